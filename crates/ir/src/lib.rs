@@ -1,1 +1,48 @@
 //! Internal to bezoar: the intermediate representation.
+//!
+//! A [`Module`] is a [`Context`], which all functions share, and one [`Body`] for each defined function.
+//! The context only ever grows, and does so through `&self`, so bodies can be worked on in parallel.
+//! The price is that ids depend on timing: nothing that is written out may depend on their order.
+
+#[macro_use]
+mod keywords;
+#[macro_use]
+mod table;
+
+pub mod analysis;
+mod attribute;
+mod body;
+mod builder;
+mod call;
+mod constant;
+mod data_layout;
+mod error;
+mod global;
+mod integer;
+mod interner;
+mod intrinsic;
+mod layout;
+pub mod limits;
+mod metadata;
+mod module;
+mod op;
+mod types;
+mod value;
+
+pub use attribute::*;
+pub use body::*;
+pub use builder::*;
+pub use call::*;
+pub use constant::*;
+pub use data_layout::*;
+pub use error::*;
+pub use global::*;
+pub use integer::*;
+pub use intrinsic::*;
+pub use layout::Step;
+pub use metadata::*;
+pub use module::*;
+pub use op::*;
+pub use table::*;
+pub use types::*;
+pub use value::*;

@@ -1,0 +1,129 @@
+//! A module: the shared context, and a body for each defined function.
+
+use std::sync::{Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use crate::constant::StoredConstant;
+use crate::interner::Interner;
+use crate::types::Types;
+use crate::*;
+
+#[derive(Default)]
+pub struct Module {
+    pub context: Context,
+    pub bodies: SideTable<Global, Option<Body>>,
+}
+
+impl Module {
+    /// Makes `function` a definition.
+    pub fn define(&mut self, function: Global, body: Body) {
+        self.context.globals[function].as_function_mut().expect("only a function has a body").defined = true;
+        self.bodies[function] = Some(body);
+    }
+
+    /// The defined functions, in order.
+    pub fn definitions(&self) -> Vec<(Global, &Body)> {
+        let globals = self.context.globals.in_order().into_iter();
+        globals.filter_map(|function| Some((function, self.bodies[function].as_ref()?))).collect()
+    }
+
+    /// Works on all bodies in parallel. The results come in the module's order.
+    pub fn map_bodies<R: Send>(&mut self, work: impl Fn(&Context, Global, &mut Body) -> R + Sync) -> Vec<R> {
+        let mut bodies: Vec<Option<&mut Body>> = self.bodies.values_mut().iter_mut().map(Option::as_mut).collect();
+        let functions = self.context.globals.in_order().into_iter();
+        let jobs: Vec<_> =
+            functions.filter_map(|global| Some((global, bodies.get_mut(global.index())?.take()?))).collect();
+        jobs.into_par_iter().map(|(function, body)| work(&self.context, function, body)).collect()
+    }
+}
+
+id! {
+    /// An interned string of bytes.
+    pub struct Text;
+}
+
+/// Everything in a module but the bodies of its functions.
+#[derive(Default)]
+pub struct Context {
+    /// What the module is called in its first line: usually the path that it was read from.
+    pub identifier: Box<[u8]>,
+    pub source_filename: Box<[u8]>,
+    /// Empty if none was stated.
+    pub triple: String,
+    /// Module-level assembly, each line ended.
+    pub assembly: Vec<u8>,
+    /// Where the module-level assembly starts.
+    pub assembly_position: Position,
+    pub globals: Globals,
+    pub comdats: Table<Comdat, ComdatData>,
+    pub metadata: MetadataTable,
+    data_layout: DataLayout,
+    texts: Interner<Box<[u8]>>,
+    sync_scopes: Mutex<Vec<Text>>,
+    pub(crate) types: Types,
+    pub(crate) constants: Interner<(Type, StoredConstant)>,
+    pub(crate) attribute_sets: Interner<Attributes>,
+    pub(crate) attribute_lists: Interner<AttributeListData>,
+    pub(crate) call_sites: Interner<CallSiteData>,
+}
+
+impl Context {
+    #[inline]
+    pub fn data_layout(&self) -> &DataLayout {
+        &self.data_layout
+    }
+
+    pub fn set_data_layout(&mut self, layout: DataLayout) {
+        self.data_layout = layout;
+        self.types.items_mut(|entry| drop(entry.layout.take()));
+    }
+
+    pub fn intern(&self, bytes: &[u8]) -> Text {
+        Text::new(self.texts.intern_with(bytes, |other, &key| **other == *key, Box::from))
+    }
+
+    #[inline]
+    pub fn text(&self, text: Text) -> &[u8] {
+        self.texts.get(text.index())
+    }
+
+    /// The scope called `name`; `None` once a module has named more than a byte can number.
+    pub fn sync_scope(&self, name: &[u8]) -> Option<SyncScope> {
+        match name {
+            b"" => return Some(SyncScope::SYSTEM),
+            b"singlethread" => return Some(SyncScope::SINGLE_THREAD),
+            _ => {}
+        }
+        let name = self.intern(name);
+        let mut scopes = self.sync_scopes.lock().unwrap_or_else(PoisonError::into_inner);
+        let index = scopes.iter().position(|&other| other == name).unwrap_or(scopes.len());
+        let scope = SyncScope(u8::try_from(index + 2).ok()?);
+        if index == scopes.len() {
+            scopes.push(name);
+        }
+        Some(scope)
+    }
+
+    pub fn sync_scope_name(&self, scope: SyncScope) -> &[u8] {
+        match scope {
+            SyncScope::SYSTEM => b"",
+            SyncScope::SINGLE_THREAD => b"singlethread",
+            SyncScope(number) => {
+                self.text(self.sync_scopes.lock().unwrap_or_else(PoisonError::into_inner)[usize::from(number) - 2])
+            }
+        }
+    }
+
+    /// The global called `name`, declared as a C function of type `ty` if there is none.
+    pub fn declare_function(&self, name: &str, ty: Type) -> Global {
+        let make = || GlobalData::new(name.as_bytes(), ty, GlobalKind::Function(Function::default()));
+        self.globals.request(name.as_bytes(), make)
+    }
+
+    /// What is known of a global that must be a function.
+    #[inline]
+    pub fn function(&self, global: Global) -> &Function {
+        self.globals[global].as_function().expect("the global is a function")
+    }
+}
