@@ -15,6 +15,7 @@ macro_rules! id {
     ($(#[$meta:meta])* $visibility:vis struct $name:ident;) => {
         $(#[$meta])*
         #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[repr(transparent)]
         $visibility struct $name(::std::num::NonZeroU32);
 
         impl $crate::Id for $name {

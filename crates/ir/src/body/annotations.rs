@@ -87,6 +87,14 @@ impl Body {
         }
     }
 
+    /// Rewrites every mention of metadata, dead ones included.
+    pub fn map_metadata(&mut self, map: impl Fn(Metadata) -> Metadata) {
+        self.annotations.locations.values_mut().iter_mut().flatten().for_each(|node| *node = map(*node));
+        self.annotations.attachment_pool.iter_mut().for_each(|attachment| attachment.node = map(attachment.node));
+        self.map_operands(|operand| operand.as_metadata().map_or(operand, |node| map(node).into()));
+        self.records.map_metadata(map);
+    }
+
     pub fn retain_attachments(&mut self, inst: Inst, keep: impl Fn(&Attachment) -> bool) {
         let kept: smallvec::SmallVec<[Attachment; 4]> = self.attachments(inst).iter().copied().filter(keep).collect();
         self.set_attachments(inst, &kept);

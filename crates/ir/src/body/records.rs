@@ -121,6 +121,15 @@ impl Body {
 }
 
 impl Records {
+    pub fn map_metadata(&mut self, map: impl Fn(Metadata) -> Metadata) {
+        for RecordNode { data, .. } in self.nodes.values_mut() {
+            data.subject = map(data.subject);
+            data.expression = data.expression.map(&map);
+            data.assignment = data.assignment.map(|(id, expression)| (map(id), map(expression)));
+            data.location = map(data.location);
+        }
+    }
+
     fn join(&mut self, earlier: Option<(Record, Record)>, later: (Record, Record)) -> (Record, Record) {
         let Some((first, last)) = earlier else { return later };
         self.nodes[last].next = Some(later.0);

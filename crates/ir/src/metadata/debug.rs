@@ -1,0 +1,247 @@
+//! Reading and making the specialised nodes of debug information, whose fields [`super::schema`] lists.
+//!
+//! A node stores a word for each field that is *stated*, which is to say that it differs from its default.
+
+use super::{DebugKind, Field, FieldSchema, FieldType, Metadata, MetadataKind, MetadataTable};
+use crate::Id;
+
+/// What a field holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FieldValue {
+    /// `null`, an empty string, or an optional number that is not given.
+    Null,
+    /// A number, boolean, enumerator or set of flags. A signed number is sign-extended.
+    Number(u64),
+    /// A node, a string or a wrapped constant.
+    Metadata(Metadata),
+}
+
+impl From<Metadata> for FieldValue {
+    fn from(metadata: Metadata) -> Self {
+        Self::Metadata(metadata)
+    }
+}
+
+impl From<Option<Metadata>> for FieldValue {
+    fn from(metadata: Option<Metadata>) -> Self {
+        metadata.map_or(Self::Null, Self::Metadata)
+    }
+}
+
+impl From<u64> for FieldValue {
+    fn from(number: u64) -> Self {
+        Self::Number(number)
+    }
+}
+
+/// A word is a small number itself, the index of a wide number, or an id.
+const WIDE: u32 = 1 << 30;
+const REFERENCE: u32 = 1 << 31;
+
+/// The most fields that a kind of node may have.
+const MAX_FIELDS: usize = u32::BITS as usize;
+
+#[inline]
+fn referent(word: u32) -> Option<Metadata> {
+    (word & REFERENCE != 0).then(|| Metadata::new((word & !REFERENCE) as usize))
+}
+
+fn reference(metadata: Metadata) -> u32 {
+    REFERENCE | metadata.index() as u32
+}
+
+/// A specialised node, such as a `!DILocation`.
+#[derive(Clone, Copy)]
+pub struct DebugNode<'a> {
+    pub(super) table: &'a MetadataTable,
+    pub(super) kind: DebugKind,
+    /// A bit for each stated field, by its index in the schema.
+    pub(super) stated: u32,
+    pub(super) words: &'a [u32],
+}
+
+impl<'a> DebugNode<'a> {
+    #[inline]
+    pub fn kind(self) -> DebugKind {
+        self.kind
+    }
+
+    /// A bit for each field that differs from its default, by its index in [`DebugKind::fields`].
+    #[inline]
+    pub fn stated(self) -> u32 {
+        self.stated
+    }
+
+    #[inline]
+    fn word(self, index: usize) -> Option<u32> {
+        (self.stated >> index & 1 != 0).then(|| self.words[(self.stated & ((1 << index) - 1)).count_ones() as usize])
+    }
+
+    #[inline]
+    fn decode(self, word: u32) -> FieldValue {
+        match referent(word) {
+            Some(metadata) => FieldValue::Metadata(metadata),
+            None if word < WIDE => FieldValue::Number(word.into()),
+            None => FieldValue::Number(*self.table.wide_numbers.get((word - WIDE) as usize)),
+        }
+    }
+
+    /// The field at an index of [`DebugKind::fields`].
+    #[inline]
+    pub fn at(self, index: usize) -> FieldValue {
+        self.word(index).map_or_else(|| self.kind.fields()[index].default, |word| self.decode(word))
+    }
+
+    /// The stated fields and those in the set `also`, in the order of [`DebugKind::fields`].
+    #[inline]
+    pub fn values(self, also: u32) -> impl Iterator<Item = (&'static FieldSchema, FieldValue)> {
+        let (mut left, mut words, fields) = (self.stated | also, self.words.iter(), self.kind.fields());
+        std::iter::from_fn(move || {
+            let index = left.trailing_zeros();
+            let schema = fields.get(index as usize)?;
+            left &= left - 1;
+            Some((schema, if self.stated >> index & 1 != 0 { self.decode(*words.next()?) } else { schema.default }))
+        })
+    }
+
+    /// `Null` also if this kind of node has no such field.
+    #[inline]
+    pub fn get(self, field: Field) -> FieldValue {
+        self.kind.index_of(field).map_or(FieldValue::Null, |index| self.at(index))
+    }
+
+    /// The metadata in a field.
+    #[inline]
+    pub fn reference(self, field: Field) -> Option<Metadata> {
+        referent(self.word(self.kind.index_of(field)?)?)
+    }
+
+    /// The specialised node in a field.
+    #[inline]
+    pub fn node(self, field: Field) -> Option<DebugNode<'a>> {
+        self.table.as_debug(self.reference(field)?)
+    }
+
+    /// The number in a field; zero if it holds none.
+    #[inline]
+    pub fn number(self, field: Field) -> u64 {
+        if let FieldValue::Number(number) = self.get(field) { number } else { 0 }
+    }
+
+    /// The string in a field; empty if it holds none.
+    pub fn string(self, field: Field) -> &'a [u8] {
+        self.reference(field).and_then(|string| self.table.as_string(string)).unwrap_or_default()
+    }
+
+    /// The operands of the tuple in a field; none if it holds none.
+    pub fn list(self, field: Field) -> &'a [Option<Metadata>] {
+        self.reference(field).and_then(|tuple| self.table.as_tuple(tuple)).unwrap_or_default()
+    }
+
+    /// All the metadata in the fields, in LLVM's order of operands.
+    #[inline]
+    pub fn operands(self) -> impl DoubleEndedIterator<Item = Metadata> {
+        self.kind.operand_order().iter().filter_map(move |&field| self.reference(field))
+    }
+
+    #[inline]
+    pub(super) fn refers_to(self, metadata: Metadata) -> bool {
+        self.words.contains(&reference(metadata))
+    }
+
+    /// A copy to change.
+    pub fn to_builder(self) -> DebugBuilder<'a> {
+        let mut builder = DebugBuilder { stated: self.stated, count: self.words.len(), ..self.table.build(self.kind) };
+        builder.words[..self.words.len()].copy_from_slice(self.words);
+        builder
+    }
+}
+
+/// A specialised node in the making. Setting fields in the schema's order is quickest.
+#[derive(Clone)]
+pub struct DebugBuilder<'a> {
+    table: &'a MetadataTable,
+    kind: DebugKind,
+    stated: u32,
+    count: usize,
+    words: [u32; MAX_FIELDS],
+}
+
+impl MetadataTable {
+    /// Starts a node with every field at its default.
+    #[inline]
+    pub fn build(&self, kind: DebugKind) -> DebugBuilder<'_> {
+        DebugBuilder { table: self, kind, stated: 0, count: 0, words: [0; MAX_FIELDS] }
+    }
+}
+
+impl DebugBuilder<'_> {
+    /// # Panics
+    /// If this kind of node has no such field.
+    #[inline]
+    pub fn set(&mut self, field: Field, value: impl Into<FieldValue>) -> &mut Self {
+        self.set_at(self.kind.index_of(field).expect("the node has that field"), value.into());
+        self
+    }
+
+    /// Sets the field at an index of [`DebugKind::fields`].
+    #[inline]
+    pub fn set_at(&mut self, index: usize, value: FieldValue) {
+        let word = self.encode(&self.kind.fields()[index], value);
+        if self.stated >> index != 0 {
+            self.set_out_of_order(index, word);
+        } else if let Some(word) = word {
+            self.stated |= 1 << index;
+            self.words[self.count] = word;
+            self.count += 1;
+        }
+    }
+
+    fn set_out_of_order(&mut self, index: usize, word: Option<u32>) {
+        let place = (self.stated & ((1 << index) - 1)).count_ones() as usize;
+        let end = place + (self.stated >> index & 1) as usize;
+        self.words.copy_within(end..self.count, place + usize::from(word.is_some()));
+        self.stated &= !(1 << index);
+        if let Some(word) = word {
+            self.stated |= 1 << index;
+            self.words[place] = word;
+        }
+        self.count = self.stated.count_ones() as usize;
+    }
+
+    /// `None` for the default.
+    #[inline]
+    fn encode(&self, schema: &FieldSchema, value: FieldValue) -> Option<u32> {
+        let is_empty = |string| self.table.as_string(string).is_some_and(<[u8]>::is_empty);
+        match value {
+            FieldValue::Null => None,
+            FieldValue::Number(_) if value == schema.default => None,
+            FieldValue::Number(number) if number < WIDE.into() => Some(number as u32),
+            FieldValue::Number(number) => Some(WIDE + self.table.wide_numbers.intern(number) as u32),
+            FieldValue::Metadata(string) if matches!(schema.ty, FieldType::String) && is_empty(string) => None,
+            FieldValue::Metadata(metadata) => Some(reference(metadata)),
+        }
+    }
+
+    pub(super) fn map_operands(&mut self, mut map: impl FnMut(Metadata) -> Metadata) {
+        for word in &mut self.words[..self.count] {
+            *word = referent(*word).map_or(*word, |metadata| reference(map(metadata)));
+        }
+    }
+
+    /// The node as it stands, to read.
+    #[inline]
+    pub fn node(&self) -> DebugNode<'_> {
+        DebugNode { table: self.table, kind: self.kind, stated: self.stated, words: &self.words[..self.count] }
+    }
+
+    /// The node as it stands, to intern or define.
+    #[inline]
+    pub fn finish(&self) -> MetadataKind<'_> {
+        MetadataKind::Debug(self.node())
+    }
+
+    pub fn intern(&self) -> Metadata {
+        self.table.intern(self.finish())
+    }
+}
