@@ -1,0 +1,147 @@
+//! What a unit has gathered for an object file: bytes, and notes on all that has to wait for layout.
+
+use smallvec::SmallVec;
+
+use crate::section::SectionTable;
+use crate::{Binding, BranchForm, Cfi, Expression, Field, Symbol, SymbolKind, Target, Visibility};
+
+#[derive(Default)]
+pub(crate) struct Contents {
+    pub number: u32,
+    pub sections: SectionTable,
+    /// The unit's share of each of its sections.
+    pub pieces: SmallVec<[Code; 1]>,
+    pub labels: Vec<LabelState>,
+    /// The values of the labels in state [`LabelState::Equated`].
+    pub equations: Vec<Expression>,
+    pub facts: Vec<(Symbol, Fact)>,
+    pub frames: Vec<(Position, Cfi)>,
+}
+
+/// A place in a unit that stays the same however large the gaps turn out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Position {
+    pub piece: u32,
+    /// How many fixed bytes come before it.
+    pub bytes: u32,
+    /// How many gaps come before it.
+    pub gaps: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum LabelState {
+    Unbound,
+    Bound(Position),
+    Equated(u32),
+}
+
+/// Something that a unit says about a symbol.
+#[derive(Clone, Copy)]
+pub(crate) enum Fact {
+    Binding(Binding),
+    Visibility(Visibility),
+    Kind(SymbolKind),
+    Defined(Position),
+    Size(Expression),
+    Alias(Expression),
+    Common {
+        size: u64,
+        alignment: u64,
+    },
+    /// The symbol also goes by this name of the form `name@version`.
+    Version(Symbol),
+}
+
+/// A run of output that is not stored as bytes, mostly because its size depends on layout.
+pub(crate) struct Gap {
+    /// How many fixed bytes come before it.
+    pub bytes: u32,
+    pub kind: GapKind,
+}
+
+pub(crate) enum GapKind {
+    /// Padding, unless it would exceed `max_skip`. The default fill is no-ops in code and zeros elsewhere.
+    Align {
+        log2: u8,
+        max_skip: u32,
+        fill: Option<u8>,
+    },
+    Zeros(u64),
+    Branch {
+        forms: &'static [BranchForm; 2],
+        target: Target,
+        long: bool,
+    },
+    /// The distance between two targets as a ULEB128 number.
+    Distance {
+        start: Target,
+        end: Target,
+        size: u8,
+    },
+}
+
+/// A field whose value is an expression.
+pub(crate) struct Fixup {
+    pub bytes: u32,
+    pub gaps: u32,
+    pub field: Field,
+    pub value: Expression,
+}
+
+/// One unit's share of one section; the place where an instruction set writes its encodings.
+#[derive(Default)]
+pub struct Code {
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) gaps: Vec<Gap>,
+    pub(crate) fixups: Vec<Fixup>,
+    /// After layout: the index of the file's section that holds the piece.
+    pub(crate) section: u32,
+    /// After layout: for each number of gaps, the piece's start plus the size of that many.
+    pub(crate) shifts: Vec<u64>,
+}
+
+impl Code {
+    /// Lends `N` bytes to `write`, and keeps as many as it returns.
+    #[inline]
+    pub fn append<const N: usize>(&mut self, write: impl FnOnce(&mut [u8; N]) -> usize) {
+        let start = self.bytes.len();
+        self.bytes.extend_from_slice(&[0; N]);
+        let size = write(self.bytes.last_chunk_mut().expect("the bytes were just added"));
+        self.bytes.truncate(start + size);
+    }
+
+    /// Makes a field of the bytes that start `distance` before the end.
+    #[inline]
+    pub fn fix_up(&mut self, distance: usize, field: Field, value: Expression) {
+        let (bytes, gaps) = ((self.bytes.len() - distance) as u32, self.gaps.len() as u32);
+        self.fixups.push(Fixup { bytes, gaps, field, value });
+    }
+
+    /// Appends a branch that takes the first of its forms if that reaches the target, and otherwise the second.
+    #[inline]
+    pub fn branch(&mut self, forms: &'static [BranchForm; 2], target: Target) {
+        self.gap(GapKind::Branch { forms, target, long: false });
+    }
+
+    #[inline]
+    pub(crate) fn gap(&mut self, kind: GapKind) {
+        self.gaps.push(Gap { bytes: self.bytes.len() as u32, kind });
+    }
+
+    /// After layout: the offset in the section of the place after so many bytes and gaps.
+    pub(crate) fn offset(&self, bytes: u32, gaps: u32) -> u64 {
+        self.shifts[gaps as usize] + u64::from(bytes)
+    }
+
+    /// After layout: the offset in the section at which the piece ends.
+    pub(crate) fn end(&self) -> u64 {
+        self.offset(self.bytes.len() as u32, self.gaps.len() as u32)
+    }
+}
+
+impl Contents {
+    /// After layout: the offset of `position` in its section.
+    pub fn offset(&self, position: Position) -> u64 {
+        self.pieces[position.piece as usize].offset(position.bytes, position.gaps)
+    }
+}

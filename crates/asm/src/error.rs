@@ -1,0 +1,36 @@
+//! What can go wrong between a client's calls and the finished file.
+
+use std::fmt;
+
+/// A request that cannot be assembled.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    pub message: String,
+    /// The number of the unit at fault, where there is one.
+    pub unit: Option<u32>,
+    /// For assembly text, the byte at which the fault lies.
+    pub offset: Option<usize>,
+}
+
+impl Error {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), unit: None, offset: None }
+    }
+
+    pub(crate) fn in_unit(self, number: u32) -> Self {
+        Self { unit: self.unit.or(Some(number)), ..self }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// A user's name as a message shows it.
+pub(crate) fn quoted(name: &[u8]) -> String {
+    format!("`{}`", String::from_utf8_lossy(name).escape_debug())
+}

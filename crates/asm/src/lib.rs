@@ -1,0 +1,41 @@
+//! Internal to bezoar: the machine-code layer, which knows no IR and no one instruction set.
+//!
+//! A client interns names in [`Symbols`], fills any number of [`Unit`]s side by side, and [`join`]s them into an ELF
+//! object or a listing for GNU as. The calls are the same for both; the [`Mode`] decides.
+
+mod cfi;
+mod contents;
+mod error;
+mod expression;
+pub mod leb128;
+mod listing;
+mod machine;
+mod object;
+mod relax;
+mod section;
+mod symbol;
+mod unit;
+
+pub use cfi::{Cfi, PointerEncoding};
+pub use contents::Code;
+pub use error::Error;
+pub use expression::{Expression, Label, Modifier, Reference, Target};
+pub use listing::Listing;
+pub use machine::{BranchForm, Field, FrameRules, Isa, Machine, Usage};
+pub use section::{MAX_FILLED_SIZE, MAX_RESERVED_SIZE, Section, SectionFlags, SectionKind};
+pub use symbol::{Binding, Symbol, SymbolKind, Symbols, Visibility};
+pub use unit::{Mode, Unit};
+
+/// Joins `units`, in the order given, into one file that names `source` as its origin.
+///
+/// The units must have been made with `symbols` and `mode`, and with numbers that differ.
+pub fn join<I: Isa>(symbols: &Symbols, mode: Mode, source: &[u8], units: Vec<Unit<I>>) -> Result<Vec<u8>, Error> {
+    let finished = units.into_iter().map(Unit::finish);
+    match mode {
+        Mode::Object => {
+            let contents = finished.map(|unit| Ok(unit?.0)).collect::<Result<_, Error>>()?;
+            object::write(I::MACHINE, symbols, source, contents)
+        }
+        Mode::Listing => listing::join(symbols, source, finished.collect::<Result<_, _>>()?),
+    }
+}

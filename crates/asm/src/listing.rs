@@ -1,0 +1,344 @@
+//! Listings: the calls made on a unit, as text for GNU as.
+
+use rustc_hash::FxHashSet;
+
+use crate::contents::{Contents, Fact};
+use crate::error::quoted;
+use crate::section::SectionTable;
+use crate::{
+    Binding, Cfi, Error, Expression, Field, Label, Section, SectionFlags, SectionKind, Symbol, SymbolKind, Symbols,
+    Target, Visibility,
+};
+
+/// The text of one unit; the place where an instruction set prints.
+pub struct Listing<'a> {
+    text: Vec<u8>,
+    /// Where the section changes, and to which of the unit's. How to spell it is known only beside the other units.
+    switches: Vec<(usize, usize)>,
+    symbols: &'a Symbols,
+    unit: u32,
+    pub(crate) error: Option<Error>,
+}
+
+/// The name of a label in listings, in assembly text, and in the symbol table where it needs an entry.
+pub(crate) fn write_label_name(out: &mut Vec<u8>, unit: u32, label: Label) {
+    out.extend_from_slice(b".LBB");
+    out.extend_from_slice(itoa::Buffer::new().format(unit).as_bytes());
+    out.push(b'_');
+    out.extend_from_slice(itoa::Buffer::new().format(label.0).as_bytes());
+}
+
+/// Whether `name` can stand without quotes.
+fn is_plain(name: &[u8]) -> bool {
+    let is_start = |byte: &u8| byte.is_ascii_alphabetic() || b"_.".contains(byte);
+    name.first().is_some_and(is_start) && name.iter().all(|byte| is_start(byte) || matches!(byte, b'0'..=b'9' | b'$'))
+}
+
+impl<'a> Listing<'a> {
+    pub(crate) fn new(symbols: &'a Symbols, unit: u32) -> Self {
+        Self { text: Vec::new(), switches: Vec::new(), symbols, unit, error: None }
+    }
+
+    #[inline]
+    pub fn push(&mut self, text: &str) {
+        self.text.extend_from_slice(text.as_bytes());
+    }
+
+    pub fn number(&mut self, value: i64) {
+        self.push(itoa::Buffer::new().format(value));
+    }
+
+    pub fn expression(&mut self, value: Expression) {
+        match value.reference {
+            Some(reference) => {
+                self.target(reference.target);
+                if let Some(modifier) = reference.modifier.spelling() {
+                    self.push("@");
+                    self.push(modifier);
+                }
+                if value.addend != 0 {
+                    self.push(if value.addend > 0 { "+" } else { "" });
+                    self.number(value.addend);
+                }
+            }
+            None => self.number(value.addend),
+        }
+        if let Some(base) = value.base {
+            self.push("-");
+            self.target(base);
+        }
+    }
+
+    fn target(&mut self, target: Target) {
+        match target {
+            Target::Label(label) => write_label_name(&mut self.text, self.unit, label),
+            Target::Symbol(symbol) => self.symbol(symbol),
+        }
+    }
+
+    fn symbol(&mut self, symbol: Symbol) {
+        let name = self.symbols.name(symbol);
+        if is_plain(name) && name != b"." {
+            return self.text.extend_from_slice(name);
+        }
+        // Even between quotes, GNU as reads these as something else in an operand.
+        let is_misread = |&byte: &u8| byte.is_ascii_control() || matches!(byte, b'"' | b'\\' | b'@');
+        if matches!(name, [] | [b'.'] | [b'%' | b'*', ..]) || name.iter().any(is_misread) {
+            let message = format!("the name {} cannot be written in assembly; ask for an object file", quoted(name));
+            self.error.get_or_insert(Error::new(message));
+        }
+        self.push("\"");
+        self.text.extend_from_slice(name);
+        self.push("\"");
+    }
+
+    fn string(&mut self, bytes: &[u8]) {
+        self.push("\"");
+        for &byte in bytes {
+            match byte {
+                b'"' | b'\\' => self.text.extend([b'\\', byte]),
+                b'\n' => self.push("\\n"),
+                b' '..=b'~' => self.text.push(byte),
+                _ => self.text.extend([b'\\', b'0' + (byte >> 6), b'0' + (byte >> 3 & 7), b'0' + (byte & 7)]),
+            }
+        }
+        self.push("\"");
+    }
+
+    /// Writes one indented line.
+    pub(crate) fn line<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
+        self.push("\t");
+        let result = write(self);
+        self.push("\n");
+        result
+    }
+
+    fn directive_with(&mut self, name: &str, write_arguments: impl FnOnce(&mut Self)) {
+        self.line(|listing| {
+            listing.push(name);
+            listing.push("\t");
+            write_arguments(listing);
+        });
+    }
+
+    pub(crate) fn directive(&mut self, name: &str, arguments: &[i64]) {
+        self.line(|listing| {
+            listing.push(name);
+            for (index, &argument) in arguments.iter().enumerate() {
+                listing.push(if index == 0 { "\t" } else { ", " });
+                listing.number(argument);
+            }
+        });
+    }
+
+    pub(crate) fn unsigned_directive(&mut self, name: &str, value: u64) {
+        self.directive_with(name, |listing| listing.push(itoa::Buffer::new().format(value)));
+    }
+
+    pub(crate) fn value_directive(&mut self, name: &str, value: Expression) {
+        self.directive_with(name, |listing| listing.expression(value));
+    }
+
+    fn target_directive(&mut self, name: &str, target: Target, write_rest: impl FnOnce(&mut Self)) {
+        self.directive_with(name, |listing| {
+            listing.target(target);
+            listing.push(", ");
+            write_rest(listing);
+        });
+    }
+
+    pub(crate) fn assignment(&mut self, name: &str, target: Target, value: Expression) {
+        self.target_directive(name, target, |listing| listing.expression(value));
+    }
+
+    pub(crate) fn switch_to(&mut self, section: usize) {
+        self.switches.push((self.text.len(), section));
+    }
+
+    pub(crate) fn place(&mut self, target: Target) {
+        self.target(target);
+        self.push(":\n");
+    }
+
+    pub(crate) fn align(&mut self, log2: u8, fill: Option<u8>, max_skip: Option<u32>) {
+        self.directive_with(".p2align", |listing| {
+            listing.number(log2.into());
+            let options = [fill.map(i64::from), max_skip.map(i64::from)];
+            let count = options.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
+            for option in &options[..count] {
+                listing.push(",");
+                option.inspect(|&value| listing.number(value));
+            }
+        });
+    }
+
+    pub(crate) fn bytes(&mut self, bytes: &[u8]) {
+        match bytes {
+            [] => {}
+            &[byte] => self.directive(".byte", &[byte.into()]),
+            [text @ .., 0] => self.directive_with(".asciz", |listing| listing.string(text)),
+            _ => self.directive_with(".ascii", |listing| listing.string(bytes)),
+        }
+    }
+
+    pub(crate) fn data(&mut self, field: Field, value: Expression) {
+        let name = [".byte", ".short", ".long", ".quad"][field.size.ilog2() as usize];
+        self.directive_with(name, |listing| {
+            listing.expression(value);
+            listing.push(if field.relative { "-." } else { "" });
+        });
+    }
+
+    pub(crate) fn comment(&mut self, marker: &str, text: &[u8]) {
+        self.line(|listing| {
+            listing.push(marker);
+            listing.push(" ");
+            listing.text.extend(text.iter().map(|&byte| if byte.is_ascii_control() { b' ' } else { byte }));
+        });
+    }
+
+    pub(crate) fn fact(&mut self, symbol: Symbol, fact: Fact) {
+        let target = Target::Symbol(symbol);
+        match fact {
+            Fact::Binding(Binding::Local) => self.value_directive(".local", symbol.into()),
+            Fact::Binding(Binding::Global) => self.value_directive(".globl", symbol.into()),
+            Fact::Binding(Binding::Weak) => self.value_directive(".weak", symbol.into()),
+            Fact::Visibility(Visibility::Default) => {}
+            Fact::Visibility(Visibility::Internal) => self.value_directive(".internal", symbol.into()),
+            Fact::Visibility(Visibility::Hidden) => self.value_directive(".hidden", symbol.into()),
+            Fact::Visibility(Visibility::Protected) => self.value_directive(".protected", symbol.into()),
+            Fact::Kind(kind) => self.target_directive(".type", target, |listing| {
+                listing.push(match kind {
+                    SymbolKind::Unknown => "@notype",
+                    SymbolKind::Function => "@function",
+                    SymbolKind::Object => "@object",
+                    SymbolKind::ThreadLocal => "@tls_object",
+                    SymbolKind::IndirectFunction => "@gnu_indirect_function",
+                });
+            }),
+            Fact::Defined(_) => self.place(target),
+            Fact::Size(size) => self.assignment(".size", target, size),
+            Fact::Alias(value) => self.assignment(".set", target, value),
+            Fact::Common { size, alignment } => {
+                self.target_directive(".comm", target, |listing| listing.push(&format!("{size}, {alignment}")));
+            }
+            Fact::Version(versioned) => self.target_directive(".symver", target, |listing| {
+                listing.text.extend_from_slice(listing.symbols.name(versioned));
+            }),
+        }
+    }
+
+    pub(crate) fn cfi(&mut self, cfi: Cfi) {
+        let mut pointer = |name, encoding: u8, target| {
+            self.directive_with(name, |listing| {
+                listing.number(encoding.into());
+                listing.push(", ");
+                listing.target(target);
+            });
+        };
+        match cfi {
+            Cfi::Personality(encoding, symbol) => pointer(".cfi_personality", encoding.0, symbol.into()),
+            Cfi::Lsda(encoding, target) => pointer(".cfi_lsda", encoding.0, target),
+            Cfi::StartProcedure => self.directive(".cfi_startproc", &[]),
+            Cfi::StartSimpleProcedure => self.directive(".cfi_startproc simple", &[]),
+            Cfi::EndProcedure => self.directive(".cfi_endproc", &[]),
+            Cfi::SignalFrame => self.directive(".cfi_signal_frame", &[]),
+            Cfi::ReturnColumn(register) => self.directive(".cfi_return_column", &[register.into()]),
+            Cfi::DefineCfa(register, offset) => self.directive(".cfi_def_cfa", &[register.into(), offset]),
+            Cfi::DefineCfaRegister(register) => self.directive(".cfi_def_cfa_register", &[register.into()]),
+            Cfi::DefineCfaOffset(offset) => self.directive(".cfi_def_cfa_offset", &[offset]),
+            Cfi::AdjustCfaOffset(change) => self.directive(".cfi_adjust_cfa_offset", &[change]),
+            Cfi::Offset(register, offset) => self.directive(".cfi_offset", &[register.into(), offset]),
+            Cfi::RelativeOffset(register, offset) => self.directive(".cfi_rel_offset", &[register.into(), offset]),
+            Cfi::Register(saved, holder) => self.directive(".cfi_register", &[saved.into(), holder.into()]),
+            Cfi::Restore(register) => self.directive(".cfi_restore", &[register.into()]),
+            Cfi::Undefined(register) => self.directive(".cfi_undefined", &[register.into()]),
+            Cfi::SameValue(register) => self.directive(".cfi_same_value", &[register.into()]),
+            Cfi::RememberState => self.directive(".cfi_remember_state", &[]),
+            Cfi::RestoreState => self.directive(".cfi_restore_state", &[]),
+            Cfi::Escape(byte) => self.directive(".cfi_escape", &[byte.into()]),
+        }
+    }
+
+    fn section(&mut self, section: &Section, unique: Option<u32>) {
+        if unique.is_none() && [Section::TEXT, Section::DATA, Section::BSS].contains(section) {
+            return self.line(|listing| listing.text.extend_from_slice(&section.name));
+        }
+        self.directive_with(".section", |listing| {
+            if is_plain(&section.name) {
+                listing.text.extend_from_slice(&section.name);
+            } else {
+                listing.string(&section.name);
+            }
+            listing.push(",\"");
+            let letters = SectionFlags::LETTERS.iter().filter(|entry| section.flags.contains(entry.0));
+            listing.text.extend(letters.map(|entry| entry.1));
+            listing.text.extend(section.linked_to.map(|_| b'o').into_iter().chain(section.group.map(|_| b'G')));
+            listing.push("\",@");
+            match SectionKind::SPELLINGS.iter().find(|entry| entry.0 == section.kind) {
+                Some(entry) => listing.push(entry.1),
+                None => listing.number(section.kind.0.into()),
+            }
+            listing.section_arguments(section, unique);
+        });
+    }
+
+    fn section_arguments(&mut self, section: &Section, unique: Option<u32>) {
+        if section.flags.contains(SectionFlags::MERGE) {
+            self.push(",");
+            self.number(section.entry_size.into());
+        }
+        for symbol in section.linked_to.into_iter().chain(section.group) {
+            self.push(",");
+            self.symbol(symbol);
+        }
+        if section.group.is_some() {
+            self.push(",comdat");
+        }
+        if let Some(unique) = unique {
+            self.push(",unique,");
+            self.number(unique.into());
+        }
+    }
+}
+
+/// Strings the units' texts together, with a directive wherever the section changes.
+pub(crate) fn join(
+    symbols: &Symbols,
+    source: &[u8],
+    units: Vec<(Contents, Option<Listing>)>,
+) -> Result<Vec<u8>, Error> {
+    let mut sections = SectionTable::default();
+    let mut runs = Vec::new();
+    for (contents, listing) in &units {
+        let Listing { text, switches, .. } = listing.as_ref().expect("every unit is a listing");
+        let ends = switches.iter().skip(1).map(|switch| switch.0).chain([text.len()]);
+        for (&(start, section), end) in switches.iter().zip(ends) {
+            let index = sections.intern(&contents.sections.list[section]);
+            // An empty section can still matter, as a marker for the linker.
+            if start < end || section != 0 {
+                runs.push((index, &text[start..end]));
+            }
+        }
+    }
+    runs.push((sections.intern(&Section::STACK_NOTE), &[]));
+
+    // An assembler takes sections that differ only in their flags for one, unless they are numbered.
+    let mut identities = FxHashSet::default();
+    let number = |(section, number): (_, u32)| {
+        if identities.insert(Section::identity(section)) { section.unique } else { Some(number) }
+    };
+    let numbers: Vec<_> = sections.list.iter().zip(1 << 30..).map(number).collect();
+
+    let mut file = Listing::new(symbols, 0);
+    file.text.reserve(runs.iter().map(|run| run.1.len() + 64).sum());
+    file.directive_with(".file", |listing| listing.string(source));
+    let mut current = None;
+    for (index, text) in runs {
+        if current.replace(index) != Some(index) {
+            file.section(&sections.list[index], numbers[index]);
+        }
+        file.text.extend_from_slice(text);
+    }
+    file.error.map_or(Ok(file.text), Err)
+}

@@ -1,0 +1,101 @@
+//! Joins units into an object file: places their pieces, resolves what can be, and leaves the rest to the linker.
+
+mod elf;
+mod frames;
+mod place;
+mod relocate;
+mod symbols;
+
+use crate::contents::Contents;
+use crate::section::SectionTable;
+use crate::{Error, Label, Machine, Section, Symbol, Symbols};
+use symbols::SymbolStates;
+
+/// The object file, as far as that is independent of its format.
+struct Image<'a> {
+    machine: &'static Machine,
+    names: &'a Symbols,
+    sections: SectionTable,
+    /// The contents of each of `sections`.
+    bodies: Vec<Body>,
+    /// The bytes in all bodies together.
+    filled: u64,
+    symbols: SymbolStates,
+    /// The labels that relocations have to name.
+    labels: Vec<NamedLabel>,
+}
+
+#[derive(Default)]
+struct Body {
+    /// Empty in a section without contents.
+    bytes: Vec<u8>,
+    size: u64,
+    alignment_log2: u8,
+    relocations: Vec<Relocation>,
+    /// Whether a relocation is anchored to the section.
+    is_anchor: bool,
+}
+
+struct Relocation {
+    offset: u64,
+    anchor: Anchor,
+    kind: u32,
+    addend: i64,
+}
+
+/// What a relocation is relative to.
+#[derive(Clone, Copy)]
+enum Anchor {
+    Nothing,
+    Section(u32),
+    Symbol(Symbol),
+    /// An index into [`Image::labels`].
+    Label(u32),
+}
+
+struct NamedLabel {
+    unit: u32,
+    label: Label,
+    section: u32,
+    offset: i64,
+}
+
+pub(crate) fn write(
+    machine: &'static Machine,
+    names: &Symbols,
+    source: &[u8],
+    mut units: Vec<Contents>,
+) -> Result<Vec<u8>, Error> {
+    let mut image = Image {
+        machine,
+        names,
+        sections: SectionTable::default(),
+        bodies: Vec::new(),
+        filled: 0,
+        symbols: SymbolStates::default(),
+        labels: Vec::new(),
+    };
+    image.assign_sections(&mut units);
+    for unit in &mut units {
+        image.place(unit).map_err(|error| error.in_unit(unit.number))?;
+    }
+    image.symbols = SymbolStates::gather(names, &units)?;
+    let mut frames = frames::Writer::default();
+    for unit in &units {
+        image
+            .relocate(unit)
+            .and_then(|()| frames.write(&mut image, unit))
+            .map_err(|error| error.in_unit(unit.number))?;
+    }
+    drop(units);
+    image.section(&Section::STACK_NOTE);
+    elf::write(image, source)
+}
+
+impl Image<'_> {
+    fn section(&mut self, section: &Section) -> u32 {
+        let index = self.sections.intern(section);
+        self.bodies.resize_with(self.sections.list.len(), Body::default);
+        index as u32
+    }
+}

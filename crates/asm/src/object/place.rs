@@ -1,0 +1,110 @@
+//! Copies each unit's pieces to the ends of their sections, filling in the gaps.
+
+use super::{Body, Image};
+use crate::contents::{Code, Contents, Fixup, GapKind};
+use crate::error::quoted;
+use crate::relax::relax;
+use crate::unit::too_large;
+use crate::{Error, Expression, MAX_FILLED_SIZE, SectionFlags, SectionKind, leb128};
+
+impl Image<'_> {
+    /// Tells each piece its section, and makes room for it there.
+    pub(super) fn assign_sections(&mut self, units: &mut [Contents]) {
+        /// About what a branch or some padding takes.
+        const GAP_SIZE: usize = 6;
+        let mut sizes = Vec::new();
+        for unit in units {
+            for (piece, section) in unit.pieces.iter_mut().zip(&unit.sections.list) {
+                piece.section = self.section(section);
+                sizes.resize(self.bodies.len(), 0);
+                sizes[piece.section as usize] += piece.bytes.len() + GAP_SIZE * piece.gaps.len();
+            }
+        }
+        self.bodies.iter_mut().zip(sizes).for_each(|(body, size)| body.bytes.reserve(size));
+    }
+
+    pub(super) fn place(&mut self, unit: &mut Contents) -> Result<(), Error> {
+        for piece in &mut unit.pieces {
+            piece.shifts.reserve_exact(piece.gaps.len() + 1);
+            piece.shifts.push(self.bodies[piece.section as usize].size);
+        }
+        let spans = relax(unit)?;
+        let mut spans = spans.iter().peekable();
+        for index in 0..unit.pieces.len() {
+            let piece = &unit.pieces[index];
+            if self.extend_section(piece)? {
+                let distance = |gap| {
+                    let span = spans.next_if(|span| (span.piece as usize, span.gap) == (index, gap))?;
+                    Some(span.distance(&unit.pieces))
+                };
+                let far_branches = self.copy(piece, distance);
+                unit.pieces[index].fixups.extend(far_branches);
+            }
+        }
+        Ok(())
+    }
+
+    /// Accounts for `piece` in its section's size and alignment, and says whether the section stores bytes.
+    fn extend_section(&mut self, piece: &Code) -> Result<bool, Error> {
+        let section = &self.sections.list[piece.section as usize];
+        let body = &mut self.bodies[piece.section as usize];
+        let has_contents = section.kind != SectionKind::NOBITS;
+        self.filled += if has_contents { piece.end() - body.size } else { 0 };
+        body.size = piece.end();
+        if body.size > section.size_limit() || self.filled > MAX_FILLED_SIZE {
+            return Err(Error::new(too_large(section)));
+        }
+        let mut has_values = !piece.fixups.is_empty();
+        for gap in &piece.gaps {
+            match gap.kind {
+                GapKind::Align { log2, .. } => body.alignment_log2 = body.alignment_log2.max(log2),
+                GapKind::Zeros(_) => {}
+                GapKind::Branch { .. } | GapKind::Distance { .. } => has_values = true,
+            }
+        }
+        if !has_contents && (has_values || piece.bytes.iter().any(|&byte| byte != 0)) {
+            return Err(Error::new(format!("section {} can hold only zeros", quoted(&section.name))));
+        }
+        Ok(has_contents)
+    }
+
+    /// Returns fixups for the branches whose `distance`, asked by gap, is unknown.
+    fn copy(&mut self, piece: &Code, mut distance: impl FnMut(u32) -> Option<i64>) -> Vec<Fixup> {
+        let is_code = self.sections.list[piece.section as usize].flags.contains(SectionFlags::EXECUTE);
+        let Body { bytes: out, .. } = &mut self.bodies[piece.section as usize];
+        let mut far_branches = Vec::new();
+        let mut copied = 0;
+        for (gap, index) in piece.gaps.iter().zip(0..) {
+            out.extend_from_slice(&piece.bytes[copied..gap.bytes as usize]);
+            copied = gap.bytes as usize;
+            let (start, end) = (out.len(), piece.offset(gap.bytes, index + 1) as usize);
+            match gap.kind {
+                GapKind::Branch { forms, target, long } => {
+                    let form = &forms[usize::from(long)];
+                    let distance = distance(index).unwrap_or_else(|| {
+                        let value = Expression::from(target).plus(-i64::from(form.distance_size));
+                        let bytes = gap.bytes + u32::from(form.opcode_size);
+                        far_branches.push(Fixup { bytes, gaps: index, field: form.field(), value });
+                        0
+                    });
+                    let encoding =
+                        u64::from(u16::from_le_bytes(form.opcode)) | (distance as u64) << (8 * form.opcode_size);
+                    out.extend_from_slice(&encoding.to_le_bytes());
+                    out.truncate(end);
+                }
+                GapKind::Align { fill: None, .. } if is_code => {
+                    out.resize(end, 0);
+                    (self.machine.fill_with_nops)(&mut out[start..]);
+                }
+                GapKind::Align { fill, .. } => out.resize(end, fill.unwrap_or(0)),
+                GapKind::Zeros(_) => out.resize(end, 0),
+                GapKind::Distance { size, .. } => {
+                    let distance = distance(index).expect("layout has measured every distance");
+                    leb128::write_padded(out, distance as u64, size.into());
+                }
+            }
+        }
+        out.extend_from_slice(&piece.bytes[copied..]);
+        far_branches
+    }
+}

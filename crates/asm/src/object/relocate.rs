@@ -1,0 +1,138 @@
+//! Gives each field its value, or a relocation where only the linker can know it.
+
+use super::symbols::{Definition, Origin, Value};
+use super::{Anchor, Image, NamedLabel, Relocation};
+use crate::contents::Contents;
+use crate::{Binding, Error, Expression, Field, Modifier, SectionFlags, SymbolKind, Target, Usage};
+
+/// A field and where it lies.
+#[derive(Clone, Copy)]
+pub(super) struct Site {
+    pub section: u32,
+    pub offset: u64,
+    pub field: Field,
+}
+
+impl Image<'_> {
+    pub(super) fn relocate(&mut self, unit: &Contents) -> Result<(), Error> {
+        for piece in &unit.pieces {
+            for fixup in &piece.fixups {
+                let offset = piece.offset(fixup.bytes, fixup.gaps);
+                self.fill(unit, Site { section: piece.section, offset, field: fixup.field }, fixup.value)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn fill(&mut self, unit: &Contents, mut site: Site, expression: Expression) -> Result<(), Error> {
+        let target = expression.reference.map(|reference| reference.target);
+        let modifier = expression.reference.map_or(Modifier::None, |reference| reference.modifier);
+        let mut addend = expression.addend;
+        let value = match target {
+            Some(target) => self.symbols.locate(self.names, unit, target)?,
+            None => Value { origin: Origin::Absolute, offset: 0 },
+        };
+        if let Some(base) = expression.base {
+            let base = self.symbols.locate(self.names, unit, base)?;
+            addend = addend.wrapping_sub(base.offset);
+            let is_here = base.origin == Origin::Section(site.section) && !site.field.relative;
+            let is_fixed = modifier == Modifier::None && !(is_here && self.is_weak(target));
+            if base.origin == value.origin && is_fixed && !site.field.relative {
+                return self.patch(site, value.offset.wrapping_add(addend));
+            } else if is_here {
+                site.field.relative = true;
+                addend = addend.wrapping_add(site.offset as i64);
+            } else if base.origin != Origin::Absolute {
+                return Err(Error::new(
+                    "an address can be subtracted only from one in its section, or in that section",
+                ));
+            }
+        }
+
+        let is_direct = matches!(modifier, Modifier::None | Modifier::Plt) && self.is_plain_local(target);
+        let sum = value.offset.wrapping_add(addend);
+        match (value.origin, target) {
+            (Origin::External(symbol), _) => self.relocate_to_symbol(site, Anchor::Symbol(symbol), modifier, sum),
+            (Origin::Absolute, _) if !site.field.relative && modifier == Modifier::None => self.patch(site, sum),
+            (Origin::Section(section), _) if is_direct && site.field.relative && section == site.section => {
+                self.patch(site, sum.wrapping_sub(site.offset as i64))
+            }
+            // The linker finds an entry of a merged section by its offset, which an addend would falsify.
+            (Origin::Section(section), _) if is_direct && (addend == 0 || !self.is_merged(section)) => {
+                self.relocate_to_section(site, section, sum)
+            }
+            (_, Some(Target::Symbol(symbol))) => {
+                self.relocate_to_symbol(site, Anchor::Symbol(symbol), modifier, addend)
+            }
+            (Origin::Section(section), Some(Target::Label(label))) => {
+                let anchor = Anchor::Label(self.labels.len() as u32);
+                self.labels.push(NamedLabel { unit: unit.number, label, section, offset: value.offset });
+                self.relocate_to_symbol(site, anchor, modifier, addend)
+            }
+            _ => self.push_relocation(site, Anchor::Nothing, modifier, sum),
+        }
+    }
+
+    fn is_weak(&self, target: Option<Target>) -> bool {
+        matches!(target, Some(Target::Symbol(symbol)) if self.symbols.get(symbol).binding() == Binding::Weak)
+    }
+
+    /// Whether the target is no more than a place in this file.
+    fn is_plain_local(&self, target: Option<Target>) -> bool {
+        let Some(Target::Symbol(symbol)) = target else { return true };
+        let state = self.symbols.get(symbol);
+        state.binding() == Binding::Local && state.kind != SymbolKind::IndirectFunction
+    }
+
+    fn is_merged(&self, section: u32) -> bool {
+        self.sections.list[section as usize].flags.contains(SectionFlags::MERGE)
+    }
+
+    fn patch(&mut self, Site { section, offset, field }: Site, value: i64) -> Result<(), Error> {
+        if !field.range().contains(&value) {
+            let what = if field.usage == Usage::Branch { "the branch distance" } else { "the value" };
+            return Err(Error::new(format!("{what} {value} does not fit in {} bits", 8 * field.size)));
+        }
+        let size = usize::from(field.size);
+        self.bodies[section as usize].bytes[offset as usize..][..size].copy_from_slice(&value.to_le_bytes()[..size]);
+        Ok(())
+    }
+
+    pub(super) fn relocate_to_section(&mut self, site: Site, section: u32, offset: i64) -> Result<(), Error> {
+        self.bodies[section as usize].is_anchor = true;
+        self.push_relocation(site, Anchor::Section(section), Modifier::None, offset)
+    }
+
+    fn relocate_to_symbol(
+        &mut self,
+        site: Site,
+        anchor: Anchor,
+        mut modifier: Modifier,
+        addend: i64,
+    ) -> Result<(), Error> {
+        if let Anchor::Symbol(symbol) = anchor {
+            let state = self.symbols.mention(symbol);
+            if !state.is_needed && matches!(state.definition, Definition::Undefined) && self.names.is_private(symbol) {
+                return Err(Error::new(format!("the label {} is never defined", self.names.quoted(symbol))));
+            }
+            state.is_needed = true;
+            if modifier.is_thread_local() {
+                state.kind = SymbolKind::ThreadLocal;
+            }
+        }
+        if site.field.usage == Usage::Branch && site.field.size == 4 && modifier == Modifier::None {
+            modifier = Modifier::Plt;
+        }
+        self.push_relocation(site, anchor, modifier, addend)
+    }
+
+    fn push_relocation(&mut self, site: Site, anchor: Anchor, modifier: Modifier, addend: i64) -> Result<(), Error> {
+        let Some(kind) = (self.machine.relocation)(site.field, modifier) else {
+            let what = modifier.spelling().map_or("an address".into(), |spelling| format!("`@{spelling}`"));
+            let manner = if site.field.relative { "relative" } else { "absolute" };
+            return Err(Error::new(format!("there is no {}-bit {manner} relocation for {what}", 8 * site.field.size)));
+        };
+        self.bodies[site.section as usize].relocations.push(Relocation { offset: site.offset, anchor, kind, addend });
+        Ok(())
+    }
+}

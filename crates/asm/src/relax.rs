@@ -1,0 +1,182 @@
+//! Lays out one unit: finds sizes for its branches, padding and variable-length distances.
+//!
+//! Branches start short and only ever grow, so the rounds end. Each round is linear, and after [`EXACT_ROUNDS`] the
+//! branches still in doubt are made long at once, so that a chain of them cannot make the whole quadratic.
+
+use rustc_hash::FxHashMap;
+
+use crate::contents::{Code, Contents, Fact, GapKind, LabelState, Position};
+use crate::{Binding, Error, Expression, Modifier, Reference, Symbol, Target, leb128};
+
+const EXACT_ROUNDS: usize = 12;
+
+/// A position plus a constant.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub position: Position,
+    pub addend: i64,
+}
+
+/// A gap whose size depends on the distance between two places of one piece.
+pub(crate) struct Span {
+    pub piece: u32,
+    pub gap: u32,
+    start: Place,
+    end: Place,
+}
+
+impl Span {
+    pub fn distance(&self, pieces: &[Code]) -> i64 {
+        let piece = &pieces[self.start.position.piece as usize];
+        let offset =
+            |place: Place| place.addend.wrapping_add(piece.offset(place.position.bytes, place.position.gaps) as i64);
+        offset(self.end).wrapping_sub(offset(self.start))
+    }
+}
+
+/// Settles `unit`, whose pieces each have their start as the only shift. Returns the gaps whose value is known from
+/// the unit alone, in order.
+pub(crate) fn relax(unit: &mut Contents) -> Result<Vec<Span>, Error> {
+    let spans = find_spans(unit)?;
+    for round in 0.. {
+        if round == EXACT_ROUNDS {
+            unit.pieces.iter_mut().for_each(|piece| measure(piece, largest_size));
+            grow(&mut unit.pieces, &spans);
+        }
+        unit.pieces.iter_mut().for_each(|piece| measure(piece, size));
+        if !grow(&mut unit.pieces, &spans) {
+            break;
+        }
+    }
+    Ok(spans)
+}
+
+fn find_spans(unit: &mut Contents) -> Result<Vec<Span>, Error> {
+    let Contents { pieces, labels, equations, facts, .. } = unit;
+    let mut places = Places { labels, equations, facts, symbols: None };
+    let mut spans = Vec::with_capacity(pieces[0].gaps.len());
+    for (code, piece) in pieces.iter_mut().zip(0..) {
+        for (gap, index) in code.gaps.iter_mut().zip(0..) {
+            match &mut gap.kind {
+                GapKind::Branch { target, long, .. } => match places.of(*target, true) {
+                    Some(end) if end.position.piece == piece => {
+                        let position = Position { piece, bytes: gap.bytes, gaps: index + 1 };
+                        spans.push(Span { piece, gap: index, start: Place { position, addend: 0 }, end });
+                    }
+                    _ => *long = true,
+                },
+                GapKind::Distance { start, end, .. } => match (places.of(*start, false), places.of(*end, false)) {
+                    (Some(start), Some(end)) if start.position.piece == end.position.piece => {
+                        spans.push(Span { piece, gap: index, start, end });
+                    }
+                    _ => return Err(Error::new("`.uleb128` needs two labels of one section, defined nearby")),
+                },
+                GapKind::Align { .. } | GapKind::Zeros(_) => {}
+            }
+        }
+    }
+    Ok(spans)
+}
+
+/// Finds the targets that a unit defines itself.
+struct Places<'a> {
+    labels: &'a [LabelState],
+    equations: &'a [Expression],
+    facts: &'a [(Symbol, Fact)],
+    /// Each symbol's position and whether another file may replace it. Compiled code seldom asks.
+    symbols: Option<FxHashMap<Symbol, (Option<Position>, bool)>>,
+}
+
+impl Places<'_> {
+    fn of(&mut self, target: Target, is_branch: bool) -> Option<Place> {
+        let (target, addend) = self.without_equation(target)?;
+        let position = match target {
+            Target::Label(label) => match self.labels[label.0 as usize] {
+                LabelState::Bound(position) => position,
+                _ => return None,
+            },
+            Target::Symbol(symbol) => {
+                let &(position, is_exported) = self.symbols().get(&symbol)?;
+                position.filter(|_| !(is_branch && is_exported))?
+            }
+        };
+        Some(Place { position, addend })
+    }
+
+    fn without_equation(&self, target: Target) -> Option<(Target, i64)> {
+        let Target::Label(label) = target else { return Some((target, 0)) };
+        let LabelState::Equated(index) = self.labels[label.0 as usize] else { return Some((target, 0)) };
+        match self.equations[index as usize] {
+            Expression { reference: Some(Reference { target, modifier: Modifier::None }), base: None, addend } => {
+                Some((target, addend))
+            }
+            _ => None,
+        }
+    }
+
+    fn symbols(&mut self) -> &FxHashMap<Symbol, (Option<Position>, bool)> {
+        self.symbols.get_or_insert_with(|| {
+            let mut symbols = FxHashMap::<_, (_, _)>::default();
+            for &(symbol, fact) in self.facts {
+                match fact {
+                    Fact::Defined(position) => symbols.entry(symbol).or_default().0 = Some(position),
+                    Fact::Binding(binding) => symbols.entry(symbol).or_default().1 = binding != Binding::Local,
+                    _ => {}
+                }
+            }
+            symbols
+        })
+    }
+}
+
+fn size(gap: &GapKind, offset: u64) -> u64 {
+    match *gap {
+        GapKind::Branch { forms, long, .. } => forms[usize::from(long)].size(),
+        GapKind::Align { log2, max_skip, .. } => {
+            let padding = offset.wrapping_neg() & ((1 << log2) - 1);
+            if padding <= max_skip.into() { padding } else { 0 }
+        }
+        GapKind::Zeros(count) => count,
+        GapKind::Distance { size, .. } => size.into(),
+    }
+}
+
+fn largest_size(gap: &GapKind, offset: u64) -> u64 {
+    match *gap {
+        GapKind::Branch { forms, .. } => forms[1].size(),
+        GapKind::Align { log2, max_skip, .. } => ((1 << log2) - 1).min(max_skip.into()),
+        GapKind::Zeros(_) | GapKind::Distance { .. } => size(gap, offset),
+    }
+}
+
+fn measure(piece: &mut Code, size: impl Fn(&GapKind, u64) -> u64) {
+    /// Far past any section's limit, and far from overflow.
+    const CEILING: u64 = 1 << 60;
+    let mut shift = piece.shifts[0];
+    piece.shifts.truncate(1);
+    piece.shifts.extend(piece.gaps.iter().map(|gap| {
+        shift = (shift + size(&gap.kind, shift + u64::from(gap.bytes))).min(CEILING);
+        shift
+    }));
+}
+
+/// Enlarges every gap that is too small for its distance, and says whether there was one.
+fn grow(pieces: &mut [Code], spans: &[Span]) -> bool {
+    let mut grew = false;
+    for span in spans {
+        let distance = span.distance(pieces);
+        match &mut pieces[span.piece as usize].gaps[span.gap as usize].kind {
+            GapKind::Branch { forms, long: long @ false, .. } => {
+                *long = !forms[0].field().range().contains(&distance);
+                grew |= *long;
+            }
+            GapKind::Distance { size, .. } => {
+                let needed = leb128::unsigned_size(distance as u64) as u8;
+                grew |= needed > *size;
+                *size = needed.max(*size);
+            }
+            _ => {}
+        }
+    }
+    grew
+}

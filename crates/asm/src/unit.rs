@@ -1,0 +1,343 @@
+//! A unit: one independently produced piece of output, such as a function with its tables.
+
+use std::marker::PhantomData;
+
+use crate::contents::{Contents, Fact, GapKind, LabelState, Position};
+use crate::error::quoted;
+use crate::{
+    Binding, Cfi, Code, Error, Expression, Field, Isa, Label, Listing, MAX_FILLED_SIZE, Section, Symbol, SymbolKind,
+    Symbols, Target, Visibility, leb128,
+};
+
+/// What units are joined into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Object,
+    /// Text for GNU as.
+    Listing,
+}
+
+/// A stream of code, data and symbol definitions, which starts in `.text`.
+///
+/// No call fails. The first mistake is kept for [`Unit::check`] and [`join`](crate::join).
+pub struct Unit<'a, I> {
+    pub(crate) contents: Contents,
+    listing: Option<Listing<'a>>,
+    symbols: &'a Symbols,
+    /// The index of the current section and of its piece.
+    pub(crate) current: usize,
+    in_procedure: bool,
+    error: Option<Error>,
+    isa: PhantomData<fn(I)>,
+}
+
+impl<'a, I: Isa> Unit<'a, I> {
+    /// `number` makes the names of labels unique, so it must differ between units and not depend on timing.
+    pub fn new(symbols: &'a Symbols, mode: Mode, number: u32) -> Self {
+        let mut unit = Self {
+            contents: Contents { number, ..Contents::default() },
+            listing: (mode == Mode::Listing).then(|| Listing::new(symbols, number)),
+            symbols,
+            current: 0,
+            in_procedure: false,
+            error: None,
+            isa: PhantomData,
+        };
+        unit.section(&Section::TEXT);
+        unit
+    }
+
+    pub fn symbols(&self) -> &'a Symbols {
+        self.symbols
+    }
+
+    /// Whether comments are wanted.
+    pub fn is_listing(&self) -> bool {
+        self.listing.is_some()
+    }
+
+    /// Takes the first mistake made since the last check.
+    pub fn check(&mut self) -> Result<(), Error> {
+        let error = self.error.take().or_else(|| self.listing.as_mut()?.error.take());
+        error.map_or(Ok(()), |error| Err(error.in_unit(self.contents.number)))
+    }
+
+    /// Makes room in the current section for about `size` more bytes.
+    pub fn reserve(&mut self, size: usize) {
+        if self.listing.is_none() {
+            self.code().bytes.reserve(size);
+        }
+    }
+
+    /// Sends what follows to `section`.
+    pub fn section(&mut self, section: &Section) {
+        let index = self.contents.sections.intern(section);
+        if index == self.contents.pieces.len() {
+            self.contents.pieces.push(Code::default());
+        }
+        self.switch_to(index);
+    }
+
+    pub(crate) fn switch_to(&mut self, index: usize) {
+        self.current = index;
+        if let Some(listing) = &mut self.listing {
+            listing.switch_to(index);
+        }
+    }
+
+    /// Pads to a multiple of `alignment`, a power of two: with no-ops in code, and zeros elsewhere.
+    pub fn align(&mut self, alignment: u64) {
+        self.align_with(alignment, None, None);
+    }
+
+    /// Like [`Unit::align`], but with a chosen fill, and not at all if it takes more than `max_skip` bytes.
+    pub fn align_with(&mut self, alignment: u64, fill: Option<u8>, max_skip: Option<u32>) {
+        if !alignment.is_power_of_two() || alignment > 1 << 32 {
+            return self.fail(format!("the alignment {alignment} is not a power of two up to 2^32"));
+        }
+        let log2 = alignment.ilog2() as u8;
+        match &mut self.listing {
+            _ if alignment == 1 || max_skip == Some(0) => {}
+            Some(listing) => listing.align(log2, fill, max_skip),
+            None => self.code().gap(GapKind::Align { log2, fill, max_skip: max_skip.unwrap_or(u32::MAX) }),
+        }
+    }
+
+    pub fn new_label(&mut self) -> Label {
+        self.new_labels(1)
+    }
+
+    /// Makes `count` labels and returns the first; [`Label::nth`] gives the others.
+    pub fn new_labels(&mut self, count: u32) -> Label {
+        let labels = &mut self.contents.labels;
+        let first = labels.len();
+        labels.resize(first + count as usize, LabelState::Unbound);
+        Label(first as u32)
+    }
+
+    /// Puts `label` here.
+    #[inline]
+    pub fn bind(&mut self, label: Label) {
+        let position = self.position();
+        let state = &mut self.contents.labels[label.0 as usize];
+        debug_assert!(*state == LabelState::Unbound, "a label is bound once");
+        *state = LabelState::Bound(position);
+        if let Some(listing) = &mut self.listing {
+            listing.place(label.into());
+        }
+    }
+
+    /// A new label, bound here.
+    pub fn here(&mut self) -> Label {
+        let label = self.new_label();
+        self.bind(label);
+        label
+    }
+
+    /// A new label that stands for `value`.
+    pub fn equate(&mut self, value: Expression) -> Label {
+        let label = self.new_label();
+        self.contents.labels[label.0 as usize] = LabelState::Equated(self.contents.equations.len() as u32);
+        self.contents.equations.push(value);
+        if let Some(listing) = &mut self.listing {
+            listing.assignment(".set", label.into(), value);
+        }
+        label
+    }
+
+    /// States the properties of a symbol, defined or not. Those that are the default anyway leave no trace.
+    pub fn declare(&mut self, symbol: Symbol, binding: Binding, visibility: Visibility, kind: SymbolKind) {
+        if binding != Binding::Local {
+            self.state(symbol, Fact::Binding(binding));
+        }
+        if visibility != Visibility::Default {
+            self.state(symbol, Fact::Visibility(visibility));
+        }
+        if kind != SymbolKind::Unknown {
+            self.state(symbol, Fact::Kind(kind));
+        }
+    }
+
+    /// Puts `symbol` here.
+    pub fn define(&mut self, symbol: Symbol) {
+        self.state(symbol, Fact::Defined(self.position()));
+    }
+
+    /// Makes `symbol` reach from its definition to here.
+    pub fn end(&mut self, symbol: Symbol) {
+        let end = self.here();
+        self.set_size(symbol, Expression::from(end).minus(symbol));
+    }
+
+    pub fn set_size(&mut self, symbol: Symbol, size: impl Into<Expression>) {
+        self.state(symbol, Fact::Size(size.into()));
+    }
+
+    /// Defines `symbol` as `value`. It takes the kind and size of the symbol in `value` unless it has its own.
+    pub fn alias(&mut self, symbol: Symbol, value: impl Into<Expression>) {
+        self.state(symbol, Fact::Alias(value.into()));
+    }
+
+    /// Defines `symbol` as a global block of zeros that the linker merges with others of its name.
+    pub fn common(&mut self, symbol: Symbol, size: u64, alignment: u64) {
+        self.state(symbol, Fact::Common { size, alignment });
+    }
+
+    /// Gives `symbol` a second name, of the form `name@version`.
+    pub fn version(&mut self, symbol: Symbol, versioned: Symbol) {
+        self.state(symbol, Fact::Version(versioned));
+    }
+
+    pub(crate) fn state(&mut self, symbol: Symbol, fact: Fact) {
+        match &mut self.listing {
+            Some(listing) => listing.fact(symbol, fact),
+            None => self.contents.facts.push((symbol, fact)),
+        }
+    }
+
+    #[inline]
+    pub fn instruction(&mut self, instruction: &I::Instruction) {
+        let result = match &mut self.listing {
+            Some(listing) => listing.line(|listing| I::print(instruction, listing)),
+            None => I::encode(instruction, self.code()),
+        };
+        if let Err(error) = result {
+            self.error.get_or_insert(error);
+        }
+    }
+
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        if (self.code().bytes.len() + bytes.len()) as u64 > MAX_FILLED_SIZE {
+            return self.fail_as_too_large();
+        }
+        match &mut self.listing {
+            Some(listing) => listing.bytes(bytes),
+            None => self.code().bytes.extend_from_slice(bytes),
+        }
+    }
+
+    /// Appends `count` zeros, at a cost that does not depend on `count` in a section without contents.
+    pub fn zeros(&mut self, count: u64) {
+        /// Up to this many zeros are cheaper as bytes than as a gap.
+        const FEW: usize = 32;
+        if count > self.contents.sections.list[self.current].size_limit() {
+            return self.fail_as_too_large();
+        }
+        match &mut self.listing {
+            _ if count == 0 => {}
+            Some(listing) => listing.directive(".zero", &[count as i64]),
+            None if count <= FEW as u64 => self.code().append::<FEW>(|_| count as usize),
+            None => self.code().gap(GapKind::Zeros(count)),
+        }
+    }
+
+    /// Appends the low `size` bytes of `value`. The size is 1, 2, 4 or 8, here and below.
+    pub fn integer(&mut self, size: u8, value: u64) {
+        match &mut self.listing {
+            Some(listing) => {
+                let value = value & (u64::MAX >> (64 - 8 * size));
+                listing.data(Field::data(size, false), (value as i64).into());
+            }
+            None => self.code().append(|bytes| {
+                *bytes = value.to_le_bytes();
+                size.into()
+            }),
+        }
+    }
+
+    /// Appends an address, or the distance between two.
+    pub fn address(&mut self, size: u8, value: impl Into<Expression>) {
+        self.field(Field::data(size, false), value.into());
+    }
+
+    /// Appends the distance from here to `value`.
+    pub fn relative_address(&mut self, size: u8, value: impl Into<Expression>) {
+        self.field(Field::data(size, true), value.into());
+    }
+
+    fn field(&mut self, field: Field, value: Expression) {
+        if let Some(listing) = &mut self.listing {
+            return listing.data(field, value);
+        }
+        self.integer(field.size, 0);
+        self.code().fix_up(field.size.into(), field, value);
+    }
+
+    pub fn uleb128(&mut self, value: u64) {
+        match &mut self.listing {
+            Some(listing) => listing.unsigned_directive(".uleb128", value),
+            None => leb128::write_unsigned(&mut self.code().bytes, value),
+        }
+    }
+
+    pub fn sleb128(&mut self, value: i64) {
+        match &mut self.listing {
+            Some(listing) => listing.directive(".sleb128", &[value]),
+            None => leb128::write_signed(&mut self.code().bytes, value),
+        }
+    }
+
+    /// Appends `end - start` as a ULEB128 number. This unit must define both, in one section.
+    pub fn uleb128_distance(&mut self, start: impl Into<Target>, end: impl Into<Target>) {
+        let (start, end) = (start.into(), end.into());
+        match &mut self.listing {
+            Some(listing) => listing.value_directive(".uleb128", Expression::from(end).minus(start)),
+            None => self.code().gap(GapKind::Distance { start, end, size: 1 }),
+        }
+    }
+
+    /// Adds a line of comment to a listing. Any text is safe.
+    pub fn comment(&mut self, text: &[u8]) {
+        if let Some(listing) = &mut self.listing {
+            listing.comment(I::MACHINE.comment, text);
+        }
+    }
+
+    /// Describes the call frame from here on.
+    pub fn cfi(&mut self, cfi: Cfi) {
+        let starts = matches!(cfi, Cfi::StartProcedure | Cfi::StartSimpleProcedure);
+        if starts && self.in_procedure {
+            return self.fail("`.cfi_startproc` comes before the last procedure's `.cfi_endproc`".into());
+        } else if !starts && !self.in_procedure {
+            return self.fail("call frame information must follow `.cfi_startproc`".into());
+        }
+        self.in_procedure = cfi != Cfi::EndProcedure;
+        let position = self.position();
+        match &mut self.listing {
+            Some(listing) => listing.cfi(cfi),
+            None => self.contents.frames.push((position, cfi)),
+        }
+    }
+
+    pub(crate) fn finish(mut self) -> Result<(Contents, Option<Listing<'a>>), Error> {
+        if self.in_procedure {
+            self.fail("`.cfi_startproc` has no `.cfi_endproc`".into());
+        }
+        self.check()?;
+        Ok((self.contents, self.listing))
+    }
+
+    #[inline]
+    fn code(&mut self) -> &mut Code {
+        &mut self.contents.pieces[self.current]
+    }
+
+    #[inline]
+    fn position(&self) -> Position {
+        let code = &self.contents.pieces[self.current];
+        Position { piece: self.current as u32, bytes: code.bytes.len() as u32, gaps: code.gaps.len() as u32 }
+    }
+
+    #[cold]
+    fn fail(&mut self, message: String) {
+        self.error.get_or_insert(Error::new(message));
+    }
+
+    fn fail_as_too_large(&mut self) {
+        self.fail(too_large(&self.contents.sections.list[self.current]));
+    }
+}
+
+pub(crate) fn too_large(section: &Section) -> String {
+    format!("section {} exceeds the limit of {} bytes", quoted(&section.name), section.size_limit())
+}

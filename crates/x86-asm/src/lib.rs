@@ -1,0 +1,17 @@
+//! Internal to bezoar: x86-64 instructions as plain data, and one table that encodes, prints and parses them.
+//!
+//! Operands are in Intel's order, destination first. Hand an [`Instruction`] to a [`Unit<X86>`](bezoar_asm::Unit).
+
+mod att;
+mod condition;
+mod encode;
+mod instruction;
+mod machine;
+mod register;
+mod table;
+
+pub use condition::Condition;
+pub use instruction::{Instruction, Memory, Operand, Prefix, Size};
+pub use machine::{X86, general_dynamic_tls};
+pub use register::{Class, Register};
+pub use table::Mnemonic;

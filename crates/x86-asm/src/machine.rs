@@ -1,0 +1,97 @@
+//! x86-64 as the target-independent layer sees it: relocations, padding and call frames.
+
+use bezoar_asm::{
+    Cfi, Code, Error, Field, FrameRules, Isa, Listing, Machine, Modifier, Reference, Symbol, Unit, Usage,
+};
+
+use crate::{Instruction, Memory, Mnemonic, Operand, Register, Size, att, encode};
+
+/// The x86-64 instruction set.
+pub struct X86;
+
+impl Isa for X86 {
+    type Instruction = Instruction;
+
+    const MACHINE: &'static Machine = &Machine {
+        elf_machine: 62,
+        pointer_size: 8,
+        comment: "#",
+        frames: FrameRules {
+            code_alignment: 1,
+            data_alignment: -8,
+            return_address: 16,
+            initial: &[Cfi::DefineCfa(7, 8), Cfi::Offset(16, -8)],
+        },
+        fill_with_nops,
+        relocation,
+    };
+
+    fn encode(instruction: &Instruction, code: &mut Code) -> Result<(), Error> {
+        encode::encode(instruction, code)
+    }
+
+    fn print(instruction: &Instruction, listing: &mut Listing) -> Result<(), Error> {
+        att::print(instruction, listing)
+    }
+}
+
+/// Leaves the address of the thread-local `variable` in `rax`, by a call of `__tls_get_addr`.
+///
+/// Linkers recognise exactly these sixteen bytes, and put cheaper code in their place where they can.
+pub fn general_dynamic_tls(unit: &mut Unit<X86>, variable: Symbol) {
+    let argument = Memory::relative(Size::Unsized, Reference::new(variable, Modifier::TlsGd));
+    let function = Reference::new(unit.symbols().intern(b"__tls_get_addr"), Modifier::Plt);
+    unit.bytes(&[0x66]);
+    unit.instruction(&Instruction::new(Mnemonic::Lea, [Register::RDI.into(), argument.into()]));
+    unit.integer(2, 0x6666);
+    unit.bytes(&[0x48]);
+    unit.instruction(&Instruction::new(Mnemonic::Call, [Operand::Branch(function)]));
+}
+
+fn fill_with_nops(out: &mut [u8]) {
+    /// The no-op of each length that the manuals recommend.
+    const NOPS: [&[u8]; 10] = [
+        &[0x90],
+        &[0x66, 0x90],
+        &[0x0f, 0x1f, 0x00],
+        &[0x0f, 0x1f, 0x40, 0],
+        &[0x0f, 0x1f, 0x44, 0, 0],
+        &[0x66, 0x0f, 0x1f, 0x44, 0, 0],
+        &[0x0f, 0x1f, 0x80, 0, 0, 0, 0],
+        &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
+        &[0x66, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
+        &[0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
+    ];
+    out.chunks_mut(NOPS.len()).for_each(|chunk| chunk.copy_from_slice(NOPS[chunk.len() - 1]));
+}
+
+/// The `R_X86_64_*` numbers of the System V ABI.
+fn relocation(Field { size, relative, usage }: Field, modifier: Modifier) -> Option<u32> {
+    Some(match (modifier, size, relative, usage) {
+        (Modifier::None, 8, false, _) => 1,                         // 64
+        (Modifier::None, 4, false, Usage::Data) => 10,              // 32
+        (Modifier::None, 4, false, _) => 11,                        // 32S
+        (Modifier::None, 2, false, _) => 12,                        // 16
+        (Modifier::None, 1, false, _) => 14,                        // 8
+        (Modifier::None, 8, true, _) => 24,                         // PC64
+        (Modifier::None, 4, true, _) => 2,                          // PC32
+        (Modifier::None, 2, true, _) => 13,                         // PC16
+        (Modifier::None, 1, true, _) => 15,                         // PC8
+        (Modifier::Plt, 4, _, _) => 4,                              // PLT32
+        (Modifier::Got, 4, false, _) => 3,                          // GOT32
+        (Modifier::Got, 8, false, _) => 27,                         // GOT64
+        (Modifier::GotOff, 8, false, _) => 25,                      // GOTOFF64
+        (Modifier::GotPcRel, 4, _, Usage::Relaxable) => 41,         // GOTPCRELX
+        (Modifier::GotPcRel, 4, _, Usage::RelaxableExtended) => 42, // REX_GOTPCRELX
+        (Modifier::GotPcRel, 4, _, _) => 9,                         // GOTPCREL
+        (Modifier::GotPcRel, 8, _, _) => 28,                        // GOTPCREL64
+        (Modifier::TlsGd, 4, true, _) => 19,                        // TLSGD
+        (Modifier::TlsLd, 4, true, _) => 20,                        // TLSLD
+        (Modifier::DtpOff, 4, false, _) => 21,                      // DTPOFF32
+        (Modifier::DtpOff, 8, false, _) => 17,                      // DTPOFF64
+        (Modifier::GotTpOff, 4, true, _) => 22,                     // GOTTPOFF
+        (Modifier::TpOff, 4, false, _) => 23,                       // TPOFF32
+        (Modifier::TpOff, 8, false, _) => 18,                       // TPOFF64
+        _ => return None,
+    })
+}
