@@ -1,0 +1,3 @@
+//! Internal to bezoar: analyses, passes, rewrite rules and pipelines.
+
+pub mod utility;

@@ -1,0 +1,153 @@
+//! What an instruction may do besides giving a value, and so whether it may be dropped or moved.
+
+use bezoar_ir::{
+    Access, AttributeKind, BinaryOp, Body, Call, Constant, Context, Inst, Intrinsic, MemoryEffects, Op, Ordering,
+    TailKind, Value,
+};
+
+/// Whether an access orders no other: it is not volatile, and at most `unordered`.
+#[inline]
+pub fn is_unordered(access: Access) -> bool {
+    !access.volatile && access.ordering.is_none_or(|ordering| ordering == Ordering::Unordered)
+}
+
+/// What a call may do to memory, by its own attributes and its callee's.
+#[inline]
+pub fn call_memory(context: &Context, call: &Call<'_>) -> MemoryEffects {
+    let own = context.function_attributes(call.site.attributes).memory();
+    // An operand bundle may add effects that the callee knows nothing of.
+    if !call.site.bundles.is_empty() && call.intrinsic(context) != Some(Intrinsic::Assume) {
+        return own;
+    }
+    own.intersect(context.function_attributes(call.callee_attributes(context)).memory())
+}
+
+/// Whether the call or its callee gives an argument this attribute.
+pub fn argument_has(context: &Context, call: &Call<'_>, index: usize, kind: AttributeKind) -> bool {
+    let lists = [call.site.attributes, call.callee_attributes(context)];
+    lists.into_iter().any(|list| context.parameter_attributes(list, index).has(kind))
+}
+
+/// Whether the call or its callee gives the result this attribute.
+pub fn result_has(context: &Context, call: &Call<'_>, kind: AttributeKind) -> bool {
+    let lists = [call.site.attributes, call.callee_attributes(context)];
+    lists.into_iter().any(|list| context.result_attributes(list).has(kind))
+}
+
+/// Volatile and ordered accesses count as both reading and writing.
+#[inline]
+pub fn may_read(context: &Context, body: &Body, inst: Inst) -> bool {
+    match body.op(inst) {
+        Op::Load(_) => true,
+        Op::Store(access) => !is_unordered(access),
+        op => body.as_call(context, inst).map_or(reads_and_writes(op), |call| {
+            let copies = |index| argument_has(context, &call, index, AttributeKind::ByVal);
+            call_memory(context, &call).may_read() || (0..call.arguments.len()).any(copies)
+        }),
+    }
+}
+
+#[inline]
+pub fn may_write(context: &Context, body: &Body, inst: Inst) -> bool {
+    match body.op(inst) {
+        Op::Store(_) => true,
+        Op::Load(access) => !is_unordered(access),
+        op => body.as_call(context, inst).map_or(reads_and_writes(op), |call| call_memory(context, &call).may_write()),
+    }
+}
+
+#[inline]
+fn reads_and_writes(op: Op) -> bool {
+    matches!(op, Op::Fence { .. } | Op::CmpXchg { .. } | Op::AtomicRmw { .. } | Op::VaArg | Op::CatchPad | Op::CatchRet)
+}
+
+/// Whether an exception may start at an instruction, or pass through it.
+#[inline]
+pub fn may_throw(context: &Context, body: &Body, inst: Inst) -> bool {
+    match body.op(inst) {
+        Op::Resume | Op::CleanupRet | Op::CatchSwitch { .. } => true,
+        _ => body.as_call(context, inst).is_some_and(|call| !call.has(context, AttributeKind::NoUnwind)),
+    }
+}
+
+/// Whether the next instruction, or a normal successor, is sure to be reached.
+#[inline]
+pub fn always_continues(context: &Context, body: &Body, inst: Inst) -> bool {
+    match body.op(inst) {
+        Op::Store(access) => !access.volatile,
+        Op::Ret | Op::Unreachable | Op::Resume | Op::CleanupRet | Op::CatchSwitch { .. } | Op::CatchPad => false,
+        _ => body.as_call(context, inst).is_none_or(|call| {
+            call.has(context, AttributeKind::NoUnwind) && call.has(context, AttributeKind::WillReturn)
+        }),
+    }
+}
+
+/// Whether an instruction may write, throw or never finish.
+#[inline]
+pub fn has_side_effects(context: &Context, body: &Body, inst: Inst) -> bool {
+    may_write(context, body, inst) || !always_continues(context, body, inst)
+}
+
+/// Whether the result depends on the operands alone, and nothing else happens but perhaps undefined behaviour.
+/// Calls are not considered. Two equal `freeze` instructions may differ, but either may stand for both.
+#[inline]
+pub fn is_arithmetic(op: Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        FNeg | Binary(_)
+            | Cast(_)
+            | ICmp(_)
+            | FCmp(_)
+            | Select
+            | Freeze
+            | ExtractElement
+            | InsertElement
+            | ShuffleVector
+            | ExtractValue
+            | InsertValue
+            | GetElementPtr { .. }
+    )
+}
+
+/// Whether an instruction is trivially dead once nothing uses it.
+#[inline]
+pub fn is_removable(context: &Context, body: &Body, inst: Inst) -> bool {
+    match body.op(inst) {
+        Op::Phi | Op::Alloca { .. } => true,
+        Op::Load(access) => is_unordered(access),
+        Op::Call(_, tail) => tail != TailKind::MustTail && is_removable_call(context, body, inst),
+        op => is_arithmetic(op),
+    }
+}
+
+fn is_removable_call(context: &Context, body: &Body, inst: Inst) -> bool {
+    let Some(call) = body.as_call(context, inst) else { return false };
+    match call.intrinsic(context) {
+        Some(Intrinsic::Assume) => call.arguments == [Constant::TRUE.into()] && call.site.bundles.is_empty(),
+        Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => context.is_undef_or_poison(call.arguments[0]),
+        Some(Intrinsic::Stacksave | Intrinsic::LaunderInvariantGroup) => true,
+        _ => !has_side_effects(context, body, inst),
+    }
+}
+
+/// Whether an instruction may run where it did not before, after [`super::merge::prepare_to_speculate`].
+/// Loads never may, as far as this knows.
+#[inline]
+pub fn is_speculatable(context: &Context, body: &Body, inst: Inst) -> bool {
+    match body.op(inst) {
+        Op::Binary(op) if op.is_division() => is_safe_divisor(context, op, body.operands(inst)[1]),
+        Op::Call(_, tail) => body.as_call(context, inst).is_some_and(|call| {
+            context.function_attributes(call.callee_attributes(context)).has(AttributeKind::Speculatable)
+                && call_memory(context, &call) == MemoryEffects::NONE
+                && !call.has(context, AttributeKind::Convergent)
+                && tail != TailKind::MustTail
+        }),
+        op => is_arithmetic(op),
+    }
+}
+
+fn is_safe_divisor(context: &Context, op: BinaryOp, divisor: Value) -> bool {
+    let is_signed = matches!(op, BinaryOp::SDiv | BinaryOp::SRem);
+    context.as_int(divisor).is_some_and(|divisor| !(divisor.is_zero() || is_signed && divisor.is_all_ones()))
+}

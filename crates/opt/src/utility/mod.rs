@@ -1,0 +1,5 @@
+//! What passes share.
+
+pub mod effects;
+pub mod merge;
+pub mod uses;

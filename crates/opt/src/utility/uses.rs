@@ -1,0 +1,245 @@
+//! Use lists for one body, built when a pass asks.
+//!
+//! Only uses of instructions and parameters are listed, and a debug record is no use. A pass that goes on asking after
+//! it has changed the body makes its changes through [`Uses`], each of which takes constant time for each operand.
+
+use bezoar_ir::{Body, Id, Inst, Record, Value, ValueKind};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// One operand of one instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Use {
+    pub user: Inst,
+    pub index: u32,
+}
+
+impl Use {
+    /// The block in which the value must be available: for a phi, the predecessor that it comes from.
+    pub fn block(self, body: &Body) -> bezoar_ir::Block {
+        let is_phi = body.op(self.user) == bezoar_ir::Op::Phi;
+        let from = is_phi.then(|| body.operands(self.user)[self.index as usize + 1].as_block());
+        from.flatten().unwrap_or_else(|| body.block_of(self.user))
+    }
+}
+
+const NONE: u32 = u32::MAX;
+
+/// An operand, in the doubly linked list of its value.
+#[derive(Clone, Copy)]
+struct Node {
+    user: Inst,
+    previous: u32,
+    next: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    /// The node of the value's latest use.
+    head: u32,
+    /// The node of the instruction's first operand, if its operands are listed. The others follow it.
+    operands: u32,
+}
+
+const UNUSED: Entry = Entry { head: NONE, operands: NONE };
+
+pub struct Uses {
+    parameter_count: usize,
+    /// The parameters, and then the instructions.
+    entries: Vec<Entry>,
+    nodes: Vec<Node>,
+    records: FxHashMap<Value, SmallVec<[Record; 2]>>,
+}
+
+/// Asking.
+impl Uses {
+    pub fn new(body: &Body) -> Self {
+        let mut uses = Self {
+            parameter_count: body.parameters.len(),
+            entries: vec![UNUSED; body.parameters.len() + body.inst_id_count()],
+            nodes: Vec::with_capacity(2 * body.inst_id_count()),
+            records: FxHashMap::default(),
+        };
+        body.all_insts().for_each(|inst| uses.add(body, inst));
+        if body.has_records() {
+            for record in body.all_insts().flat_map(|inst| body.records(inst)) {
+                for &operand in body.record_operands(record).iter().filter(|operand| operand.as_constant().is_none()) {
+                    uses.records.entry(operand).or_default().push(record);
+                }
+            }
+        }
+        uses
+    }
+
+    #[inline]
+    fn slot(&self, value: Value) -> Option<usize> {
+        match value.kind() {
+            ValueKind::Inst(inst) => Some(self.parameter_count + inst.index()),
+            ValueKind::Parameter(index) => Some(index as usize),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn head(&self, value: Value) -> u32 {
+        self.slot(value).and_then(|slot| self.entries.get(slot)).map_or(NONE, |entry| entry.head)
+    }
+
+    #[inline]
+    fn first_operand(&self, inst: Inst) -> u32 {
+        self.entries.get(self.parameter_count + inst.index()).map_or(NONE, |entry| entry.operands)
+    }
+
+    /// The uses of a value, the latest first.
+    #[inline]
+    pub fn of(&self, value: impl Into<Value>) -> impl Iterator<Item = Use> + '_ {
+        let mut next = self.head(value.into());
+        std::iter::from_fn(move || {
+            let node = self.nodes.get(next as usize)?;
+            let index = std::mem::replace(&mut next, node.next) - self.first_operand(node.user);
+            Some(Use { user: node.user, index })
+        })
+    }
+
+    /// The instructions that use a value, once for each use.
+    #[inline]
+    pub fn users(&self, value: impl Into<Value>) -> impl Iterator<Item = Inst> + '_ {
+        let node = |index: u32| self.nodes.get(index as usize);
+        std::iter::successors(node(self.head(value.into())), move |last| node(last.next)).map(|node| node.user)
+    }
+
+    #[inline]
+    pub fn is_unused(&self, value: impl Into<Value>) -> bool {
+        self.head(value.into()) == NONE
+    }
+
+    /// The user of a value that has exactly one use.
+    #[inline]
+    pub fn only_user(&self, value: impl Into<Value>) -> Option<Inst> {
+        self.nodes.get(self.head(value.into()) as usize).filter(|node| node.next == NONE).map(|node| node.user)
+    }
+
+    /// The debug records that name a value.
+    pub fn records(&self, value: impl Into<Value>) -> &[Record] {
+        self.records.get(&value.into()).map_or(&[], |records| records)
+    }
+}
+
+/// Changing.
+impl Uses {
+    /// Lists the operands of an instruction that is new, or that was forgotten.
+    #[inline]
+    pub fn add(&mut self, body: &Body, inst: Inst) {
+        debug_assert_eq!(self.first_operand(inst), NONE, "{inst:?} is listed twice");
+        if self.entries.len() < self.parameter_count + body.inst_id_count() {
+            self.entries.resize(self.parameter_count + body.inst_id_count(), UNUSED);
+        }
+        self.entries[self.parameter_count + inst.index()].operands = self.nodes.len() as u32;
+        for &operand in body.operands(inst) {
+            self.nodes.push(Node { user: inst, previous: NONE, next: NONE });
+            self.link(operand, self.nodes.len() as u32 - 1);
+        }
+    }
+
+    /// Takes an instruction's operands off their lists, so that they can be changed freely.
+    pub fn forget(&mut self, body: &Body, inst: Inst) {
+        let first = self.first_operand(inst);
+        if first != NONE {
+            (first..).zip(body.operands(inst)).for_each(|(node, &operand)| self.unlink(operand, node));
+            self.entries[self.parameter_count + inst.index()].operands = NONE;
+        }
+    }
+
+    /// Takes an instruction out of the body.
+    pub fn remove(&mut self, body: &mut Body, inst: Inst) {
+        self.forget(body, inst);
+        body.remove_inst(inst);
+    }
+
+    /// Changes one operand of a listed instruction to a parameter, a constant or a listed instruction.
+    #[inline]
+    pub fn set(&mut self, body: &mut Body, Use { user, index }: Use, value: Value) {
+        let node = self.first_operand(user) + index;
+        self.unlink(std::mem::replace(&mut body.operands_mut(user)[index as usize], value), node);
+        self.link(value, node);
+    }
+
+    /// Makes every use of `old`, and every debug record that names it, name `new`.
+    pub fn replace(&mut self, body: &mut Body, old: impl Into<Value>, new: Value) {
+        let old = old.into();
+        if old == new {
+            return;
+        }
+        while let Some(first) = { self.of(old).next() } {
+            self.set(body, first, new);
+        }
+        if !self.records.is_empty()
+            && let Some(records) = self.records.remove(&old)
+        {
+            for &record in &records {
+                body.record_operands_mut(record).iter_mut().filter(|it| **it == old).for_each(|it| *it = new);
+            }
+            self.records.entry(new).or_default().extend(records);
+        }
+    }
+
+    #[inline]
+    fn link(&mut self, value: Value, index: u32) {
+        let Some(slot) = self.slot(value) else { return };
+        let next = std::mem::replace(&mut self.entries[slot].head, index);
+        let node = &mut self.nodes[index as usize];
+        (node.previous, node.next) = (NONE, next);
+        if let Some(next) = self.nodes.get_mut(next as usize) {
+            next.previous = index;
+        }
+    }
+
+    #[inline]
+    fn unlink(&mut self, value: Value, index: u32) {
+        let Some(slot) = self.slot(value) else { return };
+        let Node { previous, next, .. } = self.nodes[index as usize];
+        match self.nodes.get_mut(previous as usize) {
+            Some(previous) => previous.next = next,
+            None => self.entries[slot].head = next,
+        }
+        if let Some(next) = self.nodes.get_mut(next as usize) {
+            next.previous = previous;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bezoar_ir::{BinaryOp, Op, Type};
+
+    use super::*;
+
+    #[test]
+    fn lists_follow_random_changes() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut body = Body::new(&[Type::I32; 2]);
+        let block = body.new_block();
+        body.append_block(block);
+        let mut values = vec![Value::parameter(0), Value::parameter(1)];
+        let mut uses = Uses::new(&body);
+        for _ in 0..300 {
+            let [left, right] = [(); 2].map(|()| values[random.usize(..values.len())]);
+            match (random.u8(..5), left.as_inst().filter(|&inst| body.parent(inst).is_some())) {
+                (0, _) => uses.replace(&mut body, left, right),
+                (1, Some(user)) => uses.set(&mut body, Use { user, index: random.u32(..2) }, right),
+                (2, Some(inst)) => uses.remove(&mut body, inst),
+                _ => {
+                    let inst = body.new_inst(Op::Binary(BinaryOp::Add), Type::I32, &[left, right]);
+                    body.append_inst(block, inst);
+                    uses.add(&body, inst);
+                    values.push(inst.into());
+                }
+            }
+            let mut listed: Vec<_> = uses.of(right).map(|it| (it.user, it.index)).collect();
+            listed.sort_unstable();
+            let all = body.all_insts().flat_map(|user| [(user, 0), (user, 1)]);
+            let found: Vec<_> = all.filter(|&(user, index)| body.operands(user)[index as usize] == right).collect();
+            assert_eq!(listed, found);
+        }
+    }
+}
