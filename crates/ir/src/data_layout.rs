@@ -116,6 +116,15 @@ impl DataLayout {
         &self.text
     }
 
+    /// The address space that a specification such as `p1(name):64:64` names.
+    pub fn named_address_space(&self, name: &[u8]) -> Option<u32> {
+        self.text.split('-').find_map(|part| {
+            let (number, rest) = part.strip_prefix('p')?.split_once('(')?;
+            let is_named = rest.split_once(')')?.0.as_bytes() == name;
+            is_named.then(|| number.trim_start_matches(['u', 'e']).parse().unwrap_or(0))
+        })
+    }
+
     #[inline]
     pub fn pointer(&self, address_space: u32) -> &PointerLayout {
         &self.pointers.iter().find(|&&(space, _)| space == address_space).unwrap_or(&self.pointers[0]).1

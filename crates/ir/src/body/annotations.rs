@@ -19,6 +19,19 @@ pub(super) struct Annotations {
     attachments: SideTable<Inst, Span>,
 }
 
+impl Annotations {
+    pub fn clear(&mut self) {
+        self.name_pool.clear();
+        self.inst_names.clear();
+        self.block_names.clear();
+        self.parameter_names.clear();
+        self.names_may_collide = false;
+        self.locations.clear();
+        self.attachment_pool.clear();
+        self.attachments.clear();
+    }
+}
+
 impl Body {
     /// The name of an instruction, block or parameter; empty if it is known by a number.
     #[inline]

@@ -79,6 +79,19 @@ impl Body {
         Self { parameters: parameters.to_vec(), ..Self::default() }
     }
 
+    /// Makes this what [`Body::new`] would return, keeping its memory.
+    pub fn reset(&mut self, parameters: &[Type]) {
+        parameters.clone_into(&mut self.parameters);
+        self.addressed_blocks.clear();
+        self.insts.clear();
+        self.operands.clear();
+        self.nodes.clear();
+        self.blocks.clear();
+        (self.first_block, self.last_block) = (None, None);
+        self.annotations.clear();
+        self.clear_records();
+    }
+
     /// Makes room for about this many more instructions.
     pub fn reserve(&mut self, insts: usize) {
         self.insts.reserve(insts);

@@ -116,7 +116,8 @@ impl Body {
     }
 
     pub fn clear_records(&mut self) {
-        self.records = Records::default();
+        self.records.nodes.clear();
+        self.records.ends.clear();
     }
 }
 

@@ -1,0 +1,137 @@
+//! The types of results, and constant expressions, which must be well typed before they can be folded.
+
+use bezoar_ir::{CastOp, Constant, ConstantKind, Context, Expression, Op, Type, Value, VectorType};
+use bezoar_semantics::fold;
+
+/// The type of an operation's result where its operands decide it; `None` where they make no sense.
+#[inline]
+pub fn result_type(context: &Context, op: Op, operands: &[Value], type_of: impl Fn(Value) -> Type) -> Option<Type> {
+    let operand = |index: usize| operands.get(index).map(|&value| type_of(value));
+    match op {
+        Op::FNeg | Op::Freeze | Op::Binary(_) | Op::InsertElement | Op::InsertValue => operand(0),
+        Op::Select => operand(1),
+        Op::ICmp(_) | Op::FCmp(_) => Some(context.with_lane_type(operand(0)?, Type::I1)),
+        Op::ExtractElement => Some(context.as_vector(operand(0)?)?.element),
+        Op::ShuffleVector => {
+            let element = context.as_vector(operand(0)?)?.element;
+            Some(context.vector_type_of(VectorType { element, ..context.as_vector(operand(2)?)? }))
+        }
+        Op::ExtractValue => member_type(context, operand(0)?, &operands[1..]),
+        Op::GetElementPtr { .. } => {
+            let base = operand(0)?;
+            let shape = operands.iter().map(|&value| type_of(value)).find(|ty| ty.is_composite());
+            Some(shape.map_or(base, |shape| context.with_lane_type(shape, context.lane_type(base))))
+        }
+        _ => None,
+    }
+}
+
+fn member_type(context: &Context, aggregate: Type, indices: &[Value]) -> Option<Type> {
+    indices.iter().try_fold(aggregate, |ty, &index| {
+        let index = context.as_u64(index)?;
+        context.element_type(ty, index).filter(|_| context.is_aggregate(ty) && index < context.element_count(ty))
+    })
+}
+
+/// The constant that an expression is read as, or why it is wrong. `cast_type` is the type that a cast gives.
+///
+/// An expression that the language no longer has is kept as it is, for [`crate::finish`] to replace.
+pub fn checked_expression(
+    context: &Context,
+    expression: Expression,
+    cast_type: Option<Type>,
+) -> Result<Constant, String> {
+    let operands: Vec<Value> = expression.operands.iter().map(|&operand| operand.into()).collect();
+    let types: Vec<Type> = expression.operands.iter().map(|&operand| context.constant_type(operand)).collect();
+    let type_of = |value: Value| value.as_constant().map_or(Type::VOID, |constant| context.constant_type(constant));
+    let ty = cast_type.or_else(|| result_type(context, expression.op, &operands, type_of));
+    let Some(ty) = ty.filter(|&ty| is_well_typed(context, expression.op, ty, &operands, &types)) else {
+        let types: Vec<String> = types.iter().map(|&ty| context.display_type(ty).to_string()).collect();
+        let result = cast_type.map(|ty| format!(" to give {}", context.display_type(ty))).unwrap_or_default();
+        return Err(format!("`{}` cannot take these operands ({}){result}", expression.op.keyword(), types.join(", ")));
+    };
+    Ok(match fold::is_expression(expression.op) {
+        true => fold::expression(context, ty, expression),
+        false => context.constant(ty, ConstantKind::Expression(&expression)),
+    })
+}
+
+fn is_well_typed(context: &Context, op: Op, ty: Type, operands: &[Value], types: &[Type]) -> bool {
+    let lane = |ty| context.lane_type(ty);
+    match (op, types) {
+        (Op::Cast(op), &[from]) => is_cast(context, op, from, ty),
+        (Op::FNeg, &[operand]) => lane(operand).is_float(),
+        (Op::Binary(op), &[left, right]) if op.is_float() => left == right && lane(left).is_float(),
+        (Op::Binary(_), &[left, right]) => left == right && lane(left).is_int(),
+        (Op::ICmp(_), &[left, right]) => left == right && (lane(left).is_int() || lane(left).is_pointer()),
+        (Op::FCmp(_), &[left, right]) => left == right && lane(left).is_float(),
+        (Op::Select, &[condition, left, right]) => {
+            left == right && (condition == Type::I1 || condition == context.with_lane_type(left, Type::I1))
+        }
+        (Op::ExtractElement, &[_, index]) => index.is_int(),
+        (Op::InsertElement, &[vector, element, index]) => {
+            vector != element && lane(vector) == element && index.is_int()
+        }
+        (Op::ShuffleVector, &[first, second, _]) => first == second && is_mask(context, operands[2], first),
+        (Op::ExtractValue, &[_, _, ..]) => true,
+        (Op::InsertValue, &[aggregate, element, _, ..]) => {
+            member_type(context, aggregate, &operands[2..]) == Some(element)
+        }
+        (Op::GetElementPtr { source }, [base, indices @ ..]) => {
+            let fits = |&index: &Type| index.is_int() || lane(index).is_int() && same_shape(context, index, ty);
+            let step = |outer: Type, &index: &Value| match context.as_struct(outer) {
+                Some(_) => context.element_type(outer, context.field_index(index)?),
+                None => context.element_type(outer, 0),
+            };
+            lane(*base).is_pointer()
+                && indices.iter().all(fits)
+                && operands.iter().skip(2).try_fold(source, step).is_some()
+        }
+        _ => false,
+    }
+}
+
+fn same_shape(context: &Context, left: Type, right: Type) -> bool {
+    let shape = |ty| context.as_vector(ty).map(|vector| (vector.lanes, vector.scalable));
+    shape(left) == shape(right)
+}
+
+fn is_mask(context: &Context, mask: Value, shuffled: Type) -> bool {
+    let Some(mask) = mask.as_constant() else { return false };
+    let is_lane = |&lane: &Constant| {
+        context.is_undef_or_poison(lane)
+            || context.as_u64(lane).is_some_and(|lane| lane < 2 * context.element_count(shuffled))
+    };
+    context.lane_type(context.constant_type(mask)) == Type::I32
+        && match context.constant_kind(mask) {
+            ConstantKind::Aggregate(lanes) => lanes.iter().all(is_lane),
+            ConstantKind::Splat(lane) => is_lane(&lane),
+            kind => matches!(kind, ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison),
+        }
+}
+
+fn is_cast(context: &Context, op: CastOp, from: Type, to: Type) -> bool {
+    use CastOp::*;
+    let (source, target) = (context.lane_type(from), context.lane_type(to));
+    let width = |ty: Type| ty.int_width().or(ty.float_kind().map(|kind| kind.width()));
+    let bits = |ty: Type| {
+        let (lanes, scalable) = context.as_vector(ty).map_or((1, false), |vector| (vector.lanes, vector.scalable));
+        width(context.lane_type(ty)).map(|width| (u64::from(width) * u64::from(lanes), scalable))
+    };
+    let lanes_fit = match op {
+        BitCast if source.is_pointer() => {
+            return source == target && context.element_count(from).max(1) == context.element_count(to).max(1);
+        }
+        BitCast => return bits(from).is_some() && bits(from) == bits(to),
+        Trunc => source.is_int() && target.is_int() && width(source) > width(target),
+        ZExt | SExt => source.is_int() && target.is_int() && width(source) < width(target),
+        FpTrunc => source.is_float() && target.is_float() && width(source) > width(target),
+        FpExt => source.is_float() && target.is_float() && width(source) < width(target),
+        FpToUi | FpToSi => source.is_float() && target.is_int(),
+        UiToFp | SiToFp => source.is_int() && target.is_float(),
+        PtrToInt | PtrToAddr => source.is_pointer() && target.is_int(),
+        IntToPtr => source.is_int() && target.is_pointer(),
+        AddrSpaceCast => source.is_pointer() && target.is_pointer() && source != target,
+    };
+    lanes_fit && same_shape(context, from, to)
+}

@@ -1,0 +1,218 @@
+//! Intrinsics under older names or with older signatures. Each gets a new declaration at the end of the module.
+
+use bezoar_ir::{
+    AttributeKind, AttributeList, AttributeSet, AttributeValue, Body, CallSiteData, CastOp, Constant, Context,
+    Function, Global, GlobalData, GlobalKind, Inst, Intrinsic, Module, Op, TailKind, Type, Value,
+};
+use rustc_hash::FxHashMap;
+
+use crate::is_debug_intrinsic;
+
+/// How the arguments of a call change.
+#[derive(Clone)]
+enum Edit {
+    None,
+    /// These arguments follow the old ones.
+    Append(Vec<Constant>),
+    /// This argument becomes the `align` attribute of those others.
+    Alignment {
+        argument: usize,
+        pointers: &'static [usize],
+    },
+    /// The size goes, and the pointer must be a stack slot.
+    Lifetime,
+}
+
+struct Upgrade {
+    old_type: Type,
+    new: Global,
+    edit: Edit,
+}
+
+pub(crate) fn upgrade(module: &mut Module) {
+    let context = &mut module.context;
+    let mut order = Vec::new();
+    let mut outdated = Vec::new();
+    for global in context.globals.in_order() {
+        let data = &context.globals[global];
+        let intrinsic = data.as_function().filter(|function| !function.defined).and_then(|function| function.intrinsic);
+        match intrinsic.map(|intrinsic| (intrinsic, modern_form(context, intrinsic, data))) {
+            Some(_) if is_debug_intrinsic(data.name()) => retire(context, global),
+            Some((_, Some(form))) => {
+                retire(context, global);
+                outdated.push((global, form));
+            }
+            _ => order.push(global),
+        }
+    }
+    let mut upgrades = FxHashMap::default();
+    for (old, (name, ty, edit)) in outdated {
+        let (old_type, position) = (context.globals[old].ty, context.globals[old].position);
+        let new = context.globals.find(&name).unwrap_or_else(|| {
+            let mut data = GlobalData::new(&name, ty, GlobalKind::Function(Function::default()));
+            data.position = position;
+            order.push(context.globals.add(data));
+            order[order.len() - 1]
+        });
+        upgrades.insert(old, Upgrade { old_type, new, edit });
+    }
+    order.iter().for_each(|&global| restore_attributes(context, global));
+    context.globals.set_order(order);
+    if !upgrades.is_empty() {
+        module.map_bodies(|context, _, body| upgrade_calls(context, body, &upgrades));
+    }
+}
+
+/// Frees a declaration's name. It still counts as an intrinsic, so that the verifier refuses any use that is left.
+fn retire(context: &mut Context, global: Global) {
+    context.globals.rename(global, b"");
+    if let Some(function) = context.globals[global].as_function_mut() {
+        function.intrinsic = Some(Intrinsic::Other);
+    }
+}
+
+/// An intrinsic has its own attributes, whatever its declaration says.
+fn restore_attributes(context: &mut Context, global: Global) {
+    let data = &context.globals[global];
+    let attributes = data.as_function().and_then(|function| function.intrinsic?.attributes(context, data.ty));
+    if let (Some(attributes), Some(function)) = (attributes, context.globals[global].as_function_mut()) {
+        function.attributes = attributes;
+    }
+}
+
+/// The name and type that a declaration has today, and what its calls need; `None` if it stays as it is.
+fn modern_form(context: &Context, stated: Intrinsic, data: &GlobalData) -> Option<(Vec<u8>, Type, Edit)> {
+    let intrinsic = renamed(data.name()).unwrap_or(stated);
+    let signature = context.signature(data.ty);
+    let edit = edit_for(context, intrinsic, &signature.parameters);
+    let mut parameters = signature.parameters.to_vec();
+    match &edit {
+        Edit::None => {}
+        Edit::Append(more) => parameters.extend(more.iter().map(|&constant| context.constant_type(constant))),
+        Edit::Alignment { argument, .. } => drop(parameters.remove(*argument)),
+        Edit::Lifetime => drop(parameters.remove(0)),
+    }
+    let ty = context.function_type(signature.result, &parameters, signature.variadic);
+    let name = intrinsic.mangled_name(context, ty)?;
+    (name != data.name() || ty != data.ty).then_some((name, ty, edit))
+}
+
+/// The intrinsic that an older name stands for.
+fn renamed(name: &[u8]) -> Option<Intrinsic> {
+    const PREFIXES: &[(&str, &str)] = &[
+        ("experimental.vector.reduce.v2.", "vector.reduce."),
+        ("experimental.vector.partial.reduce.", "vector.partial.reduce."),
+        ("experimental.vector.", "vector."),
+        ("experimental.stepvector", "stepvector"),
+        ("invariant.group.barrier", "launder.invariant.group"),
+        ("flt.rounds", "get.rounding"),
+        ("aarch64.thread.pointer", "thread.pointer"),
+        ("arm.thread.pointer", "thread.pointer"),
+    ];
+    PREFIXES.iter().find_map(|(old, new)| {
+        let rest = name.strip_prefix(b"llvm.")?.strip_prefix(old.as_bytes())?;
+        Intrinsic::from_name(&[b"llvm.", new.as_bytes(), rest].concat()).filter(|&found| found != Intrinsic::Other)
+    })
+}
+
+fn edit_for(context: &Context, intrinsic: Intrinsic, parameters: &[Type]) -> Edit {
+    use Intrinsic::*;
+    match (intrinsic, parameters.len()) {
+        (Ctlz | Cttz, 1) | (Objectsize, 3) => Edit::Append(vec![Constant::FALSE]),
+        (Objectsize, 2) => Edit::Append(vec![Constant::FALSE; 2]),
+        (Prefetch, 3) => Edit::Append(vec![context.int(Type::I32, 1)]),
+        (PtrAnnotation | VarAnnotation, 4) => Edit::Append(vec![context.zero(parameters[1])]),
+        (Memcpy | Memmove, 5) => Edit::Alignment { argument: 3, pointers: &[0, 1] },
+        (Memset, 5) => Edit::Alignment { argument: 3, pointers: &[0] },
+        (MaskedLoad | MaskedGather, 4) => Edit::Alignment { argument: 1, pointers: &[0] },
+        (MaskedStore | MaskedScatter, 4) => Edit::Alignment { argument: 2, pointers: &[1] },
+        (LifetimeStart | LifetimeEnd, 2) => Edit::Lifetime,
+        _ => Edit::None,
+    }
+}
+
+fn upgrade_calls(context: &Context, body: &mut Body, upgrades: &FxHashMap<Global, Upgrade>) {
+    let upgrade_of = |inst| Some((inst, upgrades.get(&body.as_call(context, inst)?.callee.as_global()?)?));
+    for (inst, upgrade) in body.all_insts().filter_map(upgrade_of).collect::<Vec<_>>() {
+        body.operands_mut(inst)[0] = upgrade.new.into();
+        let Op::Call(site, _) = body.op(inst) else { continue };
+        let site = context.call_site_data(site);
+        let is_complete = body.operands(inst).len() == 1 + context.signature(site.ty).parameters.len();
+        if site.ty == upgrade.old_type && is_complete {
+            upgrade_call(context, body, inst, site.attributes, upgrade);
+        }
+    }
+}
+
+fn upgrade_call(context: &Context, body: &mut Body, inst: Inst, attributes: AttributeList, upgrade: &Upgrade) {
+    let mut callee = upgrade.new;
+    let mut arguments = body.operands(inst)[1..].to_vec();
+    let intrinsic = context.globals[callee].as_function().and_then(|function| function.intrinsic);
+    let is_masked = !matches!(intrinsic, Some(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset));
+    let mut new_attributes = AttributeList::EMPTY;
+    match upgrade.edit {
+        Edit::None => return,
+        Edit::Append(ref more) => arguments.extend(more.iter().map(|&constant| Value::from(constant))),
+        Edit::Alignment { argument, pointers } => {
+            let Some(mut align) = context.as_u64(arguments.remove(argument)) else { return };
+            if is_masked && align == 0 {
+                let data = if argument == 1 { body[inst].ty } else { body.type_of(context, arguments[0]) };
+                align = context.abi_align(context.lane_type(data)).bytes();
+            }
+            let kept = if is_masked { AttributeList::EMPTY } else { attributes };
+            new_attributes = with_alignment(context, kept, argument, pointers, align);
+        }
+        Edit::Lifetime => {
+            let (Some(slot), Some(intrinsic)) = (stack_slot(context, body, arguments[1]), intrinsic) else {
+                return body.remove_inst(inst);
+            };
+            arguments = vec![slot.into()];
+            callee = context.declare_intrinsic(intrinsic, context.function_type(Type::VOID, &[body[slot].ty], false));
+        }
+    }
+    if !(is_masked && matches!(upgrade.edit, Edit::Alignment { .. })) {
+        body.set_attachments(inst, &[]);
+    }
+    let site = CallSiteData { attributes: new_attributes, ..CallSiteData::plain(context.globals[callee].ty) };
+    body[inst].op = Op::Call(context.call_site(site), TailKind::None);
+    arguments.insert(0, callee.into());
+    body.set_operands(inst, &arguments);
+}
+
+/// The attributes without those of parameter `removed`, and with `align` on the `pointers` unless it is zero.
+fn with_alignment(
+    context: &Context,
+    old: AttributeList,
+    removed: usize,
+    pointers: &[usize],
+    align: u64,
+) -> AttributeList {
+    let old = context.attribute_list_data(old);
+    let mut sets: Vec<AttributeSet> =
+        (0..5).filter(|&index| index != removed).map(|index| old.parameter(index)).collect();
+    for &pointer in pointers {
+        let mut attributes = context.attributes(sets[pointer]).clone();
+        attributes.remove(AttributeKind::Align);
+        if align != 0 {
+            attributes.set(AttributeKind::Align, AttributeValue::Number(align));
+        }
+        sets[pointer] = context.attribute_set(&attributes);
+    }
+    context.attribute_list(old.function, old.result, &sets)
+}
+
+/// The `alloca` that a pointer is, under casts and offsets of zero.
+fn stack_slot(context: &Context, body: &Body, mut pointer: Value) -> Option<Inst> {
+    // Unreachable code may go round in a circle.
+    for _ in 0..body.inst_id_count() {
+        let inst = pointer.as_inst()?;
+        let (&first, rest) = body.operands(inst).split_first()?;
+        pointer = match body.op(inst) {
+            Op::Alloca { .. } => return Some(inst),
+            Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast) => first,
+            Op::GetElementPtr { .. } if rest.iter().all(|&index| context.is_zero(index)) => first,
+            _ => return None,
+        };
+    }
+    None
+}
