@@ -1,3 +1,7 @@
 //! Internal to bezoar: analyses, passes, rewrite rules and pipelines.
 
+mod manager;
+pub mod pass;
 pub mod utility;
+
+pub use manager::*;

@@ -55,6 +55,12 @@ impl Dominators {
         self.nodes[block].start
     }
 
+    /// How many blocks a reachable block dominates, itself included. Their preorder numbers follow its own.
+    #[inline]
+    pub fn subtree_size(&self, block: Block) -> u32 {
+        self.nodes[block].size
+    }
+
     /// The blocks that each one immediately dominates, in reverse postorder.
     pub fn children(&self, flow: &Flow) -> Lists<Block, Block> {
         let blocks = flow.reverse_postorder().iter();

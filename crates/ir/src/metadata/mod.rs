@@ -217,6 +217,11 @@ impl MetadataTable {
         self.redefine(metadata, kind, true, self.position(metadata));
     }
 
+    /// Makes a wrapped constant wrap another, for when a global that it names is gone.
+    pub fn replace_constant(&self, metadata: Metadata, constant: Constant) {
+        self.redefine(metadata, MetadataKind::Constant(constant), false, self.position(metadata));
+    }
+
     fn redefine(&self, metadata: Metadata, kind: MetadataKind<'_>, distinct: bool, position: Position) {
         let shard = lock(&self.shards[metadata.index() % SHARDS]);
         // SAFETY: the shard's arena lives as long as the slots, and is never reset.

@@ -1,0 +1,265 @@
+//! The syntax of `-passes`: `name<option;option>` and `adaptor(list)`, joined by commas.
+
+use std::fmt;
+
+use super::registry::{self, Pass, Work};
+use super::{Level, PassOptions};
+
+/// How deeply adaptors may nest.
+const MAX_DEPTH: usize = 32;
+/// How many passes a pipeline may have once `repeat` is written out.
+const MAX_STEPS: usize = 100_000;
+
+#[derive(Clone)]
+pub(super) struct Step {
+    pub pass: &'static Pass,
+    pub options: PassOptions,
+}
+
+pub(super) enum Stage {
+    Module(Step),
+    Functions(Vec<Step>),
+    BottomUp(Vec<Step>),
+}
+
+/// Passes in the order to run them.
+#[derive(Default)]
+pub struct Pipeline {
+    pub(super) stages: Vec<Stage>,
+}
+
+/// Why a list of passes cannot be run, in lower case and without a full stop.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ParseError(String);
+
+impl fmt::Display for ParseError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for ParseError {}
+
+macro_rules! refuse {
+    ($($message:tt)*) => {
+        return Err(ParseError(format!($($message)*)))
+    };
+}
+
+impl Pipeline {
+    pub fn parse(text: &str) -> Result<Self, ParseError> {
+        let mut parser = Parser { rest: text, stages: Vec::new(), steps: 0 };
+        parser.whole_list(Scope::Module, 0)?;
+        Ok(Self { stages: parser.stages })
+    }
+
+    pub fn of_level(level: Level) -> Self {
+        Self::parse(&level.passes()).expect("the standard pipelines are well formed")
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    Module,
+    CallGraph,
+    Function,
+    /// A function adaptor inside `cgscc(...)`.
+    FunctionInCallGraph,
+}
+
+struct Parser<'a> {
+    rest: &'a str,
+    stages: Vec<Stage>,
+    steps: usize,
+}
+
+impl<'a> Parser<'a> {
+    fn whole_list(&mut self, scope: Scope, depth: usize) -> Result<(), ParseError> {
+        self.list(scope, depth)?;
+        if !self.rest.is_empty() {
+            refuse!("expected a comma before `{}` in the list of passes", self.rest);
+        }
+        Ok(())
+    }
+
+    fn list(&mut self, scope: Scope, depth: usize) -> Result<(), ParseError> {
+        if depth > MAX_DEPTH {
+            refuse!("the list of passes is nested deeper than the limit of {MAX_DEPTH} levels");
+        }
+        self.rest = self.rest.trim_start();
+        let mut more = !self.rest.is_empty() && !self.rest.starts_with(')');
+        while more {
+            self.item(scope, depth)?;
+            more = self.eat(',');
+        }
+        Ok(())
+    }
+
+    fn eat(&mut self, mark: char) -> bool {
+        self.rest = self.rest.trim_start();
+        self.rest.strip_prefix(mark).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn take_until(&mut self, marks: &[char]) -> &'a str {
+        let taken;
+        (taken, self.rest) = self.rest.split_at(self.rest.find(marks).unwrap_or(self.rest.len()));
+        taken.trim()
+    }
+
+    fn item(&mut self, scope: Scope, depth: usize) -> Result<(), ParseError> {
+        let name = self.take_until(&['<', '(', ')', ',']);
+        let mut options = "";
+        if self.eat('<') {
+            options = self.take_until(&['>']);
+            if !self.eat('>') {
+                refuse!("the options of `{name}` have no closing `>`");
+            }
+        }
+        if self.eat('(') {
+            self.adaptor(name, options, scope, depth + 1)?;
+            if !self.eat(')') {
+                refuse!("`{name}(` has no closing `)`");
+            }
+            return Ok(());
+        }
+        match name {
+            "" => refuse!("the list of passes has an empty name"),
+            // Analyses are computed when a pass asks for them.
+            "require" | "invalidate" => Ok(()),
+            "default" | "lto" | "lto-pre-link" | "thinlto" | "thinlto-pre-link" if scope == Scope::Module => {
+                let Some(level) = Level::from_name(options) else {
+                    refuse!("`{name}` takes one of O0, O1, O2, O3, Os and Oz, as in `{name}<O2>`");
+                };
+                self.stages.extend(Pipeline::of_level(level).stages);
+                Ok(())
+            }
+            _ => self.push(step(name, options)?, scope),
+        }
+    }
+
+    fn adaptor(&mut self, name: &str, options: &str, outer: Scope, depth: usize) -> Result<(), ParseError> {
+        let inner = match (name, outer) {
+            ("module", Scope::Module) | ("cgscc" | "devirt", Scope::CallGraph) => outer,
+            ("cgscc" | "devirt", Scope::Module) => {
+                self.stages.push(Stage::BottomUp(Vec::new()));
+                Scope::CallGraph
+            }
+            ("function" | "loop" | "loop-mssa", Scope::Module | Scope::Function) => Scope::Function,
+            ("function" | "loop" | "loop-mssa", _) => Scope::FunctionInCallGraph,
+            ("repeat", _) => return self.repeat(options, outer, depth),
+            ("module" | "cgscc" | "devirt", _) => refuse!("`{name}(...)` cannot stand inside a narrower adaptor"),
+            _ => refuse!("`{name}` takes no list of passes; `module`, `cgscc`, `function` and `loop` do"),
+        };
+        self.list(inner, depth)
+    }
+
+    fn repeat(&mut self, count: &str, scope: Scope, depth: usize) -> Result<(), ParseError> {
+        let Ok(count @ 1..) = count.parse::<usize>() else { refuse!("`repeat` takes a count, as in `repeat<2>(...)`") };
+        let start = self.rest;
+        for _ in 0..count {
+            self.rest = start;
+            self.count_step()?;
+            self.list(scope, depth)?;
+        }
+        Ok(())
+    }
+
+    fn count_step(&mut self) -> Result<(), ParseError> {
+        self.steps += 1;
+        if self.steps > MAX_STEPS {
+            refuse!("the list has more than the limit of {MAX_STEPS} passes");
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, step: Step, scope: Scope) -> Result<(), ParseError> {
+        self.count_step()?;
+        let Pass { name, work, .. } = *step.pass;
+        match (work, scope, self.stages.last_mut()) {
+            (Work::Module(_), Scope::Module, _) => self.stages.push(Stage::Module(step)),
+            (Work::BottomUp(_), Scope::Module, _) => self.stages.push(Stage::BottomUp(vec![step])),
+            (Work::Function(_) | Work::BottomUp(_), Scope::CallGraph, Some(Stage::BottomUp(steps)))
+            | (Work::Function(_), Scope::FunctionInCallGraph, Some(Stage::BottomUp(steps)))
+            | (Work::Function(_), _, Some(Stage::Functions(steps))) => steps.push(step),
+            (Work::Function(_), ..) => self.stages.push(Stage::Functions(vec![step])),
+            // These only look, so they may as well look at the whole module, once the adaptor is through.
+            (Work::Module(_), ..) if step.pass.is_required => self.after_adaptor(step, scope),
+            _ => refuse!("`{name}` works on more than one function, so it cannot stand inside this adaptor"),
+        }
+        Ok(())
+    }
+
+    fn after_adaptor(&mut self, step: Step, scope: Scope) {
+        self.stages.push(Stage::Module(step));
+        if scope != Scope::Function {
+            self.stages.push(Stage::BottomUp(Vec::new()));
+        }
+    }
+}
+
+fn step(name: &str, options: &str) -> Result<Step, ParseError> {
+    let Some(pass) = registry::find(name) else {
+        refuse!("there is no pass called `{name}`; the nearest is `{}`", nearest(name, registry::pass_names()));
+    };
+    let options: Vec<String> = options.split(';').map(str::trim).filter(|it| !it.is_empty()).map(Into::into).collect();
+    match options.iter().find(|given| !pass.options.iter().any(|known| is_spelling_of(given, known))) {
+        None => Ok(Step { pass, options: PassOptions(options) }),
+        Some(_) if pass.options.is_empty() => refuse!("`{name}` takes no options"),
+        Some(given) => {
+            let nearest = nearest(given, pass.options.iter().copied());
+            refuse!("`{name}` has no option `{given}`; the nearest is `{nearest}`")
+        }
+    }
+}
+
+fn is_spelling_of(given: &str, known: &str) -> bool {
+    match (given.split_once('='), known.split_once('=')) {
+        (Some((name, value)), Some((known, kind))) => {
+            name == known && (kind.is_empty() || value.parse::<i64>().is_ok())
+        }
+        _ => given == known || given.strip_prefix("no-") == Some(known),
+    }
+}
+
+fn nearest(word: &str, candidates: impl Iterator<Item = &'static str>) -> &'static str {
+    candidates.min_by_key(|candidate| strsim::damerau_levenshtein(word, candidate)).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn outline(text: &str) -> String {
+        let names = |steps: &[Step]| steps.iter().map(|step| step.pass.name).collect::<Vec<_>>().join(" ");
+        let stage = |stage: &Stage| match stage {
+            Stage::Module(step) => step.pass.name.to_owned(),
+            Stage::Functions(steps) => format!("each({})", names(steps)),
+            Stage::BottomUp(steps) => format!("up({})", names(steps)),
+        };
+        Pipeline::parse(text)
+            .map_or_else(|error| error.0, |it| it.stages.iter().map(stage).collect::<Vec<_>>().join(" "))
+    }
+
+    #[test]
+    fn function_passes_are_fused() {
+        assert_eq!(outline("dce, function(mem2reg,loop(dce)),no-op-module"), "each(dce mem2reg dce) no-op-module");
+        assert_eq!(outline("cgscc(no-op-cgscc,function(repeat<2>(dce))),dce"), "up(no-op-cgscc dce dce) each(dce)");
+        assert_eq!(outline(""), "");
+    }
+
+    #[test]
+    fn mistakes_are_named() {
+        assert_eq!(outline("mem2rag"), "there is no pass called `mem2rag`; the nearest is `mem2reg`");
+        assert_eq!(outline("function(dce"), "`function(` has no closing `)`");
+        assert_eq!(outline("dce<hard>"), "`dce` takes no options");
+        assert!(outline("function(no-op-cgscc)").contains("cannot stand inside"));
+        assert!(outline("repeat<9999>(repeat<9999>())").contains("more than the limit"));
+    }
+
+    #[test]
+    fn every_level_parses() {
+        for name in ["O0", "O1", "O2", "O3", "Os", "Oz"] {
+            assert!(Pipeline::parse(&format!("default<{name}>")).is_ok());
+        }
+    }
+}

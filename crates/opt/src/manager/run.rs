@@ -1,0 +1,181 @@
+//! Running a pipeline's stages.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+use bezoar_ir::{AttributeKind, Body, Error, Function, Global, Module};
+use rayon::prelude::*;
+
+use super::bottom_up::{CallGraph, Callees};
+use super::parse::{Stage, Step};
+use super::registry::{FunctionPass, Work};
+use super::*;
+use crate::utility::{clone, debug};
+
+#[derive(Clone, Copy, Default)]
+pub struct Settings<'a> {
+    pub target: Target,
+    pub observer: Option<&'a dyn Observer>,
+    /// Whether to verify what each pass has changed.
+    pub verify_each: bool,
+    /// Whether to fill in [`Report::passes`].
+    pub measure: bool,
+}
+
+type Outcome<T = ()> = Result<T, Vec<Error>>;
+
+impl Pipeline {
+    /// Runs the passes on a valid module. After an error the module is only good for dropping.
+    pub fn run(&self, module: &mut Module, settings: &Settings<'_>) -> Outcome<Report> {
+        let runner = Runner { settings, report: Mutex::default() };
+        let mut files = Vec::new();
+        for stage in &self.stages {
+            match stage {
+                Stage::Module(step) => runner.module_pass(module, step, &mut files)?,
+                Stage::Functions(steps) => {
+                    let functions: Vec<Global> = module.definitions().iter().map(|&(function, _)| function).collect();
+                    runner.wave(module, &functions, steps, None)?;
+                }
+                Stage::BottomUp(steps) => runner.bottom_up(module, steps)?,
+            }
+        }
+        Ok(Report { files, ..runner.report.into_inner().unwrap_or_else(PoisonError::into_inner) })
+    }
+}
+
+/// What passes have made of a function, apart from its body.
+pub(super) struct Finished {
+    pub function: Function,
+    pub rework: u64,
+    /// The functions that the body names, if it changed in a bottom-up walk.
+    pub mentions: Option<Vec<Global>>,
+}
+
+struct Runner<'a> {
+    settings: &'a Settings<'a>,
+    report: Mutex<Report>,
+}
+
+impl Runner<'_> {
+    fn note(&self, step: &Step, start: Option<Instant>, changed: bool, counters: &Counters) {
+        if let Some(time) = start.map(|start| start.elapsed()) {
+            self.report.lock().unwrap_or_else(PoisonError::into_inner).note(step.pass.name, time, changed, counters);
+        }
+    }
+
+    fn module_pass(&self, module: &mut Module, step: &Step, files: &mut Vec<(String, String)>) -> Outcome {
+        let (Settings { target, observer, .. }, pass) = (self.settings, step.pass);
+        let Work::Module(run) = pass.work else { unreachable!("a module stage holds a module pass") };
+        if !pass.is_required && observer.is_some_and(|it| !it.should_run(pass.name, &module.context, None)) {
+            return Ok(());
+        }
+        let (counters, errors) = Default::default();
+        let mut subject = ModuleSubject { module, options: &step.options, target, counters, files, errors };
+        let start = self.settings.measure.then(Instant::now);
+        let changed = run(&mut subject);
+        self.note(step, start, changed, &subject.counters);
+        if !subject.errors.is_empty() {
+            return Err(subject.errors);
+        }
+        if changed {
+            module.map_bodies(|context, _, body| debug::repair_records(context, body));
+        }
+        observer.map_or(Ok(()), |it| it.after_module_pass(pass.name, module, changed)).map_err(|error| vec![error])
+    }
+
+    fn bottom_up(&self, module: &mut Module, steps: &[Step]) -> Outcome {
+        if steps.is_empty() {
+            return Ok(());
+        }
+        let mut graph = CallGraph::new(module);
+        for mut wave in graph.waves(module) {
+            wave.retain(|&function| module.bodies[function].is_some());
+            let finished = self.wave(module, &wave, steps, Some(&graph))?;
+            graph.update(module, &wave, finished);
+        }
+        graph.finish(module);
+        Ok(())
+    }
+
+    /// Takes `functions` through `steps` side by side. Their bodies are out of the module meanwhile.
+    fn wave(
+        &self,
+        module: &mut Module,
+        functions: &[Global],
+        steps: &[Step],
+        graph: Option<&CallGraph>,
+    ) -> Outcome<Vec<Finished>> {
+        let take = |&function: &Global| (function, module.bodies[function].take().expect("the function is defined"));
+        let mut jobs: Vec<(Global, Body)> = functions.iter().map(take).collect();
+        let work = |(function, body): &mut (Global, Body)| {
+            let mut subject = Subject::new(&module.context, *function, body, &self.settings.target);
+            subject.callees = graph.map(|graph| Callees { graph, bodies: &module.bodies });
+            self.function_passes(subject, steps)
+        };
+        let finished: Vec<Finished> = if jobs.len() == 1 || self.settings.observer.is_some_and(Observer::is_ordered) {
+            jobs.iter_mut().map(work).collect::<Outcome<_>>()?
+        } else {
+            jobs.par_iter_mut().with_max_len(8).map(work).collect::<Vec<_>>().into_iter().collect::<Outcome<_>>()?
+        };
+        for ((function, body), finished) in jobs.into_iter().zip(&finished) {
+            module.context.globals[function].kind = bezoar_ir::GlobalKind::Function(finished.function.clone());
+            module.bodies[function] = Some(body);
+        }
+        Ok(finished)
+    }
+
+    fn function_passes<'a>(&self, mut subject: Subject<'a>, steps: &'a [Step]) -> Outcome<Finished> {
+        let is_left_alone = subject.has(AttributeKind::OptNone) || subject.has(AttributeKind::Naked);
+        // The passes that found nothing to do in the body as it now is.
+        let mut idle: Vec<&Step> = Vec::new();
+        let mut ever_changed = false;
+        for step in steps.iter().filter(|step| step.pass.is_required || !is_left_alone) {
+            let (Work::Function(run) | Work::BottomUp(run)) = step.pass.work else { continue };
+            let repeats = |other: &&Step| std::ptr::eq(other.pass, step.pass) && other.options == step.options;
+            if self.settings.observer.is_none() && idle.iter().any(repeats) {
+                continue;
+            }
+            subject.options = &step.options;
+            if self.watched_pass(&mut subject, step, run)? {
+                idle.clear();
+                ever_changed = true;
+            } else {
+                idle.push(step);
+            }
+        }
+        if ever_changed {
+            debug::repair_records(subject.context, subject.body);
+            clone::compact(subject.body);
+        }
+        let mentions =
+            subject.callees.filter(|_| ever_changed).map(|_| CallGraph::mentions(subject.context, subject.body));
+        Ok(Finished { function: subject.function, rework: subject.rework, mentions })
+    }
+
+    fn watched_pass(&self, subject: &mut Subject<'_>, step: &Step, run: FunctionPass) -> Outcome<bool> {
+        let (context, function, pass) = (subject.context, subject.global, step.pass.name);
+        let Some(observer) = self.settings.observer else { return self.pass(subject, step, run) };
+        if !step.pass.is_required && !observer.should_run(pass, context, Some(function)) {
+            return Ok(false);
+        }
+        let before = observer.wants_before().then(|| subject.body.clone());
+        let changed = self.pass(subject, step, run)?;
+        debug::repair_records(context, subject.body);
+        let (before, after) = (before.as_ref(), &*subject.body);
+        let is_interprocedural = matches!(step.pass.work, Work::BottomUp(_));
+        let step = FunctionStep { pass, context, function, before, after, changed, is_interprocedural };
+        observer.after_function_pass(&step).map_err(|error| vec![error])?;
+        Ok(changed)
+    }
+
+    fn pass(&self, subject: &mut Subject<'_>, step: &Step, run: FunctionPass) -> Outcome<bool> {
+        let start = self.settings.measure.then(Instant::now);
+        let changed = run(subject);
+        self.note(step, start, changed != Changed::Nothing, &subject.counters);
+        subject.counters.0.clear();
+        if changed == Changed::ControlFlow {
+            subject.forget_cfg();
+        }
+        Ok(changed != Changed::Nothing)
+    }
+}

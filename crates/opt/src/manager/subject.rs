@@ -1,0 +1,154 @@
+//! What a pass is given, and what it gives back.
+
+use std::rc::Rc;
+
+use bezoar_ir::{AttributeKind, Body, Context, Error, Function, Global, Module};
+
+pub use super::bottom_up::Callees;
+use crate::utility::cfg::Cfg;
+
+/// The few facts about the machine that passes need beyond the data layout.
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    /// Whether the C library is there to be called.
+    pub has_library: bool,
+    /// Whether a `switch` may become a load from a new constant.
+    pub has_lookup_tables: bool,
+}
+
+impl Default for Target {
+    fn default() -> Self {
+        Self { has_library: true, has_lookup_tables: true }
+    }
+}
+
+/// How much of a body a pass changed. `|` gives the greater.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Changed {
+    #[default]
+    Nothing,
+    /// Blocks and edges are as they were.
+    Instructions,
+    ControlFlow,
+}
+
+impl Changed {
+    pub fn instructions_if(changed: bool) -> Self {
+        if changed { Self::Instructions } else { Self::Nothing }
+    }
+
+    pub fn control_flow_if(changed: bool) -> Self {
+        if changed { Self::ControlFlow } else { Self::Nothing }
+    }
+}
+
+impl std::ops::BitOr for Changed {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        self.max(other)
+    }
+}
+
+impl std::ops::BitOrAssign for Changed {
+    fn bitor_assign(&mut self, other: Self) {
+        *self = *self | other;
+    }
+}
+
+/// What stood between a pass's angle brackets, as in `simplifycfg<no-sink-common-insts;bonus-inst-threshold=2>`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct PassOptions(pub(super) Vec<String>);
+
+pub(super) static NO_OPTIONS: PassOptions = PassOptions(Vec::new());
+
+impl PassOptions {
+    /// True for `name` and false for `no-name`; the last one counts.
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        let mention = |option: &&String| option.strip_prefix("no-").unwrap_or(option) == name;
+        self.0.iter().rfind(mention).map(|option| option == name)
+    }
+
+    /// What follows each `name=`.
+    pub fn values(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(move |option| option.strip_prefix(name)?.strip_prefix('='))
+    }
+
+    pub fn number(&self, name: &str) -> Option<i64> {
+        self.values(name).last()?.parse().ok()
+    }
+}
+
+/// Totals for `-stats`.
+#[derive(Clone, Debug, Default)]
+pub struct Counters(pub Vec<(&'static str, u64)>);
+
+impl Counters {
+    /// `what` follows the number in the listing, as in "slots promoted".
+    pub fn add(&mut self, what: &'static str, amount: usize) {
+        match self.0.iter_mut().find(|(other, _)| *other == what) {
+            Some((_, total)) => *total += amount as u64,
+            None if amount != 0 => self.0.push((what, amount as u64)),
+            None => {}
+        }
+    }
+}
+
+/// The function that a pass works on.
+///
+/// A pass may leave unreachable blocks behind, and must expect them. It may also leave debug records that name removed
+/// instructions: the manager restates or blanks those.
+pub struct Subject<'a> {
+    pub context: &'a Context,
+    pub global: Global,
+    pub body: &'a mut Body,
+    /// The function's attributes and personality. Changes reach the context once its passes are through.
+    pub function: Function,
+    pub options: &'a PassOptions,
+    pub target: &'a Target,
+    pub counters: Counters,
+    /// The other functions, in a bottom-up walk.
+    pub callees: Option<Callees<'a>>,
+    /// How many instructions have been optimised again and again to arrive at this body.
+    pub(crate) rework: u64,
+    pub(super) cfg: Option<Rc<Cfg>>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(context: &'a Context, global: Global, body: &'a mut Body, target: &'a Target) -> Self {
+        let (function, counters) = (context.function(global).clone(), Counters::default());
+        let options = &NO_OPTIONS;
+        Self { context, global, body, function, options, target, counters, callees: None, rework: 0, cfg: None }
+    }
+
+    /// The control flow, kept from pass to pass until one reports [`Changed::ControlFlow`].
+    pub fn cfg(&mut self) -> Rc<Cfg> {
+        self.cfg.get_or_insert_with(|| Rc::new(Cfg::new(self.body))).clone()
+    }
+
+    /// For a pass that has changed an edge and will ask for [`Subject::cfg`] again.
+    pub fn forget_cfg(&mut self) {
+        self.cfg = None;
+    }
+
+    /// Whether the function has this attribute.
+    pub fn has(&self, kind: AttributeKind) -> bool {
+        self.context.function_attributes(self.function.attributes).has(kind)
+    }
+
+    pub fn prefers_size(&self) -> bool {
+        self.has(AttributeKind::OptSize) || self.has(AttributeKind::MinSize)
+    }
+}
+
+/// The module that a pass works on. Such a pass returns whether it changed anything.
+pub struct ModuleSubject<'a> {
+    pub module: &'a mut Module,
+    pub options: &'a PassOptions,
+    pub target: &'a Target,
+    pub counters: Counters,
+    /// Names and contents of files for the caller to write.
+    pub files: &'a mut Vec<(String, String)>,
+    /// Any error ends the run.
+    pub errors: Vec<Error>,
+}

@@ -1,0 +1,230 @@
+//! Promotes stack slots to SSA values.
+//!
+//! Leaves the control-flow graph as it was. A slot qualifies when it is in the entry block, and every use loads or
+//! stores all of it, at one type, or marks its lifetime.
+
+use bezoar_ir::{
+    Block, Body, Context, Inst, Intrinsic, Lists, Op, RecordData, RecordKind, Replacements, SideTable, Table, Type,
+    Value, id,
+};
+use smallvec::SmallVec;
+
+use crate::utility::cfg::Cfg;
+use crate::utility::ssa::Ssa;
+use crate::utility::{debug, edges};
+use crate::{Changed, Subject};
+
+/// A slot that only held the address of another frees that one for the next round.
+const MAX_ROUNDS: usize = 8;
+
+pub fn run(subject: &mut Subject<'_>) -> Changed {
+    let mut changed = false;
+    for _ in 0..MAX_ROUNDS {
+        let Outcome { promoted, may_free_more } = promote(subject);
+        changed |= promoted != 0;
+        if !may_free_more {
+            break;
+        }
+    }
+    Changed::instructions_if(changed)
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub promoted: usize,
+    /// Whether a promoted slot held the address of one that is left.
+    pub may_free_more: bool,
+}
+
+id! {
+    struct Slot;
+}
+
+struct SlotData {
+    alloca: Inst,
+    /// The type of the accesses met so far.
+    ty: Option<Type>,
+    qualifies: bool,
+    /// The `#dbg_declare` records, restated as `#dbg_value`.
+    variables: SmallVec<[RecordData; 1]>,
+}
+
+/// Promotes the slots that qualify now.
+pub fn promote(subject: &mut Subject<'_>) -> Outcome {
+    let context = subject.context;
+    let Some(mut slots) = Slots::find(context, subject.body) else { return Outcome::default() };
+    let accesses = slots.survey(context, subject.body);
+    let promoted = slots.data.values().iter().filter(|slot| slot.qualifies).count();
+    if promoted == 0 {
+        return Outcome::default();
+    }
+    slots.take_declarations(subject.body);
+    let cfg = subject.cfg();
+    let may_free_more = slots.rewrite(context, subject.body, &cfg, &accesses);
+    subject.counters.add("slots promoted", promoted);
+    Outcome { promoted, may_free_more }
+}
+
+struct Slots {
+    data: Table<Slot, SlotData>,
+    of_inst: SideTable<Inst, Option<Slot>>,
+}
+
+impl Slots {
+    fn find(context: &Context, body: &Body) -> Option<Self> {
+        let mut slots = Self { data: Table::default(), of_inst: SideTable::default() };
+        for alloca in body.insts(body.entry()) {
+            if matches!(body.op(alloca), Op::Alloca { swifterror: false, inalloca: false, .. })
+                && context.as_u64(body.operands(alloca)[0]) == Some(1)
+            {
+                let slot = SlotData { alloca, ty: None, qualifies: true, variables: SmallVec::new() };
+                slots.of_inst[alloca] = Some(slots.data.push(slot));
+            }
+        }
+        (!slots.data.is_empty()).then_some(slots)
+    }
+
+    #[inline]
+    fn of(&self, value: Value) -> Option<Slot> {
+        self.of_inst[value.as_inst()?]
+    }
+
+    /// Rules slots out, and lists the accesses to each in the body's order.
+    fn survey(&mut self, context: &Context, body: &Body) -> Lists<Slot, Inst> {
+        let mut accesses = Vec::new();
+        for inst in body.all_insts() {
+            for (index, &operand) in body.operands(inst).iter().enumerate() {
+                let Some(slot) = self.of(operand) else { continue };
+                let data = &mut self.data[slot];
+                let mut is_the_type = |ty| *data.ty.get_or_insert(ty) == ty;
+                data.qualifies &= match body.op(inst) {
+                    Op::Load(access) => !access.volatile && is_the_type(body[inst].ty),
+                    Op::Store(access) if index == 1 => {
+                        !access.volatile && is_the_type(body.type_of(context, body.operands(inst)[0]))
+                    }
+                    Op::Call(..) => is_lifetime_marker(context, body, inst),
+                    _ => false,
+                };
+                accesses.extend(data.qualifies.then_some((slot, inst)));
+            }
+        }
+        Lists::group(self.data.len(), &accesses)
+    }
+
+    /// Removes the records that place a variable in a qualifying slot, and keeps what they said.
+    fn take_declarations(&mut self, body: &mut Body) {
+        let insts = body.all_insts().take_while(|_| body.has_records());
+        for inst in insts.filter(|&inst| body.records(inst).next().is_some()).collect::<Vec<_>>() {
+            for record in body.take_records(inst) {
+                let data = body.record_operands(record).last().and_then(|&address| self.of(address));
+                match (data.map(|slot| &mut self.data[slot]).filter(|slot| slot.qualifies), body.record(record).kind) {
+                    (Some(slot), RecordKind::Declare) => {
+                        slot.variables.push(RecordData { kind: RecordKind::Value, ..*body.record(record) });
+                    }
+                    (Some(_), RecordKind::Assign) => {
+                        let data = RecordData { kind: RecordKind::Value, assignment: None, ..*body.record(record) };
+                        let values: SmallVec<[Value; 2]> = body.record_operands(record).into();
+                        let record = body.new_record(data, &values[..values.len() - 1]);
+                        body.append_record(inst, record);
+                    }
+                    _ => body.append_record(inst, record),
+                }
+            }
+        }
+    }
+
+    fn rewrite(&self, context: &Context, body: &mut Body, cfg: &Cfg, accesses: &Lists<Slot, Inst>) -> bool {
+        let mut promoter = Promoter { context, ssa: Ssa::new(context, cfg), replacements: Replacements::default() };
+        let mut may_free_more = false;
+        for (slot, data) in self.data.iter().filter(|(_, data)| data.qualifies) {
+            if let Some(ty) = data.ty {
+                promoter.replace_loads(body, data, ty, &accesses[slot]);
+            }
+            for &access in &accesses[slot] {
+                let stored = matches!(body.op(access), Op::Store(_)).then(|| body.operands(access)[0]);
+                may_free_more |= stored.is_some_and(|value| self.points_into_slot(body, value));
+                body.remove_inst(access);
+            }
+            body.remove_inst(data.alloca);
+        }
+        promoter.ssa.finish(body, &mut promoter.replacements);
+        promoter.replacements.apply(body);
+        may_free_more
+    }
+
+    fn points_into_slot(&self, body: &Body, value: Value) -> bool {
+        let is_offset = |inst| matches!(body.op(inst), Op::GetElementPtr { .. });
+        let bases =
+            std::iter::successors(value.as_inst(), |&it| is_offset(it).then(|| body.operands(it)[0].as_inst())?);
+        bases.take(4).any(|inst| self.of_inst[inst].is_some())
+    }
+}
+
+pub fn is_lifetime_marker(context: &Context, body: &Body, inst: Inst) -> bool {
+    matches!(body.intrinsic(context, inst), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd))
+}
+
+struct Promoter<'a> {
+    context: &'a Context,
+    ssa: Ssa<'a>,
+    replacements: Replacements,
+}
+
+impl Promoter<'_> {
+    fn replace_loads(&mut self, body: &mut Body, slot: &SlotData, ty: Type, accesses: &[Inst]) {
+        let (context, undef) = (self.context, Value::from(self.context.undef(ty)));
+        // A slot's contents are lost where its lifetime starts, which spares a loop's locals their phis.
+        let assigned = |body: &Body, inst: Inst| match body.op(inst) {
+            Op::Store(_) => Some(body.operands(inst)[0]),
+            _ => (body.intrinsic(context, inst) == Some(Intrinsic::LifetimeStart)).then_some(undef),
+        };
+        self.ssa.begin(ty, undef, accesses.iter().filter_map(|&it| Some((body.block_of(it), assigned(body, it)?))));
+        let earlier_phis = self.ssa.phis().len();
+        let mut current: Option<(Block, Value)> = None;
+        for &inst in accesses {
+            let block = body.block_of(inst);
+            if let Some(value) = assigned(body, inst) {
+                current = Some((block, value));
+                if value != undef {
+                    describe(context, body, slot, inst, value);
+                }
+            } else if matches!(body.op(inst), Op::Load(_)) {
+                let known = current.filter(|&(known, _)| known == block).map(|(_, value)| value);
+                let value = known.unwrap_or_else(|| self.ssa.at_start(body, block));
+                current = Some((block, value));
+                // Only unreachable code can store what it has yet to load.
+                let is_circular = self.replacements.resolve(value) == inst.into();
+                self.replacements.insert(inst, if is_circular { undef } else { value });
+            }
+        }
+        for &phi in &self.ssa.phis()[earlier_phis..] {
+            name_after(body, phi, slot.alloca);
+            if let Some(first) = slot.variables.first().and_then(|_| edges::insertion_point(body, body.block_of(phi))) {
+                describe(context, body, slot, first, phi.into());
+            }
+        }
+    }
+}
+
+fn name_after(body: &mut Body, phi: Inst, alloca: Inst) {
+    if !body.name(alloca).is_empty() {
+        let name = [body.name(alloca), b".0"].concat();
+        body.set_name(phi, &name);
+    }
+}
+
+/// Says before `next` that the slot's variables now hold `value`.
+fn describe(context: &Context, body: &mut Body, slot: &SlotData, next: Inst, value: Value) {
+    for &variable in &slot.variables {
+        let Op::Alloca { allocated, .. } = body.op(slot.alloca) else { continue };
+        let elements = variable.expression.and_then(|it| context.metadata.as_expression(it)).unwrap_or_default();
+        let ty = body.type_of(context, value);
+        let is_whole = context.alloc_size(ty) >= context.alloc_size(allocated);
+        // After a leading dereference the slot holds the variable's address, which a value's record also means by it.
+        let is_expressible = matches!(debug::split_fragment(elements).0, [] | [debug::DEREF]);
+        let value = if is_whole && is_expressible { value } else { context.poison(ty).into() };
+        let location = debug::without_line(context, variable.location);
+        let record = body.new_record(RecordData { location, ..variable }, &[value]);
+        body.append_record(next, record);
+    }
+}

@@ -1,0 +1,4 @@
+//! The passes, a file or a folder each. `manager/registry.rs` gives them their names.
+
+pub mod dce;
+pub mod mem2reg;

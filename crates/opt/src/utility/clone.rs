@@ -1,0 +1,207 @@
+//! Copying instructions and blocks, within a body or into another.
+
+use bezoar_ir::{
+    Attachment, AttachmentKind, AttributeKind, Block, Body, Context, Inst, Intrinsic, Metadata, MetadataKind, Op,
+    Table, Type, Value, ValueKind,
+};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// What each original instruction and block has become. Anything else stands for itself.
+#[derive(Clone, Default)]
+pub struct ValueMap(FxHashMap<Value, Value>);
+
+impl ValueMap {
+    pub fn insert(&mut self, original: impl Into<Value>, copy: impl Into<Value>) {
+        self.0.insert(original.into(), copy.into());
+    }
+
+    #[inline]
+    pub fn get(&self, original: impl Into<Value>) -> Value {
+        let original = original.into();
+        self.0.get(&original).copied().unwrap_or(original)
+    }
+
+    pub fn block(&self, original: Block) -> Block {
+        self.get(original).as_block().unwrap_or(original)
+    }
+
+    /// Maps the operands of an instruction and of its debug records.
+    pub fn apply_to(&self, body: &mut Body, inst: Inst) {
+        body.operands_mut(inst).iter_mut().for_each(|operand| *operand = self.get(*operand));
+        for record in body.records(inst).collect::<SmallVec<[_; 4]>>() {
+            body.record_operands_mut(record).iter_mut().for_each(|operand| *operand = self.get(*operand));
+        }
+    }
+}
+
+/// Whether there may be two of an instruction where there was one.
+pub fn can_duplicate(context: &Context, body: &Body, inst: Inst) -> bool {
+    let is_unique_call = |call: bezoar_ir::Call<'_>| {
+        call.has(context, AttributeKind::NoDuplicate) || call.has(context, AttributeKind::Convergent)
+    };
+    body[inst].ty != Type::TOKEN
+        && !matches!(body.op(inst), Op::IndirectBr | Op::CallBr(_))
+        && !body.as_call(context, inst).is_some_and(is_unique_call)
+}
+
+/// A copy with the same operands, in no block and without debug records.
+pub fn clone_inst(body: &mut Body, inst: Inst) -> Inst {
+    let data = body[inst];
+    let operands: SmallVec<[Value; 8]> = body.operands(inst).into();
+    let attachments: SmallVec<[Attachment; 4]> = body.attachments(inst).into();
+    let name: SmallVec<[u8; 32]> = body.name(inst).into();
+    let copy = body.new_inst(data.op, data.ty, &operands);
+    (body[copy].flags, body[copy].position) = (data.flags, data.position);
+    body.set_location(copy, body.location(inst));
+    body.set_attachments(copy, &attachments);
+    if !name.is_empty() {
+        body.set_name(copy, &name);
+    }
+    copy
+}
+
+/// Puts copies of the debug records of `original` before `copy`.
+pub fn clone_records(body: &mut Body, original: Inst, copy: Inst) {
+    for record in body.records(original).collect::<SmallVec<[_; 4]>>() {
+        let operands: SmallVec<[Value; 2]> = body.record_operands(record).into();
+        let record = body.new_record(*body.record(record), &operands);
+        body.append_record(copy, record);
+    }
+}
+
+/// Copies `blocks`, in their order, to after `after`, and notes each copy in `map`.
+///
+/// An instruction that `map` already knows is not copied, so a header's phis can be given their values beforehand.
+/// Phis in blocks that are not copied do not change. Alias scopes that the blocks declare are made anew.
+pub fn clone_blocks(
+    context: &Context,
+    body: &mut Body,
+    blocks: &[Block],
+    mut after: Block,
+    map: &mut ValueMap,
+) -> Vec<Block> {
+    let mut copies = Vec::new();
+    for &block in blocks {
+        after = body.new_block_after(after);
+        map.insert(block, after);
+        let name: SmallVec<[u8; 32]> = body.name(block).into();
+        body.set_name(after, &name);
+        let mut next = body.first_inst(block);
+        while let Some(inst) = next {
+            next = body.next_inst(inst);
+            if !map.0.contains_key(&inst.into()) {
+                let copy = clone_inst(body, inst);
+                body.append_inst(after, copy);
+                clone_records(body, inst, copy);
+                map.insert(inst, copy);
+                copies.push(copy);
+            }
+        }
+    }
+    copies.iter().for_each(|&copy| map.apply_to(body, copy));
+    renew_declared_scopes(context, body, &copies);
+    blocks.iter().map(|&block| map.block(block)).collect()
+}
+
+/// Gives copied code alias scopes of its own in place of those that it declares: a scope's promise holds only within
+/// one execution of its declaration.
+pub fn renew_declared_scopes(context: &Context, body: &mut Body, copies: &[Inst]) {
+    let lists = copies.iter().filter_map(|&inst| declared_scopes(context, body, inst));
+    let scopes: Vec<Metadata> = lists.flat_map(|list| scopes_in(context, list)).collect();
+    renew_scopes(context, body, copies, scopes);
+}
+
+/// The list of scopes in a call of `llvm.experimental.noalias.scope.decl`.
+pub fn declared_scopes(context: &Context, body: &Body, inst: Inst) -> Option<Metadata> {
+    let declares = body.intrinsic(context, inst) == Some(Intrinsic::ExperimentalNoaliasScopeDecl);
+    declares.then(|| body.operands(inst)[1].as_metadata())?
+}
+
+pub fn scopes_in(context: &Context, list: Metadata) -> impl Iterator<Item = Metadata> {
+    context.metadata.as_tuple(list).unwrap_or_default().iter().flatten().copied()
+}
+
+/// A scope that equals no other, or a domain if no `domain` is given.
+pub fn new_scope(context: &Context, domain: Option<Metadata>) -> Metadata {
+    let scope = context.metadata.reserve(1);
+    let operands = [Some(scope), domain];
+    context.metadata.define_distinct(scope, MetadataKind::Tuple(&operands[..1 + usize::from(domain.is_some())]));
+    scope
+}
+
+/// Replaces `scopes` with new ones of the same domains, wherever `insts` name them.
+pub fn renew_scopes(context: &Context, body: &mut Body, insts: &[Inst], scopes: impl IntoIterator<Item = Metadata>) {
+    let table = &context.metadata;
+    let mut renewed = FxHashMap::default();
+    for scope in scopes {
+        renewed.entry(scope).or_insert_with(|| new_scope(context, table.operand(scope, 1)));
+    }
+    if renewed.is_empty() {
+        return;
+    }
+    let mut lists = FxHashMap::default();
+    let mut map_list = |list: Metadata| {
+        *lists.entry(list).or_insert_with(|| {
+            let scopes = scopes_in(context, list).map(|scope| Some(*renewed.get(&scope).unwrap_or(&scope)));
+            table.tuple(&scopes.collect::<SmallVec<[_; 8]>>())
+        })
+    };
+    for &inst in insts {
+        if let Some(list) = declared_scopes(context, body, inst) {
+            body.operands_mut(inst)[1] = map_list(list).into();
+        }
+        let mut attachments: SmallVec<[Attachment; 4]> = body.attachments(inst).into();
+        let is_list = |it: &&mut Attachment| matches!(it.kind, AttachmentKind::ALIAS_SCOPE | AttachmentKind::NOALIAS);
+        attachments.iter_mut().filter(is_list).for_each(|attachment| attachment.node = map_list(attachment.node));
+        body.set_attachments(inst, &attachments);
+    }
+}
+
+/// Copies an instruction of `source` into no block of `target`, with its operands as they are and without its records.
+#[inline]
+pub fn import_inst(source: &Body, inst: Inst, target: &mut Body) -> Inst {
+    let data = &source[inst];
+    let copy = target.new_inst(data.op, data.ty, source.operands(inst));
+    (target[copy].flags, target[copy].position) = (data.flags, data.position);
+    target.set_location(copy, source.location(inst));
+    target.set_attachments(copy, source.attachments(inst));
+    copy
+}
+
+/// Numbers a body afresh, in its order, to be rid of what was removed. Debug records must name nothing removed.
+pub fn compact(body: &mut Body) {
+    let mut new = Body::new(&body.parameters);
+    new.reserve(body.all_insts().count());
+    let mut insts = Table::<Inst, Option<Inst>>::filled(None, body.inst_id_count());
+    let mut blocks = Table::<Block, Option<Block>>::filled(None, body.block_id_count());
+    let name = |new: &mut Body, original: Value, copy: Value| match body.name(original) {
+        [] => {}
+        name if body.names_may_collide() => new.set_name(copy, name),
+        name => new.set_unique_name(copy, name),
+    };
+    (0..body.parameters.len() as u32).map(Value::parameter).for_each(|it| name(&mut new, it, it));
+    for block in body.blocks() {
+        let new_block = *blocks[block].insert(new.new_block());
+        new.append_block(new_block);
+        new.set_block_position(new_block, body.block_position(block));
+        name(&mut new, block.into(), new_block.into());
+        for inst in body.insts(block) {
+            let copy = *insts[inst].insert(import_inst(body, inst, &mut new));
+            new.append_inst(new_block, copy);
+            name(&mut new, inst.into(), copy.into());
+            for record in body.records(inst) {
+                let record = new.new_record(*body.record(record), body.record_operands(record));
+                new.append_record(copy, record);
+            }
+        }
+    }
+    let new_block = |block: Block| blocks[block].expect("no removed block is named");
+    new.map_operands(|operand| match operand.kind() {
+        ValueKind::Inst(inst) => insts[inst].expect("no removed instruction is used").into(),
+        ValueKind::Block(block) => new_block(block).into(),
+        _ => operand,
+    });
+    new.addressed_blocks = body.addressed_blocks.iter().map(|&(label, block)| (label, new_block(block))).collect();
+    *body = new;
+}
