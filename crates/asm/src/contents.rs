@@ -94,6 +94,8 @@ pub struct Code {
     pub(crate) bytes: Vec<u8>,
     pub(crate) gaps: Vec<Gap>,
     pub(crate) fixups: Vec<Fixup>,
+    /// If the piece has been laid out on its own, the logarithm of the alignment that its start needs.
+    pub(crate) settled: Option<u8>,
     /// After layout: the index of the file's section that holds the piece.
     pub(crate) section: u32,
     /// After layout: for each number of gaps, the piece's start plus the size of that many.
@@ -126,6 +128,19 @@ impl Code {
     #[inline]
     pub(crate) fn gap(&mut self, kind: GapKind) {
         self.gaps.push(Gap { bytes: self.bytes.len() as u32, kind });
+    }
+
+    /// The logarithm of the largest alignment that the piece asks for.
+    pub(crate) fn alignment_log2(&self) -> u8 {
+        let asked = |gap: &Gap| if let GapKind::Align { log2, .. } = gap.kind { log2 } else { 0 };
+        self.gaps.iter().map(asked).max().unwrap_or(0)
+    }
+
+    /// Begins a layout in which the piece starts at `offset`, or as soon after it as a settled piece can.
+    pub(crate) fn start_at(&mut self, offset: u64) {
+        self.shifts.clear();
+        self.shifts.reserve_exact(self.gaps.len() + 1);
+        self.shifts.push(offset.next_multiple_of(1 << self.settled.unwrap_or(0)));
     }
 
     /// After layout: the offset in the section of the place after so many bytes and gaps.

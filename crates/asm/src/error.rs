@@ -17,6 +17,16 @@ impl Error {
         Self { message: message.into(), unit: None, offset: None }
     }
 
+    /// Shows the innermost statement at fault, and points at the outermost.
+    pub(crate) fn in_statement(mut self, statement: &[u8], offset: usize) -> Self {
+        const SHOWN: usize = 80;
+        if self.offset.replace(offset).is_none() {
+            let shown = statement.iter().take(SHOWN).map(|&byte| if byte == b'\t' { b' ' } else { byte });
+            self.message = format!("{}, in {}", self.message, quoted(&shown.collect::<Vec<_>>()));
+        }
+        self
+    }
+
     pub(crate) fn in_unit(self, number: u32) -> Self {
         Self { unit: self.unit.or(Some(number)), ..self }
     }
@@ -32,5 +42,5 @@ impl std::error::Error for Error {}
 
 /// A user's name as a message shows it.
 pub(crate) fn quoted(name: &[u8]) -> String {
-    format!("`{}`", String::from_utf8_lossy(name).escape_debug())
+    format!("`{}`", String::from_utf8_lossy(name).replace(char::is_control, "\u{fffd}"))
 }

@@ -14,6 +14,7 @@ mod object;
 mod relax;
 mod section;
 mod symbol;
+mod text;
 mod unit;
 
 pub use cfi::{Cfi, PointerEncoding};
@@ -24,6 +25,7 @@ pub use listing::Listing;
 pub use machine::{BranchForm, Field, FrameRules, Isa, Machine, Usage};
 pub use section::{MAX_FILLED_SIZE, MAX_RESERVED_SIZE, Section, SectionFlags, SectionKind};
 pub use symbol::{Binding, Symbol, SymbolKind, Symbols, Visibility};
+pub use text::{Cursor, Dialect, Parser, Syntax};
 pub use unit::{Mode, Unit};
 
 /// Joins `units`, in the order given, into one file that names `source` as its origin.

@@ -17,6 +17,7 @@ pub struct Listing<'a> {
     switches: Vec<(usize, usize)>,
     symbols: &'a Symbols,
     unit: u32,
+    is_for_gnu: bool,
     pub(crate) error: Option<Error>,
 }
 
@@ -28,6 +29,13 @@ pub(crate) fn write_label_name(out: &mut Vec<u8>, unit: u32, label: Label) {
     out.extend_from_slice(itoa::Buffer::new().format(label.0).as_bytes());
 }
 
+/// The label of `unit` that is called `name`.
+pub(crate) fn label_named(name: &[u8], unit: &Contents) -> Option<Label> {
+    let (number, index) = str::from_utf8(name.strip_prefix(b".LBB")?).ok()?.split_once('_')?;
+    let index = index.parse().ok().filter(|&index| (index as usize) < unit.labels.len())?;
+    (number.parse() == Ok(unit.number)).then_some(Label(index))
+}
+
 /// Whether `name` can stand without quotes.
 fn is_plain(name: &[u8]) -> bool {
     let is_start = |byte: &u8| byte.is_ascii_alphabetic() || b"_.".contains(byte);
@@ -36,7 +44,14 @@ fn is_plain(name: &[u8]) -> bool {
 
 impl<'a> Listing<'a> {
     pub(crate) fn new(symbols: &'a Symbols, unit: u32) -> Self {
-        Self { text: Vec::new(), switches: Vec::new(), symbols, unit, error: None }
+        Self { text: Vec::new(), switches: Vec::new(), symbols, unit, is_for_gnu: true, error: None }
+    }
+
+    /// `value` as our own assembler reads it, which unlike GNU as takes any name in a string.
+    pub(crate) fn spelling(symbols: &'a Symbols, unit: u32, value: Expression) -> Vec<u8> {
+        let mut listing = Self { is_for_gnu: false, ..Self::new(symbols, unit) };
+        listing.expression(value);
+        listing.text
     }
 
     #[inline]
@@ -80,6 +95,9 @@ impl<'a> Listing<'a> {
         let name = self.symbols.name(symbol);
         if is_plain(name) && name != b"." {
             return self.text.extend_from_slice(name);
+        }
+        if !self.is_for_gnu {
+            return self.string(name);
         }
         // Even between quotes, GNU as reads these as something else in an operand.
         let is_misread = |&byte: &u8| byte.is_ascii_control() || matches!(byte, b'"' | b'\\' | b'@');

@@ -40,7 +40,8 @@ pub(crate) fn relax(unit: &mut Contents) -> Result<Vec<Span>, Error> {
     let spans = find_spans(unit)?;
     for round in 0.. {
         if round == EXACT_ROUNDS {
-            unit.pieces.iter_mut().for_each(|piece| measure(piece, largest_size));
+            let unsettled = unit.pieces.iter_mut().filter(|piece| piece.settled.is_none());
+            unsettled.for_each(|piece| measure(piece, largest_size));
             grow(&mut unit.pieces, &spans);
         }
         unit.pieces.iter_mut().for_each(|piece| measure(piece, size));

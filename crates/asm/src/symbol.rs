@@ -1,10 +1,12 @@
 //! Symbols: names interned from any thread, and the properties that units give them.
 
 use std::hash::BuildHasher;
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
+
+use crate::text::Definitions;
 
 /// An interned name. Its number depends on thread timing, so it has no order and never reaches output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,6 +55,8 @@ const SHARDS: usize = 16;
 pub struct Symbols {
     names: boxcar::Vec<Box<[u8]>>,
     shards: [Mutex<HashTable<(u64, Symbol)>>; SHARDS],
+    /// What the module's own assembly text has defined.
+    pub(crate) definitions: OnceLock<Definitions>,
 }
 
 impl Symbols {

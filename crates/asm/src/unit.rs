@@ -4,6 +4,8 @@ use std::marker::PhantomData;
 
 use crate::contents::{Contents, Fact, GapKind, LabelState, Position};
 use crate::error::quoted;
+use crate::relax::relax;
+use crate::text::Scope;
 use crate::{
     Binding, Cfi, Code, Error, Expression, Field, Isa, Label, Listing, MAX_FILLED_SIZE, Section, Symbol, SymbolKind,
     Symbols, Target, Visibility, leb128,
@@ -26,6 +28,8 @@ pub struct Unit<'a, I> {
     symbols: &'a Symbols,
     /// The index of the current section and of its piece.
     pub(crate) current: usize,
+    /// What assembly text has left for later texts. Most units have none.
+    pub(crate) scope: Option<Box<Scope>>,
     in_procedure: bool,
     error: Option<Error>,
     isa: PhantomData<fn(I)>,
@@ -39,6 +43,7 @@ impl<'a, I: Isa> Unit<'a, I> {
             listing: (mode == Mode::Listing).then(|| Listing::new(symbols, number)),
             symbols,
             current: 0,
+            scope: None,
             in_procedure: false,
             error: None,
             isa: PhantomData,
@@ -286,6 +291,11 @@ impl<'a, I: Isa> Unit<'a, I> {
         }
     }
 
+    /// How the text given to [`Unit::assemble`] names `value`.
+    pub fn spelling(&self, value: Expression) -> Vec<u8> {
+        Listing::spelling(self.symbols, self.contents.number, value)
+    }
+
     /// Adds a line of comment to a listing. Any text is safe.
     pub fn comment(&mut self, text: &[u8]) {
         if let Some(listing) = &mut self.listing {
@@ -309,9 +319,45 @@ impl<'a, I: Isa> Unit<'a, I> {
         }
     }
 
+    /// Fixes the layout of the section that holds `start`, to which nothing may be added any more, and gives the
+    /// distance from there to each of `labels`. In a listing only the assembler will know.
+    pub fn settle(&mut self, start: Label, labels: impl Iterator<Item = Label>) -> Option<Vec<u32>> {
+        if self.is_listing() {
+            return None;
+        }
+        let contents = &mut self.contents;
+        contents.pieces.iter_mut().for_each(|piece| piece.start_at(0));
+        if let Err(error) = relax(contents) {
+            self.error.get_or_insert(error);
+            return None;
+        }
+        let position = |label: Label| match contents.labels[label.0 as usize] {
+            LabelState::Bound(position) => position,
+            _ => panic!("only a bound label has an offset"),
+        };
+        let start = position(start);
+        let distances =
+            labels.map(|label| (contents.offset(position(label)) - contents.offset(start)) as u32).collect();
+        let piece = &mut contents.pieces[start.piece as usize];
+        piece.settled = Some(piece.alignment_log2());
+        Some(distances)
+    }
+
+    /// A private symbol by which other units can refer to the bound `label`.
+    pub fn export(&mut self, label: Label) -> Symbol {
+        let symbol = self.symbols.intern(&self.spelling(label.into()));
+        if !self.is_listing() {
+            self.alias(symbol, label);
+        }
+        symbol
+    }
+
     pub(crate) fn finish(mut self) -> Result<(Contents, Option<Listing<'a>>), Error> {
         if self.in_procedure {
             self.fail("`.cfi_startproc` has no `.cfi_endproc`".into());
+        }
+        if let Some(Err(error)) = self.scope.as_deref().map(Scope::check_labels) {
+            self.fail(error.message);
         }
         self.check()?;
         Ok((self.contents, self.listing))
@@ -333,7 +379,7 @@ impl<'a, I: Isa> Unit<'a, I> {
         self.error.get_or_insert(Error::new(message));
     }
 
-    fn fail_as_too_large(&mut self) {
+    pub(crate) fn fail_as_too_large(&mut self) {
         self.fail(too_large(&self.contents.sections.list[self.current]));
     }
 }

@@ -7,8 +7,11 @@ mod condition;
 mod encode;
 mod instruction;
 mod machine;
+mod parse;
 mod register;
 mod table;
+#[cfg(test)]
+mod tests;
 
 pub use condition::Condition;
 pub use instruction::{Instruction, Memory, Operand, Prefix, Size};

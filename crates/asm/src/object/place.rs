@@ -25,8 +25,7 @@ impl Image<'_> {
 
     pub(super) fn place(&mut self, unit: &mut Contents) -> Result<(), Error> {
         for piece in &mut unit.pieces {
-            piece.shifts.reserve_exact(piece.gaps.len() + 1);
-            piece.shifts.push(self.bodies[piece.section as usize].size);
+            piece.start_at(self.bodies[piece.section as usize].size);
         }
         let spans = relax(unit)?;
         let mut spans = spans.iter().peekable();
@@ -72,12 +71,20 @@ impl Image<'_> {
     fn copy(&mut self, piece: &Code, mut distance: impl FnMut(u32) -> Option<i64>) -> Vec<Fixup> {
         let is_code = self.sections.list[piece.section as usize].flags.contains(SectionFlags::EXECUTE);
         let Body { bytes: out, .. } = &mut self.bodies[piece.section as usize];
+        let pad = |out: &mut Vec<u8>, end: usize| {
+            let start = out.len();
+            out.resize(end, 0);
+            if is_code {
+                (self.machine.fill_with_nops)(&mut out[start..]);
+            }
+        };
+        pad(out, piece.offset(0, 0) as usize);
         let mut far_branches = Vec::new();
         let mut copied = 0;
         for (gap, index) in piece.gaps.iter().zip(0..) {
             out.extend_from_slice(&piece.bytes[copied..gap.bytes as usize]);
             copied = gap.bytes as usize;
-            let (start, end) = (out.len(), piece.offset(gap.bytes, index + 1) as usize);
+            let end = piece.offset(gap.bytes, index + 1) as usize;
             match gap.kind {
                 GapKind::Branch { forms, target, long } => {
                     let form = &forms[usize::from(long)];
@@ -92,11 +99,8 @@ impl Image<'_> {
                     out.extend_from_slice(&encoding.to_le_bytes());
                     out.truncate(end);
                 }
-                GapKind::Align { fill: None, .. } if is_code => {
-                    out.resize(end, 0);
-                    (self.machine.fill_with_nops)(&mut out[start..]);
-                }
-                GapKind::Align { fill, .. } => out.resize(end, fill.unwrap_or(0)),
+                GapKind::Align { fill: None, .. } => pad(out, end),
+                GapKind::Align { fill: Some(fill), .. } => out.resize(end, fill),
                 GapKind::Zeros(_) => out.resize(end, 0),
                 GapKind::Distance { size, .. } => {
                     let distance = distance(index).expect("layout has measured every distance");

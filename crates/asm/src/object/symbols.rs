@@ -134,6 +134,10 @@ impl SymbolStates {
         match (definition, state.definition) {
             (None, _) => {}
             (Some(definition), Definition::Undefined) => state.definition = definition,
+            // Inline assembly that sets a constant may be there any number of times.
+            (_, Definition::Pending(..)) if matches!(fact, Fact::Alias(value) if value.constant().is_some()) => {
+                state.definition = pending;
+            }
             _ => return Err(Error::new(format!("the symbol {} is defined twice", names.quoted(symbol)))),
         }
         Ok(())

@@ -123,6 +123,16 @@ super::instructions! {
     Cpuid = plain(0x0f_a2); Xgetbv = plain(0x0f_01_d0);
     Rdtsc = plain(0x0f_31); Rdtscp = plain(0x0f_01_f9); Rdpmc = plain(0x0f_33);
     Rdmsr = plain(0x0f_32); Wrmsr = plain(0x0f_30); Rdpkru = plain(0x0f_01_ee); Wrpkru = plain(0x0f_01_ef);
+    Xsetbv = plain(0x0f_01_d1); Swapgs = plain(0x0f_01_f8); Sysretq = plain(0x0f_07).w(); Sysenter = plain(0x0f_34);
+    Monitor = plain(0x0f_01_c8); Mwait = plain(0x0f_01_c9); Clac = plain(0x0f_01_ca); Stac = plain(0x0f_01_cb);
+    Vmcall = plain(0x0f_01_c1); Vmmcall = plain(0x0f_01_d9); Wbinvd = plain(0x0f_09); Clts = plain(0x0f_06);
+    Sgdt = group(0x0f_01, 0, &[MEMORY]); Sidt = group(0x0f_01, 1, &[MEMORY]);
+    Lgdt = group(0x0f_01, 2, &[MEMORY]); Lidt = group(0x0f_01, 3, &[MEMORY]);
+    Lldt = group(0x0f_00, 2, &[RM16]); Ltr = group(0x0f_00, 3, &[RM16]); Invlpg = group(0x0f_01, 7, &[MEMORY]);
+    Lsl = op(0x0f_03, &[R, R.rm()]).sizes(WORD | DWORD);
+    Rdsspq = group(0xf3_0f_1e, 1, &[R64.rm()]).w(); Incsspq = group(0xf3_0f_ae, 5, &[R64.rm()]).w();
+    Tpause = group(0x66_0f_ae, 6, &[R32.rm()]); Umwait = group(0xf2_0f_ae, 6, &[R32.rm()]);
+    Umonitor = group(0xf3_0f_ae, 6, &[R64.rm()]); Cldemote = group(0x0f_1c, 0, &[MEMORY]);
     Rdpid = group(0xf3_0f_c7, 7, &[R64.rm()]);
     Rdrand = group(0x0f_c7, 6, &[R.rm()]).sizes(WIDE).suffix("");
     Rdseed = group(0x0f_c7, 7, &[R.rm()]).sizes(WIDE).suffix("");

@@ -1,0 +1,190 @@
+//! Reads assembly text in the language of GNU as, and makes the calls on a unit that it stands for.
+//!
+//! Text is read once, so where a constant is needed it cannot depend on addresses or on what comes later.
+
+mod cursor;
+mod directives;
+mod frames;
+mod macros;
+mod sections;
+mod source;
+mod values;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use cursor::Cursor;
+use macros::{Expander, Macro};
+
+use crate::error::quoted;
+use crate::{Error, Expression, Isa, Label, Symbol, Unit};
+
+/// An instruction set whose assembly text can be read.
+pub trait Syntax: Isa + Sized {
+    /// Reads the rest of an instruction, or of a directive that not all targets share. `name` is in lower case.
+    fn statement(name: &str, parser: &mut Parser<Self>) -> Result<(), Error>;
+
+    /// Reads a register's name, if one comes next, and gives its DWARF number.
+    fn frame_register(cursor: &mut Cursor) -> Option<u16>;
+}
+
+/// How operands and expressions are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    /// The default of GNU as, which on x86 is AT&T's.
+    Gnu,
+    Intel,
+}
+
+/// The names that stand for values or text.
+#[derive(Default)]
+pub(crate) struct Definitions {
+    values: FxHashMap<Symbol, Expression>,
+    macros: FxHashMap<String, Arc<Macro>>,
+}
+
+/// What the texts of one unit share.
+#[derive(Default)]
+pub(crate) struct Scope {
+    definitions: Definitions,
+    /// For each number, the labels that `Nb` and `Nf` mean.
+    numbered: BTreeMap<u64, [Option<Label>; 2]>,
+    /// The named labels so far.
+    defined: FxHashSet<Symbol>,
+    /// How many macros have been called.
+    calls: u64,
+}
+
+impl Scope {
+    pub(crate) fn check_labels(&self) -> Result<(), Error> {
+        match self.numbered.iter().find(|(_, [_, forward])| forward.is_some()) {
+            Some((number, _)) => Err(Error::new(format!("no label `{number}:` follows the use of `{number}f`"))),
+            None => Ok(()),
+        }
+    }
+}
+
+/// What lasts from one statement of a text to the next.
+#[derive(Default)]
+struct Progress {
+    previous_section: Option<usize>,
+    /// The current and the previous section at each `.pushsection`.
+    pushed_sections: Vec<(usize, Option<usize>)>,
+    /// The symbols whose last value is still to be told to the unit.
+    assigned: Vec<Symbol>,
+    /// The symbols that `.local` has named.
+    local: FxHashSet<Symbol>,
+}
+
+/// Reads one statement.
+pub struct Parser<'p, 'a, I> {
+    pub cursor: Cursor<'p>,
+    pub unit: &'p mut Unit<'a, I>,
+    pub dialect: &'p mut Dialect,
+    progress: &'p mut Progress,
+    /// How many expressions the cursor is inside.
+    depth: usize,
+}
+
+impl<I: Syntax> Unit<'_, I> {
+    /// Assembles `text` here, and comes back to the current section.
+    pub fn assemble(&mut self, text: &[u8], dialect: Dialect) -> Result<(), Error> {
+        let section = self.current;
+        if !self.read(text, dialect)?.pushed_sections.is_empty() {
+            return Err(Error::new("`.pushsection` has no `.popsection`"));
+        }
+        if self.current != section {
+            self.switch_to(section);
+        }
+        Ok(())
+    }
+
+    /// Assembles a module's own text, whose macros and constants all later texts of the file may use.
+    ///
+    /// So that output does not depend on timing, call this before [`Unit::assemble`] on any other unit.
+    pub fn assemble_module(&mut self, text: &[u8]) -> Result<(), Error> {
+        self.read(text, Dialect::Gnu)?;
+        self.scope().check_labels()?;
+        let mut definitions = std::mem::take(&mut self.scope().definitions);
+        definitions.values.retain(|_, value| value.constant().is_some());
+        self.symbols().definitions.set(definitions).map_err(|_| Error::new("a file has only one module text"))
+    }
+
+    fn read(&mut self, text: &[u8], dialect: Dialect) -> Result<Progress, Error> {
+        self.check()?;
+        let text = source::one_statement_a_line(text, I::MACHINE.comment)?;
+        let progress = Expander::new(self, dialect).run(&text)?;
+        for &symbol in &progress.assigned {
+            if let Some(&value) = self.scope().definitions.values.get(&symbol) {
+                self.alias(symbol, value);
+            }
+        }
+        self.check()?;
+        Ok(progress)
+    }
+
+    fn scope(&mut self) -> &mut Scope {
+        self.scope.get_or_insert_default()
+    }
+
+    /// Looks in the unit's own definitions, and then in the module's.
+    fn definition<T>(&self, find: impl Fn(&Definitions) -> Option<T>) -> Option<T> {
+        let own = self.scope.as_ref().map(|scope| &scope.definitions);
+        own.into_iter().chain(self.symbols().definitions.get()).find_map(find)
+    }
+}
+
+impl<I: Syntax> Parser<'_, '_, I> {
+    /// Defines the labels that start the statement.
+    fn labels(&mut self) {
+        loop {
+            if let Some(number) = self.cursor.attempt(|cursor| cursor.digits().filter(|_| cursor.eat(":"))) {
+                let label = self.unit.scope().numbered.remove(&number).and_then(|[_, forward]| forward);
+                let label = label.unwrap_or_else(|| self.unit.new_label());
+                self.unit.bind(label);
+                self.unit.scope().numbered.insert(number, [Some(label), None]);
+            } else if let Some(name) = self.cursor.attempt(|cursor| cursor.name().ok().filter(|_| cursor.eat(":"))) {
+                let symbol = self.unit.symbols().intern(&name);
+                self.unit.define(symbol);
+                self.unit.scope().defined.insert(symbol);
+            } else {
+                return;
+            }
+        }
+    }
+
+    /// Reads what follows the labels, unless it is a macro or controls expansion.
+    fn statement(&mut self) -> Result<(), Error> {
+        if let Some(name) = self.cursor.attempt(|cursor| cursor.name().ok().filter(|_| cursor.eat("="))) {
+            self.assign(&name)?;
+        } else {
+            let name = self.cursor.keyword().ok_or_else(|| self.cursor.expected("an instruction or a directive"))?;
+            match name.strip_prefix(".cfi_") {
+                Some(rest) => self.frame_directive(rest)?,
+                None => self.directive(&name)?,
+            }
+        }
+        self.cursor.expect_end()?;
+        self.unit.check()
+    }
+
+    fn symbol(&mut self) -> Result<Symbol, Error> {
+        Ok(self.unit.symbols().intern(&self.cursor.name()?))
+    }
+
+    /// Calls `read` for each item of a list between commas, which may be empty.
+    pub fn each(&mut self, mut read: impl FnMut(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
+        let mut goes_on = !self.cursor.is_at_end();
+        while goes_on {
+            read(self)?;
+            goes_on = self.cursor.eat(",");
+        }
+        Ok(())
+    }
+}
+
+fn unsupported(what: &str, name: &[u8]) -> Error {
+    Error::new(format!("the {what} {} is not supported", quoted(name)))
+}
