@@ -4,10 +4,12 @@
 //! There are no use lists: replace values in a batch with [`Replacements`].
 
 mod annotations;
+mod numbers;
 mod order;
 mod records;
 mod replace;
 
+pub use numbers::*;
 pub use records::*;
 pub use replace::*;
 
