@@ -328,6 +328,11 @@ impl Context {
         }
     }
 
+    #[inline]
+    pub fn is_function_type(&self, ty: Type) -> bool {
+        ty.is_composite() && matches!(self.type_kind(ty), TypeKind::Function(_))
+    }
+
     /// Whether this is a struct or an array.
     #[inline]
     pub fn is_aggregate(&self, ty: Type) -> bool {

@@ -1,6 +1,6 @@
 //! The types of results, and constant expressions, which must be well typed before they can be folded.
 
-use bezoar_ir::{CastOp, Constant, ConstantKind, Context, Expression, Op, Type, Value, VectorType};
+use bezoar_ir::{CastOp, Constant, ConstantKind, Context, Expression, Op, Text, Type, Value, VectorType};
 use bezoar_semantics::fold;
 
 /// The type of an operation's result where its operands decide it; `None` where they make no sense.
@@ -54,6 +54,25 @@ pub fn checked_expression(
         true => fold::expression(context, ty, expression),
         false => context.constant(ty, ConstantKind::Expression(&expression)),
     })
+}
+
+/// The `ptrauth` constant with these parts, or why there is none.
+pub fn checked_signed_pointer(context: &Context, given: &[Constant]) -> Result<Constant, &'static str> {
+    let mut parts = [Constant::NULL, Constant::NULL, context.int(Type::I64, 0), Constant::NULL, Constant::NULL];
+    parts.iter_mut().zip(given).for_each(|(part, &given)| *part = given);
+    match parts.map(|part| context.constant_type(part)) {
+        [pointer, Type::I32, Type::I64, address, symbol]
+            if given.len() <= parts.len() && [pointer, address, symbol].iter().all(|ty| ty.is_pointer()) =>
+        {
+            Ok(context.constant(pointer, ConstantKind::PointerAuthentication(parts)))
+        }
+        _ => Err("`ptrauth` takes a pointer and an i32, then perhaps an i64 and two pointers"),
+    }
+}
+
+/// The label by which a `blockaddress` knows a block that has a number. No name holds a null byte, so none is the same.
+pub fn numbered_label(context: &Context, number: u64) -> Text {
+    context.intern(format!("\0{number}").as_bytes())
 }
 
 fn is_well_typed(context: &Context, op: Op, ty: Type, operands: &[Value], types: &[Type]) -> bool {

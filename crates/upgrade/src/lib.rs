@@ -6,17 +6,21 @@
 mod attributes;
 mod expressions;
 mod intrinsics;
+mod layout;
 mod metadata;
 mod records;
 mod removed;
 mod target;
+mod types;
 
 use bezoar_ir::{Module, Result};
 
-pub use attributes::old_memory_attribute;
-pub use expressions::{checked_expression, result_type};
+pub use attributes::{old_memory_attribute, upgrade_string_attributes};
+pub use expressions::{checked_expression, checked_signed_pointer, numbered_label, result_type};
+pub use layout::upgraded_layout;
 pub use records::{DebugCall, is_debug_intrinsic};
 pub use target::{layout_of_triple, settle_target};
+pub use types::{Nesting, checked_vector};
 
 /// What a reader needs to know besides its input.
 #[derive(Clone, Debug, Default)]

@@ -72,7 +72,7 @@ pub fn layout_of_triple(triple: &str) -> Option<String> {
 }
 
 /// The address spaces of pointers that are 32 bits signed, 32 bits unsigned and 64 bits on any target.
-const MIXED_POINTERS: &str = "p270:32:32-p271:32:32-p272:64:64";
+pub(crate) const MIXED_POINTERS: &str = "p270:32:32-p271:32:32-p272:64:64";
 const POWERPC_LINUX: &str = "-S128-v256:256:256-v512:512:512";
 
 /// All of a triple after its architecture.

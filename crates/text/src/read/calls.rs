@@ -102,7 +102,7 @@ impl<'a> Parser<'a> {
         let global = if let Callee::Known(value) = callee { value.as_global() } else { None };
         // The last type that was read is that of a cast around the callee, if there is one.
         let is_cast_to_it = self.source[..self.at].trim_ascii_end().ends_with(b")") && self.pointee == Some(pointee);
-        self.is_function_type(pointee)
+        self.context.is_function_type(pointee)
             && (self.function.leaves_types_implicit
                 || is_cast_to_it
                 || global.is_some_and(|global| self.context.globals[global].ty == pointee))
@@ -129,7 +129,7 @@ impl<'a> Parser<'a> {
     fn new_call_site(&mut self, key: SiteKey, start: usize) -> Result<(CallSite, Type)> {
         let context = self.context;
         let (types, sets): (SmallVec<[_; 8]>, SmallVec<[_; 8]>) = key.arguments.iter().copied().unzip();
-        let ty = match self.is_function_type(key.stated_type) {
+        let ty = match self.context.is_function_type(key.stated_type) {
             true => key.stated_type,
             false => self.signature(start, key.stated_type, &types, false)?,
         };

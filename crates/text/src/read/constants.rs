@@ -134,25 +134,10 @@ impl Parser<'_> {
     }
 
     fn signed_pointer(&mut self, _: Type) -> Result<Constant> {
-        let (start, context) = (self.at, self.context);
+        let (start, mut parts) = (self.at, Vec::new());
         self.expect(b'(')?;
-        let given = self.typed_constants(b')')?;
-        let mut parts = [Constant::NULL, Constant::NULL, context.int(Type::I64, 0), Constant::NULL, Constant::NULL];
-        parts.iter_mut().zip(&given).for_each(|(part, &given)| *part = given);
-        match parts.map(|part| context.constant_type(part)) {
-            [pointer, Type::I32, Type::I64, address, symbol]
-                if given.len() <= parts.len() && [pointer, address, symbol].iter().all(|ty| ty.is_pointer()) =>
-            {
-                Ok(context.constant(pointer, ConstantKind::PointerAuthentication(parts)))
-            }
-            _ => Err(self.error(start, "`ptrauth` takes a pointer and an i32, then perhaps an i64 and two pointers")),
-        }
-    }
-
-    fn typed_constants(&mut self, close: u8) -> Result<Vec<Constant>> {
-        let mut constants = Vec::new();
-        self.list(close, |parser| parser.typed_constant().map(|constant| constants.push(constant)))?;
-        Ok(constants)
+        self.list(b')', |parser| parser.typed_constant().map(|part| parts.push(part)))?;
+        bezoar_upgrade::checked_signed_pointer(self.context, &parts).map_err(|cause| self.error(start, cause))
     }
 
     fn aggregate(&mut self, ty: Type) -> Result<Constant> {

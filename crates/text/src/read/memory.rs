@@ -56,7 +56,7 @@ impl Parser<'_> {
     pub fn load(&mut self) -> Result<Parsed> {
         let (atomic, volatile) = (self.eat_word("atomic"), self.eat_word("volatile"));
         let (start, (ty, pointer)) = (self.at, self.accessed_type()?);
-        if ty == Type::VOID || self.is_function_type(ty) {
+        if ty == Type::VOID || self.context.is_function_type(ty) {
             return Err(self.error(start, format_args!("{} cannot be loaded", self.show(ty))));
         }
         self.operand_of_type(pointer)?;

@@ -25,7 +25,8 @@ impl<'a> Parser<'a> {
             value = value.wrapping_mul(10).wrapping_add(u64::from(byte - b'0'));
             end += 1;
         };
-        ((1..=SHORT_DIGITS).contains(&(end - start)) && after != b'.' && after != b'x').then_some((value, end))
+        ((1..=SHORT_DIGITS).contains(&(end - start)) && after != b'.' && (after != b'x' || value != 0))
+            .then_some((value, end))
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bezoar_ir::{
     AttributeKind, Context, DataLayout, Error, Global, GlobalData, GlobalKind, Intrinsic, Position, Result, Type,
 };
-use bezoar_upgrade::ReadOptions;
+use bezoar_upgrade::{Nesting, ReadOptions};
 use memchr::{memchr, memmem};
 use rustc_hash::FxHashMap;
 
@@ -14,7 +14,7 @@ use super::attributes::AttributeDraft;
 use super::constants::undefined_global;
 use super::parser::{Findings, Parser, Scope};
 use super::symbols::Symbols;
-use super::types::{Nesting, undefined_type};
+use super::types::undefined_type;
 
 /// About how many bytes of metadata one thread takes at a time.
 const NODE_RUN_BYTES: usize = 1 << 18;

@@ -83,11 +83,11 @@ fn add_metadata(context: &mut Context, named: Vec<NamedMetadata>, attachments: V
     }
 }
 
-/// The label by which a `blockaddress` knows a block. No name holds a null byte, so numbers cannot clash with names.
+/// The label by which a `blockaddress` knows a block.
 pub(super) fn label_key(context: &Context, name: &Name<'_>) -> Text {
     match name {
         Name::Text(text) => context.intern(text),
-        Name::Number(number) => context.intern(format!("\0{number}").as_bytes()),
+        Name::Number(number) => bezoar_upgrade::numbered_label(context, (*number).into()),
     }
 }
 

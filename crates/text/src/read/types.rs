@@ -1,8 +1,8 @@
 //! Types, and the definitions of named ones.
 
-use bezoar_ir::limits::{MAX_ADDRESS_SPACE, MAX_INTEGER_WIDTH, MAX_NESTING};
-use bezoar_ir::{Context, Error, FloatKind, Position, Result, TargetType, Type, TypeKind, VectorType};
-use rustc_hash::FxHashMap;
+use bezoar_ir::limits::{MAX_ADDRESS_SPACE, MAX_INTEGER_WIDTH};
+use bezoar_ir::{Error, FloatKind, Position, Result, TargetType, Type, VectorType};
+use bezoar_upgrade::checked_vector;
 use smallvec::SmallVec;
 
 use super::parser::Parser;
@@ -108,7 +108,7 @@ impl Parser<'_> {
     }
 
     pub fn signature(&self, at: usize, result: Type, parameters: &[Type], variadic: bool) -> Result<Type> {
-        if result == Type::LABEL || result == Type::METADATA || self.is_function_type(result) {
+        if result == Type::LABEL || result == Type::METADATA || self.context.is_function_type(result) {
             return Err(self.error(at, format_args!("a function cannot return {}", self.show(result))));
         }
         Ok(self.context.function_type(result, parameters, variadic))
@@ -121,17 +121,12 @@ impl Parser<'_> {
         if found && self.peek() != b')' { Err(self.expected("`)` after `...`")) } else { Ok(found) }
     }
 
-    #[inline]
-    pub fn is_function_type(&self, ty: Type) -> bool {
-        ty.is_composite() && matches!(self.context.type_kind(ty), TypeKind::Function(_))
-    }
-
     /// A type that a value can have.
     #[inline]
     pub fn value_type(&mut self) -> Result<Type> {
         let start = self.at;
         let ty = self.ty()?;
-        if self.is_function_type(ty) {
+        if self.context.is_function_type(ty) {
             return Err(self.error(start, "a value cannot have a function type").with_help("use `ptr`"));
         }
         Ok(ty)
@@ -185,11 +180,7 @@ impl Parser<'_> {
         self.expect_word("x")?;
         let element = self.ty()?;
         self.expect(b'>')?;
-        let is_target = matches!(self.context.type_kind(element), TypeKind::Target(_));
-        if lanes == 0 || !(element.is_int() || element.is_float() || element.is_pointer() || is_target) {
-            return Err(self.error(start, "a vector has one or more integers, floating-point numbers or pointers"));
-        }
-        Ok(self.context.vector_type_of(VectorType { element, lanes, scalable }))
+        checked_vector(self.context, VectorType { element, lanes, scalable }).map_err(|cause| self.error(start, cause))
     }
 
     /// Passes `{` or `<{`, and says whether it was the latter.
@@ -281,42 +272,4 @@ impl Parser<'_> {
 
 pub(super) fn undefined_type(name: &Name<'_>, position: Position) -> Error {
     Error::new(position, format!("the type `%{name}` is not defined"))
-}
-
-/// Measures how deep types nest through their names, so that later code may recurse over them.
-#[derive(Default)]
-pub(super) struct Nesting {
-    /// `None` while the type's parts are being measured.
-    depths: FxHashMap<Type, Option<usize>>,
-}
-
-impl Nesting {
-    pub fn check(&mut self, context: &Context, ty: Type) -> Result<(), String> {
-        self.depth(context, ty, 0).map(drop)
-    }
-
-    fn depth(&mut self, context: &Context, ty: Type, around: usize) -> Result<usize, String> {
-        let parts: Types = match context.type_kind(ty) {
-            TypeKind::Array { element, .. } => [element].into_iter().collect(),
-            TypeKind::Struct(structure) => structure.fields().into(),
-            TypeKind::Function(function) => function.parameters.iter().copied().chain([function.result]).collect(),
-            TypeKind::Target(target) => target.types[..].into(),
-            _ => return Ok(0),
-        };
-        let depth = match self.depths.get(&ty) {
-            Some(&Some(depth)) => depth,
-            Some(None) => return Err(format!("`{}` contains itself", context.display_type(ty))),
-            None if around > MAX_NESTING => 0,
-            None => {
-                self.depths.insert(ty, None);
-                let deepest = |most: usize, part| self.depth(context, part, around + 1).map(|depth| most.max(depth));
-                1 + parts.into_iter().try_fold(0, deepest)?
-            }
-        };
-        if around + depth > MAX_NESTING {
-            return Err(format!("this type is nested deeper than the limit of {MAX_NESTING} levels"));
-        }
-        self.depths.insert(ty, Some(depth));
-        Ok(depth)
-    }
 }

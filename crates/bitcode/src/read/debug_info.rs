@@ -1,0 +1,172 @@
+//! The specialised nodes of debug information, read by their layouts, and the locations of instructions.
+
+use bezoar_ir::{
+    DebugBuilder, DebugKind, DebugNode, Error, Field, FieldSchema, FieldType, FieldValue, Metadata, Position, Result,
+};
+use rustc_hash::FxHashMap;
+
+use super::reader::Reader;
+use super::record::{self, Record};
+use crate::debug_layout::{DebugLayout, LANGUAGE_IS_NAME, POINTER_AUTHENTICATION, Slot};
+
+/// A `!DILocation` that is not distinct.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Location {
+    line: u32,
+    column: u16,
+    is_implicit: bool,
+    atom_rank: u8,
+    scope: Option<Metadata>,
+    inlined_at: Option<Metadata>,
+    atom_group: u64,
+}
+
+/// Instructions spell their locations out, while other users name nodes. Both must come to one id.
+pub(super) type Locations = FxHashMap<Location, Metadata>;
+
+impl Location {
+    fn of(node: DebugNode<'_>) -> Self {
+        Self {
+            line: node.number(Field::Line) as u32,
+            column: node.number(Field::Column) as u16,
+            is_implicit: node.number(Field::IsImplicitCode) != 0,
+            atom_rank: node.number(Field::AtomRank) as u8,
+            scope: node.reference(Field::Scope),
+            inlined_at: node.reference(Field::InlinedAt),
+            atom_group: node.number(Field::AtomGroup),
+        }
+    }
+}
+
+impl Reader<'_> {
+    /// The location in the record that follows an instruction.
+    #[inline]
+    pub fn location(&mut self, mut record: Record<'_>) -> Result<Metadata> {
+        let (line, column) = (record.next()? as u32, record.next()? as u16);
+        let scope = Some(self.node(record.next()?.wrapping_sub(1))?);
+        let inlined_at = record.next()?.checked_sub(1).map(|number| self.node(number)).transpose()?;
+        let (is_implicit, atom_group, atom_rank) = (record.or_zero() != 0, record.or_zero(), record.or_zero() as u8);
+        let location = Location { line, column, is_implicit, atom_rank, scope, inlined_at, atom_group };
+        let known = self.metadata.locations.get(&location).or_else(|| self.metadata.shared_locations.get(&location));
+        Ok(known.copied().unwrap_or_else(|| self.new_location(location, record.position)))
+    }
+
+    fn new_location(&mut self, location: Location, position: Position) -> Metadata {
+        let (id, mut node) = (self.new_metadata_id(), self.context.metadata.build(DebugKind::Location));
+        node.set(Field::Line, u64::from(location.line))
+            .set(Field::Column, u64::from(location.column))
+            .set(Field::Scope, location.scope)
+            .set(Field::InlinedAt, location.inlined_at)
+            .set(Field::IsImplicitCode, u64::from(location.is_implicit))
+            .set(Field::AtomGroup, location.atom_group)
+            .set(Field::AtomRank, u64::from(location.atom_rank));
+        self.metadata.writer.define(id, node.finish(), false, position);
+        self.metadata.locations.insert(location, id);
+        id
+    }
+
+    pub fn debug_node(&mut self, layout: &DebugLayout, mut record: Record<'_>) -> Result<()> {
+        let (kind, head) = (layout.kind, record.next()?);
+        if head & layout.version != layout.version {
+            return Err(Error::unplaced(format!("a `!{kind}` has an older layout")));
+        }
+        let mut values = [None; u32::BITS as usize];
+        let mut node = self.context.metadata.build(kind);
+        let sizes_are_metadata = head & layout.sizes_are_metadata != 0;
+        let mut width = 0;
+        for &slot in layout.slots {
+            let Some(number) = record.fields.first().copied() else { break };
+            match slot {
+                Slot::Plain(field) => {
+                    let index = kind.index_of(field).expect("a layout names its node's fields");
+                    values[index] =
+                        Some(self.field_value(&kind.fields()[index], record.next()?, sizes_are_metadata)?);
+                }
+                Slot::Width => width = record::integer_width(record.next()?)?,
+                _ => self.rarer_slot(slot, number, width, &mut record, &mut node)?,
+            }
+        }
+        // The node takes fields quickest in the order of its schema.
+        for (index, value) in values[..kind.fields().len()].iter().enumerate() {
+            value.inspect(|&value| node.set_at(index, value));
+        }
+        if let Some(field) = layout.flag {
+            node.set(field, head >> 1 & 1);
+        }
+        let is_missing = |(index, schema): &(usize, &FieldSchema)| {
+            (schema.non_null || matches!(schema.ty, FieldType::Integer)) && node.node().stated() >> index & 1 == 0
+        };
+        if let Some((_, schema)) = kind.fields().iter().enumerate().find(is_missing) {
+            return Err(Error::unplaced(format!("a `!{kind}` has no `{}`", schema.field)));
+        }
+        let id = self.define(node.finish(), head & 1 != 0, record.position);
+        if kind == DebugKind::Location && head & 1 == 0 {
+            self.metadata.locations.insert(Location::of(node.node()), id);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn field_value(&mut self, schema: &FieldSchema, number: u64, sizes_are_metadata: bool) -> Result<FieldValue> {
+        let table = &self.context.metadata;
+        Ok(match schema.ty {
+            FieldType::Unsigned(limit) | FieldType::Named(_, limit) if number > limit => {
+                return Err(Error::unplaced(format!("`{}` may be at most {limit}", schema.field)));
+            }
+            FieldType::Unsigned(_) | FieldType::Named(..) => number.into(),
+            FieldType::Flags(_) => u64::from(number as u32).into(),
+            FieldType::Signed(width) => (((number << (64 - width)) as i64 >> (64 - width)) as u64).into(),
+            FieldType::Boolean => u64::from(number != 0).into(),
+            FieldType::Size if !sizes_are_metadata => number.into(),
+            FieldType::Size | FieldType::Bound => {
+                let metadata = self.optional_reference(number)?;
+                let integer = metadata.and_then(|metadata| self.context.as_int(table.as_constant(metadata)?));
+                let is_signed = matches!(schema.ty, FieldType::Bound);
+                let plain = integer
+                    .and_then(|int| if is_signed { int.to_i64().map(|bound| bound as u64) } else { int.to_u64() });
+                plain.map_or(metadata.into(), FieldValue::Number)
+            }
+            FieldType::String | FieldType::OptionalString => match self.optional_reference(number)? {
+                Some(string) if table.as_string(string).is_none() => {
+                    return Err(Error::unplaced(format!("`{}` must be a string", schema.field)));
+                }
+                string => string.into(),
+            },
+            _ => self.optional_reference(number)?.into(),
+        })
+    }
+
+    /// Reads a slot whose first field is `number`. `width` is what an earlier slot has stated.
+    fn rarer_slot(
+        &mut self,
+        slot: Slot,
+        number: u64,
+        width: u32,
+        record: &mut Record<'_>,
+        node: &mut DebugBuilder<'_>,
+    ) -> Result<()> {
+        let context = self.context;
+        let integer = |width, words| context.metadata.constant(context.big_int(record::wide_integer(width, words)));
+        if !matches!(slot, Slot::Words(_) | Slot::Operands(_)) {
+            record.next()?;
+        }
+        match slot {
+            Slot::Index(field) => node.set(field, self.reference(number)?),
+            Slot::Biased(field) if number != 0 => node.set(field, u64::from((number - 1) as u32)),
+            Slot::Unless(field, none) if number != none => node.set(field, u64::from(number as u32)),
+            Slot::Language if number & LANGUAGE_IS_NAME != 0 => node.set(Field::SourceLanguageName, number & 0xffff),
+            Slot::Language => node.set(Field::Language, number & 0xffff),
+            Slot::PointerAuthentication if number != 0 => POINTER_AUTHENTICATION
+                .iter()
+                .fold(node, |node, &(field, lowest, width)| node.set(field, number >> lowest & ((1 << width) - 1))),
+            Slot::Words(field) => node.set(field, integer(width, record.rest())),
+            Slot::CountedWords(field) => {
+                let width = record::integer_width(number & u64::from(u32::MAX))?;
+                node.set(field, integer(width, record.take(number >> 32)?))
+            }
+            Slot::Operands(field) => node.set(field, context.metadata.tuple(&self.tuple_operands(record.rest())?)),
+            _ => node,
+        };
+        Ok(())
+    }
+}
