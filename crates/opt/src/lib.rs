@@ -1,5 +1,6 @@
 //! Internal to bezoar: analyses, passes, rewrite rules and pipelines.
 
+pub mod analysis;
 mod manager;
 pub mod pass;
 pub mod utility;

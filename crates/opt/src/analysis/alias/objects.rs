@@ -1,0 +1,249 @@
+//! Which object each pointer is derived from, and when a function's own objects escape.
+//!
+//! Time is an instruction's place in reverse postorder. An escape inside a cycle counts from the start of the cycle, so
+//! nothing at an earlier time can run after it.
+
+use bezoar_ir::analysis::Flow;
+use bezoar_ir::{AttributeKind, Block, Call, ConstantKind, Context, Id, Inst, Op, Table, Value, ValueKind};
+use smallvec::{SmallVec, smallvec};
+
+use crate::analysis::{MAX_POINTER_STEPS, View};
+use crate::utility::effects::{argument_has, result_has};
+
+/// How many values are followed to see whether a phi or a select stays within one object.
+const MAX_MERGED_POINTERS: usize = 24;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ObjectKind {
+    Stack,
+    /// The result of a `noalias` call.
+    Fresh,
+    /// A `noalias` or `byval` parameter.
+    Exclusive,
+    Global,
+    /// A global that is never written.
+    Constant,
+    Parameter,
+    Unknown,
+}
+
+impl ObjectKind {
+    #[inline]
+    pub fn of(view: View<'_>, object: Value) -> Self {
+        let context = view.context;
+        match object.kind() {
+            ValueKind::Inst(inst) => match view.body.op(inst) {
+                Op::Alloca { .. } => Self::Stack,
+                _ if view.call(inst).is_some_and(|call| result_has(context, &call, AttributeKind::NoAlias)) => {
+                    Self::Fresh
+                }
+                _ => Self::Unknown,
+            },
+            ValueKind::Parameter(index) => {
+                let attributes = view.parameter_attributes(index);
+                let is_exclusive = attributes.has(AttributeKind::NoAlias) || attributes.has(AttributeKind::ByVal);
+                if is_exclusive { Self::Exclusive } else { Self::Parameter }
+            }
+            _ => match object.as_global().and_then(|global| context.globals[global].as_variable()) {
+                Some(variable) if variable.constant => Self::Constant,
+                Some(_) => Self::Global,
+                None => Self::Unknown,
+            },
+        }
+    }
+
+    /// Whether, until it escapes, only this function can name the object.
+    #[inline]
+    pub fn is_local(self) -> bool {
+        matches!(self, Self::Stack | Self::Fresh | Self::Exclusive)
+    }
+
+    /// Whether the object differs from all other identified ones.
+    #[inline]
+    pub fn is_identified(self) -> bool {
+        !matches!(self, Self::Parameter | Self::Unknown)
+    }
+}
+
+const NEVER: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+struct Entry {
+    /// For a pointer that is derived from another, the object.
+    object: Option<Value>,
+    time: u32,
+    escape: u32,
+}
+
+pub(super) struct Objects {
+    insts: Vec<Entry>,
+    parameter_escapes: Vec<u32>,
+}
+
+impl Objects {
+    pub fn new(view: View<'_>, flow: &Flow) -> Self {
+        let body = view.body;
+        let mut objects = Self {
+            insts: vec![Entry { object: None, time: NEVER, escape: NEVER }; body.inst_id_count()],
+            parameter_escapes: vec![NEVER; body.parameters.len()],
+        };
+        let order = flow.reverse_postorder();
+        let mut starts = Table::filled(0, body.block_id_count());
+        let mut time = 0;
+        for &block in order {
+            starts[block] = time;
+            for inst in body.insts(block) {
+                objects.insts[inst.index()] = Entry { object: objects.derive(view, inst), time, escape: NEVER };
+                time += 1;
+            }
+        }
+        // The earliest time that a jump from this block or a later one leads back to, directly or not.
+        let (mut cycle_start, mut cycle) = (NEVER, Vec::<Block>::new());
+        for &block in order.iter().rev() {
+            cycle_start = flow.successors(block).iter().map(|&next| starts[next]).fold(cycle_start, u32::min);
+            if cycle_start > starts[block] {
+                objects.note_escapes(view, block, NEVER);
+            } else {
+                cycle.push(block);
+            }
+            if cycle_start == starts[block] {
+                cycle.drain(..).for_each(|member| objects.note_escapes(view, member, cycle_start));
+            }
+        }
+        objects
+    }
+
+    #[inline]
+    pub fn of(&self, view: View<'_>, mut pointer: Value) -> Value {
+        // Only instructions that are newer than the table, and constant expressions, need steps.
+        loop {
+            pointer = match pointer.kind() {
+                ValueKind::Inst(inst) => match self.insts.get(inst.index()) {
+                    Some(entry) => return entry.object.unwrap_or(pointer),
+                    None if matches!(view.body.op(inst), Op::GetElementPtr { .. }) => view.body.operands(inst)[0],
+                    None => return pointer,
+                },
+                ValueKind::Constant(constant) => match view.context.constant_kind(constant) {
+                    ConstantKind::Expression(it) if matches!(it.op, Op::GetElementPtr { .. }) => it.operands[0].into(),
+                    _ => return pointer,
+                },
+                _ => return pointer,
+            };
+        }
+    }
+
+    #[inline]
+    pub fn time(&self, inst: Inst) -> u32 {
+        self.insts.get(inst.index()).map_or(NEVER, |entry| entry.time)
+    }
+
+    #[inline]
+    pub fn escape_time(&self, object: Value) -> Option<u32> {
+        let time = match object.kind() {
+            ValueKind::Inst(inst) => self.insts.get(inst.index()).map_or(0, |entry| entry.escape),
+            ValueKind::Parameter(index) => self.parameter_escapes[index as usize],
+            _ => 0,
+        };
+        (time != NEVER).then_some(time)
+    }
+
+    fn derive(&self, view: View<'_>, inst: Inst) -> Option<Value> {
+        match view.body.op(inst) {
+            _ if !view.body[inst].ty.is_pointer() => None,
+            Op::GetElementPtr { .. } => Some(self.of(view, view.body.operands(inst)[0])),
+            Op::Phi | Op::Select => self.common_object(view, inst),
+            _ => None,
+        }
+    }
+
+    /// The one object that all the pointers merged by a phi or a select are derived from.
+    fn common_object(&self, view: View<'_>, merge: Inst) -> Option<Value> {
+        let body = view.body;
+        let mut merges: SmallVec<[Inst; 8]> = smallvec![merge];
+        let (mut common, mut followed, mut next) = (None, 0, 0);
+        while let Some(&merge) = merges.get(next) {
+            next += 1;
+            let skipped = usize::from(body.op(merge) == Op::Select);
+            for &operand in body.operands(merge)[skipped..].iter().filter(|operand| operand.as_block().is_none()) {
+                followed += 1;
+                let source = self.dated_source(view, operand).filter(|_| followed <= MAX_MERGED_POINTERS)?;
+                match source.as_inst().filter(|&inst| self.time(inst) == NEVER) {
+                    Some(inst) if merges.contains(&inst) => {}
+                    Some(inst) if matches!(body.op(inst), Op::Phi | Op::Select) => merges.push(inst),
+                    Some(_) => return None,
+                    None if *common.get_or_insert(self.of(view, source)) != self.of(view, source) => return None,
+                    None => {}
+                }
+            }
+        }
+        common
+    }
+
+    /// Steps back over the `getelementptr` instructions that the walk has not reached yet.
+    fn dated_source(&self, view: View<'_>, mut pointer: Value) -> Option<Value> {
+        for _ in 0..MAX_POINTER_STEPS {
+            let is_step = |&it: &Inst| self.time(it) == NEVER && matches!(view.body.op(it), Op::GetElementPtr { .. });
+            let Some(inst) = pointer.as_inst().filter(is_step) else { return Some(pointer) };
+            pointer = view.body.operands(inst)[0];
+        }
+        None
+    }
+
+    fn note_escapes(&mut self, view: View<'_>, block: Block, cycle_start: u32) {
+        let body = view.body;
+        for inst in body.insts(block) {
+            let (operands, time) = (body.operands(inst), self.time(inst).min(cycle_start));
+            match body.op(inst) {
+                // Comparing addresses hands out no right to access memory.
+                Op::Binary(_) | Op::ICmp(_) | Op::Br | Op::CondBr | Op::Switch | Op::Ret => {}
+                Op::Load(access) if !access.volatile => {}
+                Op::Store(access) if !access.volatile => self.escape(view, operands[0], time),
+                Op::GetElementPtr { .. } if body[inst].ty.is_pointer() => {}
+                Op::Phi | Op::Select if body[inst].ty.is_pointer() => {
+                    let own = self.of(view, inst.into());
+                    for &operand in operands {
+                        if self.of(view, operand) != own {
+                            self.escape(view, operand, time);
+                        }
+                    }
+                }
+                _ => {
+                    let call = view.call(inst);
+                    for (index, &operand) in operands.iter().enumerate() {
+                        let is_lent = |call| index > 0 && is_only_lent(view.context, &call, index - 1);
+                        if operand.as_constant().is_none()
+                            && view.type_of(operand).is_pointer()
+                            && !call.is_some_and(is_lent)
+                        {
+                            self.escape(view, operand, time);
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn escape(&mut self, view: View<'_>, pointer: Value, time: u32) {
+        if pointer.as_constant().is_some() {
+            return;
+        }
+        let escape = match self.of(view, pointer).kind() {
+            ValueKind::Inst(inst) => &mut self.insts[inst.index()].escape,
+            ValueKind::Parameter(index) => &mut self.parameter_escapes[index as usize],
+            _ => return,
+        };
+        *escape = time.min(*escape);
+    }
+}
+
+/// Whether the right to access memory through an argument ends with the call.
+pub fn is_only_lent(context: &Context, call: &Call<'_>, index: usize) -> bool {
+    const PROVENANCE: u64 = 0b1100_1100;
+    if index >= call.arguments.len() {
+        return call.intrinsic(context) == Some(bezoar_ir::Intrinsic::Assume);
+    }
+    let captures = |list| context.parameter_attributes(list, index).number(AttributeKind::Captures).unwrap_or(!0);
+    captures(call.site.attributes) & captures(call.callee_attributes(context)) & PROVENANCE == 0
+        || argument_has(context, call, index, AttributeKind::ByVal)
+}
