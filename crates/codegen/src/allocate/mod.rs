@@ -1,0 +1,77 @@
+//! Register allocation: a place for every operand, and the moves between those places.
+
+mod backtracking;
+mod quick;
+
+use bezoar_ir::{Align, Result};
+
+use crate::frame::{Contents, Frame, Slot};
+use crate::machine::Function;
+use crate::registers::{Class, Physical, RegisterFile, RegisterSet};
+
+/// Past this many instructions a function takes the quick allocator, whose cost is linear.
+const MAX_OPTIMISED_INSTRUCTIONS: usize = 40_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    Register(Physical),
+    Slot(Slot),
+}
+
+/// A copy of a whole register's worth of bits, which must leave the flags alone. It is never from slot to slot.
+#[derive(Clone, Copy, Debug)]
+pub struct Move {
+    /// The index of the instruction that it precedes.
+    pub before: u32,
+    pub from: Location,
+    pub to: Location,
+}
+
+pub struct Allocation {
+    /// One for each of the function's operands.
+    pub locations: Vec<Location>,
+    /// In the order of their instructions, and then in the order that they run.
+    pub moves: Vec<Move>,
+}
+
+impl Allocation {
+    /// The moves from those before `instruction` to the function's last.
+    pub fn moves_from(&self, instruction: u32) -> &[Move] {
+        &self.moves[self.moves.partition_point(|copy| copy.before < instruction)..]
+    }
+
+    /// Every register that the function may change.
+    pub fn written(&self, function: &Function) -> RegisterSet {
+        let results = function.operands.iter().zip(&self.locations).filter(|(operand, _)| !operand.is_read());
+        let mut written = function.instructions.iter().fold(RegisterSet::EMPTY, |set, next| set | next.clobbers);
+        for location in results.map(|(_, &location)| location).chain(self.moves.iter().map(|copy| copy.to)) {
+            if let Location::Register(register) = location {
+                written |= register;
+            }
+        }
+        written
+    }
+}
+
+/// Allocates registers, and adds the slots that it needs to the function's frame.
+pub fn run(function: &mut Function, file: &RegisterFile, optimise: bool) -> Result<Allocation> {
+    let mut frame = std::mem::take(&mut function.frame);
+    // A second return finds the stack as later code left it, so no slot may serve two values.
+    let allocation = if optimise && !function.returns_twice && function.instructions.len() <= MAX_OPTIMISED_INSTRUCTIONS
+    {
+        backtracking::run(function, file, &mut frame)
+    } else {
+        quick::run(function, file, &mut frame)
+    };
+    function.frame = frame;
+    allocation
+}
+
+fn new_spill_slot(frame: &mut Frame, file: &RegisterFile, class: Class) -> Slot {
+    let size = file.spill_sizes[class as usize].into();
+    frame.new_slot(size, Align::at_least(size), Contents::Spill)
+}
+
+fn out_of_registers() -> bezoar_ir::Error {
+    bezoar_ir::Error::unplaced("inline assembly needs more registers than the machine has")
+}

@@ -1,0 +1,280 @@
+//! Emission: the allocated function's blocks in their final order, with its symbols and tables.
+
+use std::ops::DerefMut;
+
+use bezoar_asm::{Cfi, Isa, Label, PointerEncoding, SymbolKind, Unit};
+use bezoar_ir::{self as ir, AttributeKind, Body, Error, Global, Id, Op, Result, SideTable};
+
+use crate::Linker;
+use crate::allocate::{Allocation, Location};
+use crate::exceptions::{CallSite, ExceptionTable};
+use crate::machine::{Block, Exit, Function};
+use crate::placement::Placement;
+
+/// A block of at most this many instructions that ends in an indirect jump or a return is copied, not jumped to.
+const MAX_COPIED_INSTRUCTIONS: usize = 6;
+
+/// A target's emitter.
+pub trait Emit<'a, 'u: 'a>: DerefMut<Target = Emission<'a, 'u, Self::Isa>> {
+    type Isa: Isa + 'a;
+
+    /// The alignment of functions and of loops, where speed matters.
+    const CODE_ALIGN: u64;
+
+    fn prologue(&mut self);
+
+    /// Emits any instruction but the terminator of a block that leaves by [`Exit::Jump`].
+    fn instruction(&mut self, payload: usize, locations: &[Location]) -> Result<()>;
+
+    fn copy(&mut self, from: Location, to: Location);
+
+    fn jump(&mut self, target: Label);
+
+    /// Emits the constants and jump tables that the code refers to.
+    fn tables(&mut self) -> Result<()>;
+
+    /// Goes on in `target`.
+    fn continue_in(&mut self, target: Block) {
+        if !self.falls_into(target) {
+            let label = self.label(target);
+            self.jump(label);
+        }
+    }
+}
+
+/// The state of emission that is the same for all targets.
+pub struct Emission<'a, 'u, I> {
+    pub linker: &'a Linker<'a>,
+    pub unit: &'a mut Unit<'u, I>,
+    pub global: Global,
+    pub body: &'a Body,
+    pub function: &'a Function,
+    pub optimise: bool,
+    /// The block whose instructions are being emitted.
+    pub block: Block,
+    allocation: &'a Allocation,
+    placement: Placement,
+    first_label: Label,
+    /// The block that follows in memory.
+    next: Option<Block>,
+    /// The bounds of each `invoke`, with its block.
+    invokes: Vec<(Label, Label, Block)>,
+    /// Whether a call without a landing pad has come since the last `invoke`.
+    has_called: bool,
+}
+
+impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
+    pub fn new(
+        linker: &'a Linker<'a>,
+        unit: &'a mut Unit<'u, I>,
+        (global, body): (Global, &'a Body),
+        function: &'a Function,
+        allocation: &'a Allocation,
+        optimise: bool,
+    ) -> Self {
+        unit.reserve(4 * (function.instructions.len() + allocation.moves.len()) + 32);
+        Self {
+            first_label: unit.new_labels(function.blocks.len() as u32),
+            placement: Placement::new(function, allocation, optimise),
+            linker,
+            unit,
+            global,
+            body,
+            function,
+            optimise,
+            block: Block::new(0),
+            allocation,
+            next: None,
+            invokes: Vec::new(),
+            has_called: false,
+        }
+    }
+
+    /// Where to jump in order to get to `block`.
+    #[inline]
+    pub fn label(&self, block: Block) -> Label {
+        self.first_label.nth(self.placement.destinations[block].index() as u32)
+    }
+
+    #[inline]
+    pub fn falls_into(&self, block: Block) -> bool {
+        self.next == Some(self.placement.destinations[block])
+    }
+
+    /// Whether no code follows the current block.
+    pub fn is_at_end(&self) -> bool {
+        self.next.is_none()
+    }
+
+    /// Whether the function wants call frame information.
+    pub fn has_frame_information(&self) -> bool {
+        let context = self.linker.context;
+        let function = context.function(self.global);
+        let attributes = context.function_attributes(function.attributes);
+        !attributes.has(AttributeKind::NoUnwind)
+            || attributes.has(AttributeKind::UwTable)
+            || function.personality.is_some()
+            || !context.globals[self.global].attachments.is_empty()
+    }
+
+    /// Notes a call whose exceptions leave the function.
+    pub fn note_call(&mut self) {
+        self.has_called = true;
+    }
+
+    /// Notes that the code from `start` to here is the current block's `invoke`.
+    pub fn note_invoke(&mut self, start: Label) {
+        let (end, landing) = (self.unit.here(), self.function.successors[self.block][1]);
+        let follows = !std::mem::take(&mut self.has_called);
+        let start = match self.invokes.last() {
+            Some(&(earlier, _, other))
+                if follows && self.label(other) == self.label(landing) && self.pad(other) == self.pad(landing) =>
+            {
+                self.invokes.pop();
+                earlier
+            }
+            Some(&(_, previous_end, _)) if follows => previous_end,
+            _ => start,
+        };
+        self.invokes.push((start, end, landing));
+    }
+
+    fn pad(&self, landing: Block) -> Option<ir::Inst> {
+        self.body.first_non_phi(self.function.blocks[landing].origin)
+    }
+
+    /// Gives each `blockaddress` the place where the indirect jump has to go for it.
+    fn define_block_addresses(&mut self, start: Label) {
+        let mut entrances = SideTable::<ir::Block, Option<Block>>::default();
+        for (block, data) in self.function.blocks.iter().filter(|(_, data)| !data.is_edge) {
+            entrances[data.origin] = Some(block);
+        }
+        for (block, _) in self.function.blocks.iter().filter(|(_, data)| data.exit == Exit::Indirect) {
+            for &next in &self.function.successors[block] {
+                entrances[self.function.blocks[next].origin] = Some(next);
+            }
+        }
+        for &(name, block) in &self.body.addressed_blocks {
+            let place = entrances[block].map_or(start, |entrance| self.label(entrance));
+            self.unit.alias(self.linker.block_symbol(self.global, name), place);
+        }
+    }
+
+    fn exception_table(&mut self, label: Label, code: [Label; 2]) -> Result<()> {
+        let mut types = self.function.exception_types.clone();
+        let mut sites = Vec::with_capacity(self.invokes.len());
+        for &(start, end, landing) in &self.invokes {
+            let pad = self.pad(landing).expect("an invoke unwinds to a pad");
+            let cleanup = self.body.op(pad) == Op::LandingPad { cleanup: true };
+            let action = types.action(self.linker.context, self.body.operands(pad), cleanup);
+            sites.push(CallSite { start, end, pad: self.label(landing), action });
+        }
+        ExceptionTable { function: self.global, label, code, sites, types }.write(self.linker, self.unit)
+    }
+
+    /// Starts the call frame information. Returns the label of the exception table, if one is needed.
+    fn start_procedure(&mut self) -> Result<Option<Label>> {
+        self.unit.cfi(Cfi::StartProcedure);
+        let has_pads = self.function.blocks.values().iter().any(|data| data.exit == Exit::Call);
+        let Some(personality) = self.linker.context.function(self.global).personality.filter(|_| has_pads) else {
+            return Ok(None);
+        };
+        let personality =
+            personality.as_global().ok_or_else(|| Error::unplaced("the personality must be a function"))?;
+        let table = self.unit.new_label();
+        self.unit
+            .cfi(Cfi::Personality(PointerEncoding::INDIRECT_RELATIVE_32, self.linker.personality_cell(personality)));
+        self.unit.cfi(Cfi::Lsda(PointerEncoding::RELATIVE_32, table.into()));
+        Ok(Some(table))
+    }
+
+    fn comment(&mut self, block: Block) {
+        let data = &self.function.blocks[block];
+        let prefix: &[u8] = if data.is_edge { b"on the way to %" } else { b"%" };
+        match self.body.name(data.origin) {
+            [] => {}
+            name => self.unit.comment(&[prefix, name].concat()),
+        }
+    }
+
+    fn is_worth_copying(&self, block: Block) -> bool {
+        let data = &self.function.blocks[block];
+        let is_small = data.instructions.range().len() <= MAX_COPIED_INSTRUCTIONS;
+        let is_last = data.exit == Exit::Indirect
+            || (data.exit == Exit::Leave && self.function.blocks[self.block].frequency > 0.2);
+        // Inline assembly may define labels.
+        let is_call = |index: usize| {
+            self.function.instructions[index].origin.and_then(|inst| self.body.op(inst).call_site()).is_some()
+        };
+        self.optimise && is_small && is_last && !self.falls_into(block) && !data.instructions.range().any(is_call)
+    }
+}
+
+/// Emits the whole function.
+pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<()> {
+    let (linker, global) = (emitter.linker, emitter.global);
+    let (data, function) = (&linker.context.globals[global], linker.context.function(global));
+    let is_small = linker.context.function_attributes(function.attributes).has(AttributeKind::OptSize);
+    let least_align = if is_small { 1 } else { E::CODE_ALIGN };
+    emitter.unit.align(data.align.map_or(1, ir::Align::bytes).max(least_align));
+    function.prefix.map_or(Ok(()), |prefix| linker.write_constant(prefix, emitter.unit))?;
+    linker.define(global, SymbolKind::Function, emitter.unit);
+    let start = emitter.unit.here();
+    let has_frame_information = emitter.has_frame_information();
+    let exception_table = if has_frame_information { emitter.start_procedure()? } else { None };
+    function.prologue.map_or(Ok(()), |prologue| linker.write_constant(prologue, emitter.unit))?;
+    emitter.prologue();
+
+    for place in 0..emitter.placement.order.len() {
+        let block = emitter.placement.order[place];
+        emitter.next = emitter.placement.order.get(place + 1).copied();
+        if emitter.placement.aligned[block] && !is_small {
+            emitter.unit.align(E::CODE_ALIGN);
+        }
+        let label = emitter.label(block);
+        emitter.unit.bind(label);
+        if emitter.unit.is_listing() {
+            emitter.comment(block);
+        }
+        emit_block(emitter, block)?;
+    }
+
+    let end = emitter.unit.here();
+    if has_frame_information {
+        emitter.unit.cfi(Cfi::EndProcedure);
+    }
+    emitter.unit.end(linker.symbol(global));
+    if !emitter.body.addressed_blocks.is_empty() {
+        emitter.define_block_addresses(start);
+    }
+    emitter.tables()?;
+    exception_table.map_or(Ok(()), |label| emitter.exception_table(label, [start, end]))?;
+    emitter.unit.check().map_err(|error| Error::unplaced(error.message))
+}
+
+fn emit_block<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E, block: Block) -> Result<()> {
+    let (body, function, allocation) = (emitter.body, emitter.function, emitter.allocation);
+    let data = &function.blocks[block];
+    let mut moves = allocation.moves_from(data.instructions.start).iter().peekable();
+    emitter.block = block;
+    for index in data.instructions.range() {
+        while let Some(copy) = moves.next_if(|copy| copy.before as usize == index) {
+            emitter.copy(copy.from, copy.to);
+        }
+        if data.exit == Exit::Jump && index == function.terminator(block) {
+            break;
+        }
+        let instruction = &function.instructions[index];
+        let position = || instruction.origin.map(|inst| body[inst].position).unwrap_or_default();
+        let locations = &allocation.locations[instruction.operands.range()];
+        emitter.instruction(instruction.payload as usize, locations).map_err(|error| error.or_at(position()))?;
+    }
+    if data.exit == Exit::Jump {
+        let target = emitter.placement.destinations[function.successors[block][0]];
+        if emitter.is_worth_copying(target) {
+            return emit_block(emitter, target);
+        }
+        emitter.continue_in(target);
+    }
+    Ok(())
+}

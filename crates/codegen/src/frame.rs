@@ -1,0 +1,57 @@
+//! Stack slots, and where in the frame they go.
+
+use bezoar_ir::{Align, Error, Result, Table, id};
+
+id! {
+    pub struct Slot;
+}
+
+/// What a slot holds. Slots lie in this order, from low addresses to high, so that an overflowing array meets the guard
+/// before anything else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Contents {
+    Spill,
+    Variable,
+    Array,
+    Guard,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct SlotData {
+    pub size: u64,
+    pub align: Align,
+    pub contents: Contents,
+    /// Its distance from the start of the slots, once they are laid out.
+    pub offset: u32,
+}
+
+/// The most bytes that a frame's slots may take, which leaves room for the rest in a signed 32-bit offset.
+pub const MAX_SLOT_BYTES: u64 = (1 << 31) - (1 << 24);
+
+#[derive(Default)]
+pub struct Frame {
+    pub slots: Table<Slot, SlotData>,
+}
+
+impl Frame {
+    pub fn new_slot(&mut self, size: u64, align: Align, contents: Contents) -> Slot {
+        self.slots.push(SlotData { size, align, contents, offset: 0 })
+    }
+
+    /// Gives each slot its offset, small ones first so that most are in short reach. Returns the size of them all.
+    pub fn lay_out(&mut self) -> Result<u32> {
+        let mut order: Vec<Slot> = self.slots.ids().collect();
+        order.sort_unstable_by_key(|&slot| (self.slots[slot].contents, self.slots[slot].size, slot));
+        let mut end = 0;
+        for slot in order {
+            let slot = &mut self.slots[slot];
+            let start = slot.align.round_up(end);
+            end = start.saturating_add(slot.size);
+            if end > MAX_SLOT_BYTES {
+                return Err(Error::unplaced(format!("the stack frame exceeds the limit of {MAX_SLOT_BYTES} bytes")));
+            }
+            slot.offset = start as u32;
+        }
+        Ok(end as u32)
+    }
+}

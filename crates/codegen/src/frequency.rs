@@ -1,0 +1,132 @@
+//! Estimates of how often blocks run, from branch weights and from the shape of the code.
+
+use bezoar_ir::analysis::{Dominators, Flow, Loops};
+use bezoar_ir::{self as ir, AttachmentKind, AttributeKind, Body, Context, Id, IntPredicate, Op, Table};
+
+use crate::machine::{Block, Exit, Function};
+
+/// The weight of an edge to code that ends in failure, beside an ordinary edge's 1.
+const COLD: f32 = 1.0 / 4096.0;
+/// The weight of an edge that leaves a loop.
+const LOOP_EXIT: f32 = 1.0 / 16.0;
+/// The weight of the true side of a comparison for equality.
+const EQUAL: f32 = 0.6;
+/// The weight of an edge to a jump table, which stands for many cases.
+const TABLE: f32 = 8.0;
+const MAX_TRIPS: f32 = 256.0;
+/// Each round makes one more level of nested loops exact.
+const MAX_ROUNDS: u32 = 6;
+
+/// Sets the frequency of each block of `function`, which was made from `body`.
+pub(crate) fn estimate(context: &Context, body: &Body, flow: &Flow, function: &mut Function) {
+    if function.blocks.len() == 1 {
+        return;
+    }
+    let loops = Loops::new(flow, &Dominators::new(flow));
+    let estimator = Estimator { context, body, cold: cold_blocks(context, body, flow), loops };
+    let shares = estimator.shares(function);
+    let depth = estimator.loops.loops.values().iter().map(|data| data.depth).max().unwrap_or(0);
+    let mut trips = Table::filled(1.0, function.blocks.len());
+    for _ in 0..=depth.min(MAX_ROUNDS) {
+        propagate(function, &shares, &mut trips);
+    }
+}
+
+/// Sends one call's worth of flow forwards, and then corrects the trip counts by what came back along cycles.
+fn propagate(function: &mut Function, shares: &Table<Block, f32>, trips: &mut Table<Block, f32>) {
+    let inflow = |function: &Function, block: Block, forwards: bool| -> f32 {
+        let sources = function.predecessors[block].iter().filter(|&&from| (from < block) == forwards);
+        sources.map(|&from| function.blocks[from].frequency * shares[block]).sum()
+    };
+    for block in function.blocks.ids().skip(1) {
+        function.blocks[block].frequency = (inflow(function, block, true) * trips[block]).clamp(1e-12, 1e12);
+    }
+    for block in function.blocks.ids().skip(1) {
+        let returning = inflow(function, block, false) / function.blocks[block].frequency;
+        trips[block] = 1.0 / (1.0 - returning).max(1.0 / MAX_TRIPS);
+    }
+}
+
+/// The blocks from which every path meets `unreachable`, a landing pad or a cold call.
+fn cold_blocks(context: &Context, body: &Body, flow: &Flow) -> Table<ir::Block, bool> {
+    let mut cold = Table::filled(false, body.block_id_count());
+    let is_cold = |inst| match body.op(inst) {
+        Op::Unreachable | Op::LandingPad { .. } | Op::Resume => true,
+        _ => body.as_call(context, inst).is_some_and(|call| call.has(context, AttributeKind::Cold)),
+    };
+    for &block in flow.reverse_postorder().iter().rev() {
+        let successors = flow.successors(block);
+        cold[block] =
+            (!successors.is_empty() && successors.iter().all(|&next| cold[next])) || body.insts(block).any(is_cold);
+    }
+    cold
+}
+
+struct Estimator<'a> {
+    context: &'a Context,
+    body: &'a Body,
+    cold: Table<ir::Block, bool>,
+    loops: Loops,
+}
+
+impl Estimator<'_> {
+    /// For each block, the part of its predecessors' flow that it gets. Only a block with one predecessor has to share.
+    fn shares(&self, function: &Function) -> Table<Block, f32> {
+        let mut shares = Table::filled(1.0, function.blocks.len());
+        for (block, data) in function.blocks.iter().filter(|(_, data)| data.exit != Exit::Jump) {
+            let successors = &function.successors[block];
+            let mut total = 0.0;
+            for (index, &next) in successors.iter().enumerate() {
+                shares[next] = self.weight(data.origin, index, function.blocks[next].origin);
+                total += shares[next];
+            }
+            successors.iter().for_each(|&next| shares[next] /= total);
+        }
+        debug_assert_eq!(shares[Block::new(0)], 1.0);
+        shares
+    }
+
+    /// The weight of the edge to `to`, which is successor `index` of `from`.
+    fn weight(&self, from: ir::Block, index: usize, to: ir::Block) -> f32 {
+        let Some(terminator) = self.body.terminator(from) else { return 1.0 };
+        let is_branch = self.body.op(terminator) == Op::CondBr;
+        if is_branch && let Some(stated) = self.stated_weight(terminator, index) {
+            stated
+        } else if self.cold[to] {
+            COLD
+        } else if self.loops.innermost(from).is_some_and(|inner| !self.loops.contains(inner, to)) {
+            LOOP_EXIT
+        } else if is_branch && self.body.terminator(to).is_some_and(|next| self.body.op(next) == Op::Switch) {
+            TABLE
+        } else if is_branch && self.unlikely_side(terminator) == Some(index) {
+            EQUAL
+        } else {
+            1.0
+        }
+    }
+
+    fn stated_weight(&self, branch: ir::Inst, index: usize) -> Option<f32> {
+        let metadata = &self.context.metadata;
+        let &[.., if_true, if_false] = metadata.as_tuple(self.body.attachment(branch, AttachmentKind::PROF)?)? else {
+            return None;
+        };
+        let weight = |side: Option<ir::Metadata>| self.context.as_u64(metadata.as_constant(side?)?);
+        Some(([weight(if_true)?, weight(if_false)?][index] as f32).max(COLD))
+    }
+
+    /// Values are more often unequal than equal, and more often positive than negative.
+    fn unlikely_side(&self, branch: ir::Inst) -> Option<usize> {
+        let compare = self.body.operands(branch)[0].as_inst()?;
+        let Op::ICmp(predicate) = self.body.op(compare) else { return None };
+        let right = self.body.operands(compare)[1];
+        let is_pointer = self.body.type_of(self.context, right).is_pointer();
+        if !is_pointer && !matches!(self.context.as_i64(right), Some(-1..=1)) {
+            return None;
+        }
+        match predicate {
+            IntPredicate::Eq | IntPredicate::Slt => Some(0),
+            IntPredicate::Ne | IntPredicate::Sgt => Some(1),
+            _ => None,
+        }
+    }
+}

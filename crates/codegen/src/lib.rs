@@ -1,0 +1,61 @@
+//! Internal to bezoar: the parts of code generation that all targets share.
+//!
+//! [`compile`] writes a module's data and hands each function, in parallel, to a [`Target`]. The target takes it
+//! through the steps offered here: [`prepare`], [`select`], [`allocate`] and [`emit`].
+
+pub mod allocate;
+pub mod emit;
+pub mod exceptions;
+pub mod frame;
+mod frequency;
+pub mod machine;
+mod module;
+mod placement;
+pub mod prepare;
+pub mod registers;
+pub mod select;
+
+use bezoar_asm::{Isa, Unit};
+use bezoar_ir::{Body, Global, Result};
+pub use module::{Linker, Offset, compile};
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// 0 asks for the quickest compilation, and anything more for good code.
+    pub level: u8,
+    pub output: Output,
+    pub relocation: Relocation,
+    /// Empty for the target's baseline.
+    pub cpu: String,
+    /// As `-mattr` takes them.
+    pub features: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Output {
+    #[default]
+    Object,
+    Assembly,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Relocation {
+    /// The code will be linked into an executable at a fixed address.
+    #[default]
+    Static,
+    PositionIndependent,
+}
+
+/// A machine that code is generated for.
+pub trait Target: Sync {
+    type Isa: Isa;
+
+    /// What a module that states no data layout is compiled with.
+    const DATA_LAYOUT: &'static str;
+
+    /// Appends a function's code and tables to `unit`, which is in the function's section. The body is used up.
+    fn function(&self, linker: &Linker, function: Global, body: &mut Body, unit: &mut Unit<Self::Isa>) -> Result<()>;
+
+    /// Appends module-level assembly to `unit`.
+    fn assembly(&self, text: &[u8], unit: &mut Unit<Self::Isa>) -> Result<()>;
+}

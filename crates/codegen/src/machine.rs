@@ -1,0 +1,173 @@
+//! The machine IR: target instructions on virtual registers, in SSA form with block parameters.
+//!
+//! What an instruction does is in a payload that only its target reads. Shared code sees its operands and clobbers.
+//! Blocks are numbered in reverse postorder, and each ends in one terminator. No edge is critical, and only a block that
+//! leaves by [`Exit::Jump`] passes arguments.
+
+use std::ops::Range;
+
+use bezoar_ir::{self as ir, Lists, Table, id};
+
+use crate::exceptions::TypeTable;
+use crate::frame::Frame;
+use crate::registers::{Class, Physical, RegisterSet};
+
+id! {
+    /// A virtual register.
+    pub struct Virtual;
+}
+
+id! {
+    pub struct Block;
+}
+
+/// When an instruction touches an operand. Reads come before writes and clobbers, unless one is late or early.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Read,
+    /// Still needed while results are written.
+    LateRead,
+    Write,
+    /// Written while inputs are still needed.
+    EarlyWrite,
+}
+
+/// Where an operand has to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Constraint {
+    Register,
+    /// In a register or a stack slot. Only for reads, and for one operand of an instruction.
+    Anywhere,
+    Fixed(Physical),
+    /// A write to the register of the read with this index.
+    Tied(u8),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Operand {
+    pub register: Virtual,
+    pub role: Role,
+    pub constraint: Constraint,
+}
+
+impl Operand {
+    #[inline]
+    pub fn read(register: Virtual, constraint: Constraint) -> Self {
+        Self { register, role: Role::Read, constraint }
+    }
+
+    #[inline]
+    pub fn write(register: Virtual, constraint: Constraint) -> Self {
+        Self { register, role: Role::Write, constraint }
+    }
+
+    #[inline]
+    pub fn is_read(self) -> bool {
+        matches!(self.role, Role::Read | Role::LateRead)
+    }
+}
+
+/// A range of one of the function's vectors.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    #[inline]
+    pub fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
+
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Instruction {
+    /// An index into the payloads.
+    pub payload: u32,
+    pub operands: Span,
+    /// Registers that it destroys, besides its results.
+    pub clobbers: RegisterSet,
+    /// The IR instruction that it was selected for.
+    pub origin: Option<ir::Inst>,
+}
+
+/// How control leaves a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Jump,
+    /// To one of two successors.
+    Branch,
+    /// Through a table.
+    Switch,
+    /// To an address. A function has at most one such block.
+    Indirect,
+    /// A call that goes on in its first successor. Each successor is reached by no other edge.
+    Call,
+    /// Out of the function, or nowhere.
+    Leave,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct BlockData {
+    /// The IR block that it stands for, or that it leads to if it is on an edge.
+    pub origin: ir::Block,
+    pub is_edge: bool,
+    pub exit: Exit,
+    pub instructions: Span,
+    /// In the function's `passed`, as are the arguments.
+    pub parameters: Span,
+    /// What it passes to its successor's parameters.
+    pub arguments: Span,
+    /// About how often it runs for each call of the function.
+    pub frequency: f32,
+}
+
+/// All of a function that is the same for every target.
+#[derive(Default)]
+pub struct Function {
+    pub blocks: Table<Block, BlockData>,
+    /// Without repetitions.
+    pub successors: Lists<Block, Block>,
+    pub predecessors: Lists<Block, Block>,
+    pub instructions: Vec<Instruction>,
+    pub operands: Vec<Operand>,
+    pub passed: Vec<Virtual>,
+    pub classes: Table<Virtual, Class>,
+    pub frame: Frame,
+    pub exception_types: TypeTable,
+    /// Whether it calls something that can return a second time, after later code has run.
+    pub returns_twice: bool,
+}
+
+impl Function {
+    #[inline]
+    pub fn operands(&self, instruction: usize) -> &[Operand] {
+        &self.operands[self.instructions[instruction].operands.range()]
+    }
+
+    #[inline]
+    pub fn parameters(&self, block: Block) -> &[Virtual] {
+        &self.passed[self.blocks[block].parameters.range()]
+    }
+
+    #[inline]
+    pub fn arguments(&self, block: Block) -> &[Virtual] {
+        &self.passed[self.blocks[block].arguments.range()]
+    }
+
+    #[inline]
+    pub fn terminator(&self, block: Block) -> usize {
+        self.blocks[block].instructions.end as usize - 1
+    }
+
+    /// About how often control goes from `from` to its successor `to`.
+    pub fn edge_frequency(&self, from: Block, to: Block) -> f32 {
+        self.blocks[if self.blocks[from].exit == Exit::Jump { from } else { to }].frequency
+    }
+}

@@ -1,0 +1,197 @@
+//! How globals appear to the system's linker: their symbols, and what code may assume about their addresses.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use bezoar_asm::{self as asm, Binding, Isa, Section, Symbol, SymbolKind, Symbols, Unit};
+use bezoar_ir::{Context, Global, GlobalData, GlobalKind, Id, Linkage, Text, ThreadLocalModel, Visibility};
+use rustc_hash::FxHashSet;
+
+use crate::{Options, Relocation};
+
+/// What all functions of a module share while they are compiled.
+pub struct Linker<'a> {
+    pub context: &'a Context,
+    pub options: &'a Options,
+    pub symbols: &'a Symbols,
+    /// For each global that existed before compilation began.
+    entries: Vec<Option<Entry>>,
+    /// The members of `@llvm.used`.
+    pub(super) retained: FxHashSet<Global>,
+    may_be_shared_library: bool,
+}
+
+struct Entry {
+    symbol: Symbol,
+    /// Its place in the module, which unlike its id does not depend on timing.
+    place: u32,
+    is_referenced: AtomicBool,
+    is_personality: AtomicBool,
+}
+
+impl<'a> Linker<'a> {
+    pub(super) fn new(context: &'a Context, options: &'a Options, symbols: &'a Symbols, globals: &[Global]) -> Self {
+        let mut entries: Vec<_> = std::iter::repeat_with(|| None).take(context.globals.id_count()).collect();
+        for (place, &global) in (0..).zip(globals) {
+            let symbol = intern(symbols, &context.globals[global], place);
+            entries[global.index()] =
+                Some(Entry { symbol, place, is_referenced: false.into(), is_personality: false.into() });
+        }
+        let used = context.globals.find(b"llvm.used").and_then(|list| context.globals[list].as_variable()?.initialiser);
+        let retained = used.into_iter().flat_map(|list| (0..).map_while(move |index| context.element(list, index)));
+        let retained = retained.filter_map(|member| member.as_global()).collect();
+        let mut linker = Self { context, options, symbols, entries, retained, may_be_shared_library: false };
+        linker.may_be_shared_library = linker.is_position_independent() && linker.flag("PIE Level") == 0;
+        linker
+    }
+
+    /// The number in a module flag; 0 if there is none.
+    pub fn flag(&self, name: &str) -> u64 {
+        let metadata = &self.context.metadata;
+        metadata.module_flag(name).and_then(|flag| self.context.as_u64(metadata.as_constant(flag)?)).unwrap_or(0)
+    }
+
+    pub fn is_position_independent(&self) -> bool {
+        self.options.relocation == Relocation::PositionIndependent
+    }
+
+    #[inline]
+    fn entry(&self, global: Global) -> Option<&Entry> {
+        self.entries.get(global.index())?.as_ref()
+    }
+
+    #[inline]
+    pub fn symbol(&self, global: Global) -> Symbol {
+        let Some(entry) = self.entry(global) else { return intern(self.symbols, &self.context.globals[global], 0) };
+        if !entry.is_referenced.load(Relaxed) {
+            entry.is_referenced.store(true, Relaxed);
+        }
+        entry.symbol
+    }
+
+    /// A symbol for the global that lies at a fixed distance from our code, if there is one.
+    #[inline]
+    pub fn nearby_symbol(&self, global: Global) -> Option<Symbol> {
+        let data = &self.context.globals[global];
+        let is_nearby = data.is_dso_local()
+            && data.linkage != Linkage::ExternWeak
+            && !matches!(data.kind, GlobalKind::IndirectFunction(_));
+        is_nearby.then(|| self.local_alias(global).unwrap_or_else(|| self.symbol(global)))
+    }
+
+    /// A shared library's exported symbol can be replaced, so code that was promised otherwise uses a private name.
+    fn local_alias(&self, global: Global) -> Option<Symbol> {
+        let data = &self.context.globals[global];
+        let needs_alias = self.may_be_shared_library
+            && data.dso_local
+            && (data.linkage, data.visibility) == (Linkage::External, Visibility::Default)
+            && !data.is_declaration()
+            && data.comdat.is_none()
+            && data.thread_local.is_none();
+        needs_alias.then(|| self.symbols.intern(&[b".L", self.symbols.name(self.symbol(global)), b"$local"].concat()))
+    }
+
+    /// The cheapest way to reach a thread-local variable.
+    pub fn thread_local_model(&self, global: Global) -> Option<ThreadLocalModel> {
+        let data = &self.context.globals[global];
+        let possible = match (self.may_be_shared_library, data.is_dso_local()) {
+            (true, false) => ThreadLocalModel::GeneralDynamic,
+            (true, true) => ThreadLocalModel::LocalDynamic,
+            (false, false) => ThreadLocalModel::InitialExec,
+            (false, true) => ThreadLocalModel::LocalExec,
+        };
+        Some(data.thread_local?.max(possible))
+    }
+
+    /// The symbol that a `blockaddress` stands for.
+    pub fn block_symbol(&self, function: Global, label: Text) -> Symbol {
+        let prefix = format!(".Lblock.{}.", self.place(function));
+        self.symbols.intern(&[prefix.as_bytes(), self.context.text(label)].concat())
+    }
+
+    pub(super) fn place(&self, global: Global) -> u32 {
+        self.entry(global).map_or(0, |entry| entry.place)
+    }
+
+    /// The symbol of a word, shared by all objects, that holds the address of a personality routine.
+    pub(crate) fn personality_cell(&self, personality: Global) -> Symbol {
+        if let Some(entry) = self.entry(personality) {
+            entry.is_personality.store(true, Relaxed);
+        }
+        self.symbols.intern(&[b"DW.ref.", self.symbols.name(self.symbol(personality))].concat())
+    }
+
+    /// States the binding, visibility and kind of a global's symbol.
+    pub(super) fn declare<I: Isa>(&self, global: Global, kind: SymbolKind, unit: &mut Unit<I>) {
+        let data = &self.context.globals[global];
+        let binding = match data.linkage {
+            Linkage::Private => return,
+            Linkage::Internal => Binding::Local,
+            Linkage::External | Linkage::Appending | Linkage::Common | Linkage::AvailableExternally => Binding::Global,
+            _ => Binding::Weak,
+        };
+        let visibility = match data.visibility {
+            Visibility::Default => asm::Visibility::Default,
+            Visibility::Hidden => asm::Visibility::Hidden,
+            Visibility::Protected => asm::Visibility::Protected,
+        };
+        unit.declare(self.symbol(global), binding, visibility, kind);
+    }
+
+    /// Declares a global's symbol and puts it here.
+    pub fn define<I: Isa>(&self, global: Global, kind: SymbolKind, unit: &mut Unit<I>) {
+        self.declare(global, kind, unit);
+        unit.define(self.symbol(global));
+        if let Some(alias) = self.local_alias(global) {
+            unit.define(alias);
+        }
+    }
+
+    /// Declares a global's symbol as a name for `value`.
+    pub(super) fn alias<I: Isa>(&self, global: Global, kind: SymbolKind, value: asm::Expression, unit: &mut Unit<I>) {
+        self.declare(global, kind, unit);
+        [Some(self.symbol(global)), self.local_alias(global)]
+            .into_iter()
+            .flatten()
+            .for_each(|name| unit.alias(name, value));
+    }
+
+    /// Adds what is only known once all code and data are done.
+    pub(super) fn finish<I: Isa>(&self, globals: &[Global], unit: &mut Unit<I>) {
+        for (global, entry) in globals.iter().filter_map(|&global| Some((global, self.entry(global)?))) {
+            let data = &self.context.globals[global];
+            let is_elsewhere = data.is_declaration() || data.linkage == Linkage::AvailableExternally;
+            let is_special = data.linkage == Linkage::ExternWeak || data.visibility != Visibility::Default;
+            if is_elsewhere && is_special && entry.is_referenced.load(Relaxed) {
+                self.declare(global, SymbolKind::Unknown, unit);
+            }
+            if entry.is_personality.load(Relaxed) {
+                self.define_personality_cell(global, unit);
+            }
+        }
+    }
+
+    fn define_personality_cell<I: Isa>(&self, personality: Global, unit: &mut Unit<I>) {
+        let (cell, size) = (self.personality_cell(personality), I::MACHINE.pointer_size);
+        if self.context.globals[personality].linkage.is_local() {
+            unit.section(&Section::DATA);
+        } else {
+            unit.section(&Section { group: Some(cell), ..Section::DATA.with_suffix(self.symbols.name(cell)) });
+            unit.declare(cell, Binding::Weak, asm::Visibility::Hidden, SymbolKind::Object);
+        }
+        unit.align(size.into());
+        unit.define(cell);
+        unit.address(size, self.symbol(personality));
+        unit.end(cell);
+    }
+}
+
+fn intern(symbols: &Symbols, data: &GlobalData, place: u32) -> Symbol {
+    let prefix = if data.linkage == Linkage::Private { ".L" } else { "" };
+    match data.name() {
+        [] => symbols.intern(format!("{prefix}__unnamed_{place}").as_bytes()),
+        // This mark asks for the name as it stands.
+        [1, name @ ..] => symbols.intern(name),
+        name if prefix.is_empty() => symbols.intern(name),
+        name => symbols.intern(&[prefix.as_bytes(), name].concat()),
+    }
+}

@@ -1,0 +1,102 @@
+//! A whole module: its functions and data side by side, joined into one file.
+
+mod constants;
+mod linker;
+mod sections;
+mod variables;
+
+use bezoar_asm::{Mode, Symbols, Unit};
+use bezoar_ir::{Body, Context, DataLayout, Error, Global, GlobalKind, Linkage, Module, Position, Result};
+pub use constants::Offset;
+pub use linker::Linker;
+use rayon::prelude::*;
+
+use crate::{Options, Output, Target};
+
+/// How many globals without a body share a unit.
+const GLOBALS_PER_UNIT: usize = 256;
+
+/// What one unit is made from.
+enum Job<'a> {
+    Assembly,
+    Function(Global, Box<Body>),
+    Data(&'a [Global]),
+}
+
+/// Compiles a verified module to an object file or a listing. The module loses its bodies.
+pub fn compile<T: Target>(module: &mut Module, target: &T, options: &Options) -> Result<Vec<u8>> {
+    if module.context.data_layout().text().is_empty() {
+        module.context.set_data_layout(DataLayout::parse(T::DATA_LAYOUT).map_err(Error::unplaced)?);
+    }
+    let context = &module.context;
+    let globals = context.globals.in_order();
+    let symbols = Symbols::new();
+    let linker = Linker::new(context, options, &symbols, &globals);
+    let mode = if options.output == Output::Object { Mode::Object } else { Mode::Listing };
+
+    let data: Vec<Global> = globals.iter().copied().filter(|&global| is_data(context, global)).collect();
+    let emitted = globals.iter().filter(|&&global| context.globals[global].linkage != Linkage::AvailableExternally);
+    let functions = emitted.filter_map(|&global| Some(Job::Function(global, module.bodies[global].take()?.into())));
+    let jobs: Vec<Job> =
+        [Job::Assembly].into_iter().chain(functions).chain(data.chunks(GLOBALS_PER_UNIT).map(Job::Data)).collect();
+    let positions: Vec<Position> = jobs.iter().map(|job| job.position(context)).collect();
+
+    // The largest go first, so that no thread is left alone with one at the end.
+    let mut jobs: Vec<(usize, Job)> = jobs.into_iter().enumerate().collect();
+    jobs.sort_by_key(|(_, job)| std::cmp::Reverse(job.size()));
+    let run = |(number, job): (usize, Job)| {
+        let mut unit = Unit::new(&symbols, mode, number as u32);
+        (number, job.run(&linker, target, &mut unit).map(|()| unit).map_err(|error| error.or_at(positions[number])))
+    };
+    let mut done: Vec<_> = jobs.into_iter().par_bridge().map(run).collect();
+    done.sort_by_cached_key(|&(number, _)| number);
+    let mut units = done.into_iter().map(|(_, unit)| unit).collect::<Result<Vec<_>>>()?;
+
+    let mut last = Unit::new(&symbols, mode, units.len() as u32);
+    linker.finish(&globals, &mut last);
+    units.push(last);
+    bezoar_asm::join(&symbols, mode, &context.source_filename, units).map_err(|error| {
+        let position = error.unit.and_then(|number| positions.get(number as usize).copied());
+        Error::new(position.unwrap_or_default(), error.message)
+    })
+}
+
+fn is_data(context: &Context, global: Global) -> bool {
+    let data = &context.globals[global];
+    !matches!(data.kind, GlobalKind::Function(_))
+        && !data.is_declaration()
+        && data.linkage != Linkage::AvailableExternally
+}
+
+impl Job<'_> {
+    fn position(&self, context: &Context) -> Position {
+        match *self {
+            Job::Assembly => context.assembly_position,
+            Job::Function(global, _) | Job::Data(&[global, ..]) => context.globals[global].position,
+            Job::Data(_) => Position::UNKNOWN,
+        }
+    }
+
+    fn size(&self) -> usize {
+        match self {
+            Job::Assembly => 0,
+            Job::Function(_, body) => body.inst_id_count(),
+            Job::Data(globals) => globals.len(),
+        }
+    }
+
+    fn run<T: Target>(self, linker: &Linker, target: &T, unit: &mut Unit<T::Isa>) -> Result<()> {
+        match self {
+            Job::Assembly if linker.context.assembly.is_empty() => Ok(()),
+            Job::Assembly => target.assembly(&linker.context.assembly, unit),
+            Job::Function(function, mut body) => {
+                unit.section(&linker.code_section(function)?);
+                target.function(linker, function, &mut body, unit)
+            }
+            Job::Data(globals) => globals.iter().try_for_each(|&global| {
+                variables::define(linker, global, unit)
+                    .map_err(|error| error.or_at(linker.context.globals[global].position))
+            }),
+        }
+    }
+}

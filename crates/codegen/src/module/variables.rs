@@ -1,0 +1,82 @@
+//! Definitions of the globals that are not functions, and of the lists of constructors and destructors.
+
+use bezoar_asm::{Isa, Section, SymbolKind, Unit};
+use bezoar_ir::{Align, Constant, Error, Global, GlobalData, GlobalKind, Linkage, Result};
+
+use super::Linker;
+
+/// The priority of a constructor that has none.
+const DEFAULT_PRIORITY: u64 = 65535;
+
+pub(super) fn define<I: Isa>(linker: &Linker, global: Global, unit: &mut Unit<I>) -> Result<()> {
+    let data = &linker.context.globals[global];
+    let is_for_the_compiler = data.section.is_some_and(|name| linker.context.text(name) == b"llvm.metadata");
+    match data.kind {
+        GlobalKind::Alias(aliasee) => linker.alias(global, kind(linker, data), linker.address(aliasee)?, unit),
+        GlobalKind::IndirectFunction(resolver) => {
+            linker.alias(global, SymbolKind::IndirectFunction, linker.address(resolver)?, unit);
+        }
+        _ => match (data.name(), data.as_variable().and_then(|variable| variable.initialiser)) {
+            (b"llvm.used" | b"llvm.compiler.used", _) | (_, None) => {}
+            (b"llvm.global_ctors", Some(list)) => routines(linker, list, Section::INIT_ARRAY, unit)?,
+            (b"llvm.global_dtors", Some(list)) => routines(linker, list, Section::FINI_ARRAY, unit)?,
+            _ if is_for_the_compiler => {}
+            (_, Some(value)) => variable(linker, global, value, unit)?,
+        },
+    }
+    unit.check().map_err(|error| Error::unplaced(error.message))
+}
+
+fn kind(linker: &Linker, data: &GlobalData) -> SymbolKind {
+    match linker.context.type_kind(data.ty) {
+        _ if data.thread_local.is_some() => SymbolKind::ThreadLocal,
+        bezoar_ir::TypeKind::Function(_) => SymbolKind::Function,
+        _ => SymbolKind::Object,
+    }
+}
+
+fn variable<I: Isa>(linker: &Linker, global: Global, value: Constant, unit: &mut Unit<I>) -> Result<()> {
+    let (context, data) = (linker.context, &linker.context.globals[global]);
+    let size = context.alloc_size(data.ty);
+    // Code from other compilers takes a large array to be aligned for vector instructions.
+    let for_vectors = if size >= 16 { Align::at_least(16) } else { Align::ONE };
+    let align = data.align.unwrap_or_else(|| context.preferred_align(data.ty).max(for_vectors));
+    if data.linkage == Linkage::Common && data.thread_local.is_none() && data.section.is_none() {
+        linker.declare(global, SymbolKind::Object, unit);
+        unit.common(linker.symbol(global), size.max(1), align.bytes());
+        return Ok(());
+    }
+    unit.section(&linker.data_section(global, value, align)?);
+    unit.align(align.bytes());
+    linker.define(global, kind(linker, data), unit);
+    linker.write_constant(value, unit)?;
+    if data.linkage != Linkage::Private {
+        unit.set_size(linker.symbol(global), size as i64);
+    }
+    Ok(())
+}
+
+/// Writes the entries of `@llvm.global_ctors` or `@llvm.global_dtors`.
+fn routines<I: Isa>(linker: &Linker, list: Constant, array: Section, unit: &mut Unit<I>) -> Result<()> {
+    let context = linker.context;
+    for entry in (0..).map_while(|index| context.element(list, index)) {
+        let Some(routine) = context.element(entry, 1).filter(|&routine| !context.is_zero(routine)) else { break };
+        let priority = context.element(entry, 0).and_then(|priority| context.as_u64(priority));
+        let mut section = match priority.filter(|&priority| priority < DEFAULT_PRIORITY) {
+            Some(priority) => array.with_suffix(priority.to_string().as_bytes()),
+            None => array.clone(),
+        };
+        // The routine runs only if the data that it belongs to is ours, and is kept.
+        if let Some(owner) = context.element(entry, 2).and_then(Constant::as_global) {
+            if context.globals[owner].is_declaration() || context.globals[owner].linkage == Linkage::AvailableExternally
+            {
+                continue;
+            }
+            section.group = linker.grouped(owner, array.clone()).and_then(|grouped| grouped.group);
+        }
+        unit.section(&section);
+        unit.align(I::MACHINE.pointer_size.into());
+        linker.write_constant(routine, unit)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,67 @@
+//! Turns a branch on `and` or `or` of comparisons into a branch on each, which needs no registers for truth values.
+
+use bezoar_ir::{AttachmentKind, BinaryOp, Block, Body, Builder, Constant, Context, Inst, Op, Value};
+
+use super::Exits;
+
+/// How deep a tree of conditions is taken apart.
+const MAX_DEPTH: u32 = 3;
+
+#[derive(Clone, Copy)]
+enum Junction {
+    Both(Value, Value),
+    Either(Value, Value),
+}
+
+pub(super) fn split(context: &Context, body: &mut Body, branch: Inst, exits: &mut Exits) {
+    let (block, [condition, if_true, if_false]) = (body.block_of(branch), body.first_operands(branch));
+    if junction(body, block, condition).is_none() || body.attachment(branch, AttachmentKind::UNPREDICTABLE).is_some() {
+        return;
+    }
+    let targets = [if_true, if_false]
+        .map(|target| exits.towards(context, body, block, target.as_block().expect("a branch's target is a block")));
+    let mut splitter = Splitter { builder: Builder::before(context, body, branch), original: branch, block };
+    splitter.branch(block, condition, targets, 0);
+    body.remove_inst(branch);
+}
+
+fn junction(body: &Body, block: Block, condition: Value) -> Option<Junction> {
+    let inst = condition.as_inst().filter(|&inst| body.parent(inst) == Some(block))?;
+    let (yes, no) = (Value::from(Constant::TRUE), Value::from(Constant::FALSE));
+    let junction = match (body.op(inst), body.operands(inst)) {
+        (Op::Binary(BinaryOp::And), &[left, right]) => Junction::Both(left, right),
+        (Op::Binary(BinaryOp::Or), &[left, right]) => Junction::Either(left, right),
+        (Op::Select, &[left, right, last]) if last == no => Junction::Both(left, right),
+        (Op::Select, &[left, middle, right]) if middle == yes => Junction::Either(left, right),
+        _ => return None,
+    };
+    let (Junction::Both(left, right) | Junction::Either(left, right)) = junction;
+    let is_comparison =
+        |side: Value| side.as_inst().is_some_and(|inst| matches!(body.op(inst), Op::ICmp(_) | Op::FCmp(_)));
+    (is_comparison(left) || is_comparison(right)).then_some(junction)
+}
+
+struct Splitter<'a> {
+    builder: Builder<'a>,
+    original: Inst,
+    block: Block,
+}
+
+impl Splitter<'_> {
+    /// Ends `from` with code that goes to one of `targets`, as `condition` says.
+    fn branch(&mut self, from: Block, condition: Value, [if_true, if_false]: [Block; 2], depth: u32) {
+        let Some(junction) = junction(self.builder.body, self.block, condition).filter(|_| depth < MAX_DEPTH) else {
+            self.builder.cursor = bezoar_ir::Cursor::End(from);
+            let branch = self.builder.cond_br(condition, if_true, if_false);
+            let attachments = self.builder.body.attachments(self.original).to_vec();
+            return self.builder.body.set_attachments(branch, &attachments);
+        };
+        let second = self.builder.body.new_block_after(from);
+        let (left, first_targets, right) = match junction {
+            Junction::Both(left, right) => (left, [second, if_false], right),
+            Junction::Either(left, right) => (left, [if_true, second], right),
+        };
+        self.branch(from, left, first_targets, depth + 1);
+        self.branch(second, right, [if_true, if_false], depth + 1);
+    }
+}

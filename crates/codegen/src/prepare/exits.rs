@@ -1,0 +1,34 @@
+//! Keeps phis right while one terminator is replaced by many blocks.
+
+use bezoar_ir::{Block, Body, Builder, Context, Op};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// For each edge into a block with phis, the one new block that all paths along it go through.
+#[derive(Default)]
+pub(super) struct Exits(FxHashMap<(Block, Block), Block>);
+
+impl Exits {
+    /// Where the code that replaces the terminator of `from` has to go in order to get to `to`.
+    pub fn towards(&mut self, context: &Context, body: &mut Body, from: Block, to: Block) -> Block {
+        if body.first_inst(to).is_none_or(|first| body.op(first) != Op::Phi) {
+            return to;
+        }
+        *self.0.entry((from, to)).or_insert_with(|| {
+            let exit = body.new_block_after(from);
+            Builder::at_end(context, body, exit).br(to);
+            exit
+        })
+    }
+
+    pub fn update_phis(self, body: &mut Body) {
+        for to in self.0.keys().map(|&(_, to)| to).collect::<FxHashSet<_>>() {
+            for phi in body.phis(to).collect::<Vec<_>>() {
+                for [_, from] in body.operands_mut(phi).as_chunks_mut().0 {
+                    if let Some(&exit) = from.as_block().and_then(|from| self.0.get(&(from, to))) {
+                        *from = exit.into();
+                    }
+                }
+            }
+        }
+    }
+}

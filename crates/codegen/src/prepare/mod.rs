@@ -1,0 +1,39 @@
+//! The last changes to the IR, which leave it in the shape that selection expects.
+
+mod conditions;
+mod exits;
+mod indirect;
+mod protector;
+mod returns;
+mod switches;
+
+use bezoar_ir::{Attributes, Body, Context, Op};
+
+use self::exits::Exits;
+
+/// Prepares a legal body.
+///
+/// Afterwards it has at most one `indirectbr`, and each `switch` is a jump table: its value is pointer-sized and
+/// certain to be at most the highest case, its cases ascend, and its default stands for the gaps.
+pub fn run(context: &Context, body: &mut Body, attributes: &Attributes, optimise: bool) {
+    let mut exits = Exits::default();
+    let mut indirect_branches = Vec::new();
+    let terminators: Vec<_> = body.blocks().filter_map(|block| body.terminator(block)).collect();
+    for &terminator in &terminators {
+        match body.op(terminator) {
+            Op::Switch => switches::lower(context, body, terminator, &mut exits),
+            Op::CondBr if optimise => conditions::split(context, body, terminator, &mut exits),
+            Op::IndirectBr => indirect_branches.push(terminator),
+            _ => {}
+        }
+    }
+    exits.update_phis(body);
+    if indirect_branches.len() > 1 {
+        indirect::merge(context, body, &indirect_branches);
+    }
+    if protector::is_wanted(context, body, attributes) {
+        protector::insert(context, body);
+    } else if optimise {
+        returns::duplicate(context, body);
+    }
+}

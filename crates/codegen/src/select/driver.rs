@@ -1,0 +1,285 @@
+//! The walk over blocks and instructions, and all that selection does alike for every target: slots, phis and edges.
+
+use bezoar_ir::analysis::Flow;
+use bezoar_ir::{self as ir, Align, AttributeKind, Body, Constant, Id, Inst, Op, Result, Table, TypeKind, Value};
+
+use super::{Select, Selection, graph, survey};
+use crate::frame::Contents;
+use crate::machine::{Block, Exit, Function, Span, Virtual};
+use crate::registers::Class;
+use crate::{Linker, frequency};
+
+impl<'a, P> Selection<'a, P> {
+    pub fn new(linker: &'a Linker<'a>, body: &'a Body, optimise: bool) -> Self {
+        let context = linker.context;
+        let flow = Flow::new(body);
+        let mut function = Function::default();
+        graph::build(body, &flow, &mut function);
+        if optimise {
+            frequency::estimate(context, body, &flow, &mut function);
+        }
+        let inst_count = body.inst_id_count();
+        let types = (0..inst_count).map(|index| body[Inst::new(index)].ty).chain(body.parameters.iter().copied());
+        function.classes = types.map(Class::of).collect::<Vec<_>>().into();
+        function.instructions.reserve(inst_count);
+        function.operands.reserve(2 * inst_count);
+        Self {
+            linker,
+            context,
+            body,
+            optimise,
+            payloads: Vec::with_capacity(inst_count),
+            facts: survey::survey(context, body, &function),
+            demanded: Table::filled(false, function.classes.len()),
+            aliases: Table::filled(None, function.classes.len()),
+            current: None,
+            block: Block::new(0),
+            successors: Table::filled(Block::new(0), body.block_id_count()),
+            refusal: None,
+            function,
+        }
+    }
+
+    fn assign_slots(&mut self, stack_align: Align) {
+        for inst in self.body.insts(self.body.entry()) {
+            if let Op::Alloca { allocated, align, .. } = self.body.op(inst)
+                && let Some(count) = self.context.as_u64(self.body.operands(inst)[0])
+                && align <= stack_align
+                && (self.facts[inst].uses > 0 || !self.optimise)
+            {
+                let size = self.context.alloc_size(allocated).saturating_mul(count).max(1);
+                let is_scalar = count == 1 && !self.context.is_aggregate(allocated);
+                let contents = if is_scalar { Contents::Variable } else { Contents::Array };
+                self.facts[inst].slot = Some(self.function.frame.new_slot(size, align, contents));
+            }
+        }
+    }
+
+    /// Gives each block its parameters, and each predecessor room for its arguments. Returns the values to pass,
+    /// at the indices where their registers will be.
+    fn plan_arguments(&mut self) -> Vec<Value> {
+        let body = self.body;
+        let mut values = Vec::new();
+        // For an IR block, the last target that it was seen to pass values to, and where those start.
+        let mut starts = Table::<ir::Block, Option<(Block, usize)>>::filled(None, body.block_id_count());
+        for block in self.function.blocks.ids() {
+            let data = self.function.blocks[block];
+            let Some(first) = body.first_inst(data.origin).filter(|_| !data.is_edge) else { continue };
+            if !matches!(body.op(first), Op::Phi | Op::LandingPad { .. }) {
+                continue;
+            }
+            let phis: Vec<Inst> = body.phis(data.origin).filter(|&phi| self.is_parameter(phi, block)).collect();
+            let start = self.function.passed.len();
+            self.function.passed.extend(phis.iter().map(|phi| Virtual::new(phi.index())));
+            if let Some(pad) = body.first_non_phi(data.origin).filter(|&inst| body.op(inst).is_pad()) {
+                self.land(pad);
+            }
+            let function = &mut self.function;
+            let count = function.passed.len() - start;
+            function.blocks[block].parameters = Span::new(start, start + count);
+            for &from in &function.predecessors[block] {
+                let start = function.passed.len();
+                function.passed.resize(start + count, Virtual::new(0));
+                function.blocks[from].arguments = Span::new(start, start + count);
+                starts[source(function, from)] = Some((block, start));
+            }
+            values.resize(function.passed.len(), Constant::NULL.into());
+            for (index, &phi) in phis.iter().enumerate() {
+                for (value, from) in body.incoming(phi) {
+                    if let Some((_, start)) = starts[from].filter(|&(target, _)| target == block) {
+                        values[start + index] = value;
+                    }
+                }
+            }
+        }
+        values
+    }
+
+    /// In a block with one way in, a phi is just another name.
+    fn is_parameter(&self, phi: Inst, block: Block) -> bool {
+        self.facts[phi].uses > 0 && self.function.predecessors[block].len() > 1
+    }
+
+    /// Makes the exception and its selector the last two parameters of the block being planned.
+    fn land(&mut self, pad: Inst) {
+        let field_count = match self.context.type_kind(self.body[pad].ty) {
+            TypeKind::Struct(structure) => structure.fields().len(),
+            _ => 0,
+        };
+        for index in 0..2 {
+            let register = match (field_count, index) {
+                (0, 0) if Class::of(self.body[pad].ty) == Class::Integer => self.result(pad),
+                _ if index < field_count => self.field_result(pad, index as u32),
+                _ => self.temporary(Class::Integer),
+            };
+            self.function.passed.push(register);
+        }
+    }
+
+    fn resolve_aliases(&mut self) {
+        let aliases = &mut self.aliases;
+        let mut resolve = |register: &mut Virtual| {
+            let mut step = *register;
+            while let Some(original) = aliases[*register] {
+                *register = original;
+            }
+            while step != *register {
+                step = aliases[step].replace(*register).unwrap_or(*register);
+            }
+        };
+        self.function.operands.iter_mut().for_each(|operand| resolve(&mut operand.register));
+        self.function.passed.iter_mut().for_each(resolve);
+    }
+}
+
+/// The IR block that control is in, or has just left, while it is in `block`.
+fn source(function: &Function, block: Block) -> ir::Block {
+    let block = if function.blocks[block].is_edge { function.predecessors[block][0] } else { block };
+    function.blocks[block].origin
+}
+
+/// Selects the whole function.
+pub fn run<'a, S: Select<'a>>(selector: &mut S) -> Result<()> {
+    selector.assign_slots(S::STACK_ALIGN);
+    let values = selector.plan_arguments();
+    let mut walk = Walk { selector, values, runs: Vec::new() };
+    for block in walk.selector.function.blocks.ids().rev() {
+        if !walk.selector.function.blocks[block].is_edge {
+            walk.block(block)?;
+        }
+    }
+    walk.put_in_order();
+    selector.resolve_aliases();
+    Ok(())
+}
+
+struct Walk<'w, S> {
+    selector: &'w mut S,
+    values: Vec<Value>,
+    /// What was pushed for each IR instruction. Until they are put in order, blocks' spans index this.
+    runs: Vec<Span>,
+}
+
+impl<'a, S: Select<'a>> Walk<'_, S> {
+    fn block(&mut self, block: Block) -> Result<()> {
+        let (body, data) = (self.selector.body, self.selector.function.blocks[block]);
+        let mut insts = body.insts_backwards(data.origin);
+        let terminator = insts.next().expect("a block has a terminator");
+        self.selector.block = block;
+        let last = if data.exit == Exit::Jump {
+            self.run(Some(terminator), |walk| walk.jump(block, None))?
+        } else {
+            self.terminator(block, terminator)?
+        };
+        let start = self.runs.len();
+        self.runs.push(last);
+        for inst in insts {
+            let selection = &**self.selector;
+            if selection.facts[inst].has_effect || selection.is_demanded(selection.result(inst)) {
+                let run = self.run(Some(inst), |walk| walk.instruction(block, inst))?;
+                self.runs.push(run);
+            }
+        }
+        if block.index() == 0 {
+            let run = self.run(None, |walk| walk.selector.entry())?;
+            self.runs.push(run);
+        }
+        self.selector.function.blocks[block].instructions = Span::new(start, self.runs.len());
+        Ok(())
+    }
+
+    /// Calls `select` on behalf of `origin`, and returns the instructions that it pushed.
+    #[inline]
+    fn run(&mut self, origin: Option<Inst>, select: impl FnOnce(&mut Self) -> Result<()>) -> Result<Span> {
+        let start = self.selector.function.instructions.len();
+        self.selector.current = origin;
+        match select(self).err().or_else(|| self.selector.refusal.take()) {
+            None => Ok(Span::new(start, self.selector.function.instructions.len())),
+            Some(error) => Err(error.or_at(origin.map(|inst| self.selector.body[inst].position).unwrap_or_default())),
+        }
+    }
+
+    #[inline]
+    fn instruction(&mut self, block: Block, inst: Inst) -> Result<()> {
+        let selector = &mut *self.selector;
+        match selector.body.op(inst) {
+            Op::Phi if !selector.is_parameter(inst, block) => {
+                let from = source(&selector.function, selector.function.predecessors[block][0]);
+                let incoming = selector.body.incoming(inst).find(|&(_, other)| other == from);
+                let original = selector.register(incoming.expect("a phi covers its predecessors").0);
+                let result = selector.result(inst);
+                selector.alias(result, original);
+                Ok(())
+            }
+            Op::Phi | Op::LandingPad { .. } => Ok(()),
+            Op::ExtractValue => {
+                let [aggregate, index] = selector.body.first_operands(inst);
+                let index = selector.context.as_u64(index).expect("a field's index is a constant");
+                let (result, field) = (selector.result(inst), selector.field(aggregate, index as u32));
+                selector.alias(result, field);
+                Ok(())
+            }
+            op => {
+                if op.call_site().is_some() {
+                    self.note_call(inst);
+                }
+                self.selector.instruction(inst)
+            }
+        }
+    }
+
+    fn note_call(&mut self, inst: Inst) {
+        let selection = &mut **self.selector;
+        let call = selection.body.as_call(selection.context, inst);
+        selection.function.returns_twice |=
+            call.is_some_and(|call| call.has(selection.context, AttributeKind::ReturnsTwice));
+    }
+
+    /// Selects a terminator that is no jump, and the blocks on its edges.
+    fn terminator(&mut self, block: Block, terminator: Inst) -> Result<Span> {
+        let selection = &mut **self.selector;
+        for &next in &selection.function.successors[block] {
+            selection.successors[selection.function.blocks[next].origin] = next;
+        }
+        let own = self.run(Some(terminator), |walk| walk.instruction(block, terminator))?;
+        let is_call = self.selector.function.blocks[block].exit == Exit::Call;
+        for index in 0..self.selector.function.successors[block].len() {
+            let next = self.selector.function.successors[block][index];
+            if self.selector.function.blocks[next].is_edge {
+                let run = self.run(Some(terminator), |walk| {
+                    let exception = if is_call { walk.selector.after_call(terminator, index) } else { None };
+                    walk.jump(next, exception)
+                })?;
+                self.selector.function.blocks[next].instructions = Span::new(self.runs.len(), self.runs.len() + 1);
+                self.runs.push(run);
+            }
+        }
+        Ok(own)
+    }
+
+    fn jump(&mut self, block: Block, exception: Option<[Virtual; 2]>) -> Result<()> {
+        let mut arguments = self.selector.function.blocks[block].arguments.range();
+        if let Some(exception) = exception {
+            arguments.end -= exception.len();
+            self.selector.function.passed[arguments.end..][..exception.len()].copy_from_slice(&exception);
+        }
+        for index in arguments {
+            self.selector.function.passed[index] = self.selector.register(self.values[index]);
+        }
+        self.selector.jump();
+        Ok(())
+    }
+
+    fn put_in_order(self) {
+        let function = &mut self.selector.function;
+        let mut ordered = Vec::with_capacity(function.instructions.len());
+        for block in function.blocks.values_mut() {
+            let start = ordered.len();
+            for run in self.runs[block.instructions.range()].iter().rev() {
+                run.range().for_each(|index| ordered.push(function.instructions[index]));
+            }
+            block.instructions = Span::new(start, ordered.len());
+        }
+        function.instructions = ordered;
+    }
+}

@@ -1,0 +1,261 @@
+//! Instruction selection: one walk over a legal body, from its end to its start.
+//!
+//! Uses are met before definitions. So a target can fold an operand's computation into the instruction that uses it
+//! merely by not asking for the operand's register: what nothing has asked for, and has no effect, is skipped.
+
+mod driver;
+mod graph;
+mod survey;
+
+use std::ops::DerefMut;
+
+use bezoar_ir::{self as ir, Align, Body, Constant, Context, Error, Id, Inst, Op, Result, Table, Value, ValueKind};
+pub use driver::run;
+
+use self::survey::Facts;
+use crate::Linker;
+use crate::frame::Slot;
+use crate::machine::{Block, Function, Instruction, Operand, Span, Virtual};
+use crate::registers::{Class, RegisterSet};
+
+/// A target's selector. Within one call of these methods, instructions are pushed in the order that they run.
+pub trait Select<'a>: DerefMut<Target = Selection<'a, Self::Payload>> {
+    type Payload;
+
+    /// The alignment that the stack has without any effort.
+    const STACK_ALIGN: Align;
+
+    /// Defines the function's parameters. Called last.
+    fn entry(&mut self) -> Result<()>;
+
+    /// Selects an instruction other than a phi, a landing pad, an `alloca` with a slot, or a jump.
+    fn instruction(&mut self, inst: Inst) -> Result<()>;
+
+    /// Pushes the terminator that goes to the block's only successor.
+    fn jump(&mut self);
+
+    /// Pushes what has to happen on the way from the `invoke` or `callbr` just selected to its successor `index`.
+    /// Towards a landing pad, returns the registers of the exception and its selector.
+    fn after_call(&mut self, call: Inst, index: usize) -> Option<[Virtual; 2]>;
+
+    fn materialise(&mut self, constant: Constant) -> Virtual;
+
+    fn slot_address(&mut self, slot: Slot) -> Virtual;
+
+    /// A register that holds `value`. Constants and slot addresses are made afresh, which may change the flags.
+    #[inline]
+    fn register(&mut self, value: Value) -> Virtual {
+        match value.kind() {
+            ValueKind::Inst(inst) => match self.slot(inst) {
+                None => self.demand(Virtual::new(inst.index())),
+                Some(slot) => self.slot_address(slot),
+            },
+            ValueKind::Parameter(index) => {
+                let register = self.parameter(index as usize);
+                self.demand(register)
+            }
+            ValueKind::Constant(constant) => self.materialise(constant),
+            ValueKind::Block(_) | ValueKind::Metadata(_) => {
+                self.refuse("a label or metadata cannot be passed to a function".into());
+                self.temporary(Class::Integer)
+            }
+        }
+    }
+
+    /// A register that holds one field of a struct.
+    fn field(&mut self, mut aggregate: Value, index: u32) -> Virtual {
+        while let Some(inst) = aggregate.as_inst() {
+            if self.body.op(inst) != Op::InsertValue {
+                let register = self.field_result(inst, index);
+                return self.demand(register);
+            }
+            let [rest, element, place] = self.body.first_operands(inst);
+            if self.context.as_u64(place) == Some(index.into()) {
+                return self.register(element);
+            }
+            aggregate = rest;
+        }
+        let element = aggregate.as_constant().and_then(|constant| self.context.element(constant, index.into()));
+        self.register(element.expect("a legal struct is a result or a constant").into())
+    }
+}
+
+/// The state of selection that is the same for all targets.
+pub struct Selection<'a, P> {
+    pub linker: &'a Linker<'a>,
+    pub context: &'a Context,
+    pub body: &'a Body,
+    pub optimise: bool,
+    pub function: Function,
+    pub payloads: Vec<P>,
+    facts: Table<Inst, Facts>,
+    demanded: Table<Virtual, bool>,
+    aliases: Table<Virtual, Option<Virtual>>,
+    /// The instruction that is being selected, and its block.
+    current: Option<Inst>,
+    block: Block,
+    /// While a terminator is being selected, the successor that leads to each of its targets.
+    successors: Table<ir::Block, Block>,
+    refusal: Option<Error>,
+}
+
+/// Registers.
+impl<P> Selection<'_, P> {
+    /// The register that an instruction is to define.
+    #[inline]
+    pub fn result(&self, inst: Inst) -> Virtual {
+        Virtual::new(inst.index())
+    }
+
+    /// The register that an instruction is to define for a field of its result.
+    pub fn field_result(&mut self, inst: Inst, index: u32) -> Virtual {
+        let first = self.facts[inst].fields.unwrap_or_else(|| {
+            let first = Virtual::new(self.demanded.len());
+            for &field in self.context.as_struct(self.body[inst].ty).map_or(&[][..], |ty| ty.fields()) {
+                self.temporary(Class::of(field));
+            }
+            first
+        });
+        self.facts[inst].fields = Some(first);
+        Virtual::new(first.index() + index as usize)
+    }
+
+    #[inline]
+    pub fn parameter(&self, index: usize) -> Virtual {
+        Virtual::new(self.body.inst_id_count() + index)
+    }
+
+    #[inline]
+    pub fn temporary(&mut self, class: Class) -> Virtual {
+        self.demanded.push(false);
+        self.aliases.push(None);
+        self.function.classes.push(class)
+    }
+
+    #[inline]
+    pub fn class(&self, register: Virtual) -> Class {
+        self.function.classes[register]
+    }
+
+    #[inline]
+    fn demand(&mut self, register: Virtual) -> Virtual {
+        self.demanded[register] = true;
+        register
+    }
+
+    /// Whether any later instruction reads the register of a result, field or parameter.
+    #[inline]
+    pub fn is_demanded(&self, register: Virtual) -> bool {
+        self.demanded[register]
+    }
+
+    /// Defines `register` without an instruction, as another name for `original`.
+    #[inline]
+    pub fn alias(&mut self, register: Virtual, original: Virtual) {
+        debug_assert_eq!(self.class(register), self.class(original));
+        self.aliases[register] = Some(original);
+    }
+}
+
+/// What may be folded.
+impl<P> Selection<'_, P> {
+    #[inline]
+    pub fn type_of(&self, value: Value) -> ir::Type {
+        self.body.type_of(self.context, value)
+    }
+
+    /// The instruction that gives `value`, with its operation.
+    #[inline]
+    pub fn definition(&self, value: Value) -> Option<(Inst, Op)> {
+        value.as_inst().map(|inst| (inst, self.body.op(inst)))
+    }
+
+    /// Like [`Self::definition`], if that is in this block and has no other use, so that folding it is a pure gain.
+    #[inline]
+    pub fn exclusive(&self, value: Value) -> Option<(Inst, Op)> {
+        self.definition(value).filter(|&(inst, _)| self.has_one_use(inst) && self.is_local(inst))
+    }
+
+    /// The load that gives `value`, if the current instruction may do it instead. Whatever leads from the one to the
+    /// other must be [exclusive](Self::exclusive) too.
+    #[inline]
+    pub fn foldable_load(&self, value: Value) -> Option<(Inst, ir::Access)> {
+        let (load, Op::Load(access)) = self.definition(value)? else { return None };
+        let is_current = self.facts[load].epoch == self.facts[self.current?].epoch;
+        (is_current && self.has_one_use(load) && access.is_plain() && !self.is_demanded(self.result(load)))
+            .then_some((load, access))
+    }
+
+    #[inline]
+    pub fn has_one_use(&self, inst: Inst) -> bool {
+        self.facts[inst].uses == 1
+    }
+
+    #[inline]
+    pub fn is_local(&self, inst: Inst) -> bool {
+        self.facts[inst].block == Some(self.block)
+    }
+
+    /// Whether every use of a pointer could fold its computation into an address.
+    #[inline]
+    pub fn is_only_an_address(&self, inst: Inst) -> bool {
+        !self.facts[inst].escapes
+    }
+
+    /// Whether the current block runs more often than the one that holds `inst`.
+    #[inline]
+    pub fn is_hoisted(&self, inst: Inst) -> bool {
+        let frequency = |block: Block| self.function.blocks[block].frequency;
+        self.facts[inst].block.is_some_and(|own| frequency(own) * 1.5 < frequency(self.block))
+    }
+
+    #[inline]
+    pub fn slot(&self, inst: Inst) -> Option<Slot> {
+        self.facts[inst].slot
+    }
+
+    /// Notes that the current instruction has taken over the effect of `inst`.
+    pub fn absorb(&mut self, inst: Inst) {
+        self.facts[inst].has_effect = false;
+    }
+}
+
+/// Output.
+impl<P> Selection<'_, P> {
+    /// Adds an operand to the instruction that will be pushed next.
+    #[inline]
+    pub fn operand(&mut self, operand: Operand) {
+        self.function.operands.push(operand);
+    }
+
+    /// How many operands the next instruction has so far.
+    #[inline]
+    pub fn operand_count(&self) -> usize {
+        self.function.operands.len() - self.operands_start()
+    }
+
+    #[inline]
+    fn operands_start(&self) -> usize {
+        self.function.instructions.last().map_or(0, |last| last.operands.end as usize)
+    }
+
+    #[inline]
+    pub fn push(&mut self, payload: P, clobbers: RegisterSet) {
+        let operands = Span::new(self.operands_start(), self.function.operands.len());
+        let instruction = Instruction { payload: self.payloads.len() as u32, operands, clobbers, origin: self.current };
+        self.function.instructions.push(instruction);
+        self.payloads.push(payload);
+    }
+
+    /// The block that the current terminator has to name in order to get to `target`.
+    #[inline]
+    pub fn successor(&self, target: ir::Block) -> Block {
+        self.successors[target]
+    }
+
+    /// Makes the current instruction fail, from a place that cannot return an error.
+    #[cold]
+    pub fn refuse(&mut self, message: String) {
+        self.refusal.get_or_insert(Error::unplaced(message));
+    }
+}

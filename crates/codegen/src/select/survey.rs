@@ -1,0 +1,71 @@
+//! What selection has to know about each instruction before it starts.
+
+use bezoar_ir::{self as ir, Body, Context, Inst, Intrinsic, Op, Table};
+
+use crate::frame::Slot;
+use crate::machine::{Block, Function, Virtual};
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Facts {
+    /// Two instructions with the same epoch are in one block, with nothing between them that writes memory.
+    pub epoch: u32,
+    pub block: Option<Block>,
+    /// The slot of an `alloca` that has a fixed place.
+    pub slot: Option<Slot>,
+    /// For a result of struct type, the register of its first field. The others follow.
+    pub fields: Option<Virtual>,
+    /// Saturates.
+    pub uses: u8,
+    /// Whether a use needs the value itself, and not merely an address computed from it.
+    pub escapes: bool,
+    /// Whether it has to be selected even if nothing asks for its value.
+    pub has_effect: bool,
+}
+
+pub(super) fn survey(context: &Context, body: &Body, function: &Function) -> Table<Inst, Facts> {
+    let mut facts = Table::<Inst, Facts>::filled(Facts::default(), body.inst_id_count());
+    let mut epoch = 0;
+    for (block, data) in function.blocks.iter().filter(|(_, data)| !data.is_edge) {
+        epoch += 1;
+        for inst in body.insts(data.origin) {
+            let has_effect = has_effect(context, body, inst);
+            let own = &mut facts[inst];
+            (own.epoch, own.block, own.has_effect) = (epoch, Some(block), has_effect);
+            epoch += u32::from(has_effect);
+            let address = address_operand(body.op(inst));
+            for (index, used) in body.operands(inst).iter().enumerate() {
+                if let Some(used) = used.as_inst() {
+                    facts[used].uses = facts[used].uses.saturating_add(1);
+                    facts[used].escapes |= index != address;
+                }
+            }
+        }
+    }
+    facts
+}
+
+#[inline]
+fn address_operand(op: Op) -> usize {
+    match op {
+        Op::Load(_) | Op::GetElementPtr { .. } => 0,
+        Op::Store(_) => 1,
+        _ => usize::MAX,
+    }
+}
+
+#[inline]
+fn has_effect(context: &Context, body: &Body, inst: ir::Inst) -> bool {
+    match body.op(inst) {
+        Op::Load(access) => !access.is_plain(),
+        Op::Call(..) => !body.intrinsic(context, inst).is_some_and(is_pure),
+        Op::Store(_) | Op::Fence { .. } | Op::CmpXchg { .. } | Op::AtomicRmw { .. } | Op::VaArg => true,
+        op => op.is_terminator() || op.is_pad(),
+    }
+}
+
+/// The frequent intrinsics that make no difference unless their result is used.
+fn is_pure(intrinsic: Intrinsic) -> bool {
+    use Intrinsic::*;
+    matches!(intrinsic, Abs | Smax | Smin | Umax | Umin | Bswap | Ctlz | Cttz | Ctpop | Fshl | Fshr | Fabs | Sqrt)
+        || matches!(intrinsic, UmulHigh | SmulHigh | Assume | ExperimentalNoaliasScopeDecl | ThreadlocalAddress)
+}
