@@ -1,0 +1,58 @@
+//! An instruction, or one that an expansion would like to add, with intrinsics on a level with opcodes.
+
+use bezoar_ir::{Body, Context, Flags, Inst, Intrinsic, Op, Type, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// Also a call of one of a target's own intrinsics.
+    Op(Op),
+    /// The operands are the arguments.
+    Intrinsic(Intrinsic),
+}
+
+impl From<Op> for Action {
+    fn from(op: Op) -> Self {
+        Self::Op(op)
+    }
+}
+
+impl From<Intrinsic> for Action {
+    fn from(intrinsic: Intrinsic) -> Self {
+        Self::Intrinsic(intrinsic)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Operation<'a> {
+    pub action: Action,
+    pub flags: Flags,
+    /// The type of the result.
+    pub ty: Type,
+    /// The type of the first operand; `void` if there is none.
+    pub input: Type,
+    pub operands: &'a [Value],
+    /// Whether this is an `atomicrmw` whose result is known to have no use.
+    pub unused: bool,
+}
+
+impl<'a> Operation<'a> {
+    pub(crate) fn new(context: &Context, body: &Body, action: Action, ty: Type, operands: &'a [Value]) -> Self {
+        let input = operands.first().map_or(Type::VOID, |&first| body.type_of(context, first));
+        Self { action, flags: Flags::empty(), ty, input, operands, unused: false }
+    }
+
+    /// What `inst` does. The caller lends the operands, so that it can keep the body to itself.
+    pub(crate) fn of(context: &Context, body: &Body, inst: Inst, operands: &'a [Value]) -> Self {
+        let data = &body[inst];
+        let (action, operands) = match (data.op, body.intrinsic(context, inst)) {
+            (Op::Call(..), Some(intrinsic)) if intrinsic != Intrinsic::Other => (intrinsic.into(), &operands[1..]),
+            (op, _) => (op.into(), operands),
+        };
+        Self { flags: data.flags, ..Self::new(context, body, action, data.ty, operands) }
+    }
+
+    /// The first `N` operands.
+    pub fn first<const N: usize>(&self) -> [Value; N] {
+        *self.operands.first_chunk().expect("the operation has that many operands")
+    }
+}

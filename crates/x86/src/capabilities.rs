@@ -1,0 +1,83 @@
+//! What the selector takes. The legaliser expands the rest.
+
+use bezoar_ir::{AtomicOp, BinaryOp, CastOp, Context, Convention, FloatKind, Intrinsic, Op, Type};
+use bezoar_legalise::{Action, Capabilities, Operation, Registers};
+
+use crate::Features;
+
+impl Capabilities for Features {
+    fn registers(&self) -> Registers {
+        use FloatKind::*;
+        Registers { word: 64, floats: &[Double, Float, X86Fp80, Half, BFloat, Fp128], vector: 0 }
+    }
+
+    fn supports(&self, context: &Context, operation: &Operation<'_>) -> bool {
+        match operation.action {
+            Action::Op(op) => supports_op(context, op, operation),
+            Action::Intrinsic(intrinsic) => self.supports_intrinsic(intrinsic, operation),
+        }
+    }
+
+    fn returns_in_registers(&self, _: &Context, _: Convention, pieces: &[Type]) -> bool {
+        let count = |wanted: fn(Type) -> bool| pieces.iter().filter(|&&piece| wanted(piece)).count();
+        let (integers, extended) = (count(|ty| ty.is_int() || ty.is_pointer()), count(|ty| ty == Type::X86_FP80));
+        integers <= 3 && extended <= 2 && pieces.len() - integers - extended <= 4
+    }
+}
+
+/// Whether there are instructions for arithmetic on the float type `ty`.
+fn computes(ty: Type) -> bool {
+    matches!(ty, Type::FLOAT | Type::DOUBLE | Type::X86_FP80)
+}
+
+fn is_wide(ty: Type) -> bool {
+    matches!(ty, Type::I32 | Type::I64)
+}
+
+fn supports_op(context: &Context, op: Op, operation: &Operation<'_>) -> bool {
+    let Operation { ty, input, .. } = *operation;
+    let is_atomic =
+        |ty: Type, align: bezoar_ir::Align| (ty.is_int() || ty.is_pointer()) && align.bytes() >= context.store_size(ty);
+    match op {
+        Op::Binary(BinaryOp::FRem) | Op::VaArg => false,
+        Op::Binary(_) => (ty.is_int() && ty != Type::I1) || computes(ty),
+        Op::FNeg | Op::FCmp(_) => computes(input),
+        Op::Cast(CastOp::FpExt | CastOp::FpTrunc) => computes(input) && computes(ty),
+        Op::Cast(CastOp::FpToSi) => computes(input) && is_wide(ty),
+        Op::Cast(CastOp::SiToFp) => is_wide(input) && computes(ty),
+        Op::Cast(CastOp::FpToUi | CastOp::UiToFp) => false,
+        Op::Cast(CastOp::BitCast) => context.bit_size(ty) != 16,
+        Op::Load(access) => is_atomic(ty, access.align),
+        Op::Store(access) => is_atomic(input, access.align),
+        Op::CmpXchg { access, .. } => context.element_type(ty, 0).is_some_and(|ty| is_atomic(ty, access.align)),
+        Op::AtomicRmw { op, access } => {
+            let is_bitwise = matches!(op, AtomicOp::And | AtomicOp::Or | AtomicOp::Xor);
+            (matches!(op, AtomicOp::Xchg | AtomicOp::Add | AtomicOp::Sub) || (is_bitwise && operation.unused))
+                && is_atomic(ty, access.align)
+        }
+        _ => true,
+    }
+}
+
+impl Features {
+    fn supports_intrinsic(self, intrinsic: Intrinsic, operation: &Operation<'_>) -> bool {
+        use Intrinsic::*;
+        let Operation { input, operands, .. } = *operation;
+        let is_bytes = input.is_int() && input != Type::I1;
+        match intrinsic {
+            Sqrt | Fabs => computes(input),
+            SaddWithOverflow | UaddWithOverflow | SsubWithOverflow | UsubWithOverflow | SmulWithOverflow
+            | UmulWithOverflow | Bswap | Smin | Smax | Umin | Umax | Abs => is_bytes,
+            UmulHigh | SmulHigh => input == Type::I64,
+            Ctlz | Cttz => is_wide(input),
+            Ctpop => is_wide(input) && self.contains(Self::POPCNT),
+            Fshl | Fshr => is_wide(input) || (is_bytes && operands[0] == operands[1]),
+            Memcpy | MemcpyInline | Memmove | Memset | MemsetInline => true,
+            VaStart | VaEnd | Stacksave | Stackrestore | Returnaddress | Frameaddress | Addressofreturnaddress => true,
+            ThreadlocalAddress | ThreadPointer | EhTypeidFor | Stackprotector | Stackguard => true,
+            Trap | Debugtrap | Ubsantrap | Prefetch | Readcyclecounter => true,
+            LifetimeStart | LifetimeEnd | Assume | Expect | ExperimentalNoaliasScopeDecl => true,
+            _ => false,
+        }
+    }
+}
