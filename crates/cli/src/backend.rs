@@ -1,0 +1,53 @@
+//! Choosing a target, and handing a module to its code generator.
+
+use bezoar_ir::Module;
+use bezoar_text::ReadOptions;
+
+use crate::failure::{Failure, Outcome};
+
+/// What a module without a triple is compiled for.
+const DEFAULT_TRIPLE: &str = "x86_64-unknown-linux-gnu";
+
+/// The options that say which machine to compile for.
+#[derive(clap::Args)]
+pub struct Machine {
+    /// The target, in place of the module's own
+    #[arg(long, value_name = "TRIPLE")]
+    pub mtriple: Option<String>,
+    /// The processor
+    #[arg(long, value_name = "CPU")]
+    pub mcpu: Option<String>,
+    /// Features to turn on or off, such as `+avx2,-bmi`
+    #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
+    pub mattr: Vec<String>,
+}
+
+impl Machine {
+    pub fn read_options(&self) -> ReadOptions {
+        ReadOptions { triple: self.mtriple.clone(), default_triple: Some(DEFAULT_TRIPLE.into()), ..Default::default() }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum FileType {
+    Asm,
+    Obj,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum RelocationModel {
+    Static,
+    Pic,
+}
+
+#[expect(dead_code, reason = "no code generator is built in")]
+pub struct Job<'a> {
+    pub machine: &'a Machine,
+    pub level: u8,
+    pub file_type: FileType,
+    pub relocation: RelocationModel,
+}
+
+pub fn compile(module: &mut Module, _job: &Job<'_>) -> Outcome<Vec<u8>> {
+    Err(Failure::new(format!("there is no code generator for `{}`", module.context.triple)))
+}

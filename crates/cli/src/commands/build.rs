@@ -1,0 +1,112 @@
+//! `bezoar build`
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use bezoar_ir::{Error, Module};
+use bezoar_opt::{Level, Pipeline, Settings};
+
+use crate::backend::{self, FileType, Job, Machine, RelocationModel};
+use crate::failure::{Failure, Outcome};
+use crate::output::{Pending, Temporary};
+use crate::passes;
+use crate::session::Session;
+
+/// Optimise, compile and link modules into an executable
+///
+/// The last step is left to the C compiler driver that `CC` names, or else to `cc`.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  bezoar build hello.ll -o hello\n  bezoar build -O0 main.ll parser.bc -o tool -- -lz"
+)]
+pub struct Arguments {
+    /// The modules
+    #[arg(value_name = "FILE", default_value = "-")]
+    file: PathBuf,
+    /// Where to write the executable
+    #[arg(short, value_name = "EXE", default_value = "a.out")]
+    output: PathBuf,
+    /// How hard to optimise: 0, 1, 2, 3, s or z
+    #[arg(short = 'O', default_value = "2", value_parser = passes::level)]
+    level: Level,
+    #[command(flatten)]
+    machine: Machine,
+    /// More arguments for the linker
+    #[arg(last = true, value_name = "LINKER-ARGS")]
+    linker_arguments: Vec<OsString>,
+}
+
+pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
+    let Arguments { file, output, level, machine, mut linker_arguments } = arguments;
+    let unwritable = |cause| Failure::of_file("write", &output, &cause);
+    let module = session.load(&file, &machine.read_options())?;
+    Pipeline::of_level(level).run(module, &Settings::default()).map_err(|errors| Failure::in_module(module, errors))?;
+    let relocation = relocation_model(module, &linker_arguments);
+    linker_arguments.extend((relocation == RelocationModel::Static).then(|| "-no-pie".into()));
+    linker_arguments.extend(needs_cxx_library(module).then(|| "-lstdc++".into()));
+    linker_arguments.push("-lm".into());
+    let job =
+        Job { machine: &machine, level: if level == Level::O0 { 0 } else { 2 }, file_type: FileType::Obj, relocation };
+    let object = temporary(".o", &backend::compile(module, &job)?)?;
+    let mut pending = Pending::new(&output).map_err(unwritable)?;
+    match pending.temporary_path() {
+        Some(path) => link(&object.path, path, &linker_arguments, session)?,
+        // A linker cannot write to a stream.
+        None => {
+            let executable = temporary("", &[])?;
+            link(&object.path, &executable.path, &linker_arguments, session)?;
+            let copied =
+                std::fs::File::open(&executable.path).and_then(|mut file| io::copy(&mut file, &mut pending.file));
+            copied.map_err(unwritable)?;
+        }
+    }
+    pending.finish().map_err(unwritable)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A front end that did not say `PIC Level` may have taken every address to be fixed.
+fn relocation_model(module: &Module, linker_arguments: &[OsString]) -> RelocationModel {
+    let asked = linker_arguments.iter().any(|word| word == "-shared" || word == "-pie" || word == "-static-pie");
+    let prepared = module.context.metadata.module_flag("PIC Level").is_some();
+    if asked || prepared { RelocationModel::Pic } else { RelocationModel::Static }
+}
+
+fn needs_cxx_library(module: &Module) -> bool {
+    const IN_C_LIBRARY: [&[u8]; 3] = [b"__cxa_atexit", b"__cxa_finalize", b"__cxa_thread_atexit_impl"];
+    const PREFIXES: [&[u8]; 4] = [b"_Z", b"__cxa_", b"__gxx_", b"__dynamic_cast"];
+    let globals = &module.context.globals;
+    let needed = globals.in_order().into_iter().map(|global| &globals[global]);
+    let needed = needed.filter(|data| data.is_declaration() || data.linkage == bezoar_ir::Linkage::AvailableExternally);
+    let mut names = needed.map(|data| data.name()).filter(|name| !IN_C_LIBRARY.contains(name));
+    names.any(|name| PREFIXES.iter().any(|prefix| name.starts_with(prefix)))
+}
+
+fn temporary(suffix: &str, contents: &[u8]) -> Outcome<Temporary> {
+    let folder = std::env::temp_dir();
+    let made = Temporary::new(&folder, suffix).and_then(|(made, mut file)| file.write_all(contents).map(|()| made));
+    made.map_err(|cause| Failure::of_file("write in", &folder, &cause))
+}
+
+fn link(object: &Path, executable: &Path, arguments: &[OsString], session: &Session) -> Outcome<()> {
+    let driver = std::env::var("CC").unwrap_or_default();
+    let mut words = driver.split_whitespace();
+    let program = words.next().unwrap_or("cc");
+    let ran = Command::new(program).args(words).arg(object).arg("-o").arg(executable).args(arguments).output();
+    let ran = ran.map_err(|cause| {
+        Error::unplaced(format!("cannot run `{program}` to link: {cause}"))
+            .with_help("install a C compiler, or name one in the variable `CC`")
+    })?;
+    let said = String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat()).into_owned();
+    let with_output = |text: String| {
+        said.lines().fold(Error::unplaced(text), |error, line| error.with_note(Default::default(), line))
+    };
+    if !ran.status.success() {
+        return Err(with_output(format!("`{program}` could not link the program ({})", ran.status)).into());
+    }
+    if !said.is_empty() {
+        session.warn(with_output(format!("`{program}` had remarks while linking")));
+    }
+    Ok(())
+}

@@ -1,0 +1,24 @@
+//! `bezoar completions`
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+
+use crate::failure::Outcome;
+use crate::output;
+use crate::session::Session;
+
+/// Print a shell's script for completing bezoar's arguments
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  source <(bezoar completions bash)")]
+pub struct Arguments {
+    shell: clap_complete::Shell,
+}
+
+pub fn run(Arguments { shell }: Arguments, _: &mut Session) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut crate::Arguments::command(), "bezoar", &mut script);
+    output::write_bytes(Path::new("-"), &script)?;
+    Ok(ExitCode::SUCCESS)
+}

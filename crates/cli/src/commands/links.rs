@@ -1,0 +1,34 @@
+//! `bezoar links`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::{env, fs};
+
+use crate::failure::{Failure, Outcome};
+use crate::session::Session;
+use crate::spellings::LINKS;
+
+/// Make links named `opt`, `llc`, `lli` and so on, through which bezoar is that tool
+///
+/// A file that is in the way is never replaced.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  bezoar links ~/bezoar-tools && PATH=~/bezoar-tools:$PATH make")]
+pub struct Arguments {
+    /// The folder for the links, which is made if need be
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+}
+
+pub fn run(Arguments { folder }: Arguments, _: &mut Session) -> Outcome {
+    let binary = env::current_exe().map_err(|cause| Failure::new(format!("cannot find bezoar itself: {cause}")))?;
+    fs::create_dir_all(&folder).map_err(|cause| Failure::of_file("make", &folder, &cause))?;
+    let links = LINKS.iter().map(|(name, _)| folder.join(name));
+    let missing: Vec<_> = links.filter(|link| !link.canonicalize().is_ok_and(|target| target == binary)).collect();
+    if let Some(taken) = missing.iter().find(|link| link.symlink_metadata().is_ok()) {
+        return Err(Failure::new(format!("`{}` is in the way: remove it, or pick another folder", taken.display())));
+    }
+    for link in missing {
+        std::os::unix::fs::symlink(&binary, &link).map_err(|cause| Failure::of_file("make", &link, &cause))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,33 @@
+//! The commands, each with its arguments in a file of its own.
+
+use crate::failure::Outcome;
+use crate::session::Session;
+
+macro_rules! commands {
+    ($($variant:ident => $module:ident,)*) => {
+        #[derive(clap::Subcommand)]
+        pub enum Command { $($variant($module::Arguments),)* }
+
+        impl Command {
+            pub fn run(self, session: &mut Session) -> Outcome {
+                match self { $(Self::$variant(arguments) => $module::run(arguments, session),)* }
+            }
+        }
+    };
+}
+
+mod build;
+mod completions;
+mod links;
+mod llc;
+mod opt;
+mod verify;
+
+commands! {
+    Build => build,
+    Verify => verify,
+    Opt => opt,
+    Llc => llc,
+    Links => links,
+    Completions => completions,
+}

@@ -1,0 +1,54 @@
+//! `bezoar opt`
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use bezoar_opt::Settings;
+use bezoar_text::ReadOptions;
+
+use crate::failure::{Failure, Outcome};
+use crate::output;
+use crate::passes::Passes;
+use crate::session::Session;
+
+/// Transform a module
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  bezoar opt -O2 -S input.ll\n  bezoar opt -passes=mem2reg,dce input.bc -o output.bc"
+)]
+pub struct Arguments {
+    /// The module
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// Where to write the result
+    #[arg(short, value_name = "OUT", default_value = "-")]
+    output: PathBuf,
+    /// Write text, not bitcode
+    #[arg(short = 'S')]
+    text: bool,
+    /// Write nothing
+    #[arg(long)]
+    disable_output: bool,
+    /// The target, in place of the module's own
+    #[arg(long, value_name = "TRIPLE")]
+    mtriple: Option<String>,
+    #[command(flatten)]
+    passes: Passes,
+    /// Verify the module after every pass
+    #[arg(long)]
+    verify_each: bool,
+}
+
+pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
+    let pipeline = arguments.passes.pipeline()?;
+    let module = session.load(&arguments.file, &ReadOptions { triple: arguments.mtriple, ..Default::default() })?;
+    let settings = Settings { verify_each: arguments.verify_each, ..Settings::default() };
+    let report = pipeline.run(module, &settings).map_err(|errors| Failure::in_module(module, errors))?;
+    for (name, contents) in &report.files {
+        output::write_bytes(Path::new(name), contents.as_bytes())?;
+    }
+    if !arguments.disable_output {
+        output::write_module(&arguments.output, module, arguments.text)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,60 @@
+//! The `bezoar` command: arguments, files, messages and exit statuses. No other crate prints or exits.
+
+mod backend;
+mod commands;
+mod failure;
+mod message;
+mod output;
+mod passes;
+mod session;
+mod signals;
+mod sources;
+mod spellings;
+
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use crate::commands::Command;
+use crate::failure::{Failure, Outcome};
+use crate::message::Format;
+use crate::session::Session;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Enough to recurse to [`bezoar_ir::limits::MAX_NESTING`], also in an unoptimised build.
+const STACK_SIZE: usize = 8 << 20;
+
+/// A compiler toolkit for LLVM 22 IR.
+///
+/// Options may be spelled as in LLVM: with one dash or two, and with `=` or a space before a value. An input may be text
+/// or bitcode, and `-` is standard input.
+#[derive(Parser)]
+#[command(name = "bezoar", version, propagate_version = true, args_override_self = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// How many threads to use, which never changes the output [default: one for each core]
+    #[arg(long, global = true, value_name = "N", display_order = 100)]
+    threads: Option<NonZeroUsize>,
+    /// How to write messages and reports
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "human", display_order = 100)]
+    message_format: Format,
+}
+
+fn main() -> ExitCode {
+    signals::end_on_closed_pipe();
+    let words = spellings::normalise(Arguments::command(), std::env::args_os());
+    let arguments = Arguments::try_parse_from(&words).unwrap_or_else(|error| message::refuse_usage(&error, &words));
+    let mut session = Session::new(arguments.message_format);
+    let status = start_threads(arguments.threads).and_then(|()| arguments.command.run(&mut session));
+    status.unwrap_or_else(|failure| session.fail(&failure))
+}
+
+fn start_threads(count: Option<NonZeroUsize>) -> Outcome<()> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(count.map_or(0, NonZeroUsize::get));
+    let started = pool.stack_size(STACK_SIZE).use_current_thread().build_global();
+    started.map_err(|error| Failure::new(format!("cannot start threads: {error}")))
+}

@@ -1,0 +1,98 @@
+//! Output files. One is written beside its destination and then renamed, so a failed run leaves the old one.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, IsTerminal, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use bezoar_ir::Module;
+use tempfile::TempPath;
+
+use crate::failure::{Failure, Outcome};
+use crate::signals::RemovalOnSignal;
+use crate::sources::is_standard;
+
+/// A file that is removed again, even after a signal.
+pub struct Temporary {
+    pub path: TempPath,
+    _removal: RemovalOnSignal,
+}
+
+impl Temporary {
+    pub fn new(folder: &Path, suffix: &str) -> io::Result<(Self, File)> {
+        let mut builder = tempfile::Builder::new();
+        builder.prefix(".bezoar-").suffix(suffix).permissions(Permissions::from_mode(0o666));
+        // The library's own message would name the temporary file, which the user has never heard of.
+        let made = builder.tempfile_in(folder).map_err(|error| io::Error::from(error.kind()))?;
+        let (file, path) = made.into_parts();
+        Ok((Self { _removal: RemovalOnSignal::new(&path), path }, file))
+    }
+}
+
+/// A file in the making.
+pub struct Pending {
+    pub file: File,
+    destination: PathBuf,
+    /// `None` where the destination is a stream or a device, and is written directly.
+    temporary: Option<Temporary>,
+}
+
+impl Pending {
+    pub fn new(path: &Path) -> io::Result<Self> {
+        let direct = |file| Self { file, destination: path.into(), temporary: None };
+        if is_standard(path) || path == Path::new("/dev/stdout") {
+            return Ok(direct(io::stdout().as_fd().try_clone_to_owned()?.into()));
+        }
+        if path.metadata().is_ok_and(|about| !about.is_file()) {
+            return File::options().write(true).open(path).map(direct);
+        }
+        // A link stays a link.
+        let destination = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let (temporary, file) = Temporary::new(destination.parent().unwrap_or(&destination), "")?;
+        Ok(Self { file, destination, temporary: Some(temporary) })
+    }
+
+    /// Where another program may write the file instead.
+    pub fn temporary_path(&self) -> Option<&Path> {
+        self.temporary.as_ref().map(|temporary| &*temporary.path)
+    }
+
+    pub fn finish(self) -> io::Result<()> {
+        self.temporary.map_or(Ok(()), |temporary| Ok(temporary.path.persist(&self.destination)?))
+    }
+}
+
+pub fn write(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Outcome<()> {
+    let written = Pending::new(path).and_then(|mut pending| fill(&mut pending.file).and_then(|()| pending.finish()));
+    written.map_err(|cause| Failure::of_file("write", path, &cause))
+}
+
+pub fn write_bytes(path: &Path, bytes: &[u8]) -> Outcome<()> {
+    write(path, |file| file.write_all(bytes))
+}
+
+/// `remedy` says how to get text instead.
+pub fn refuse_terminal(path: &Path, remedy: &str) -> Outcome<()> {
+    if is_standard(path) && io::stdout().is_terminal() {
+        return Err(Failure::usage(format!("binary output is not written to a terminal: use `-o FILE`, or {remedy}")));
+    }
+    Ok(())
+}
+
+/// The output beside an input, where none is named.
+pub fn beside(input: &Path, extension: &str) -> PathBuf {
+    match input.extension() {
+        _ if is_standard(input) => input.into(),
+        Some(old) if old != extension && (old == "ll" || old == "bc") => input.with_extension(extension),
+        _ => input.with_added_extension(extension),
+    }
+}
+
+pub fn write_module(path: &Path, module: &Module, as_text: bool) -> Outcome<()> {
+    if as_text {
+        return write(path, |file| bezoar_text::write(module, file));
+    }
+    refuse_terminal(path, "`-S` for text")?;
+    Err(Failure::new("bitcode cannot be written: use `-S` for text"))
+}

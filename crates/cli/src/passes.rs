@@ -1,0 +1,33 @@
+//! The options that say which passes to run.
+
+use bezoar_opt::{Level, Pipeline};
+
+use crate::failure::{Failure, Outcome};
+use crate::spellings::PASS_OPTION;
+
+#[derive(clap::Args)]
+pub struct Passes {
+    /// Run the standard pipeline of a level: 0, 1, 2, 3, s or z
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = level)]
+    level: Option<Level>,
+    /// Run these passes, listed as in LLVM. `-sccp -inline` is short for `-passes=sccp,inline`
+    #[arg(long, short, value_name = "LIST", conflicts_with_all = ["level", "flags"])]
+    passes: Option<String>,
+    #[arg(long = PASS_OPTION, hide = true, conflicts_with = "level", value_name = "NAME")]
+    flags: Vec<String>,
+}
+
+pub fn level(name: &str) -> Result<Level, &'static str> {
+    Level::from_name(&format!("O{name}")).ok_or("the levels are 0, 1, 2, 3, s and z")
+}
+
+impl Passes {
+    pub fn pipeline(&self) -> Outcome<Pipeline> {
+        match (self.level, &*self.passes.clone().unwrap_or_else(|| self.flags.join(","))) {
+            (Some(level), _) => Ok(Pipeline::of_level(level)),
+            // Every input is verified as it is read.
+            (None, "" | "verify") => Ok(Pipeline::default()),
+            (None, list) => Pipeline::parse(list).map_err(Failure::usage),
+        }
+    }
+}
