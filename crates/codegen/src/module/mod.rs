@@ -41,14 +41,17 @@ pub fn compile<T: Target>(module: &mut Module, target: &T, options: &Options) ->
         [Job::Assembly].into_iter().chain(functions).chain(data.chunks(GLOBALS_PER_UNIT).map(Job::Data)).collect();
     let positions: Vec<Position> = jobs.iter().map(|job| job.position(context)).collect();
 
-    // The largest go first, so that no thread is left alone with one at the end.
     let mut jobs: Vec<(usize, Job)> = jobs.into_iter().enumerate().collect();
-    jobs.sort_by_key(|(_, job)| std::cmp::Reverse(job.size()));
     let run = |(number, job): (usize, Job)| {
         let mut unit = Unit::new(&symbols, mode, number as u32);
         (number, job.run(&linker, target, &mut unit).map(|()| unit).map_err(|error| error.or_at(positions[number])))
     };
+    // Inline assembly may use what the module's assembly defines.
+    let assembly = run(jobs.remove(0));
+    // The largest go first, so that no thread is left alone with one at the end.
+    jobs.sort_by_key(|(_, job)| std::cmp::Reverse(job.size()));
     let mut done: Vec<_> = jobs.into_iter().par_bridge().map(run).collect();
+    done.push(assembly);
     done.sort_by_cached_key(|&(number, _)| number);
     let mut units = done.into_iter().map(|(_, unit)| unit).collect::<Result<Vec<_>>>()?;
 

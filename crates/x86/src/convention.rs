@@ -1,0 +1,156 @@
+//! Calling conventions: where arguments and results go, and which registers survive a call.
+
+use bezoar_codegen::registers::{Class, Physical, RegisterSet};
+use bezoar_ir::{Align, AttributeKind, Attributes, Context, Convention, Error, Result, Type};
+use bezoar_legalise::PAIR_ATTRIBUTE;
+
+use crate::registers::*;
+
+pub const VECTOR_ARGUMENTS: u8 = 8;
+const WORD: Align = Align::at_least(8);
+/// The most bytes of arguments that a call may pass on the stack.
+const MAX_STACK_BYTES: u64 = 1 << 23;
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Rules {
+    pub arguments: &'static [Physical],
+    pub preserved: RegisterSet,
+}
+
+impl Rules {
+    pub const SYSTEM_V: Self = Self {
+        arguments: &[RDI, RSI, RDX, RCX, R8, R9],
+        preserved: RegisterSet::of(&[RBX, RBP, RSP, R12, R13, R14, R15]),
+    };
+
+    pub fn of(convention: Convention) -> Result<Self> {
+        let preserving = |preserved| Ok(Self { preserved, ..Self::SYSTEM_V });
+        match convention {
+            Convention::C | Convention::FAST | Convention::TAIL | Convention::X86_64_SYSV => Ok(Self::SYSTEM_V),
+            Convention::COLD => preserving(ALL - RAX - R11),
+            Convention::PRESERVE_MOST => preserving(GENERAL - R11),
+            Convention::PRESERVE_ALL => preserving(ALL - R11),
+            Convention::PRESERVE_NONE => Ok(Self {
+                arguments: &[R12, R13, R14, R15, RDI, RSI, RDX, RCX, R8, R9, R11, RAX],
+                preserved: RegisterSet::of(&[RBP, RSP]),
+            }),
+            _ => {
+                let name = convention.keyword().map_or_else(|| format!("cc {}", convention.0), String::from);
+                Err(Error::unplaced(format!("the calling convention `{name}` is not supported on x86-64")))
+            }
+        }
+    }
+
+    /// What a call that gives `results` may change.
+    pub fn clobbers(self, results: impl Iterator<Item = Option<Physical>>) -> RegisterSet {
+        results.flatten().fold(ALL - self.preserved, |set, result| set | result)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Place {
+    Register(Physical),
+    /// At this offset among the stack arguments.
+    Stack(i32),
+    /// The argument is a pointer, and what it points to goes on the stack.
+    Copy {
+        offset: i32,
+        size: u64,
+    },
+}
+
+/// Finds the places of one call's arguments, from left to right.
+pub struct Placer {
+    rules: Rules,
+    pub general_used: usize,
+    pub vectors_used: u8,
+    pub stack_size: u64,
+    pub stack_align: Align,
+    /// Whether the next argument is the second half of one that went on the stack.
+    continues_on_stack: bool,
+}
+
+impl Placer {
+    pub fn new(rules: Rules) -> Self {
+        Self { rules, general_used: 0, vectors_used: 0, stack_size: 0, stack_align: WORD, continues_on_stack: false }
+    }
+
+    #[inline]
+    pub fn place(&mut self, context: &Context, ty: Type, attributes: &Attributes) -> Result<Place> {
+        if !attributes.is_empty()
+            && let Some(place) = self.special_place(context, attributes)?
+        {
+            return Ok(place);
+        }
+        if Class::of(ty) == Class::Float {
+            if ty == Type::X86_FP80 || self.vectors_used == VECTOR_ARGUMENTS {
+                let size = context.alloc_size(ty).max(8);
+                return self.reserve(size, Align::at_least(size)).map(Place::Stack);
+            }
+            self.vectors_used += 1;
+            return Ok(Place::Register(xmm(self.vectors_used - 1)));
+        }
+        match self.rules.arguments.get(self.general_used).filter(|_| !std::mem::take(&mut self.continues_on_stack)) {
+            Some(&register) => {
+                self.general_used += 1;
+                Ok(Place::Register(register))
+            }
+            None => self.reserve(8, WORD).map(Place::Stack),
+        }
+    }
+
+    fn special_place(&mut self, context: &Context, attributes: &Attributes) -> Result<Option<Place>> {
+        use AttributeKind::{ByVal, InAlloca, Nest, Preallocated, SwiftAsync, SwiftError, SwiftSelf};
+        if let Some(kind) =
+            [InAlloca, Preallocated, SwiftError, SwiftSelf, SwiftAsync].into_iter().find(|&kind| attributes.has(kind))
+        {
+            return Err(Error::unplaced(format!("`{}` arguments are not supported on x86-64", kind.keyword())));
+        }
+        Ok(
+            if attributes.has(ByVal)
+                && let Some(ty) = attributes.ty(ByVal)
+            {
+                let (size, align) =
+                    (context.alloc_size(ty), attributes.align().unwrap_or_else(|| context.abi_align(ty)));
+                Some(Place::Copy { offset: self.reserve(size.max(1), align.max(WORD))?, size })
+            } else if attributes.has(Nest) {
+                Some(Place::Register(R10))
+            } else if self.general_used + 2 > self.rules.arguments.len() && attributes.string(PAIR_ATTRIBUTE).is_some()
+            {
+                self.continues_on_stack = true;
+                Some(Place::Stack(self.reserve(8, Align::at_least(16))?))
+            } else {
+                None
+            },
+        )
+    }
+
+    fn reserve(&mut self, size: u64, align: Align) -> Result<i32> {
+        let offset = align.round_up(self.stack_size);
+        self.stack_size = offset.saturating_add(size).min(2 * MAX_STACK_BYTES).next_multiple_of(8);
+        self.stack_align = self.stack_align.max(align);
+        if self.stack_size > MAX_STACK_BYTES {
+            return Err(Error::unplaced(format!("the arguments exceed the limit of {MAX_STACK_BYTES} bytes")));
+        }
+        Ok(offset as i32)
+    }
+}
+
+/// The types that a result consists of.
+pub fn result_types<'a>(context: &'a Context, ty: &'a Type) -> &'a [Type] {
+    match context.as_struct(*ty) {
+        Some(structure) => structure.fields(),
+        None if *ty == Type::VOID => &[],
+        None => std::slice::from_ref(ty),
+    }
+}
+
+/// The register of each part of a result; none for a part that is on the x87 stack.
+pub fn result_registers(types: &[Type]) -> impl Iterator<Item = Option<Physical>> {
+    let (mut general, mut vectors) = ([RAX, RDX, RCX].into_iter(), (0..).map(xmm));
+    types.iter().map(move |&ty| match Class::of(ty) {
+        Class::Integer => general.next(),
+        Class::Float if ty == Type::X86_FP80 => None,
+        Class::Float => vectors.next(),
+    })
+}

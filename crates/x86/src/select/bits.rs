@@ -1,0 +1,60 @@
+//! Counting, swapping and rotating bits.
+
+use super::prelude::*;
+use crate::Features;
+
+impl Selector<'_> {
+    pub(super) fn swap_bytes(&mut self, value: Value) -> Virtual {
+        match (self.size(value), self.register(value)) {
+            (Word, value) => self.combine(Mnemonic::Rol, Word, value, Immediate(8)),
+            (size, value) => self.change(Mnemonic::Bswap, size, value),
+        }
+    }
+
+    /// The result overwrites the operand, since some processors wait for the old value of the register.
+    pub(super) fn count(&mut self, mnemonic: Mnemonic, value: Value) -> Virtual {
+        let (size, value) = (self.size(value), self.register(value));
+        self.combine(mnemonic, size, value, Again(size))
+    }
+
+    pub(super) fn trailing_zeros(&mut self, value: Value, zero_is_poison: bool) -> Virtual {
+        // Without the extension, `tzcnt` runs as `bsf`, which differs only at zero.
+        if zero_is_poison || self.features.contains(Features::BMI) {
+            return self.count(Mnemonic::Tzcnt, value);
+        }
+        self.scan(Mnemonic::Bsf, value, 8 * self.size(value).bytes())
+    }
+
+    pub(super) fn leading_zeros(&mut self, value: Value, zero_is_poison: bool) -> Virtual {
+        if self.features.contains(Features::LZCNT) {
+            return self.count(Mnemonic::Lzcnt, value);
+        }
+        let width = 8 * self.size(value).bytes();
+        let highest = if zero_is_poison {
+            self.count(Mnemonic::Bsr, value)
+        } else {
+            self.scan(Mnemonic::Bsr, value, 2 * width - 1)
+        };
+        self.combine(Mnemonic::Xor, Dword, highest, Immediate((width - 1).into()))
+    }
+
+    fn scan(&mut self, mnemonic: Mnemonic, value: Value, if_zero: u32) -> Virtual {
+        let if_zero = self.number(if_zero.into());
+        let found = self.count(mnemonic, value);
+        self.combine(Mnemonic::Cmovcc(Condition::Equal), Dword, found, Anywhere(if_zero, Dword))
+    }
+
+    pub(super) fn funnel_shift(&mut self, is_left: bool, [high, low, amount]: [Value; 3]) -> Virtual {
+        let size = self.size(high);
+        let (kept, other) = if is_left { (high, low) } else { (low, high) };
+        let (result, count) = (self.temporary(Class::Integer), self.shift_count(amount, size));
+        let modified = Modify(result, self.register(kept), size);
+        if high == low {
+            self.emit(if is_left { Mnemonic::Rol } else { Mnemonic::Ror }, [modified, count]);
+        } else {
+            let other = Read(self.register(other), size);
+            self.emit(if is_left { Mnemonic::Shld } else { Mnemonic::Shrd }, [modified, other, count]);
+        }
+        result
+    }
+}

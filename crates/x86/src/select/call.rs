@@ -1,0 +1,263 @@
+//! The caller's side of a call.
+
+use bezoar_asm::{Modifier, Reference};
+use bezoar_codegen::frame::Contents;
+use bezoar_codegen::registers::Physical;
+use bezoar_ir::{Align, AttributeKind, Attributes, Call, ConstantKind, Convention, Error, Result, TailKind};
+use smallvec::SmallVec;
+
+use super::prelude::*;
+use crate::convention::{Place, Placer, Rules, result_registers, result_types};
+use crate::payload::{CallKind, Callee};
+use crate::registers::{R10, R11, RAX, RDX};
+
+/// Values, each with the register that it is passed in.
+pub type Bindings = SmallVec<[(Virtual, Physical); 8]>;
+/// What a call has defined, and in which registers.
+pub type Returned = Bindings;
+
+/// Where a call's arguments go.
+struct Plan<'a> {
+    call: Call<'a>,
+    rules: Rules,
+    places: SmallVec<[(Place, &'a Attributes); 8]>,
+    placer: Placer,
+}
+
+impl<'a> Selector<'a> {
+    pub(super) fn any_call(&mut self, inst: Inst) -> Result<Option<Virtual>> {
+        let call = self.body.as_call(self.context, inst).expect("the instruction is a call");
+        let is_invoke = matches!(self.body.op(inst), Op::Invoke(_));
+        if let Some(intrinsic) = call.intrinsic(self.context) {
+            if is_invoke {
+                return Err(Error::unplaced("this intrinsic cannot be invoked on x86-64"));
+            }
+            return self.intrinsic(inst, intrinsic, call.arguments);
+        }
+        if let Some(ConstantKind::InlineAssembly(_)) =
+            call.callee.as_constant().map(|callee| self.context.constant_kind(callee))
+        {
+            return Err(Error::unplaced("inline assembly is not supported on x86-64"));
+        }
+        let plan = self.plan(call)?;
+        self.needs.outgoing = self.needs.outgoing.max(plan.placer.stack_size);
+        self.note_call(plan.placer.stack_align);
+        let bindings = self.pass_arguments(&plan, Base::Outgoing);
+        let callee = self.callee(call.callee, Constraint::Anywhere);
+        self.read_bindings(&bindings);
+
+        let results = || result_registers(result_types(self.context, &self.body[inst].ty));
+        let clobbers = plan.rules.clobbers(results());
+        let mut written: SmallVec<[Physical; 4]> = results().flatten().collect();
+        for register in [RAX, RDX].into_iter().filter(|_| is_invoke) {
+            if !written.contains(&register) {
+                written.push(register);
+            }
+        }
+        self.returned = written.into_iter().map(|register| (self.temporary(register.class()), register)).collect();
+        for &(value, register) in &self.returned {
+            self.selection.operand(Operand::write(value, Constraint::Fixed(register)));
+        }
+        self.push(Payload::Call(callee, if is_invoke { CallKind::Invoke } else { CallKind::Plain }), clobbers);
+        if !is_invoke {
+            self.take_results(inst);
+        }
+        Ok(None)
+    }
+
+    pub(super) fn after_invoke(&mut self, invoke: Inst, successor: usize) -> Option<[Virtual; 2]> {
+        if successor == 0 {
+            self.take_results(invoke);
+            return None;
+        }
+        let value_in =
+            |wanted| self.returned.iter().find(|&&(_, register)| register == wanted).map(|&(value, _)| value);
+        Some([value_in(RAX)?, value_in(RDX)?])
+    }
+
+    fn take_results(&mut self, inst: Inst) {
+        let (context, ty) = (self.context, &self.body[inst].ty);
+        let list =
+            self.body.op(inst).call_site().map(|site| context.call_site_data(site).attributes).unwrap_or_default();
+        let mut in_registers = 0..;
+        for (index, &part) in (0..).zip(result_types(context, ty)) {
+            let result =
+                if context.as_struct(*ty).is_some() { self.field_result(inst, index) } else { self.result(inst) };
+            let value = match part {
+                Type::X86_FP80 => self.x87_pop(part),
+                _ => self.returned[in_registers.next().unwrap_or_default()].0,
+            };
+            let value = self.received(value, part, context.result_attributes(list));
+            self.alias(result, value);
+        }
+    }
+
+    fn plan(&self, call: Call<'a>) -> Result<Plan<'a>> {
+        let context = self.context;
+        if let Some((tag, _)) = call.bundles().find(|&(tag, _)| context.text(tag) != b"funclet") {
+            let tag = String::from_utf8_lossy(context.text(tag));
+            return Err(Error::unplaced(format!("the operand bundle `{tag}` is not supported on x86-64")));
+        }
+        let rules = Rules::of(call.site.convention)?;
+        let mut plan = Plan { call, rules, places: SmallVec::new(), placer: Placer::new(rules) };
+        let declared = call.callee_attributes(context);
+        for (index, &argument) in call.arguments.iter().enumerate() {
+            let [stated, declared] =
+                [call.site.attributes, declared].map(|list| context.parameter_attributes(list, index));
+            let attributes = if affects_passing(declared) && !affects_passing(stated) { declared } else { stated };
+            plan.places.push((plan.placer.place(context, self.type_of(argument), attributes)?, attributes));
+        }
+        Ok(plan)
+    }
+
+    /// Writes the stack arguments to `area`, and returns the others.
+    fn pass_arguments(&mut self, plan: &Plan, area: Base) -> Bindings {
+        let arguments = || plan.call.arguments.iter().zip(&plan.places);
+        for (&argument, &(place, attributes)) in arguments() {
+            match place {
+                Place::Register(_) => {}
+                Place::Stack(offset) => {
+                    let value = self.passed(argument, attributes);
+                    let size = if self.size(argument) == Tbyte { Xmmword } else { widened(self.size(argument)) };
+                    self.store(value, size, Address::from(area).plus(offset));
+                }
+                Place::Copy { offset, size } => {
+                    let from = self.address(argument);
+                    self.copy_block(Address::from(area).plus(offset), from, size);
+                }
+            }
+        }
+        let mut bindings = Bindings::new();
+        for (&argument, &(place, attributes)) in arguments() {
+            if let Place::Register(register) = place {
+                bindings.push((self.passed(argument, attributes), register));
+            }
+        }
+        if self.context.signature(plan.call.site.ty).variadic && bindings.iter().all(|&(_, register)| register != RAX) {
+            bindings.push((self.number(plan.placer.vectors_used.into()), RAX));
+        }
+        bindings
+    }
+
+    /// The target of a direct call. For another, adds the call's first operand.
+    fn callee(&mut self, callee: Value, constraint: Constraint) -> Option<Callee> {
+        let Some(global) = callee.as_global().filter(|&global| self.context.globals[global].thread_local.is_none())
+        else {
+            let address = self.register(callee);
+            self.operand(Operand::read(address, constraint));
+            return None;
+        };
+        let function = self.context.globals[global].as_function();
+        // The loader's stub for lazy binding keeps only what the C convention does.
+        let is_eager = function.is_some_and(|function| {
+            Rules::of(function.convention).ok() != Some(Rules::SYSTEM_V)
+                || self.context.function_attributes(function.attributes).has(AttributeKind::NonLazyBind)
+        });
+        Some(match self.linker.nearby_symbol(global) {
+            Some(symbol) => Callee::Direct(symbol.into()),
+            None if is_eager => Callee::Table(self.linker.symbol(global)),
+            None => Callee::Direct(Reference::new(self.linker.symbol(global), Modifier::Plt)),
+        })
+    }
+
+    pub(super) fn read_bindings(&mut self, bindings: &[(Virtual, Physical)]) {
+        bindings.iter().for_each(|&(value, register)| self.operand(Operand::read(value, Constraint::Fixed(register))));
+    }
+
+    pub(super) fn note_call(&mut self, stack_align: Align) {
+        self.needs.call_align = self.needs.call_align.max(Some(stack_align.max(Self::STACK_ALIGN)));
+        self.needs.moves_stack |= stack_align > Self::STACK_ALIGN;
+    }
+
+    /// Calls a C function that takes integers or pointers, and whose result does not matter.
+    pub(super) fn call_library(&mut self, name: &str, arguments: &[Virtual]) {
+        let rules = Rules::SYSTEM_V;
+        self.note_call(Self::STACK_ALIGN);
+        self.read_bindings(&arguments.iter().copied().zip(rules.arguments.iter().copied()).collect::<Bindings>());
+        let callee = Reference::new(self.linker.symbols.intern(name.as_bytes()), Modifier::Plt);
+        self.push(Payload::Call(Some(Callee::Direct(callee)), CallKind::Plain), rules.clobbers(std::iter::empty()));
+    }
+}
+
+/// Tail calls.
+impl<'a> Selector<'a> {
+    /// If `ret` follows a call that may or must become a jump, selects both.
+    pub(super) fn leave_by_tail_call(&mut self, ret: Inst) -> Result<bool> {
+        let Some(inst) = self.body.previous_inst(ret) else { return Ok(false) };
+        let Op::Call(_, kind @ (TailKind::Tail | TailKind::MustTail)) = self.body.op(inst) else { return Ok(false) };
+        let call = self.body.as_call(self.context, inst).expect("the instruction is a call");
+        let is_guaranteed = call.site.convention == Convention::TAIL && self.convention == Convention::TAIL;
+        let is_required = kind == TailKind::MustTail || is_guaranteed;
+        let is_function = call.intrinsic(self.context).is_none() && !self.is_assembly(call.callee);
+        let returns_it = self.body.operands(ret).iter().all(|&value| value == inst.into());
+        if !is_function || !returns_it || !(is_required || self.optimise) {
+            return Ok(false);
+        }
+        let position = self.body[inst].position;
+        let plan = self.plan(call).map_err(|error| error.or_at(position))?;
+        if !is_required && !self.may_jump(inst, &plan) {
+            return Ok(false);
+        }
+        if plan.placer.stack_size > self.incoming.placer.stack_size {
+            return Err(Error::new(
+                position,
+                "a tail call with more stack arguments than its caller is not supported on x86-64",
+            ));
+        }
+        self.tail_call(&plan, kind == TailKind::MustTail);
+        self.absorb(inst);
+        Ok(true)
+    }
+
+    fn is_assembly(&self, callee: Value) -> bool {
+        matches!(
+            callee.as_constant().map(|callee| self.context.constant_kind(callee)),
+            Some(ConstantKind::InlineAssembly(_))
+        )
+    }
+
+    fn may_jump(&self, inst: Inst, plan: &Plan) -> bool {
+        let extension = |list| {
+            [AttributeKind::ZeroExt, AttributeKind::SignExt].map(|kind| self.context.result_attributes(list).has(kind))
+        };
+        let passes_on =
+            |pointer| plan.call.arguments.first() == Some(&pointer) && plan.places[0].1.has(AttributeKind::StructRet);
+        let own_result = self.context.signature(self.signature.ty).result;
+        plan.placer.stack_size == 0
+            && (plan.rules, self.rules) == (Rules::SYSTEM_V, Rules::SYSTEM_V)
+            && (own_result == self.body[inst].ty
+                || !result_types(self.context, &self.body[inst].ty).contains(&Type::X86_FP80))
+            && (extension(self.signature.attributes) == extension(plan.call.site.attributes)
+                || own_result == Type::VOID)
+            && self.result_pointer().is_none_or(passes_on)
+            && self.attributes.string("disable-tail-calls") != Some(b"true")
+            && !plan.call.has(self.context, AttributeKind::ReturnsTwice)
+    }
+
+    fn tail_call(&mut self, plan: &Plan, forwards_variadic: bool) {
+        // The arguments may point into our own, so they are put together elsewhere first.
+        let size = plan.placer.stack_size;
+        let staging =
+            (size > 0).then(|| Base::Slot(self.function.frame.new_slot(size, Self::STACK_ALIGN, Contents::Spill)));
+        let mut bindings = self.pass_arguments(plan, staging.unwrap_or(Base::None));
+        if let Some(staging) = staging {
+            self.copy_block(Base::Incoming.into(), staging.into(), size);
+        }
+        if forwards_variadic && self.context.signature(self.signature.ty).variadic {
+            bindings.retain(|&mut (_, register)| register != RAX);
+            bindings.extend(self.unnamed_registers());
+        }
+        let spare = if bindings.iter().any(|&(_, register)| register == R11) { R10 } else { R11 };
+        let callee = self.callee(plan.call.callee, Constraint::Fixed(spare));
+        self.read_bindings(&bindings);
+        if !bindings.iter().all(|&(_, register)| !self.rules.preserved.contains(register)) {
+            self.refuse("a tail call cannot pass arguments in registers that its convention preserves".into());
+        }
+        self.push(Payload::Call(callee, CallKind::Tail), RegisterSet::EMPTY);
+    }
+}
+
+fn affects_passing(attributes: &Attributes) -> bool {
+    use AttributeKind::*;
+    [ZeroExt, SignExt, ByVal, Nest, StructRet].into_iter().any(|kind| attributes.has(kind))
+}

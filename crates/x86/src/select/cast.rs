@@ -1,0 +1,106 @@
+//! Conversions between integers and pointers, and between the two kinds of register.
+
+use bezoar_ir::Intrinsic;
+
+use super::prelude::*;
+
+/// How many phis are looked through to see that a register's upper bits are zero.
+const MAX_PHI_DEPTH: u32 = 2;
+const MAX_PHI_OPERANDS: usize = 16;
+
+impl Selector<'_> {
+    pub(super) fn cast(&mut self, op: CastOp, value: Value, ty: Type) -> Virtual {
+        let from = self.type_of(value);
+        if [from, ty].iter().any(|&ty| ty.is_pointer() && self.context.bit_size(ty) != 64) {
+            self.refuse("pointers of less than 64 bits are not supported on x86-64".into());
+        }
+        match op {
+            CastOp::FpExt | CastOp::FpTrunc | CastOp::FpToSi | CastOp::SiToFp | CastOp::FpToUi | CastOp::UiToFp => {
+                self.float_cast(op, value, ty)
+            }
+            CastOp::SExt => self.sign_extended(value, widened(size_of(ty)), true),
+            CastOp::ZExt if size_of(ty) == Byte => self.register(value),
+            CastOp::ZExt | CastOp::IntToPtr if size_of(from) != Qword => self.zero_extended(value, true),
+            CastOp::BitCast if Class::of(from) != Class::of(ty) => self.transfer(value, ty),
+            _ if ty == Type::I1 => self.lowest_bit(value),
+            _ => self.register(value),
+        }
+    }
+
+    /// A register holds one value whatever it came from, but a poisonous `i1` may be any byte.
+    pub(super) fn freeze(&mut self, value: Value) -> Virtual {
+        let is_comparison = matches!(self.definition(value), Some((_, Op::ICmp(_) | Op::FCmp(_))));
+        if self.type_of(value) == Type::I1 && !is_comparison { self.lowest_bit(value) } else { self.register(value) }
+    }
+
+    fn lowest_bit(&mut self, value: Value) -> Virtual {
+        let value = self.register(value);
+        self.combine(Mnemonic::And, Dword, value, Immediate(1))
+    }
+
+    fn transfer(&mut self, value: Value, ty: Type) -> Virtual {
+        if let Some(address) = value.as_inst().and_then(|_| self.folded(value, size_of(ty))) {
+            return self.load(ty, address);
+        }
+        let (size, value) = (widened(size_of(ty)), self.register(value));
+        self.produce(
+            if size == Dword { Mnemonic::Movd } else { Mnemonic::Movq },
+            Class::of(ty),
+            size,
+            Read(value, size),
+        )
+    }
+
+    /// `value` in the low `size` of a register.
+    pub(super) fn extended_to(&mut self, value: Value, size: Size, is_signed: bool) -> Virtual {
+        match is_signed {
+            _ if self.size(value) == size => self.register(value),
+            true => self.sign_extended(value, size, true),
+            false => self.zero_extended(value, true),
+        }
+    }
+
+    /// `value` in a whole register. A load may be folded only if the current instruction is what uses it.
+    pub(super) fn zero_extended(&mut self, value: Value, may_fold: bool) -> Virtual {
+        let size = self.size(value);
+        if size == Qword || self.has_clear_upper_bits(value, MAX_PHI_DEPTH) {
+            return self.register(value);
+        }
+        let source = if may_fold { self.place(value, size) } else { Anywhere(self.register(value), size) };
+        self.produce(if size == Dword { Mnemonic::Mov } else { Mnemonic::Movzx }, Class::Integer, Dword, source)
+    }
+
+    /// `value`, which is narrower than `size`, in the low `size` of a register.
+    pub(super) fn sign_extended(&mut self, value: Value, size: Size, may_fold: bool) -> Virtual {
+        if self.type_of(value) == Type::I1 {
+            let bit = self.zero_extended(value, may_fold);
+            return self.change(Mnemonic::Neg, size, bit);
+        }
+        let from = self.size(value);
+        let source = if may_fold { self.place(value, from) } else { Anywhere(self.register(value), from) };
+        self.produce(if from == Dword { Mnemonic::Movsxd } else { Mnemonic::Movsx }, Class::Integer, size, source)
+    }
+
+    /// Whether the instructions selected for `value` leave zeros above it.
+    fn has_clear_upper_bits(&self, value: Value, depth: u32) -> bool {
+        let Some((inst, op)) = self.definition(value) else { return self.bits(value).is_some() };
+        let is_dword = self.body[inst].ty == Type::I32;
+        match op {
+            Op::Load(_) => true,
+            Op::Cast(CastOp::ZExt) => self.body[inst].ty != Type::I8,
+            Op::Binary(_) | Op::Select | Op::Cast(CastOp::SExt) => is_dword,
+            Op::Phi if depth > 0 && self.body.operands(inst).len() <= MAX_PHI_OPERANDS => {
+                self.body.incoming(inst).all(|(other, _)| other == value || self.has_clear_upper_bits(other, depth - 1))
+            }
+            Op::Call(..) => {
+                use Intrinsic::*;
+                is_dword
+                    && matches!(
+                        self.body.intrinsic(self.context, inst),
+                        Some(Smax | Smin | Umax | Umin | Bswap | Ctlz | Ctpop)
+                    )
+            }
+            _ => false,
+        }
+    }
+}

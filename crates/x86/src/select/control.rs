@@ -1,0 +1,66 @@
+//! Branches and jump tables.
+
+use super::arithmetic::overflow_flag;
+use super::prelude::*;
+
+impl Selector<'_> {
+    pub(super) fn branch(&mut self, inst: Inst) {
+        let [condition, if_true, if_false] = self.body.first_operands(inst);
+        let test = match self.standing_flag(inst, condition) {
+            Some(flag) => Test::One(flag),
+            None => self.condition(condition),
+        };
+        let [if_true, if_false] = [if_true, if_false].map(|target| self.target(target));
+        self.push(Payload::Branch { test, if_true, if_false }, RegisterSet::EMPTY);
+    }
+
+    fn target(&self, label: Value) -> bezoar_codegen::machine::Block {
+        self.successor(label.as_block().expect("a branch's target is a block"))
+    }
+
+    /// The flag that still holds `condition` at `branch`, because no code lies between it and what set the flag.
+    fn standing_flag(&self, branch: Inst, condition: Value) -> Option<Condition> {
+        let (field, Op::ExtractValue) = self.definition(condition)? else { return None };
+        let [pair, index] = self.body.first_operands(field);
+        let (setter, op) = self.definition(pair).filter(|_| self.bits(index) == Some(1))?;
+        let flag = match op {
+            Op::CmpXchg { .. } => Condition::Equal,
+            _ => overflow_flag(self.body.intrinsic(self.context, setter)?)?,
+        };
+        let is_silent = |&inst: &Inst| self.body.op(inst) == Op::ExtractValue && self.body.operands(inst)[0] == pair;
+        let mut earlier = std::iter::successors(self.body.previous_inst(branch), |&inst| self.body.previous_inst(inst));
+        (earlier.find(|inst| !is_silent(inst)) == Some(setter)).then_some(flag)
+    }
+
+    /// The table holds distances from itself, which need no relocation when the program is loaded.
+    pub(super) fn jump_table(&mut self, switch: Inst) {
+        let [index, default] = self.body.first_operands(switch);
+        let mut entries = Vec::new();
+        for (case, target) in self.body.cases(switch) {
+            entries.resize(self.bits(case).unwrap_or(0) as usize, self.target(default));
+            entries.push(self.successor(target));
+        }
+        let table = self.lea(Base::JumpTable(self.needs.jump_tables.len() as u32).into());
+        self.needs.jump_tables.push(entries);
+        let entry = Address { index: Some(self.register(index)), scale: 4, ..table.into() };
+        let distance = self.produce(Mnemonic::Movsxd, Class::Integer, Qword, Memory(entry, Dword));
+        let target = self.combine(Mnemonic::Add, Qword, distance, Read(table, Qword));
+        self.emit(Mnemonic::Jmp, [Read(target, Qword)]);
+    }
+
+    pub(super) fn indirect_branch(&mut self, address: Value) {
+        let target = self.place(address, Qword);
+        self.emit(Mnemonic::Jmp, [target]);
+    }
+
+    pub(super) fn resume(&mut self, exception: Value) {
+        let pointer =
+            if self.type_of(exception).is_composite() { self.field(exception, 0) } else { self.register(exception) };
+        self.call_library("_Unwind_Resume", &[pointer]);
+        self.trap();
+    }
+
+    pub(super) fn trap(&mut self) {
+        self.emit(Mnemonic::Ud2, []);
+    }
+}

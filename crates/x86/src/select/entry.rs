@@ -1,0 +1,161 @@
+//! The callee's side of a call: parameters, variadic arguments and the result.
+
+use bezoar_codegen::frame::{Contents, Slot};
+use bezoar_codegen::registers::Physical;
+use bezoar_ir::{AttributeKind, Attributes, Context, Result};
+use bezoar_legalise::Legalised;
+use smallvec::SmallVec;
+
+use super::call::Bindings;
+use super::prelude::*;
+use crate::convention::{Place, Placer, Rules, VECTOR_ARGUMENTS, result_registers, result_types};
+use crate::registers::{RAX, xmm};
+
+/// The area that a `va_list` points to has the six general argument registers, and then the vector ones.
+const SAVED_VECTORS_OFFSET: i32 = 6 * 8;
+const SAVE_AREA_SIZE: u64 = SAVED_VECTORS_OFFSET as u64 + 16 * VECTOR_ARGUMENTS as u64;
+
+pub struct Incoming {
+    places: SmallVec<[Place; 8]>,
+    /// As the named parameters left it.
+    pub placer: Placer,
+    /// The argument registers that no named parameter took, once something needs them.
+    unnamed: Bindings,
+    save_area: Option<Slot>,
+}
+
+impl Incoming {
+    pub fn new(context: &Context, signature: Legalised, rules: Rules) -> Result<Self> {
+        let mut placer = Placer::new(rules);
+        let place = |(index, &ty)| placer.place(context, ty, context.parameter_attributes(signature.attributes, index));
+        let places = context.signature(signature.ty).parameters.iter().enumerate().map(place).collect::<Result<_>>()?;
+        Ok(Self { places, placer, unnamed: Bindings::new(), save_area: None })
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn receive_parameters(&mut self) {
+        let wanted: SmallVec<[_; 8]> =
+            (0..self.incoming.places.len()).filter(|&index| self.is_demanded(self.parameter(index))).collect();
+        let mut bindings = std::mem::take(&mut self.incoming.unnamed);
+        let unnamed_count = bindings.len();
+        for &index in &wanted {
+            if let Place::Register(register) = self.incoming.places[index] {
+                bindings.push((self.temporary(register.class()), register));
+            }
+        }
+        bindings.iter().for_each(|&(value, register)| self.operand(Operand::write(value, Constraint::Fixed(register))));
+        self.push(Payload::Nothing, RegisterSet::EMPTY);
+        self.save_unnamed(&bindings[..unnamed_count]);
+
+        let mut received = bindings[unnamed_count..].iter();
+        for index in wanted {
+            let (ty, incoming) = (self.body.parameters[index], Address::from(Base::Incoming));
+            let value = match self.incoming.places[index] {
+                Place::Register(_) => received.next().expect("each was bound").0,
+                Place::Stack(offset) => self.load(ty, incoming.plus(offset)),
+                Place::Copy { offset, .. } => self.lea(incoming.plus(offset)),
+            };
+            let value = self.received(value, ty, self.context.parameter_attributes(self.signature.attributes, index));
+            let parameter = self.parameter(index);
+            self.alias(parameter, value);
+        }
+    }
+
+    /// Brings a value from another function into our form.
+    pub(super) fn received(&mut self, value: Virtual, ty: Type, attributes: &Attributes) -> Virtual {
+        let is_loose = ty == Type::I1 && !attributes.has(AttributeKind::ZeroExt);
+        if is_loose { self.combine(Mnemonic::And, Dword, value, Immediate(1)) } else { value }
+    }
+
+    /// A register with `value` in the form that another function expects.
+    pub(super) fn passed(&mut self, value: Value, attributes: &Attributes) -> Virtual {
+        match self.type_of(value).int_width() {
+            Some(..32) if attributes.has(AttributeKind::SignExt) => self.sign_extended(value, Dword, false),
+            Some(..32) if attributes.has(AttributeKind::ZeroExt) => self.zero_extended(value, false),
+            _ => self.register(value),
+        }
+    }
+
+    /// The registers that may hold variadic arguments, and the one that counts the vectors among them.
+    pub(super) fn unnamed_registers(&mut self) -> Bindings {
+        if self.incoming.unnamed.is_empty() {
+            let placer = &self.incoming.placer;
+            let general =
+                self.rules.arguments[placer.general_used..].iter().copied().filter(|&register| register != RAX);
+            for register in general.chain((placer.vectors_used..VECTOR_ARGUMENTS).map(xmm)).chain([RAX]) {
+                let value = self.temporary(register.class());
+                self.incoming.unnamed.push((value, register));
+            }
+        }
+        self.incoming.unnamed.clone()
+    }
+
+    fn save_unnamed(&mut self, unnamed: &[(Virtual, Physical)]) {
+        let Some(area) = self.incoming.save_area.map(|area| Address::from(Base::Slot(area))) else { return };
+        for &(value, register) in unnamed {
+            match Rules::SYSTEM_V.arguments.iter().position(|&other| other == register) {
+                Some(index) => self.store(value, Qword, area.plus(8 * index as i32)),
+                None if register.class() == Class::Integer => {}
+                None => self.store(value, Xmmword, area.plus(SAVED_VECTORS_OFFSET + 16 * i32::from(register.number()))),
+            }
+        }
+    }
+
+    pub(super) fn start_variadic(&mut self, list: Value) {
+        if self.rules.arguments != Rules::SYSTEM_V.arguments {
+            self.refuse("this calling convention has no variadic arguments".into());
+        }
+        self.unnamed_registers();
+        let frame = &mut self.selection.function.frame;
+        let area = *self
+            .incoming
+            .save_area
+            .get_or_insert_with(|| frame.new_slot(SAVE_AREA_SIZE, Self::STACK_ALIGN, Contents::Spill));
+        let Placer { general_used, vectors_used, stack_size, .. } = self.incoming.placer;
+        let list = self.address(list);
+        let offsets = [8 * general_used as i32, SAVED_VECTORS_OFFSET + 16 * i32::from(vectors_used)];
+        for (field, offset) in [0, 4].into_iter().zip(offsets) {
+            self.emit(Mnemonic::Mov, [Memory(list.plus(field), Dword), Immediate(offset.into())]);
+        }
+        for (field, target) in
+            [(8, Address::from(Base::Incoming).plus(stack_size as i32)), (16, Base::Slot(area).into())]
+        {
+            let pointer = self.lea(target);
+            self.store(pointer, Qword, list.plus(field));
+        }
+    }
+
+    pub(super) fn result_pointer(&self) -> Option<Value> {
+        let is_result = |&index: &usize| {
+            self.context.parameter_attributes(self.signature.attributes, index).has(AttributeKind::StructRet)
+        };
+        (0..self.body.parameters.len().min(2)).find(is_result).map(|index| Value::parameter(index as u32))
+    }
+
+    pub(super) fn leave(&mut self, ret: Inst) -> Result<()> {
+        if self.leave_by_tail_call(ret)? {
+            return Ok(());
+        }
+        let mut bindings = Bindings::new();
+        if let Some(value) = self.body.operands(ret).first().copied().or_else(|| self.result_pointer()) {
+            let ty = self.type_of(value);
+            let types = result_types(self.context, &ty);
+            let mut extended = SmallVec::<[_; 2]>::new();
+            for (index, register) in (0..).zip(result_registers(types)) {
+                let part = match self.context.as_struct(ty) {
+                    Some(_) => self.field(value, index),
+                    None => self.passed(value, self.context.result_attributes(self.signature.attributes)),
+                };
+                match register {
+                    Some(register) => bindings.push((part, register)),
+                    None => extended.push(part),
+                }
+            }
+            extended.into_iter().rev().for_each(|part| self.x87_push(part, Type::X86_FP80));
+        }
+        self.read_bindings(&bindings);
+        self.push(Payload::Return, RegisterSet::EMPTY);
+        Ok(())
+    }
+}

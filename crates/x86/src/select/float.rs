@@ -1,0 +1,125 @@
+//! `float` and `double`, in SSE registers.
+
+use bezoar_ir::FloatPredicate;
+
+use super::prelude::*;
+
+fn by_size(size: Size, single: Mnemonic, double: Mnemonic) -> Mnemonic {
+    if size == Dword { single } else { double }
+}
+
+impl Selector<'_> {
+    pub(super) fn float_binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Virtual {
+        let (left, right) = if op.is_commutative() { self.commuted(left, right) } else { (left, right) };
+        let size = self.size(left);
+        let mnemonic = match op {
+            BinaryOp::FAdd => by_size(size, Mnemonic::Addss, Mnemonic::Addsd),
+            BinaryOp::FSub => by_size(size, Mnemonic::Subss, Mnemonic::Subsd),
+            BinaryOp::FMul => by_size(size, Mnemonic::Mulss, Mnemonic::Mulsd),
+            BinaryOp::FDiv => by_size(size, Mnemonic::Divss, Mnemonic::Divsd),
+            _ => unreachable!("`frem` is legalised into a call"),
+        };
+        let (left, right) = (self.register(left), self.place(right, size));
+        self.combine(mnemonic, size, left, right)
+    }
+
+    pub(super) fn negate_float(&mut self, value: Value) -> Virtual {
+        self.with_sign_mask(Mnemonic::Xorps, value, |sign| sign)
+    }
+
+    pub(super) fn float_magnitude(&mut self, value: Value) -> Virtual {
+        self.with_sign_mask(Mnemonic::Andps, value, |sign| sign - 1)
+    }
+
+    fn with_sign_mask(&mut self, mnemonic: Mnemonic, value: Value, mask: fn(u128) -> u128) -> Virtual {
+        let mask = self.literal(mask(1 << (8 * self.size(value).bytes() - 1)), Xmmword);
+        let value = self.register(value);
+        self.combine(mnemonic, Xmmword, value, Memory(mask, Xmmword))
+    }
+
+    pub(super) fn square_root(&mut self, value: Value) -> Virtual {
+        match self.size(value) {
+            Tbyte => self.x87_square_root(value),
+            size => self.in_place(by_size(size, Mnemonic::Sqrtss, Mnemonic::Sqrtsd), value),
+        }
+    }
+
+    /// An instruction that keeps the upper lanes of its destination, and so had better depend on no other register.
+    fn in_place(&mut self, mnemonic: Mnemonic, value: Value) -> Virtual {
+        let value = self.register(value);
+        self.combine(mnemonic, Xmmword, value, Again(Xmmword))
+    }
+
+    pub(super) fn float_cast(&mut self, op: CastOp, value: Value, ty: Type) -> Virtual {
+        let (from, to) = (self.size(value), size_of(ty));
+        match op {
+            _ if from == Tbyte || to == Tbyte => self.x87_cast(value, ty),
+            CastOp::FpExt => self.in_place(Mnemonic::Cvtss2sd, value),
+            CastOp::FpTrunc => self.in_place(Mnemonic::Cvtsd2ss, value),
+            CastOp::FpToSi => {
+                let source = self.place(value, from);
+                self.produce(by_size(from, Mnemonic::Cvttss2si, Mnemonic::Cvttsd2si), Class::Integer, to, source)
+            }
+            CastOp::SiToFp => {
+                let (source, zero) = (self.place(value, from), self.vector_number(0, Xmmword));
+                self.combine(by_size(to, Mnemonic::Cvtsi2ss, Mnemonic::Cvtsi2sd), to, zero, source)
+            }
+            _ => unreachable!("unsigned conversions are legalised into signed ones"),
+        }
+    }
+
+    /// An unordered comparison sets the zero, parity and carry flags, so it looks both equal and below.
+    pub(super) fn compare_floats(
+        &mut self,
+        predicate: FloatPredicate,
+        left: Value,
+        right: Value,
+        may_fold: bool,
+    ) -> Test {
+        use FloatPredicate::*;
+        let test = match predicate {
+            Olt | Ole | Ugt | Uge => return self.compare_floats(predicate.swapped(), right, left, may_fold),
+            True | False => {
+                let truth = self.number((predicate == True).into());
+                self.emit(Mnemonic::Test, [Read(truth, Dword), Again(Dword)]);
+                return Test::One(Condition::NotEqual);
+            }
+            Oeq => Test::Both(Condition::Equal, Condition::NotParity),
+            Une => Test::Either(Condition::NotEqual, Condition::Parity),
+            Ogt => Test::One(Condition::Above),
+            Oge => Test::One(Condition::AboveOrEqual),
+            Ult => Test::One(Condition::Below),
+            Ule => Test::One(Condition::BelowOrEqual),
+            One => Test::One(Condition::NotEqual),
+            Ueq => Test::One(Condition::Equal),
+            Ord => Test::One(Condition::NotParity),
+            Uno => Test::One(Condition::Parity),
+        };
+        match self.size(left) {
+            Tbyte => self.x87_compare(left, right),
+            size => {
+                let arguments = [Read(self.register(left), size), self.place_if(right, size, may_fold)];
+                self.emit(by_size(size, Mnemonic::Ucomiss, Mnemonic::Ucomisd), arguments);
+            }
+        }
+        test
+    }
+
+    /// A `select` of the smaller or the larger of two floats, in just the sense of `minsd` and `maxsd`.
+    pub(super) fn float_extreme(&mut self, condition: Value, if_true: Value, if_false: Value) -> Option<Virtual> {
+        let (compare, Op::FCmp(predicate)) = self.definition(condition)? else { return None };
+        let predicate = match self.body.first_operands(compare) {
+            compared if compared == [if_true, if_false] => predicate,
+            compared if compared == [if_false, if_true] => predicate.swapped(),
+            _ => return None,
+        };
+        let size = Some(self.size(if_true)).filter(|size| matches!(size, Dword | Qword))?;
+        let mnemonic = match predicate {
+            FloatPredicate::Olt => by_size(size, Mnemonic::Minss, Mnemonic::Minsd),
+            FloatPredicate::Ogt => by_size(size, Mnemonic::Maxss, Mnemonic::Maxsd),
+            _ => return None,
+        };
+        let (left, right) = (self.register(if_true), self.place(if_false, size));
+        Some(self.combine(mnemonic, size, left, right))
+    }
+}

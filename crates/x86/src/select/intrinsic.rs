@@ -1,0 +1,95 @@
+//! The target-independent intrinsics that the legaliser leaves to us.
+
+use bezoar_ir::{Error, Intrinsic, Result};
+
+use super::arithmetic::overflow_flag;
+use super::prelude::*;
+use crate::registers::{RAX, RDX};
+
+impl Selector<'_> {
+    pub(super) fn intrinsic(
+        &mut self,
+        inst: Inst,
+        intrinsic: Intrinsic,
+        arguments: &[Value],
+    ) -> Result<Option<Virtual>> {
+        use Intrinsic::*;
+        Ok(Some(match (intrinsic, arguments) {
+            (Smax, &[left, right]) => self.extreme(left, right, Condition::Less),
+            (Smin, &[left, right]) => self.extreme(left, right, Condition::Greater),
+            (Umax, &[left, right]) => self.extreme(left, right, Condition::Below),
+            (Umin, &[left, right]) => self.extreme(left, right, Condition::AboveOrEqual),
+            (Abs, &[value, _]) => self.absolute(value),
+            (UmulHigh, &[left, right]) => self.wide_product(Mnemonic::Mul, left, right)[1],
+            (SmulHigh, &[left, right]) => self.wide_product(Mnemonic::Imul, left, right)[1],
+            (Bswap, &[value]) => self.swap_bytes(value),
+            (Ctpop, &[value]) => self.count(Mnemonic::Popcnt, value),
+            (Ctlz, &[value, poison]) => self.leading_zeros(value, self.bits(poison) == Some(1)),
+            (Cttz, &[value, poison]) => self.trailing_zeros(value, self.bits(poison) == Some(1)),
+            (Fshl | Fshr, &[high, low, amount]) => self.funnel_shift(intrinsic == Fshl, [high, low, amount]),
+            (Sqrt, &[value]) => self.square_root(value),
+            (Fabs, &[value]) => self.float_magnitude(value),
+            (Expect | ThreadlocalAddress, &[value, ..]) => self.register(value),
+            (ThreadPointer, []) => self.thread_word(0),
+            (Stacksave, []) => self.save_stack(),
+            (Stackguard, []) => self.stack_guard(),
+            (Frameaddress, &[depth]) => self.frame_address(depth),
+            (Returnaddress, &[depth]) => {
+                let place = self.return_address_place(Some(depth));
+                self.load(Type::PTR, place)
+            }
+            (Addressofreturnaddress, []) => {
+                let place = self.return_address_place(None);
+                self.lea(place)
+            }
+            (Readcyclecounter, []) => self.cycle_counter(),
+            (EhTypeidFor, &[ty]) if let Some(ty) = ty.as_constant() => {
+                let selector = self.function.exception_types.selector(ty);
+                self.number(selector.into())
+            }
+            _ => return self.intrinsic_statement(inst, intrinsic, arguments).map(|()| None),
+        }))
+    }
+
+    fn intrinsic_statement(&mut self, inst: Inst, intrinsic: Intrinsic, arguments: &[Value]) -> Result<()> {
+        use Intrinsic::*;
+        match (intrinsic, arguments) {
+            (LifetimeStart | LifetimeEnd | Assume | ExperimentalNoaliasScopeDecl | VaEnd, _) => {}
+            (Memcpy | MemcpyInline | Memmove, &[to, from, size, _]) => self.copy_intrinsic(intrinsic, [to, from, size]),
+            (Memset | MemsetInline, &[to, byte, size, _]) => self.fill_intrinsic(intrinsic, [to, byte, size]),
+            (VaStart, &[list]) => self.start_variadic(list),
+            (Stackrestore, &[saved]) => self.restore_stack(saved),
+            (Stackprotector, &[guard, slot]) => self.place_guard(guard, slot),
+            (Trap | Ubsantrap, _) => self.trap(),
+            (Debugtrap, []) => self.emit(Mnemonic::Int3, []),
+            (Prefetch, &[pointer, _, locality, is_data]) => self.prefetch(pointer, locality, is_data),
+            _ if let Some(flag) = overflow_flag(intrinsic) => self.with_overflow(inst, intrinsic, flag),
+            _ => {
+                let callee =
+                    self.body.operands(inst)[0].as_global().map(|callee| self.context.globals[callee].display_name());
+                return Err(Error::unplaced(format!("`{}` is not supported on x86-64", callee.unwrap_or_default())));
+            }
+        }
+        Ok(())
+    }
+
+    fn prefetch(&mut self, pointer: Value, locality: Value, is_data: Value) {
+        let mnemonic = match self.bits(locality) {
+            Some(0) => Mnemonic::Prefetchnta,
+            Some(1) => Mnemonic::Prefetcht2,
+            Some(2) => Mnemonic::Prefetcht1,
+            _ => Mnemonic::Prefetcht0,
+        };
+        if self.bits(is_data) == Some(1) {
+            let address = self.address(pointer);
+            self.emit(mnemonic, [Memory(address, Byte)]);
+        }
+    }
+
+    fn cycle_counter(&mut self) -> Virtual {
+        let [low, high] = [(); 2].map(|()| self.temporary(Class::Integer));
+        self.emit(Mnemonic::Rdtsc, [ImpliedWrite(low, RAX), ImpliedWrite(high, RDX)]);
+        let high = self.combine(Mnemonic::Shl, Qword, high, Immediate(32));
+        self.combine(Mnemonic::Or, Qword, high, Read(low, Qword))
+    }
+}

@@ -1,0 +1,212 @@
+//! Instruction selection for x86-64.
+//!
+//! An integer narrower than its register has garbage above it, except that an `i1` is a byte of 0 or 1. An `x86_fp80`
+//! is kept in a vector register and visits the x87 stack for each operation. The flags live only within the code for
+//! one IR instruction, so each operand's register has to be asked for before they are set.
+
+mod address;
+mod arguments;
+mod arithmetic;
+mod atomic;
+mod bits;
+mod blocks;
+mod call;
+mod cast;
+mod compare;
+mod constant;
+mod control;
+mod entry;
+mod float;
+mod intrinsic;
+mod memory;
+mod stack;
+mod x87;
+
+use std::ops::{Deref, DerefMut};
+
+use bezoar_codegen::Linker;
+use bezoar_codegen::frame::Slot;
+use bezoar_codegen::machine::{Function, Virtual};
+use bezoar_codegen::registers::RegisterSet;
+use bezoar_codegen::select::{Select, Selection};
+use bezoar_ir::{Align, Attributes, Body, Constant, Convention, Error, Inst, Op, Result, Type};
+use bezoar_legalise::Legalised;
+use rustc_hash::FxHashMap;
+
+use self::call::Returned;
+use self::entry::Incoming;
+use crate::Features;
+use crate::convention::Rules;
+use crate::payload::{Base, Needs, Payload};
+
+pub struct Selected {
+    pub function: Function,
+    pub payloads: Vec<Payload>,
+    pub needs: Needs,
+}
+
+struct Selector<'a> {
+    selection: Selection<'a, Payload>,
+    features: Features,
+    signature: Legalised,
+    attributes: &'a Attributes,
+    convention: Convention,
+    rules: Rules,
+    incoming: Incoming,
+    needs: Needs,
+    literal_numbers: FxHashMap<(u128, u8), u32>,
+    /// Sixteen bytes that any instruction may use.
+    scratch: Option<Slot>,
+    /// What the `invoke` just selected leaves in registers.
+    returned: Returned,
+}
+
+pub fn run(
+    linker: &Linker,
+    body: &Body,
+    signature: Legalised,
+    convention: Convention,
+    features: Features,
+    optimise: bool,
+) -> Result<Selected> {
+    let rules = Rules::of(convention)?;
+    let needs = Needs {
+        literals: Vec::new(),
+        jump_tables: Vec::new(),
+        outgoing: 0,
+        call_align: None,
+        moves_stack: false,
+        frame_pointer: false,
+    };
+    let mut selector = Selector {
+        selection: Selection::new(linker, body, optimise),
+        features,
+        signature,
+        attributes: linker.context.function_attributes(signature.attributes),
+        convention,
+        rules,
+        incoming: Incoming::new(linker.context, signature, rules)?,
+        needs,
+        literal_numbers: FxHashMap::default(),
+        scratch: None,
+        returned: Returned::default(),
+    };
+    bezoar_codegen::select::run(&mut selector)?;
+    let Selector { selection, mut needs, attributes, .. } = selector;
+    needs.frame_pointer |= needs.moves_stack
+        || match attributes.string("frame-pointer") {
+            Some(b"all" | b"reserved") => true,
+            Some(b"non-leaf" | b"non-leaf-no-reserve") => needs.call_align.is_some(),
+            _ => false,
+        };
+    Ok(Selected { function: selection.function, payloads: selection.payloads, needs })
+}
+
+impl<'a> Select<'a> for Selector<'a> {
+    type Payload = Payload;
+
+    const STACK_ALIGN: Align = Align::at_least(16);
+
+    fn entry(&mut self) -> Result<()> {
+        self.receive_parameters();
+        Ok(())
+    }
+
+    fn instruction(&mut self, inst: Inst) -> Result<()> {
+        if let Some(value) = self.select(inst)? {
+            let result = self.result(inst);
+            self.alias(result, value);
+        }
+        Ok(())
+    }
+
+    fn jump(&mut self) {
+        self.push(Payload::Nothing, RegisterSet::EMPTY);
+    }
+
+    fn after_call(&mut self, call: Inst, index: usize) -> Option<[Virtual; 2]> {
+        self.after_invoke(call, index)
+    }
+
+    fn materialise(&mut self, constant: Constant) -> Virtual {
+        self.constant(constant)
+    }
+
+    fn slot_address(&mut self, slot: Slot) -> Virtual {
+        self.lea(Base::Slot(slot).into())
+    }
+}
+
+impl Selector<'_> {
+    /// Returns the register with the instruction's value, unless it has none or defines it itself.
+    fn select(&mut self, inst: Inst) -> Result<Option<Virtual>> {
+        let (op, ty, operands) = (self.body.op(inst), self.body[inst].ty, self.body.operands(inst));
+        Ok(Some(match op {
+            Op::Load(_) => {
+                let address = self.address(operands[0]);
+                self.load(ty, address)
+            }
+            Op::GetElementPtr { .. } => self.element_pointer(inst),
+            Op::Binary(op) if ty == Type::X86_FP80 => self.x87_binary(op, operands[0], operands[1]),
+            Op::Binary(op) if op.is_float() => self.float_binary(op, operands[0], operands[1]),
+            Op::Binary(op) => self.integer_binary(inst, op),
+            Op::FNeg => self.negate_float(operands[0]),
+            Op::Cast(op) => self.cast(op, operands[0], ty),
+            Op::ICmp(_) | Op::FCmp(_) => self.comparison_value(inst),
+            Op::Select => self.choose(inst),
+            Op::Freeze => self.freeze(operands[0]),
+            Op::Alloca { allocated, align, .. } => self.alloca(inst, allocated, align),
+            Op::AtomicRmw { op, .. } => return Ok(self.read_modify_write(inst, op)),
+            Op::Call(..) | Op::Invoke(_) | Op::CallBr(_) => return self.any_call(inst),
+            _ => return self.statement(inst).map(|()| None),
+        }))
+    }
+
+    fn statement(&mut self, inst: Inst) -> Result<()> {
+        let operands = self.body.operands(inst);
+        match self.body.op(inst) {
+            Op::Store(access) => self.store_instruction(operands[0], operands[1], access),
+            Op::CmpXchg { .. } => self.compare_exchange(inst),
+            Op::Fence { ordering, scope } => self.fence(ordering, scope),
+            Op::CondBr => self.branch(inst),
+            Op::Switch => self.jump_table(inst),
+            Op::IndirectBr => self.indirect_branch(operands[0]),
+            Op::Ret => self.leave(inst)?,
+            Op::Resume => self.resume(operands[0]),
+            Op::Unreachable => self.trap(),
+            op => return Err(Error::unplaced(format!("`{}` is not supported on x86-64 Linux", op.keyword()))),
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Deref for Selector<'a> {
+    type Target = Selection<'a, Payload>;
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        &self.selection
+    }
+}
+
+impl DerefMut for Selector<'_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.selection
+    }
+}
+
+/// What every part of the selector names.
+mod prelude {
+    pub(super) use bezoar_codegen::machine::{Constraint, Operand, Virtual};
+    pub(super) use bezoar_codegen::registers::{Class, RegisterSet};
+    pub(super) use bezoar_codegen::select::Select;
+    pub(super) use bezoar_ir::{BinaryOp, CastOp, Inst, Op, Type, Value};
+    pub(super) use bezoar_x86_asm::Size::{self, *};
+    pub(super) use bezoar_x86_asm::{Condition, Mnemonic};
+
+    pub(super) use super::Selector;
+    pub(super) use super::arguments::Argument::{self, *};
+    pub(super) use super::arguments::{size_of, widened};
+    pub(super) use crate::payload::{Address, Base, Payload, Test};
+}
