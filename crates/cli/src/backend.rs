@@ -1,7 +1,9 @@
 //! Choosing a target, and handing a module to its code generator.
 
-use bezoar_ir::Module;
+use bezoar_codegen::{Options, Output, Relocation};
+use bezoar_ir::{Error, Module};
 use bezoar_text::ReadOptions;
+use bezoar_x86::X86;
 
 use crate::failure::{Failure, Outcome};
 
@@ -40,7 +42,6 @@ pub enum RelocationModel {
     Pic,
 }
 
-#[expect(dead_code, reason = "no code generator is built in")]
 pub struct Job<'a> {
     pub machine: &'a Machine,
     pub level: u8,
@@ -48,6 +49,20 @@ pub struct Job<'a> {
     pub relocation: RelocationModel,
 }
 
-pub fn compile(module: &mut Module, _job: &Job<'_>) -> Outcome<Vec<u8>> {
-    Err(Failure::new(format!("there is no code generator for `{}`", module.context.triple)))
+pub fn compile(module: &mut Module, job: &Job<'_>) -> Outcome<Vec<u8>> {
+    let options = Options {
+        level: job.level,
+        output: if job.file_type == FileType::Obj { Output::Object } else { Output::Assembly },
+        relocation: if job.relocation == RelocationModel::Pic { Relocation::PositionIndependent } else { Relocation::Static },
+        cpu: job.machine.mcpu.clone().unwrap_or_default(),
+        features: job.machine.mattr.join(","),
+    };
+    let triple = &module.context.triple;
+    let compiled = if X86::serves(triple) {
+        bezoar_codegen::compile(module, &X86, &options)
+    } else {
+        Err(Error::unplaced(format!("there is no code generator for `{triple}`"))
+            .with_help("bezoar compiles for x86-64 Linux; `-mtriple` overrides the module's target"))
+    };
+    compiled.map_err(|error| Failure::in_module(module, vec![error]))
 }

@@ -17,6 +17,18 @@ pub use features::Features;
 /// x86-64 with the System V ABI and ELF objects.
 pub struct X86;
 
+impl X86 {
+    /// Whether `triple` names this target. Other systems need other object files or conventions.
+    pub fn serves(triple: &str) -> bool {
+        const SYSTEMS: [&str; 7] = ["", "unknown", "none", "elf", "linux", "gnu", "musl"];
+        let mut parts = triple.split('-');
+        let is_architecture = matches!(parts.next(), Some("x86_64" | "amd64"));
+        // The vendor may be anything, and may be left out.
+        let is_vendor = |(index, part): &(usize, &str)| *index == 0 && triple.matches('-').count() > 1 && *part != "apple";
+        is_architecture && parts.enumerate().filter(|part| !is_vendor(part)).all(|(_, part)| SYSTEMS.contains(&part) || part == "pc")
+    }
+}
+
 impl Target for X86 {
     type Isa = bezoar_x86_asm::X86;
 
