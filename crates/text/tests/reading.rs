@@ -107,7 +107,7 @@ fn a_stated_layout_stays() {
 #[test]
 fn errors_point_at_their_cause() {
     assert_refused(&in_function("%y = add i32 %x, ^%z"), "`%z` is not defined");
-    assert_refused(&in_function("%y = add i64 ^%x, 1"), "`i32`");
+    assert_refused(&in_function("%y = add i64 ^%x, 1"), "has type i32");
     assert_refused(&in_function("%y = add i32 %x, 1\n^%y = add i32 %x, 2"), "defined twice");
     assert_refused(&in_function("^%0 = add i32 %x, 1"), "next free number is 1");
     assert_refused(&in_function("%y = add i32 %x, 1\n^next:"), "no terminator");

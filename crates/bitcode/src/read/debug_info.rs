@@ -9,6 +9,9 @@ use super::reader::Reader;
 use super::record::{self, Record};
 use crate::debug_layout::{DebugLayout, LANGUAGE_IS_NAME, POINTER_AUTHENTICATION, Slot};
 
+/// The one kind of fixed-point type whose numerator and denominator mean something.
+const RATIONAL: u64 = bezoar_ir::dwarf::FIXED_POINT_KINDS.value(b"Rational").unwrap();
+
 /// A `!DILocation` that is not distinct.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Location {
@@ -98,6 +101,9 @@ impl Reader<'_> {
         };
         if let Some((_, schema)) = kind.fields().iter().enumerate().find(is_missing) {
             return Err(Error::unplaced(format!("a `!{kind}` has no `{}`", schema.field)));
+        }
+        if kind == DebugKind::FixedPointType && node.node().number(Field::Kind) != RATIONAL {
+            node.set(Field::Numerator, FieldValue::Null).set(Field::Denominator, FieldValue::Null);
         }
         let id = self.define(node.finish(), head & 1 != 0, record.position);
         if kind == DebugKind::Location && head & 1 == 0 {

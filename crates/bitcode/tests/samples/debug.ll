@@ -51,7 +51,7 @@ define void @f(i32 %x, i32 %y) !dbg !40 {
 !32 = !DIStringType(name: "c", stringLength: !44, stringLengthExpression: !DIExpression(DW_OP_constu, 5), stringLocationExpression: !DIExpression(DW_OP_constu, 6), size: 80, align: 8, encoding: DW_ATE_UTF)
 !33 = !DICommonBlock(scope: !40, declaration: !11, name: "b", file: !3, line: 10)
 !34 = !DISubrangeType(name: "r", scope: !27, file: !3, line: 11, size: 8, align: 16, flags: DIFlagPublic, baseType: !5, lowerBound: i64 -1, upperBound: i64 5, stride: i64 2, bias: i64 3)
-!35 = !DIFixedPointType(name: "q", size: 32, align: 8, encoding: DW_ATE_signed_fixed, kind: Rational, numerator: 1234, denominator: 56789)
+!35 = !DIFixedPointType(name: "q", size: 32, align: 8, encoding: DW_ATE_signed_fixed, kind: Rational, numerator: -1234, denominator: -56789)
 !36 = !DIFixedPointType(name: "b", size: 16, encoding: DW_ATE_unsigned_fixed, kind: Binary, factor: -4)
 !37 = !GenericDINode(tag: DW_TAG_entry_point, header: "h", operands: {!5, null, !"x"})
 !38 = !DICompositeType(tag: DW_TAG_variant_part, discriminator: !21)
