@@ -44,8 +44,7 @@ define dso_local i64 @post(ptr noundef captures(none) %0, i32 noundef %1, i64 no
   %20 = phi i64 [ 0, %8 ], [ %22, %19 ]
     #dbg_value(i64 %20, !45, !DIExpression(), !59)
   %21 = trunc i64 %20 to i32, !dbg !69
-  %constexpr = ashr i64 ptrtoint (ptr @report to i64), 3
-  call void (ptr, ptr, ...) @report(ptr noundef nonnull %4, ptr noundef %12, i32 noundef %21, i64 noundef %constexpr) #5, !dbg !69
+  call void (ptr, ptr, ...) @report(ptr noundef nonnull %4, ptr noundef %12, i32 noundef %21, i64 noundef ptrtoint (ptr @report to i64)) #5, !dbg !69
   %22 = add nuw nsw i64 %20, 1, !dbg !70
     #dbg_value(i64 %22, !45, !DIExpression(), !59)
   %23 = icmp eq i64 %22, %2, !dbg !60
@@ -82,7 +81,7 @@ attributes #5 = { nounwind }
 !llvm.ident = !{!26}
 
 !0 = distinct !DICompileUnit(language: DW_LANG_C99, file: !1, producer: "Debian clang version 14.0.6", isOptimized: true, runtimeVersion: 0, emissionKind: FullDebug, enums: !2, retainedTypes: !8, globals: !10, splitDebugInlining: false, nameTableKind: None)
-!1 = !DIFile(filename: "older.c", directory: ".", checksumkind: CSK_MD5, checksum: "0aeae861f9d31a38ebed36e09572c5a3")
+!1 = !DIFile(filename: "older.c", directory: ".", checksumkind: CSK_MD5, checksum: "71a82563c7576d9c9a3057c032879f14")
 !2 = !{!3}
 !3 = !DICompositeType(tag: DW_TAG_enumeration_type, name: "kind", file: !1, line: 3, baseType: !4, size: 32, elements: !5)
 !4 = !DIBasicType(name: "int", size: 32, encoding: DW_ATE_signed)
@@ -153,7 +152,7 @@ attributes #5 = { nounwind }
 !69 = !DILocation(line: 10, column: 9, scope: !61)
 !70 = !DILocation(line: 9, column: 46, scope: !61)
 !71 = distinct !{!71, !62, !72, !73, !74}
-!72 = !DILocation(line: 10, column: 65, scope: !46)
+!72 = !DILocation(line: 10, column: 60, scope: !46)
 !73 = !{!"llvm.loop.mustprogress"}
 !74 = !{!"llvm.loop.unroll.disable"}
 !75 = !DISubprogram(name: "report", scope: !1, file: !1, line: 5, type: !76, flags: DIFlagPrototyped, spFlags: DISPFlagOptimized, retainedNodes: !78)

@@ -41,8 +41,7 @@ define dso_local i64 @post(ptr noundef captures(none) %0, i32 noundef %1, i64 no
   %17 = phi i64 [ 0, %6 ], [ %19, %16 ]
     #dbg_value(i64 %17, !55, !DIExpression(), !69)
   %18 = trunc i64 %17 to i32, !dbg !78
-  %constexpr = ashr i64 ptrtoint (ptr @report to i64), 3
-  call void (ptr, ptr, ...) @report(ptr noundef nonnull %4, ptr noundef %10, i32 noundef %18, i64 noundef %constexpr) #5, !dbg !78
+  call void (ptr, ptr, ...) @report(ptr noundef nonnull %4, ptr noundef %10, i32 noundef %18, i64 noundef ptrtoint (ptr @report to i64)) #5, !dbg !78
   %19 = add nuw nsw i64 %17, 1, !dbg !79
     #dbg_value(i64 %19, !55, !DIExpression(), !69)
   %20 = icmp eq i64 %19, %2, !dbg !70
@@ -80,7 +79,7 @@ attributes #5 = { nounwind }
 
 !0 = !DIGlobalVariableExpression(var: !1, expr: !DIExpression())
 !1 = distinct !DIGlobalVariable(scope: null, file: !2, line: 4, type: !3, isLocal: true, isDefinition: true)
-!2 = !DIFile(filename: "older.c", directory: ".", checksumkind: CSK_MD5, checksum: "0aeae861f9d31a38ebed36e09572c5a3")
+!2 = !DIFile(filename: "older.c", directory: ".", checksumkind: CSK_MD5, checksum: "71a82563c7576d9c9a3057c032879f14")
 !3 = !DICompositeType(tag: DW_TAG_array_type, baseType: !4, size: 48, elements: !5)
 !4 = !DIBasicType(name: "char", size: 8, encoding: DW_ATE_signed_char)
 !5 = !{!6}
@@ -159,7 +158,7 @@ attributes #5 = { nounwind }
 !78 = !DILocation(line: 10, column: 9, scope: !71)
 !79 = !DILocation(line: 9, column: 46, scope: !71)
 !80 = distinct !{!80, !72, !81, !82, !83}
-!81 = !DILocation(line: 10, column: 65, scope: !56)
+!81 = !DILocation(line: 10, column: 60, scope: !56)
 !82 = !{!"llvm.loop.mustprogress"}
 !83 = !{!"llvm.loop.unroll.disable"}
 !84 = !DISubprogram(name: "report", scope: !2, file: !2, line: 5, type: !85, flags: DIFlagPrototyped, spFlags: DISPFlagOptimized, retainedNodes: !87)

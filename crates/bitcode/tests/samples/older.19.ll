@@ -21,33 +21,32 @@ define dso_local i64 @post(ptr noundef captures(none) %0, i32 noundef %1, i64 no
     #dbg_assign(i1 undef, !55, !DIExpression(), !68, ptr %4, !DIExpression(), !59)
     #dbg_value(i32 0, !56, !DIExpression(), !69)
   %5 = icmp sgt i64 %2, 0, !dbg !70
-  br i1 %5, label %6, label %12, !dbg !72
+  br i1 %5, label %6, label %11, !dbg !72
 
 6:                                                ; preds = %3
   %7 = icmp sgt i32 %1, 0
   %8 = zext i1 %7 to i64
   %9 = shl i64 %8, 2
   %10 = call ptr @llvm.load.relative.i64(ptr @names.rel, i64 %9)
-  %11 = ashr i64 ptrtoint (ptr @report to i64), 3
-  br label %17, !dbg !72
+  br label %16, !dbg !72
 
-12:                                               ; preds = %17, %3
-  %13 = sext i32 %1 to i64, !dbg !73
-  %14 = mul nsw i64 %13, %2, !dbg !74
-  %15 = atomicrmw add ptr %0, i64 %14 seq_cst, align 8, !dbg !75
-  %16 = add i64 %15, %14, !dbg !75
+11:                                               ; preds = %16, %3
+  %12 = sext i32 %1 to i64, !dbg !73
+  %13 = mul nsw i64 %12, %2, !dbg !74
+  %14 = atomicrmw add ptr %0, i64 %13 seq_cst, align 8, !dbg !75
+  %15 = add i64 %14, %13, !dbg !75
   call void @llvm.lifetime.end.p0(ptr %4), !dbg !76
-  ret i64 %16, !dbg !77
+  ret i64 %15, !dbg !77
 
-17:                                               ; preds = %6, %17
-  %18 = phi i64 [ 0, %6 ], [ %20, %17 ]
-    #dbg_value(i64 %18, !56, !DIExpression(), !69)
-  %19 = trunc nuw nsw i64 %18 to i32, !dbg !78
-  call void (ptr, ptr, ...) @report(ptr noundef nonnull %4, ptr noundef %10, i32 noundef %19, i64 noundef %11) #5, !dbg !78
-  %20 = add nuw nsw i64 %18, 1, !dbg !79
-    #dbg_value(i64 %20, !56, !DIExpression(), !69)
-  %21 = icmp eq i64 %20, %2, !dbg !70
-  br i1 %21, label %12, label %17, !dbg !72, !llvm.loop !80
+16:                                               ; preds = %6, %16
+  %17 = phi i64 [ 0, %6 ], [ %19, %16 ]
+    #dbg_value(i64 %17, !56, !DIExpression(), !69)
+  %18 = trunc nuw nsw i64 %17 to i32, !dbg !78
+  call void (ptr, ptr, ...) @report(ptr noundef nonnull %4, ptr noundef %10, i32 noundef %18, i64 noundef ptrtoint (ptr @report to i64)) #5, !dbg !78
+  %19 = add nuw nsw i64 %17, 1, !dbg !79
+    #dbg_value(i64 %19, !56, !DIExpression(), !69)
+  %20 = icmp eq i64 %19, %2, !dbg !70
+  br i1 %20, label %11, label %16, !dbg !72, !llvm.loop !80
 }
 
 ; Function Attrs: nocallback nofree nounwind willreturn memory(argmem: readwrite)
@@ -81,7 +80,7 @@ attributes #5 = { nounwind }
 
 !0 = !DIGlobalVariableExpression(var: !1, expr: !DIExpression())
 !1 = distinct !DIGlobalVariable(scope: null, file: !2, line: 4, type: !3, isLocal: true, isDefinition: true)
-!2 = !DIFile(filename: "older.c", directory: ".", checksumkind: CSK_MD5, checksum: "0aeae861f9d31a38ebed36e09572c5a3")
+!2 = !DIFile(filename: "older.c", directory: ".", checksumkind: CSK_MD5, checksum: "71a82563c7576d9c9a3057c032879f14")
 !3 = !DICompositeType(tag: DW_TAG_array_type, baseType: !4, size: 48, elements: !5)
 !4 = !DIBasicType(name: "char", size: 8, encoding: DW_ATE_signed_char)
 !5 = !{!6}
@@ -160,7 +159,7 @@ attributes #5 = { nounwind }
 !78 = !DILocation(line: 10, column: 9, scope: !71)
 !79 = !DILocation(line: 9, column: 46, scope: !71)
 !80 = distinct !{!80, !72, !81, !82, !83}
-!81 = !DILocation(line: 10, column: 65, scope: !57)
+!81 = !DILocation(line: 10, column: 60, scope: !57)
 !82 = !{!"llvm.loop.mustprogress"}
 !83 = !{!"llvm.loop.unroll.disable"}
 !84 = !DISubprogram(name: "report", scope: !2, file: !2, line: 5, type: !85, flags: DIFlagPrototyped, spFlags: DISPFlagOptimized)

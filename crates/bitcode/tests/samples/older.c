@@ -7,6 +7,6 @@ void report(struct account *, const char *, ...);
 long post(struct account *account, enum kind kind, long amount) {
     struct account copy = *account;
     for (int round = 0; round < amount; round++)
-        report(&copy, names[kind > 0], round, (long)&report >> 3);
+        report(&copy, names[kind > 0], round, (long)&report);
     return __atomic_add_fetch(&account->balance, kind * amount, __ATOMIC_SEQ_CST);
 }
