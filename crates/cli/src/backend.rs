@@ -53,7 +53,11 @@ pub fn compile(module: &mut Module, job: &Job<'_>) -> Outcome<Vec<u8>> {
     let options = Options {
         level: job.level,
         output: if job.file_type == FileType::Obj { Output::Object } else { Output::Assembly },
-        relocation: if job.relocation == RelocationModel::Pic { Relocation::PositionIndependent } else { Relocation::Static },
+        relocation: if job.relocation == RelocationModel::Pic {
+            Relocation::PositionIndependent
+        } else {
+            Relocation::Static
+        },
         cpu: job.machine.mcpu.clone().unwrap_or_default(),
         features: job.machine.mattr.join(","),
     };

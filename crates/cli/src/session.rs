@@ -53,6 +53,6 @@ impl Session {
 }
 
 pub fn verify(module: &Module) -> Outcome<()> {
-    let errors = Vec::new(); // Until `bezoar_ir::verify(module)` exists.
+    let errors = bezoar_ir::verify(module);
     if errors.is_empty() { Ok(()) } else { Err(Failure::in_module(module, errors)) }
 }

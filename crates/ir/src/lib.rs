@@ -29,6 +29,7 @@ mod module;
 mod op;
 mod types;
 mod value;
+mod verify;
 
 pub use attribute::*;
 pub use body::*;
@@ -48,3 +49,4 @@ pub use op::*;
 pub use table::*;
 pub use types::*;
 pub use value::*;
+pub use verify::{verify, verify_body};

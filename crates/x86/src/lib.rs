@@ -24,8 +24,13 @@ impl X86 {
         let mut parts = triple.split('-');
         let is_architecture = matches!(parts.next(), Some("x86_64" | "amd64"));
         // The vendor may be anything, and may be left out.
-        let is_vendor = |(index, part): &(usize, &str)| *index == 0 && triple.matches('-').count() > 1 && *part != "apple";
-        is_architecture && parts.enumerate().filter(|part| !is_vendor(part)).all(|(_, part)| SYSTEMS.contains(&part) || part == "pc")
+        let is_vendor =
+            |(index, part): &(usize, &str)| *index == 0 && triple.matches('-').count() > 1 && *part != "apple";
+        is_architecture
+            && parts
+                .enumerate()
+                .filter(|part| !is_vendor(part))
+                .all(|(_, part)| SYSTEMS.contains(&part) || part == "pc")
     }
 }
 

@@ -56,7 +56,8 @@ static PASSES: &[Pass] = &[
     function("mem2reg", mem2reg::run),
     bottom_up("no-op-cgscc", |_| Changed::Nothing),
     function("no-op-function", |_| Changed::Nothing),
-    module("no-op-module", |_| false).options(&[]).required(),
+    module("no-op-module", |_| false).options(&[]),
+    module("verify", verify::run).required(),
 ];
 
 pub(super) fn find(name: &str) -> Option<&'static Pass> {

@@ -80,6 +80,9 @@ impl Runner<'_> {
         if changed {
             module.map_bodies(|context, _, body| debug::repair_records(context, body));
         }
+        if changed && self.settings.verify_each {
+            blame(step, bezoar_ir::verify(module))?;
+        }
         observer.map_or(Ok(()), |it| it.after_module_pass(pass.name, module, changed)).map_err(|error| vec![error])
     }
 
@@ -176,6 +179,20 @@ impl Runner<'_> {
         if changed == Changed::ControlFlow {
             subject.forget_cfg();
         }
+        if changed != Changed::Nothing && self.settings.verify_each {
+            blame(step, bezoar_ir::verify_body(subject.context, subject.global, &subject.function, subject.body))
+                .map_err(|errors| errors.into_iter().map(|error| in_function(subject, error)).collect::<Vec<_>>())?;
+        }
         Ok(changed != Changed::Nothing)
     }
+}
+
+fn in_function(subject: &Subject<'_>, error: Error) -> Error {
+    let data = &subject.context.globals[subject.global];
+    error.with_note(data.position, format!("while optimising {}", data.display_name()))
+}
+
+fn blame(step: &Step, errors: Vec<Error>) -> Outcome {
+    let help = || format!("the input was valid, so this is a bug in bezoar's `{}` pass", step.pass.name);
+    if errors.is_empty() { Ok(()) } else { Err(errors.into_iter().map(|error| error.with_help(help())).collect()) }
 }

@@ -2,3 +2,4 @@
 
 pub mod dce;
 pub mod mem2reg;
+pub mod verify;
