@@ -2,7 +2,7 @@
 
 use bezoar_ir::{Context, Convention, FloatKind, Type};
 
-use crate::Operation;
+use crate::{Expander, Operation, Term};
 
 /// The types that a target's registers hold. Pointers and `i1` always have one.
 #[derive(Clone, Copy, Debug)]
@@ -15,10 +15,17 @@ pub struct Registers {
     pub vector: u32,
 }
 
+/// A function of the compiler's runtime library or of the C library.
+#[derive(Clone, Copy, Debug)]
+pub struct Routine<'a> {
+    pub name: &'a str,
+    pub convention: Convention,
+}
+
 /// What a target has beyond the core, which is, on legal scalar types:
 ///
 /// - branches, `switch`, `phi`, `select`, `freeze`, calls, `alloca`, `getelementptr` and plain loads and stores;
-/// - integer arithmetic but for division, `icmp`, and casts among integers and pointers.
+/// - integer arithmetic but for division (on `i1` only `and`, `or` and `xor`), `icmp`, and casts among integers and pointers.
 pub trait Capabilities {
     fn registers(&self) -> Registers;
 
@@ -27,4 +34,19 @@ pub trait Capabilities {
 
     /// Whether a result made of these legal `pieces` comes back in registers, and not through memory.
     fn returns_in_registers(&self, context: &Context, convention: Convention, pieces: &[Type]) -> bool;
+
+    /// The target's own expansion of an operation that it does not support, which goes before the shared ones.
+    fn expand<'e>(&self, _: &'e Expander<'e>, _: &Operation<'_>) -> Option<Term<'e>> {
+        None
+    }
+
+    /// The sign of each lane of a vector register, as the low bits of an `i32`, if there is a quick way to get that.
+    fn sign_bits<'e>(&self, _: Term<'e>) -> Option<Term<'e>> {
+        None
+    }
+
+    /// How to call what libgcc or the C library calls `name`, if it can be called.
+    fn routine<'a>(&self, name: &'a str) -> Option<Routine<'a>> {
+        Some(Routine { name, convention: Convention::C })
+    }
 }

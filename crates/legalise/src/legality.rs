@@ -4,6 +4,9 @@ use bezoar_ir::*;
 
 use crate::{Action, Capabilities, Operation, Registers};
 
+/// The most fields of a struct that the selector takes as it is.
+const MAX_FLAT_FIELDS: usize = 64;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Legality<'a> {
     pub context: &'a Context,
@@ -24,6 +27,9 @@ impl<'a> Legality<'a> {
     pub fn is_scalar(&self, ty: Type) -> bool {
         if let Some(width) = ty.int_width() {
             return width == 1 || (width.is_power_of_two() && (8..=self.registers.word).contains(&width));
+        }
+        if let Some(space) = ty.address_space() {
+            return space == 0 || self.context.bit_size(ty) == self.registers.word.into();
         }
         match ty.float_kind() {
             Some(kind) => self.registers.floats.contains(&kind),
@@ -48,7 +54,8 @@ impl<'a> Legality<'a> {
     /// The fields of a struct that has some, all of legal types.
     pub fn flat_fields(&self, ty: Type) -> Option<&'a [Type]> {
         let fields = self.context.as_struct(ty)?.fields();
-        (!fields.is_empty() && fields.iter().all(|&field| self.is_legal(field))).then_some(fields)
+        ((1..=MAX_FLAT_FIELDS).contains(&fields.len()) && fields.iter().all(|&field| self.is_legal(field)))
+            .then_some(fields)
     }
 
     pub fn accepts_signature(&self, ty: Type, convention: Convention) -> bool {
@@ -101,7 +108,7 @@ impl<'a> Legality<'a> {
     #[inline]
     pub fn accepts_inst(&self, body: &Body, inst: Inst) -> bool {
         let (data, operands) = (&body[inst], body.operands(inst));
-        if is_core(data.op)
+        if is_core(data.op, data.ty)
             && self.is_scalar(data.ty)
             && operands.iter().all(|&value| self.accepts_operand(body, value))
         {
@@ -139,7 +146,8 @@ impl<'a> Legality<'a> {
             }
             Op::ShuffleVector => self.is_legal(ty) && ty == input && all(&operands[..2]) && supported(),
             _ if !self.is_legal(ty) || !all(operands) => false,
-            _ if is_core(op) && self.is_scalar(ty) => true,
+            _ if is_core(op, ty) && self.is_scalar(ty) => true,
+            Op::Binary(_) if ty == Type::I1 => false,
             _ => !self.prefers_multiplying(operation) && supported(),
         }
     }
@@ -174,10 +182,11 @@ pub fn uniform_int(context: &Context, value: Value) -> Option<Int> {
 
 /// Whether every target has `op` where its result is a legal scalar and its operands are legal.
 #[inline]
-fn is_core(op: Op) -> bool {
+fn is_core(op: Op, ty: Type) -> bool {
     use CastOp::*;
     match op {
         Op::Load(access) | Op::Store(access) => access.ordering.is_none(),
+        Op::Binary(op) if ty == Type::I1 => matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor),
         Op::Binary(op) => !op.is_division() && !op.is_float(),
         Op::Cast(op) => matches!(op, Trunc | ZExt | SExt | PtrToInt | PtrToAddr | IntToPtr),
         Op::ICmp(_) | Op::Select | Op::Freeze | Op::Phi | Op::GetElementPtr { .. } | Op::Alloca { .. } => true,

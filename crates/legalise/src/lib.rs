@@ -1,13 +1,35 @@
 //! Internal to bezoar: expands, IR to IR, what a target lacks into what it has.
+//!
+//! An expansion asks the [`Expander`] for simpler operations on any types, and those are expanded in their turn. A value
+//! whose type no register holds exists only as its parts.
 
+mod atomic;
+mod bitcast;
+mod calls;
 mod capabilities;
+mod control;
+mod expander;
+mod float;
+mod hints;
+mod integer;
 mod legality;
+mod memory;
 mod operation;
+mod parts;
+mod shape;
+mod simplify;
+mod term;
+mod vector;
+mod walk;
 
-use bezoar_ir::{AttributeList, Body, Context, Error, Global, Result, Type};
-
-pub use capabilities::{Capabilities, Registers};
+use bezoar_ir::{AttributeList, Body, Context, Global, Result, Type};
+pub use capabilities::{Capabilities, Registers, Routine};
+pub use expander::Expander;
+pub use legality::uniform_int;
 pub use operation::{Action, Operation};
+pub use shape::MAX_PARTS;
+pub use term::Term;
+pub use vector::mask_index;
 
 use self::legality::Legality;
 
@@ -31,11 +53,24 @@ pub fn legalise(
 ) -> Result<Legalised> {
     let legality = Legality::new(context, function, target, optimise);
     let signature = Legalised { ty: context.globals[function].ty, attributes: context.function(function).attributes };
-    if !legality.accepts_signature(signature.ty, context.function(function).convention) {
-        return Err(Error::new(context.globals[function].position, "this signature cannot be compiled"));
+    if legality.accepts_signature(signature.ty, context.function(function).convention)
+        && body.all_insts().all(|inst| legality.accepts_inst(body, inst))
+    {
+        return Ok(signature);
     }
-    match body.all_insts().find(|&inst| !legality.accepts_inst(body, inst)) {
-        Some(inst) => Err(Error::new(body[inst].position, "this instruction cannot be compiled")),
-        None => Ok(signature),
-    }
+    let expander = Expander::new(legality, std::mem::take(body));
+    let signature = walk::rewrite(&expander, function);
+    *body = expander.into_body();
+    signature
+}
+
+/// What every expansion names.
+mod prelude {
+    pub(crate) use bezoar_ir::{
+        Access, Align, BinaryOp, CastOp, FloatKind, FloatPredicate, Int, IntPredicate, Intrinsic, Op, Type,
+    };
+
+    pub(crate) use crate::shape::Shape;
+    pub(crate) use crate::term::Terms;
+    pub(crate) use crate::{Action, Expander, Operation, Term};
 }

@@ -51,6 +51,11 @@ impl<'a> Operation<'a> {
         Self { flags: data.flags, ..Self::new(context, body, action, data.ty, operands) }
     }
 
+    /// The same action, with the flags that do not depend on the operands.
+    pub(crate) fn with_operands<'o>(&self, ty: Type, input: Type, operands: &'o [Value]) -> Operation<'o> {
+        Operation { action: self.action, flags: self.flags & Flags::FAST, ty, input, operands, unused: self.unused }
+    }
+
     /// The first `N` operands.
     pub fn first<const N: usize>(&self) -> [Value; N] {
         *self.operands.first_chunk().expect("the operation has that many operands")

@@ -1,0 +1,207 @@
+//! Adds an operation to the body: as it is if the target takes it, and else as whatever it expands into.
+
+use std::cell::{Cell, Ref, RefCell, RefMut};
+
+use bezoar_ir::{Block, Body, Builder, Constant, Context, Error, Inst, Metadata, Position, Result, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::legality::Legality;
+use crate::prelude::*;
+
+/// The most operations that one instruction may be expanded into.
+const MAX_STEPS: u32 = 1 << 21;
+
+pub struct Expander<'e> {
+    pub(crate) legality: Legality<'e>,
+    body: RefCell<Body>,
+    /// New instructions go to its end.
+    pub(crate) block: Cell<Block>,
+    origin: Cell<(Position, Option<Metadata>)>,
+    /// The lanes of the vectors that were put together from them.
+    pub(crate) known_lanes: RefCell<FxHashMap<Value, Vec<Value>>>,
+    /// Stack slots that are free between operations, by their size.
+    scratch: RefCell<FxHashMap<u64, Value>>,
+    steps: Cell<u32>,
+    refusal: RefCell<Option<Error>>,
+}
+
+impl<'e> Expander<'e> {
+    pub(crate) fn new(legality: Legality<'e>, body: Body) -> Self {
+        let (origin, known_lanes, scratch, steps, refusal) = Default::default();
+        Self { legality, block: body.entry().into(), body: body.into(), origin, known_lanes, scratch, steps, refusal }
+    }
+
+    pub(crate) fn into_body(self) -> Body {
+        self.body.into_inner()
+    }
+
+    pub fn context(&self) -> &'e Context {
+        self.legality.context
+    }
+
+    pub(crate) fn body(&self) -> Ref<'_, Body> {
+        self.body.borrow()
+    }
+
+    pub(crate) fn body_mut(&self) -> RefMut<'_, Body> {
+        self.body.borrow_mut()
+    }
+
+    /// Runs `expand` on behalf of what is at `position`.
+    pub(crate) fn on_behalf_of<T>(
+        &self,
+        position: Position,
+        location: Option<Metadata>,
+        expand: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        self.origin.set((position, location));
+        self.steps.set(0);
+        let outcome = expand();
+        self.refusal.take().map_or(outcome, Err).map_err(|error| error.or_at(position))
+    }
+
+    /// Makes the current instruction fail. The expansion goes on with the value that this returns.
+    #[cold]
+    pub fn refuse(&'e self, ty: Type, error: Error) -> Term<'e> {
+        self.refusal.borrow_mut().get_or_insert(error);
+        self.steps.set(MAX_STEPS);
+        self.poison(ty)
+    }
+}
+
+/// Values that take no instruction.
+impl<'e> Expander<'e> {
+    pub fn term(&'e self, value: impl Into<Value>) -> Term<'e> {
+        let value = value.into();
+        Term { value, ty: self.body().type_of(self.context(), value), expander: self }
+    }
+
+    /// The first `N` operands.
+    pub fn operands<const N: usize>(&'e self, operation: &Operation<'_>) -> [Term<'e>; N] {
+        operation.first().map(|operand| self.term(operand))
+    }
+
+    pub fn all_operands(&'e self, operation: &Operation<'_>) -> SmallVec<[Term<'e>; 4]> {
+        operation.operands.iter().map(|&operand| self.term(operand)).collect()
+    }
+
+    pub fn int(&'e self, ty: Type, value: i64) -> Term<'e> {
+        self.term(self.context().int(ty, value))
+    }
+
+    pub fn zero(&'e self, ty: Type) -> Term<'e> {
+        self.term(self.context().zero(ty))
+    }
+
+    pub fn poison(&'e self, ty: Type) -> Term<'e> {
+        if ty == Type::VOID { self.nothing() } else { self.term(self.context().poison(ty)) }
+    }
+
+    /// The result of what has none.
+    pub fn nothing(&'e self) -> Term<'e> {
+        Term { value: Constant::NULL.into(), ty: Type::VOID, expander: self }
+    }
+
+    /// The operation that gave `term`, and its first operand, if it has one and is an instruction.
+    pub(crate) fn definition(&'e self, term: Term<'e>) -> Option<(Op, Term<'e>)> {
+        let (body, inst) = (self.body(), term.value.as_inst()?);
+        Some((body.op(inst), self.term(*body.operands(inst).first()?)))
+    }
+}
+
+/// Operations.
+impl<'e> Expander<'e> {
+    pub fn emit(&'e self, action: impl Into<Action>, ty: Type, operands: &[Term<'e>]) -> Term<'e> {
+        let operands: SmallVec<[Value; 4]> = operands.iter().map(|operand| operand.value).collect();
+        let operation = Operation::new(self.context(), &self.body(), action.into(), ty, &operands);
+        self.perform(&operation)
+    }
+
+    /// Does what `operation` does, to other operands.
+    pub fn redo(&'e self, operation: &Operation<'_>, ty: Type, operands: &[Term<'e>]) -> Term<'e> {
+        let values: SmallVec<[Value; 4]> = operands.iter().map(|operand| operand.value).collect();
+        self.perform(&operation.with_operands(ty, operands[0].ty, &values))
+    }
+
+    pub(crate) fn perform(&'e self, operation: &Operation<'_>) -> Term<'e> {
+        if self.steps.replace(self.steps.get() + 1) >= MAX_STEPS {
+            let message = format!("this instruction exceeds the limit of {MAX_STEPS} machine operations");
+            return self.refuse(operation.ty, Error::unplaced(message));
+        }
+        (self.simplified(operation).or_else(|| self.natively(operation)).or_else(|| self.expand(operation)))
+            .unwrap_or_else(|| self.refuse(operation.ty, self.unsupported(operation)))
+    }
+
+    /// The operation as the target does it, or as the target expands it.
+    pub(crate) fn natively(&'e self, operation: &Operation<'_>) -> Option<Term<'e>> {
+        if !self.legality.accepts(&self.body(), operation) {
+            return self.legality.target.expand(self, operation);
+        }
+        Some(self.term(match operation.action {
+            Action::Op(op) => self.append(op, operation.ty, operation.operands).into(),
+            Action::Intrinsic(intrinsic) => {
+                self.build(|builder| builder.intrinsic(intrinsic, operation.ty, operation.operands))
+            }
+        }))
+    }
+
+    fn expand(&'e self, operation: &Operation<'_>) -> Option<Term<'e>> {
+        let (context, Operation { ty, input, .. }) = (self.context(), *operation);
+        let is_atomic = |access: Access| access.ordering.is_some();
+        match operation.action {
+            Action::Op(Op::Call(..) | Op::Invoke(_) | Op::CallBr(_)) => self.call(operation),
+            Action::Op(Op::Load(access) | Op::Store(access)) if is_atomic(access) => self.atomic(operation),
+            Action::Op(Op::CmpXchg { .. } | Op::AtomicRmw { .. }) => self.atomic(operation),
+            Action::Op(Op::Cast(CastOp::BitCast)) => Some(self.bitcast(self.term(operation.operands[0]), ty)),
+            _ => self.hint(operation).or_else(|| self.memory(operation)).or_else(|| self.by_parts(operation)).or_else(
+                || {
+                    if context.as_vector(ty).or(context.as_vector(input)).is_some() {
+                        self.vector(operation)
+                    } else if ty.is_float() || input.is_float() {
+                        self.float(operation)
+                    } else {
+                        self.integer(operation)
+                    }
+                },
+            ),
+        }
+    }
+
+    #[cold]
+    fn unsupported(&self, operation: &Operation<'_>) -> Error {
+        let callee = operation.operands.first().and_then(|callee| callee.as_global());
+        let what = match (operation.action, callee) {
+            (Action::Intrinsic(intrinsic), _) => format!("`{}`", intrinsic.name()),
+            (Action::Op(Op::Call(..) | Op::Invoke(_)), Some(callee)) => {
+                format!("`{}`", self.context().globals[callee].display_name())
+            }
+            (Action::Op(op), _) if operation.input == Type::VOID => format!("`{}`", op.keyword()),
+            (Action::Op(op), _) => format!("`{}` on `{}`", op.keyword(), self.context().display_type(operation.input)),
+        };
+        Error::unplaced(format!("{what} is not supported on this target"))
+    }
+
+    fn build<T>(&self, work: impl FnOnce(&mut Builder<'_>) -> T) -> T {
+        let mut body = self.body_mut();
+        let mut builder = Builder::at_end(self.context(), &mut body, self.block.get());
+        (builder.position, builder.location) = self.origin.get();
+        work(&mut builder)
+    }
+
+    /// Adds an instruction without asking whether it is legal.
+    pub(crate) fn append(&self, op: Op, ty: Type, operands: &[Value]) -> Inst {
+        self.build(|builder| builder.inst(op, ty, operands))
+    }
+
+    pub fn stack_slot(&'e self, ty: Type, align: Align) -> Term<'e> {
+        self.term(self.build(|builder| builder.stack_slot(ty, align)))
+    }
+
+    /// Memory for a value that is read back before anything else is expanded, and how to access it.
+    pub(crate) fn scratch(&'e self, size: u64) -> (Term<'e>, Access) {
+        let (size, align) = (size.next_power_of_two(), Align::at_least((self.legality.registers.word / 8).into()));
+        let make = || self.stack_slot(self.context().array_type(Type::I8, size), align).value;
+        (self.term(*self.scratch.borrow_mut().entry(size).or_insert_with(make)), Access::plain(align))
+    }
+}

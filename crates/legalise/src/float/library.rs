@@ -1,0 +1,99 @@
+//! Operations that libgcc and the C library do, under their names for them.
+
+use crate::prelude::*;
+
+/// libgcc's name for a type.
+pub(super) fn mode(ty: Type) -> Option<&'static str> {
+    Some(match ty {
+        Type::FLOAT => "sf",
+        Type::DOUBLE => "df",
+        Type::X86_FP80 => "xf",
+        Type::FP128 => "tf",
+        Type::I32 => "si",
+        Type::I64 => "di",
+        _ => return None,
+    })
+}
+
+impl<'e> Expander<'e> {
+    pub(super) fn float_routine(&'e self, operation: &Operation<'_>) -> Option<Term<'e>> {
+        let (ty, operands, mode) = (operation.ty, self.all_operands(operation), mode(operation.input)?);
+        match operation.action {
+            Action::Op(Op::Binary(BinaryOp::FRem)) => self.call_math("fmod", ty, &operands),
+            Action::Op(Op::Binary(op)) => self.call_routine(&format!("__{}{mode}3", &op.keyword()[1..]), ty, &operands),
+            Action::Op(Op::FCmp(predicate)) => self.compare_by_routine(predicate, mode, &operands),
+            Action::Intrinsic(Intrinsic::Powi) => {
+                self.call_routine(&format!("__powi{mode}2"), ty, &[operands[0], c_int(operands[1])])
+            }
+            Action::Intrinsic(intrinsic) => self.math(intrinsic, ty, &operands),
+            Action::Op(_) => None,
+        }
+    }
+
+    /// Each routine gives a number that compares to zero as its name says, unless an operand is NaN.
+    fn compare_by_routine(&'e self, predicate: FloatPredicate, mode: &str, operands: &[Term<'e>]) -> Option<Term<'e>> {
+        use FloatPredicate::*;
+        let other = |predicate| self.compare_by_routine(predicate, mode, operands);
+        let (name, test) = match predicate {
+            False => return Some(self.zero(Type::I1)),
+            One => return Some(other(Olt)? | other(Ogt)?),
+            Oeq => ("eq", IntPredicate::Eq),
+            Ogt => ("gt", IntPredicate::Sgt),
+            Oge => ("ge", IntPredicate::Sge),
+            Olt => ("lt", IntPredicate::Slt),
+            Ole => ("le", IntPredicate::Sle),
+            Uno => ("unord", IntPredicate::Ne),
+            _ => return Some(!other(predicate.negated())?),
+        };
+        Some(self.call_routine(&format!("__{name}{mode}2"), Type::I32, operands)?.compare(test, 0))
+    }
+
+    fn math(&'e self, intrinsic: Intrinsic, ty: Type, operands: &[Term<'e>]) -> Option<Term<'e>> {
+        use Intrinsic::*;
+        let (name, first) = (intrinsic.name().strip_prefix("llvm.")?, operands[0]);
+        let with_output = |output: Type| {
+            let (slot, access) = self.scratch(self.context().alloc_size(output));
+            Some((self.call_math(name, first.ty, &[first, slot])?, slot.load(output, access)))
+        };
+        match intrinsic {
+            Sqrt | Fma | Pow | Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Sin | Cos | Tan | Asin | Acos | Atan
+            | Atan2 | Sinh | Cosh | Tanh | Floor | Ceil | Trunc | Rint | Nearbyint | Round | Roundeven => {
+                self.call_math(name, ty, operands)
+            }
+            Lrint | Llrint => Some(self.call_math("llrint", Type::I64, operands)?.resize(ty.int_width()?, true)),
+            Lround | Llround => Some(self.call_math("llround", Type::I64, operands)?.resize(ty.int_width()?, true)),
+            Ldexp => self.call_math(name, ty, &[first, c_int(operands[1])]),
+            Sincos => Some(self.whole(ty, &[first.apply(Sin, []), first.apply(Cos, [])])),
+            Modf => with_output(first.ty).map(|(fraction, whole)| self.whole(ty, &[fraction, whole])),
+            Frexp => {
+                let (width, (fraction, exponent)) =
+                    (self.context().element_type(ty, 1)?.int_width()?, with_output(Type::I32)?);
+                Some(self.whole(ty, &[fraction, exponent.resize(width, true)]))
+            }
+            _ => None,
+        }
+    }
+
+    /// Calls the variant of a `double` function that suits the first argument.
+    fn call_math(&'e self, name: &str, result: Type, arguments: &[Term<'e>]) -> Option<Term<'e>> {
+        let suffix = match arguments[0].ty {
+            Type::FLOAT => "f",
+            Type::DOUBLE => "",
+            Type::X86_FP80 if arguments[0].shape() == Shape::Legal => "l",
+            Type::FP128 => "f128",
+            _ => return None,
+        };
+        self.call_routine(&format!("{name}{suffix}"), result, arguments)
+    }
+}
+
+/// An exponent as an `int`. One beyond that range is as good as its end.
+fn c_int(exponent: Term<'_>) -> Term<'_> {
+    if exponent.width() <= 32 {
+        return exponent.resize(32, true);
+    }
+    exponent
+        .apply(Intrinsic::Smin, [exponent.number(i32::MAX)])
+        .apply(Intrinsic::Smax, [exponent.number(i32::MIN)])
+        .fit(32)
+}

@@ -1,0 +1,72 @@
+//! Floats: by their bits, in a wider format, or by the runtime and the C library.
+
+mod classify;
+mod convert;
+mod format;
+mod library;
+mod narrow;
+mod strict;
+
+use bezoar_ir::Flags;
+
+use self::format::Format;
+use crate::prelude::*;
+
+impl<'e> Expander<'e> {
+    pub(crate) fn float(&'e self, operation: &Operation<'_>) -> Option<Term<'e>> {
+        let (ty, input) = (operation.ty, operation.input);
+        if [ty, input].contains(&Type::PPC_FP128) {
+            return None;
+        }
+        match operation.action {
+            Action::Op(Op::Cast(op)) => self.convert(op, self.term(operation.operands[0]), ty),
+            Action::Intrinsic(intrinsic) if intrinsic.is_constrained() => self.strictly(intrinsic, operation),
+            _ => self.float_formula(operation).or_else(|| {
+                if narrow::is_narrow(input) { self.in_wider_format(operation) } else { self.float_routine(operation) }
+            }),
+        }
+    }
+
+    /// An operation in terms of simpler ones on the same type, which may be a vector.
+    pub(crate) fn float_formula(&'e self, operation: &Operation<'_>) -> Option<Term<'e>> {
+        use Intrinsic::*;
+        let (ty, operands) = (operation.ty, self.all_operands(operation));
+        let first = *operands.first()?;
+        let sign = || Int::signed_min(first.width());
+        let intrinsic = match operation.action {
+            Action::Intrinsic(intrinsic) => intrinsic,
+            Action::Op(Op::FNeg) => return Some((first.bits() ^ sign()).read_as(ty)),
+            Action::Op(_) => return None,
+        };
+        Some(match intrinsic {
+            Fabs => (first.bits() & sign().not()).read_as(ty),
+            Copysign => ((first.bits() & sign().not()) | (operands[1].bits() & sign())).read_as(ty),
+            Fmuladd => first.binary(BinaryOp::FMul, operands[1]).binary(BinaryOp::FAdd, operands[2]),
+            Canonicalize => first.binary(BinaryOp::FMul, Format::of(first).power_of_two(first, 0)),
+            Minnum | Maxnum | Minimum | Maximum | Minimumnum | Maximumnum => {
+                extreme(intrinsic, operation.flags, first, operands[1])
+            }
+            IsFpclass => classify::is_in_class(first, operands[1].as_u64()?),
+            FptosiSat | FptouiSat => convert::saturating(first, self.zero(ty).width(), intrinsic == FptosiSat),
+            ConvertToFp16 => first.cast(CastOp::FpTrunc, Type::HALF).bits(),
+            ConvertFromFp16 => first.read_as(Type::HALF).cast(CastOp::FpExt, ty),
+            _ => return None,
+        })
+    }
+}
+
+fn extreme<'e>(intrinsic: Intrinsic, flags: Flags, left: Term<'e>, right: Term<'e>) -> Term<'e> {
+    let is_least = matches!(intrinsic, Intrinsic::Minnum | Intrinsic::Minimum | Intrinsic::Minimumnum);
+    let better = if is_least { FloatPredicate::Olt } else { FloatPredicate::Ogt };
+    // If either is NaN, this is `left`.
+    let mut result = right.compare_floats(better, left).select(right, left);
+    if !flags.contains(Flags::NSZ) {
+        let signs = left.bits().binary(if is_least { BinaryOp::Or } else { BinaryOp::And }, right.bits());
+        result = left.compare_floats(FloatPredicate::Oeq, right).select(signs.read_as(left.ty), result);
+    }
+    if flags.contains(Flags::NNAN) {
+        return result;
+    }
+    let decisive = if matches!(intrinsic, Intrinsic::Minimum | Intrinsic::Maximum) { right } else { left };
+    decisive.compare_floats(FloatPredicate::Uno, decisive).select(right, result)
+}

@@ -1,0 +1,28 @@
+//! Intrinsics that tell the optimiser something, or ask it something, and take little or no code.
+
+use crate::prelude::*;
+
+impl<'e> Expander<'e> {
+    pub(crate) fn hint(&'e self, operation: &Operation<'_>) -> Option<Term<'e>> {
+        use Intrinsic::*;
+        let (Action::Intrinsic(intrinsic), ty) = (operation.action, operation.ty) else { return None };
+        let operand = |index: usize| self.term(operation.operands[index]);
+        Some(match intrinsic {
+            Assume | Donothing | Sideeffect | FakeUse | Prefetch | Pseudoprobe | Pcmarker | VaEnd => self.nothing(),
+            LifetimeStart | LifetimeEnd | InvariantEnd | ExperimentalNoaliasScopeDecl => self.nothing(),
+            VarAnnotation | CodeviewAnnotation | DbgAssign | DbgDeclare | DbgLabel | DbgValue => self.nothing(),
+            Expect | ExpectWithProbability | Annotation | PtrAnnotation | ArithmeticFence | SsaCopy => operand(0),
+            LaunderInvariantGroup | StripInvariantGroup => operand(0),
+            InvariantStart => self.zero(ty),
+            IsConstant => {
+                let is_number =
+                    |constant: bezoar_ir::Constant| !operation.input.is_pointer() || self.context().is_zero(constant);
+                self.int(ty, operation.operands[0].as_constant().is_some_and(is_number).into())
+            }
+            Objectsize => self.int(ty, if operand(1).as_u64() == Some(1) { 0 } else { -1 }),
+            AllowRuntimeCheck | AllowUbsanCheck | ExperimentalWidenableCondition => self.int(ty, 1),
+            Ptrmask => (operand(0).bits() & operand(1).resize(operand(0).width(), true)).read_as(ty),
+            _ => return None,
+        })
+    }
+}
