@@ -8,6 +8,7 @@ pub mod emit;
 pub mod exceptions;
 pub mod frame;
 mod frequency;
+pub mod inline_asm;
 pub mod machine;
 mod module;
 mod placement;

@@ -96,7 +96,7 @@ pub struct Expression {
     pub in_range: Option<(i64, i64)>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Default)]
 pub struct InlineAssembly {
     pub template: Box<[u8]>,
     pub constraints: Box<[u8]>,

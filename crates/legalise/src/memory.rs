@@ -201,7 +201,9 @@ impl<'e> Expander<'e> {
         }
         match value.shape() {
             Shape::Legal => drop(place.base.offset(place.offset).store(value, place.access())),
-            Shape::Padded(_) if value.width() % 8 == 0 => self.store_integer(place, value.ty, self.part(value)),
+            Shape::Padded(_) if value.width().is_multiple_of(8) => {
+                self.store_integer(place, value.ty, self.part(value))
+            }
             Shape::Padded(_) => self.store_integer(place, value.ty, self.extended(value, false)),
             Shape::Words(_) => self.store_integer(place, value.ty, value),
             shape => {

@@ -42,6 +42,11 @@ pub(crate) const SPELLINGS: [(Condition, &[&str]); 16] = [
 ];
 
 impl Condition {
+    /// The condition with this encoding.
+    pub fn numbered(number: u8) -> Self {
+        SPELLINGS[usize::from(number)].0
+    }
+
     /// The condition spelled `name`, as in `jNAME`.
     pub fn named(name: &str) -> Option<Self> {
         SPELLINGS.iter().find(|entry| entry.1.contains(&name)).map(|entry| entry.0)

@@ -1,18 +1,22 @@
 //! What the selector takes. The legaliser expands the rest.
 
-use bezoar_ir::{AtomicOp, BinaryOp, CastOp, Context, Convention, FloatKind, Intrinsic, Op, Type};
-use bezoar_legalise::{Action, Capabilities, Operation, Registers};
+use bezoar_ir::{AtomicOp, BinaryOp, CastOp, Context, Convention, FloatKind, IntPredicate, Intrinsic, Op, Type};
+use bezoar_legalise::{Action, Capabilities, Expander, Operation, Registers, Term, uniform_int};
 
-use crate::Features;
+use crate::{Features, expand, packed};
 
 impl Capabilities for Features {
     fn registers(&self) -> Registers {
         use FloatKind::*;
-        Registers { word: 64, floats: &[Double, Float, X86Fp80, Half, BFloat, Fp128], vector: 0 }
+        Registers { word: 64, floats: &[Double, Float, X86Fp80, Half, BFloat, Fp128], vector: 128 }
     }
 
     fn supports(&self, context: &Context, operation: &Operation<'_>) -> bool {
         match operation.action {
+            Action::Op(Op::Call(..) | Op::Invoke(_)) => operation.operands[0].as_global().is_none(),
+            _ if context.as_vector(operation.ty).or(context.as_vector(operation.input)).is_some() => {
+                self.supports_vector(context, operation)
+            }
             Action::Op(op) => supports_op(context, op, operation),
             Action::Intrinsic(intrinsic) => self.supports_intrinsic(intrinsic, operation),
         }
@@ -22,6 +26,14 @@ impl Capabilities for Features {
         let count = |wanted: fn(Type) -> bool| pieces.iter().filter(|&&piece| wanted(piece)).count();
         let (integers, extended) = (count(|ty| ty.is_int() || ty.is_pointer()), count(|ty| ty == Type::X86_FP80));
         integers <= 3 && extended <= 2 && pieces.len() - integers - extended <= 4
+    }
+
+    fn expand<'e>(&self, expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option<Term<'e>> {
+        expand::operation(*self, expander, operation)
+    }
+
+    fn sign_bits<'e>(&self, register: Term<'e>) -> Option<Term<'e>> {
+        Some(expand::sign_bits(register))
     }
 }
 
@@ -46,7 +58,7 @@ fn supports_op(context: &Context, op: Op, operation: &Operation<'_>) -> bool {
         Op::Cast(CastOp::FpToSi) => computes(input) && is_wide(ty),
         Op::Cast(CastOp::SiToFp) => is_wide(input) && computes(ty),
         Op::Cast(CastOp::FpToUi | CastOp::UiToFp) => false,
-        Op::Cast(CastOp::BitCast) => context.bit_size(ty) != 16,
+
         Op::Load(access) => is_atomic(ty, access.align),
         Op::Store(access) => is_atomic(input, access.align),
         Op::CmpXchg { access, .. } => context.element_type(ty, 0).is_some_and(|ty| is_atomic(ty, access.align)),
@@ -60,6 +72,33 @@ fn supports_op(context: &Context, op: Op, operation: &Operation<'_>) -> bool {
 }
 
 impl Features {
+    fn supports_vector(self, context: &Context, operation: &Operation<'_>) -> bool {
+        let Operation { action, ty, input, operands, .. } = *operation;
+        let lane = context.lane_type(input);
+        let has_instruction = packed::instruction(self, action, lane).is_some();
+        let is_lane = |index| {
+            let is_moved = !matches!(lane, Type::HALF | Type::BFLOAT);
+            is_moved && context.as_u64(index).is_some_and(|index| index < context.element_count(input))
+        };
+        let Action::Op(op) = action else { return has_instruction };
+        match op {
+            Op::Phi | Op::Freeze | Op::Select | Op::ShuffleVector => true,
+            Op::Load(access) | Op::Store(access) => access.ordering.is_none(),
+            Op::Binary(op) if op.is_shift() => has_instruction && uniform_int(context, operands[1]).is_some(),
+            Op::ICmp(IntPredicate::Eq | IntPredicate::Sgt) => true,
+            Op::Cast(
+                CastOp::BitCast | CastOp::PtrToInt | CastOp::PtrToAddr | CastOp::IntToPtr | CastOp::AddrSpaceCast,
+            ) => true,
+            Op::Cast(op) => packed::conversion(op, lane, context.lane_type(ty)).is_some(),
+            Op::ExtractElement => is_lane(operands[1]),
+            Op::InsertElement => {
+                let is_first = context.is_undef_or_poison(operands[0]) && context.is_zero(operands[2]);
+                is_lane(operands[2]) && (lane != Type::I8 || is_first || self.contains(Self::SSE41))
+            }
+            _ => has_instruction,
+        }
+    }
+
     fn supports_intrinsic(self, intrinsic: Intrinsic, operation: &Operation<'_>) -> bool {
         use Intrinsic::*;
         let Operation { input, operands, .. } = *operation;

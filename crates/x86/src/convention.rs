@@ -11,6 +11,17 @@ const WORD: Align = Align::at_least(8);
 /// The most bytes of arguments that a call may pass on the stack.
 const MAX_STACK_BYTES: u64 = 1 << 23;
 
+/// The offsets of the fields of a `va_list`, and within the save area that it points to.
+pub mod va_list {
+    pub const GENERAL_OFFSET: i32 = 0;
+    pub const VECTOR_OFFSET: i32 = 4;
+    pub const STACK_AREA: i32 = 8;
+    pub const SAVE_AREA: i32 = 16;
+    /// The six general argument registers come first.
+    pub const SAVED_VECTORS: i32 = 6 * 8;
+    pub const SAVE_AREA_SIZE: i32 = SAVED_VECTORS + 16 * super::VECTOR_ARGUMENTS as i32;
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub struct Rules {
     pub arguments: &'static [Physical],

@@ -2,11 +2,13 @@
 
 use bezoar_asm::Unit;
 use bezoar_codegen::emit::Emission;
+use bezoar_codegen::machine::Constraint;
 use bezoar_codegen::registers::RegisterFile;
-use bezoar_codegen::{Linker, allocate, prepare};
+use bezoar_codegen::{Linker, allocate, inline_asm, prepare};
 use bezoar_ir::{AttributeKind, Attributes, Body, Error, Global, Result};
 
 use crate::Features;
+use crate::constraints::Constraints;
 use crate::convention::{Rules, result_registers, result_types};
 use crate::emit::{self, Layout};
 use crate::registers::{ALL, RBP, RSP};
@@ -21,11 +23,15 @@ pub fn compile(linker: &Linker, global: Global, body: &mut Body, unit: &mut Unit
     let features = Features::new(&options.cpu, &options.features).refined(attributes);
     let optimise = options.level > 0 && !attributes.has(AttributeKind::OptNone);
 
+    inline_asm::simplify(context, body, &Constraints)?;
     let signature = bezoar_legalise::legalise(context, global, body, &features, optimise)?;
     prepare::run(context, body, attributes, optimise);
     let Selected { mut function, payloads, needs } =
         select::run(linker, body, signature, declaration.convention, features, optimise)?;
 
+    if needs.frame_pointer && function.operands.iter().any(|operand| operand.constraint == Constraint::Fixed(RBP)) {
+        return Err(Error::unplaced("inline assembly cannot have `rbp` in a function with a frame pointer"));
+    }
     let results = result_registers(result_types(context, &context.signature(signature.ty).result));
     let file = RegisterFile {
         allocatable: if needs.frame_pointer { ALL - RSP - RBP } else { ALL - RSP },

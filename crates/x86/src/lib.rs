@@ -1,10 +1,13 @@
 //! Internal to bezoar: the x86-64 back end.
 
 mod capabilities;
+mod constraints;
 mod convention;
 mod emit;
+mod expand;
 mod features;
 mod function;
+mod packed;
 mod payload;
 mod registers;
 mod select;

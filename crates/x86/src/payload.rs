@@ -2,9 +2,12 @@
 
 use bezoar_asm::{Modifier, Reference, Symbol};
 use bezoar_codegen::frame::Slot;
+use bezoar_codegen::inline_asm::{Argument, Statement};
 use bezoar_codegen::machine::{Block, Virtual};
-use bezoar_ir::Align;
+use bezoar_ir::{Align, Type};
 use bezoar_x86_asm::{Condition, Mnemonic, Prefix, Register, Size};
+
+use crate::constraints::Special;
 
 pub enum Payload {
     Plain(Plain),
@@ -24,6 +27,36 @@ pub enum Payload {
         if_false: Block,
     },
     Return,
+    Assembly(Box<Assembly>),
+}
+
+pub struct Assembly {
+    pub statement: Statement<Address>,
+    /// What operands pass through on their way to and from the x87 stack.
+    pub scratch: Option<Address>,
+    /// A bit for each place on the x87 stack whose input the statement pops.
+    pub popped: u8,
+}
+
+/// An operand of inline assembly on the x87 stack.
+pub struct Stacked {
+    pub depth: u8,
+    pub operand: usize,
+    pub ty: Type,
+    pub is_output: bool,
+}
+
+impl Assembly {
+    pub fn stacked(&self) -> impl Iterator<Item = Stacked> {
+        self.statement.arguments.iter().filter_map(|argument| match *argument {
+            Argument::Special { number, operand, ty, is_output }
+                if let Special::Stacked(depth) = Special::numbered(number) =>
+            {
+                Some(Stacked { depth, operand, ty, is_output })
+            }
+            _ => None,
+        })
+    }
 }
 
 #[derive(Clone, Copy)]

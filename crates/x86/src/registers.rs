@@ -1,7 +1,9 @@
 //! The registers that the allocator hands out.
 
 use bezoar_codegen::registers::{Class, Physical, RegisterSet};
-use bezoar_x86_asm::{Register, Size};
+use bezoar_ir::{FloatKind, Type};
+use bezoar_x86_asm::Register;
+use bezoar_x86_asm::Size::{self, *};
 
 macro_rules! general {
     ($($name:ident)*) => {
@@ -25,5 +27,19 @@ pub fn named(register: Physical, size: Size) -> Register {
     match register.class() {
         Class::Integer => Register::general(register.number(), size),
         Class::Float => Register::xmm(register.number()),
+    }
+}
+
+/// How many bytes of memory a value of a legal type takes.
+#[inline]
+pub fn size_of(ty: Type) -> Size {
+    match (ty.int_width(), ty.float_kind()) {
+        (Some(..=8), _) => Byte,
+        (Some(16), _) | (_, Some(FloatKind::Half | FloatKind::BFloat)) => Word,
+        (Some(32), _) | (_, Some(FloatKind::Float)) => Dword,
+        (Some(_), _) | (_, Some(FloatKind::Double)) => Qword,
+        (_, Some(FloatKind::X86Fp80)) => Tbyte,
+        _ if ty.is_pointer() => Qword,
+        _ => Xmmword,
     }
 }

@@ -108,7 +108,7 @@ impl<'a> Linker<'a> {
         self.symbols.intern(&[prefix.as_bytes(), self.context.text(label)].concat())
     }
 
-    pub(super) fn place(&self, global: Global) -> u32 {
+    pub(crate) fn place(&self, global: Global) -> u32 {
         self.entry(global).map_or(0, |entry| entry.place)
     }
 

@@ -65,7 +65,7 @@ impl<'e> Expander<'e> {
         let divisor = right.uniform().filter(|divisor| !divisor.is_zero())?;
         let signed = matches!(op, SDiv | SRem);
         let is_shift = if signed { divisor.abs() } else { divisor.clone() }.is_power_of_two();
-        if !is_shift && !(self.legality.for_speed && left.width() <= 2 * self.legality.registers.word) {
+        if !(is_shift || (self.legality.for_speed && left.width() <= 2 * self.legality.registers.word)) {
             return None;
         }
         Some(match op {

@@ -1,5 +1,6 @@
 //! Emission for x86-64: payloads and their allocated operands become instructions.
 
+mod assembly;
 mod frame;
 mod operands;
 
@@ -58,6 +59,7 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
         match self.payloads[payload] {
             Payload::Plain(ref plain) => self.plain(plain, locations),
             Payload::Nothing => {}
+            Payload::Assembly(ref assembly) => self.assembly(assembly, locations)?,
             Payload::MoveIf(condition) => {
                 let done = self.unit.new_label();
                 self.jump_if(condition.negated(), done);

@@ -2,7 +2,7 @@
 
 use bezoar_codegen::machine::Role;
 use bezoar_codegen::registers::Physical;
-use bezoar_ir::{ConstantKind, FloatKind};
+use bezoar_ir::ConstantKind;
 use bezoar_x86_asm::{Prefix, Register};
 
 use super::prelude::*;
@@ -26,20 +26,6 @@ pub enum Argument {
     /// An input that the instruction does not name. These and the following come last.
     ImpliedRead(Virtual, Physical),
     ImpliedWrite(Virtual, Physical),
-}
-
-/// How many bytes of memory a value of a legal type takes.
-#[inline]
-pub fn size_of(ty: Type) -> Size {
-    match (ty.int_width(), ty.float_kind()) {
-        (Some(..=8), _) => Byte,
-        (Some(16), _) | (_, Some(FloatKind::Half | FloatKind::BFloat)) => Word,
-        (Some(32), _) | (_, Some(FloatKind::Float)) => Dword,
-        (Some(_), _) | (_, Some(FloatKind::Double)) => Qword,
-        (_, Some(FloatKind::X86Fp80)) => Tbyte,
-        _ if ty.is_pointer() => Qword,
-        _ => Xmmword,
-    }
 }
 
 /// The size to compute at where the upper bits do not matter. Writing less than 32 bits merges with the old value.

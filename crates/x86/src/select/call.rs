@@ -2,8 +2,9 @@
 
 use bezoar_asm::{Modifier, Reference};
 use bezoar_codegen::frame::Contents;
+use bezoar_codegen::inline_asm::assembly;
 use bezoar_codegen::registers::Physical;
-use bezoar_ir::{Align, AttributeKind, Attributes, Call, ConstantKind, Convention, Error, Result, TailKind};
+use bezoar_ir::{Align, AttributeKind, Attributes, Call, Convention, Error, Result, TailKind};
 use smallvec::SmallVec;
 
 use super::prelude::*;
@@ -34,10 +35,8 @@ impl<'a> Selector<'a> {
             }
             return self.intrinsic(inst, intrinsic, call.arguments);
         }
-        if let Some(ConstantKind::InlineAssembly(_)) =
-            call.callee.as_constant().map(|callee| self.context.constant_kind(callee))
-        {
-            return Err(Error::unplaced("inline assembly is not supported on x86-64"));
+        if assembly(self.context, call.callee).is_some() {
+            return self.assembly(inst).map(|()| None);
         }
         let plan = self.plan(call)?;
         self.needs.outgoing = self.needs.outgoing.max(plan.placer.stack_size);
@@ -188,7 +187,7 @@ impl<'a> Selector<'a> {
         let call = self.body.as_call(self.context, inst).expect("the instruction is a call");
         let is_guaranteed = call.site.convention == Convention::TAIL && self.convention == Convention::TAIL;
         let is_required = kind == TailKind::MustTail || is_guaranteed;
-        let is_function = call.intrinsic(self.context).is_none() && !self.is_assembly(call.callee);
+        let is_function = call.intrinsic(self.context).is_none() && assembly(self.context, call.callee).is_none();
         let returns_it = self.body.operands(ret).iter().all(|&value| value == inst.into());
         if !is_function || !returns_it || !(is_required || self.optimise) {
             return Ok(false);
@@ -207,13 +206,6 @@ impl<'a> Selector<'a> {
         self.tail_call(&plan, kind == TailKind::MustTail);
         self.absorb(inst);
         Ok(true)
-    }
-
-    fn is_assembly(&self, callee: Value) -> bool {
-        matches!(
-            callee.as_constant().map(|callee| self.context.constant_kind(callee)),
-            Some(ConstantKind::InlineAssembly(_))
-        )
     }
 
     fn may_jump(&self, inst: Inst, plan: &Plan) -> bool {

@@ -42,13 +42,14 @@ impl Selector<'_> {
         if let Some(address) = value.as_inst().and_then(|_| self.folded(value, size_of(ty))) {
             return self.load(ty, address);
         }
-        let (size, value) = (widened(size_of(ty)), self.register(value));
-        self.produce(
-            if size == Dword { Mnemonic::Movd } else { Mnemonic::Movq },
-            Class::of(ty),
-            size,
-            Read(value, size),
-        )
+        let value = self.register(value);
+        self.cross(value, widened(size_of(ty)))
+    }
+
+    /// Moves the low `size` of a register to one of the other class, with zeros above it.
+    pub(super) fn cross(&mut self, register: Virtual, size: Size) -> Virtual {
+        let class = if self.class(register) == Class::Integer { Class::Float } else { Class::Integer };
+        self.produce(if size == Dword { Mnemonic::Movd } else { Mnemonic::Movq }, class, size, Read(register, size))
     }
 
     /// `value` in the low `size` of a register.

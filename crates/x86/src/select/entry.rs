@@ -8,12 +8,8 @@ use smallvec::SmallVec;
 
 use super::call::Bindings;
 use super::prelude::*;
-use crate::convention::{Place, Placer, Rules, VECTOR_ARGUMENTS, result_registers, result_types};
+use crate::convention::{Place, Placer, Rules, VECTOR_ARGUMENTS, result_registers, result_types, va_list};
 use crate::registers::{RAX, xmm};
-
-/// The area that a `va_list` points to has the six general argument registers, and then the vector ones.
-const SAVED_VECTORS_OFFSET: i32 = 6 * 8;
-const SAVE_AREA_SIZE: u64 = SAVED_VECTORS_OFFSET as u64 + 16 * VECTOR_ARGUMENTS as u64;
 
 pub struct Incoming {
     places: SmallVec<[Place; 8]>,
@@ -97,7 +93,9 @@ impl Selector<'_> {
             match Rules::SYSTEM_V.arguments.iter().position(|&other| other == register) {
                 Some(index) => self.store(value, Qword, area.plus(8 * index as i32)),
                 None if register.class() == Class::Integer => {}
-                None => self.store(value, Xmmword, area.plus(SAVED_VECTORS_OFFSET + 16 * i32::from(register.number()))),
+                None => {
+                    self.store(value, Xmmword, area.plus(va_list::SAVED_VECTORS + 16 * i32::from(register.number())))
+                }
             }
         }
     }
@@ -111,16 +109,17 @@ impl Selector<'_> {
         let area = *self
             .incoming
             .save_area
-            .get_or_insert_with(|| frame.new_slot(SAVE_AREA_SIZE, Self::STACK_ALIGN, Contents::Spill));
+            .get_or_insert_with(|| frame.new_slot(va_list::SAVE_AREA_SIZE as u64, Self::STACK_ALIGN, Contents::Spill));
         let Placer { general_used, vectors_used, stack_size, .. } = self.incoming.placer;
         let list = self.address(list);
-        let offsets = [8 * general_used as i32, SAVED_VECTORS_OFFSET + 16 * i32::from(vectors_used)];
-        for (field, offset) in [0, 4].into_iter().zip(offsets) {
+        let offsets = [8 * general_used as i32, va_list::SAVED_VECTORS + 16 * i32::from(vectors_used)];
+        for (field, offset) in [va_list::GENERAL_OFFSET, va_list::VECTOR_OFFSET].into_iter().zip(offsets) {
             self.emit(Mnemonic::Mov, [Memory(list.plus(field), Dword), Immediate(offset.into())]);
         }
-        for (field, target) in
-            [(8, Address::from(Base::Incoming).plus(stack_size as i32)), (16, Base::Slot(area).into())]
-        {
+        for (field, target) in [
+            (va_list::STACK_AREA, Address::from(Base::Incoming).plus(stack_size as i32)),
+            (va_list::SAVE_AREA, Base::Slot(area).into()),
+        ] {
             let pointer = self.lea(target);
             self.store(pointer, Qword, list.plus(field));
         }

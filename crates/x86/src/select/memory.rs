@@ -59,6 +59,7 @@ impl Selector<'_> {
             let (operand, address) = (self.direct(operand, size), self.address(pointer));
             self.emit(mnemonic, [Memory(address, size), operand]);
         } else {
+            let value = self.first_lane_of(value).unwrap_or(value);
             let (register, address) = (self.register(value), self.address(pointer));
             self.store(register, size, address);
         }

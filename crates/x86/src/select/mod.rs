@@ -7,6 +7,7 @@
 mod address;
 mod arguments;
 mod arithmetic;
+mod assembly;
 mod atomic;
 mod bits;
 mod blocks;
@@ -20,6 +21,7 @@ mod float;
 mod intrinsic;
 mod memory;
 mod stack;
+mod vector;
 mod x87;
 
 use std::ops::{Deref, DerefMut};
@@ -125,7 +127,7 @@ impl<'a> Select<'a> for Selector<'a> {
     }
 
     fn after_call(&mut self, call: Inst, index: usize) -> Option<[Virtual; 2]> {
-        self.after_invoke(call, index)
+        matches!(self.body.op(call), Op::Invoke(_)).then(|| self.after_invoke(call, index))?
     }
 
     fn materialise(&mut self, constant: Constant) -> Virtual {
@@ -141,6 +143,11 @@ impl Selector<'_> {
     /// Returns the register with the instruction's value, unless it has none or defines it itself.
     fn select(&mut self, inst: Inst) -> Result<Option<Virtual>> {
         let (op, ty, operands) = (self.body.op(inst), self.body[inst].ty, self.body.operands(inst));
+        if ty.is_composite()
+            && let Some(vector) = self.vector(inst)
+        {
+            return Ok(Some(vector));
+        }
         Ok(Some(match op {
             Op::Load(_) => {
                 let address = self.address(operands[0]);
@@ -153,6 +160,7 @@ impl Selector<'_> {
             Op::FNeg => self.negate_float(operands[0]),
             Op::Cast(op) => self.cast(op, operands[0], ty),
             Op::ICmp(_) | Op::FCmp(_) => self.comparison_value(inst),
+            Op::ExtractElement => self.extract_lane(ty, operands[0], operands[1]),
             Op::Select => self.choose(inst),
             Op::Freeze => self.freeze(operands[0]),
             Op::Alloca { allocated, align, .. } => self.alloca(inst, allocated, align),
@@ -207,6 +215,7 @@ mod prelude {
 
     pub(super) use super::Selector;
     pub(super) use super::arguments::Argument::{self, *};
-    pub(super) use super::arguments::{size_of, widened};
+    pub(super) use super::arguments::widened;
     pub(super) use crate::payload::{Address, Base, Payload, Test};
+    pub(super) use crate::registers::size_of;
 }

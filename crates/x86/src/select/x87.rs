@@ -11,7 +11,7 @@ const SECOND: Argument = Named(Register::st(1));
 const TRUNCATE: i64 = 0xc00;
 
 impl Selector<'_> {
-    fn scratch(&mut self) -> Address {
+    pub(super) fn scratch(&mut self) -> Address {
         let frame = &mut self.selection.function.frame;
         Base::Slot(*self.scratch.get_or_insert_with(|| frame.new_slot(16, Self::STACK_ALIGN, Contents::Spill))).into()
     }

@@ -1,0 +1,142 @@
+//! Matches a statement's constraints with its values, and chooses a place for each.
+
+use bezoar_ir::{
+    AttributeKind, Body, Call, Constraint, ConstraintCode, ConstraintKind, Context, Error, Result, Type, Value,
+};
+
+use super::{Codes, Place};
+
+/// The code that marks the second half of a pair in a simplified statement. No front end writes it.
+pub(super) const SECOND_HALF: &[u8] = b"+";
+
+/// An input or an output.
+pub(super) struct Operand<'a> {
+    pub constraint: &'a Constraint<'a>,
+    /// The codes of the chosen alternative.
+    pub codes: &'a [ConstraintCode<'a>],
+    /// The call's argument, unless this is a result.
+    pub value: Option<Value>,
+    /// The type of the value, or of what it points to if the constraint is indirect.
+    pub ty: Type,
+    pub place: Place,
+    /// For an input, the output whose place it shares.
+    pub tie: Option<usize>,
+}
+
+impl Operand<'_> {
+    pub fn is_output(&self) -> bool {
+        self.constraint.kind == ConstraintKind::Output
+    }
+
+    pub fn is_second_half(&self) -> bool {
+        self.codes.contains(&ConstraintCode::Class(SECOND_HALF))
+    }
+}
+
+pub(super) struct Chooser<'a> {
+    pub context: &'a Context,
+    pub body: &'a Body,
+    pub codes: &'a dyn Codes,
+    pub call: Call<'a>,
+}
+
+impl Chooser<'_> {
+    /// The operands under the first alternative that suits them all.
+    pub fn operands<'c>(&self, constraints: &'c [Constraint<'c>]) -> Result<Vec<Operand<'c>>> {
+        let count = constraints.iter().map(|constraint| constraint.alternatives.len()).max().unwrap_or(1);
+        let first = self.alternative(constraints, 0);
+        (1..count).fold(first, |best, index| best.or_else(|error| self.alternative(constraints, index).or(Err(error))))
+    }
+
+    fn alternative<'c>(&self, constraints: &'c [Constraint<'c>], index: usize) -> Result<Vec<Operand<'c>>> {
+        let codes_of =
+            |constraint: &'c Constraint| &constraint.alternatives[index.min(constraint.alternatives.len() - 1)];
+        let mut types = self.types(constraints).into_iter();
+        let mut operands: Vec<Operand> = Vec::new();
+        let is_operand = |each: &&Constraint| matches!(each.kind, ConstraintKind::Input | ConstraintKind::Output);
+        for constraint in constraints.iter().filter(is_operand) {
+            let (value, ty) = types.next().expect("the verifier has matched constraints and values");
+            let codes = codes_of(constraint);
+            let tie = codes
+                .iter()
+                .find_map(|code| if let ConstraintCode::Tied(output) = code { Some(*output) } else { None });
+            let is_tied_to =
+                constraints.iter().any(|other| codes_of(other).contains(&ConstraintCode::Tied(operands.len())));
+            let mut operand = Operand { constraint, codes, value, ty, place: Place::Memory, tie };
+            operand.place = match tie {
+                Some(output) => operands[output].place,
+                None => self.place(&operand, is_tied_to).ok_or_else(|| self.refusal(&operand, operands.len()))?,
+            };
+            operands.push(operand);
+        }
+        Ok(operands)
+    }
+
+    /// The argument, if any, and the type of each input and output.
+    fn types(&self, constraints: &[Constraint]) -> Vec<(Option<Value>, Type)> {
+        let result = self.context.signature(self.call.site.ty).result;
+        let has_fields = constraints.iter().filter(|constraint| constraint.gives_result()).count() > 1;
+        let (mut arguments, mut fields) = (self.call.arguments.iter().enumerate(), 0..);
+        let describe = |constraint: &Constraint| {
+            if constraint.gives_result() {
+                return Some((
+                    None,
+                    if has_fields { self.context.element_type(result, fields.next()?)? } else { result },
+                ));
+            }
+            let (index, &value) = constraint.takes_argument().then(|| arguments.next())??;
+            let pointee =
+                self.context.parameter_attributes(self.call.site.attributes, index).ty(AttributeKind::ElementType);
+            let own = self.body.type_of(self.context, value);
+            Some((Some(value), pointee.filter(|_| constraint.is_indirect).unwrap_or(own)))
+        };
+        constraints.iter().filter_map(describe).collect()
+    }
+
+    fn place(&self, operand: &Operand, is_tied_to: bool) -> Option<Place> {
+        let places = operand.codes.iter().flat_map(|&code| self.codes.places(code, operand.ty));
+        let is_indirect = operand.constraint.is_indirect;
+        let direct = operand.value.filter(|_| !is_indirect);
+        let is_number = direct.is_some_and(|value| self.context.as_int(value).is_some());
+        let rank = |place: Place| match place {
+            Place::Number(test) => number(self.context, direct?, test).map(|_| 0),
+            // An address may need the loader's help, which a register always gets.
+            Place::Constant => direct?.as_constant().map(|_| if is_number { 0 } else { 3 }),
+            Place::Address => direct.map(|_| 1),
+            Place::Memory => operand.value.map(|_| if is_indirect && !is_tied_to { 1 } else { 4 }),
+            _ => self.codes.carrier(self.context, operand.ty, place.class()?).map(|_| 2),
+        };
+        places.filter_map(|place| Some((rank(place)?, place))).min_by_key(|&(rank, _)| rank).map(|(_, place)| place)
+    }
+
+    fn refusal(&self, operand: &Operand, index: usize) -> Error {
+        let spelled =
+            String::from_utf8_lossy(&operand.codes.iter().flat_map(|&code| spelling(code)).collect::<Vec<_>>())
+                .into_owned();
+        if operand.codes.iter().all(|&code| self.codes.places(code, operand.ty).is_empty()) {
+            return Error::unplaced(format!("the inline assembly constraint `{spelled}` is not supported"));
+        }
+        let ty = self.context.display_type(operand.ty);
+        Error::unplaced(format!(
+            "operand {index} of the inline assembly, of type `{ty}`, does not meet the constraint `{spelled}`"
+        ))
+    }
+}
+
+/// An integer constant, read as signed or else as unsigned so that it passes `test`.
+pub(super) fn number(context: &Context, value: Value, test: fn(i64) -> bool) -> Option<i64> {
+    let int = context.as_int(value)?;
+    let (signed, unsigned) = (int.to_i64().filter(|_| int.width() > 1), context.as_u64(value).map(|bits| bits as i64));
+    signed.into_iter().chain(unsigned).find(|&number| test(number))
+}
+
+/// A code as a constraint string has it.
+pub(super) fn spelling(code: ConstraintCode) -> Vec<u8> {
+    match code {
+        ConstraintCode::Class(letter @ [_]) => letter.to_vec(),
+        ConstraintCode::Class(letters @ [_, _]) => [b"^", letters].concat(),
+        ConstraintCode::Class(letters) => [&[b'@', b'0' + letters.len() as u8], letters].concat(),
+        ConstraintCode::Named(name) => [b"{", name, b"}"].concat(),
+        ConstraintCode::Tied(output) => output.to_string().into_bytes(),
+    }
+}

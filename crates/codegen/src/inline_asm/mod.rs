@@ -1,0 +1,118 @@
+//! Inline assembly, as far as it is the same for all targets.
+//!
+//! Before legalisation, [`simplify`] leaves each statement with one alternative, and with operands whose types fit the
+//! places chosen for them. [`select`] makes it one machine instruction, and [`Statement::text`] fills in its template
+//! once registers are known.
+
+mod choice;
+mod selection;
+mod simplification;
+mod template;
+
+use bezoar_asm::Expression;
+use bezoar_ir::{Constant, ConstantKind, ConstraintCode, Context, InlineAssembly, Type, Value};
+pub use selection::{SelectAssembly, select};
+pub use simplification::simplify;
+use smallvec::SmallVec;
+
+use crate::machine::Block;
+use crate::registers::{Class, Physical, RegisterSet};
+
+/// A target's constraint codes.
+pub trait Codes {
+    /// The places that `code` allows for a value of type `ty`; none if the code is unknown.
+    fn places(&self, code: ConstraintCode, ty: Type) -> SmallVec<[Place; 3]>;
+
+    /// How registers of `class` hold a value of type `ty`, if they can.
+    fn carrier(&self, context: &Context, ty: Type, class: Class) -> Option<Carrier>;
+
+    /// The allocated registers that a clobber names.
+    fn clobbered(&self, name: &[u8]) -> RegisterSet;
+}
+
+/// Where an operand can be.
+#[derive(Clone, Copy)]
+pub enum Place {
+    Register(Class),
+    Among(RegisterSet),
+    /// The second half of a pair goes to the next register.
+    Fixed(Physical),
+    /// A place that is not allocated, such as the flags, by the target's own number. The target moves the value there
+    /// from a register of the class, or back.
+    Special(Class, u8),
+    Memory,
+    /// The value is a pointer, and the template sees the memory there.
+    Address,
+    /// An integer that passes the test.
+    Number(fn(i64) -> bool),
+    /// An integer or an address that the linker knows.
+    Constant,
+}
+
+impl Place {
+    fn class(self) -> Option<Class> {
+        match self {
+            Self::Register(class) | Self::Special(class, _) => Some(class),
+            Self::Among(set) => set.lowest().map(Physical::class),
+            Self::Fixed(register) => Some(register.class()),
+            Self::Memory | Self::Address | Self::Number(_) | Self::Constant => None,
+        }
+    }
+}
+
+/// The legal type in which a value's bits reach a register.
+#[derive(Clone, Copy)]
+pub enum Carrier {
+    One(Type),
+    /// Two of this type, the low half first.
+    Pair(Type),
+}
+
+/// A selected statement. `M` is the target's form of an address.
+pub struct Statement<M> {
+    callee: Constant,
+    /// What `$0`, `$1` and so on stand for.
+    pub arguments: Vec<Argument<M>>,
+    /// What `${:uid}` stands for.
+    unique: u64,
+    /// Whether it is a `callbr`, and so ends its block.
+    pub jumps: bool,
+}
+
+/// An `operand` is an index among the machine instruction's.
+#[derive(Clone, Copy)]
+pub enum Argument<M> {
+    Register {
+        operand: usize,
+        second: Option<usize>,
+        ty: Type,
+    },
+    Special {
+        number: u8,
+        operand: usize,
+        ty: Type,
+        is_output: bool,
+    },
+    /// The registers of the address start at `operand`.
+    Memory {
+        address: M,
+        operand: usize,
+    },
+    Constant(Expression),
+    Label(Block),
+}
+
+impl<M> Statement<M> {
+    pub fn source<'a>(&self, context: &'a Context) -> &'a InlineAssembly {
+        assembly(context, self.callee.into()).expect("a statement calls inline assembly")
+    }
+}
+
+/// The inline assembly that `callee` is.
+#[inline]
+pub fn assembly(context: &Context, callee: Value) -> Option<&InlineAssembly> {
+    match context.constant_kind(callee.as_constant().filter(|constant| constant.as_global().is_none())?) {
+        ConstantKind::InlineAssembly(assembly) => Some(assembly),
+        _ => None,
+    }
+}

@@ -1,0 +1,193 @@
+//! Turns a simplified statement into the operands of one machine instruction.
+
+use bezoar_asm::Expression;
+use bezoar_ir::{ConstraintCode, ConstraintKind, Error, Id, Inst, Op, Result, Value};
+
+use super::choice::{self, Chooser};
+use super::{Argument, Codes, Place, Statement, assembly};
+use crate::machine::{Constraint, Operand, Role, Virtual};
+use crate::registers::{Physical, RegisterSet};
+use crate::select::Select;
+
+/// The most inputs and outputs that a statement may have.
+const MAX_OPERANDS: usize = 64;
+
+/// A selector that can put operands of inline assembly in memory.
+pub trait SelectAssembly<'a>: Select<'a> {
+    type Address: Copy;
+
+    /// Pushes whatever it takes to reach the memory at `pointer`.
+    fn assembly_address(&mut self, pointer: Value) -> Self::Address;
+
+    /// Adds the registers of `address` as operands that are read late.
+    fn read_assembly_address(&mut self, address: Self::Address);
+}
+
+/// What an operand is made from.
+enum Source<M> {
+    Register(Virtual),
+    Memory(M),
+    Constant(Expression),
+}
+
+/// Adds the operands of the call `inst`. The target then pushes the statement, with the clobbers.
+pub fn select<'a, S: SelectAssembly<'a>>(
+    selector: &mut S,
+    codes: &dyn Codes,
+    inst: Inst,
+) -> Result<(Statement<S::Address>, RegisterSet)> {
+    let (context, body) = (selector.context, selector.body);
+    let call = body.as_call(context, inst).expect("the instruction is a call");
+    let constraints = assembly(context, call.callee).expect("the callee is inline assembly").parse_constraints()?;
+    let operands = Chooser { context, body, codes, call }.operands(&constraints)?;
+    if operands.len() > MAX_OPERANDS {
+        return Err(Error::unplaced(format!("the inline assembly exceeds the limit of {MAX_OPERANDS} operands")));
+    }
+    let clobber_codes =
+        constraints.iter().filter(|each| each.kind == ConstraintKind::Clobber).flat_map(|each| each.codes());
+    let clobbers = clobber_codes.fold(RegisterSet::EMPTY, |set, code| match code {
+        ConstraintCode::Named(name) => set | codes.clobbered(name),
+        _ => set,
+    });
+    let fixed = fixed_registers(&operands, clobbers)?;
+    let sources = sources(selector, inst, &operands)?;
+    let mut arguments = add_operands(selector, &operands, &sources, &fixed, !clobbers.is_empty());
+    arguments.extend(call.targets().skip(1).map(|target| Argument::Label(selector.successor(target))));
+    let statement = Statement {
+        callee: call.callee.as_constant().expect("inline assembly is a constant"),
+        arguments,
+        unique: inst.index() as u64,
+        jumps: matches!(body.op(inst), Op::CallBr(_)),
+    };
+    Ok((statement, clobbers))
+}
+
+/// The register of each operand that the allocator has no say in.
+fn fixed_registers(operands: &[choice::Operand], clobbers: RegisterSet) -> Result<Vec<Option<Physical>>> {
+    let mut fixed = vec![None; operands.len()];
+    // Those in use at the start of the statement, and at its end.
+    let mut taken = [RegisterSet::EMPTY; 2];
+    for is_named in [true, false] {
+        for (index, operand) in operands.iter().enumerate() {
+            let is_read = !operand.is_output()
+                || operand.constraint.is_early_clobber
+                || operands.iter().any(|other| other.tie == Some(index));
+            let times = &mut taken[usize::from(!is_read)..=usize::from(operand.is_output())];
+            let busy = times.iter().fold(RegisterSet::EMPTY, |set, &more| set | more);
+            let register = match (operand.place, operand.tie) {
+                (_, Some(output)) => {
+                    fixed[index] = fixed[output];
+                    continue;
+                }
+                (Place::Fixed(first), _) if is_named => {
+                    let register = Physical::new(first.class(), first.number() + u8::from(operand.is_second_half()));
+                    Some(register)
+                        .filter(|&register| !busy.contains(register) || is_named_tie(operands, operand, first))
+                }
+                (Place::Among(set), _) if !is_named => (set - busy - clobbers).lowest(),
+                _ => continue,
+            };
+            let register = register
+                .ok_or_else(|| Error::unplaced("two operands of the inline assembly need the same register"))?;
+            times.iter_mut().for_each(|set| *set |= register);
+            fixed[index] = Some(register);
+        }
+    }
+    Ok(fixed)
+}
+
+/// Whether `input` names the register of an early output, which is how front ends tie the two.
+fn is_named_tie(operands: &[choice::Operand], input: &choice::Operand, register: Physical) -> bool {
+    let same = || {
+        operands.iter().filter(|other| {
+            matches!(other.place, Place::Fixed(own) if own == register)
+                && other.is_second_half() == input.is_second_half()
+        })
+    };
+    !input.is_output() && same().filter(|other| !other.is_output()).count() == 1
+}
+
+/// Pushes the instructions that compute the inputs.
+fn sources<'a, S: SelectAssembly<'a>>(
+    selector: &mut S,
+    inst: Inst,
+    operands: &[choice::Operand],
+) -> Result<Vec<Source<S::Address>>> {
+    let context = selector.context;
+    let mut fields = context.as_struct(selector.body[inst].ty).map(|_| 0..);
+    let source = |operand: &choice::Operand| {
+        let Some(value) = operand.value else {
+            let field = fields.as_mut().and_then(Iterator::next);
+            return Ok(Source::Register(
+                field.map_or(selector.result(inst), |index| selector.field_result(inst, index)),
+            ));
+        };
+        let number = |test| choice::number(context, value, test).map(Expression::from);
+        Ok(match (operand.place, value.as_constant()) {
+            (Place::Memory | Place::Address, _) => Source::Memory(selector.assembly_address(value)),
+            (Place::Number(test), _) => Source::Constant(number(test).expect("the place was chosen for the number")),
+            (Place::Constant, Some(constant)) => {
+                Source::Constant(number(|_| true).map_or_else(|| selector.linker.address(constant), Ok)?)
+            }
+            _ => Source::Register(selector.register(value)),
+        })
+    };
+    operands.iter().map(source).collect()
+}
+
+fn add_operands<'a, S: SelectAssembly<'a>>(
+    selector: &mut S,
+    operands: &[choice::Operand],
+    sources: &[Source<S::Address>],
+    fixed: &[Option<Physical>],
+    has_clobbers: bool,
+) -> Vec<Argument<S::Address>> {
+    // Operands in registers come first, so that an output can know the index of the input that it overwrites.
+    let index_of =
+        |operand: usize| sources[..operand].iter().filter(|source| matches!(source, Source::Register(_))).count();
+    let is_special = |operand: &choice::Operand| matches!(operand.place, Place::Special(..));
+    let shared_input = |output: usize| {
+        let shares = |input: usize| {
+            operands[input].tie == Some(output) || (fixed[input].is_some() && fixed[input] == fixed[output])
+        };
+        (0..operands.len())
+            .find(|&input| !operands[input].is_output() && !is_special(&operands[input]) && shares(input))
+    };
+    let reads_late = has_clobbers
+        || (0..operands.len())
+            .any(|index| operands[index].constraint.is_early_clobber && shared_input(index).is_some());
+    for (index, (operand, source)) in operands.iter().zip(sources).enumerate() {
+        let &Source::Register(register) = source else { continue };
+        let own = fixed[index].map_or(Constraint::Register, Constraint::Fixed);
+        let (role, constraint) = match (operand.is_output().then(|| shared_input(index)), fixed[index]) {
+            (Some(Some(input)), None) => (Role::Write, Constraint::Tied(index_of(input) as u8)),
+            (Some(None), _) if operand.constraint.is_early_clobber => (Role::EarlyWrite, own),
+            (Some(_), _) => (Role::Write, own),
+            (None, None) if reads_late && operand.tie.is_none() => (Role::LateRead, own),
+            (None, _) => (Role::Read, own),
+        };
+        selector.operand(Operand { register, role, constraint });
+    }
+    let mut arguments = Vec::with_capacity(operands.len());
+    for (index, (operand, source)) in operands.iter().zip(sources).enumerate() {
+        let (own, ty) = (index_of(index), operand.ty);
+        let argument = match (source, operand.place, arguments.last_mut()) {
+            (_, _, Some(Argument::Register { second, .. })) if operand.is_second_half() => {
+                *second = Some(own);
+                continue;
+            }
+            (_, Place::Special(_, number), _) => {
+                Argument::Special { number, operand: own, ty, is_output: operand.is_output() }
+            }
+            (Source::Register(_), ..) => Argument::Register { operand: own, second: None, ty },
+            (&Source::Constant(value), ..) => Argument::Constant(value),
+            (&Source::Memory(address), ..) => {
+                let operand = selector.operand_count();
+                selector.read_assembly_address(address);
+                Argument::Memory { address, operand }
+            }
+        };
+        arguments.push(argument);
+    }
+    arguments
+}

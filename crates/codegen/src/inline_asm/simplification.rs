@@ -1,0 +1,240 @@
+//! Rewrites statements so that the legaliser has nothing to do for them.
+//!
+//! Afterwards exactly the operands in memory are indirect, and those in registers have their carrier's type. A pair is
+//! two operands, of which the template counts only the first.
+
+use bezoar_ir::*;
+
+use super::choice::{Chooser, Operand, SECOND_HALF, spelling};
+use super::{Carrier, Codes, Place, assembly};
+
+pub fn simplify(context: &Context, body: &mut Body, codes: &dyn Codes) -> Result<()> {
+    let is_statement =
+        |&inst: &Inst| body.op(inst).call_site().is_some() && assembly(context, body.operands(inst)[0]).is_some();
+    let statements: Vec<Inst> = body.all_insts().filter(is_statement).collect();
+    let mut replacements = Replacements::default();
+    for inst in statements {
+        let position = body[inst].position;
+        statement(context, body, codes, inst, &mut replacements).map_err(|error| error.or_at(position))?;
+    }
+    if !replacements.is_empty() {
+        replacements.apply(body);
+    }
+    Ok(())
+}
+
+fn statement(
+    context: &Context,
+    body: &mut Body,
+    codes: &dyn Codes,
+    inst: Inst,
+    replacements: &mut Replacements,
+) -> Result<()> {
+    if matches!(body.op(inst), Op::Invoke(_)) {
+        return Err(Error::unplaced("`invoke` of inline assembly is not supported"));
+    }
+    let call = body.as_call(context, inst).expect("the instruction is a call");
+    let source = assembly(context, call.callee).expect("the callee is inline assembly");
+    let targets: Vec<Value> = call.targets().map(Value::from).collect();
+    let constraints = source.parse_constraints()?;
+    let operands = Chooser { context, body, codes, call }.operands(&constraints)?;
+    let mut rewrite = Rewrite {
+        builder: Builder::before(context, body, inst),
+        codes,
+        constraints: Vec::new(),
+        arguments: Vec::new(),
+        results: Vec::new(),
+        outputs: Vec::new(),
+    };
+    operands.iter().try_for_each(|operand| rewrite.operand(operand, &operands))?;
+    for rest in &constraints[operands.len()..] {
+        let mark = if rest.kind == ConstraintKind::Label { b'!' } else { b'~' };
+        rewrite.constraints.push([mark].into_iter().chain(rest.codes().flat_map(spelling)).collect());
+    }
+    let call = rewrite.call(source, inst, &targets);
+    let keeps_results = rewrite.builder.body[call].ty == rewrite.builder.body[inst].ty
+        && operands
+            .iter()
+            .all(|operand| !operand.is_output() || operand.value.is_none() || operand.place.class().is_none());
+    let result = match (keeps_results, targets.is_empty()) {
+        (true, _) => call.into(),
+        (false, true) => rewrite.outputs(call, inst, &operands),
+        (false, false) => {
+            return Err(Error::unplaced("an output of `callbr` must be in memory, or fit one register as it is"));
+        }
+    };
+    replacements.insert(inst, result);
+    body.move_records(inst, call);
+    body.remove_inst(inst);
+    Ok(())
+}
+
+struct Rewrite<'a> {
+    builder: Builder<'a>,
+    codes: &'a dyn Codes,
+    constraints: Vec<Vec<u8>>,
+    arguments: Vec<Value>,
+    results: Vec<Type>,
+    /// For each output, the index of its new constraint, and its carrier if it is in registers.
+    outputs: Vec<(usize, Option<Carrier>)>,
+}
+
+impl Rewrite<'_> {
+    fn operand(&mut self, operand: &Operand, all: &[Operand]) -> Result<()> {
+        let context = self.builder.context;
+        let carrier = operand.place.class().and_then(|class| self.codes.carrier(context, operand.ty, class));
+        if let Some(output) = operand.tie {
+            return self.tied(operand, &all[output], self.outputs[output], carrier);
+        }
+        let mut text = Vec::new();
+        if operand.is_output() {
+            self.outputs.push((self.constraints.len(), carrier));
+            text.push(b'=');
+        }
+        text.extend(matches!(operand.place, Place::Memory).then_some(b'*'));
+        text.extend(operand.constraint.is_early_clobber.then_some(b'&'));
+        text.extend(operand.codes.iter().flat_map(|&code| spelling(code)));
+        self.constraints.push(text.clone());
+        self.constraints.extend(matches!(carrier, Some(Carrier::Pair(_))).then(|| [&text, SECOND_HALF].concat()));
+        match (carrier, operand.value) {
+            (Some(Carrier::One(ty)), _) if operand.is_output() => self.results.push(ty),
+            (Some(Carrier::Pair(ty)), _) if operand.is_output() => self.results.extend([ty, ty]),
+            (Some(carrier), _) => self.pass(operand, carrier),
+            (None, Some(value)) if matches!(operand.place, Place::Memory) && !operand.constraint.is_indirect => {
+                let align = context.abi_align(operand.ty);
+                let slot = self.builder.stack_slot(operand.ty, align);
+                self.builder.store(value, slot, Access::plain(align));
+                self.arguments.push(slot);
+            }
+            (None, value) => self.arguments.extend(value),
+        }
+        Ok(())
+    }
+
+    fn tied(
+        &mut self,
+        input: &Operand,
+        output: &Operand,
+        (index, shared): (usize, Option<Carrier>),
+        own: Option<Carrier>,
+    ) -> Result<()> {
+        match (shared, own, output.value) {
+            (Some(Carrier::One(_)), Some(carrier @ Carrier::One(_)), _) => {
+                self.constraints.push(index.to_string().into_bytes());
+                self.pass(input, carrier);
+            }
+            (Some(carrier @ Carrier::Pair(_)), Some(_), _) => {
+                let second = [(index + 1).to_string().as_bytes(), SECOND_HALF].concat();
+                self.constraints.extend([index.to_string().into_bytes(), second]);
+                self.pass(input, carrier);
+            }
+            (None, _, Some(pointer)) => {
+                let value = self.input(input);
+                self.builder.store(value, pointer, Access::plain(Align::ONE));
+                self.constraints.push(b"*m".to_vec());
+                self.arguments.push(pointer);
+            }
+            _ => {
+                return Err(Error::unplaced(
+                    "an input of the inline assembly does not fit the output that it is tied to",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn input(&mut self, operand: &Operand) -> Value {
+        let value = operand.value.expect("an input has an argument");
+        if operand.constraint.is_indirect {
+            self.builder.load(operand.ty, value, Access::plain(Align::ONE))
+        } else {
+            value
+        }
+    }
+
+    fn pass(&mut self, operand: &Operand, carrier: Carrier) {
+        let value = self.input(operand);
+        match carrier {
+            Carrier::One(ty) => {
+                let converted = self.convert(value, ty);
+                self.arguments.push(converted);
+            }
+            Carrier::Pair(ty) => {
+                let width = self.builder.context.bit_size(ty) as u32;
+                let whole = self.convert(value, Type::int(2 * width));
+                let high = self.builder.binary_int(BinaryOp::LShr, whole, width.into());
+                let halves = [whole, high].map(|half| self.convert(half, ty));
+                self.arguments.extend(halves);
+            }
+        }
+    }
+
+    /// The low bits of `value` as a `ty`, with zeros above them.
+    fn convert(&mut self, value: Value, ty: Type) -> Value {
+        let (context, from) = (self.builder.context, self.builder.type_of(value));
+        let bits_of = |ty| Type::int(context.bit_size(ty) as u32);
+        if from == ty {
+            return value;
+        } else if !from.is_pointer() && !ty.is_pointer() && bits_of(from) == bits_of(ty) {
+            return self.builder.cast(CastOp::BitCast, value, ty);
+        }
+        let bits =
+            self.builder.cast(if from.is_pointer() { CastOp::PtrToInt } else { CastOp::BitCast }, value, bits_of(from));
+        let bits = self.builder.resize(bits, bits_of(ty), false);
+        self.builder.cast(if ty.is_pointer() { CastOp::IntToPtr } else { CastOp::BitCast }, bits, ty)
+    }
+
+    fn call(&mut self, source: &InlineAssembly, old: Inst, targets: &[Value]) -> Inst {
+        let context = self.builder.context;
+        let result = match self.results[..] {
+            [] => Type::VOID,
+            [only] => only,
+            _ => {
+                let old = self.builder.body[old].ty;
+                let is_same = context.as_struct(old).is_some_and(|old| old.fields() == self.results);
+                if is_same { old } else { context.struct_type(&self.results, false) }
+            }
+        };
+        let simple = InlineAssembly { constraints: self.constraints.join(&b',').into(), ..source.clone() };
+        let callee = context.constant(Type::PTR, ConstantKind::InlineAssembly(&simple));
+        let site = context.call_site(CallSiteData::plain(self.builder.type_of_call(result, &self.arguments)));
+        let op = if targets.is_empty() { Op::Call(site, TailKind::None) } else { Op::CallBr(site) };
+        self.builder.inst(op, result, &[&[callee.into()], &self.arguments[..], targets].concat())
+    }
+
+    /// Stores the indirect outputs that came in registers, and returns the others as the `old` call gave them.
+    fn outputs(&mut self, call: Inst, old: Inst, operands: &[Operand]) -> Value {
+        let (mut fields, mut direct) = (0.., Vec::new());
+        for (operand, (_, carrier)) in operands.iter().zip(std::mem::take(&mut self.outputs)) {
+            let Some(carrier) = carrier else { continue };
+            let mut bits = self.field(call, &mut fields);
+            if let Carrier::Pair(ty) = carrier {
+                let width = self.builder.context.bit_size(ty) as u32;
+                let [low, high] =
+                    [bits, self.field(call, &mut fields)].map(|half| self.convert(half, Type::int(2 * width)));
+                let high = self.builder.binary_int(BinaryOp::Shl, high, width.into());
+                bits = self.builder.or(low, high);
+            }
+            let value = self.convert(bits, operand.ty);
+            match operand.value {
+                Some(pointer) => drop(self.builder.store(value, pointer, Access::plain(Align::ONE))),
+                None => direct.push(value),
+            }
+        }
+        match direct[..] {
+            [] => call.into(),
+            [only] => only,
+            _ => {
+                let empty = self.builder.context.poison(self.builder.body[old].ty).into();
+                (0..).zip(direct).fold(empty, |all, (index, value)| self.builder.insert_value(all, value, index))
+            }
+        }
+    }
+
+    fn field(&mut self, call: Inst, fields: &mut std::ops::RangeFrom<u32>) -> Value {
+        match fields.next().filter(|_| self.results.len() > 1) {
+            Some(index) => self.builder.extract_value(call.into(), index),
+            None => call.into(),
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! The expansions that only x86-64 has.
+
+mod intrinsics;
+mod variadic;
+mod vector;
+
+use bezoar_ir::{Access, CallSiteData, ConstantKind, InlineAssembly, Intrinsic, Op, TailKind, Type};
+use bezoar_legalise::{Action, Expander, Operation, Term};
+
+pub use self::vector::sign_bits;
+use crate::Features;
+
+pub fn operation<'e>(features: Features, expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option<Term<'e>> {
+    match operation.action {
+        Action::Op(Op::VaArg) => variadic::next(expander.term(operation.operands[0]), operation.ty),
+        Action::Intrinsic(Intrinsic::VaCopy) => Some(variadic::copy(expander.operands(operation))),
+        // The processor keeps its instruction cache coherent.
+        Action::Intrinsic(Intrinsic::ClearCache) => Some(expander.nothing()),
+        Action::Op(Op::Call(..)) => intrinsics::call(expander, operation),
+        Action::Op(Op::Load(access) | Op::Store(access) | Op::CmpXchg { access, .. }) => {
+            let is_atomic = access.ordering.is_some() && access.align.bytes() >= 16;
+            (is_atomic && features.contains(Features::CX16)).then(|| double_word_atomic(expander, operation, access))?
+        }
+        _ => vector::operation(features, expander, operation),
+    }
+}
+
+/// Instructions in Intel's syntax, whose operands already have types that suit their constraints.
+fn assembly<'e>(
+    expander: &'e Expander<'e>,
+    template: &str,
+    constraints: &str,
+    ty: Type,
+    arguments: &[Term<'e>],
+) -> Term<'e> {
+    let context = expander.context();
+    let source = InlineAssembly {
+        template: template.as_bytes().into(),
+        constraints: constraints.as_bytes().into(),
+        side_effects: true,
+        align_stack: false,
+        intel_dialect: true,
+        may_unwind: false,
+    };
+    let callee = expander.term(context.constant(Type::PTR, ConstantKind::InlineAssembly(&source)));
+    let types: Vec<Type> = arguments.iter().map(|argument| argument.ty).collect();
+    let site = context.call_site(CallSiteData::plain(context.function_type(ty, &types, false)));
+    expander.emit(Op::Call(site, TailKind::None), ty, &[&[callee], arguments].concat())
+}
+
+fn double_word_atomic<'e>(expander: &'e Expander<'e>, operation: &Operation<'_>, access: Access) -> Option<Term<'e>> {
+    let zero = expander.zero(Type::I128);
+    match (operation.action, &expander.all_operands(operation)[..]) {
+        (Action::Op(Op::Load(_)), &[pointer]) if operation.ty == Type::I128 => {
+            Some(expander.compare_exchange(pointer, zero, zero, access).field(0))
+        }
+        (Action::Op(Op::Store(_)), &[value, pointer]) if value.ty == Type::I128 => {
+            expander.repeat([zero], |[old]| {
+                let outcome = expander.compare_exchange(pointer, old, value, access);
+                ([outcome.field(0)], !outcome.field(1))
+            });
+            Some(expander.nothing())
+        }
+        (_, &[pointer, expected, new]) if new.ty == Type::I128 => {
+            let ty = expander.context().struct_type(&[Type::I64, Type::I64, Type::I8], false);
+            let arguments = [&[pointer][..], &expander.parts(expected), &expander.parts(new)].concat();
+            let constraints = "={ax},={dx},={@ccz},r,{ax},{dx},{bx},{cx}";
+            let outcome = assembly(expander, "lock cmpxchg16b [$3]", constraints, ty, &arguments);
+            let old = expander.whole(Type::I128, &[outcome.field(0), outcome.field(1)]);
+            Some(expander.whole(operation.ty, &[old, outcome.field(2).fit(1)]))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,42 @@
+//! Reading and copying a System V `va_list`.
+
+use bezoar_ir::{Access, Align, Type};
+use bezoar_legalise::Term;
+
+use crate::convention::va_list::*;
+
+const FIELD: Access = Access::plain(Align::at_least(4));
+
+/// The next argument. Aggregates and wide vectors are for the front end to take apart.
+pub fn next(list: Term<'_>, ty: Type) -> Option<Term<'_>> {
+    let (expander, context) = (list.expander, list.expander.context());
+    let size = context.alloc_size(ty).next_multiple_of(8);
+    if size > 16 || context.is_aggregate(ty) {
+        return None;
+    }
+    let from_stack = || {
+        let place = list.offset(STACK_AREA as u64);
+        let start = ((place.load(Type::PTR, FIELD).bits() + (size - 1)) & -(size as i64)).read_as(Type::PTR);
+        place.store(start.offset(size), FIELD);
+        start
+    };
+    let from_registers = |field: i32, step: u64, end: i32| {
+        let place = list.offset(field as u64);
+        let offset = place.load(Type::I32, FIELD);
+        let saved = || {
+            place.store(offset + step, FIELD);
+            list.offset(SAVE_AREA as u64).load(Type::PTR, FIELD).advance(offset.fit(64))
+        };
+        expander.either(offset.above(end as u64 - step), from_stack, saved)
+    };
+    let address = match ty {
+        Type::X86_FP80 => from_stack(),
+        _ if ty.is_int() || ty.is_pointer() => from_registers(GENERAL_OFFSET, size, SAVED_VECTORS),
+        _ => from_registers(VECTOR_OFFSET, 16, SAVE_AREA_SIZE),
+    };
+    Some(address.load(ty, FIELD))
+}
+
+pub fn copy([to, from]: [Term<'_>; 2]) -> Term<'_> {
+    to.store(from.load(to.expander.context().array_type(Type::I64, 3), FIELD), FIELD)
+}

@@ -1,0 +1,45 @@
+//! Inline assembly.
+
+use bezoar_codegen::inline_asm::{self, Place, SelectAssembly};
+use bezoar_codegen::machine::Role;
+use bezoar_ir::{ConstraintCode, ConstraintKind, Result};
+
+use super::prelude::*;
+use crate::constraints::{self, Constraints, Special};
+use crate::payload::Assembly;
+
+impl<'a> SelectAssembly<'a> for Selector<'a> {
+    type Address = Address;
+
+    fn assembly_address(&mut self, pointer: Value) -> Address {
+        self.address(pointer)
+    }
+
+    fn read_assembly_address(&mut self, address: Address) {
+        self.read_address(address, Role::LateRead);
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn assembly(&mut self, inst: Inst) -> Result<()> {
+        let (statement, clobbers) = inline_asm::select(self, &Constraints, inst)?;
+        let source = statement.source(self.context);
+        if source.align_stack {
+            self.note_call(Self::STACK_ALIGN);
+        }
+        let mut assembly = Assembly { statement, scratch: None, popped: 0 };
+        if assembly.stacked().next().is_some() {
+            assembly.scratch = Some(self.scratch());
+            for clobber in source.parse_constraints()?.iter().filter(|each| each.kind == ConstraintKind::Clobber) {
+                if let Some(ConstraintCode::Named(name)) = clobber.codes().next()
+                    && let Some(Place::Special(_, number)) = constraints::named(name)
+                    && let Special::Stacked(depth) = Special::numbered(number)
+                {
+                    assembly.popped |= 1 << depth;
+                }
+            }
+        }
+        self.push(Payload::Assembly(Box::new(assembly)), clobbers);
+        Ok(())
+    }
+}
