@@ -170,6 +170,7 @@ impl<'e> Walk<'e> {
                 {
                     expander.call_and_return(&operation, self.result_pointer)
                 }
+                Action::Op(Op::Invoke(_)) if let Some(result) = expander.call(&operation) => result,
                 _ => expander.perform(&operation),
             })
         })?;

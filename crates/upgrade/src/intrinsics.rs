@@ -2,9 +2,9 @@
 
 use bezoar_ir::{
     AttributeKind, AttributeList, AttributeSet, AttributeValue, Body, CallSiteData, CastOp, Constant, Context,
-    Function, Global, GlobalData, GlobalKind, Inst, Intrinsic, Module, Op, TailKind, Type, Value,
+    Function, Global, GlobalData, GlobalKind, Id, Inst, Intrinsic, Module, Op, TailKind, Type, Value,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::is_debug_intrinsic;
 
@@ -29,8 +29,14 @@ struct Upgrade {
     edit: Edit,
 }
 
+/// What LLVM 22 declares, and never calls, when it upgrades a lifetime marker. Files that it wrote have these, and so
+/// that ours compare equal to them, we declare them too.
+const LEFTOVERS: [&[u8]; 2] = [b"llvm.lifetime.start.i64", b"llvm.lifetime.end.i64"];
+
 pub(crate) fn upgrade(module: &mut Module) {
     let context = &mut module.context;
+    let (stated_count, leftover_type) =
+        (context.globals.id_count(), context.function_type(Type::VOID, &[Type::I64], false));
     let mut order = Vec::new();
     let mut outdated = Vec::new();
     for global in context.globals.in_order() {
@@ -46,26 +52,58 @@ pub(crate) fn upgrade(module: &mut Module) {
         }
     }
     let mut upgrades = FxHashMap::default();
+    let mut on_demand = Vec::new();
     for (old, (name, ty, edit)) in outdated {
         let (old_type, position) = (context.globals[old].ty, context.globals[old].position);
-        let new = context.globals.find(&name).unwrap_or_else(|| {
-            let mut data = GlobalData::new(&name, ty, GlobalKind::Function(Function::default()));
-            data.position = position;
-            order.push(context.globals.add(data));
-            order[order.len() - 1]
-        });
+        let mut declare = |name: &[u8], ty| {
+            context.globals.find(name).unwrap_or_else(|| {
+                let mut data = GlobalData::new(name, ty, GlobalKind::Function(Function::default()));
+                data.position = position;
+                order.push(context.globals.add(data));
+                order[order.len() - 1]
+            })
+        };
+        if let Edit::Lifetime = edit {
+            let leftover = LEFTOVERS[usize::from(name.starts_with(b"llvm.lifetime.end"))];
+            declare(leftover, leftover_type);
+        }
+        let new = declare(&name, ty);
+        on_demand.extend((matches!(edit, Edit::Lifetime) && new.index() >= stated_count).then_some(new));
         upgrades.insert(old, Upgrade { old_type, new, edit });
     }
     order.iter().for_each(|&global| restore_attributes(context, global));
+    LEFTOVERS
+        .iter()
+        .filter_map(|name| context.globals.find(name))
+        .collect::<Vec<_>>()
+        .into_iter()
+        .for_each(|global| disown(context, global));
     context.globals.set_order(order);
     if !upgrades.is_empty() {
-        module.map_bodies(|context, _, body| upgrade_calls(context, body, &upgrades));
+        let called: FxHashSet<Global> = module
+            .map_bodies(|context, _, body| upgrade_calls(context, body, &upgrades))
+            .into_iter()
+            .flatten()
+            .collect();
+        let globals = &mut module.context.globals;
+        globals.set_order(
+            globals
+                .in_order()
+                .into_iter()
+                .filter(|global| called.contains(global) || !on_demand.contains(global))
+                .collect(),
+        );
     }
 }
 
 /// Frees a declaration's name. It still counts as an intrinsic, so that the verifier refuses any use that is left.
 fn retire(context: &mut Context, global: Global) {
     context.globals.rename(global, b"");
+    disown(context, global);
+}
+
+/// Makes a declaration stand for no intrinsic that we know.
+fn disown(context: &mut Context, global: Global) {
     if let Some(function) = context.globals[global].as_function_mut() {
         function.intrinsic = Some(Intrinsic::Other);
     }
@@ -119,6 +157,7 @@ fn edit_for(context: &Context, intrinsic: Intrinsic, parameters: &[Type]) -> Edi
     use Intrinsic::*;
     match (intrinsic, parameters.len()) {
         (Ctlz | Cttz, 1) | (Objectsize, 3) => Edit::Append(vec![Constant::FALSE]),
+        (Objectsize, 4) => Edit::Append(Vec::new()),
         (Objectsize, 2) => Edit::Append(vec![Constant::FALSE; 2]),
         (Prefetch, 3) => Edit::Append(vec![context.int(Type::I32, 1)]),
         (PtrAnnotation | VarAnnotation, 4) => Edit::Append(vec![context.zero(parameters[1])]),
@@ -131,9 +170,11 @@ fn edit_for(context: &Context, intrinsic: Intrinsic, parameters: &[Type]) -> Edi
     }
 }
 
-fn upgrade_calls(context: &Context, body: &mut Body, upgrades: &FxHashMap<Global, Upgrade>) {
+/// Returns the new callees.
+fn upgrade_calls(context: &Context, body: &mut Body, upgrades: &FxHashMap<Global, Upgrade>) -> FxHashSet<Global> {
     let upgrade_of = |inst| Some((inst, upgrades.get(&body.as_call(context, inst)?.callee.as_global()?)?));
-    for (inst, upgrade) in body.all_insts().filter_map(upgrade_of).collect::<Vec<_>>() {
+    let calls: Vec<_> = body.all_insts().filter_map(upgrade_of).collect();
+    for &(inst, upgrade) in &calls {
         body.operands_mut(inst)[0] = upgrade.new.into();
         let Op::Call(site, _) = body.op(inst) else { continue };
         let site = context.call_site_data(site);
@@ -142,6 +183,7 @@ fn upgrade_calls(context: &Context, body: &mut Body, upgrades: &FxHashMap<Global
             upgrade_call(context, body, inst, site.attributes, upgrade);
         }
     }
+    calls.into_iter().filter_map(|(inst, _)| body.parent(inst).and(body.operands(inst)[0].as_global())).collect()
 }
 
 fn upgrade_call(context: &Context, body: &mut Body, inst: Inst, attributes: AttributeList, upgrade: &Upgrade) {
@@ -170,11 +212,15 @@ fn upgrade_call(context: &Context, body: &mut Body, inst: Inst, attributes: Attr
             callee = context.declare_intrinsic(intrinsic, context.function_type(Type::VOID, &[body[slot].ty], false));
         }
     }
-    if !(is_masked && matches!(upgrade.edit, Edit::Alignment { .. })) {
-        body.set_attachments(inst, &[]);
-    }
+    let tail = match body.op(inst) {
+        Op::Call(_, tail) if is_masked && matches!(upgrade.edit, Edit::Alignment { .. }) => tail,
+        _ => {
+            body.set_attachments(inst, &[]);
+            TailKind::None
+        }
+    };
     let site = CallSiteData { attributes: new_attributes, ..CallSiteData::plain(context.globals[callee].ty) };
-    body[inst].op = Op::Call(context.call_site(site), TailKind::None);
+    body[inst].op = Op::Call(context.call_site(site), tail);
     arguments.insert(0, callee.into());
     body.set_operands(inst, &arguments);
 }

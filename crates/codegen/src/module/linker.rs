@@ -104,8 +104,8 @@ impl<'a> Linker<'a> {
 
     /// The symbol that a `blockaddress` stands for.
     pub fn block_symbol(&self, function: Global, label: Text) -> Symbol {
-        let prefix = format!(".Lblock.{}.", self.place(function));
-        self.symbols.intern(&[prefix.as_bytes(), self.context.text(label)].concat())
+        let digits: String = self.context.text(label).iter().map(|byte| format!("{byte:02x}")).collect();
+        self.symbols.intern(format!(".Lblock.{}.{digits}", self.place(function)).as_bytes())
     }
 
     pub(crate) fn place(&self, global: Global) -> u32 {

@@ -2,19 +2,23 @@
 //!
 //! Between waves the module is ours alone, so what one wave learns is seen by all of the next, on any number of threads.
 
+use std::sync::OnceLock;
+
 use bezoar_ir::{AttributeKind, Body, Context, Global, Module, SideTable, Table};
 use rayon::prelude::*;
 
 use super::run::Finished;
+use crate::pass::inline::Summary;
 use crate::utility::mentions;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Node {
     /// The defined functions that the body names, once for each time.
     mentions: Vec<Global>,
     /// How often the function is named anywhere.
     mentioned: u32,
     rework: u64,
+    summary: OnceLock<Summary>,
 }
 
 pub(super) struct CallGraph {
@@ -38,6 +42,11 @@ impl<'a> Callees<'a> {
     /// How often the module named the function when this wave began.
     pub fn mention_count(self, function: Global) -> u32 {
         self.graph.nodes[function].mentioned
+    }
+
+    /// Where the inliner keeps what it has learnt of a body, until that changes.
+    pub(crate) fn summary(self, function: Global) -> &'a OnceLock<Summary> {
+        &self.graph.nodes[function].summary
     }
 
     pub fn rework(self, function: Global) -> u64 {
@@ -109,7 +118,7 @@ impl CallGraph {
     pub fn update(&mut self, module: &mut Module, wave: &[Global], finished: Vec<Finished>) {
         let mut lost = Vec::new();
         for (&function, Finished { rework, mentions, .. }) in wave.iter().zip(finished) {
-            self.nodes[function].rework = rework;
+            (self.nodes[function].rework, self.nodes[function].summary) = (rework, OnceLock::new());
             if let Some(mentions) = mentions {
                 mentions.iter().for_each(|&callee| self.nodes[callee].mentioned += 1);
                 lost.append(&mut std::mem::replace(&mut self.nodes[function].mentions, mentions));

@@ -28,8 +28,8 @@ impl Level {
     /// The passes, as `-passes` would list them.
     pub fn passes(self) -> String {
         match self {
-            Self::O0 => String::new(),
-            _ => "mem2reg,dce".to_owned(),
+            Self::O0 => "always-inline".to_owned(),
+            _ => "always-inline,function(mem2reg,dce)".to_owned(),
         }
     }
 }

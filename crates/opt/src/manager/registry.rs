@@ -52,7 +52,9 @@ const fn module(name: &'static str, run: ModulePass) -> Pass {
 
 /// In order of name.
 static PASSES: &[Pass] = &[
+    bottom_up("always-inline", inline::run_always).required(),
     function("dce", dce::run),
+    bottom_up("inline", inline::run).options(&["threshold=N"]),
     function("mem2reg", mem2reg::run),
     bottom_up("no-op-cgscc", |_| Changed::Nothing),
     function("no-op-function", |_| Changed::Nothing),

@@ -102,7 +102,7 @@ fn shuffle(context: &Context, ty: Type, first: Constant, second: Constant, mask:
     let pick = |index: Constant| match context.as_u64(index) {
         Some(index) if index < count => context.element(first, index),
         Some(index) if index < 2 * count => context.element(second, index - count),
-        _ => Some(context.poison(context.lane_type(ty))),
+        _ => Some(context.undef(context.lane_type(ty))),
     };
     Some(context.aggregate(ty, &elements(context, mask)?.into_iter().map(pick).collect::<Option<Vec<_>>>()?))
 }

@@ -184,7 +184,7 @@ impl<'a> Parser<'a> {
             return Err(self.wrong_type(start, &format!("`@{name}`"), globals[global].ty, ty));
         }
         if globals[global].position == bezoar_ir::Position::UNKNOWN {
-            self.findings.undeclared.push((global, self.position(start)));
+            self.findings.undeclared.push((global, self.position(start), self.context.intern(name.text())));
         }
         Ok(global)
     }

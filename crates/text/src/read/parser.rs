@@ -62,7 +62,7 @@ impl Scope<'_> {
 pub(super) struct Findings {
     pub block_addresses: Vec<(Global, Name<'static>, Position)>,
     /// Calls of intrinsics that the text does not declare.
-    pub undeclared: Vec<(Global, Position)>,
+    pub undeclared: Vec<(Global, Position, bezoar_ir::Text)>,
     pub has_removed_expressions: bool,
 }
 

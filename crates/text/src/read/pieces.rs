@@ -1,8 +1,10 @@
 //! Reads what the outline skipped, in parallel, and puts the module together.
 
+use std::cmp::Reverse;
+
 use bezoar_ir::{Attachment, Block, Context, Error, Global, Module, NamedMetadata, Position, Result, Text};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Skipping;
 use super::body::ReadBody;
@@ -45,10 +47,18 @@ pub(super) fn read(
         }
     }
     resolve_block_addresses(module, &findings.block_addresses, &numbered_blocks)?;
-    for &(global, position) in findings.undeclared.iter().rev() {
-        module.context.globals[global].position = position;
-    }
+    place_undeclared(&mut module.context, &mut findings.undeclared);
     Ok(findings.has_removed_expressions)
+}
+
+/// Orders the intrinsics that were only called as LLVM does: by their names as written, and then the last called first.
+fn place_undeclared(context: &mut Context, calls: &mut [(Global, Position, Text)]) {
+    calls.iter().rev().for_each(|&(global, position, _)| context.globals[global].position = position);
+    calls.sort_by_key(|&(_, position, name)| (context.text(name), Reverse(position.offset())));
+    let mut seen = FxHashSet::default();
+    let called: Vec<Global> = calls.iter().map(|call| call.0).filter(|&global| seen.insert(global)).collect();
+    let stated = context.globals.in_order().into_iter().filter(|global| !seen.contains(global));
+    context.globals.set_order(stated.chain(called).collect());
 }
 
 fn read_each<'a, Piece: Sync, Output: Send>(

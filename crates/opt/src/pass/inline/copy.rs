@@ -1,0 +1,241 @@
+//! Puts a copy of a callee in the place of a call.
+
+use bezoar_ir::*;
+
+use super::debug::Locations;
+use super::outlook::Outlook;
+use super::rules::is_fixed_slot;
+use super::{Site, unwind};
+use crate::Subject;
+use crate::utility::clone::import_inst;
+use crate::utility::edges;
+
+struct Copier<'a> {
+    context: &'a Context,
+    source: &'a Body,
+    outlook: &'a Outlook<'a>,
+    /// Builds before the call.
+    builder: Builder<'a>,
+    locations: Locations<'a>,
+    arguments: Vec<Value>,
+    insts: Table<Inst, Option<Inst>>,
+    blocks: Table<Block, Option<Block>>,
+    /// The new stack slots whose lifetime is that of the call.
+    slots: Vec<Value>,
+    keeps_tail_calls: bool,
+}
+
+/// Returns the new calls that may be worth inlining now, though they were not in the callee.
+pub(super) fn inline(
+    subject: &mut Subject<'_>,
+    site: &Site<'_>,
+    outlook: &Outlook<'_>,
+    replacements: &mut Replacements,
+) -> Vec<Inst> {
+    let (context, call) = (subject.context, site.inst);
+    let keeps_tail_calls = matches!(subject.body.op(call), Op::Call(_, TailKind::Tail));
+    let landing = unwind::Landing::of(context, subject.body, call);
+    let mut copier = Copier {
+        context,
+        source: site.body,
+        outlook,
+        locations: Locations::new(context, subject.global, site.callee, subject.body.location(call)),
+        builder: Builder::before(context, subject.body, call),
+        arguments: site.arguments.to_vec(),
+        insts: Table::filled(None, site.body.inst_id_count()),
+        blocks: Table::filled(None, site.body.block_id_count()),
+        slots: Vec::new(),
+        keeps_tail_calls,
+    };
+    copier.copy_by_value_arguments(site);
+    let saved_stack =
+        site.summary.grows_stack.then(|| copier.builder.intrinsic(Intrinsic::Stacksave, copier.slot_type(), &[]));
+    let order: Vec<Block> = site.summary.order.iter().copied().filter(|&block| outlook.is_reached(block)).collect();
+    let (copies, result) = copier.copy_blocks(&order, call);
+    let Copier { mut builder, slots, .. } = copier;
+    for slot in slots {
+        builder.intrinsic(Intrinsic::LifetimeEnd, Type::VOID, &[slot]);
+    }
+    saved_stack.map(|saved| builder.intrinsic(Intrinsic::Stackrestore, Type::VOID, &[saved]));
+
+    let body = &mut *subject.body;
+    if let Some(landing) = landing {
+        landing.redirect(context, body, copies.iter().map(|&(_, copy)| copy), replacements);
+        edges::make_call(context, body, call);
+    }
+    body.remove_inst(call);
+    replacements.insert(call, result.unwrap_or(Constant::NULL.into()));
+    let is_revealed = |&(original, copy): &(Inst, Inst)| {
+        body.as_call(context, copy).is_some_and(|call| {
+            let gained_constant =
+                |(new, old): (&Value, &Value)| new.as_constant().is_some() && old.as_constant().is_none();
+            call.intrinsic(context).is_none()
+                && body.operands(copy).iter().zip(site.body.operands(original)).any(gained_constant)
+        })
+    };
+    copies.into_iter().filter(is_revealed).map(|(_, copy)| copy).collect()
+}
+
+impl Copier<'_> {
+    fn slot_type(&self) -> Type {
+        Type::pointer(self.context.data_layout().alloca_address_space)
+    }
+
+    fn copy_by_value_arguments(&mut self, site: &Site<'_>) {
+        let context = self.context;
+        for index in 0..self.source.parameters.len() {
+            let attributes = context.parameter_attributes(context.function(site.callee).attributes, index);
+            let Some(ty) = attributes.ty(AttributeKind::ByVal) else { continue };
+            let slot =
+                self.builder.stack_slot(ty, context.preferred_align(ty).max(attributes.align().unwrap_or(Align::ONE)));
+            self.start_lifetime(slot);
+            let size = self.builder.int(Type::I64, context.alloc_size(ty) as i64);
+            self.builder.intrinsic(
+                Intrinsic::Memcpy,
+                Type::VOID,
+                &[slot, self.arguments[index], size, Constant::FALSE.into()],
+            );
+            self.arguments[index] = self.builder.cast(CastOp::AddrSpaceCast, slot, self.source.parameters[index]);
+            self.keeps_tail_calls = false;
+        }
+    }
+
+    fn start_lifetime(&mut self, slot: Value) {
+        self.builder.intrinsic(Intrinsic::LifetimeStart, Type::VOID, &[slot]);
+        self.slots.push(slot);
+    }
+
+    /// Leaves `call` just after the copy. Returns each instruction with its copy, and the result.
+    fn copy_blocks(&mut self, order: &[Block], call: Inst) -> (Vec<(Inst, Inst)>, Option<Value>) {
+        let source = self.source;
+        self.copy_slots(order);
+        let head = self.builder.body.block_of(call);
+        let is_straight = order.len() == 1 && source.op(edges::terminator(source, order[0])) == Op::Ret;
+        let tail = if is_straight { head } else { self.builder.body.split_block(call) };
+        let mut previous = head;
+        self.blocks[order[0]] = Some(head);
+        for &block in &order[1..] {
+            previous = self.builder.body.new_block_after(previous);
+            self.builder.body.set_name(previous, source.name(block));
+            self.blocks[block] = Some(previous);
+        }
+        let (mut copies, mut returned) = (Vec::new(), Vec::new());
+        for &block in order {
+            let own = self.blocks[block].expect("each reached block has a copy");
+            let cursor = if is_straight { Cursor::Before(call) } else { Cursor::End(own) };
+            for inst in source.insts(block) {
+                let copy = self.copy_inst(inst, cursor);
+                copies.extend(copy.map(|copy| (inst, copy)));
+                returned.extend(copy.filter(|_| source.op(inst) == Op::Ret).map(|ret| (ret, own)));
+            }
+        }
+        copies.iter().for_each(|&(original, copy)| self.complete(original, copy));
+        let result = self.join_returns(&returned, call, tail);
+        copies.retain(|&(_, copy)| self.builder.body.parent(copy).is_some());
+        (copies, result)
+    }
+
+    /// Slots of a fixed size go to the caller's entry. Without markers of their own, they live as long as the call.
+    fn copy_slots(&mut self, order: &[Block]) {
+        let source = self.source;
+        let slots: Vec<Inst> = source.insts(source.entry()).filter(|&inst| is_fixed_slot(source, inst)).collect();
+        let insts = order.iter().filter(|_| !slots.is_empty()).flat_map(|&block| source.insts(block));
+        let markers = insts.filter(|&inst| source.intrinsic(self.context, inst) == Some(Intrinsic::LifetimeStart));
+        let marked: rustc_hash::FxHashSet<Value> = markers.map(|marker| source.operands(marker)[1]).collect();
+        for slot in slots {
+            let body = &mut *self.builder.body;
+            let (copy, first) =
+                (import_inst(source, slot, body), body.first_inst(body.entry()).expect("the call is in the body"));
+            body.insert_before(first, copy);
+            body.set_location(copy, None);
+            body.set_name(copy, source.name(slot));
+            self.insts[slot] = Some(copy);
+            if !marked.contains(&slot.into()) {
+                self.start_lifetime(copy.into());
+            }
+        }
+    }
+
+    fn copy_inst(&mut self, inst: Inst, cursor: Cursor) -> Option<Inst> {
+        let (source, body) = (self.source, &mut *self.builder.body);
+        let is_dropped = self.outlook.constant(inst.into()).is_some()
+            || source.intrinsic(self.context, inst) == Some(Intrinsic::ExperimentalNoaliasScopeDecl);
+        if is_dropped || self.insts[inst].is_some() {
+            return None;
+        }
+        let copy = import_inst(source, inst, body);
+        match cursor {
+            Cursor::Before(next) => body.insert_before(next, copy),
+            Cursor::End(block) => body.append_inst(block, copy),
+        }
+        if let (Op::Call(site, TailKind::Tail), false) = (body.op(copy), self.keeps_tail_calls) {
+            body[copy].op = Op::Call(site, TailKind::None);
+        }
+        if !source.name(inst).is_empty() {
+            body.set_name(copy, source.name(inst));
+        }
+        self.insts[inst] = Some(copy);
+        Some(copy)
+    }
+
+    fn map(&self, value: Value) -> Value {
+        match value.kind() {
+            ValueKind::Parameter(index) => self.arguments[index as usize],
+            ValueKind::Block(block) => self.blocks[block].map_or(value, Value::from),
+            ValueKind::Inst(inst) => match (self.insts[inst], self.outlook.constant(value)) {
+                (Some(copy), _) => copy.into(),
+                (_, known) => known.unwrap_or_else(|| self.context.poison(self.source[inst].ty)).into(),
+            },
+            _ => value,
+        }
+    }
+
+    /// Gives a copy its operands, metadata and debug records.
+    fn complete(&mut self, original: Inst, copy: Inst) {
+        let (source, block) = (self.source, self.source.block_of(original));
+        let mut operands: smallvec::SmallVec<[Value; 8]> = source.operands(original).into();
+        if source.op(original) == Op::Phi {
+            let mut single = rustc_hash::FxHashSet::default();
+            let is_kept = |&(_, from): &(Value, Block)| {
+                self.outlook.takes_edge(from, block)
+                    && (self.outlook.only_successor(from).is_none() || single.insert(from))
+            };
+            operands =
+                source.incoming(original).filter(is_kept).flat_map(|(value, from)| [value, from.into()]).collect();
+        } else if let Some(next) = self.outlook.only_successor(block).filter(|_| source.op(original).is_terminator()) {
+            self.builder.body[copy].op = Op::Br;
+            self.builder.body.retain_attachments(copy, |attachment| attachment.kind == AttachmentKind::LOOP);
+            operands = smallvec::smallvec![next.into()];
+        }
+        operands.iter_mut().for_each(|operand| *operand = self.map(*operand));
+        self.builder.body.set_operands(copy, &operands);
+        self.locations.restate(self.builder.body, copy);
+        // The records of instructions that were not copied come first.
+        let dropped = std::iter::successors(source.previous_inst(original), |&inst| source.previous_inst(inst));
+        let dropped = dropped
+            .take_while(|&inst| source.has_records() && (self.insts[inst].is_none() || is_fixed_slot(source, inst)));
+        let mut bearers: smallvec::SmallVec<[Inst; 4]> = [original].into_iter().chain(dropped).collect();
+        while let Some(bearer) = bearers.pop() {
+            for record in source.records(bearer) {
+                let operands: Vec<Value> =
+                    source.record_operands(record).iter().map(|&operand| self.map(operand)).collect();
+                self.locations.add_record(self.builder.body, copy, source.record(record), &operands);
+            }
+        }
+    }
+
+    fn join_returns(&mut self, returned: &[(Inst, Block)], call: Inst, tail: Block) -> Option<Value> {
+        let body = &mut *self.builder.body;
+        let incoming: Vec<(Value, Block)> =
+            returned.iter().filter_map(|&(ret, from)| Some((*body.operands(ret).first()?, from))).collect();
+        for &(ret, from) in returned {
+            if from == tail { body.remove_inst(ret) } else { edges::set_terminator(body, ret, Op::Br, &[tail.into()]) }
+        }
+        match (body[call].ty, &incoming[..]) {
+            (Type::VOID, _) => None,
+            (ty, []) => Some(self.context.poison(ty).into()),
+            (_, &[(only, _)]) => Some(only),
+            (ty, _) => Some(self.builder.phi(ty, &incoming).into()),
+        }
+    }
+}
