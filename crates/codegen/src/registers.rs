@@ -19,7 +19,7 @@ impl Class {
 }
 
 /// A machine register. No two overlap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Physical(u8);
 
 impl Physical {

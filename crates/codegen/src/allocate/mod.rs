@@ -1,6 +1,7 @@
 //! Register allocation: a place for every operand, and the moves between those places.
 
-mod backtracking;
+mod check;
+mod global;
 mod quick;
 
 use bezoar_ir::{Align, Result};
@@ -10,9 +11,9 @@ use crate::machine::Function;
 use crate::registers::{Class, Physical, RegisterFile, RegisterSet};
 
 /// Past this many instructions a function takes the quick allocator, whose cost is linear.
-const MAX_OPTIMISED_INSTRUCTIONS: usize = 40_000;
+const MAX_OPTIMISED_INSTRUCTIONS: usize = 100_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Location {
     Register(Physical),
     Slot(Slot),
@@ -57,14 +58,12 @@ impl Allocation {
 pub fn run(function: &mut Function, file: &RegisterFile, optimise: bool) -> Result<Allocation> {
     let mut frame = std::mem::take(&mut function.frame);
     // A second return finds the stack as later code left it, so no slot may serve two values.
-    let allocation = if optimise && !function.returns_twice && function.instructions.len() <= MAX_OPTIMISED_INSTRUCTIONS
-    {
-        backtracking::run(function, file, &mut frame)
-    } else {
-        quick::run(function, file, &mut frame)
-    };
+    let is_planned = optimise && !function.returns_twice && function.instructions.len() <= MAX_OPTIMISED_INSTRUCTIONS;
+    let planned = is_planned.then(|| global::run(function, file, &mut frame)).flatten();
+    let allocation = planned.unwrap_or_else(|| quick::run(function, file, &mut frame))?;
     function.frame = frame;
-    allocation
+    debug_assert!(check::holds(function, &allocation));
+    Ok(allocation)
 }
 
 fn new_spill_slot(frame: &mut Frame, file: &RegisterFile, class: Class) -> Slot {
