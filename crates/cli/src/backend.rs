@@ -70,3 +70,9 @@ pub fn compile(module: &mut Module, job: &Job<'_>) -> Outcome<Vec<u8>> {
     };
     compiled.map_err(|error| Failure::in_module(module, vec![error]))
 }
+
+/// What the optimiser has to know of the module's target.
+pub fn facts(module: &Module) -> bezoar_opt::Target {
+    let is_hosted = !module.context.triple.starts_with("bpf");
+    bezoar_opt::Target { has_library: is_hosted, has_lookup_tables: is_hosted }
+}

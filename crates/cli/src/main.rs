@@ -10,6 +10,7 @@ mod session;
 mod signals;
 mod sources;
 mod spellings;
+mod watch;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;

@@ -10,6 +10,7 @@ use crate::failure::{Failure, Outcome};
 use crate::output;
 use crate::passes::Passes;
 use crate::session::Session;
+use crate::watch::Watch;
 
 /// Transform a module
 #[derive(clap::Args)]
@@ -37,13 +38,18 @@ pub struct Arguments {
     /// Verify the module after every pass
     #[arg(long)]
     verify_each: bool,
+    #[command(flatten)]
+    watch: Watch,
 }
 
 pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
     let pipeline = arguments.passes.pipeline()?;
     let module = session.load(&arguments.file, &ReadOptions { triple: arguments.mtriple, ..Default::default() })?;
-    let settings = Settings { verify_each: arguments.verify_each, ..Settings::default() };
+    let (watch, target) = (&arguments.watch, crate::backend::facts(module));
+    let observer = watch.observes().then_some(watch as _);
+    let settings = Settings { target, observer, verify_each: arguments.verify_each, measure: watch.measures() };
     let report = pipeline.run(module, &settings).map_err(|errors| Failure::in_module(module, errors))?;
+    watch.sum_up(report.passes);
     for (name, contents) in &report.files {
         output::write_bytes(Path::new(name), contents.as_bytes())?;
     }

@@ -1,10 +1,9 @@
 //! The walk over blocks and instructions, and all that selection does alike for every target: slots, phis and edges.
 
 use bezoar_ir::analysis::Flow;
-use bezoar_ir::{self as ir, Align, AttributeKind, Body, Constant, Id, Inst, Op, Result, Table, TypeKind, Value};
+use bezoar_ir::{self as ir, AttributeKind, Body, Constant, Id, Inst, Op, Result, Table, TypeKind, Value};
 
 use super::{Select, Selection, graph, survey};
-use crate::frame::Contents;
 use crate::machine::{Block, Exit, Function, Span, Virtual};
 use crate::registers::Class;
 use crate::{Linker, frequency};
@@ -37,21 +36,6 @@ impl<'a, P> Selection<'a, P> {
             successors: Table::filled(Block::new(0), body.block_id_count()),
             refusal: None,
             function,
-        }
-    }
-
-    fn assign_slots(&mut self, stack_align: Align) {
-        for inst in self.body.insts(self.body.entry()) {
-            if let Op::Alloca { allocated, align, .. } = self.body.op(inst)
-                && let Some(count) = self.context.as_u64(self.body.operands(inst)[0])
-                && align <= stack_align
-                && (self.facts[inst].uses > 0 || !self.optimise)
-            {
-                let size = self.context.alloc_size(allocated).saturating_mul(count).max(1);
-                let is_scalar = count == 1 && !self.context.is_aggregate(allocated);
-                let contents = if is_scalar { Contents::Variable } else { Contents::Array };
-                self.facts[inst].slot = Some(self.function.frame.new_slot(size, align, contents));
-            }
         }
     }
 

@@ -5,6 +5,7 @@
 
 mod driver;
 mod graph;
+mod slots;
 mod survey;
 
 use std::ops::DerefMut;

@@ -1,5 +1,15 @@
 //! The standard pipelines.
 
+/// Clears away what a front end leaves, so that the inliner sees true sizes.
+const PREPARE: &str = "inferattrs,function(lower-expect,sroa,simplifycfg),globalopt,ipsccp<rounds=2>,globaldce";
+/// Makes use of what inlining has brought together.
+const TIDY: &str = "sroa,instcombine,simplifycfg,early-cse,jump-threading,instcombine,simplifycfg";
+const LOOPS: &str = "tailcallelim,loop-rotate,licm,indvars,loop-deletion";
+const MEMORY: &str = "sroa,gvn,memcpyopt,dse,instcombine,jump-threading,adce,simplifycfg<hoist-common-insts>";
+/// Nothing is inlined any more, so hints can go, and code can take the shape that suits the machine.
+const FINISH: &str = "elim-avail-extern,globalopt,globaldce,switch-to-lookup,\
+function(lower-constant-intrinsics,drop-unnecessary-assumes,instcombine,simplifycfg,adce,sink)";
+
 /// How hard to optimise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
@@ -27,9 +37,17 @@ impl Level {
 
     /// The passes, as `-passes` would list them.
     pub fn passes(self) -> String {
-        match self {
-            Self::O0 => "always-inline".to_owned(),
-            _ => "always-inline,function(mem2reg,dce)".to_owned(),
-        }
+        let (threshold, unroll) = match self {
+            Self::O0 => return "always-inline".to_owned(),
+            Self::O1 => {
+                return format!("{PREPARE},cgscc(inline<threshold=75>,function({TIDY}),function-attrs),{FINISH}");
+            }
+            Self::O2 => (225, "loop-unroll<O2>"),
+            Self::O3 => (275, "loop-unroll<O3>"),
+            Self::Os => (50, "no-op-function"),
+            Self::Oz => (5, "no-op-function"),
+        };
+        let inline = format!("inline<threshold={threshold}>");
+        format!("{PREPARE},cgscc({inline},function({TIDY},{LOOPS},{unroll},{MEMORY}),function-attrs),{FINISH}")
     }
 }

@@ -14,6 +14,13 @@ pub struct Cfg {
     loops: OnceCell<Loops>,
 }
 
+#[derive(Clone, Copy)]
+pub enum Visit {
+    Enter(Block),
+    /// All that the last block to be entered dominates is done.
+    Leave,
+}
+
 impl Cfg {
     pub fn new(body: &Body) -> Self {
         Self::of_flow(Flow::new(body))
@@ -32,6 +39,19 @@ impl Cfg {
     /// The blocks that each one immediately dominates, in reverse postorder.
     pub fn dominator_children(&self) -> &Lists<Block, Block> {
         self.children.get_or_init(|| self.dominators().children(&self.flow))
+    }
+
+    /// A walk down the dominator tree from `entry`, in which a block comes after all that lead to it, cycles aside.
+    pub fn walk(&self, entry: Block) -> impl Iterator<Item = Visit> {
+        let (children, mut pending) = (self.dominator_children(), vec![Visit::Enter(entry)]);
+        std::iter::from_fn(move || {
+            pending.pop().inspect(|visit| {
+                if let Visit::Enter(block) = *visit {
+                    pending.push(Visit::Leave);
+                    pending.extend(children[block].iter().rev().map(|&child| Visit::Enter(child)));
+                }
+            })
+        })
     }
 
     pub fn loops(&self) -> &Loops {

@@ -4,8 +4,9 @@
 //! assumptions sharpen entries until the walk leaves the blocks that they dominate. The walker must not drop a flag of
 //! an instruction that was described.
 
+use bezoar_ir::analysis::Flow;
 use bezoar_ir::{
-    AttachmentKind, AttributeKind, AttributeValue, Attributes, BinaryOp, CastOp, Constant, Flags, Id, Inst,
+    AttachmentKind, AttributeKind, AttributeValue, Attributes, BinaryOp, Block, CastOp, Constant, Flags, Id, Inst,
     IntPredicate, Linkage, Op, Type, Value, ValueKind,
 };
 use rustc_hash::FxHashMap;
@@ -15,6 +16,9 @@ use crate::analysis::View;
 
 /// How far into a condition's operands its truth is followed.
 const MAX_CONDITION_DEPTH: u32 = 4;
+/// The most cases of a `switch` that anything is learnt from: in a case, and in the default.
+const MAX_CASES: usize = 256;
+const MAX_EXCLUDED_CASES: usize = 4;
 
 /// The default knows only constants.
 #[derive(Default)]
@@ -182,6 +186,50 @@ impl Facts {
     /// Learns that an `i1` has this value, and is not poison.
     pub fn assume(&mut self, view: View<'_>, condition: Value, holds: bool) {
         self.learn(view, condition, Known::constant(1, holds.into()), MAX_CONDITION_DEPTH);
+    }
+
+    /// Learns what it takes to get into `block`, if there is only one way.
+    pub fn enter(&mut self, view: View<'_>, flow: &Flow, block: Block) {
+        if let &[from] = flow.predecessors(block) {
+            self.assume_edge(view, from, block);
+        }
+    }
+
+    /// Learns what the terminator of `from` found, given that it went to `to`.
+    pub fn assume_edge(&mut self, view: View<'_>, from: Block, to: Block) {
+        let Some(last) = view.body.terminator(from) else { return };
+        match (view.body.op(last), view.body.operands(last)) {
+            (Op::CondBr, &[condition, if_true, if_false]) if if_true != if_false => {
+                self.assume(view, condition, if_true == to.into())
+            }
+            (Op::Switch, &[value, default, ref cases @ ..])
+                if default == to.into() && cases.len() <= 2 * MAX_EXCLUDED_CASES =>
+            {
+                view.body
+                    .cases(last)
+                    .filter(|case| case.1 != to)
+                    .for_each(|(case, _)| self.assume_order(view, IntPredicate::Ne, value, case));
+            }
+            (Op::Switch, &[value, default, ref cases @ ..]) if default != to.into() && cases.len() <= 2 * MAX_CASES => {
+                let own = view.body.cases(last).filter(|case| case.1 == to).map(|(case, _)| self.of(view, case));
+                own.reduce(|first, second| Some(first?.either(&second?)))
+                    .flatten()
+                    .into_iter()
+                    .for_each(|known| self.refine(view, value, known));
+            }
+            _ => {}
+        }
+    }
+
+    /// Learns what holds of a value wherever it is, and nothing of its operands.
+    pub fn note(&mut self, value: Value, known: Known) {
+        let known = self.entry(value).map_or(known, |old| old.both(&known));
+        self.slot(value).into_iter().for_each(|slot| self.set(slot, known));
+    }
+
+    /// Learns more of a value.
+    fn refine(&mut self, view: View<'_>, value: Value, known: Known) {
+        self.learn(view, value, known, MAX_CONDITION_DEPTH);
     }
 
     /// Learns that a comparison holds.

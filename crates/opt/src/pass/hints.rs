@@ -1,0 +1,93 @@
+//! Turns the intrinsics that only inform the optimiser into what they stand for.
+
+use bezoar_ir::*;
+
+use crate::analysis::{View, extent};
+use crate::utility::weights;
+use crate::{Changed, Subject};
+
+/// The weights of the expected way and of the other.
+const EXPECTED: [u64; 2] = [2000, 1];
+
+/// `lower-expect`: the branches on an expected value get weights.
+pub fn lower_expectations(subject: &mut Subject<'_>) -> Changed {
+    let (context, body) = (subject.context, &mut *subject.body);
+    let is_hint = |body: &Body, inst| {
+        matches!(body.intrinsic(context, inst), Some(Intrinsic::Expect | Intrinsic::ExpectWithProbability))
+    };
+    for branch in body
+        .blocks()
+        .filter_map(|block| body.terminator(block))
+        .filter(|&last| body.op(last) == Op::CondBr)
+        .collect::<Vec<_>>()
+    {
+        let condition = body.operands(branch)[0].as_inst();
+        let (hint, if_equal, compared) = match condition.map(|inst| (body.op(inst), body.operands(inst))) {
+            Some((Op::ICmp(predicate), &[left, right])) if predicate.is_equality() => {
+                (left.as_inst(), predicate == IntPredicate::Eq, right)
+            }
+            _ => (condition, true, Constant::TRUE.into()),
+        };
+        let Some(&[_, _, expected]) = hint
+            .filter(|&hint| is_hint(body, hint) && context.as_int(compared).is_some())
+            .map(|hint| body.operands(hint))
+        else {
+            continue;
+        };
+        if context.as_int(expected).is_some() {
+            weights::set(
+                context,
+                body,
+                branch,
+                Some(if (expected == compared) == if_equal { EXPECTED } else { [EXPECTED[1], EXPECTED[0]] }),
+            );
+        }
+    }
+    replace_calls(subject, |view, inst| is_hint(view.body, inst).then(|| view.body.operands(inst)[1]))
+}
+
+/// `lower-constant-intrinsics`: what is not known by now never will be.
+pub fn lower_questions(subject: &mut Subject<'_>) -> Changed {
+    replace_calls(subject, |view, inst| match (view.intrinsic(inst)?, &view.body.operands(inst)[1..]) {
+        (Intrinsic::IsConstant, &[value]) => Some(Constant::from(view.context.as_int(value).is_some()).into()),
+        (Intrinsic::Objectsize, &[pointer, wants_least, ..]) => {
+            let (object, offset) = view.split_offset(pointer);
+            let is_exact = object.as_inst().is_some()
+                || object.as_global().is_some_and(|global| !view.context.globals[global].linkage.is_interposable());
+            let left =
+                extent(view, object).filter(|_| is_exact).map(|(size, _)| size.saturating_sub(offset as u64) as i64);
+            Some(
+                view.context
+                    .int(view.body[inst].ty, left.unwrap_or(if view.context.is_zero(wants_least) { -1 } else { 0 }))
+                    .into(),
+            )
+        }
+        _ => None,
+    })
+}
+
+/// `drop-unnecessary-assumes`: once the passes have learnt from them, they only keep values alive.
+pub fn drop_assumptions(subject: &mut Subject<'_>) -> Changed {
+    replace_calls(subject, |view, inst| {
+        matches!(view.intrinsic(inst)?, Intrinsic::Assume).then_some(Constant::NULL.into())
+    })
+}
+
+fn replace_calls(subject: &mut Subject<'_>, value_of: impl Fn(View<'_>, Inst) -> Option<Value>) -> Changed {
+    let view = View { context: subject.context, global: subject.global, body: subject.body };
+    let found: Vec<_> = view
+        .body
+        .all_insts()
+        .filter(|&inst| matches!(view.body.op(inst), Op::Call(..)))
+        .filter_map(|inst| Some((inst, value_of(view, inst)?)))
+        .collect();
+    let mut replacements = Replacements::default();
+    for &(inst, value) in &found {
+        replacements.insert(inst, value);
+        subject.body.remove_inst(inst);
+    }
+    if !found.is_empty() {
+        replacements.apply(subject.body);
+    }
+    Changed::instructions_if(!found.is_empty())
+}

@@ -1,0 +1,164 @@
+//! Structs and vectors that are built only to be taken apart.
+
+use bezoar_ir::*;
+use smallvec::SmallVec;
+
+use super::Rewriter;
+use super::merges::Incoming;
+use crate::analysis::known::Known;
+
+/// How many insertions are looked through.
+const MAX_CHAIN: usize = 16;
+/// The most fields of a struct whose phi is split.
+const MAX_FIELDS: usize = 4;
+
+impl Rewriter<'_> {
+    /// The field itself, or else the oldest aggregate that has it.
+    fn find_field(&mut self, mut aggregate: Value, index: u64) -> Result<Value, Value> {
+        for _ in 0..MAX_CHAIN {
+            aggregate = self.replacements.resolve(aggregate);
+            let insert = aggregate.as_inst().filter(|&inst| self.body.op(inst) == Op::InsertValue);
+            match insert.map(|inst| self.body.operands(inst)) {
+                Some(&[rest, _, place, ..]) if self.context.as_u64(place) != Some(index) => aggregate = rest,
+                Some(&[_, field, _]) => return Ok(self.replacements.resolve(field)),
+                _ => break,
+            }
+        }
+        aggregate
+            .as_constant()
+            .and_then(|constant| self.context.element(constant, index))
+            .map(Value::from)
+            .ok_or(aggregate)
+    }
+
+    pub(super) fn extract_value(&mut self, inst: Inst) -> Option<Value> {
+        let (operands, ty) = (SmallVec::<[Value; 4]>::from(self.body.operands(inst)), self.body[inst].ty);
+        let index = self.context.as_u64(operands[1])?;
+        match self.find_field(operands[0], index) {
+            Ok(field) if operands.len() == 2 => Some(self.share(field)),
+            _ if !self.may_build() => None,
+            Ok(field) => Some(self.make(Op::ExtractValue, ty, &[&[field], &operands[2..]].concat())),
+            Err(older) if older != operands[0] => {
+                Some(self.make(Op::ExtractValue, ty, &[&[older], &operands[1..]].concat()))
+            }
+            Err(_)
+                if let Some([condition, first, second]) =
+                    self.operands_of(operands[0], Op::Select).filter(|_| operands.len() == 2) =>
+            {
+                let (first, second) = (self.find_field(first, index).ok()?, self.find_field(second, index).ok()?);
+                Some(self.make(Op::Select, ty, &[condition, first, second]))
+            }
+            Err(_) => self.part_of_checked(operands[0].as_inst()?, index == 1),
+        }
+    }
+
+    /// The value or the overflow of checked arithmetic, where there is a plain way to it.
+    fn part_of_checked(&mut self, call: Inst, is_overflow: bool) -> Option<Value> {
+        use Intrinsic::*;
+        let (op, flag) = match self.view().intrinsic(call)? {
+            UaddWithOverflow => (BinaryOp::Add, Flags::NUW),
+            UsubWithOverflow => (BinaryOp::Sub, Flags::NUW),
+            UmulWithOverflow => (BinaryOp::Mul, Flags::NUW),
+            SaddWithOverflow => (BinaryOp::Add, Flags::NSW),
+            SsubWithOverflow => (BinaryOp::Sub, Flags::NSW),
+            SmulWithOverflow => (BinaryOp::Mul, Flags::NSW),
+            _ => return None,
+        };
+        let ([_, left, right], view) = (self.body.first_operands(call), self.view());
+        let (ty, first, second) = (view.type_of(left), self.facts.of(view, left)?, self.facts.of(view, right)?);
+        let fits = Known::implied_flags(op, &first, &second).contains(flag);
+        let most = match (op, flag, second.as_constant()) {
+            (BinaryOp::Mul, Flags::NUW, Some(factor @ 1..)) => Some(Known::nothing(first.width).most / factor),
+            (BinaryOp::Add, Flags::NUW, Some(addend)) => Some(Known::nothing(first.width).most - addend),
+            _ => None,
+        };
+        let is_comparable = most.is_some() && crate::analysis::is_defined(view, left);
+        match most {
+            _ if !is_overflow => {
+                (fits || is_comparable || self.uses[call] == 1).then(|| self.make(Op::Binary(op), ty, &[left, right]))
+            }
+            _ if fits => Some(Constant::FALSE.into()),
+            Some(most) if is_comparable => Some(self.make(
+                Op::ICmp(IntPredicate::Ugt),
+                Type::I1,
+                &[left, self.context.int(ty, most as i64).into()],
+            )),
+            _ => None,
+        }
+    }
+
+    /// An aggregate that is put together from all of its own fields.
+    pub(super) fn insert_value(&mut self, inst: Inst) -> Option<Value> {
+        let ty = self.body[inst].ty;
+        let mut original = None;
+        for index in 0..Some(self.context.element_count(ty)).filter(|&count| count <= MAX_FIELDS as u64)? {
+            let extract = self
+                .find_field(inst.into(), index)
+                .ok()?
+                .as_inst()
+                .filter(|&field| self.body.op(field) == Op::ExtractValue)?;
+            let &[whole, place] = self.body.operands(extract) else { return None };
+            if self.context.as_u64(place) != Some(index) || *original.get_or_insert(whole) != whole {
+                return None;
+            }
+        }
+        original.filter(|&whole| self.view().type_of(whole) == ty).map(|whole| self.share(whole))
+    }
+
+    /// A phi for each field, where the structs that meet were just put together.
+    pub(super) fn phi_of_fields(&mut self, phi: Inst) -> Option<Value> {
+        let (context, ty) = (self.context, self.body[phi].ty);
+        let fields =
+            context.as_struct(ty).map(|structure| structure.fields()).filter(|fields| fields.len() <= MAX_FIELDS)?;
+        let incoming = self.incoming(phi)?;
+        let op = |value: Value| value.as_inst().map(|inst| self.body.op(inst));
+        let is_built =
+            |&(value, _): &(Value, Block)| op(value) == Some(Op::InsertValue) || value.as_constant().is_some();
+        let is_awkward = |&(value, from): &(Value, Block)| {
+            value.as_inst() == self.body.terminator(from)
+                || op(value).is_some_and(Op::is_pad)
+                || incoming.iter().filter(|other| other.1 == from).count() > 1
+                || self.body.terminator(from).is_some_and(|last| self.body.op(last).is_pad())
+        };
+        if !incoming.iter().any(is_built) || incoming.iter().any(is_awkward) {
+            return None;
+        }
+        let mut whole = context.poison(ty).into();
+        for (index, &field_type) in (0..).zip(fields) {
+            let place = context.int(Type::I32, index).into();
+            let parts: Incoming = (incoming.iter().map(|&(value, from)| match self.find_field(value, index as u64) {
+                Ok(field) => (self.share(field), from),
+                Err(older) => {
+                    let (last, older) = (crate::utility::edges::terminator(self.body, from), self.share(older));
+                    (self.insert(last, Op::ExtractValue, field_type, &[older, place]).into(), from)
+                }
+            }))
+            .collect();
+            let field = self.new_phi(phi, field_type, &parts);
+            let next = whole_successor(self.body, phi, whole);
+            whole = self.insert(next, Op::InsertValue, ty, &[whole, field, place]).into();
+        }
+        Some(whole)
+    }
+
+    pub(super) fn extract_element(&mut self, inst: Inst) -> Option<Value> {
+        let [mut vector, index] = self.body.first_operands(inst);
+        let lane = self.context.as_u64(index)?;
+        for _ in 0..MAX_CHAIN {
+            let [rest, element, place] = self.operands_of(vector, Op::InsertElement)?;
+            if self.context.as_u64(place)? == lane {
+                return Some(self.share(element));
+            }
+            vector = rest;
+        }
+        None
+    }
+}
+
+/// Where the next insertion goes: after the last one, or else after the phis.
+fn whole_successor(body: &Body, phi: Inst, whole: Value) -> Inst {
+    whole
+        .as_inst()
+        .map_or_else(|| body.first_non_phi(body.block_of(phi)), |last| body.next_inst(last))
+        .expect("a block has a terminator")
+}

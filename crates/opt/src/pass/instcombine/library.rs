@@ -1,0 +1,77 @@
+//! Calls of the C library's functions whose meaning is known.
+
+use bezoar_ir::*;
+
+use super::Rewriter;
+use crate::analysis::constant_string;
+
+impl Rewriter<'_> {
+    pub(super) fn library_call(&mut self, inst: Inst) -> Option<Value> {
+        let (context, view, ty) = (self.context, self.view(), self.body[inst].ty);
+        let call = view.call(inst).filter(|call| {
+            call.site.bundles.is_empty() && !matches!(self.body.op(inst), Op::Call(_, TailKind::MustTail))
+        })?;
+        let callee = call
+            .callee
+            .as_global()
+            .map(|global| &context.globals[global])
+            .filter(|data| data.is_declaration() && data.ty == call.site.ty)?;
+        let is_pointer = |value| view.type_of(value) == Type::PTR;
+        let is_size = |value| view.type_of(value) == context.pointer_int_type(Type::PTR);
+        let is_builtin = || {
+            let is_barred = view
+                .attributes()
+                .strings()
+                .any(|(key, _)| key == b"no-builtins" || key.strip_prefix(b"no-builtin-") == Some(callee.name()));
+            self.target.has_library && !is_barred && !call.has(context, AttributeKind::NoBuiltin)
+        };
+        let result = match (callee.name(), call.arguments) {
+            (b"strlen", &[text]) if ty.is_int() && is_pointer(text) && is_builtin() => {
+                context.int(ty, constant_string(view, text)?.len() as i64).into()
+            }
+            (b"strcmp", &[left, right]) if ty == Type::I32 && is_pointer(left) && is_pointer(right) && is_builtin() => {
+                context.int(ty, constant_string(view, left)?.cmp(constant_string(view, right)?) as i64).into()
+            }
+            (b"memcmp" | b"bcmp", &[left, right, size])
+                if ty == Type::I32 && is_pointer(left) && is_pointer(right) && is_builtin() =>
+            {
+                self.compare_memory([left, right], context.as_u64(size)?)?
+            }
+            (b"memcpy" | b"memmove", &[to, from, size])
+                if ty == Type::PTR
+                    && is_pointer(to)
+                    && is_pointer(from)
+                    && is_size(size)
+                    && is_builtin()
+                    && self.may_build() =>
+            {
+                let intrinsic = if callee.name() == b"memcpy" { Intrinsic::Memcpy } else { Intrinsic::Memmove };
+                let arguments = [to, from, size, Constant::FALSE.into()].map(|argument| self.share(argument));
+                self.call(intrinsic, Type::VOID, &arguments);
+                self.share(to)
+            }
+            _ => return None,
+        };
+        self.delete(inst);
+        Some(result)
+    }
+
+    /// Compares a word's worth of bytes as big-endian numbers.
+    fn compare_memory(&mut self, pointers: [Value; 2], size: u64) -> Option<Value> {
+        if size == 0 {
+            return Some(self.context.zero(Type::I32).into());
+        } else if !size.is_power_of_two() || size > self.context.store_size(Type::PTR) || !self.may_build() {
+            return None;
+        }
+        let ty = Type::int(8 * size as u32);
+        let numbers = pointers.map(|pointer| {
+            let word = self.make(Op::Load(Access::plain(Align::ONE)), ty, &[pointer]);
+            if size == 1 || self.context.data_layout().big_endian {
+                word
+            } else {
+                self.call(Intrinsic::Bswap, ty, &[word])
+            }
+        });
+        Some(self.call(Intrinsic::Ucmp, Type::I32, &numbers))
+    }
+}

@@ -1,0 +1,163 @@
+//! The compiled rules, and the view of instructions that they match against.
+
+use bezoar_ir::*;
+
+use super::Rewriter;
+use super::number::Number;
+use crate::analysis::is_defined;
+use crate::analysis::known::Known;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Head {
+    Binary(BinaryOp),
+    Cast(CastOp),
+    Intrinsic(Intrinsic),
+    Compare,
+    Select,
+    FNeg,
+    /// An integer, or a null pointer, whose signed value fits 64 bits.
+    Number(i64),
+    Poison,
+    Other,
+}
+
+struct Node {
+    value: Value,
+    ty: Type,
+    head: Head,
+    flags: Flags,
+    predicate: IntPredicate,
+    operands: [Value; 3],
+}
+
+impl Node {
+    #[inline]
+    fn number(&self) -> Option<Number> {
+        let Head::Number(bits) = self.head else { return None };
+        self.ty.int_width().filter(|&width| width <= 64).map(|width| Number::new(width, bits as u64))
+    }
+
+    #[inline]
+    fn is(&self, value: i64) -> bool {
+        self.head == Head::Number(value) || (value == 1 && self.ty == Type::I1 && self.head == Head::Number(-1))
+    }
+}
+
+#[allow(unused_variables, clippy::all)]
+mod generated {
+    use super::*;
+    include!(concat!(env!("OUT_DIR"), "/matcher.rs"));
+}
+
+impl Rewriter<'_> {
+    pub(super) fn apply_rules(&mut self, inst: Inst) -> Option<Value> {
+        self.match_rules(&self.node(inst.into()))
+    }
+
+    #[inline]
+    fn node(&self, value: Value) -> Node {
+        let mut node = Node {
+            value,
+            ty: self.view().type_of(value),
+            head: Head::Other,
+            flags: Flags::empty(),
+            predicate: IntPredicate::Eq,
+            operands: [value; 3],
+        };
+        let Some(inst) = value.as_inst() else {
+            node.head = value.as_constant().map_or(Head::Other, |constant| self.head_of_constant(constant));
+            return node;
+        };
+        let mut operands = self.body.operands(inst);
+        node.head = match self.body.op(inst) {
+            Op::Binary(op) => Head::Binary(op),
+            Op::Cast(op) => Head::Cast(op),
+            Op::Select => Head::Select,
+            Op::FNeg => Head::FNeg,
+            Op::ICmp(predicate) => {
+                node.predicate = predicate;
+                Head::Compare
+            }
+            Op::Call(..) if let Some(intrinsic) = self.view().intrinsic(inst) => {
+                operands = &operands[1..];
+                Head::Intrinsic(intrinsic)
+            }
+            _ => return node,
+        };
+        node.flags = self.body[inst].flags;
+        node.operands.iter_mut().zip(operands).for_each(|(own, &operand)| *own = operand);
+        node
+    }
+
+    fn head_of_constant(&self, constant: Constant) -> Head {
+        match self.context.as_i64(constant) {
+            Some(number) => Head::Number(number),
+            None if constant == Constant::NULL => Head::Number(0),
+            None if self.context.constant_kind(constant) == ConstantKind::Poison => Head::Poison,
+            None => Head::Other,
+        }
+    }
+
+    fn is_float(&self, value: Value, wanted: f64) -> bool {
+        let Some(ConstantKind::Float(bits)) = value.as_constant().map(|constant| self.context.constant_kind(constant))
+        else {
+            return false;
+        };
+        let flushes = self.view().attributes().string("denormal-fp-math").is_some();
+        match self.view().type_of(value) {
+            Type::FLOAT => !flushes && bits == (wanted as f32).to_bits().into(),
+            Type::DOUBLE => !flushes && bits == wanted.to_bits().into(),
+            _ => false,
+        }
+    }
+
+    fn build_head(&mut self, head: Head, flags: Flags, ty: Type, operands: &[Value]) -> Value {
+        let op = match head {
+            Head::Binary(op) => Op::Binary(op),
+            Head::Cast(op) => Op::Cast(op),
+            Head::Select => Op::Select,
+            Head::FNeg => Op::FNeg,
+            Head::Intrinsic(intrinsic) => return self.call(intrinsic, ty, operands),
+            _ => unreachable!("a rule builds only instructions"),
+        };
+        self.build(op, flags, ty, operands)
+    }
+
+    fn query(&self, value: Value, answer: impl FnOnce(Known) -> u64) -> Number {
+        let known =
+            self.facts.of(self.view(), value).expect("a rule asks only about integers that it can compute with");
+        Number::new(known.width, answer(known))
+    }
+
+    fn query_zeros(&self, value: Value) -> Number {
+        self.query(value, |known| known.zeros)
+    }
+
+    fn query_ones(&self, value: Value) -> Number {
+        self.query(value, |known| known.ones)
+    }
+
+    fn query_least(&self, value: Value) -> Number {
+        self.query(value, |known| known.least)
+    }
+
+    fn query_most(&self, value: Value) -> Number {
+        self.query(value, |known| known.most)
+    }
+
+    fn query_signed_least(&self, value: Value) -> Number {
+        self.query(value, |known| known.signed_least as u64)
+    }
+
+    fn query_signed_most(&self, value: Value) -> Number {
+        self.query(value, |known| known.signed_most as u64)
+    }
+
+    fn query_is_defined(&self, value: Value) -> Number {
+        is_defined(self.view(), value).into()
+    }
+
+    fn query_is_native(&self, value: Value) -> Number {
+        matches!(self.view().type_of(value), Type::I8 | Type::I16 | Type::I32 | Type::I64).into()
+    }
+}

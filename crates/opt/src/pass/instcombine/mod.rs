@@ -1,0 +1,383 @@
+//! Simplifies one instruction at a time, in one walk down the dominator tree. Leaves the control-flow graph as it was.
+//!
+//! Identities are in `rules/*.rules`, where they can be proved. What has to look further is in the modules here.
+//! `instsimplify` is the same walk, but makes no new instructions.
+
+mod aggregates;
+mod calls;
+mod library;
+mod matcher;
+mod merges;
+mod number;
+mod pointers;
+
+use bezoar_ir::*;
+use bezoar_semantics::fold;
+use smallvec::SmallVec;
+
+use crate::analysis::known::{Facts, Known};
+use crate::analysis::{View, is_defined};
+use crate::utility::cfg::{Cfg, Visit};
+use crate::utility::effects::is_removable;
+use crate::utility::weights;
+use crate::{Changed, Subject, Target};
+
+/// How many instructions may be built on behalf of one.
+const MAX_BUILT: u32 = 48;
+
+pub fn run(subject: &mut Subject<'_>) -> Changed {
+    combine(subject, MAX_BUILT)
+}
+
+pub fn simplify(subject: &mut Subject<'_>) -> Changed {
+    combine(subject, 0)
+}
+
+/// A function that gives a value hands over one use of it, and one that builds an instruction takes one of each operand.
+struct Rewriter<'a> {
+    context: &'a Context,
+    global: Global,
+    body: &'a mut Body,
+    cfg: &'a Cfg,
+    target: &'a Target,
+    facts: Facts,
+    uses: SideTable<Inst, u32>,
+    replacements: Replacements,
+    /// New instructions go before it, and take its location.
+    cursor: Inst,
+    fuel: u32,
+    changes: usize,
+}
+
+fn combine(subject: &mut Subject<'_>, fuel: u32) -> Changed {
+    let (cfg, context, body) = (subject.cfg(), subject.context, &mut *subject.body);
+    let mut uses = SideTable::<Inst, u32>::default();
+    body.all_insts()
+        .flat_map(|inst| body.operands(inst))
+        .filter_map(|operand| operand.as_inst())
+        .for_each(|used| uses[used] += 1);
+    let (global, entry) = (subject.global, body.entry());
+    let facts = Facts::new(View { context, global, body });
+    let (replacements, cursor) = (Replacements::default(), Inst::new(0));
+    let mut rewriter = Rewriter {
+        context,
+        global,
+        body,
+        cfg: &cfg,
+        target: subject.target,
+        facts,
+        uses,
+        replacements,
+        cursor,
+        fuel,
+        changes: 0,
+    };
+    let mut marks = Vec::new();
+    for visit in cfg.walk(entry) {
+        match visit {
+            Visit::Enter(block) => {
+                marks.push(rewriter.facts.mark());
+                rewriter.block(block, fuel);
+            }
+            Visit::Leave => rewriter.facts.forget_since(marks.pop().unwrap_or(0)),
+        }
+    }
+    let Rewriter { replacements, changes, .. } = rewriter;
+    if !replacements.is_empty() {
+        replacements.apply(subject.body);
+    }
+    subject.counters.add("instructions simplified", changes);
+    Changed::instructions_if(changes > 0)
+}
+
+impl Rewriter<'_> {
+    fn view(&self) -> View<'_> {
+        View { context: self.context, global: self.global, body: self.body }
+    }
+
+    fn with_facts<T>(&mut self, work: impl FnOnce(&mut Facts, View<'_>) -> T) -> T {
+        work(&mut self.facts, View { context: self.context, global: self.global, body: self.body })
+    }
+
+    fn block(&mut self, block: Block, fuel: u32) {
+        let flow = &self.cfg.flow;
+        self.with_facts(|facts, view| facts.enter(view, flow, block));
+        let mut next = self.body.first_inst(block);
+        while let Some(inst) = next {
+            next = self.body.next_inst(inst);
+            (self.cursor, self.fuel) = (inst, fuel);
+            self.replacements.apply_to(self.body, inst);
+            if self.uses[inst] == 0 && is_removable(self.context, self.body, inst) {
+                self.delete(inst);
+            } else if let Some(value) = self.simplified(inst) {
+                self.replace(inst, value);
+            }
+        }
+    }
+
+    fn replace(&mut self, inst: Inst, value: Value) {
+        let count = std::mem::take(&mut self.uses[inst]);
+        if let Some(new) = value.as_inst() {
+            self.uses[new] += count;
+            if self.body.name(new).is_empty() && new > inst && !self.body.name(inst).is_empty() {
+                let name = self.body.name(inst).to_vec();
+                self.body.set_name(new, &name);
+            }
+        }
+        self.replacements.insert(inst, value);
+        self.changes += usize::from(count > 0);
+        if self.body.parent(inst).is_some() && is_removable(self.context, self.body, inst) {
+            self.delete(inst);
+        }
+        self.release(value);
+    }
+
+    /// Removes an instruction, and whatever only it used. A phi's operands may lie ahead of the walk, and are left.
+    fn delete(&mut self, inst: Inst) {
+        let mut pending = SmallVec::<[Inst; 8]>::from_slice(&[inst]);
+        while let Some(inst) = pending.pop() {
+            self.replacements.apply_to(self.body, inst);
+            for used in self.body.operands(inst).iter().filter_map(|operand| operand.as_inst()) {
+                self.uses[used] = self.uses[used].saturating_sub(1);
+                if self.body.op(inst) != Op::Phi && self.is_dead(used) && !pending.contains(&used) {
+                    pending.push(used);
+                }
+            }
+            self.body.remove_inst(inst);
+            self.changes += 1;
+        }
+    }
+
+    fn is_dead(&self, inst: Inst) -> bool {
+        self.uses[inst] == 0
+            && inst != self.cursor
+            && self.body.parent(inst).is_some()
+            && is_removable(self.context, self.body, inst)
+    }
+
+    fn share(&mut self, value: Value) -> Value {
+        value.as_inst().into_iter().for_each(|inst| self.uses[inst] += 1);
+        value
+    }
+
+    fn release(&mut self, value: Value) {
+        let Some(inst) = value.as_inst() else { return };
+        self.uses[inst] = self.uses[inst].saturating_sub(1);
+        if self.is_dead(inst) && self.body.op(self.cursor) != Op::Phi {
+            self.delete(inst);
+        }
+    }
+
+    fn set_operand(&mut self, inst: Inst, index: usize, value: Value) {
+        let old = std::mem::replace(&mut self.body.operands_mut(inst)[index], value);
+        self.release(old);
+        self.changes += 1;
+    }
+
+    fn has_one_use(&self, value: Value) -> bool {
+        value.as_inst().is_some_and(|inst| self.uses[inst] == 1)
+    }
+
+    fn may_build(&self) -> bool {
+        self.fuel > 0
+    }
+
+    /// The instruction that gives `value`, if it does `op`, by its first `N` operands.
+    fn operands_of<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
+        value.as_inst().filter(|&inst| self.body.op(inst) == op).map(|inst| self.body.first_operands(inst))
+    }
+
+    fn insert(&mut self, next: Inst, op: Op, ty: Type, operands: &[Value]) -> Inst {
+        self.fuel = self.fuel.saturating_sub(1);
+        self.changes += 1;
+        let mut builder = Builder::before(self.context, self.body, self.cursor);
+        builder.cursor = Cursor::Before(next);
+        let inst = builder.inst(op, ty, operands);
+        self.uses[inst] = u32::from(ty != Type::VOID);
+        inst
+    }
+
+    fn build(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Value {
+        let is_among_phis = self.body.op(self.cursor) == Op::Phi;
+        let next = if is_among_phis { self.body.first_non_phi(self.body.block_of(self.cursor)) } else { None };
+        let inst = self.insert(next.unwrap_or(self.cursor), op, ty, operands);
+        self.body[inst].flags = flags;
+        // What is put after the phis is simplified when the walk gets there.
+        let Some(simpler) = (!is_among_phis).then(|| self.simplified(inst)).flatten() else { return inst.into() };
+        self.release(inst.into());
+        simpler
+    }
+
+    /// Builds from operands that the caller does not own.
+    fn make(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        operands.iter().for_each(|&operand| _ = self.share(operand));
+        self.build(op, Flags::empty(), ty, operands)
+    }
+
+    fn call(&mut self, intrinsic: Intrinsic, ty: Type, arguments: &[Value]) -> Value {
+        let types: SmallVec<[Type; 4]> = arguments.iter().map(|&argument| self.view().type_of(argument)).collect();
+        let signature = self.context.function_type(ty, &types, false);
+        let operands: SmallVec<[Value; 5]> = [self.context.declare_intrinsic(intrinsic, signature).into()]
+            .into_iter()
+            .chain(arguments.iter().copied())
+            .collect();
+        self.build(
+            Op::Call(self.context.call_site(CallSiteData::plain(signature)), TailKind::None),
+            Flags::empty(),
+            ty,
+            &operands,
+        )
+    }
+
+    /// A simpler value for an instruction. It may also be improved in place, or, if it has no value, be removed.
+    fn simplified(&mut self, inst: Inst) -> Option<Value> {
+        let (op, ty) = (self.body.op(inst), self.body[inst].ty);
+        if op != Op::Phi {
+            self.put_in_constants(inst);
+            if let Some(constant) = self.folded(inst) {
+                return Some(constant.into());
+            }
+        }
+        self.put_constant_last(inst);
+        if let Some(bits) = self.with_facts(|facts, view| facts.describe(view, inst)).filter(|_| ty.is_int()) {
+            return Some(self.context.int(ty, bits as i64).into());
+        }
+        let found = match op {
+            Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::Select | Op::FNeg => {
+                self.apply_rules(inst).or_else(|| self.through_pointers(inst)).or_else(|| self.through_merge(inst))
+            }
+            Op::Call(..) => self.apply_rules(inst).or_else(|| self.any_call(inst)),
+            Op::GetElementPtr { source } => self.element_pointer(inst, source),
+            Op::Load(access) => self.load(inst, access),
+            Op::Phi => self.phi(inst),
+            Op::Freeze => self.freeze(inst),
+            Op::ExtractValue => self.extract_value(inst),
+            Op::InsertValue => self.insert_value(inst),
+            Op::ExtractElement => self.extract_element(inst),
+            _ => return self.statement(inst).and(None),
+        };
+        if found.is_none() && self.may_build() {
+            self.add_flags(inst);
+        }
+        found
+    }
+
+    /// Replaces the operands that the conditions on the way here have pinned down.
+    fn put_in_constants(&mut self, inst: Inst) {
+        for index in 0..self.body.operands(inst).len() {
+            let operand = self.body.operands(inst)[index];
+            let Some(bits) = self.facts.entry(operand).and_then(Known::as_constant) else { continue };
+            let ty = self.view().type_of(operand);
+            if (ty.is_int() || (bits == 0 && !self.view().null_is_valid(ty))) && !self.must_pass_on(inst) {
+                self.set_operand(
+                    inst,
+                    index,
+                    if bits == 0 { self.context.zero(ty) } else { self.context.int(ty, bits as i64) }.into(),
+                );
+            }
+        }
+    }
+
+    /// Whether `inst` cannot do with an operand that is only equal to the one it has.
+    fn must_pass_on(&self, inst: Inst) -> bool {
+        let is_required = |previous| matches!(self.body.op(previous), Op::Call(_, TailKind::MustTail));
+        match self.body.op(inst) {
+            Op::Ret => self.body.previous_inst(inst).is_some_and(is_required),
+            _ => matches!(self.view().intrinsic(inst), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)),
+        }
+    }
+
+    fn folded(&mut self, inst: Inst) -> Option<Constant> {
+        let (context, data, operands) = (self.context, &self.body[inst], self.body.operands(inst));
+        let is_poison = |operand: &Value| {
+            operand
+                .as_constant()
+                .is_some_and(|it| it.table_index().is_some() && context.constant_kind(it) == ConstantKind::Poison)
+        };
+        let constants = |operands: &[Value]| {
+            operands.iter().map(|operand| operand.as_constant()).collect::<Option<SmallVec<[_; 4]>>>()
+        };
+        match data.op {
+            Op::Call(..) => {
+                fold::intrinsic(context, self.view().intrinsic(inst)?, data.flags, data.ty, &constants(&operands[1..])?)
+            }
+            Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::GetElementPtr { .. }
+                if operands.iter().any(is_poison) =>
+            {
+                Some(context.poison(data.ty))
+            }
+            op if op != Op::Freeze && crate::utility::effects::is_arithmetic(op) => {
+                fold::operation(context, op, data.flags, data.ty, &constants(operands)?)
+            }
+            _ => None,
+        }
+    }
+
+    fn put_constant_last(&mut self, inst: Inst) {
+        use Intrinsic::*;
+        let (swapped, first) = match self.body.op(inst) {
+            op @ Op::Binary(kind) if kind.is_commutative() => (op, 0),
+            Op::ICmp(predicate) => (Op::ICmp(predicate.swapped()), 0),
+            Op::FCmp(predicate) => (Op::FCmp(predicate.swapped()), 0),
+            op if matches!(
+                self.view().intrinsic(inst),
+                Some(Umin | Umax | Smin | Smax | UaddSat | UaddWithOverflow | SaddWithOverflow | UmulWithOverflow)
+            ) =>
+            {
+                (op, 1)
+            }
+            _ => return,
+        };
+        let operands = &mut self.body.operands_mut(inst)[first..];
+        if operands[0].as_constant().is_some() && operands[1].as_constant().is_none() {
+            operands.swap(0, 1);
+            self.body[inst].op = swapped;
+            self.changes += 1;
+        }
+    }
+
+    fn add_flags(&mut self, inst: Inst) {
+        let (view, data, operands) = (self.view(), &self.body[inst], self.body.operands(inst));
+        let known = |index: usize| self.facts.of(view, operands[index]);
+        let implied = match data.op {
+            _ if !data.ty.is_int() || operands.iter().all(|&operand| self.facts.entry(operand).is_none()) => None,
+            Op::Binary(op) => known(0).zip(known(1)).map(|(left, right)| Known::implied_flags(op, &left, &right)),
+            Op::Cast(op @ (CastOp::Trunc | CastOp::ZExt)) => {
+                known(0).zip(data.ty.int_width()).map(|(from, width)| from.implied_cast_flags(op, width))
+            }
+            _ => None,
+        };
+        if let Some(flags) = implied.filter(|&flags| !data.flags.contains(flags)) {
+            self.body[inst].flags |= flags;
+            self.changes += 1;
+        }
+    }
+
+    fn freeze(&mut self, inst: Inst) -> Option<Value> {
+        let [operand] = self.body.first_operands(inst);
+        if self.context.is_undef_or_poison(operand)
+            && !matches!(self.context.type_kind(self.body[inst].ty), TypeKind::Target(_) | TypeKind::X86Amx)
+        {
+            return Some(self.context.zero(self.body[inst].ty).into());
+        }
+        is_defined(self.view(), operand).then(|| self.share(operand))
+    }
+
+    /// Says whether anything was done.
+    fn statement(&mut self, inst: Inst) -> Option<()> {
+        let first = *self.body.operands(inst).first().filter(|_| self.may_build())?;
+        match self.body.op(inst) {
+            Op::Store(access) if access.is_plain() => self.store(inst),
+            Op::CondBr => {
+                let [inner, _] = self
+                    .operands_of(first, Op::Binary(BinaryOp::Xor))
+                    .filter(|[_, mask]| *mask == Constant::TRUE.into())?;
+                let inner = self.share(inner);
+                self.set_operand(inst, 0, inner);
+                weights::swap_targets(self.context, self.body, inst);
+                Some(())
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! `reg2mem`, which leaves no phi and no value that is used outside its block; and `break-crit-edges`.
+
+use bezoar_ir::{Block, Body, Inst, Op, Type};
+
+use crate::utility::uses::{Use, Uses};
+use crate::utility::{demote, edges};
+use crate::{Changed, Subject};
+
+pub fn break_critical_edges(subject: &mut Subject<'_>) -> Changed {
+    let (cfg, mut count) = (subject.cfg(), 0);
+    let differ = |blocks: &[Block]| blocks.iter().any(|&block| block != blocks[0]);
+    for from in subject.body.blocks().filter(|&from| differ(cfg.flow.successors(from))).collect::<Vec<_>>() {
+        let mut targets: Vec<Block> =
+            cfg.flow.successors(from).iter().copied().filter(|&to| differ(cfg.flow.predecessors(to))).collect();
+        targets.sort_unstable();
+        targets.dedup();
+        count +=
+            targets.into_iter().filter_map(|to| edges::split_edge(subject.context, subject.body, from, to)).count();
+    }
+    subject.counters.add("edges split", count);
+    Changed::control_flow_if(count > 0)
+}
+
+pub fn run(subject: &mut Subject<'_>) -> Changed {
+    let (context, cfg) = (subject.context, subject.cfg());
+    let pruned = edges::remove_unreachable_blocks(context, subject.body, &cfg.flow);
+    let body = &mut *subject.body;
+    let is_value = |body: &Body, inst: Inst| !matches!(body[inst].ty, Type::VOID | Type::TOKEN);
+    let calls: Vec<Inst> =
+        body.blocks().map(|block| edges::terminator(body, block)).filter(|&last| is_value(body, last)).collect();
+    calls.iter().for_each(|&call| _ = demote::isolate_results(context, body, call));
+
+    let uses = Uses::new(body);
+    let is_slot = |inst| {
+        matches!(body.op(inst), Op::Alloca { .. })
+            && (body.block_of(inst) == body.entry()
+                || uses.users(inst).any(|user| super::mem2reg::is_lifetime_marker(context, body, user)))
+    };
+    let escapes =
+        |inst| uses.users(inst).any(|user| body.op(user) == Op::Phi || body.parent(user) != body.parent(inst));
+    let has_room = |inst| edges::insertion_point(body, body.block_of(inst)).is_some() || body.op(inst).is_terminator();
+    let values: Vec<Inst> = body
+        .all_insts()
+        .filter(|&inst| is_value(body, inst) && !is_slot(inst) && has_room(inst) && escapes(inst))
+        .collect();
+    values.iter().for_each(|&inst| demote::value(context, body, inst, &uses.of(inst).collect::<Vec<_>>(), false));
+
+    subject.forget_cfg();
+    let (cfg, body) = (subject.cfg(), &mut *subject.body);
+    // A phi beside a `catchswitch` is needed for as long as other phis name it, and theirs come later.
+    let phis: Vec<Inst> = cfg.flow.reverse_postorder().iter().rev().flat_map(|&block| body.phis(block)).collect();
+    let mut uses = Uses::new(body);
+    for &phi in &phis {
+        if edges::insertion_point(body, body.block_of(phi)).is_none() {
+            uses = Uses::new(body);
+        }
+        let sites: Vec<Use> = uses.of(phi).filter(|site| body.parent(site.user).is_some()).collect();
+        demote::phi(context, body, phi, &sites, |block| cfg.flow.predecessors(block).to_vec(), false);
+    }
+    subject.counters.add("values demoted", values.len() + phis.len());
+    Changed::control_flow_if(pruned || calls.len() + values.len() + phis.len() > 0)
+}

@@ -1,0 +1,96 @@
+//! Landing pads that are not needed, or that are the same as another.
+
+use bezoar_ir::{AttributeKind, Block, Inst, Op, Value};
+use smallvec::SmallVec;
+
+use super::{MAX_PREDECESSORS, Simplifier};
+use crate::pass::mem2reg::is_lifetime_marker;
+use crate::utility::edges;
+
+/// How many blocks are followed from a pad, and how many pads it is compared with.
+const MAX_SEARCH: usize = 8;
+
+impl Simplifier<'_> {
+    pub(super) fn drop_landing_pad(&mut self, block: Block, invoke: Inst) -> bool {
+        let Some(call) = self.body.as_call(self.context, invoke) else { return false };
+        let landing = call.targets().nth(1).expect("an invoke has two targets");
+        let Some(pad) =
+            self.body.first_non_phi(landing).filter(|&pad| matches!(self.body.op(pad), Op::LandingPad { .. }))
+        else {
+            return false;
+        };
+        if self.predecessors[landing].len() > MAX_PREDECESSORS {
+            return false;
+        } else if call.has(self.context, AttributeKind::NoUnwind)
+            || (self.body.operands(pad).is_empty() && self.only_resumes(pad))
+        {
+            self.edit(block, |context, body| edges::make_call(context, body, invoke));
+            return true;
+        }
+        let Some(twin) = self.twin(landing, pad) else { return false };
+        self.edit(block, |_, body| _ = edges::retarget(body, block, landing, twin));
+        true
+    }
+
+    /// Whether the exception that lands at `pad` is sent on with nothing done in between.
+    fn only_resumes(&mut self, pad: Inst) -> bool {
+        // The values that are the exception, or a field of it.
+        let mut parts: SmallVec<[(Value, Option<Value>); 8]> = smallvec::smallvec![(pad.into(), None)];
+        let (mut next, mut from) = (self.body.next_inst(pad), self.body.block_of(pad));
+        for _ in 0..MAX_SEARCH * MAX_SEARCH {
+            let Some(inst) = next else { break };
+            self.replacements.apply_to(self.body, inst);
+            let (body, operands) = (&*self.body, self.body.operands(inst));
+            let part = |value: Value| parts.iter().find(|part| part.0 == value).map(|part| part.1);
+            let is_rebuilt = |value: Value| {
+                let inserts = std::iter::successors(value.as_inst(), |&insert| body.operands(insert)[0].as_inst());
+                let own = inserts.take_while(|&insert| {
+                    body.op(insert) == Op::InsertValue
+                        && part(body.operands(insert)[1]) == Some(Some(body.operands(insert)[2]))
+                });
+                let places: SmallVec<[Value; 2]> = own.take(2).map(|insert| body.operands(insert)[2]).collect();
+                matches!(places[..], [first, second] if first != second)
+                    && self.context.element_count(body[pad].ty) == 2
+            };
+            next = body.next_inst(inst);
+            let found = match body.op(inst) {
+                Op::Resume => return part(operands[0]) == Some(None) || is_rebuilt(operands[0]),
+                Op::Phi if operands.len() <= 2 * MAX_PREDECESSORS => part(edges::incoming_value(body, inst, from)),
+                Op::ExtractValue => part(operands[0]).filter(Option::is_none).map(|_| Some(operands[1])),
+                Op::InsertValue => None,
+                Op::Br => {
+                    (next, from) =
+                        (operands[0].as_block().and_then(|target| body.first_inst(target)), body.block_of(inst));
+                    None
+                }
+                _ if is_lifetime_marker(self.context, body, inst) => None,
+                _ => break,
+            };
+            parts.extend(found.map(|field| (inst.into(), field)));
+        }
+        false
+    }
+
+    /// An older block that, like `landing`, only lands and jumps to the same place with the same values.
+    fn twin(&mut self, landing: Block, pad: Inst) -> Option<Block> {
+        let bare = |body: &bezoar_ir::Body, block: Block| {
+            let first = body
+                .first_inst(block)
+                .filter(|&first| body.op(first) == body.op(pad) && body.operands(first) == body.operands(pad))?;
+            body.next_inst(first).filter(|&jump| body.op(jump) == Op::Br).map(|_| first)
+        };
+        let target = bare(self.body, landing).and(self.body.successors(landing).next())?;
+        let others: SmallVec<[Block; MAX_SEARCH]> =
+            self.predecessors[target].iter().copied().take(MAX_SEARCH).filter(|&other| other < landing).collect();
+        let phis: SmallVec<[Inst; 4]> = self.body.phis(target).collect();
+        others.into_iter().find(|&other| {
+            let Some(twin) = bare(self.body, other).filter(|_| !self.predecessors[other].is_empty()) else {
+                return false;
+            };
+            phis.iter().all(|&phi| {
+                let values = [landing, other].map(|from| self.incoming(phi, from));
+                values[0] == values[1] || values == [pad.into(), twin.into()]
+            })
+        })
+    }
+}

@@ -1,0 +1,78 @@
+//! Blocks that only pass control, and perhaps some values, to another.
+
+use bezoar_ir::{AttachmentKind, Block, Inst, Op, Value};
+use smallvec::SmallVec;
+
+use super::{MAX_PREDECESSORS, Simplifier};
+use crate::utility::edges;
+
+/// The most entries that leading one block's predecessors past it may add to phis.
+const MAX_NEW_ENTRIES: usize = 1000;
+
+impl Simplifier<'_> {
+    pub(super) fn forward(&mut self, block: Block) -> bool {
+        let jump = edges::terminator(self.body, block);
+        let Some(target) = self.body.successors(block).next().filter(|&target| target != block) else { return false };
+        if self.body.first_non_phi(block) != Some(jump)
+            || block == self.body.entry()
+            || edges::is_addressed(self.body, block)
+        {
+            return false;
+        }
+        let sources = self.predecessors[block].clone();
+        let phis: SmallVec<[Inst; 4]> = self.body.phis(target).collect();
+        let shapes_loop = (self.is_header[block] || self.is_header[target])
+            && (sources.len() > 1 || self.keeps_loops)
+            && !phis.is_empty();
+        if shapes_loop
+            || sources.len() + self.predecessors[target].len() > MAX_PREDECESSORS
+            || (sources.len() - 1) * phis.len() > MAX_NEW_ENTRIES
+            || !sources.iter().all(|&from| {
+                edges::can_retarget(self.body, from)
+                    && !matches!(self.body.op(edges::terminator(self.body, from)), Op::CallBr(_))
+            })
+        {
+            return false;
+        }
+        let passed: SmallVec<[Value; 4]> = phis.iter().map(|&phi| self.incoming(phi, block)).collect();
+        let is_only_passed =
+            |own: Inst| self.uses[own] as usize <= passed.iter().filter(|&&value| value == own.into()).count();
+        if !self.body.phis(block).all(is_only_passed) {
+            return false;
+        }
+        let mut entries = Vec::with_capacity(phis.len() * sources.len());
+        for &from in &sources {
+            let is_shared = self.predecessors[target].contains(&from);
+            for (&phi, &value) in phis.iter().zip(&passed) {
+                let own = value.as_inst().filter(|&inst| self.body.parent(inst) == Some(block));
+                let value = own.map_or(value, |own| self.incoming(own, from));
+                if is_shared && self.incoming(phi, from) != value {
+                    return false;
+                }
+                entries.push((phi, value, from));
+            }
+        }
+        for (phi, value, from) in entries {
+            self.count_uses(value, 1);
+            self.body.push_operands(phi, &[value, from.into()]);
+        }
+        self.lead_past(block, target, &sources, jump);
+        true
+    }
+
+    fn lead_past(&mut self, block: Block, target: Block, sources: &[Block], jump: Inst) {
+        let marks: SmallVec<[_; 1]> =
+            self.body.attachments(jump).iter().copied().filter(|it| it.kind == AttachmentKind::LOOP).collect();
+        for &from in sources {
+            edges::retarget(self.body, from, block, target);
+            let last = edges::terminator(self.body, from);
+            if !marks.is_empty() && self.body.attachment(last, AttachmentKind::LOOP).is_none() {
+                self.body.set_attachments(last, &[self.body.attachments(last), &marks].concat());
+            }
+        }
+        self.predecessors[block].clear();
+        self.predecessors[target].extend_from_slice(sources);
+        self.is_header[target] |= self.is_header[block];
+        self.discard(block);
+    }
+}

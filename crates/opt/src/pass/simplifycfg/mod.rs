@@ -1,0 +1,220 @@
+//! Simplifies the control-flow graph, by small local steps until none applies.
+
+mod conditions;
+mod exceptions;
+mod forward;
+mod tables;
+mod terminators;
+
+use bezoar_ir::analysis::Flow;
+use bezoar_ir::{Block, Body, Context, Global, Inst, Op, Replacements, SideTable, Value};
+use smallvec::SmallVec;
+
+pub use self::tables::run as make_lookup_tables;
+use crate::analysis::View;
+use crate::utility::edges;
+use crate::{Changed, Subject};
+
+pub const OPTIONS: &[&str] = &[
+    "bonus-inst-threshold=N",
+    "forward-switch-cond",
+    "hoist-common-insts",
+    "hoist-loads-stores-with-cond-faulting",
+    "keep-loops",
+    "simplify-cond-branch",
+    "sink-common-insts",
+    "speculate-blocks",
+    "speculate-unpredictables",
+    "switch-range-to-icmp",
+    "switch-to-arithmetic",
+    "switch-to-lookup",
+];
+
+const MAX_ROUNDS: usize = 12;
+/// A block with more predecessors has its edges left alone, since each change costs as much as there are.
+const MAX_PREDECESSORS: usize = 1024;
+
+struct Simplifier<'a> {
+    context: &'a Context,
+    global: Global,
+    body: &'a mut Body,
+    /// Once for each edge.
+    predecessors: SideTable<Block, SmallVec<[Block; 2]>>,
+    /// Never too few.
+    uses: SideTable<Inst, u32>,
+    is_header: SideTable<Block, bool>,
+    replacements: Replacements,
+    hoists: bool,
+    speculates: bool,
+    keeps_loops: bool,
+}
+
+pub fn run(subject: &mut Subject<'_>) -> Changed {
+    let mut steps = 0;
+    for round in 0..MAX_ROUNDS {
+        let cfg = subject.cfg();
+        let pruned = edges::remove_unreachable_blocks(subject.context, subject.body, &cfg.flow);
+        let mut simplifier = Simplifier::new(subject, &cfg.flow);
+        let order = cfg.flow.reverse_postorder();
+        let made =
+            order.iter().filter(|&&block| round == 0 && simplifier.cut_short(block)).count() + simplifier.round(order);
+        if !simplifier.replacements.is_empty() {
+            simplifier.replacements.apply(subject.body);
+        }
+        steps += made + usize::from(pruned);
+        if made > 0 || pruned {
+            subject.forget_cfg();
+        }
+        if made == 0 {
+            break;
+        }
+    }
+    subject.counters.add("simplifications", steps);
+    Changed::control_flow_if(steps > 0)
+}
+
+impl<'a> Simplifier<'a> {
+    fn new(subject: &'a mut Subject<'_>, flow: &Flow) -> Self {
+        let (body, options) = (&mut *subject.body, subject.options);
+        let mut predecessors = SideTable::<Block, SmallVec<_>>::default();
+        let (mut is_header, mut is_passed, mut uses) =
+            (SideTable::default(), SideTable::<Block, bool>::default(), SideTable::<Inst, u32>::default());
+        for &block in flow.reverse_postorder() {
+            is_passed[block] = true;
+            for &next in flow.successors(block) {
+                predecessors[next].push(block);
+                is_header[next] |= is_passed[next];
+            }
+            body.insts(block)
+                .flat_map(|inst| body.operands(inst))
+                .filter_map(|operand| operand.as_inst())
+                .for_each(|used| uses[used] += 1);
+        }
+        Self {
+            context: subject.context,
+            global: subject.global,
+            body,
+            predecessors,
+            uses,
+            is_header,
+            replacements: Replacements::default(),
+            hoists: options.flag("hoist-common-insts") == Some(true),
+            speculates: options.flag("speculate-blocks") != Some(false),
+            keeps_loops: options.flag("keep-loops") == Some(true),
+        }
+    }
+
+    fn view(&self) -> View<'_> {
+        View { context: self.context, global: self.global, body: self.body }
+    }
+
+    fn round(&mut self, order: &[Block]) -> usize {
+        let mut steps = 0;
+        for &block in order {
+            while self.is_live(block) && self.step(block) {
+                steps += 1;
+            }
+        }
+        steps
+    }
+
+    /// Cuts off a block that has lost its last predecessor.
+    fn is_live(&mut self, block: Block) -> bool {
+        let is_live =
+            self.body.contains_block(block) && (block == self.body.entry() || !self.predecessors[block].is_empty());
+        if !is_live && self.body.contains_block(block) && self.body.successors(block).next().is_some() {
+            let last = self.terminator(block);
+            self.edit(block, |context, body| edges::make_unreachable(context, body, last));
+        }
+        is_live
+    }
+
+    fn step(&mut self, block: Block) -> bool {
+        let last = self.terminator(block);
+        match self.body.op(last) {
+            Op::Br => self.absorb_successor(block) || self.forward(block),
+            Op::CondBr => {
+                self.fold_branch(block, last)
+                    || self.hoist_twins(block, last)
+                    || self.make_selects(block, last)
+                    || self.join_conditions(block, last)
+            }
+            Op::Switch => self.fold_switch(block, last),
+            Op::Invoke(_) => self.drop_landing_pad(block, last),
+            Op::Unreachable => self.drop_before_unreachable(last),
+            _ => false,
+        }
+    }
+
+    /// The terminator, with its operands up to date.
+    fn terminator(&mut self, block: Block) -> Inst {
+        let last = edges::terminator(self.body, block);
+        self.replacements.apply_to(self.body, last);
+        last
+    }
+
+    fn targets(&self, branch: Inst) -> [Block; 2] {
+        [1, 2].map(|index| self.body.operands(branch)[index].as_block().expect("a branch has two targets"))
+    }
+
+    fn incoming(&mut self, phi: Inst, from: Block) -> Value {
+        self.replacements.resolve(edges::incoming_value(self.body, phi, from))
+    }
+
+    fn replace(&mut self, old: Inst, new: Value) {
+        // Only code that cannot be reached is defined by itself.
+        let new = if self.replacements.resolve(new) == old.into() {
+            self.context.poison(self.body[old].ty).into()
+        } else {
+            self.replacements.resolve(new)
+        };
+        self.count_uses(new, self.uses[old]);
+        self.replacements.insert(old, new);
+        self.body.remove_inst(old);
+    }
+
+    fn count_uses(&mut self, value: Value, more: u32) {
+        value.as_inst().into_iter().for_each(|inst| self.uses[inst] = self.uses[inst].saturating_add(more));
+    }
+
+    /// Lets `change` alter where a block goes, and brings the predecessors up to date.
+    fn edit(&mut self, block: Block, change: impl FnOnce(&Context, &mut Body)) {
+        self.leave_successors(block);
+        change(self.context, self.body);
+        self.body.successors(block).for_each(|next| self.predecessors[next].push(block));
+    }
+
+    fn leave_successors(&mut self, block: Block) {
+        for next in self.body.successors(block) {
+            let list = &mut self.predecessors[next];
+            list.iter().rposition(|&from| from == block).into_iter().for_each(|place| _ = list.swap_remove(place));
+        }
+    }
+
+    /// Removes a block that nothing enters any more.
+    fn discard(&mut self, block: Block) {
+        self.leave_successors(block);
+        edges::detach_successors(self.body, block, None);
+        edges::delete_block(self.context, self.body, block);
+    }
+
+    /// Whether `block` can be entered from `from` alone, and by one edge.
+    fn belongs_to(&self, block: Block, from: Block) -> bool {
+        self.predecessors[block][..] == [from] && block != from && !edges::is_addressed(self.body, block)
+    }
+
+    fn absorb_successor(&mut self, block: Block) -> bool {
+        let Some(next) = self.body.successors(block).next().filter(|&next| self.belongs_to(next, block)) else {
+            return false;
+        };
+        if self.body.successors(next).any(|after| self.predecessors[after].len() > MAX_PREDECESSORS) {
+            return false;
+        }
+        for phi in self.body.phis(next).collect::<SmallVec<[_; 4]>>() {
+            self.replace(phi, self.body.operands(phi)[0]);
+        }
+        self.leave_successors(next);
+        self.edit(block, |_, body| edges::merge_into_predecessor(body, next, block));
+        true
+    }
+}

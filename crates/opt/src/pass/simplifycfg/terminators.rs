@@ -1,0 +1,109 @@
+//! Terminators that have fewer ways to go than they list.
+
+use bezoar_ir::*;
+
+use super::{MAX_PREDECESSORS, Simplifier};
+use crate::utility::{edges, effects};
+
+impl Simplifier<'_> {
+    fn leads_nowhere(&self, block: Block) -> bool {
+        self.body.first_non_phi(block).is_some_and(|first| self.body.op(first) == Op::Unreachable)
+    }
+
+    /// Ends a block at the first instruction that cannot be passed.
+    pub(super) fn cut_short(&mut self, block: Block) -> bool {
+        let (context, body) = (self.context, &*self.body);
+        let end = body.insts(block).filter(|&inst| matches!(body.op(inst), Op::Call(..))).find_map(|inst| {
+            let call = body.as_call(context, inst)?;
+            let is_false =
+                call.intrinsic(context) == Some(Intrinsic::Assume) && call.arguments[0] == Constant::FALSE.into();
+            let never_returns =
+                call.has(context, AttributeKind::NoReturn) && !matches!(body.op(inst), Op::Call(_, TailKind::MustTail));
+            if is_false { Some(inst) } else { body.next_inst(inst).filter(|_| never_returns) }
+        });
+        let end = end.filter(|&end| body.op(end) != Op::Unreachable);
+        end.inspect(|&end| self.edit(block, |context, body| edges::make_unreachable(context, body, end))).is_some()
+    }
+
+    pub(super) fn drop_before_unreachable(&mut self, last: Inst) -> bool {
+        let is_idle = |&inst: &Inst| {
+            let is_seen = matches!(
+                self.body.op(inst),
+                Op::Store(Access { volatile: true, .. }) | Op::Load(Access { volatile: true, .. })
+            );
+            !is_seen
+                && !self.body.op(inst).is_pad()
+                && self.body[inst].ty != Type::TOKEN
+                && effects::always_continues(self.context, self.body, inst)
+        };
+        let Some(previous) = self.body.previous_inst(last).filter(is_idle) else { return false };
+        match self.body[previous].ty {
+            Type::VOID => self.body.remove_inst(previous),
+            ty => self.replace(previous, self.context.poison(ty).into()),
+        }
+        true
+    }
+
+    pub(super) fn fold_branch(&mut self, block: Block, branch: Inst) -> bool {
+        let (condition, [if_true, if_false]) = (self.body.operands(branch)[0], self.targets(branch));
+        let target = match condition.as_constant() {
+            Some(Constant::TRUE) => if_true,
+            Some(Constant::FALSE) => if_false,
+            _ if if_true == if_false || self.context.is_undef_or_poison(condition) || self.leads_nowhere(if_false) => {
+                if_true
+            }
+            _ if self.leads_nowhere(if_true) => if_false,
+            _ => return false,
+        };
+        self.edit(block, |_, body| edges::make_branch(body, block, target));
+        true
+    }
+
+    pub(super) fn fold_switch(&mut self, block: Block, switch: Inst) -> bool {
+        let [value, default] = self.body.first_operands(switch);
+        let mut default = default.as_block().expect("a switch has a default");
+        if self.context.as_int(value).is_some() {
+            let target = self.body.cases(switch).find(|&(case, _)| case == value).map_or(default, |case| case.1);
+            self.edit(block, |_, body| edges::make_branch(body, block, target));
+            return true;
+        }
+        let count = self.body.cases(switch).count();
+        let mut cases: Vec<_> =
+            self.body.cases(switch).filter(|&(_, target)| target != default && !self.leads_nowhere(target)).collect();
+        let mut dropped: Vec<_> = self
+            .body
+            .cases(switch)
+            .map(|case| case.1)
+            .filter(|&target| target == default || self.leads_nowhere(target))
+            .collect();
+        let is_default_idle = self.leads_nowhere(default)
+            || self.view().type_of(value).int_width().is_some_and(|width| width < 16 && cases.len() == 1 << width);
+        if let (true, &[.., (_, last)]) = (is_default_idle, &cases[..])
+            && cases.iter().filter(|case| case.1 != last).count() <= 1
+        {
+            dropped.push(std::mem::replace(&mut default, last));
+            dropped.extend(cases.iter().map(|case| case.1).filter(|&target| target == last).skip(1));
+            cases.retain(|case| case.1 != last);
+        }
+        if (cases.len() == count && count > 1) || dropped.len() > MAX_PREDECESSORS {
+            return false;
+        }
+        self.count_uses(value, 1);
+        self.edit(block, |context, body| {
+            dropped.into_iter().for_each(|target| edges::remove_incoming(body, target, block));
+            body.retain_attachments(switch, |it| it.kind != AttachmentKind::PROF);
+            match cases[..] {
+                [] => edges::set_terminator(body, switch, Op::Br, &[default.into()]),
+                [(case, target)] => {
+                    let is_case = Builder::before(context, body, switch).icmp(IntPredicate::Eq, value, case);
+                    edges::set_terminator(body, switch, Op::CondBr, &[is_case, target.into(), default.into()]);
+                }
+                _ => {
+                    let pairs = cases.iter().flat_map(|&(case, target)| [case, target.into()]);
+                    body.set_operands(switch, &[value, default.into()].into_iter().chain(pairs).collect::<Vec<_>>());
+                }
+            }
+        });
+        true
+    }
+}

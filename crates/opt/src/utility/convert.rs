@@ -1,0 +1,55 @@
+//! Reading a value as memory would: as another type, or in part.
+
+use bezoar_ir::{BinaryOp, Builder, CastOp, Int, Type, Value};
+
+/// The integer of the bytes that storing `value` writes.
+fn bytes_of(builder: &mut Builder<'_>, value: Value) -> Value {
+    let (context, ty) = (builder.context, builder.type_of(value));
+    let bits = builder.cast(
+        if ty.is_pointer() { CastOp::PtrToInt } else { CastOp::BitCast },
+        value,
+        Type::int(context.bit_size(ty) as u32),
+    );
+    builder.resize(bits, Type::int(8 * context.store_size(ty) as u32), false)
+}
+
+/// `value` as a `ty` of the same stored size. Neither is an aggregate or a vector of pointers.
+pub fn reinterpret(builder: &mut Builder<'_>, value: Value, ty: Type) -> Value {
+    let (context, from) = (builder.context, builder.type_of(value));
+    if from == ty || (!from.is_pointer() && !ty.is_pointer() && context.bit_size(from) == context.bit_size(ty)) {
+        return builder.cast(CastOp::BitCast, value, ty);
+    }
+    let bytes = bytes_of(builder, value);
+    let bits = builder.resize(bytes, Type::int(context.bit_size(ty) as u32), false);
+    builder.cast(if ty.is_pointer() { CastOp::IntToPtr } else { CastOp::BitCast }, bits, ty)
+}
+
+/// How far left the `part` bytes at `offset` lie in an integer of `whole` bytes.
+fn shift(builder: &Builder<'_>, whole: u64, offset: u64, part: u64) -> i64 {
+    8 * if builder.context.data_layout().big_endian { whole - offset - part } else { offset } as i64
+}
+
+/// What a load of type `ty` finds `offset` bytes into where `value` was stored.
+pub fn extract_bytes(builder: &mut Builder<'_>, value: Value, offset: u64, ty: Type) -> Value {
+    let [whole, part] = [builder.type_of(value), ty].map(|ty| builder.context.store_size(ty));
+    if whole == part {
+        return reinterpret(builder, value, ty);
+    }
+    let (bytes, amount) = (bytes_of(builder, value), shift(builder, whole, offset, part));
+    let lowered = if amount == 0 { bytes } else { builder.binary_int(BinaryOp::LShr, bytes, amount) };
+    let narrow = builder.resize(lowered, Type::int(8 * part as u32), false);
+    reinterpret(builder, narrow, ty)
+}
+
+/// `value`, with the integer `part` stored `offset` bytes into it.
+pub fn insert_bytes(builder: &mut Builder<'_>, value: Value, offset: u64, part: Value) -> Value {
+    let (context, ty) = (builder.context, builder.type_of(value));
+    let [whole, size] = [ty, builder.type_of(part)].map(|ty| context.store_size(ty));
+    let (bytes, amount) = (bytes_of(builder, value), shift(builder, whole, offset, size));
+    let hole = Int::all_ones(8 * size as u32).resize(8 * whole as u32).shl(amount as u32).not();
+    let (kept, wide) =
+        (builder.and(bytes, context.big_int(hole).into()), builder.resize(part, Type::int(8 * whole as u32), false));
+    let raised = builder.binary_int(BinaryOp::Shl, wide, amount);
+    let merged = builder.or(kept, raised);
+    reinterpret(builder, merged, ty)
+}

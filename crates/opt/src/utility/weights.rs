@@ -1,0 +1,38 @@
+//! The `branch_weights` of a conditional branch.
+
+use bezoar_ir::{Attachment, AttachmentKind, Body, Context, Inst, Type};
+
+pub fn of(context: &Context, body: &Body, branch: Inst) -> Option<[u64; 2]> {
+    let &[_, .., if_true, if_false] = context.metadata.as_tuple(body.attachment(branch, AttachmentKind::PROF)?)? else {
+        return None;
+    };
+    let weight = |side: Option<_>| context.as_u64(context.metadata.as_constant(side?)?);
+    Some([weight(if_true)?, weight(if_false)?])
+}
+
+pub fn set(context: &Context, body: &mut Body, branch: Inst, weights: Option<[u64; 2]>) {
+    let metadata = &context.metadata;
+    let node = weights.map(|weights| {
+        let excess = (weights[0] | weights[1] | 1).ilog2().saturating_sub(30);
+        let [if_true, if_false] =
+            weights.map(|weight| metadata.constant(context.int(Type::I32, (weight >> excess).max(1) as i64)));
+        metadata.tuple(&[metadata.string(b"branch_weights"), if_true, if_false].map(Some))
+    });
+    let others = body.attachments(branch).iter().copied().filter(|it| it.kind != AttachmentKind::PROF);
+    let attachments: Vec<_> =
+        node.map(|node| Attachment { kind: AttachmentKind::PROF, node }).into_iter().chain(others).collect();
+    body.set_attachments(branch, &attachments);
+}
+
+/// Exchanges a branch's targets, as its condition is negated.
+pub fn swap_targets(context: &Context, body: &mut Body, branch: Inst) {
+    body.operands_mut(branch).swap(1, 2);
+    if let Some([if_true, if_false]) = of(context, body, branch) {
+        set(context, body, branch, Some([if_false, if_true]));
+    }
+}
+
+/// Whether one way is so much more likely that the branch costs next to nothing.
+pub fn is_predictable(context: &Context, body: &Body, branch: Inst) -> bool {
+    of(context, body, branch).is_some_and(|[first, second]| first.max(second) > first.min(second).saturating_mul(100))
+}
