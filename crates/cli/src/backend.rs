@@ -2,13 +2,14 @@
 
 use bezoar_codegen::{Options, Output, Relocation};
 use bezoar_ir::{Error, Module};
+use bezoar_opt::{Level, Pipeline, Settings};
 use bezoar_text::ReadOptions;
 use bezoar_x86::X86;
 
 use crate::failure::{Failure, Outcome};
 
 /// What a module without a triple is compiled for.
-const DEFAULT_TRIPLE: &str = "x86_64-unknown-linux-gnu";
+pub const DEFAULT_TRIPLE: &str = "x86_64-unknown-linux-gnu";
 
 /// The options that say which machine to compile for.
 #[derive(clap::Args)]
@@ -75,4 +76,9 @@ pub fn compile(module: &mut Module, job: &Job<'_>) -> Outcome<Vec<u8>> {
 pub fn facts(module: &Module) -> bezoar_opt::Target {
     let is_hosted = !module.context.triple.starts_with("bpf");
     bezoar_opt::Target { has_library: is_hosted, has_lookup_tables: is_hosted }
+}
+
+pub fn optimise(module: &mut Module, level: Level) -> Outcome<()> {
+    let settings = Settings { target: facts(module), ..Settings::default() };
+    Pipeline::of_level(level).run(module, &settings).map(drop).map_err(|errors| Failure::in_module(module, errors))
 }

@@ -45,6 +45,8 @@ pub enum Relocation {
     #[default]
     Static,
     PositionIndependent,
+    /// Like a shared library, whatever the module was meant for.
+    Loaded,
 }
 
 /// A machine that code is generated for.

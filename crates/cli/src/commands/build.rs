@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use bezoar_ir::{Error, Module};
-use bezoar_opt::{Level, Pipeline, Settings};
+use bezoar_opt::Level;
 
 use crate::backend::{self, FileType, Job, Machine, RelocationModel};
 use crate::failure::{Failure, Outcome};
@@ -42,7 +42,7 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
     let Arguments { file, output, level, machine, mut linker_arguments } = arguments;
     let unwritable = |cause| Failure::of_file("write", &output, &cause);
     let module = session.load(&file, &machine.read_options())?;
-    Pipeline::of_level(level).run(module, &Settings::default()).map_err(|errors| Failure::in_module(module, errors))?;
+    backend::optimise(module, level)?;
     let relocation = relocation_model(module, &linker_arguments);
     linker_arguments.extend((relocation == RelocationModel::Static).then(|| "-no-pie".into()));
     linker_arguments.extend(needs_cxx_library(module).then(|| "-lstdc++".into()));

@@ -21,6 +21,7 @@ mod completions;
 mod links;
 mod llc;
 mod opt;
+mod run;
 mod verify;
 
 commands! {
@@ -28,6 +29,7 @@ commands! {
     Verify => verify,
     Opt => opt,
     Llc => llc,
+    Run => run,
     Links => links,
     Completions => completions,
 }

@@ -40,7 +40,8 @@ impl<'a> Linker<'a> {
         let retained = used.into_iter().flat_map(|list| (0..).map_while(move |index| context.element(list, index)));
         let retained = retained.filter_map(|member| member.as_global()).collect();
         let mut linker = Self { context, options, symbols, entries, retained, may_be_shared_library: false };
-        linker.may_be_shared_library = linker.is_position_independent() && linker.flag("PIE Level") == 0;
+        linker.may_be_shared_library = options.relocation == Relocation::Loaded
+            || (linker.is_position_independent() && linker.flag("PIE Level") == 0);
         linker
     }
 
@@ -51,7 +52,7 @@ impl<'a> Linker<'a> {
     }
 
     pub fn is_position_independent(&self) -> bool {
-        self.options.relocation == Relocation::PositionIndependent
+        self.options.relocation != Relocation::Static
     }
 
     #[inline]

@@ -50,7 +50,7 @@ fn variable<I: Isa>(linker: &Linker, global: Global, value: Constant, unit: &mut
     unit.align(align.bytes());
     linker.define(global, kind(linker, data), unit);
     linker.write_constant(value, unit)?;
-    if data.linkage != Linkage::Private {
+    if data.linkage != Linkage::Private || data.thread_local.is_some() {
         unit.set_size(linker.symbol(global), size as i64);
     }
     Ok(())

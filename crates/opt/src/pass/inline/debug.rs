@@ -108,7 +108,7 @@ impl<'a> Locations<'a> {
             (RecordKind::Assign, [values @ .., _]) => (RecordKind::Value, values),
             other => other,
         };
-        let record = body.new_record(RecordData { kind, location, assignment: None, ..data.clone() }, operands);
+        let record = body.new_record(RecordData { kind, location, assignment: None, ..*data }, operands);
         body.append_record(inst, record);
     }
 }

@@ -135,9 +135,8 @@ impl Search<'_> {
             let is_uncaptured = [call.site.attributes, call.callee_attributes(context)]
                 .iter()
                 .any(|&list| context.parameter_attributes(list, index).number(AttributeKind::Captures) == Some(0));
-            if !has(AttributeKind::ByVal)
-                && !(has(AttributeKind::ReadOnly) && has(AttributeKind::NoAlias) && is_uncaptured)
-            {
+            let is_only_read = has(AttributeKind::ReadOnly) && has(AttributeKind::NoAlias) && is_uncaptured;
+            if !has(AttributeKind::ByVal) && !is_only_read {
                 return None;
             }
             let (Origin::Copy(copy, 0), Some(from)) =

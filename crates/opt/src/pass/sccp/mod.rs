@@ -225,7 +225,10 @@ fn rewrite(context: &Context, global: Global, body: &mut Body, cfg: &Cfg, soluti
         .iter()
         .filter(|&&block| solution.is_reached[block] && prune_edges(context, body, block, solution))
         .count();
-    pruned > 0 && edges::remove_unreachable_blocks(context, body, &analysis::Flow::new(body)) || changed || pruned > 0
+    if pruned > 0 {
+        edges::remove_unreachable_blocks(context, body, &analysis::Flow::new(body));
+    }
+    changed || pruned > 0
 }
 
 fn prune_edges(context: &Context, body: &mut Body, block: Block, solution: &Solution) -> bool {

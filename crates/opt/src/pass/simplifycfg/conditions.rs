@@ -13,6 +13,8 @@ const MAX_CONDITION_COST: u32 = 2;
 const MAX_PHIS: usize = 12;
 const MAX_PREDECESSORS: usize = 64;
 
+type Differences = SmallVec<[(Inst, [Value; 2]); 4]>;
+
 impl Simplifier<'_> {
     /// What it costs to run all of a block but its terminator, if that does no harm.
     fn speculation_cost(&mut self, block: Block) -> Option<u32> {
@@ -54,7 +56,7 @@ impl Simplifier<'_> {
     }
 
     /// The phis of `join` that differ between two predecessors, with both values.
-    fn differences(&mut self, join: Block, sources: [Block; 2]) -> Option<SmallVec<[(Inst, [Value; 2]); 4]>> {
+    fn differences(&mut self, join: Block, sources: [Block; 2]) -> Option<Differences> {
         let phis: SmallVec<[Inst; 4]> = self.body.phis(join).take(MAX_PHIS + 1).collect();
         if phis.len() > MAX_PHIS || (!phis.is_empty() && self.predecessors[join].len() > MAX_PREDECESSORS) {
             return None;

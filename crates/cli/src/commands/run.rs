@@ -1,0 +1,171 @@
+//! `bezoar run`
+
+use std::ffi::{CString, OsString};
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::process::ExitCode;
+
+use bezoar_interp::{Ending, Kind, Observer, Options, Place, Report, Watched};
+use bezoar_ir::{Error, Module, Position};
+use bezoar_opt::Level;
+use bezoar_text::{Excerpts, ReadOptions};
+
+use crate::failure::{Failure, Outcome};
+use crate::message::Message;
+use crate::session::Session;
+
+const UNDEFINED_BEHAVIOUR: u8 = 120;
+const CANNOT_RUN: u8 = 125;
+
+/// Run a module, and stop at undefined behaviour
+///
+/// This is no sandbox: the program calls the host's libraries with all your rights. The exit status is 120 for undefined
+/// behaviour, 125 if the program cannot be run, and otherwise the program's own.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  bezoar run hello.ll\n  bezoar run --entry=gcd maths.ll 12 18\n  bezoar run --jit tool.bc --verbose"
+)]
+pub struct Arguments {
+    /// Go on after these kinds of undefined behaviour, and sum them up at the end
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = kinds())]
+    allow: Vec<String>,
+    /// Call this function with the arguments, and print its result
+    #[arg(long, alias = "entry-function", value_name = "NAME")]
+    entry: Option<String>,
+    /// Look for functions in this shared library too
+    #[arg(long, value_name = "LIB")]
+    load: Vec<OsString>,
+    /// Pick the values of undef and `freeze` at random; 0 picks zeros
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    seed: u64,
+    /// Give up after this many instructions
+    #[arg(long, value_name = "N")]
+    max_steps: Option<u64>,
+    /// Print each instruction as it runs
+    #[arg(long)]
+    trace: bool,
+    /// Print each volatile load and store
+    #[arg(long)]
+    interpreter_print_volatile: bool,
+    /// Say how many instructions ran
+    #[arg(long)]
+    stats: bool,
+    /// Interpret, which is the default
+    #[arg(long)]
+    force_interpreter: bool,
+    /// Compile into memory, and run at native speed without checks
+    #[arg(long, conflicts_with_all = ["allow", "entry", "seed", "max_steps", "trace", "interpreter_print_volatile", "stats", "force_interpreter"])]
+    jit: bool,
+    /// With `--jit`, how hard to optimise
+    #[arg(short = 'O', default_value = "2", value_parser = crate::passes::level, requires = "jit")]
+    level: Level,
+    /// The module, and the program's arguments
+    #[arg(value_name = "FILE [ARG]", trailing_var_arg = true, default_value = "-")]
+    words: Vec<OsString>,
+}
+
+fn kinds() -> clap::builder::PossibleValuesParser {
+    clap::builder::PossibleValuesParser::new(Kind::ALL.iter().map(|kind| kind.keyword()).chain(["all"]))
+}
+
+fn c_strings(words: &[OsString]) -> Vec<CString> {
+    words.iter().map(|word| CString::new(word.as_bytes()).expect("an argument holds no zero")).collect()
+}
+
+pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
+    let read = ReadOptions { default_triple: Some(crate::backend::DEFAULT_TRIPLE.into()), ..ReadOptions::default() };
+    let module = session.load(Path::new(&arguments.words[0]), &read)?;
+    if arguments.jit {
+        return run_natively(&arguments, module);
+    }
+    let (module, is_allowed) =
+        (&*module, |kind: &Kind| arguments.allow.iter().any(|name| name == "all" || name == kind.keyword()));
+    let watched = if arguments.trace {
+        Some(Watched::Instructions)
+    } else {
+        arguments.interpreter_print_volatile.then_some(Watched::VolatileAccesses)
+    };
+    let tracer = Tracer(module);
+    let options = Options {
+        arguments: c_strings(&arguments.words),
+        entry: arguments.entry.clone(),
+        allowed: Kind::ALL.iter().copied().filter(is_allowed).collect(),
+        libraries: c_strings(&arguments.load),
+        seed: arguments.seed,
+        max_steps: arguments.max_steps,
+        watch: watched.map(|watched| (watched, &tracer as _)),
+        assembler: Some(&bezoar_jit::Snippets),
+    };
+    let outcome = bezoar_interp::run(module, &options);
+    let passed = outcome.passed.iter().map(|passed| {
+        error(
+            module,
+            &format!("allowed {} time(s): undefined behaviour ({}): ", passed.times, passed.kind),
+            &passed.first,
+        )
+    });
+    Message::all_in(module, passed).into_iter().for_each(|message| session.warn(message));
+    if arguments.stats {
+        _ = writeln!(std::io::stderr(), "{} instructions executed", outcome.steps);
+    }
+    match outcome.ending {
+        Ending::Exited(status) => Ok((status as u8).into()),
+        Ending::Returned(value) => {
+            crate::output::write_bytes(Path::new("-"), format!("{value}\n").as_bytes()).map(|()| ExitCode::SUCCESS)
+        }
+        Ending::CannotRun(report) => {
+            Err(Failure::in_module(module, [error(module, "cannot run this: ", &report)]).with_status(CANNOT_RUN))
+        }
+        Ending::Undefined(kind, report) => {
+            let error = error(module, "undefined behaviour: ", &report)
+                .with_help(format!("`--allow={kind}` goes on past this kind, where it can"));
+            Err(Failure::in_module(module, [error]).with_status(UNDEFINED_BEHAVIOUR))
+        }
+    }
+}
+
+fn error(module: &Module, prefix: &str, report: &Report) -> Error {
+    let position = |place: Option<Place>| place.map_or(Position::UNKNOWN, |place| place.position(module));
+    let error = Error::new(position(report.place), format!("{prefix}{}", report.message));
+    let error = report.notes.iter().fold(error, |error, (place, note)| error.with_note(position(*place), note));
+    let caller = |error: Error, &place: &Place| {
+        error.with_note(
+            place.position(module),
+            format!("called from {}", module.context.globals[place.global].display_name()),
+        )
+    };
+    let error = report.callers.iter().fold(error, caller);
+    if report.omitted_callers == 0 {
+        error
+    } else {
+        error.with_note(Position::UNKNOWN, format!("and {} more calls", report.omitted_callers))
+    }
+}
+
+fn run_natively(arguments: &Arguments, module: &mut Module) -> Outcome {
+    crate::backend::optimise(module, arguments.level)?;
+    let opened = c_strings(&arguments.load).iter().try_for_each(|name| bezoar_jit::open_library(name));
+    let image = opened.and_then(|()| bezoar_jit::compile(module, u8::from(arguments.level != Level::O0), &|_| None));
+    let image = Box::leak(image.map_err(|error| Failure::in_module(module, [error]).with_status(CANNOT_RUN))?.into());
+    // SAFETY: the user has asked for this program to run.
+    let status = unsafe { bezoar_jit::Image::run_main(image, &c_strings(&arguments.words)) };
+    status
+        .map(|status| (status as u8).into())
+        .ok_or_else(|| Failure::new("the module does not define a function `@main`").with_status(CANNOT_RUN))
+}
+
+struct Tracer<'a>(&'a Module);
+
+impl Observer for Tracer<'_> {
+    fn executed(&self, place: Place, value: Option<&str>) {
+        let (context, Some(body), Some(inst)) = (&self.0.context, &self.0.bodies[place.global], place.inst) else {
+            return;
+        };
+        let (text, shown) = (
+            Excerpts::new(context, place.global, body).inst(inst),
+            value.map(|value| format!("  ; {value}")).unwrap_or_default(),
+        );
+        _ = writeln!(std::io::stderr(), "{}: {}{shown}", context.globals[place.global].display_name(), text.trim());
+    }
+}

@@ -1,0 +1,65 @@
+//! Lets libraries free and resize what the program allocated, by turning their own calls of `free` and `realloc` to us.
+
+use std::ffi::{CStr, c_void};
+
+use crate::memory::space::{ARENA, PAGE_SIZE};
+use crate::value::Slot;
+
+/// The tags of the two tables of relocations, each with the tag of its size.
+const DYNAMIC_TABLES: [(u64, u64); 2] = [(7, 8), (23, 2)];
+const STRING_TABLE: u64 = 5;
+const SYMBOL_TABLE: u64 = 6;
+const GLOBAL_DATA: u32 = 6;
+const JUMP_SLOT: u32 = 7;
+
+unsafe extern "C" fn free(pointer: *mut c_void) {
+    if !ARENA.contains(&(pointer as u64)) {
+        // SAFETY: as safe as the library's own call.
+        return unsafe { libc::free(pointer) };
+    }
+    super::with_waiting(|machine, _| _ = machine.release(Slot::number(pointer as u64), None));
+}
+
+unsafe extern "C" fn realloc(pointer: *mut c_void, size: usize) -> *mut c_void {
+    if !ARENA.contains(&(pointer as u64)) {
+        // SAFETY: as safe as the library's own call.
+        return unsafe { libc::realloc(pointer, size) };
+    }
+    let moved = super::with_waiting(|machine, _| machine.reallocate(Slot::number(pointer as u64), size as u64).inspect(|&new| machine.expose(new, true)));
+    moved.and_then(Result::ok).map_or(0, |new| new.bits) as *mut c_void
+}
+
+/// Patches all libraries that are loaded.
+pub fn install() {
+    // SAFETY: the callback takes what the loader gives it.
+    unsafe { libc::dl_iterate_phdr(Some(patch_library), std::ptr::null_mut()) };
+}
+
+unsafe extern "C" fn patch_library(library: *mut libc::dl_phdr_info, _: usize, _: *mut c_void) -> i32 {
+    // SAFETY: the loader describes a mapped library, whose dynamic section it has filled with addresses in it.
+    unsafe {
+        let (base, headers) = ((*library).dlpi_addr, std::slice::from_raw_parts((*library).dlpi_phdr, (*library).dlpi_phnum.into()));
+        // Our own program has no name, and the kernel's library no path.
+        let is_library = CStr::from_ptr((*library).dlpi_name).to_bytes().contains(&b'/');
+        let Some(dynamic) = headers.iter().find(|header| header.p_type == libc::PT_DYNAMIC && is_library) else { return 0 };
+        let entries = std::slice::from_raw_parts((base + dynamic.p_vaddr) as *const [u64; 2], dynamic.p_memsz as usize / 16);
+        let value = |tag| entries.iter().find(|entry| entry[0] == tag).map_or(0, |entry| entry[1]);
+        let tables = DYNAMIC_TABLES.into_iter().filter(|&(table, _)| value(table) != 0);
+        for &[offset, information, _] in tables.flat_map(|(table, size)| std::slice::from_raw_parts(value(table) as *const [u64; 3], value(size) as usize / 24)) {
+            if !matches!(information as u32, GLOBAL_DATA | JUMP_SLOT) {
+                continue;
+            }
+            let symbol = &*(value(SYMBOL_TABLE) as *const libc::Elf64_Sym).add((information >> 32) as usize);
+            let ours = match CStr::from_ptr((value(STRING_TABLE) + u64::from(symbol.st_name)) as *const _).to_bytes() {
+                b"free" => free as *const (),
+                b"realloc" => realloc as *const (),
+                _ => continue,
+            };
+            let page = (base + offset) & !(PAGE_SIZE - 1);
+            if libc::mprotect(page as *mut _, PAGE_SIZE as usize, libc::PROT_READ | libc::PROT_WRITE) == 0 {
+                ((base + offset) as *mut *const ()).write(ours);
+            }
+        }
+    }
+    0
+}

@@ -1,0 +1,46 @@
+//! Internal to bezoar: the interpreter that catches undefined behaviour.
+//!
+//! A function is translated on its first call (`decode`) into operations on 16-byte slots (`fast`). These handle clean
+//! values and valid accesses only; anything else makes them hand their instruction to `general`, which starts it afresh
+//! with the meaning that `bezoar_semantics` gives it. The program's memory is the host's, with a shadow (`memory`), so
+//! that it can call the host's libraries (`host`, `library`).
+
+mod options;
+mod report;
+
+pub use options::*;
+pub use report::*;
+
+macro_rules! on_supported_hosts {
+    ($($item:item)*) => { $(#[cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu"))] $item)* };
+}
+
+on_supported_hosts! {
+    mod access;
+    mod call;
+    mod constants;
+    mod decode;
+    mod fast;
+    mod general;
+    mod globals;
+    mod host;
+    mod library;
+    mod machine;
+    mod memory;
+    mod process;
+    mod promise;
+    mod shape;
+    mod stop;
+    mod taint;
+    mod unwind;
+    mod value;
+    mod variadic;
+
+    pub use process::run;
+}
+
+/// Refuses: the program's calls into its libraries follow one platform's conventions.
+#[cfg(not(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu")))]
+pub fn run(_: &bezoar_ir::Module, _: &Options<'_>) -> Outcome {
+    Outcome::refusal("the interpreter needs x86-64 Linux with the GNU C library")
+}

@@ -1,0 +1,83 @@
+//! How a run ended, as data for the caller to show.
+
+use bezoar_ir::{Global, Inst, keywords};
+
+keywords! {
+    /// The kinds of undefined behaviour that can be allowed one by one.
+    pub enum Kind {
+        Poison = "poison",
+        Undef = "undef",
+        Division = "division",
+        Unreachable = "unreachable",
+        Assume = "assume",
+        Attribute = "attribute",
+        Call = "call",
+        OutOfBounds = "out-of-bounds",
+        Null = "null",
+        Misaligned = "misaligned",
+        UseAfterFree = "use-after-free",
+        UseAfterScope = "use-after-scope",
+        InvalidFree = "invalid-free",
+        ConstantWrite = "constant-write",
+        Overlap = "overlap",
+    }
+}
+
+/// An instruction of a function, or a global itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub global: Global,
+    pub inst: Option<Inst>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    pub message: String,
+    pub place: Option<Place>,
+    /// Where the poison came from, or where the allocation began and ended.
+    pub notes: Vec<(Option<Place>, String)>,
+    /// The innermost calls that were under way, the latest first.
+    pub callers: Vec<Place>,
+    /// How many outer calls `callers` leaves out.
+    pub omitted_callers: usize,
+}
+
+#[derive(Clone, Debug)]
+pub enum Ending {
+    Exited(i32),
+    /// The function named by [`crate::Options::entry`] gave this value, as text would spell it.
+    Returned(String),
+    Undefined(Kind, Report),
+    CannotRun(Report),
+}
+
+/// Undefined behaviour that was allowed, at one instruction.
+#[derive(Clone, Debug)]
+pub struct Passed {
+    pub kind: Kind,
+    pub first: Report,
+    pub times: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub ending: Ending,
+    /// In the order of their first occurrence.
+    pub passed: Vec<Passed>,
+    /// The instructions that were executed.
+    pub steps: u64,
+}
+
+impl Outcome {
+    pub(crate) fn refusal(message: impl Into<String>) -> Self {
+        let report = Report { message: message.into(), ..Report::default() };
+        Self { ending: Ending::CannotRun(report), passed: Vec::new(), steps: 0 }
+    }
+}
+
+impl Place {
+    pub fn position(self, module: &bezoar_ir::Module) -> bezoar_ir::Position {
+        let own = self.inst.zip(module.bodies[self.global].as_ref()).map(|(inst, body)| body[inst].position);
+        own.unwrap_or_default().or(module.context.globals[self.global].position)
+    }
+}

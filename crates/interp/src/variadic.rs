@@ -1,0 +1,55 @@
+//! Variadic arguments. All go where the System V convention has those that found no register, so that the code which a
+//! front end writes for `va_arg` works, and so does the host's `vprintf`.
+
+use bezoar_ir::{AttributeKind, AttributeList, Context, Type};
+
+use crate::general::Typed;
+use crate::machine::Machine;
+use crate::memory::State;
+use crate::stop::Result;
+use crate::value::{Slot, Slots};
+
+pub const LIST_SIZE: u64 = 24;
+const STACK_AREA: u64 = 8;
+/// The first two fields of a list, when all registers have been used up.
+const USED_UP: u64 = 176 << 32 | 48;
+
+fn alignment(context: &Context, ty: Type) -> u64 {
+    context.abi_align(ty).bytes().max(8)
+}
+
+impl Machine<'_> {
+    /// Writes the arguments from `first` on to the stack.
+    pub fn pack_variadic(&mut self, arguments: &[Typed], first: usize, attributes: AttributeList) -> Result<Slot> {
+        let (context, mut size, mut places) = (self.context, 0u64, Vec::new());
+        for (index, argument) in arguments.iter().enumerate().skip(first) {
+            let copied = context.parameter_attributes(attributes, index).ty(AttributeKind::ByVal);
+            let (ty, offset) = (copied.unwrap_or(argument.ty), size.next_multiple_of(alignment(context, copied.unwrap_or(argument.ty))));
+            places.push((argument, offset, copied));
+            size = offset.saturating_add(context.alloc_size(ty)).min(1 << 48).next_multiple_of(8);
+        }
+        let area = self.stack_object(size, 64, State::Live)?;
+        for (argument, offset, copied) in places {
+            let shape = self.shapes.of(argument.ty);
+            match copied {
+                Some(ty) => self.copy(area.offset(offset), argument.slots[0], context.alloc_size(ty))?,
+                None => self.store(area.offset(offset), shape, 1, &argument.slots)?,
+            }
+        }
+        Ok(area)
+    }
+
+    pub fn start_variadic(&mut self, list: Slot) -> Result {
+        let area = self.read(*self.frame().code.parameter_homes.last().expect("a frame has a slot for its variadic arguments"));
+        let shape = self.shapes.of(self.context.array_type(Type::PTR, 3));
+        self.store(list, shape, 1, &[Slot::number(USED_UP), area, Slot::default()])
+    }
+
+    pub fn next_variadic_argument(&mut self, list: Slot, ty: Type) -> Result<Slots> {
+        let (pointer, shape) = (self.shapes.of(Type::PTR), self.shapes.of(ty));
+        let next = self.load(list.offset(STACK_AREA), pointer, 1)?[0];
+        let own = next.offset(next.bits.wrapping_neg() % alignment(self.context, ty));
+        self.store(list.offset(STACK_AREA), pointer, 1, &[own.offset(self.context.alloc_size(ty).next_multiple_of(8))])?;
+        self.load(own, shape, 1)
+    }
+}

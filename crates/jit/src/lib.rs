@@ -1,0 +1,57 @@
+//! Internal to bezoar: compiles a module into this process's memory, bound to the host's symbols.
+
+mod image;
+mod snippet;
+mod thread_local;
+
+use std::ffi::CStr;
+
+use bezoar_codegen::{Options, Relocation};
+use bezoar_ir::{Error, Module, Result, ThreadLocalModel, Visibility};
+use bezoar_x86::X86;
+pub use image::Image;
+pub use snippet::Snippets;
+
+/// Makes a library's symbols available to all modules that are compiled afterwards.
+pub fn open_library(name: &CStr) -> Result<()> {
+    // SAFETY: the caller has asked for the library, and so for its constructors to run. A failure leaves a message.
+    unsafe {
+        match libc::dlopen(name.as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL).is_null() {
+            true => Err(Error::unplaced(CStr::from_ptr(libc::dlerror()).to_string_lossy())),
+            false => Ok(()),
+        }
+    }
+}
+
+/// Compiles a verified module, which loses its bodies. `bind` is asked for a symbol before the host is.
+pub fn compile(module: &mut Module, level: u8, bind: &dyn Fn(&[u8]) -> Option<u64>) -> Result<Image> {
+    if !cfg!(all(target_arch = "x86_64", target_os = "linux"))
+        || !(module.context.triple.is_empty() || X86::serves(&module.context.triple))
+    {
+        return Err(Error::unplaced("only a module for x86-64 Linux can be compiled into memory, and only there"));
+    }
+    // The host's symbols are out of reach of a 32-bit distance, and its threads have no room for our variables.
+    for global in module.context.globals.in_order() {
+        let data = &mut module.context.globals[global];
+        data.thread_local = data.thread_local.map(|_| ThreadLocalModel::GeneralDynamic);
+        if data.is_declaration() || data.linkage == bezoar_ir::Linkage::AvailableExternally {
+            (data.dso_local, data.visibility) = (false, Visibility::Default);
+        }
+    }
+    for name in [c"libm.so.6", c"libgcc_s.so.1", c"libstdc++.so.6"] {
+        // A module that needs one of these finds out when its symbols are bound.
+        _ = open_library(name);
+    }
+    let object = bezoar_codegen::compile(
+        module,
+        &X86,
+        &Options { level, relocation: Relocation::Loaded, ..Options::default() },
+    )?;
+    Image::load(&object, bind).map_err(|error| {
+        let position = error
+            .symbol
+            .and_then(|name| module.context.globals.find(&name))
+            .map(|global| module.context.globals[global].position);
+        Error::new(position.unwrap_or_default(), error.message)
+    })
+}
