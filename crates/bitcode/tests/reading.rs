@@ -18,8 +18,15 @@ fn refusal(bitcode: &[u8]) -> String {
 #[test]
 fn bitcode_is_the_module_that_its_text_is() {
     for name in ["language", "debug", "older.14", "older.16", "older.19"] {
-        let wanted = to_string(&bezoar_text::read(&sample(&format!("{name}.ll")), &ReadOptions::default()).unwrap());
-        let got = printed(&sample(&format!("{name}.bc")));
+        let text = bezoar_text::read(&sample(&format!("{name}.ll")), &ReadOptions::default());
+        let [wanted, got] = [text, read(&sample(&format!("{name}.bc")), &ReadOptions::default())].map(|module| {
+            let mut module = module.unwrap();
+            // Where an upgraded intrinsic is declared says nothing.
+            let (globals, mut order) = (&module.context.globals, module.context.globals.in_order());
+            order.sort_by_key(|&global| Some(globals[global].name()).filter(|name| name.starts_with(b"llvm.lifetime")));
+            module.context.globals.set_order(order);
+            to_string(&module)
+        });
         assert_eq!(got.lines().zip(wanted.lines()).find(|(got, wanted)| got != wanted), None, "in {name}");
         assert_eq!(got.len(), wanted.len(), "in {name}");
     }

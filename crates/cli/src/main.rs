@@ -6,10 +6,13 @@ mod failure;
 mod message;
 mod output;
 mod passes;
+mod proofs;
 mod session;
 mod signals;
+mod solvers;
 mod sources;
 mod spellings;
+mod verdicts;
 mod watch;
 
 use std::num::NonZeroUsize;

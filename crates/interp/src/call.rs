@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use bezoar_ir::{AttributeKind, AttributeList, Call, CallSiteData, ConstantKind, Context, Global, Id, Inst, Linkage, Type, Value};
+use bezoar_semantics::Promise;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -14,7 +15,7 @@ use crate::library::{self, Model};
 use crate::machine::{Frame, Machine};
 use crate::memory::space::FRAMES;
 use crate::memory::{State, Use};
-use crate::promise::{Check, Promise};
+use crate::promise::Check;
 use crate::stop::{Result, Story};
 use crate::value::{Slot, Slots};
 
@@ -141,10 +142,10 @@ impl<'m> Machine<'m> {
             let count = self.slot_count(ty)?;
             let lists = self.attribute_lists(call, function).map(|list| context.parameter_attributes(list, index));
             plan.is_plain &= !lists.iter().any(|attributes| attributes.has(AttributeKind::ByVal));
-            let mut promises = lists.map(|attributes| Promise::of_attributes(attributes, self.arena)).to_vec();
+            let mut promises = lists.map(Promise::of_attributes).to_vec();
             promises.dedup();
             for promise in promises.into_iter().filter(|promise| !promise.is_empty()) {
-                plan.checks.extend((first..first + count).map(|slot| (slot, (!promise.is_kept_if_clean()).then(|| promise.check(context, ty)))));
+                plan.checks.extend((first..first + count).map(|slot| (slot, (!promise.is_kept_if_clean()).then(|| Check::new(&promise, context, ty)))));
             }
             first += count;
         }
@@ -207,7 +208,7 @@ impl<'m> Machine<'m> {
         let mut arguments = self.operands(call.arguments)?;
         for (index, argument) in arguments.iter_mut().enumerate() {
             for &list in lists {
-                let promise = Promise::of_attributes(self.context.parameter_attributes(list, index), self.arena);
+                let promise = Promise::of_attributes(self.context.parameter_attributes(list, index));
                 self.enforce(&promise, argument.ty, &mut argument.slots, format_args!("argument {}", index + 1))?;
             }
         }
@@ -272,7 +273,7 @@ impl<'m> Machine<'m> {
         }
         let mut slots = value.map_or(Ok(Slots::new()), |value| self.operand(value))?;
         let ty = context.signature(context.globals[frame.code.global].ty).result;
-        self.enforce(&Promise::of_attributes(context.result_attributes(list), self.arena), ty, &mut slots, "the result")?;
+        self.enforce(&Promise::of_attributes(context.result_attributes(list)), ty, &mut slots, "the result")?;
         self.leave_frame();
         let Some(caller) = frame.caller.filter(|_| !frame.is_entry) else {
             (self.returned, self.last_return) = (slots, self.site);

@@ -163,9 +163,12 @@ impl<'a> Attempt<'a> {
         if !predicate.is_variable() || self.names.contains_key(&predicate.name) {
             return self.tests.push(format!("{found} == {}", self.predicate(predicate)));
         }
+        // The transforms that a pattern may have undo themselves.
+        let found =
+            predicate.transform.iter().fold(found.to_owned(), |found, transform| format!("{found}.{transform}()"));
         let choices: Vec<String> = predicates_of(&predicate.name).into_iter().map(predicate_path).collect();
         self.tests.push(format!("matches!({found}, {})", choices.join(" | ")));
-        self.names.insert(predicate.name.clone(), found.to_owned());
+        self.names.insert(predicate.name.clone(), found);
     }
 
     fn predicate(&self, predicate: &Predicate) -> String {

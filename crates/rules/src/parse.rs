@@ -57,6 +57,9 @@ fn rule(statement: &str) -> Result<Rule, String> {
     if pattern.as_apply().is_none() {
         return Err("a pattern starts with an instruction".into());
     }
+    if pattern.applications().flat_map(|apply| &apply.predicate).any(|it| it.transform.as_deref() == Some("unsigned")) {
+        return Err("a pattern cannot say `unsigned`".into());
+    }
     let mut rule = Rule { name: name.to_owned(), pattern, conditions, result, classes: Vec::new() };
     types::infer(&mut rule)?;
     Ok(rule)

@@ -13,6 +13,7 @@ pub mod fold;
 pub mod integer;
 mod intrinsic;
 mod operation;
+mod promise;
 mod reason;
 mod softfloat;
 
@@ -21,4 +22,5 @@ pub use concrete::*;
 pub use domain::*;
 pub use intrinsic::*;
 pub use operation::*;
+pub use promise::*;
 pub use reason::*;

@@ -89,7 +89,8 @@ fn older_attributes_and_intrinsics_are_upgraded() {
     assert_same(
         &(in_function("%s = alloca i8\ncall void @llvm.lifetime.start.p0(i64 1, ptr %s)")
             + "declare void @llvm.lifetime.start.p0(i64, ptr)"),
-        &in_function("%s = alloca i8\ncall void @llvm.lifetime.start.p0(ptr %s)"),
+        &(in_function("%s = alloca i8\ncall void @llvm.lifetime.start.p0(ptr %s)")
+            + "declare void @llvm.lifetime.start.i64(i64) declare void @llvm.lifetime.start.p0(ptr)"),
     );
 }
 

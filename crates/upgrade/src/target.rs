@@ -6,7 +6,9 @@ use crate::ReadOptions;
 
 /// Applies the options to the triple in `context`, and gives it a layout if it has none.
 pub fn settle_target(context: &mut Context, options: &ReadOptions) {
-    let default = options.default_triple.as_ref().filter(|_| context.triple.is_empty());
+    // llvmlite states a triple that says nothing.
+    let is_open = context.triple.split('-').all(|part| matches!(part, "" | "unknown"));
+    let default = options.default_triple.as_ref().filter(|_| is_open);
     if let Some(triple) = options.triple.as_ref().or(default) {
         context.triple.clone_from(triple);
     }

@@ -116,10 +116,7 @@ impl Reader<'_> {
     fn field_value(&mut self, schema: &FieldSchema, number: u64, sizes_are_metadata: bool) -> Result<FieldValue> {
         let table = &self.context.metadata;
         Ok(match schema.ty {
-            FieldType::Unsigned(limit) | FieldType::Named(_, limit) if number > limit => {
-                return Err(Error::unplaced(format!("`{}` may be at most {limit}", schema.field)));
-            }
-            FieldType::Unsigned(_) | FieldType::Named(..) => number.into(),
+            FieldType::Unsigned(_) | FieldType::Named(..) => check_limit(schema, number).map(|()| number.into())?,
             FieldType::Flags(_) => u64::from(number as u32).into(),
             FieldType::Signed(width) => (((number << (64 - width)) as i64 >> (64 - width)) as u64).into(),
             FieldType::Boolean => u64::from(number != 0).into(),
@@ -162,17 +159,32 @@ impl Reader<'_> {
             Slot::Unless(field, none) if number != none => node.set(field, u64::from(number as u32)),
             Slot::Language if number & LANGUAGE_IS_NAME != 0 => node.set(Field::SourceLanguageName, number & 0xffff),
             Slot::Language => node.set(Field::Language, number & 0xffff),
-            Slot::PointerAuthentication if number != 0 => POINTER_AUTHENTICATION
-                .iter()
-                .fold(node, |node, &(field, lowest, width)| node.set(field, number >> lowest & ((1 << width) - 1))),
+            Slot::PointerAuthentication if number != 0 => {
+                POINTER_AUTHENTICATION.iter().fold(&mut *node, |node, &(field, lowest, width)| {
+                    node.set(field, number >> lowest & ((1 << width) - 1))
+                })
+            }
             Slot::Words(field) => node.set(field, integer(width, record.rest())),
             Slot::CountedWords(field) => {
                 let width = record::integer_width(number & u64::from(u32::MAX))?;
                 node.set(field, integer(width, record.take(number >> 32)?))
             }
             Slot::Operands(field) => node.set(field, context.metadata.tuple(&self.tuple_operands(record.rest())?)),
-            _ => node,
+            _ => return Ok(()),
         };
-        Ok(())
+        node.node().values(0).try_for_each(|(schema, value)| match value {
+            FieldValue::Number(number) => check_limit(schema, number),
+            _ => Ok(()),
+        })
+    }
+}
+
+#[inline]
+fn check_limit(schema: &FieldSchema, number: u64) -> Result<()> {
+    match schema.ty {
+        FieldType::Unsigned(limit) | FieldType::Named(_, limit) if number > limit => {
+            Err(Error::unplaced(format!("`{}` may be at most {limit}", schema.field)))
+        }
+        _ => Ok(()),
     }
 }

@@ -17,6 +17,7 @@ macro_rules! commands {
 }
 
 mod build;
+mod check;
 mod completions;
 mod links;
 mod llc;
@@ -24,12 +25,15 @@ mod opt;
 mod run;
 mod verify;
 
+pub use check::seconds;
+
 commands! {
     Build => build,
     Verify => verify,
     Opt => opt,
     Llc => llc,
     Run => run,
-    Links => links,
+    Check => check,
+Links => links,
     Completions => completions,
 }

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use bezoar_opt::Settings;
+use bezoar_opt::{Observer, Settings};
 use bezoar_text::ReadOptions;
 
 use crate::failure::{Failure, Outcome};
 use crate::output;
 use crate::passes::Passes;
+use crate::proofs::Proofs;
 use crate::session::Session;
 use crate::watch::Watch;
 
@@ -40,15 +41,28 @@ pub struct Arguments {
     verify_each: bool,
     #[command(flatten)]
     watch: Watch,
+    #[command(flatten)]
+    proofs: Proofs,
 }
 
 pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
     let pipeline = arguments.passes.pipeline()?;
     let module = session.load(&arguments.file, &ReadOptions { triple: arguments.mtriple, ..Default::default() })?;
     let (watch, target) = (&arguments.watch, crate::backend::facts(module));
-    let observer = watch.observes().then_some(watch as _);
-    let settings = Settings { target, observer, verify_each: arguments.verify_each, measure: watch.measures() };
-    let report = pipeline.run(module, &settings).map_err(|errors| Failure::in_module(module, errors))?;
+    let both = [
+        watch.observes().then_some(watch as &dyn Observer),
+        arguments.proofs.is_wanted().then_some(&arguments.proofs as _),
+    ];
+    let observers: Vec<_> = both.into_iter().flatten().collect();
+    let settings = Settings {
+        target,
+        observer: (!observers.is_empty()).then_some(&observers as _),
+        verify_each: arguments.verify_each,
+        measure: watch.measures(),
+    };
+    let outcome = pipeline.run(module, &settings);
+    arguments.proofs.sum_up(module, session)?;
+    let report = outcome.map_err(|errors| Failure::in_module(module, errors))?;
     watch.sum_up(report.passes);
     for (name, contents) in &report.files {
         output::write_bytes(Path::new(name), contents.as_bytes())?;

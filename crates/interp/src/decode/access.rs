@@ -109,7 +109,7 @@ impl Decoder<'_, '_> {
         let (least, most) = ((0..pointers).map(align).min()?, (0..pointers).map(align).max()?);
         if least != most {
             for (index, &source) in sources.iter().enumerate().take(pointers) {
-                self.checks(&crate::promise::Promise::aligned(align(index)), ir::Type::PTR, source);
+                self.checks(&bezoar_semantics::Promise::aligned(align(index)), ir::Type::PTR, source);
             }
         }
         self.push(handler, Source::default(), &sources).ways[0] = i32::try_from(least - 1).ok()?;

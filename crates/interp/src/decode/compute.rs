@@ -140,7 +140,7 @@ impl Decoder<'_, '_> {
             }
             (_, arguments @ &[first, ..]) => {
                 for (index, &argument) in arguments.iter().enumerate().filter(|_| has_promises) {
-                    let (promise, source) = (crate::promise::Promise::of_attributes(context.parameter_attributes(call.site.attributes, index), self.machine.arena), self.source(argument)?);
+                    let (promise, source) = (bezoar_semantics::Promise::of_attributes(context.parameter_attributes(call.site.attributes, index)), self.source(argument)?);
                     self.checks(&promise, self.type_of(argument), source);
                 }
                 let lane = self.lane_type(first);

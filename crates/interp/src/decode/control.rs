@@ -1,13 +1,13 @@
 //! Blocks, the edges between them, and their terminators.
 
 use bezoar_ir::{self as ir, Block, Flags, Id, Inst, Value};
+use bezoar_semantics::Promise;
 use rustc_hash::FxHashMap;
 
 use super::{Decoder, Task};
 use crate::constants::label_address;
 use crate::fast::control::Cases;
 use crate::fast::{self, Source};
-use crate::promise::Promise;
 use crate::stop::Result;
 
 /// A table of ways may have this many entries for each case.
@@ -161,7 +161,7 @@ Ok(())
             ir::Op::Ret => {
                 let (list, ty) = (context.function(self.code.global).attributes, operands.first().map_or(ir::Type::VOID, |&value| self.type_of(value)));
                 let count = self.machine.shapes.slot_count(ty).filter(|_| !context.function_attributes(list).has(ir::AttributeKind::NoReturn))?;
-                self.checks(&Promise::of_attributes(context.result_attributes(list), self.machine.arena), ty, first);
+                self.checks(&Promise::of_attributes(context.result_attributes(list)), ty, first);
                 self.push_paying(fast::control::leave, Source::default(), &[first]).numbers[0] = count.into();
             }
             _ => return None,

@@ -5,6 +5,7 @@ mod compute;
 mod control;
 
 use bezoar_ir::{self as ir, Block, Body, Global, Id, Inst, Intrinsic, Type, Value, ValueKind};
+use bezoar_semantics::Promise;
 use rustc_hash::FxHashMap;
 
 use crate::Watched;
@@ -12,7 +13,7 @@ use crate::call;
 use crate::fast::control::Cases;
 use crate::fast::{self, Handler, Op, Source};
 use crate::machine::Machine;
-use crate::promise::Promise;
+use crate::promise::Check;
 use crate::stop::Result;
 use crate::value::Site;
 
@@ -227,15 +228,15 @@ impl<'m> Decoder<'_, 'm> {
     }
 
     /// Operations that let only those slots of `value` pass that keep `promise`.
-    fn checks(&mut self, promise: &Promise<'m>, ty: Type, value: Source) {
-        let check = (!promise.is_kept_if_clean()).then(|| std::ptr::from_ref(self.machine.arena.alloc(promise.check(self.machine.context, ty))) as u64);
+    fn checks(&mut self, promise: &Promise, ty: Type, value: Source) {
+        let check = (!promise.is_kept_if_clean()).then(|| std::ptr::from_ref(self.machine.arena.alloc(Check::new(promise, self.machine.context, ty))) as u64);
         for index in 0..if promise.is_empty() { 0 } else { self.slot_count(ty) } {
             self.push(fast::control::check, Source::default(), &[value.at(index)]).numbers[0] = check.unwrap_or(0);
         }
     }
 
     fn hold_to_promises(&mut self, inst: Inst) {
-        let (context, arena, body) = (self.machine.context, self.machine.arena, self.body);
+        let (context, body) = (self.machine.context, self.body);
         let (ty, home, call) = (body[inst].ty, self.code.homes[inst.index()], body.as_call(context, inst));
         if call.as_ref().is_some_and(|call| call.has(context, ir::AttributeKind::NoReturn)) {
             return self.general(Task::Returned);
@@ -243,9 +244,9 @@ impl<'m> Decoder<'_, 'm> {
             return self.general(Task::ResultPromise);
         }
         let lists = call.iter().flat_map(|call| [call.site.attributes, call.callee_attributes(context)]);
-        let mut promises: Vec<_> = lists.map(|list| Promise::of_attributes(context.result_attributes(list), arena)).collect();
+        let mut promises: Vec<_> = lists.map(|list| Promise::of_attributes(context.result_attributes(list))).collect();
         if !body.attachments(inst).is_empty() {
-            promises.push(Promise::of_metadata(context, body, inst, arena));
+            promises.push(Promise::of_metadata(context, body, inst));
         }
         // A load that must be defined has seen to that itself.
         promises.retain(|promise| call.is_some() || !promise.is_kept_if_clean());

@@ -9,6 +9,7 @@ mod native;
 mod undef;
 
 use bezoar_ir::{Block, Id, Inst, Op, Type, Value};
+use bezoar_semantics::Promise;
 use smallvec::SmallVec;
 
 pub use self::lanes::{bits_of, words_of};
@@ -16,7 +17,6 @@ use crate::constants::label_address;
 use crate::decode::Task;
 use crate::machine::Machine;
 use crate::memory::State;
-use crate::promise::Promise;
 use crate::stop::{Result, Stop, bytes};
 use crate::value::{Slot, Slots};
 use crate::{Kind, Watched, fast};
@@ -194,10 +194,10 @@ impl<'m> Machine<'m> {
     fn enforce_result(&mut self, inst: Inst) -> Result {
         let (context, body) = (self.context, self.body());
         let (ty, mut slots) = (body[inst].ty, self.operand(inst.into())?);
-        self.enforce(&Promise::of_metadata(context, body, inst, self.arena), ty, &mut slots, "the result")?;
+        self.enforce(&Promise::of_metadata(context, body, inst), ty, &mut slots, "the result")?;
         if let Some(call) = body.as_call(context, inst) {
             for list in [call.site.attributes, call.callee_attributes(context)] {
-                let promise = Promise::of_attributes(context.result_attributes(list), self.arena);
+                let promise = Promise::of_attributes(context.result_attributes(list));
                 self.enforce(&promise, ty, &mut slots, "the result")?;
             }
             if !body[inst].flags.is_empty() {

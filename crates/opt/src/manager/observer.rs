@@ -44,6 +44,28 @@ pub trait Observer: Sync {
     }
 }
 
+impl Observer for Vec<&dyn Observer> {
+    fn is_ordered(&self) -> bool {
+        self.iter().any(|observer| observer.is_ordered())
+    }
+
+    fn wants_before(&self) -> bool {
+        self.iter().any(|observer| observer.wants_before())
+    }
+
+    fn should_run(&self, pass: &'static str, context: &Context, function: Option<Global>) -> bool {
+        self.iter().all(|observer| observer.should_run(pass, context, function))
+    }
+
+    fn after_function_pass(&self, step: &FunctionStep<'_>) -> Result<()> {
+        self.iter().try_for_each(|observer| observer.after_function_pass(step))
+    }
+
+    fn after_module_pass(&self, pass: &'static str, module: &Module, changed: bool) -> Result<()> {
+        self.iter().try_for_each(|observer| observer.after_module_pass(pass, module, changed))
+    }
+}
+
 /// What a run leaves besides the module.
 #[derive(Debug, Default)]
 pub struct Report {

@@ -1,0 +1,217 @@
+//! Loads, stores and blocks of memory: when they are defined, and how values lie in bytes.
+
+use bezoar_ir::{AttachmentKind, Context, Inst, Metadata, Type, Value};
+use bezoar_semantics::{Bits, Domain, Lane, lane_count, repack};
+
+use super::memory::Byte;
+use super::values::scalar_types;
+use super::{Mode, Pointer, Run, Scalar, Scalars, unsupported};
+use crate::term::{Nature, Result, Term};
+
+/// Past this many accesses with `!tbaa`, no counterexample is trusted.
+const MAX_TAGGED: usize = 64;
+
+pub struct Tagged<'t> {
+    tag: Metadata,
+    reach: Term<'t>,
+    range: [Pointer<'t>; 2],
+    writes: bool,
+}
+
+/// The offsets and types of the parts that fill bytes of their own: scalars, and vectors whose lanes share bytes.
+fn parts(context: &Context, ty: Type, offset: u64, found: &mut Vec<(u64, Type)>) {
+    let lane_width = context.as_vector(ty).map(|vector| context.bit_size(vector.element));
+    if !ty.is_composite() || lane_width.is_some_and(|width| width % 8 != 0) {
+        return found.push((offset, ty));
+    }
+    for index in 0..if lane_count(context, ty) == 0 { 0 } else { context.element_count(ty) } {
+        let distance = lane_width.map_or_else(|| context.element_offset(ty, index), |width| index * width / 8);
+        parts(context, context.element_type(ty, index).expect("an index within the count"), offset + distance, found);
+    }
+}
+
+impl<'t> Run<'t> {
+    fn parts_of(&self, ty: Type) -> Result<Vec<(u64, Type)>> {
+        let mut found = Vec::new();
+        scalar_types(self.context, ty).map(|_| parts(self.context, ty, 0, &mut found))?;
+        if self.context.store_size(ty) > 1 << 16 { unsupported("an access of this size") } else { Ok(found) }
+    }
+
+    /// Notes what makes an access undefined. Gives whether the object is on the stack and outside its lifetime.
+    pub fn access(&mut self, pointer: Pointer<'t>, size: Term<'t>, align: u64, writes: bool) -> Term<'t> {
+        let (block, no, happens) = (pointer.block, size.truth(false), !size.is(0));
+        // A stack object could have been placed where it is no better aligned than it has to be.
+        let is_underaligned = self.of_local(block, no, |local, _| no.truth(!local.is_heap && local.align < align));
+        let is_misaligned = !(pointer.address & pointer.address.number(align as i64 - 1)).is(0) | is_underaligned;
+        let (is_dead, is_freed) = (self.of_local(block, no, |_, state| !state.is_alive), self.is_freed(block));
+        let is_barred = if writes { is_dead | self.is_read_only(block) } else { is_dead & !pointer.is_on_stack() };
+        for condition in [!self.spans(pointer, size), is_misaligned, is_freed, is_barred] {
+            self.undefined_if(happens & condition);
+        }
+        self.note_access(pointer, happens, writes);
+        if !writes && self.world.mode != Mode::Paired {
+            let may_be_constant = self.store.any(
+                self.known_constants().into_iter().filter(|_| block.value().is_none()).map(|it| block.is(it as i64)),
+            );
+            self.doubt_if(
+                happens & may_be_constant,
+                "a constant is read through a pointer that is not known to be to it",
+            );
+            self.doubt_if(happens & is_dead, "a stack object is read outside its lifetime");
+        }
+        is_dead
+    }
+
+    /// A counterexample must not rest on accesses overlapping that the source's metadata may keep apart.
+    pub fn note_alias_rules(&mut self, inst: Inst, start: Pointer<'t>, size: u64, writes: bool) {
+        let has = |kind| self.body.attachment(inst, kind);
+        let is_scoped = self.store.truth(has(AttachmentKind::NOALIAS).is_some());
+        self.may_be_undefined_if(is_scoped, self.world.pairing.surveys[0].has_scopes, "alias scopes are not modelled");
+        let Some(tag) = has(AttachmentKind::TBAA).filter(|_| self.is_source() && self.world.mode != Mode::Paired)
+        else {
+            return;
+        };
+        let others = self.memory.tagged.iter().take(MAX_TAGGED);
+        let overlaps = |other: &Tagged<'t>| {
+            other.reach
+                & start.block.equals(&other.range[0].block)
+                & start.address.below(&other.range[1].address)
+                & other.range[0].address.below(&start.plus(size).address)
+        };
+        let clash = self.store.any(others.filter(|other| other.tag != tag && (writes || other.writes)).map(overlaps));
+        self.doubt_if(clash | clash.truth(self.memory.tagged.len() > MAX_TAGGED), "`!tbaa` is not modelled");
+        self.memory.tagged.push(Tagged { tag, reach: self.state.reach(), range: [start, start.plus(size)], writes });
+    }
+
+    pub fn load(&mut self, pointer: Pointer<'t>, ty: Type, align: u64) -> Result<Scalars<'t>> {
+        let (parts, size) = (self.parts_of(ty)?, self.context.store_size(ty));
+        let is_dead = self.access(pointer, pointer.address.number(size as i64), align, false);
+        let (bytes, mut lanes) = (self.read_all(pointer, size, align)?, Scalars::new());
+        for (offset, part) in parts {
+            let mut whole = self.assemble(&bytes[offset as usize..][..self.context.store_size(part) as usize], part);
+            whole.poison = whole.poison | is_dead;
+            let count = lane_count(self.context, part) as usize;
+            lanes.extend(repack(&self.domain, &[whole], count, self.context.data_layout().big_endian));
+        }
+        Ok(self.repicked_lanes(Nature::Undef, &lanes))
+    }
+
+    /// The bits of a scalar, or of a vector whose lanes share bytes.
+    pub fn assemble(&mut self, bytes: &[Byte<'t>], ty: Type) -> Scalar<'t> {
+        let (store, width, block) = (self.store, self.context.bit_size(ty) as u32, bytes[0].block);
+        let value = |byte: &Byte<'t>| {
+            if byte.is_blank.is_zero() {
+                byte.bits
+            } else {
+                byte.is_blank.pick(self.domain.begin(Nature::Undef, "blank").choose(8), byte.bits)
+            }
+        };
+        let join = |earlier: Term<'t>, later: Term<'t>| {
+            if self.context.data_layout().big_endian { earlier.concat(&later) } else { later.concat(&earlier) }
+        };
+        let mut bits = bytes.iter().map(value).reduce(join).expect("a scalar has bytes").extract(0, width);
+        let is_blank = store.any(bytes.iter().map(|byte| byte.is_blank));
+        let is_punned = if ty.is_pointer() {
+            let is_whole = store.all(bytes.iter().map(|byte| byte.block.equals(&block)));
+            let is_number = !is_whole | block.is(0) & !bits.is(0);
+            bits = (block & is_whole.fit(block.width, true)).concat(&bits);
+            is_number & !is_blank
+        } else {
+            store.any(bytes.iter().map(|byte| !byte.block.is(0)))
+        };
+        self.doubt_if(is_punned, "memory is read as another kind of value than it holds");
+
+        self.doubt_if(
+            store.truth(width % 8 != 0 && self.is_source()),
+            "the source loads a value that does not fill its bytes",
+        );
+        let is_lax = is_blank | is_punned & store.truth(!ty.is_pointer());
+        Lane { bits, poison: store.any(bytes.iter().map(|byte| byte.poison)) | self.world.is_strict() & is_lax }
+    }
+
+    /// Padding holds no value.
+    pub fn bytes_of(&mut self, ty: Type, value: Value) -> Result<Vec<Byte<'t>>> {
+        let (context, parts, is_big_endian) = (self.context, self.parts_of(ty)?, self.context.data_layout().big_endian);
+        let mut bytes = vec![Byte::blank(self.store); context.store_size(ty) as usize];
+        if value == context.undef(ty).into() {
+            return Ok(bytes);
+        }
+        let lanes = self.operand(value)?;
+        let mut rest = &lanes[..];
+        for (offset, part) in parts {
+            let own = rest.split_off(..lane_count(context, part) as usize).expect("a value has all its lanes");
+            let (Lane { mut bits, poison }, size) =
+                (repack(&self.domain, own, 1, is_big_endian).remove(0), context.store_size(part) as u32);
+            let block = if part.is_pointer() { Pointer::of(bits).block } else { bytes[0].block.number(0) };
+            if bits.width < 8 * size {
+                bits = self.domain.begin(Nature::Undef, "padding").choose(8 * size - bits.width).concat(&bits);
+            }
+            for index in 0..size {
+                let significance = if is_big_endian { size - 1 - index } else { index };
+                bytes[offset as usize + index as usize] =
+                    Byte { block, ..Byte::plain(bits.extract(8 * significance, 8), poison) };
+            }
+        }
+        Ok(bytes)
+    }
+
+    pub fn store_value(&mut self, pointer: Pointer<'t>, ty: Type, align: u64, value: Value) -> Result {
+        let bytes = self.bytes_of(ty, value)?;
+        self.access(pointer, pointer.address.number(bytes.len() as i64), align, true);
+        for same in bytes.chunk_by(|first, second| first.block == second.block).filter(|same| !same[0].block.is_zero())
+        {
+            let [block, poison] = self.repicked(Nature::Reading, &[same[0].block, same[0].poison])[..] else {
+                unreachable!("two were given")
+            };
+            self.doubt_if(block.sign() & !poison, "the address of an allocation is stored");
+            self.capture(block, !poison);
+        }
+        self.write(pointer, align, bytes);
+        Ok(())
+    }
+
+    /// The start of a block, which has to be defined unless that is empty.
+    fn block_start(&mut self, lane: &Scalar<'t>, size: Term<'t>, align: u64, writes: bool) -> Pointer<'t> {
+        let pointer = Pointer::of(self.require_defined(lane, !size.is(0)).bits);
+        let is_dead = self.access(pointer, size, align, writes);
+        self.may_be_undefined_if(is_dead & size.truth(!writes), false, "a stack object is copied outside its lifetime");
+        pointer
+    }
+
+    /// A length of any width, as wide as an address. One that does not fit fits no object.
+    pub fn length(&mut self, lane: &Scalar<'t>) -> Term<'t> {
+        let (length, width) = (self.require_defined(lane, self.store.truth(true)).bits, self.world.address_width);
+        let fits = length.fit(width, false).fit(length.width, false).equals(&length);
+        fits.pick(length.fit(width, false), self.store.number(width, 0).number(-1))
+    }
+
+    pub fn copy_block(&mut self, lanes: [&Scalar<'t>; 3], aligns: [u64; 2], may_overlap: bool) -> Result {
+        let size = self.length(lanes[2]);
+        let (to, from) =
+            (self.block_start(lanes[0], size, aligns[0], true), self.block_start(lanes[1], size, aligns[1], false));
+        let is_near = (to.address - from.address).below(&size) | (from.address - to.address).below(&size);
+        self.undefined_if(
+            size.truth(!may_overlap) & to.block.equals(&from.block) & is_near & to.address.differs(&from.address),
+        );
+        self.copy([to, from], size, aligns)
+    }
+
+    pub fn fill_block(&mut self, lanes: [&Scalar<'t>; 3], align: u64) {
+        let size = self.length(lanes[2]);
+        let to = self.block_start(lanes[0], size, align, true);
+        self.fill(to, size, Byte::plain(lanes[1].bits.extract(0, 8), lanes[1].poison), align);
+    }
+
+    pub fn mark_lifetime(&mut self, lane: &Scalar<'t>, starts: bool) -> Result {
+        let pointer = Pointer::of(lane.bits);
+        match self.locals.iter().position(|local| local.block == pointer.block) {
+            _ if lane.poison.is_all_ones() => {}
+            Some(index) if index < self.state.locals.len() => {
+                self.state.locals[index].is_alive = self.store.truth(starts);
+                self.fill(pointer, self.locals[index].size, Byte::blank(self.store), 1);
+            }
+            _ => return unsupported("a lifetime marker on this pointer"),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,111 @@
+//! The domain in which `bezoar_semantics` builds terms.
+
+use std::cell::{Cell, RefCell};
+use std::hash::{BuildHasher, Hash};
+
+use bezoar_ir::{Flags, FloatKind, Int};
+use bezoar_semantics::float::{Float, any_nan};
+use bezoar_semantics::{Domain, PoisonReason, Undefined};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::term::{Choice, Kind, Nature, Store, Term};
+
+/// The fast-math flags that let a result be another number.
+pub const REWRITING: Flags = Flags::REASSOC.union(Flags::ARCP).union(Flags::CONTRACT).union(Flags::AFN);
+
+pub struct Symbolic<'t> {
+    store: &'t Store<'t>,
+    is_separate: bool,
+    /// Of the choices that are made now.
+    pub nature: Cell<Nature>,
+    origin: Cell<u64>,
+    occurrences: RefCell<FxHashMap<(Nature, u64), u32>>,
+    choices: RefCell<Vec<Term<'t>>>,
+    /// Since it was last taken.
+    pub undefined: Cell<Term<'t>>,
+}
+
+impl<'t> Symbolic<'t> {
+    /// Unless they are kept separate, two runs make the same choice where they do the same thing.
+    pub fn new(store: &'t Store<'t>, is_separate: bool) -> Self {
+        let (origin, occurrences, choices) = Default::default();
+        Self {
+            store,
+            is_separate,
+            nature: Nature::Frozen.into(),
+            origin,
+            occurrences,
+            choices,
+            undefined: store.truth(false).into(),
+        }
+    }
+
+    pub fn begin(&self, nature: Nature, origin: impl Hash) -> &Self {
+        self.nature.set(nature);
+        self.origin.set(FxBuildHasher.hash_one(origin));
+        self
+    }
+
+    pub fn into_choices(self) -> Vec<Term<'t>> {
+        self.choices.into_inner()
+    }
+}
+
+impl<'t> Domain for Symbolic<'t> {
+    type Bits = Term<'t>;
+    type Poison = Term<'t>;
+
+    fn constant(&self, value: Int) -> Term<'t> {
+        self.store.constant(value)
+    }
+
+    fn clean(&self) -> Term<'t> {
+        self.store.truth(false)
+    }
+
+    fn poison_if(&self, condition: &Term<'t>, _: PoisonReason) -> Term<'t> {
+        *condition
+    }
+
+    fn either(&self, first: &Term<'t>, second: &Term<'t>) -> Term<'t> {
+        *first | *second
+    }
+
+    fn select_poison(&self, condition: &Term<'t>, if_set: &Term<'t>, if_clear: &Term<'t>) -> Term<'t> {
+        condition.pick(*if_set, *if_clear)
+    }
+
+    fn is_poison(&self, poison: &Term<'t>) -> Term<'t> {
+        *poison
+    }
+
+    fn undefined_if(&self, condition: &Term<'t>, _: Undefined) {
+        self.undefined.set(self.undefined.get() | *condition);
+    }
+
+    fn choose(&self, width: u32) -> Term<'t> {
+        let (nature, origin) = (self.nature.get(), self.origin.get());
+        let occurrence =
+            *self.occurrences.borrow_mut().entry((nature, origin)).and_modify(|count| *count += 1).or_default();
+        let choice = Choice { nature, origin, occurrence, is_separate: self.is_separate };
+        *self.choices.borrow_mut().push_mut(self.store.make(Kind::Choice(choice), width, &[]))
+    }
+
+    fn loosen(
+        &self,
+        mut result: Term<'t>,
+        flags: Flags,
+        formats: (FloatKind, FloatKind),
+        operands: &[&Term<'t>],
+    ) -> Term<'t> {
+        if flags.intersects(REWRITING) {
+            let inputs: Vec<_> = operands.iter().map(|&&operand| operand).chain([result]).collect();
+            result = self.choose(1).pick(
+                self.store.unknown("rewritten", (flags & REWRITING).bits().into(), result.width, &inputs),
+                result,
+            );
+        }
+        let is_nan = Float { kind: formats.1, bits: &result }.is_nan();
+        if is_nan.is_zero() { result } else { is_nan.pick(any_nan(self, formats, operands), result) }
+    }
+}

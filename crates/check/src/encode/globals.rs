@@ -1,0 +1,195 @@
+//! Globals, which the two sides know by name, and the contents of constants.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use bezoar_ir::{Constant, ConstantKind, Context, Global, GlobalKind, Id, Linkage};
+use bezoar_semantics::Bits;
+
+use super::memory::{Byte, Place};
+use super::objects::BLOCK_WIDTH;
+use super::{Pointer, Run, unsupported};
+use crate::term::{Result, Stop};
+
+/// The largest constant that is read at an unknown offset.
+const MAX_TABLE_SIZE: u64 = 2048;
+/// Blocks past this are left to objects that can be freed.
+const MAX_GLOBALS: usize = 1 << (BLOCK_WIDTH - 2);
+
+pub struct GlobalObject<'t> {
+    pub name: String,
+    pub size: Option<u64>,
+    pub is_constant: bool,
+    /// What it is known to hold, on each side that names it.
+    contents: [Option<Constant>; 2],
+    /// As the first side to name it has it.
+    first: (&'t Context, Global),
+}
+
+/// The same for constants of two modules that mean the same.
+pub fn fingerprint(context: &Context, constant: Constant, hasher: &mut impl Hasher) {
+    context.display_type(context.constant_type(constant)).to_string().hash(hasher);
+    match context.constant_kind(constant) {
+        ConstantKind::Global(global) => name(context, global).hash(hasher),
+        ConstantKind::Aggregate(members) => members.iter().for_each(|&member| fingerprint(context, member, hasher)),
+        ConstantKind::Splat(lane) => fingerprint(context, lane, hasher),
+        ConstantKind::Expression(expression) => {
+            if let bezoar_ir::Op::GetElementPtr { source } = expression.op {
+                context.display_type(source).to_string().hash(hasher);
+            }
+            (expression.op.keyword(), expression.flags).hash(hasher);
+            expression.operands.iter().for_each(|&operand| fingerprint(context, operand, hasher));
+        }
+        other => format!("{other:?}").hash(hasher),
+    }
+}
+
+fn name(context: &Context, global: Global) -> String {
+    let data = &context.globals[global];
+    if data.name().is_empty() { format!("@{}", global.index()) } else { data.display_name() }
+}
+
+/// What must agree for two modules to mean one object.
+fn description(context: &Context, global: Global) -> impl PartialEq {
+    let describe = |variable: &bezoar_ir::Variable| {
+        let mut hasher = DefaultHasher::new();
+        variable
+            .initialiser
+            .filter(|_| variable.constant)
+            .inspect(|&contents| fingerprint(context, contents, &mut hasher));
+        (context.alloc_size(context.globals[global].ty), variable.constant, hasher.finish())
+    };
+    context.globals[global].as_variable().map(describe)
+}
+
+impl<'t> Run<'t> {
+    pub fn global(&mut self, global: Global) -> Result<Pointer<'t>> {
+        let (context, data) = (self.context, &self.context.globals[global]);
+        let (name, variable) = (name(context, global), data.as_variable());
+        if matches!(data.kind, GlobalKind::Alias(_) | GlobalKind::IndirectFunction(_))
+            || data.linkage == Linkage::ExternWeak
+        {
+            return unsupported(format_args!("the address of {name}, which is an alias or may be null,"));
+        }
+        let known = self.world.globals.borrow().iter().position(|other| other.name == name);
+        let index = known.map_or_else(|| self.add_global(name.clone(), global), Ok)?;
+        let (block, object) =
+            (self.store.number(BLOCK_WIDTH, index as u64 + 1), &mut self.world.globals.borrow_mut()[index]);
+        let is_new = object.contents[self.side].is_none() && !std::ptr::eq(object.first.0, context);
+        if is_new && description(object.first.0, object.first.1) != description(context, global) {
+            return Err(Stop::Unsupported(format!("the modules differ in what {name} is")));
+        }
+        object.contents[self.side] = variable
+            .filter(|it| it.constant && !it.externally_initialised && !data.linkage.is_interposable())
+            .and_then(|it| it.initialiser);
+        let (start, is_hidden) = (
+            self.world.start(block),
+            variable.is_some_and(|it| !it.constant) && data.linkage.is_local() && !self.world.options.is_local,
+        );
+        let is_replaceable = variable.is_some()
+            && data.unnamed_address.is_some()
+            && data.linkage.is_local()
+            && known.is_none()
+            && !self.is_source();
+        self.doubt_if(
+            block.truth(is_hidden || is_replaceable),
+            format!("the rest of the module may tell more about {name}"),
+        );
+        let align = data
+            .align
+            .or(variable.filter(|_| context.alloc_size(data.ty) != 0).map(|_| context.abi_align(data.ty)))
+            .map_or(1, bezoar_ir::Align::bytes);
+        self.world.assume((start & start.number(align as i64 - 1)).is(0));
+        Ok(Pointer { block, address: start })
+    }
+
+    fn add_global(&mut self, name: String, global: Global) -> Result<usize> {
+        let (data, index) = (&self.context.globals[global], self.world.globals.borrow().len());
+        if index + 1 >= MAX_GLOBALS {
+            return unsupported("this many globals");
+        }
+        // A declaration of no size is how C says that the size is unknown.
+        let size = data
+            .as_variable()
+            .map(|_| self.context.alloc_size(data.ty))
+            .filter(|&size| size != 0 || !data.is_declaration());
+        let (block, is_constant) = (
+            self.store.number(BLOCK_WIDTH, index as u64 + 1),
+            data.as_variable().is_none_or(|variable| variable.constant),
+        );
+        let unknown = self.unknown_size(block);
+        if size.is_some_and(|size| size >> (self.world.address_width.min(64) - 2) != 0) {
+            return unsupported(format_args!("the size of {name}"));
+        }
+        self.world.assume(size.map_or(!unknown.is(0), |size| unknown.is(size as i64)));
+        self.world.assume(self.store.unknown("is read-only", 0, 1, &[block]).equals(&block.truth(is_constant)));
+        self.world.globals.borrow_mut().push(GlobalObject {
+            name,
+            size,
+            is_constant,
+            contents: [None; 2],
+            first: (self.context, global),
+        });
+        Ok(index)
+    }
+
+    /// The blocks of the constants whose contents are known.
+    pub fn known_constants(&self) -> Vec<u64> {
+        (1..)
+            .zip(self.world.globals.borrow().iter())
+            .filter(|(_, object)| object.contents[self.side].is_some())
+            .map(|(number, _)| number)
+            .collect()
+    }
+
+    /// `None` unless the place is in a constant.
+    pub fn read_constant(&mut self, place: Place<'t>) -> Result<Option<Byte<'t>>> {
+        let pointer = place.pointer();
+        let find = |number: u64| {
+            self.world
+                .globals
+                .borrow()
+                .get((number as usize).checked_sub(1)?)
+                .filter(|it| it.is_constant)
+                .map(|it| (it.contents[self.side], it.size))
+        };
+        let Some((contents, size)) = pointer.block.as_u64().and_then(find) else { return Ok(None) };
+        let offset = self.offset(pointer);
+        let (Some(contents), Some(size)) =
+            (contents, size.filter(|&size| size > 0 && (size <= MAX_TABLE_SIZE || offset.value().is_some())))
+        else {
+            self.doubt_if(offset.truth(contents.is_some()), "a large constant is read at an unknown place");
+            return Ok(Some(Byte::unknown(self.state.last_event.number(0), pointer, &[])));
+        };
+        if let Some(offset) = offset.as_u64() {
+            return self.byte_of(contents, offset).map(Some);
+        }
+        let mut byte = Byte::blank(self.store);
+        for position in 0..size {
+            byte = Byte::pick(
+                offset.is(position as i64) | offset.truth(position == 0),
+                self.byte_of(contents, position)?,
+                byte,
+            );
+        }
+        Ok(Some(byte))
+    }
+
+    fn byte_of(&mut self, constant: Constant, offset: u64) -> Result<Byte<'t>> {
+        let (context, ty) = (self.context, self.context.constant_type(constant));
+        if offset >= context.store_size(ty) {
+            return Ok(Byte::blank(self.store));
+        } else if !context.is_aggregate(ty) {
+            return Ok(self.bytes_of(ty, constant.into())?[offset as usize]);
+        }
+        let index = match context.as_struct(ty) {
+            Some(_) => {
+                (0..context.element_count(ty)).rfind(|&index| context.element_offset(ty, index) <= offset).unwrap_or(0)
+            }
+            None => offset / context.element_offset(ty, 1),
+        };
+        match context.element(constant, index).filter(|_| !context.is_zero(constant)) {
+            Some(member) => self.byte_of(member, offset - context.element_offset(ty, index)),
+            None => Ok(Byte::plain(self.store.number(8, 0), self.store.truth(false))),
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! One instruction. Arithmetic is asked of `bezoar_semantics`.
+
+use bezoar_ir::{AttachmentKind, CastOp, Flags, Inst, Intrinsic, Op, Type, Value};
+use bezoar_semantics::{self as semantics, Bits, Lane, Operand, Promise, member_lanes};
+
+use super::domain::REWRITING;
+use super::values::{Input, scalar_types};
+use super::{Pointer, Run, Scalars, unsupported};
+use crate::term::{Nature, Result};
+
+/// A value with its type.
+pub type Typed<'t> = (Type, Scalars<'t>);
+
+impl<'t> Run<'t> {
+    pub fn instruction(&mut self, inst: Inst) -> Result<Scalars<'t>> {
+        let (body, context) = (self.body, self.context);
+        let (data, operands) = (&body[inst], body.operands(inst));
+        let result = match data.op {
+            Op::Call(..) | Op::Invoke(_) => self.call(inst)?,
+            _ if let Some(name) = self.survey.outside_name(inst).filter(|_| data.op.call_site().is_none()) => {
+                self.special_access(inst, name)?
+            }
+            op if op.is_terminator() => self.terminator(inst).map(|()| Scalars::new())?,
+            Op::LandingPad { .. } => self.exception()?,
+            Op::Alloca { allocated, align, .. } => self.alloca(inst, allocated, align)?,
+            Op::Load(access) => {
+                let pointer = Pointer::of(self.defined_operand(operands[0])?);
+                self.note_alias_rules(inst, pointer, context.store_size(data.ty), false);
+                self.load(pointer, data.ty, access.align.bytes())?
+            }
+            Op::Store(access) => {
+                let (pointer, ty) =
+                    (Pointer::of(self.defined_operand(operands[1])?), body.type_of(context, operands[0]));
+                self.note_alias_rules(inst, pointer, context.store_size(ty), true);
+                self.store_value(pointer, ty, access.align.bytes(), operands[0]).map(|()| Scalars::new())?
+            }
+            op => self.compute(op, data.flags, data.ty, operands)?,
+        };
+        if [
+            AttachmentKind::INVARIANT_LOAD,
+            AttachmentKind::INVARIANT_GROUP,
+            AttachmentKind::CALLEES,
+            AttachmentKind::FPMATH,
+        ]
+        .iter()
+        .any(|&kind| body.attachment(inst, kind).is_some())
+        {
+            self.doubt("metadata makes a promise that is not modelled");
+        }
+        self.enforce(&Promise::of_metadata(context, body, inst), data.ty, result)
+    }
+
+    fn terminator(&mut self, inst: Inst) -> Result {
+        match self.body.op(inst) {
+            Op::Br | Op::CondBr | Op::Switch => self.branch(inst)?,
+            Op::Ret => self.return_instruction(inst)?,
+            Op::Unreachable => self.undefined_if(self.store.truth(true)),
+            Op::Resume => self
+                .operand(self.body.operands(inst)[0])
+                .map(|exception| self.throw(self.store.truth(true), exception))?,
+            op => return unsupported(format_args!("`{}`", op.keyword())),
+        }
+        Ok(())
+    }
+
+    pub fn exception(&mut self) -> Result<Scalars<'t>> {
+        let lanes = self.input(Input::Exception, self.exception_type(), &[self.state.last_event], false)?.0;
+        Ok(lanes.into_iter().map(|lane| Lane::clean(&self.domain, lane.bits)).collect())
+    }
+
+    pub fn phi(&mut self, phi: Inst, lanes: Scalars<'t>) -> Result<Scalars<'t>> {
+        let data = &self.body[phi];
+        if data.flags.is_empty() {
+            Ok(lanes)
+        } else {
+            self.apply(Ok(Op::Phi), data.flags, data.ty, &[(data.ty, lanes)]).map(Option::unwrap_or_default)
+        }
+    }
+
+    pub fn typed_operands(&mut self, values: &[Value]) -> Result<Vec<Typed<'t>>> {
+        values.iter().map(|&value| Ok((self.body.type_of(self.context, value), self.operand(value)?))).collect()
+    }
+
+    pub fn compute(&mut self, op: Op, flags: Flags, ty: Type, values: &[Value]) -> Result<Scalars<'t>> {
+        let (context, mut operands) = (self.context, self.typed_operands(values)?);
+        let member = |indices: &[Value]| {
+            member_lanes(context, operands[0].0, indices.iter().filter_map(|&index| context.as_u64(index)))
+        };
+        match op {
+            Op::GetElementPtr { source } => return self.element_pointer(source, flags, ty, values, &operands),
+            Op::ExtractValue => return Ok(operands[0].1[member(&values[1..])].iter().cloned().collect()),
+            Op::InsertValue => {
+                let mut lanes = operands[0].1.clone();
+                lanes[member(&values[2..])].clone_from_slice(&operands[1].1);
+                return Ok(lanes);
+            }
+            Op::Freeze => operands[0].1 = self.repicked_lanes(Nature::Frozen, &operands[0].1),
+            Op::ICmp(_) | Op::Cast(CastOp::PtrToInt | CastOp::PtrToAddr)
+                if context.lane_type(operands[0].0).is_pointer() =>
+            {
+                self.take_addresses(op, &mut operands)
+            }
+            _ => {}
+        }
+        let Some(mut lanes) = self.apply(Ok(op), flags, ty, &operands)? else {
+            return unsupported(format_args!("`{}`", op.keyword()));
+        };
+        if op == Op::Cast(CastOp::IntToPtr) {
+            lanes.iter_mut().for_each(|lane| lane.bits = self.pointer_to(lane.bits).bits());
+        }
+        Ok(lanes)
+    }
+
+    /// An operation, or an intrinsic; `None` if `bezoar_semantics` has no meaning for it.
+    pub fn apply(
+        &mut self,
+        what: std::result::Result<Op, Intrinsic>,
+        flags: Flags,
+        ty: Type,
+        operands: &[Typed<'t>],
+    ) -> Result<Option<Scalars<'t>>> {
+        let (context, lanes) = (self.context, || operands.iter().flat_map(|operand| &operand.1));
+        let is_float = scalar_types(context, ty)?
+            .iter()
+            .chain(operands.iter().map(|operand| &operand.0))
+            .any(|&ty| context.lane_type(ty).is_float());
+        if is_float
+            && self
+                .survey
+                .attributes()
+                .string("denormal-fp-math")
+                .is_some_and(|mode| !matches!(mode, b"ieee" | b"ieee,ieee"))
+        {
+            return unsupported("flushing subnormal numbers");
+        }
+        self.doubt_if(self.store.truth(flags.intersects(REWRITING)), "fast-math flags allow other results");
+        // What is computed from undef is computed anew at each use, with all its choices.
+        let nature = if lanes().any(|lane| lane.bits.has_undef) { Nature::Undef } else { Nature::Frozen };
+        let mut origin: Vec<u32> = lanes().map(|lane| lane.bits.id).collect();
+        if matches!(what, Ok(Op::Binary(op)) if op.is_commutative()) {
+            origin.sort_unstable();
+        }
+        let domain = self.domain.begin(nature, (what.map_or_else(Intrinsic::name, Op::keyword), origin));
+        let operands: Vec<_> = operands.iter().map(|(ty, lanes)| Operand { ty: *ty, lanes }).collect();
+        let result = match what {
+            Ok(op) => semantics::operation(domain, context, op, flags, ty, &operands),
+            Err(intrinsic) => semantics::intrinsic(domain, context, intrinsic, flags, ty, &operands),
+        };
+        self.undefined_if(self.domain.undefined.replace(self.store.truth(false)));
+        Ok(result)
+    }
+
+    /// Leaves only the addresses of pointers.
+    fn take_addresses(&mut self, op: Op, operands: &mut [Typed<'t>]) {
+        for index in 0..operands[0].1.len() {
+            let pointers: Vec<_> = operands.iter().map(|operand| Pointer::of(operand.1[index].bits)).collect();
+            let is_local = self.store.any(pointers.iter().map(|pointer| pointer.block.sign()));
+            let is_harmless = match pointers[..] {
+                [left, right] => left.block.equals(&right.block) | left.address.is(0) | right.address.is(0),
+                _ => is_local.truth(false),
+            };
+            self.doubt_if(is_local & !is_harmless, "the outcome may depend on where an allocation is placed");
+            self.doubt_if(
+                !is_harmless & is_local.truth(!self.world.can_keep_objects_apart()),
+                "there are too many objects to keep apart",
+            );
+            self.world.compares_addresses.set(self.world.compares_addresses.get() || !is_harmless.is_all_ones());
+            if op == Op::Cast(CastOp::PtrToInt) {
+                self.capture(self.repicked(Nature::Reading, &[pointers[0].block])[0], is_local.truth(true));
+            }
+            operands.iter_mut().zip(pointers).for_each(|(operand, pointer)| operand.1[index].bits = pointer.address);
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! What can be seen of a function before it is executed.
+
+use bezoar_ir::analysis::{Dominators, Flow, Loop, Loops};
+use bezoar_ir::{AttachmentKind, AttributeKind, Attributes, Block, Id, Inst, Intrinsic, Op, Type, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::unsupported;
+use crate::Function;
+use crate::term::Result;
+
+pub struct Survey<'a> {
+    pub function: Function<'a>,
+    pub loops: Loops,
+    /// In reverse postorder of their headers.
+    pub loop_order: Vec<Loop>,
+    /// The blocks of a loop, or of none, in reverse postorder. Of an inner loop there is only the header.
+    pub regions: FxHashMap<Option<Loop>, Vec<Block>>,
+    /// The values of each loop that are used outside it.
+    pub live_out: FxHashMap<Loop, Vec<Inst>>,
+    /// The loops that may change memory.
+    pub writing_loops: FxHashSet<Loop>,
+    /// The instructions that deal with the world outside, in the order of the text, each with its callee's name.
+    pub calls: Vec<(Inst, String)>,
+    pub allocas: Vec<Inst>,
+    /// The allocas whose addresses are used for more than access.
+    pub escaping: FxHashSet<Inst>,
+    /// The allocas that have lifetime markers, each with the innermost loop of each.
+    pub lifetimes: FxHashMap<Inst, Vec<Option<Loop>>>,
+    pub pad_type: Option<Type>,
+    pub has_scopes: bool,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(function: Function<'a>) -> Result<Self> {
+        let (body, flow) = (function.body, Flow::new(function.body));
+        let dominators = Dominators::new(&flow);
+        let loops = Loops::new(&flow, &dominators);
+        let (loop_order, regions, live_out, writing_loops, calls, allocas, escaping, lifetimes) = Default::default();
+        let mut survey = Self {
+            function,
+            loops,
+            loop_order,
+            regions,
+            live_out,
+            writing_loops,
+            calls,
+            allocas,
+            escaping,
+            lifetimes,
+            pad_type: None,
+            has_scopes: false,
+        };
+        let mut is_done = vec![false; body.block_id_count()];
+        for &block in flow.reverse_postorder() {
+            is_done[block.index()] = true;
+            if flow.successors(block).iter().any(|&next| is_done[next.index()] && !dominators.dominates(next, block)) {
+                return unsupported("a loop with several entries");
+            }
+            survey.add_block(block);
+        }
+        let insts: Vec<Inst> = body.all_insts().filter(|&inst| flow.is_reachable(body.block_of(inst))).collect();
+        insts.iter().for_each(|&inst| survey.add_inst(inst));
+        survey.live_out.values_mut().for_each(|values| (values.sort_unstable(), values.dedup()).1);
+        survey.find_escapes(&insts);
+        Ok(survey)
+    }
+
+    pub fn attributes(&self) -> &'a Attributes {
+        self.function.context.function_attributes(self.function.context.function(self.function.global).attributes)
+    }
+
+    pub fn parameter(&self, index: usize) -> &'a Attributes {
+        self.function
+            .context
+            .parameter_attributes(self.function.context.function(self.function.global).attributes, index)
+    }
+
+    pub fn has(&self, kind: AttributeKind) -> bool {
+        self.attributes().has(kind)
+    }
+
+    /// A loop and those around it.
+    pub fn nest(&self, innermost: Option<Loop>) -> impl Iterator<Item = Loop> {
+        std::iter::successors(innermost, |&inner| self.loops.loops[inner].parent)
+    }
+
+    fn add_block(&mut self, block: Block) {
+        let innermost = self.loops.innermost(block);
+        self.regions.entry(innermost).or_default().push(block);
+        if let Some(own) = innermost.filter(|_| self.loops.is_header(block)) {
+            self.regions.entry(self.loops.loops[own].parent).or_default().push(block);
+            self.loop_order.push(own);
+        }
+    }
+
+    fn add_inst(&mut self, inst: Inst) {
+        let (Function { context, body, .. }, block) = (self.function, self.function.body.block_of(inst));
+        for used in body.operands(inst).iter().filter_map(|operand| operand.as_inst()) {
+            let left: Vec<_> = self
+                .nest(self.loops.innermost(body.block_of(used)))
+                .take_while(|&it| !self.loops.contains(it, block))
+                .collect();
+            left.into_iter().for_each(|own| self.live_out.entry(own).or_default().push(used));
+        }
+        self.has_scopes |= body.attachment(inst, AttachmentKind::NOALIAS).is_some();
+        let (intrinsic, name) = (body.intrinsic(context, inst), self.outside_name(inst));
+        match body.op(inst) {
+            Op::Alloca { .. } => self.allocas.push(inst),
+            Op::LandingPad { .. } => self.pad_type = Some(body[inst].ty),
+            _ if matches!(intrinsic, Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)) => {
+                body.operands(inst)[1]
+                    .as_inst()
+                    .into_iter()
+                    .for_each(|slot| self.lifetimes.entry(slot).or_default().push(self.loops.innermost(block)));
+            }
+            _ => {}
+        }
+        if name.is_some() || matches!(body.op(inst), Op::Store(_)) || intrinsic.is_some_and(is_access) {
+            self.writing_loops.extend(self.nest(self.loops.innermost(block)).collect::<Vec<_>>());
+        }
+        self.calls.extend(name.map(|name| (inst, name)));
+    }
+
+    /// What stands for the callee of an instruction that deals with the world outside; empty for an indirect call.
+    pub fn outside_name(&self, inst: Inst) -> Option<String> {
+        let (Function { context, body, .. }, op) = (self.function, self.function.body.op(inst));
+        let Some(call) = body.as_call(context, inst) else {
+            return match op {
+                Op::Load(access) | Op::Store(access) if access.is_plain() => None,
+                Op::Load(_)
+                | Op::Store(_)
+                | Op::Fence { .. }
+                | Op::CmpXchg { .. }
+                | Op::AtomicRmw { .. }
+                | Op::VaArg => Some(format!("{op:?}")),
+                _ => None,
+            };
+        };
+        let is_volatile = call.arguments.get(3).is_some_and(|&flag| !context.is_zero(flag));
+        let is_understood = |intrinsic| match intrinsic {
+            Intrinsic::Assume | Intrinsic::ExperimentalNoaliasScopeDecl => true,
+            _ => (is_access(intrinsic) && !is_volatile) || !super::effects::memory_of(context, &call).may_write(),
+        };
+        let name = match call.callee.as_constant().map(|callee| (callee.as_global(), context.constant_kind(callee))) {
+            Some((Some(global), _)) => context.globals[global].display_name(),
+            Some((_, bezoar_ir::ConstantKind::InlineAssembly(assembly))) => format!("{assembly:?}"),
+            _ => String::new(),
+        };
+        (!call.intrinsic(context).is_some_and(is_understood)).then_some(name)
+    }
+
+    fn find_escapes(&mut self, insts: &[Inst]) {
+        let body = self.function.body;
+        let mut pending: Vec<Value> = Vec::new();
+        for &inst in insts {
+            let is_inside = self.outside_name(inst).is_none();
+            pending.extend(match body.op(inst) {
+                Op::GetElementPtr { .. } | Op::Phi | Op::Select if body[inst].ty.is_pointer() => &[],
+                Op::Load(_) if is_inside => &[],
+                Op::Store(_) if is_inside => &body.operands(inst)[..1],
+                _ if is_inside && body.intrinsic(self.function.context, inst).is_some_and(is_access) => &[],
+                _ => body.operands(inst),
+            });
+        }
+        while let Some(value) = pending.pop() {
+            if let Some(inst) = value.as_inst().filter(|&inst| self.escaping.insert(inst))
+                && matches!(body.op(inst), Op::GetElementPtr { .. } | Op::Phi | Op::Select)
+            {
+                pending.extend(body.operands(inst));
+            }
+        }
+    }
+}
+
+fn is_access(intrinsic: Intrinsic) -> bool {
+    use Intrinsic::*;
+    matches!(intrinsic, Memcpy | MemcpyInline | Memmove | Memset | MemsetInline | LifetimeStart | LifetimeEnd)
+}

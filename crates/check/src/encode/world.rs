@@ -1,0 +1,149 @@
+//! What both runs share: the inputs, the globals, and what is true of all objects.
+
+use std::cell::{Cell, RefCell};
+
+use bezoar_ir::Int;
+use bezoar_semantics::Bits;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::globals::GlobalObject;
+use super::loops::Carried;
+use super::objects::BLOCK_WIDTH;
+use super::{Observed, Pairing};
+use crate::Options;
+use crate::term::{Store, Term};
+
+/// Past this many objects, they are not told to lie apart.
+const MAX_PLACED_OBJECTS: usize = 48;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// Guesses which calls, loops and choices correspond, and proves loops by induction. Failure means nothing.
+    Paired,
+    /// Knows a call by how many came before it, and unrolls loops.
+    Exact { has_undef_inputs: bool },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Extent<'t> {
+    pub block: Term<'t>,
+    pub start: Term<'t>,
+    pub size: Term<'t>,
+    /// Whether it may share its place with another such, at another time.
+    pub is_transient: bool,
+}
+
+pub struct World<'t> {
+    pub store: &'t Store<'t>,
+    pub pairing: &'t Pairing<'t>,
+    pub options: &'t Options<'t>,
+    pub mode: Mode,
+    pub address_width: u32,
+    /// With whether each lane is undef.
+    pub arguments: RefCell<Vec<(Observed<'t>, Vec<Term<'t>>)>>,
+    /// A global's block is one more than its index.
+    pub(super) globals: RefCell<Vec<GlobalObject<'t>>>,
+    /// The source's phis in each loop header.
+    pub(super) carried: RefCell<FxHashMap<usize, Vec<Carried<'t>>>>,
+    /// When the source may be undefined, by each cause that is not modelled.
+    pub(super) suspicions: RefCell<FxHashMap<String, Term<'t>>>,
+    pub(super) compares_addresses: Cell<bool>,
+    facts: RefCell<Vec<Term<'t>>>,
+    extents: RefCell<(Vec<Extent<'t>>, FxHashSet<Extent<'t>>)>,
+}
+
+impl<'t> World<'t> {
+    pub fn new(store: &'t Store<'t>, pairing: &'t Pairing<'t>, options: &'t Options<'t>, mode: Mode) -> Self {
+        let address_width = pairing.surveys[0].function.context.data_layout().pointer(0).width;
+        let (arguments, globals, carried, suspicions, compares_addresses, facts, extents) = Default::default();
+        Self {
+            store,
+            pairing,
+            options,
+            mode,
+            address_width,
+            arguments,
+            globals,
+            carried,
+            suspicions,
+            compares_addresses,
+            facts,
+            extents,
+        }
+    }
+
+    /// Under the strict reading, memory that holds no value is poison, and so is a pointer that is loaded as a number.
+    /// A verdict must hold either way.
+    pub fn is_strict(&self) -> Term<'t> {
+        self.store.unknown("is strict", 0, 1, &[])
+    }
+
+    /// Whether block 0 is an object like any other, and the one at null.
+    pub fn is_null_valid(&self) -> bool {
+        self.pairing.surveys[0].has(bezoar_ir::AttributeKind::NullPointerIsValid)
+    }
+
+    /// Memory is compared at one place, which may be any: a block from outside, and an address.
+    pub fn probes(&self) -> [Term<'t>; 2] {
+        [BLOCK_WIDTH - 1, self.address_width].map(|width| self.store.unknown("probe", 0, width, &[]))
+    }
+
+    /// Whether all integer arguments are small, and no argument is poison.
+    pub fn has_plain_arguments(&self) -> Term<'t> {
+        let arguments = self.arguments.borrow();
+        let lanes = arguments.iter().flat_map(|(value, _)| value.types.iter().zip(&value.lanes));
+        let is_small = |bits: Term<'t>| bits.fit(5, true).fit(bits.width, true).equals(&bits);
+        self.store.all(
+            lanes
+                .map(|(ty, lane)| !lane.poison & if ty.is_int() { is_small(lane.bits) } else { lane.bits.truth(true) }),
+        )
+    }
+
+    pub fn name_of(&self, block: &Int) -> Option<String> {
+        Some(self.globals.borrow().get(block.to_u64()?.checked_sub(1)? as usize)?.name.clone())
+    }
+
+    pub fn start(&self, block: Term<'t>) -> Term<'t> {
+        match block.as_u64() {
+            Some(0) => self.store.number(self.address_width, 0),
+            // Nothing can tell where a private object is, so all are in one place.
+            Some(number) if super::objects::is_private(number) => {
+                self.store.constant(Int::signed_min(self.address_width))
+            }
+            _ => self.store.unknown("start", 0, self.address_width, &[block]),
+        }
+    }
+
+    pub(super) fn assume(&self, fact: Term<'t>) {
+        self.facts.borrow_mut().extend((!fact.is_all_ones()).then_some(fact));
+    }
+
+    /// Notes that an object is somewhere: not at null, and not across the end of the address space.
+    pub(super) fn place(&self, extent: Extent<'t>) {
+        let (Extent { block, start, size, .. }, mut extents) = (extent, self.extents.borrow_mut());
+        if extents.1.insert(extent) {
+            extents.0.push(extent);
+            let fits = !start.is(0) & !start.overflows(bezoar_ir::BinaryOp::Add, false, &size);
+            self.assume(block.is(0).pick(start.is(0) & (size.is(0) | size.truth(self.is_null_valid())), fits));
+        }
+    }
+
+    pub(super) fn can_keep_objects_apart(&self) -> bool {
+        self.extents.borrow().0.len() <= MAX_PLACED_OBJECTS
+    }
+
+    /// That objects lie apart only matters to a function that looks at addresses.
+    pub fn facts(&self) -> Vec<Term<'t>> {
+        let (mut facts, extents) = (self.facts.take(), &self.extents.borrow().0);
+        for (index, first) in
+            extents.iter().enumerate().filter(|_| self.compares_addresses.get() && self.can_keep_objects_apart())
+        {
+            for second in extents[..index].iter().filter(|second| !(first.is_transient && second.is_transient)) {
+                let overlap =
+                    first.start.below(&(second.start + second.size)) & second.start.below(&(first.start + first.size));
+                facts.push(first.block.equals(&second.block) | !overlap);
+            }
+        }
+        facts
+    }
+}

@@ -1,0 +1,236 @@
+//! Conditions that must hold whatever the source chooses.
+//!
+//! The condition is asked for a few guesses of the choices at a time. A model of those is then held against all
+//! choices; one that defeats it becomes the next guess, as a term where one has the right value.
+
+use bezoar_ir::Int;
+use bezoar_semantics::Bits;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Solver;
+use crate::term::{Kind, Model, Nature, Result, Substitution, Term, cone, substitute};
+
+/// Choices with this many bits in all are simply enumerated.
+const MAX_ENUMERATED_BITS: u32 = 5;
+/// How many terms of one width are tried in place of a choice.
+const MAX_CANDIDATES: usize = 24;
+
+/// Are there inputs for which, whatever the `choices`, there are `probes` so that `premise` and one of `goals` hold?
+pub struct Question<'t> {
+    pub premise: Term<'t>,
+    pub goals: Vec<Term<'t>>,
+    pub choices: Vec<Term<'t>>,
+    pub probes: Vec<Term<'t>>,
+}
+
+type Guess<'t> = FxHashMap<Term<'t>, Term<'t>>;
+
+struct Search<'t> {
+    solver: Solver<'t>,
+    condition: Term<'t>,
+    terms: Vec<Term<'t>>,
+    choices: Vec<Term<'t>>,
+    probes: Vec<Term<'t>>,
+    /// By width, the likeliest first. None depends on a choice or a probe.
+    candidates: FxHashMap<u32, Vec<Term<'t>>>,
+    /// How many guesses there have been. Each has probes of its own.
+    count: u32,
+}
+
+impl<'t> Solver<'t> {
+    pub fn answer(&self, question: &Question<'t>) -> Result<Option<Model<'t>>> {
+        let condition = question.premise & self.store.any(question.goals.iter().copied());
+        let terms = if question.choices.is_empty() { Vec::new() } else { cone([condition], |_| true) };
+        let occurring = |some: &[Term<'t>]| {
+            some.iter()
+                .filter(|term| terms.binary_search_by_key(&term.id, |it| it.id).is_ok())
+                .copied()
+                .collect::<Vec<_>>()
+        };
+        let (choices, probes) = (occurring(&question.choices), occurring(&question.probes));
+        if choices.is_empty() {
+            return self.solve(question.premise, &question.goals, true);
+        }
+        let candidates = candidates(&terms, choices.iter().chain(&probes).copied().collect());
+        Search { solver: *self, condition, terms, choices, probes, candidates, count: 0 }.run(question)
+    }
+}
+
+fn candidates<'t>(terms: &[Term<'t>], mut bound: FxHashSet<Term<'t>>) -> FxHashMap<u32, Vec<Term<'t>>> {
+    let mut by_width: FxHashMap<u32, Vec<Term<'t>>> = FxHashMap::default();
+    for &term in terms {
+        if bound.contains(&term) || term.operands.iter().any(|operand| bound.contains(operand)) {
+            bound.insert(term);
+        } else if term.value().is_none() {
+            by_width.entry(term.width).or_default().push(term);
+        }
+    }
+    by_width
+        .values_mut()
+        .for_each(|terms| terms.sort_by_key(|term| (term.as_choice().is_none(), std::cmp::Reverse(term.id))));
+    by_width
+}
+
+impl<'t> Search<'t> {
+    fn run(mut self, question: &Question<'t>) -> Result<Option<Model<'t>>> {
+        let (store, bits) = (self.solver.store, self.choices.iter().map(|choice| choice.width).sum::<u32>());
+        if bits <= MAX_ENUMERATED_BITS {
+            let all = (0..1 << bits)
+                .map(|number| self.instance(&self.numbered(number)).of(self.condition))
+                .collect::<Vec<_>>();
+            return Ok(self.solver.solve(store.all(all), &[store.truth(true)], true)?.map(|model| self.pointed(model)));
+        }
+        let first = self.instance(&self.in_order());
+        let (mut premise, goals) =
+            (first.of(question.premise), question.goals.iter().map(|&goal| first.of(goal)).collect::<Vec<_>>());
+        // Numbers without a pattern tell best which term a choice has to follow.
+        while let Some(mut model) = self.solver.solve(premise, &goals, self.count.is_multiple_of(4))? {
+            let Some(guess) = self.defence(&mut model)? else { return Ok(Some(self.pointed(model))) };
+            premise = premise & self.instance(&guess).of(self.condition);
+        }
+        Ok(None)
+    }
+
+    /// Gives the choices values, and the probes those at which the condition then holds.
+    fn pointed(&self, mut model: Model<'t>) -> Model<'t> {
+        self.choices.iter().for_each(|&choice| model.set(choice, Int::zero(choice.width)));
+        let at = |guess| {
+            substitute(&self.terms, |term| self.probes.contains(&term).then(|| self.probe(term, guess)))
+                .of(self.condition)
+        };
+        if let Some(guess) = (1..=self.count).find(|&guess| model.holds(at(guess))) {
+            for &probe in &self.probes {
+                let value = model.value(self.probe(probe, guess)).clone();
+                model.set(probe, value);
+            }
+        }
+        model
+    }
+
+    fn numbered(&self, mut number: u64) -> Guess<'t> {
+        let take = |&choice: &Term<'t>| {
+            let own = number;
+            number >>= choice.width;
+            (choice, choice.store.number(choice.width, own))
+        };
+        self.choices.iter().map(take).collect()
+    }
+
+    /// The source chooses as the target does, choice by choice.
+    fn in_order(&self) -> Guess<'t> {
+        let mut taken: FxHashMap<(Option<Nature>, u32), usize> = FxHashMap::default();
+        let follow = |&choice: &Term<'t>| {
+            let nature = |term: Term<'t>| term.as_choice().map(|choice| choice.nature);
+            let like: Vec<_> =
+                self.candidates_for(choice).iter().rev().filter(|&&other| nature(other) == nature(choice)).collect();
+            let count = taken.entry((nature(choice), choice.width)).or_default();
+            *count += 1;
+            (choice, like.get(*count - 1).or(like.last()).map_or(choice.number(0), |&&other| other))
+        };
+        self.choices.iter().map(follow).collect()
+    }
+
+    fn candidates_for(&self, choice: Term<'t>) -> &[Term<'t>] {
+        self.candidates.get(&choice.width).map_or(&[], Vec::as_slice)
+    }
+
+    fn probe(&self, probe: Term<'t>, guess: u32) -> Term<'t> {
+        probe.store.unknown("probe of a guess", guess, probe.width, &[])
+    }
+
+    fn instance(&mut self, guess: &Guess<'t>) -> Substitution<'t> {
+        self.count += 1;
+        substitute(&self.terms, |term| {
+            guess.get(&term).copied().or_else(|| self.probes.contains(&term).then(|| self.probe(term, self.count)))
+        })
+    }
+
+    /// Choices under which the condition fails in `model`, at all the probes so far.
+    fn defence(&self, model: &mut Model<'t>) -> Result<Option<Guess<'t>>> {
+        let store = self.solver.store;
+        let mut fixed: FxHashSet<Term<'t>> = FxHashSet::default();
+        for &term in &self.terms {
+            if !self.choices.contains(&term)
+                && !self.probes.contains(&term)
+                && term.operands.iter().all(|it| fixed.contains(it))
+            {
+                fixed.insert(term);
+            }
+        }
+        let mut at_probes = |guess| {
+            let value = |term| {
+                if self.probes.contains(&term) {
+                    Some(self.probe(term, guess))
+                } else {
+                    fixed.contains(&term).then_some(term)
+                }
+            };
+            substitute(&self.terms, |term| value(term).map(|term| store.constant(model.value(term).clone())))
+                .of(self.condition)
+        };
+        let fails = store
+            .all((if self.probes.is_empty() { self.count } else { 1 }..=self.count).map(|guess| !at_probes(guess)));
+        // What is left of the unknown functions is held to the model wherever its arguments turn out to be.
+        let mut known = store.truth(true);
+        loop {
+            let Some(mut found) = self.find_choices(fails & known, model)? else { return Ok(None) };
+            let before = known;
+            for term in cone([fails], |_| true)
+                .into_iter()
+                .filter(|term| matches!(term.kind, Kind::Unknown(..)) && !term.operands.is_empty())
+            {
+                let arguments: Vec<_> =
+                    term.operands.iter().map(|&operand| store.constant(found.value(operand).clone())).collect();
+                let point = store.make(term.kind.clone(), term.width, &arguments);
+                if model.value(point) != found.value(term) {
+                    known = known & point.equals(&store.constant(model.value(point).clone()));
+                }
+            }
+            if known == before {
+                return Ok(Some(self.generalised(&mut found, model)));
+            }
+        }
+    }
+
+    /// Tries first to give all choices of a width the value of one term.
+    fn find_choices(&self, condition: Term<'t>, model: &mut Model<'t>) -> Result<Option<Model<'t>>> {
+        let terms = cone([condition], |_| true);
+        for index in 0..MAX_CANDIDATES {
+            let follow = |&choice: &Term<'t>| {
+                let candidates = self.candidates_for(choice);
+                Some((choice, model.value(*candidates.get(index).or(candidates.first())?).clone()))
+            };
+            let mut found = super::completed(self.choices.iter().filter_map(follow).collect());
+            found.evaluate_all(&terms);
+            if found.holds(condition) {
+                return Ok(Some(found));
+            }
+        }
+        Solver { facts: &[], ..self.solver }.solve(condition, &[condition.truth(true)], true)
+    }
+
+    /// For each choice a term that has, in `model`, the value that was found.
+    fn generalised(&self, found: &mut Model<'t>, model: &mut Model<'t>) -> Guess<'t> {
+        let term_for = |&choice: &Term<'t>| {
+            let (wanted, all) = (found.value(choice).clone(), self.candidates_for(choice));
+            let few = &all[..all.len().min(MAX_CANDIDATES / 2)];
+            let mut matching: Vec<Term<'t>> =
+                all.iter().copied().filter(|&term| *model.value(term) == wanted).collect();
+            if matching.is_empty() && wanted.to_i64().is_none_or(|number| number.unsigned_abs() > 64) {
+                let pairs = few.iter().flat_map(|&first| {
+                    few.iter().flat_map(move |&second| [first - second, first + second, first.xor(&second)])
+                });
+                matching.extend(pairs.chain(few.iter().map(|&term| !term)).find(|&term| *model.value(term) == wanted));
+            }
+            // Taking turns keeps a term that matches by chance from being picked for ever.
+            (
+                choice,
+                matching
+                    .get(self.count as usize / 2 % (matching.len() + 1))
+                    .copied()
+                    .unwrap_or_else(|| choice.constant(wanted)),
+            )
+        };
+        self.choices.iter().map(term_for).collect()
+    }
+}

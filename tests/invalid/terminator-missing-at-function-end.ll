@@ -1,0 +1,5 @@
+; RUN: verify
+define void @set(ptr %p) {
+entry:
+  store i32 1, ptr %p  ; <- ERROR
+}  ; <- ERROR

@@ -1,0 +1,88 @@
+//! `cargo xtask bench [ROW|PROGRAM]...` times bezoar beside an installed LLVM 22. `docs/performance.md` has the method.
+
+mod programs;
+mod rows;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail, ensure};
+use xshell::{Shell, cmd};
+
+use crate::programs::PROGRAMS;
+use crate::rows::{Job, ROWS};
+
+const MAX_TURNS: usize = 5;
+/// A side takes no more turns once it has had this long.
+const ENOUGH: Duration = Duration::from_secs(4);
+
+fn main() -> Result<()> {
+    let words: Vec<String> = std::env::args().skip(1).collect();
+    let is_known = |word: &String| ROWS.iter().any(|row| row.name == word) || PROGRAMS.iter().any(|it| it.name == word);
+    match words.split_first() {
+        Some((task, choices)) if task == "bench" && choices.iter().all(is_known) => bench(choices),
+        _ => bail!("usage: cargo xtask bench [ROW|PROGRAM]..."),
+    }
+}
+
+/// The items that are named, or else all.
+fn chosen<'a, T>(items: &'a [T], name: fn(&T) -> &str, words: &[String]) -> Vec<&'a T> {
+    let named: Vec<&T> = items.iter().filter(|item| words.iter().any(|word| word == name(item))).collect();
+    if named.is_empty() { items.iter().collect() } else { named }
+}
+
+fn bench(words: &[String]) -> Result<()> {
+    let shell = Shell::new()?;
+    shell.change_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."));
+    cmd!(shell, "cargo build --release --package bezoar-cli").run()?;
+    shell.create_dir(programs::FOLDER)?;
+    for row in chosen(ROWS, |row| row.name, words) {
+        let (mut logarithms, mut details) = (Vec::new(), Vec::new());
+        for program in chosen(PROGRAMS, |program| program.name, words) {
+            let Some(jobs) = (row.jobs)(&shell, program)? else { continue };
+            let [ours, theirs] = take_turns(&shell, &jobs)?;
+            let speed = theirs.time.div_duration_f64(ours.time);
+            logarithms.push(speed.ln());
+            details.push(format!(
+                "  {:8} {speed:6.2}x  {:5} MiB against {:5}",
+                program.name,
+                ours.memory >> 10,
+                theirs.memory >> 10
+            ));
+        }
+        if !logarithms.is_empty() {
+            let mean = (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp();
+            println!("{}: {mean:.2}x as fast\n{}", row.name, details.join("\n"));
+        }
+    }
+    Ok(())
+}
+
+#[derive(Clone, Default)]
+struct Measurement {
+    time: Duration,
+    /// The peak, in KiB.
+    memory: u64,
+    /// The exit status, and what was printed.
+    result: (Option<i32>, Vec<u8>),
+}
+
+/// The best turn of each side.
+fn take_turns(shell: &Shell, jobs: &[Job; 2]) -> Result<[Measurement; 2]> {
+    let mut turns: [Vec<Measurement>; 2] = Default::default();
+    for side in (0..2 * MAX_TURNS).map(|turn| turn % 2) {
+        if turns[side].iter().map(|turn| turn.time).sum::<Duration>() < ENOUGH {
+            turns[side].push(measure(shell, &jobs[side])?);
+        }
+    }
+    let best = turns.map(|turns| turns.into_iter().min_by_key(|turn| turn.time).unwrap_or_default());
+    ensure!(best[0].result == best[1].result, "`{}` and `{}` disagree", jobs[0].join(" "), jobs[1].join(" "));
+    Ok(best)
+}
+
+fn measure(shell: &Shell, job: &Job) -> Result<Measurement> {
+    let start = Instant::now();
+    let output = cmd!(shell, "time --format=%M {job...}").ignore_status().output()?;
+    let (time, report) = (start.elapsed(), String::from_utf8_lossy(&output.stderr));
+    let memory = report.lines().last().unwrap_or_default().parse()?;
+    Ok(Measurement { time, memory, result: (output.status.code(), output.stdout) })
+}

@@ -1,0 +1,97 @@
+//! What is compared: for each row, our command and LLVM's.
+
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+use crate::programs::Form::{self, Debug, Optimised, Raw};
+use crate::programs::{FOLDER, Program, cached};
+
+const BEZOAR: &str = "target/release/bezoar";
+const OBJECT: &str = "-relocation-model=pic -filetype=obj";
+
+pub type Job = Vec<String>;
+/// Ours and theirs; `None` if the row does not use the program.
+type Jobs = Result<Option<[Job; 2]>>;
+
+pub struct Row {
+    pub name: &'static str,
+    pub jobs: fn(&Shell, &Program) -> Jobs,
+}
+
+pub const ROWS: &[Row] = &[
+    Row { name: "text", jobs: |shell, program| tool("opt", "-S -passes=verify", &program.text(shell, Debug)?) },
+    Row { name: "llc-O0", jobs: |shell, program| tool("llc", &format!("-O0 {OBJECT}"), &program.text(shell, Raw)?) },
+    Row {
+        name: "llc-O2",
+        jobs: |shell, program| tool("llc", &format!("-O2 {OBJECT}"), &program.text(shell, Optimised)?),
+    },
+    Row {
+        name: "bitcode-O0",
+        jobs: |shell, program| tool("llc", &format!("-O0 {OBJECT}"), &program.bitcode(shell, Raw)?),
+    },
+    Row {
+        name: "debug-O0",
+        jobs: |shell, program| tool("llc", &format!("-O0 {OBJECT}"), &program.text(shell, Debug)?),
+    },
+    Row { name: "opt-O2", jobs: |shell, program| tool("opt", "-S -O2", &program.text(shell, Raw)?) },
+    Row { name: "code-O0", jobs: |shell, program| code(shell, program, Raw, "-O0") },
+    Row { name: "code-O2", jobs: |shell, program| code(shell, program, Optimised, "-O2") },
+    Row { name: "code-build", jobs: whole_pipeline },
+    Row { name: "run-valgrind", jobs: checked_run },
+    Row { name: "run-lli", jobs: kernels },
+];
+
+fn pair(ours: &str, theirs: &str) -> Jobs {
+    Ok(Some([ours, theirs].map(|line| line.split(' ').map(str::to_owned).collect())))
+}
+
+fn tool(name: &str, flags: &str, module: &str) -> Jobs {
+    let rest = format!("{flags} {module} -o {FOLDER}/out");
+    pair(&format!("{BEZOAR} {name} {rest}"), &format!("{name}-22 {rest}"))
+}
+
+fn compile(shell: &Shell, compiler: &[&str], level: &str, module: &str, out: &str) -> Result<()> {
+    shell
+        .cmd(compiler[0])
+        .args(&compiler[1..])
+        .args(OBJECT.split(' '))
+        .args([level, module, "-o", &format!("{out}.o")])
+        .quiet()
+        .run()?;
+    Ok(cmd!(shell, "g++ {out}.o -o {out} -lm").quiet().run()?)
+}
+
+fn reference(shell: &Shell, program: &Program, form: Form, level: &str) -> Result<String> {
+    let module = program.bitcode(shell, form)?;
+    cached(shell, &format!("{}{level}", program.name), |out| compile(shell, &["llc-22"], level, &module, out))
+}
+
+fn code(shell: &Shell, program: &Program, form: Form, level: &str) -> Jobs {
+    let (ours, scale) = (format!("{FOLDER}/ours"), program.scale);
+    compile(shell, &[BEZOAR, "llc"], level, &program.bitcode(shell, form)?, &ours)?;
+    pair(&format!("{ours} {scale}"), &format!("{} {scale}", reference(shell, program, form, level)?))
+}
+
+fn whole_pipeline(shell: &Shell, program: &Program) -> Jobs {
+    let (ours, module, scale) = (format!("{FOLDER}/ours"), program.bitcode(shell, Raw)?, program.scale);
+    cmd!(shell, "{BEZOAR} build -O2 {module} -o {ours}").quiet().run()?;
+    pair(&format!("{ours} {scale}"), &format!("{} {scale}", reference(shell, program, Optimised, "-O2")?))
+}
+
+/// zstd steps outside its allocations on purpose, so the run is told to go on.
+fn checked_run(shell: &Shell, program: &Program) -> Jobs {
+    let (module, native, scale) =
+        (program.text(shell, Optimised)?, reference(shell, program, Optimised, "-O2")?, program.scale / 5);
+    pair(&format!("{BEZOAR} run --allow=all {module} {scale}"), &format!("valgrind -q {native} {scale}"))
+}
+
+/// LLVM's interpreter can run none of the programs, so this row has kernels of its own, which stand in for the first.
+fn kernels(shell: &Shell, program: &Program) -> Jobs {
+    if program.name != crate::programs::PROGRAMS[0].name {
+        return Ok(None);
+    }
+    let module = cached(shell, "kernels.ll", |out| {
+        Ok(cmd!(shell, "clang-22 -O1 -ffp-contract=off -fno-builtin -S -emit-llvm bench/kernels.c -o {out}").run()?)
+    })?;
+    pair(&format!("{BEZOAR} run {module}"), &format!("lli-22 -force-interpreter {module}"))
+}
