@@ -3,5 +3,7 @@
 pub mod codes;
 pub mod debug_layout;
 mod read;
+mod write;
 
 pub use read::{Member, ReadOptions, archive_members, is_archive, is_bitcode, read};
+pub use write::write;

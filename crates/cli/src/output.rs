@@ -94,5 +94,5 @@ pub fn write_module(path: &Path, module: &Module, as_text: bool) -> Outcome<()> 
         return write(path, |file| bezoar_text::write(module, file));
     }
     refuse_terminal(path, "`-S` for text")?;
-    Err(Failure::new("bitcode cannot be written: use `-S` for text"))
+    write_bytes(path, &bezoar_bitcode::write(module))
 }

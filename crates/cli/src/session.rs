@@ -1,9 +1,9 @@
 //! What every command needs: reading modules, and telling the user about them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use bezoar_ir::Module;
+use bezoar_ir::{Error, Linker, Module};
 use bezoar_text::ReadOptions;
 
 use crate::failure::{Failure, Outcome};
@@ -15,6 +15,28 @@ pub struct Session {
     pub sources: Sources,
 }
 
+enum Input {
+    Module(Box<Module>),
+    Archive(Vec<Module>),
+}
+
+/// Members of archives are taken as they come to be needed, in any order. An archive that comes first is taken whole.
+fn link(inputs: impl Iterator<Item = Outcome<Input>>) -> Outcome<Module> {
+    let (mut linker, mut spare) = (Linker::default(), Vec::new());
+    for (index, input) in inputs.enumerate() {
+        match input? {
+            Input::Module(module) => linker.add(*module)?,
+            Input::Archive(members) if index == 0 => members.into_iter().try_for_each(|member| linker.add(member))?,
+            Input::Archive(members) => spare.extend(members),
+        }
+    }
+    while let Some(index) = spare.iter().position(|member| linker.needs(member)) {
+        linker.add(spare.remove(index))?;
+    }
+    let module = linker.finish()?;
+    verify(&module).map(|()| module)
+}
+
 impl Session {
     pub fn new(format: Format) -> Self {
         Self { format, sources: Sources::default() }
@@ -22,13 +44,42 @@ impl Session {
 
     /// Reads and verifies a module. Of the options, only those about the triple count.
     pub fn read(&mut self, path: &Path, options: &ReadOptions) -> Outcome<Module> {
+        match self.open(path, options)? {
+            Input::Module(module) => Ok(*module),
+            Input::Archive(members) => link([Ok(Input::Archive(members))].into_iter()),
+        }
+    }
+
+    fn open(&mut self, path: &Path, options: &ReadOptions) -> Outcome<Input> {
         let source = self.sources.open(path).map_err(|cause| Failure::of_file("read", path, &cause))?;
-        let options = ReadOptions { identifier: source.name.clone(), base: source.base, ..options.clone() };
-        let read = if source.is_text() { bezoar_text::read } else { bezoar_bitcode::read };
-        let module = read(source.bytes(), &options)?;
-        source.release();
-        verify(&module)?;
-        Ok(module)
+        let read = |bytes: &[u8], identifier: String, offset: usize| {
+            let read = if source.is_text() { bezoar_text::read } else { bezoar_bitcode::read };
+            let module =
+                read(bytes, &ReadOptions { identifier, base: source.base + offset as u32, ..options.clone() })?;
+            source.release();
+            verify(&module).map(|()| module)
+        };
+        if !bezoar_bitcode::is_archive(source.bytes()) {
+            return Ok(Input::Module(read(source.bytes(), source.name.clone(), 0)?.into()));
+        }
+        let members = bezoar_bitcode::archive_members(source.bytes())?;
+        if members.is_empty() {
+            let error = Error::unplaced(format!("`{}` holds no bitcode", source.name));
+            return Err(error.with_help("an archive of machine code goes to the linker, after `--`").into());
+        }
+        members
+            .iter()
+            .map(|member| read(member.bitcode, format!("{}({})", source.name, member.name), member.offset))
+            .collect::<Outcome<_>>()
+            .map(Input::Archive)
+    }
+
+    /// [`Session::load`], for several files that are linked.
+    pub fn load_linked(&mut self, paths: &[PathBuf], options: &ReadOptions) -> Outcome<&'static mut Module> {
+        match paths {
+            [path] => self.load(path, options),
+            _ => link(paths.iter().map(|path| self.open(path, options))).map(|module| Box::leak(module.into())),
+        }
     }
 
     /// [`Session::read`], for a module that lasts the run: freeing it piece by piece would only cost time.

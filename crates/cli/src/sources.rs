@@ -108,7 +108,7 @@ impl Source {
     }
 
     pub fn is_text(&self) -> bool {
-        !bezoar_bitcode::is_bitcode(self.bytes())
+        !bezoar_bitcode::is_bitcode(self.bytes()) && !bezoar_bitcode::is_archive(self.bytes())
     }
 
     fn line(&self, offset: usize) -> Line {

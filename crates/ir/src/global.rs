@@ -203,6 +203,10 @@ impl GlobalData {
     }
 
     #[inline]
+    pub(crate) fn renamed(&self, name: &[u8]) -> Self {
+        Self { name: name.into(), ..self.clone() }
+    }
+
     pub fn name(&self) -> &[u8] {
         &self.name
     }

@@ -22,9 +22,9 @@ use crate::session::Session;
     after_help = "Examples:\n  bezoar build hello.ll -o hello\n  bezoar build -O0 main.ll parser.bc -o tool -- -lz"
 )]
 pub struct Arguments {
-    /// The modules
+    /// The modules, and archives of them
     #[arg(value_name = "FILE", default_value = "-")]
-    file: PathBuf,
+    files: Vec<PathBuf>,
     /// Where to write the executable
     #[arg(short, value_name = "EXE", default_value = "a.out")]
     output: PathBuf,
@@ -39,9 +39,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
-    let Arguments { file, output, level, machine, mut linker_arguments } = arguments;
+    let Arguments { files, output, level, machine, mut linker_arguments } = arguments;
     let unwritable = |cause| Failure::of_file("write", &output, &cause);
-    let module = session.load(&file, &machine.read_options())?;
+    let module = session.load_linked(&files, &machine.read_options())?;
     backend::optimise(module, level)?;
     let relocation = relocation_model(module, &linker_arguments);
     linker_arguments.extend((relocation == RelocationModel::Static).then(|| "-no-pie".into()));

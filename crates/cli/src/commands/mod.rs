@@ -6,6 +6,7 @@ use crate::session::Session;
 macro_rules! commands {
     ($($variant:ident => $module:ident,)*) => {
         #[derive(clap::Subcommand)]
+        #[allow(clippy::large_enum_variant, reason = "a process has one")]
         pub enum Command { $($variant($module::Arguments),)* }
 
         impl Command {
@@ -19,6 +20,8 @@ macro_rules! commands {
 mod build;
 mod check;
 mod completions;
+mod convert;
+mod link;
 mod links;
 mod llc;
 mod opt;
@@ -26,6 +29,7 @@ mod run;
 mod verify;
 
 pub use check::seconds;
+use convert::{assemble, disassemble};
 
 commands! {
     Build => build,
@@ -34,6 +38,9 @@ commands! {
     Llc => llc,
     Run => run,
     Check => check,
-Links => links,
+As => assemble,
+    Dis => disassemble,
+    Link => link,
+    Links => links,
     Completions => completions,
 }

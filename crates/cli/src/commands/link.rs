@@ -1,0 +1,30 @@
+//! `bezoar link`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use crate::failure::Outcome;
+use crate::output;
+use crate::session::Session;
+
+/// Merge modules into one
+///
+/// Of an archive, only the members that define something missing are taken.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  bezoar link main.bc parser.ll libsupport.a -o all.bc")]
+pub struct Arguments {
+    /// The modules and archives
+    #[arg(value_name = "FILE", default_value = "-")]
+    files: Vec<PathBuf>,
+    /// Where to write the result
+    #[arg(short, value_name = "OUT", default_value = "-")]
+    output: PathBuf,
+    /// Write text, not bitcode
+    #[arg(short = 'S')]
+    text: bool,
+}
+
+pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
+    let module = session.load_linked(&arguments.files, &Default::default())?;
+    output::write_module(&arguments.output, module, arguments.text).map(|()| ExitCode::SUCCESS)
+}

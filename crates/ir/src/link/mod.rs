@@ -1,0 +1,239 @@
+//! Linking modules into one.
+
+mod flags;
+mod import;
+mod symbols;
+
+use import::{Importer, Structs};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::*;
+
+/// The modules come verified, and in the order in which their definitions are preferred.
+#[derive(Default)]
+pub struct Linker {
+    module: Module,
+    structs: Structs,
+    comdats: FxHashMap<Box<[u8]>, Comdat>,
+    /// For each name that was taken, how many of its [`variants`] are too.
+    renamed: FxHashMap<Box<[u8]>, usize>,
+}
+
+/// A name, and then the same with ever higher numbers.
+fn variants(stem: &[u8]) -> impl Iterator<Item = Box<[u8]>> {
+    std::iter::once(stem.into()).chain((1..).map(move |number| [stem, format!(".{number}").as_bytes()].concat().into()))
+}
+
+impl Linker {
+    /// Whether `module` defines something that the modules so far only declare.
+    pub fn needs(&self, module: &Module) -> bool {
+        let (own, theirs) = (&self.module.context.globals, &module.context.globals);
+        let is_missing = |data: &GlobalData| {
+            data.linkage == Linkage::AvailableExternally
+                || (data.is_declaration() && data.linkage != Linkage::ExternWeak)
+        };
+        let offers = theirs
+            .in_order()
+            .into_iter()
+            .map(|global| &theirs[global])
+            .filter(|data| !data.is_declaration() && !is_missing(data) && !data.linkage.is_local());
+        offers.filter_map(|data| own.find(data.name())).any(|global| is_missing(&own[global]))
+    }
+
+    pub fn add(&mut self, mut module: Module) -> Result<()> {
+        self.add_header(&module.context)?;
+        let comdats = self.add_comdats(&mut module)?;
+        let (mut places, mut winners) = (SideTable::default(), Vec::new());
+        for global in module.context.globals.in_order() {
+            let (place, wins) = self.place(&module.context, global)?;
+            places[global] = Some(place);
+            winners.extend(wins.then_some((global, place)));
+        }
+        let mut importer = Importer::new(&module.context, &self.module.context, &places, &mut self.structs);
+        importer.all_metadata();
+        let mut copy = |&(global, place): &(Global, Global)| {
+            module.bodies[global].iter_mut().for_each(|body| importer.body(body));
+            let data = &module.context.globals[global];
+            imported(&mut importer, data, place, data.comdat.map(|comdat| comdats[comdat]))
+        };
+        let copies: Vec<GlobalData> = winners.iter().map(&mut copy).collect::<Result<_>>()?;
+        let named: Vec<Vec<_>> = module
+            .context
+            .metadata
+            .named
+            .iter()
+            .map(|named| named.operands.iter().map(|&node| importer.metadata(node)).collect())
+            .collect();
+        for ((global, place), mut data) in winners.into_iter().zip(copies) {
+            symbols::reconcile(&mut data, &self.module.context.globals[place]);
+            (self.module.context.globals[place], self.module.bodies[place]) = (data, module.bodies[global].take());
+        }
+        module.context.metadata.named.iter().zip(named).for_each(|(like, operands)| self.add_named(like, operands));
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Module> {
+        self.module.unique_metadata();
+        let context = &mut self.module.context;
+        for index in 0..context.metadata.named.len() {
+            let (mut operands, mut seen) =
+                (std::mem::take(&mut context.metadata.named[index].operands), FxHashSet::default());
+            match &*context.metadata.named[index].name {
+                b"llvm.module.flags" => operands = flags::merge(context, &operands)?,
+                b"llvm.ident" => operands.retain(|&node| seen.insert(node)),
+                _ => {}
+            }
+            context.metadata.named[index].operands = operands;
+        }
+        Ok(self.module)
+    }
+
+    fn add_header(&mut self, other: &Context) -> Result<()> {
+        let own = &mut self.module.context;
+        let refusal = |what, own: &str, theirs: &str| {
+            Error::unplaced(format!(
+                "`{}` has the {what} `{theirs}`, but an earlier module has `{own}`",
+                other.identifier.escape_ascii()
+            ))
+        };
+        let (layouts, architectures) = (
+            [&*own, other].map(|it| it.data_layout().text()),
+            [&*own, other].map(|it| it.triple.split('-').next().unwrap_or_default()),
+        );
+        for (what, [first, second]) in [("architecture", architectures), ("data layout", layouts)] {
+            if first != second && !first.is_empty() && !second.is_empty() {
+                return Err(refusal(what, first, second));
+            }
+        }
+        if layouts[0].is_empty() {
+            own.set_data_layout(other.data_layout().clone());
+        }
+        if own.triple.is_empty() {
+            own.triple.clone_from(&other.triple);
+        }
+        if own.identifier.is_empty() {
+            (own.identifier, own.source_filename) = (other.identifier.clone(), other.source_filename.clone());
+        }
+        own.assembly.extend(&other.assembly);
+        own.assembly_position = own.assembly_position.or(other.assembly_position);
+        Ok(())
+    }
+
+    /// Discards the members of the comdats that lose. Gives what each of the module's has become.
+    fn add_comdats(&mut self, module: &mut Module) -> Result<Table<Comdat, Comdat>> {
+        let (mut places, mut losers) = (Table::default(), [FxHashSet::default(), FxHashSet::default()]);
+        for (comdat, data) in module.context.comdats.iter() {
+            let own = &mut self.module.context;
+            let Some(&old) = self.comdats.get(&data.name) else {
+                places.push(
+                    *self
+                        .comdats
+                        .entry(data.name.clone())
+                        .or_insert(own.comdats.push(ComdatData { name: data.name.clone(), selection: data.selection })),
+                );
+                continue;
+            };
+            places.push(old);
+            symbols::comdat_replaces([own, &module.context], &own.comdats[old], data)?
+                .map(|replaces| if replaces { losers[0].insert(old) } else { losers[1].insert(comdat) });
+        }
+        for (module, losers) in
+            [&mut self.module, module].into_iter().zip(losers).filter(|(_, losers)| !losers.is_empty())
+        {
+            let mut members = module.context.globals.in_order();
+            members
+                .retain(|&global| module.context.globals[global].comdat.is_some_and(|comdat| losers.contains(&comdat)));
+            members.into_iter().for_each(|global| symbols::discard(module, global));
+        }
+        Ok(places)
+    }
+
+    /// The global that stands for `global` in the linked module, and whether it is to become a copy of that.
+    fn place(&mut self, other: &Context, global: Global) -> Result<(Global, bool)> {
+        let (data, mut name) = (&other.globals[global], other.globals[global].name().into());
+        match self.module.context.globals.find(data.name()).filter(|_| !data.name().is_empty()) {
+            None => {}
+            Some(_) if data.linkage.is_local() => name = self.free_name(data.name()),
+            Some(old) if self.module.context.globals[old].linkage.is_local() => {
+                let name = self.free_name(data.name());
+                self.module.context.globals.rename(old, &name);
+            }
+            Some(old) => {
+                let wins = symbols::replaces([&self.module.context, other], &self.module.context.globals[old], data)?;
+                symbols::reconcile(&mut self.module.context.globals[old], data);
+                return Ok((old, wins));
+            }
+        }
+        let mut stand_in = GlobalData::new(&name, Type::VOID, GlobalKind::Function(Function::default()));
+        (stand_in.address_space, stand_in.visibility, stand_in.unnamed_address) =
+            (data.address_space, data.visibility, data.unnamed_address);
+        Ok((self.module.context.globals.add(stand_in), true))
+    }
+
+    fn free_name(&mut self, stem: &[u8]) -> Box<[u8]> {
+        let count = self.renamed.entry(stem.into()).or_default();
+        let numbered = std::iter::repeat_with(|| (*count += 1, [stem, format!(".{count}").as_bytes()].concat()).1);
+        numbered
+            .into_iter()
+            .find(|name| self.module.context.globals.find(name).is_none())
+            .expect("numbers do not run out")
+            .into()
+    }
+
+    fn add_named(&mut self, like: &NamedMetadata, operands: Vec<Metadata>) {
+        let all = &mut self.module.context.metadata.named;
+        match all.iter_mut().find(|named| named.name == like.name) {
+            Some(named) => named.operands.extend(operands),
+            None => all.push(NamedMetadata { name: like.name.clone(), operands, position: like.position }),
+        }
+    }
+}
+
+/// What `place` is to hold.
+fn imported(
+    importer: &mut Importer<'_>,
+    data: &GlobalData,
+    place: Global,
+    comdat: Option<Comdat>,
+) -> Result<GlobalData> {
+    let (to, old) = (importer.to, &importer.to.globals[place]);
+    let mut copy = data.renamed(old.name());
+    (copy.ty, copy.comdat) = (importer.ty(data.ty), comdat);
+    [copy.section, copy.partition] = [data.section, data.partition].map(|text| text.map(|text| importer.text(text)));
+    copy.attachments.iter_mut().for_each(|it| {
+        *it = Attachment { node: importer.metadata(it.node), ..importer.attachment_kind(it, data.position) }
+    });
+    match &mut copy.kind {
+        GlobalKind::Function(function) => {
+            (function.attributes, function.garbage_collector) = (
+                importer.attribute_list(function.attributes),
+                function.garbage_collector.map(|name| importer.text(name)),
+            );
+            [&mut function.prefix, &mut function.prologue, &mut function.personality]
+                .into_iter()
+                .flatten()
+                .for_each(|held| *held = importer.constant(*held));
+        }
+        GlobalKind::Variable(variable) => {
+            (variable.attributes, variable.initialiser) = (
+                importer.attribute_set(variable.attributes),
+                variable.initialiser.map(|value| importer.constant(value)),
+            );
+            if let (Linkage::Appending, Some(earlier), Some(later)) =
+                (old.linkage, old.as_variable().and_then(|it| it.initialiser), variable.initialiser)
+            {
+                let element =
+                    to.element_type(copy.ty, 0).filter(|&element| to.element_type(old.ty, 0) == Some(element));
+                let element = element.ok_or_else(|| symbols::conflict("is an array of two types", old, data))?;
+                let elements: Vec<_> = [earlier, later]
+                    .into_iter()
+                    .flat_map(|array| (0..).map_while(move |index| to.element(array, index)))
+                    .collect();
+                copy.ty = to.array_type(element, elements.len() as u64);
+                variable.initialiser = Some(to.aggregate(copy.ty, &elements));
+            }
+        }
+        GlobalKind::Alias(target) | GlobalKind::IndirectFunction(target) => *target = importer.constant(*target),
+    }
+    Ok(copy)
+}

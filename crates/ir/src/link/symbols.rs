@@ -1,0 +1,112 @@
+//! Which definition of a name, and which comdat, wins.
+
+use crate::*;
+
+/// From the weakest claim to a name to the strongest.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Claim {
+    WeakReference,
+    Reference,
+    Copy,
+    Discardable,
+    Weak,
+    /// The larger wins.
+    Common(u64),
+    Strong,
+}
+
+fn claim(context: &Context, data: &GlobalData) -> Claim {
+    match data.linkage {
+        Linkage::ExternWeak => Claim::WeakReference,
+        _ if data.is_declaration() => Claim::Reference,
+        Linkage::AvailableExternally => Claim::Copy,
+        Linkage::LinkOnce | Linkage::LinkOnceOdr => Claim::Discardable,
+        Linkage::Weak | Linkage::WeakOdr => Claim::Weak,
+        Linkage::Common => Claim::Common(context.alloc_size(data.ty)),
+        _ => Claim::Strong,
+    }
+}
+
+pub(super) fn conflict(problem: &str, old: &GlobalData, new: &GlobalData) -> Error {
+    Error::new(new.position, format!("{} {problem}", new.display_name()))
+        .with_note(old.position, "the other one is here")
+}
+
+/// Whether `new` takes the place of `old`.
+pub(super) fn replaces(contexts: [&Context; 2], old: &GlobalData, new: &GlobalData) -> Result<bool> {
+    let claims = [claim(contexts[0], old), claim(contexts[1], new)];
+    match (old.linkage == Linkage::Appending, new.linkage == Linkage::Appending) {
+        _ if old.address_space != new.address_space => Err(conflict("is in two address spaces", old, new)),
+        _ if old.thread_local.is_some() != new.thread_local.is_some() => {
+            Err(conflict("is thread-local in only one module", old, new))
+        }
+        (true, true) => Ok(true),
+        _ if claims == [Claim::Strong, Claim::Strong] => Err(conflict("is defined twice", old, new)),
+        _ => Ok(claims[1] > claims[0]),
+    }
+}
+
+/// Whether the later module's comdat `new` takes the place of `old`; `None` if both stay.
+pub(super) fn comdat_replaces(contexts: [&Context; 2], old: &ComdatData, new: &ComdatData) -> Result<Option<bool>> {
+    use ComdatSelection::*;
+    let leaders = contexts.map(|context| {
+        context
+            .globals
+            .find(&new.name)
+            .map(|global| (context.alloc_size(context.globals[global].ty), context.globals[global].position))
+    });
+    let [first, second] = leaders.map(Option::unwrap_or_default);
+    let refusal = |problem| {
+        Error::new(second.1, format!("the comdats `{}` differ in {problem}", new.name.escape_ascii()))
+            .with_note(first.1, "the other one is here")
+    };
+    match (old.selection, new.selection) {
+        (Any, Any) => Ok(Some(false)),
+        (Any | Largest, Any | Largest) => Ok(Some(second.0 > first.0)),
+        (NoDeduplicate, NoDeduplicate) => Ok(None),
+        (SameSize, SameSize) | (ExactMatch, ExactMatch) => {
+            if first.0 == second.0 {
+                Ok(Some(false))
+            } else {
+                Err(refusal("size"))
+            }
+        }
+        _ => Err(refusal("how they are selected")),
+    }
+}
+
+/// Keeps the promises that both mentions of a name make, and the demands of either.
+pub(super) fn reconcile(winner: &mut GlobalData, loser: &GlobalData) {
+    let rank = |visibility| {
+        [Visibility::Default, Visibility::Protected, Visibility::Hidden].iter().position(|&other| other == visibility)
+    };
+    winner.visibility = std::cmp::max_by_key(winner.visibility, loser.visibility, |&visibility| rank(visibility));
+    winner.unnamed_address = winner
+        .unnamed_address
+        .zip(loser.unnamed_address)
+        .map(|(own, other)| if own == other { own } else { UnnamedAddress::Local });
+    if winner.linkage == Linkage::Common {
+        winner.align = winner.align.max(loser.align);
+    }
+    let (is_declaration, may_be_written) =
+        (winner.is_declaration(), loser.as_variable().is_some_and(|variable| !variable.constant));
+    winner.as_variable_mut().into_iter().for_each(|variable| variable.constant &= !(is_declaration && may_be_written));
+}
+
+/// Leaves only the name of a member of a comdat that has lost. One that nobody else can name stays, on its own.
+pub(super) fn discard(module: &mut Module, global: Global) {
+    let data = &mut module.context.globals[global];
+    data.comdat = None;
+    if !data.linkage.is_local() {
+        data.kind = match &data.kind {
+            GlobalKind::Function(function) => GlobalKind::Function(Function {
+                convention: function.convention,
+                attributes: function.attributes,
+                ..Function::default()
+            }),
+            GlobalKind::Variable(variable) => GlobalKind::Variable(Variable { initialiser: None, ..variable.clone() }),
+            _ => return,
+        };
+        (data.linkage, data.attachments, module.bodies[global]) = (Linkage::External, Vec::new(), None);
+    }
+}
