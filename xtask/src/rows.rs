@@ -39,6 +39,7 @@ pub const ROWS: &[Row] = &[
     Row { name: "code-build", jobs: whole_pipeline },
     Row { name: "run-valgrind", jobs: checked_run },
     Row { name: "run-lli", jobs: kernels },
+    Row { name: "run-jit", jobs: compiled_run },
 ];
 
 fn pair(ours: &str, theirs: &str) -> Jobs {
@@ -83,6 +84,11 @@ fn checked_run(shell: &Shell, program: &Program) -> Jobs {
     let (module, native, scale) =
         (program.text(shell, Optimised)?, reference(shell, program, Optimised, "-O2")?, program.scale / 5);
     pair(&format!("{BEZOAR} run --allow=all {module} {scale}"), &format!("valgrind -q {native} {scale}"))
+}
+
+fn compiled_run(shell: &Shell, program: &Program) -> Jobs {
+    let module = program.bitcode(shell, Optimised)?;
+    pair(&format!("{BEZOAR} run --jit {module} 1"), &format!("lli-22 {module} 1"))
 }
 
 /// LLVM's interpreter can run none of the programs, so this row has kernels of its own, which stand in for the first.

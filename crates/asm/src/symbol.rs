@@ -13,8 +13,13 @@ use crate::text::Definitions;
 pub struct Symbol(u32);
 
 impl Symbol {
-    pub(crate) fn index(self) -> usize {
+    pub fn index(self) -> usize {
         self.0 as usize
+    }
+
+    /// The symbol that gave this [`Symbol::index`].
+    pub fn from_index(index: usize) -> Self {
+        Self(index as u32)
     }
 }
 

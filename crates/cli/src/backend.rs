@@ -1,15 +1,12 @@
-//! Choosing a target, and handing a module to its code generator.
+//! The options about the machine, and handing a module to its code generator.
 
 use bezoar_codegen::{Options, Output, Relocation};
-use bezoar_ir::{Error, Module};
-use bezoar_opt::{Level, Pipeline, Settings};
+use bezoar_ir::Module;
+use bezoar_opt::Level;
+use bezoar_targets::DEFAULT_TRIPLE;
 use bezoar_text::ReadOptions;
-use bezoar_x86::X86;
 
 use crate::failure::{Failure, Outcome};
-
-/// What a module without a triple is compiled for.
-pub const DEFAULT_TRIPLE: &str = "x86_64-unknown-linux-gnu";
 
 /// The options that say which machine to compile for.
 #[derive(clap::Args)]
@@ -62,23 +59,9 @@ pub fn compile(module: &mut Module, job: &Job<'_>) -> Outcome<Vec<u8>> {
         cpu: job.machine.mcpu.clone().unwrap_or_default(),
         features: job.machine.mattr.join(","),
     };
-    let triple = &module.context.triple;
-    let compiled = if X86::serves(triple) {
-        bezoar_codegen::compile(module, &X86, &options)
-    } else {
-        Err(Error::unplaced(format!("there is no code generator for `{triple}`"))
-            .with_help("bezoar compiles for x86-64 Linux; `-mtriple` overrides the module's target"))
-    };
-    compiled.map_err(|error| Failure::in_module(module, vec![error]))
-}
-
-/// What the optimiser has to know of the module's target.
-pub fn facts(module: &Module) -> bezoar_opt::Target {
-    let is_hosted = !module.context.triple.starts_with("bpf");
-    bezoar_opt::Target { has_library: is_hosted, has_lookup_tables: is_hosted }
+    bezoar_targets::compile(module, &options).map_err(|error| Failure::in_module(module, vec![error]))
 }
 
 pub fn optimise(module: &mut Module, level: Level) -> Outcome<()> {
-    let settings = Settings { target: facts(module), ..Settings::default() };
-    Pipeline::of_level(level).run(module, &settings).map(drop).map_err(|errors| Failure::in_module(module, errors))
+    bezoar_targets::optimise(module, level).map_err(|errors| Failure::in_module(module, errors))
 }

@@ -28,9 +28,6 @@ use crate::session::Session;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Enough to recurse to [`bezoar_ir::limits::MAX_NESTING`], also in an unoptimised build.
-const STACK_SIZE: usize = 8 << 20;
-
 /// A compiler toolkit for LLVM 22 IR.
 ///
 /// Options may be spelled as in LLVM: with one dash or two, and with `=` or a space before a value. An input may be text
@@ -59,6 +56,6 @@ fn main() -> ExitCode {
 
 fn start_threads(count: Option<NonZeroUsize>) -> Outcome<()> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(count.map_or(0, NonZeroUsize::get));
-    let started = pool.stack_size(STACK_SIZE).use_current_thread().build_global();
+    let started = pool.stack_size(bezoar_ir::limits::STACK_SIZE).use_current_thread().build_global();
     started.map_err(|error| Failure::new(format!("cannot start threads: {error}")))
 }

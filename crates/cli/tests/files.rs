@@ -50,6 +50,7 @@ impl Case {
         let commands: Vec<&str> = self.values("RUN").into_iter().chain(passes.iter().map(String::as_str)).collect();
         let (results, verdicts) = (self.values("EXPECT"), self.values("VERDICT"));
         assert!(commands.len() + results.len() + verdicts.len() > 0, "the case does not say how to test it");
+        self.survive_bitcode();
         if !commands.is_empty() {
             self.compare_transcript(&commands);
         }
@@ -66,6 +67,17 @@ impl Case {
                 text(&output.stdout),
                 text(&output.stderr)
             );
+        }
+    }
+
+    fn survive_bitcode(&self) {
+        let direct = bezoar("dis -o -", &self.path);
+        if direct.status.success() {
+            let stored = tempfile::NamedTempFile::new().unwrap();
+            fs::write(&stored, bezoar("as -o -", &self.path).stdout).unwrap();
+            let again = bezoar("dis -o -", stored.path());
+            let without_name = |output: &Output| text(&output.stdout).split_once('\n').map(|it| it.1.to_owned());
+            similar_asserts::assert_eq!(without_name(&direct), without_name(&again), "{}", text(&again.stderr));
         }
     }
 

@@ -8,8 +8,10 @@ use bezoar_ir::{self as ir, AttributeKind, Body, Error, Global, Id, Op, Result, 
 use crate::Linker;
 use crate::allocate::{Allocation, Location};
 use crate::exceptions::{CallSite, ExceptionTable};
+use crate::frame::Slot;
 use crate::machine::{Block, Exit, Function};
 use crate::placement::Placement;
+use crate::trace::{Trace, Tracer};
 
 /// A block of at most this many instructions that ends in an indirect jump or a return is copied, not jumped to.
 const MAX_COPIED_INSTRUCTIONS: usize = 6;
@@ -22,6 +24,9 @@ pub trait Emit<'a, 'u: 'a>: DerefMut<Target = Emission<'a, 'u, Self::Isa>> {
     const CODE_ALIGN: u64;
 
     fn prologue(&mut self);
+
+    /// A slot's distance from the caller's stack pointer.
+    fn slot_offset(&self, slot: Slot) -> i32;
 
     /// Emits any instruction but the terminator of a block that leaves by [`Exit::Jump`].
     fn instruction(&mut self, payload: usize, locations: &[Location]) -> Result<()>;
@@ -211,7 +216,7 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
 }
 
 /// Emits the whole function.
-pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<()> {
+pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<Trace>> {
     let (linker, global) = (emitter.linker, emitter.global);
     let (data, function) = (&linker.context.globals[global], linker.context.function(global));
     let is_small = linker.context.function_attributes(function.attributes).has(AttributeKind::OptSize);
@@ -220,6 +225,11 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<()> {
     function.prefix.map_or(Ok(()), |prefix| linker.write_constant(prefix, emitter.unit))?;
     linker.define(global, SymbolKind::Function, emitter.unit);
     let start = emitter.unit.here();
+    let code = (emitter.function, emitter.allocation);
+    let mut tracer = linker
+        .wants_debug_information()
+        .then(|| Tracer::new(linker.context, (global, emitter.body), code, start))
+        .flatten();
     let has_frame_information = emitter.has_frame_information();
     let exception_table = if has_frame_information { emitter.start_procedure()? } else { None };
     function.prologue.map_or(Ok(()), |prologue| linker.write_constant(prologue, emitter.unit))?;
@@ -236,7 +246,7 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<()> {
         if emitter.unit.is_listing() {
             emitter.comment(block);
         }
-        emit_block(emitter, block)?;
+        emit_block(emitter, block, &mut tracer)?;
     }
 
     let end = emitter.unit.here();
@@ -247,24 +257,40 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<()> {
     if !emitter.body.addressed_blocks.is_empty() {
         emitter.define_block_addresses(start);
     }
+    let slots = emitter.function.frame.slots.ids().take_while(|_| tracer.is_some());
+    let offsets: Vec<i32> = slots.map(|slot| emitter.slot_offset(slot)).collect();
+    let trace = tracer.map(|tracer| tracer.finish(emitter.unit, &|slot| offsets[slot.index()]));
     emitter.tables()?;
     exception_table.map_or(Ok(()), |label| emitter.exception_table(label, [start, end]))?;
-    emitter.unit.check().map_err(|error| Error::unplaced(error.message))
+    emitter.unit.check().map(|()| trace).map_err(|error| Error::unplaced(error.message))
 }
 
-fn emit_block<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E, block: Block) -> Result<()> {
+fn emit_block<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E, block: Block, tracer: &mut Option<Tracer>) -> Result<()> {
     let (body, function, allocation) = (emitter.body, emitter.function, emitter.allocation);
     let data = &function.blocks[block];
     let mut moves = allocation.moves_from(data.instructions.start).iter().peekable();
     emitter.block = block;
+    if let Some(tracer) = tracer {
+        tracer.enter(block, emitter.unit);
+    }
     for index in data.instructions.range() {
+        let instruction = &function.instructions[index];
+        if let Some(tracer) = tracer {
+            tracer.approach(instruction.origin, emitter.unit);
+        }
         while let Some(copy) = moves.next_if(|copy| copy.before as usize == index) {
+            if let Some(tracer) = tracer {
+                tracer.before_copy(copy, emitter.unit);
+            }
+
             emitter.copy(copy.from, copy.to);
+        }
+        if let Some(tracer) = tracer {
+            tracer.before_instruction(index, emitter.unit);
         }
         if data.exit == Exit::Jump && index == function.terminator(block) {
             break;
         }
-        let instruction = &function.instructions[index];
         let position = || instruction.origin.map(|inst| body[inst].position).unwrap_or_default();
         let locations = &allocation.locations[instruction.operands.range()];
         emitter.instruction(instruction.payload as usize, locations).map_err(|error| error.or_at(position()))?;
@@ -272,7 +298,7 @@ fn emit_block<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E, block: Block) -> Res
     if data.exit == Exit::Jump {
         let target = emitter.placement.destinations[function.successors[block][0]];
         if emitter.is_worth_copying(target) {
-            return emit_block(emitter, target);
+            return emit_block(emitter, target, tracer);
         }
         emitter.continue_in(target);
     }

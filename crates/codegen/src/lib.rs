@@ -4,6 +4,7 @@
 //! through the steps offered here: [`prepare`], [`select`], [`allocate`] and [`emit`].
 
 pub mod allocate;
+mod dwarf;
 pub mod emit;
 pub mod exceptions;
 pub mod frame;
@@ -15,10 +16,14 @@ mod placement;
 pub mod prepare;
 pub mod registers;
 pub mod select;
+pub mod trace;
 
 use bezoar_asm::{Isa, Unit};
 use bezoar_ir::{Body, Global, Result};
 pub use module::{Linker, Offset, compile};
+
+use self::registers::Physical;
+use self::trace::Trace;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -57,7 +62,21 @@ pub trait Target: Sync {
     const DATA_LAYOUT: &'static str;
 
     /// Appends a function's code and tables to `unit`, which is in the function's section. The body is used up.
-    fn function(&self, linker: &Linker, function: Global, body: &mut Body, unit: &mut Unit<Self::Isa>) -> Result<()>;
+    fn function(
+        &self,
+        linker: &Linker,
+        function: Global,
+        body: &mut Body,
+        unit: &mut Unit<Self::Isa>,
+    ) -> Result<Option<Trace>>;
+
+    /// The number by which DWARF knows a register.
+    fn dwarf_number(register: Physical) -> u16;
+
+    /// Appends what the target says about the module as a whole, once all functions are done.
+    fn finish(&self, _: &Linker, _: &[Trace], _: &mut Unit<Self::Isa>) -> Result<()> {
+        Ok(())
+    }
 
     /// Appends module-level assembly to `unit`.
     fn assembly(&self, text: &[u8], unit: &mut Unit<Self::Isa>) -> Result<()>;

@@ -11,6 +11,7 @@ use bezoar_ir::{self as ir, Lists, Table, id};
 use crate::exceptions::TypeTable;
 use crate::frame::Frame;
 use crate::registers::{Class, Physical, RegisterSet};
+use crate::trace::Described;
 
 id! {
     /// A virtual register.
@@ -143,6 +144,8 @@ pub struct Function {
     pub exception_types: TypeTable,
     /// Whether it calls something that can return a second time, after later code has run.
     pub returns_twice: bool,
+    /// Each debug record, with its value and, if it is an assignment, its address.
+    pub described: Vec<(ir::Record, [Described; 2])>,
 }
 
 impl Function {

@@ -1,6 +1,6 @@
 //! How a run ended, as data for the caller to show.
 
-use bezoar_ir::{Global, Inst, keywords};
+use bezoar_ir::{Error, Global, Inst, Module, Position, keywords};
 
 keywords! {
     /// The kinds of undefined behaviour that can be allowed one by one.
@@ -76,8 +76,29 @@ impl Outcome {
 }
 
 impl Place {
-    pub fn position(self, module: &bezoar_ir::Module) -> bezoar_ir::Position {
+    pub fn position(self, module: &Module) -> Position {
         let own = self.inst.zip(module.bodies[self.global].as_ref()).map(|(inst, body)| body[inst].position);
         own.unwrap_or_default().or(module.context.globals[self.global].position)
+    }
+}
+
+impl Report {
+    /// The report with its notes and callers, after `prefix`.
+    pub fn to_error(&self, module: &Module, prefix: &str) -> Error {
+        let position = |place: Option<Place>| place.map_or(Position::UNKNOWN, |place| place.position(module));
+        let error = Error::new(position(self.place), format!("{prefix}{}", self.message));
+        let error = self.notes.iter().fold(error, |error, (place, note)| error.with_note(position(*place), note));
+        let caller = |error: Error, &place: &Place| {
+            error.with_note(
+                place.position(module),
+                format!("called from {}", module.context.globals[place.global].display_name()),
+            )
+        };
+        let error = self.callers.iter().fold(error, caller);
+        if self.omitted_callers == 0 {
+            error
+        } else {
+            error.with_note(Position::UNKNOWN, format!("and {} more calls", self.omitted_callers))
+        }
     }
 }

@@ -4,6 +4,7 @@ use bezoar_asm::Unit;
 use bezoar_codegen::emit::Emission;
 use bezoar_codegen::machine::Constraint;
 use bezoar_codegen::registers::RegisterFile;
+use bezoar_codegen::trace::Trace;
 use bezoar_codegen::{Linker, allocate, inline_asm, prepare};
 use bezoar_ir::{AttributeKind, Attributes, Body, Error, Global, Result};
 
@@ -14,7 +15,12 @@ use crate::emit::{self, Layout};
 use crate::registers::{ALL, RBP, RSP};
 use crate::select::{self, Selected};
 
-pub fn compile(linker: &Linker, global: Global, body: &mut Body, unit: &mut Unit<bezoar_x86_asm::X86>) -> Result<()> {
+pub fn compile(
+    linker: &Linker,
+    global: Global,
+    body: &mut Body,
+    unit: &mut Unit<bezoar_x86_asm::X86>,
+) -> Result<Option<Trace>> {
     let (context, options) = (linker.context, linker.options);
     let declaration = context.function(global);
     let attributes = context.function_attributes(declaration.attributes);

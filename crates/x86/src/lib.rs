@@ -13,6 +13,8 @@ mod registers;
 mod select;
 
 use bezoar_asm::Unit;
+use bezoar_codegen::registers::Physical;
+use bezoar_codegen::trace::Trace;
 use bezoar_codegen::{Linker, Target};
 use bezoar_ir::{Body, Error, Global, Result};
 pub use features::Features;
@@ -42,8 +44,18 @@ impl Target for X86 {
 
     const DATA_LAYOUT: &'static str = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
 
-    fn function(&self, linker: &Linker, function: Global, body: &mut Body, unit: &mut Unit<Self::Isa>) -> Result<()> {
+    fn function(
+        &self,
+        linker: &Linker,
+        function: Global,
+        body: &mut Body,
+        unit: &mut Unit<Self::Isa>,
+    ) -> Result<Option<Trace>> {
         function::compile(linker, function, body, unit)
+    }
+
+    fn dwarf_number(register: Physical) -> u16 {
+        registers::named(register, bezoar_x86_asm::Size::Qword).dwarf_number()
     }
 
     fn assembly(&self, text: &[u8], unit: &mut Unit<Self::Isa>) -> Result<()> {

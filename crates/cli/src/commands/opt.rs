@@ -48,7 +48,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
     let pipeline = arguments.passes.pipeline()?;
     let module = session.load(&arguments.file, &ReadOptions { triple: arguments.mtriple, ..Default::default() })?;
-    let (watch, target) = (&arguments.watch, crate::backend::facts(module));
+    let (watch, target) = (&arguments.watch, bezoar_targets::facts(module));
     let both = [
         watch.observes().then_some(watch as &dyn Observer),
         arguments.proofs.is_wanted().then_some(&arguments.proofs as _),

@@ -6,8 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::ExitCode;
 
-use bezoar_interp::{Ending, Kind, Observer, Options, Place, Report, Watched};
-use bezoar_ir::{Error, Module, Position};
+use bezoar_interp::{Ending, Kind, Observer, Options, Place, Watched};
+use bezoar_ir::Module;
 use bezoar_opt::Level;
 use bezoar_text::{Excerpts, ReadOptions};
 
@@ -74,7 +74,7 @@ fn c_strings(words: &[OsString]) -> Vec<CString> {
 }
 
 pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
-    let read = ReadOptions { default_triple: Some(crate::backend::DEFAULT_TRIPLE.into()), ..ReadOptions::default() };
+    let read = ReadOptions { default_triple: Some(bezoar_targets::DEFAULT_TRIPLE.into()), ..ReadOptions::default() };
     let module = session.load(Path::new(&arguments.words[0]), &read)?;
     if arguments.jit {
         return run_natively(&arguments, module);
@@ -99,11 +99,9 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
     };
     let outcome = bezoar_interp::run(module, &options);
     let passed = outcome.passed.iter().map(|passed| {
-        error(
-            module,
-            &format!("allowed {} time(s): undefined behaviour ({}): ", passed.times, passed.kind),
-            &passed.first,
-        )
+        passed
+            .first
+            .to_error(module, &format!("allowed {} time(s): undefined behaviour ({}): ", passed.times, passed.kind))
     });
     Message::all_in(module, passed).into_iter().for_each(|message| session.warn(message));
     if arguments.stats {
@@ -115,31 +113,14 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
             crate::output::write_bytes(Path::new("-"), format!("{value}\n").as_bytes()).map(|()| ExitCode::SUCCESS)
         }
         Ending::CannotRun(report) => {
-            Err(Failure::in_module(module, [error(module, "cannot run this: ", &report)]).with_status(CANNOT_RUN))
+            Err(Failure::in_module(module, [report.to_error(module, "cannot run this: ")]).with_status(CANNOT_RUN))
         }
         Ending::Undefined(kind, report) => {
-            let error = error(module, "undefined behaviour: ", &report)
+            let error = report
+                .to_error(module, "undefined behaviour: ")
                 .with_help(format!("`--allow={kind}` goes on past this kind, where it can"));
             Err(Failure::in_module(module, [error]).with_status(UNDEFINED_BEHAVIOUR))
         }
-    }
-}
-
-fn error(module: &Module, prefix: &str, report: &Report) -> Error {
-    let position = |place: Option<Place>| place.map_or(Position::UNKNOWN, |place| place.position(module));
-    let error = Error::new(position(report.place), format!("{prefix}{}", report.message));
-    let error = report.notes.iter().fold(error, |error, (place, note)| error.with_note(position(*place), note));
-    let caller = |error: Error, &place: &Place| {
-        error.with_note(
-            place.position(module),
-            format!("called from {}", module.context.globals[place.global].display_name()),
-        )
-    };
-    let error = report.callers.iter().fold(error, caller);
-    if report.omitted_callers == 0 {
-        error
-    } else {
-        error.with_note(Position::UNKNOWN, format!("and {} more calls", report.omitted_callers))
     }
 }
 

@@ -18,6 +18,7 @@ pub struct Linker<'a> {
     /// The members of `@llvm.used`.
     pub(super) retained: FxHashSet<Global>,
     may_be_shared_library: bool,
+    has_debug_information: bool,
 }
 
 struct Entry {
@@ -39,7 +40,16 @@ impl<'a> Linker<'a> {
         let used = context.globals.find(b"llvm.used").and_then(|list| context.globals[list].as_variable()?.initialiser);
         let retained = used.into_iter().flat_map(|list| (0..).map_while(move |index| context.element(list, index)));
         let retained = retained.filter_map(|member| member.as_global()).collect();
-        let mut linker = Self { context, options, symbols, entries, retained, may_be_shared_library: false };
+        let mut linker = Self {
+            context,
+            options,
+            symbols,
+            entries,
+            retained,
+            may_be_shared_library: false,
+            has_debug_information: false,
+        };
+        linker.has_debug_information = linker.flag("Debug Info Version") == 3;
         linker.may_be_shared_library = options.relocation == Relocation::Loaded
             || (linker.is_position_independent() && linker.flag("PIE Level") == 0);
         linker
@@ -49,6 +59,11 @@ impl<'a> Linker<'a> {
     pub fn flag(&self, name: &str) -> u64 {
         let metadata = &self.context.metadata;
         metadata.module_flag(name).and_then(|flag| self.context.as_u64(metadata.as_constant(flag)?)).unwrap_or(0)
+    }
+
+    /// No debugger is told of code that is compiled into memory. Older metadata is not verified, and so not trusted.
+    pub fn wants_debug_information(&self) -> bool {
+        self.has_debug_information && self.options.relocation != Relocation::Loaded
     }
 
     pub fn is_position_independent(&self) -> bool {

@@ -11,7 +11,8 @@ pub use constants::Offset;
 pub use linker::Linker;
 use rayon::prelude::*;
 
-use crate::{Options, Output, Target};
+use crate::trace::Trace;
+use crate::{Options, Output, Target, dwarf};
 
 /// How many globals without a body share a unit.
 const GLOBALS_PER_UNIT: usize = 256;
@@ -44,7 +45,12 @@ pub fn compile<T: Target>(module: &mut Module, target: &T, options: &Options) ->
     let mut jobs: Vec<(usize, Job)> = jobs.into_iter().enumerate().collect();
     let run = |(number, job): (usize, Job)| {
         let mut unit = Unit::new(&symbols, mode, number as u32);
-        (number, job.run(&linker, target, &mut unit).map(|()| unit).map_err(|error| error.or_at(positions[number])))
+        (
+            number,
+            job.run(&linker, target, &mut unit)
+                .map(|trace| (unit, trace))
+                .map_err(|error| error.or_at(positions[number])),
+        )
     };
     // Inline assembly may use what the module's assembly defines.
     let assembly = run(jobs.remove(0));
@@ -53,9 +59,21 @@ pub fn compile<T: Target>(module: &mut Module, target: &T, options: &Options) ->
     let mut done: Vec<_> = jobs.into_iter().par_bridge().map(run).collect();
     done.push(assembly);
     done.sort_by_cached_key(|&(number, _)| number);
-    let mut units = done.into_iter().map(|(_, unit)| unit).collect::<Result<Vec<_>>>()?;
+    let (mut units, traces): (Vec<_>, Vec<_>) = done.into_iter().map(|(_, result)| result).collect::<Result<_>>()?;
+    let traces: Vec<Trace> = traces.into_iter().flatten().collect();
 
+    let described = dwarf::described_globals(context, &globals);
+    let describe = |(index, compile_unit): (usize, &dwarf::CompileUnit)| {
+        let mut unit = Unit::new(&symbols, mode, (positions.len() + index) as u32);
+        compile_unit.write(&linker, T::dwarf_number, &mut unit).map(|()| unit)
+    };
+    if linker.wants_debug_information() {
+        let written: Vec<_> =
+            dwarf::compile_units(context, &traces, &described).par_iter().enumerate().map(describe).collect();
+        units.extend(written.into_iter().collect::<Result<Vec<_>>>()?);
+    }
     let mut last = Unit::new(&symbols, mode, units.len() as u32);
+    target.finish(&linker, &traces, &mut last)?;
     linker.finish(&globals, &mut last);
     units.push(last);
     bezoar_asm::join(&symbols, mode, &context.source_filename, units).map_err(|error| {
@@ -88,18 +106,19 @@ impl Job<'_> {
         }
     }
 
-    fn run<T: Target>(self, linker: &Linker, target: &T, unit: &mut Unit<T::Isa>) -> Result<()> {
+    fn run<T: Target>(self, linker: &Linker, target: &T, unit: &mut Unit<T::Isa>) -> Result<Option<Trace>> {
         match self {
-            Job::Assembly if linker.context.assembly.is_empty() => Ok(()),
-            Job::Assembly => target.assembly(&linker.context.assembly, unit),
+            Job::Assembly if linker.context.assembly.is_empty() => {}
+            Job::Assembly => target.assembly(&linker.context.assembly, unit)?,
             Job::Function(function, mut body) => {
                 unit.section(&linker.code_section(function)?);
-                target.function(linker, function, &mut body, unit)
+                return target.function(linker, function, &mut body, unit);
             }
             Job::Data(globals) => globals.iter().try_for_each(|&global| {
                 variables::define(linker, global, unit)
                     .map_err(|error| error.or_at(linker.context.globals[global].position))
-            }),
+            })?,
         }
+        Ok(None)
     }
 }

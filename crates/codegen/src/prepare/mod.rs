@@ -1,6 +1,7 @@
 //! The last changes to the IR, which leave it in the shape that selection expects.
 
 mod conditions;
+mod declarations;
 mod exits;
 mod indirect;
 mod protector;
@@ -16,6 +17,9 @@ use self::exits::Exits;
 /// Afterwards it has at most one `indirectbr`, and each `switch` is a jump table: its value is pointer-sized and
 /// certain to be at most the highest case, its cases ascend, and its default stands for the gaps.
 pub fn run(context: &Context, body: &mut Body, attributes: &Attributes, optimise: bool) {
+    if !optimise && body.has_records() {
+        declarations::keep_addresses(context, body);
+    }
     let mut exits = Exits::default();
     let mut indirect_branches = Vec::new();
     let terminators: Vec<_> = body.blocks().filter_map(|block| body.terminator(block)).collect();

@@ -1,11 +1,12 @@
 //! The walk over blocks and instructions, and all that selection does alike for every target: slots, phis and edges.
 
 use bezoar_ir::analysis::Flow;
-use bezoar_ir::{self as ir, AttributeKind, Body, Constant, Id, Inst, Op, Result, Table, TypeKind, Value};
+use bezoar_ir::{self as ir, AttributeKind, Body, Constant, Id, Inst, Op, Result, Table, TypeKind, Value, ValueKind};
 
 use super::{Select, Selection, graph, survey};
 use crate::machine::{Block, Exit, Function, Span, Virtual};
 use crate::registers::Class;
+use crate::trace::Described;
 use crate::{Linker, frequency};
 
 impl<'a, P> Selection<'a, P> {
@@ -112,7 +113,33 @@ impl<'a, P> Selection<'a, P> {
             }
         };
         self.function.operands.iter_mut().for_each(|operand| resolve(&mut operand.register));
+        for described in self.function.described.iter_mut().flat_map(|it| &mut it.1) {
+            if let Described::Register(register) = described {
+                resolve(register);
+            }
+        }
         self.function.passed.iter_mut().for_each(resolve);
+    }
+
+    /// Notes what has become of the values in debug records. That asks for none of them.
+    fn describe_records(&mut self) {
+        let body = self.body;
+        let describe = |value: Value| match value.kind() {
+            ValueKind::Inst(inst) => self.slot(inst).map_or(Described::Register(self.result(inst)), Described::Slot),
+            ValueKind::Parameter(index) => Described::Register(self.parameter(index as usize)),
+            ValueKind::Constant(constant) if !self.context.is_undef_or_poison(constant) => {
+                Described::Constant(constant)
+            }
+            _ => Described::Nothing,
+        };
+        let values = |record| match (body.record_operands(record), body.record(record).assignment) {
+            (&[value], None) => [describe(value), Described::Nothing],
+            (&[value, address], Some(_)) => [value, address].map(describe),
+            _ => Default::default(),
+        };
+        let described =
+            body.all_insts().flat_map(|inst| body.records(inst)).map(|record| (record, values(record))).collect();
+        self.function.described = described;
     }
 }
 
@@ -133,6 +160,9 @@ pub fn run<'a, S: Select<'a>>(selector: &mut S) -> Result<()> {
         }
     }
     walk.put_in_order();
+    if selector.body.has_records() && selector.linker.wants_debug_information() {
+        selector.describe_records();
+    }
     selector.resolve_aliases();
     Ok(())
 }

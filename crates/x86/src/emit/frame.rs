@@ -28,7 +28,7 @@ pub struct Layout {
     pushed_depth: i32,
     depth: i32,
     /// The distance from the caller's stack pointer to the first slot.
-    slots_depth: i32,
+    pub(super) slots_depth: i32,
     /// The bytes that are kept free for stack arguments.
     outgoing: i32,
     is_probed: bool,
@@ -66,12 +66,6 @@ impl Emitter<'_, '_> {
     #[inline]
     pub(super) fn frame_place(&self, offset: i32) -> (Register, i32) {
         if self.needs.moves_stack { (Register::RBP, offset + 16) } else { (Register::RSP, offset + self.layout.depth) }
-    }
-
-    /// A slot's distance from the caller's stack pointer.
-    #[inline]
-    pub(super) fn slot_offset(&self, slot: Slot) -> i32 {
-        self.function.frame.slots[slot].offset as i32 - self.layout.slots_depth
     }
 
     pub(super) fn outgoing_size(&self) -> i32 {

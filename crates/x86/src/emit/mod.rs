@@ -9,8 +9,10 @@ use std::ops::{Deref, DerefMut};
 use bezoar_asm::{Expression, Label, Modifier, Reference, Section};
 use bezoar_codegen::allocate::Location;
 use bezoar_codegen::emit::{Emission, Emit};
+use bezoar_codegen::frame::Slot;
 use bezoar_codegen::machine::Block;
 use bezoar_codegen::registers::Class;
+use bezoar_codegen::trace::Trace;
 use bezoar_ir::Result;
 use bezoar_x86_asm::Size::{Qword, Xmmword};
 use bezoar_x86_asm::{Condition, Instruction, Memory, Mnemonic, Operand, X86};
@@ -33,7 +35,7 @@ pub fn run<'a>(
     payloads: &'a [Payload],
     needs: &'a Needs,
     layout: Layout,
-) -> Result<()> {
+) -> Result<Option<Trace>> {
     bezoar_codegen::emit::run(&mut Emitter {
         describes_frame: emission.has_frame_information(),
         first_literal: emission.unit.new_labels(needs.literals.len() as u32),
@@ -52,6 +54,11 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
 
     fn prologue(&mut self) {
         self.build_frame();
+    }
+
+    #[inline]
+    fn slot_offset(&self, slot: Slot) -> i32 {
+        self.function.frame.slots[slot].offset as i32 - self.layout.slots_depth
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 use bezoar_asm::{Modifier, Reference};
 use bezoar_codegen::allocate::Location;
+use bezoar_codegen::emit::Emit;
 use bezoar_codegen::frame::Slot;
 use bezoar_x86_asm::{Instruction, Memory, Mnemonic, Operand, Register, Size};
 

@@ -1,0 +1,65 @@
+//! Running a module in the interpreter.
+
+use std::ffi::CString;
+
+use bezoar_interp::{Ending, Options};
+
+use crate::{Error, Module, Result};
+
+/// How a checked run ended.
+///
+/// ```
+/// # use bezoar::{Module, Outcome};
+/// let module = Module::parse("main.ll", "define i32 @main() { ret i32 3 }")?;
+/// // SAFETY: the module calls nothing outside itself.
+/// assert!(matches!(unsafe { module.run("main", &[])? }, Outcome::Exited(3)));
+/// # Ok::<(), bezoar::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// The function gave this value, spelled as in text.
+    Returned(String),
+    /// `main` returned this status, or the program called `exit`.
+    Exited(i32),
+    /// The program's behaviour was undefined here. The notes tell where the poison or the allocation came from.
+    Undefined(Error),
+}
+
+impl Module {
+    /// Interprets a function, and stops at undefined behaviour. This works on x86-64 Linux.
+    ///
+    /// `main` gets `arguments` as a C program does. For any other function they spell its parameters' values.
+    ///
+    /// # Safety
+    /// This is no sandbox. The module's calls into the host's libraries, and its inline assembly, must be safe to run.
+    ///
+    /// ```
+    /// # use bezoar::{Module, Outcome};
+    /// let module = Module::parse("divide.ll", "define i32 @divide(i32 %a, i32 %b) {
+    ///       %quotient = sdiv i32 %a, %b
+    ///       ret i32 %quotient
+    ///     }")?;
+    /// // SAFETY: the module calls nothing outside itself.
+    /// let (good, bad) = unsafe { (module.run("divide", &["9", "3"])?, module.run("divide", &["9", "0"])?) };
+    /// assert!(matches!(good, Outcome::Returned(value) if value.ends_with('3')));
+    /// assert!(matches!(bad, Outcome::Undefined(error) if error.position().unwrap().0 == 2));
+    /// # Ok::<(), bezoar::Error>(())
+    /// ```
+    pub unsafe fn run(&self, function: &str, arguments: &[&str]) -> Result<Outcome> {
+        self.verify()?;
+        let words = [self.source.name.as_str()].into_iter().chain(arguments.iter().copied()).map(CString::new);
+        let options = Options {
+            arguments: words.collect::<Result<_, _>>().map_err(|_| Error::new("an argument holds a zero byte"))?,
+            entry: (function != "main").then(|| function.into()),
+            assembler: Some(&bezoar_jit::Snippets),
+            ..Options::default()
+        };
+        match bezoar_interp::run(&self.ir, &options).ending {
+            Ending::Exited(status) => Ok(Outcome::Exited(status)),
+            Ending::Returned(value) => Ok(Outcome::Returned(value)),
+            Ending::Undefined(_, report) => Ok(Outcome::Undefined(self.source.error(report.to_error(&self.ir, "")))),
+            Ending::CannotRun(report) => Err(self.source.error(report.to_error(&self.ir, "cannot run this: "))),
+        }
+    }
+}

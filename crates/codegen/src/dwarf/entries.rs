@@ -1,0 +1,228 @@
+//! The entries that have no code: the unit's own, and one for each node that something refers to.
+
+use bezoar_ir::{DebugKind, DebugNode, Field, Global, Metadata};
+use gimli::constants::*;
+use gimli::write::{AttributeValue, Expression, Range, RangeList, UnitEntryId};
+use rustc_hash::FxHashMap;
+
+use super::attributes::flag;
+use super::{MAX_SCOPE_DEPTH, Writer, address};
+use crate::trace::{Point, Trace};
+
+pub(super) fn tag(node: DebugNode<'_>) -> Option<DwTag> {
+    use DebugKind::*;
+    Some(match node.kind() {
+        Subprogram => DW_TAG_subprogram,
+        LexicalBlock => DW_TAG_lexical_block,
+        LocalVariable if node.number(Field::Argument) != 0 => DW_TAG_formal_parameter,
+        LocalVariable | GlobalVariable => DW_TAG_variable,
+        Label => DW_TAG_label,
+        Namespace => DW_TAG_namespace,
+        Module => DW_TAG_module,
+        CommonBlock => DW_TAG_common_block,
+        SubroutineType => DW_TAG_subroutine_type,
+        Subrange | SubrangeType => DW_TAG_subrange_type,
+        GenericSubrange => DW_TAG_generic_subrange,
+        Enumerator => DW_TAG_enumerator,
+        TemplateTypeParameter => DW_TAG_template_type_parameter,
+        BasicType
+        | FixedPointType
+        | StringType
+        | DerivedType
+        | CompositeType
+        | TemplateValueParameter
+        | ImportedEntity => Some(DwTag(node.number(Field::Tag) as u16)).filter(|&tag| tag != DW_TAG_null)?,
+        _ => return None,
+    })
+}
+
+/// The older number of a language that is given by its `DW_LNAME`.
+fn language(unit: DebugNode<'_>) -> DwLang {
+    let name = bezoar_ir::dwarf::LANGUAGE_NAMES.name(unit.number(Field::SourceLanguageName));
+    let named = name.and_then(|name| bezoar_ir::dwarf::LANGUAGES.value(format!("DW_LANG_{name}").as_bytes()));
+    DwLang(named.unwrap_or(unit.number(Field::Language)) as u16)
+}
+
+impl<'a> Writer<'a> {
+    pub(super) fn nodes(
+        &self,
+        owner: DebugNode<'a>,
+        list: Field,
+    ) -> impl Iterator<Item = (Metadata, DebugNode<'a>)> + use<'a> {
+        let metadata = &self.context.metadata;
+        owner.list(list).iter().filter_map(move |&id| Some((id?, metadata.as_debug(id?)?)))
+    }
+
+    pub(super) fn describe_unit(&mut self, unit: DebugNode<'_>, traces: &[&Trace]) {
+        let root = self.dwarf.unit.root();
+        self.set_text(root, DW_AT_producer, unit.string(Field::Producer));
+        self.set(root, DW_AT_language, AttributeValue::Language(language(unit)));
+        if let Some(file) = unit.node(Field::File) {
+            self.set_text(root, DW_AT_name, file.string(Field::Filename));
+            self.set_text(root, DW_AT_comp_dir, file.string(Field::Directory));
+        }
+        let range = |trace: &&Trace| match (address(trace, Point::START), trace.offset(trace.end)) {
+            (_, Some(0)) => None,
+            (begin, Some(length)) => Some(Range::StartLength { begin, length: length.into() }),
+            (begin, None) => Some(Range::StartEnd { begin, end: address(trace, trace.end) }),
+        };
+        let ranges = RangeList(traces.iter().filter_map(range).collect());
+        if !ranges.0.is_empty() {
+            let ranges = self.dwarf.unit.ranges.add(ranges);
+            self.set(root, DW_AT_low_pc, AttributeValue::Address(gimli::write::Address::Constant(0)));
+            self.set(root, DW_AT_ranges, AttributeValue::RangeListRef(ranges));
+        }
+    }
+
+    pub(super) fn unit_contents(&mut self, unit: DebugNode<'a>, globals: &FxHashMap<Metadata, Global>) {
+        let (mut order, mut parts) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
+        for (id, node) in self.nodes(unit, Field::Globals) {
+            let Some(variable) = node.reference(Field::Variable) else { continue };
+            order.extend((!parts.contains_key(&variable)).then_some(variable));
+            parts.entry(variable).or_default().push((globals.get(&id).copied(), node.reference(Field::Expression)));
+        }
+        for variable in order {
+            if let Some((entry, location)) = self.entry(variable).zip(self.global_location(&parts[&variable])) {
+                self.set(entry, DW_AT_location, AttributeValue::Exprloc(location));
+            }
+        }
+        for list in [Field::Enums, Field::RetainedTypes, Field::Imports] {
+            let wanted = self.nodes(unit, list).filter(|(_, node)| node.kind() != DebugKind::Subprogram);
+            wanted.for_each(|(id, _)| _ = self.entry(id));
+        }
+    }
+
+    /// The entry that stands for a node, if such a node has one. It is filled in later.
+    pub(super) fn entry(&mut self, id: Metadata) -> Option<UnitEntryId> {
+        self.definitions.get(&id).copied().or_else(|| self.original(id, 0))
+    }
+
+    /// Like [`Self::entry`], but for a function or what it holds, the entry that inlined copies refer to.
+    pub(super) fn original(&mut self, id: Metadata, depth: usize) -> Option<UnitEntryId> {
+        if let Some(&entry) = self.entries.get(&id) {
+            return Some(entry);
+        }
+        let node = self.context.metadata.as_debug(id).filter(|_| depth < MAX_SCOPE_DEPTH)?;
+        if node.kind() == DebugKind::LexicalBlockFile {
+            return self.original(node.reference(Field::Scope)?, depth + 1);
+        }
+        let (tag, parent) = (self.tag(node)?, self.parent(node, depth));
+        let entry = self.add(parent, tag);
+        self.entries.insert(id, entry);
+        self.pending.push((id, entry));
+        if node.kind() == DebugKind::Subprogram && self.is_full {
+            let mut retained: Vec<_> = self.nodes(node, Field::RetainedNodes).collect();
+            retained.sort_by_key(|(_, node)| node.number(Field::Argument).wrapping_sub(1));
+            retained.into_iter().for_each(|(id, _)| _ = self.original(id, depth + 1));
+        }
+        Some(entry)
+    }
+
+    fn tag(&self, node: DebugNode<'_>) -> Option<DwTag> {
+        // Before version 5, a static member is a member.
+        let is_static =
+            node.kind() == DebugKind::DerivedType && node.number(Field::Flags) & flag(b"DIFlagStaticMember") != 0;
+        if is_static && self.dwarf.unit.version() < 5 { Some(DW_TAG_member) } else { tag(node) }
+    }
+
+    pub(super) fn parent(&mut self, node: DebugNode<'_>, depth: usize) -> UnitEntryId {
+        use DebugKind::*;
+        let is_local = matches!(node.kind(), LocalVariable | Label | LexicalBlock);
+        // What is declared in a class is defined outside it.
+        let is_outside = node.kind() != CommonBlock && node.reference(Field::Declaration).is_some();
+        let scope = node.reference(Field::Scope).filter(|_| self.is_full && !is_outside);
+        let defined = scope.filter(|_| !is_local).and_then(|scope| self.defined_around(scope));
+        defined.or_else(|| self.original(scope?, depth + 1)).unwrap_or(self.dwarf.unit.root())
+    }
+
+    /// The entry of the innermost block or function, from `scope` on, that has code here.
+    fn defined_around(&self, scope: Metadata) -> Option<UnitEntryId> {
+        let outer = |&scope: &Metadata| {
+            let node = self.context.metadata.as_debug(scope)?;
+            matches!(node.kind(), DebugKind::LexicalBlock | DebugKind::LexicalBlockFile)
+                .then(|| node.reference(Field::Scope))?
+        };
+        std::iter::successors(Some(scope), outer)
+            .take(MAX_SCOPE_DEPTH)
+            .find_map(|it| self.definitions.get(&it).copied())
+    }
+
+    pub(super) fn fill_pending(&mut self) {
+        while let Some((id, entry)) = self.pending.pop() {
+            let Some(node) = self.context.metadata.as_debug(id) else { continue };
+            self.fill(entry, node, 0);
+            if node.number(Field::SubprogramFlags) & flag(b"DISPFlagDefinition") != 0 {
+                self.set(entry, DW_AT_inline, AttributeValue::Inline(DW_INL_inlined));
+            }
+        }
+    }
+
+    /// Gives an entry all that its node says. `depth` counts the entries that it is nested in without being pending.
+    pub(super) fn fill(&mut self, entry: UnitEntryId, node: DebugNode<'a>, depth: usize) {
+        use DebugKind::*;
+        match node.kind() {
+            LexicalBlock => return,
+            Subprogram | GlobalVariable if self.is_full && node.reference(Field::Declaration).is_some() => {
+                self.set_reference(entry, DW_AT_specification, node.reference(Field::Declaration));
+                self.set_text(entry, DW_AT_linkage_name, node.string(Field::LinkageName));
+                return self.set_position(entry, node);
+            }
+            _ => self.set_common(entry, node),
+        }
+        match node.kind() {
+            _ if !self.is_full => return,
+            Subprogram => self.subprogram(entry, node),
+            LocalVariable | TemplateTypeParameter => self.set_reference(entry, DW_AT_type, node.reference(Field::Type)),
+            GlobalVariable => {
+                self.set_reference(entry, DW_AT_type, node.reference(Field::Type));
+                self.set_if(entry, DW_AT_external, node.number(Field::IsLocal) == 0);
+                self.set_if(entry, DW_AT_declaration, node.number(Field::IsDefinition) == 0);
+            }
+            Namespace => self.set_if(entry, DW_AT_export_symbols, node.number(Field::ExportSymbols) != 0),
+            ImportedEntity => self.set_reference(entry, DW_AT_import, node.reference(Field::Entity)),
+            TemplateValueParameter => self.template_value(entry, node, depth),
+            _ => self.fill_type(entry, node, depth),
+        }
+        self.nodes(node, Field::TemplateParams).for_each(|(_, parameter)| _ = self.child(entry, parameter, depth));
+    }
+
+    /// A new entry for a node that nothing else refers to, or that has another entry in each place where it is listed.
+    pub(super) fn child(&mut self, parent: UnitEntryId, node: DebugNode<'a>, depth: usize) -> Option<UnitEntryId> {
+        /// A node that lists itself must not make endless work.
+        const MAX_DEPTH: usize = 3;
+        let entry = self.add(parent, self.tag(node).filter(|_| depth < MAX_DEPTH)?);
+        self.fill(entry, node, depth + 1);
+        Some(entry)
+    }
+
+    fn subprogram(&mut self, entry: UnitEntryId, node: DebugNode<'a>) {
+        let flags = node.number(Field::SubprogramFlags);
+        let types = node.node(Field::Type).map_or(&[][..], |ty| ty.list(Field::Types));
+        let is_definition = flags & flag(b"DISPFlagDefinition") != 0;
+        self.signature(entry, if is_definition { &types[..types.len().min(1)] } else { types });
+        self.set_if(entry, DW_AT_declaration, !is_definition);
+        self.set_if(entry, DW_AT_external, flags & flag(b"DISPFlagLocalToUnit") == 0);
+        self.set_if(entry, DW_AT_main_subprogram, flags & flag(b"DISPFlagMainSubprogram") != 0);
+        self.set_if(entry, DW_AT_deleted, flags & flag(b"DISPFlagDeleted") != 0);
+        let virtuality = flags & (flag(b"DISPFlagVirtual") | flag(b"DISPFlagPureVirtual"));
+        if virtuality != 0 {
+            let mut slot = Expression::new();
+            slot.op_constu(node.number(Field::VirtualIndex));
+            self.set(entry, DW_AT_virtuality, AttributeValue::Virtuality(DwVirtuality(virtuality as u8)));
+            self.set(entry, DW_AT_vtable_elem_location, AttributeValue::Exprloc(slot));
+            self.set_reference(entry, DW_AT_containing_type, node.reference(Field::ContainingType));
+        }
+    }
+
+    fn template_value(&mut self, entry: UnitEntryId, node: DebugNode<'a>, depth: usize) {
+        self.set_reference(entry, DW_AT_type, node.reference(Field::Type));
+        self.set_constant(
+            entry,
+            DW_AT_const_value,
+            node.reference(Field::Value),
+            self.is_signed(node.node(Field::Type)),
+        );
+        self.set_text(entry, DW_AT_GNU_template_name, node.string(Field::Value));
+        self.nodes(node, Field::Value).for_each(|(_, packed)| _ = self.child(entry, packed, depth));
+    }
+}

@@ -1,0 +1,230 @@
+//! Expressions that tell a debugger where a variable is. What cannot be said exactly is not said.
+
+use bezoar_ir::{Constant, ConstantKind, Global, Metadata, dwarf};
+use gimli::Register;
+use gimli::constants::*;
+use gimli::write::{Expression, Location, LocationList};
+use smallvec::SmallVec;
+
+use super::{Writer, address, symbol_address};
+use crate::registers::Class;
+use crate::trace::{Fragment, Place, Point, Stretch, Trace};
+
+const fn operation(name: &[u8]) -> u64 {
+    dwarf::OPERATIONS.value(name).unwrap()
+}
+
+const ARGUMENT: u64 = operation(b"DW_OP_LLVM_arg");
+const CONVERT: u64 = operation(b"DW_OP_LLVM_convert");
+const DEREFERENCE: u64 = DW_OP_deref.0 as u64;
+
+pub(super) enum Whereabouts {
+    Unknown,
+    Code(Point),
+    Fixed(Expression),
+    Moving(LocationList),
+}
+
+/// The operations of a `!DIExpression`, each with its operands.
+fn steps(mut elements: &[u64]) -> impl Iterator<Item = &[u64]> {
+    std::iter::from_fn(move || elements.split_off(..1 + dwarf::operand_count(*elements.first()?)))
+}
+
+fn piece(expression: &mut Expression, bits: u64) {
+    match bits {
+        0 => {}
+        _ if bits.is_multiple_of(8) => expression.op_piece(bits / 8),
+        _ => expression.op_bit_piece(bits, 0),
+    }
+}
+
+/// Joins the parts of a variable. `append` gives `None` for a part that it cannot describe.
+fn compose<T: Copy>(
+    mut parts: SmallVec<[(Option<Fragment>, T); 4]>,
+    append: impl Fn(Expression, T) -> Option<Expression>,
+) -> Option<Expression> {
+    parts.sort_by_key(|part| part.0.map(|fragment| fragment.offset));
+    let (mut expression, mut done) = (Expression::new(), 0);
+    for (fragment, part) in parts {
+        let Some(fragment) = fragment else { return append(expression, part) };
+        let Some(gap) = u64::from(fragment.offset).checked_sub(done) else { continue };
+        let mut longer = expression.clone();
+        piece(&mut longer, gap);
+        if let Some(longer) = append(longer, part) {
+            (expression, done) = (longer, fragment.end());
+            piece(&mut expression, fragment.size.into());
+        }
+    }
+    (done > 0).then_some(expression)
+}
+
+impl Writer<'_> {
+    /// Takes the stretches of one variable, by their starts.
+    pub(super) fn whereabouts(&self, trace: &Trace, mut stretches: &[Stretch]) -> Whereabouts {
+        let (mut active, mut found) = (Vec::<&Stretch>::new(), Vec::<(Point, Point, Expression)>::new());
+        let mut start = Point::START;
+        loop {
+            while let Some(next) = stretches.first().filter(|next| next.start <= start) {
+                active.push(next);
+                stretches = &stretches[1..];
+            }
+            active.retain(|stretch| stretch.end > start);
+            let Some(end) = active.iter().map(|it| it.end).chain(stretches.first().map(|it| it.start)).min() else {
+                break;
+            };
+            let parts = active.iter().map(|&stretch| (stretch.meaning.fragment, stretch)).collect();
+            match (compose(parts, |expression, stretch| self.stretch(expression, stretch)), found.last_mut()) {
+                (Some(next), Some(last)) if trace.is_empty(last.1, start) && last.2 == next => last.1 = end,
+                (Some(next), _) if !trace.is_empty(start, end) => found.push((start, end, next)),
+                _ => {}
+            }
+            start = end;
+        }
+        if let Some((.., only)) = found.pop_if(|it| it.0 == Point::START && it.1 == trace.end) {
+            return Whereabouts::Fixed(only);
+        } else if found.is_empty() {
+            return Whereabouts::Unknown;
+        }
+        let base = trace.offset(Point::START).map(|_| Location::BaseAddress { address: address(trace, Point::START) });
+        let location = |(start, end, data)| match trace.offset(start).zip(trace.offset(end)) {
+            Some((begin, end)) => Location::OffsetPair { begin: begin.into(), end: end.into(), data },
+            None => Location::StartEnd { begin: address(trace, start), end: address(trace, end), data },
+        };
+        Whereabouts::Moving(LocationList(base.into_iter().chain(found.into_iter().map(location)).collect()))
+    }
+
+    fn stretch(&self, mut expression: Expression, stretch: &Stretch) -> Option<Expression> {
+        let Stretch { meaning, place, .. } = *stretch;
+        let elements = Fragment::split(self.context.metadata.as_expression(meaning.expression)?).0;
+        let mut elements = elements.strip_prefix(&[ARGUMENT, 0]).unwrap_or(elements);
+        if elements.is_empty() && !meaning.is_address {
+            return self.plain_value(expression, place);
+        }
+        // A value that is fetched from memory last of all is simply there.
+        if !meaning.is_address && steps(elements).last() == Some(&[DEREFERENCE]) {
+            elements = &elements[..elements.len() - 1];
+        }
+        self.push_value(&mut expression, place)?;
+        self.extend(&mut expression, meaning.width.into(), false);
+        self.operations(expression, elements)
+    }
+
+    fn plain_value(&self, mut expression: Expression, place: Place) -> Option<Expression> {
+        match place {
+            Place::Register(register) => expression.op_reg(Register((self.numbering)(register))),
+            Place::Spilled(offset) if !self.context.data_layout().big_endian => expression.op_fbreg(offset.into()),
+            Place::Constant(constant) if let Some(bytes) = self.constant_bytes(constant).filter(|it| it.len() > 4) => {
+                expression.op_implicit_value(bytes.into());
+            }
+            _ => {
+                self.push_value(&mut expression, place)?;
+                expression.op(DW_OP_stack_value);
+            }
+        }
+        Some(expression)
+    }
+
+    fn push_value(&self, expression: &mut Expression, place: Place) -> Option<()> {
+        match place {
+            Place::Register(register) if register.class() == Class::Integer => {
+                expression.op_breg(Register((self.numbering)(register)), 0);
+            }
+            Place::Register(_) => return None,
+            Place::Frame(offset) => expression.op_fbreg(offset.into()),
+            Place::Spilled(offset) => {
+                expression.op_fbreg(offset.into());
+                expression.op_deref();
+            }
+            Place::Constant(constant) => match self.context.constant_kind(constant) {
+                ConstantKind::Int(int) => expression.op_constu(int.to_u64()?),
+                ConstantKind::Float(bits) => expression.op_constu(bits.try_into().ok()?),
+                ConstantKind::Zero if self.context.constant_type(constant).is_pointer() => expression.op_constu(0),
+                ConstantKind::Global(global) => self.push_address(expression, global)?,
+                _ => return None,
+            },
+        }
+        Some(())
+    }
+
+    /// Only of what is defined here: debug information must not make the program need anything.
+    fn push_address(&self, expression: &mut Expression, global: Global) -> Option<()> {
+        let data = Some(&self.context.globals[global]).filter(|data| !data.is_declaration())?;
+        (data.linkage != bezoar_ir::Linkage::AvailableExternally).then_some(())?;
+        expression.op_addr(symbol_address(self.linker.symbol(global), 0, data.thread_local.is_some()));
+        if data.thread_local.is_some() {
+            expression.op(DW_OP_form_tls_address);
+        }
+        Some(())
+    }
+
+    /// An integer or a float, as it lies in memory.
+    pub(super) fn constant_bytes(&self, constant: Constant) -> Option<Vec<u8>> {
+        let mut bytes = match self.context.constant_kind(constant) {
+            ConstantKind::Int(int) => int.to_le_bytes(),
+            ConstantKind::Float(bits) => bits.to_le_bytes().into(),
+            _ => return None,
+        };
+        bytes.resize(self.context.alloc_size(self.context.constant_type(constant)) as usize, 0);
+        if self.context.data_layout().big_endian {
+            bytes.reverse();
+        }
+        Some(bytes)
+    }
+
+    /// Replaces what lies above the lowest `width` bits on top of the stack.
+    fn extend(&self, expression: &mut Expression, width: u64, is_signed: bool) {
+        let spare = (8 * u64::from(self.dwarf.unit.address_size())).saturating_sub(width);
+        for shift in [DW_OP_shl, if is_signed { DW_OP_shra } else { DW_OP_shr }].into_iter().filter(|_| spare > 0) {
+            expression.op_constu(spare);
+            expression.op(shift);
+        }
+    }
+
+    /// Appends the operations of a `!DIExpression`.
+    pub(super) fn operations(&self, mut expression: Expression, elements: &[u64]) -> Option<Expression> {
+        let word = 8 * u64::from(self.dwarf.unit.address_size());
+        for step in steps(elements) {
+            if let [CONVERT, width, encoding] = *step {
+                (width <= word).then(|| self.extend(&mut expression, width, encoding == DW_ATE_signed.0.into()))?;
+                continue;
+            }
+            match (DwOp(step[0].try_into().ok()?), &step[1..]) {
+                (DW_OP_constu, &[number]) => expression.op_constu(number),
+                (DW_OP_consts, &[number]) => expression.op_consts(number as i64),
+                (DW_OP_plus_uconst, &[number]) => expression.op_plus_uconst(number),
+                (DW_OP_deref_size, &[size]) => expression.op_deref_size(size.try_into().ok()?),
+                (operation, []) if takes_no_operand(operation) => expression.op(operation),
+                _ => return None,
+            }
+        }
+        Some(expression)
+    }
+
+    /// Takes each `!DIExpression` about a variable, with the global that it is attached to.
+    pub(super) fn global_location(&self, parts: &[(Option<Global>, Option<Metadata>)]) -> Option<Expression> {
+        let parts = parts.iter().map(|&(global, expression)| {
+            let elements = expression.and_then(|expression| self.context.metadata.as_expression(expression));
+            let (elements, fragment) = Fragment::split(elements.unwrap_or_default());
+            (fragment, (global, elements))
+        });
+        let is_constant = |elements: &[u64]| {
+            elements.first().is_some_and(|&it| it == DW_OP_constu.0.into() || it == DW_OP_consts.0.into())
+        };
+        let known = parts.filter(|(_, (global, elements))| global.is_some() || is_constant(elements));
+        compose(known.collect(), |mut expression, (global, elements)| {
+            global.map_or(Some(()), |global| self.push_address(&mut expression, global))?;
+            self.operations(expression, elements)
+        })
+    }
+}
+
+fn takes_no_operand(operation: DwOp) -> bool {
+    let within = |first: DwOp, last: DwOp| (first.0..=last.0).contains(&operation.0);
+    matches!(
+        operation,
+        DW_OP_deref | DW_OP_dup | DW_OP_drop | DW_OP_over | DW_OP_push_object_address | DW_OP_stack_value
+    ) || within(DW_OP_swap, DW_OP_plus)
+        || within(DW_OP_shl, DW_OP_xor)
+        || within(DW_OP_eq, DW_OP_ne)
+        || within(DW_OP_lit0, DW_OP_lit31)
+}

@@ -1,0 +1,229 @@
+//! What a debugger has to know of one function's code: where each part came from, and where its variables are.
+//!
+//! A [`Tracer`] follows emission, and leaves a [`Trace`] that depends on no format of debug information.
+
+mod holdings;
+mod variables;
+
+use bezoar_asm::{Isa, Label, Symbol, Unit};
+use bezoar_ir::{AttachmentKind, Body, Constant, Context, DebugKind, Field, Global, Inst, Metadata};
+pub use variables::{Described, Fragment};
+
+use self::variables::Variables;
+use crate::allocate::{Allocation, Location, Move};
+use crate::machine::{Block, Function};
+use crate::registers::Physical;
+
+/// A place in the code. Later places compare greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Point {
+    mark: u32,
+    /// Whether it is one byte into the instruction at the mark.
+    is_inside: bool,
+}
+
+impl Point {
+    pub const START: Self = Self { mark: 0, is_inside: false };
+}
+
+/// From its point on, the code stems from a `!DILocation`, or from the function as a whole.
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub point: Point,
+    pub location: Option<Metadata>,
+}
+
+/// Where a value is. Offsets count from the caller's stack pointer.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    Register(Physical),
+    Spilled(i32),
+    /// The value is the address of this offset.
+    Frame(i32),
+    Constant(Constant),
+}
+
+/// A `!DILocalVariable` or `!DILabel` in one copy of its function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Subject {
+    pub node: Metadata,
+    pub inlined_at: Option<Metadata>,
+}
+
+/// What a value says about a variable.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Meaning {
+    /// An index into [`Trace::subjects`].
+    pub subject: u32,
+    pub fragment: Option<Fragment>,
+    pub expression: Metadata,
+    /// Whether the expression gives the variable's address.
+    pub is_address: bool,
+    /// The bits of the value. Its register may hold anything above them.
+    pub width: u32,
+}
+
+/// A stretch of code in which a variable, or a part of it, is in one place.
+#[derive(Clone, Copy)]
+pub struct Stretch {
+    pub meaning: Meaning,
+    pub place: Place,
+    pub start: Point,
+    pub end: Point,
+}
+
+pub struct Trace {
+    pub global: Global,
+    pub subprogram: Metadata,
+    /// In order, the first at the start.
+    pub rows: Vec<Row>,
+    pub end: Point,
+    pub subjects: Vec<Subject>,
+    /// By subject, and then by start.
+    pub stretches: Vec<Stretch>,
+    pub labels: Vec<(Subject, Point)>,
+    /// One for each mark; or if there are `offsets`, only for the first.
+    symbols: Vec<Symbol>,
+    offsets: Option<Vec<u32>>,
+}
+
+impl Trace {
+    /// The distance from the start. In a listing only the assembler knows it.
+    pub fn offset(&self, point: Point) -> Option<u32> {
+        let (offsets, mark) = (self.offsets.as_ref()?, point.mark as usize);
+        let has_room = point.is_inside && offsets.get(mark + 1) > offsets.get(mark);
+        Some(offsets[mark] + u32::from(has_room))
+    }
+
+    /// A symbol, and the distance from it.
+    pub fn address(&self, point: Point) -> (Symbol, u32) {
+        match self.offset(point) {
+            Some(offset) => (self.symbols[0], offset),
+            None => (self.symbols[point.mark as usize], point.is_inside.into()),
+        }
+    }
+
+    /// Whether it is certain that no code lies between two points.
+    pub fn is_empty(&self, start: Point, end: Point) -> bool {
+        start >= end || self.offset(start).is_some_and(|offset| Some(offset) >= self.offset(end))
+    }
+}
+
+/// The labels that points refer to.
+struct Marks {
+    labels: Vec<Label>,
+    /// Whether no code has come since the last one.
+    is_fresh: bool,
+}
+
+impl Marks {
+    fn here<I: Isa>(&mut self, unit: &mut Unit<I>) -> Point {
+        if !std::mem::replace(&mut self.is_fresh, true) {
+            self.labels.push(unit.here());
+        }
+        Point { mark: self.labels.len() as u32 - 1, is_inside: false }
+    }
+}
+
+pub(crate) struct Tracer<'a> {
+    global: Global,
+    subprogram: Metadata,
+    body: &'a Body,
+    function: &'a Function,
+    marks: Marks,
+    rows: Vec<Row>,
+    variables: Option<Variables<'a>>,
+}
+
+/// The function's `!DISubprogram`, if its unit asks for debug information.
+pub fn subprogram(context: &Context, function: Global) -> Option<Metadata> {
+    let node = context.globals[function].attachments.iter().find(|it| it.kind == AttachmentKind::DBG)?.node;
+    let unit = context.metadata.as_debug(node)?.node(Field::Unit).filter(|it| it.kind() == DebugKind::CompileUnit)?;
+    (unit.number(Field::EmissionKind) != 0).then_some(node)
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(
+        context: &'a Context,
+        (global, body): (Global, &'a Body),
+        (function, allocation): (&'a Function, &'a Allocation),
+        start: Label,
+    ) -> Option<Self> {
+        Some(Self {
+            global,
+            subprogram: subprogram(context, global)?,
+            body,
+            function,
+            marks: Marks { labels: vec![start], is_fresh: false },
+            rows: vec![Row { point: Point::START, location: None }],
+            variables: body.has_records().then(|| Variables::new(context, body, function, allocation)),
+        })
+    }
+
+    pub fn enter<I: Isa>(&mut self, block: Block, unit: &mut Unit<I>) {
+        self.marks.is_fresh = false;
+        // What lies before the block in memory says nothing about it.
+        if block != bezoar_ir::Id::new(0) {
+            let instructions = &self.function.instructions[self.function.blocks[block].instructions.range()];
+            let first = instructions.iter().find_map(|instruction| self.body.location(instruction.origin?));
+            self.locate(first, unit);
+        }
+        if let Some(variables) = &mut self.variables {
+            variables.enter(block);
+        }
+    }
+
+    fn locate<I: Isa>(&mut self, location: Option<Metadata>, unit: &mut Unit<I>) {
+        if self.rows.last().is_none_or(|last| last.location != location) {
+            let point = self.marks.here(unit);
+            self.rows.pop_if(|last| last.point == point);
+            self.rows.push(Row { point, location });
+        }
+    }
+
+    /// Called before the copies that precede each instruction.
+    pub fn approach<I: Isa>(&mut self, origin: Option<Inst>, unit: &mut Unit<I>) {
+        if let Some(location) = origin.and_then(|inst| self.body.location(inst)) {
+            self.locate(Some(location), unit);
+        }
+        if let Some(variables) = &mut self.variables {
+            variables.approach(origin, &mut || self.marks.here(unit));
+        }
+    }
+
+    pub fn before_copy<I: Isa>(&mut self, copy: &Move, unit: &mut Unit<I>) {
+        if let Some(variables) = &mut self.variables {
+            variables.copy(copy, &mut || self.marks.here(unit));
+        }
+        self.marks.is_fresh = false;
+    }
+
+    pub fn before_instruction<I: Isa>(&mut self, index: usize, unit: &mut Unit<I>) {
+        if let Some(variables) = &mut self.variables {
+            variables.instruction(index, &mut || self.marks.here(unit));
+        }
+        self.marks.is_fresh = false;
+    }
+
+    /// `offset` says where a slot is. Nothing may be added to the function's code afterwards.
+    pub fn finish<I: Isa>(mut self, unit: &mut Unit<I>, offset: &dyn Fn(crate::frame::Slot) -> i32) -> Trace {
+        self.marks.is_fresh = false;
+        let end = self.marks.here(unit);
+        let (subjects, stretches, labels) = self.variables.map(|it| it.finish(end, offset)).unwrap_or_default();
+        let marks = self.marks.labels;
+        let offsets = unit.settle(marks[0], marks.iter().copied());
+        let named = if offsets.is_some() { &marks[..1] } else { &marks };
+        let symbols = named.iter().map(|&mark| unit.export(mark)).collect();
+        let (global, subprogram, rows) = (self.global, self.subprogram, self.rows);
+        Trace { global, subprogram, rows, end, subjects, stretches, labels, symbols, offsets }
+    }
+}
+
+impl Place {
+    fn of(location: Location, offset: &dyn Fn(crate::frame::Slot) -> i32) -> Self {
+        match location {
+            Location::Register(register) => Self::Register(register),
+            Location::Slot(slot) => Self::Spilled(offset(slot)),
+        }
+    }
+}
