@@ -39,6 +39,8 @@ pub(crate) enum LabelState {
 #[derive(Clone, Copy)]
 pub(crate) enum Fact {
     Binding(Binding),
+    /// The symbol is not defined here, and need not be anywhere.
+    WeakReference,
     Visibility(Visibility),
     Kind(SymbolKind),
     Defined(Position),

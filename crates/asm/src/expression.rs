@@ -44,6 +44,12 @@ pub enum Modifier {
     TlsLd,
     /// Its offset in its module's thread-local block.
     DtpOff,
+    /// Its distance in 31 bits, as ARM's unwind tables have it.
+    Offset31,
+    /// What an ARM platform wants for the description of a type in an exception table.
+    TypeInformation,
+    /// Nothing, but that it be linked in.
+    Dependence,
 }
 
 impl Modifier {
@@ -59,6 +65,16 @@ impl Modifier {
         (Self::TlsLd, "TLSLD"),
         (Self::DtpOff, "DTPOFF"),
     ];
+
+    /// How it is written between parentheses, in ARM's style.
+    pub(crate) fn arm_spelling(self) -> Option<&'static str> {
+        match self {
+            Self::None | Self::Plt => None,
+            Self::DtpOff => Some("TLSLDO"),
+            Self::TypeInformation => Some("TARGET2"),
+            _ => self.spelling(),
+        }
+    }
 
     pub(crate) fn spelling(self) -> Option<&'static str> {
         Self::SPELLINGS.iter().find(|entry| entry.0 == self).map(|entry| entry.1)

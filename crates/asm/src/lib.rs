@@ -1,8 +1,9 @@
 //! Internal to bezoar: the machine-code layer, which knows no IR and no one instruction set.
 //!
-//! A client interns names in [`Symbols`], fills any number of [`Unit`]s side by side, and [`join`]s them into an ELF
-//! object or a listing for GNU as. The calls are the same for both; the [`Mode`] decides.
+//! A client interns names in [`Symbols`], fills any number of [`Unit`]s side by side, and [`join`]s them into an
+//! object or a listing. The calls are the same for both; the [`Mode`] decides.
 
+mod apple;
 mod cfi;
 mod contents;
 mod error;
@@ -22,7 +23,7 @@ pub use contents::Code;
 pub use error::Error;
 pub use expression::{Expression, Label, Modifier, Reference, Target};
 pub use listing::Listing;
-pub use machine::{BranchForm, Field, FrameRules, Isa, Machine, Usage};
+pub use machine::{BranchForm, Field, Format, FrameRules, Isa, Machine, Usage};
 pub use section::{MAX_FILLED_SIZE, MAX_RESERVED_SIZE, Section, SectionFlags, SectionKind};
 pub use symbol::{Binding, Symbol, SymbolKind, Symbols, Visibility};
 pub use text::{Cursor, Dialect, Parser, Syntax};
@@ -38,6 +39,6 @@ pub fn join<I: Isa>(symbols: &Symbols, mode: Mode, source: &[u8], units: Vec<Uni
             let contents = finished.map(|unit| Ok(unit?.0)).collect::<Result<_, Error>>()?;
             object::write(I::MACHINE, symbols, source, contents)
         }
-        Mode::Listing => listing::join(symbols, source, finished.collect::<Result<_, _>>()?),
+        Mode::Listing => listing::join(symbols, I::MACHINE, source, finished.collect::<Result<_, _>>()?),
     }
 }

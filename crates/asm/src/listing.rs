@@ -6,8 +6,8 @@ use crate::contents::{Contents, Fact};
 use crate::error::quoted;
 use crate::section::SectionTable;
 use crate::{
-    Binding, Cfi, Error, Expression, Field, Label, Section, SectionFlags, SectionKind, Symbol, SymbolKind, Symbols,
-    Target, Visibility,
+    Binding, Cfi, Error, Expression, Field, Format, Label, Machine, Section, SectionFlags, SectionKind, Symbol,
+    SymbolKind, Symbols, Target, Visibility,
 };
 
 /// The text of one unit; the place where an instruction set prints.
@@ -16,6 +16,7 @@ pub struct Listing<'a> {
     /// Where the section changes, and to which of the unit's. How to spell it is known only beside the other units.
     switches: Vec<(usize, usize)>,
     symbols: &'a Symbols,
+    machine: &'static Machine,
     unit: u32,
     is_for_gnu: bool,
     pub(crate) error: Option<Error>,
@@ -43,13 +44,13 @@ fn is_plain(name: &[u8]) -> bool {
 }
 
 impl<'a> Listing<'a> {
-    pub(crate) fn new(symbols: &'a Symbols, unit: u32) -> Self {
-        Self { text: Vec::new(), switches: Vec::new(), symbols, unit, is_for_gnu: true, error: None }
+    pub(crate) fn new(symbols: &'a Symbols, machine: &'static Machine, unit: u32) -> Self {
+        Self { text: Vec::new(), switches: Vec::new(), symbols, machine, unit, is_for_gnu: true, error: None }
     }
 
     /// `value` as our own assembler reads it, which unlike GNU as takes any name in a string.
-    pub(crate) fn spelling(symbols: &'a Symbols, unit: u32, value: Expression) -> Vec<u8> {
-        let mut listing = Self { is_for_gnu: false, ..Self::new(symbols, unit) };
+    pub(crate) fn spelling(symbols: &'a Symbols, machine: &'static Machine, unit: u32, value: Expression) -> Vec<u8> {
+        let mut listing = Self { is_for_gnu: false, ..Self::new(symbols, machine, unit) };
         listing.expression(value);
         listing.text
     }
@@ -67,9 +68,10 @@ impl<'a> Listing<'a> {
         match value.reference {
             Some(reference) => {
                 self.target(reference.target);
-                if let Some(modifier) = reference.modifier.spelling() {
-                    self.push("@");
-                    self.push(modifier);
+                match (self.machine.is_thumb, reference.modifier.spelling(), reference.modifier.arm_spelling()) {
+                    (false, Some(modifier), _) => self.push(&format!("@{modifier}")),
+                    (true, _, Some(modifier)) => self.push(&format!("({modifier})")),
+                    _ => {}
                 }
                 if value.addend != 0 {
                     self.push(if value.addend > 0 { "+" } else { "" });
@@ -85,10 +87,20 @@ impl<'a> Listing<'a> {
     }
 
     fn target(&mut self, target: Target) {
+        let start = self.text.len();
         match target {
             Target::Label(label) => write_label_name(&mut self.text, self.unit, label),
             Target::Symbol(symbol) => self.symbol(symbol),
         }
+        if self.machine.format == Format::MachO && self.is_for_gnu {
+            let name = start + usize::from(self.text[start] == b'"');
+            self.text.drain(name..name + usize::from(self.text[name..].starts_with(b".L")));
+        }
+    }
+
+    /// What comes before the name of a symbol's or a section's type.
+    fn type_mark(&self) -> &'static str {
+        if self.machine.is_thumb { "%" } else { "@" }
     }
 
     fn symbol(&mut self, symbol: Symbol) {
@@ -207,6 +219,14 @@ impl<'a> Listing<'a> {
         });
     }
 
+    pub(crate) fn halved(&mut self, field: Field, value: Expression) {
+        self.directive_with(if field.size == 1 { ".byte" } else { ".short" }, |listing| {
+            listing.push("(");
+            listing.expression(value);
+            listing.push(")/2");
+        });
+    }
+
     pub(crate) fn comment(&mut self, marker: &str, text: &[u8]) {
         self.line(|listing| {
             listing.push(marker);
@@ -218,6 +238,20 @@ impl<'a> Listing<'a> {
     pub(crate) fn fact(&mut self, symbol: Symbol, fact: Fact) {
         let target = Target::Symbol(symbol);
         match fact {
+            Fact::Binding(Binding::Weak) | Fact::Visibility(_) | Fact::Kind(_) | Fact::Size(_)
+                if self.machine.format == Format::MachO =>
+            {
+                crate::apple::directives(fact).iter().for_each(|name| self.value_directive(name, symbol.into()));
+            }
+            Fact::WeakReference if self.machine.format == Format::MachO => {
+                self.value_directive(".weak_reference", symbol.into())
+            }
+            Fact::Common { size, alignment } if self.machine.format == Format::MachO => {
+                self.target_directive(".comm", target, |listing| {
+                    listing.push(&format!("{size}, {}", alignment.ilog2()))
+                });
+            }
+            Fact::WeakReference => self.value_directive(".weak", symbol.into()),
             Fact::Binding(Binding::Local) => self.value_directive(".local", symbol.into()),
             Fact::Binding(Binding::Global) => self.value_directive(".globl", symbol.into()),
             Fact::Binding(Binding::Weak) => self.value_directive(".weak", symbol.into()),
@@ -226,12 +260,13 @@ impl<'a> Listing<'a> {
             Fact::Visibility(Visibility::Hidden) => self.value_directive(".hidden", symbol.into()),
             Fact::Visibility(Visibility::Protected) => self.value_directive(".protected", symbol.into()),
             Fact::Kind(kind) => self.target_directive(".type", target, |listing| {
+                listing.push(listing.type_mark());
                 listing.push(match kind {
-                    SymbolKind::Unknown => "@notype",
-                    SymbolKind::Function => "@function",
-                    SymbolKind::Object => "@object",
-                    SymbolKind::ThreadLocal => "@tls_object",
-                    SymbolKind::IndirectFunction => "@gnu_indirect_function",
+                    SymbolKind::Unknown => "notype",
+                    SymbolKind::Function => "function",
+                    SymbolKind::Object => "object",
+                    SymbolKind::ThreadLocal => "tls_object",
+                    SymbolKind::IndirectFunction => "gnu_indirect_function",
                 });
             }),
             Fact::Defined(_) => self.place(target),
@@ -279,7 +314,9 @@ impl<'a> Listing<'a> {
     }
 
     fn section(&mut self, section: &Section, unique: Option<u32>) {
-        if unique.is_none() && [Section::TEXT, Section::DATA, Section::BSS].contains(section) {
+        if self.machine.format == Format::MachO {
+            return self.directive_with(".section", |listing| listing.text.extend(crate::apple::spelling(section)));
+        } else if unique.is_none() && [Section::TEXT, Section::DATA, Section::BSS].contains(section) {
             return self.line(|listing| listing.text.extend_from_slice(&section.name));
         }
         self.directive_with(".section", |listing| {
@@ -292,7 +329,8 @@ impl<'a> Listing<'a> {
             let letters = SectionFlags::LETTERS.iter().filter(|entry| section.flags.contains(entry.0));
             listing.text.extend(letters.map(|entry| entry.1));
             listing.text.extend(section.linked_to.map(|_| b'o').into_iter().chain(section.group.map(|_| b'G')));
-            listing.push("\",@");
+            listing.push("\",");
+            listing.push(listing.type_mark());
             match SectionKind::SPELLINGS.iter().find(|entry| entry.0 == section.kind) {
                 Some(entry) => listing.push(entry.1),
                 None => listing.number(section.kind.0.into()),
@@ -323,6 +361,7 @@ impl<'a> Listing<'a> {
 /// Strings the units' texts together, with a directive wherever the section changes.
 pub(crate) fn join(
     symbols: &Symbols,
+    machine: &'static Machine,
     source: &[u8],
     units: Vec<(Contents, Option<Listing>)>,
 ) -> Result<Vec<u8>, Error> {
@@ -339,7 +378,9 @@ pub(crate) fn join(
             }
         }
     }
-    runs.push((sections.intern(&Section::STACK_NOTE), &[]));
+    if machine.format != Format::MachO {
+        runs.push((sections.intern(&Section::STACK_NOTE), &[]));
+    }
 
     // An assembler takes sections that differ only in their flags for one, unless they are numbered.
     let mut identities = FxHashSet::default();
@@ -348,9 +389,15 @@ pub(crate) fn join(
     };
     let numbers: Vec<_> = sections.list.iter().zip(1 << 30..).map(number).collect();
 
-    let mut file = Listing::new(symbols, 0);
+    let mut file = Listing::new(symbols, machine, 0);
     file.text.reserve(runs.iter().map(|run| run.1.len() + 64).sum());
     file.directive_with(".file", |listing| listing.string(source));
+    if machine.is_thumb {
+        file.push("\t.syntax unified\n\t.thumb\n");
+    }
+    if !machine.frames.is_for_exceptions && machine.format != Format::MachO {
+        file.push("\t.cfi_sections .debug_frame\n");
+    }
     let mut current = None;
     for (index, text) in runs {
         if current.replace(index) != Some(index) {

@@ -16,22 +16,64 @@ pub trait Isa {
     fn print(instruction: &Self::Instruction, listing: &mut Listing) -> Result<(), Error>;
 }
 
-/// The facts about a little-endian target that layout and object files depend on.
+/// The facts about a target that layout, listings and object files depend on.
 pub struct Machine {
-    /// ELF's `e_machine`.
-    pub elf_machine: u16,
+    pub format: Format,
     pub pointer_size: u8,
+    pub is_big_endian: bool,
+    /// Whether the address of a function is odd, and listings are in ARM's style.
+    pub is_thumb: bool,
     /// What starts a comment in a listing.
     pub comment: &'static str,
+    /// Whether a statement may start with anything, and not only with a mnemonic.
+    pub has_algebraic_syntax: bool,
     pub frames: FrameRules,
     /// Fills the slice with instructions that do nothing.
     pub fill_with_nops: fn(&mut [u8]),
-    /// The ELF relocation type for a field, if there is one.
+    /// The relocation type for a field, if there is one.
     pub relocation: fn(Field, Modifier) -> Option<u32>,
+    /// Puts a value into the instruction of a [`Usage::Bits`] field, if it fits.
+    pub insert: fn(u8, i64, &mut [u8]) -> Option<()>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    /// With `e_machine` and `e_flags`. A relocation without an addend of its own finds it in the field.
+    Elf {
+        machine: u16,
+        flags: u32,
+        has_addends: bool,
+    },
+    MachO,
+}
+
+impl Machine {
+    pub(crate) fn has_addends(&self) -> bool {
+        matches!(self.format, Format::Elf { has_addends: true, .. })
+    }
+
+    /// Gives a field, which starts `bytes`, its value.
+    pub(crate) fn fill(&self, field: Field, value: i64, bytes: &mut [u8]) -> Result<(), Error> {
+        let bytes = &mut bytes[..field.size.into()];
+        let what = if field.is_branch() { "the branch distance" } else { "the value" };
+        if let Usage::Bits(kind) | Usage::BranchBits(kind) = field.usage {
+            return (self.insert)(kind, value, bytes)
+                .ok_or_else(|| Error::new(format!("{what} {value} is out of the instruction's range")));
+        } else if !field.range().contains(&value) {
+            return Err(Error::new(format!("{what} {value} does not fit in {} bits", 8 * field.size)));
+        }
+        bytes.copy_from_slice(&value.to_le_bytes()[..bytes.len()]);
+        if self.is_big_endian {
+            bytes.reverse();
+        }
+        Ok(())
+    }
 }
 
 /// What all call frames of a target have in common.
 pub struct FrameRules {
+    /// Whether exceptions need them, and not only debuggers.
+    pub is_for_exceptions: bool,
     pub code_alignment: u8,
     pub data_alignment: i8,
     /// The DWARF number of the return address.
@@ -62,6 +104,10 @@ pub enum Usage {
     Relaxable,
     /// The same, in an instruction with a register-extension prefix.
     RelaxableExtended,
+    /// Some bits of the instruction that the field covers, known by the target's own number.
+    Bits(u8),
+    /// The same, in a call or jump.
+    BranchBits(u8),
 }
 
 impl Field {
@@ -69,7 +115,11 @@ impl Field {
         Self { size, relative, usage: Usage::Data }
     }
 
-    /// The values that the field can hold.
+    pub(crate) fn is_branch(self) -> bool {
+        matches!(self.usage, Usage::Branch | Usage::BranchBits(_))
+    }
+
+    /// The values that a field of whole bytes can hold.
     pub(crate) fn range(self) -> RangeInclusive<i64> {
         let lowest = i64::MIN >> (64 - 8 * u32::from(self.size));
         let either_sign = self.usage == Usage::Data && !self.relative && self.size < 8;
@@ -77,20 +127,24 @@ impl Field {
     }
 }
 
-/// One size of a branch: an opcode, then the distance from the branch's end to its target.
+/// One size of a branch, which ends in the field that holds the distance to its target.
 #[derive(Debug)]
 pub struct BranchForm {
-    pub opcode: [u8; 2],
-    pub opcode_size: u8,
-    pub distance_size: u8,
+    /// The whole instruction, with zeros for the distance.
+    pub bytes: &'static [u8],
+    pub field: Field,
+    /// What is added to the distance from the branch's end to give the field's value.
+    pub bias: i8,
+    /// The bits in that value, its sign included.
+    pub bits: u8,
 }
 
 impl BranchForm {
     pub(crate) fn size(&self) -> u64 {
-        u64::from(self.opcode_size + self.distance_size)
+        self.bytes.len() as u64
     }
 
-    pub(crate) fn field(&self) -> Field {
-        Field { size: self.distance_size, relative: true, usage: Usage::Branch }
+    pub(crate) fn reaches(&self, distance: i64) -> bool {
+        matches!((distance + i64::from(self.bias)) >> (self.bits - 1), -1 | 0)
     }
 }

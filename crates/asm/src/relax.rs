@@ -168,7 +168,7 @@ fn grow(pieces: &mut [Code], spans: &[Span]) -> bool {
         let distance = span.distance(pieces);
         match &mut pieces[span.piece as usize].gaps[span.gap as usize].kind {
             GapKind::Branch { forms, long: long @ false, .. } => {
-                *long = !forms[0].field().range().contains(&distance);
+                *long = !forms[0].reaches(distance);
                 grew |= *long;
             }
             GapKind::Distance { size, .. } => {

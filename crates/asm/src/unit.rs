@@ -7,8 +7,8 @@ use crate::error::quoted;
 use crate::relax::relax;
 use crate::text::Scope;
 use crate::{
-    Binding, Cfi, Code, Error, Expression, Field, Isa, Label, Listing, MAX_FILLED_SIZE, Section, Symbol, SymbolKind,
-    Symbols, Target, Visibility, leb128,
+    Binding, Cfi, Code, Error, Expression, Field, Format, Isa, Label, Listing, MAX_FILLED_SIZE, Section, Symbol,
+    SymbolKind, Symbols, Target, Visibility, leb128,
 };
 
 /// What units are joined into.
@@ -31,6 +31,7 @@ pub struct Unit<'a, I> {
     /// What assembly text has left for later texts. Most units have none.
     pub(crate) scope: Option<Box<Scope>>,
     in_procedure: bool,
+    progress: usize,
     error: Option<Error>,
     isa: PhantomData<fn(I)>,
 }
@@ -40,11 +41,12 @@ impl<'a, I: Isa> Unit<'a, I> {
     pub fn new(symbols: &'a Symbols, mode: Mode, number: u32) -> Self {
         let mut unit = Self {
             contents: Contents { number, ..Contents::default() },
-            listing: (mode == Mode::Listing).then(|| Listing::new(symbols, number)),
+            listing: (mode == Mode::Listing).then(|| Listing::new(symbols, I::MACHINE, number)),
             symbols,
             current: 0,
             scope: None,
             in_procedure: false,
+            progress: 0,
             error: None,
             isa: PhantomData,
         };
@@ -59,6 +61,11 @@ impl<'a, I: Isa> Unit<'a, I> {
     /// Whether comments are wanted.
     pub fn is_listing(&self) -> bool {
         self.listing.is_some()
+    }
+
+    /// A number that has grown whenever bytes may have been added.
+    pub fn progress(&self) -> usize {
+        self.progress
     }
 
     /// Takes the first mistake made since the last check.
@@ -76,7 +83,10 @@ impl<'a, I: Isa> Unit<'a, I> {
 
     /// Sends what follows to `section`.
     pub fn section(&mut self, section: &Section) {
-        let index = self.contents.sections.intern(section);
+        let index = match I::MACHINE.format {
+            Format::Elf { .. } => self.contents.sections.intern(section),
+            Format::MachO => self.contents.sections.intern(&crate::apple::section(section)),
+        };
         if index == self.contents.pieces.len() {
             self.contents.pieces.push(Code::default());
         }
@@ -101,6 +111,7 @@ impl<'a, I: Isa> Unit<'a, I> {
             return self.fail(format!("the alignment {alignment} is not a power of two up to 2^32"));
         }
         let log2 = alignment.ilog2() as u8;
+        self.progress += 1;
         match &mut self.listing {
             _ if alignment == 1 || max_skip == Some(0) => {}
             Some(listing) => listing.align(log2, fill, max_skip),
@@ -163,6 +174,11 @@ impl<'a, I: Isa> Unit<'a, I> {
         }
     }
 
+    /// States that `symbol` need not be defined anywhere.
+    pub fn refer_weakly(&mut self, symbol: Symbol) {
+        self.state(symbol, Fact::WeakReference);
+    }
+
     /// Puts `symbol` here.
     pub fn define(&mut self, symbol: Symbol) {
         self.state(symbol, Fact::Defined(self.position()));
@@ -202,6 +218,7 @@ impl<'a, I: Isa> Unit<'a, I> {
 
     #[inline]
     pub fn instruction(&mut self, instruction: &I::Instruction) {
+        self.progress += 1;
         let result = match &mut self.listing {
             Some(listing) => listing.line(|listing| I::print(instruction, listing)),
             None => I::encode(instruction, self.code()),
@@ -212,6 +229,7 @@ impl<'a, I: Isa> Unit<'a, I> {
     }
 
     pub fn bytes(&mut self, bytes: &[u8]) {
+        self.progress += 1;
         if (self.code().bytes.len() + bytes.len()) as u64 > MAX_FILLED_SIZE {
             return self.fail_as_too_large();
         }
@@ -225,6 +243,7 @@ impl<'a, I: Isa> Unit<'a, I> {
     pub fn zeros(&mut self, count: u64) {
         /// Up to this many zeros are cheaper as bytes than as a gap.
         const FEW: usize = 32;
+        self.progress += 1;
         if count > self.contents.sections.list[self.current].size_limit() {
             return self.fail_as_too_large();
         }
@@ -238,13 +257,18 @@ impl<'a, I: Isa> Unit<'a, I> {
 
     /// Appends the low `size` bytes of `value`. The size is 1, 2, 4 or 8, here and below.
     pub fn integer(&mut self, size: u8, value: u64) {
+        self.progress += 1;
         match &mut self.listing {
             Some(listing) => {
                 let value = value & (u64::MAX >> (64 - 8 * size));
                 listing.data(Field::data(size, false), (value as i64).into());
             }
             None => self.code().append(|bytes| {
-                *bytes = value.to_le_bytes();
+                *bytes = if I::MACHINE.is_big_endian {
+                    (value << (64 - 8 * size)).to_be_bytes()
+                } else {
+                    value.to_le_bytes()
+                };
                 size.into()
             }),
         }
@@ -260,7 +284,31 @@ impl<'a, I: Isa> Unit<'a, I> {
         self.field(Field::data(size, true), value.into());
     }
 
+    /// Makes the linker keep `symbol` for as long as it keeps this section. Only for an object file.
+    pub fn depend_on(&mut self, symbol: Symbol) {
+        self.code().fix_up(0, Field::data(0, false), crate::Reference::new(symbol, crate::Modifier::Dependence).into());
+    }
+
+    /// Appends half the distance between two places of this section, as a table of branches has it.
+    pub fn halved_distance(&mut self, field: Field, value: Expression) {
+        match &mut self.listing {
+            Some(listing) => listing.halved(field, value),
+            None => self.field(field, value),
+        }
+    }
+
+    /// Adds a line to a listing, for the assembler to do what we do ourselves in an object file.
+    pub fn directive(&mut self, text: &str, operand: Option<Expression>) {
+        if let Some(listing) = &mut self.listing {
+            listing.line(|listing| {
+                listing.push(text);
+                operand.inspect(|&operand| listing.expression(operand));
+            });
+        }
+    }
+
     fn field(&mut self, field: Field, value: Expression) {
+        self.progress += 1;
         if let Some(listing) = &mut self.listing {
             return listing.data(field, value);
         }
@@ -293,7 +341,7 @@ impl<'a, I: Isa> Unit<'a, I> {
 
     /// How the text given to [`Unit::assemble`] names `value`.
     pub fn spelling(&self, value: Expression) -> Vec<u8> {
-        Listing::spelling(self.symbols, self.contents.number, value)
+        Listing::spelling(self.symbols, I::MACHINE, self.contents.number, value)
     }
 
     /// Adds a line of comment to a listing. Any text is safe.

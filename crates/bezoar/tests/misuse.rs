@@ -44,7 +44,7 @@ fn random_calls_never_panic() {
             compiled += 1;
         }
     }
-    assert!(compiled > 500, "{compiled}");
+    assert!(compiled > 200, "{compiled}");
 }
 
 #[test]

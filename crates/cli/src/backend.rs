@@ -58,6 +58,7 @@ pub fn compile(module: &mut Module, job: &Job<'_>) -> Outcome<Vec<u8>> {
         },
         cpu: job.machine.mcpu.clone().unwrap_or_default(),
         features: job.machine.mattr.join(","),
+        ..Options::default()
     };
     bezoar_targets::compile(module, &options).map_err(|error| Failure::in_module(module, vec![error]))
 }

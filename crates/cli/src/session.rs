@@ -21,7 +21,8 @@ enum Input {
 }
 
 /// Members of archives are taken as they come to be needed, in any order. An archive that comes first is taken whole.
-fn link(inputs: impl Iterator<Item = Outcome<Input>>) -> Outcome<Module> {
+/// A member is also needed if it defines one of `wanted`.
+fn link(inputs: impl Iterator<Item = Outcome<Input>>, wanted: &[String]) -> Outcome<Module> {
     let (mut linker, mut spare) = (Linker::default(), Vec::new());
     for (index, input) in inputs.enumerate() {
         match input? {
@@ -30,7 +31,12 @@ fn link(inputs: impl Iterator<Item = Outcome<Input>>) -> Outcome<Module> {
             Input::Archive(members) => spare.extend(members),
         }
     }
-    while let Some(index) = spare.iter().position(|member| linker.needs(member)) {
+    let defines = |member: &Module, name: &String| {
+        member.context.globals.find(name.as_bytes()).is_some_and(|it| !member.context.globals[it].is_declaration())
+    };
+    while let Some(index) =
+        spare.iter().position(|member| linker.needs(member) || wanted.iter().any(|name| defines(member, name)))
+    {
         linker.add(spare.remove(index))?;
     }
     let module = linker.finish()?;
@@ -46,11 +52,21 @@ impl Session {
     pub fn read(&mut self, path: &Path, options: &ReadOptions) -> Outcome<Module> {
         match self.open(path, options)? {
             Input::Module(module) => Ok(*module),
-            Input::Archive(members) => link([Ok(Input::Archive(members))].into_iter()),
+            Input::Archive(members) => link([Ok(Input::Archive(members))].into_iter(), &[]),
         }
     }
 
     fn open(&mut self, path: &Path, options: &ReadOptions) -> Outcome<Input> {
+        match self.open_any(path, options)? {
+            Input::Archive(members) if members.is_empty() => {
+                let error = Error::unplaced(format!("`{}` holds no bitcode", path.display()));
+                Err(error.with_help("machine code goes to the linker, after `--`").into())
+            }
+            input => Ok(input),
+        }
+    }
+
+    fn open_any(&mut self, path: &Path, options: &ReadOptions) -> Outcome<Input> {
         let source = self.sources.open(path).map_err(|cause| Failure::of_file("read", path, &cause))?;
         let read = |bytes: &[u8], identifier: String, offset: usize| {
             let read = if source.is_text() { bezoar_text::read } else { bezoar_bitcode::read };
@@ -63,10 +79,6 @@ impl Session {
             return Ok(Input::Module(read(source.bytes(), source.name.clone(), 0)?.into()));
         }
         let members = bezoar_bitcode::archive_members(source.bytes())?;
-        if members.is_empty() {
-            let error = Error::unplaced(format!("`{}` holds no bitcode", source.name));
-            return Err(error.with_help("an archive of machine code goes to the linker, after `--`").into());
-        }
         members
             .iter()
             .map(|member| read(member.bitcode, format!("{}({})", source.name, member.name), member.offset))
@@ -78,8 +90,18 @@ impl Session {
     pub fn load_linked(&mut self, paths: &[PathBuf], options: &ReadOptions) -> Outcome<&'static mut Module> {
         match paths {
             [path] => self.load(path, options),
-            _ => link(paths.iter().map(|path| self.open(path, options))).map(|module| Box::leak(module.into())),
+            _ => link(paths.iter().map(|path| self.open(path, options)), &[]).map(|module| Box::leak(module.into())),
         }
+    }
+
+    /// [`Session::load_linked`], for all that it takes to define `wanted`. Files of machine code are passed over.
+    pub fn load_for(
+        &mut self,
+        wanted: &[String],
+        paths: &[PathBuf],
+        options: &ReadOptions,
+    ) -> Outcome<&'static mut Module> {
+        link(paths.iter().map(|path| self.open_any(path, options)), wanted).map(|module| Box::leak(module.into()))
     }
 
     /// [`Session::read`], for a module that lasts the run: freeing it piece by piece would only cost time.

@@ -5,8 +5,15 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 /// The names under which the binary is one of its commands.
-pub const LINKS: &[(&str, &str)] =
-    &[("opt", "opt"), ("llc", "llc"), ("lli", "run"), ("llvm-as", "as"), ("llvm-dis", "dis"), ("llvm-link", "link")];
+pub const LINKS: &[(&str, &str)] = &[
+    ("opt", "opt"),
+    ("llc", "llc"),
+    ("lli", "run"),
+    ("llvm-as", "as"),
+    ("llvm-dis", "dis"),
+    ("llvm-link", "link"),
+    ("bpf-linker", "bpf-linker"),
+];
 
 /// The option that `-sccp` and its like stand for.
 pub const PASS_OPTION: &str = "pass";

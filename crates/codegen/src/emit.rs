@@ -23,6 +23,11 @@ pub trait Emit<'a, 'u: 'a>: DerefMut<Target = Emission<'a, 'u, Self::Isa>> {
     /// The alignment of functions and of loops, where speed matters.
     const CODE_ALIGN: u64;
 
+    /// Whether the function gets call frame information.
+    fn has_frame_information(&self) -> bool {
+        self.may_be_unwound() || self.is_described()
+    }
+
     fn prologue(&mut self);
 
     /// A slot's distance from the caller's stack pointer.
@@ -111,15 +116,17 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
         self.next.is_none()
     }
 
-    /// Whether the function wants call frame information.
-    pub fn has_frame_information(&self) -> bool {
-        let context = self.linker.context;
-        let function = context.function(self.global);
-        let attributes = context.function_attributes(function.attributes);
+    pub fn may_be_unwound(&self) -> bool {
+        let function = self.linker.context.function(self.global);
+        let attributes = self.linker.context.function_attributes(function.attributes);
         !attributes.has(AttributeKind::NoUnwind)
             || attributes.has(AttributeKind::UwTable)
             || function.personality.is_some()
-            || !context.globals[self.global].attachments.is_empty()
+    }
+
+    /// Whether a debugger is told of the function.
+    pub fn is_described(&self) -> bool {
+        self.linker.wants_debug_information() && crate::trace::subprogram(self.linker.context, self.global).is_some()
     }
 
     /// Notes a call whose exceptions leave the function.
@@ -228,7 +235,7 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<Trace>
     let code = (emitter.function, emitter.allocation);
     let mut tracer = linker
         .wants_debug_information()
-        .then(|| Tracer::new(linker.context, (global, emitter.body), code, start))
+        .then(|| Tracer::new(linker.context, (global, emitter.body), code, (start, emitter.unit.progress())))
         .flatten();
     let has_frame_information = emitter.has_frame_information();
     let exception_table = if has_frame_information { emitter.start_procedure()? } else { None };

@@ -16,11 +16,13 @@ mod placement;
 pub mod prepare;
 pub mod registers;
 pub mod select;
+mod source;
 pub mod trace;
 
 use bezoar_asm::{Isa, Unit};
 use bezoar_ir::{Body, Global, Result};
 pub use module::{Linker, Offset, compile};
+pub use source::with_source;
 
 use self::registers::Physical;
 use self::trace::Trace;
@@ -35,6 +37,7 @@ pub struct Options {
     pub cpu: String,
     /// As `-mattr` takes them.
     pub features: String,
+    pub omits_debug_information: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,7 +62,7 @@ pub trait Target: Sync {
     type Isa: Isa;
 
     /// What a module that states no data layout is compiled with.
-    const DATA_LAYOUT: &'static str;
+    fn data_layout(&self) -> &str;
 
     /// Appends a function's code and tables to `unit`, which is in the function's section. The body is used up.
     fn function(

@@ -7,7 +7,7 @@ use bezoar_ir::{
 
 use crate::legality::Legality;
 use crate::prelude::*;
-use crate::{Legalised, PAIR_ATTRIBUTE};
+use crate::{GROUP_ATTRIBUTE, Legalised, PAIR_ATTRIBUTE};
 
 pub(crate) struct Signature {
     pub lowered: Legalised,
@@ -26,7 +26,8 @@ struct Pieces {
 
 impl Pieces {
     fn add(&mut self, legality: &Legality<'_>, ty: Type, attributes: AttributeSet) {
-        let (context, first) = (legality.context, self.types.len());
+        let (context, first, original) = (legality.context, self.types.len(), ty);
+        let ty = legality.passed_as(ty);
         let kept = match legality.shape(ty) {
             Shape::Legal => {
                 self.types.push(ty);
@@ -41,6 +42,11 @@ impl Pieces {
             let mut pair = Attributes::default();
             pair.set_string(PAIR_ATTRIBUTE.as_bytes(), b"");
             self.attributes[first] = context.attribute_set(&pair);
+        } else if original.is_composite() && self.types.len() > first {
+            let mut group = context.attributes(self.attributes[first]).clone();
+            group.set_string(GROUP_ATTRIBUTE.as_bytes(), (self.types.len() - first).to_string().as_bytes());
+            group.set(AttributeKind::ElementType, AttributeValue::Type(original));
+            self.attributes[first] = context.attribute_set(&group);
         }
     }
 }
@@ -110,7 +116,11 @@ impl Signature {
 impl<'e> Expander<'e> {
     /// Appends the pieces of `term`, extended as `attributes` ask.
     fn pass(&'e self, term: Term<'e>, attributes: &Attributes, pieces: &mut Terms<'e>) {
+        let term = term.bitcast(self.legality.passed_as(term.ty));
         match (term.shape(), extension(attributes)) {
+            (Shape::Fields, _) => {
+                self.parts(term).into_iter().for_each(|part| self.pass(part, &Attributes::default(), pieces))
+            }
             (Shape::Padded(_), Some(kind)) => self.flatten(self.extended(term, kind == AttributeKind::SignExt), pieces),
             _ => self.flatten(term, pieces),
         }
@@ -119,6 +129,7 @@ impl<'e> Expander<'e> {
     /// A value whose pieces came from another function, which need not have filled the lanes of a mask.
     pub(crate) fn received(&'e self, ty: Type, pieces: &mut dyn Iterator<Item = Term<'e>>) -> Term<'e> {
         match self.legality.shape(ty) {
+            _ if self.legality.passed_as(ty) != ty => self.received(self.legality.passed_as(ty), pieces).bitcast(ty),
             Shape::Legal => pieces.next().expect("the signature has the type's pieces"),
             Shape::Mask(carrier) => self.received(carrier, pieces).fit(1),
             _ => self.whole(
@@ -131,7 +142,7 @@ impl<'e> Expander<'e> {
     pub(crate) fn ret(&'e self, value: Term<'e>, signature: &Signature, pointer: Option<Term<'e>>) -> Term<'e> {
         let mut pieces = Terms::new();
         match pointer {
-            Some(pointer) => drop(pointer.store(value, Access::plain(Align::ONE))),
+            Some(pointer) => drop(pointer.store(value, Access::plain(self.context().abi_align(value.ty)))),
             None => self.pass(value, self.context().result_attributes(signature.attributes), &mut pieces),
         }
         let ty = self.context().signature(signature.lowered.ty).result;

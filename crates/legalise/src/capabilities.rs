@@ -35,6 +35,11 @@ pub trait Capabilities {
     /// Whether a result made of these legal `pieces` comes back in registers, and not through memory.
     fn returns_in_registers(&self, context: &Context, convention: Convention, pieces: &[Type]) -> bool;
 
+    /// The type, of the same size, as which a vector is passed and returned.
+    fn passed_as(&self, _: &Context, vector: Type) -> Type {
+        vector
+    }
+
     /// The target's own expansion of an operation that it does not support, which goes before the shared ones.
     fn expand<'e>(&self, _: &'e Expander<'e>, _: &Operation<'_>) -> Option<Term<'e>> {
         None

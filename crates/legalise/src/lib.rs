@@ -5,6 +5,7 @@
 
 mod atomic;
 mod bitcast;
+mod blocks;
 mod calls;
 mod capabilities;
 mod control;
@@ -35,6 +36,10 @@ use self::legality::Legality;
 
 /// The string attribute on the first of two word-sized arguments that were one value.
 pub const PAIR_ATTRIBUTE: &str = "abi-pair";
+
+/// The string attribute on the first of the arguments that were one aggregate or vector, with their number. Beside it,
+/// `elementtype` gives the type that they had.
+pub const GROUP_ATTRIBUTE: &str = "abi-group";
 
 /// A function's signature once its parameters and result have legal types.
 #[derive(Clone, Copy, Debug)]

@@ -83,6 +83,9 @@ impl<'e> Expander<'e> {
             {
                 self.redo(operation, ty, &[operand(0), operand(1), operand(2).fit(word), operand(3)])
             }
+            Action::Intrinsic(intrinsic @ (Memcpy | MemcpyInline | Memmove | Memset | MemsetInline)) => {
+                self.block(intrinsic, operation)
+            }
             Action::Intrinsic(ExperimentalMemsetPattern) => self.fill_with_pattern(self.operands(operation)),
             Action::Intrinsic(LoadRelative) => {
                 operand(0).advance(operand(0).advance(operand(1)).load(Type::I32, Access::plain(Align::at_least(4))))

@@ -1,6 +1,6 @@
 //! An instruction, or one that an expansion would like to add, with intrinsics on a level with opcodes.
 
-use bezoar_ir::{Body, Context, Flags, Inst, Intrinsic, Op, Type, Value};
+use bezoar_ir::{Align, Body, Context, Flags, Inst, Intrinsic, Op, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -33,12 +33,14 @@ pub struct Operation<'a> {
     pub operands: &'a [Value],
     /// Whether this is an `atomicrmw` whose result is known to have no use.
     pub unused: bool,
+    /// For an intrinsic, the least alignment that is stated for its pointers.
+    pub align: Align,
 }
 
 impl<'a> Operation<'a> {
     pub(crate) fn new(context: &Context, body: &Body, action: Action, ty: Type, operands: &'a [Value]) -> Self {
         let input = operands.first().map_or(Type::VOID, |&first| body.type_of(context, first));
-        Self { action, flags: Flags::empty(), ty, input, operands, unused: false }
+        Self { action, flags: Flags::empty(), ty, input, operands, unused: false, align: Align::ONE }
     }
 
     /// What `inst` does. The caller lends the operands, so that it can keep the body to itself.
@@ -48,12 +50,29 @@ impl<'a> Operation<'a> {
             (Op::Call(..), Some(intrinsic)) if intrinsic != Intrinsic::Other => (intrinsic.into(), &operands[1..]),
             (op, _) => (op.into(), operands),
         };
-        Self { flags: data.flags, ..Self::new(context, body, action, data.ty, operands) }
+        let stated = |index| {
+            context.parameter_attributes(context.call_site_data(data.op.call_site()?).attributes, index).align()
+        };
+        let pointers = (0..operands.len().min(2)).filter(|&index| body.type_of(context, operands[index]).is_pointer());
+        let align = matches!(action, Action::Intrinsic(_)).then(|| pointers.map(stated).min()).flatten().flatten();
+        Self {
+            flags: data.flags,
+            align: align.unwrap_or(Align::ONE),
+            ..Self::new(context, body, action, data.ty, operands)
+        }
     }
 
     /// The same action, with the flags that do not depend on the operands.
     pub(crate) fn with_operands<'o>(&self, ty: Type, input: Type, operands: &'o [Value]) -> Operation<'o> {
-        Operation { action: self.action, flags: self.flags & Flags::FAST, ty, input, operands, unused: self.unused }
+        Operation {
+            action: self.action,
+            flags: self.flags & Flags::FAST,
+            ty,
+            input,
+            operands,
+            unused: self.unused,
+            align: self.align,
+        }
     }
 
     /// The first `N` operands.

@@ -56,6 +56,10 @@ impl Legality<'_> {
         }
     }
 
+    pub fn passed_as(&self, ty: Type) -> Type {
+        if self.context.as_vector(ty).is_some() { self.target.passed_as(self.context, ty) } else { ty }
+    }
+
     pub fn word(&self) -> Type {
         Type::int(self.registers.word)
     }

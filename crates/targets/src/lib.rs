@@ -13,16 +13,24 @@ pub fn compile(module: &mut Module, options: &Options) -> Result<Vec<u8>> {
     let triple = &module.context.triple;
     if X86::serves(triple) {
         bezoar_codegen::compile(module, &X86, options)
+    } else if bezoar_bpf::serves(triple) {
+        bezoar_bpf::compile(module, options)
     } else {
         Err(Error::unplaced(format!("there is no code generator for `{triple}`"))
-            .with_help("bezoar compiles for x86-64 Linux; `-mtriple` overrides the module's target"))
+            .with_help("bezoar compiles for x86-64 Linux and BPF; `-mtriple` overrides the module's target"))
     }
 }
 
 /// What the optimiser has to know of the module's target.
 pub fn facts(module: &Module) -> bezoar_opt::Target {
-    let is_hosted = !module.context.triple.starts_with("bpf");
-    bezoar_opt::Target { has_library: is_hosted, has_lookup_tables: is_hosted }
+    match bezoar_bpf::serves(&module.context.triple) {
+        true => bezoar_opt::Target {
+            has_library: false,
+            has_lookup_tables: false,
+            lower_intrinsics: bezoar_bpf::lower_intrinsics,
+        },
+        false => bezoar_opt::Target::default(),
+    }
 }
 
 /// Runs a standard pipeline on a verified module.

@@ -33,6 +33,8 @@ pub struct ReadOptions {
     pub triple: Option<String>,
     /// The triple for a module that states none.
     pub default_triple: Option<String>,
+    /// Whether a module without a data layout stays so, and does not get that of its triple.
+    pub infers_no_layout: bool,
 }
 
 /// Upgrades a module that has been read in full, and makes its equal metadata one.

@@ -13,6 +13,7 @@ pub fn settle_target(context: &mut Context, options: &ReadOptions) {
         context.triple.clone_from(triple);
     }
     if context.data_layout().text().is_empty()
+        && !options.infers_no_layout
         && let Some(text) = layout_of_triple(&context.triple)
     {
         context.set_data_layout(DataLayout::parse(&text).expect("the layouts of triples are well formed"));

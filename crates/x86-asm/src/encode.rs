@@ -17,16 +17,22 @@ const REX_B: u8 = 1;
 
 /// The short and the long form of each conditional jump, and then of `jmp`.
 static JUMPS: [[BranchForm; 2]; 17] = {
-    const fn forms(short: u8, long: [u8; 2], opcode_size: u8) -> [BranchForm; 2] {
-        [
-            BranchForm { opcode: [short, 0], opcode_size: 1, distance_size: 1 },
-            BranchForm { opcode: long, opcode_size, distance_size: 4 },
-        ]
+    static BYTES: [[u8; 8]; 16] = {
+        let (mut bytes, mut condition) = ([[0; 8]; 16], 0);
+        while condition < 16 {
+            bytes[condition as usize] = [0x70 + condition, 0, 0x0f, 0x80 + condition, 0, 0, 0, 0];
+            condition += 1;
+        }
+        bytes
+    };
+    const fn form(bytes: &'static [u8], size: u8) -> BranchForm {
+        BranchForm { bytes, field: Field { size, relative: true, usage: Usage::Branch }, bias: 0, bits: 8 * size }
     }
-    let mut jumps = [const { forms(0xeb, [0xe9, 0], 1) }; 17];
+    let mut jumps = [const { [form(&[0xeb, 0], 1), form(&[0xe9, 0, 0, 0, 0], 4)] }; 17];
     let mut condition = 0;
     while condition < 16 {
-        jumps[condition as usize] = forms(0x70 + condition, [0x0f, 0x80 + condition], 2);
+        let (short, long) = BYTES[condition].split_at(2);
+        jumps[condition] = [form(short, 1), form(long, 4)];
         condition += 1;
     }
     jumps
@@ -90,8 +96,8 @@ fn jump(instruction: &Instruction, reference: Reference, code: &mut Code) {
     }
     let [_, long] = forms;
     code.append::<6>(|bytes| {
-        bytes[..2].copy_from_slice(&long.opcode);
-        usize::from(long.opcode_size) + 4
+        bytes[..long.bytes.len()].copy_from_slice(long.bytes);
+        long.bytes.len()
     });
     fix_up_distance(reference, 4, code);
 }

@@ -1,7 +1,7 @@
 //! x86-64 as the target-independent layer sees it: relocations, padding and call frames.
 
 use bezoar_asm::{
-    Cfi, Code, Error, Field, FrameRules, Isa, Listing, Machine, Modifier, Reference, Symbol, Unit, Usage,
+    Cfi, Code, Error, Field, Format, FrameRules, Isa, Listing, Machine, Modifier, Reference, Symbol, Unit, Usage,
 };
 
 use crate::{Instruction, Memory, Mnemonic, Operand, Register, Size, att, encode};
@@ -13,10 +13,15 @@ impl Isa for X86 {
     type Instruction = Instruction;
 
     const MACHINE: &'static Machine = &Machine {
-        elf_machine: 62,
+        format: Format::Elf { machine: 62, flags: 0, has_addends: true },
+        is_big_endian: false,
+        is_thumb: false,
+        has_algebraic_syntax: false,
+        insert: |_, _, _| None,
         pointer_size: 8,
         comment: "#",
         frames: FrameRules {
+            is_for_exceptions: true,
             code_alignment: 1,
             data_alignment: -8,
             return_address: 16,

@@ -31,7 +31,7 @@ pub fn compile(
 
     inline_asm::simplify(context, body, &Constraints)?;
     let signature = bezoar_legalise::legalise(context, global, body, &features, optimise)?;
-    prepare::run(context, body, attributes, optimise);
+    prepare::run(context, body, attributes, prepare::Abilities::ALL, optimise);
     let Selected { mut function, payloads, needs } =
         select::run(linker, body, signature, declaration.convention, features, optimise)?;
 

@@ -42,7 +42,9 @@ impl X86 {
 impl Target for X86 {
     type Isa = bezoar_x86_asm::X86;
 
-    const DATA_LAYOUT: &'static str = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
+    fn data_layout(&self) -> &str {
+        "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
+    }
 
     fn function(
         &self,

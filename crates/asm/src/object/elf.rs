@@ -3,7 +3,7 @@
 //! Sections are numbered: the null one, the groups, the image's own, their relocations, and the tables.
 
 use object::elf;
-use object::endian::LittleEndian;
+use object::endian::{Endian, Endianness};
 use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, Rel, SectionHeader, Sym};
 use rustc_hash::FxHashMap;
 
@@ -16,12 +16,19 @@ use crate::{Binding, Error, Section, SectionFlags, Symbol, SymbolKind, Visibilit
 /// Aligning contents in the file any further would only waste room.
 const MAX_FILE_ALIGNMENT: u64 = 64;
 
-pub(super) fn write(mut image: Image, source: &[u8]) -> Result<Vec<u8>, Error> {
-    let machine = elf::Machine(image.machine.elf_machine);
-    let encoder = Encoder::new(LittleEndian, image.machine.pointer_size == 8, machine);
+pub(super) fn write(mut image: Image, source: &[u8], machine: u16, flags: u32) -> Result<Vec<u8>, Error> {
+    let machine = elf::Machine(machine);
+    if machine != elf::EM_BPF {
+        image.section(&Section::STACK_NOTE);
+    }
+    let endian = if image.machine.is_big_endian { Endianness::Big } else { Endianness::Little };
+    let encoder = Encoder::new(endian, image.machine.pointer_size == 8, machine);
     let groups = groups(&image);
     for body in &mut image.bodies {
         body.relocations.sort_by_key(|relocation| relocation.offset);
+        for relocation in body.relocations.iter().filter(|it| !image.machine.has_addends() && it.field.size > 0) {
+            image.machine.fill(relocation.field, relocation.addend, &mut body.bytes[relocation.offset as usize..])?;
+        }
     }
     let numbers = Numbers::new(&image, groups.len());
     let mut symbols = SymbolTable::new(&image, encoder, &numbers);
@@ -29,7 +36,7 @@ pub(super) fn write(mut image: Image, source: &[u8]) -> Result<Vec<u8>, Error> {
 
     let contents = image.bodies.iter().map(|body| body.bytes.len() + 24 * body.relocations.len() + 256);
     let capacity = contents.sum::<usize>() + symbols.entries.len() + symbols.strings.len() + 1024;
-    let mut file = File { encoder, bytes: Vec::with_capacity(capacity), headers: Vec::new() };
+    let mut file = File { encoder, endian, bytes: Vec::with_capacity(capacity), headers: Vec::new() };
     file.bytes.resize(encoder.file_header_size() as usize, 0);
     file.add_groups(&groups, &numbers, &mut symbols)?;
     file.add_sections(&image, &numbers, &mut symbols)?;
@@ -38,7 +45,16 @@ pub(super) fn write(mut image: Image, source: &[u8]) -> Result<Vec<u8>, Error> {
     let uses_gnu = symbols.has_indirect_function
         || image.sections.list.iter().any(|section| section.flags.contains(SectionFlags::RETAIN));
     let os_abi = if uses_gnu { elf::ELFOSABI_GNU } else { elf::ELFOSABI_NONE };
-    file.finish(&FileHeader { os_abi, e_type: elf::ET_REL, e_machine: machine, ..FileHeader::default() }, &numbers)
+    file.finish(
+        &FileHeader {
+            os_abi,
+            e_type: elf::ET_REL,
+            e_machine: machine,
+            e_flags: elf::FileFlags(flags),
+            ..FileHeader::default()
+        },
+        &numbers,
+    )
 }
 
 /// A comdat group and the indices of its sections in the image.
@@ -83,7 +99,7 @@ impl Numbers {
 /// The symbol table, and the string table that also holds the names of sections.
 struct SymbolTable<'a> {
     image: &'a Image<'a>,
-    encoder: Encoder<LittleEndian>,
+    encoder: Encoder<Endianness>,
     first_section: u32,
     entries: Vec<u8>,
     strings: Vec<u8>,
@@ -98,7 +114,7 @@ struct SymbolTable<'a> {
 }
 
 impl<'a> SymbolTable<'a> {
-    fn new(image: &'a Image, encoder: Encoder<LittleEndian>, numbers: &Numbers) -> Self {
+    fn new(image: &'a Image, encoder: Encoder<Endianness>, numbers: &Numbers) -> Self {
         let mut entries = Vec::with_capacity(24 * (image.symbols.order.len() + 8));
         encoder.null_symbol(&mut entries);
         Self {
@@ -202,7 +218,9 @@ impl<'a> SymbolTable<'a> {
                 if self.is_thread_local(section) {
                     kind = SymbolKind::ThreadLocal;
                 }
-                (Some(self.first_section + section), elf::SHN_UNDEF, offset as u64)
+                let is_odd =
+                    self.image.machine.is_thumb && matches!(kind, SymbolKind::Function | SymbolKind::IndirectFunction);
+                (Some(self.first_section + section), elf::SHN_UNDEF, offset as u64 | u64::from(is_odd))
             }
             Definition::Known(value) => (None, elf::SHN_ABS, value.offset as u64),
             Definition::Common { alignment } => {
@@ -249,7 +267,8 @@ fn local(kind: elf::SymbolType, section: Option<u32>) -> Sym {
 }
 
 struct File {
-    encoder: Encoder<LittleEndian>,
+    endian: Endianness,
+    encoder: Encoder<Endianness>,
     bytes: Vec<u8>,
     /// All but the null section.
     headers: Vec<SectionHeader>,
@@ -271,7 +290,8 @@ impl File {
     }
 
     fn add_words(&mut self, header: SectionHeader, words: impl Iterator<Item = u32>) {
-        self.add(header, |out| out.extend(words.flat_map(u32::to_le_bytes)));
+        let endian = self.endian;
+        self.add(header, |out| out.extend(words.flat_map(|word| endian.write_u32(word))));
     }
 
     fn add_groups(&mut self, groups: &[Group], numbers: &Numbers, symbols: &mut SymbolTable) -> Result<(), Error> {
@@ -288,11 +308,12 @@ impl File {
     }
 
     fn add_sections(&mut self, image: &Image, numbers: &Numbers, symbols: &mut SymbolTable) -> Result<(), Error> {
-        const PREFIX: &[u8] = b".rela";
+        let has_addends = image.machine.has_addends();
+        let prefix: &[u8] = if has_addends { b".rela" } else { b".rel" };
         let sections = || image.sections.list.iter().zip(&image.bodies);
         for (section, body) in sections() {
             // The name of the relocations ends in that of the section.
-            symbols.strings.extend_from_slice(if body.relocations.is_empty() { b"" } else { PREFIX });
+            symbols.strings.extend_from_slice(if body.relocations.is_empty() { b"" } else { prefix });
             let sh_name = symbols.string(&section.name)?;
             let (sh_size, sh_addralign) = (body.size, 1 << body.alignment_log2);
             let header = SectionHeader { sh_name, sh_size, sh_addralign, ..section_header(image, section, numbers)? };
@@ -303,12 +324,12 @@ impl File {
             if body.relocations.is_empty() {
                 continue;
             }
-            let sh_name = self.headers[number as usize - 1].sh_name - PREFIX.len() as u32;
+            let sh_name = self.headers[number as usize - 1].sh_name - prefix.len() as u32;
             let mut header = SectionHeader {
                 sh_name,
                 sh_link: numbers.symbols,
                 sh_info: number,
-                ..encoder.relocation_section_header(true)
+                ..encoder.relocation_section_header(has_addends)
             };
             if section.group.is_some() {
                 header.sh_flags |= elf::SHF_GROUP;
@@ -318,7 +339,7 @@ impl File {
                     let (r_sym, r_type) = (symbols.of(relocation.anchor), elf::RelocationType(relocation.kind));
                     encoder.relocation(
                         out,
-                        true,
+                        has_addends,
                         &Rel { r_offset: relocation.offset, r_sym, r_type, r_addend: relocation.addend },
                     );
                 }

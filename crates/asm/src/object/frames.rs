@@ -1,4 +1,4 @@
-//! Writes `.eh_frame`: a description (FDE) for each procedure, sharing a header (CIE) with all that are alike.
+//! Writes `.eh_frame` or `.debug_frame`: a description (FDE) for each procedure, sharing a header (CIE) with all that are alike.
 
 use rustc_hash::FxHashMap;
 
@@ -48,7 +48,13 @@ pub(super) struct Writer {
 impl Writer {
     pub fn write(&mut self, image: &mut Image, unit: &Contents) -> Result<(), Error> {
         for procedure in unit.frames.split_inclusive(|step| step.1 == Cfi::EndProcedure) {
-            let section = *self.section.get_or_insert_with(|| image.section(&Section::FRAMES));
+            let wanted = || {
+                if image.machine.frames.is_for_exceptions { Section::FRAMES } else { Section::named(b".debug_frame") }
+            };
+            let section = match self.section {
+                Some(section) => section,
+                None => *self.section.insert(image.section(&wanted())),
+            };
             let (header, lsda) = header_of(procedure);
             let mut records = Records { image, unit, section };
             let written = match self.headers.get(&header) {
@@ -92,10 +98,14 @@ impl Records<'_, '_> {
         let rules = &self.image.machine.frames;
         let out = self.out();
         let start = out.len();
-        // The length, the mark of a CIE, and the version.
-        out.extend([0, 0, 0, 0, 0, 0, 0, 0, 1, b'z']);
-        out.extend(header.personality.map(|_| b'P').into_iter().chain(header.lsda.map(|_| b'L')));
-        out.extend_from_slice(if header.is_signal_frame { b"RS\0" } else { b"R\0" });
+        // The length, the mark of a CIE, the version, and what augments it.
+        if rules.is_for_exceptions {
+            out.extend([0, 0, 0, 0, 0, 0, 0, 0, 1, b'z']);
+            out.extend(header.personality.map(|_| b'P').into_iter().chain(header.lsda.map(|_| b'L')));
+            out.extend_from_slice(if header.is_signal_frame { b"RS\0" } else { b"R\0" });
+        } else {
+            out.extend([0, 0, 0, 0, 0xff, 0xff, 0xff, 0xff, 1, 0]);
+        }
         write_unsigned(out, rules.code_alignment.into());
         write_signed(out, rules.data_alignment.into());
         out.push(header.return_column.unwrap_or(rules.return_address));
@@ -133,7 +143,15 @@ impl Records<'_, '_> {
         let start = self.out().len();
         let words = [0, (start + 4 - header_start) as u32, 0, (unit.offset(last) - reached) as u32];
         self.out().extend_from_slice(words.map(u32::to_le_bytes).as_flattened());
-        let site = Site { section: self.section, offset: start as u64 + 8, field: Field::data(4, true) };
+        let site =
+            Site { section: self.section, offset: start as u64 + 8, field: Field::data(4, rules.is_for_exceptions) };
+        if !rules.is_for_exceptions {
+            self.image.relocate_to_section(
+                Site { offset: start as u64 + 4, ..site },
+                self.section,
+                header_start as i64,
+            )?;
+        }
         self.image.relocate_to_section(site, unit.pieces[first.piece as usize].section, reached as i64)?;
         self.augmentation(|records| lsda.map_or(Ok(()), |(encoding, target)| records.pointer(encoding, target)))?;
 
@@ -149,6 +167,9 @@ impl Records<'_, '_> {
 
     /// Writes data after a byte that gives its length.
     fn augmentation(&mut self, write: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
+        if !self.image.machine.frames.is_for_exceptions {
+            return Ok(());
+        }
         self.out().push(0);
         let start = self.out().len();
         write(self)?;

@@ -2,13 +2,14 @@
 
 mod elf;
 mod frames;
+mod macho;
 mod place;
 mod relocate;
 mod symbols;
 
 use crate::contents::Contents;
 use crate::section::SectionTable;
-use crate::{Error, Label, Machine, Section, Symbol, Symbols};
+use crate::{Error, Field, Format, Label, Machine, Section, Symbol, Symbols};
 use symbols::SymbolStates;
 
 /// The object file, as far as that is independent of its format.
@@ -38,6 +39,7 @@ struct Body {
 
 struct Relocation {
     offset: u64,
+    field: Field,
     anchor: Anchor,
     kind: u32,
     addend: i64,
@@ -88,8 +90,10 @@ pub(crate) fn write(
             .map_err(|error| error.in_unit(unit.number))?;
     }
     drop(units);
-    image.section(&Section::STACK_NOTE);
-    elf::write(image, source)
+    match machine.format {
+        Format::Elf { machine, flags, .. } => elf::write(image, source, machine, flags),
+        Format::MachO => macho::write(image),
+    }
 }
 
 impl Image<'_> {

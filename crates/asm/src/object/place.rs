@@ -36,7 +36,7 @@ impl Image<'_> {
                     let span = spans.next_if(|span| (span.piece as usize, span.gap) == (index, gap))?;
                     Some(span.distance(&unit.pieces))
                 };
-                let far_branches = self.copy(piece, distance);
+                let far_branches = self.copy(piece, distance)?;
                 unit.pieces[index].fixups.extend(far_branches);
             }
         }
@@ -68,7 +68,7 @@ impl Image<'_> {
     }
 
     /// Returns fixups for the branches whose `distance`, asked by gap, is unknown.
-    fn copy(&mut self, piece: &Code, mut distance: impl FnMut(u32) -> Option<i64>) -> Vec<Fixup> {
+    fn copy(&mut self, piece: &Code, mut distance: impl FnMut(u32) -> Option<i64>) -> Result<Vec<Fixup>, Error> {
         let is_code = self.sections.list[piece.section as usize].flags.contains(SectionFlags::EXECUTE);
         let Body { bytes: out, .. } = &mut self.bodies[piece.section as usize];
         let pad = |out: &mut Vec<u8>, end: usize| {
@@ -88,16 +88,18 @@ impl Image<'_> {
             match gap.kind {
                 GapKind::Branch { forms, target, long } => {
                     let form = &forms[usize::from(long)];
-                    let distance = distance(index).unwrap_or_else(|| {
-                        let value = Expression::from(target).plus(-i64::from(form.distance_size));
-                        let bytes = gap.bytes + u32::from(form.opcode_size);
-                        far_branches.push(Fixup { bytes, gaps: index, field: form.field(), value });
-                        0
-                    });
-                    let encoding =
-                        u64::from(u16::from_le_bytes(form.opcode)) | (distance as u64) << (8 * form.opcode_size);
-                    out.extend_from_slice(&encoding.to_le_bytes());
-                    out.truncate(end);
+                    out.extend_from_slice(form.bytes);
+                    let (field, bias) = (form.field, i64::from(form.bias));
+                    match distance(index) {
+                        Some(distance) => {
+                            self.machine.fill(field, distance + bias, &mut out[end - usize::from(field.size)..])?
+                        }
+                        None => {
+                            let value = Expression::from(target).plus(bias - i64::from(field.size));
+                            let bytes = gap.bytes + form.size() as u32 - u32::from(field.size);
+                            far_branches.push(Fixup { bytes, gaps: index, field, value });
+                        }
+                    }
                 }
                 GapKind::Align { fill: None, .. } => pad(out, end),
                 GapKind::Align { fill: Some(fill), .. } => out.resize(end, fill),
@@ -109,6 +111,6 @@ impl Image<'_> {
             }
         }
         out.extend_from_slice(&piece.bytes[copied..]);
-        far_branches
+        Ok(far_branches)
     }
 }

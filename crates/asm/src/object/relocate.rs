@@ -36,7 +36,8 @@ impl Image<'_> {
             let base = self.symbols.locate(self.names, unit, base)?;
             addend = addend.wrapping_sub(base.offset);
             let is_here = base.origin == Origin::Section(site.section) && !site.field.relative;
-            let is_fixed = modifier == Modifier::None && !(is_here && self.is_weak(target));
+            let is_fixed =
+                modifier == Modifier::None && !(is_here && (self.is_weak(target) || self.is_thumb_function(target)));
             if base.origin == value.origin && is_fixed && !site.field.relative {
                 return self.patch(site, value.offset.wrapping_add(addend));
             } else if is_here {
@@ -49,7 +50,11 @@ impl Image<'_> {
             }
         }
 
-        let is_direct = matches!(modifier, Modifier::None | Modifier::Plt) && self.is_plain_local(target);
+        let is_direct = matches!(modifier, Modifier::None | Modifier::Plt | Modifier::Offset31)
+            && self.is_plain_local(target)
+            && (site.field.is_branch() || !self.is_thumb_function(target));
+        // A Thumb instruction has to hold the addend, and may have no room for a section's offset.
+        let has_room = !self.machine.is_thumb || site.field.usage == Usage::Data;
         let sum = value.offset.wrapping_add(addend);
         match (value.origin, target) {
             (Origin::External(symbol), _) => self.relocate_to_symbol(site, Anchor::Symbol(symbol), modifier, sum),
@@ -58,7 +63,7 @@ impl Image<'_> {
                 self.patch(site, sum.wrapping_sub(site.offset as i64))
             }
             // The linker finds an entry of a merged section by its offset, which an addend would falsify.
-            (Origin::Section(section), _) if is_direct && (addend == 0 || !self.is_merged(section)) => {
+            (Origin::Section(section), _) if is_direct && has_room && (addend == 0 || !self.is_merged(section)) => {
                 self.relocate_to_section(site, section, sum)
             }
             (_, Some(Target::Symbol(symbol))) => {
@@ -89,13 +94,13 @@ impl Image<'_> {
     }
 
     fn patch(&mut self, Site { section, offset, field }: Site, value: i64) -> Result<(), Error> {
-        if !field.range().contains(&value) {
-            let what = if field.usage == Usage::Branch { "the branch distance" } else { "the value" };
-            return Err(Error::new(format!("{what} {value} does not fit in {} bits", 8 * field.size)));
-        }
-        let size = usize::from(field.size);
-        self.bodies[section as usize].bytes[offset as usize..][..size].copy_from_slice(&value.to_le_bytes()[..size]);
-        Ok(())
+        self.machine.fill(field, value, &mut self.bodies[section as usize].bytes[offset as usize..])
+    }
+
+    /// Whether the linker has to know that the target is a function, in order to make its address odd.
+    fn is_thumb_function(&self, target: Option<Target>) -> bool {
+        self.machine.is_thumb
+            && matches!(target, Some(Target::Symbol(symbol)) if self.symbols.get(symbol).kind == SymbolKind::Function)
     }
 
     pub(super) fn relocate_to_section(&mut self, site: Site, section: u32, offset: i64) -> Result<(), Error> {
@@ -132,7 +137,13 @@ impl Image<'_> {
             let manner = if site.field.relative { "relative" } else { "absolute" };
             return Err(Error::new(format!("there is no {}-bit {manner} relocation for {what}", 8 * site.field.size)));
         };
-        self.bodies[site.section as usize].relocations.push(Relocation { offset: site.offset, anchor, kind, addend });
+        self.bodies[site.section as usize].relocations.push(Relocation {
+            offset: site.offset,
+            field: site.field,
+            anchor,
+            kind,
+            addend,
+        });
         Ok(())
     }
 }

@@ -118,6 +118,7 @@ impl SymbolStates {
             // As in GNU as, `.globl` does not undo `.weak`.
             Fact::Binding(Binding::Global) if state.binding == Some(Binding::Weak) => {}
             Fact::Binding(binding) => state.binding = Some(binding),
+            Fact::WeakReference => state.binding = Some(Binding::Weak),
             Fact::Visibility(visibility) => state.visibility = visibility,
             Fact::Kind(kind) => state.kind = kind,
             Fact::Defined(position) => {

@@ -23,7 +23,8 @@ use crate::{Error, Expression, Isa, Label, Symbol, Unit};
 
 /// An instruction set whose assembly text can be read.
 pub trait Syntax: Isa + Sized {
-    /// Reads the rest of an instruction, or of a directive that not all targets share. `name` is in lower case.
+    /// Reads the rest of an instruction, or of a directive that not all targets share. `name` is in lower case,
+    /// and empty for an instruction in algebraic syntax.
     fn statement(name: &str, parser: &mut Parser<Self>) -> Result<(), Error>;
 
     /// Reads a register's name, if one comes next, and gives its DWARF number.
@@ -157,7 +158,9 @@ impl<I: Syntax> Parser<'_, '_, I> {
 
     /// Reads what follows the labels, unless it is a macro or controls expansion.
     fn statement(&mut self) -> Result<(), Error> {
-        if let Some(name) = self.cursor.attempt(|cursor| cursor.name().ok().filter(|_| cursor.eat("="))) {
+        if I::MACHINE.has_algebraic_syntax && self.cursor.peek() != Some(b'.') {
+            I::statement("", self)?;
+        } else if let Some(name) = self.cursor.attempt(|cursor| cursor.name().ok().filter(|_| cursor.eat("="))) {
             self.assign(&name)?;
         } else {
             let name = self.cursor.keyword().ok_or_else(|| self.cursor.expected("an instruction or a directive"))?;
@@ -170,7 +173,7 @@ impl<I: Syntax> Parser<'_, '_, I> {
         self.unit.check()
     }
 
-    fn symbol(&mut self) -> Result<Symbol, Error> {
+    pub fn symbol(&mut self) -> Result<Symbol, Error> {
         Ok(self.unit.symbols().intern(&self.cursor.name()?))
     }
 

@@ -14,12 +14,21 @@ pub struct Member<'a> {
     pub bitcode: &'a [u8],
 }
 
+/// An ELF file counts as an archive with itself as the only member.
 pub fn is_archive(bytes: &[u8]) -> bool {
-    bytes.starts_with(&object::archive::MAGIC) || bytes.starts_with(&object::archive::THIN_MAGIC)
+    bytes.starts_with(&object::elf::ELFMAG)
+        || bytes.starts_with(&object::archive::MAGIC)
+        || bytes.starts_with(&object::archive::THIN_MAGIC)
 }
 
 /// The members that hold bitcode, in order. Others, such as native objects and Rust's metadata, are left out.
 pub fn archive_members(bytes: &[u8]) -> Result<Vec<Member<'_>>> {
+    if bytes.starts_with(&object::elf::ELFMAG) {
+        return Ok(bitcode_in(bytes)
+            .map(|(offset, bitcode)| Member { name: ".llvmbc".into(), offset, bitcode })
+            .into_iter()
+            .collect());
+    }
     let damaged = |error: object::Error| Error::unplaced(format!("the archive is damaged: {error}"));
     let archive = ArchiveFile::parse(bytes).map_err(damaged)?;
     if archive.is_thin() {

@@ -30,7 +30,9 @@ pub(super) fn read_groups(stream: &Stream<'_>, span: &Span, context: &Context, t
         while !record.is_empty() {
             group.attribute(&mut record)?;
         }
-        upgrade_string_attributes(&mut group.attributes);
+        if !tables.is_ours {
+            upgrade_string_attributes(&mut group.attributes);
+        }
         groups.insert(number, (place, context.attribute_set(&group.attributes)));
         Ok(())
     })?;

@@ -50,7 +50,8 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Module> {
     if release(&producer).is_some_and(|release| release > NEWEST_RELEASE) {
         return Err(other_release(&producer));
     }
-    let module = contents.and_then(|(span, strings)| module::read(stream, &span, strings, options));
+    let is_ours = producer.as_bytes() == crate::write::PRODUCER;
+    let module = contents.and_then(|(span, strings)| module::read(stream, &span, strings, (options, is_ours)));
     let (mut module, has_removed_expressions) = module.map_err(|error| describe(&error, &producer, options.base))?;
     bezoar_upgrade::finish(&mut module, has_removed_expressions)?;
     Ok(module)

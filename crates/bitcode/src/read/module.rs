@@ -33,7 +33,7 @@ pub(super) fn read(
     mut stream: Stream<'_>,
     span: &Span,
     strings: &[u8],
-    options: &ReadOptions,
+    (options, is_ours): (&ReadOptions, bool),
 ) -> Result<(Module, bool)> {
     let mut parts = Parts::default();
     stream.entries(span, |entry| {
@@ -48,8 +48,8 @@ pub(super) fn read(
 
     let mut module = Module::default();
     let context = &mut module.context;
-    read_header(context, &parts.records, options)?;
-    let tables = read_tables(&stream, &parts, context)?;
+    read_header(context, &parts.records, (options, is_ours))?;
+    let tables = read_tables(&stream, &parts, context, is_ours)?;
     let mut reader = GlobalReader { context, tables: &tables, strings, globals: Globals::default() };
     parts.records.try_for_each(|record| reader.record(record))?;
     let globals = reader.globals;
@@ -70,19 +70,20 @@ pub(super) fn read(
     Ok((module, findings.has_removed_expressions))
 }
 
-fn read_header(context: &mut Context, records: &Records, options: &ReadOptions) -> Result<()> {
+fn read_header(context: &mut Context, records: &Records, (options, is_ours): (&ReadOptions, bool)) -> Result<()> {
     context.identifier = options.identifier.as_bytes().into();
     context.source_filename = context.identifier.clone();
     let mut layout = String::new();
     records.try_for_each(|record| globals::read_header(context, &mut layout, record))?;
-    let layout = bezoar_upgrade::upgraded_layout(&layout, &context.triple);
+    // What we stored is what its text stated.
+    let layout = if is_ours { layout } else { bezoar_upgrade::upgraded_layout(&layout, &context.triple) };
     context.set_data_layout(DataLayout::parse(&layout).map_err(Error::unplaced)?);
     bezoar_upgrade::settle_target(context, options);
     Ok(())
 }
 
-fn read_tables(stream: &Stream<'_>, parts: &Parts, context: &Context) -> Result<Tables> {
-    let mut tables = Tables { attribute_lists: vec![AttributeList::EMPTY], ..Tables::default() };
+fn read_tables(stream: &Stream<'_>, parts: &Parts, context: &Context, is_ours: bool) -> Result<Tables> {
+    let mut tables = Tables { is_ours, attribute_lists: vec![AttributeList::EMPTY], ..Tables::default() };
     let mut groups = attributes::Groups::default();
     for span in parts.blocks(block::TYPES) {
         tables.types = types::read(stream, span, context)?;

@@ -14,6 +14,8 @@ use super::stream::Stream;
 /// The module's numbered things that a function cannot add to.
 #[derive(Default)]
 pub(super) struct Tables {
+    /// Whether we wrote the file, which then holds just what its text stated.
+    pub is_ours: bool,
     pub types: Vec<Type>,
     /// Starts with the empty list.
     pub attribute_lists: Vec<AttributeList>,

@@ -21,7 +21,7 @@ use self::stream::Stream;
 use crate::codes::{MODULE_VERSION, block, identification, module};
 
 /// Says which release's format this is, in the way that readers expect.
-const PRODUCER: &[u8] = b"LLVM22.1.0-bezoar";
+pub(crate) const PRODUCER: &[u8] = b"LLVM22.1.0-bezoar";
 const STRING_TABLE_BLOB: u32 = 1;
 
 /// The bitcode of a verified module.

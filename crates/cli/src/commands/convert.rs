@@ -19,7 +19,8 @@ pub struct Arguments {
 
 fn convert(Arguments { file, output }: Arguments, session: &mut Session, to_text: bool) -> Outcome {
     let output = output.unwrap_or_else(|| output::beside(&file, if to_text { "ll" } else { "bc" }));
-    output::write_module(&output, session.load(&file, &Default::default())?, to_text).map(|()| ExitCode::SUCCESS)
+    let options = bezoar_text::ReadOptions { infers_no_layout: true, ..Default::default() };
+    output::write_module(&output, session.load(&file, &options)?, to_text).map(|()| ExitCode::SUCCESS)
 }
 
 macro_rules! direction {

@@ -17,6 +17,7 @@ macro_rules! commands {
     };
 }
 
+mod bpf_linker;
 mod build;
 mod check;
 mod completions;
@@ -41,6 +42,7 @@ commands! {
 As => assemble,
     Dis => disassemble,
     Link => link,
+    BpfLinker => bpf_linker,
     Links => links,
     Completions => completions,
 }

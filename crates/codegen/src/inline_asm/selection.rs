@@ -21,6 +21,10 @@ pub trait SelectAssembly<'a>: Select<'a> {
 
     /// Adds the registers of `address` as operands that are read late.
     fn read_assembly_address(&mut self, address: Self::Address);
+
+    fn assembly_input(&mut self, value: Value) -> Virtual {
+        self.register(value)
+    }
 }
 
 /// What an operand is made from.
@@ -129,7 +133,7 @@ fn sources<'a, S: SelectAssembly<'a>>(
             (Place::Constant, Some(constant)) => {
                 Source::Constant(number(|_| true).map_or_else(|| selector.linker.address(constant), Ok)?)
             }
-            _ => Source::Register(selector.register(value)),
+            _ => Source::Register(selector.assembly_input(value)),
         })
     };
     operands.iter().map(source).collect()

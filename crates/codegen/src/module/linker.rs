@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use bezoar_asm::{self as asm, Binding, Isa, Section, Symbol, SymbolKind, Symbols, Unit};
+use bezoar_asm::{self as asm, Binding, Format, Isa, Section, Symbol, SymbolKind, Symbols, Unit};
 use bezoar_ir::{Context, Global, GlobalData, GlobalKind, Id, Linkage, Text, ThreadLocalModel, Visibility};
 use rustc_hash::FxHashSet;
 
@@ -19,23 +19,37 @@ pub struct Linker<'a> {
     pub(super) retained: FxHashSet<Global>,
     may_be_shared_library: bool,
     has_debug_information: bool,
+    /// What the object format puts before a name.
+    prefix: &'static str,
 }
 
 struct Entry {
     symbol: Symbol,
-    /// Its place in the module, which unlike its id does not depend on timing.
     place: u32,
     is_referenced: AtomicBool,
     is_personality: AtomicBool,
+    has_cell: AtomicBool,
 }
 
 impl<'a> Linker<'a> {
-    pub(super) fn new(context: &'a Context, options: &'a Options, symbols: &'a Symbols, globals: &[Global]) -> Self {
+    pub(super) fn new(
+        context: &'a Context,
+        options: &'a Options,
+        symbols: &'a Symbols,
+        globals: &[Global],
+        format: Format,
+    ) -> Self {
+        let prefix = if format == Format::MachO { "_" } else { "" };
         let mut entries: Vec<_> = std::iter::repeat_with(|| None).take(context.globals.id_count()).collect();
         for (place, &global) in (0..).zip(globals) {
-            let symbol = intern(symbols, &context.globals[global], place);
-            entries[global.index()] =
-                Some(Entry { symbol, place, is_referenced: false.into(), is_personality: false.into() });
+            let symbol = intern(symbols, &context.globals[global], prefix, place);
+            entries[global.index()] = Some(Entry {
+                symbol,
+                place,
+                is_referenced: false.into(),
+                is_personality: false.into(),
+                has_cell: false.into(),
+            });
         }
         let used = context.globals.find(b"llvm.used").and_then(|list| context.globals[list].as_variable()?.initialiser);
         let retained = used.into_iter().flat_map(|list| (0..).map_while(move |index| context.element(list, index)));
@@ -48,8 +62,9 @@ impl<'a> Linker<'a> {
             retained,
             may_be_shared_library: false,
             has_debug_information: false,
+            prefix,
         };
-        linker.has_debug_information = linker.flag("Debug Info Version") == 3;
+        linker.has_debug_information = linker.flag("Debug Info Version") == 3 && format != Format::MachO;
         linker.may_be_shared_library = options.relocation == Relocation::Loaded
             || (linker.is_position_independent() && linker.flag("PIE Level") == 0);
         linker
@@ -63,7 +78,9 @@ impl<'a> Linker<'a> {
 
     /// No debugger is told of code that is compiled into memory. Older metadata is not verified, and so not trusted.
     pub fn wants_debug_information(&self) -> bool {
-        self.has_debug_information && self.options.relocation != Relocation::Loaded
+        self.has_debug_information
+            && !self.options.omits_debug_information
+            && self.options.relocation != Relocation::Loaded
     }
 
     pub fn is_position_independent(&self) -> bool {
@@ -77,11 +94,28 @@ impl<'a> Linker<'a> {
 
     #[inline]
     pub fn symbol(&self, global: Global) -> Symbol {
-        let Some(entry) = self.entry(global) else { return intern(self.symbols, &self.context.globals[global], 0) };
+        let Some(entry) = self.entry(global) else {
+            return intern(self.symbols, &self.context.globals[global], self.prefix, 0);
+        };
         if !entry.is_referenced.load(Relaxed) {
             entry.is_referenced.store(true, Relaxed);
         }
         entry.symbol
+    }
+
+    /// The symbol of a library's function or variable.
+    pub fn library_symbol(&self, name: &str) -> Symbol {
+        self.symbols.intern(&[self.prefix, name].concat().into_bytes())
+    }
+
+    pub fn is_referenced(&self, global: Global) -> bool {
+        self.entry(global).is_some_and(|entry| entry.is_referenced.load(Relaxed))
+    }
+
+    /// The symbol of a word that holds the global's address, unless the global was declared only after compilation began.
+    pub fn address_cell(&self, global: Global) -> Option<Symbol> {
+        self.entry(global)?.has_cell.store(true, Relaxed);
+        Some(self.symbols.intern(format!(".Lcell.{}", self.place(global)).as_bytes()))
     }
 
     /// A symbol for the global that lies at a fixed distance from our code, if there is one.
@@ -124,7 +158,8 @@ impl<'a> Linker<'a> {
         self.symbols.intern(format!(".Lblock.{}.{digits}", self.place(function)).as_bytes())
     }
 
-    pub(crate) fn place(&self, global: Global) -> u32 {
+    /// Its place in the module, which unlike its id does not depend on timing.
+    pub fn place(&self, global: Global) -> u32 {
         self.entry(global).map_or(0, |entry| entry.place)
     }
 
@@ -140,8 +175,12 @@ impl<'a> Linker<'a> {
     pub(super) fn declare<I: Isa>(&self, global: Global, kind: SymbolKind, unit: &mut Unit<I>) {
         let data = &self.context.globals[global];
         let binding = match data.linkage {
-            Linkage::Private => return,
-            Linkage::Internal => Binding::Local,
+            Linkage::Private if kind != SymbolKind::Function || !I::MACHINE.is_thumb => return,
+            Linkage::ExternWeak => {
+                unit.refer_weakly(self.symbol(global));
+                Binding::Local
+            }
+            Linkage::Private | Linkage::Internal => Binding::Local,
             Linkage::External | Linkage::Appending | Linkage::Common | Linkage::AvailableExternally => Binding::Global,
             _ => Binding::Weak,
         };
@@ -158,6 +197,7 @@ impl<'a> Linker<'a> {
         self.declare(global, kind, unit);
         unit.define(self.symbol(global));
         if let Some(alias) = self.local_alias(global) {
+            unit.declare(alias, Binding::Local, asm::Visibility::Default, kind);
             unit.define(alias);
         }
     }
@@ -175,6 +215,12 @@ impl<'a> Linker<'a> {
     pub(super) fn finish<I: Isa>(&self, globals: &[Global], unit: &mut Unit<I>) {
         for (global, entry) in globals.iter().filter_map(|&global| Some((global, self.entry(global)?))) {
             let data = &self.context.globals[global];
+            if let Some(cell) = entry.has_cell.load(Relaxed).then(|| self.address_cell(global)).flatten() {
+                unit.section(&Section::RELRO);
+                unit.align(I::MACHINE.pointer_size.into());
+                unit.define(cell);
+                unit.address(I::MACHINE.pointer_size, self.symbol(global));
+            }
             let is_elsewhere = data.is_declaration() || data.linkage == Linkage::AvailableExternally;
             let is_special = data.linkage == Linkage::ExternWeak || data.visibility != Visibility::Default;
             if is_elsewhere && is_special && entry.is_referenced.load(Relaxed) {
@@ -201,8 +247,8 @@ impl<'a> Linker<'a> {
     }
 }
 
-fn intern(symbols: &Symbols, data: &GlobalData, place: u32) -> Symbol {
-    let prefix = if data.linkage == Linkage::Private { ".L" } else { "" };
+fn intern(symbols: &Symbols, data: &GlobalData, prefix: &str, place: u32) -> Symbol {
+    let prefix = if data.linkage == Linkage::Private { ".L" } else { prefix };
     match data.name() {
         [] => symbols.intern(format!("{prefix}__unnamed_{place}").as_bytes()),
         // This mark asks for the name as it stands.

@@ -27,12 +27,12 @@ enum Job<'a> {
 /// Compiles a verified module to an object file or a listing. The module loses its bodies.
 pub fn compile<T: Target>(module: &mut Module, target: &T, options: &Options) -> Result<Vec<u8>> {
     if module.context.data_layout().text().is_empty() {
-        module.context.set_data_layout(DataLayout::parse(T::DATA_LAYOUT).map_err(Error::unplaced)?);
+        module.context.set_data_layout(DataLayout::parse(target.data_layout()).map_err(Error::unplaced)?);
     }
     let context = &module.context;
     let globals = context.globals.in_order();
     let symbols = Symbols::new();
-    let linker = Linker::new(context, options, &symbols, &globals);
+    let linker = Linker::new(context, options, &symbols, &globals, <T::Isa as bezoar_asm::Isa>::MACHINE.format);
     let mode = if options.output == Output::Object { Mode::Object } else { Mode::Listing };
 
     let data: Vec<Global> = globals.iter().copied().filter(|&global| is_data(context, global)).collect();
@@ -112,7 +112,8 @@ impl Job<'_> {
             Job::Assembly => target.assembly(&linker.context.assembly, unit)?,
             Job::Function(function, mut body) => {
                 unit.section(&linker.code_section(function)?);
-                return target.function(linker, function, &mut body, unit);
+                let compiled = target.function(linker, function, &mut body, unit);
+                return compiled.map_err(|error| crate::with_source(linker.context, &body, error));
             }
             Job::Data(globals) => globals.iter().try_for_each(|&global| {
                 variables::define(linker, global, unit)

@@ -6,7 +6,7 @@ use bezoar_ir::{Align, ComdatSelection, Constant, ConstantKind, Error, Global, R
 use super::Linker;
 
 impl Linker<'_> {
-    pub(super) fn code_section(&self, function: Global) -> Result<Section> {
+    pub fn code_section(&self, function: Global) -> Result<Section> {
         self.section(function, Section::TEXT)
     }
 
@@ -15,7 +15,7 @@ impl Linker<'_> {
         self.grouped(function, usual.clone()).unwrap_or(usual)
     }
 
-    pub(super) fn data_section(&self, global: Global, value: Constant, align: Align) -> Result<Section> {
+    pub fn data_section(&self, global: Global, value: Constant, align: Align) -> Result<Section> {
         let data = &self.context.globals[global];
         let is_constant =
             data.as_variable().is_some_and(|variable| variable.constant && !variable.externally_initialised);
@@ -26,7 +26,7 @@ impl Linker<'_> {
             (true, _, false) => Section::TDATA,
             (false, false, true) => Section::BSS,
             (false, false, false) => Section::DATA,
-            (false, true, _) if self.holds_addresses(value) => Section::RELRO,
+            (false, true, _) if self.is_position_independent() && self.holds_addresses(value) => Section::RELRO,
             (false, true, _) => self.mergeable(global, value, align).unwrap_or(Section::RODATA),
         };
         self.section(global, usual)

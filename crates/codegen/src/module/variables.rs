@@ -39,7 +39,7 @@ fn variable<I: Isa>(linker: &Linker, global: Global, value: Constant, unit: &mut
     let (context, data) = (linker.context, &linker.context.globals[global]);
     let size = context.alloc_size(data.ty);
     // Code from other compilers takes a large array to be aligned for vector instructions.
-    let for_vectors = if size >= 16 { Align::at_least(16) } else { Align::ONE };
+    let for_vectors = if size >= 16 && I::MACHINE.pointer_size == 8 { Align::at_least(16) } else { Align::ONE };
     let align = data.align.unwrap_or_else(|| context.preferred_align(data.ty).max(for_vectors));
     if data.linkage == Linkage::Common && data.thread_local.is_none() && data.section.is_none() {
         linker.declare(global, SymbolKind::Object, unit);

@@ -1,22 +1,41 @@
 //! The last changes to the IR, which leave it in the shape that selection expects.
 
 mod conditions;
+mod constants;
 mod declarations;
 mod exits;
 mod indirect;
+mod misaligned;
 mod protector;
 mod returns;
 mod switches;
 
 use bezoar_ir::{Attributes, Body, Context, Op};
 
+pub use self::constants::share_constants;
 use self::exits::Exits;
+
+/// What a machine may lack.
+#[derive(Clone, Copy)]
+pub struct Abilities {
+    pub jump_tables: bool,
+    pub tail_calls: bool,
+    /// Whether a load or store may be less aligned than its size.
+    pub misaligned_access: bool,
+}
+
+impl Abilities {
+    pub const ALL: Self = Self { jump_tables: true, tail_calls: true, misaligned_access: true };
+}
 
 /// Prepares a legal body.
 ///
 /// Afterwards it has at most one `indirectbr`, and each `switch` is a jump table: its value is pointer-sized and
 /// certain to be at most the highest case, its cases ascend, and its default stands for the gaps.
-pub fn run(context: &Context, body: &mut Body, attributes: &Attributes, optimise: bool) {
+pub fn run(context: &Context, body: &mut Body, attributes: &Attributes, abilities: Abilities, optimise: bool) {
+    if !abilities.misaligned_access {
+        misaligned::split(context, body);
+    }
     if !optimise && body.has_records() {
         declarations::keep_addresses(context, body);
     }
@@ -25,7 +44,7 @@ pub fn run(context: &Context, body: &mut Body, attributes: &Attributes, optimise
     let terminators: Vec<_> = body.blocks().filter_map(|block| body.terminator(block)).collect();
     for &terminator in &terminators {
         match body.op(terminator) {
-            Op::Switch => switches::lower(context, body, terminator, &mut exits),
+            Op::Switch => switches::lower(context, body, terminator, abilities.jump_tables, &mut exits),
             Op::CondBr if optimise => conditions::split(context, body, terminator, &mut exits),
             Op::IndirectBr => indirect_branches.push(terminator),
             _ => {}
@@ -37,7 +56,7 @@ pub fn run(context: &Context, body: &mut Body, attributes: &Attributes, optimise
     }
     if protector::is_wanted(context, body, attributes) {
         protector::insert(context, body);
-    } else if optimise {
+    } else if optimise && abilities.tail_calls {
         returns::duplicate(context, body);
     }
 }

@@ -35,7 +35,7 @@ enum Method {
     Table,
 }
 
-pub(super) fn lower(context: &Context, body: &mut Body, switch: Inst, exits: &mut Exits) {
+pub(super) fn lower(context: &Context, body: &mut Body, switch: Inst, has_tables: bool, exits: &mut Exits) {
     let (block, [value, default]) = (body.block_of(switch), body.first_operands(switch));
     let default = default.as_block().expect("a switch's default is a block");
     let is_exhaustive = body.first_inst(default).is_some_and(|first| body.op(first) == Op::Unreachable);
@@ -49,7 +49,7 @@ pub(super) fn lower(context: &Context, body: &mut Body, switch: Inst, exits: &mu
     let mut builder = Builder::before(context, body, switch);
     builder.cursor = Cursor::End(block);
     let mut search = Search { builder, value, default, is_exhaustive, word };
-    search.halve(block, &clusters(&ranges, width(word).into()), !highest, highest);
+    search.halve(block, &clusters(&ranges, width(word).into(), has_tables), !highest, highest);
     body.remove_inst(switch);
 }
 
@@ -71,10 +71,10 @@ fn ranges(context: &Context, body: &Body, switch: Inst, default: Block) -> Vec<R
 }
 
 /// Takes the longest cluster from the left, again and again.
-fn clusters(mut rest: &[Range], word_bits: u64) -> Vec<Cluster<'_>> {
+fn clusters(mut rest: &[Range], word_bits: u64, has_tables: bool) -> Vec<Cluster<'_>> {
     let mut clusters = Vec::new();
     while !rest.is_empty() {
-        let (table, bits) = (table_length(rest), bit_test_length(rest, word_bits));
+        let (table, bits) = (if has_tables { table_length(rest) } else { 1 }, bit_test_length(rest, word_bits));
         let (length, method) = match () {
             _ if bits >= table.max(3) => (bits, Method::TestBits),
             _ if table >= MIN_TABLE_RANGES => (table, Method::Table),

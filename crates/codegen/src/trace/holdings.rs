@@ -22,6 +22,13 @@ impl Binding {
     }
 }
 
+/// What a jump gives to one parameter of its target.
+pub(super) struct Passed {
+    pub argument: Virtual,
+    pub parameter: Virtual,
+    pub constant: Option<bezoar_ir::Constant>,
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Holdings {
     contents: Vec<(Location, Virtual)>,
@@ -50,11 +57,15 @@ impl Holdings {
     pub fn bind(&mut self, meaning: Meaning, value: Described) {
         let overlaps = |other: &Meaning| meaning.fragment.zip(other.fragment).is_none_or(|(a, b)| a.overlaps(b));
         self.bindings.retain(|other| other.meaning.subject != meaning.subject || !overlaps(&other.meaning));
+        self.add(meaning, value);
+        self.has_changed = true;
+    }
+
+    fn add(&mut self, meaning: Meaning, value: Described) {
         let binding = Binding { meaning, value, location: Self::find(&self.contents, value) };
-        if binding.is_known() {
+        if binding.is_known() && !self.bindings.contains(&binding) {
             push_bounded(&mut self.bindings, binding);
         }
-        self.has_changed = true;
     }
 
     pub fn hold(&mut self, location: Location, value: Virtual) {
@@ -108,13 +119,16 @@ impl Holdings {
         });
     }
 
-    /// What holds after a jump that passes each first register of `pairs` to the second.
-    pub fn passing(&self, pairs: &[(Virtual, Virtual)]) -> Self {
+    /// What holds after a jump. A variable that has an argument's value then has the parameter's too.
+    pub fn passing(&self, all: &[Passed]) -> Self {
         let mut after = self.clone();
-        let is_parameter = |value| pairs.iter().any(|pair| pair.1 == value);
-        after.forget(|fact| is_parameter(fact.1));
-        for &(argument, parameter) in pairs {
+        after.forget(|fact| all.iter().any(|passed| passed.parameter == fact.1));
+        for &Passed { argument, parameter, constant } in all {
             self.contents.iter().filter(|fact| fact.1 == argument).for_each(|fact| after.hold(fact.0, parameter));
+            let values = [Some(Described::Register(argument)), constant.map(Described::Constant)];
+            for binding in self.bindings.iter().filter(|binding| values.contains(&Some(binding.value))) {
+                after.add(binding.meaning, Described::Register(parameter));
+            }
         }
         after
     }

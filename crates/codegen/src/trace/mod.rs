@@ -112,13 +112,13 @@ impl Trace {
 /// The labels that points refer to.
 struct Marks {
     labels: Vec<Label>,
-    /// Whether no code has come since the last one.
-    is_fresh: bool,
+    /// How far the unit was at the last one.
+    progress: usize,
 }
 
 impl Marks {
     fn here<I: Isa>(&mut self, unit: &mut Unit<I>) -> Point {
-        if !std::mem::replace(&mut self.is_fresh, true) {
+        if std::mem::replace(&mut self.progress, unit.progress()) != unit.progress() {
             self.labels.push(unit.here());
         }
         Point { mark: self.labels.len() as u32 - 1, is_inside: false }
@@ -147,21 +147,20 @@ impl<'a> Tracer<'a> {
         context: &'a Context,
         (global, body): (Global, &'a Body),
         (function, allocation): (&'a Function, &'a Allocation),
-        start: Label,
+        (start, progress): (Label, usize),
     ) -> Option<Self> {
         Some(Self {
             global,
             subprogram: subprogram(context, global)?,
             body,
             function,
-            marks: Marks { labels: vec![start], is_fresh: false },
+            marks: Marks { labels: vec![start], progress },
             rows: vec![Row { point: Point::START, location: None }],
             variables: body.has_records().then(|| Variables::new(context, body, function, allocation)),
         })
     }
 
     pub fn enter<I: Isa>(&mut self, block: Block, unit: &mut Unit<I>) {
-        self.marks.is_fresh = false;
         // What lies before the block in memory says nothing about it.
         if block != bezoar_ir::Id::new(0) {
             let instructions = &self.function.instructions[self.function.blocks[block].instructions.range()];
@@ -195,19 +194,16 @@ impl<'a> Tracer<'a> {
         if let Some(variables) = &mut self.variables {
             variables.copy(copy, &mut || self.marks.here(unit));
         }
-        self.marks.is_fresh = false;
     }
 
     pub fn before_instruction<I: Isa>(&mut self, index: usize, unit: &mut Unit<I>) {
         if let Some(variables) = &mut self.variables {
             variables.instruction(index, &mut || self.marks.here(unit));
         }
-        self.marks.is_fresh = false;
     }
 
     /// `offset` says where a slot is. Nothing may be added to the function's code afterwards.
     pub fn finish<I: Isa>(mut self, unit: &mut Unit<I>, offset: &dyn Fn(crate::frame::Slot) -> i32) -> Trace {
-        self.marks.is_fresh = false;
         let end = self.marks.here(unit);
         let (subjects, stretches, labels) = self.variables.map(|it| it.finish(end, offset)).unwrap_or_default();
         let marks = self.marks.labels;

@@ -10,7 +10,7 @@ use bezoar_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::holdings::{Binding, Holdings};
+use super::holdings::{Binding, Holdings, Passed};
 use super::{Meaning, Place, Point, Stretch, Subject};
 use crate::allocate::{Allocation, Move};
 use crate::frame::Slot;
@@ -19,6 +19,8 @@ use crate::registers::{Class, RegisterSet};
 
 /// How often all blocks may be walked before variables are only followed within each.
 const MAX_ROUNDS: usize = 12;
+/// How far a phi is searched for the constant that one edge gives it.
+const MAX_PHI_ENTRIES: usize = 8;
 const FRAGMENT: u64 = ir::dwarf::OPERATIONS.value(b"DW_OP_LLVM_fragment").unwrap();
 
 /// What selection has made of the value in a debug record.
@@ -175,16 +177,30 @@ impl<'a> Variables<'a> {
         any
     }
 
-    fn passed(&self, from: Block, to: Block) -> Vec<(Virtual, Virtual)> {
-        let pairs = self.function.arguments(from).iter().copied().zip(self.function.parameters(to).iter().copied());
-        pairs.filter(|pair| self.is_followed[pair.1]).collect()
+    fn pairs(&self, from: Block, to: Block) -> impl Iterator<Item = (Virtual, Virtual)> + use<'a> {
+        self.function.arguments(from).iter().copied().zip(self.function.parameters(to).iter().copied())
+    }
+
+    fn passed(&self, from: Block, to: Block) -> Vec<Passed> {
+        let (body, blocks) = (self.body, &self.function.blocks);
+        let source = blocks[if blocks[from].is_edge { self.function.predecessors[from][0] } else { from }].origin;
+        let constant = |parameter: Virtual| {
+            let phi = Some(Inst::new(parameter.index()))
+                .filter(|phi| phi.index() < body.inst_id_count() && body.op(*phi) == ir::Op::Phi)?;
+            body.incoming(phi).take(MAX_PHI_ENTRIES).find(|entry| entry.1 == source)?.0.as_constant()
+        };
+        let followed = self.pairs(from, to).filter(|pair| self.is_followed[pair.1]);
+        followed.map(|(argument, parameter)| Passed { argument, parameter, constant: constant(parameter) }).collect()
     }
 
     fn settle_entries(&mut self) {
         let function = self.function;
-        for block in function.blocks.ids().rev().filter(|&block| function.blocks[block].exit == Exit::Jump) {
-            for (argument, _) in self.passed(block, function.successors[block][0]) {
-                self.is_followed[argument] = true;
+        let jumps = || function.blocks.ids().filter(|&block| function.blocks[block].exit == Exit::Jump);
+        for block in jumps().chain(jumps().rev()) {
+            for (argument, parameter) in self.pairs(block, function.successors[block][0]) {
+                if self.is_followed[argument] || self.is_followed[parameter] {
+                    (self.is_followed[argument], self.is_followed[parameter]) = (true, true);
+                }
             }
         }
         self.entries[Block::new(0)] = Some(Holdings::default());

@@ -149,6 +149,11 @@ impl<'a> DebugNode<'a> {
         self.words.contains(&reference(metadata))
     }
 
+    /// Whether the two are one node.
+    pub fn is_same(self, other: Self) -> bool {
+        std::ptr::eq(self.words, other.words)
+    }
+
     /// A copy to change.
     pub fn to_builder(self) -> DebugBuilder<'a> {
         let mut builder = DebugBuilder { stated: self.stated, count: self.words.len(), ..self.table.build(self.kind) };

@@ -87,6 +87,7 @@ impl<'e> Expander<'e> {
                     input: left.ty,
                     operands: &values,
                     unused: false,
+                    align: Align::ONE,
                 });
             }
             _ => (self.padded(left), self.padded(right)),

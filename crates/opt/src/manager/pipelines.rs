@@ -1,7 +1,8 @@
 //! The standard pipelines.
 
 /// Clears away what a front end leaves, so that the inliner sees true sizes.
-const PREPARE: &str = "inferattrs,function(lower-expect,sroa,simplifycfg),globalopt,ipsccp<rounds=2>,globaldce";
+const PREPARE: &str =
+    "lower-target-intrinsics,inferattrs,function(lower-expect,sroa,simplifycfg),globalopt,ipsccp<rounds=2>,globaldce";
 /// Makes use of what inlining has brought together.
 const TIDY: &str = "sroa,instcombine,simplifycfg,early-cse,jump-threading,instcombine,simplifycfg";
 const LOOPS: &str = "tailcallelim,loop-rotate,licm,indvars,loop-deletion";

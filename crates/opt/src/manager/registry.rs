@@ -82,6 +82,7 @@ static PASSES: &[Pass] = &[
     function("loop-unroll-full", loops::unroll::run),
     function("lower-constant-intrinsics", hints::lower_questions),
     function("lower-expect", hints::lower_expectations),
+    module("lower-target-intrinsics", hints::lower_for_target).required(),
     function("mem2reg", mem2reg::run),
     function("memcpyopt", memcpyopt::run),
     bottom_up("no-op-cgscc", |_| Changed::Nothing),

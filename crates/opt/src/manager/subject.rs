@@ -14,11 +14,13 @@ pub struct Target {
     pub has_library: bool,
     /// Whether a `switch` may become a load from a new constant.
     pub has_lookup_tables: bool,
+    /// Replaces those of its intrinsics that passes would misunderstand, and says whether there were any.
+    pub lower_intrinsics: fn(&mut Module) -> Result<bool, Error>,
 }
 
 impl Default for Target {
     fn default() -> Self {
-        Self { has_library: true, has_lookup_tables: true }
+        Self { has_library: true, has_lookup_tables: true, lower_intrinsics: |_| Ok(false) }
     }
 }
 

@@ -91,3 +91,10 @@ fn replace_calls(subject: &mut Subject<'_>, value_of: impl Fn(View<'_>, Inst) ->
     }
     Changed::instructions_if(!found.is_empty())
 }
+
+pub fn lower_for_target(subject: &mut crate::ModuleSubject<'_>) -> bool {
+    (subject.target.lower_intrinsics)(subject.module).unwrap_or_else(|error| {
+        subject.errors.push(error);
+        false
+    })
+}

@@ -37,7 +37,7 @@ pub fn run<'a>(
     layout: Layout,
 ) -> Result<Option<Trace>> {
     bezoar_codegen::emit::run(&mut Emitter {
-        describes_frame: emission.has_frame_information(),
+        describes_frame: emission.may_be_unwound() || emission.is_described(),
         first_literal: emission.unit.new_labels(needs.literals.len() as u32),
         first_jump_table: emission.unit.new_labels(needs.jump_tables.len() as u32),
         emission,

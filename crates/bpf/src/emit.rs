@@ -1,0 +1,227 @@
+//! Emission for BPF: payloads and their allocated operands become instructions.
+
+use std::ops::{Deref, DerefMut};
+
+use bezoar_asm::{Dialect, Label, Symbol};
+use bezoar_codegen::allocate::Location;
+use bezoar_codegen::emit::{Emission, Emit};
+use bezoar_codegen::frame::Slot;
+use bezoar_codegen::inline_asm::{Argument, Statement};
+use bezoar_codegen::machine::Block;
+use bezoar_codegen::trace::Trace;
+use bezoar_ir::{ConstraintCode, Error, Global, IntPredicate, Result};
+
+use crate::asm::*;
+use crate::cpu::Cpu;
+use crate::select::{Address, Base, OPERAND, Payload};
+
+/// In a function of at most this many machine instructions, every jump's distance fits in its offset.
+const MAX_NEAR_INSTRUCTIONS: usize = 10_000;
+
+struct Emitter<'a, 'u, const BIG_ENDIAN: bool> {
+    emission: Emission<'a, 'u, Bpf<BIG_ENDIAN>>,
+    payloads: &'a [Payload],
+    cpu: Cpu,
+    depth: u32,
+    is_naked: bool,
+    start: Option<Symbol>,
+    relocations: Vec<(Symbol, Global)>,
+}
+
+/// The function's start, the instructions that the loader changes, and the trace.
+type Emitted = (Symbol, Vec<(Symbol, Global)>, Option<Trace>);
+
+pub fn run<'a, const BIG_ENDIAN: bool>(
+    emission: Emission<'a, '_, Bpf<BIG_ENDIAN>>,
+    payloads: &'a [Payload],
+    cpu: Cpu,
+    depth: u32,
+    is_naked: bool,
+) -> Result<Emitted> {
+    let mut emitter = Emitter { emission, payloads, cpu, depth, is_naked, start: None, relocations: Vec::new() };
+    let trace = bezoar_codegen::emit::run(&mut emitter)?;
+    Ok((emitter.start.expect("the prologue has come"), emitter.relocations, trace))
+}
+
+fn with_predicate(jump: Instruction, change: fn(IntPredicate) -> IntPredicate) -> Instruction {
+    let predicate =
+        IntPredicate::ALL.iter().find(|&&it| CONDITIONS[it as usize].1 == jump.operation()).expect("the jump compares");
+    Instruction { opcode: jump.opcode & 0xf | CONDITIONS[change(*predicate) as usize].1, ..jump }
+}
+
+/// The jump in a form that the processor has: the first knows only "greater".
+pub fn at_level(jump: Instruction, cpu: Cpu) -> Option<Instruction> {
+    if cpu.version >= 2 || jump.operation() < 0xa0 {
+        return Some(jump);
+    }
+    let swapped = Instruction {
+        destination: jump.source,
+        source: jump.destination,
+        ..with_predicate(jump, IntPredicate::swapped)
+    };
+    (jump.opcode & FROM_REGISTER != 0).then_some(swapped)
+}
+
+fn number(location: Location) -> u8 {
+    if let Location::Register(register) = location { register.number() } else { FRAME_POINTER }
+}
+
+fn allocated(instruction: Instruction, locations: &[Location]) -> Instruction {
+    let register = |field: u8| field.checked_sub(OPERAND).map_or(field, |index| number(locations[usize::from(index)]));
+    Instruction { destination: register(instruction.destination), source: register(instruction.source), ..instruction }
+}
+
+impl<'a, 'u: 'a, const BIG_ENDIAN: bool> Emit<'a, 'u> for Emitter<'a, 'u, BIG_ENDIAN> {
+    type Isa = Bpf<BIG_ENDIAN>;
+
+    const CODE_ALIGN: u64 = 8;
+
+    fn has_frame_information(&self) -> bool {
+        false
+    }
+
+    fn prologue(&mut self) {
+        self.start = Some(self.export_here());
+    }
+
+    fn slot_offset(&self, slot: Slot) -> i32 {
+        self.function.frame.slots[slot].offset as i32 - self.depth as i32
+    }
+
+    fn instruction(&mut self, payload: usize, locations: &[Location]) -> Result<()> {
+        match self.payloads[payload] {
+            Payload::Nothing => {}
+            Payload::Plain(exit) if exit.opcode == JUMP | EXIT && locations.is_empty() => self.end_unreachably(exit),
+            Payload::Plain(instruction) => self.put(allocated(instruction, locations)),
+            Payload::InSlot(instruction, slot) => self.put(Instruction {
+                offset: instruction.offset + self.slot_offset(slot) as i16,
+                ..allocated(instruction, locations)
+            }),
+            Payload::Relocated(instruction, global) => {
+                let place = self.export_here();
+                self.relocations.push((place, global));
+                self.put(allocated(instruction, locations));
+            }
+            Payload::SlotAddress(slot, offset) => {
+                self.put(Instruction::new(ALU64 | MOVE | FROM_REGISTER, number(locations[0]), FRAME_POINTER));
+                self.put(Instruction::with_immediate(
+                    ALU64 | ADD,
+                    number(locations[0]),
+                    offset + i64::from(self.slot_offset(slot)),
+                ));
+            }
+            Payload::MoveUnless(instructions) => {
+                instructions.into_iter().for_each(|it| self.put(allocated(it, locations)))
+            }
+            Payload::Branch { test, targets } => self.branch(allocated(test, locations), targets),
+            Payload::Assembly(ref statement) => self.assembly(statement, locations)?,
+        }
+        Ok(())
+    }
+
+    fn copy(&mut self, from: Location, to: Location) {
+        let (opcode, offset) = match (from, to) {
+            (Location::Slot(slot), _) => (LOAD_REGISTER | MEMORY | size_code(64), self.slot_offset(slot)),
+            (_, Location::Slot(slot)) => (STORE_REGISTER | MEMORY | size_code(64), self.slot_offset(slot)),
+            _ => (ALU64 | MOVE | FROM_REGISTER, 0),
+        };
+        self.put(Instruction { offset: offset as i16, ..Instruction::new(opcode, number(to), number(from)) });
+    }
+
+    fn jump(&mut self, target: Label) {
+        self.put(Instruction::new(if self.is_far() { JUMP32 } else { JUMP } | ALWAYS, 0, 0).to(target));
+    }
+
+    fn tables(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl<const BIG_ENDIAN: bool> Emitter<'_, '_, BIG_ENDIAN> {
+    fn put(&mut self, instruction: Instruction) {
+        self.unit.instruction(&instruction);
+    }
+
+    fn export_here(&mut self) -> Symbol {
+        let label = self.unit.here();
+        self.unit.export(label)
+    }
+
+    fn is_far(&self) -> bool {
+        self.cpu.version >= 4 && self.function.instructions.len() > MAX_NEAR_INSTRUCTIONS
+    }
+
+    /// The verifier may not see that control never gets here, and wants every path to end well.
+    fn end_unreachably(&mut self, exit: Instruction) {
+        if !self.is_naked {
+            self.put(Instruction::new(ALU64 | MOVE, 0, 0));
+            self.put(exit);
+        }
+    }
+
+    fn branch(&mut self, test: Instruction, [if_true, if_false]: [Block; 2]) {
+        let mut ways = [(test, if_true, if_false), (with_predicate(test, IntPredicate::negated), if_false, if_true)];
+        if self.falls_into(if_true) {
+            ways.reverse();
+        }
+        let usable = ways.into_iter().find_map(|(test, taken, other)| Some((at_level(test, self.cpu)?, taken, other)));
+        let (test, taken, other) = usable.expect("each level has a test or its negation");
+        if self.is_far() {
+            self.put(Instruction { offset: 1, ..with_predicate(test, IntPredicate::negated) });
+            self.jump(self.label(taken));
+        } else {
+            self.put(test.to(self.label(taken)));
+        }
+        self.continue_in(other);
+    }
+
+    fn assembly(&mut self, statement: &Statement<Address>, locations: &[Location]) -> Result<()> {
+        let constraints = statement.source(self.linker.context).parse_constraints()?;
+        let is_half = |argument: &Argument<Address>| {
+            let index = statement.arguments.iter().position(|other| std::ptr::eq(other, argument));
+            let code = |index: usize| constraints.get(index)?.codes().next();
+            let code = index
+                .and_then(code)
+                .and_then(|it| if let ConstraintCode::Tied(output) = it { code(output) } else { Some(it) });
+            matches!(code, Some(ConstraintCode::Class(b"w") | ConstraintCode::Named([b'w', ..])))
+        };
+        let spell = |argument: &Argument<Address>, modifier: Option<u8>| {
+            Some(match *argument {
+                Argument::Register { operand, .. } if modifier.is_none() => {
+                    format!("{}{}", if is_half(argument) { 'w' } else { 'r' }, number(locations[operand])).into()
+                }
+                Argument::Memory { address: Address { base: Base::Slot(slot), offset }, .. } => {
+                    format!("(r{FRAME_POINTER} {:+})", i32::from(offset) + self.slot_offset(slot)).into()
+                }
+                Argument::Memory { address, operand } => {
+                    format!("(r{} {:+})", number(locations[operand]), address.offset).into()
+                }
+                Argument::Constant(value) => self.unit.spelling(value),
+                Argument::Label(block) => self.unit.spelling(self.label(block).into()),
+                _ => return None,
+            })
+        };
+        let text = statement.text(&self.emission, spell)?;
+        self.unit
+            .assemble(&text, Dialect::Gnu)
+            .map_err(|error| Error::unplaced(format!("in the inline assembly: {}", error.message)))?;
+        if statement.jumps {
+            self.continue_in(self.function.successors[self.block][0]);
+        }
+        Ok(())
+    }
+}
+
+impl<'a, 'u, const BIG_ENDIAN: bool> Deref for Emitter<'a, 'u, BIG_ENDIAN> {
+    type Target = Emission<'a, 'u, Bpf<BIG_ENDIAN>>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.emission
+    }
+}
+
+impl<const BIG_ENDIAN: bool> DerefMut for Emitter<'_, '_, BIG_ENDIAN> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.emission
+    }
+}

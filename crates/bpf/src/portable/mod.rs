@@ -1,0 +1,75 @@
+//! "Compile once, run everywhere": numbers that the loader replaces by what the running kernel's types say.
+//!
+//! As in clang's optimised output, each is a load from an external global whose name describes it:
+//! `llvm.TYPE:KIND:VALUE$ACCESS`, or `llvm.btf_type_id.N$KIND`.
+
+mod access;
+mod lower;
+
+use bezoar_asm::Symbol;
+use bezoar_codegen::Linker;
+use bezoar_ir::{AttachmentKind, Context, Global, Metadata};
+pub use lower::lower_intrinsics;
+
+use crate::asm::{ALU64, Instruction, LOAD_WIDE, MOVE};
+
+const FIELD_OFFSET: u32 = 0;
+const FIELD_SIZE: u32 = 1;
+const FIELD_EXISTS: u32 = 2;
+const FIELD_SIGNED: u32 = 3;
+const FIELD_LEFT_SHIFT: u32 = 4;
+const FIELD_RIGHT_SHIFT: u32 = 5;
+const LOCAL_TYPE_ID: u32 = 6;
+const TARGET_TYPE_ID: u32 = 7;
+const TYPE_EXISTS: u32 = 8;
+const TYPE_SIZE: u32 = 9;
+const ENUMERATOR_EXISTS: u32 = 10;
+const ENUMERATOR_VALUE: u32 = 11;
+const TYPE_MATCHES: u32 = 12;
+
+const TYPE_ID_PREFIX: &str = "llvm.btf_type_id.";
+
+pub struct Relocation<'a> {
+    pub kind: u32,
+    pub ty: Metadata,
+    /// The indices that lead from the type to a field, between colons.
+    pub access: &'a str,
+    /// What the module's own types say.
+    pub value: i64,
+}
+
+impl<'a> Relocation<'a> {
+    pub fn of(context: &'a Context, global: Global) -> Option<Self> {
+        let data = &context.globals[global];
+        let ty = data.attachments.iter().find(|it| it.kind == AttachmentKind::PRESERVE_ACCESS_INDEX)?.node;
+        let (head, access) = str::from_utf8(data.name()).ok()?.rsplit_once('$')?;
+        if head.starts_with(TYPE_ID_PREFIX) {
+            return Some(Self { kind: access.parse().ok()?, ty, access: "0", value: 0 });
+        }
+        let mut parts = head.rsplit(':');
+        let value = parts.next()?.parse::<i128>().ok()? as i64;
+        Some(Self { kind: parts.next()?.parse().ok()?, ty, access, value })
+    }
+
+    pub fn is_field_offset(&self) -> bool {
+        self.kind == FIELD_OFFSET
+    }
+
+    /// The symbol that stands for the type's number until that is known, if that is what is asked for.
+    pub fn type_id(&self, linker: &Linker, global: Global) -> Option<Symbol> {
+        matches!(self.kind, LOCAL_TYPE_ID | TARGET_TYPE_ID)
+            .then(|| linker.symbols.intern(format!(".Ltype.{}", linker.place(global)).as_bytes()))
+    }
+
+    pub fn instruction(&self, linker: &Linker, global: Global, register: u8) -> Instruction {
+        let opcode = if matches!(self.kind, LOCAL_TYPE_ID | TARGET_TYPE_ID | ENUMERATOR_EXISTS | ENUMERATOR_VALUE) {
+            LOAD_WIDE
+        } else {
+            ALU64 | MOVE
+        };
+        Instruction {
+            target: self.type_id(linker, global).map(Into::into),
+            ..Instruction::with_immediate(opcode, register, self.value)
+        }
+    }
+}

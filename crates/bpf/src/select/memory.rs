@@ -1,0 +1,261 @@
+//! Addresses, loads, stores and atomic operations. Constant offsets always go into the access, as a context needs.
+
+use bezoar_codegen::frame::Slot;
+use bezoar_ir::{Access, AtomicOp, Global, Ordering, Step};
+
+use super::prelude::*;
+use crate::portable::Relocation;
+
+#[derive(Clone, Copy)]
+pub struct Address {
+    pub base: Base,
+    pub offset: i16,
+}
+
+#[derive(Clone, Copy)]
+pub enum Base {
+    Register(Virtual),
+    Slot(Slot),
+}
+
+impl Address {
+    pub fn register(self) -> Option<Virtual> {
+        if let Base::Register(register) = self.base { Some(register) } else { None }
+    }
+
+    /// The number of its register, given the operand that it would be.
+    fn number(self, index: u8) -> u8 {
+        self.register().map_or(FRAME_POINTER, |_| OPERAND + index)
+    }
+
+    fn payload(self, instruction: Instruction, relocation: Option<Global>) -> Payload {
+        let instruction = Instruction { offset: self.offset, ..instruction };
+        match (self.base, relocation) {
+            (Base::Slot(slot), _) => Payload::InSlot(instruction, slot),
+            (_, Some(global)) => Payload::Relocated(instruction, global),
+            _ => Payload::Plain(instruction),
+        }
+    }
+}
+
+/// Leaves room for a slot's own offset.
+const MAX_OFFSET: i64 = i16::MAX as i64 - 512;
+
+impl Selector<'_> {
+    /// What a pointer is a constant distance from.
+    fn origin(&self, mut pointer: Value) -> (Value, i64) {
+        let mut offset = 0i64;
+        while let Some((inst, op)) = self.definition(pointer) {
+            let operands = self.body.operands(inst);
+            let (inner, more) = match op {
+                Op::GetElementPtr { source } if let (more, true) = self.constant_part(inst, source) => {
+                    (operands[0], more)
+                }
+                Op::Cast(CastOp::IntToPtr | CastOp::PtrToInt)
+                    if self.width(operands[0]) == 64 && self.width(pointer) == 64 =>
+                {
+                    (operands[0], 0)
+                }
+                Op::Binary(BinaryOp::Add) if let Some(more) = self.context.as_i64(operands[1]) => (operands[0], more),
+                _ if let Some(inner) = self.passed_through(inst) => (inner, 0),
+                _ => break,
+            };
+            match offset.checked_add(more).filter(|sum| (-MAX_OFFSET..=MAX_OFFSET).contains(sum)) {
+                Some(sum) => (pointer, offset) = (inner, sum),
+                None => break,
+            }
+        }
+        (pointer, offset)
+    }
+
+    /// The sum of a `getelementptr`'s constant steps, and whether there are no others.
+    fn constant_part(&self, inst: Inst, source: Type) -> (i64, bool) {
+        let steps = self.context.steps(source, self.body.operands(inst)[1..].iter().copied());
+        steps.fold((0, true), |(sum, is_all): (i64, _), step| match step {
+            Step::Field { offset } => (sum.wrapping_add(offset as i64), is_all),
+            Step::Element { index, stride } => match self.context.as_i64(index) {
+                Some(index) => (sum.wrapping_add(index.wrapping_mul(stride as i64)), is_all),
+                None => (sum, false),
+            },
+        })
+    }
+
+    pub(super) fn address(&mut self, pointer: Value) -> Address {
+        let (origin, offset) = self.origin(pointer);
+        let base = origin
+            .as_inst()
+            .and_then(|inst| self.slot(inst))
+            .map_or_else(|| Base::Register(self.register(origin)), Base::Slot);
+        Address { base, offset: offset as i16 }
+    }
+
+    /// Also takes a field's offset that the loader relocates.
+    fn relocated_address(&mut self, pointer: Value) -> (Address, Option<Global>) {
+        if let (origin, 0) = self.origin(pointer)
+            && let Some((inst, Op::GetElementPtr { source: Type::I8 })) = self.definition(origin)
+            && let [base, index] = *self.body.operands(inst)
+            && let Some((load, Op::Load(_))) = self.definition(index)
+            && let Some((global, relocation)) = self.relocation(load).filter(|it| it.1.is_field_offset())
+            && let Ok(offset) = i16::try_from(relocation.value)
+        {
+            return (Address { base: Base::Register(self.register(base)), offset }, Some(global));
+        }
+        (self.address(pointer), None)
+    }
+
+    fn relocation(&self, load: Inst) -> Option<(Global, Relocation<'_>)> {
+        let global = self.body.operands(load)[0].as_global()?;
+        Some((global, Relocation::of(self.context, global)?))
+    }
+
+    pub(super) fn element_pointer(&mut self, inst: Inst, source: Type) -> Virtual {
+        let (operands, (mut offset, is_constant)) = (self.body.operands(inst), self.constant_part(inst, source));
+        if is_constant
+            && let (origin, offset) = self.origin(inst.into())
+            && let Some(slot) = origin.as_inst().and_then(|it| self.slot(it))
+        {
+            return self.produce(Payload::SlotAddress(slot, offset));
+        }
+        let mut pointer = match operands[0].as_inst().and_then(|base| self.slot(base)) {
+            Some(slot) if i16::try_from(offset).is_ok() => {
+                self.produce(Payload::SlotAddress(slot, std::mem::take(&mut offset)))
+            }
+            _ => self.register(operands[0]),
+        };
+        for step in self.selection.context.steps(source, operands[1..].iter().copied()) {
+            let Step::Element { index, stride } = step else { continue };
+            if self.context.as_i64(index).is_none() {
+                let index = self.extended(index, true);
+                let scaled = self.scale(index, stride);
+                pointer = self.apply(ALU64 | ADD, pointer, Source::Register(scaled));
+            }
+        }
+        if offset == 0 {
+            return pointer;
+        }
+        let offset = self.constant(offset, false);
+        self.apply(ALU64 | ADD, pointer, offset)
+    }
+
+    fn scale(&mut self, index: Virtual, stride: u64) -> Virtual {
+        match stride {
+            1 => index,
+            _ if stride.is_power_of_two() => {
+                self.apply(ALU64 | SHIFT_LEFT, index, Source::Immediate(stride.ilog2() as i32))
+            }
+            _ => {
+                let stride = self.constant(stride as i64, false);
+                self.apply(ALU64 | MULTIPLY, index, stride)
+            }
+        }
+    }
+
+    fn refuse_other_spaces(&mut self, pointer: Value) {
+        if self.type_of(pointer) != Type::PTR {
+            self.refuse("arenas and other address spaces are not supported on BPF".into());
+        }
+    }
+
+    pub(super) fn load(&mut self, inst: Inst, mode: u8) -> Virtual {
+        if let Some((global, relocation)) = self.relocation(inst) {
+            let instruction = relocation.instruction(self.linker, global, OPERAND);
+            return self.produce(Payload::Relocated(instruction, global));
+        }
+        let ([pointer], size) = (self.body.first_operands(inst), size_code(self.width(inst.into())));
+        self.refuse_other_spaces(pointer);
+        if matches!(self.body.op(inst), Op::Load(access) if access.ordering >= Some(Ordering::Acquire)) {
+            let address = self.address(pointer);
+            return self.load_from(
+                address,
+                None,
+                Instruction::with_immediate(STORE_REGISTER | ATOMIC | size, 0, LOAD_ACQUIRE),
+            );
+        }
+        let (address, relocation) = self.relocated_address(pointer);
+        self.load_from(address, relocation, Instruction::new(LOAD_REGISTER | mode | size, 0, 0))
+    }
+
+    pub(super) fn load_from(&mut self, address: Address, relocation: Option<Global>, load: Instruction) -> Virtual {
+        let (result, load) =
+            (self.temporary(Class::Integer), Instruction { destination: OPERAND, source: address.number(1), ..load });
+        self.emit(address.payload(load, relocation), [write(result)].into_iter().chain(address.register().map(read)));
+        result
+    }
+
+    pub(super) fn store(&mut self, value: Value, pointer: Value, access: Access) {
+        let (size, is_half) = (size_code(self.width(value)), self.width(value) <= 32);
+        self.refuse_other_spaces(pointer);
+        if access.ordering >= Some(Ordering::Release) {
+            let (value, address) = (self.register(value), self.address(pointer));
+            return self.store_to(
+                address,
+                None,
+                Instruction::with_immediate(STORE_REGISTER | ATOMIC | size, 0, STORE_RELEASE),
+                value,
+            );
+        }
+        // Older kernels forget what an immediate has stored, and do not allow it in a context.
+        let source =
+            if self.cpu.version >= 4 { self.source(value, is_half) } else { Source::Register(self.register(value)) };
+        let (address, relocation) = self.relocated_address(pointer);
+        match source {
+            Source::Register(value) => {
+                self.store_to(address, relocation, Instruction::new(STORE_REGISTER | MEMORY | size, 0, 0), value)
+            }
+            Source::Immediate(number) => {
+                let store = Instruction::with_immediate(STORE | MEMORY | size, address.number(0), number.into());
+                self.emit(address.payload(store, relocation), address.register().map(read));
+            }
+        }
+    }
+
+    pub(super) fn store_to(
+        &mut self,
+        address: Address,
+        relocation: Option<Global>,
+        store: Instruction,
+        value: Virtual,
+    ) {
+        let store = Instruction { destination: address.number(1), source: OPERAND, ..store };
+        self.emit(address.payload(store, relocation), [value].into_iter().chain(address.register()).map(read));
+    }
+
+    pub(super) fn read_modify_write(&mut self, inst: Inst, op: AtomicOp, access: Access) -> Option<Virtual> {
+        let [pointer, value] = self.body.first_operands(inst);
+        let (opcode, mut register) = (STORE_REGISTER | ATOMIC | size_code(self.width(value)), self.register(value));
+        let operation = match op {
+            AtomicOp::Xchg => EXCHANGE,
+            AtomicOp::And => AND.into(),
+            AtomicOp::Or => OR.into(),
+            AtomicOp::Xor => XOR.into(),
+            _ => ADD.into(),
+        };
+        if op == AtomicOp::Sub {
+            register = self.apply(ALU64 | NEGATE, register, Source::Immediate(0));
+        }
+        let address = self.address(pointer);
+        // Only an operation that fetches is ordered.
+        let is_ordered = self.cpu.version >= 3 && (access.ordering > Some(Ordering::Monotonic) || op == AtomicOp::Xchg);
+        if !is_ordered && !self.is_demanded(self.result(inst)) {
+            self.store_to(address, None, Instruction::with_immediate(opcode, 0, operation), register);
+            return None;
+        }
+        let instruction =
+            Instruction { immediate: operation | FETCH, ..Instruction::new(opcode, address.number(2), OPERAND) };
+        Some(self.update(address.payload(instruction, None), register, address.register()))
+    }
+
+    pub(super) fn compare_exchange(&mut self, inst: Inst) {
+        let [pointer, expected, new] = self.body.first_operands(inst);
+        let (width, [old, succeeded]) = (self.width(new), [0, 1].map(|index| self.field_result(inst, index)));
+        let (expected, new, address) = (self.register(expected), self.register(new), self.address(pointer));
+        let instruction = Instruction::new(STORE_REGISTER | ATOMIC | size_code(width), address.number(3), OPERAND + 2);
+        let operands = [Operand::read(expected, fixed(0)), Operand::write(old, fixed(0)), read(new)];
+        let payload = address.payload(Instruction { immediate: COMPARE_EXCHANGE, ..instruction }, None);
+        self.emit(payload, operands.into_iter().chain(address.register().map(read)));
+        if self.is_demanded(succeeded) {
+            let is_same = self.equality(old, expected, width == 32);
+            self.alias(succeeded, is_same);
+        }
+    }
+}

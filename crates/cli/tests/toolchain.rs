@@ -1,0 +1,89 @@
+//! Working with others: debuggers, archives, and the files that earlier releases wrote.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+fn case(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests").join(name)
+}
+
+fn bezoar(arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_bezoar"));
+    command.args(arguments.split(' '));
+    command
+}
+
+fn printed(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// What gdb shows when `pause` is called for the second time; `None` where there is no gdb.
+fn debugged(level: &str) -> Option<String> {
+    Command::new("gdb").arg("--version").output().inspect_err(|_| eprintln!("skipped: gdb is not installed")).ok()?;
+    let folder = tempfile::tempdir().unwrap();
+    let program = folder.path().join("inventory");
+    printed(bezoar(&format!("build {level} -o")).arg(&program).arg(case("debug/inventory.ll")));
+    let steps = ["break pause", "run", "continue", "backtrace", "up 2", "info locals", "print item", "print visits"];
+    Some(printed(
+        Command::new("gdb").args(["-batch", "-nx"]).args(steps.map(|step| format!("-ex={step}"))).arg(program),
+    ))
+}
+
+fn assert_shows(seen: &str, wanted: &[&str]) {
+    wanted.iter().for_each(|text| assert!(seen.contains(text), "`{text}` is not in:\n{seen}"));
+}
+
+const CALLS: [&str; 4] = ["inventory.c:8", "inventory.c:15", "inventory.c:21", "$2 = 7"];
+
+#[test]
+fn unoptimised_code_shows_every_variable() {
+    if let Some(seen) = debugged("-O0") {
+        assert_shows(&seen, &CALLS);
+        assert_shows(&seen, &["scaled (size=20, factor=3)", "index = 1", "total = 30"]);
+        assert_shows(&seen, &["\"bolt\", count = 9, state = USED, sizes = {10, 20, 30}}"]);
+    }
+}
+
+#[test]
+fn optimised_code_shows_variables_rightly_or_not_at_all() {
+    if let Some(seen) = debugged("-O2") {
+        assert_shows(&seen, &CALLS[..2]);
+        assert_shows(&seen, &["total = 30"]);
+        for (name, value) in [("size=", "20"), ("factor=", "3"), ("index = ", "1")] {
+            let is_right = |rest: &str| rest.starts_with(value) || rest.starts_with("<optimized out>");
+            assert!(seen.split(name).skip(1).all(is_right), "`{name}` is wrong in:\n{seen}");
+        }
+    }
+}
+
+#[test]
+fn an_archive_gives_only_what_is_needed() {
+    let folder = tempfile::tempdir().unwrap();
+    let modules = [
+        ("last", "@last = global i8 0"),
+        ("needed", "@needed = global ptr @last\n@last = external global i8"),
+        ("spare", "@spare = global i8 0"),
+        ("main", "@main = global ptr @needed\n@needed = external global ptr"),
+    ];
+    for (name, text) in modules {
+        std::fs::write(folder.path().join(format!("{name}.ll")), text).unwrap();
+        printed(bezoar(&format!("as {name}.ll")).current_dir(&folder));
+    }
+    printed(Command::new("ar").args(["rcS", "all.a", "last.bc", "needed.bc", "spare.bc"]).current_dir(&folder));
+    let linked = printed(bezoar("link -S main.ll all.a").current_dir(&folder));
+    assert!(linked.contains("@last = global") && !linked.contains("@spare"), "{linked}");
+}
+
+#[test]
+fn stored_files_still_open() {
+    for name in ["language", "debug"] {
+        let text = std::fs::read_to_string(case(&format!("stored/{name}.txt"))).unwrap();
+        for form in ["bc", "txt"] {
+            let read =
+                printed(bezoar("dis -o -").stdin(std::fs::File::open(case(&format!("stored/{name}.{form}"))).unwrap()));
+            similar_asserts::assert_eq!(read, text);
+        }
+    }
+}

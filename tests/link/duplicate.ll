@@ -1,0 +1,5 @@
+; RUN: link -S duplicate.part
+
+define i32 @answer() { ; <- ERROR
+  ret i32 42
+}
