@@ -75,6 +75,7 @@ impl<'a, 'u: 'a, const BIG_ENDIAN: bool> Emit<'a, 'u> for Emitter<'a, 'u, BIG_EN
     type Isa = Bpf<BIG_ENDIAN>;
 
     const CODE_ALIGN: u64 = 8;
+    const IS_FRUGAL: bool = true;
 
     fn has_frame_information(&self) -> bool {
         false

@@ -14,7 +14,7 @@ use bezoar_ir::{Align, AttributeKind, Body, Constant, Error, Global, Inst, Resul
 use crate::asm::Bpf;
 use crate::btf::Compiled;
 use crate::cpu::Cpu;
-use crate::select::{self, ARGUMENT_REGISTERS, CLOBBERED, Constraints};
+use crate::select::{self, ARGUMENT_REGISTERS, Constraints};
 use crate::{emit, extension, portable, prepare};
 
 /// What the kernel gives a program.
@@ -38,6 +38,7 @@ pub fn compile<const BIG_ENDIAN: bool>(
     let signature = bezoar_legalise::legalise(context, global, body, &cpu, false)?;
     let abilities = Abilities { jump_tables: false, tail_calls: false, misaligned_access: cpu.misaligned_access };
     bezoar_codegen::prepare::run(context, body, &Default::default(), abilities, true);
+    bezoar_codegen::prepare::share_edges(body);
     extension::share(context, body, signature, cpu);
     let is_costly = |constant: Constant| match constant.as_global() {
         Some(global) => portable::Relocation::of(context, global).is_none(),
@@ -53,7 +54,7 @@ pub fn compile<const BIG_ENDIAN: bool>(
     // The kernel saves what a callee preserves, at no cost in instructions.
     let allocation = allocate::run(
         &mut function,
-        &RegisterFile { allocatable: all, preserved: all - CLOBBERED, spill_sizes: [8, 8] },
+        &RegisterFile { allocatable: all, preserved: RegisterSet::EMPTY, spill_sizes: [8, 8] },
         true,
     )?;
     let align = function.frame.slots.values().iter().map(|slot| slot.align).fold(Align::at_least(8), Align::max);

@@ -22,6 +22,8 @@ pub trait Emit<'a, 'u: 'a>: DerefMut<Target = Emission<'a, 'u, Self::Isa>> {
 
     /// The alignment of functions and of loops, where speed matters.
     const CODE_ALIGN: u64;
+    /// Whether small code matters more than a jump saved.
+    const IS_FRUGAL: bool = false;
 
     /// Whether the function gets call frame information.
     fn has_frame_information(&self) -> bool {
@@ -245,7 +247,7 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<Trace>
     for place in 0..emitter.placement.order.len() {
         let block = emitter.placement.order[place];
         emitter.next = emitter.placement.order.get(place + 1).copied();
-        if emitter.placement.aligned[block] && !is_small {
+        if emitter.placement.aligned[block] && !is_small && !E::IS_FRUGAL {
             emitter.unit.align(E::CODE_ALIGN);
         }
         let label = emitter.label(block);
@@ -304,7 +306,7 @@ fn emit_block<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E, block: Block, tracer
     }
     if data.exit == Exit::Jump {
         let target = emitter.placement.destinations[function.successors[block][0]];
-        if emitter.is_worth_copying(target) {
+        if !E::IS_FRUGAL && emitter.is_worth_copying(target) {
             return emit_block(emitter, target, tracer);
         }
         emitter.continue_in(target);

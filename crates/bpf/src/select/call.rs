@@ -10,7 +10,7 @@ use super::memory::{Address, Base};
 use super::prelude::*;
 
 pub const ARGUMENT_REGISTERS: usize = 5;
-pub const CLOBBERED: RegisterSet = RegisterSet::first(Class::Integer, 6);
+const CLOBBERED: RegisterSet = RegisterSet::first(Class::Integer, 6);
 
 /// How many of so many arguments are in registers themselves.
 fn in_registers(count: usize) -> usize {

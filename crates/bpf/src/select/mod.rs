@@ -18,7 +18,7 @@ use bezoar_codegen::select::Selection;
 use bezoar_codegen::{Linker, Offset};
 use bezoar_ir::{Align, Body, Constant, ConstantKind, Global};
 use bezoar_legalise::Legalised;
-pub use call::{ARGUMENT_REGISTERS, CLOBBERED};
+pub use call::ARGUMENT_REGISTERS;
 pub use memory::{Address, Base};
 
 use self::prelude::*;

@@ -1,7 +1,7 @@
 //! Makes a costly constant once for several uses. The selector would make it afresh for each.
 
 use bezoar_ir::analysis::{Dominators, Flow};
-use bezoar_ir::{Block, Body, Builder, Constant, Context, Inst, Op, Value};
+use bezoar_ir::{Body, Builder, Constant, Context, Inst, Op};
 use rustc_hash::FxHashMap;
 
 use crate::Offset;
@@ -11,40 +11,56 @@ const MAX_DISTANCE: u32 = 64;
 /// What a call counts as, across which a value needs one of the few registers that are preserved.
 const CALL_DISTANCE: u32 = 24;
 
-struct Made {
-    value: Value,
-    block: Block,
-    last_use: u32,
+/// Uses of one constant, of which the first dominates the rest: each an instruction, an operand and an offset.
+struct Group {
+    constant: Constant,
+    uses: Vec<(Inst, usize, i64)>,
+    latest: u32,
 }
 
 /// `is_costly` is asked about integers and globals.
 pub fn share_constants(context: &Context, body: &mut Body, is_costly: &dyn Fn(Constant) -> bool) {
-    let flow = Flow::new(body);
-    let dominators = Dominators::new(&flow);
-    let (mut made, mut now) = (FxHashMap::<Constant, Made>::default(), 0);
-    for &block in flow.reverse_postorder() {
-        for inst in body.insts(block).collect::<Vec<_>>() {
-            for index in ordinary_operands(context, body, inst) {
-                let Some(constant) = body.operands(inst)[index].as_constant() else { continue };
-                let Offset { base, bytes } = Offset::of(context, constant);
-                let is_address = matches!((body.op(inst), index), (Op::Load(_), 0) | (Op::Store(_), 1));
-                if !is_costly(base) || (bytes != 0 && !is_address) {
-                    continue;
-                }
-                let mut builder = Builder::before(context, body, inst);
-                let earlier = made
-                    .get(&base)
-                    .filter(|it| now - it.last_use <= MAX_DISTANCE && dominators.dominates(it.block, block));
-                let (value, home) =
-                    earlier.map_or_else(|| (builder.freeze(base.into()), block), |it| (it.value, it.block));
-                made.insert(base, Made { value, block: home, last_use: now });
-                let value = if bytes == 0 { value } else { builder.offset(value, bytes) };
-                body.operands_mut(inst)[index] = value;
-            }
-            let is_call = body.op(inst).call_site().is_some() && body.intrinsic(context, inst).is_none();
-            now += if is_call { CALL_DISTANCE } else { 1 };
+    for Group { constant, uses, .. } in
+        groups(context, body, is_costly).into_iter().filter(|group| group.uses.len() > 1)
+    {
+        let shared = Builder::before(context, body, uses[0].0).freeze(constant.into());
+        for (inst, index, bytes) in uses {
+            let value = if bytes == 0 { shared } else { Builder::before(context, body, inst).offset(shared, bytes) };
+            body.operands_mut(inst)[index] = value;
         }
     }
+}
+
+fn groups(context: &Context, body: &Body, is_costly: &dyn Fn(Constant) -> bool) -> Vec<Group> {
+    let flow = Flow::new(body);
+    let dominators = Dominators::new(&flow);
+    let (mut groups, mut open, mut now) = (Vec::<Group>::new(), FxHashMap::<Constant, usize>::default(), 0);
+    for inst in flow.reverse_postorder().iter().flat_map(|&block| body.insts(block)) {
+        for index in ordinary_operands(context, body, inst) {
+            let Some(Offset { base, bytes }) =
+                body.operands(inst)[index].as_constant().map(|it| Offset::of(context, it))
+            else {
+                continue;
+            };
+            let is_address =
+                matches!((body.op(inst), index), (Op::Load(_) | Op::AtomicRmw { .. }, 0) | (Op::Store(_), 1));
+            if !is_costly(base) || (bytes != 0 && !is_address) {
+                continue;
+            }
+            let is_near = |group: &Group| {
+                now - group.latest <= MAX_DISTANCE
+                    && dominators.dominates(body.block_of(group.uses[0].0), body.block_of(inst))
+            };
+            let number = open.get(&base).copied().filter(|&number| is_near(&groups[number])).unwrap_or(groups.len());
+            groups.extend((number == groups.len()).then(|| Group { constant: base, uses: Vec::new(), latest: now }));
+            groups[number].uses.push((inst, index, bytes));
+            groups[number].latest = now;
+            open.insert(base, number);
+        }
+        let is_call = body.op(inst).call_site().is_some() && body.intrinsic(context, inst).is_none();
+        now += if is_call { CALL_DISTANCE } else { 1 };
+    }
+    groups
 }
 
 /// The operands that need not be constants, and that no target treats specially if they are.

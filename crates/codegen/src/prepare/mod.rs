@@ -3,6 +3,7 @@
 mod conditions;
 mod constants;
 mod declarations;
+mod edges;
 mod exits;
 mod indirect;
 mod misaligned;
@@ -13,6 +14,7 @@ mod switches;
 use bezoar_ir::{Attributes, Body, Context, Op};
 
 pub use self::constants::share_constants;
+pub use self::edges::share_edges;
 use self::exits::Exits;
 
 /// What a machine may lack.
