@@ -23,7 +23,7 @@ pub use contents::Code;
 pub use error::Error;
 pub use expression::{Expression, Label, Modifier, Reference, Target};
 pub use listing::Listing;
-pub use machine::{BranchForm, Field, Format, FrameRules, Isa, Machine, Usage};
+pub use machine::{ADDEND, BranchForm, Field, Format, FrameRules, Isa, Machine, Usage};
 pub use section::{MAX_FILLED_SIZE, MAX_RESERVED_SIZE, Section, SectionFlags, SectionKind};
 pub use symbol::{Binding, Symbol, SymbolKind, Symbols, Visibility};
 pub use text::{Cursor, Dialect, Parser, Syntax};

@@ -4,6 +4,9 @@ use std::ops::RangeInclusive;
 
 use crate::{Cfi, Code, Error, Listing, Modifier};
 
+/// Added to the number of a [`Usage::Bits`] field that is to hold a relocation's addend, and not the final value.
+pub const ADDEND: u8 = 0x80;
+
 /// An instruction set.
 pub trait Isa {
     type Instruction;
@@ -50,6 +53,11 @@ pub enum Format {
 impl Machine {
     pub(crate) fn has_addends(&self) -> bool {
         matches!(self.format, Format::Elf { has_addends: true, .. })
+    }
+
+    pub(crate) fn fill_addend(&self, field: Field, value: i64, bytes: &mut [u8]) -> Result<(), Error> {
+        let usage = if let Usage::Bits(kind) = field.usage { Usage::Bits(kind | ADDEND) } else { field.usage };
+        self.fill(Field { usage, ..field }, value, bytes)
     }
 
     /// Gives a field, which starts `bytes`, its value.

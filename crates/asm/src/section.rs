@@ -26,6 +26,8 @@ impl SectionKind {
     pub const INIT_ARRAY: Self = Self(14);
     pub const FINI_ARRAY: Self = Self(15);
     pub const PREINIT_ARRAY: Self = Self(16);
+    pub const ARM_INDEX: Self = Self(0x7000_0001);
+    pub const ARM_ATTRIBUTES: Self = Self(0x7000_0003);
 
     /// How each kind is written after `@` in a `.section` directive.
     pub(crate) const SPELLINGS: [(Self, &str); 7] = [

@@ -151,6 +151,9 @@ impl<'a> Extensions<'a> {
                 if self.is_half(inst) { Bits::new(bits.unsigned.min(32), 64) } else { bits }
             }
             Op::Call(..) if body.intrinsic(self.context, inst) == Some(Intrinsic::Bswap) => Bits::new(width, 64),
+            Op::Call(..) if let Some(value) = crate::portable::passed_through(self.context, body, inst) => {
+                self.of(value)
+            }
             Op::Call(site, _)
                 if body.intrinsic(self.context, inst).is_none()
                     && bezoar_codegen::inline_asm::assembly(self.context, body.operands(inst)[0]).is_none() =>

@@ -20,6 +20,9 @@ pub struct Machine {
     /// Features to turn on or off, such as `+avx2,-bmi`
     #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
     pub mattr: Vec<String>,
+    /// How exceptions find their handlers
+    #[arg(long, value_name = "MODEL", default_value = "default")]
+    pub exception_model: ExceptionModel,
 }
 
 impl Machine {
@@ -40,6 +43,17 @@ pub enum RelocationModel {
     Pic,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum ExceptionModel {
+    /// As the triple says
+    Default,
+    /// By tables
+    #[value(alias = "arm")]
+    Dwarf,
+    /// By setjmp and longjmp
+    Sjlj,
+}
+
 pub struct Job<'a> {
     pub machine: &'a Machine,
     pub level: u8,
@@ -58,6 +72,10 @@ pub fn compile(module: &mut Module, job: &Job<'_>) -> Outcome<Vec<u8>> {
         },
         cpu: job.machine.mcpu.clone().unwrap_or_default(),
         features: job.machine.mattr.join(","),
+        jumps_for_exceptions: match job.machine.exception_model {
+            ExceptionModel::Default => None,
+            model => Some(matches!(model, ExceptionModel::Sjlj)),
+        },
         ..Options::default()
     };
     bezoar_targets::compile(module, &options).map_err(|error| Failure::in_module(module, vec![error]))

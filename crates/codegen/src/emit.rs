@@ -7,7 +7,7 @@ use bezoar_ir::{self as ir, AttributeKind, Body, Error, Global, Id, Op, Result, 
 
 use crate::Linker;
 use crate::allocate::{Allocation, Location};
-use crate::exceptions::{CallSite, ExceptionTable};
+use crate::exceptions::{CallSite, ExceptionTable, Style};
 use crate::frame::Slot;
 use crate::machine::{Block, Exit, Function};
 use crate::placement::Placement;
@@ -42,6 +42,9 @@ pub trait Emit<'a, 'u: 'a>: DerefMut<Target = Emission<'a, 'u, Self::Isa>> {
 
     fn jump(&mut self, target: Label);
 
+    /// Emits any code that belongs to no block.
+    fn finish_code(&mut self) {}
+
     /// Emits the constants and jump tables that the code refers to.
     fn tables(&mut self) -> Result<()>;
 
@@ -67,6 +70,10 @@ pub struct Emission<'a, 'u, I> {
     allocation: &'a Allocation,
     placement: Placement,
     first_label: Label,
+    /// The bounds of the function's code.
+    pub code: [Label; 2],
+    /// Whether the code is only emitted in order to be measured.
+    pub is_rehearsal: bool,
     /// The block that follows in memory.
     next: Option<Block>,
     /// The bounds of each `invoke`, with its block.
@@ -86,6 +93,8 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
     ) -> Self {
         unit.reserve(4 * (function.instructions.len() + allocation.moves.len()) + 32);
         Self {
+            code: [unit.new_label(), unit.new_label()],
+            is_rehearsal: false,
             first_label: unit.new_labels(function.blocks.len() as u32),
             placement: Placement::new(function, allocation, optimise),
             linker,
@@ -174,22 +183,50 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
         }
     }
 
-    fn exception_table(&mut self, label: Label, code: [Label; 2]) -> Result<()> {
+    /// Lists the landing pads in the order of their calls' numbers, in place of the calls' addresses.
+    pub fn number_invokes(&mut self, landings: impl Iterator<Item = Block>) {
+        self.invokes = landings.map(|landing| (self.code[0], self.code[0], landing)).collect();
+    }
+
+    pub fn has_landing_pads(&self) -> bool {
+        self.function.blocks.values().iter().any(|data| {
+            data.exit == Exit::Call
+                && matches!(self.body.terminator(data.origin).map(|it| self.body.op(it)), Some(Op::Invoke(_)))
+        })
+    }
+
+    /// The start and the end of each block that has code, once all is emitted to an object.
+    pub fn extents(&mut self) -> SideTable<Block, [u32; 2]> {
+        let labels: Vec<Label> =
+            self.placement.order.iter().map(|&block| self.label(block)).chain([self.code[1]]).collect();
+        let (offsets, mut extents) =
+            (self.unit.settle(self.code[0], labels.into_iter()).unwrap_or_default(), SideTable::default());
+        self.placement
+            .order
+            .iter()
+            .zip(offsets.windows(2))
+            .for_each(|(&block, ends)| extents[block] = [ends[0], ends[1]]);
+        self.function.blocks.ids().for_each(|block| extents[block] = extents[self.placement.destinations[block]]);
+        extents
+    }
+
+    pub fn exception_table(&mut self, label: Label, style: Style) -> Result<()> {
         let mut types = self.function.exception_types.clone();
         let mut sites = Vec::with_capacity(self.invokes.len());
         for &(start, end, landing) in &self.invokes {
             let pad = self.pad(landing).expect("an invoke unwinds to a pad");
             let cleanup = self.body.op(pad) == Op::LandingPad { cleanup: true };
-            let action = types.action(self.linker.context, self.body.operands(pad), cleanup);
+            let action = types.action(self.linker.context, self.body.operands(pad), cleanup, style);
             sites.push(CallSite { start, end, pad: self.label(landing), action });
         }
-        ExceptionTable { function: self.global, label, code, sites, types }.write(self.linker, self.unit)
+        ExceptionTable { function: self.global, style, label, code: self.code, sites, types }
+            .write(self.linker, self.unit)
     }
 
     /// Starts the call frame information. Returns the label of the exception table, if one is needed.
     fn start_procedure(&mut self) -> Result<Option<Label>> {
         self.unit.cfi(Cfi::StartProcedure);
-        let has_pads = self.function.blocks.values().iter().any(|data| data.exit == Exit::Call);
+        let has_pads = self.has_landing_pads() && I::MACHINE.frames.is_for_exceptions;
         let Some(personality) = self.linker.context.function(self.global).personality.filter(|_| has_pads) else {
             return Ok(None);
         };
@@ -233,10 +270,10 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<Trace>
     emitter.unit.align(data.align.map_or(1, ir::Align::bytes).max(least_align));
     function.prefix.map_or(Ok(()), |prefix| linker.write_constant(prefix, emitter.unit))?;
     linker.define(global, SymbolKind::Function, emitter.unit);
-    let start = emitter.unit.here();
+    let [start, end] = emitter.code;
+    emitter.unit.bind(start);
     let code = (emitter.function, emitter.allocation);
-    let mut tracer = linker
-        .wants_debug_information()
+    let mut tracer = (linker.wants_debug_information() && !emitter.is_rehearsal)
         .then(|| Tracer::new(linker.context, (global, emitter.body), code, (start, emitter.unit.progress())))
         .flatten();
     let has_frame_information = emitter.has_frame_information();
@@ -258,7 +295,8 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<Trace>
         emit_block(emitter, block, &mut tracer)?;
     }
 
-    let end = emitter.unit.here();
+    emitter.finish_code();
+    emitter.unit.bind(end);
     if has_frame_information {
         emitter.unit.cfi(Cfi::EndProcedure);
     }
@@ -270,7 +308,7 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<Trace>
     let offsets: Vec<i32> = slots.map(|slot| emitter.slot_offset(slot)).collect();
     let trace = tracer.map(|tracer| tracer.finish(emitter.unit, &|slot| offsets[slot.index()]));
     emitter.tables()?;
-    exception_table.map_or(Ok(()), |label| emitter.exception_table(label, [start, end]))?;
+    exception_table.map_or(Ok(()), |label| emitter.exception_table(label, Style::Itanium))?;
     emitter.unit.check().map(|()| trace).map_err(|error| Error::unplaced(error.message))
 }
 

@@ -1,10 +1,20 @@
 //! The table that tells a personality routine where a function's exceptions land, in the Itanium C++ ABI's format.
 
-use bezoar_asm::{Isa, Label, PointerEncoding, Section, Unit, leb128};
+use bezoar_asm::{Expression, Isa, Label, Modifier, PointerEncoding, Reference, Section, Unit, leb128};
 use bezoar_ir::{Constant, Context, Global, Result, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
 use crate::Linker;
+
+/// The variants of the format.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    Itanium,
+    /// ARM's own. The table goes where the unit is, after the function's unwinding instructions.
+    Arm,
+    /// For setjmp/longjmp, where calls are known by their numbers.
+    Numbered,
+}
 
 const OMITTED: u64 = 0xff;
 const ULEB128: u64 = 0x01;
@@ -15,7 +25,9 @@ pub struct TypeTable {
     types: Vec<Constant>,
     numbers: FxHashMap<Constant, u32>,
     /// Lists of type numbers that end in zero.
-    filters: Vec<u8>,
+    filters: Vec<u32>,
+    /// The size of those, in the units that selectors count.
+    filter_size: i64,
     /// Records of a selector and the distance to the next record.
     actions: Vec<u8>,
     /// One more than the offset of the record for a selector, followed by the record that is given likewise or 0.
@@ -32,11 +44,11 @@ impl TypeTable {
     }
 
     /// The action of a landing pad, as a call site names it.
-    pub(crate) fn action(&mut self, context: &Context, clauses: &[Value], cleanup: bool) -> u32 {
+    pub(crate) fn action(&mut self, context: &Context, clauses: &[Value], cleanup: bool, style: Style) -> u32 {
         let mut next = if cleanup && !clauses.is_empty() { self.record(0, 0) } else { 0 };
         for clause in clauses.iter().rev().filter_map(|clause| clause.as_constant()) {
             let selector = match context.type_kind(context.constant_type(clause)) {
-                TypeKind::Array { .. } => self.filter(context, clause),
+                TypeKind::Array { .. } => self.filter(context, clause, style),
                 _ => self.selector(clause).into(),
             };
             next = self.record(selector, next);
@@ -44,13 +56,13 @@ impl TypeTable {
         next
     }
 
-    fn filter(&mut self, context: &Context, allowed: Constant) -> i64 {
-        let selector = -1 - self.filters.len() as i64;
-        for ty in (0..).map_while(|index| context.element(allowed, index)) {
-            let number = self.selector(ty);
-            leb128::write_unsigned(&mut self.filters, number.into());
+    fn filter(&mut self, context: &Context, allowed: Constant, style: Style) -> i64 {
+        let selector = -1 - self.filter_size;
+        for ty in (0..).map_while(|index| context.element(allowed, index)).map(Some).chain([None]) {
+            let number = ty.map_or(0, |ty| self.selector(ty));
+            self.filters.push(number);
+            self.filter_size += if style == Style::Arm { 1 } else { leb128::unsigned_size(number.into()) as i64 };
         }
-        self.filters.push(0);
         selector
     }
 
@@ -75,54 +87,71 @@ pub(crate) struct CallSite {
 
 pub(crate) struct ExceptionTable {
     pub function: Global,
+    pub style: Style,
     pub label: Label,
     /// The bounds of the function's code.
     pub code: [Label; 2],
-    /// In the order of their addresses.
+    /// In the order of their addresses, or of their numbers.
     pub sites: Vec<CallSite>,
     pub types: TypeTable,
 }
 
 impl ExceptionTable {
     pub fn write<I: Isa>(&self, linker: &Linker, unit: &mut Unit<I>) -> Result<()> {
-        let cells = self.type_cells(linker, unit)?;
-        unit.section(&linker.table_section(self.function, Section::EXCEPTION_TABLE));
+        let entries = self.type_entries(linker, unit)?;
+        if self.style != Style::Arm {
+            unit.section(&linker.table_section(self.function, Section::EXCEPTION_TABLE));
+        }
         unit.bind(self.label);
         // Landing pads are given relative to the function's start.
         unit.integer(1, OMITTED);
         let types_end = unit.new_label();
-        let has_types = !cells.is_empty() || !self.types.filters.is_empty();
-        if has_types {
-            unit.integer(1, PointerEncoding::INDIRECT_RELATIVE_32.0.into());
-            distance_to(types_end, unit);
-        } else {
+        if entries.is_empty() && self.types.filters.is_empty() {
             unit.integer(1, OMITTED);
+        } else {
+            let encoding = if self.style == Style::Arm {
+                PointerEncoding::ABSOLUTE
+            } else {
+                PointerEncoding::INDIRECT_RELATIVE_32
+            };
+            unit.integer(1, encoding.0.into());
+            distance_to(types_end, unit);
         }
         self.write_sites(unit);
         unit.bytes(&self.types.actions);
-        for cell in cells.into_iter().rev() {
-            match cell {
-                Some(cell) => unit.relative_address(4, cell),
-                None => unit.integer(4, 0),
+        unit.align(if I::MACHINE.is_thumb { 4 } else { 1 });
+        let write_entry = |entry: Option<Expression>, unit: &mut Unit<I>| match entry {
+            Some(entry) if self.style != Style::Arm => unit.relative_address(4, entry),
+            _ => unit.address(4, entry.unwrap_or(0.into())),
+        };
+        entries.iter().rev().for_each(|&entry| write_entry(entry, unit));
+        unit.bind(types_end);
+        for &number in &self.types.filters {
+            match self.style {
+                Style::Arm => write_entry(number.checked_sub(1).and_then(|index| entries[index as usize]), unit),
+                _ => unit.uleb128(number.into()),
             }
         }
-        unit.bind(types_end);
-        unit.bytes(&self.types.filters);
         Ok(())
     }
 
-    /// A word with the address of each type's description; none for the clause that catches everything.
-    fn type_cells<I: Isa>(&self, linker: &Linker, unit: &mut Unit<I>) -> Result<Vec<Option<Label>>> {
-        let cell = |&ty: &Constant| {
+    /// What leads to each type's description; nothing for the clause that catches everything.
+    fn type_entries<I: Isa>(&self, linker: &Linker, unit: &mut Unit<I>) -> Result<Vec<Option<Expression>>> {
+        let entry = |&ty: &Constant| {
             if linker.context.is_zero(ty) {
                 return Ok(None);
+            } else if self.style == Style::Arm {
+                return Ok(linker
+                    .address(ty)?
+                    .reference
+                    .map(|it| Reference::new(it.target, Modifier::TypeInformation).into()));
             }
             unit.section(&linker.table_section(self.function, Section::RELRO));
             unit.align(I::MACHINE.pointer_size.into());
             let cell = unit.here();
-            linker.write_constant(ty, unit).map(|()| Some(cell))
+            linker.write_constant(ty, unit).map(|()| Some(cell.into()))
         };
-        self.types.types.iter().map(cell).collect()
+        self.types.types.iter().map(entry).collect()
     }
 
     /// An exception from code that no entry covers ends the program, so the gaps get entries without a pad.
@@ -131,6 +160,12 @@ impl ExceptionTable {
         let sites_end = unit.new_label();
         unit.integer(1, ULEB128);
         distance_to(sites_end, unit);
+        if self.style == Style::Numbered {
+            (0..)
+                .zip(&self.sites)
+                .for_each(|(index, site)| [index, site.action.into()].into_iter().for_each(|it| unit.uleb128(it)));
+            return unit.bind(sites_end);
+        }
         let mut entry = |start, end, pad, action: u32| {
             unit.uleb128_distance(first, start);
             unit.uleb128_distance(start, end);

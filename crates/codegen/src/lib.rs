@@ -22,7 +22,7 @@ pub mod trace;
 use bezoar_asm::{Isa, Unit};
 use bezoar_ir::{Body, Global, Result};
 pub use module::{Linker, Offset, compile};
-pub use source::with_source;
+pub use source::with_inlined_calls;
 
 use self::registers::Physical;
 use self::trace::Trace;
@@ -38,6 +38,8 @@ pub struct Options {
     /// As `-mattr` takes them.
     pub features: String,
     pub omits_debug_information: bool,
+    /// Whether exceptions go by setjmp/longjmp; `None` leaves that to the triple.
+    pub jumps_for_exceptions: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -75,6 +77,11 @@ pub trait Target: Sync {
 
     /// The number by which DWARF knows a register.
     fn dwarf_number(register: Physical) -> u16;
+
+    /// Appends what has to come before all else.
+    fn start(&self, _: &Linker, _: &mut Unit<Self::Isa>) -> Result<()> {
+        Ok(())
+    }
 
     /// Appends what the target says about the module as a whole, once all functions are done.
     fn finish(&self, _: &Linker, _: &[Trace], _: &mut Unit<Self::Isa>) -> Result<()> {

@@ -36,7 +36,7 @@ impl Stride {
 }
 
 impl<'e> Expander<'e> {
-    pub(crate) fn block(&'e self, intrinsic: Intrinsic, operation: &Operation<'_>) -> Term<'e> {
+    pub fn block(&'e self, intrinsic: Intrinsic, operation: &Operation<'_>) -> Term<'e> {
         let ([to, source, size, volatile], word) = (self.operands(operation), self.legality.registers.word);
         let size = size.fit(word);
         let widest = size.as_u64().map_or(1, |_| operation.align.bytes().min((word / 8).into()));

@@ -42,7 +42,10 @@ impl Pieces {
             let mut pair = Attributes::default();
             pair.set_string(PAIR_ATTRIBUTE.as_bytes(), b"");
             self.attributes[first] = context.attribute_set(&pair);
-        } else if original.is_composite() && self.types.len() > first {
+        } else if original.is_composite()
+            && self.types.len() > first
+            && !(context.as_vector(original).is_some() && legality.target.passes_lanes_apart())
+        {
             let mut group = context.attributes(self.attributes[first]).clone();
             group.set_string(GROUP_ATTRIBUTE.as_bytes(), (self.types.len() - first).to_string().as_bytes());
             group.set(AttributeKind::ElementType, AttributeValue::Type(original));

@@ -40,6 +40,11 @@ pub trait Capabilities {
         vector
     }
 
+    /// Whether each lane of a vector is passed as if it were an argument of its own.
+    fn passes_lanes_apart(&self) -> bool {
+        false
+    }
+
     /// The target's own expansion of an operation that it does not support, which goes before the shared ones.
     fn expand<'e>(&self, _: &'e Expander<'e>, _: &Operation<'_>) -> Option<Term<'e>> {
         None

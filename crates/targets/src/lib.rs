@@ -11,13 +11,21 @@ pub const DEFAULT_TRIPLE: &str = "x86_64-unknown-linux-gnu";
 /// Compiles a verified module, which loses its bodies.
 pub fn compile(module: &mut Module, options: &Options) -> Result<Vec<u8>> {
     let triple = &module.context.triple;
-    if X86::serves(triple) {
+    if let Some(target) = bezoar_thumb::Platform::of(triple) {
+        if options.jumps_for_exceptions.unwrap_or(target.is_apple) {
+            let pipeline = Pipeline::parse("sjlj-eh-prepare").expect("the pass exists");
+            pipeline.run(module, &Settings::default()).map_err(|mut errors| errors.remove(0))?;
+        }
+        bezoar_thumb::compile(module, target, options)
+    } else if options.jumps_for_exceptions == Some(true) {
+        Err(Error::unplaced(format!("setjmp/longjmp exceptions are not supported for `{triple}`")))
+    } else if X86::serves(triple) {
         bezoar_codegen::compile(module, &X86, options)
     } else if bezoar_bpf::serves(triple) {
         bezoar_bpf::compile(module, options)
     } else {
         Err(Error::unplaced(format!("there is no code generator for `{triple}`"))
-            .with_help("bezoar compiles for x86-64 Linux and BPF; `-mtriple` overrides the module's target"))
+            .with_help("bezoar compiles for x86-64 Linux, BPF and ARMv7; `-mtriple` overrides the module's target"))
     }
 }
 

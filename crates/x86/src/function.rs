@@ -6,7 +6,7 @@ use bezoar_codegen::machine::Constraint;
 use bezoar_codegen::registers::RegisterFile;
 use bezoar_codegen::trace::Trace;
 use bezoar_codegen::{Linker, allocate, inline_asm, prepare};
-use bezoar_ir::{AttributeKind, Attributes, Body, Error, Global, Result};
+use bezoar_ir::{AttributeKind, Body, Error, Global, Result};
 
 use crate::Features;
 use crate::constraints::Constraints;
@@ -24,7 +24,7 @@ pub fn compile(
     let (context, options) = (linker.context, linker.options);
     let declaration = context.function(global);
     let attributes = context.function_attributes(declaration.attributes);
-    refuse_instrumentation(attributes)?;
+    prepare::refuse_instrumentation(attributes, &["use-soft-float"])?;
     let rules = Rules::of(declaration.convention)?;
     let features = Features::new(&options.cpu, &options.features).refined(attributes);
     let optimise = options.level > 0 && !attributes.has(AttributeKind::OptNone);
@@ -49,27 +49,4 @@ pub fn compile(
     let layout = Layout::new(&mut function.frame, saved, &needs, attributes)?;
     let emission = Emission::new(linker, unit, (global, body), &function, &allocation, optimise);
     emit::run(emission, &payloads, &needs, layout)
-}
-
-/// Attributes that ask for code that we do not generate.
-fn refuse_instrumentation(attributes: &Attributes) -> Result<()> {
-    use AttributeKind::*;
-    const STRINGS: [&str; 7] = [
-        "fentry-call",
-        "function-instrument",
-        "instrument-function-entry-inlined",
-        "patchable-function-entry",
-        "split-stack",
-        "use-soft-float",
-        "zero-call-used-regs",
-    ];
-    let kind = [SafeStack, ShadowCallStack, SpeculativeLoadHardening, FnRetThunkExtern]
-        .into_iter()
-        .find(|&kind| attributes.has(kind));
-    let is_on = |value: &[u8]| !matches!(value, b"false" | b"0" | b"skip" | b"xray-never");
-    let string = || STRINGS.into_iter().find(|key| attributes.string(key).is_some_and(is_on));
-    match kind.map(AttributeKind::keyword).or_else(string) {
-        Some(name) => Err(Error::unplaced(format!("the attribute `{name}` is not supported on x86-64"))),
-        None => Ok(()),
-    }
 }

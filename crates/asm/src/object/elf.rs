@@ -11,7 +11,7 @@ use super::symbols::{Definition, Origin, State, Value};
 use super::{Anchor, Image};
 use crate::error::quoted;
 use crate::listing::write_label_name;
-use crate::{Binding, Error, Section, SectionFlags, Symbol, SymbolKind, Visibility};
+use crate::{Binding, Error, Section, SectionFlags, SectionKind, Symbol, SymbolKind, Visibility};
 
 /// Aligning contents in the file any further would only waste room.
 const MAX_FILE_ALIGNMENT: u64 = 64;
@@ -27,7 +27,11 @@ pub(super) fn write(mut image: Image, source: &[u8], machine: u16, flags: u32) -
     for body in &mut image.bodies {
         body.relocations.sort_by_key(|relocation| relocation.offset);
         for relocation in body.relocations.iter().filter(|it| !image.machine.has_addends() && it.field.size > 0) {
-            image.machine.fill(relocation.field, relocation.addend, &mut body.bytes[relocation.offset as usize..])?;
+            image.machine.fill_addend(
+                relocation.field,
+                relocation.addend,
+                &mut body.bytes[relocation.offset as usize..],
+            )?;
         }
     }
     let numbers = Numbers::new(&image, groups.len());
@@ -316,7 +320,17 @@ impl File {
             symbols.strings.extend_from_slice(if body.relocations.is_empty() { b"" } else { prefix });
             let sh_name = symbols.string(&section.name)?;
             let (sh_size, sh_addralign) = (body.size, 1 << body.alignment_log2);
-            let header = SectionHeader { sh_name, sh_size, sh_addralign, ..section_header(image, section, numbers)? };
+            let mut header =
+                SectionHeader { sh_name, sh_size, sh_addralign, ..section_header(image, section, numbers)? };
+            // An index for unwinding is ordered by the code that it refers to.
+            let code = body
+                .relocations
+                .iter()
+                .find_map(|it| if let Anchor::Section(code) = it.anchor { Some(code) } else { None });
+            if let Some(code) = code.filter(|_| image.machine.is_thumb && section.kind == SectionKind::ARM_INDEX) {
+                (header.sh_flags, header.sh_link) =
+                    (header.sh_flags | elf::SHF_LINK_ORDER, numbers.first_section + code);
+            }
             self.add(header, |out| out.extend_from_slice(&body.bytes));
         }
         let encoder = self.encoder;

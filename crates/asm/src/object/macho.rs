@@ -115,7 +115,7 @@ impl Writer<'_> {
             let value =
                 if relocation.kind & 0xf == HALF && relocation.kind >> LENGTH & 1 != 0 { value >> 16 } else { value };
             let value = if relocation.kind & 0xf == HALF { (value as i16).into() } else { value };
-            self.image.machine.fill(
+            self.image.machine.fill_addend(
                 relocation.field,
                 value,
                 &mut self.image.bodies[section].bytes[relocation.offset as usize..],

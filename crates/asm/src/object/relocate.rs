@@ -64,7 +64,13 @@ impl Image<'_> {
             }
             // The linker finds an entry of a merged section by its offset, which an addend would falsify.
             (Origin::Section(section), _) if is_direct && has_room && (addend == 0 || !self.is_merged(section)) => {
-                self.relocate_to_section(site, section, sum)
+                self.bodies[section as usize].is_anchor = true;
+                self.push_relocation(
+                    site,
+                    Anchor::Section(section),
+                    if modifier == Modifier::Plt { Modifier::None } else { modifier },
+                    sum,
+                )
             }
             (_, Some(Target::Symbol(symbol))) => {
                 self.relocate_to_symbol(site, Anchor::Symbol(symbol), modifier, addend)

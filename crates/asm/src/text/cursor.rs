@@ -59,7 +59,7 @@ impl<'t> Cursor<'t> {
         }
     }
 
-    pub(super) fn take_while(&mut self, belongs: impl Fn(u8) -> bool) -> &'t [u8] {
+    pub fn take_while(&mut self, belongs: impl Fn(u8) -> bool) -> &'t [u8] {
         self.peek();
         let taken;
         (taken, self.rest) = self.rest.split_at(self.rest.iter().take_while(|&&byte| belongs(byte)).count());

@@ -77,6 +77,7 @@ struct Progress {
     assigned: Vec<Symbol>,
     /// The symbols that `.local` has named.
     local: FxHashSet<Symbol>,
+    state: u8,
 }
 
 /// Reads one statement.
@@ -117,6 +118,9 @@ impl<I: Syntax> Unit<'_, I> {
         self.check()?;
         let text = source::one_statement_a_line(text, I::MACHINE.comment)?;
         let progress = Expander::new(self, dialect).run(&text)?;
+        if progress.state != 0 {
+            return Err(Error::new("the text ends inside a block of conditional instructions"));
+        }
         for &symbol in &progress.assigned {
             if let Some(&value) = self.scope().definitions.values.get(&symbol) {
                 self.alias(symbol, value);
@@ -173,7 +177,12 @@ impl<I: Syntax> Parser<'_, '_, I> {
         self.unit.check()
     }
 
-    pub fn symbol(&mut self) -> Result<Symbol, Error> {
+    /// What an instruction set remembers from one statement to the next. It has to be 0 when the text ends.
+    pub fn state(&mut self) -> &mut u8 {
+        &mut self.progress.state
+    }
+
+    fn symbol(&mut self) -> Result<Symbol, Error> {
         Ok(self.unit.symbols().intern(&self.cursor.name()?))
     }
 

@@ -8,7 +8,7 @@ mod lower;
 
 use bezoar_asm::Symbol;
 use bezoar_codegen::Linker;
-use bezoar_ir::{AttachmentKind, Context, Global, Metadata};
+use bezoar_ir::{AttachmentKind, Body, Context, Global, Inst, Metadata, Op, Value};
 pub use lower::lower_intrinsics;
 
 use crate::asm::{ALU64, Instruction, LOAD_WIDE, MOVE};
@@ -28,6 +28,12 @@ const ENUMERATOR_VALUE: u32 = 11;
 const TYPE_MATCHES: u32 = 12;
 
 const TYPE_ID_PREFIX: &str = "llvm.btf_type_id.";
+
+/// The value that a call only hides from the optimiser.
+pub fn passed_through(context: &Context, body: &Body, inst: Inst) -> Option<Value> {
+    let (Op::Call(..), &[callee, _, value]) = (body.op(inst), body.operands(inst)) else { return None };
+    context.globals[callee.as_global()?].name().starts_with(b"llvm.bpf.passthrough").then_some(value)
+}
 
 pub struct Relocation<'a> {
     pub kind: u32,

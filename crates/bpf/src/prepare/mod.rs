@@ -10,7 +10,7 @@ pub fn module(module: &mut Module) -> Result<()> {
     let errors = module.map_bodies(|context, function, body| {
         ends::bypass_unreachable(body);
         ends::refuse_dead_ends(context, function, body)
-            .map_err(|error| bezoar_codegen::with_source(context, body, error))
+            .map_err(|error| bezoar_codegen::with_inlined_calls(context, body, error))
     });
     errors.into_iter().collect::<Result<()>>()?;
     // Loaders know neither groups of sections nor two sections of one name, and discard nothing.

@@ -171,17 +171,14 @@ impl<'a> Selector<'a> {
         self.selection.context.globals[self.body.operands(call)[0].as_global()?].name().strip_prefix(b"llvm.bpf.")
     }
 
-    /// The value that a call only hides from the optimiser.
-    pub(super) fn passed_through(&self, inst: Inst) -> Option<Value> {
-        self.intrinsic_name(inst)?.starts_with(b"passthrough").then(|| self.body.operands(inst).get(2).copied())?
-    }
-
     fn intrinsic(&mut self, inst: Inst, intrinsic: Intrinsic, call: Call<'_>) -> Result<Option<Virtual>> {
         let is_wanted = self.is_demanded(self.result(inst));
         Ok(match (intrinsic, self.intrinsic_name(inst).unwrap_or_default(), call.arguments) {
             (Intrinsic::Bswap, _, &[value]) => Some(self.swap_bytes(value)),
             (Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd, ..) => None,
-            _ if let Some(value) = self.passed_through(inst) => is_wanted.then(|| self.register(value)),
+            _ if let Some(value) = crate::portable::passed_through(self.context, self.body, inst) => {
+                is_wanted.then(|| self.register(value))
+            }
             (_, b"load.byte", &[packet, offset]) => Some(self.load_from_packet(packet, offset, 8)),
             (_, b"load.half", &[packet, offset]) => Some(self.load_from_packet(packet, offset, 16)),
             (_, b"load.word", &[packet, offset]) => Some(self.load_from_packet(packet, offset, 32)),

@@ -57,7 +57,7 @@ impl Selector<'_> {
                     (operands[0], 0)
                 }
                 Op::Binary(BinaryOp::Add) if let Some(more) = self.context.as_i64(operands[1]) => (operands[0], more),
-                _ if let Some(inner) = self.passed_through(inst) => (inner, 0),
+                _ if let Some(inner) = crate::portable::passed_through(self.context, self.body, inst) => (inner, 0),
                 _ => break,
             };
             match offset.checked_add(more).filter(|sum| (-MAX_OFFSET..=MAX_OFFSET).contains(sum)) {

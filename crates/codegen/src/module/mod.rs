@@ -108,12 +108,14 @@ impl Job<'_> {
 
     fn run<T: Target>(self, linker: &Linker, target: &T, unit: &mut Unit<T::Isa>) -> Result<Option<Trace>> {
         match self {
-            Job::Assembly if linker.context.assembly.is_empty() => {}
-            Job::Assembly => target.assembly(&linker.context.assembly, unit)?,
+            Job::Assembly if linker.context.assembly.is_empty() => target.start(linker, unit)?,
+            Job::Assembly => {
+                target.start(linker, unit).and_then(|()| target.assembly(&linker.context.assembly, unit))?
+            }
             Job::Function(function, mut body) => {
                 unit.section(&linker.code_section(function)?);
                 let compiled = target.function(linker, function, &mut body, unit);
-                return compiled.map_err(|error| crate::with_source(linker.context, &body, error));
+                return compiled.map_err(|error| crate::source::with_source(linker.context, &body, error));
             }
             Job::Data(globals) => globals.iter().try_for_each(|&global| {
                 variables::define(linker, global, unit)

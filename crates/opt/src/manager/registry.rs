@@ -92,6 +92,7 @@ static PASSES: &[Pass] = &[
     function("sccp", sccp::run),
     function("simplifycfg", simplifycfg::run).options(simplifycfg::OPTIONS),
     function("sink", sink::run),
+    function("sjlj-eh-prepare", sjlj::run).required(),
     function("sroa", sroa::run).options(&["modify-cfg", "preserve-cfg"]),
     module("switch-to-lookup", simplifycfg::make_lookup_tables),
     function("tailcallelim", tailcallelim::run),

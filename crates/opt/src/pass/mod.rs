@@ -16,6 +16,7 @@ pub mod reg2mem;
 pub mod sccp;
 pub mod simplifycfg;
 pub mod sink;
+pub mod sjlj;
 pub mod sroa;
 pub mod tailcallelim;
 pub mod verify;

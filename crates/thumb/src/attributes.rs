@@ -1,0 +1,84 @@
+//! Build attributes, by which the linker tells whether objects go together.
+
+use bezoar_asm::{Isa, Section, SectionKind, Unit};
+use bezoar_codegen::Linker;
+use bezoar_ir::Result;
+
+use crate::cpu::{Cpu, Platform, Precision};
+
+const ARCHITECTURE: u8 = 6;
+const PROFILE: u8 = 7;
+const THUMB: u8 = 9;
+const FLOATING_POINT_UNIT: u8 = 10;
+const SUBNORMALS: u8 = 20;
+const NUMBER_MODEL: u8 = 23;
+const ALIGNMENT_NEEDED: u8 = 24;
+const ALIGNMENT_PRESERVED: u8 = 25;
+const SINGLE_PRECISION_ONLY: u8 = 27;
+const FLOAT_ARGUMENTS: u8 = 28;
+const MISALIGNED_ACCESS: u8 = 34;
+const DIVISION: u8 = 44;
+
+/// Describes the processor of the module's first function.
+pub fn write<I: Isa>(linker: &Linker, platform: Platform, unit: &mut Unit<I>) -> Result<()> {
+    let context = linker.context;
+    let first = context
+        .globals
+        .in_order()
+        .into_iter()
+        .find_map(|global| context.globals[global].as_function().filter(|it| it.defined));
+    let cpu = Cpu::new(
+        platform,
+        linker.options,
+        context.function_attributes(first.map(|it| it.attributes).unwrap_or_default()),
+    )?;
+    let is_extended = platform.is_microcontroller && platform.has_signal_processing;
+    let all = [
+        (ARCHITECTURE, if is_extended { 13 } else { 10 }),
+        (PROFILE, if platform.is_microcontroller { b'M' } else { b'A' }),
+        (THUMB, 2),
+        (FLOATING_POINT_UNIT, if cpu.precision == Precision::None { 0 } else { 4 + 2 * u8::from(cpu.fuses) }),
+        (SUBNORMALS, 1),
+        (NUMBER_MODEL, 3),
+        (ALIGNMENT_NEEDED, 1),
+        (ALIGNMENT_PRESERVED, 1),
+        (SINGLE_PRECISION_ONLY, (cpu.precision == Precision::Single).into()),
+        (FLOAT_ARGUMENTS, platform.is_hard_float.into()),
+        (MISALIGNED_ACCESS, cpu.misaligned_access.into()),
+        (DIVISION, if cpu.divides && !platform.is_microcontroller { 2 } else { 0 }),
+    ];
+    let stated = all.into_iter().filter(|attribute| attribute.1 != 0);
+    if unit.is_listing() {
+        let architecture = if is_extended {
+            "armv7e-m"
+        } else if platform.is_microcontroller {
+            "armv7-m"
+        } else {
+            "armv7-a"
+        };
+        unit.directive(&format!(".arch\t{architecture}"), None);
+        allow(cpu, unit);
+        stated.for_each(|(tag, value)| unit.directive(&format!(".eabi_attribute\t{tag}, {value}"), None));
+        return Ok(());
+    }
+    // A version, then a vendor's part, and in that the part about the whole file. Each part counts its own header.
+    let bytes: Vec<u8> = stated.flat_map(|(tag, value)| [tag, value]).collect();
+    let size = |header: u32| (header + bytes.len() as u32).to_le_bytes();
+    unit.section(&Section { kind: SectionKind::ARM_ATTRIBUTES, ..Section::named(b".ARM.attributes") });
+    unit.bytes(&[&b"A"[..], &size(15), b"aeabi\0\x01", &size(5), &bytes].concat());
+    unit.section(&Section::TEXT);
+    Ok(())
+}
+
+/// Tells the assembler of a listing which instructions may follow.
+pub fn allow<I: Isa>(cpu: Cpu, unit: &mut Unit<I>) {
+    match (cpu.precision, cpu.fuses) {
+        (Precision::None, _) => {}
+        (Precision::Single, _) => unit.directive(".fpu\tfpv4-sp-d16", None),
+        (Precision::Double, true) => unit.directive(".fpu\tvfpv4-d16", None),
+        (Precision::Double, false) => unit.directive(".fpu\tvfpv3-d16", None),
+    }
+    if cpu.divides && !cpu.platform.is_microcontroller {
+        unit.directive(".arch_extension\tidiv", None);
+    }
+}

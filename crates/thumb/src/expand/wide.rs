@@ -1,0 +1,113 @@
+//! Integers of two words, for which the carry flag and the paired instructions do better than the shared expansions.
+
+use bezoar_ir::{Access, BinaryOp, IntPredicate, Op, Type};
+use bezoar_legalise::{Action, Expander, Operation, Term};
+
+use crate::cpu::{Cpu, Precision};
+
+/// Our own intrinsics. Each takes its integers as their low and high words.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Own {
+    Add,
+    Subtract,
+    Below,
+    Less,
+    /// These three take an amount of one word.
+    ShiftLeft,
+    ShiftRight,
+    ShiftSigned,
+    ToDouble,
+    FromDouble,
+    /// These two take a pointer first, and are sequentially consistent.
+    Load,
+    CompareExchange,
+}
+
+const NAMES: [(Own, &str); 11] = [
+    (Own::Add, "llvm.thumb.add"),
+    (Own::Subtract, "llvm.thumb.subtract"),
+    (Own::Below, "llvm.thumb.below"),
+    (Own::Less, "llvm.thumb.less"),
+    (Own::ShiftLeft, "llvm.thumb.shift.left"),
+    (Own::ShiftRight, "llvm.thumb.shift.right"),
+    (Own::ShiftSigned, "llvm.thumb.shift.signed"),
+    (Own::ToDouble, "llvm.thumb.to.double"),
+    (Own::FromDouble, "llvm.thumb.from.double"),
+    (Own::Load, "llvm.thumb.load"),
+    (Own::CompareExchange, "llvm.thumb.compare.exchange"),
+];
+
+impl Own {
+    pub fn named(name: &[u8]) -> Option<Self> {
+        NAMES.iter().find(|entry| entry.1.as_bytes() == name).map(|entry| entry.0)
+    }
+
+    fn call<'e>(self, ty: Type, arguments: &[Term<'e>]) -> Term<'e> {
+        let expander = arguments[0].expander;
+        let words: Vec<_> = arguments
+            .iter()
+            .flat_map(|&it| if it.ty == Type::I64 { expander.parts(it) } else { [it][..].into() })
+            .collect();
+        let call = |ty| expander.call_named(NAMES[self as usize].1, Default::default(), ty, &words);
+        if ty == Type::I64 {
+            expander.whole(ty, &expander.parts(call(expander.context().struct_type(&[Type::I32; 2], false))))
+        } else {
+            call(ty)
+        }
+    }
+}
+
+pub(super) fn reinterpret(cpu: Cpu, value: Term<'_>, ty: Type) -> Option<Term<'_>> {
+    match (value.ty, ty) {
+        _ if cpu.precision == Precision::None || value.value.as_constant().is_some() => None,
+        (Type::I64, Type::DOUBLE) => Some(Own::ToDouble.call(ty, &[value])),
+        (Type::DOUBLE, Type::I64) => Some(Own::FromDouble.call(ty, &[value])),
+        _ => None,
+    }
+}
+
+pub(super) fn operation<'e>(cpu: Cpu, expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option<Term<'e>> {
+    let (Action::Op(op), ty) = (operation.action, operation.ty) else { return None };
+    let is_atomic =
+        |access: Access| access.ordering.is_some() && access.align.bytes() >= 8 && !cpu.platform.is_microcontroller;
+    Some(match (op, &expander.all_operands(operation)[..]) {
+        (Op::Binary(op), &[left, right]) if ty == Type::I64 => match op {
+            BinaryOp::Add => Own::Add.call(ty, &[left, right]),
+            BinaryOp::Sub => Own::Subtract.call(ty, &[left, right]),
+            _ if right.uniform().is_some() => return None,
+            BinaryOp::Shl => Own::ShiftLeft.call(ty, &[left, right.fit(32)]),
+            BinaryOp::LShr => Own::ShiftRight.call(ty, &[left, right.fit(32)]),
+            BinaryOp::AShr => Own::ShiftSigned.call(ty, &[left, right.fit(32)]),
+            _ => return None,
+        },
+        (Op::ICmp(predicate), &[left, right]) if left.ty == Type::I64 => order(predicate, left, right)?,
+        (Op::Load(access), &[pointer]) if ty == Type::I64 && is_atomic(access) => Own::Load.call(ty, &[pointer]),
+        (Op::Store(access), &[value, pointer]) if value.ty == Type::I64 && is_atomic(access) => {
+            expander.repeat([value], |[old]| {
+                let found = Own::CompareExchange.call(Type::I64, &[pointer, old, value]);
+                ([found], found.differs(old))
+            });
+            expander.nothing()
+        }
+        (Op::CmpXchg { access, .. }, &[pointer, expected, new]) if new.ty == Type::I64 && is_atomic(access) => {
+            let found = Own::CompareExchange.call(Type::I64, &[pointer, expected, new]);
+            expander.whole(ty, &[found, found.equals(expected)])
+        }
+        _ => return None,
+    })
+}
+
+fn order<'e>(predicate: IntPredicate, left: Term<'e>, right: Term<'e>) -> Option<Term<'e>> {
+    let own = if predicate.is_signed() { Own::Less } else { Own::Below };
+    let asks_for_sign = right.uniform().is_some_and(|it| {
+        (predicate == IntPredicate::Slt && it.is_zero()) || (predicate == IntPredicate::Sgt && it.is_all_ones())
+    });
+    Some(match predicate.unsigned() {
+        _ if asks_for_sign => return None,
+        IntPredicate::Ult => own.call(Type::I1, &[left, right]),
+        IntPredicate::Uge => !own.call(Type::I1, &[left, right]),
+        IntPredicate::Ugt => own.call(Type::I1, &[right, left]),
+        IntPredicate::Ule => !own.call(Type::I1, &[right, left]),
+        _ => return None,
+    })
+}

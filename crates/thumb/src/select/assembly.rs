@@ -1,0 +1,95 @@
+//! Inline assembly, and what its constraint codes mean.
+
+use bezoar_codegen::inline_asm::{self, Carrier, Codes, Place, SelectAssembly};
+use bezoar_codegen::machine::Role;
+use bezoar_ir::{ConstraintCode, Context};
+use smallvec::{SmallVec, smallvec};
+
+use super::arithmetic::fits;
+use super::prelude::*;
+use crate::registers::{ALL, LINK, core, double};
+
+pub struct Constraints;
+
+/// The allocated registers that a name covers.
+fn named(name: &[u8]) -> RegisterSet {
+    let (&letter, number) = name.split_first().map_or((&0, None), |(letter, digits)| {
+        (letter, str::from_utf8(digits).ok().and_then(|it| it.parse::<u8>().ok()))
+    });
+    ALL & match (letter, number) {
+        _ if name == b"lr" => LINK.into(),
+        (b'r', Some(number @ ..16)) => core(number).into(),
+        (b's', Some(number @ ..32)) => double(number / 2).into(),
+        (b'd', Some(number @ ..16)) => double(number).into(),
+        (b'q', Some(number @ ..8)) => RegisterSet::of(&[double(2 * number), double(2 * number + 1)]),
+        _ => RegisterSet::EMPTY,
+    }
+}
+
+impl Codes for Constraints {
+    fn places(&self, code: ConstraintCode, _: Type) -> SmallVec<[Place; 3]> {
+        let register = Place::Register(Class::Integer);
+        smallvec![match code {
+            ConstraintCode::Class(b"g" | b"X") => return smallvec![Place::Constant, register],
+            ConstraintCode::Class(b"r") => register,
+            ConstraintCode::Class(b"l") => Place::Among(RegisterSet::first(Class::Integer, 7)),
+            ConstraintCode::Class(b"w" | b"t") => Place::Register(Class::Float),
+            ConstraintCode::Class(b"m" | b"o" | b"Q") => Place::Memory,
+            ConstraintCode::Class(b"i" | b"s") => Place::Constant,
+            ConstraintCode::Class(b"n") => Place::Number(|_| true),
+            ConstraintCode::Class(b"I") => Place::Number(|number| fits(number as u32)),
+            ConstraintCode::Class(b"J") => Place::Number(|number| (-4095..4096).contains(&number)),
+            ConstraintCode::Class(b"K") => Place::Number(|number| fits(!number as u32)),
+            ConstraintCode::Class(b"L") => Place::Number(|number| fits((number as u32).wrapping_neg())),
+            ConstraintCode::Class(b"M") => Place::Number(|number| (0..=32).contains(&number)),
+            ConstraintCode::Class(b"j") => Place::Number(|number| u16::try_from(number).is_ok()),
+            // An operand is never in the upper half of a register.
+            ConstraintCode::Named(name)
+                if name.first() != Some(&b's') || name.last().is_some_and(|digit| digit % 2 == 0) =>
+            {
+                return named(name).lowest().map(Place::Fixed).into_iter().collect();
+            }
+            _ => return smallvec![],
+        }]
+    }
+
+    fn carrier(&self, context: &Context, ty: Type, class: Class) -> Option<Carrier> {
+        let bits = u32::try_from(context.bit_size(ty)).ok().filter(|_| !context.is_aggregate(ty))?;
+        Some(match (class, bits) {
+            (Class::Integer, 32) if ty.is_pointer() => Carrier::One(ty),
+            (Class::Integer, ..=32) => Carrier::One(Type::int(bits.next_power_of_two().max(8))),
+            (Class::Integer, 64) => Carrier::Pair(Type::I32),
+            (Class::Float, 32) => Carrier::One(Type::FLOAT),
+            (Class::Float, 64) => Carrier::One(Type::DOUBLE),
+            _ => return None,
+        })
+    }
+
+    fn clobbered(&self, name: &[u8]) -> RegisterSet {
+        named(name)
+    }
+}
+
+impl<'a> SelectAssembly<'a> for Selector<'a> {
+    type Address = Virtual;
+
+    fn assembly_address(&mut self, pointer: Value) -> Virtual {
+        self.register(pointer)
+    }
+
+    fn read_assembly_address(&mut self, register: Virtual) {
+        self.operand(Operand { register, role: Role::LateRead, constraint: Constraint::Register });
+    }
+
+    fn assembly_input(&mut self, value: Value) -> Virtual {
+        self.extended(value, false)
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn assembly(&mut self, inst: Inst) -> Result<()> {
+        let (statement, clobbers) = inline_asm::select(self, &Constraints, inst)?;
+        self.push(Payload::Assembly(Box::new(statement)), clobbers);
+        Ok(())
+    }
+}
