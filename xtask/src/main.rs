@@ -1,5 +1,6 @@
 //! `cargo xtask bench [ROW|PROGRAM]...` times bezoar beside an installed LLVM 22. `docs/performance.md` has the method.
 
+mod bpf;
 mod programs;
 mod rows;
 
@@ -42,11 +43,16 @@ fn bench(words: &[String]) -> Result<()> {
             let [ours, theirs] = take_turns(&shell, &jobs)?;
             let speed = theirs.time.div_duration_f64(ours.time);
             logarithms.push(speed.ln());
+            let size = ours
+                .code_size
+                .zip(theirs.code_size)
+                .map(|(ours, theirs)| format!(", code {:.2}x the size", ours / theirs));
             details.push(format!(
-                "  {:8} {speed:6.2}x  {:5} MiB against {:5}",
+                "  {:8} {speed:6.2}x  {:5} MiB against {:5}{}",
                 program.name,
                 ours.memory >> 10,
-                theirs.memory >> 10
+                theirs.memory >> 10,
+                size.unwrap_or_default()
             ));
         }
         if !logarithms.is_empty() {
@@ -62,6 +68,8 @@ struct Measurement {
     time: Duration,
     /// The peak, in KiB.
     memory: u64,
+    /// Where the job writes an object.
+    code_size: Option<f64>,
     /// The exit status, and what was printed.
     result: (Option<i32>, Vec<u8>),
 }
@@ -84,5 +92,12 @@ fn measure(shell: &Shell, job: &Job) -> Result<Measurement> {
     let output = cmd!(shell, "time --format=%M {job...}").ignore_status().output()?;
     let (time, report) = (start.elapsed(), String::from_utf8_lossy(&output.stderr));
     let memory = report.lines().last().unwrap_or_default().parse()?;
-    Ok(Measurement { time, memory, result: (output.status.code(), output.stdout) })
+    let object = job.last().filter(|_| job.iter().any(|word| word == "-filetype=obj"));
+    let code_size = object.map(|object| code_size(shell, object)).transpose()?;
+    Ok(Measurement { time, memory, code_size, result: (output.status.code(), output.stdout) })
+}
+
+/// Code and constants, in bytes: the first figure under the six headings.
+fn code_size(shell: &Shell, object: &str) -> Result<f64> {
+    Ok(cmd!(shell, "llvm-size-22 {object}").read()?.split_whitespace().nth(6).unwrap_or_default().parse()?)
 }

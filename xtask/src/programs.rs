@@ -62,6 +62,8 @@ pub enum Form {
     Optimised,
     /// From the front end at `-O1`, with debug information.
     Debug,
+    /// From the front end at `-O2`, for ARMv7 Linux.
+    Thumb,
 }
 
 /// The path of a file in [`FOLDER`], which `make` writes unless it is there.
@@ -73,12 +75,16 @@ pub fn cached(shell: &Shell, name: &str, make: impl FnOnce(&str) -> Result<()>) 
     Ok(path)
 }
 
-fn matching(shell: &Shell, pattern: &str) -> Result<Vec<std::path::PathBuf>> {
+pub fn matching(shell: &Shell, pattern: &str) -> Result<Vec<std::path::PathBuf>> {
     let folder = glob::Pattern::escape(&shell.current_dir().to_string_lossy());
     Ok(glob::glob(&format!("{folder}/{pattern}"))?.collect::<Result<_, _>>()?)
 }
 
 impl Program {
+    pub fn is_rust(&self) -> bool {
+        matches!(self.source, Source::Rust { .. })
+    }
+
     pub fn text(&self, shell: &Shell, form: Form) -> Result<String> {
         let bitcode = self.bitcode(shell, form)?;
         cached(shell, &format!("{}.{form:?}.ll", self.name), |out| {
@@ -131,7 +137,11 @@ fn compile_c(
         }
         include = Some(format!("-I{root}"));
     }
-    let level: &[&str] = if form == Form::Raw { &["-O2", "-Xclang", "-disable-llvm-passes"] } else { &["-O1", "-g"] };
+    let level: &[&str] = match form {
+        Form::Debug => &["-O1", "-g"],
+        Form::Thumb => &["-O2", "--target=armv7a-linux-gnueabihf", "-mthumb"],
+        _ => &["-O2", "-Xclang", "-disable-llvm-passes"],
+    };
     let (scratch, include) = (shell.create_temp_dir()?, &include);
     let parts: Vec<_> = (0..sources.len()).map(|index| scratch.path().join(format!("{index}.bc"))).collect();
     for (source, part) in sources.iter().zip(&parts) {

@@ -3,15 +3,16 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::programs::Form::{self, Debug, Optimised, Raw};
+use crate::bpf;
+use crate::programs::Form::{self, Debug, Optimised, Raw, Thumb};
 use crate::programs::{FOLDER, Program, cached};
 
-const BEZOAR: &str = "target/release/bezoar";
+pub const BEZOAR: &str = "target/release/bezoar";
 const OBJECT: &str = "-relocation-model=pic -filetype=obj";
 
 pub type Job = Vec<String>;
 /// Ours and theirs; `None` if the row does not use the program.
-type Jobs = Result<Option<[Job; 2]>>;
+pub type Jobs = Result<Option<[Job; 2]>>;
 
 pub struct Row {
     pub name: &'static str,
@@ -38,15 +39,18 @@ pub const ROWS: &[Row] = &[
     Row { name: "code-O2", jobs: |shell, program| code(shell, program, Optimised, "-O2") },
     Row { name: "code-build", jobs: whole_pipeline },
     Row { name: "run-valgrind", jobs: checked_run },
-    Row { name: "run-lli", jobs: kernels },
+    Row { name: "run-lli", jobs: |shell, program| once(shell, program, kernels) },
     Row { name: "run-jit", jobs: compiled_run },
+    Row { name: "thumb-O2", jobs: thumb },
+    Row { name: "bpf", jobs: |shell, program| once(shell, program, bpf::compile) },
+    Row { name: "bpf-link", jobs: |shell, program| once(shell, program, bpf::link) },
 ];
 
 fn pair(ours: &str, theirs: &str) -> Jobs {
     Ok(Some([ours, theirs].map(|line| line.split(' ').map(str::to_owned).collect())))
 }
 
-fn tool(name: &str, flags: &str, module: &str) -> Jobs {
+pub fn tool(name: &str, flags: &str, module: &str) -> Jobs {
     let rest = format!("{flags} {module} -o {FOLDER}/out");
     pair(&format!("{BEZOAR} {name} {rest}"), &format!("{name}-22 {rest}"))
 }
@@ -91,11 +95,17 @@ fn compiled_run(shell: &Shell, program: &Program) -> Jobs {
     pair(&format!("{BEZOAR} run --jit {module} 1"), &format!("lli-22 {module} 1"))
 }
 
-/// LLVM's interpreter can run none of the programs, so this row has kernels of its own, which stand in for the first.
-fn kernels(shell: &Shell, program: &Program) -> Jobs {
-    if program.name != crate::programs::PROGRAMS[0].name {
-        return Ok(None);
-    }
+fn thumb(shell: &Shell, program: &Program) -> Jobs {
+    if program.is_rust() { Ok(None) } else { tool("llc", &format!("-O2 {OBJECT}"), &program.text(shell, Thumb)?) }
+}
+
+/// For a row with a program of its own, which stands in for the first.
+fn once(shell: &Shell, program: &Program, jobs: fn(&Shell) -> Jobs) -> Jobs {
+    if program.name == crate::programs::PROGRAMS[0].name { jobs(shell) } else { Ok(None) }
+}
+
+/// LLVM's interpreter can run none of the programs.
+fn kernels(shell: &Shell) -> Jobs {
     let module = cached(shell, "kernels.ll", |out| {
         Ok(cmd!(shell, "clang-22 -O1 -ffp-contract=off -fno-builtin -S -emit-llvm bench/kernels.c -o {out}").run()?)
     })?;

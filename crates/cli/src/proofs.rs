@@ -1,14 +1,15 @@
-//! `opt --check`: what each pass does to a function goes to the checker.
+//! `--check`: what each pass does to a function goes to the checker.
 
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use bezoar_check::{Function, Options, Verdict};
 use bezoar_ir::{Body, Error, Global, Module, Result};
 use bezoar_opt::{FunctionStep, Observer};
+use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
 use crate::failure::Outcome;
@@ -17,13 +18,38 @@ use crate::session::Session;
 use crate::{output, verdicts};
 
 #[derive(clap::Args)]
-pub struct Proofs {
-    /// Prove each step of each function pass, and stop at a counterexample
-    #[arg(long)]
-    check: bool,
+pub struct Checker {
+    /// Hand each step of each function pass to the checker
+    #[arg(long = "check")]
+    pub is_wanted: bool,
     /// How many seconds one step may take
-    #[arg(long, value_name = "S", default_value = "1", value_parser = crate::commands::seconds, requires = "check")]
+    #[arg(long, value_name = "S", default_value = "1", value_parser = crate::commands::seconds, requires = "is_wanted")]
     check_timeout: Duration,
+    #[arg(skip)]
+    progress: OnceLock<ProgressBar>,
+}
+
+impl Checker {
+    /// `None` for a step that changed nothing, or that drew on other functions.
+    pub fn judge<'a>(&self, step: &FunctionStep<'a>) -> Option<([Function<'a>; 2], Verdict)> {
+        let before = step.before.filter(|_| step.changed && !step.is_interprocedural)?;
+        let pair = [before, step.after].map(|body| Function { context: step.context, global: step.function, body });
+        let style = || ProgressStyle::with_template("{spinner} checking step {pos}").expect("the template is valid");
+        self.progress.get_or_init(|| ProgressBar::no_length().with_style(style())).inc(1);
+        let options = Options { timeout: self.check_timeout, unroll: 2, is_local: true, ..Options::default() };
+        Some((pair, bezoar_check::check(pair[0], pair[1], &options)))
+    }
+
+    pub fn finish(&self) {
+        self.progress.get().inspect(|progress| progress.finish_and_clear());
+    }
+}
+
+/// Counts the verdicts, and stops at a counterexample.
+#[derive(clap::Args)]
+pub struct Proofs {
+    #[command(flatten)]
+    checker: Checker,
     #[arg(skip)]
     findings: Mutex<Findings>,
 }
@@ -40,18 +66,19 @@ const SAVED: [&str; 2] = ["counterexample.src.ll", "counterexample.tgt.ll"];
 
 impl Proofs {
     pub fn is_wanted(&self) -> bool {
-        self.check
+        self.checker.is_wanted
     }
 
     /// After a counterexample, the module is used up in saving it.
     pub fn sum_up(&self, module: &mut Module, session: &Session) -> Outcome<()> {
+        self.checker.finish();
         let Findings { counts, refuted } =
             std::mem::take(&mut *self.findings.lock().unwrap_or_else(PoisonError::into_inner));
         if let Some((function, bodies)) = refuted {
             return save(module, function, bodies);
         }
         let total = counts.values().fold([0; 2], |[proved, unknown], own| [proved + own[0], unknown + own[1]]);
-        for (pass, [proved, unknown]) in counts.into_iter().chain(self.check.then_some(("all passes", total))) {
+        for (pass, [proved, unknown]) in counts.into_iter().chain(self.is_wanted().then_some(("all passes", total))) {
             _ = match session.format {
                 Format::Human => writeln!(std::io::stderr(), "{proved:>8} proved {unknown:>8} unknown  {pass}"),
                 Format::Json => writeln!(
@@ -90,13 +117,7 @@ impl Observer for Proofs {
     }
 
     fn after_function_pass(&self, step: &FunctionStep<'_>) -> Result<()> {
-        let Some(before) = step.before.filter(|_| step.changed && !step.is_interprocedural) else { return Ok(()) };
-        let pair = [before, step.after].map(|body| Function { context: step.context, global: step.function, body });
-        let verdict = bezoar_check::check(
-            pair[0],
-            pair[1],
-            &Options { timeout: self.check_timeout, unroll: 2, is_local: true, ..Options::default() },
-        );
+        let Some((pair, verdict)) = self.checker.judge(step) else { return Ok(()) };
         let mut findings = self.findings.lock().unwrap_or_else(PoisonError::into_inner);
         findings.counts.entry(step.pass).or_default()[usize::from(!matches!(verdict, Verdict::Proved))] += 1;
         let Verdict::Counterexample(example) = verdict else { return Ok(()) };
@@ -108,7 +129,7 @@ impl Observer for Proofs {
         if findings.refuted.is_some() {
             return Err(error);
         }
-        findings.refuted = Some((step.function, [before.clone(), step.after.clone()]));
+        findings.refuted = Some((step.function, pair.map(|function| function.body.clone())));
         Err(error.with_help(format!("`bezoar check {}` shows it again", SAVED.join(" "))))
     }
 }

@@ -1,27 +1,14 @@
 //! Working with others: debuggers, archives, and the files that earlier releases wrote.
 
-use std::path::{Path, PathBuf};
+mod support;
+
 use std::process::Command;
 
-fn case(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests").join(name)
-}
-
-fn bezoar(arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_bezoar"));
-    command.args(arguments.split(' '));
-    command
-}
-
-fn printed(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
+use support::{are_installed, bezoar, case, printed};
 
 /// What gdb shows when `pause` is called for the second time; `None` where there is no gdb.
 fn debugged(level: &str) -> Option<String> {
-    Command::new("gdb").arg("--version").output().inspect_err(|_| eprintln!("skipped: gdb is not installed")).ok()?;
+    are_installed(["gdb"]).then_some(())?;
     let folder = tempfile::tempdir().unwrap();
     let program = folder.path().join("inventory");
     printed(bezoar(&format!("build {level} -o")).arg(&program).arg(case("debug/inventory.ll")));
@@ -85,5 +72,30 @@ fn stored_files_still_open() {
                 printed(bezoar("dis -o -").stdin(std::fs::File::open(case(&format!("stored/{name}.{form}"))).unwrap()));
             similar_asserts::assert_eq!(read, text);
         }
+    }
+}
+
+#[test]
+fn a_setjmp_exception_finds_the_value_of_an_invoke() {
+    if !are_installed(["arm-linux-gnueabihf-gcc", "qemu-arm"]) {
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    for level in ["-O0", "-O1"] {
+        let flags = "-mtriple=thumbv7-linux-gnueabihf -exception-model=sjlj -relocation-model=pic -filetype=obj";
+        printed(
+            bezoar(&format!("llc {level} {flags} -o case.o"))
+                .arg(case("thumb/sjlj-invoke-result-feeds-loop-phi.ll"))
+                .current_dir(&folder),
+        );
+        printed(
+            Command::new("arm-linux-gnueabihf-gcc")
+                .args(["-O1", "case.o"])
+                .arg(case("thumb/sjlj-runtime.c"))
+                .current_dir(&folder),
+        );
+        let ran =
+            Command::new("qemu-arm").args(["-L", "/usr/arm-linux-gnueabihf", "a.out"]).current_dir(&folder).status();
+        assert_eq!(ran.unwrap().code(), Some(42), "{level}");
     }
 }

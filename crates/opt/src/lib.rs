@@ -6,3 +6,4 @@ pub mod pass;
 pub mod utility;
 
 pub use manager::*;
+pub use utility::names::settle as settle_names;

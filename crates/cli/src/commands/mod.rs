@@ -28,6 +28,7 @@ mod llc;
 mod opt;
 mod run;
 mod verify;
+mod view;
 
 pub use check::seconds;
 use convert::{assemble, disassemble};
@@ -39,7 +40,8 @@ commands! {
     Llc => llc,
     Run => run,
     Check => check,
-As => assemble,
+View => view,
+    As => assemble,
     Dis => disassemble,
     Link => link,
     BpfLinker => bpf_linker,

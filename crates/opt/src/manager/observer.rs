@@ -30,6 +30,11 @@ pub trait Observer: Sync {
         false
     }
 
+    /// Whether each value that a pass makes is given a name, which it then keeps.
+    fn wants_lasting_names(&self) -> bool {
+        false
+    }
+
     /// Asked before each pass that may be left out. `function` is `None` for a module pass.
     fn should_run(&self, _pass: &'static str, _context: &Context, _function: Option<Global>) -> bool {
         true
@@ -51,6 +56,10 @@ impl Observer for Vec<&dyn Observer> {
 
     fn wants_before(&self) -> bool {
         self.iter().any(|observer| observer.wants_before())
+    }
+
+    fn wants_lasting_names(&self) -> bool {
+        self.iter().any(|observer| observer.wants_lasting_names())
     }
 
     fn should_run(&self, pass: &'static str, context: &Context, function: Option<Global>) -> bool {

@@ -57,6 +57,7 @@ static PASSES: &[Pass] = &[
     function("break-crit-edges", reg2mem::break_critical_edges),
     function("correlated-propagation", instcombine::simplify),
     function("dce", dce::run),
+    module("dot-cfg", dot::run).required(),
     function("drop-unnecessary-assumes", hints::drop_assumptions),
     function("dse", dse::run),
     function("early-cse", gvn::run_early).options(&["memssa"]),

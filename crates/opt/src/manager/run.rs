@@ -10,7 +10,7 @@ use super::bottom_up::{CallGraph, Callees};
 use super::parse::{Stage, Step};
 use super::registry::{FunctionPass, Work};
 use super::*;
-use crate::utility::{clone, debug};
+use crate::utility::{clone, debug, names};
 
 #[derive(Clone, Copy, Default)]
 pub struct Settings<'a> {
@@ -79,6 +79,9 @@ impl Runner<'_> {
         }
         if changed {
             module.map_bodies(|context, _, body| debug::repair_records(context, body));
+        }
+        if changed && observer.is_some_and(Observer::wants_lasting_names) {
+            module.map_bodies(|_, _, body| names::settle(body));
         }
         if changed && self.settings.verify_each {
             blame(step, bezoar_ir::verify(module))?;
@@ -164,6 +167,9 @@ impl Runner<'_> {
         let before = observer.wants_before().then(|| subject.body.clone());
         let changed = self.pass(subject, step, run)?;
         debug::repair_records(context, subject.body);
+        if changed && observer.wants_lasting_names() {
+            names::settle(subject.body);
+        }
         let (before, after) = (before.as_ref(), &*subject.body);
         let is_interprocedural = matches!(step.pass.work, Work::BottomUp(_));
         let step = FunctionStep { pass, context, function, before, after, changed, is_interprocedural };

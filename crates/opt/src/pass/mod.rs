@@ -1,6 +1,7 @@
 //! The passes, a file or a folder each. `manager/registry.rs` gives them their names.
 
 pub mod dce;
+pub mod dot;
 pub mod dse;
 pub mod function_attrs;
 pub mod globals;

@@ -10,6 +10,7 @@ pub mod edges;
 pub mod effects;
 pub mod mentions;
 pub mod merge;
+pub mod names;
 pub mod ssa;
 pub mod uses;
 pub mod weights;

@@ -271,7 +271,8 @@ impl<'a, 'u, const APPLE: bool> Emitter<'a, 'u, APPLE> {
         let start = (kind == CallKind::Invoke).then(|| self.unit.here());
         match (callee, kind) {
             (Ok(target), CallKind::Tail) => {
-                return self.leave(Some(Instruction { is_wide: true, ..Instruction::new(Form::Branch, []) }.to(target)));
+                return self
+                    .leave(Some(Instruction { is_wide: true, ..Instruction::new(Form::Branch, []) }.to(target)));
             }
             (Err(register), CallKind::Tail) => {
                 self.put(Form::Move, [IP, register]);

@@ -1,0 +1,154 @@
+//! Each function's text after each pass that changed it, kept as differences.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use bezoar_ir::{Body, Context, Global, Module, Result};
+use bezoar_opt::{FunctionStep, Observer};
+use bezoar_text::Excerpts;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use similar::{Algorithm, DiffTag};
+
+use crate::{Judge, Verdict};
+
+/// Past so many lines that differ, finding the fewest differences is not worth its quadratic cost.
+const MAX_SEARCHED_LINES: usize = 20_000;
+
+pub struct History {
+    pub name: String,
+    pub steps: Vec<Step>,
+    latest: String,
+}
+
+pub struct Step {
+    pub pass: &'static str,
+    pub edits: Vec<Edit>,
+    pub verdict: Option<Verdict>,
+}
+
+/// What to do with the next lines of the text before.
+pub enum Edit {
+    Keep(usize),
+    Remove(usize),
+    Insert(String),
+}
+
+impl History {
+    fn record(&mut self, pass: &'static str, text: String, verdict: Option<Verdict>) {
+        if text != self.latest {
+            self.steps.push(Step { pass, edits: edits(&self.latest, &text), verdict });
+            self.latest = text;
+        }
+    }
+}
+
+fn edits(before: &str, after: &str) -> Vec<Edit> {
+    let [old, new] = [before, after].map(|text| text.lines().collect::<Vec<_>>());
+    let mut numbers = FxHashMap::default();
+    let [old_numbers, new_numbers] = [&old, &new].map(|lines| {
+        let number = |&line| {
+            let next = numbers.len();
+            *numbers.entry(line).or_insert(next)
+        };
+        lines.iter().map(number).collect::<Vec<_>>()
+    });
+    if 2 * numbers.len() > MAX_SEARCHED_LINES + old.len() + new.len() {
+        return vec![Edit::Remove(old.len()), Edit::Insert(new.join("\n"))];
+    }
+    let mut edits = Vec::new();
+    for operation in similar::capture_diff_slices(Algorithm::Myers, &old_numbers, &new_numbers) {
+        match operation.as_tag_tuple() {
+            (DiffTag::Equal, kept, _) => edits.push(Edit::Keep(kept.len())),
+            (_, removed, inserted) => {
+                edits.extend((!removed.is_empty()).then_some(Edit::Remove(removed.len())));
+                edits.extend((!inserted.is_empty()).then(|| Edit::Insert(new[inserted].join("\n"))));
+            }
+        }
+    }
+    edits
+}
+
+pub struct Recorder<'a> {
+    /// In the order of the input. No pass makes a new function.
+    histories: Vec<(Global, Mutex<History>)>,
+    places: FxHashMap<Global, usize>,
+    judge: Option<&'a Judge<'a>>,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(module: &Module, judge: Option<&'a Judge<'a>>) -> Self {
+        let start = |(function, _): (Global, &Body)| {
+            let name = module.context.globals[function].display_name();
+            (function, Mutex::new(History { name, steps: Vec::new(), latest: String::new() }))
+        };
+        let histories: Vec<_> = module.definitions().into_iter().map(start).collect();
+        let places = histories.iter().zip(0..).map(|(entry, place)| (entry.0, place)).collect();
+        let recorder = Self { histories, places, judge };
+        recorder.record_all("input", module);
+        recorder
+    }
+
+    pub fn finish(self) -> Vec<History> {
+        self.histories.into_iter().map(|entry| entry.1.into_inner().unwrap_or_else(PoisonError::into_inner)).collect()
+    }
+
+    fn history(&self, function: Global) -> MutexGuard<'_, History> {
+        self.histories[self.places[&function]].1.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A function that has gone is left with no text.
+    fn record_all(&self, pass: &'static str, module: &Module) {
+        self.histories.par_iter().for_each(|&(function, _)| {
+            let text = module.bodies[function].as_ref().map(|body| text(&module.context, function, body));
+            self.history(function).record(pass, text.unwrap_or_default(), None);
+        });
+    }
+}
+
+/// Without the remarks on predecessors, which the graph shows, and without empty lines.
+fn text(context: &Context, function: Global, body: &Body) -> String {
+    let printed = Excerpts::new(context, function, body).function();
+    let lines = printed.lines().filter(|line| !line.is_empty() && !line.starts_with(';'));
+    lines
+        .map(|line| line.strip_prefix(' ').map_or_else(|| without_remark(line), |_| line))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+fn without_remark(line: &str) -> &str {
+    let name_end = line.strip_prefix('"').and_then(|rest| rest.find('"')).unwrap_or(0);
+    line[name_end..]
+        .find(": ")
+        .filter(|_| !line.starts_with("define "))
+        .map_or(line, |colon| &line[..=name_end + colon])
+}
+
+impl Observer for Recorder<'_> {
+    fn is_ordered(&self) -> bool {
+        false
+    }
+
+    fn wants_before(&self) -> bool {
+        self.judge.is_some()
+    }
+
+    fn wants_lasting_names(&self) -> bool {
+        true
+    }
+
+    fn after_function_pass(&self, step: &FunctionStep<'_>) -> Result<()> {
+        if step.changed {
+            let (text, verdict) =
+                (text(step.context, step.function, step.after), self.judge.and_then(|judge| judge(step)));
+            self.history(step.function).record(step.pass, text, verdict);
+        }
+        Ok(())
+    }
+
+    fn after_module_pass(&self, pass: &'static str, module: &Module, changed: bool) -> Result<()> {
+        if changed {
+            self.record_all(pass, module);
+        }
+        Ok(())
+    }
+}
