@@ -70,3 +70,11 @@ fn damaged_bitcode() {
     };
     survives("bc", damage, bezoar_bitcode::read);
 }
+
+#[test]
+fn a_repeated_name_is_made_unique() {
+    let mut module = bezoar_text::read(b"define void @f(i8 %a, i8 %b) { ret void }", &ReadOptions::default()).unwrap();
+    module.map_bodies(|_, _, body| body.set_unique_name(bezoar_ir::Value::parameter(1), b"a"));
+    let read = bezoar_bitcode::read(&bezoar_bitcode::write(&module), &ReadOptions::default()).unwrap();
+    assert!(bezoar_text::to_string(&read).contains("(i8 %a, i8 %a1)"));
+}

@@ -1,7 +1,7 @@
 //! Calling conventions: where arguments and results go, and which registers survive a call.
 
 use bezoar_codegen::registers::{Class, Physical, RegisterSet};
-use bezoar_ir::{Align, AttributeKind, Attributes, Context, Convention, Error, Result, Type};
+use bezoar_ir::{Align, AttributeKind, Attributes, Body, Context, Convention, Error, Global, Result, Type};
 use bezoar_legalise::PAIR_ATTRIBUTE;
 
 use crate::registers::*;
@@ -164,4 +164,33 @@ pub fn result_registers(types: &[Type]) -> impl Iterator<Item = Option<Physical>
         Class::Float if ty == Type::X86_FP80 => None,
         Class::Float => vectors.next(),
     })
+}
+
+/// With AVX, others pass a wide vector in one register, and we in several. That is safe only among local functions.
+pub fn refuse_wide_vectors(context: &Context, function: Global, body: &Body) -> Result<()> {
+    let is_local = |global: Global| context.globals[global].linkage.is_local();
+    let is_wide = |ty: Type| {
+        result_types(context, &ty).iter().any(|&part| context.as_vector(part).is_some() && context.bit_size(part) > 128)
+    };
+    let refuse = |position| {
+        let error = Error::new(
+            position,
+            "passing a vector of more than 128 bits to or from other code is not supported with AVX",
+        );
+        Err(error.with_help("pass it through memory, or make the function `internal`"))
+    };
+    let data = &context.globals[function];
+    if !is_local(function) && body.parameters.iter().copied().chain([context.signature(data.ty).result]).any(is_wide) {
+        return refuse(data.position);
+    }
+    for inst in body.all_insts().filter(|&inst| body.intrinsic(context, inst).is_none()) {
+        let Some(call) = body.as_call(context, inst).filter(|call| !call.callee.as_global().is_some_and(is_local))
+        else {
+            continue;
+        };
+        if call.arguments.iter().map(|&argument| body.type_of(context, argument)).chain([body[inst].ty]).any(is_wide) {
+            return refuse(body[inst].position);
+        }
+    }
+    Ok(())
 }

@@ -10,7 +10,7 @@ use bezoar_ir::{AttributeKind, Body, Error, Global, Result};
 
 use crate::Features;
 use crate::constraints::Constraints;
-use crate::convention::{Rules, result_registers, result_types};
+use crate::convention::{Rules, refuse_wide_vectors, result_registers, result_types};
 use crate::emit::{self, Layout};
 use crate::registers::{ALL, RBP, RSP};
 use crate::select::{self, Selected};
@@ -26,7 +26,10 @@ pub fn compile(
     let attributes = context.function_attributes(declaration.attributes);
     prepare::refuse_instrumentation(attributes, &["use-soft-float"])?;
     let rules = Rules::of(declaration.convention)?;
-    let features = Features::new(&options.cpu, &options.features).refined(attributes);
+    let features = Features::new(&options.cpu, &options.features)?.refined(attributes)?;
+    if features.contains(Features::AVX) {
+        refuse_wide_vectors(context, global, body)?;
+    }
     let optimise = options.level > 0 && !attributes.has(AttributeKind::OptNone);
 
     inline_asm::simplify(context, body, &Constraints)?;

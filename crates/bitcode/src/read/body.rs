@@ -195,7 +195,8 @@ impl Reader<'_> {
         if name.contains(&0) {
             return Err(Error::unplaced("a name cannot hold a null byte"));
         }
-        self.function.body.set_unique_name(value, name);
+        // A damaged file may repeat a name.
+        self.function.body.set_name(value, name);
         Ok(())
     }
 

@@ -58,6 +58,7 @@ impl Verifier<'_> {
     }
 
     fn placed(&self, attributes: &Attributes, place: AttributePlaces) -> Result<()> {
+        strings(attributes)?;
         let name = match place {
             AttributePlaces::FUNCTION => "a function",
             AttributePlaces::RESULT => "a result",
@@ -141,4 +142,11 @@ impl Verifier<'_> {
         }
         Ok(())
     }
+}
+
+/// Bitcode ends these strings with a null byte.
+pub(super) fn strings(attributes: &Attributes) -> Result<()> {
+    let has_null = attributes.strings().any(|(key, value)| key.contains(&0) || value.contains(&0));
+    require!(!has_null, "a string attribute cannot hold a null byte");
+    Ok(())
 }

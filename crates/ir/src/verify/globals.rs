@@ -82,6 +82,7 @@ impl Verifier<'_> {
         let element =
             if let TypeKind::Array { element, .. } = context.type_kind(data.ty) { Some(element) } else { None };
         require!(data.linkage != Linkage::Appending || element.is_some(), "only an array can be `appending`");
+        super::attributes::strings(context.attributes(variable.attributes))?;
         let Some(initialiser) = variable.initialiser else { return Ok(()) };
         let found = self.constant(initialiser)?;
         self.expect_type("the initialiser", found, data.ty)?;

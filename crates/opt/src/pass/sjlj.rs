@@ -31,7 +31,15 @@ pub fn run(subject: &mut Subject<'_>) -> Changed {
         .body
         .all_insts()
         .any(|inst| subject.body.intrinsic(context, inst) == Some(Intrinsic::EhSjljFunctioncontext));
-    let Some(personality) = subject.function.personality.filter(|_| !is_prepared) else { return Changed::Nothing };
+    // The pads of Windows have no meaning here, and are left for the back end to refuse.
+    let has_funclets = subject
+        .body
+        .all_insts()
+        .map(|inst| subject.body.op(inst))
+        .any(|op| op.is_pad() && !matches!(op, Op::LandingPad { .. }));
+    let Some(personality) = subject.function.personality.filter(|_| !is_prepared && !has_funclets) else {
+        return Changed::Nothing;
+    };
     let (body, pruned) = (&mut *subject.body, cfg.flow.reverse_postorder().len());
     let pruned = pruned < body.blocks().count() && edges::remove_unreachable_blocks(context, body, &cfg.flow);
     let invokes: Vec<Inst> = body
