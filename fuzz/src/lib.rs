@@ -36,7 +36,7 @@ pub fn exercise(input: &[u8], read: fn(&[u8], &ReadOptions) -> Result<Module>) {
         assert_valid(&module, "the optimised module");
     }
     let output = if choices & 4 != 0 { Output::Assembly } else { Output::Object };
-    _ = bezoar_targets::compile(&mut module, &Options { level: choices as u8 & 2, output, ..Options::default() });
+    _ = bezoar_targets::compile(&mut module, &Options { optimises: choices & 2 != 0, output, ..Options::default() });
 }
 
 fn hold_round_trips(module: &Module) {

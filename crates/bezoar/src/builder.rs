@@ -45,6 +45,9 @@ pub struct Builder<'a> {
 impl Module {
     /// Adds a function in the C convention, or finds the one of that name and type. It is visible to other modules.
     ///
+    /// An [`I1`](Type::I1) travels as C's `bool` does. An `I8` or `I16` has no sign, and so is not extended: where the
+    /// other side is C, which expects that, declare an `I32` and cast.
+    ///
     /// ```
     /// # use bezoar::{Function, Module, Type};
     /// let mut module = Module::new("example")?;
@@ -55,9 +58,10 @@ impl Module {
     /// ```
     pub fn declare(&mut self, name: &str, result: Option<Type>, parameters: &[Type]) -> Result<Function> {
         let context = &mut self.ir.context;
+        let function = ir::Function { attributes: extensions(context, result, parameters), ..Default::default() };
         let parameters: Vec<_> = parameters.iter().map(|ty| ty.internal()).collect();
         let ty = context.function_type(result.map_or(ir::Type::VOID, Type::internal), &parameters, false);
-        let new = GlobalData::new(name.as_bytes(), ty, GlobalKind::Function(ir::Function::default()));
+        let new = GlobalData::new(name.as_bytes(), ty, GlobalKind::Function(function));
         let global = context.globals.find(name.as_bytes()).unwrap_or_else(|| context.globals.add(new));
         self.verdict.take();
         if context.globals[global].ty != ty || context.globals[global].as_function().is_none() {
@@ -103,6 +107,15 @@ impl Module {
         self.verdict.take();
         Ok(result)
     }
+}
+
+/// Says that each `i1` is extended with zeros.
+fn extensions(context: &ir::Context, result: Option<Type>, parameters: &[Type]) -> ir::AttributeList {
+    let mut extended = ir::Attributes::default();
+    extended.add(ir::AttributeKind::ZeroExt);
+    let of = |ty| if ty == Some(Type::I1) { context.attribute_set(&extended) } else { ir::AttributeSet::EMPTY };
+    let parameters: Vec<_> = parameters.iter().map(|&ty| of(Some(ty))).collect();
+    context.attribute_list(ir::AttributeSet::EMPTY, of(result), &parameters)
 }
 
 const FOREIGN_FUNCTION: &str = "the function belongs to another module, or was declared before this one was optimised";
@@ -391,12 +404,15 @@ impl Builder<'_> {
         if module != self.module {
             return Some(Value(self.owner, self.misuse(FOREIGN_FUNCTION)));
         }
-        let (ty, convention) = (self.context.globals[callee].ty, self.context.function(callee).convention);
+        let (ty, &ir::Function { convention, attributes, .. }) =
+            (self.context.globals[callee].ty, self.context.function(callee));
+        let stated = self.context.attribute_list_data(attributes);
+        let attributes = self.context.attribute_list(ir::AttributeSet::EMPTY, stated.result, &stated.parameters);
         let operands: Vec<_> =
             [callee.into()].into_iter().chain(arguments.iter().map(|&it| self.operand(it))).collect();
         let signature = self.context.signature(ty);
         let (result, count) = (signature.result, signature.parameters.len());
-        let site = self.context.call_site(CallSiteData { convention, ..CallSiteData::plain(ty) });
+        let site = self.context.call_site(CallSiteData { convention, attributes, ..CallSiteData::plain(ty) });
         let value = match count == arguments.len() {
             true => self.push(Op::Call(site, ir::TailKind::None), result, &operands),
             false => Value(self.owner, self.misuse("a call has the wrong number of arguments")),

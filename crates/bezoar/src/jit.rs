@@ -10,7 +10,7 @@ use crate::{Error, Level, Module, Result, threads};
 /// ```
 /// let module = bezoar::Module::parse("data.ll", "@count = global i32 0")?;
 /// // SAFETY: the module has no constructors.
-/// let code: bezoar::Jit = unsafe { module.jit(bezoar::Level::O0)? };
+/// let code: bezoar::Jit = unsafe { module.jit(bezoar::Level::O0, &[])? };
 /// assert!(code.address("count").is_ok());
 /// # Ok::<(), bezoar::Error>(())
 /// ```
@@ -19,26 +19,12 @@ pub struct Jit(bezoar_jit::Image);
 impl Module {
     /// Compiles the module, as it is, into memory, and runs its constructors. This works on x86-64 Linux.
     ///
-    /// What the module only declares is looked for among the symbols that the process and its libraries export.
+    /// What the module only declares is looked for among `symbols`, which is how generated code calls its host, and
+    /// then among those that the process and its libraries export.
     ///
     /// # Safety
-    /// The module's constructors and destructors must be safe to run.
-    ///
-    /// ```
-    /// let module = bezoar::Module::parse("needy.ll", "declare void @absent()  @pointer = global ptr @absent")?;
-    /// // SAFETY: the module has no constructors.
-    /// assert!(unsafe { module.jit(bezoar::Level::O0) }.unwrap_err().message().contains("absent"));
-    /// # Ok::<(), bezoar::Error>(())
-    /// ```
-    pub unsafe fn jit(self, level: Level) -> Result<Jit> {
-        // SAFETY: the caller has made the same promise.
-        unsafe { self.jit_with(level, &[]) }
-    }
-
-    /// Like [`Module::jit`], but looks first among `symbols`. That is how generated code calls its host.
-    ///
-    /// # Safety
-    /// As for [`Module::jit`], and each address must be what the module declares under that name.
+    /// The module's constructors and destructors must be safe to run, and each address must be what the module declares
+    /// under that name.
     ///
     /// ```
     /// extern "C" fn answer() -> i32 { 42 }
@@ -47,17 +33,17 @@ impl Module {
     ///     define i32 @ask() { %it = call i32 @answer()  ret i32 %it }")?;
     /// // SAFETY: the module has no constructors, and both functions have the types that it states.
     /// unsafe {
-    ///     let code = module.jit_with(bezoar::Level::O2, &[("answer", answer as _)])?;
+    ///     let code = module.jit(bezoar::Level::O2, &[("answer", answer as _)])?;
     ///     assert_eq!(code.function::<extern "C" fn() -> i32>("ask")?(), 42);
     /// }
     /// # Ok::<(), bezoar::Error>(())
     /// ```
-    pub unsafe fn jit_with(mut self, level: Level, symbols: &[(&str, *const c_void)]) -> Result<Jit> {
+    pub unsafe fn jit(mut self, level: Level, symbols: &[(&str, *const c_void)]) -> Result<Jit> {
         let symbols: std::collections::HashMap<_, _> =
             symbols.iter().map(|&(name, address)| (name.as_bytes(), address as u64)).collect();
         self.verify()?;
         let mut image = threads::work(|| {
-            let compiled = bezoar_jit::compile(&mut self.ir, level.for_back_end(), &|name| symbols.get(name).copied());
+            let compiled = bezoar_jit::compile(&mut self.ir, level != Level::O0, &|name| symbols.get(name).copied());
             compiled.map_err(|error| self.source.error(error))
         })?;
         // SAFETY: the caller vouches for the constructors.
@@ -72,7 +58,7 @@ impl Jit {
     /// ```
     /// let module = bezoar::Module::parse("data.ll", "@seven = global i32 7")?;
     /// // SAFETY: the module has no constructors, and the variable has this type.
-    /// unsafe { assert_eq!(*module.jit(bezoar::Level::O0)?.address("seven")?.cast::<i32>(), 7) };
+    /// unsafe { assert_eq!(*module.jit(bezoar::Level::O0, &[])?.address("seven")?.cast::<i32>(), 7) };
     /// # Ok::<(), bezoar::Error>(())
     /// ```
     pub fn address(&self, name: &str) -> Result<*mut c_void> {
@@ -88,7 +74,7 @@ impl Jit {
     /// ```
     /// let module = bezoar::Module::parse("half.ll", "define double @half() { ret double 0.5 }")?;
     /// // SAFETY: the module has no constructors, and the function has this type.
-    /// unsafe { assert_eq!(module.jit(bezoar::Level::O0)?.function::<extern "C" fn() -> f64>("half")?(), 0.5) };
+    /// unsafe { assert_eq!(module.jit(bezoar::Level::O0, &[])?.function::<extern "C" fn() -> f64>("half")?(), 0.5) };
     /// # Ok::<(), bezoar::Error>(())
     /// ```
     pub unsafe fn function<F: Copy>(&self, name: &str) -> Result<F> {

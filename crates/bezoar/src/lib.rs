@@ -15,7 +15,7 @@
 //! // SAFETY: the module has no constructors, and the function has this type.
 //! let (code, square);
 //! unsafe {
-//!     code = module.jit(Level::O2)?;
+//!     code = module.jit(Level::O2, &[])?;
 //!     square = code.function::<extern "C" fn(i64) -> i64>("square")?;
 //! }
 //! assert_eq!(square(12), 144);

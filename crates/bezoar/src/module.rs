@@ -36,12 +36,6 @@ pub enum Level {
     Os,
 }
 
-impl Level {
-    pub(crate) fn for_back_end(self) -> u8 {
-        if self == Self::O0 { 0 } else { 2 }
-    }
-}
-
 /// Functions and data. A module is displayed as text that [`Module::parse`] reads.
 ///
 /// ```
@@ -58,7 +52,8 @@ pub struct Module {
 }
 
 impl Module {
-    /// An empty module, for x86-64 Linux. Errors call it `name`.
+    /// An empty module, for x86-64 Linux. Errors call it `name`. For another target, [parse](Module::parse) a line that
+    /// states its `target triple`.
     ///
     /// ```
     /// assert!(bezoar::Module::new("empty")?.to_string().contains("x86_64"));
@@ -146,8 +141,11 @@ impl Module {
     /// # Ok::<(), bezoar::Error>(())
     /// ```
     pub fn into_object(mut self, level: Level) -> Result<Vec<u8>> {
-        let options =
-            Options { level: level.for_back_end(), relocation: Relocation::PositionIndependent, ..Options::default() };
+        let options = Options {
+            optimises: level != Level::O0,
+            relocation: Relocation::PositionIndependent,
+            ..Options::default()
+        };
         self.verify()?;
         threads::work(|| bezoar_targets::compile(&mut self.ir, &options).map_err(|error| self.source.error(error)))
     }

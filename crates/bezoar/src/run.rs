@@ -22,6 +22,8 @@ pub enum Outcome {
     Returned(String),
     /// `main` returned this status, or the program called `exit`.
     Exited(i32),
+    /// The program called `abort` or `llvm.trap`, where a process would have ended by this signal.
+    Killed(i32),
     /// The program's behaviour was undefined here. The notes tell where the poison or the allocation came from.
     Undefined(Error),
 }
@@ -30,6 +32,10 @@ impl Module {
     /// Interprets a function, and stops at undefined behaviour. This works on x86-64 Linux.
     ///
     /// `main` gets `arguments` as a C program does. For any other function they spell its parameters' values.
+    ///
+    /// The program shares this process: its files, its output, its signal handlers and its libraries, whose calls of
+    /// `free` and `realloc` pass through the interpreter from then on. A library that aborts, as a failed `assert` does,
+    /// ends the process. Runs take turns.
     ///
     /// # Safety
     /// This is no sandbox. The module's calls into the host's libraries, and its inline assembly, must be safe to run.
@@ -57,6 +63,7 @@ impl Module {
         };
         match bezoar_interp::run(&self.ir, &options).ending {
             Ending::Exited(status) => Ok(Outcome::Exited(status)),
+            Ending::Killed(signal) => Ok(Outcome::Killed(signal)),
             Ending::Returned(value) => Ok(Outcome::Returned(value)),
             Ending::Undefined(_, report) => Ok(Outcome::Undefined(self.source.error(report.to_error(&self.ir, "")))),
             Ending::CannotRun(report) => Err(self.source.error(report.to_error(&self.ir, "cannot run this: "))),

@@ -56,3 +56,9 @@ fn handles_stay_with_their_owners() {
     let error = first.define(other, |builder| builder.ret(Some(stray))).unwrap_err();
     assert_eq!(error.to_string(), "in `@other`, a value belongs to another function");
 }
+
+#[test]
+fn values_can_go_to_other_threads() {
+    fn shared<T: Send + Sync>() {}
+    _ = [shared::<Module>, shared::<bezoar::Jit>, shared::<bezoar::Error>, shared::<bezoar::Outcome>];
+}

@@ -56,14 +56,14 @@ pub enum ExceptionModel {
 
 pub struct Job<'a> {
     pub machine: &'a Machine,
-    pub level: u8,
+    pub optimises: bool,
     pub file_type: FileType,
     pub relocation: RelocationModel,
 }
 
 pub fn compile(module: &mut Module, job: &Job<'_>) -> Outcome<Vec<u8>> {
     let options = Options {
-        level: job.level,
+        optimises: job.optimises,
         output: if job.file_type == FileType::Obj { Output::Object } else { Output::Assembly },
         relocation: if job.relocation == RelocationModel::Pic {
             Relocation::PositionIndependent

@@ -1,6 +1,7 @@
 //! The `bezoar` command: arguments, files, messages and exit statuses. No other crate prints or exits.
 
 mod backend;
+mod bpf_program;
 mod commands;
 mod failure;
 mod message;

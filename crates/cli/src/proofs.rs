@@ -1,7 +1,6 @@
 //! `--check`: what each pass does to a function goes to the checker.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
@@ -13,7 +12,6 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
 use crate::failure::Outcome;
-use crate::message::Format;
 use crate::session::Session;
 use crate::{output, verdicts};
 
@@ -79,14 +77,10 @@ impl Proofs {
         }
         let total = counts.values().fold([0; 2], |[proved, unknown], own| [proved + own[0], unknown + own[1]]);
         for (pass, [proved, unknown]) in counts.into_iter().chain(self.is_wanted().then_some(("all passes", total))) {
-            _ = match session.format {
-                Format::Human => writeln!(std::io::stderr(), "{proved:>8} proved {unknown:>8} unknown  {pass}"),
-                Format::Json => writeln!(
-                    std::io::stderr(),
-                    "{}",
-                    json!({ "kind": "steps", "pass": pass, "proved": proved, "unknown": unknown })
-                ),
-            };
+            session.format.tell(
+                format_args!("{proved:>8} proved {unknown:>8} unknown  {pass}"),
+                json!({ "kind": "steps", "pass": pass, "proved": proved, "unknown": unknown }),
+            );
         }
         Ok(())
     }

@@ -20,8 +20,7 @@ enum Input {
     Archive(Vec<Module>),
 }
 
-/// Members of archives are taken as they come to be needed, in any order. An archive that comes first is taken whole.
-/// A member is also needed if it defines one of `wanted`.
+/// An archive that comes first is taken whole. Of the others, only the members that are needed or define one of `wanted`.
 fn link(inputs: impl Iterator<Item = Outcome<Input>>, wanted: &[String]) -> Outcome<Module> {
     let (mut linker, mut spare) = (Linker::default(), Vec::new());
     for (index, input) in inputs.enumerate() {
@@ -31,14 +30,7 @@ fn link(inputs: impl Iterator<Item = Outcome<Input>>, wanted: &[String]) -> Outc
             Input::Archive(members) => spare.extend(members),
         }
     }
-    let defines = |member: &Module, name: &String| {
-        member.context.globals.find(name.as_bytes()).is_some_and(|it| !member.context.globals[it].is_declaration())
-    };
-    while let Some(index) =
-        spare.iter().position(|member| linker.needs(member) || wanted.iter().any(|name| defines(member, name)))
-    {
-        linker.add(spare.remove(index))?;
-    }
+    linker.add_needed(spare, wanted)?;
     let module = linker.finish()?;
     verify(&module).map(|()| module)
 }

@@ -48,9 +48,18 @@ extern "C" fn remove_and_end(signal: c_int) {
         // SAFETY: a slot holds a C string that is never freed.
         unsafe { libc::unlink(path) };
     }
-    // SAFETY: both calls are safe in a handler, and the default action then ends the process.
+    end_by(signal)
+}
+
+/// Ends the process as the signal does where nothing handles it.
+pub fn end_by(signal: c_int) -> ! {
+    // SAFETY: all these calls are safe in a handler, where the signal is blocked.
     unsafe {
+        let mut set = std::mem::zeroed();
+        libc::sigaddset(&mut set, signal);
         libc::signal(signal, libc::SIG_DFL);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &set, null_mut());
         libc::raise(signal);
+        libc::_exit(128 + signal)
     }
 }

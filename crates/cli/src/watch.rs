@@ -6,6 +6,9 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use bezoar_ir::{Context, Global, Module, Result};
 use bezoar_opt::{FunctionStep, Observer, PassReport};
 use bezoar_text::Excerpts;
+use serde_json::json;
+
+use crate::message::Format;
 
 #[derive(clap::Args)]
 pub struct Watch {
@@ -37,20 +40,28 @@ impl Watch {
         self.time_passes || self.stats
     }
 
-    pub fn sum_up(&self, mut passes: Vec<PassReport>) {
+    pub fn sum_up(&self, mut passes: Vec<PassReport>, format: Format) {
         for pass in passes.iter().filter(|_| self.stats) {
-            pass.counters
-                .0
-                .iter()
-                .filter(|counter| counter.1 > 0)
-                .for_each(|(what, count)| say(&format!("{count:>9} {} - {what}", pass.name)));
+            for (what, count) in pass.counters.0.iter().filter(|counter| counter.1 > 0) {
+                format.tell(
+                    format_args!("{count:>9} {} - {what}", pass.name),
+                    json!({ "kind": "count", "pass": pass.name, "what": what, "count": count }),
+                );
+            }
         }
-        if self.time_passes {
-            passes.sort_by_key(|pass| std::cmp::Reverse(pass.time));
+        if !self.time_passes {
+            return;
+        }
+        passes.sort_by_key(|pass| std::cmp::Reverse(pass.time));
+        if format == Format::Human {
             say("  seconds      runs   changes  pass");
-            passes.iter().for_each(|pass| {
-                say(&format!("{:>9.4} {:>9} {:>9}  {}", pass.time.as_secs_f64(), pass.runs, pass.changes, pass.name))
-            });
+        }
+        for PassReport { name, time, runs, changes, .. } in passes {
+            let seconds = time.as_secs_f64();
+            format.tell(
+                format_args!("{seconds:>9.4} {runs:>9} {changes:>9}  {name}"),
+                json!({ "kind": "time", "pass": name, "seconds": seconds, "runs": runs, "changes": changes }),
+            );
         }
     }
 

@@ -29,8 +29,8 @@ use self::trace::Trace;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// 0 asks for the quickest compilation, and anything more for good code.
-    pub level: u8,
+    /// Whether to work for good code, and not for the quickest compilation.
+    pub optimises: bool,
     pub output: Output,
     pub relocation: Relocation,
     /// Empty for the target's baseline.

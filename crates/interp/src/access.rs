@@ -56,7 +56,8 @@ impl Machine<'_> {
         self.require_defined(&[pointer], format_args!("{verb} at an address that is"))?;
         let record = self.allocation_of(pointer);
         if let Some((kind, problem)) = self.objection(pointer, record, size, usage)? {
-            let tell = |machine: &Self| machine.tell_access(format!("{verb} of {}", bytes(size)), problem, address, record);
+            let tell =
+                |machine: &Self| machine.tell_access(format!("{verb} of {}", bytes(size)), problem, address, record);
             if !space::in_arena(address, size) && !self.memory.foreign.allows(address, size, usage) {
                 return Err(self.fatal(kind, tell(self)));
             }
@@ -102,16 +103,21 @@ impl Machine<'_> {
             None if pointer.provenance() != Provenance::UNKNOWN => gone(),
             None if self.memory.foreign.allows(address, size, usage) => return Ok(None),
             None if address < PAGE_SIZE => (Kind::Null, "through a null pointer"),
-            None if self.memory.foreign.allows(address, size, Use::Read) => (Kind::ConstantWrite, "to read-only memory"),
+            None if self.memory.foreign.allows(address, size, Use::Read) => {
+                (Kind::ConstantWrite, "to read-only memory")
+            }
             None => (Kind::OutOfBounds, "outside any allocation"),
             Some(record) if record.family == Family::Missing => {
-                let story = Story::from("no library defines this variable").with_note(record.birth, "it is declared here");
+                let story =
+                    Story::from("no library defines this variable").with_note(record.birth, "it is declared here");
                 return Err(self.cannot(story));
             }
             Some(record) if record.state == State::Dead => gone(),
             Some(record) if !record.spans(address, size) => (Kind::OutOfBounds, "out of bounds"),
             Some(_) if usage == Use::Read => return Ok(None),
-            Some(record) if record.state == State::Dormant => (Kind::UseAfterScope, "to a stack object outside its lifetime"),
+            Some(record) if record.state == State::Dormant => {
+                (Kind::UseAfterScope, "to a stack object outside its lifetime")
+            }
             Some(record) if record.key & Provenance::READ_ONLY != 0 => (Kind::ConstantWrite, "to a constant"),
             Some(_) => return Ok(None),
         }))
@@ -131,12 +137,14 @@ impl Machine<'_> {
     /// Gives whether it is all defined.
     pub fn settle(&mut self, span: &Span) -> bool {
         // SAFETY: the span is in the arena, and the slice is dropped before anything writes the shadow.
-        let is_defined = || !span.has_shadow() || unsafe { shadow::states(span.address, span.size) }.iter().all(|&it| it == 0);
+        let is_defined =
+            || !span.has_shadow() || unsafe { shadow::states(span.address, span.size) }.iter().all(|&it| it == 0);
         if is_defined() {
             return true;
         }
         let bounds = span.record.map_or(span.address..span.address + span.size, |record| record.start..record.end);
-        let around = (span.address - NEIGHBOURHOOD).max(bounds.start)..(span.address + span.size + NEIGHBOURHOOD).min(bounds.end);
+        let around = (span.address - NEIGHBOURHOOD).max(bounds.start)
+            ..(span.address + span.size + NEIGHBOURHOOD).min(bounds.end);
         let is_lent = span.record.is_some_and(|record| record.is_lent);
         for address in around.clone() {
             // SAFETY: all these bytes are in the span or in its allocation.
@@ -146,7 +154,8 @@ impl Machine<'_> {
                     shadow::DEFINED => {}
                     _ if is_lent => *shadow::definedness(address) = shadow::DEFINED,
                     shadow::UNDEFINED if byte != shadow::FILLER => {
-                        let near = (address - NEIGHBOURHOOD).max(bounds.start)..(address + NEIGHBOURHOOD).min(bounds.end);
+                        let near =
+                            (address - NEIGHBOURHOOD).max(bounds.start)..(address + NEIGHBOURHOOD).min(bounds.end);
                         // Those that differ stay as they are, to speak for their own neighbours.
                         let same = near.filter(|&other| other == address || *(other as *const u8) == shadow::FILLER);
                         same.for_each(|other| *shadow::definedness(other) = shadow::DEFINED);
@@ -229,7 +238,8 @@ impl Machine<'_> {
         let (address, shift) = (span.address + piece.bit_offset / 8, piece.bit_offset as u32 % 8);
         let is_poison = self.taints.is_poison(slot);
         // Poison is a property of whole bytes, and must not spread to other lanes.
-        let undefined = if is_poison && shares_bytes { low_bits(piece.width) } else { self.taints.undefined_bits(slot) };
+        let undefined =
+            if is_poison && shares_bytes { low_bits(piece.width) } else { self.taints.undefined_bits(slot) };
         let (bits, undefined) = (u128::from(slot.bits) << shift, u128::from(undefined) << shift);
         for index in 0..(shift + piece.width).div_ceil(8) {
             let (at, kept) = (address + u64::from(index), if index == 0 { !(u8::MAX << shift) } else { 0 });
@@ -259,7 +269,12 @@ impl Machine<'_> {
         // SAFETY: the span is writable, and in the arena if it has a shadow.
         unsafe {
             if span.has_shadow() {
-                shadow::fill(span.address, span.size, if state == shadow::UNDEFINED { shadow::FILLER } else { byte }, state);
+                shadow::fill(
+                    span.address,
+                    span.size,
+                    if state == shadow::UNDEFINED { shadow::FILLER } else { byte },
+                    state,
+                );
             } else if span.size > 0 {
                 (span.address as *mut u8).write_bytes(byte, span.size as usize);
             }
@@ -323,7 +338,10 @@ impl Machine<'_> {
             for offset in 0..size {
                 let byte = self.load(pointer.offset(offset), shape, 1)?;
                 if !byte[0].is_clean() {
-                    return self.require_defined(&byte, format_args!("`{reader}` depends on a byte, at offset {offset}, that is"));
+                    return self.require_defined(
+                        &byte,
+                        format_args!("`{reader}` depends on a byte, at offset {offset}, that is"),
+                    );
                 }
             }
         }

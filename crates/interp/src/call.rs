@@ -2,7 +2,10 @@
 
 use std::cell::{Cell, RefCell};
 
-use bezoar_ir::{AttributeKind, AttributeList, Call, CallSiteData, ConstantKind, Context, Global, Id, Inst, Linkage, Type, Value};
+use bezoar_ir::{
+    AttributeKind, AttributeList, Attributes, Call, CallSiteData, ConstantKind, Context, Global, Id, Inst, Linkage,
+    Type, Value,
+};
 use bezoar_semantics::Promise;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -18,6 +21,23 @@ use crate::memory::{State, Use};
 use crate::promise::Check;
 use crate::stop::{Result, Story};
 use crate::value::{Slot, Slots};
+
+/// The copy that a `byval` argument asks for.
+#[derive(Clone, Copy)]
+pub struct ByValue {
+    pub size: u64,
+    pub align: u64,
+}
+
+impl ByValue {
+    pub fn of(context: &Context, attributes: &Attributes) -> Option<Self> {
+        let ty = attributes.ty(AttributeKind::ByVal)?;
+        Some(Self {
+            size: context.alloc_size(ty),
+            align: attributes.align().unwrap_or_else(|| context.abi_align(ty)).bytes(),
+        })
+    }
+}
 
 #[derive(Clone, Copy)]
 pub enum Callee<'m> {
@@ -77,21 +97,31 @@ impl Plan<'_> {
 }
 
 pub fn is_assembly(context: &Context, callee: Value) -> bool {
-    callee.as_constant().is_some_and(|constant| matches!(context.constant_kind(constant), ConstantKind::InlineAssembly(_)))
+    callee
+        .as_constant()
+        .is_some_and(|constant| matches!(context.constant_kind(constant), ConstantKind::InlineAssembly(_)))
 }
 
 /// Whether a call is of inline assembly that at most aligns the code.
 pub fn is_only_layout(context: &Context, call: &Call<'_>) -> bool {
-    let Some(ConstantKind::InlineAssembly(assembly)) = call.callee.as_constant().map(|callee| context.constant_kind(callee)) else { return false };
-    let is_idle = |line: &[u8]| line.is_empty() || line == b"nop" || (line.starts_with(b".p2align") && !line.contains(&b';'));
-    call.arguments.is_empty() && context.signature(call.site.ty).result == Type::VOID && assembly.template.split(|&byte| byte == b'\n').all(|line| is_idle(line.trim_ascii()))
+    let Some(ConstantKind::InlineAssembly(assembly)) =
+        call.callee.as_constant().map(|callee| context.constant_kind(callee))
+    else {
+        return false;
+    };
+    let is_idle =
+        |line: &[u8]| line.is_empty() || line == b"nop" || (line.starts_with(b".p2align") && !line.contains(&b';'));
+    call.arguments.is_empty()
+        && context.signature(call.site.ty).result == Type::VOID
+        && assembly.template.split(|&byte| byte == b'\n').all(|line| is_idle(line.trim_ascii()))
 }
 
 impl<'m> Machine<'m> {
     /// A function that the host has is known by its own address, and any other by that of its thunk.
     pub fn function_address(&mut self, global: Global) -> u64 {
         let data = &self.context.globals[global];
-        let is_foreign = (data.is_declaration() || data.linkage == Linkage::AvailableExternally) && library::model(data.name()).is_none();
+        let is_foreign = (data.is_declaration() || data.linkage == Linkage::AvailableExternally)
+            && library::model(data.name()).is_none();
         match is_foreign.then(|| self.host.symbol(data.name())) {
             Some(Some(address)) => address,
             Some(None) if data.linkage == Linkage::ExternWeak => 0,
@@ -100,7 +130,9 @@ impl<'m> Machine<'m> {
     }
 
     fn callee_at(&mut self, address: u64) -> Result<(Callee<'m>, Option<Global>)> {
-        let Some(global) = self.host.function_at(address).filter(|&global| self.context.globals[global].as_function().is_some()) else {
+        let Some(global) =
+            self.host.function_at(address).filter(|&global| self.context.globals[global].as_function().is_some())
+        else {
             return match address {
                 _ if self.memory.foreign.allows(address, 1, Use::Execute) => Ok((Callee::Host(address), None)),
                 0 => Err(self.fatal(Kind::Null, "call through a null pointer")),
@@ -117,7 +149,9 @@ impl<'m> Machine<'m> {
             (None, Some(model)) => Callee::Model(model),
             (None, None) => {
                 let story = Story::from(format!("no library defines {}", data.display_name()));
-                return Err(self.cannot(story.with_note(Self::site_of_global(global), "it is declared here; `-load` adds a library")));
+                return Err(self.cannot(
+                    story.with_note(Self::site_of_global(global), "it is declared here; `-load` adds a library"),
+                ));
             }
         };
         self.callees[global.index()] = Some(self.arena.alloc(callee));
@@ -126,7 +160,11 @@ impl<'m> Machine<'m> {
 
     /// The attributes that bind a call's arguments: its own, and those of the function that it reaches.
     fn attribute_lists(&self, call: &Call<'_>, function: Option<Global>) -> [AttributeList; 2] {
-        [call.site.attributes, function.map_or(call.callee_attributes(self.context), |function| self.context.function(function).attributes)]
+        [
+            call.site.attributes,
+            function
+                .map_or(call.callee_attributes(self.context), |function| self.context.function(function).attributes),
+        ]
     }
 
     fn plan(&mut self, call: &Call<'_>, address: u64) -> Result<Plan<'m>> {
@@ -134,7 +172,8 @@ impl<'m> Machine<'m> {
         let mut plan = Plan { address, callee, is_plain: true, checks: Vec::new() };
         if let Callee::Guest(code) = callee {
             self.check_signature(call.site, code.global)?;
-            plan.is_plain = call.site.ty == context.globals[code.global].ty && !context.signature(call.site.ty).variadic;
+            plan.is_plain =
+                call.site.ty == context.globals[code.global].ty && !context.signature(call.site.ty).variadic;
         }
         let mut first = 0;
         for (index, &argument) in call.arguments.iter().enumerate() {
@@ -145,7 +184,10 @@ impl<'m> Machine<'m> {
             let mut promises = lists.map(Promise::of_attributes).to_vec();
             promises.dedup();
             for promise in promises.into_iter().filter(|promise| !promise.is_empty()) {
-                plan.checks.extend((first..first + count).map(|slot| (slot, (!promise.is_kept_if_clean()).then(|| Check::new(&promise, context, ty)))));
+                plan.checks.extend(
+                    (first..first + count)
+                        .map(|slot| (slot, (!promise.is_kept_if_clean()).then(|| Check::new(&promise, context, ty)))),
+                );
             }
             first += count;
         }
@@ -154,15 +196,20 @@ impl<'m> Machine<'m> {
 
     fn check_signature(&mut self, site: &CallSiteData, function: Global) -> Result {
         let (context, data) = (self.context, &self.context.globals[function]);
-        let declared = |story: String| Story::from(story).with_note(Self::site_of_global(function), "it is defined here");
+        let declared =
+            |story: String| Story::from(story).with_note(Self::site_of_global(function), "it is defined here");
         let [called, own] = [site.ty, data.ty].map(|ty| context.signature(ty));
         // C calls a function without a prototype as if it were variadic.
         if (called.result, &called.parameters) != (own.result, &own.parameters) || (own.variadic && !called.variadic) {
             let [called, own] = [site.ty, data.ty].map(|ty| context.display_type(ty));
-            self.undefined(Kind::Call, |_| declared(format!("{} is called as `{called}`, but its type is `{own}`", data.display_name())))?;
+            self.undefined(Kind::Call, |_| {
+                declared(format!("{} is called as `{called}`, but its type is `{own}`", data.display_name()))
+            })?;
         }
         if site.convention != context.function(function).convention {
-            self.undefined(Kind::Call, |_| declared(format!("{} is called by another convention than its own", data.display_name())))?;
+            self.undefined(Kind::Call, |_| {
+                declared(format!("{} is called by another convention than its own", data.display_name()))
+            })?;
         }
         Ok(())
     }
@@ -181,7 +228,9 @@ impl<'m> Machine<'m> {
         self.require_defined(&[target], "call of an address that is")?;
         let plan = match site.plan(target.bits) {
             Some(plan) => plan,
-            None => *site.plans.borrow_mut().entry(target.bits).or_insert(self.arena.alloc(self.plan(&call, target.bits)?)),
+            None => {
+                *site.plans.borrow_mut().entry(target.bits).or_insert(self.arena.alloc(self.plan(&call, target.bits)?))
+            }
         };
         // SAFETY: the site is in the top frame.
         let is_admitted = unsafe { plan.admits(site, self.frame().registers) };
@@ -222,17 +271,35 @@ impl<'m> Machine<'m> {
         Ok(pieces.map(|piece| Slot { bits: result.bits & crate::value::low_bits(piece.width), ..result }).collect())
     }
 
-    fn call_outside(&mut self, callee: Callee<'m>, ty: Type, arguments: &[Typed], lists: [AttributeList; 2]) -> Result<Slots> {
+    fn call_outside(
+        &mut self,
+        callee: Callee<'m>,
+        ty: Type,
+        arguments: &[Typed],
+        lists: [AttributeList; 2],
+    ) -> Result<Slots> {
         match callee {
-            Callee::Model(model) => self.run_model(model, &arguments.iter().flat_map(|argument| argument.slots.iter().copied()).collect::<Vec<_>>(), ty),
+            Callee::Model(model) => self.run_model(
+                model,
+                &arguments.iter().flat_map(|argument| argument.slots.iter().copied()).collect::<Vec<_>>(),
+                ty,
+            ),
             Callee::Host(address) => self.call_host(address, ty, arguments, lists),
             Callee::Guest(_) => unreachable!("a guest function gets a frame"),
         }
     }
 
-    fn enter(&mut self, code: &'m Code<'m>, arguments: &[Typed], stated: AttributeList, caller: Option<&'m Op>, is_entry: bool) -> Result {
+    fn enter(
+        &mut self,
+        code: &'m Code<'m>,
+        arguments: &[Typed],
+        stated: AttributeList,
+        caller: Option<&'m Op>,
+        is_entry: bool,
+    ) -> Result {
         let context = self.context;
-        let registers = Registers(self.frames.last().map_or(FRAMES.start, |outer| outer.registers.0 + outer.code.frame_size));
+        let registers =
+            Registers(self.frames.last().map_or(FRAMES.start, |outer| outer.registers.0 + outer.code.frame_size));
         if registers.0 + code.frame_size > FRAMES.end {
             return Err(self.cannot(format!("the stack has no room for a call {} deep", self.frames.len())));
         }
@@ -240,9 +307,8 @@ impl<'m> Machine<'m> {
         for (index, &ty) in code.body.parameters.iter().enumerate() {
             let mut slots = self.adapted(arguments.get(index), ty);
             let attributes = context.parameter_attributes(context.function(code.global).attributes, index);
-            if let Some(copied) = attributes.ty(AttributeKind::ByVal) {
-                let (size, align) = (context.alloc_size(copied), attributes.align().unwrap_or_else(|| context.abi_align(copied)));
-                let copy = self.stack_object(size, align.bytes(), State::Live)?;
+            if let Some(ByValue { size, align }) = ByValue::of(context, attributes) {
+                let copy = self.stack_object(size, align, State::Live)?;
                 self.copy(copy, std::mem::replace(&mut slots[0], copy), size)?;
             }
             values.extend(slots);
@@ -251,17 +317,26 @@ impl<'m> Machine<'m> {
             values.push(self.pack_variadic(arguments, code.body.parameters.len(), stated)?);
         }
         // Unless the types agree, the result has to go through the general path.
-        let agrees = caller.filter(|_| !is_entry).is_none_or(|caller| self.body()[self.frame().code.inst(caller.site)].ty == context.signature(context.globals[code.global].ty).result);
+        let agrees = caller.filter(|_| !is_entry).is_none_or(|caller| {
+            self.body()[self.frame().code.inst(caller.site)].ty
+                == context.signature(context.globals[code.global].ty).result
+        });
         self.frames.push(Frame { code, registers, caller, stack_top, serial: 0, is_entry });
         self.write(Source::default(), &values);
-        if agrees { Ok(()) } else { Err(self.cannot("a call whose result has another type than the function's cannot go on")) }
+        if agrees {
+            Ok(())
+        } else {
+            Err(self.cannot("a call whose result has another type than the function's cannot go on"))
+        }
     }
 
     /// An argument as a parameter of type `ty` gets it from a call of the wrong type.
     fn adapted(&mut self, argument: Option<&Typed>, ty: Type) -> Slots {
         let mut slots = self.undef(ty);
         let given = argument.iter().flat_map(|argument| &argument.slots).zip(self.shapes.of(ty).pieces);
-        slots.iter_mut().zip(given).for_each(|(slot, (given, piece))| *slot = Slot { bits: given.bits & crate::value::low_bits(piece.width), ..*given });
+        slots.iter_mut().zip(given).for_each(|(slot, (given, piece))| {
+            *slot = Slot { bits: given.bits & crate::value::low_bits(piece.width), ..*given }
+        });
         slots
     }
 
@@ -292,7 +367,9 @@ impl<'m> Machine<'m> {
     /// Calls a function from outside the program's own code, and waits for its result, of type `ty`.
     pub fn call_back(&mut self, function: Slot, ty: Type, arguments: &[Typed]) -> Result<Slots> {
         let (op, site, (callee, _)) = (self.op, self.site, self.callee_at(function.bits)?);
-        let Callee::Guest(code) = callee else { return self.call_outside(callee, ty, arguments, [AttributeList::EMPTY; 2]) };
+        let Callee::Guest(code) = callee else {
+            return self.call_outside(callee, ty, arguments, [AttributeList::EMPTY; 2]);
+        };
         self.enter(code, arguments, AttributeList::EMPTY, op.filter(|_| !self.frames.is_empty()), true)?;
         let outcome = self.run_from(code.start());
         let returned = Typed { value: code.global.into(), ty, slots: std::mem::take(&mut self.returned) };

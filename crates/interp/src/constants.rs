@@ -51,7 +51,9 @@ impl Machine<'_> {
         let count = self.slot_count(ty)? as usize;
         Ok(match context.constant_kind(constant) {
             ConstantKind::Int(int) => words_of(&int).map(Slot::number).collect(),
-            ConstantKind::Float(bits) => [bits as u64, (bits >> 64) as u64].into_iter().take(count).map(Slot::number).collect(),
+            ConstantKind::Float(bits) => {
+                [bits as u64, (bits >> 64) as u64].into_iter().take(count).map(Slot::number).collect()
+            }
             ConstantKind::Zero => Slots::from_elem(Slot::default(), count),
             ConstantKind::Undef => self.undef(ty),
             ConstantKind::Poison => self.poison(ty, PoisonReason::Constant),
@@ -66,7 +68,11 @@ impl Machine<'_> {
             ConstantKind::Splat(lane) => self.constant(lane)?.iter().copied().cycle().take(count).collect(),
             ConstantKind::Expression(expression) => {
                 let typed = |&operand: &Constant| {
-                    Ok(Typed { value: operand.into(), ty: context.constant_type(operand), slots: self.constant(operand)? })
+                    Ok(Typed {
+                        value: operand.into(),
+                        ty: context.constant_type(operand),
+                        slots: self.constant(operand)?,
+                    })
                 };
                 let operands: Vec<_> = expression.operands.iter().map(typed).collect::<Result<_>>()?;
                 self.compute(expression.op, expression.flags, ty, &operands)?

@@ -67,9 +67,11 @@ impl Machine<'_> {
                 unsafe { shadow::fill(pointer.bits, context.store_size(ty), shadow::FILLER, shadow::UNDEFINED) };
                 Ok(())
             }
-            ConstantKind::Aggregate(members) if context.is_aggregate(ty) => (0..).zip(members).try_for_each(|(index, &member)| {
-                self.initialise(pointer.offset(context.element_offset(ty, index)), member)
-            }),
+            ConstantKind::Aggregate(members) if context.is_aggregate(ty) => {
+                (0..).zip(members).try_for_each(|(index, &member)| {
+                    self.initialise(pointer.offset(context.element_offset(ty, index)), member)
+                })
+            }
             _ => {
                 let (slots, shape) = (self.constant(constant)?, self.shapes.of(ty));
                 self.store(pointer, shape, 1, &slots)

@@ -11,36 +11,33 @@ mod report;
 pub use options::*;
 pub use report::*;
 
-macro_rules! on_supported_hosts {
-    ($($item:item)*) => { $(#[cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu"))] $item)* };
-}
+cfg_if::cfg_if! {
+    if #[cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu"))] {
+        mod access;
+        mod call;
+        mod constants;
+        mod decode;
+        mod fast;
+        mod general;
+        mod globals;
+        mod host;
+        mod library;
+        mod machine;
+        mod memory;
+        mod process;
+        mod promise;
+        mod shape;
+        mod stop;
+        mod taint;
+        mod unwind;
+        mod value;
+        mod variadic;
 
-on_supported_hosts! {
-    mod access;
-    mod call;
-    mod constants;
-    mod decode;
-    mod fast;
-    mod general;
-    mod globals;
-    mod host;
-    mod library;
-    mod machine;
-    mod memory;
-    mod process;
-    mod promise;
-    mod shape;
-    mod stop;
-    mod taint;
-    mod unwind;
-    mod value;
-    mod variadic;
-
-    pub use process::run;
-}
-
-/// Refuses: the program's calls into its libraries follow one platform's conventions.
-#[cfg(not(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu")))]
-pub fn run(_: &bezoar_ir::Module, _: &Options<'_>) -> Outcome {
-    Outcome::refusal("the interpreter needs x86-64 Linux with the GNU C library")
+        pub use process::run;
+    } else {
+        /// Refuses: the program's calls into its libraries follow one platform's conventions.
+        pub fn run(_: &bezoar_ir::Module, _: &Options<'_>) -> Outcome {
+            Outcome::refusal("the interpreter needs x86-64 Linux with the GNU C library")
+        }
+    }
 }

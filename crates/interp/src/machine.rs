@@ -48,8 +48,8 @@ pub struct Machine<'m> {
     pub op: Option<&'m Op>,
     /// The instruction that is to blame for what happens now.
     pub site: Site,
-/// The `ret` that last left an entry frame.
-pub last_return: Site,
+    /// The `ret` that last left an entry frame.
+    pub last_return: Site,
     pub steps: u64,
     pub shapes: Shapes<'m>,
     pub taints: Taints,
@@ -75,7 +75,13 @@ pub last_return: Site,
 }
 
 impl<'m> Machine<'m> {
-    pub fn new(module: &'m Module, options: &'m Options<'m>, arena: &'m Bump, memory: &'m mut Memory, host: Host) -> Self {
+    pub fn new(
+        module: &'m Module,
+        options: &'m Options<'m>,
+        arena: &'m Bump,
+        memory: &'m mut Memory,
+        host: Host,
+    ) -> Self {
         let (context, global_count) = (&module.context, module.context.globals.id_count());
         let mut machine = Self {
             module,
@@ -87,7 +93,7 @@ impl<'m> Machine<'m> {
             op: None,
             site: Site::NONE,
             last_return: Site::NONE,
-steps: 0,
+            steps: 0,
             shapes: Shapes::new(context, arena),
             taints: Taints::default(),
             pool: Pool::default(),
@@ -121,7 +127,9 @@ steps: 0,
             let op = pause.op();
             (self.op, self.site) = (Some(op), op.site);
             self.check_steps()?;
-            next = match if pause.needs_general_path() { self.execute(op) } else { Ok(Some(op)) }.and_then(|next| self.deliver_signals().map(|()| next)) {
+            next = match if pause.needs_general_path() { self.execute(op) } else { Ok(Some(op)) }
+                .and_then(|next| self.deliver_signals().map(|()| next))
+            {
                 Err(Stop::Unwind(exception)) => Some(self.unwind(exception)?),
                 Err(Stop::LongJump(jump)) => Some(self.land(jump, floor)?),
                 next => next?,
@@ -186,7 +194,8 @@ steps: 0,
 
     pub fn slot_count(&mut self, ty: bezoar_ir::Type) -> Result<u32> {
         let count = self.shapes.slot_count(ty);
-        count.ok_or_else(|| self.cannot(format!("values of type `{}` are not supported", self.context.display_type(ty))))
+        count
+            .ok_or_else(|| self.cannot(format!("values of type `{}` are not supported", self.context.display_type(ty))))
     }
 
     /// A slot of the running function. Pardoned poison is washed out of it for good, so that fast paths take it again.

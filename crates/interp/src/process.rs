@@ -3,7 +3,7 @@
 use std::ffi::CString;
 use std::sync::{Mutex, PoisonError};
 
-use bezoar_ir::{Constant, Global, Int, Module, Type};
+use bezoar_ir::{Constant, Global, Int, Linkage, Module, Type};
 use bumpalo::Bump;
 
 use crate::general::{Typed, words_of};
@@ -32,13 +32,18 @@ pub fn run(module: &Module, options: &Options<'_>) -> Outcome {
         let mut memory = MEMORY.lock().unwrap_or_else(PoisonError::into_inner);
         let memory = match &mut *memory {
             Some(memory) => memory,
-            none => none.insert(Memory::new().map_err(|error| format!("cannot reserve address space for the program: {error}"))?),
+            none => none.insert(
+                Memory::new().map_err(|error| format!("cannot reserve address space for the program: {error}"))?,
+            ),
         };
         let (arena, host) = (Bump::new(), Host::new(&options.libraries, module.context.globals.id_count())?);
         Ok(Machine::new(module, options, &arena, memory, host).run_to_end())
     };
     let outcome = std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work).map_err(|error| error.to_string())?;
+        let thread = std::thread::Builder::new()
+            .stack_size(STACK_SIZE)
+            .spawn_scoped(scope, work)
+            .map_err(|error| error.to_string())?;
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     });
     outcome.unwrap_or_else(|message: String| Outcome::refusal(message))
@@ -53,8 +58,10 @@ impl Machine<'_> {
             Err(Stop::Exit(status)) => Ending::Exited(status),
             Err(_) => Outcome::refusal("an exception or a jump has left the program").ending,
         };
-        // SAFETY: flushes the C library's streams, so that the program's output comes before any report.
-        unsafe { libc::fflush(std::ptr::null_mut()) };
+        if !matches!(ending, Ending::Killed(_)) {
+            // SAFETY: flushes the C library's streams, so that the program's output comes before any report.
+            unsafe { libc::fflush(std::ptr::null_mut()) };
+        }
         self.memory.restore_stack(stack_top, crate::value::Site::NONE);
         self.memory.poisoned.clear();
         Outcome { ending, passed: self.passed, steps: self.steps }
@@ -68,7 +75,11 @@ impl Machine<'_> {
         self.place_globals()?;
         let list = self.argument_list(&options.arguments)?;
         // SAFETY: nothing changes the environment while a run starts.
-        let usual = [Typed::scalar(Type::I32, Slot::number(options.arguments.len() as u64)), Typed::scalar(Type::PTR, list), Typed::scalar(Type::PTR, Slot::number(unsafe { environ } as u64))];
+        let usual = [
+            Typed::scalar(Type::I32, Slot::number(options.arguments.len() as u64)),
+            Typed::scalar(Type::PTR, list),
+            Typed::scalar(Type::PTR, Slot::number(unsafe { environ } as u64)),
+        ];
         for destructor in self.routines(b"llvm.global_dtors", b".fini_array")? {
             self.library.exit_handlers.push([destructor, Slot::default()]);
         }
@@ -89,7 +100,9 @@ impl Machine<'_> {
 
     /// Runs the exit handlers.
     pub fn finish(&mut self) -> Result {
-        while let Some([function, argument]) = self.library.exit_handlers.pop() {
+        while let Some([function, argument]) =
+            self.library.thread_exit_handlers.pop().or_else(|| self.library.exit_handlers.pop())
+        {
             self.call_back(function, Type::VOID, &[Typed::scalar(Type::PTR, argument)])?;
         }
         Ok(())
@@ -101,7 +114,10 @@ impl Machine<'_> {
     }
 
     fn argument_list(&mut self, arguments: &[CString]) -> Result<Slot> {
-        let (list, shape) = (self.allocate(8 * (arguments.len() as u64 + 1), 8, Family::Global, Contents::Zeros), self.shapes.of(Type::PTR));
+        let (list, shape) = (
+            self.allocate(8 * (arguments.len() as u64 + 1), 8, Family::Global, Contents::Zeros),
+            self.shapes.of(Type::PTR),
+        );
         for (index, argument) in (0..).zip(arguments) {
             let copy = self.copy_of(argument)?;
             self.store(list.offset(8 * index), shape, 8, &[copy])?;
@@ -114,11 +130,23 @@ impl Machine<'_> {
         let context = self.context;
         let initialiser = |global: Global| context.globals[global].as_variable()?.initialiser;
         let elements = |whole: Constant| (0..).map_while(move |index| context.element(whole, index));
-        let mut listed: Vec<Constant> = context.globals.find(list).and_then(initialiser).into_iter().flat_map(elements).collect();
+        let mut listed: Vec<Constant> =
+            context.globals.find(list).and_then(initialiser).into_iter().flat_map(elements).collect();
+        // A routine belongs to its data, and does not run for data that is defined elsewhere.
+        let is_elsewhere = |owner: Global| {
+            context.globals[owner].is_declaration() || context.globals[owner].linkage == Linkage::AvailableExternally
+        };
+        listed.retain(|&entry| !context.element(entry, 2).and_then(Constant::as_global).is_some_and(is_elsewhere));
         listed.sort_by_key(|&entry| context.element(entry, 0).and_then(|priority| context.as_u64(priority)));
-        let is_placed = |&global: &Global| context.globals[global].section.is_some_and(|name| context.text(name).starts_with(section));
+        let is_placed = |&global: &Global| {
+            context.globals[global].section.is_some_and(|name| context.text(name).starts_with(section))
+        };
         let placed = context.globals.in_order().into_iter().filter(is_placed).filter_map(initialiser);
-        let all = listed.into_iter().filter_map(|entry| context.element(entry, 1)).chain(placed).map(|constant| self.constant(constant));
+        let all = listed
+            .into_iter()
+            .filter_map(|entry| context.element(entry, 1))
+            .chain(placed)
+            .map(|constant| self.constant(constant));
         Ok(all.collect::<Result<Vec<_>>>()?.into_iter().flatten().filter(|function| function.bits != 0).collect())
     }
 
@@ -127,7 +155,11 @@ impl Machine<'_> {
         let types = &context.signature(context.globals[function].ty).parameters;
         self.site = Self::site_of_global(function);
         if types.len() != words.len() {
-            return Err(self.cannot(format!("the function takes {} arguments, but is given {}", types.len(), words.len())));
+            return Err(self.cannot(format!(
+                "the function takes {} arguments, but is given {}",
+                types.len(),
+                words.len()
+            )));
         }
         let parse = |(&ty, word): (&Type, &CString)| {
             let text = word.to_string_lossy();
@@ -136,11 +168,19 @@ impl Machine<'_> {
                 ("undef", _) => Some(self.undef(ty)),
                 ("null" | "false" | "zeroinitializer", _) => Some(self.constant(context.zero(ty))?),
                 (_, Type::PTR) => Some([self.copy_of(word)?].into_iter().collect()),
-                (_, Type::FLOAT) => text.parse().ok().map(|value: f32| [Slot::number(value.to_bits().into())].into_iter().collect()),
-                (_, Type::DOUBLE) => text.parse().ok().map(|value: f64| [Slot::number(value.to_bits())].into_iter().collect()),
-                _ => ty.int_width().zip(integer(&text)).map(|(width, value)| words_of(&Int::from_signed(width, value)).map(Slot::number).collect()),
+                (_, Type::FLOAT) => {
+                    text.parse().ok().map(|value: f32| [Slot::number(value.to_bits().into())].into_iter().collect())
+                }
+                (_, Type::DOUBLE) => {
+                    text.parse().ok().map(|value: f64| [Slot::number(value.to_bits())].into_iter().collect())
+                }
+                _ => ty
+                    .int_width()
+                    .zip(integer(&text))
+                    .map(|(width, value)| words_of(&Int::from_signed(width, value)).map(Slot::number).collect()),
             };
-            let slots = slots.ok_or_else(|| self.cannot(format!("`{text}` is no value of type `{}`", context.display_type(ty))))?;
+            let slots = slots
+                .ok_or_else(|| self.cannot(format!("`{text}` is no value of type `{}`", context.display_type(ty))))?;
             Ok(Typed { value: function.into(), ty, slots })
         };
         types.iter().zip(words).map(parse).collect()
@@ -148,5 +188,9 @@ impl Machine<'_> {
 }
 
 fn integer(text: &str) -> Option<i128> {
-    if text == "true" { Some(1) } else { text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| i128::from_str_radix(digits, 16)).ok() }
+    if text == "true" {
+        Some(1)
+    } else {
+        text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| i128::from_str_radix(digits, 16)).ok()
+    }
 }

@@ -24,7 +24,7 @@ pub struct Check {
 impl Check {
     /// A quick test for values of type `ty`. If there is none, it lets no value pass.
     pub fn new(promise: &Promise, context: &Context, ty: Type) -> Self {
-let mut check = Self {
+        let mut check = Self {
             least: (promise.nonnull || promise.dereferenceable > 0).into(),
             span: u64::MAX,
             mask: u64::MAX,
@@ -42,7 +42,6 @@ let mut check = Self {
         }
         check
     }
-
 
     /// `slot` is clean.
     #[inline(always)]
@@ -75,7 +74,8 @@ impl Machine<'_> {
         }
         match *slots {
             [pointer] if pointer.is_clean() => {
-                let size = promise.dereferenceable.max(if pointer.bits == 0 { 0 } else { promise.dereferenceable_or_null });
+                let size =
+                    promise.dereferenceable.max(if pointer.bits == 0 { 0 } else { promise.dereferenceable_or_null });
                 self.require_dereferenceable(pointer, size, &role)
             }
             _ => Ok(()),
@@ -88,17 +88,24 @@ impl Machine<'_> {
             return None;
         }
         let bits = bits_of(context.bit_size(scalar) as u32, words.iter().map(|word| word.bits));
-promise.breaches(context, scalar, &bits).into_iter().find_map(|(name, is_broken)| is_broken.bit(0).then_some(name))
-}
+        promise
+            .breaches(context, scalar, &bits)
+            .into_iter()
+            .find_map(|(name, is_broken)| is_broken.bit(0).then_some(name))
+    }
 
-pub fn require_dereferenceable(&mut self, pointer: Slot, size: u64, role: &dyn std::fmt::Display) -> Result {
+    pub fn require_dereferenceable(&mut self, pointer: Slot, size: u64, role: &dyn std::fmt::Display) -> Result {
         if size == 0 {
             return Ok(());
         }
         let record = self.allocation_of(pointer);
         let holds = match record {
-            Some(record) => record.family == Family::Missing || record.state != State::Dead && record.spans(pointer.bits, size),
-            None => pointer.provenance() == Provenance::UNKNOWN && self.memory.foreign.allows(pointer.bits, size, Use::Read),
+            Some(record) => {
+                record.family == Family::Missing || record.state != State::Dead && record.spans(pointer.bits, size)
+            }
+            None => {
+                pointer.provenance() == Provenance::UNKNOWN && self.memory.foreign.allows(pointer.bits, size, Use::Read)
+            }
         };
         if holds {
             return Ok(());
@@ -106,7 +113,9 @@ pub fn require_dereferenceable(&mut self, pointer: Slot, size: u64, role: &dyn s
         self.undefined(Kind::Attribute, |machine| {
             let problem = format!("{role} must be dereferenceable for {}, but", bytes(size));
             match record {
-                Some(record) if record.state == State::Dead => machine.with_history(problem + " its allocation has ended", &record),
+                Some(record) if record.state == State::Dead => {
+                    machine.with_history(problem + " its allocation has ended", &record)
+                }
                 Some(record) => {
                     let offset = pointer.bits.wrapping_sub(record.start) as i64;
                     machine.with_history(format!("{problem} is at offset {offset} of its allocation"), &record)

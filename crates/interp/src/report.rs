@@ -45,6 +45,8 @@ pub struct Report {
 #[derive(Clone, Debug)]
 pub enum Ending {
     Exited(i32),
+    /// The program called `abort` or trapped, where a process would end by this signal.
+    Killed(i32),
     /// The function named by [`crate::Options::entry`] gave this value, as text would spell it.
     Returned(String),
     Undefined(Kind, Report),

@@ -20,7 +20,7 @@ pub struct Piece {
 
 #[derive(Debug)]
 pub struct Shape<'m> {
-        pub pieces: &'m [Piece],
+    pub pieces: &'m [Piece],
     /// The bytes that a store writes.
     pub size: u64,
     pub is_aggregate: bool,
@@ -60,8 +60,8 @@ impl<'m> Shapes<'m> {
             return count;
         }
         let context = self.context;
-let mut repeated = |element, times: u64| Some(times.saturating_mul(self.slot_count(element)?.into()));
-let count = match context.type_kind(ty) {
+        let mut repeated = |element, times: u64| Some(times.saturating_mul(self.slot_count(element)?.into()));
+        let count = match context.type_kind(ty) {
             TypeKind::Vector(vector) if !vector.scalable => repeated(vector.element, vector.lanes.into()),
             TypeKind::Array { element, length } => repeated(element, length),
             TypeKind::Struct(structure) => structure.fields().iter().map(|&field| repeated(field, 1)).sum(),

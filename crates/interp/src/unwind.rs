@@ -58,7 +58,9 @@ impl<'m> Machine<'m> {
                 self.undefined(Kind::Attribute, |_| "an exception comes out of a call that is `nounwind`")?;
             }
             if let Some(pad) = pad_of(context, code.body, inst)
-                && let Some(selector) = self.handler(code.body, pad, exception)?.or((code.body.op(pad) != ir::Op::LandingPad { cleanup: false }).then_some(0))
+                && let Some(selector) = self
+                    .handler(code.body, pad, exception)?
+                    .or((code.body.op(pad) != ir::Op::LandingPad { cleanup: false }).then_some(0))
             {
                 self.exceptions.landing = [exception, selector];
                 return Ok(code.edge(code.body.block_of(inst), code.body.block_of(pad)));
@@ -76,9 +78,15 @@ impl<'m> Machine<'m> {
         let mut site = self.site;
         for depth in (0..self.frames.len()).rev() {
             let frame = self.frames[depth];
-            let is_nounwind = self.context.function_attributes(self.context.function(frame.code.global).attributes).has(AttributeKind::NoUnwind);
+            let is_nounwind = self
+                .context
+                .function_attributes(self.context.function(frame.code.global).attributes)
+                .has(AttributeKind::NoUnwind);
             let pad = pad_of(self.context, frame.code.body, frame.code.inst(site));
-            if pad.map_or(Ok(None), |pad| self.handler(frame.code.body, pad, exception))?.is_some() || is_nounwind || (frame.is_entry && depth > 0) {
+            if pad.map_or(Ok(None), |pad| self.handler(frame.code.body, pad, exception))?.is_some()
+                || is_nounwind
+                || (frame.is_entry && depth > 0)
+            {
                 return Ok(true);
             }
             site = frame.caller.map_or(site, |caller| caller.site);
@@ -97,7 +105,9 @@ impl<'m> Machine<'m> {
         let context = self.context;
         for clause in body.operands(pad).iter().filter_map(|clause| clause.as_constant()) {
             if let TypeKind::Array { length, .. } = context.type_kind(context.constant_type(clause)) {
-                let allowed = (0..length).filter_map(|index| context.element(clause, index)).map(|ty| self.catches(ty, exception));
+                let allowed = (0..length)
+                    .filter_map(|index| context.element(clause, index))
+                    .map(|ty| self.catches(ty, exception));
                 if !allowed.collect::<Result<Vec<_>>>()?.contains(&true) {
                     return Ok(Some(u32::MAX.into()));
                 }
@@ -118,7 +128,8 @@ impl<'m> Machine<'m> {
         if class & !1 != CXX_CLASS {
             return Ok(wanted == 0);
         }
-        let mut object = if class & 1 == 1 { self.word(exception, CXX_HEADER)? } else { exception.wrapping_add_signed(OBJECT) };
+        let mut object =
+            if class & 1 == 1 { self.word(exception, CXX_HEADER)? } else { exception.wrapping_add_signed(OBJECT) };
         let thrown = self.word(object, CXX_HEADER - OBJECT)?;
         let ask = |machine: &mut Self, method: i64, arguments: &[u64]| -> Result<bool> {
             let table = machine.word(arguments[0], 0)?;
@@ -137,12 +148,16 @@ impl<'m> Machine<'m> {
 
     pub fn landing_pad(&mut self, ty: Type) -> Result<Slots> {
         let [exception, selector] = self.exceptions.landing;
-        let values = [self.memory.pointer_to(exception), Slot::number(selector)].into_iter().chain(std::iter::repeat(Slot::default()));
+        let values = [self.memory.pointer_to(exception), Slot::number(selector)]
+            .into_iter()
+            .chain(std::iter::repeat(Slot::default()));
         Ok(values.take(self.slot_count(ty)? as usize).collect())
     }
 
     pub fn set_jump(&mut self, buffer: Slot) -> Result {
-        let (depth, Some(op)) = (self.frames.len(), self.op) else { return Err(self.cannot("`setjmp` is called from a library")) };
+        let (depth, Some(op)) = (self.frames.len(), self.op) else {
+            return Err(self.cannot("`setjmp` is called from a library"));
+        };
         self.exceptions.marks.insert(op.site, std::ptr::from_ref(op).expose_provenance());
         self.exceptions.serials = self.exceptions.serials.wrapping_add(1).max(1);
         let serial = &mut self.frames[depth - 1].serial;
@@ -154,10 +169,24 @@ impl<'m> Machine<'m> {
     pub fn long_jump(&mut self, buffer: Slot, value: u64) -> Result<Stop> {
         let shape = self.shapes.of(self.context.array_type(Type::I64, 4));
         let words = self.load(buffer, shape, 1)?;
-        let jump = Jump { depth: words[0].bits as usize, serial: words[1].bits as u32, site: Site(words[2].bits as u32), stack_top: words[3].bits, value: value.max(1) };
-        let frame = self.frames.get(jump.depth.wrapping_sub(1)).filter(|frame| frame.serial == jump.serial && jump.serial != 0);
-        let is_own = frame.is_some_and(|frame| self.exceptions.marks.contains_key(&jump.site) && self.place(jump.site).is_some_and(|place| place.global == frame.code.global));
-        if is_own { Ok(Stop::LongJump(jump.into())) } else { Err(self.fatal(Kind::Call, "`longjmp` to a function that has returned, or that never called `setjmp`")) }
+        let jump = Jump {
+            depth: words[0].bits as usize,
+            serial: words[1].bits as u32,
+            site: Site(words[2].bits as u32),
+            stack_top: words[3].bits,
+            value: value.max(1),
+        };
+        let frame =
+            self.frames.get(jump.depth.wrapping_sub(1)).filter(|frame| frame.serial == jump.serial && jump.serial != 0);
+        let is_own = frame.is_some_and(|frame| {
+            self.exceptions.marks.contains_key(&jump.site)
+                && self.place(jump.site).is_some_and(|place| place.global == frame.code.global)
+        });
+        if is_own {
+            Ok(Stop::LongJump(jump.into()))
+        } else {
+            Err(self.fatal(Kind::Call, "`longjmp` to a function that has returned, or that never called `setjmp`"))
+        }
     }
 
     /// Makes `setjmp` return again, unless its frame lies below `floor`, beyond a library's.

@@ -63,8 +63,6 @@ impl Slot {
         self.mark >> Provenance::BITS == 0
     }
 
-    
-
     pub const fn tag(self) -> Tag {
         Tag((self.mark >> Provenance::BITS) as u32)
     }

@@ -1,8 +1,9 @@
 //! Variadic arguments. All go where the System V convention has those that found no register, so that the code which a
 //! front end writes for `va_arg` works, and so does the host's `vprintf`.
 
-use bezoar_ir::{AttributeKind, AttributeList, Context, Type};
+use bezoar_ir::{AttributeList, Context, Type};
 
+use crate::call::ByValue;
 use crate::general::Typed;
 use crate::machine::Machine;
 use crate::memory::State;
@@ -21,18 +22,22 @@ fn alignment(context: &Context, ty: Type) -> u64 {
 impl Machine<'_> {
     /// Writes the arguments from `first` on to the stack.
     pub fn pack_variadic(&mut self, arguments: &[Typed], first: usize, attributes: AttributeList) -> Result<Slot> {
-        let (context, mut size, mut places) = (self.context, 0u64, Vec::new());
+        let (context, mut size, mut align, mut places) = (self.context, 0u64, 64, Vec::new());
         for (index, argument) in arguments.iter().enumerate().skip(first) {
-            let copied = context.parameter_attributes(attributes, index).ty(AttributeKind::ByVal);
-            let (ty, offset) = (copied.unwrap_or(argument.ty), size.next_multiple_of(alignment(context, copied.unwrap_or(argument.ty))));
+            let copied = ByValue::of(context, context.parameter_attributes(attributes, index));
+            let own = copied.unwrap_or_else(|| ByValue {
+                size: context.alloc_size(argument.ty),
+                align: alignment(context, argument.ty),
+            });
+            let offset = size.next_multiple_of(own.align);
             places.push((argument, offset, copied));
-            size = offset.saturating_add(context.alloc_size(ty)).min(1 << 48).next_multiple_of(8);
+            (size, align) = (offset.saturating_add(own.size).min(1 << 48).next_multiple_of(8), own.align.max(align));
         }
-        let area = self.stack_object(size, 64, State::Live)?;
+        let area = self.stack_object(size, align, State::Live)?;
         for (argument, offset, copied) in places {
             let shape = self.shapes.of(argument.ty);
             match copied {
-                Some(ty) => self.copy(area.offset(offset), argument.slots[0], context.alloc_size(ty))?,
+                Some(copied) => self.copy(area.offset(offset), argument.slots[0], copied.size)?,
                 None => self.store(area.offset(offset), shape, 1, &argument.slots)?,
             }
         }
@@ -40,7 +45,8 @@ impl Machine<'_> {
     }
 
     pub fn start_variadic(&mut self, list: Slot) -> Result {
-        let area = self.read(*self.frame().code.parameter_homes.last().expect("a frame has a slot for its variadic arguments"));
+        let area = self
+            .read(*self.frame().code.parameter_homes.last().expect("a frame has a slot for its variadic arguments"));
         let shape = self.shapes.of(self.context.array_type(Type::PTR, 3));
         self.store(list, shape, 1, &[Slot::number(USED_UP), area, Slot::default()])
     }
@@ -49,7 +55,12 @@ impl Machine<'_> {
         let (pointer, shape) = (self.shapes.of(Type::PTR), self.shapes.of(ty));
         let next = self.load(list.offset(STACK_AREA), pointer, 1)?[0];
         let own = next.offset(next.bits.wrapping_neg() % alignment(self.context, ty));
-        self.store(list.offset(STACK_AREA), pointer, 1, &[own.offset(self.context.alloc_size(ty).next_multiple_of(8))])?;
+        self.store(
+            list.offset(STACK_AREA),
+            pointer,
+            1,
+            &[own.offset(self.context.alloc_size(ty).next_multiple_of(8))],
+        )?;
         self.load(own, shape, 1)
     }
 }

@@ -51,4 +51,4 @@ pub use op::*;
 pub use table::*;
 pub use types::*;
 pub use value::*;
-pub use verify::{verify, verify_body};
+pub use verify::{is_well_typed, verify, verify_body};

@@ -1,6 +1,8 @@
 //! Internal to bezoar: compiles a module into this process's memory, bound to the host's symbols.
 
 mod image;
+mod layout;
+mod loader;
 mod snippet;
 mod thread_local;
 
@@ -24,7 +26,7 @@ pub fn open_library(name: &CStr) -> Result<()> {
 }
 
 /// Compiles a verified module, which loses its bodies. `bind` is asked for a symbol before the host is.
-pub fn compile(module: &mut Module, level: u8, bind: &dyn Fn(&[u8]) -> Option<u64>) -> Result<Image> {
+pub fn compile(module: &mut Module, optimises: bool, bind: &dyn Fn(&[u8]) -> Option<u64>) -> Result<Image> {
     if !cfg!(all(target_arch = "x86_64", target_os = "linux"))
         || !(module.context.triple.is_empty() || X86::serves(&module.context.triple))
     {
@@ -45,7 +47,7 @@ pub fn compile(module: &mut Module, level: u8, bind: &dyn Fn(&[u8]) -> Option<u6
     let object = bezoar_codegen::compile(
         module,
         &X86,
-        &Options { level, relocation: Relocation::Loaded, ..Options::default() },
+        &Options { optimises, relocation: Relocation::Loaded, ..Options::default() },
     )?;
     Image::load(&object, bind).map_err(|error| {
         let position = error

@@ -33,7 +33,7 @@ impl Assembler for Snippets {
         let mut module = bezoar_text::read(text(context, body, call, address_of).as_bytes(), &ReadOptions::default())
             .map_err(|errors| unplaced(&errors))?;
         bezoar_ir::verify(&module).first().map_or(Ok(()), |error| Err(unplaced(error)))?;
-        let image = crate::compile(&mut module, 0, &|name| {
+        let image = crate::compile(&mut module, false, &|name| {
             context.globals.find(name).map(address_of).filter(|&address| address != 0)
         })
         .map_err(|error| unplaced(&error))?;

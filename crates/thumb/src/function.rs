@@ -28,7 +28,7 @@ pub fn compile<const APPLE: bool>(
         return Err(Error::unplaced("the attribute `interrupt` is supported only on Cortex-M"));
     }
     let cpu = Cpu::new(platform, linker.options, attributes)?;
-    let optimise = linker.options.level > 0 && !attributes.has(AttributeKind::OptNone);
+    let optimise = linker.options.optimises && !attributes.has(AttributeKind::OptNone);
     inline_asm::simplify(context, body, &Constraints)?;
     let signature = bezoar_legalise::legalise(context, global, body, &cpu, optimise)?;
     prepare::run(

@@ -1,6 +1,6 @@
 //! The types of results, and constant expressions, which must be well typed before they can be folded.
 
-use bezoar_ir::{CastOp, Constant, ConstantKind, Context, Expression, Op, Text, Type, Value, VectorType};
+use bezoar_ir::{Constant, ConstantKind, Context, Expression, Op, Text, Type, Value, VectorType, is_well_typed};
 use bezoar_semantics::fold;
 
 /// The type of an operation's result where its operands decide it; `None` where they make no sense.
@@ -73,84 +73,4 @@ pub fn checked_signed_pointer(context: &Context, given: &[Constant]) -> Result<C
 /// The label by which a `blockaddress` knows a block that has a number. No name holds a null byte, so none is the same.
 pub fn numbered_label(context: &Context, number: u64) -> Text {
     context.intern(format!("\0{number}").as_bytes())
-}
-
-fn is_well_typed(context: &Context, op: Op, ty: Type, operands: &[Value], types: &[Type]) -> bool {
-    let lane = |ty| context.lane_type(ty);
-    match (op, types) {
-        (Op::Cast(op), &[from]) => is_cast(context, op, from, ty),
-        (Op::FNeg, &[operand]) => lane(operand).is_float(),
-        (Op::Binary(op), &[left, right]) if op.is_float() => left == right && lane(left).is_float(),
-        (Op::Binary(_), &[left, right]) => left == right && lane(left).is_int(),
-        (Op::ICmp(_), &[left, right]) => left == right && (lane(left).is_int() || lane(left).is_pointer()),
-        (Op::FCmp(_), &[left, right]) => left == right && lane(left).is_float(),
-        (Op::Select, &[condition, left, right]) => {
-            left == right && (condition == Type::I1 || condition == context.with_lane_type(left, Type::I1))
-        }
-        (Op::ExtractElement, &[_, index]) => index.is_int(),
-        (Op::InsertElement, &[vector, element, index]) => {
-            vector != element && lane(vector) == element && index.is_int()
-        }
-        (Op::ShuffleVector, &[first, second, _]) => first == second && is_mask(context, operands[2], first),
-        (Op::ExtractValue, &[_, _, ..]) => true,
-        (Op::InsertValue, &[aggregate, element, _, ..]) => {
-            member_type(context, aggregate, &operands[2..]) == Some(element)
-        }
-        (Op::GetElementPtr { source }, [base, indices @ ..]) => {
-            let fits = |&index: &Type| index.is_int() || lane(index).is_int() && same_shape(context, index, ty);
-            let step = |outer: Type, &index: &Value| match context.as_struct(outer) {
-                Some(_) => context.element_type(outer, context.field_index(index)?),
-                None => context.element_type(outer, 0),
-            };
-            lane(*base).is_pointer()
-                && indices.iter().all(fits)
-                && operands.iter().skip(2).try_fold(source, step).is_some()
-        }
-        _ => false,
-    }
-}
-
-fn same_shape(context: &Context, left: Type, right: Type) -> bool {
-    let shape = |ty| context.as_vector(ty).map(|vector| (vector.lanes, vector.scalable));
-    shape(left) == shape(right)
-}
-
-fn is_mask(context: &Context, mask: Value, shuffled: Type) -> bool {
-    let Some(mask) = mask.as_constant() else { return false };
-    let is_lane = |&lane: &Constant| {
-        context.is_undef_or_poison(lane)
-            || context.as_u64(lane).is_some_and(|lane| lane < 2 * context.element_count(shuffled))
-    };
-    context.lane_type(context.constant_type(mask)) == Type::I32
-        && match context.constant_kind(mask) {
-            ConstantKind::Aggregate(lanes) => lanes.iter().all(is_lane),
-            ConstantKind::Splat(lane) => is_lane(&lane),
-            kind => matches!(kind, ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison),
-        }
-}
-
-fn is_cast(context: &Context, op: CastOp, from: Type, to: Type) -> bool {
-    use CastOp::*;
-    let (source, target) = (context.lane_type(from), context.lane_type(to));
-    let width = |ty: Type| ty.int_width().or(ty.float_kind().map(|kind| kind.width()));
-    let bits = |ty: Type| {
-        let (lanes, scalable) = context.as_vector(ty).map_or((1, false), |vector| (vector.lanes, vector.scalable));
-        width(context.lane_type(ty)).map(|width| (u64::from(width) * u64::from(lanes), scalable))
-    };
-    let lanes_fit = match op {
-        BitCast if source.is_pointer() => {
-            return source == target && context.element_count(from).max(1) == context.element_count(to).max(1);
-        }
-        BitCast => return bits(from).is_some() && bits(from) == bits(to),
-        Trunc => source.is_int() && target.is_int() && width(source) > width(target),
-        ZExt | SExt => source.is_int() && target.is_int() && width(source) < width(target),
-        FpTrunc => source.is_float() && target.is_float() && width(source) > width(target),
-        FpExt => source.is_float() && target.is_float() && width(source) < width(target),
-        FpToUi | FpToSi => source.is_float() && target.is_int(),
-        UiToFp | SiToFp => source.is_int() && target.is_float(),
-        PtrToInt | PtrToAddr => source.is_pointer() && target.is_int(),
-        IntToPtr => source.is_int() && target.is_pointer(),
-        AddrSpaceCast => source.is_pointer() && target.is_pointer() && source != target,
-    };
-    lanes_fit && same_shape(context, from, to)
 }

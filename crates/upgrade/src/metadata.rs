@@ -1,12 +1,12 @@
 //! Metadata in older forms: scalar alias-analysis tags, and module flags that now merge differently.
 
-use bezoar_ir::{AttachmentKind, Body, Context, Id, Metadata, Module, Type};
+use bezoar_ir::{AttachmentKind, Body, Context, Id, MODULE_FLAGS, Metadata, Module, ModuleFlag, Type};
 use smallvec::SmallVec;
 
 pub(crate) fn upgrade(module: &mut Module) {
     module.map_bodies(|context, _, body| upgrade_access_tags(context, body));
     let named = &module.context.metadata.named;
-    if let Some(index) = named.iter().position(|named| *named.name == *b"llvm.module.flags") {
+    if let Some(index) = named.iter().position(|named| *named.name == *MODULE_FLAGS.as_bytes()) {
         let flags = named[index].operands.iter().map(|&flag| module_flag(&module.context, flag).unwrap_or(flag));
         module.context.metadata.named[index].operands = flags.collect();
     }
@@ -39,17 +39,14 @@ fn access_tag(context: &Context, old: Metadata) -> Option<Metadata> {
 }
 
 /// The flag with today's behaviour, if it had an older one.
-fn module_flag(context: &Context, flag: Metadata) -> Option<Metadata> {
-    const ERROR: u64 = 1;
-    const MAX: u64 = 7;
-    const MIN: u64 = 8;
-    let table = &context.metadata;
-    let &[Some(behaviour), Some(key), value] = table.as_tuple(flag)? else { return None };
-    let behaviour = match (table.as_string(key)?, context.as_u64(table.as_constant(behaviour)?)?) {
-        (b"PIC Level", ERROR | MAX) | (b"branch-target-enforcement", ERROR) => MIN,
-        (name, ERROR) if name.starts_with(b"sign-return-address") => MIN,
-        (b"PIE Level", ERROR) => MAX,
+fn module_flag(context: &Context, node: Metadata) -> Option<Metadata> {
+    use bezoar_ir::FlagBehaviour::{Error, Max, Min};
+    let flag = ModuleFlag::read(context, node)?;
+    let behaviour = match (flag.name(context), flag.behaviour) {
+        (b"PIC Level", Error | Max) | (b"branch-target-enforcement", Error) => Min,
+        (name, Error) if name.starts_with(b"sign-return-address") => Min,
+        (b"PIE Level", Error) => Max,
         _ => return None,
     };
-    Some(table.tuple(&[Some(table.constant(context.int(Type::I32, behaviour as i64))), Some(key), value]))
+    Some(ModuleFlag { behaviour, ..flag }.write(context))
 }

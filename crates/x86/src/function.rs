@@ -30,7 +30,7 @@ pub fn compile(
     if features.contains(Features::AVX) {
         refuse_wide_vectors(context, global, body)?;
     }
-    let optimise = options.level > 0 && !attributes.has(AttributeKind::OptNone);
+    let optimise = options.optimises && !attributes.has(AttributeKind::OptNone);
 
     inline_asm::simplify(context, body, &Constraints)?;
     let signature = bezoar_legalise::legalise(context, global, body, &features, optimise)?;

@@ -29,7 +29,7 @@ fn evaluate(program: &str) -> Result<f64> {
     let mut module = compile(program)?;
     module.declare("result", Some(Type::Double), &[])?;
     // SAFETY: the language has no constructors and no pointers, and `result` was just found to have this type.
-    unsafe { Ok(module.jit(Level::O2)?.function::<extern "C" fn() -> f64>("result")?()) }
+    unsafe { Ok(module.jit(Level::O2, &[])?.function::<extern "C" fn() -> f64>("result")?()) }
 }
 
 fn compile(program: &str) -> Result<Module> {

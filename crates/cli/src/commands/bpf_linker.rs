@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use bezoar_codegen::{Options, Output};
-use bezoar_ir::{AttributeKind, Error, Linkage, Module, Visibility};
+use bezoar_ir::{Error, Module};
 use bezoar_opt::Level;
 use bezoar_text::ReadOptions;
 
 use crate::failure::{Failure, Outcome};
 use crate::session::Session;
-use crate::{backend, output};
+use crate::{backend, bpf_program, output};
 
 /// rustc exports these for a code generator that calls them. Ours expands them in place.
 const BUILT_IN: [&str; 5] = ["memcpy", "memmove", "memset", "memcmp", "bcmp"];
@@ -112,7 +112,7 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
         &arguments.files,
         &ReadOptions { triple: arguments.target.clone(), ..Default::default() },
     )?;
-    adapt(module, &exported, arguments.ignore_inline_never);
+    bpf_program::adapt(module, &exported, arguments.ignore_inline_never);
     let dump = |module: &Module, name| {
         arguments.dump_module.iter().try_for_each(|folder| output::write_module(&folder.join(name), module, true))
     };
@@ -144,38 +144,4 @@ fn exported(arguments: &Arguments) -> Outcome<Vec<String>> {
     let listed = arguments.export_symbols.as_ref().map(read).transpose()?.unwrap_or_default();
     let names = listed.split_whitespace().map(String::from).chain(arguments.export.iter().cloned());
     Ok(names.filter(|name| !BUILT_IN.contains(&name.as_str())).collect())
-}
-
-/// Hides all that is not exported, so that the code which BPF could not run is gone before it is compiled.
-fn adapt(module: &mut Module, exported: &[String], inlines_all: bool) {
-    let context = &mut module.context;
-    if !context.triple.starts_with("bpf") {
-        context.triple = "bpf".into();
-    }
-    if String::from_utf8_lossy(&context.assembly).contains("__rust_probestack") {
-        context.assembly.clear();
-    }
-    for global in context.globals.in_order() {
-        let data = &mut context.globals[global];
-        let is_kept = data.name().starts_with(b"llvm.") || exported.iter().any(|name| name.as_bytes() == data.name());
-        if !is_kept && !data.is_declaration() && !data.linkage.is_local() {
-            (data.linkage, data.visibility, data.comdat) = (Linkage::Internal, Visibility::Default, None);
-        }
-        let Some(list) = data
-            .as_function()
-            .map(|function| function.attributes)
-            .map(|list| context.attribute_list_data(list).clone())
-        else {
-            continue;
-        };
-        let mut attributes = context.attributes(list.function).clone();
-        attributes.remove(AttributeKind::OptNone);
-        attributes.remove_string("target-cpu");
-        attributes.remove_string("target-features");
-        if inlines_all && !attributes.has(AttributeKind::NoReturn) {
-            attributes.remove(AttributeKind::NoInline);
-        }
-        let attributes = context.attribute_list(context.attribute_set(&attributes), list.result, &list.parameters);
-        context.globals[global].as_function_mut().into_iter().for_each(|function| function.attributes = attributes);
-    }
 }

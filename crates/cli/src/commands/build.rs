@@ -47,8 +47,7 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
     linker_arguments.extend((relocation == RelocationModel::Static).then(|| "-no-pie".into()));
     linker_arguments.extend(needs_cxx_library(module).then(|| "-lstdc++".into()));
     linker_arguments.push("-lm".into());
-    let job =
-        Job { machine: &machine, level: if level == Level::O0 { 0 } else { 2 }, file_type: FileType::Obj, relocation };
+    let job = Job { machine: &machine, optimises: level != Level::O0, file_type: FileType::Obj, relocation };
     let object = temporary(".o", &backend::compile(module, &job)?)?;
     let mut pending = Pending::new(&output).map_err(unwritable)?;
     match pending.temporary_path() {
@@ -69,7 +68,7 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
 /// A front end that did not say `PIC Level` may have taken every address to be fixed.
 fn relocation_model(module: &Module, linker_arguments: &[OsString]) -> RelocationModel {
     let asked = linker_arguments.iter().any(|word| word == "-shared" || word == "-pie" || word == "-static-pie");
-    let prepared = module.context.metadata.module_flag("PIC Level").is_some();
+    let prepared = module.context.module_level("PIC Level") > 0;
     if asked || prepared { RelocationModel::Pic } else { RelocationModel::Static }
 }
 

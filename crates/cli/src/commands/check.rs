@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use bezoar_check::{Function, Options, Verdict};
-use bezoar_ir::Module;
+use bezoar_ir::{Error, Linkage, Module};
 use rayon::prelude::*;
 
 use crate::failure::{Failure, Outcome, WRONG_INPUT, WRONG_USAGE};
@@ -48,57 +48,79 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds")
 }
 
+/// What the checker made of one pair.
+struct Decision {
+    verdict: Verdict,
+    time: Duration,
+    /// As SMT-LIB, if they are asked for.
+    queries: String,
+}
+
 pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
-    let mut load = |path| {
-        session
-            .load(path, &Default::default())
-            .map(|module| &*module)
-            .map_err(|failure| failure.with_status(WRONG_USAGE))
-    };
-    let pairs = pairs(load(&arguments.source)?, arguments.target.as_deref().map(load).transpose()?)?;
+    // Status 1 is kept for counterexamples.
+    check(&arguments, session).map_err(|failure| failure.with_status(WRONG_USAGE))
+}
+
+fn check(arguments: &Arguments, session: &mut Session) -> Outcome {
+    let mut load = |path| session.load(path, &Default::default()).map(|module| &*module);
+    let (source, target) = (load(&arguments.source)?, arguments.target.as_deref().map(load).transpose()?);
+    let pairs = pairs(source, target)?;
+    target.into_iter().flat_map(|target| lost(source, target)).for_each(|warning| session.warn(warning));
     arguments.solver.map(Solver::require_installed).transpose()?;
-    let ask = arguments.solver.map(|solver| move |script: &str, time| solver.ask(script, time));
     let progress = indicatif::ProgressBar::new(pairs.len() as u64);
-    let decide = |&[source, target]: &[Function<'_>; 2]| {
-        let (start, queries) = (Instant::now(), Mutex::new(String::new()));
-        let listen = |query: &str| queries.lock().unwrap_or_else(PoisonError::into_inner).extend([query, "(reset)\n"]);
-        let (solver, listener) = (ask.as_ref().map(|ask| ask as _), arguments.emit_smt.as_ref().map(|_| &listen as _));
-        let verdict = bezoar_check::check(
-            source,
-            target,
-            &Options { timeout: arguments.timeout, unroll: arguments.unroll, is_local: false, solver, listener },
-        );
-        progress.inc(1);
-        (verdict, start.elapsed(), queries.into_inner().unwrap_or_else(PoisonError::into_inner))
-    };
-    let results: Vec<_> = pairs.par_iter().with_max_len(1).map(decide).collect();
+    let decisions = pairs.par_iter().with_max_len(1).map(|&pair| decide(pair, arguments));
+    let decisions: Vec<_> = decisions.inspect(|_| progress.inc(1)).collect();
     progress.finish_and_clear();
     if let Some(path) = &arguments.emit_smt {
-        output::write_bytes(path, results.iter().map(|result| &*result.2).collect::<String>().as_bytes())
-            .map_err(|failure| failure.with_status(WRONG_USAGE))?;
+        output::write_bytes(path, decisions.iter().map(|it| &*it.queries).collect::<String>().as_bytes())?;
     }
-    let describe = |(&pair, (verdict, time, _)): (_, &(_, Duration, _))| match session.format {
-        Format::Human => verdicts::for_people(pair, verdict),
-        Format::Json => format!("{}\n", verdicts::as_json(pair, verdict, *time)),
+    report(&pairs, &decisions, session.format)
+}
+
+fn decide([source, target]: [Function<'_>; 2], arguments: &Arguments) -> Decision {
+    let (start, queries) = (Instant::now(), Mutex::new(String::new()));
+    let ask = arguments.solver.map(|solver| move |script: &str, time| solver.ask(script, time));
+    let listen = |query: &str| queries.lock().unwrap_or_else(PoisonError::into_inner).extend([query, "(reset)\n"]);
+    let options = Options {
+        timeout: arguments.timeout,
+        unroll: arguments.unroll,
+        is_local: false,
+        solver: ask.as_ref().map(|ask| ask as _),
+        listener: arguments.emit_smt.as_ref().map(|_| &listen as _),
     };
-    let mut report: String = pairs.iter().zip(&results).map(describe).collect();
-    let count = |is: fn(&Verdict) -> bool| results.iter().filter(|result| is(&result.0)).count();
-    let (refuted, unknown) =
-        (count(|it| matches!(it, Verdict::Counterexample(_))), count(|it| matches!(it, Verdict::Unknown(_))));
-    if pairs.len() > 1 && session.format == Format::Human {
-        report += &format!(
-            "{} proved, {refuted} with a counterexample, {unknown} unknown\n",
-            pairs.len() - refuted - unknown
-        );
+    let verdict = bezoar_check::check(source, target, &options);
+    Decision { verdict, time: start.elapsed(), queries: queries.into_inner().unwrap_or_else(PoisonError::into_inner) }
+}
+
+fn report(pairs: &[[Function<'_>; 2]], decisions: &[Decision], format: Format) -> Outcome {
+    let describe = |(&pair, decision): (_, &Decision)| match format {
+        Format::Human => verdicts::for_people(pair, &decision.verdict),
+        Format::Json => format!("{}\n", verdicts::as_json(pair, &decision.verdict, decision.time)),
+    };
+    let mut report: String = pairs.iter().zip(decisions).map(describe).collect();
+    let refuted = decisions.iter().filter(|it| matches!(it.verdict, Verdict::Counterexample(_))).count();
+    let unknown = decisions.iter().filter(|it| matches!(it.verdict, Verdict::Unknown(_))).count();
+    if pairs.len() > 1 && format == Format::Human {
+        let proved = pairs.len() - refuted - unknown;
+        report += &format!("{proved} proved, {refuted} with a counterexample, {unknown} unknown\n");
     }
-    output::write_bytes(Path::new("-"), report.as_bytes()).map_err(|failure| failure.with_status(WRONG_USAGE))?;
-    Ok(ExitCode::from(if refuted > 0 {
-        WRONG_INPUT
-    } else if unknown > 0 {
-        UNKNOWN
-    } else {
-        0
+    output::write_bytes(Path::new("-"), report.as_bytes())?;
+    Ok(ExitCode::from(match (refuted, unknown) {
+        (0, 0) => 0,
+        (0, _) => UNKNOWN,
+        _ => WRONG_INPUT,
     }))
+}
+
+/// A warning for each function that `source` offers to other modules, and `target` does not define.
+fn lost(source: &Module, target: &Module) -> Vec<Error> {
+    let functions = source.definitions().into_iter().map(|(global, _)| &source.context.globals[global]);
+    functions
+        .filter(|data| data.linkage == Linkage::External && function(target, data.name()).is_none())
+        .map(|data| {
+            Error::new(data.position, format!("{} is not checked: only this module defines it", data.display_name()))
+        })
+        .collect()
 }
 
 fn function<'a>(module: &'a Module, name: &[u8]) -> Option<Function<'a>> {

@@ -9,7 +9,7 @@ use crate::session::Session;
 
 /// Merge modules into one
 ///
-/// Of an archive, only the members that define something missing are taken.
+/// Of an archive, only the members that define something missing are taken, unless it is the first input.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  bezoar link main.bc parser.ll libsupport.a -o all.bc")]
 pub struct Arguments {

@@ -38,7 +38,7 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
         output::refuse_terminal(&output, "`-filetype=asm` for a listing")?;
     }
     let module = session.load(&file, &machine.read_options())?;
-    let job = Job { machine: &machine, level, file_type: filetype, relocation: relocation_model };
+    let job = Job { machine: &machine, optimises: level > 0, file_type: filetype, relocation: relocation_model };
     output::write_bytes(&output, &backend::compile(module, &job)?)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -40,7 +40,7 @@ commands! {
     Llc => llc,
     Run => run,
     Check => check,
-View => view,
+    View => view,
     As => assemble,
     Dis => disassemble,
     Link => link,

@@ -63,7 +63,7 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
     let outcome = pipeline.run(module, &settings);
     arguments.proofs.sum_up(module, session)?;
     let report = outcome.map_err(|errors| Failure::in_module(module, errors))?;
-    watch.sum_up(report.passes);
+    watch.sum_up(report.passes, session.format);
     for (name, contents) in &report.files {
         output::write_bytes(Path::new(name), contents.as_bytes())?;
     }

@@ -1,15 +1,18 @@
 //! `bezoar run`
 
+use std::collections::HashMap;
 use std::ffi::{CString, OsString};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::{Mutex, PoisonError};
 
 use bezoar_interp::{Ending, Kind, Observer, Options, Place, Watched};
-use bezoar_ir::Module;
+use bezoar_ir::{Global, Module};
 use bezoar_opt::Level;
 use bezoar_text::{Excerpts, ReadOptions};
+use serde_json::json;
 
 use crate::failure::{Failure, Outcome};
 use crate::message::Message;
@@ -86,7 +89,7 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
     } else {
         arguments.interpreter_print_volatile.then_some(Watched::VolatileAccesses)
     };
-    let tracer = Tracer(module);
+    let tracer = Tracer { module, excerpts: Mutex::default() };
     let options = Options {
         arguments: c_strings(&arguments.words),
         entry: arguments.entry.clone(),
@@ -105,10 +108,15 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
     });
     Message::all_in(module, passed).into_iter().for_each(|message| session.warn(message));
     if arguments.stats {
-        _ = writeln!(std::io::stderr(), "{} instructions executed", outcome.steps);
+        let (count, what) = (outcome.steps, "instructions executed");
+        session.format.tell(
+            format_args!("{count} {what}"),
+            json!({ "kind": "count", "pass": null, "what": what, "count": count }),
+        );
     }
     match outcome.ending {
         Ending::Exited(status) => Ok((status as u8).into()),
+        Ending::Killed(signal) => crate::signals::end_by(signal),
         Ending::Returned(value) => {
             crate::output::write_bytes(Path::new("-"), format!("{value}\n").as_bytes()).map(|()| ExitCode::SUCCESS)
         }
@@ -127,7 +135,7 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
 fn run_natively(arguments: &Arguments, module: &mut Module) -> Outcome {
     crate::backend::optimise(module, arguments.level)?;
     let opened = c_strings(&arguments.load).iter().try_for_each(|name| bezoar_jit::open_library(name));
-    let image = opened.and_then(|()| bezoar_jit::compile(module, u8::from(arguments.level != Level::O0), &|_| None));
+    let image = opened.and_then(|()| bezoar_jit::compile(module, arguments.level != Level::O0, &|_| None));
     let image = Box::leak(image.map_err(|error| Failure::in_module(module, [error]).with_status(CANNOT_RUN))?.into());
     // SAFETY: the user has asked for this program to run.
     let status = unsafe { bezoar_jit::Image::run_main(image, &c_strings(&arguments.words)) };
@@ -136,17 +144,20 @@ fn run_natively(arguments: &Arguments, module: &mut Module) -> Outcome {
         .ok_or_else(|| Failure::new("the module does not define a function `@main`").with_status(CANNOT_RUN))
 }
 
-struct Tracer<'a>(&'a Module);
+struct Tracer<'a> {
+    module: &'a Module,
+    /// Kept, since making one numbers all of a function's values.
+    excerpts: Mutex<HashMap<Global, Excerpts<'a>>>,
+}
 
 impl Observer for Tracer<'_> {
-    fn executed(&self, place: Place, value: Option<&str>) {
-        let (context, Some(body), Some(inst)) = (&self.0.context, &self.0.bodies[place.global], place.inst) else {
+    fn executed(&self, Place { global, inst }: Place, value: Option<&str>) {
+        let (context, Some(body), Some(inst)) = (&self.module.context, &self.module.bodies[global], inst) else {
             return;
         };
-        let (text, shown) = (
-            Excerpts::new(context, place.global, body).inst(inst),
-            value.map(|value| format!("  ; {value}")).unwrap_or_default(),
-        );
-        _ = writeln!(std::io::stderr(), "{}: {}{shown}", context.globals[place.global].display_name(), text.trim());
+        let mut excerpts = self.excerpts.lock().unwrap_or_else(PoisonError::into_inner);
+        let text = excerpts.entry(global).or_insert_with(|| Excerpts::new(context, global, body)).inst(inst);
+        let shown = value.map(|value| format!("  ; {value}")).unwrap_or_default();
+        _ = writeln!(std::io::stderr(), "{}: {}{shown}", context.globals[global].display_name(), text.trim());
     }
 }

@@ -5,6 +5,8 @@ mod json;
 mod origin;
 
 use std::ffi::OsString;
+use std::fmt::Display;
+use std::io::Write;
 
 use bezoar_ir::{Error, Module, Position};
 
@@ -17,6 +19,13 @@ pub enum Format {
     Human,
     /// One object a line
     Json,
+}
+
+impl Format {
+    /// Writes a figure to standard error, in one of its two forms.
+    pub fn tell(self, for_people: impl Display, as_json: serde_json::Value) {
+        _ = writeln!(std::io::stderr(), "{}", if self == Self::Json { &as_json as &dyn Display } else { &for_people });
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

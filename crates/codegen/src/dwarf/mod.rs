@@ -92,7 +92,7 @@ impl CompileUnit<'_> {
     pub fn write<I: Isa>(&self, linker: &Linker, numbering: Numbering, unit: &mut Unit<I>) -> Result<()> {
         let context = linker.context;
         let node = context.metadata.as_debug(self.node).expect("only compile units were gathered");
-        let version = match linker.flag("Dwarf Version") {
+        let version = match linker.context.module_level("Dwarf Version") {
             0 => DEFAULT_VERSION,
             version @ 2..=5 => version,
             version => return Err(Error::unplaced(format!("there is no DWARF version {version}"))),

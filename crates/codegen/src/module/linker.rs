@@ -64,16 +64,11 @@ impl<'a> Linker<'a> {
             has_debug_information: false,
             prefix,
         };
-        linker.has_debug_information = linker.flag("Debug Info Version") == 3 && format != Format::MachO;
+        linker.has_debug_information =
+            linker.context.module_level("Debug Info Version") == 3 && format != Format::MachO;
         linker.may_be_shared_library = options.relocation == Relocation::Loaded
-            || (linker.is_position_independent() && linker.flag("PIE Level") == 0);
+            || (linker.is_position_independent() && linker.context.module_level("PIE Level") == 0);
         linker
-    }
-
-    /// The number in a module flag; 0 if there is none.
-    pub fn flag(&self, name: &str) -> u64 {
-        let metadata = &self.context.metadata;
-        metadata.module_flag(name).and_then(|flag| self.context.as_u64(metadata.as_constant(flag)?)).unwrap_or(0)
     }
 
     /// No debugger is told of code that is compiled into memory. Older metadata is not verified, and so not trusted.

@@ -26,12 +26,18 @@ impl Decoder<'_, '_> {
         for step in context.steps(source, operands[1..].iter().copied()).take_while(|_| data.ty.is_pointer()) {
             let bytes = match step {
                 Step::Field { offset } => offset.try_into().ok()?,
-                Step::Element { index, stride } if let Some(index) = context.as_i64(index) => index.checked_mul(stride.try_into().ok()?)?,
-                Step::Element { index, stride } => {
-                    (stride < MAX_OFFSET && self.spare_bits(self.type_of(index)).is_some() && address.index.replace((index, stride)).is_none()).then_some(0)?
+                Step::Element { index, stride } if let Some(index) = context.as_i64(index) => {
+                    index.checked_mul(stride.try_into().ok()?)?
                 }
+                Step::Element { index, stride } => (stride < MAX_OFFSET
+                    && self.spare_bits(self.type_of(index)).is_some()
+                    && address.index.replace((index, stride)).is_none())
+                .then_some(0)?,
             };
-            address.offset = address.offset.checked_add(bytes).filter(|sum| sum.unsigned_abs() < MAX_OFFSET && (bytes >= 0 || !data.flags.contains(Flags::NUW)))?;
+            address.offset = address
+                .offset
+                .checked_add(bytes)
+                .filter(|sum| sum.unsigned_abs() < MAX_OFFSET && (bytes >= 0 || !data.flags.contains(Flags::NUW)))?;
         }
         let is_scalable = context.as_vector(source).is_some_and(|vector| vector.scalable);
         (data.ty.is_pointer() && !is_scalable).then_some(address)
@@ -39,9 +45,11 @@ impl Decoder<'_, '_> {
 
     fn push_at(&mut self, handler: Handler, out: Source, address: Address, value: Source) -> Option<&mut Op> {
         let (index, stride) = address.index.unwrap_or((address.base, 0));
-        let (sources, spare) = ([self.source(address.base)?, self.source(index)?, value], self.spare_bits(self.type_of(index))?);
+        let (sources, spare) =
+            ([self.source(address.base)?, self.source(index)?, value], self.spare_bits(self.type_of(index))?);
         let op = self.push(handler, out, &sources);
-        (op.numbers, op.spare, op.ways[1]) = ([address.offset as u64, stride], spare, -i32::from(address.flags.contains(Flags::NUW)));
+        (op.numbers, op.spare, op.ways[1]) =
+            ([address.offset as u64, stride], spare, -i32::from(address.flags.contains(Flags::NUW)));
         Some(op)
     }
 
@@ -54,8 +62,15 @@ impl Decoder<'_, '_> {
                 self.transfer(operands[1], self.type_of(operands[0]), access, value, true)
             }
             ir::Op::Alloca { allocated, align, .. } => {
-                let size = context.alloc_size(allocated).checked_mul(context.as_u64(operands[0])?).filter(|_| context.as_vector(allocated).is_none_or(|vector| !vector.scalable))?;
-                let handler = if self.code.has_lifetime[inst.index()] { fast::memory::allocate::<true> } else { fast::memory::allocate::<false> };
+                let size = context
+                    .alloc_size(allocated)
+                    .checked_mul(context.as_u64(operands[0])?)
+                    .filter(|_| context.as_vector(allocated).is_none_or(|vector| !vector.scalable))?;
+                let handler = if self.code.has_lifetime[inst.index()] {
+                    fast::memory::allocate::<true>
+                } else {
+                    fast::memory::allocate::<false>
+                };
                 self.push(handler, home, &[]).numbers = [size, align.bytes()];
                 Some(())
             }
@@ -73,10 +88,23 @@ impl Decoder<'_, '_> {
     }
 
     /// Loads or stores each slot of `value`.
-    fn transfer(&mut self, pointer: Value, ty: ir::Type, access: ir::Access, value: Source, is_store: bool) -> Option<()> {
-        let deferred = pointer.as_inst().filter(|inst| self.code.is_deferred[inst.index()]).and_then(|inst| self.address(inst));
+    fn transfer(
+        &mut self,
+        pointer: Value,
+        ty: ir::Type,
+        access: ir::Access,
+        value: Source,
+        is_store: bool,
+    ) -> Option<()> {
+        let deferred =
+            pointer.as_inst().filter(|inst| self.code.is_deferred[inst.index()]).and_then(|inst| self.address(inst));
         let address = deferred.unwrap_or(Address { base: pointer, index: None, offset: 0, flags: Flags::empty() });
-        let shape = self.machine.shapes.slot_count(ty).filter(|count| (1..=MAX_LANES).contains(count)).map(|_| self.machine.shapes.of(ty))?;
+        let shape = self
+            .machine
+            .shapes
+            .slot_count(ty)
+            .filter(|count| (1..=MAX_LANES).contains(count))
+            .map(|_| self.machine.shapes.of(ty))?;
         // Padding is part of the access, and a store makes it undefined.
         if shape.pieces.iter().map(|piece| u64::from(piece.width)).sum::<u64>() != 8 * shape.size {
             return None;
@@ -86,7 +114,8 @@ impl Decoder<'_, '_> {
             let size = piece.width.is_multiple_of(8).then_some(piece.width / 8)?;
             let handler = fast::memory::of_access(is_store, size, piece.scalar.is_pointer(), address.index.is_some())?;
             let (offset, slot) = (piece.bit_offset / 8, value.at(index as u32));
-            let op = self.push_at(handler, slot, Address { offset: address.offset + offset as i64, ..address }, slot)?;
+            let op =
+                self.push_at(handler, slot, Address { offset: address.offset + offset as i64, ..address }, slot)?;
             op.ways[0] = i32::try_from(access.align.at_offset(offset).bytes() - 1).ok()?;
         }
         Some(())
@@ -103,8 +132,10 @@ impl Decoder<'_, '_> {
             Intrinsic::Memset => fast::memory::fill_block,
             _ => return None,
         };
-        let sources: Vec<Source> = call.arguments.iter().take(3).map(|&argument| self.source(argument)).collect::<Option<_>>()?;
-        let align = |index| context.parameter_attributes(call.site.attributes, index).align().map_or(1, ir::Align::bytes);
+        let sources: Vec<Source> =
+            call.arguments.iter().take(3).map(|&argument| self.source(argument)).collect::<Option<_>>()?;
+        let align =
+            |index| context.parameter_attributes(call.site.attributes, index).align().map_or(1, ir::Align::bytes);
         let pointers = call.arguments.iter().take(2).filter(|&&argument| self.type_of(argument).is_pointer()).count();
         let (least, most) = ((0..pointers).map(align).min()?, (0..pointers).map(align).max()?);
         if least != most {

@@ -38,13 +38,21 @@ impl Decoder<'_, '_> {
         let mut starts = vec![0; body.block_id_count()];
         for block in body.blocks() {
             starts[block.index()] = self.code.ops.len() as u32;
-            body.insts(block).take_while(|_| self.is_fast).collect::<Vec<_>>().into_iter().for_each(|inst| self.defer_operand(inst));
+            body.insts(block)
+                .take_while(|_| self.is_fast)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|inst| self.defer_operand(inst));
             let last = body.terminator(block).expect("a block has a terminator");
-            for inst in body.insts(block).filter(|&inst| inst != last || body.op(last) != ir::Op::Br || !self.is_fast).collect::<Vec<_>>() {
+            for inst in body
+                .insts(block)
+                .filter(|&inst| inst != last || body.op(last) != ir::Op::Br || !self.is_fast)
+                .collect::<Vec<_>>()
+            {
                 self.instruction(inst)?;
             }
             self.machine.site = self.code.site(last);
-// The code of a jump's edge follows its block, and so needs no jump to it.
+            // The code of a jump's edge follows its block, and so needs no jump to it.
             self.unpaid.0 += u16::from(body.op(last) == ir::Op::Br && self.is_fast);
             for to in body.successors(block) {
                 let own = copies.remove(&(block, to));
@@ -65,8 +73,10 @@ impl Decoder<'_, '_> {
             }
         }
         self.code.frame_size = self.free.offset();
-        for &call in &self.calls { self.code.ops[call].numbers[1] = self.code.frame_size; }
-Ok(())
+        for &call in &self.calls {
+            self.code.ops[call].numbers[1] = self.code.frame_size;
+        }
+        Ok(())
     }
 
     /// For each edge, the slots that its phis get, each with the slot that it comes from.
@@ -76,7 +86,10 @@ Ok(())
             let (home, count) = (self.code.homes[phi.index()], self.slot_count(body[phi].ty));
             self.machine.site = self.code.site(phi);
             for (value, from) in body.incoming(phi).filter(|_| count > 0) {
-                let source = match value.as_constant() { Some(constant) => self.machine.constant_source(constant)?, None => self.source(value).unwrap_or_default(), };
+                let source = match value.as_constant() {
+                    Some(constant) => self.machine.constant_source(constant)?,
+                    None => self.source(value).unwrap_or_default(),
+                };
                 let list = copies.entry((from, block)).or_default();
                 if list.last().is_none_or(|last| last.0 != home.at(count - 1)) {
                     list.extend((0..count).map(|index| (home.at(index), source.at(index))));
@@ -100,7 +113,9 @@ Ok(())
         ordered.extend(copies);
         for pair in ordered.chunks(2) {
             match *pair {
-                [(home, source), (second_home, second)] => self.push(fast::arithmetic::copy_two, home, &[source, second, second_home]),
+                [(home, source), (second_home, second)] => {
+                    self.push(fast::arithmetic::copy_two, home, &[source, second, second_home])
+                }
                 _ => self.push(fast::arithmetic::copy, pair[0].0, &[pair[0].1]),
             };
         }
@@ -125,7 +140,11 @@ Ok(())
         let body = self.body;
         let place = if let ir::Op::Store(_) = body.op(inst) { 1 } else { 0 };
         let operand = body.operands(inst).get(place).and_then(|operand| operand.as_inst());
-        let Some(operand) = operand.filter(|&operand| self.use_counts[operand.index()] == 1 && body.parent(operand) == body.parent(inst)) else { return };
+        let Some(operand) = operand
+            .filter(|&operand| self.use_counts[operand.index()] == 1 && body.parent(operand) == body.parent(inst))
+        else {
+            return;
+        };
         self.code.is_deferred[operand.index()] = match (body.op(inst), body.op(operand)) {
             (ir::Op::CondBr, ir::Op::ICmp(_)) => self.spare_bits(self.type_of(body.operands(operand)[0])).is_some(),
             (ir::Op::Load(_) | ir::Op::Store(_), _) => self.address(operand).is_some(),
@@ -139,11 +158,21 @@ Ok(())
         let first = operands.first().map_or(Some(Source::default()), |&first| self.source(first))?;
         match body.op(inst) {
             ir::Op::CondBr => {
-                match operands[0].as_inst().filter(|compare| self.code.is_deferred[compare.index()]).map(|compare| (compare, body.op(compare))) {
+                match operands[0]
+                    .as_inst()
+                    .filter(|compare| self.code.is_deferred[compare.index()])
+                    .map(|compare| (compare, body.op(compare)))
+                {
                     Some((compare, ir::Op::ICmp(predicate))) => {
                         let [left, right] = body.first_operands(compare);
-                        let (sources, spare) = ([self.source(left)?, self.source(right)?], self.spare_bits(self.type_of(left))?);
-                        self.push_paying(fast::control::of_branch(predicate, body[compare].flags.contains(Flags::SAMESIGN))?, Source::default(), &sources).spare = spare;
+                        let (sources, spare) =
+                            ([self.source(left)?, self.source(right)?], self.spare_bits(self.type_of(left))?);
+                        self.push_paying(
+                            fast::control::of_branch(predicate, body[compare].flags.contains(Flags::SAMESIGN))?,
+                            Source::default(),
+                            &sources,
+                        )
+                        .spare = spare;
                     }
                     _ => _ = self.push_paying(fast::control::branch, Source::default(), &[first]),
                 }
@@ -151,16 +180,33 @@ Ok(())
             }
             ir::Op::Switch => {
                 self.spare_bits(self.type_of(operands[0]))?;
-                let cases = body.cases(inst).map(|(case, to)| Some((context.as_u64(case)?, to))).collect::<Option<_>>()?;
+                let cases =
+                    body.cases(inst).map(|(case, to)| Some((context.as_u64(case)?, to))).collect::<Option<_>>()?;
                 self.switch(block, first, cases, operands[1].as_block());
             }
             ir::Op::IndirectBr => {
-                let labels = body.addressed_blocks.iter().enumerate().filter(|(_, label)| operands.contains(&Value::from(label.1)));
-                self.switch(block, first, labels.map(|(index, label)| (label_address(self.code.global, index), label.1)).collect(), None);
+                let labels = body
+                    .addressed_blocks
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, label)| operands.contains(&Value::from(label.1)));
+                self.switch(
+                    block,
+                    first,
+                    labels.map(|(index, label)| (label_address(self.code.global, index), label.1)).collect(),
+                    None,
+                );
             }
             ir::Op::Ret => {
-                let (list, ty) = (context.function(self.code.global).attributes, operands.first().map_or(ir::Type::VOID, |&value| self.type_of(value)));
-                let count = self.machine.shapes.slot_count(ty).filter(|_| !context.function_attributes(list).has(ir::AttributeKind::NoReturn))?;
+                let (list, ty) = (
+                    context.function(self.code.global).attributes,
+                    operands.first().map_or(ir::Type::VOID, |&value| self.type_of(value)),
+                );
+                let count = self
+                    .machine
+                    .shapes
+                    .slot_count(ty)
+                    .filter(|_| !context.function_attributes(list).has(ir::AttributeKind::NoReturn))?;
                 self.checks(&Promise::of_attributes(context.result_attributes(list)), ty, first);
                 self.push_paying(fast::control::leave, Source::default(), &[first]).numbers[0] = count.into();
             }
@@ -174,14 +220,22 @@ Ok(())
         let (first, last) = (cases.first().map_or(0, |case| case.0), cases.last().map_or(0, |case| case.0));
         let is_dense = last - first < if default.is_some() { MAX_ENTRIES_PER_CASE } else { 1 } * cases.len() as u64;
         if let Some(default) = default.filter(|_| is_dense) {
-            let target = |value| cases.binary_search_by_key(&value, |case| case.0).map_or(default, |index| cases[index].1);
+            let target =
+                |value| cases.binary_search_by_key(&value, |case| case.0).map_or(default, |index| cases[index].1);
             cases = (first..=last).map(|value| (value, target(value))).collect();
         }
         let values = cases.iter().map(|case| case.0).filter(|_| !is_dense).collect();
-        let table = std::ptr::from_ref(&**self.code.cases.push_mut(Box::new(Cases { values, first, ways: vec![0; cases.len()] }))) as u64;
+        let table = std::ptr::from_ref(&**self.code.cases.push_mut(Box::new(Cases {
+            values,
+            first,
+            ways: vec![0; cases.len()],
+        }))) as u64;
         let handler = if default.is_some() { fast::control::switch::<true> } else { fast::control::switch::<false> };
         self.push_paying(handler, Source::default(), &[value]).numbers[0] = table;
         default.into_iter().for_each(|default| self.link(Way::Own(0), Some(block), default));
-        cases.into_iter().enumerate().for_each(|(index, (_, to))| self.link(Way::Listed(self.code.cases.len() - 1, index), Some(block), to));
+        cases
+            .into_iter()
+            .enumerate()
+            .for_each(|(index, (_, to))| self.link(Way::Listed(self.code.cases.len() - 1, index), Some(block), to));
     }
 }

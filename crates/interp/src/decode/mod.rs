@@ -89,8 +89,8 @@ struct Decoder<'a, 'm> {
     /// Instructions and operations since the last one that counts.
     unpaid: (u16, usize),
     links: Vec<control::Link>,
-/// The operations that call, and so need the size of the frame once that is known.
-calls: Vec<usize>,
+    /// The operations that call, and so need the size of the frame once that is known.
+    calls: Vec<usize>,
     is_fast: bool,
 }
 
@@ -100,10 +100,35 @@ impl<'m> Machine<'m> {
         self.next_site.0 += count as u32;
         self.first_sites.push((first_site, global));
         let (parameter_homes, ops, tasks, edges, cases, calls) = Default::default();
-        let (homes, is_deferred, has_lifetime) = (vec![Source::default(); count], vec![false; count], vec![false; count]);
-        let code = Code { global, body, homes, parameter_homes, frame_size: 0, is_deferred, has_lifetime, first_site, ops, tasks, edges, cases, calls };
+        let (homes, is_deferred, has_lifetime) =
+            (vec![Source::default(); count], vec![false; count], vec![false; count]);
+        let code = Code {
+            global,
+            body,
+            homes,
+            parameter_homes,
+            frame_size: 0,
+            is_deferred,
+            has_lifetime,
+            first_site,
+            ops,
+            tasks,
+            edges,
+            cases,
+            calls,
+        };
         let is_fast = !matches!(self.options.watch, Some((Watched::Instructions, _)));
-        let mut decoder = Decoder { machine: self, body, code, use_counts: vec![0; count], free: Source::default(), unpaid: (0, 0), links: Vec::new(), calls: Vec::new(), is_fast };
+        let mut decoder = Decoder {
+            machine: self,
+            body,
+            code,
+            use_counts: vec![0; count],
+            free: Source::default(),
+            unpaid: (0, 0),
+            links: Vec::new(),
+            calls: Vec::new(),
+            is_fast,
+        };
         decoder.lay_out()?;
         decoder.blocks()?;
         let code = decoder.code;
@@ -137,9 +162,15 @@ impl<'m> Decoder<'_, 'm> {
         for inst in body.all_insts() {
             let count = self.slot_count(body[inst].ty);
             self.code.homes[inst.index()] = self.reserve(count)?;
-            body.operands(inst).iter().filter_map(|operand| operand.as_inst()).for_each(|used| self.use_counts[used.index()] += 1);
+            body.operands(inst)
+                .iter()
+                .filter_map(|operand| operand.as_inst())
+                .for_each(|used| self.use_counts[used.index()] += 1);
             if body.intrinsic(context, inst) == Some(Intrinsic::LifetimeStart) {
-                body.operands(inst)[1].as_inst().into_iter().for_each(|slot| self.code.has_lifetime[slot.index()] = true);
+                body.operands(inst)[1]
+                    .as_inst()
+                    .into_iter()
+                    .for_each(|slot| self.code.has_lifetime[slot.index()] = true);
             }
         }
         Ok(())
@@ -213,14 +244,19 @@ impl<'m> Decoder<'_, 'm> {
             self.general(Task::Observe);
         }
         if matches!(op, ir::Op::Invoke(_) | ir::Op::CallBr(_)) {
-            self.jump(body.block_of(inst), body.successors(body.block_of(inst)).next().expect("a call has a normal target"));
+            self.jump(
+                body.block_of(inst),
+                body.successors(body.block_of(inst)).next().expect("a call has a normal target"),
+            );
         }
         Ok(())
     }
 
     fn fast(&mut self, inst: Inst) -> Option<()> {
         match self.body.op(inst) {
-            ir::Op::Load(_) | ir::Op::Store(_) | ir::Op::GetElementPtr { .. } | ir::Op::Alloca { .. } => self.access(inst),
+            ir::Op::Load(_) | ir::Op::Store(_) | ir::Op::GetElementPtr { .. } | ir::Op::Alloca { .. } => {
+                self.access(inst)
+            }
             ir::Op::Call(..) => self.block_access(inst).or_else(|| self.intrinsic(inst)),
             op if op.is_terminator() => self.terminator(inst),
             _ => self.compute(inst),
@@ -229,7 +265,9 @@ impl<'m> Decoder<'_, 'm> {
 
     /// Operations that let only those slots of `value` pass that keep `promise`.
     fn checks(&mut self, promise: &Promise, ty: Type, value: Source) {
-        let check = (!promise.is_kept_if_clean()).then(|| std::ptr::from_ref(self.machine.arena.alloc(Check::new(promise, self.machine.context, ty))) as u64);
+        let check = (!promise.is_kept_if_clean()).then(|| {
+            std::ptr::from_ref(self.machine.arena.alloc(Check::new(promise, self.machine.context, ty))) as u64
+        });
         for index in 0..if promise.is_empty() { 0 } else { self.slot_count(ty) } {
             self.push(fast::control::check, Source::default(), &[value.at(index)]).numbers[0] = check.unwrap_or(0);
         }
@@ -256,19 +294,24 @@ impl<'m> Decoder<'_, 'm> {
     }
 
     fn call(&mut self, inst: Inst) {
-        let (call, home) = (self.body.as_call(self.machine.context, inst).expect("the instruction is a call"), self.code.homes[inst.index()]);
+        let (call, home) = (
+            self.body.as_call(self.machine.context, inst).expect("the instruction is a call"),
+            self.code.homes[inst.index()],
+        );
         let slots = |decoder: &mut Self, value| {
             let first = decoder.source(value)?;
             Some((0..decoder.slot_count(decoder.type_of(value))).map(move |index| first.at(index)))
         };
-        let is_function = call.intrinsic(self.machine.context).is_none() && !call::is_assembly(self.machine.context, call.callee);
-        let sources: Option<Vec<_>> = call.arguments.iter().take_while(|_| is_function).map(|&argument| slots(self, argument)).collect();
+        let is_function =
+            call.intrinsic(self.machine.context).is_none() && !call::is_assembly(self.machine.context, call.callee);
+        let sources: Option<Vec<_>> =
+            call.arguments.iter().take_while(|_| is_function).map(|&argument| slots(self, argument)).collect();
         match (sources, is_function.then(|| self.source(call.callee)).flatten()) {
             (Some(sources), Some(callee)) => {
                 let site = self.code.calls.push_mut(Box::new(call::Site::new(sources.into_iter().flatten().collect())));
                 let address = std::ptr::from_ref(&**site) as u64;
                 self.calls.push(self.code.ops.len());
-self.push_paying(fast::control::call, home, &[callee]).numbers[0] = address;
+                self.push_paying(fast::control::call, home, &[callee]).numbers[0] = address;
             }
             _ => _ = self.push_paying(fast::control::general, home, &[]),
         }

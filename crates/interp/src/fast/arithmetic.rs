@@ -15,24 +15,42 @@ const STRICT: u16 = Flags::EXACT.bits();
 #[inline(always)]
 fn integer(op: &Op, kind: BinaryOp, flags: u16, left: u64, right: u64) -> Option<(u64, bool)> {
     let (spare, width) = (op.spare, 64 - u64::from(op.spare));
-    let (high_left, high_right, signed_left, signed_right) = (left << spare, right << spare, op.signed(left), op.signed(right));
+    let (high_left, high_right, signed_left, signed_right) =
+        (left << spare, right << spare, op.signed(left), op.signed(right));
     let keeps = |unsigned: bool, signed: bool| (flags & NUW == 0 || unsigned) && (flags & NSW == 0 || signed);
     let is_exact = |rest: bool| flags & STRICT == 0 || rest;
     let divides = || right != 0 && (right != op.mask() || high_left != 1 << 63);
     Some(match kind {
-        BinaryOp::Add => (left.wrapping_add(right), keeps(high_left.checked_add(high_right).is_some(), (high_left as i64).checked_add(high_right as i64).is_some())),
-        BinaryOp::Sub => (left.wrapping_sub(right), keeps(left >= right, (high_left as i64).checked_sub(high_right as i64).is_some())),
-        BinaryOp::Mul => (left.wrapping_mul(right), keeps(high_left.checked_mul(right).is_some(), (high_left as i64).checked_mul(signed_right).is_some())),
+        BinaryOp::Add => (
+            left.wrapping_add(right),
+            keeps(
+                high_left.checked_add(high_right).is_some(),
+                (high_left as i64).checked_add(high_right as i64).is_some(),
+            ),
+        ),
+        BinaryOp::Sub => (
+            left.wrapping_sub(right),
+            keeps(left >= right, (high_left as i64).checked_sub(high_right as i64).is_some()),
+        ),
+        BinaryOp::Mul => (
+            left.wrapping_mul(right),
+            keeps(high_left.checked_mul(right).is_some(), (high_left as i64).checked_mul(signed_right).is_some()),
+        ),
         BinaryOp::And => (left & right, true),
         BinaryOp::Or => (left | right, is_exact(left & right == 0)),
         BinaryOp::Xor => (left ^ right, true),
         _ if kind.is_shift() && right >= width => return None,
-        BinaryOp::Shl => (left << right, keeps(high_left << right >> right == high_left, (high_left as i64) << right >> right == high_left as i64)),
+        BinaryOp::Shl => (
+            left << right,
+            keeps(high_left << right >> right == high_left, (high_left as i64) << right >> right == high_left as i64),
+        ),
         BinaryOp::LShr => (left >> right, is_exact(left >> right << right == left)),
         BinaryOp::AShr => ((signed_left >> right) as u64, is_exact(left >> right << right == left)),
         BinaryOp::UDiv => (left.checked_div(right)?, is_exact(left.is_multiple_of(right))),
         BinaryOp::URem => (left.checked_rem(right)?, true),
-        BinaryOp::SDiv if divides() => (signed_left.checked_div(signed_right)? as u64, is_exact(signed_left.checked_rem(signed_right)? == 0)),
+        BinaryOp::SDiv if divides() => {
+            (signed_left.checked_div(signed_right)? as u64, is_exact(signed_left.checked_rem(signed_right)? == 0))
+        }
         BinaryOp::SRem if divides() => (signed_left.checked_rem(signed_right)? as u64, true),
         _ => return None,
     })
@@ -41,7 +59,8 @@ fn integer(op: &Op, kind: BinaryOp, flags: u16, left: u64, right: u64) -> Option
 /// `None` if `samesign` is broken.
 #[inline(always)]
 pub(super) fn holds<const PREDICATE: usize, const SAME_SIGN: bool>(op: &Op, [left, right]: [Slot; 2]) -> Option<bool> {
-    let (left, right, signed_left, signed_right) = (left.bits, right.bits, (left.bits << op.spare) as i64, (right.bits << op.spare) as i64);
+    let (left, right, signed_left, signed_right) =
+        (left.bits, right.bits, (left.bits << op.spare) as i64, (right.bits << op.spare) as i64);
     require(!SAME_SIGN || signed_left ^ signed_right >= 0 || op.is_lenient.get())?;
     Some(match IntPredicate::ALL[PREDICATE] {
         IntPredicate::Eq => left == right,
@@ -233,7 +252,9 @@ pub fn of_binary(kind: BinaryOp, flags: Flags) -> Option<Handler> {
         (true, false, _) => by_variant!(kind, BinaryOp { Add Sub Mul Shl }, KIND => binary::<KIND, NUW>),
         (false, true, _) => by_variant!(kind, BinaryOp { Add Sub Mul Shl }, KIND => binary::<KIND, NSW>),
         (_, _, true) => by_variant!(kind, BinaryOp { Or LShr AShr UDiv SDiv }, KIND => binary::<KIND, STRICT>),
-        _ => by_variant!(kind, BinaryOp { Add Sub Mul Shl Or LShr AShr UDiv SDiv And Xor URem SRem }, KIND => binary::<KIND, 0>),
+        _ => {
+            by_variant!(kind, BinaryOp { Add Sub Mul Shl Or LShr AShr UDiv SDiv And Xor URem SRem }, KIND => binary::<KIND, 0>)
+        }
     }
 }
 

@@ -101,7 +101,9 @@ pub unsafe fn call<'m>(op: &'m Op, registers: Registers, machine: &mut Machine<'
         if inner.0 + code.frame_size > FRAMES.end {
             return op.give_up(fuel);
         }
-        (0..).zip(&site.sources).for_each(|(index, &source)| inner.set(Source::default().at(index), registers.any(source)));
+        (0..)
+            .zip(&site.sources)
+            .for_each(|(index, &source)| inner.set(Source::default().at(index), registers.any(source)));
         let stack_top = machine.memory.stack.top();
         machine.frames.push(Frame { code, registers: inner, caller: Some(op), stack_top, serial: 0, is_entry: false });
         op.go(code.start(), inner, machine, fuel)
@@ -110,12 +112,17 @@ pub unsafe fn call<'m>(op: &'m Op, registers: Registers, machine: &mut Machine<'
 
 /// Returns `numbers[0]` slots from the first source on.
 pub unsafe fn leave<'m>(op: &'m Op, registers: Registers, machine: &mut Machine<'m>, fuel: i64) -> Pause {
-    let &[.., Frame { registers: outer, .. }, Frame { caller: Some(caller), is_entry: false, stack_top, .. }] = &machine.frames[..] else { return op.give_up(fuel) };
+    let &[.., Frame { registers: outer, .. }, Frame { caller: Some(caller), is_entry: false, stack_top, .. }] =
+        &machine.frames[..]
+    else {
+        return op.give_up(fuel);
+    };
     machine.frames.pop();
     machine.memory.restore_stack(stack_top, op.site);
     // SAFETY: the module's contract. The call has the callee's type, so it has room for the result.
     unsafe {
-        (0..op.numbers[0] as u32).for_each(|index| outer.set(caller.out.at(index), registers.any(op.sources[0].at(index))));
+        (0..op.numbers[0] as u32)
+            .for_each(|index| outer.set(caller.out.at(index), registers.any(op.sources[0].at(index))));
         op.go(caller.beyond(1), outer, machine, fuel)
     }
 }

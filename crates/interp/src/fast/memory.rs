@@ -27,7 +27,10 @@ unsafe fn locate<const INDEXED: bool>(op: &Op, registers: Registers) -> Option<(
 fn is_open<const WRITES: bool>(op: &Op, base: Slot, address: u64, size: u64) -> bool {
     let record = Record::of(base.mark);
     let is_based = base.bits.wrapping_sub(record.start) <= record.size() || op.is_lenient.get();
-    record.key == if WRITES { base.mark & !Provenance::READ_ONLY } else { base.mark } && record.spans(address, size) && address & op.ways[0] as u64 == 0 && is_based
+    record.key == if WRITES { base.mark & !Provenance::READ_ONLY } else { base.mark }
+        && record.spans(address, size)
+        && address & op.ways[0] as u64 == 0
+        && is_based
 }
 
 /// The same outside the arena, where there is no shadow.
@@ -61,11 +64,17 @@ fn recover(machine: &Machine<'_>, address: u64) -> Slot {
 
 /// Loads what the first attempt could not. Being a handler of its own keeps that one free of calls.
 #[inline(never)]
-unsafe fn load_slowly<'m, const SIZE: usize, const POINTER: bool, const INDEXED: bool>(op: &'m Op, registers: Registers, machine: &mut Machine<'m>, fuel: i64) -> Pause {
+unsafe fn load_slowly<'m, const SIZE: usize, const POINTER: bool, const INDEXED: bool>(
+    op: &'m Op,
+    registers: Registers,
+    machine: &mut Machine<'m>,
+    fuel: i64,
+) -> Pause {
     // SAFETY: the module's contract, and the bytes are read only once they are known to be open or mapped.
     unsafe {
         let Some((base, address)) = locate::<INDEXED>(op, registers) else { return op.give_up(fuel) };
-        let is_own = is_open::<false>(op, base, address, SIZE as u64) && read::<SIZE>(shadow::definedness(address)) == 0;
+        let is_own =
+            is_open::<false>(op, base, address, SIZE as u64) && read::<SIZE>(shadow::definedness(address)) == 0;
         if !is_own && !is_foreign(op, machine, base, address, SIZE as u64, Use::Read) {
             return op.give_up(fuel);
         }
@@ -75,14 +84,20 @@ unsafe fn load_slowly<'m, const SIZE: usize, const POINTER: bool, const INDEXED:
     }
 }
 
-unsafe fn load<'m, const SIZE: usize, const POINTER: bool, const INDEXED: bool>(op: &'m Op, registers: Registers, machine: &mut Machine<'m>, fuel: i64) -> Pause {
+unsafe fn load<'m, const SIZE: usize, const POINTER: bool, const INDEXED: bool>(
+    op: &'m Op,
+    registers: Registers,
+    machine: &mut Machine<'m>,
+    fuel: i64,
+) -> Pause {
     // SAFETY: the module's contract, and open bytes are in the arena.
     unsafe {
         if let Some((base, address)) = locate::<INDEXED>(op, registers)
             && is_open::<false>(op, base, address, SIZE as u64)
             && read::<SIZE>(shadow::definedness(address)) == 0
             && let bits = read::<SIZE>(address as *const u8)
-            && let provenance = if SIZE == 8 { shadow::provenance(address, bits).unwrap_or_default() } else { Provenance::UNKNOWN }
+            && let provenance =
+                if SIZE == 8 { shadow::provenance(address, bits).unwrap_or_default() } else { Provenance::UNKNOWN }
             && !(POINTER && provenance == Provenance::UNKNOWN && bits != 0)
         {
             registers.set(op.out, Slot::pointer(bits, provenance));
@@ -92,11 +107,18 @@ unsafe fn load<'m, const SIZE: usize, const POINTER: bool, const INDEXED: bool>(
     }
 }
 
-unsafe fn store<'m, const SIZE: usize, const INDEXED: bool>(op: &'m Op, registers: Registers, machine: &mut Machine<'m>, fuel: i64) -> Pause {
+unsafe fn store<'m, const SIZE: usize, const INDEXED: bool>(
+    op: &'m Op,
+    registers: Registers,
+    machine: &mut Machine<'m>,
+    fuel: i64,
+) -> Pause {
     // SAFETY: the module's contract, and open bytes are in the arena.
     unsafe {
         let value = registers.any(op.sources[2]);
-        let Some((_, address)) = locate::<INDEXED>(op, registers).filter(|&(base, address)| value.is_clean() && is_open::<true>(op, base, address, SIZE as u64)) else {
+        let Some((_, address)) = locate::<INDEXED>(op, registers)
+            .filter(|&(base, address)| value.is_clean() && is_open::<true>(op, base, address, SIZE as u64))
+        else {
             return store_outside::<SIZE, INDEXED>(op, registers, machine, fuel);
         };
         write::<SIZE>(address as *mut u8, value.bits);
@@ -164,5 +186,9 @@ fn of_shape<const INDEXED: bool>(is_store: bool, size: u32, is_pointer: bool) ->
 }
 
 pub fn of_access(is_store: bool, size: u32, is_pointer: bool, is_indexed: bool) -> Option<Handler> {
-    if is_indexed { of_shape::<true>(is_store, size, is_pointer) } else { of_shape::<false>(is_store, size, is_pointer) }
+    if is_indexed {
+        of_shape::<true>(is_store, size, is_pointer)
+    } else {
+        of_shape::<false>(is_store, size, is_pointer)
+    }
 }

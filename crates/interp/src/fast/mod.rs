@@ -42,7 +42,11 @@ pub struct Registers(pub u64);
 impl Registers {
     #[inline(always)]
     pub fn locate(self, source: Source) -> *mut Slot {
-        let base = std::hint::select_unpredictable(source.0 & Source::CONSTANT == 0, self.0, POOL.start - u64::from(Source::CONSTANT));
+        let base = std::hint::select_unpredictable(
+            source.0 & Source::CONSTANT == 0,
+            self.0,
+            POOL.start - u64::from(Source::CONSTANT),
+        );
         (base + source.offset()) as *mut Slot
     }
 
@@ -130,8 +134,12 @@ impl Op {
     #[inline(always)]
     unsafe fn go<'m>(&self, target: &'m Op, registers: Registers, machine: &mut Machine<'m>, fuel: i64) -> Pause {
         let fuel = fuel - i64::from(self.cost);
-        // SAFETY: the module's contract.
-        if fuel < 0 { Pause { place: std::ptr::from_ref(target).expose_provenance(), fuel } } else { unsafe { target.start(registers, machine, fuel) } }
+        if fuel < 0 {
+            Pause { place: std::ptr::from_ref(target).expose_provenance(), fuel }
+        } else {
+            // SAFETY: the module's contract.
+            unsafe { target.start(registers, machine, fuel) }
+        }
     }
 
     #[inline(always)]

@@ -13,7 +13,13 @@ use crate::taint::Cause;
 use crate::value::{Provenance, Slot, Slots, Tag};
 
 impl Machine<'_> {
-    pub(super) fn element_address(&mut self, source: Type, flags: Flags, ty: Type, operands: &[Typed]) -> Result<Slots> {
+    pub(super) fn element_address(
+        &mut self,
+        source: Type,
+        flags: Flags,
+        ty: Type,
+        operands: &[Typed],
+    ) -> Result<Slots> {
         let (domain, (base, indices)) = (Concrete::default(), operands.split_first().expect("a base"));
         let steps: SmallVec<[Step; 4]> = self.context.steps(source, indices.iter().map(|index| index.value)).collect();
         let lanes: SmallVec<[_; 4]> = indices.iter().map(|index| self.lanes(index)).collect();
@@ -60,11 +66,16 @@ impl Machine<'_> {
     }
 
     fn undefined_part(&self, operands: &[Typed], lane: usize) -> Option<Tag> {
-        let own = |operand: &Typed| operand.slots[if operand.ty.is_composite() { lane % operand.slots.len() } else { 0 }];
+        let own =
+            |operand: &Typed| operand.slots[if operand.ty.is_composite() { lane % operand.slots.len() } else { 0 }];
         operands.iter().map(own).find(|&slot| self.taints.undefined_bits(slot) != 0).map(Slot::tag)
     }
 
     fn stray(&mut self, reason: PoisonReason, from: Slot, to: Slot) -> Tag {
-        self.taints.poison(self.site, Cause::Operation(reason), [Some(from.bits), Some(to.bits.wrapping_sub(from.bits))])
+        self.taints.poison(
+            self.site,
+            Cause::Operation(reason),
+            [Some(from.bits), Some(to.bits.wrapping_sub(from.bits))],
+        )
     }
 }

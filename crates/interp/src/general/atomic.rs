@@ -19,7 +19,11 @@ impl Machine<'_> {
     /// An instruction without flags, whose result has the type of `left` unless it compares.
     fn apply(&mut self, op: Op, left: &Typed, right: &Typed) -> Result<Typed> {
         let ty = if matches!(op, Op::ICmp(_)) { Type::I1 } else { left.ty };
-        Ok(Typed { value: left.value, ty, slots: self.compute(op, Flags::empty(), ty, &[left.clone(), right.clone()])? })
+        Ok(Typed {
+            value: left.value,
+            ty,
+            slots: self.compute(op, Flags::empty(), ty, &[left.clone(), right.clone()])?,
+        })
     }
 
     pub(super) fn compare_exchange(&mut self, access: Access, operands: &[Typed]) -> Result<Slots> {
@@ -42,7 +46,8 @@ impl Machine<'_> {
         let ty = old.ty;
         let binary = |machine: &mut Self, op, right: &Typed| Ok(machine.apply(Op::Binary(op), old, right)?.slots);
         let call = |machine: &mut Self, intrinsic| {
-            let result = machine.evaluate(Computation::Call(intrinsic), Flags::empty(), ty, &[old.clone(), value.clone()])?;
+            let result =
+                machine.evaluate(Computation::Call(intrinsic), Flags::empty(), ty, &[old.clone(), value.clone()])?;
             Ok(result.expect("an intrinsic that only computes"))
         };
         let number = |machine: &mut Self, number| -> Result<Typed> {
@@ -83,7 +88,8 @@ impl Machine<'_> {
                 Ok(self.select(ty, &wraps, &value.slots, &previous.slots))
             }
             AtomicOp::USubCond => {
-                let (fits, rest) = (self.apply(Op::ICmp(IntPredicate::Uge), old, value)?, binary(self, BinaryOp::Sub, value)?);
+                let (fits, rest) =
+                    (self.apply(Op::ICmp(IntPredicate::Uge), old, value)?, binary(self, BinaryOp::Sub, value)?);
                 Ok(self.select(ty, &fits, &rest, &old.slots))
             }
         }

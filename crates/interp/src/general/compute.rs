@@ -53,7 +53,9 @@ impl Machine<'_> {
                 let (both, lane) = ([&first.slots[..], &operands[1].slots].concat(), context.lane_type(ty));
                 operands[2].slots.iter().flat_map(|&index| self.lane_at(lane, &both, &[index])).collect()
             }
-            Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast) if context.lane_type(ty).is_pointer() => first.slots.clone(),
+            Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast) if context.lane_type(ty).is_pointer() => {
+                first.slots.clone()
+            }
             _ => {
                 let slots = self.evaluate(Computation::Instruction(op), flags, ty, operands)?;
                 let mut slots = slots.ok_or_else(|| unsupported(self))?;
@@ -66,10 +68,17 @@ impl Machine<'_> {
     }
 
     /// `None` where `bezoar_semantics` has no meaning for it.
-    pub(super) fn evaluate(&mut self, what: Computation, flags: Flags, ty: Type, operands: &[Typed]) -> Result<Option<Slots>> {
+    pub(super) fn evaluate(
+        &mut self,
+        what: Computation,
+        flags: Flags,
+        ty: Type,
+        operands: &[Typed],
+    ) -> Result<Option<Slots>> {
         let (context, domain) = (self.context, Concrete::default());
         let lanes: SmallVec<[Lanes<Concrete>; 3]> = operands.iter().map(|operand| self.lanes(operand)).collect();
-        let typed: SmallVec<[_; 3]> = operands.iter().zip(&lanes).map(|(it, lanes)| Operand { ty: it.ty, lanes }).collect();
+        let typed: SmallVec<[_; 3]> =
+            operands.iter().zip(&lanes).map(|(it, lanes)| Operand { ty: it.ty, lanes }).collect();
         let result = match what {
             Computation::Instruction(op) => semantics::operation(&domain, context, op, flags, ty, &typed),
             Computation::Call(intrinsic) => semantics::intrinsic(&domain, context, intrinsic, flags, ty, &typed),
@@ -95,26 +104,30 @@ impl Machine<'_> {
         lanes: &[Lanes<Concrete>],
         masks: Option<&[Masks]>,
     ) -> Result {
-        let may_be_zero = |masks: &[Masks]| lanes[1].iter().zip(&masks[1]).any(|(lane, mask)| {
-            !mask.is_zero() && lane.bits.and(&mask.not()).is_zero()
-        });
+        let may_be_zero = |masks: &[Masks]| {
+            lanes[1].iter().zip(&masks[1]).any(|(lane, mask)| !mask.is_zero() && lane.bits.and(&mask.not()).is_zero())
+        };
         let is_instruction = matches!(what, Computation::Instruction(_));
         if undefined == Some(Undefined::PoisonDivisor) || is_instruction && masks.is_some_and(may_be_zero) {
             return self.require_defined(&operands[1].slots, "division by");
         }
         let Some(undefined) = undefined else { return Ok(()) };
-        if undefined == Undefined::DivisionOverflow && operands[0].slots.iter().any(|&slot| self.taints.is_poison(slot)) {
+        if undefined == Undefined::DivisionOverflow && operands[0].slots.iter().any(|&slot| self.taints.is_poison(slot))
+        {
             return self.require_defined(&operands[0].slots, "signed division by -1 of");
         }
         let [left, right] = [0, 1].map(|index| self.show(operands[index].ty, &operands[index].slots));
         let is_remainder = matches!(what, Computation::Instruction(Op::Binary(BinaryOp::URem | BinaryOp::SRem)));
-        self.undefined(Kind::Division, |_| format!("{undefined}, in {left} {} {right}", if is_remainder { '%' } else { '/' }))
+        self.undefined(Kind::Division, |_| {
+            format!("{undefined}, in {left} {} {right}", if is_remainder { '%' } else { '/' })
+        })
     }
 
     fn freeze(&mut self, operand: &Typed) -> Slots {
         let pieces = self.shapes.of(operand.ty).pieces;
         let frozen = operand.slots.iter().zip(pieces).map(|(&slot, piece)| {
-            let open = if self.taints.is_poison(slot) { low_bits(piece.width) } else { self.taints.undefined_bits(slot) };
+            let open =
+                if self.taints.is_poison(slot) { low_bits(piece.width) } else { self.taints.undefined_bits(slot) };
             if open == 0 { slot } else { Slot::number(slot.bits & !open | self.choose() & open) }
         });
         frozen.collect()
@@ -132,7 +145,8 @@ impl Machine<'_> {
             if condition.is_clean() || self.taints.is_poison(chosen) {
                 return chosen;
             }
-            let open = arms[0].bits ^ arms[1].bits | self.taints.undefined_bits(arms[0]) | self.taints.undefined_bits(arms[1]);
+            let open =
+                arms[0].bits ^ arms[1].bits | self.taints.undefined_bits(arms[0]) | self.taints.undefined_bits(arms[1]);
             chosen.with_tag(self.taints.spread(condition.tag(), open & low_bits(pieces[index].width)))
         };
         (0..if_set.len()).map(choose).collect()
@@ -151,7 +165,9 @@ impl Machine<'_> {
     fn lane_index(&mut self, ty: Type, count: u64, index: &[Slot]) -> std::result::Result<usize, Slots> {
         let origin = match index.iter().find(|word| !word.is_clean()) {
             Some(word) => word.tag(),
-            None if index[0].bits < count && index[1..].iter().all(|word| word.bits == 0) => return Ok(index[0].bits as usize),
+            None if index[0].bits < count && index[1..].iter().all(|word| word.bits == 0) => {
+                return Ok(index[0].bits as usize);
+            }
             None => self.taints.poison(self.site, Cause::Operation(PoisonReason::LaneOutOfRange), [None; 2]),
         };
         Err(self.wholly_tainted(ty, origin))

@@ -14,7 +14,8 @@ impl<'m> Machine<'m> {
     /// A call of an intrinsic, or of inline assembly.
     pub fn built_in(&mut self, inst: Inst, call: &Call<'_>) -> Result<Flow<'m>> {
         let (context, data) = (self.context, &self.body()[inst]);
-        let is_block = matches!(call.intrinsic(context), Some(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset));
+        let is_block =
+            matches!(call.intrinsic(context), Some(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset));
         let is_empty = is_block && self.scalar(call.arguments[2])? == Slot::default();
         let lists = [call.site.attributes, call.callee_attributes(context)];
         let arguments = self.arguments(call, if is_empty { &[] } else { &lists })?;
@@ -28,16 +29,32 @@ impl<'m> Machine<'m> {
         Ok(Flow::Next)
     }
 
-    fn effect(&mut self, intrinsic: Intrinsic, call: &Call<'_>, ty: Type, arguments: &[Typed]) -> Result<Option<Slots>> {
+    fn effect(
+        &mut self,
+        intrinsic: Intrinsic,
+        call: &Call<'_>,
+        ty: Type,
+        arguments: &[Typed],
+    ) -> Result<Option<Slots>> {
         use Intrinsic::*;
         let at = |index: usize| arguments[index].slots[0];
         let mask = || low_bits(self.context.bit_size(ty).clamp(1, 64) as u32);
         let result = match intrinsic {
-            ThreadlocalAddress | LaunderInvariantGroup | StripInvariantGroup | SsaCopy | Annotation | PtrAnnotation | PreserveStaticOffset => {
+            ThreadlocalAddress
+            | LaunderInvariantGroup
+            | StripInvariantGroup
+            | SsaCopy
+            | Annotation
+            | PtrAnnotation
+            | PreserveStaticOffset => {
                 return Ok(Some(arguments[0].slots.clone()));
             }
-            MaskedLoad | MaskedGather | MaskedExpandload => return self.masked(intrinsic, &arguments[0], &arguments[1], &arguments[2]).map(Some),
-            MaskedStore | MaskedScatter | MaskedCompressstore => return self.masked(intrinsic, &arguments[1], &arguments[2], &arguments[0]).map(|_| Some(Slots::new())),
+            MaskedLoad | MaskedGather | MaskedExpandload => {
+                return self.masked(intrinsic, &arguments[0], &arguments[1], &arguments[2]).map(Some);
+            }
+            MaskedStore | MaskedScatter | MaskedCompressstore => {
+                return self.masked(intrinsic, &arguments[1], &arguments[2], &arguments[0]).map(|_| Some(Slots::new()));
+            }
             Ptrmask if ty.is_pointer() && at(1).is_clean() => Slot { bits: at(0).bits & at(1).bits, ..at(0) },
             Stacksave | Frameaddress | Stackaddress | Addressofreturnaddress => Slot::number(self.memory.stack.top()),
             Returnaddress | IsConstant | InvariantStart => Slot::default(),
@@ -65,20 +82,40 @@ impl<'m> Machine<'m> {
             Memmove | MemmoveElementUnorderedAtomic => self.copy(at(0), at(1), at(2).bits)?,
             Memset | MemsetInline | MemsetElementUnorderedAtomic => self.fill(at(0), at(1), at(2).bits)?,
             LifetimeStart | LifetimeEnd => {
-                if let Some(record) = Record::find(at(0).provenance()).filter(|record| at(0).is_clean() && record.state != State::Dead) {
-                    self.memory.set_lifetime(record.provenance(), if intrinsic == LifetimeStart { State::Live } else { State::Dormant }, self.site);
+                if let Some(record) =
+                    Record::find(at(0).provenance()).filter(|record| at(0).is_clean() && record.state != State::Dead)
+                {
+                    self.memory.set_lifetime(
+                        record.provenance(),
+                        if intrinsic == LifetimeStart { State::Live } else { State::Dormant },
+                        self.site,
+                    );
                 }
             }
             Assume => self.assume(call, at(0))?,
             VaStart => self.start_variadic(at(0))?,
             VaCopy => self.copy(at(0), at(1), crate::variadic::LIST_SIZE)?,
-            Stackrestore if self.memory.stack.has_had(at(0).bits) && at(0).bits >= self.frame().stack_top => self.memory.restore_stack(at(0).bits, self.site),
-            Stackrestore => return Err(self.fatal(Kind::Call, "`llvm.stackrestore` of a state that this function's stack does not have")),
+            Stackrestore if self.memory.stack.has_had(at(0).bits) && at(0).bits >= self.frame().stack_top => {
+                self.memory.restore_stack(at(0).bits, self.site)
+            }
+            Stackrestore => {
+                return Err(
+                    self.fatal(Kind::Call, "`llvm.stackrestore` of a state that this function's stack does not have")
+                );
+            }
             Trap | Ubsantrap | Debugtrap => {
                 self.call_named(b"fflush", &[0])?;
-                self.call_named(b"raise", &[if intrinsic == Debugtrap { libc::SIGTRAP } else { libc::SIGILL } as u64])?;
+                self.raise(if intrinsic == Debugtrap { libc::SIGTRAP } else { libc::SIGILL }, intrinsic == Debugtrap)?;
             }
-            VaEnd | Donothing | Sideeffect | Prefetch | InvariantEnd | VarAnnotation | FakeUse | Pseudoprobe | ExperimentalNoaliasScopeDecl => {}
+            VaEnd
+            | Donothing
+            | Sideeffect
+            | Prefetch
+            | InvariantEnd
+            | VarAnnotation
+            | FakeUse
+            | Pseudoprobe
+            | ExperimentalNoaliasScopeDecl => {}
             _ => return Ok(false),
         }
         Ok(true)
@@ -88,14 +125,22 @@ impl<'m> Machine<'m> {
         let mut broken = (condition.bits == 0).then_some("its condition");
         for (tag, values) in call.bundles() {
             let operands = self.operands(values)?;
-            let number = |index: usize| operands.get(index).and_then(|operand| operand.slots.first()).map_or(0, |slot| slot.bits);
+            let number = |index: usize| {
+                operands.get(index).and_then(|operand| operand.slots.first()).map_or(0, |slot| slot.bits)
+            };
             match self.context.text(tag) {
                 b"nonnull" if number(0) == 0 => broken = Some("`nonnull`"),
-                b"align" if number(1).is_power_of_two() && !number(0).wrapping_sub(number(2)).is_multiple_of(number(1)) => broken = Some("`align`"),
+                b"align"
+                    if number(1).is_power_of_two() && !number(0).wrapping_sub(number(2)).is_multiple_of(number(1)) =>
+                {
+                    broken = Some("`align`")
+                }
                 _ => {}
             }
         }
-        broken.map_or(Ok(()), |what| self.undefined(Kind::Assume, |_| format!("`llvm.assume` is reached although {what} does not hold")))
+        broken.map_or(Ok(()), |what| {
+            self.undefined(Kind::Assume, |_| format!("`llvm.assume` is reached although {what} does not hold"))
+        })
     }
 
     /// Loads or stores the lanes that `mask` has set. Gives `vector` with those that were loaded.

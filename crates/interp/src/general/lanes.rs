@@ -52,11 +52,18 @@ impl Machine<'_> {
 
     pub(super) fn masks(&mut self, operand: &Typed) -> Masks {
         let scalars = self.scalars(operand.ty, &operand.slots).into_iter();
-        scalars.map(|(width, words)| bits_of(width, words.iter().map(|&word| self.taints.undefined_bits(word)))).collect()
+        scalars
+            .map(|(width, words)| bits_of(width, words.iter().map(|&word| self.taints.undefined_bits(word))))
+            .collect()
     }
 
     /// `undefined` has the masks of the lanes and their origin. New poison remembers the same lane of `operands`.
-    pub(super) fn slots(&mut self, lanes: &[Lane<Concrete>], undefined: Option<(Masks, Tag)>, operands: &[Lanes<Concrete>]) -> Slots {
+    pub(super) fn slots(
+        &mut self,
+        lanes: &[Lane<Concrete>],
+        undefined: Option<(Masks, Tag)>,
+        operands: &[Lanes<Concrete>],
+    ) -> Slots {
         let mut slots = Slots::new();
         for (index, lane) in lanes.iter().enumerate() {
             let start = slots.len();

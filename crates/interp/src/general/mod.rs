@@ -30,10 +30,10 @@ pub struct Typed {
 }
 
 impl Typed {
-/// A value that no instruction names.
-pub fn scalar(ty: Type, slot: Slot) -> Self {
-Self { value: bezoar_ir::Constant::NULL.into(), ty, slots: Slots::from_elem(slot, 1) }
-}
+    /// A value that no instruction names.
+    pub fn scalar(ty: Type, slot: Slot) -> Self {
+        Self { value: bezoar_ir::Constant::NULL.into(), ty, slots: Slots::from_elem(slot, 1) }
+    }
 }
 
 pub type Operands = SmallVec<[Typed; 3]>;
@@ -116,9 +116,11 @@ impl<'m> Machine<'m> {
             Op::Alloca { allocated, align, .. } => {
                 let count = self.operand(operands[0])?;
                 self.require_defined(&count, "`alloca` of a size that is")?;
-                self.slot_count(self.context.lane_type(allocated)).or_else(|stop| match self.context.is_aggregate(allocated) {
-                    true => Ok(0),
-                    false => Err(stop),
+                self.slot_count(self.context.lane_type(allocated)).or_else(|stop| {
+                    match self.context.is_aggregate(allocated) {
+                        true => Ok(0),
+                        false => Err(stop),
+                    }
                 })?;
                 let size = self.context.alloc_size(allocated).saturating_mul(count[0].bits);
                 let state = if self.frame().code.has_lifetime[inst.index()] { State::Dormant } else { State::Live };
@@ -186,7 +188,9 @@ impl<'m> Machine<'m> {
             _ => {
                 let label = value[0].bits.wrapping_sub(label_address(code.global, 0)) as usize;
                 let listed = body.addressed_blocks.get(label).filter(|&&(_, target)| operands.contains(&target.into()));
-                listed.ok_or_else(|| self.fatal(Kind::Call, "`indirectbr` to an address that is none of its targets"))?.1
+                listed
+                    .ok_or_else(|| self.fatal(Kind::Call, "`indirectbr` to an address that is none of its targets"))?
+                    .1
             }
         })
     }
@@ -209,7 +213,9 @@ impl<'m> Machine<'m> {
     }
 
     fn observe(&mut self, inst: Inst) -> Result {
-        let (body, Some((Watched::Instructions | Watched::VolatileAccesses, observer))) = (self.body(), self.options.watch) else {
+        let (body, Some((Watched::Instructions | Watched::VolatileAccesses, observer))) =
+            (self.body(), self.options.watch)
+        else {
             return Ok(());
         };
         let value = match body.op(inst) {

@@ -18,7 +18,12 @@ impl<'m> Machine<'m> {
     pub(super) fn call_native(&mut self, inst: Inst, call: &Call<'_>, arguments: &[Typed]) -> Result<Flow<'m>> {
         let (context, code, ty) = (self.context, self.frame().code, self.body()[inst].ty);
         let results = context.as_struct(ty).map_or(std::slice::from_ref(&ty), |results| results.fields());
-        if arguments.iter().map(|argument| argument.ty).chain(results.iter().copied()).any(|ty: Type| context.store_size(ty) > CELL) {
+        if arguments
+            .iter()
+            .map(|argument| argument.ty)
+            .chain(results.iter().copied())
+            .any(|ty: Type| context.store_size(ty) > CELL)
+        {
             return Err(self.cannot(format!("a value of more than {CELL} bytes is not supported here")));
         }
         self.compile_native(inst)?;
@@ -37,25 +42,39 @@ impl<'m> Machine<'m> {
         let mut slots = Slots::new();
         for (&ty, cell) in results.iter().zip(&buffer[arguments.len()..]) {
             for piece in self.shapes.of(ty).pieces {
-                let bits = cell.0[piece.bit_offset as usize / 8..].iter().take(16).rev().fold(0, |all, &byte| all << 8 | u128::from(byte)) >> (piece.bit_offset % 8);
+                let bits = cell.0[piece.bit_offset as usize / 8..]
+                    .iter()
+                    .take(16)
+                    .rev()
+                    .fold(0, |all, &byte| all << 8 | u128::from(byte))
+                    >> (piece.bit_offset % 8);
                 let bits = bits as u64 & crate::value::low_bits(piece.width);
                 slots.push(if piece.scalar.is_pointer() { self.memory.pointer_to(bits) } else { Slot::number(bits) });
             }
         }
         // An intrinsic passes poison on. What it, or assembly, makes of undefined bits is not known, so no alarm is raised.
-        let poison = arguments.iter().flat_map(|argument| &argument.slots).find(|&&slot| self.taints.is_poison(slot) && call.intrinsic(context).is_some_and(|it| it != bezoar_ir::Intrinsic::Other));
+        let poison = arguments.iter().flat_map(|argument| &argument.slots).find(|&&slot| {
+            self.taints.is_poison(slot) && call.intrinsic(context).is_some_and(|it| it != bezoar_ir::Intrinsic::Other)
+        });
         let slots = poison.map_or(slots, |poison| self.wholly_tainted(ty, poison.tag()));
         self.set_result(inst, &slots);
-        Ok(call.targets().nth(way).filter(|_| way > 0).map_or(Flow::Next, |target| Flow::To(code.edge(code.body.block_of(inst), target))))
+        Ok(call
+            .targets()
+            .nth(way)
+            .filter(|_| way > 0)
+            .map_or(Flow::Next, |target| Flow::To(code.edge(code.body.block_of(inst), target))))
     }
 
     fn compile_native(&mut self, inst: Inst) -> Result {
         if self.native_calls.contains_key(&self.site) {
             return Ok(());
         }
-        let (code, assembler) = (self.frame().code, self.options.assembler.ok_or_else(|| self.cannot("this call needs a code generator"))?);
+        let (code, assembler) =
+            (self.frame().code, self.options.assembler.ok_or_else(|| self.cannot("this call needs a code generator"))?);
         let address_of = |global: Global| self.addresses[global.index()].map_or(0, |address| address.bits);
-        let compiled = assembler.compile(self.context, code.global, code.body, inst, &address_of).map_err(|error| self.cannot(error.message.clone()))?;
+        let compiled = assembler
+            .compile(self.context, code.global, code.body, inst, &address_of)
+            .map_err(|error| self.cannot(error.message.clone()))?;
         self.native_calls.insert(self.site, compiled);
         Ok(())
     }

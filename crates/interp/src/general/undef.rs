@@ -46,8 +46,9 @@ pub fn propagate(what: Computation, lanes: &[Lanes<Concrete>], masks: &[Masks], 
         }
         let own = |length: usize| index % length.max(1);
         let present = lanes.iter().zip(masks).filter(|(lanes, _)| !lanes.is_empty());
-        let operands: smallvec::SmallVec<[_; 3]> =
-            present.map(|(lanes, masks)| Range { bits: &lanes[own(lanes.len())].bits, mask: &masks[own(masks.len())] }).collect();
+        let operands: smallvec::SmallVec<[_; 3]> = present
+            .map(|(lanes, masks)| Range { bits: &lanes[own(lanes.len())].bits, mask: &masks[own(masks.len())] })
+            .collect();
         if operands.iter().all(|operand| operand.mask.is_zero()) {
             return Int::zero(width);
         }
@@ -65,7 +66,9 @@ fn instruction(op: Op, operands: &[Range<'_>], width: u32) -> Option<Int> {
     Some(match (op, operands) {
         (Op::Binary(op), [left, right]) => binary(op, left, right)?,
         (Op::ICmp(predicate), [left, right]) => Int::new(1, (!is_decided(predicate, left, right)).into()),
-        (Op::Cast(op @ (Trunc | ZExt | SExt | PtrToInt | PtrToAddr | IntToPtr)), [from]) => from.mask.fit(width, op == SExt),
+        (Op::Cast(op @ (Trunc | ZExt | SExt | PtrToInt | PtrToAddr | IntToPtr)), [from]) => {
+            from.mask.fit(width, op == SExt)
+        }
         (Op::FNeg | Op::Phi, [from]) => from.mask.clone(),
         (Op::Select, [condition, if_set, if_clear]) if condition.mask.is_zero() => {
             condition.bits.select(if_set.mask, if_clear.mask)
@@ -88,7 +91,8 @@ fn binary(op: BinaryOp, left: &Range<'_>, right: &Range<'_>) -> Option<Int> {
         BinaryOp::Mul | BinaryOp::UDiv if is_power => left.mask.binary(op, right.bits),
         BinaryOp::URem if is_power => left.mask.and(&right.bits.sub(&right.bits.number(1))),
         BinaryOp::Mul => {
-            let lowest = |open: &Range<'_>, other: &Range<'_>| open.mask.trailing_zeros() + other.greatest().trailing_zeros();
+            let lowest =
+                |open: &Range<'_>, other: &Range<'_>| open.mask.trailing_zeros() + other.greatest().trailing_zeros();
             either.number(-1).shl(lowest(left, right).min(lowest(right, left)))
         }
         _ => return None,
@@ -118,8 +122,14 @@ fn call(intrinsic: Intrinsic, operands: &[Range<'_>]) -> Option<Int> {
         Ctlz => agree(Int::leading_zeros),
         Cttz => agree(Int::trailing_zeros),
         Fshl | Fshr if operands[2].mask.is_zero() => {
-            let amount = operands[2].bits.urem(&first.mask.number(width.into())).and_then(|it| it.to_u64()).unwrap_or(0) as u32;
-            Some(first.mask.concat(operands[1].mask).extract(if intrinsic == Fshl { width - amount } else { amount }, width))
+            let amount =
+                operands[2].bits.urem(&first.mask.number(width.into())).and_then(|it| it.to_u64()).unwrap_or(0) as u32;
+            Some(
+                first
+                    .mask
+                    .concat(operands[1].mask)
+                    .extract(if intrinsic == Fshl { width - amount } else { amount }, width),
+            )
         }
         Umin | Umax | Smin | Smax => {
             let less = if matches!(intrinsic, Umin | Umax) { IntPredicate::Ule } else { IntPredicate::Sle };

@@ -35,7 +35,9 @@ impl Place {
     pub fn write(&self, transfer: &mut Transfer, stack: &mut Vec<u8>, bytes: &[u8]) {
         match *self {
             // SAFETY: a value only gets registers that the transfer has, and that hold it.
-            Self::Register(offset) => unsafe { std::ptr::from_mut(transfer).cast::<u8>().add(offset).copy_from(bytes.as_ptr(), bytes.len()) },
+            Self::Register(offset) => unsafe {
+                std::ptr::from_mut(transfer).cast::<u8>().add(offset).copy_from(bytes.as_ptr(), bytes.len())
+            },
             Self::Stack(offset) => {
                 stack.resize(offset as usize, 0);
                 stack.extend(bytes);
@@ -64,8 +66,12 @@ impl Places {
         use std::mem::offset_of;
         let size = Some(context.alloc_size(ty).next_multiple_of(8) as usize).filter(|&size| size <= 16)?;
         let (used, limit, start, step) = match ty {
-            Type::X86_FP80 => (&mut self.extended, if self.is_result { 2 } else { 0 }, offset_of!(Transfer, extended), 16),
-            _ if ty.is_int() || ty.is_pointer() => (&mut self.general, if self.is_result { 2 } else { 6 }, offset_of!(Transfer, general), 8),
+            Type::X86_FP80 => {
+                (&mut self.extended, if self.is_result { 2 } else { 0 }, offset_of!(Transfer, extended), 16)
+            }
+            _ if ty.is_int() || ty.is_pointer() => {
+                (&mut self.general, if self.is_result { 2 } else { 6 }, offset_of!(Transfer, general), 8)
+            }
             _ => (&mut self.vectors, if self.is_result { 2 } else { 8 }, offset_of!(Transfer, vectors), 16),
         };
         if *used + size.div_ceil(step) <= limit {
@@ -79,7 +85,10 @@ impl Places {
 fn leaves(context: &Context, ty: Type) -> SmallVec<[Type; 2]> {
     match ty {
         Type::VOID => SmallVec::new(),
-        _ if context.is_aggregate(ty) => (0..context.element_count(ty)).filter_map(|index| context.element_type(ty, index)).flat_map(|member| leaves(context, member)).collect(),
+        _ if context.is_aggregate(ty) => (0..context.element_count(ty))
+            .filter_map(|index| context.element_type(ty, index))
+            .flat_map(|member| leaves(context, member))
+            .collect(),
         _ => SmallVec::from_slice(&[ty]),
     }
 }
@@ -90,15 +99,25 @@ impl Machine<'_> {
     }
 
     fn place_of(&self, places: &mut Places, ty: Type) -> Result<(Place, usize)> {
-        places.next(self.context, ty).ok_or_else(|| self.cannot(format!("a `{}` cannot be passed to or from a library here", self.context.display_type(ty))))
+        places.next(self.context, ty).ok_or_else(|| {
+            self.cannot(format!("a `{}` cannot be passed to or from a library here", self.context.display_type(ty)))
+        })
     }
 
-    pub(super) fn pass(&mut self, value: &Typed, is_signed: bool, places: &mut Places, transfer: &mut Transfer, stack: &mut Vec<u8>) -> Result {
+    pub(super) fn pass(
+        &mut self,
+        value: &Typed,
+        is_signed: bool,
+        places: &mut Places,
+        transfer: &mut Transfer,
+        stack: &mut Vec<u8>,
+    ) -> Result {
         let mut slots = value.slots.iter();
         for ty in leaves(self.context, value.ty) {
             let ((place, size), pieces) = (self.place_of(places, ty)?, self.shapes.of(ty).pieces);
             let bits = pieces.iter().zip(&mut slots).fold(0, |bits, (piece, slot)| {
-                bits | u128::from(if is_signed { sign_extend(slot.bits, piece.width) as u64 } else { slot.bits }) << piece.bit_offset
+                bits | u128::from(if is_signed { sign_extend(slot.bits, piece.width) as u64 } else { slot.bits })
+                    << piece.bit_offset
             });
             place.write(transfer, stack, &bits.to_le_bytes()[..size]);
         }

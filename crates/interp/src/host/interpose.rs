@@ -25,7 +25,9 @@ unsafe extern "C" fn realloc(pointer: *mut c_void, size: usize) -> *mut c_void {
         // SAFETY: as safe as the library's own call.
         return unsafe { libc::realloc(pointer, size) };
     }
-    let moved = super::with_waiting(|machine, _| machine.reallocate(Slot::number(pointer as u64), size as u64).inspect(|&new| machine.expose(new, true)));
+    let moved = super::with_waiting(|machine, _| {
+        machine.reallocate(Slot::number(pointer as u64), size as u64).inspect(|&new| machine.expose(new, true))
+    });
     moved.and_then(Result::ok).map_or(0, |new| new.bits) as *mut c_void
 }
 
@@ -38,14 +40,20 @@ pub fn install() {
 unsafe extern "C" fn patch_library(library: *mut libc::dl_phdr_info, _: usize, _: *mut c_void) -> i32 {
     // SAFETY: the loader describes a mapped library, whose dynamic section it has filled with addresses in it.
     unsafe {
-        let (base, headers) = ((*library).dlpi_addr, std::slice::from_raw_parts((*library).dlpi_phdr, (*library).dlpi_phnum.into()));
+        let (base, headers) =
+            ((*library).dlpi_addr, std::slice::from_raw_parts((*library).dlpi_phdr, (*library).dlpi_phnum.into()));
         // Our own program has no name, and the kernel's library no path.
         let is_library = CStr::from_ptr((*library).dlpi_name).to_bytes().contains(&b'/');
-        let Some(dynamic) = headers.iter().find(|header| header.p_type == libc::PT_DYNAMIC && is_library) else { return 0 };
-        let entries = std::slice::from_raw_parts((base + dynamic.p_vaddr) as *const [u64; 2], dynamic.p_memsz as usize / 16);
+        let Some(dynamic) = headers.iter().find(|header| header.p_type == libc::PT_DYNAMIC && is_library) else {
+            return 0;
+        };
+        let entries =
+            std::slice::from_raw_parts((base + dynamic.p_vaddr) as *const [u64; 2], dynamic.p_memsz as usize / 16);
         let value = |tag| entries.iter().find(|entry| entry[0] == tag).map_or(0, |entry| entry[1]);
         let tables = DYNAMIC_TABLES.into_iter().filter(|&(table, _)| value(table) != 0);
-        for &[offset, information, _] in tables.flat_map(|(table, size)| std::slice::from_raw_parts(value(table) as *const [u64; 3], value(size) as usize / 24)) {
+        for &[offset, information, _] in tables.flat_map(|(table, size)| {
+            std::slice::from_raw_parts(value(table) as *const [u64; 3], value(size) as usize / 24)
+        }) {
             if !matches!(information as u32, GLOBAL_DATA | JUMP_SLOT) {
                 continue;
             }

@@ -11,6 +11,7 @@ use bezoar_ir::{AttributeKind, AttributeList, Global, Id, Type};
 
 use self::convention::Places;
 use self::trampoline::{ABANDONED, RETURNED, THREW, Transfer};
+use crate::call::ByValue;
 use crate::general::Typed;
 use crate::machine::Machine;
 use crate::memory::Use;
@@ -41,17 +42,28 @@ impl Host {
         let open = |name: &CStr| {
             // SAFETY: the user has asked for the library, and so for its constructors to run.
             let handle = unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL) };
-            // SAFETY: a failed `dlopen` leaves a message.
-            if handle.is_null() { Err(unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy().into_owned()) } else { Ok(handle) }
+            if handle.is_null() {
+                // SAFETY: a failed `dlopen` leaves a message.
+                Err(unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy().into_owned())
+            } else {
+                Ok(handle)
+            }
         };
         let mut libraries = names.iter().map(|name| open(name)).collect::<std::result::Result<Vec<_>, _>>()?;
         libraries.push(libc::RTLD_DEFAULT);
         libraries.extend(USUAL_LIBRARIES.into_iter().filter_map(|name| open(name).ok()));
         interpose::install();
-        let mut thunks = memmap2::MmapMut::map_anon((global_count + 1) * THUNK_SIZE).map_err(|error| error.to_string())?;
+        let mut thunks =
+            memmap2::MmapMut::map_anon((global_count + 1) * THUNK_SIZE).map_err(|error| error.to_string())?;
         for (number, thunk) in (0u32..).zip(thunks.chunks_mut(THUNK_SIZE)) {
             // mov r11d, number; jmp [rip]
-            let code = [&[0x41, 0xbb][..], &number.to_le_bytes(), &[0xff, 0x25, 0, 0, 0, 0], &(trampoline::receive as *const () as u64).to_le_bytes()].concat();
+            let code = [
+                &[0x41, 0xbb][..],
+                &number.to_le_bytes(),
+                &[0xff, 0x25, 0, 0, 0, 0],
+                &(trampoline::receive as *const () as u64).to_le_bytes(),
+            ]
+            .concat();
             thunk[..code.len()].copy_from_slice(&code);
         }
         Ok(Self { libraries, thunks: thunks.make_exec().map_err(|error| error.to_string())?, nesting: 0, stop: None })
@@ -60,7 +72,11 @@ impl Host {
     pub fn symbol(&self, name: &[u8]) -> Option<u64> {
         let name = CString::new(name.strip_prefix(b"\x01").unwrap_or(name)).ok()?;
         // SAFETY: the handles are open, and the name is a C string.
-        let found = self.libraries.iter().map(|&library| unsafe { libc::dlsym(library, name.as_ptr()) } as u64).find(|&address| address != 0);
+        let found = self
+            .libraries
+            .iter()
+            .map(|&library| unsafe { libc::dlsym(library, name.as_ptr()) } as u64)
+            .find(|&address| address != 0);
         // Only its address is ever used, to tell one library's handlers from another's.
         found.or((name.as_c_str() == c"__dso_handle").then_some(self.thunks.as_ptr() as u64))
     }
@@ -71,7 +87,8 @@ impl Host {
 
     pub fn function_at(&self, address: u64) -> Option<Global> {
         let offset = address.checked_sub(self.thunks.as_ptr() as u64)? as usize;
-        (offset.is_multiple_of(THUNK_SIZE) && offset + THUNK_SIZE < self.thunks.len()).then(|| Global::new(offset / THUNK_SIZE))
+        (offset.is_multiple_of(THUNK_SIZE) && offset + THUNK_SIZE < self.thunks.len())
+            .then(|| Global::new(offset / THUNK_SIZE))
     }
 }
 
@@ -105,7 +122,9 @@ extern "C" fn answer(number: u32, transfer: &mut Transfer) -> u64 {
 impl Machine<'_> {
     fn cross(&mut self, address: u64, transfer: &mut Transfer) -> Result {
         if self.host.nesting == MAX_NESTING {
-            return Err(self.cannot(format!("the program and its libraries call each other more than {MAX_NESTING} deep")));
+            return Err(
+                self.cannot(format!("the program and its libraries call each other more than {MAX_NESTING} deep"))
+            );
         }
         self.host.nesting += 1;
         let transfer = &raw mut *transfer;
@@ -128,28 +147,43 @@ impl Machine<'_> {
     }
 
     pub fn call_named(&mut self, name: &[u8], words: &[u64]) -> Result<u64> {
-        let address = self.host.symbol(name).ok_or_else(|| self.cannot(format!("no library defines `{}`", name.escape_ascii())))?;
+        let address = self
+            .host
+            .symbol(name)
+            .ok_or_else(|| self.cannot(format!("no library defines `{}`", name.escape_ascii())))?;
         self.call_with_words(address, words)
     }
 
-    pub fn call_host(&mut self, address: u64, ty: Type, arguments: &[Typed], lists: [AttributeList; 2]) -> Result<Slots> {
-        let (context, mut transfer, mut stack, mut places) = (self.context, Transfer::default(), Vec::new(), Places::of_arguments());
+    pub fn call_host(
+        &mut self,
+        address: u64,
+        ty: Type,
+        arguments: &[Typed],
+        lists: [AttributeList; 2],
+    ) -> Result<Slots> {
+        let (context, mut transfer, mut stack, mut places) =
+            (self.context, Transfer::default(), Vec::new(), Places::of_arguments());
         let reads_only = lists.iter().any(|&list| !context.function_attributes(list).memory().may_write());
         for (index, argument) in arguments.iter().enumerate() {
             let attributes = lists.map(|list| context.parameter_attributes(list, index));
-            if let Some(copied) = attributes.iter().find_map(|attributes| attributes.ty(AttributeKind::ByVal)) {
-                let span = self.span(argument.slots[0], context.alloc_size(copied), 1, Use::Read)?;
-                let place = places.on_stack(context.alloc_size(copied), attributes[0].align().unwrap_or_else(|| context.abi_align(copied)).bytes());
+            if let Some(ByValue { size, align }) =
+                attributes.iter().find_map(|attributes| ByValue::of(context, attributes))
+            {
+                let (span, place) = (self.span(argument.slots[0], size, 1, Use::Read)?, places.on_stack(size, align));
                 place.write(&mut transfer, &mut stack, span.bytes());
                 continue;
             } else if argument.ty.is_pointer() {
-                self.expose(argument.slots[0], !reads_only && !attributes.iter().any(|attributes| attributes.has(AttributeKind::ReadOnly)));
+                self.expose(
+                    argument.slots[0],
+                    !reads_only && !attributes.iter().any(|attributes| attributes.has(AttributeKind::ReadOnly)),
+                );
             }
             let is_signed = attributes.iter().any(|attributes| attributes.has(AttributeKind::SignExt));
             self.pass(argument, is_signed, &mut places, &mut transfer, &mut stack)?;
         }
         stack.resize(stack.len().next_multiple_of(16), 0);
-        (transfer.stack, transfer.stack_size, transfer.extended_count) = (stack.as_ptr() as u64, stack.len() as u64, self.extended_count(ty));
+        (transfer.stack, transfer.stack_size, transfer.extended_count) =
+            (stack.as_ptr() as u64, stack.len() as u64, self.extended_count(ty));
         self.cross(address, &mut transfer)?;
         self.receive(ty, &mut Places::of_results(), &transfer)
     }
@@ -161,8 +195,13 @@ impl Machine<'_> {
             return Err(self.cannot(format!("a library calls {}, which is variadic", data.display_name())));
         }
         for (index, &ty) in signature.parameters.iter().enumerate() {
-            let slots = match context.parameter_attributes(context.function(function).attributes, index).ty(AttributeKind::ByVal) {
-                Some(copied) => Slots::from_elem(Slot::number(places.on_stack(context.alloc_size(copied), context.abi_align(copied).bytes()).address(transfer)), 1),
+            let slots = match ByValue::of(
+                context,
+                context.parameter_attributes(context.function(function).attributes, index),
+            ) {
+                Some(ByValue { size, align }) => {
+                    Slots::from_elem(Slot::number(places.on_stack(size, align).address(transfer)), 1)
+                }
                 None => self.receive(ty, &mut places, transfer)?,
             };
             arguments.push(Typed { value: function.into(), ty, slots });
@@ -170,6 +209,12 @@ impl Machine<'_> {
         let slots = self.call_back(Slot::number(self.host.thunk(function)), signature.result, &arguments)?;
         let is_signed = context.result_attributes(context.function(function).attributes).has(AttributeKind::SignExt);
         transfer.extended_count = self.extended_count(signature.result);
-        self.pass(&Typed { value: function.into(), ty: signature.result, slots }, is_signed, &mut Places::of_results(), transfer, &mut Vec::new())
+        self.pass(
+            &Typed { value: function.into(), ty: signature.result, slots },
+            is_signed,
+            &mut Places::of_results(),
+            transfer,
+            &mut Vec::new(),
+        )
     }
 }

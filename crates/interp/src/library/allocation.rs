@@ -12,26 +12,56 @@ const USUAL_ALIGN: u64 = 16;
 
 pub fn model(name: &[u8]) -> Option<Model> {
     Some(match name {
-        b"malloc" => |machine, arguments| Ok(machine.allocate(arguments.number(0), USUAL_ALIGN, Family::Malloc, Contents::Undefined)),
-        b"calloc" => |machine, arguments| Ok(machine.allocate(arguments.number(0).saturating_mul(arguments.number(1)), USUAL_ALIGN, Family::Malloc, Contents::Zeros)),
-        b"aligned_alloc" | b"memalign" => |machine, arguments| Ok(machine.allocate(arguments.number(1), arguments.number(0), Family::Malloc, Contents::Undefined)),
+        b"malloc" => |machine, arguments| {
+            Ok(machine.allocate(arguments.number(0), USUAL_ALIGN, Family::Malloc, Contents::Undefined))
+        },
+        b"calloc" => |machine, arguments| {
+            Ok(machine.allocate(
+                arguments.number(0).saturating_mul(arguments.number(1)),
+                USUAL_ALIGN,
+                Family::Malloc,
+                Contents::Zeros,
+            ))
+        },
+        b"aligned_alloc" | b"memalign" => |machine, arguments| {
+            Ok(machine.allocate(arguments.number(1), arguments.number(0), Family::Malloc, Contents::Undefined))
+        },
         b"posix_memalign" => |machine, arguments| {
-            let (pointer, shape) = (machine.allocate(arguments.number(2), arguments.number(1), Family::Malloc, Contents::Undefined), machine.shapes.of(bezoar_ir::Type::PTR));
-            if pointer.bits == 0 { Ok(Slot::number(libc::ENOMEM as u64)) } else { machine.store(arguments.at(0), shape, 1, &[pointer]).and(ZERO) }
+            let (pointer, shape) = (
+                machine.allocate(arguments.number(2), arguments.number(1), Family::Malloc, Contents::Undefined),
+                machine.shapes.of(bezoar_ir::Type::PTR),
+            );
+            if pointer.bits == 0 {
+                Ok(Slot::number(libc::ENOMEM as u64))
+            } else {
+                machine.store(arguments.at(0), shape, 1, &[pointer]).and(ZERO)
+            }
         },
         b"realloc" => |machine, arguments| machine.reallocate(arguments.at(0), arguments.number(1)),
-        b"reallocarray" => |machine, arguments| machine.reallocate(arguments.at(0), arguments.number(1).saturating_mul(arguments.number(2))),
+        b"reallocarray" => |machine, arguments| {
+            machine.reallocate(arguments.at(0), arguments.number(1).saturating_mul(arguments.number(2)))
+        },
         b"malloc_usable_size" => |machine, arguments| match machine.allocation_of(arguments.at(0)) {
             Some(record) => Ok(Slot::number(record.size())),
             None => machine.call_named(b"malloc_usable_size", &[arguments.number(0)]).map(Slot::number),
         },
         b"free" => |machine, arguments| machine.release(arguments.at(0), Some(Family::Malloc)).and(ZERO),
         b"_Znwm" | b"_ZnwmRKSt9nothrow_t" => |machine, arguments| new(machine, arguments, Family::New, USUAL_ALIGN, 1),
-        b"_Znam" | b"_ZnamRKSt9nothrow_t" => |machine, arguments| new(machine, arguments, Family::NewArray, USUAL_ALIGN, 1),
-        _ if name.starts_with(b"_ZnwmSt11align_val_t") => |machine, arguments| new(machine, arguments, Family::New, arguments.number(1), 2),
-        _ if name.starts_with(b"_ZnamSt11align_val_t") => |machine, arguments| new(machine, arguments, Family::NewArray, arguments.number(1), 2),
-        _ if name.starts_with(b"_ZdlPv") => |machine, arguments| machine.release(arguments.at(0), Some(Family::New)).and(ZERO),
-        _ if name.starts_with(b"_ZdaPv") => |machine, arguments| machine.release(arguments.at(0), Some(Family::NewArray)).and(ZERO),
+        b"_Znam" | b"_ZnamRKSt9nothrow_t" => {
+            |machine, arguments| new(machine, arguments, Family::NewArray, USUAL_ALIGN, 1)
+        }
+        _ if name.starts_with(b"_ZnwmSt11align_val_t") => {
+            |machine, arguments| new(machine, arguments, Family::New, arguments.number(1), 2)
+        }
+        _ if name.starts_with(b"_ZnamSt11align_val_t") => {
+            |machine, arguments| new(machine, arguments, Family::NewArray, arguments.number(1), 2)
+        }
+        _ if name.starts_with(b"_ZdlPv") => {
+            |machine, arguments| machine.release(arguments.at(0), Some(Family::New)).and(ZERO)
+        }
+        _ if name.starts_with(b"_ZdaPv") => {
+            |machine, arguments| machine.release(arguments.at(0), Some(Family::NewArray)).and(ZERO)
+        }
         _ => return None,
     })
 }
@@ -48,20 +78,35 @@ fn new(machine: &mut Machine<'_>, arguments: Arguments<'_>, family: Family, alig
 impl Machine<'_> {
     /// Null if there is no room.
     pub fn allocate(&mut self, size: u64, align: u64, family: Family, contents: Contents) -> Slot {
-        align.is_power_of_two().then(|| self.memory.allocate(size, align.max(USUAL_ALIGN), family, contents, self.site)).flatten().unwrap_or_default()
+        align
+            .is_power_of_two()
+            .then(|| self.memory.allocate(size, align.max(USUAL_ALIGN), family, contents, self.site))
+            .flatten()
+            .unwrap_or_default()
     }
 
     /// The allocation that `pointer` is the start of, if it may be freed as one of `family`.
     fn freeable(&mut self, pointer: Slot, family: Option<Family>) -> Result<Option<Record>> {
         let Some(record) = self.allocation_of(pointer) else {
             let is_reused = pointer.provenance() != Provenance::UNKNOWN;
-            return self.undefined(Kind::InvalidFree, |_| if is_reused { "memory is freed twice" } else { "a pointer that is to no allocation is freed" }).map(|()| None);
+            return self
+                .undefined(Kind::InvalidFree, |_| {
+                    if is_reused { "memory is freed twice" } else { "a pointer that is to no allocation is freed" }
+                })
+                .map(|()| None);
         };
         let problem = match (record.family, family) {
-            (Family::Global | Family::Stack | Family::Missing, _) => "memory that is not on the heap is freed".to_owned(),
+            (Family::Global | Family::Stack | Family::Missing, _) => {
+                "memory that is not on the heap is freed".to_owned()
+            }
             _ if record.state == State::Dead => "memory is freed twice".to_owned(),
-            _ if record.start != pointer.bits => format!("a pointer at offset {} of its allocation is freed", pointer.bits.wrapping_sub(record.start) as i64),
-            (own, Some(family)) if own != family && own != Family::Library => format!("memory from {} is freed as if it came from {}", own.maker(), family.maker()),
+            _ if record.start != pointer.bits => format!(
+                "a pointer at offset {} of its allocation is freed",
+                pointer.bits.wrapping_sub(record.start) as i64
+            ),
+            (own, Some(family)) if own != family && own != Family::Library => {
+                format!("memory from {} is freed as if it came from {}", own.maker(), family.maker())
+            }
             _ => return Ok(Some(record)),
         };
         self.undefined(Kind::InvalidFree, |machine| machine.with_history(problem, &record)).map(|()| None)
@@ -84,7 +129,11 @@ impl Machine<'_> {
             return self.call_named(b"realloc", &[pointer.bits, size]).map(Slot::number);
         }
         let Some(old) = self.freeable(pointer, Some(Family::Malloc))? else { return ZERO };
-        let new = if size == 0 { Slot::default() } else { self.allocate(size, USUAL_ALIGN, Family::Malloc, Contents::Undefined) };
+        let new = if size == 0 {
+            Slot::default()
+        } else {
+            self.allocate(size, USUAL_ALIGN, Family::Malloc, Contents::Undefined)
+        };
         if new.bits != 0 || size == 0 {
             self.copy(new, Slot::pointer(old.start, old.provenance()), size.min(old.size()))?;
             self.memory.free(&old, self.site);

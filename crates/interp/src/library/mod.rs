@@ -30,7 +30,15 @@ impl Arguments<'_> {
 pub struct Library {
     /// What runs when the program exits, the last first: a function and its argument.
     pub exit_handlers: Vec<[Slot; 2]>,
-    signal_handlers: rustc_hash::FxHashMap<u64, Slot>,
+    /// The same for the destructors of thread-local variables, which run before those.
+    pub thread_exit_handlers: Vec<[Slot; 2]>,
+    signal_actions: rustc_hash::FxHashMap<i32, signals::Action>,
+}
+
+impl Library {
+    fn action(&self, signal: i32) -> signals::Action {
+        self.signal_actions.get(&signal).copied().unwrap_or_default()
+    }
 }
 
 const ZERO: Result<Slot> = Ok(Slot::number(0));
@@ -39,15 +47,28 @@ pub fn model(name: &[u8]) -> Option<Model> {
     Some(match name {
         b"exit" => |machine, arguments| machine.finish().and(Err(Stop::Exit(arguments.number(0) as i32))),
         b"_exit" | b"_Exit" | b"quick_exit" => |_, arguments| Err(Stop::Exit(arguments.number(0) as i32)),
-        b"atexit" | b"__cxa_atexit" | b"__cxa_thread_atexit" | b"__cxa_thread_atexit_impl" => |machine, arguments| {
+        b"abort" => |machine, _| machine.raise(libc::SIGABRT, false).and(ZERO),
+        b"__cxa_thread_atexit" | b"__cxa_thread_atexit_impl" => |machine, arguments| {
+            machine.library.thread_exit_handlers.push([arguments.at(0), arguments.at(1)]);
+            ZERO
+        },
+        b"atexit" | b"__cxa_atexit" => |machine, arguments| {
             machine.library.exit_handlers.push([arguments.at(0), arguments.at(1)]);
             ZERO
         },
-        b"setjmp" | b"_setjmp" | b"sigsetjmp" | b"__sigsetjmp" => |machine, arguments| machine.set_jump(arguments.at(0)).and(ZERO),
-        b"longjmp" | b"_longjmp" | b"siglongjmp" | b"__longjmp_chk" => |machine, arguments| Err(machine.long_jump(arguments.at(0), arguments.number(1))?),
+        b"setjmp" | b"_setjmp" | b"sigsetjmp" | b"__sigsetjmp" => {
+            |machine, arguments| machine.set_jump(arguments.at(0)).and(ZERO)
+        }
+        b"longjmp" | b"_longjmp" | b"siglongjmp" | b"__longjmp_chk" => {
+            |machine, arguments| Err(machine.long_jump(arguments.at(0), arguments.number(1))?)
+        }
         b"_Unwind_Resume" => |_, arguments| Err(Stop::Unwind(arguments.number(0))),
-        b"pthread_create" | b"thrd_create" | b"clone" => |machine, _| Err(machine.cannot("creating a thread is not supported yet")),
-        b"vfork" | b"getcontext" | b"swapcontext" => |machine, _| Err(machine.cannot("a function that switches stacks is not supported")),
+        b"pthread_create" | b"thrd_create" | b"clone" => {
+            |machine, _| Err(machine.cannot("creating a thread is not supported yet"))
+        }
+        b"vfork" | b"getcontext" | b"swapcontext" => {
+            |machine, _| Err(machine.cannot("a function that switches stacks is not supported"))
+        }
         b"signal" | b"__sysv_signal" => signals::signal,
         b"sigaction" => signals::sigaction,
         b"munmap" => |machine, arguments| remap(machine, b"munmap", arguments),

@@ -10,10 +10,18 @@ const ANY: u64 = u64::MAX;
 
 pub fn model(name: &[u8]) -> Option<Model> {
     Some(match name {
-        b"memcpy" | b"__memcpy_chk" => |machine, all| machine.copy_apart(all.at(0), all.at(1), all.number(2)).and(Ok(all.at(0))),
-        b"mempcpy" => |machine, all| machine.copy_apart(all.at(0), all.at(1), all.number(2)).and(Ok(all.at(0).offset(all.number(2)))),
-        b"memmove" | b"__memmove_chk" => |machine, all| machine.copy(all.at(0), all.at(1), all.number(2)).and(Ok(all.at(0))),
-        b"memset" | b"__memset_chk" => |machine, all| machine.fill(all.at(0), all.at(1), all.number(2)).and(Ok(all.at(0))),
+        b"memcpy" | b"__memcpy_chk" => {
+            |machine, all| machine.copy_apart(all.at(0), all.at(1), all.number(2)).and(Ok(all.at(0)))
+        }
+        b"mempcpy" => |machine, all| {
+            machine.copy_apart(all.at(0), all.at(1), all.number(2)).and(Ok(all.at(0).offset(all.number(2))))
+        },
+        b"memmove" | b"__memmove_chk" => {
+            |machine, all| machine.copy(all.at(0), all.at(1), all.number(2)).and(Ok(all.at(0)))
+        }
+        b"memset" | b"__memset_chk" => {
+            |machine, all| machine.fill(all.at(0), all.at(1), all.number(2)).and(Ok(all.at(0)))
+        }
         b"memcmp" | b"bcmp" => compare_memory,
         b"memchr" => |machine, all| {
             let distance = machine.distance_to(all.at(0), all.number(1) as u8, all.number(2));
@@ -50,7 +58,10 @@ fn difference(left: &[u8], right: &[u8]) -> (Slot, u64) {
 
 fn compare_memory(machine: &mut Machine<'_>, all: Arguments<'_>) -> Result<Slot> {
     let size = all.number(2);
-    let (result, deciding) = difference(machine.span(all.at(0), size, 1, Use::Read)?.bytes(), machine.span(all.at(1), size, 1, Use::Read)?.bytes());
+    let (result, deciding) = difference(
+        machine.span(all.at(0), size, 1, Use::Read)?.bytes(),
+        machine.span(all.at(1), size, 1, Use::Read)?.bytes(),
+    );
     (0..2).try_for_each(|side| machine.inspect(all.at(side), deciding.min(size), "memcmp")).and(Ok(result))
 }
 
@@ -61,7 +72,8 @@ fn compare_texts(machine: &mut Machine<'_>, all: Arguments<'_>, limit: u64) -> R
 
 fn search(machine: &mut Machine<'_>, all: Arguments<'_>, find: fn(u8, &[u8]) -> Option<usize>) -> Result<Slot> {
     let (text, wanted) = (machine.text(all.at(0), ANY, "strchr")?, all.number(1) as u8);
-    Ok(if wanted == 0 { Some(text.len()) } else { find(wanted, text) }.map_or(Slot::default(), |index| all.at(0).offset(index as u64)))
+    Ok(if wanted == 0 { Some(text.len()) } else { find(wanted, text) }
+        .map_or(Slot::default(), |index| all.at(0).offset(index as u64)))
 }
 
 /// Gives the address of the zero that ends the copy.

@@ -37,7 +37,14 @@ impl Heap {
     }
 
     /// Leaves a byte to spare, so that the address just past the end belongs to no other allocation.
-    pub fn allocate(&mut self, records: &mut Records, size: u64, align: u64, family: Family, site: Site) -> Option<Block> {
+    pub fn allocate(
+        &mut self,
+        records: &mut Records,
+        size: u64,
+        align: u64,
+        family: Family,
+        site: Site,
+    ) -> Option<Block> {
         let least = self.regions.partition_point(|region| region.block_size <= size);
         let index = least + self.regions[least..].iter().position(|region| region.block_size & (align - 1) == 0)?;
         let region = &mut self.regions[index];

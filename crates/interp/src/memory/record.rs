@@ -113,7 +113,8 @@ impl Records {
             self.deaths.push(Site::NONE);
         }
         let (end, state) = (start + size, State::Live);
-        *self.get_mut(Provenance(key)) = Record { key, start, end, birth, family, state, is_seen: false, is_lent: false };
+        *self.get_mut(Provenance(key)) =
+            Record { key, start, end, birth, family, state, is_seen: false, is_lent: false };
         Some(Slot::pointer(start, Provenance(key)))
     }
 

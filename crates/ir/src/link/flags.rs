@@ -1,60 +1,60 @@
 //! Merging the modules' flags, each by the behaviour that it states.
 
-use crate::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-const ERROR: u64 = 1;
-const REQUIRE: u64 = 3;
-const OVERRIDE: u64 = 4;
-const APPEND: u64 = 5;
-const APPEND_UNIQUE: u64 = 6;
-const MAX: u64 = 7;
-const MIN: u64 = 8;
+use crate::FlagBehaviour::{Append, AppendUnique, Max, Min, Override, Require};
+use crate::{Context, Error, FlagBehaviour, Metadata, ModuleFlag, Result};
 
-/// Leaves one flag for each key. Equal metadata has to be one by now.
-pub(super) fn merge(context: &Context, flags: &[Metadata]) -> Result<Vec<Metadata>> {
-    let (table, mut merged) = (&context.metadata, Vec::<Metadata>::new());
-    let mut places = rustc_hash::FxHashMap::default();
-    for &flag in flags {
-        let key = if number(context, flag, 0) == Some(REQUIRE) { Some(flag) } else { table.operand(flag, 1) };
-        match *places.entry(key).or_insert(merged.len()) {
-            index if index == merged.len() => merged.push(flag),
-            index if merged[index] != flag || number(context, flag, 0) == Some(APPEND) => {
-                merged[index] = combined(context, merged[index], flag)?
-            }
-            _ => {}
+/// Leaves one flag for each key, of those that `module_count` modules have brought. Equal metadata has to be one by now.
+pub(super) fn merge(context: &Context, nodes: &[Metadata], module_count: usize) -> Result<Vec<Metadata>> {
+    let (mut merged, mut places) = (Vec::<(Metadata, usize)>::new(), FxHashMap::default());
+    for &node in nodes {
+        let flag = read(context, node);
+        let index = *places.entry(if flag.behaviour == Require { node } else { flag.key }).or_insert(merged.len());
+        match merged.get_mut(index) {
+            None => merged.push((node, 1)),
+            Some((old, count)) if *old == node && flag.behaviour != Append => *count += 1,
+            Some((old, count)) => (*old, *count) = (combined(context, *old, node)?, *count + 1),
         }
     }
-    Ok(merged)
+    let finished = |(node, count)| if count < module_count { with_absent(context, node) } else { node };
+    Ok(merged.into_iter().map(finished).collect())
 }
 
-fn number(context: &Context, flag: Metadata, index: usize) -> Option<u64> {
-    context.as_u64(context.metadata.as_constant(context.metadata.operand(flag, index)?)?)
+fn read(context: &Context, node: Metadata) -> ModuleFlag {
+    ModuleFlag::read(context, node).expect("the module is verified")
+}
+
+/// A flag that some module lacks counts as 0 there, if the least value wins.
+fn with_absent(context: &Context, node: Metadata) -> Metadata {
+    let (table, flag) = (&context.metadata, read(context, node));
+    match flag.value.and_then(|value| table.as_constant(value)).filter(|_| flag.behaviour == Min) {
+        Some(value) => {
+            let zero = table.constant(context.zero(context.constant_type(value)));
+            ModuleFlag { value: Some(zero), ..flag }.write(context)
+        }
+        None => node,
+    }
 }
 
 fn combined(context: &Context, old: Metadata, new: Metadata) -> Result<Metadata> {
-    let table = &context.metadata;
-    let [behaviours, values] = [0, 2].map(|index| [old, new].map(|flag| number(context, flag, index).unwrap_or(0)));
-    Ok(match behaviours {
-        [OVERRIDE, OVERRIDE] | [ERROR, ERROR] => {
-            let key = table.operand(new, 1).and_then(|key| table.as_string(key)).unwrap_or_default().escape_ascii();
+    let (table, flags) = (&context.metadata, [old, new].map(|node| read(context, node)));
+    let numbers = flags.map(|flag| flag.number(context).unwrap_or(0));
+    Ok(match flags.map(|flag| flag.behaviour) {
+        [Override, Override] | [FlagBehaviour::Error, FlagBehaviour::Error] => {
+            let key = flags[0].name(context).escape_ascii();
             return Err(Error::new(table.position(new), format!("the modules disagree on the flag `{key}`"))
                 .with_note(table.position(old), "the other value is here"));
         }
-        [OVERRIDE, _] => old,
-        [_, OVERRIDE] => new,
-        [APPEND | APPEND_UNIQUE, APPEND | APPEND_UNIQUE] => {
-            let mut items: Vec<_> = [old, new]
-                .into_iter()
-                .filter_map(|flag| table.as_tuple(table.operand(flag, 2)?))
-                .flatten()
-                .copied()
-                .collect();
-            let mut seen = rustc_hash::FxHashSet::default();
-            items.retain(|&item| behaviours[0] == APPEND || seen.insert(item));
-            table.tuple(&[table.operand(old, 0), table.operand(old, 1), Some(table.tuple(&items))])
+        [Override, _] => old,
+        [_, Override] => new,
+        [first @ (Append | AppendUnique), Append | AppendUnique] => {
+            let (lists, mut seen) = (flags.iter().filter_map(|flag| table.as_tuple(flag.value?)), FxHashSet::default());
+            let items: Vec<_> = lists.flatten().copied().filter(|&item| first == Append || seen.insert(item)).collect();
+            ModuleFlag { value: Some(table.tuple(&items)), ..flags[0] }.write(context)
         }
-        [MAX, _] | [_, MAX] if values[1] > values[0] => new,
-        [MIN, _] | [_, MIN] if values[1] < values[0] => new,
+        [Max, _] | [_, Max] if numbers[1] > numbers[0] => new,
+        [Min, _] | [_, Min] if numbers[1] < numbers[0] => new,
         _ => old,
     })
 }

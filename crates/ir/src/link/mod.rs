@@ -17,6 +17,8 @@ pub struct Linker {
     comdats: FxHashMap<Box<[u8]>, Comdat>,
     /// For each name that was taken, how many of its [`variants`] are too.
     renamed: FxHashMap<Box<[u8]>, usize>,
+    /// A module with no flags at all has no say in them.
+    modules_with_flags: usize,
 }
 
 /// A name, and then the same with ever higher numbers.
@@ -25,8 +27,20 @@ fn variants(stem: &[u8]) -> impl Iterator<Item = Box<[u8]>> {
 }
 
 impl Linker {
+    /// Adds those of `members` that come to be needed, in any order, and those that define one of `wanted`.
+    pub fn add_needed(&mut self, mut members: Vec<Module>, wanted: &[String]) -> Result<()> {
+        let is_wanted = |member: &Module| {
+            let globals = &member.context.globals;
+            wanted.iter().filter_map(|name| globals.find(name.as_bytes())).any(|it| !globals[it].is_declaration())
+        };
+        while let Some(index) = members.iter().position(|member| self.needs(member) || is_wanted(member)) {
+            self.add(members.remove(index))?;
+        }
+        Ok(())
+    }
+
     /// Whether `module` defines something that the modules so far only declare.
-    pub fn needs(&self, module: &Module) -> bool {
+    fn needs(&self, module: &Module) -> bool {
         let (own, theirs) = (&self.module.context.globals, &module.context.globals);
         let is_missing = |data: &GlobalData| {
             data.linkage == Linkage::AvailableExternally
@@ -44,11 +58,15 @@ impl Linker {
         self.add_header(&module.context)?;
         let comdats = self.add_comdats(&mut module)?;
         let (mut places, mut winners) = (SideTable::default(), Vec::new());
+        let mut losers = [FxHashSet::default(), FxHashSet::default()];
         for global in module.context.globals.in_order() {
             let (place, wins) = self.place(&module.context, global)?;
             places[global] = Some(place);
             winners.extend(wins.then_some((global, place)));
+            _ = if wins { losers[0].insert(place) } else { losers[1].insert(global) };
         }
+        symbols::drop_routines(&mut self.module.context, &losers[0]);
+        symbols::drop_routines(&mut module.context, &losers[1]);
         let mut importer = Importer::new(&module.context, &self.module.context, &places, &mut self.structs);
         importer.all_metadata();
         let mut copy = |&(global, place): &(Global, Global)| {
@@ -79,7 +97,9 @@ impl Linker {
             let (mut operands, mut seen) =
                 (std::mem::take(&mut context.metadata.named[index].operands), FxHashSet::default());
             match &*context.metadata.named[index].name {
-                b"llvm.module.flags" => operands = flags::merge(context, &operands)?,
+                name if name == MODULE_FLAGS.as_bytes() => {
+                    operands = flags::merge(context, &operands, self.modules_with_flags)?
+                }
                 b"llvm.ident" => operands.retain(|&node| seen.insert(node)),
                 _ => {}
             }
@@ -114,6 +134,7 @@ impl Linker {
         if own.identifier.is_empty() {
             (own.identifier, own.source_filename) = (other.identifier.clone(), other.source_filename.clone());
         }
+        self.modules_with_flags += usize::from(!other.metadata.named_operands(MODULE_FLAGS).is_empty());
         own.assembly.extend(&other.assembly);
         own.assembly_position = own.assembly_position.or(other.assembly_position);
         Ok(())
@@ -143,7 +164,8 @@ impl Linker {
             let mut members = module.context.globals.in_order();
             members
                 .retain(|&global| module.context.globals[global].comdat.is_some_and(|comdat| losers.contains(&comdat)));
-            members.into_iter().for_each(|global| symbols::discard(module, global));
+            members.iter().for_each(|&global| symbols::discard(module, global));
+            symbols::drop_routines(&mut module.context, &members.into_iter().collect());
         }
         Ok(places)
     }

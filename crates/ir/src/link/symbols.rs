@@ -1,5 +1,7 @@
 //! Which definition of a name, and which comdat, wins.
 
+use rustc_hash::FxHashSet;
+
 use crate::*;
 
 /// From the weakest claim to a name to the strongest.
@@ -108,5 +110,24 @@ pub(super) fn discard(module: &mut Module, global: Global) {
             _ => return,
         };
         (data.linkage, data.attachments, module.bodies[global]) = (Linkage::External, Vec::new(), None);
+    }
+}
+
+/// Drops the constructors and destructors that are there only for the sake of one of `losers`.
+pub(super) fn drop_routines(context: &mut Context, losers: &FxHashSet<Global>) {
+    for name in [b"llvm.global_ctors", b"llvm.global_dtors"] {
+        let Some(list) = context.globals.find(name) else { continue };
+        let data = &context.globals[list];
+        let old = data.as_variable().and_then(|variable| variable.initialiser);
+        let (Some(old), Some(element)) = (old, context.element_type(data.ty, 0)) else { continue };
+        let has_lost = |entry| {
+            let key = context.element(entry, 2).map(|key| context.constant_kind(key));
+            matches!(key, Some(ConstantKind::Global(key)) if losers.contains(&key))
+        };
+        let kept: Vec<_> = (0..).map_while(|index| context.element(old, index)).filter(|&it| !has_lost(it)).collect();
+        let ty = context.array_type(element, kept.len() as u64);
+        let (new, data) = (context.aggregate(ty, &kept), &mut context.globals[list]);
+        data.ty = ty;
+        data.as_variable_mut().into_iter().for_each(|variable| variable.initialiser = Some(new));
     }
 }

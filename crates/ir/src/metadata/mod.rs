@@ -7,6 +7,7 @@
 mod attachment;
 mod debug;
 pub mod dwarf;
+mod module_flag;
 mod schema;
 mod storage;
 mod unique;
@@ -17,6 +18,7 @@ pub use attachment::*;
 use bumpalo::Bump;
 pub use debug::*;
 use hashbrown::HashTable;
+pub use module_flag::*;
 pub use schema::*;
 
 use self::storage::{Contents, Slots};
@@ -157,12 +159,6 @@ impl MetadataTable {
     /// The operands of named metadata; none if there is no such name.
     pub fn named_operands(&self, name: &str) -> &[Metadata] {
         self.named.iter().find(|named| *named.name == *name.as_bytes()).map_or(&[], |named| &named.operands)
-    }
-
-    /// The value that `!llvm.module.flags` gives to `key`.
-    pub fn module_flag(&self, key: &str) -> Option<Metadata> {
-        let has_key = |flag| self.operand(flag, 1).and_then(|name| self.as_string(name)) == Some(key.as_bytes());
-        self.operand(*self.named_operands("llvm.module.flags").iter().find(|&&flag| has_key(flag))?, 2)
     }
 }
 

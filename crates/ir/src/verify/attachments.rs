@@ -1,7 +1,10 @@
 //! Metadata that passes rely on: what is attached to instructions, and the module's flags.
 
 use super::Verifier;
-use crate::{Attachment, AttachmentKind, Body, Context, Error, Inst, Int, Metadata, Op, Result};
+use crate::{
+    Attachment, AttachmentKind, Body, Context, Error, FlagBehaviour, Inst, Int, MODULE_FLAGS, Metadata, ModuleFlag, Op,
+    Result,
+};
 
 fn integer(context: &Context, operand: Option<Metadata>) -> Option<Int> {
     context.as_int(context.metadata.as_constant(operand?)?)
@@ -109,26 +112,15 @@ impl Verifier<'_> {
 }
 
 pub(super) fn module_flags(context: &Context) -> Result<()> {
-    const REQUIRE: u64 = 3;
-    let table = &context.metadata;
     let mut seen = rustc_hash::FxHashSet::default();
-    for &flag in table.named_operands("llvm.module.flags") {
-        let mut check = || {
-            let behaviour = integer(context, table.operand(flag, 0)).and_then(|number| number.to_u64());
-            let key = table.operand(flag, 1).and_then(|key| table.as_string(key));
-            let fits = matches!(behaviour, Some(1..=8))
-                && key.is_some()
-                && table.as_tuple(flag).is_some_and(|it| it.len() == 3);
-            require!(fits, "a module flag is a behaviour from 1 to 8, a string and a value");
-            let key = key.unwrap_or_default();
-            require!(
-                behaviour == Some(REQUIRE) || seen.insert(key),
-                "the module has two flags called \"{}\"",
-                key.escape_ascii()
-            );
-            Ok(())
+    for &node in context.metadata.named_operands(MODULE_FLAGS) {
+        let refusal = |message| Err(Error::new(context.metadata.position(node), message));
+        let Some(flag) = ModuleFlag::read(context, node) else {
+            return refusal("a module flag is a behaviour from 1 to 8, a string and a value".to_owned());
         };
-        check().map_err(|error: Error| error.or_at(table.position(flag)))?;
+        if flag.behaviour != FlagBehaviour::Require && !seen.insert(flag.name(context)) {
+            return refusal(format!("the module has two flags called \"{}\"", flag.name(context).escape_ascii()));
+        }
     }
     Ok(())
 }

@@ -26,7 +26,7 @@ mod pads;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::{Attachment, Body, CallSite, Constant, Context, Error, Function, Global, Module, Type};
+use crate::{Attachment, Body, CallSite, Constant, Context, Error, Function, Global, Module, Op, Type, Value};
 
 /// Every mistake in a module, in the order of the input. An instruction or a global is blamed for one at most.
 pub fn verify(module: &Module) -> Vec<Error> {
@@ -55,6 +55,13 @@ pub fn verify_body(context: &Context, global: Global, function: &Function, body:
     verifier.errors
 }
 
+/// Whether a constant expression's operands, of `types`, fit its operation and result. A reader can ask this before it has
+/// seen the data layout and every type, so what depends on those is left to [`verify`].
+pub fn is_well_typed(context: &Context, op: Op, ty: Type, operands: &[Value], types: &[Type]) -> bool {
+    let mut verifier = Verifier { is_early: true, ..Verifier::without_debug_info(context) };
+    verifier.operation(operations::Operation { op, ty, operands, types }).is_ok()
+}
+
 #[cold]
 #[inline(never)]
 fn mistake(message: std::fmt::Arguments<'_>) -> Error {
@@ -66,6 +73,8 @@ struct Verifier<'a> {
     context: &'a Context,
     errors: Vec<Error>,
     has_debug_info: bool,
+    /// Whether the module is still being read.
+    is_early: bool,
     good_constants: FxHashSet<Constant>,
     good_sites: FxHashSet<CallSite>,
     good_attachments: FxHashSet<Attachment>,
@@ -75,11 +84,22 @@ struct Verifier<'a> {
 
 impl<'a> Verifier<'a> {
     fn new(context: &'a Context) -> Self {
-        let (errors, good_constants, good_sites, good_attachments, sized_types) = Default::default();
-        let has_debug_info = debug::is_current(context);
-        Self { context, errors, has_debug_info, good_constants, good_sites, good_attachments, sized_types }
+        Self { has_debug_info: debug::is_current(context), ..Self::without_debug_info(context) }
     }
 
+    fn without_debug_info(context: &'a Context) -> Self {
+        let (errors, good_constants, good_sites, good_attachments, sized_types) = Default::default();
+        Self {
+            context,
+            errors,
+            has_debug_info: false,
+            is_early: false,
+            good_constants,
+            good_sites,
+            good_attachments,
+            sized_types,
+        }
+    }
     fn show(&self, ty: Type) -> impl std::fmt::Display + use<'a> {
         self.context.display_type(ty)
     }

@@ -204,7 +204,8 @@ impl Verifier<'_> {
             UiToFp | SiToFp => (source.is_int() && target.is_float(), "makes an integer a floating-point number"),
             PtrToInt => (source.is_pointer() && target.is_int(), "makes a pointer an integer"),
             PtrToAddr => (
-                source.is_pointer() && target.int_width() == Some(context.index_width(source)),
+                source.is_pointer()
+                    && target.int_width().is_some_and(|width| self.is_early || width == context.index_width(source)),
                 "makes a pointer an integer as wide as its address",
             ),
             IntToPtr => (source.is_int() && target.is_pointer(), "makes an integer a pointer"),
@@ -231,7 +232,7 @@ impl Verifier<'_> {
     fn element_pointer(&mut self, source: Type, Operation { ty, operands, types, .. }: Operation<'_>) -> Result<()> {
         let context = self.context;
         self.expect_pointer("the base", context.lane_type(types[0]))?;
-        if operands.len() > 1 {
+        if operands.len() > 1 && !self.is_early {
             self.sized(source, "stepped over")?;
         }
         let (mut result, mut outer) = (types[0], source);

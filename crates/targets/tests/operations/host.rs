@@ -11,7 +11,7 @@ pub fn hold(case: &Case) {
         case.driver("driver", Some("subject"))
     );
     for level in [0, 2] {
-        let image = bezoar_jit::compile(&mut read(&text), level, &|_| None)
+        let image = bezoar_jit::compile(&mut read(&text), level > 0, &|_| None)
             .unwrap_or_else(|error| panic!("{}: {error}", case.instruction));
         // SAFETY: the text defines the function with this type.
         let driver = unsafe {

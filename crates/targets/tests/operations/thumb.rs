@@ -27,8 +27,12 @@ pub fn hold(cases: &[Case]) {
     .unwrap();
     for (system, cpu, level) in SYSTEMS {
         let (machine, linker) = (format!("{system} {cpu} -O{level}"), format!("{system}-gcc"));
-        let options =
-            Options { cpu: cpu.into(), level, relocation: Relocation::PositionIndependent, ..Options::default() };
+        let options = Options {
+            cpu: cpu.into(),
+            optimises: level > 0,
+            relocation: Relocation::PositionIndependent,
+            ..Options::default()
+        };
         let compiled = compile(&system.replacen("arm", "thumbv7-unknown", 1), &text, options);
         fs::write(&object, compiled.unwrap_or_else(|error| panic!("{machine}: {error}"))).unwrap();
         if let Some(tool) =

@@ -1,0 +1,88 @@
+//! Where the pieces of an object go in memory.
+
+use object::{Object, ObjectSection, ObjectSymbol, SectionIndex, SectionKind, SymbolIndex};
+use rustc_hash::FxHashMap;
+
+pub type File<'a> = object::read::elf::ElfFile64<'a, object::Endianness>;
+
+const PAGE_SIZE: u64 = 4096;
+const CELL_SIZE: u64 = 8;
+/// Room for a jump through a cell, or for the code that stands in for `atexit`.
+const STUB_SIZE: u64 = 24;
+
+/// The parts of the memory, which differ in what they allow.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    Code,
+    Constants,
+    Data,
+}
+
+/// Offsets from a base that is a multiple of `align`.
+#[derive(Default)]
+pub struct Layout {
+    pub size: u64,
+    pub align: u64,
+    /// Where each part starts. The code starts with the stubs, and the constants with the cells.
+    pub starts: [u64; 3],
+    sections: FxHashMap<SectionIndex, u64>,
+    commons: FxHashMap<SymbolIndex, u64>,
+}
+
+impl Layout {
+    pub fn of(file: &File<'_>) -> Self {
+        let (mut layout, symbol_count) = (Self::default(), file.symbols().count() as u64 + 1);
+        for (part, per_symbol) in [(Part::Code, STUB_SIZE), (Part::Constants, 2 * CELL_SIZE), (Part::Data, 0)] {
+            layout.starts[part as usize] = layout.take(per_symbol * symbol_count, PAGE_SIZE);
+            for section in file.sections().filter(|section| Part::of(section.kind()) == Some(part)) {
+                // Unwind tables end in a zero.
+                let end = if section.name() == Ok(".eh_frame") { 4 } else { 0 };
+                let start = layout.take(section.size() + end, section.align());
+                layout.sections.insert(section.index(), start);
+            }
+        }
+        for symbol in file.symbols().filter(|symbol| symbol.is_common()) {
+            // A common symbol's value is its alignment.
+            let start = layout.take(symbol.size(), symbol.elf_symbol().st_value.get(file.endian()));
+            layout.commons.insert(symbol.index(), start);
+        }
+        layout
+    }
+
+    fn take(&mut self, bytes: u64, align: u64) -> u64 {
+        let start = self.size.next_multiple_of(align.max(1));
+        (self.size, self.align) = (start + bytes, self.align.max(align));
+        start
+    }
+
+    /// `None` if the section is not loaded.
+    pub fn section(&self, section: SectionIndex) -> Option<u64> {
+        self.sections.get(&section).copied()
+    }
+
+    pub fn common(&self, symbol: SymbolIndex) -> u64 {
+        self.commons[&symbol]
+    }
+
+    pub fn stub(&self, symbol: SymbolIndex) -> u64 {
+        self.starts[Part::Code as usize] + STUB_SIZE * symbol.0 as u64
+    }
+
+    /// The cell for a symbol's address, and the one for its description as a thread-local variable.
+    pub fn cells(&self, symbol: SymbolIndex) -> [u64; 2] {
+        let first = self.starts[Part::Constants as usize] + 2 * CELL_SIZE * symbol.0 as u64;
+        [first, first + CELL_SIZE]
+    }
+}
+
+impl Part {
+    fn of(kind: SectionKind) -> Option<Self> {
+        use SectionKind::*;
+        match kind {
+            Text => Some(Self::Code),
+            Data | UninitializedData => Some(Self::Data),
+            Other | OtherString | Debug | DebugString | Metadata | Note => None,
+            _ => Some(Self::Constants),
+        }
+    }
+}

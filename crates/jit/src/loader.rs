@@ -1,0 +1,178 @@
+//! Copies an object into memory, and binds its symbols.
+
+use std::ffi::CString;
+
+use object::elf::*;
+use object::{Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SymbolIndex, SymbolSection};
+use rustc_hash::FxHashMap;
+
+use crate::image::__cxa_atexit;
+use crate::layout::{File, Layout};
+use crate::thread_local::{self, Variable};
+
+pub struct LoadError {
+    pub message: String,
+    pub symbol: Option<Vec<u8>>,
+}
+
+impl<E: std::error::Error> From<E> for LoadError {
+    fn from(error: E) -> Self {
+        Self { message: format!("cannot load the code: {error}"), symbol: None }
+    }
+}
+
+pub struct Loader<'a> {
+    pub file: &'a File<'a>,
+    pub layout: &'a Layout,
+    pub bind: &'a dyn Fn(&[u8]) -> Option<u64>,
+    pub memory: &'a mut [u8],
+    pub addresses: FxHashMap<SymbolIndex, u64>,
+}
+
+impl Loader<'_> {
+    fn base(&self) -> u64 {
+        self.memory.as_ptr() as u64
+    }
+
+    fn write(&mut self, offset: u64, bytes: &[u8]) {
+        self.memory[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+    }
+
+    pub fn fill(&mut self) -> Result<(), LoadError> {
+        for section in self.file.sections() {
+            let Some(start) = self.layout.section(section.index()) else { continue };
+            self.write(start, section.data()?);
+            for (offset, relocation) in section.relocations() {
+                let (RelocationTarget::Symbol(symbol), RelocationFlags::Elf { r_type }) =
+                    (relocation.target(), relocation.flags())
+                else {
+                    continue;
+                };
+                self.relocate(start + offset, r_type, symbol, relocation.addend())?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn address(&mut self, index: SymbolIndex) -> Result<u64, LoadError> {
+        if let Some(&known) = self.addresses.get(&index) {
+            return Ok(known);
+        }
+        let symbol = self.file.symbol_by_index(index)?;
+        let (name, refusal) = (symbol.name_bytes()?, |message: String| LoadError {
+            message,
+            symbol: symbol.name_bytes().ok().map(Vec::from),
+        });
+        let address = match symbol.section() {
+            _ if symbol.elf_symbol().st_type() == STT_GNU_IFUNC => {
+                return Err(refusal("an `ifunc` cannot be compiled into memory".into()));
+            }
+            SymbolSection::Section(section) => {
+                let start = self
+                    .layout
+                    .section(section)
+                    .ok_or_else(|| refusal("a symbol is in a section that is not loaded".into()))?;
+                self.base() + start + symbol.address()
+            }
+            SymbolSection::Common => self.base() + self.layout.common(index),
+            SymbolSection::Absolute => symbol.address(),
+            _ => self
+                .outside(index, name)
+                .or(symbol.is_weak().then_some(0))
+                .ok_or_else(|| refusal(format!("no library defines `{}`", name.escape_ascii())))?,
+        };
+        Ok(*self.addresses.entry(index).or_insert(address))
+    }
+
+    fn outside(&mut self, symbol: SymbolIndex, name: &[u8]) -> Option<u64> {
+        (self.bind)(name).or_else(|| match name {
+            b"__dso_handle" => Some(self.base()),
+            b"__tls_get_addr" => Some(thread_local::address as *const () as u64),
+            b"atexit" => Some(self.write_at_exit(self.layout.stub(symbol))),
+            _ => thread_local::host_symbol(&CString::new(name).ok()?),
+        })
+    }
+
+    /// Each library has an `atexit` of its own, so that its handlers run when it goes.
+    fn write_at_exit(&mut self, stub: u64) -> u64 {
+        let (handle, register) = (self.base().to_le_bytes(), (__cxa_atexit as *const () as u64).to_le_bytes());
+        // xor esi, esi; mov rdx, handle; mov rax, register; jmp rax
+        self.write(stub, &[&[0x31, 0xf6, 0x48, 0xba][..], &handle, &[0x48, 0xb8], &register, &[0xff, 0xe0]].concat());
+        self.base() + stub
+    }
+
+    fn relocate(
+        &mut self,
+        place: u64,
+        kind: RelocationType,
+        symbol: SymbolIndex,
+        addend: i64,
+    ) -> Result<(), LoadError> {
+        let (base, address) = (self.base(), self.address(symbol)?);
+        let ([cell, description], stub) = (self.layout.cells(symbol), self.layout.stub(symbol));
+        let is_near = address.wrapping_sub(base) < self.memory.len() as u64;
+        let target = match kind {
+            R_X86_64_64 | R_X86_64_PC64 => {
+                let origin = if kind == R_X86_64_PC64 { base + place } else { 0 };
+                self.write(place, &address.wrapping_add_signed(addend).wrapping_sub(origin).to_le_bytes());
+                return Ok(());
+            }
+            R_X86_64_PLT32 if !is_near => {
+                self.write(cell, &address.to_le_bytes());
+                self.write(stub, &[&[0xff, 0x25][..], &(cell as i32 - stub as i32 - 6).to_le_bytes()].concat());
+                base + stub
+            }
+            R_X86_64_PC32 | R_X86_64_PLT32 => address,
+            R_X86_64_GOTPCREL | R_X86_64_GOTPCRELX | R_X86_64_REX_GOTPCRELX => {
+                self.write(cell, &address.to_le_bytes());
+                base + cell
+            }
+            R_X86_64_TLSGD => self.describe_thread_local(symbol, address, description)?,
+            _ => {
+                return Err(LoadError {
+                    message: "the code has a relocation that cannot be applied in memory".into(),
+                    symbol: None,
+                });
+            }
+        };
+        let distance = i32::try_from(target.wrapping_add_signed(addend).wrapping_sub(base + place) as i64)?;
+        self.write(place, &distance.to_le_bytes());
+        Ok(())
+    }
+
+    /// Makes `cell` point to the variable's description, and gives the cell's address.
+    fn describe_thread_local(&mut self, index: SymbolIndex, template: u64, cell: u64) -> Result<u64, LoadError> {
+        let symbol = self.file.symbol_by_index(index)?;
+        if self.memory[cell as usize..][..8] == [0; 8] {
+            let variable = match symbol.section_index() {
+                Some(section) => Variable::Own {
+                    template,
+                    size: symbol.size() as usize,
+                    align: self.file.section_by_index(section)?.align() as usize,
+                },
+                None => Variable::Host(CString::new(symbol.name_bytes()?)?),
+            };
+            // Threads know a variable by this address, so it is never given to another.
+            self.write(cell, &(std::ptr::from_mut(Box::leak(variable.into())) as u64).to_le_bytes());
+        }
+        Ok(self.base() + cell)
+    }
+
+    /// The pointers in the sections with this name, by priority.
+    pub fn routines(&self, name: &str) -> Vec<u64> {
+        let priority = |own: &str| Some(own.strip_prefix(name)?.trim_start_matches('.').parse().unwrap_or(u32::MAX));
+        let mut lists: Vec<_> = self
+            .file
+            .sections()
+            .filter_map(|section| {
+                Some((priority(section.name().ok()?)?, self.layout.section(section.index())?, section.size()))
+            })
+            .collect();
+        lists.sort_unstable();
+        lists
+            .into_iter()
+            .flat_map(|(_, start, size)| self.memory[start as usize..][..size as usize].as_chunks().0)
+            .map(|&bytes| u64::from_le_bytes(bytes))
+            .collect()
+    }
+}
