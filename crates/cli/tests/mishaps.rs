@@ -50,10 +50,13 @@ fn a_closed_pipe() {
 
 #[test]
 fn an_interruption() {
-    // The linker interrupts bezoar, which by then has made its temporary files.
+    // The linker interrupts bezoar, which by then has made its temporary files. A job in the background inherits
+    // the order to ignore that.
     let linker = "echo 'kill -INT $PPID' | tee linker >/dev/null";
     assert_ends(
-        &format!("{linker}; TMPDIR=. CC='sh linker' bezoar build examples/primes.ll -o primes; echo $?; rm linker"),
+        &format!(
+            "{linker}; env --default-signal TMPDIR=. CC='sh linker' bezoar build examples/primes.ll -o primes; echo $?; rm linker"
+        ),
         0,
         "130",
     );

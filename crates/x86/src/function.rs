@@ -3,17 +3,17 @@
 use bezoar_asm::Unit;
 use bezoar_codegen::emit::Emission;
 use bezoar_codegen::machine::Constraint;
-use bezoar_codegen::registers::RegisterFile;
+use bezoar_codegen::registers::{RegisterFile, RegisterSet};
 use bezoar_codegen::trace::Trace;
 use bezoar_codegen::{Linker, allocate, inline_asm, prepare};
 use bezoar_ir::{AttributeKind, Body, Error, Global, Result};
 
-use crate::Features;
 use crate::constraints::Constraints;
 use crate::convention::{Rules, refuse_wide_vectors, result_registers, result_types};
 use crate::emit::{self, Layout};
 use crate::registers::{ALL, RBP, RSP};
 use crate::select::{self, Selected};
+use crate::{Features, pin};
 
 pub fn compile(
     linker: &Linker,
@@ -35,7 +35,7 @@ pub fn compile(
     inline_asm::simplify(context, body, &Constraints)?;
     let signature = bezoar_legalise::legalise(context, global, body, &features, optimise)?;
     prepare::run(context, body, attributes, prepare::Abilities::ALL, optimise);
-    let Selected { mut function, payloads, needs } =
+    let Selected { mut function, mut payloads, needs } =
         select::run(linker, body, signature, declaration.convention, features, optimise)?;
 
     if needs.frame_pointer && function.operands.iter().any(|operand| operand.constraint == Constraint::Fixed(RBP)) {
@@ -47,8 +47,12 @@ pub fn compile(
         preserved: ALL - rules.clobbers(results),
         spill_sizes: [8, 16],
     };
-    let allocation = allocate::run(&mut function, &file, optimise)?;
-    let saved = allocation.written(&function) & file.preserved & file.allocatable;
+    // A debugger looks for variables in their slots.
+    let pins = !optimise && !linker.wants_debug_information();
+    let pinned = if pins { pin::run(body, &function, &mut payloads, &file) } else { RegisterSet::EMPTY };
+    let allocation =
+        allocate::run(&mut function, &RegisterFile { allocatable: file.allocatable - pinned, ..file }, optimise)?;
+    let saved = (allocation.written(&function) | pinned) & file.preserved & file.allocatable;
     let layout = Layout::new(&mut function.frame, saved, &needs, attributes)?;
     let emission = Emission::new(linker, unit, (global, body), &function, &allocation, optimise);
     emit::run(emission, &payloads, &needs, layout)

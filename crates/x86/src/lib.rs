@@ -9,6 +9,7 @@ mod features;
 mod function;
 mod packed;
 mod payload;
+mod pin;
 mod registers;
 mod select;
 
