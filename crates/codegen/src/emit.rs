@@ -35,6 +35,9 @@ pub trait Emit<'a, 'u: 'a>: DerefMut<Target = Emission<'a, 'u, Self::Isa>> {
     /// A slot's distance from the caller's stack pointer.
     fn slot_offset(&self, slot: Slot) -> i32;
 
+    /// Called before the code of [`Emission::block`].
+    fn enter_block(&mut self) {}
+
     /// Emits any instruction but the terminator of a block that leaves by [`Exit::Jump`].
     fn instruction(&mut self, payload: usize, locations: &[Location]) -> Result<()>;
 
@@ -317,6 +320,7 @@ fn emit_block<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E, block: Block, tracer
     let data = &function.blocks[block];
     let mut moves = allocation.moves_from(data.instructions.start).iter().peekable();
     emitter.block = block;
+    emitter.enter_block();
     if let Some(tracer) = tracer {
         tracer.enter(block, emitter.unit);
     }

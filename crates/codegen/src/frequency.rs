@@ -13,6 +13,8 @@ const LOOP_EXIT: f32 = 1.0 / 16.0;
 const EQUAL: f32 = 0.6;
 /// The weight of an edge to a jump table, which stands for many cases.
 const TABLE: f32 = 8.0;
+/// The weight of an edge to a return that the other way out of a branch does not come to so soon.
+const EARLY_RETURN: f32 = 0.6;
 const MAX_TRIPS: f32 = 256.0;
 /// Each round makes one more level of nested loops exact.
 const MAX_ROUNDS: u32 = 6;
@@ -100,9 +102,20 @@ impl Estimator<'_> {
             TABLE
         } else if is_branch && self.unlikely_side(terminator) == Some(index) {
             EQUAL
+        } else if is_branch && self.unlikely_side(terminator).is_none() && self.is_early_return(from, to) {
+            EARLY_RETURN
         } else {
             1.0
         }
+    }
+
+    fn is_early_return(&self, from: ir::Block, to: ir::Block) -> bool {
+        let last_op = |block| self.body.terminator(block).map(|last| self.body.op(last));
+        let returns = |block| match last_op(block) {
+            Some(Op::Br) => self.body.successors(block).all(|next| last_op(next) == Some(Op::Ret)),
+            other => other == Some(Op::Ret),
+        };
+        returns(to) && !self.body.successors(from).all(returns)
     }
 
     fn stated_weight(&self, branch: ir::Inst, index: usize) -> Option<f32> {

@@ -32,7 +32,7 @@ pub(super) fn survey(context: &Context, body: &Body, function: &Function) -> Tab
             let own = &mut facts[inst];
             (own.epoch, own.block, own.has_effect) = (epoch, Some(block), has_effect);
             epoch += u32::from(has_effect);
-            let address = address_operand(body.op(inst));
+            let address = address_operand(context, body, inst);
             for (index, used) in body.operands(inst).iter().enumerate() {
                 if let Some(used) = used.as_inst() {
                     facts[used].uses = facts[used].uses.saturating_add(1);
@@ -45,10 +45,11 @@ pub(super) fn survey(context: &Context, body: &Body, function: &Function) -> Tab
 }
 
 #[inline]
-fn address_operand(op: Op) -> usize {
-    match op {
+fn address_operand(context: &Context, body: &Body, inst: Inst) -> usize {
+    match body.op(inst) {
         Op::Load(_) | Op::GetElementPtr { .. } => 0,
         Op::Store(_) => 1,
+        Op::Call(..) if body.intrinsic(context, inst) == Some(Intrinsic::Prefetch) => 1,
         _ => usize::MAX,
     }
 }

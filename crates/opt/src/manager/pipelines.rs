@@ -5,11 +5,12 @@ const PREPARE: &str =
     "lower-target-intrinsics,inferattrs,function(lower-expect,sroa,simplifycfg),globalopt,ipsccp<rounds=2>,globaldce";
 /// Makes use of what inlining has brought together.
 const TIDY: &str = "sroa,instcombine,simplifycfg,early-cse,jump-threading,instcombine,simplifycfg";
-const LOOPS: &str = "tailcallelim,loop-rotate,licm,indvars,loop-deletion";
-const MEMORY: &str = "sroa,gvn,memcpyopt,dse,instcombine,jump-threading,adce,simplifycfg<hoist-common-insts>";
+const LOOPS: &str = "tailcallelim,loop-rotate,licm,indvars,loop-idiom,loop-deletion";
+const MEMORY: &str =
+    "sroa,gvn,memcpyopt,dse,instcombine,jump-threading,adce,simplifycfg<hoist-common-insts;sink-common-insts>";
 /// Nothing is inlined any more, so hints can go, and code can take the shape that suits the machine.
 const FINISH: &str = "elim-avail-extern,globalopt,globaldce,switch-to-lookup,\
-function(lower-constant-intrinsics,drop-unnecessary-assumes,instcombine,simplifycfg,adce,sink)";
+function(lower-constant-intrinsics,drop-unnecessary-assumes,instcombine,simplifycfg<sink-common-insts>,adce,sink)";
 
 /// How hard to optimise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

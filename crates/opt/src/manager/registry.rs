@@ -77,6 +77,7 @@ static PASSES: &[Pass] = &[
     function("lcssa", loops::lcssa::run),
     function("licm", loops::licm::run).options(&["allowspeculation"]),
     function("loop-deletion", loops::deletion::run),
+    function("loop-idiom", loops::idiom::run),
     function("loop-rotate", loops::rotate::run).options(&["header-duplication", "prepare-for-lto"]),
     function("loop-simplify", loops::simplify),
     function("loop-unroll", loops::unroll::run).options(loops::unroll::OPTIONS),

@@ -1,6 +1,7 @@
 //! Emission for x86-64: payloads and their allocated operands become instructions.
 
 mod assembly;
+mod flags;
 mod frame;
 mod operands;
 
@@ -13,11 +14,12 @@ use bezoar_codegen::frame::Slot;
 use bezoar_codegen::machine::Block;
 use bezoar_codegen::registers::Class;
 use bezoar_codegen::trace::Trace;
-use bezoar_ir::Result;
+use bezoar_ir::{Result, SideTable};
 use bezoar_x86_asm::Size::{Qword, Xmmword};
 use bezoar_x86_asm::{Condition, Instruction, Memory, Mnemonic, Operand, X86};
 pub use frame::Layout;
 
+use self::flags::Flags;
 use crate::payload::{CallKind, Callee, Needs, Payload, Test};
 
 struct Emitter<'a, 'u> {
@@ -28,6 +30,9 @@ struct Emitter<'a, 'u> {
     describes_frame: bool,
     first_literal: Label,
     first_jump_table: Label,
+    flags: Flags,
+    /// For the blocks that only a branch leads to.
+    flags_at_start: SideTable<Block, Flags>,
 }
 
 pub fn run<'a>(
@@ -44,6 +49,8 @@ pub fn run<'a>(
         payloads,
         needs,
         layout,
+        flags: Flags::Unknown,
+        flags_at_start: SideTable::default(),
     })
 }
 
@@ -62,9 +69,17 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
     }
 
     #[inline]
+    fn enter_block(&mut self) {
+        self.flags = self.flags_at_start[self.block];
+    }
+
+    #[inline]
     fn instruction(&mut self, payload: usize, locations: &[Location]) -> Result<()> {
         match self.payloads[payload] {
-            Payload::Plain(ref plain) => self.plain(plain, locations),
+            Payload::Plain(ref plain) => {
+                self.plain(plain, locations, payload);
+                return Ok(());
+            }
             Payload::Nothing => {}
             Payload::Assembly(ref assembly) => self.assembly(assembly, locations)?,
             Payload::MoveIf(condition) => {
@@ -76,9 +91,15 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
             Payload::Allocate => self.allocate(self.operand(locations[0], Qword)),
             Payload::FindThreadLocal(variable) => bezoar_x86_asm::general_dynamic_tls(self.unit, variable),
             Payload::Call(callee, kind) => self.call(callee, kind, locations),
-            Payload::Branch { test, if_true, if_false } => self.branch(test, if_true, if_false),
+            Payload::Branch { test, if_true, if_false } => {
+                if self.optimise {
+                    (self.flags_at_start[if_true], self.flags_at_start[if_false]) = (self.flags, self.flags);
+                }
+                self.branch(test, if_true, if_false);
+            }
             Payload::Return => self.leave(Mnemonic::Ret, []),
         }
+        self.flags = Flags::Unknown;
         Ok(())
     }
 
@@ -119,6 +140,7 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
 impl Emitter<'_, '_> {
     #[inline]
     fn put<const N: usize>(&mut self, mnemonic: Mnemonic, operands: [Operand; N]) {
+        self.flags = self.flags.after(mnemonic, &operands);
         self.unit.instruction(&Instruction::new(mnemonic, operands));
     }
 

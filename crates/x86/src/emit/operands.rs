@@ -7,7 +7,7 @@ use bezoar_codegen::frame::Slot;
 use bezoar_x86_asm::{Instruction, Memory, Mnemonic, Operand, Register, Size};
 
 use super::Emitter;
-use crate::payload::{Address, Base, Form, Plain};
+use crate::payload::{Address, Base, Form, Payload, Plain, Test};
 use crate::registers::named;
 
 /// The locations that an instruction has not used yet.
@@ -15,7 +15,7 @@ pub type Locations<'a> = std::slice::Iter<'a, Location>;
 
 impl Emitter<'_, '_> {
     #[inline]
-    pub(super) fn plain(&mut self, plain: &Plain, locations: &[Location]) {
+    pub(super) fn plain(&mut self, plain: &Plain, locations: &[Location], payload: usize) {
         let mut operands = [Operand::Immediate(plain.immediate); 3];
         let (mut count, mut left) = (0, locations.iter());
         for form in plain.forms {
@@ -35,6 +35,14 @@ impl Emitter<'_, '_> {
         {
             return self.put(Mnemonic::Add, [operands[0], addend]);
         }
+        let only_reader = || match self.payloads.get(payload + 1) {
+            Some(&Payload::Branch { test: Test::One(condition), .. }) => Some(condition),
+            _ => None,
+        };
+        if self.flags.settle(plain.mnemonic, &operands[..count], only_reader) {
+            return;
+        }
+        self.flags = self.flags.after(plain.mnemonic, &operands[..count]);
         let mut instruction = Instruction::from_slice(plain.mnemonic, &operands[..count]);
         instruction.prefix = plain.prefix;
         self.unit.instruction(&instruction);

@@ -1,10 +1,12 @@
 //! Passes on natural loops. Each first gives the loops the shape that it needs.
 
 pub mod deletion;
+pub mod idiom;
 pub mod indvars;
 pub mod lcssa;
 pub mod licm;
 pub mod rotate;
+mod strides;
 pub mod unroll;
 
 use std::rc::Rc;

@@ -1,6 +1,7 @@
 //! `loop-rotate`: a loop that tests at its top gets a copy of the test before it, and then tests at its bottom.
 
-use bezoar_ir::{Body, Context, Op};
+use bezoar_ir::analysis::Flow;
+use bezoar_ir::{AttachmentKind, Block, Body, Context, Op, Replacements};
 
 use super::{Nest, Shape};
 use crate::utility::duplicate::Copies;
@@ -26,8 +27,29 @@ pub fn run(subject: &mut Subject<'_>) -> Changed {
     subject.forget_cfg();
     let cfg = subject.cfg();
     copies.repair(context, subject.body, &cfg);
+    let mut replacements = Replacements::default();
+    chosen.iter().for_each(|&(test, _)| join_to_latch(subject.body, &cfg.flow, test, &mut replacements));
+    replacements.apply(subject.body);
     subject.counters.add("loops rotated", chosen.len());
     Changed::ControlFlow
+}
+
+/// The old header now only follows the latch. Its phis would hide the loop's counters from the next passes.
+fn join_to_latch(body: &mut Body, flow: &Flow, test: Block, replacements: &mut Replacements) {
+    let &[latch] = flow.predecessors(test) else { return };
+    for phi in body.phis(test).collect::<Vec<_>>() {
+        replacements.insert(phi, body.operands(phi)[0]);
+        body.remove_inst(phi);
+    }
+    // The latch may have been an inner loop's header, and be gone.
+    let jump = body.contains_block(latch).then(|| edges::terminator(body, latch));
+    if let Some(jump) = jump.filter(|&jump| body.op(jump) == Op::Br && !edges::is_addressed(body, test)) {
+        let branch = edges::terminator(body, test);
+        let wishes = body.attachments(jump).iter().filter(|it| it.kind == AttachmentKind::LOOP);
+        let others = body.attachments(branch).iter().filter(|it| it.kind != AttachmentKind::LOOP);
+        body.set_attachments(branch, &others.chain(wishes).copied().collect::<Vec<_>>());
+        edges::merge_into_predecessor(body, test, latch);
+    }
 }
 
 fn is_worth_it(context: &Context, body: &Body, shape: &Shape<'_>) -> bool {

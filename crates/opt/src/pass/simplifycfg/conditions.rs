@@ -50,7 +50,7 @@ impl Simplifier<'_> {
     }
 
     /// The block that `side` jumps to, if it is only an arm of the branch in `head`.
-    fn beyond(&self, side: Block, head: Block) -> Option<Block> {
+    pub(super) fn beyond(&self, side: Block, head: Block) -> Option<Block> {
         let jump = edges::terminator(self.body, side);
         (self.belongs_to(side, head) && self.body.op(jump) == Op::Br).then(|| self.body.operands(jump)[0].as_block())?
     }
@@ -150,35 +150,5 @@ impl Simplifier<'_> {
             self.select(branch, if is_on_true { [first, own, otherwise] } else { [first, otherwise, own] });
         self.edit(head, |_, body| edges::make_branch(body, head, second));
         Some(())
-    }
-
-    /// An instruction that both ways start with runs before the branch.
-    pub(super) fn hoist_twins(&mut self, head: Block, branch: Inst) -> bool {
-        let sides = self.targets(branch);
-        let [Some(first), Some(second)] =
-            sides.map(|side| self.body.first_inst(side).filter(|_| self.hoists && self.belongs_to(side, head)))
-        else {
-            return false;
-        };
-        [first, second].into_iter().for_each(|inst| self.replacements.apply_to(self.body, inst));
-        let (context, op) = (self.context, self.body.op(first));
-        let is_bound = matches!(op, Op::Phi | Op::Alloca { .. } | Op::Call(_, TailKind::MustTail))
-            || op.is_terminator()
-            || self.body.as_call(context, first).is_some_and(|call| {
-                call.has(context, AttributeKind::NoMerge) || call.has(context, AttributeKind::Convergent)
-            });
-        if is_bound
-            || self.body.operands(first) != self.body.operands(second)
-            || !merge::is_same_operation(context, self.body, first, second)
-        {
-            return false;
-        }
-        self.body.remove_inst(first);
-        self.body.insert_before(branch, first);
-        merge::intersect(context, self.body, first, second);
-        let location = self.body.location(first).map(|location| crate::utility::debug::without_line(context, location));
-        self.body.set_location(first, location);
-        self.replace(second, first.into());
-        true
     }
 }

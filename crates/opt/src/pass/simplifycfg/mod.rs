@@ -5,6 +5,7 @@ mod exceptions;
 mod forward;
 mod tables;
 mod terminators;
+mod twins;
 
 use bezoar_ir::analysis::Flow;
 use bezoar_ir::{Block, Body, Context, Global, Inst, Op, Replacements, SideTable, Value};
@@ -45,6 +46,7 @@ struct Simplifier<'a> {
     is_header: SideTable<Block, bool>,
     replacements: Replacements,
     hoists: bool,
+    sinks: bool,
     speculates: bool,
     keeps_loops: bool,
 }
@@ -99,6 +101,7 @@ impl<'a> Simplifier<'a> {
             is_header,
             replacements: Replacements::default(),
             hoists: options.flag("hoist-common-insts") == Some(true),
+            sinks: options.flag("sink-common-insts") == Some(true),
             speculates: options.flag("speculate-blocks") != Some(false),
             keeps_loops: options.flag("keep-loops") == Some(true),
         }
@@ -136,6 +139,7 @@ impl<'a> Simplifier<'a> {
             Op::CondBr => {
                 self.fold_branch(block, last)
                     || self.hoist_twins(block, last)
+                    || self.sink_twin_stores(block, last)
                     || self.make_selects(block, last)
                     || self.join_conditions(block, last)
             }

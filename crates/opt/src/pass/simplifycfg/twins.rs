@@ -1,0 +1,79 @@
+//! What both ways of a branch do is done once, before they part or after they meet.
+
+use bezoar_ir::*;
+
+use super::Simplifier;
+use crate::utility::{debug, edges, effects, merge};
+
+/// How many instructions a store may pass on its way down.
+const MAX_PASSED: usize = 4;
+
+impl Simplifier<'_> {
+    /// An instruction that both ways start with runs before the branch.
+    pub(super) fn hoist_twins(&mut self, head: Block, branch: Inst) -> bool {
+        let sides = self.targets(branch);
+        let [Some(first), Some(second)] =
+            sides.map(|side| self.body.first_inst(side).filter(|_| self.hoists && self.belongs_to(side, head)))
+        else {
+            return false;
+        };
+        [first, second].into_iter().for_each(|inst| self.replacements.apply_to(self.body, inst));
+        let (context, op) = (self.context, self.body.op(first));
+        let is_bound = matches!(op, Op::Phi | Op::Alloca { .. } | Op::Call(_, TailKind::MustTail))
+            || op.is_terminator()
+            || self.body.as_call(context, first).is_some_and(|call| {
+                call.has(context, AttributeKind::NoMerge) || call.has(context, AttributeKind::Convergent)
+            });
+        if is_bound
+            || self.body.operands(first) != self.body.operands(second)
+            || !merge::is_same_operation(context, self.body, first, second)
+        {
+            return false;
+        }
+        self.unite(first, second, branch);
+        self.replace(second, first.into());
+        true
+    }
+
+    /// Stores to one address that both ways end with become one after them, which may leave only values to choose from.
+    pub(super) fn sink_twin_stores(&mut self, head: Block, branch: Inst) -> bool {
+        let sides = self.targets(branch);
+        let [Some(join), Some(other)] = sides.map(|side| self.beyond(side, head).filter(|_| self.sinks)) else {
+            return false;
+        };
+        let [Some(first), Some(second)] = sides.map(|side| self.last_store(side)) else { return false };
+        let [[if_true, pointer], [if_false, other_pointer]] = [first, second].map(|it| self.body.first_operands(it));
+        let ty = self.view().type_of(if_true);
+        let are_twins = pointer == other_pointer
+            && ty == self.view().type_of(if_false)
+            && merge::is_same_operation(self.context, self.body, first, second);
+        let is_diamond = join == other && join != head && self.predecessors[join].len() == 2;
+        let Some(place) = edges::insertion_point(self.body, join).filter(|_| is_diamond && are_twins) else {
+            return false;
+        };
+        let phi = Builder::before(self.context, self.body, place).phi(ty, &[(if_true, sides[0]), (if_false, sides[1])]);
+        self.uses[phi] = 1;
+        self.body.operands_mut(first)[0] = phi.into();
+        self.unite(first, second, place);
+        self.body.remove_inst(second);
+        true
+    }
+
+    /// A plain store of a scalar, after which the block only computes.
+    fn last_store(&mut self, block: Block) -> Option<Inst> {
+        let insts = self.body.insts_backwards(block).skip(1);
+        let store = insts.take(MAX_PASSED + 1).find(|&inst| !effects::is_arithmetic(self.body.op(inst)))?;
+        self.replacements.apply_to(self.body, store);
+        let is_plain = matches!(self.body.op(store), Op::Store(access) if access.is_plain());
+        (is_plain && !self.view().type_of(self.body.operands(store)[0]).is_composite()).then_some(store)
+    }
+
+    /// Puts `kept` before `place`, where it stands for `other` too.
+    fn unite(&mut self, kept: Inst, other: Inst, place: Inst) {
+        self.body.remove_inst(kept);
+        self.body.insert_before(place, kept);
+        merge::intersect(self.context, self.body, kept, other);
+        let location = self.body.location(kept).map(|location| debug::without_line(self.context, location));
+        self.body.set_location(kept, location);
+    }
+}
