@@ -52,6 +52,8 @@ impl Selector<'_> {
         let size = self.size(value);
         if access.ordering == Some(Ordering::SequentiallyConsistent) {
             self.exchange(Mnemonic::Xchg, pointer, value);
+        } else if access.is_plain() && value.as_constant().is_some_and(|it| self.context.is_undef_or_poison(it)) {
+            // What the memory holds already is as good as any value.
         } else if let Some(bits) = self.immediate(value) {
             let address = self.address(pointer);
             self.emit(Mnemonic::Mov, [Memory(address, size), Immediate(bits)]);
