@@ -84,7 +84,8 @@ impl<'t> Solver<'t> {
     fn solve_outside(&self, condition: Term<'t>, ask: &crate::Ask<'_>) -> Result<Option<Model<'t>>> {
         let script = Script::new(condition);
         self.store.check_clock()?;
-        let answer = ask(&script.text, self.deadline.saturating_duration_since(Instant::now()));
+        let answer =
+            ask(&[&*script.text, &script.request].concat(), self.deadline.saturating_duration_since(Instant::now()));
         self.store.check_clock()?;
         let Some(mut model) = script.model(&answer.map_err(Stop::Unsupported)?)? else { return Ok(None) };
         model

@@ -11,6 +11,8 @@ use crate::term::{Kind, Model, Result, Stop, Term, cone};
 
 pub struct Script<'t> {
     pub text: String,
+    /// What follows the text, to ask for a model.
+    pub request: String,
     /// The terms whose values it asks for, in order.
     asked: Vec<Term<'t>>,
 }
@@ -36,9 +38,9 @@ impl<'t> Script<'t> {
                 _ = writeln!(text, "(define-fun t{} () (_ BitVec {}) {body})", term.id, term.width);
             }
         }
+        _ = writeln!(text, "(assert (= t{} #b1))\n(check-sat)", condition.id);
         let names: Vec<String> = asked.iter().chain([&condition]).map(|term| format!("t{}", term.id)).collect();
-        _ = writeln!(text, "(assert (= t{} #b1))\n(check-sat)\n(get-value ({}))", condition.id, names.join(" "));
-        Self { text, asked }
+        Self { text, request: format!("(get-value ({}))\n", names.join(" ")), asked }
     }
 
     pub fn model(&self, answer: &str) -> Result<Option<Model<'t>>> {
