@@ -26,7 +26,7 @@ pub struct SlotData {
 }
 
 /// The most bytes that a frame's slots may take, which leaves room for the rest in a signed 32-bit offset.
-pub const MAX_SLOT_BYTES: u64 = (1 << 31) - (1 << 24);
+const MAX_SLOT_BYTES: u64 = (1 << 31) - (1 << 24);
 
 #[derive(Default)]
 pub struct Frame {

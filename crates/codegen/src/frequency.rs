@@ -34,6 +34,23 @@ pub(crate) fn estimate(context: &Context, body: &Body, flow: &Flow, function: &m
     }
 }
 
+/// Frequencies for unoptimised code, from nothing but the depth of loops.
+pub fn guess(function: &Function) -> Table<Block, f32> {
+    const BY_DEPTH: [f32; 4] = [0.7, 6.0, 36.0, 200.0];
+    let count = function.blocks.len();
+    let (mut depths, mut visitors, mut pending) = (Table::filled(0, count), Table::filled(None, count), Vec::new());
+    for header in function.blocks.ids() {
+        pending.extend(function.predecessors[header].iter().filter(|&&latch| latch >= header));
+        while let Some(block) = pending.pop() {
+            if depths[block] + 1 < BY_DEPTH.len() && visitors[block].replace(header) != Some(header) {
+                depths[block] += 1;
+                pending.extend(function.predecessors[block].iter().filter(|&&from| block != header && from >= header));
+            }
+        }
+    }
+    depths.values().iter().map(|&depth| BY_DEPTH[depth]).collect::<Vec<_>>().into()
+}
+
 /// Sends one call's worth of flow forwards, and then corrects the trip counts by what came back along cycles.
 fn propagate(function: &mut Function, shares: &Table<Block, f32>, trips: &mut Table<Block, f32>) {
     let inflow = |function: &Function, block: Block, forwards: bool| -> f32 {

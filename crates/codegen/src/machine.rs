@@ -170,7 +170,7 @@ impl Function {
     }
 
     /// About how often control goes from `from` to its successor `to`.
-    pub fn edge_frequency(&self, from: Block, to: Block) -> f32 {
+    pub(crate) fn edge_frequency(&self, from: Block, to: Block) -> f32 {
         self.blocks[if self.blocks[from].exit == Exit::Jump { from } else { to }].frequency
     }
 }

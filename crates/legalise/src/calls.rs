@@ -190,9 +190,15 @@ impl<'e> Expander<'e> {
     }
 
     /// A call and the `ret` of its result, which have to stay neighbours for the call to become a jump.
-    pub(crate) fn call_and_return(&'e self, operation: &Operation<'_>, pointer: Option<Term<'e>>) -> Term<'e> {
+    pub(crate) fn call_and_return(
+        &'e self,
+        operation: &Operation<'_>,
+        own: &Signature,
+        pointer: Option<Term<'e>>,
+    ) -> Term<'e> {
         let signature = self.site_signature(operation);
-        if signature.returns_through_memory != pointer.is_some() {
+        let [given, promised] = [&signature, own].map(|it| extension(self.context().result_attributes(it.attributes)));
+        if signature.returns_through_memory != pointer.is_some() || (promised.is_some() && given != promised) {
             return self.perform(operation);
         }
         let (result, _) = self.lowered_call(operation, &signature, pointer, true);

@@ -15,9 +15,8 @@ impl<'e> Expander<'e> {
             LaunderInvariantGroup | StripInvariantGroup => operand(0),
             InvariantStart => self.zero(ty),
             IsConstant => {
-                let is_number =
-                    |constant: bezoar_ir::Constant| !operation.input.is_pointer() || self.context().is_zero(constant);
-                self.int(ty, operation.operands[0].as_constant().is_some_and(is_number).into())
+                let is_manifest = |constant| bezoar_semantics::fold::is_manifest(self.context(), constant);
+                self.int(ty, operation.operands[0].as_constant().is_some_and(is_manifest).into())
             }
             Objectsize => self.int(ty, if operand(1).as_u64() == Some(1) { 0 } else { -1 }),
             AllowRuntimeCheck | AllowUbsanCheck | ExperimentalWidenableCondition => self.int(ty, 1),

@@ -168,7 +168,7 @@ impl<'e> Walk<'e> {
                         && !expander.legality.is_built_in(operands[0])
                         && (kind == TailKind::MustTail || self.result_pointer.is_none()) =>
                 {
-                    expander.call_and_return(&operation, self.result_pointer)
+                    expander.call_and_return(&operation, &self.signature, self.result_pointer)
                 }
                 Action::Op(Op::Invoke(_)) if let Some(result) = expander.call(&operation) => result,
                 _ => expander.perform(&operation),

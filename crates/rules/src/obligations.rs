@@ -18,7 +18,7 @@ pub fn obligations(rule: &Rule, widths: &[u32]) -> Vec<String> {
             Class::Boolean => vec!["i1".to_owned()],
             Class::Integer => integers.collect(),
             Class::IntegerOrPointer | Class::Any => integers.chain(["ptr".to_owned()]).collect(),
-            Class::Float => vec!["half".to_owned()],
+            Class::Float => vec!["half".to_owned(), "float".to_owned()],
         }
     };
     let predicates = rule.pattern.applications().filter_map(|apply| apply.predicate.as_ref());

@@ -1,5 +1,6 @@
 //! Where arguments and results go: by the AAPCS, by its variant for floating-point registers, or by Apple's older rules.
 
+pub use bezoar_codegen::select::result_types;
 use bezoar_ir::{AttributeKind, AttributeList, Attributes, Context, Convention, Error, Result, Type, TypeKind};
 use bezoar_legalise::{GROUP_ATTRIBUTE, PAIR_ATTRIBUTE};
 use smallvec::SmallVec;
@@ -106,14 +107,6 @@ pub fn place(
 /// `None` if the pieces of a result do not all find a register.
 pub fn place_result(context: &Context, rules: Rules, pieces: &[Type]) -> Option<SmallVec<[Place; 8]>> {
     place(context, rules, pieces, &|_| AttributeList::EMPTY).ok().filter(|it| it.stack_size == 0).map(|it| it.places)
-}
-
-pub fn result_pieces<'a>(context: &'a Context, ty: &'a Type) -> &'a [Type] {
-    match context.as_struct(*ty) {
-        Some(structure) => structure.fields(),
-        None if *ty == Type::VOID => &[],
-        None => std::slice::from_ref(ty),
-    }
 }
 
 pub fn words(ty: Type) -> u32 {

@@ -94,6 +94,11 @@ impl Cpu {
         };
         match &*stated("target-cpu").filter(|name| name != "generic").unwrap_or(options.cpu.as_str().into()) {
             "" | "generic" => {}
+            name if name.starts_with("cortex-m") && !platform.is_microcontroller => {
+                return Err(Error::unplaced(format!(
+                    "`{name}` needs a triple that starts with `thumbv7m` or `thumbv7em`"
+                )));
+            }
             name => {
                 let unknown = || {
                     Error::unplaced(format!("there is no ARMv7 processor `{name}`"))
@@ -122,7 +127,7 @@ impl Cpu {
             (_, "hwdiv") => self.divides = is_on,
             (_, "strict-align") => self.misaligned_access = !is_on,
             (_, "reserve-r9") => self.keeps_r9 = is_on,
-            (true, "long-calls" | "rwpi" | "ropi") => {
+            (true, "execute-only" | "long-calls" | "rwpi" | "ropi") => {
                 return Err(Error::unplaced(format!("the feature `{name}` is not supported on ARM")));
             }
             (true, "soft-float") | (false, "vfp2sp" | "fpregs") => self.precision = Precision::None,

@@ -5,7 +5,7 @@ use bezoar_codegen::machine::Constraint;
 use bezoar_codegen::prepare::{self, Abilities};
 use bezoar_codegen::registers::{RegisterFile, RegisterSet};
 use bezoar_codegen::trace::Trace;
-use bezoar_codegen::{Linker, allocate, inline_asm};
+use bezoar_codegen::{Linker, allocate, inline_asm, refusals};
 use bezoar_ir::{AttributeKind, Body, Constant, Error, Global, Result};
 use bezoar_thumb_asm::{Thumb, modified_immediate};
 
@@ -23,8 +23,11 @@ pub fn compile<const APPLE: bool>(
 ) -> Result<Option<Trace>> {
     let context = linker.context;
     let attributes = context.function_attributes(context.function(global).attributes);
-    prepare::refuse_instrumentation(attributes, &["probe-stack", "cmse_nonsecure_entry"])?;
-    if attributes.string("interrupt").is_some() && !platform.is_microcontroller {
+    let is_handler = attributes.string("interrupt").is_some();
+    // A Cortex-M aligns the stack for a handler itself.
+    let lacking: &[_] = if is_handler { &[] } else { &[AttributeKind::AlignStack] };
+    refusals::of_function(attributes, lacking, &["probe-stack", "cmse_nonsecure_entry"])?;
+    if is_handler && !platform.is_microcontroller {
         return Err(Error::unplaced("the attribute `interrupt` is supported only on Cortex-M"));
     }
     let cpu = Cpu::new(platform, linker.options, attributes)?;

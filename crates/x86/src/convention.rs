@@ -1,6 +1,7 @@
 //! Calling conventions: where arguments and results go, and which registers survive a call.
 
 use bezoar_codegen::registers::{Class, Physical, RegisterSet};
+pub use bezoar_codegen::select::result_types;
 use bezoar_ir::{Align, AttributeKind, Attributes, Body, Context, Convention, Error, Global, Result, Type};
 use bezoar_legalise::PAIR_ATTRIBUTE;
 
@@ -38,7 +39,7 @@ impl Rules {
         let preserving = |preserved| Ok(Self { preserved, ..Self::SYSTEM_V });
         match convention {
             Convention::C | Convention::FAST | Convention::TAIL | Convention::X86_64_SYSV => Ok(Self::SYSTEM_V),
-            Convention::COLD => preserving(ALL - RAX - R11),
+            Convention::COLD => preserving(ALL - RAX),
             Convention::PRESERVE_MOST => preserving(GENERAL - R11),
             Convention::PRESERVE_ALL => preserving(ALL - R11),
             Convention::PRESERVE_NONE => Ok(Self {
@@ -144,15 +145,6 @@ impl Placer {
             return Err(Error::unplaced(format!("the arguments exceed the limit of {MAX_STACK_BYTES} bytes")));
         }
         Ok(offset as i32)
-    }
-}
-
-/// The types that a result consists of.
-pub fn result_types<'a>(context: &'a Context, ty: &'a Type) -> &'a [Type] {
-    match context.as_struct(*ty) {
-        Some(structure) => structure.fields(),
-        None if *ty == Type::VOID => &[],
-        None => std::slice::from_ref(ty),
     }
 }
 

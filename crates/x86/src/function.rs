@@ -5,13 +5,13 @@ use bezoar_codegen::emit::Emission;
 use bezoar_codegen::machine::Constraint;
 use bezoar_codegen::registers::{RegisterFile, RegisterSet};
 use bezoar_codegen::trace::Trace;
-use bezoar_codegen::{Linker, allocate, inline_asm, prepare};
+use bezoar_codegen::{Linker, allocate, inline_asm, prepare, refusals};
 use bezoar_ir::{AttributeKind, Body, Error, Global, Result};
 
 use crate::constraints::Constraints;
 use crate::convention::{Rules, refuse_wide_vectors, result_registers, result_types};
 use crate::emit::{self, Layout};
-use crate::registers::{ALL, RBP, RSP};
+use crate::registers::{ALL, R11, RBP, RSP};
 use crate::select::{self, Selected};
 use crate::{Features, pin};
 
@@ -24,7 +24,11 @@ pub fn compile(
     let (context, options) = (linker.context, linker.options);
     let declaration = context.function(global);
     let attributes = context.function_attributes(declaration.attributes);
-    prepare::refuse_instrumentation(attributes, &["use-soft-float"])?;
+    refusals::of_function(
+        attributes,
+        &[AttributeKind::AlignStack, AttributeKind::NoImplicitFloat],
+        &["use-soft-float"],
+    )?;
     let rules = Rules::of(declaration.convention)?;
     let features = Features::new(&options.cpu, &options.features)?.refined(attributes)?;
     if features.contains(Features::AVX) {
@@ -54,6 +58,11 @@ pub fn compile(
         allocate::run(&mut function, &RegisterFile { allocatable: file.allocatable - pinned, ..file }, optimise)?;
     let saved = (allocation.written(&function) | pinned) & file.preserved & file.allocatable;
     let layout = Layout::new(&mut function.frame, saved, &needs, attributes)?;
+    let is_r11_free =
+        !file.preserved.contains(R11) && !rules.arguments.iter().take(body.parameters.len()).any(|&it| it == R11);
+    if layout.probes_pages() && !is_r11_free {
+        return Err(Error::unplaced("a large frame cannot be probed with this calling convention"));
+    }
     let emission = Emission::new(linker, unit, (global, body), &function, &allocation, optimise);
     emit::run(emission, &payloads, &needs, layout)
 }

@@ -3,7 +3,8 @@
 //! Most instructions take a register wherever they take memory, so this only swaps one operand for another.
 
 use bezoar_codegen::frame::{Contents, Slot};
-use bezoar_codegen::machine::{Block, Constraint, Function};
+use bezoar_codegen::frequency;
+use bezoar_codegen::machine::{Constraint, Function};
 use bezoar_codegen::registers::{Physical, RegisterFile, RegisterSet};
 use bezoar_ir::{Body, Op, Table};
 use bezoar_x86_asm::Mnemonic;
@@ -15,13 +16,11 @@ use crate::registers::{R8, R9, R10, R12, R13, R14, R15, RBP, RBX, named};
 const CANDIDATES: [Physical; 9] = [R10, R9, R8, RBX, RBP, R12, R13, R14, R15];
 /// A variable has to be accessed more often than this, to pay for saving and restoring a register.
 const LEAST_GAIN: f32 = 3.5;
-/// How often a block is taken to run, by the loops around it.
-const FREQUENCIES: [f32; 4] = [0.7, 6.0, 36.0, 200.0];
 
 /// Returns the registers that it has taken.
 pub fn run(body: &Body, function: &Function, payloads: &mut [Payload], file: &RegisterFile) -> RegisterSet {
     // A second return would find the registers as they were at the first.
-    let Some((gains, claimed)) = survey(body, function, payloads).filter(|_| !function.returns_twice) else {
+    let Some((gains, claimed)) = (!function.returns_twice).then(|| survey(body, function, payloads)).flatten() else {
         return RegisterSet::EMPTY;
     };
     let mut chosen: Vec<Slot> = gains.ids().filter(|&slot| gains[slot] > 0.0).collect();
@@ -48,10 +47,10 @@ pub fn run(body: &Body, function: &Function, payloads: &mut [Payload], file: &Re
 
 /// What a register would save for each slot, and the registers that instructions name. `None` with inline assembly.
 fn survey(body: &Body, function: &Function, payloads: &[Payload]) -> Option<(Table<Slot, f32>, RegisterSet)> {
-    let (slots, depths) = (&function.frame.slots, loop_depths(function));
+    let (slots, frequencies) = (&function.frame.slots, frequency::guess(function));
     let (mut gains, mut claimed) = (Table::filled(0.0, slots.len()), RegisterSet::EMPTY);
     for (block, data) in function.blocks.iter() {
-        let frequency = FREQUENCIES[depths[block]];
+        let frequency = frequencies[block];
         for instruction in &function.instructions[data.instructions.range()] {
             claimed |= instruction.clobbers;
             match &payloads[instruction.payload as usize] {
@@ -86,20 +85,4 @@ fn takes_register(plain: &Plain, bytes: u64) -> bool {
     };
     fits && matches!(plain.mnemonic, Mov | Movzx | Movsx | Movsxd | Add | Sub | And | Or | Xor | Cmp | Test | Imul)
         && (plain.prefix, plain.address.index, plain.address.displacement) == (None, None, 0)
-}
-
-/// How many loops are around each block, as far as that makes a difference.
-fn loop_depths(function: &Function) -> Table<Block, usize> {
-    let count = function.blocks.len();
-    let (mut depths, mut visitors, mut pending) = (Table::filled(0, count), Table::filled(None, count), Vec::new());
-    for header in function.blocks.ids() {
-        pending.extend(function.predecessors[header].iter().filter(|&&latch| latch >= header));
-        while let Some(block) = pending.pop() {
-            if depths[block] + 1 < FREQUENCIES.len() && visitors[block].replace(header) != Some(header) {
-                depths[block] += 1;
-                pending.extend(function.predecessors[block].iter().filter(|&&from| block != header && from >= header));
-            }
-        }
-    }
-    depths
 }

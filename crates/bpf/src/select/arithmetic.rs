@@ -127,7 +127,7 @@ impl Selector<'_> {
         match op {
             _ if ty == Type::I1 && self.extensions.of(value).unsigned > 1 => {
                 let register = self.register(value);
-                self.apply(ALU64 | AND, register, Source::Immediate(1))
+                self.lowest_bit(register)
             }
             CastOp::SExt
                 if self.cpu.version >= 4
@@ -146,6 +146,10 @@ impl Selector<'_> {
             CastOp::ZExt | CastOp::IntToPtr => self.extended(value, false),
             _ => self.register(value),
         }
+    }
+
+    pub(super) fn lowest_bit(&mut self, register: Virtual) -> Virtual {
+        self.apply(ALU64 | AND, register, Source::Immediate(1))
     }
 
     pub(super) fn swap_bytes(&mut self, value: Value) -> Virtual {

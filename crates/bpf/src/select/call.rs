@@ -56,12 +56,11 @@ impl<'a> Selector<'a> {
 
     fn received(&mut self, value: Virtual, ty: Type, attributes: &Attributes) -> Virtual {
         let is_loose = ty == Type::I1 && !attributes.has(AttributeKind::ZeroExt);
-        if is_loose { self.apply(ALU64 | AND, value, Source::Immediate(1)) } else { value }
+        if is_loose { self.lowest_bit(value) } else { value }
     }
 
-    fn passed(&mut self, value: Value, attributes: [&Attributes; 2]) -> Virtual {
-        let has = |kind| attributes.iter().any(|it| it.has(kind));
-        match (has(AttributeKind::SignExt), has(AttributeKind::ZeroExt)) {
+    fn passed(&mut self, value: Value, attributes: &Attributes) -> Virtual {
+        match (attributes.has(AttributeKind::SignExt), attributes.has(AttributeKind::ZeroExt)) {
             (false, false) => self.register(value),
             (is_signed, _) => {
                 let source = self.extended_source(value, is_signed, false);
@@ -75,7 +74,7 @@ impl<'a> Selector<'a> {
         let attributes = self.context.result_attributes(self.signature.attributes);
         let value = match result {
             Some(result) if self.type_of(result).is_composite() => self.field(result, 0),
-            Some(result) => self.passed(result, [attributes; 2]),
+            Some(result) => self.passed(result, attributes),
             None => self.number(0),
         };
         self.emit(Payload::Plain(Instruction::new(JUMP | EXIT, 0, 0)), [Operand::read(value, fixed(0))]);
@@ -87,12 +86,12 @@ impl<'a> Selector<'a> {
             return self.intrinsic(inst, intrinsic, call);
         } else if assembly(self.context, call.callee).is_some() {
             return self.assembly(inst).map(|()| None);
+        } else if matches!(self.body.op(inst), Op::Call(_, bezoar_ir::TailKind::MustTail)) {
+            return Err(Error::unplaced("BPF cannot jump to a function").with_help("use the helper `bpf_tail_call`"));
         }
         let instruction = self.callee(call)?;
-        let attributes = |index| {
-            [call.site.attributes, call.callee_attributes(self.selection.context)]
-                .map(|list| self.selection.context.parameter_attributes(list, index))
-        };
+        let attributes =
+            |index| self.selection.context.parameter_attributes(self.passing_attributes(&call, index), index);
         let attributes: Vec<_> = (0..call.arguments.len()).map(attributes).collect();
         let (early, late) = call.arguments.split_at(in_registers(call.arguments.len()));
         let block = (!late.is_empty()).then(|| self.pass_in_memory(late, &attributes[early.len()..]));
@@ -126,7 +125,7 @@ impl<'a> Selector<'a> {
         result
     }
 
-    fn pass_in_memory(&mut self, values: &[Value], attributes: &[[&Attributes; 2]]) -> Virtual {
+    fn pass_in_memory(&mut self, values: &[Value], attributes: &[&Attributes]) -> Virtual {
         let frame = &mut self.selection.function.frame;
         let slot = *self.outgoing.get_or_insert_with(|| frame.new_slot(0, Align::at_least(8), Contents::Variable));
         frame.slots[slot].size = frame.slots[slot].size.max(8 * values.len() as u64);

@@ -1,7 +1,8 @@
 //! Addresses, loads, stores and atomic operations. Constant offsets always go into the access, as a context needs.
 
 use bezoar_codegen::frame::Slot;
-use bezoar_ir::{Access, AtomicOp, Global, Ordering, Step};
+use bezoar_codegen::select::Sum;
+use bezoar_ir::{Access, AtomicOp, Global, Ordering};
 
 use super::prelude::*;
 use crate::portable::Relocation;
@@ -40,16 +41,22 @@ impl Address {
 
 /// Leaves room for a slot's own offset.
 const MAX_OFFSET: i64 = i16::MAX as i64 - 512;
+/// How many instructions are folded into one address. The verifier wants all that lead into a program's context.
+const MAX_CHAIN: usize = 64;
 
 impl Selector<'_> {
     /// What a pointer is a constant distance from.
     fn origin(&self, mut pointer: Value) -> (Value, i64) {
         let mut offset = 0i64;
-        while let Some((inst, op)) = self.definition(pointer) {
+        for _ in 0..MAX_CHAIN {
+            let Some((inst, op)) = self.definition(pointer) else { break };
             let operands = self.body.operands(inst);
             let (inner, more) = match op {
-                Op::GetElementPtr { source } if let (more, true) = self.constant_part(inst, source) => {
-                    (operands[0], more)
+                Op::GetElementPtr { .. }
+                    if let sum = self.sum(inst)
+                        && sum.terms.is_empty() =>
+                {
+                    (operands[0], sum.bytes)
                 }
                 Op::Cast(CastOp::IntToPtr | CastOp::PtrToInt)
                     if self.width(operands[0]) == 64 && self.width(pointer) == 64 =>
@@ -68,24 +75,10 @@ impl Selector<'_> {
         (pointer, offset)
     }
 
-    /// The sum of a `getelementptr`'s constant steps, and whether there are no others.
-    fn constant_part(&self, inst: Inst, source: Type) -> (i64, bool) {
-        let steps = self.context.steps(source, self.body.operands(inst)[1..].iter().copied());
-        steps.fold((0, true), |(sum, is_all): (i64, _), step| match step {
-            Step::Field { offset } => (sum.wrapping_add(offset as i64), is_all),
-            Step::Element { index, stride } => match self.context.as_i64(index) {
-                Some(index) => (sum.wrapping_add(index.wrapping_mul(stride as i64)), is_all),
-                None => (sum, false),
-            },
-        })
-    }
-
     pub(super) fn address(&mut self, pointer: Value) -> Address {
+        self.refuse_other_spaces(pointer);
         let (origin, offset) = self.origin(pointer);
-        let base = origin
-            .as_inst()
-            .and_then(|inst| self.slot(inst))
-            .map_or_else(|| Base::Register(self.register(origin)), Base::Slot);
+        let base = self.slot_of(origin).map_or_else(|| Base::Register(self.register(origin)), Base::Slot);
         Address { base, offset: offset as i16 }
     }
 
@@ -108,27 +101,24 @@ impl Selector<'_> {
         Some((global, Relocation::of(self.context, global)?))
     }
 
-    pub(super) fn element_pointer(&mut self, inst: Inst, source: Type) -> Virtual {
-        let (operands, (mut offset, is_constant)) = (self.body.operands(inst), self.constant_part(inst, source));
-        if is_constant
+    pub(super) fn element_pointer(&mut self, inst: Inst) -> Virtual {
+        let (operands, Sum { bytes: mut offset, terms }) = (self.body.operands(inst), self.sum(inst));
+        if terms.is_empty()
             && let (origin, offset) = self.origin(inst.into())
-            && let Some(slot) = origin.as_inst().and_then(|it| self.slot(it))
+            && let Some(slot) = self.slot_of(origin)
         {
             return self.produce(Payload::SlotAddress(slot, offset));
         }
-        let mut pointer = match operands[0].as_inst().and_then(|base| self.slot(base)) {
+        let mut pointer = match self.slot_of(operands[0]) {
             Some(slot) if i16::try_from(offset).is_ok() => {
                 self.produce(Payload::SlotAddress(slot, std::mem::take(&mut offset)))
             }
             _ => self.register(operands[0]),
         };
-        for step in self.selection.context.steps(source, operands[1..].iter().copied()) {
-            let Step::Element { index, stride } = step else { continue };
-            if self.context.as_i64(index).is_none() {
-                let index = self.extended(index, true);
-                let scaled = self.scale(index, stride);
-                pointer = self.apply(ALU64 | ADD, pointer, Source::Register(scaled));
-            }
+        for (index, stride) in terms {
+            let index = self.extended(index, true);
+            let scaled = self.scale(index, stride);
+            pointer = self.apply(ALU64 | ADD, pointer, Source::Register(scaled));
         }
         if offset == 0 {
             return pointer;

@@ -81,12 +81,24 @@ impl<'a> Select<'a> for Selector<'a> {
         Ok(())
     }
 
-    fn instruction(&mut self, inst: Inst) -> Result<()> {
-        if let Some(value) = self.select(inst)? {
-            let result = self.result(inst);
-            self.alias(result, value);
-        }
-        Ok(())
+    fn instruction(&mut self, inst: Inst) -> Result<Option<Virtual>> {
+        let operands = self.body.operands(inst);
+        Ok(Some(match self.body.op(inst) {
+            Op::Binary(op) => self.binary(inst, op),
+            Op::Cast(op) => self.cast(inst, op),
+            Op::Freeze if self.may_be_any_byte(operands[0]) => {
+                let byte = self.register(operands[0]);
+                self.lowest_bit(byte)
+            }
+            Op::Freeze => self.register(operands[0]),
+            Op::ICmp(_) => self.comparison_value(inst),
+            Op::Select => self.choose(operands[0], [operands[1], operands[2]]),
+            Op::GetElementPtr { .. } => self.element_pointer(inst),
+            Op::Load(_) => self.load(inst, MEMORY),
+            Op::AtomicRmw { op, access } => return Ok(self.read_modify_write(inst, op, access)),
+            Op::Call(..) | Op::CallBr(_) => return self.any_call(inst),
+            _ => return self.statement(inst).map(|()| None),
+        }))
     }
 
     fn jump(&mut self) {
@@ -123,23 +135,6 @@ impl<'a> Select<'a> for Selector<'a> {
 }
 
 impl Selector<'_> {
-    /// Returns the register with the instruction's value, unless it has none or defines it itself.
-    fn select(&mut self, inst: Inst) -> Result<Option<Virtual>> {
-        let operands = self.body.operands(inst);
-        Ok(Some(match self.body.op(inst) {
-            Op::Binary(op) => self.binary(inst, op),
-            Op::Cast(op) => self.cast(inst, op),
-            Op::Freeze => self.register(operands[0]),
-            Op::ICmp(_) => self.comparison_value(inst),
-            Op::Select => self.choose(operands[0], [operands[1], operands[2]]),
-            Op::GetElementPtr { source } => self.element_pointer(inst, source),
-            Op::Load(_) => self.load(inst, MEMORY),
-            Op::AtomicRmw { op, access } => return Ok(self.read_modify_write(inst, op, access)),
-            Op::Call(..) | Op::CallBr(_) => return self.any_call(inst),
-            _ => return self.statement(inst).map(|()| None),
-        }))
-    }
-
     fn statement(&mut self, inst: Inst) -> Result<()> {
         let operands = self.body.operands(inst);
         match self.body.op(inst) {

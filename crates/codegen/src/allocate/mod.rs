@@ -7,7 +7,7 @@ mod quick;
 use bezoar_ir::{Align, Result};
 
 use crate::frame::{Contents, Frame, Slot};
-use crate::machine::Function;
+use crate::machine::{Constraint, Function, Role};
 use crate::registers::{Class, Physical, RegisterFile, RegisterSet};
 
 /// Past this many instructions a function takes the quick allocator, whose cost is linear.
@@ -73,4 +73,35 @@ fn new_spill_slot(frame: &mut Frame, file: &RegisterFile, class: Class) -> Slot 
 
 fn out_of_registers() -> bezoar_ir::Error {
     bezoar_ir::Error::unplaced("inline assembly needs more registers than the machine has")
+}
+
+/// The registers that an instruction has spoken for.
+#[derive(Clone, Copy)]
+struct Reserved {
+    /// Not available to any other input.
+    at_start: RegisterSet,
+    /// Written by the instruction, or still needed while it writes.
+    at_end: RegisterSet,
+}
+
+impl Reserved {
+    /// Those that it names itself.
+    #[inline]
+    fn of(function: &Function, index: usize) -> Self {
+        let mut reserved = Self { at_start: RegisterSet::EMPTY, at_end: function.instructions[index].clobbers };
+        for operand in function.operands(index) {
+            let Constraint::Fixed(register) = operand.constraint else { continue };
+            if operand.role != Role::Write {
+                reserved.at_start |= register;
+            }
+            if operand.role != Role::Read {
+                reserved.at_end |= register;
+            }
+        }
+        reserved
+    }
+
+    fn all(self) -> RegisterSet {
+        self.at_start | self.at_end
+    }
 }

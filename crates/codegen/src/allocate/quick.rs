@@ -6,7 +6,7 @@
 use bezoar_ir::{Id, Result, Table};
 use smallvec::SmallVec;
 
-use super::{Allocation, Location, Move, new_spill_slot, out_of_registers};
+use super::{Allocation, Location, Move, Reserved, new_spill_slot, out_of_registers};
 use crate::frame::{Frame, Slot};
 use crate::machine::{Block, Constraint, Function, Operand, Role, Virtual};
 use crate::registers::{Class, Physical, RegisterFile, RegisterSet};
@@ -77,15 +77,6 @@ fn survey(function: &Function) -> Table<Virtual, Value> {
     values
 }
 
-/// The registers that an instruction names itself.
-#[derive(Default)]
-struct Reserved {
-    /// Not available to any other input.
-    at_start: RegisterSet,
-    /// Written by the instruction.
-    at_end: RegisterSet,
-}
-
 impl Allocator<'_> {
     fn block(&mut self, block: Block) -> Result<()> {
         let function = self.function;
@@ -116,17 +107,7 @@ impl Allocator<'_> {
     fn instruction(&mut self, index: usize) -> Result<()> {
         let instruction = &self.function.instructions[index];
         let (first, operands) = (instruction.operands.start as usize, self.function.operands(index));
-        let mut reserved = Reserved { at_start: RegisterSet::EMPTY, at_end: instruction.clobbers };
-        for operand in operands {
-            if let Constraint::Fixed(register) = operand.constraint {
-                if operand.role != Role::Write {
-                    reserved.at_start |= register;
-                }
-                if operand.role != Role::Read {
-                    reserved.at_end |= register;
-                }
-            }
-        }
+        let mut reserved = Reserved::of(self.function, index);
         let destroyed = reserved.at_end;
         if !reserved.at_start.is_empty() {
             self.fixed_inputs(first, operands);

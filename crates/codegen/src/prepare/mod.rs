@@ -6,7 +6,6 @@ mod declarations;
 mod edges;
 mod exits;
 mod indirect;
-mod instrumentation;
 mod misaligned;
 mod protector;
 mod returns;
@@ -17,7 +16,6 @@ use bezoar_ir::{Attributes, Body, Context, Op};
 pub use self::constants::share_constants;
 pub use self::edges::share_edges;
 use self::exits::Exits;
-pub use self::instrumentation::refuse_instrumentation;
 
 /// What a machine may lack.
 #[derive(Clone, Copy)]

@@ -1,8 +1,8 @@
 //! Stack protectors: a guard value above a function's arrays, checked before each return.
 
 use bezoar_ir::{
-    Access, AttributeKind, Attributes, Body, Builder, Context, Cursor, Inst, IntPredicate, Intrinsic, Op, SideTable,
-    TailKind, Type, TypeKind,
+    Access, AttributeKind, Attributes, Body, Builder, Context, Convention, Cursor, Inst, IntPredicate, Intrinsic, Op,
+    SideTable, TailKind, Type, TypeKind,
 };
 
 /// The smallest character array that `ssp` protects, unless the function says otherwise.
@@ -75,7 +75,10 @@ pub(super) fn insert(context: &Context, body: &mut Body) {
     builder.unreachable();
 
     for ret in returns {
-        let is_tail_call = |&inst: &Inst| matches!(body.op(inst), Op::Call(_, TailKind::MustTail));
+        let is_tail_call = |&inst: &Inst| match body.op(inst) {
+            Op::Call(site, TailKind::Tail) => context.call_site_data(site).convention == Convention::TAIL,
+            op => matches!(op, Op::Call(_, TailKind::MustTail)),
+        };
         let leaving = body.previous_inst(ret).filter(is_tail_call).unwrap_or(ret);
         let head = body.block_of(leaving);
         let mut builder = Builder::before(context, body, leaving);

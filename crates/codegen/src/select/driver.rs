@@ -235,18 +235,22 @@ impl<'a, S: Select<'a>> Walk<'_, S> {
             }
             op => {
                 if op.call_site().is_some() {
-                    self.note_call(inst);
+                    self.note_call(inst)?;
                 }
-                self.selector.instruction(inst)
+                if let Some(value) = self.selector.instruction(inst)? {
+                    let result = self.selector.result(inst);
+                    self.selector.alias(result, value);
+                }
+                Ok(())
             }
         }
     }
 
-    fn note_call(&mut self, inst: Inst) {
+    fn note_call(&mut self, inst: Inst) -> Result<()> {
         let selection = &mut **self.selector;
-        let call = selection.body.as_call(selection.context, inst);
-        selection.function.returns_twice |=
-            call.is_some_and(|call| call.has(selection.context, AttributeKind::ReturnsTwice));
+        let call = selection.body.as_call(selection.context, inst).expect("the instruction is a call");
+        selection.function.returns_twice |= call.has(selection.context, AttributeKind::ReturnsTwice);
+        crate::refusals::of_call(selection.context, &call)
     }
 
     /// Selects a terminator that is no jump, and the blocks on its edges.

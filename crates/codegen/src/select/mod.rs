@@ -3,15 +3,21 @@
 //! Uses are met before definitions. So a target can fold an operand's computation into the instruction that uses it
 //! merely by not asking for the operand's register: what nothing has asked for, and has no effect, is skipped.
 
+mod calls;
 mod driver;
 mod graph;
 mod slots;
+mod stack;
+mod sums;
 mod survey;
 
 use std::ops::DerefMut;
 
 use bezoar_ir::{self as ir, Align, Body, Constant, Context, Error, Id, Inst, Op, Result, Table, Value, ValueKind};
+pub use calls::{TailCall, result_types};
 pub use driver::run;
+pub use stack::wants_frame_pointer;
+pub use sums::Sum;
 
 use self::survey::Facts;
 use crate::Linker;
@@ -29,8 +35,9 @@ pub trait Select<'a>: DerefMut<Target = Selection<'a, Self::Payload>> {
     /// Defines the function's parameters. Called last.
     fn entry(&mut self) -> Result<()>;
 
-    /// Selects an instruction other than a phi, a landing pad, an `alloca` with a slot, or a jump.
-    fn instruction(&mut self, inst: Inst) -> Result<()>;
+    /// Selects an instruction other than a phi, a landing pad, an `alloca` with a slot, or a jump. Returns the
+    /// register with its value, unless it has none or defines it itself.
+    fn instruction(&mut self, inst: Inst) -> Result<Option<Virtual>>;
 
     /// Pushes the terminator that goes to the block's only successor.
     fn jump(&mut self);
@@ -213,6 +220,16 @@ impl<P> Selection<'_, P> {
     #[inline]
     pub fn slot(&self, inst: Inst) -> Option<Slot> {
         self.facts[inst].slot
+    }
+
+    #[inline]
+    pub fn slot_of(&self, pointer: Value) -> Option<Slot> {
+        self.slot(pointer.as_inst()?)
+    }
+
+    /// Whether `value` is an `i1` that, if it is poison, need not be 0 or 1.
+    pub fn may_be_any_byte(&self, value: Value) -> bool {
+        self.type_of(value) == ir::Type::I1 && !matches!(self.definition(value), Some((_, Op::ICmp(_) | Op::FCmp(_))))
     }
 
     /// Notes that the current instruction has taken over the effect of `inst`.

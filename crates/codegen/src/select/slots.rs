@@ -42,8 +42,10 @@ impl<P> Selection<'_, P> {
                 (frame.slots[slot].align.max(align), frame.slots[slot].contents.max(contents));
             match host {
                 Some(host) => {
-                    shared[host].1.extend(life.into_iter().flatten());
-                    shared[host].1.sort();
+                    let ranges = &mut shared[host].1;
+                    life.into_iter()
+                        .flatten()
+                        .for_each(|range| ranges.insert(ranges.partition_point(|&it| it < range), range));
                 }
                 None => shared.extend(life.map(|life| (slot, life))),
             }

@@ -29,6 +29,14 @@ impl<'a> View<'a> {
         self.context.function_attributes(self.context.function(self.global).attributes)
     }
 
+    /// Whether the function lets calls of this name be taken for the C library's, and be made up.
+    pub fn allows_builtin(self, name: &[u8]) -> bool {
+        !self
+            .attributes()
+            .strings()
+            .any(|(key, _)| key == b"no-builtins" || key.strip_prefix(b"no-builtin-") == Some(name))
+    }
+
     pub fn parameter_attributes(self, index: u32) -> &'a Attributes {
         self.context.parameter_attributes(self.context.function(self.global).attributes, index as usize)
     }

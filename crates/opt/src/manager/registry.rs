@@ -54,7 +54,7 @@ const fn module(name: &'static str, run: ModulePass) -> Pass {
 static PASSES: &[Pass] = &[
     function("adce", dce::run),
     bottom_up("always-inline", inline::run_always).required(),
-    function("break-crit-edges", reg2mem::break_critical_edges),
+    function("break-crit-edges", critical_edges::run),
     function("correlated-propagation", instcombine::simplify),
     function("dce", dce::run),
     module("dot-cfg", dot::run).required(),

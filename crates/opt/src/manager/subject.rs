@@ -5,6 +5,7 @@ use std::rc::Rc;
 use bezoar_ir::{AttributeKind, Body, Context, Error, Function, Global, Module};
 
 pub use super::bottom_up::Callees;
+use crate::analysis::View;
 use crate::utility::cfg::Cfg;
 
 /// The few facts about the machine that passes need beyond the data layout.
@@ -121,6 +122,10 @@ impl<'a> Subject<'a> {
         let (function, counters) = (context.function(global).clone(), Counters::default());
         let options = &NO_OPTIONS;
         Self { context, global, body, function, options, target, counters, callees: None, rework: 0, cfg: None }
+    }
+
+    pub(crate) fn view(&self) -> View<'_> {
+        View { context: self.context, global: self.global, body: self.body }
     }
 
     /// The control flow, kept from pass to pass until one reports [`Changed::ControlFlow`].

@@ -25,7 +25,7 @@ pub fn touches(view: View<'_>, cfg: &Cfg, aliases: &Aliases) -> Touches {
 
 pub fn run(subject: &mut Subject<'_>) -> Changed {
     let cfg = subject.cfg();
-    let view = View { context: subject.context, global: subject.global, body: subject.body };
+    let view = subject.view();
     let aliases = Aliases::new(view, &cfg.flow);
     let search = Search { view, cfg: &cfg, touches: touches(view, &cfg, &aliases), aliases };
     let mut dead = Vec::new();

@@ -1,6 +1,7 @@
 //! Turns the intrinsics that only inform the optimiser into what they stand for.
 
 use bezoar_ir::*;
+use bezoar_semantics::fold;
 
 use crate::analysis::{View, extent};
 use crate::utility::weights;
@@ -49,7 +50,9 @@ pub fn lower_expectations(subject: &mut Subject<'_>) -> Changed {
 /// `lower-constant-intrinsics`: what is not known by now never will be.
 pub fn lower_questions(subject: &mut Subject<'_>) -> Changed {
     replace_calls(subject, |view, inst| match (view.intrinsic(inst)?, &view.body.operands(inst)[1..]) {
-        (Intrinsic::IsConstant, &[value]) => Some(Constant::from(view.context.as_int(value).is_some()).into()),
+        (Intrinsic::IsConstant, &[value]) => {
+            Some(Constant::from(value.as_constant().is_some_and(|it| fold::is_manifest(view.context, it))).into())
+        }
         (Intrinsic::Objectsize, &[pointer, wants_least, ..]) => {
             let (object, offset) = view.split_offset(pointer);
             let is_exact = object.as_inst().is_some()
@@ -74,7 +77,7 @@ pub fn drop_assumptions(subject: &mut Subject<'_>) -> Changed {
 }
 
 fn replace_calls(subject: &mut Subject<'_>, value_of: impl Fn(View<'_>, Inst) -> Option<Value>) -> Changed {
-    let view = View { context: subject.context, global: subject.global, body: subject.body };
+    let view = subject.view();
     let found: Vec<_> = view
         .body
         .all_insts()

@@ -87,7 +87,7 @@ fn can_thread(view: View<'_>, cfg: &Cfg, block: Block) -> bool {
     let last = edges::terminator(body, block);
     let is_free = |inst| {
         matches!(body.op(inst), Op::Phi | Op::ExtractValue | Op::InsertValue)
-            || super::mem2reg::is_lifetime_marker(context, body, inst)
+            || crate::utility::effects::is_lifetime_marker(context, body, inst)
     };
     matches!(body.op(last), Op::CondBr | Op::Switch)
         && sources.len() > 1

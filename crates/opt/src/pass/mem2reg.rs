@@ -10,6 +10,7 @@ use bezoar_ir::{
 use smallvec::SmallVec;
 
 use crate::utility::cfg::Cfg;
+use crate::utility::effects::is_lifetime_marker;
 use crate::utility::ssa::Ssa;
 use crate::utility::{debug, edges};
 use crate::{Changed, Subject};
@@ -156,12 +157,8 @@ impl Slots {
         let is_offset = |inst| matches!(body.op(inst), Op::GetElementPtr { .. });
         let bases =
             std::iter::successors(value.as_inst(), |&it| is_offset(it).then(|| body.operands(it)[0].as_inst())?);
-        bases.take(4).any(|inst| self.of_inst[inst].is_some())
+        bases.take(crate::analysis::MAX_POINTER_STEPS).any(|inst| self.of_inst[inst].is_some())
     }
-}
-
-pub fn is_lifetime_marker(context: &Context, body: &Body, inst: Inst) -> bool {
-    matches!(body.intrinsic(context, inst), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd))
 }
 
 struct Promoter<'a> {

@@ -1,5 +1,6 @@
 //! The passes, a file or a folder each. `manager/registry.rs` gives them their names.
 
+pub mod critical_edges;
 pub mod dce;
 pub mod dot;
 pub mod dse;

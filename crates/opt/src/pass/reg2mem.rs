@@ -1,25 +1,10 @@
-//! `reg2mem`, which leaves no phi and no value that is used outside its block; and `break-crit-edges`.
+//! `reg2mem`: leaves no phi, and no value that is used outside its block.
 
-use bezoar_ir::{Block, Body, Inst, Op, Type};
+use bezoar_ir::{Body, Inst, Op, Type};
 
 use crate::utility::uses::{Use, Uses};
 use crate::utility::{demote, edges};
 use crate::{Changed, Subject};
-
-pub fn break_critical_edges(subject: &mut Subject<'_>) -> Changed {
-    let (cfg, mut count) = (subject.cfg(), 0);
-    let differ = |blocks: &[Block]| blocks.iter().any(|&block| block != blocks[0]);
-    for from in subject.body.blocks().filter(|&from| differ(cfg.flow.successors(from))).collect::<Vec<_>>() {
-        let mut targets: Vec<Block> =
-            cfg.flow.successors(from).iter().copied().filter(|&to| differ(cfg.flow.predecessors(to))).collect();
-        targets.sort_unstable();
-        targets.dedup();
-        count +=
-            targets.into_iter().filter_map(|to| edges::split_edge(subject.context, subject.body, from, to)).count();
-    }
-    subject.counters.add("edges split", count);
-    Changed::control_flow_if(count > 0)
-}
 
 pub fn run(subject: &mut Subject<'_>) -> Changed {
     let (context, cfg) = (subject.context, subject.cfg());
@@ -34,7 +19,7 @@ pub fn run(subject: &mut Subject<'_>) -> Changed {
     let is_slot = |inst| {
         matches!(body.op(inst), Op::Alloca { .. })
             && (body.block_of(inst) == body.entry()
-                || uses.users(inst).any(|user| super::mem2reg::is_lifetime_marker(context, body, user)))
+                || uses.users(inst).any(|user| crate::utility::effects::is_lifetime_marker(context, body, user)))
     };
     let escapes =
         |inst| uses.users(inst).any(|user| body.op(user) == Op::Phi || body.parent(user) != body.parent(inst));

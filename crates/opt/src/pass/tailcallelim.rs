@@ -5,6 +5,9 @@ use bezoar_ir::*;
 use crate::utility::edges;
 use crate::{Changed, Subject};
 
+/// A returned phi with more edges is not looked into.
+const MAX_EDGES: usize = 256;
+
 pub fn run(subject: &mut Subject<'_>) -> Changed {
     let (context, body) = (subject.context, &mut *subject.body);
     let owns_memory = |index| {
@@ -67,7 +70,9 @@ fn last_call(context: &Context, body: &Body, block: Block) -> Option<Inst> {
         .filter(|&call| matches!(body.op(call), Op::Call(_, TailKind::None | TailKind::Tail)))?;
     let ret = if body.op(last) == Op::Br { body.first_non_phi(body.successors(block).next()?)? } else { last };
     let returned = body.operands(ret).first().map(|&value| match value.as_inst() {
-        Some(phi) if ret != last && body.parent(phi) == body.parent(ret) && body.operands(phi).len() <= 512 => {
+        Some(phi)
+            if ret != last && body.parent(phi) == body.parent(ret) && body.operands(phi).len() <= 2 * MAX_EDGES =>
+        {
             edges::incoming_value(body, phi, block)
         }
         _ => value,

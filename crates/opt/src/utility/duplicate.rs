@@ -35,7 +35,7 @@ impl Copies {
             self.note(inst, copy);
             made.push(copy);
         }
-        clone::renew_declared_scopes(context, body, &made);
+        super::scopes::renew_declared_scopes(context, body, &made);
         predecessors.iter().for_each(|&from| _ = edges::retarget(body, from, block, new));
         // The values that these entries name are put right with all the other uses.
         body.successors(new)

@@ -151,3 +151,7 @@ fn is_safe_divisor(context: &Context, op: BinaryOp, divisor: Value) -> bool {
     let is_signed = matches!(op, BinaryOp::SDiv | BinaryOp::SRem);
     context.as_int(divisor).is_some_and(|divisor| !(divisor.is_zero() || is_signed && divisor.is_all_ones()))
 }
+
+pub fn is_lifetime_marker(context: &Context, body: &Body, inst: Inst) -> bool {
+    matches!(body.intrinsic(context, inst), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd))
+}

@@ -1,8 +1,7 @@
 //! Which globals a body, a constant or a definition names; and taking globals out of a module.
 
 use bezoar_ir::{Body, Constant, ConstantKind, Context, Global, GlobalKind, Id, Metadata, Module, Table};
-use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
+use rustc_hash::FxHashSet;
 
 /// Visits the globals in constants. What a walker has looked into once, it does not look into again.
 pub struct Walker<'a> {
@@ -94,36 +93,5 @@ pub fn remove_globals(module: &mut Module, removed: &[Global]) {
         if let Some(blank) = table.as_constant(node).and_then(|constant| blank(context, constant)) {
             table.replace_constant(node, blank);
         }
-    }
-}
-
-/// Rebuilds constants with some globals replaced by other constants.
-pub struct Substitution<'a> {
-    context: &'a Context,
-    done: FxHashMap<Constant, Constant>,
-}
-
-impl<'a> Substitution<'a> {
-    pub fn new(context: &'a Context, pairs: impl IntoIterator<Item = (Global, Constant)>) -> Self {
-        Self { context, done: pairs.into_iter().map(|(old, new)| (old.into(), new)).collect() }
-    }
-
-    pub fn apply(&mut self, constant: Constant) -> Constant {
-        if let Some(&done) = self.done.get(&constant) {
-            return done;
-        }
-        let (context, ty) = (self.context, self.context.constant_type(constant));
-        let mut all = |parts: &[Constant]| parts.iter().map(|&part| self.apply(part)).collect::<SmallVec<[_; 8]>>();
-        let result = match context.constant_kind(constant) {
-            ConstantKind::Aggregate(elements) => context.aggregate(ty, &all(elements)),
-            ConstantKind::Splat(lane) => context.splat(ty, all(&[lane])[0]),
-            ConstantKind::Expression(old) => {
-                let new = bezoar_ir::Expression { operands: all(&old.operands)[..].into(), ..old.clone() };
-                context.constant(ty, ConstantKind::Expression(&new))
-            }
-            _ => return constant,
-        };
-        self.done.insert(constant, result);
-        result
     }
 }

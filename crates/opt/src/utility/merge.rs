@@ -1,8 +1,7 @@
 //! Giving up promises that stop being true when an instruction moves, or stands in for another.
 
 use bezoar_ir::{
-    Access, Attachment, AttachmentKind, AttributeKind, Attributes, Body, CallSiteData, Context, Flags, Inst, Op,
-    TailKind,
+    Access, Attachment, AttachmentKind, AttributeKind, Attributes, Body, CallSiteData, Context, Inst, Op, TailKind,
 };
 use smallvec::SmallVec;
 
@@ -44,15 +43,6 @@ pub fn prepare_to_speculate(context: &Context, body: &mut Body, inst: Inst) {
         body.retain_attachments(inst, |it| POISON_METADATA.contains(&it.kind) || it.kind == AttachmentKind::ANNOTATION);
     }
     drop_call_attributes(context, body, inst, &DEFINEDNESS_ATTRIBUTES);
-}
-
-/// Drops the flags, attributes and metadata that can make the result poison.
-pub fn drop_poison_sources(context: &Context, body: &mut Body, inst: Inst) {
-    body[inst].flags &= Flags::FAST - Flags::NNAN - Flags::NINF;
-    if !body.attachments(inst).is_empty() {
-        body.retain_attachments(inst, |attachment| !POISON_METADATA.contains(&attachment.kind));
-    }
-    drop_call_attributes(context, body, inst, &POISON_ATTRIBUTES);
 }
 
 /// Drops attributes from a call's result and arguments.

@@ -2,6 +2,7 @@
 
 pub mod cfg;
 pub mod clone;
+pub mod constants;
 pub mod convert;
 pub mod debug;
 pub mod demote;
@@ -11,6 +12,7 @@ pub mod effects;
 pub mod mentions;
 pub mod merge;
 pub mod names;
+pub mod scopes;
 pub mod ssa;
 pub mod uses;
 pub mod weights;

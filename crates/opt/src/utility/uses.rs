@@ -3,9 +3,7 @@
 //! Only uses of instructions and parameters are listed, and a debug record is no use. A pass that goes on asking after
 //! it has changed the body makes its changes through [`Uses`], each of which takes constant time for each operand.
 
-use bezoar_ir::{Body, Id, Inst, Record, Value, ValueKind};
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use bezoar_ir::{Body, Id, Inst, Value, ValueKind};
 
 /// One operand of one instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +46,6 @@ pub struct Uses {
     /// The parameters, and then the instructions.
     entries: Vec<Entry>,
     nodes: Vec<Node>,
-    records: FxHashMap<Value, SmallVec<[Record; 2]>>,
 }
 
 /// Asking.
@@ -58,16 +55,8 @@ impl Uses {
             parameter_count: body.parameters.len(),
             entries: vec![UNUSED; body.parameters.len() + body.inst_id_count()],
             nodes: Vec::with_capacity(2 * body.inst_id_count()),
-            records: FxHashMap::default(),
         };
         body.all_insts().for_each(|inst| uses.add(body, inst));
-        if body.has_records() {
-            for record in body.all_insts().flat_map(|inst| body.records(inst)) {
-                for &operand in body.record_operands(record).iter().filter(|operand| operand.as_constant().is_none()) {
-                    uses.records.entry(operand).or_default().push(record);
-                }
-            }
-        }
         uses
     }
 
@@ -107,27 +96,11 @@ impl Uses {
         let node = |index: u32| self.nodes.get(index as usize);
         std::iter::successors(node(self.head(value.into())), move |last| node(last.next)).map(|node| node.user)
     }
-
-    #[inline]
-    pub fn is_unused(&self, value: impl Into<Value>) -> bool {
-        self.head(value.into()) == NONE
-    }
-
-    /// The user of a value that has exactly one use.
-    #[inline]
-    pub fn only_user(&self, value: impl Into<Value>) -> Option<Inst> {
-        self.nodes.get(self.head(value.into()) as usize).filter(|node| node.next == NONE).map(|node| node.user)
-    }
-
-    /// The debug records that name a value.
-    pub fn records(&self, value: impl Into<Value>) -> &[Record] {
-        self.records.get(&value.into()).map_or(&[], |records| records)
-    }
 }
 
 /// Changing.
 impl Uses {
-    /// Lists the operands of an instruction that is new, or that was forgotten.
+    /// Lists the operands of an instruction that is new.
     #[inline]
     pub fn add(&mut self, body: &Body, inst: Inst) {
         debug_assert_eq!(self.first_operand(inst), NONE, "{inst:?} is listed twice");
@@ -141,46 +114,12 @@ impl Uses {
         }
     }
 
-    /// Takes an instruction's operands off their lists, so that they can be changed freely.
-    pub fn forget(&mut self, body: &Body, inst: Inst) {
-        let first = self.first_operand(inst);
-        if first != NONE {
-            (first..).zip(body.operands(inst)).for_each(|(node, &operand)| self.unlink(operand, node));
-            self.entries[self.parameter_count + inst.index()].operands = NONE;
-        }
-    }
-
-    /// Takes an instruction out of the body.
-    pub fn remove(&mut self, body: &mut Body, inst: Inst) {
-        self.forget(body, inst);
-        body.remove_inst(inst);
-    }
-
     /// Changes one operand of a listed instruction to a parameter, a constant or a listed instruction.
     #[inline]
     pub fn set(&mut self, body: &mut Body, Use { user, index }: Use, value: Value) {
         let node = self.first_operand(user) + index;
         self.unlink(std::mem::replace(&mut body.operands_mut(user)[index as usize], value), node);
         self.link(value, node);
-    }
-
-    /// Makes every use of `old`, and every debug record that names it, name `new`.
-    pub fn replace(&mut self, body: &mut Body, old: impl Into<Value>, new: Value) {
-        let old = old.into();
-        if old == new {
-            return;
-        }
-        while let Some(first) = { self.of(old).next() } {
-            self.set(body, first, new);
-        }
-        if !self.records.is_empty()
-            && let Some(records) = self.records.remove(&old)
-        {
-            for &record in &records {
-                body.record_operands_mut(record).iter_mut().filter(|it| **it == old).for_each(|it| *it = new);
-            }
-            self.records.entry(new).or_default().extend(records);
-        }
     }
 
     #[inline]
@@ -224,10 +163,8 @@ mod tests {
         let mut uses = Uses::new(&body);
         for _ in 0..300 {
             let [left, right] = [(); 2].map(|()| values[random.usize(..values.len())]);
-            match (random.u8(..5), left.as_inst().filter(|&inst| body.parent(inst).is_some())) {
-                (0, _) => uses.replace(&mut body, left, right),
-                (1, Some(user)) => uses.set(&mut body, Use { user, index: random.u32(..2) }, right),
-                (2, Some(inst)) => uses.remove(&mut body, inst),
+            match (random.bool(), left.as_inst()) {
+                (true, Some(user)) => uses.set(&mut body, Use { user, index: random.u32(..2) }, right),
                 _ => {
                     let inst = body.new_inst(Op::Binary(BinaryOp::Add), Type::I32, &[left, right]);
                     body.append_inst(block, inst);

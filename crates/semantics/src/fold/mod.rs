@@ -36,6 +36,17 @@ pub fn intrinsic(
     lanes::intrinsic(context, intrinsic, flags, ty, arguments)
 }
 
+/// What `llvm.is.constant` says of a constant: whether it is known before the program is linked.
+pub fn is_manifest(context: &Context, constant: Constant) -> bool {
+    use ConstantKind::*;
+    match context.constant_kind(constant) {
+        Int(_) | Float(_) | Zero | Undef | Poison | Bytes(_) => true,
+        Splat(lane) => is_manifest(context, lane),
+        Aggregate(parts) => parts.iter().all(|&part| is_manifest(context, part)),
+        _ => false,
+    }
+}
+
 /// Whether the language has a constant expression for `op`.
 pub fn is_expression(op: Op) -> bool {
     use CastOp::*;

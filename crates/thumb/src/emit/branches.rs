@@ -33,11 +33,11 @@ impl<const APPLE: bool> Emitter<'_, '_, APPLE> {
         holds: Condition,
         [if_true, if_false]: [Block; 2],
     ) {
-        let frequency = |block: Block| self.function.blocks[block].frequency;
-        let is_turned =
-            !self.falls_into(if_false) && (self.falls_into(if_true) || frequency(if_false) > frequency(if_true));
-        let (holds, taken, other) =
-            if is_turned { (holds.negated(), if_false, if_true) } else { (holds, if_true, if_false) };
+        let (holds, taken, other) = if self.prefers_turning(if_true, if_false) {
+            (holds.negated(), if_false, if_true)
+        } else {
+            (holds, if_true, if_false)
+        };
         let (label, compared) = (self.label(taken), allocated(test[0], locations));
         let is_on_zero =
             test.len() == 1 && compared.form == Form::CompareImmediate && matches!(compared.operands, [..8, 0, ..]);

@@ -3,12 +3,13 @@
 use bezoar_asm::Symbol;
 use bezoar_codegen::frame::Contents;
 use bezoar_codegen::inline_asm::assembly;
-use bezoar_ir::{AttributeKind, AttributeList, Call, Convention, Linkage, TailKind};
+use bezoar_codegen::select::TailCall;
+use bezoar_ir::{AttributeList, Call, Linkage};
 use smallvec::SmallVec;
 
 use super::passing::{Bindings, bound, registers};
 use super::prelude::*;
-use crate::convention::{self, CORE_ARGUMENTS, Place, Placement, Rules, result_pieces, stack_offset};
+use crate::convention::{self, CORE_ARGUMENTS, Place, Placement, Rules, result_types, stack_offset};
 use crate::payload::CallKind;
 use crate::registers::{ALL, LINK, PLATFORM, SCRATCH, core};
 
@@ -36,7 +37,7 @@ impl<'a> Selector<'a> {
         let bindings = self.pass_arguments(&plan, Base::Outgoing);
         let callee = self.callee(call.callee);
         self.read_bindings(&bindings);
-        let results = result_pieces(self.context, &ty)
+        let results = result_types(self.context, &ty)
             .iter()
             .zip(self.result_places(plan.rules, ty)?)
             .flat_map(|(&ty, place)| registers(place, ty));
@@ -59,7 +60,7 @@ impl<'a> Selector<'a> {
     }
 
     pub(super) fn result_places(&self, rules: Rules, ty: Type) -> Result<SmallVec<[Place; 8]>> {
-        let places = convention::place_result(self.context, rules, result_pieces(self.context, &ty));
+        let places = convention::place_result(self.context, rules, result_types(self.context, &ty));
         places.ok_or_else(|| Error::unplaced("a variadic function cannot return this many floats on ARM"))
     }
 
@@ -76,7 +77,7 @@ impl<'a> Selector<'a> {
         let site = context.call_site_data(self.body.op(inst).call_site().expect("the instruction is a call"));
         let rules = Rules::of(self.cpu.platform, site.convention, context.signature(site.ty).variadic);
         let places = rules.and_then(|rules| self.result_places(rules, ty)).unwrap_or_default();
-        for ((index, &piece), place) in (0..).zip(result_pieces(context, &ty)).zip(places) {
+        for ((index, &piece), place) in (0..).zip(result_types(context, &ty)).zip(places) {
             let result = if ty.is_composite() { self.field_result(inst, index) } else { self.result(inst) };
             if self.is_demanded(result) || matches!(self.body.op(inst), Op::Invoke(_)) {
                 let value = self.take(piece, place, context.result_attributes(site.attributes), &returned);
@@ -87,21 +88,7 @@ impl<'a> Selector<'a> {
 
     fn plan(&self, call: Call<'a>) -> Result<Plan<'a>> {
         let context = self.context;
-        if let Some((tag, _)) = call.bundles().next() {
-            return Err(Error::unplaced(format!(
-                "the operand bundle `{}` is not supported on ARM",
-                context.text(tag).escape_ascii()
-            )));
-        }
-        let matters = |list, index| {
-            [AttributeKind::ZeroExt, AttributeKind::SignExt, AttributeKind::ByVal]
-                .iter()
-                .any(|&kind| context.parameter_attributes(list, index).has(kind))
-        };
-        let (stated, declared) = (call.site.attributes, call.callee_attributes(context));
-        let lists: SmallVec<_> = (0..call.arguments.len())
-            .map(|index| if matters(declared, index) && !matters(stated, index) { declared } else { stated })
-            .collect();
+        let lists: SmallVec<_> = (0..call.arguments.len()).map(|index| self.passing_attributes(&call, index)).collect();
         let rules = Rules::of(self.cpu.platform, call.site.convention, context.signature(call.site.ty).variadic)?;
         let types: SmallVec<[Type; 8]> = call.arguments.iter().map(|&argument| self.type_of(argument)).collect();
         Ok(Plan { call, rules, placement: convention::place(context, rules, &types, &|index| lists[index])?, lists })
@@ -170,22 +157,11 @@ impl<'a> Selector<'a> {
 impl Selector<'_> {
     /// If `ret` follows a call that may or must become a jump, selects both.
     pub(super) fn leave_by_tail_call(&mut self, ret: Inst) -> Result<bool> {
-        let Some(inst) = self.body.previous_inst(ret) else { return Ok(false) };
-        let (Op::Call(_, kind @ (TailKind::Tail | TailKind::MustTail)), Some(call)) =
-            (self.body.op(inst), self.body.as_call(self.context, inst))
+        let convention = self.context.function(self.global).convention;
+        let Some(TailCall { inst, call, is_required, forwards_variadic }) = self.tail_call_before(ret, convention)
         else {
             return Ok(false);
         };
-        let is_guaranteed =
-            [call.site.convention, self.context.function(self.global).convention] == [Convention::TAIL; 2];
-        let is_required = kind == TailKind::MustTail || is_guaranteed;
-        let is_function = call.intrinsic(self.context).is_none() && assembly(self.context, call.callee).is_none();
-        if !is_function
-            || self.body.operands(ret).iter().any(|&value| value != inst.into())
-            || !(is_required || self.optimise)
-        {
-            return Ok(false);
-        }
         let position = self.body[inst].position;
         let plan = self.plan(call).map_err(|error| error.or_at(position))?;
         if !is_required && !self.may_jump(&plan) {
@@ -196,27 +172,18 @@ impl Selector<'_> {
                 "a tail call with more stack arguments than its caller is not supported on ARM",
             ));
         }
-        self.tail_call(&plan, kind == TailKind::MustTail);
+        self.tail_call(&plan, forwards_variadic);
         self.absorb(inst);
         Ok(true)
     }
 
     fn may_jump(&self, plan: &Plan) -> bool {
-        let extension = |list| {
-            [AttributeKind::ZeroExt, AttributeKind::SignExt].map(|kind| self.context.result_attributes(list).has(kind))
-        };
-        let is_void = self.context.signature(self.signature.ty).result == Type::VOID;
+        let result = self.context.signature(self.signature.ty).result;
+        let may_be_missing = |callee| self.context.globals[callee].linkage == Linkage::ExternWeak;
         plan.placement.stack_size == 0
-            && (is_void
-                || (plan.rules == self.rules
-                    && extension(self.signature.attributes) == extension(plan.call.site.attributes)))
-            && plan
-                .call
-                .callee
-                .as_global()
-                .is_none_or(|callee| self.context.globals[callee].linkage != Linkage::ExternWeak)
-            && self.attributes.string("disable-tail-calls") != Some(b"true")
-            && !plan.call.has(self.context, AttributeKind::ReturnsTwice)
+            && (result == Type::VOID || plan.rules == self.rules)
+            && !plan.call.callee.as_global().is_some_and(may_be_missing)
+            && self.attributes_allow_jump(&plan.call, self.signature.attributes, result)
     }
 
     fn tail_call(&mut self, plan: &Plan, forwards_variadic: bool) {
@@ -228,7 +195,7 @@ impl Selector<'_> {
         if let Some(staging) = staging {
             self.copy_block(Base::Incoming.into(), staging.into(), size);
         }
-        if forwards_variadic && self.context.signature(self.signature.ty).variadic {
+        if forwards_variadic {
             let unnamed = self.unnamed_arguments();
             for (word, offset) in (self.incoming.next_word..CORE_ARGUMENTS).zip((0..).step_by(4)) {
                 bindings.push((self.load(Type::I32, unnamed.plus(offset)), core(word as u8)));

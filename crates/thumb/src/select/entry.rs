@@ -2,7 +2,7 @@
 
 use super::passing::{Bindings, registers};
 use super::prelude::*;
-use crate::convention::{CORE_ARGUMENTS, result_pieces, stack_offset};
+use crate::convention::{CORE_ARGUMENTS, result_types, stack_offset};
 
 impl Selector<'_> {
     pub(super) fn receive_parameters(&mut self) {
@@ -35,7 +35,7 @@ impl Selector<'_> {
         if let Some(&value) = self.body.operands(ret).first() {
             let ty = self.type_of(value);
             for ((index, &piece), place) in
-                (0..).zip(result_pieces(context, &ty)).zip(self.result_places(self.rules, ty)?)
+                (0..).zip(result_types(context, &ty)).zip(self.result_places(self.rules, ty)?)
             {
                 let register = if ty.is_composite() {
                     self.field(value, index)

@@ -50,7 +50,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn adopt_context(&mut self, context: Value) {
-        self.needs.context = context.as_inst().and_then(|inst| self.slot(inst));
+        self.needs.context = self.slot_of(context);
         self.needs.frame_pointer = true;
         let Some(slot) = self.needs.context else {
             return self.refuse("the function context must be an `alloca` in the entry block".into());

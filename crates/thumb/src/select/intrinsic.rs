@@ -1,15 +1,11 @@
 //! The target-independent intrinsics that the legaliser leaves to us.
 
-use bezoar_codegen::frame::Contents;
 use bezoar_ir::{Call, Intrinsic};
 use bezoar_thumb_asm::SP;
 
 use super::prelude::*;
 use crate::expand::Own;
 use crate::registers::FRAME_POINTER;
-
-/// The most frames that `llvm.frameaddress` walks up.
-const MAX_FRAME_DEPTH: u32 = 1 << 12;
 
 impl Selector<'_> {
     pub(super) fn intrinsic(&mut self, inst: Inst, intrinsic: Intrinsic, call: Call<'_>) -> Result<Option<Virtual>> {
@@ -80,9 +76,7 @@ impl Selector<'_> {
                 self.needs.moves_stack = true;
             }
             (Stackprotector, &[guard, pointer]) => {
-                if let Some(slot) = pointer.as_inst().and_then(|inst| self.slot(inst)) {
-                    self.function.frame.slots[slot].contents = Contents::Guard;
-                }
+                self.mark_guard(pointer);
                 let (guard, address) = (self.register(guard), self.address(pointer, true));
                 self.store(guard, Type::PTR, address);
             }
@@ -115,12 +109,9 @@ impl Selector<'_> {
     }
 
     fn frame_address(&mut self, depth: Value) -> Virtual {
-        let depth = self.bits(depth).unwrap_or(0);
-        if depth > MAX_FRAME_DEPTH {
-            self.refuse(format!("the depth exceeds the limit of {MAX_FRAME_DEPTH} frames"));
-        }
+        let depth = self.frame_depth(depth);
         self.needs.frame_pointer = true;
         let own = self.produce(Form::Move, [Is(FRAME_POINTER.number().into())]);
-        (0..depth.min(MAX_FRAME_DEPTH)).fold(own, |frame, _| self.load(Type::PTR, frame.into()))
+        (0..depth).fold(own, |frame, _| self.load(Type::PTR, frame.into()))
     }
 }

@@ -1,14 +1,15 @@
 //! Addresses, loads, stores and the stack.
 
-use bezoar_codegen::frame::Contents;
-use bezoar_ir::{Access, Align, Ordering, Step};
+use bezoar_codegen::select::Sum;
+use bezoar_ir::{Access, Align, Ordering};
 use bezoar_thumb_asm::SP;
-use smallvec::SmallVec;
 
 use super::prelude::*;
 
 /// The offsets that a load or a store of an integer has room for.
 const OFFSETS: std::ops::Range<i32> = -255..4096;
+/// How many `getelementptr`s are folded into one address.
+const MAX_CHAIN: usize = 16;
 
 /// The forms with an offset and with an index.
 fn loads(ty: Type, is_signed: bool) -> [Form; 2] {
@@ -34,31 +35,13 @@ fn stores(ty: Type) -> [Form; 2] {
 }
 
 impl Selector<'_> {
-    /// What a `getelementptr` adds: a constant, and indices with their strides.
-    fn terms(&self, inst: Inst) -> (i32, SmallVec<[(Value, u32); 2]>) {
-        let (Op::GetElementPtr { source }, mut offset, mut indices) = (self.body.op(inst), 0i32, SmallVec::new())
-        else {
-            return Default::default();
-        };
-        for step in self.context.steps(source, self.body.operands(inst)[1..].iter().copied()) {
-            match step {
-                Step::Field { offset: bytes } => offset = offset.wrapping_add(bytes as i32),
-                Step::Element { index, stride } => match self.context.as_i64(index) {
-                    Some(index) => offset = offset.wrapping_add((index as i32).wrapping_mul(stride as i32)),
-                    None => indices.push((index, stride as u32)),
-                },
-            }
-        }
-        (offset, indices)
-    }
-
     pub(super) fn address(&mut self, mut pointer: Value, takes_index: bool) -> Address {
         let mut offset = 0i32;
-        while let Some((inst, Op::GetElementPtr { .. })) = self.definition(pointer) {
-            let (base, (more, indices)) = (self.body.operands(inst)[0], self.terms(inst));
-            let (sum, in_slot) =
-                (offset.wrapping_add(more), base.as_inst().is_some_and(|base| self.slot(base).is_some()));
-            match indices[..] {
+        for _ in 0..MAX_CHAIN {
+            let Some((inst, Op::GetElementPtr { .. })) = self.definition(pointer) else { break };
+            let (base, Sum { bytes, terms }) = (self.body.operands(inst)[0], self.sum(inst));
+            let (sum, in_slot) = (offset.wrapping_add(bytes as i32), self.slot_of(base).is_some());
+            match terms[..] {
                 [] if in_slot || OFFSETS.contains(&sum) => (pointer, offset) = (base, sum),
                 [(index, stride @ (1 | 2 | 4 | 8))]
                     if takes_index && sum == 0 && self.is_only_an_address(inst) && self.is_local(inst) =>
@@ -69,19 +52,16 @@ impl Selector<'_> {
                 _ => break,
             }
         }
-        let base = pointer
-            .as_inst()
-            .and_then(|inst| self.slot(inst))
-            .map_or_else(|| Base::Register(self.register(pointer)), Base::Slot);
+        let base = self.slot_of(pointer).map_or_else(|| Base::Register(self.register(pointer)), Base::Slot);
         Address::from(base).plus(offset)
     }
 
     pub(super) fn element_pointer(&mut self, inst: Inst) -> Virtual {
-        let (offset, indices) = self.terms(inst);
-        let start = self.address(self.body.operands(inst)[0], false).plus(offset);
+        let Sum { bytes, terms } = self.sum(inst);
+        let start = self.address(self.body.operands(inst)[0], false).plus(bytes as i32);
         let mut pointer = self.address_value(start);
-        for (index, stride) in indices {
-            let index = Read(self.extended(index, true));
+        for (index, stride) in terms {
+            let (index, stride) = (Read(self.extended(index, true)), stride as u32);
             pointer = match stride.is_power_of_two() {
                 true => self.produce(Form::Add, [Read(pointer), index, Is(Shift::Left.by(stride.ilog2()))]),
                 false => {
@@ -180,14 +160,8 @@ impl Selector<'_> {
     pub(super) fn alloca(&mut self, inst: Inst, allocated: Type, align: Align) -> Virtual {
         let (count, element) = (self.body.operands(inst)[0], self.context.alloc_size(allocated));
         let slack = align.bytes().saturating_sub(Self::STACK_ALIGN.bytes());
-        let base = match self.context.as_u64(count).filter(|_| self.body.block_of(inst) == self.body.entry()) {
-            Some(count) => Base::Slot(self.function.frame.new_slot(
-                element.saturating_mul(count).max(1).saturating_add(slack),
-                Self::STACK_ALIGN,
-                Contents::Array,
-            )),
-            None => self.allocate(count, element as u32, slack as i32),
-        };
+        let slot = self.padded_slot(inst, allocated, slack, Self::STACK_ALIGN);
+        let base = slot.map_or_else(|| self.allocate(count, element as u32, slack as i32), Base::Slot);
         let start = self.address_value(Address::from(base).plus(slack as i32));
         if slack == 0 { start } else { self.round_down(start, align) }
     }

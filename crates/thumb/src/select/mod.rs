@@ -25,7 +25,8 @@ use bezoar_codegen::Linker;
 use bezoar_codegen::frame::Slot;
 use bezoar_codegen::machine::Function;
 use bezoar_codegen::select::Selection;
-use bezoar_ir::{Align, Attributes, Body, Constant, Global};
+use bezoar_codegen::select::wants_frame_pointer;
+use bezoar_ir::{Align, Body, Constant, Global};
 use bezoar_legalise::Legalised;
 pub use constant::steps;
 
@@ -46,7 +47,6 @@ struct Selector<'a> {
     cpu: Cpu,
     global: Global,
     signature: Legalised,
-    attributes: &'a Attributes,
     rules: Rules,
     incoming: Placement,
     needs: Needs,
@@ -70,15 +70,11 @@ pub fn run(
         (Selection::new(linker, body, optimise), context.function_attributes(signature.attributes));
     let (needs, returned) = Default::default();
     let mut selector =
-        Selector { selection, cpu, global, signature, attributes, rules, incoming, needs, has_calls: false, returned };
+        Selector { selection, cpu, global, signature, rules, incoming, needs, has_calls: false, returned };
     bezoar_codegen::select::run(&mut selector)?;
     let Selector { selection, mut needs, has_calls, .. } = selector;
-    needs.frame_pointer |= needs.moves_stack
-        || match attributes.string("frame-pointer") {
-            Some(b"all" | b"reserved") => true,
-            Some(b"non-leaf" | b"non-leaf-no-reserve") => has_calls,
-            _ => cpu.platform.is_apple && has_calls,
-        };
+    needs.frame_pointer |=
+        needs.moves_stack || wants_frame_pointer(attributes, has_calls).unwrap_or(cpu.platform.is_apple && has_calls);
     Ok(Selected { function: selection.function, payloads: selection.payloads, needs })
 }
 
@@ -92,12 +88,25 @@ impl<'a> Select<'a> for Selector<'a> {
         Ok(())
     }
 
-    fn instruction(&mut self, inst: Inst) -> Result<()> {
-        if let Some(value) = self.select(inst)? {
-            let result = self.result(inst);
-            self.alias(result, value);
-        }
-        Ok(())
+    fn instruction(&mut self, inst: Inst) -> Result<Option<Virtual>> {
+        let (ty, operands) = (self.body[inst].ty, self.body.operands(inst));
+        Ok(Some(match self.body.op(inst) {
+            Op::Load(access) => self.load_instruction(inst, access, false),
+            Op::GetElementPtr { .. } => self.element_pointer(inst),
+            Op::Binary(op) if op.is_float() => self.float_binary(op, operands[0], operands[1]),
+            Op::Binary(op) => self.integer_binary(inst, op),
+            Op::FNeg => self.float_operation([Form::NegateSingle, Form::NegateDouble], operands[0]),
+            Op::Cast(op) if ty.is_float() || self.type_of(operands[0]).is_float() => self.convert(op, operands[0], ty),
+            Op::Cast(op) => self.cast(op, operands[0], ty),
+            Op::ICmp(_) | Op::FCmp(_) => self.truth_value(inst),
+            Op::Select => self.choose(inst),
+            Op::Freeze if self.may_be_any_byte(operands[0]) => self.cast(bezoar_ir::CastOp::Trunc, operands[0], ty),
+            Op::Freeze => self.register(operands[0]),
+            Op::Alloca { allocated, align, .. } => self.alloca(inst, allocated, align),
+            Op::AtomicRmw { op, access } => self.read_modify_write(inst, op, access),
+            Op::Call(..) | Op::Invoke(_) | Op::CallBr(_) => return self.any_call(inst),
+            _ => return self.statement(inst).map(|()| None),
+        }))
     }
 
     fn jump(&mut self) {
@@ -118,27 +127,6 @@ impl<'a> Select<'a> for Selector<'a> {
 }
 
 impl Selector<'_> {
-    /// Returns the register with the instruction's value, unless it has none or defines it itself.
-    fn select(&mut self, inst: Inst) -> Result<Option<Virtual>> {
-        let (ty, operands) = (self.body[inst].ty, self.body.operands(inst));
-        Ok(Some(match self.body.op(inst) {
-            Op::Load(access) => self.load_instruction(inst, access, false),
-            Op::GetElementPtr { .. } => self.element_pointer(inst),
-            Op::Binary(op) if op.is_float() => self.float_binary(op, operands[0], operands[1]),
-            Op::Binary(op) => self.integer_binary(inst, op),
-            Op::FNeg => self.float_operation([Form::NegateSingle, Form::NegateDouble], operands[0]),
-            Op::Cast(op) if ty.is_float() || self.type_of(operands[0]).is_float() => self.convert(op, operands[0], ty),
-            Op::Cast(op) => self.cast(op, operands[0], ty),
-            Op::ICmp(_) | Op::FCmp(_) => self.truth_value(inst),
-            Op::Select => self.choose(inst),
-            Op::Freeze => self.register(operands[0]),
-            Op::Alloca { allocated, align, .. } => self.alloca(inst, allocated, align),
-            Op::AtomicRmw { op, access } => self.read_modify_write(inst, op, access),
-            Op::Call(..) | Op::Invoke(_) | Op::CallBr(_) => return self.any_call(inst),
-            _ => return self.statement(inst).map(|()| None),
-        }))
-    }
-
     fn statement(&mut self, inst: Inst) -> Result<()> {
         let operands = self.body.operands(inst);
         match self.body.op(inst) {

@@ -35,7 +35,12 @@ impl Flags {
 
     /// Whether a comparison adds nothing. `only_reader` is what the one jump that reads its flags asks.
     #[inline]
-    pub fn settle(self, mnemonic: Mnemonic, operands: &[Operand], only_reader: impl Fn() -> Option<Condition>) -> bool {
+    pub fn make_redundant(
+        self,
+        mnemonic: Mnemonic,
+        operands: &[Operand],
+        only_reader: impl Fn() -> Option<Condition>,
+    ) -> bool {
         matches!(mnemonic, Mnemonic::Cmp | Mnemonic::Test)
             && match (self, self.after(mnemonic, operands)) {
                 (_, Self::Unknown) => false,

@@ -58,6 +58,11 @@ impl Layout {
             is_naked: attributes.has(AttributeKind::Naked),
         })
     }
+
+    /// Whether the prologue has a loop, which takes `r11`.
+    pub fn probes_pages(&self) -> bool {
+        self.is_probed && self.depth - self.pushed_depth >= PAGE
+    }
 }
 
 /// Addresses.
@@ -89,7 +94,7 @@ impl Emitter<'_, '_> {
             self.push(named(register, Qword), &mut depth);
         }
         let bytes = self.layout.depth - depth;
-        if self.layout.is_probed && bytes >= PAGE {
+        if self.layout.probes_pages() {
             self.probe_pages(bytes / PAGE, depth);
             self.lower_stack(bytes % PAGE);
         } else {

@@ -149,7 +149,6 @@ impl Emitter<'_, '_> {
     }
 
     fn branch(&mut self, test: Test, if_true: Block, if_false: Block) {
-        let frequency = |block: Block| self.function.blocks[block].frequency;
         match test {
             Test::Both(..) => self.branch(test.negated(), if_false, if_true),
             Test::Either(first, second) => {
@@ -157,10 +156,11 @@ impl Emitter<'_, '_> {
                 self.branch(Test::One(second), if_true, if_false);
             }
             Test::One(condition) => {
-                let is_turned = !self.falls_into(if_false)
-                    && (self.falls_into(if_true) || frequency(if_false) > frequency(if_true));
-                let (condition, taken, other) =
-                    if is_turned { (condition.negated(), if_false, if_true) } else { (condition, if_true, if_false) };
+                let (condition, taken, other) = if self.prefers_turning(if_true, if_false) {
+                    (condition.negated(), if_false, if_true)
+                } else {
+                    (condition, if_true, if_false)
+                };
                 self.jump_if(condition, self.label(taken));
                 self.continue_in(other);
             }

@@ -35,11 +35,12 @@ impl Emitter<'_, '_> {
         {
             return self.put(Mnemonic::Add, [operands[0], addend]);
         }
+        // The payloads for one IR instruction are neighbours, and only they share flags.
         let only_reader = || match self.payloads.get(payload + 1) {
             Some(&Payload::Branch { test: Test::One(condition), .. }) => Some(condition),
             _ => None,
         };
-        if self.flags.settle(plain.mnemonic, &operands[..count], only_reader) {
+        if self.flags.make_redundant(plain.mnemonic, &operands[..count], only_reader) {
             return;
         }
         self.flags = self.flags.after(plain.mnemonic, &operands[..count]);

@@ -3,9 +3,9 @@
 use bezoar_asm::Modifier;
 use bezoar_codegen::Offset;
 use bezoar_codegen::machine::Role;
-use bezoar_ir::{Constant, ConstantKind, Flags, Global, Step, ThreadLocalModel};
+use bezoar_codegen::select::Sum;
+use bezoar_ir::{Constant, ConstantKind, Flags, Global, ThreadLocalModel};
 use bezoar_x86_asm::Register;
-use smallvec::SmallVec;
 
 use super::prelude::*;
 use crate::convention::Rules;
@@ -16,19 +16,11 @@ const MAX_DISPLACEMENT: i64 = 1 << 22;
 /// How many `getelementptr`s are folded into one address.
 const MAX_CHAIN: usize = 6;
 
-/// What is added to a pointer.
-#[derive(Clone, Default)]
-struct Sum {
-    bytes: i64,
-    /// Indices with their strides.
-    terms: SmallVec<[(Value, u64); 2]>,
-}
-
 impl Selector<'_> {
     /// The memory that `pointer` points to.
     #[inline]
     pub(super) fn address(&mut self, pointer: Value) -> Address {
-        if let Some(slot) = pointer.as_inst().and_then(|inst| self.slot(inst)) {
+        if let Some(slot) = self.slot_of(pointer) {
             return Base::Slot(slot).into();
         }
         let segment = match self.type_of(pointer).address_space() {
@@ -44,7 +36,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn element_pointer(&mut self, inst: Inst) -> Virtual {
-        let sum = self.steps(inst);
+        let sum = self.sum(inst);
         let address = self.sum_address(self.body.operands(inst)[0], sum);
         self.lea(address)
     }
@@ -66,7 +58,7 @@ impl Selector<'_> {
         let mut is_sole_use = true;
         for _ in 0..MAX_CHAIN {
             let Some((inst, Op::GetElementPtr { .. })) = self.definition(pointer) else { break };
-            let own = self.steps(inst);
+            let own = self.sum(inst);
             is_sole_use &= self.has_one_use(inst);
             if !self.is_worth_folding(inst, &own, &sum, is_sole_use) {
                 break;
@@ -85,7 +77,7 @@ impl Selector<'_> {
     }
 
     fn is_worth_folding(&self, inst: Inst, own: &Sum, above: &Sum, is_sole_use: bool) -> bool {
-        let is_in_frame = || self.body.operands(inst)[0].as_inst().is_some_and(|base| self.slot(base).is_some());
+        let is_in_frame = || self.slot_of(self.body.operands(inst)[0]).is_some();
         match own.terms[..] {
             [] => self.is_only_an_address(inst) || is_in_frame(),
             _ if !self.is_only_an_address(inst) || self.is_hoisted(inst) => false,
@@ -94,22 +86,6 @@ impl Selector<'_> {
             }
             _ => is_sole_use && self.is_local(inst),
         }
-    }
-
-    fn steps(&self, inst: Inst) -> Sum {
-        let Op::GetElementPtr { source } = self.body.op(inst) else { unreachable!("only a getelementptr has steps") };
-        let mut sum = Sum::default();
-        for step in self.context.steps(source, self.body.operands(inst)[1..].iter().copied()) {
-            match step {
-                Step::Field { offset } => sum.bytes = sum.bytes.wrapping_add_unsigned(offset),
-                Step::Element { stride: 0, .. } => {}
-                Step::Element { index, stride } => match self.context.as_i64(index) {
-                    Some(index) => sum.bytes = sum.bytes.wrapping_add(index.wrapping_mul(stride as i64)),
-                    None => sum.terms.push((index, stride)),
-                },
-            }
-        }
-        sum
     }
 
     /// Moves a constant that an index is shifted by, or has added to it, into the address.
@@ -163,7 +139,7 @@ impl Selector<'_> {
 
     /// The address of `pointer`, except for a constant part that is added to `bytes`.
     fn base_address(&mut self, pointer: Value, bytes: &mut i64) -> Address {
-        if let Some(slot) = pointer.as_inst().and_then(|inst| self.slot(inst)) {
+        if let Some(slot) = self.slot_of(pointer) {
             return Base::Slot(slot).into();
         }
         let Some(constant) = pointer.as_constant() else { return self.register(pointer).into() };

@@ -4,7 +4,8 @@ use bezoar_asm::{Modifier, Reference};
 use bezoar_codegen::frame::Contents;
 use bezoar_codegen::inline_asm::assembly;
 use bezoar_codegen::registers::Physical;
-use bezoar_ir::{Align, AttributeKind, Attributes, Call, Convention, Error, Result, TailKind};
+use bezoar_codegen::select::TailCall;
+use bezoar_ir::{Align, AttributeKind, Attributes, Call, Error, Result};
 use smallvec::SmallVec;
 
 use super::prelude::*;
@@ -93,17 +94,10 @@ impl<'a> Selector<'a> {
 
     fn plan(&self, call: Call<'a>) -> Result<Plan<'a>> {
         let context = self.context;
-        if let Some((tag, _)) = call.bundles().find(|&(tag, _)| context.text(tag) != b"funclet") {
-            let tag = String::from_utf8_lossy(context.text(tag));
-            return Err(Error::unplaced(format!("the operand bundle `{tag}` is not supported on x86-64")));
-        }
         let rules = Rules::of(call.site.convention)?;
         let mut plan = Plan { call, rules, places: SmallVec::new(), placer: Placer::new(rules) };
-        let declared = call.callee_attributes(context);
         for (index, &argument) in call.arguments.iter().enumerate() {
-            let [stated, declared] =
-                [call.site.attributes, declared].map(|list| context.parameter_attributes(list, index));
-            let attributes = if affects_passing(declared) && !affects_passing(stated) { declared } else { stated };
+            let attributes = context.parameter_attributes(self.passing_attributes(&call, index), index);
             plan.places.push((plan.placer.place(context, self.type_of(argument), attributes)?, attributes));
         }
         Ok(plan)
@@ -182,16 +176,10 @@ impl<'a> Selector<'a> {
 impl<'a> Selector<'a> {
     /// If `ret` follows a call that may or must become a jump, selects both.
     pub(super) fn leave_by_tail_call(&mut self, ret: Inst) -> Result<bool> {
-        let Some(inst) = self.body.previous_inst(ret) else { return Ok(false) };
-        let Op::Call(_, kind @ (TailKind::Tail | TailKind::MustTail)) = self.body.op(inst) else { return Ok(false) };
-        let call = self.body.as_call(self.context, inst).expect("the instruction is a call");
-        let is_guaranteed = call.site.convention == Convention::TAIL && self.convention == Convention::TAIL;
-        let is_required = kind == TailKind::MustTail || is_guaranteed;
-        let is_function = call.intrinsic(self.context).is_none() && assembly(self.context, call.callee).is_none();
-        let returns_it = self.body.operands(ret).iter().all(|&value| value == inst.into());
-        if !is_function || !returns_it || !(is_required || self.optimise) {
+        let Some(TailCall { inst, call, is_required, forwards_variadic }) = self.tail_call_before(ret, self.convention)
+        else {
             return Ok(false);
-        }
+        };
         let position = self.body[inst].position;
         let plan = self.plan(call).map_err(|error| error.or_at(position))?;
         if !is_required && !self.may_jump(inst, &plan) {
@@ -203,15 +191,12 @@ impl<'a> Selector<'a> {
                 "a tail call with more stack arguments than its caller is not supported on x86-64",
             ));
         }
-        self.tail_call(&plan, kind == TailKind::MustTail);
+        self.tail_call(&plan, forwards_variadic);
         self.absorb(inst);
         Ok(true)
     }
 
     fn may_jump(&self, inst: Inst, plan: &Plan) -> bool {
-        let extension = |list| {
-            [AttributeKind::ZeroExt, AttributeKind::SignExt].map(|kind| self.context.result_attributes(list).has(kind))
-        };
         let passes_on =
             |pointer| plan.call.arguments.first() == Some(&pointer) && plan.places[0].1.has(AttributeKind::StructRet);
         let own_result = self.context.signature(self.signature.ty).result;
@@ -219,11 +204,8 @@ impl<'a> Selector<'a> {
             && (plan.rules, self.rules) == (Rules::SYSTEM_V, Rules::SYSTEM_V)
             && (own_result == self.body[inst].ty
                 || !result_types(self.context, &self.body[inst].ty).contains(&Type::X86_FP80))
-            && (extension(self.signature.attributes) == extension(plan.call.site.attributes)
-                || own_result == Type::VOID)
             && self.result_pointer().is_none_or(passes_on)
-            && self.attributes.string("disable-tail-calls") != Some(b"true")
-            && !plan.call.has(self.context, AttributeKind::ReturnsTwice)
+            && self.attributes_allow_jump(&plan.call, self.signature.attributes, own_result)
     }
 
     fn tail_call(&mut self, plan: &Plan, forwards_variadic: bool) {
@@ -235,21 +217,17 @@ impl<'a> Selector<'a> {
         if let Some(staging) = staging {
             self.copy_block(Base::Incoming.into(), staging.into(), size);
         }
-        if forwards_variadic && self.context.signature(self.signature.ty).variadic {
+        if forwards_variadic {
             bindings.retain(|&mut (_, register)| register != RAX);
             bindings.extend(self.unnamed_registers());
         }
         let spare = if bindings.iter().any(|&(_, register)| register == R11) { R10 } else { R11 };
         let callee = self.callee(plan.call.callee, Constraint::Fixed(spare));
         self.read_bindings(&bindings);
-        if !bindings.iter().all(|&(_, register)| !self.rules.preserved.contains(register)) {
+        let mut needed = bindings.iter().map(|binding| binding.1).chain(callee.is_none().then_some(spare));
+        if needed.any(|register| self.rules.preserved.contains(register)) {
             self.refuse("a tail call cannot pass arguments in registers that its convention preserves".into());
         }
         self.push(Payload::Call(callee, CallKind::Tail), RegisterSet::EMPTY);
     }
-}
-
-fn affects_passing(attributes: &Attributes) -> bool {
-    use AttributeKind::*;
-    [ZeroExt, SignExt, ByVal, Nest, StructRet].into_iter().any(|kind| attributes.has(kind))
 }

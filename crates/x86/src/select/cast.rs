@@ -29,8 +29,7 @@ impl Selector<'_> {
 
     /// A register holds one value whatever it came from, but a poisonous `i1` may be any byte.
     pub(super) fn freeze(&mut self, value: Value) -> Virtual {
-        let is_comparison = matches!(self.definition(value), Some((_, Op::ICmp(_) | Op::FCmp(_))));
-        if self.type_of(value) == Type::I1 && !is_comparison { self.lowest_bit(value) } else { self.register(value) }
+        if self.may_be_any_byte(value) { self.lowest_bit(value) } else { self.register(value) }
     }
 
     fn lowest_bit(&mut self, value: Value) -> Virtual {

@@ -30,7 +30,7 @@ use bezoar_codegen::Linker;
 use bezoar_codegen::frame::Slot;
 use bezoar_codegen::machine::{Function, Virtual};
 use bezoar_codegen::registers::RegisterSet;
-use bezoar_codegen::select::{Select, Selection};
+use bezoar_codegen::select::{Select, Selection, wants_frame_pointer};
 use bezoar_ir::{Align, Attributes, Body, Constant, Convention, Error, Inst, Op, Result, Type};
 use bezoar_legalise::Legalised;
 use rustc_hash::FxHashMap;
@@ -95,12 +95,8 @@ pub fn run(
     };
     bezoar_codegen::select::run(&mut selector)?;
     let Selector { selection, mut needs, attributes, .. } = selector;
-    needs.frame_pointer |= needs.moves_stack
-        || match attributes.string("frame-pointer") {
-            Some(b"all" | b"reserved") => true,
-            Some(b"non-leaf" | b"non-leaf-no-reserve") => needs.call_align.is_some(),
-            _ => false,
-        };
+    needs.frame_pointer |=
+        needs.moves_stack || wants_frame_pointer(attributes, needs.call_align.is_some()) == Some(true);
     Ok(Selected { function: selection.function, payloads: selection.payloads, needs })
 }
 
@@ -114,34 +110,7 @@ impl<'a> Select<'a> for Selector<'a> {
         Ok(())
     }
 
-    fn instruction(&mut self, inst: Inst) -> Result<()> {
-        if let Some(value) = self.select(inst)? {
-            let result = self.result(inst);
-            self.alias(result, value);
-        }
-        Ok(())
-    }
-
-    fn jump(&mut self) {
-        self.push(Payload::Nothing, RegisterSet::EMPTY);
-    }
-
-    fn after_call(&mut self, call: Inst, index: usize) -> Option<[Virtual; 2]> {
-        matches!(self.body.op(call), Op::Invoke(_)).then(|| self.after_invoke(call, index))?
-    }
-
-    fn materialise(&mut self, constant: Constant) -> Virtual {
-        self.constant(constant)
-    }
-
-    fn slot_address(&mut self, slot: Slot) -> Virtual {
-        self.lea(Base::Slot(slot).into())
-    }
-}
-
-impl Selector<'_> {
-    /// Returns the register with the instruction's value, unless it has none or defines it itself.
-    fn select(&mut self, inst: Inst) -> Result<Option<Virtual>> {
+    fn instruction(&mut self, inst: Inst) -> Result<Option<Virtual>> {
         let (op, ty, operands) = (self.body.op(inst), self.body[inst].ty, self.body.operands(inst));
         if ty.is_composite()
             && let Some(vector) = self.vector(inst)
@@ -170,6 +139,24 @@ impl Selector<'_> {
         }))
     }
 
+    fn jump(&mut self) {
+        self.push(Payload::Nothing, RegisterSet::EMPTY);
+    }
+
+    fn after_call(&mut self, call: Inst, index: usize) -> Option<[Virtual; 2]> {
+        matches!(self.body.op(call), Op::Invoke(_)).then(|| self.after_invoke(call, index))?
+    }
+
+    fn materialise(&mut self, constant: Constant) -> Virtual {
+        self.constant(constant)
+    }
+
+    fn slot_address(&mut self, slot: Slot) -> Virtual {
+        self.lea(Base::Slot(slot).into())
+    }
+}
+
+impl Selector<'_> {
     fn statement(&mut self, inst: Inst) -> Result<()> {
         let operands = self.body.operands(inst);
         match self.body.op(inst) {

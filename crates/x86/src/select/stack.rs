@@ -1,6 +1,5 @@
 //! What moves or looks at the stack: `alloca`s without a plain slot, frame addresses and the guard.
 
-use bezoar_codegen::frame::Contents;
 use bezoar_ir::Align;
 use bezoar_x86_asm::Register;
 
@@ -8,21 +7,14 @@ use super::prelude::*;
 
 /// Where the C library keeps the stack guard in the thread's control block.
 const GUARD_OFFSET: i32 = 0x28;
-/// The most frames that `llvm.frameaddress` walks up.
-const MAX_FRAME_DEPTH: u64 = 1 << 12;
 
 impl Selector<'_> {
     /// More alignment than the stack has comes from taking more bytes, and rounding the address up.
     pub(super) fn alloca(&mut self, inst: Inst, allocated: Type, align: Align) -> Virtual {
         let (count, element) = (self.body.operands(inst)[0], self.context.alloc_size(allocated));
         let slack = align.bytes().saturating_sub(Self::STACK_ALIGN.bytes());
-        let base = match self.context.as_u64(count).filter(|_| self.body.block_of(inst) == self.body.entry()) {
-            Some(count) => {
-                let size = element.saturating_mul(count).max(1).saturating_add(slack);
-                Base::Slot(self.function.frame.new_slot(size, Self::STACK_ALIGN, Contents::Array))
-            }
-            None => self.allocate(count, element, slack),
-        };
+        let slot = self.padded_slot(inst, allocated, slack, Self::STACK_ALIGN);
+        let base = slot.map_or_else(|| self.allocate(count, element, slack), Base::Slot);
         let start = self.lea(base.into());
         if slack == 0 { start } else { self.round(start, slack, align) }
     }
@@ -62,12 +54,9 @@ impl Selector<'_> {
 
     pub(super) fn frame_address(&mut self, depth: Value) -> Virtual {
         self.needs.frame_pointer = true;
-        let depth = self.context.as_u64(depth).unwrap_or(0);
-        if depth > MAX_FRAME_DEPTH {
-            self.refuse(format!("the depth exceeds the limit of {MAX_FRAME_DEPTH} frames"));
-        }
+        let depth = self.frame_depth(depth);
         let own = self.produce(Mnemonic::Mov, Class::Integer, Qword, Named(Register::RBP));
-        (0..depth.min(MAX_FRAME_DEPTH)).fold(own, |frame, _| self.load(Type::PTR, frame.into()))
+        (0..depth).fold(own, |frame, _| self.load(Type::PTR, frame.into()))
     }
 
     /// Where the return address is kept, `depth` frames up.
@@ -79,22 +68,11 @@ impl Selector<'_> {
     }
 
     pub(super) fn stack_guard(&mut self) -> Virtual {
-        let flags = [
-            "stack-protector-guard",
-            "stack-protector-guard-reg",
-            "stack-protector-guard-offset",
-            "stack-protector-guard-symbol",
-        ];
-        if let Some(flag) = flags.into_iter().find(|flag| self.context.metadata.module_flag(flag).is_some()) {
-            self.refuse(format!("the module flag `{flag}` is not supported on x86-64"));
-        }
         self.thread_word(GUARD_OFFSET)
     }
 
     pub(super) fn place_guard(&mut self, guard: Value, pointer: Value) {
-        if let Some(slot) = pointer.as_inst().and_then(|inst| self.slot(inst)) {
-            self.function.frame.slots[slot].contents = Contents::Guard;
-        }
+        self.mark_guard(pointer);
         let (guard, address) = (self.register(guard), self.address(pointer));
         self.store(guard, Qword, address);
     }

@@ -8,7 +8,7 @@ use super::liveness::{Liveness, Segment, SegmentData, reads_at};
 use super::shuffle::{self, Copy};
 use super::stores::{Draft, Need, Place};
 use super::webs::Webs;
-use crate::allocate::out_of_registers;
+use crate::allocate::{Reserved, out_of_registers};
 use crate::machine::{Block, Constraint, Exit, Function, Operand, Role, Span, Virtual};
 use crate::registers::{Physical, RegisterFile, RegisterSet};
 
@@ -148,36 +148,17 @@ impl Walk<'_> {
     }
 }
 
-/// The registers that the current instruction has spoken for.
-#[derive(Clone, Copy, Default)]
-struct Reserved {
-    at_start: RegisterSet,
-    at_end: RegisterSet,
-}
-
-impl Reserved {
-    fn all(self) -> RegisterSet {
-        self.at_start | self.at_end
-    }
-}
-
 /// Instructions.
 impl Walk<'_> {
     fn instruction(&mut self, index: usize) -> Result<()> {
         let instruction = &self.function.instructions[index];
         let (first, operands) = (instruction.operands.start as usize, self.function.operands(index));
         self.draft.here = index as u32;
-        let mut reserved = Reserved { at_start: RegisterSet::EMPTY, at_end: instruction.clobbers };
+        let mut reserved = Reserved::of(self.function, index);
         for (place, operand) in (first..).zip(operands) {
             self.values[operand.register].0 = self.liveness.of_operand[place];
             if let Constraint::Fixed(register) = operand.constraint {
                 self.draft.places[place] = Place::Register(register);
-                if operand.role != Role::Write {
-                    reserved.at_start |= register;
-                }
-                if operand.is_read() == (operand.role == Role::LateRead) {
-                    reserved.at_end |= register;
-                }
             }
         }
         let destroyed = reserved.at_end;

@@ -43,15 +43,6 @@ impl Touch {
         }
     }
 
-    #[inline]
-    pub fn may_write(&self) -> bool {
-        match self {
-            Self::Load(_) => false,
-            Self::Call { arguments, others, .. } => arguments.writes() || others.writes(),
-            _ => true,
-        }
-    }
-
     /// Whether the next instruction is sure to be reached.
     #[inline]
     pub fn continues(&self) -> bool {

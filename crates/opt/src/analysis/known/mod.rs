@@ -48,10 +48,6 @@ impl Known {
         Self { width, zeros, ones, least: ones, most: ones, signed_least: signed, signed_most: signed }
     }
 
-    pub fn between(width: u32, least: u64, most: u64) -> Self {
-        Self { least, most, ..Self::nothing(width) }.sharpened()
-    }
-
     /// From `start` up to but without `end`, perhaps wrapping.
     pub fn range(width: u32, start: u64, end: u64) -> Self {
         let mut known = Self::nothing(width);

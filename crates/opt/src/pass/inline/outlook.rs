@@ -1,12 +1,14 @@
 //! What is left of a callee once a call's constant arguments are put in, and whether that is worth having.
 
 use bezoar_ir::{Block, Body, Constant, Context, Inst, Op, SideTable, Value, ValueKind};
-use bezoar_semantics::fold;
 use smallvec::SmallVec;
 
-use super::{Site, cost};
+use super::{Site, Summary, cost};
 use crate::Subject;
-use crate::analysis::View;
+use crate::utility::constants;
+
+/// A phi is only folded if all its predecessors are among this many blocks before it.
+const MAX_LOOKBACK: usize = 32;
 
 /// What is known of a value.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -35,13 +37,14 @@ pub(super) struct Outlook<'a> {
     arguments: SmallVec<[Fact; 8]>,
     facts: SideTable<Inst, Fact>,
     exits: SideTable<Block, Exit>,
+    folds_branches: bool,
 }
 
 impl<'a> Outlook<'a> {
     /// `None` if inlining costs more than `budget`.
-    pub fn within(mut budget: i32, subject: &Subject<'a>, site: &Site<'a>) -> Option<Self> {
+    pub fn within(budget: i32, subject: &Subject<'a>, site: &Site<'a>) -> Option<Self> {
         let (context, body) = (subject.context, site.body);
-        let view = View { context, global: subject.global, body: subject.body };
+        let view = subject.view();
         let describe = |(index, &argument): (usize, &Value)| match (
             argument.as_constant(),
             view.split_offset(argument).0.as_inst(),
@@ -57,21 +60,32 @@ impl<'a> Outlook<'a> {
             _ => Fact::None,
         };
         let arguments = site.arguments.iter().enumerate().map(describe).collect();
-        let mut outlook = Self { context, body, arguments, facts: SideTable::default(), exits: SideTable::default() };
-        outlook.exits[body.entry()] = Exit::Pending;
-        for (place, &block) in site.summary.order.iter().enumerate() {
-            if !outlook.is_reached(block) {
-                continue;
-            }
-            let is_settled =
-                |from: Block| site.summary.order[..place].iter().rev().take(32).any(|&earlier| earlier == from);
-            let has_settled_edges = body.phis(block).next().is_some()
-                && site.summary.flow.predecessors(block).iter().all(|&from| is_settled(from));
-            for inst in body.insts(block) {
-                budget = budget.checked_sub(outlook.look_at(inst, has_settled_edges)).filter(|&left| left >= 0)?;
-            }
+        let (facts, exits) = Default::default();
+        let mut outlook = Self { context, body, arguments, facts, exits, folds_branches: true };
+        outlook.survey(site.summary, budget)?;
+        // A cycle with several entrances has been entered at a block that was passed over.
+        if site.summary.order.iter().any(|&block| outlook.exits[block] == Exit::Pending) {
+            (outlook.facts, outlook.exits, outlook.folds_branches) = Default::default();
+            outlook.survey(site.summary, budget)?;
         }
         Some(outlook)
+    }
+
+    fn survey(&mut self, summary: &Summary, mut budget: i32) -> Option<()> {
+        let body = self.body;
+        self.exits[body.entry()] = Exit::Pending;
+        for (place, &block) in summary.order.iter().enumerate() {
+            if !self.is_reached(block) {
+                continue;
+            }
+            let recent = &summary.order[place.saturating_sub(MAX_LOOKBACK)..place];
+            let has_settled_edges = body.phis(block).next().is_some()
+                && summary.flow.predecessors(block).iter().all(|from| recent.contains(from));
+            for inst in body.insts(block) {
+                budget = budget.checked_sub(self.look_at(inst, has_settled_edges)).filter(|&left| left >= 0)?;
+            }
+        }
+        Some(())
     }
 
     pub fn is_reached(&self, block: Block) -> bool {
@@ -139,24 +153,7 @@ impl<'a> Outlook<'a> {
     }
 
     fn folded(&self, inst: Inst) -> Option<Constant> {
-        let (data, operands) = (&self.body[inst], self.body.operands(inst));
-        let constants = |operands: &[Value]| {
-            operands.iter().map(|&operand| self.constant(operand)).collect::<Option<SmallVec<[_; 4]>>>()
-        };
-        let folded = match data.op {
-            Op::Call(..) => {
-                let intrinsic = self.body.intrinsic(self.context, inst)?;
-                fold::intrinsic(self.context, intrinsic, data.flags, data.ty, &constants(&operands[1..])?)
-            }
-            Op::Binary(_)
-            | Op::Cast(_)
-            | Op::ICmp(_)
-            | Op::FCmp(_)
-            | Op::Select
-            | Op::GetElementPtr { .. }
-            | Op::ExtractValue => fold::operation(self.context, data.op, data.flags, data.ty, &constants(operands)?),
-            _ => None,
-        };
+        let folded = constants::folded(self.context, self.body, inst, |operand| self.constant(operand));
         folded.filter(|&constant| !self.context.is_undef_or_poison(constant))
     }
 
@@ -166,7 +163,7 @@ impl<'a> Outlook<'a> {
         let known = operands
             .first()
             .and_then(|&first| self.constant(first))
-            .filter(|&known| self.context.as_int(known).is_some());
+            .filter(|&known| self.folds_branches && self.context.as_int(known).is_some());
         let only = match (body.op(terminator), known) {
             (Op::CondBr, Some(known)) => operands[if known == Constant::TRUE { 1 } else { 2 }].as_block(),
             (Op::Switch, Some(known)) => body

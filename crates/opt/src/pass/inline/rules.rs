@@ -112,14 +112,14 @@ fn suit(caller: &Attributes, callee: &Attributes) -> bool {
         ShadowCallStack,
         NoProfile,
     ];
-    const STRINGS: [&str; 5] =
-        ["target-cpu", "denormal-fp-math", "denormal-fp-math-f32", "no-builtins", "use-soft-float"];
+    const PREFIXES: [&[u8]; 4] = [b"target-cpu", b"denormal-fp-math", b"no-builtin", b"use-soft-float"];
+    let mut wishes = callee.strings().filter(|(key, _)| PREFIXES.iter().any(|prefix| key.starts_with(prefix)));
     let [own, needed] = [caller, callee].map(|side| side.string("target-features").unwrap_or_default());
     let [own_list, mut needed_list] =
         [own, needed].map(|list| list.split(|&byte| byte == b',').filter(|item| !item.is_empty()));
     std::ptr::eq(caller, callee)
         || (KINDS.into_iter().all(|kind| caller.has(kind) == callee.has(kind))
-            && STRINGS.into_iter().all(|key| callee.string(key).is_none_or(|value| caller.string(key) == Some(value)))
+            && wishes.all(|wish| caller.strings().any(|own| own == wish))
             && (own == needed || needed_list.all(|feature| own_list.clone().any(|other| other == feature))))
 }
 

@@ -1,6 +1,6 @@
 //! Inlining through an `invoke`: whatever unwound out of the callee now goes to the caller's landing pad.
 
-use bezoar_ir::{Block, Body, Builder, Context, Inst, Op, Replacements, Type, Value};
+use bezoar_ir::{Block, Body, Builder, ConstantKind, Context, Inst, Op, Replacements, Type, Value};
 
 use crate::utility::{edges, effects};
 
@@ -79,12 +79,9 @@ impl Landing {
 }
 
 fn may_unwind(context: &Context, body: &Body, call: Inst) -> bool {
-    let is_function = |callee: Value| {
-        callee
-            .as_constant()
-            .is_none_or(|callee| !matches!(context.constant_kind(callee), bezoar_ir::ConstantKind::InlineAssembly(_)))
+    let can_be_invoked = match body.operands(call)[0].as_constant().map(|callee| context.constant_kind(callee)) {
+        Some(ConstantKind::InlineAssembly(assembly)) => assembly.may_unwind,
+        _ => body.intrinsic(context, call).is_none(),
     };
-    effects::may_throw(context, body, call)
-        && body.intrinsic(context, call).is_none()
-        && is_function(body.operands(call)[0])
+    can_be_invoked && effects::may_throw(context, body, call)
 }

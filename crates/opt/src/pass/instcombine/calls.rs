@@ -19,7 +19,10 @@ impl Rewriter<'_> {
                 context.is_zero(volatile) && (context.is_zero(size) || to == from)
             }
             (Memset, &[_, _, size, volatile]) => context.is_zero(volatile) && context.is_zero(size),
-            (IsConstant, &[value]) => return context.as_int(value).map(|_| Constant::TRUE.into()),
+            (IsConstant, &[value]) => {
+                return bezoar_semantics::fold::is_manifest(context, value.as_constant()?)
+                    .then(|| Constant::TRUE.into());
+            }
             (Abs, &[value, _]) => return (self.facts.entry(value)?.signed_least >= 0).then(|| self.share(value)),
             (Ctlz | Cttz, &[value, zero_is_poison]) => {
                 if context.is_zero(zero_is_poison) && self.may_build() && self.facts.entry(value)?.least > 0 {

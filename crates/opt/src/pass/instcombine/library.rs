@@ -19,11 +19,9 @@ impl Rewriter<'_> {
         let is_pointer = |value| view.type_of(value) == Type::PTR;
         let is_size = |value| view.type_of(value) == context.pointer_int_type(Type::PTR);
         let is_builtin = || {
-            let is_barred = view
-                .attributes()
-                .strings()
-                .any(|(key, _)| key == b"no-builtins" || key.strip_prefix(b"no-builtin-") == Some(callee.name()));
-            self.target.has_library && !is_barred && !call.has(context, AttributeKind::NoBuiltin)
+            self.target.has_library
+                && view.allows_builtin(callee.name())
+                && !call.has(context, AttributeKind::NoBuiltin)
         };
         let result = match (callee.name(), call.arguments) {
             (b"strlen", &[text]) if ty.is_int() && is_pointer(text) && is_builtin() => {

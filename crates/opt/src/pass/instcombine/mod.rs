@@ -12,7 +12,6 @@ mod number;
 mod pointers;
 
 use bezoar_ir::*;
-use bezoar_semantics::fold;
 use smallvec::SmallVec;
 
 use crate::analysis::known::{Facts, Known};
@@ -288,29 +287,18 @@ impl Rewriter<'_> {
     }
 
     fn folded(&mut self, inst: Inst) -> Option<Constant> {
-        let (context, data, operands) = (self.context, &self.body[inst], self.body.operands(inst));
+        let (context, data) = (self.context, &self.body[inst]);
         let is_poison = |operand: &Value| {
             operand
                 .as_constant()
                 .is_some_and(|it| it.table_index().is_some() && context.constant_kind(it) == ConstantKind::Poison)
         };
-        let constants = |operands: &[Value]| {
-            operands.iter().map(|operand| operand.as_constant()).collect::<Option<SmallVec<[_; 4]>>>()
-        };
-        match data.op {
-            Op::Call(..) => {
-                fold::intrinsic(context, self.view().intrinsic(inst)?, data.flags, data.ty, &constants(&operands[1..])?)
-            }
-            Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::GetElementPtr { .. }
-                if operands.iter().any(is_poison) =>
-            {
-                Some(context.poison(data.ty))
-            }
-            op if op != Op::Freeze && crate::utility::effects::is_arithmetic(op) => {
-                fold::operation(context, op, data.flags, data.ty, &constants(operands)?)
-            }
-            _ => None,
+        let spreads_poison =
+            matches!(data.op, Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::GetElementPtr { .. });
+        if spreads_poison && self.body.operands(inst).iter().any(is_poison) {
+            return Some(context.poison(data.ty));
         }
+        crate::utility::constants::folded(context, self.body, inst, Value::as_constant)
     }
 
     fn put_constant_last(&mut self, inst: Inst) {

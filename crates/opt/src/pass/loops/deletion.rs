@@ -1,6 +1,7 @@
 //! `loop-deletion`: removes loops that end, do nothing, and leave no value behind.
 
 use bezoar_ir::*;
+use rustc_hash::FxHashSet;
 
 use super::{Nest, Shape};
 use crate::utility::uses::Uses;
@@ -15,8 +16,11 @@ pub fn run(subject: &mut Subject<'_>) -> Changed {
         shape.is_innermost() && !shape.insts(body).any(|inst| effects::has_side_effects(context, body, inst))
     };
     let idle: Vec<Shape<'_>> = nest.shapes().filter(is_idle).collect();
-    let uses = (!idle.is_empty()).then(|| Uses::new(body));
-    for (shape, uses) in idle.iter().zip(uses.iter().cycle()) {
+    if idle.is_empty() {
+        return nest.changed;
+    }
+    let uses = Uses::new(body);
+    for shape in &idle {
         let Some((from, exit)) = shape
             .exits()
             .next()
@@ -29,7 +33,7 @@ pub fn run(subject: &mut Subject<'_>) -> Changed {
         let is_uniform = body.phis(exit).all(|phi| {
             shape.exits().all(|edge| edges::incoming_value(body, phi, edge.0) == edges::incoming_value(body, phi, from))
         });
-        if is_contained && is_uniform && (must_progress || is_counted(context, body, shape)) {
+        if is_contained && is_uniform && (must_progress || (is_counted(context, body, shape) && has_one_cycle(shape))) {
             edges::add_incoming_like(body, exit, shape.preheader, from);
             edges::retarget(body, shape.preheader, shape.header, exit);
             count += 1;
@@ -62,4 +66,13 @@ fn is_counted(context: &Context, body: &Body, shape: &Shape<'_>) -> bool {
         Some(is_strict && shape.is_invariant(body, bound) && body.phis(shape.header).any(is_counter))
     };
     shape.exits().any(|(from, _)| ends_at(from) == Some(true))
+}
+
+/// A cycle with several entrances is no loop of its own, but can still go on for ever.
+fn has_one_cycle(shape: &Shape<'_>) -> bool {
+    let mut passed = FxHashSet::default();
+    shape.blocks.iter().all(|&block| {
+        passed.insert(block);
+        shape.cfg.flow.successors(block).iter().all(|next| *next == shape.header || !passed.contains(next))
+    })
 }

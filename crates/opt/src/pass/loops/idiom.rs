@@ -15,8 +15,7 @@ const MAX_INSTRUCTIONS: usize = 16;
 
 pub fn run(subject: &mut Subject<'_>) -> Changed {
     let Some(nest) = may_call_library(subject).then(|| Nest::new(subject)).flatten() else { return Changed::Nothing };
-    let (view, aliases) =
-        (View { context: subject.context, global: subject.global, body: subject.body }, OnceCell::new());
+    let (view, aliases) = (subject.view(), OnceCell::new());
     let are_apart = |pointers: [Value; 2]| {
         let objects = pointers.map(|it| aliases.get_or_init(|| Aliases::new(view, &nest.cfg.flow)).object(view, it));
         objects[0] != objects[1] && objects.iter().all(|&object| ObjectKind::of(view, object).is_identified())
@@ -29,10 +28,9 @@ pub fn run(subject: &mut Subject<'_>) -> Changed {
 
 /// The library's own functions must not call themselves.
 fn may_call_library(subject: &Subject<'_>) -> bool {
-    let attributes = subject.context.function_attributes(subject.function.attributes);
-    subject.target.has_library
-        && !matches!(subject.context.globals[subject.global].name(), b"memset" | b"memcpy" | b"memmove")
-        && ["no-builtins", "no-builtin-memset", "no-builtin-memcpy"].iter().all(|key| attributes.string(key).is_none())
+    let (view, own) = (subject.view(), subject.context.globals[subject.global].name());
+    let names: [&[u8]; 3] = [b"memset", b"memcpy", b"memmove"];
+    subject.target.has_library && names.into_iter().all(|name| name != own && view.allows_builtin(name))
 }
 
 struct Idiom {

@@ -19,6 +19,7 @@ pub fn run(subject: &mut Subject<'_>) -> Changed {
     let Some(nest) = Nest::new(subject) else { return Changed::Nothing };
     let (context, global) = (subject.context, subject.global);
     let aliases = Aliases::new(View { context, global, body: subject.body }, &nest.cfg.flow);
+    let speculates = subject.options.flag("allowspeculation") != Some(false);
     let (mut hoisted, mut promotions) = (0, Vec::new());
     for shape in nest.shapes() {
         let view = View { context, global, body: subject.body };
@@ -27,7 +28,7 @@ pub fn run(subject: &mut Subject<'_>) -> Changed {
             .filter_map(|inst| Some((inst, aliases.touch(view, inst)?)))
             .take(MAX_TOUCHES + 1)
             .collect();
-        let mut mover = Mover { context, global, shape: &shape, aliases: &aliases, touches };
+        let mut mover = Mover { context, global, shape: &shape, aliases: &aliases, touches, speculates };
         hoisted += mover.hoist(subject.body);
         if shape.is_innermost() {
             promotions.extend(mover.promote(subject.body));
@@ -50,6 +51,7 @@ struct Mover<'a> {
     shape: &'a Shape<'a>,
     aliases: &'a Aliases,
     touches: Vec<(Inst, Touch)>,
+    speculates: bool,
 }
 
 /// A location's load before its loop, its accesses inside, and a store in each exit that has yet to get its value.
@@ -102,7 +104,7 @@ impl Mover<'_> {
                     }
                     op => effects::is_speculatable(context, body, inst) || (is_certain && effects::is_arithmetic(op)),
                 };
-                if may_move {
+                if may_move && (is_certain || self.speculates) {
                     body.remove_inst(inst);
                     body.insert_before(last, inst);
                     if !is_certain {
@@ -184,7 +186,11 @@ impl Mover<'_> {
         let mut accesses = Vec::new();
         for &(inst, touch) in &self.touches {
             match touch {
-                Touch::Load(other) if other.is_same_as(location) && body[inst].ty == ty => accesses.push(inst),
+                Touch::Load(other)
+                    if other.is_same_as(location) && other.has_same_type_as(location) && body[inst].ty == ty =>
+                {
+                    accesses.push(inst)
+                }
                 Touch::Store(other)
                     if other.is_same_as(location)
                         && other.has_same_type_as(location)

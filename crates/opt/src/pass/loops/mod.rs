@@ -20,6 +20,8 @@ use crate::{Changed, Subject};
 
 /// Loops that are nested deeper than this are left as they are, and so are their surroundings.
 const MAX_DEPTH: u32 = 24;
+/// A loop with more ways back is a dispatcher, which one latch would only slow down.
+const MAX_MERGED_LATCHES: usize = 4;
 
 /// A loop that is entered from one block, which leads nowhere else.
 struct Shape<'a> {
@@ -102,7 +104,7 @@ impl Nest {
                 !is_ready && edges::split_predecessors(subject.context, subject.body, data.header, &outside).is_some(),
             );
             added += usize::from(
-                (2..=4).contains(&inside.len())
+                (2..=MAX_MERGED_LATCHES).contains(&inside.len())
                     && edges::split_predecessors(subject.context, subject.body, data.header, &inside).is_some(),
             );
         }

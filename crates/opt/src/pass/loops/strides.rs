@@ -40,8 +40,8 @@ impl Strides {
         let is_wide = view.context.bit_size(view.type_of(tested)) == u64::from(view.context.index_width(Type::PTR));
         let is_counted = match (predicate.unsigned(), *steps.get(&tested)?) {
             (IntPredicate::Ne, 1 | -1) | (IntPredicate::Ult, 1) => true,
-            // This might step over its bound, but not in a loop that moves through memory.
-            (IntPredicate::Ne, step) => step > 0 && is_wide,
+            // Once over its bound, such a counter never meets it, and the accesses would run out of any object.
+            (IntPredicate::Ne, step) => step > 0 && step.count_ones() == 1 && is_wide,
             _ => false,
         };
         let exit = exit.as_block().filter(|&exit| exit != block)?;

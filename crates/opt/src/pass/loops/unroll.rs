@@ -1,40 +1,44 @@
 //! `loop-unroll`: writes out a short loop whose number of iterations is a constant.
 
 use bezoar_ir::*;
-use bezoar_semantics::fold;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::{Nest, Shape};
 use crate::utility::clone::{self, ValueMap};
 use crate::utility::duplicate::Copies;
-use crate::utility::{edges, effects};
+use crate::utility::{constants, edges};
 use crate::{Changed, Subject};
 
 pub const OPTIONS: &[&str] =
     &["O1", "O2", "O3", "full-unroll-max=N", "partial", "peeling", "profile-peeling", "runtime", "upperbound"];
 
-const MAX_ITERATIONS: usize = 64;
-/// How many instructions all iterations together may leave, and the same at `O3`.
-const MAX_SIZE: usize = 100;
-const MAX_EAGER_SIZE: usize = 250;
+#[derive(Clone, Copy)]
+struct Limits {
+    iterations: usize,
+    /// How many instructions all iterations together may leave.
+    size: usize,
+}
+
+const USUAL: Limits = Limits { iterations: 64, size: 100 };
+const EAGER: Limits = Limits { size: 250, ..USUAL };
+const FRUGAL: Limits = Limits { size: 8, ..USUAL };
+/// For a loop that asks to be unrolled.
+const REQUESTED: Limits = Limits { iterations: 1024, size: 16_000 };
+const CALL_SIZE: usize = 10;
 
 pub fn run(subject: &mut Subject<'_>) -> Changed {
     let Some(nest) = Nest::new(subject) else { return Changed::Nothing };
-    let budget = if subject.prefers_size() {
-        8
-    } else if subject.options.flag("O3") == Some(true) {
-        MAX_EAGER_SIZE
-    } else {
-        MAX_SIZE
+    let mut limits = match subject.options.flag("O3") {
+        _ if subject.prefers_size() => FRUGAL,
+        Some(true) => EAGER,
+        _ => USUAL,
     };
-    let limit = subject
-        .options
-        .number("full-unroll-max")
-        .map_or(MAX_ITERATIONS, |stated| MAX_ITERATIONS.min(stated.max(0) as usize));
+    if let Some(stated) = subject.options.number("full-unroll-max") {
+        limits.iterations = limits.iterations.min(stated.max(0) as usize);
+    }
     let (context, body) = (subject.context, &mut *subject.body);
     let chosen: Vec<_> =
-        nest.shapes().filter_map(|shape| Some((iterations(context, body, &shape, budget, limit)?, shape))).collect();
+        nest.shapes().filter_map(|shape| Some((iterations(context, body, &shape, limits)?, shape))).collect();
     if chosen.is_empty() {
         return nest.changed;
     }
@@ -61,69 +65,70 @@ fn is_requested(context: &Context, body: &Body, latch: Block, wish: &str) -> boo
 }
 
 /// Runs the loop on what is constant in it. Gives how often the header runs, and the edge by which the loop then ends.
-fn iterations(
-    context: &Context,
-    body: &Body,
-    shape: &Shape<'_>,
-    mut budget: usize,
-    limit: usize,
-) -> Option<(usize, (Block, Block))> {
-    let latch = shape
-        .latch
-        .filter(|&latch| shape.is_innermost() && !is_requested(context, body, latch, "llvm.loop.unroll.disable"))?;
-    let is_copyable = |block| {
-        !edges::is_addressed(body, block)
-            && body
-                .insts(block)
-                .all(|inst| clone::can_duplicate(context, body, inst) && !matches!(body.op(inst), Op::Alloca { .. }))
-    };
-    let mut limit = limit;
-    if is_requested(context, body, latch, "llvm.loop.unroll.full") {
-        (budget, limit) = (64 * MAX_EAGER_SIZE, 16 * MAX_ITERATIONS);
+fn iterations(context: &Context, body: &Body, shape: &Shape<'_>, usual: Limits) -> Option<(usize, (Block, Block))> {
+    let latch = shape.latch.filter(|&latch| !is_requested(context, body, latch, "llvm.loop.unroll.disable"))?;
+    let mut limits = if is_requested(context, body, latch, "llvm.loop.unroll.full") { REQUESTED } else { usual };
+    if !shape.is_innermost() || !shape.blocks.iter().all(|&block| is_copyable(context, body, block)) {
+        return None;
     }
-    let mut known: FxHashMap<Value, Constant> = body
-        .phis(shape.header)
-        .filter_map(|phi| Some((phi.into(), edges::incoming_value(body, phi, shape.preheader).as_constant()?)))
-        .collect();
-    for count in (1..=limit).take_while(|_| shape.blocks.iter().all(|&block| is_copyable(block))) {
+    let mut known = Constants::default().entering(body, shape.header, shape.preheader);
+    for count in 1..=limits.iterations {
         for inst in shape.insts(body).filter(|&inst| !matches!(body.op(inst), Op::Phi | Op::Br)) {
-            let (data, operands, block) = (&body[inst], body.operands(inst), body.block_of(inst));
-            let value = |operand: &Value| operand.as_constant().or_else(|| known.get(operand).copied());
-            if let (Op::CondBr, Some(condition @ (Constant::TRUE | Constant::FALSE))) =
-                (data.op, operands.first().and_then(value))
-            {
-                let target = operands[if condition == Constant::TRUE { 1 } else { 2 }].as_block()?;
-                if !shape.contains(target) && shape.cfg.dominators().dominates(block, latch) {
-                    return Some((count, (block, target)));
+            let block = body.block_of(inst);
+            match known.target(body, inst) {
+                Some(exit) if !shape.contains(exit) && shape.cfg.dominators().dominates(block, latch) => {
+                    return Some((count, (block, exit)));
                 }
-                continue;
-            }
-            let constants: Option<SmallVec<[_; 3]>> = operands.iter().map(value).collect();
-            let is_address =
-                matches!(data.op, Op::GetElementPtr { .. }) && operands[1..].iter().all(|index| value(index).is_some());
-            match constants
-                .filter(|_| effects::is_arithmetic(data.op))
-                .and_then(|constants| fold::operation(context, data.op, data.flags, data.ty, &constants))
-            {
-                Some(constant) => _ = known.insert(inst.into(), constant),
-                None if is_address => {}
-                None => {
-                    budget = budget.checked_sub(
-                        if data.op.call_site().is_some() && body.intrinsic(context, inst).is_none() { 10 } else { 1 },
-                    )?
-                }
+                Some(_) => {}
+                None => limits.size = limits.size.checked_sub(known.run(context, body, inst))?,
             }
         }
-        let next = |phi| {
-            Some(edges::incoming_value(body, phi, latch))
-                .and_then(|value| value.as_constant().or_else(|| known.get(&value).copied()))
-        };
-        known = body.phis(shape.header).filter_map(|phi| Some((phi.into(), next(phi)?))).collect();
-        if known.is_empty() {
-            break;
-        }
+        known = Some(known.entering(body, shape.header, latch)).filter(|known| !known.0.is_empty())?;
     }
     None
+}
+
+fn is_copyable(context: &Context, body: &Body, block: Block) -> bool {
+    let may_copy = |inst| clone::can_duplicate(context, body, inst) && !matches!(body.op(inst), Op::Alloca { .. });
+    !edges::is_addressed(body, block) && body.insts(block).all(may_copy)
+}
+
+/// The values that are known in one iteration.
+#[derive(Default)]
+struct Constants(FxHashMap<Value, Constant>);
+
+impl Constants {
+    fn get(&self, value: Value) -> Option<Constant> {
+        value.as_constant().or_else(|| self.0.get(&value).copied())
+    }
+
+    fn entering(&self, body: &Body, header: Block, from: Block) -> Self {
+        let known = |phi: Inst| Some((phi.into(), self.get(edges::incoming_value(body, phi, from))?));
+        Self(body.phis(header).filter_map(known).collect())
+    }
+
+    /// Where `inst` goes, if it is a branch on a known condition.
+    fn target(&self, body: &Body, inst: Inst) -> Option<Block> {
+        let (Op::CondBr, &[condition, if_true, if_false]) = (body.op(inst), body.operands(inst)) else { return None };
+        match self.get(condition)? {
+            Constant::TRUE => if_true.as_block(),
+            Constant::FALSE => if_false.as_block(),
+            _ => None,
+        }
+    }
+
+    /// Returns the size of what is left of the instruction.
+    fn run(&mut self, context: &Context, body: &Body, inst: Inst) -> usize {
+        if let Some(constant) = constants::folded(context, body, inst, |operand| self.get(operand)) {
+            self.0.insert(inst.into(), constant);
+            return 0;
+        }
+        match body.op(inst) {
+            Op::GetElementPtr { .. } if body.operands(inst)[1..].iter().all(|&index| self.get(index).is_some()) => 0,
+            op if op.call_site().is_some() && body.intrinsic(context, inst).is_none() => CALL_SIZE,
+            _ => 1,
+        }
+    }
 }
 
 /// Puts copies before the loop, which is left to be the last iteration.

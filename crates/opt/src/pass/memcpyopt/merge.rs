@@ -5,9 +5,9 @@ use bezoar_ir::*;
 use crate::Subject;
 use crate::analysis::alias::{Aliases, is_only_lent};
 use crate::analysis::{View, extent};
-use crate::pass::mem2reg::is_lifetime_marker;
 use crate::utility::cfg::Cfg;
 use crate::utility::edges;
+use crate::utility::effects::is_lifetime_marker;
 use crate::utility::uses::Uses;
 
 /// The most uses of a slot, and the most instructions between its first use and the copy.

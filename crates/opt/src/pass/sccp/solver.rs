@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use bezoar_ir::*;
-use bezoar_semantics::fold;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -12,7 +11,6 @@ use super::Summaries;
 use super::lattice::{Cell, Fact};
 use crate::analysis::known::Known;
 use crate::analysis::{View, is_defined, load_constant, may_create_poison};
-use crate::utility::effects::is_arithmetic;
 use crate::utility::uses::Uses;
 
 /// The most fields of a struct that are followed one by one.
@@ -66,6 +64,8 @@ struct Solver<'a> {
     order: Vec<Inst>,
     pending: BinaryHeap<Reverse<u32>>,
     places: SideTable<Inst, (u32, bool)>,
+    /// Those that were reached since all was last settled.
+    new_phis: Vec<Inst>,
 }
 
 pub fn solve(view: View<'_>, flow: &analysis::Flow, summaries: &Summaries) -> Solution {
@@ -79,6 +79,7 @@ pub fn solve(view: View<'_>, flow: &analysis::Flow, summaries: &Summaries) -> So
         order,
         pending: BinaryHeap::new(),
         places: SideTable::default(),
+        new_phis: Vec::new(),
     };
     solver.solution.cells = vec![Cell::default(); MAX_FIELDS];
     for (place, &inst) in (0..).zip(&solver.order) {
@@ -93,12 +94,8 @@ pub fn solve(view: View<'_>, flow: &analysis::Flow, summaries: &Summaries) -> So
             solver.visit(solver.order[place as usize]);
         }
         // A phi that only undef has reached may be anything.
-        let is_stuck = |&phi: &Inst| {
-            body.op(phi) == Op::Phi
-                && solver.solution.is_reached[body.block_of(phi)]
-                && solver.facts(phi.into()).contains(&Fact::Unreached)
-        };
-        let stuck: Vec<Inst> = solver.order.iter().copied().filter(is_stuck).collect();
+        let mut stuck = std::mem::take(&mut solver.new_phis);
+        stuck.retain(|&phi| solver.facts(phi.into()).contains(&Fact::Unreached));
         if stuck.is_empty() {
             return solver.solution;
         }
@@ -141,6 +138,7 @@ impl Solver<'_> {
         if std::mem::replace(&mut self.solution.is_reached[block], true) {
             body.phis(block).for_each(|phi| self.schedule(phi));
         } else {
+            self.new_phis.extend(body.phis(block));
             body.insts(block).for_each(|inst| self.schedule(inst));
         }
     }
@@ -210,47 +208,42 @@ impl Solver<'_> {
         parts(context, &ty).iter().enumerate().map(part).collect()
     }
 
+    fn merged(&self, phi: Inst) -> Facts {
+        let (context, body) = (self.view.context, self.view.body);
+        let (block, ty) = (body.block_of(phi), body[phi].ty);
+        // An undef is passed over, and later replaced by a value that agrees with the result.
+        let counts = |&(value, from): &(Value, Block)| {
+            self.solution.edges.contains(&(from, block))
+                && !(parts(context, &ty) == [ty] && context.is_undef_or_poison(value))
+        };
+        let values: SmallVec<[Value; 8]> = body.incoming(phi).filter(counts).map(|edge| edge.0).collect();
+        self.either(ty, values.into_iter())
+    }
+
+    fn chosen(&self, ty: Type, condition: Value, arms: [Value; 2]) -> Facts {
+        let (context, steering) = (self.view.context, self.fact(condition));
+        let steered = |fact| match fact {
+            Fact::Range { known, is_defined } => {
+                Fact::of_known(context, known, is_defined && steering.is_defined(context))
+            }
+            other => other,
+        };
+        match steering {
+            Fact::Unreached => self.either(ty, std::iter::empty()),
+            Fact::Constant(Constant::TRUE) => self.facts(arms[0]),
+            Fact::Constant(Constant::FALSE) => self.facts(arms[1]),
+            _ => self.either(ty, arms.into_iter()).into_iter().map(steered).collect(),
+        }
+    }
+
     fn evaluate(&self, inst: Inst) -> Option<Facts> {
         let (view, context) = (self.view, self.view.context);
         let (data, operands) = (&view.body[inst], view.body.operands(inst));
         let is_whole = |ty| parts(context, &ty) == [ty];
         let single = |fact| Some(smallvec::smallvec![fact]);
         match (data.op, operands) {
-            (Op::Phi, _) if operands.len() <= 2 * MAX_EDGES => {
-                let block = view.body.block_of(inst);
-                // An undef is passed over, and later replaced by a value that agrees with the result.
-                let counts = |&(value, from): &(Value, Block)| {
-                    self.solution.edges.contains(&(from, block))
-                        && !(is_whole(data.ty) && context.is_undef_or_poison(value))
-                };
-                Some(
-                    self.either(
-                        data.ty,
-                        view.body
-                            .incoming(inst)
-                            .filter(counts)
-                            .map(|edge| edge.0)
-                            .collect::<SmallVec<[_; 8]>>()
-                            .into_iter(),
-                    ),
-                )
-            }
-            (Op::Select, &[condition, if_true, if_false]) => match self.fact(condition) {
-                Fact::Unreached => Some(self.either(data.ty, std::iter::empty())),
-                Fact::Constant(Constant::TRUE) => Some(self.facts(if_true)),
-                Fact::Constant(Constant::FALSE) => Some(self.facts(if_false)),
-                steering => Some(
-                    self.either(data.ty, [if_true, if_false].into_iter())
-                        .into_iter()
-                        .map(|fact| match fact {
-                            Fact::Range { known, is_defined } => {
-                                Fact::of_known(context, known, is_defined && steering.is_defined(context))
-                            }
-                            other => other,
-                        })
-                        .collect(),
-                ),
-            },
+            (Op::Phi, _) if operands.len() <= 2 * MAX_EDGES => Some(self.merged(inst)),
+            (Op::Select, &[condition, if_true, if_false]) => Some(self.chosen(data.ty, condition, [if_true, if_false])),
             (Op::Freeze, &[value]) => {
                 let fact = self.fact(value);
                 let passes =
@@ -298,21 +291,8 @@ impl Solver<'_> {
     }
 
     fn folded(&self, inst: Inst) -> Option<Fact> {
-        let (context, data) = (self.view.context, &self.view.body[inst]);
-        let constants: SmallVec<[Constant; 4]> = self
-            .view
-            .body
-            .operands(inst)
-            .iter()
-            .map(|&operand| self.fact(operand).value()?.as_constant())
-            .collect::<Option<_>>()?;
-        let result = match self.view.intrinsic(inst) {
-            Some(intrinsic) => fold::intrinsic(context, intrinsic, data.flags, data.ty, &constants[1..]),
-            None => {
-                is_arithmetic(data.op).then(|| fold::operation(context, data.op, data.flags, data.ty, &constants))?
-            }
-        };
-        Some(Fact::of_constant(context, result?))
+        let (context, known) = (self.view.context, |operand| self.fact(operand).value()?.as_constant());
+        Some(Fact::of_constant(context, crate::utility::constants::folded(context, self.view.body, inst, known)?))
     }
 
     fn computed(&self, inst: Inst) -> Option<Fact> {

@@ -4,8 +4,8 @@ use bezoar_ir::{AttributeKind, Block, Inst, Op, Value};
 use smallvec::SmallVec;
 
 use super::{MAX_PREDECESSORS, Simplifier};
-use crate::pass::mem2reg::is_lifetime_marker;
 use crate::utility::edges;
+use crate::utility::effects::is_lifetime_marker;
 
 /// How many blocks are followed from a pad, and how many pads it is compared with.
 const MAX_SEARCH: usize = 8;
@@ -87,10 +87,13 @@ impl Simplifier<'_> {
             let Some(twin) = bare(self.body, other).filter(|_| !self.predecessors[other].is_empty()) else {
                 return false;
             };
-            phis.iter().all(|&phi| {
-                let values = [landing, other].map(|from| self.incoming(phi, from));
-                values[0] == values[1] || values == [pad.into(), twin.into()]
-            })
+            let passed: SmallVec<[_; 4]> =
+                phis.iter().map(|&phi| [landing, other].map(|from| self.incoming(phi, from))).collect();
+            let pads = [pad.into(), twin.into()];
+            // Any other use would see a later exception in place of its own.
+            let merges = passed.iter().filter(|&&values| values == pads).count();
+            passed.iter().all(|&values| values[0] == values[1] || values == pads)
+                && [pad, twin].iter().all(|&each| self.uses[each] as usize <= merges)
         })
     }
 }

@@ -1,13 +1,15 @@
 //! Emission: the allocated function's blocks in their final order, with its symbols and tables.
 
+mod invokes;
+
 use std::ops::DerefMut;
 
-use bezoar_asm::{Cfi, Isa, Label, PointerEncoding, SymbolKind, Unit};
-use bezoar_ir::{self as ir, AttributeKind, Body, Error, Global, Id, Op, Result, SideTable};
+use bezoar_asm::{Cfi, Isa, Label, SymbolKind, Unit};
+use bezoar_ir::{self as ir, AttributeKind, Body, Error, Global, Id, Result, SideTable};
 
 use crate::Linker;
 use crate::allocate::{Allocation, Location};
-use crate::exceptions::{CallSite, ExceptionTable, Style};
+use crate::exceptions::Style;
 use crate::frame::Slot;
 use crate::machine::{Block, Exit, Function};
 use crate::placement::Placement;
@@ -125,6 +127,12 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
         self.next == Some(self.placement.destinations[block])
     }
 
+    /// Whether a branch had better jump to `if_false`, and go on to `if_true`.
+    pub fn prefers_turning(&self, if_true: Block, if_false: Block) -> bool {
+        let frequency = |block: Block| self.function.blocks[block].frequency;
+        !self.falls_into(if_false) && (self.falls_into(if_true) || frequency(if_false) > frequency(if_true))
+    }
+
     /// Whether no code follows the current block.
     pub fn is_at_end(&self) -> bool {
         self.next.is_none()
@@ -141,32 +149,6 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
     /// Whether a debugger is told of the function.
     pub fn is_described(&self) -> bool {
         self.linker.wants_debug_information() && crate::trace::subprogram(self.linker.context, self.global).is_some()
-    }
-
-    /// Notes a call whose exceptions leave the function.
-    pub fn note_call(&mut self) {
-        self.has_called = true;
-    }
-
-    /// Notes that the code from `start` to here is the current block's `invoke`.
-    pub fn note_invoke(&mut self, start: Label) {
-        let (end, landing) = (self.unit.here(), self.function.successors[self.block][1]);
-        let follows = !std::mem::take(&mut self.has_called);
-        let start = match self.invokes.last() {
-            Some(&(earlier, _, other))
-                if follows && self.label(other) == self.label(landing) && self.pad(other) == self.pad(landing) =>
-            {
-                self.invokes.pop();
-                earlier
-            }
-            Some(&(_, previous_end, _)) if follows => previous_end,
-            _ => start,
-        };
-        self.invokes.push((start, end, landing));
-    }
-
-    fn pad(&self, landing: Block) -> Option<ir::Inst> {
-        self.body.first_non_phi(self.function.blocks[landing].origin)
     }
 
     /// Gives each `blockaddress` the place where the indirect jump has to go for it.
@@ -186,18 +168,6 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
         }
     }
 
-    /// Lists the landing pads in the order of their calls' numbers, in place of the calls' addresses.
-    pub fn number_invokes(&mut self, landings: impl Iterator<Item = Block>) {
-        self.invokes = landings.map(|landing| (self.code[0], self.code[0], landing)).collect();
-    }
-
-    pub fn has_landing_pads(&self) -> bool {
-        self.function.blocks.values().iter().any(|data| {
-            data.exit == Exit::Call
-                && matches!(self.body.terminator(data.origin).map(|it| self.body.op(it)), Some(Op::Invoke(_)))
-        })
-    }
-
     /// The start and the end of each block that has code, once all is emitted to an object.
     pub fn extents(&mut self) -> SideTable<Block, [u32; 2]> {
         let labels: Vec<Label> =
@@ -211,35 +181,6 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
             .for_each(|(&block, ends)| extents[block] = [ends[0], ends[1]]);
         self.function.blocks.ids().for_each(|block| extents[block] = extents[self.placement.destinations[block]]);
         extents
-    }
-
-    pub fn exception_table(&mut self, label: Label, style: Style) -> Result<()> {
-        let mut types = self.function.exception_types.clone();
-        let mut sites = Vec::with_capacity(self.invokes.len());
-        for &(start, end, landing) in &self.invokes {
-            let pad = self.pad(landing).expect("an invoke unwinds to a pad");
-            let cleanup = self.body.op(pad) == Op::LandingPad { cleanup: true };
-            let action = types.action(self.linker.context, self.body.operands(pad), cleanup, style);
-            sites.push(CallSite { start, end, pad: self.label(landing), action });
-        }
-        ExceptionTable { function: self.global, style, label, code: self.code, sites, types }
-            .write(self.linker, self.unit)
-    }
-
-    /// Starts the call frame information. Returns the label of the exception table, if one is needed.
-    fn start_procedure(&mut self) -> Result<Option<Label>> {
-        self.unit.cfi(Cfi::StartProcedure);
-        let has_pads = self.has_landing_pads() && I::MACHINE.frames.is_for_exceptions;
-        let Some(personality) = self.linker.context.function(self.global).personality.filter(|_| has_pads) else {
-            return Ok(None);
-        };
-        let personality =
-            personality.as_global().ok_or_else(|| Error::unplaced("the personality must be a function"))?;
-        let table = self.unit.new_label();
-        self.unit
-            .cfi(Cfi::Personality(PointerEncoding::INDIRECT_RELATIVE_32, self.linker.personality_cell(personality)));
-        self.unit.cfi(Cfi::Lsda(PointerEncoding::RELATIVE_32, table.into()));
-        Ok(Some(table))
     }
 
     fn comment(&mut self, block: Block) {
@@ -283,21 +224,7 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<Trace>
     let exception_table = if has_frame_information { emitter.start_procedure()? } else { None };
     function.prologue.map_or(Ok(()), |prologue| linker.write_constant(prologue, emitter.unit))?;
     emitter.prologue();
-
-    for place in 0..emitter.placement.order.len() {
-        let block = emitter.placement.order[place];
-        emitter.next = emitter.placement.order.get(place + 1).copied();
-        if emitter.placement.aligned[block] && !is_small && !E::IS_FRUGAL {
-            emitter.unit.align(E::CODE_ALIGN);
-        }
-        let label = emitter.label(block);
-        emitter.unit.bind(label);
-        if emitter.unit.is_listing() {
-            emitter.comment(block);
-        }
-        emit_block(emitter, block, &mut tracer)?;
-    }
-
+    emit_blocks(emitter, is_small, &mut tracer)?;
     emitter.finish_code();
     emitter.unit.bind(end);
     if has_frame_information {
@@ -313,6 +240,27 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<Trace>
     emitter.tables()?;
     exception_table.map_or(Ok(()), |label| emitter.exception_table(label, Style::Itanium))?;
     emitter.unit.check().map(|()| trace).map_err(|error| Error::unplaced(error.message))
+}
+
+fn emit_blocks<'a, 'u: 'a, E: Emit<'a, 'u>>(
+    emitter: &mut E,
+    is_small: bool,
+    tracer: &mut Option<Tracer>,
+) -> Result<()> {
+    for place in 0..emitter.placement.order.len() {
+        let block = emitter.placement.order[place];
+        emitter.next = emitter.placement.order.get(place + 1).copied();
+        if emitter.placement.aligned[block] && !is_small && !E::IS_FRUGAL {
+            emitter.unit.align(E::CODE_ALIGN);
+        }
+        let label = emitter.label(block);
+        emitter.unit.bind(label);
+        if emitter.unit.is_listing() {
+            emitter.comment(block);
+        }
+        emit_block(emitter, block, tracer)?;
+    }
+    Ok(())
 }
 
 fn emit_block<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E, block: Block, tracer: &mut Option<Tracer>) -> Result<()> {

@@ -1,0 +1,77 @@
+//! Where the calls with landing pads are, and the table that tells the unwinder.
+
+use bezoar_asm::{Cfi, Isa, Label, PointerEncoding};
+use bezoar_ir::{self as ir, Error, Op, Result};
+
+use super::Emission;
+use crate::exceptions::{CallSite, ExceptionTable, Style};
+use crate::machine::{Block, Exit};
+
+impl<I: Isa> Emission<'_, '_, I> {
+    /// Notes a call whose exceptions leave the function.
+    pub fn note_call(&mut self) {
+        self.has_called = true;
+    }
+
+    /// Notes that the code from `start` to here is the current block's `invoke`.
+    pub fn note_invoke(&mut self, start: Label) {
+        let (end, landing) = (self.unit.here(), self.function.successors[self.block][1]);
+        let follows = !std::mem::take(&mut self.has_called);
+        let start = match self.invokes.last() {
+            Some(&(earlier, _, other))
+                if follows && self.label(other) == self.label(landing) && self.pad(other) == self.pad(landing) =>
+            {
+                self.invokes.pop();
+                earlier
+            }
+            Some(&(_, previous_end, _)) if follows => previous_end,
+            _ => start,
+        };
+        self.invokes.push((start, end, landing));
+    }
+
+    fn pad(&self, landing: Block) -> Option<ir::Inst> {
+        self.body.first_non_phi(self.function.blocks[landing].origin)
+    }
+
+    /// Lists the landing pads in the order of their calls' numbers, in place of the calls' addresses.
+    pub fn number_invokes(&mut self, landings: impl Iterator<Item = Block>) {
+        self.invokes = landings.map(|landing| (self.code[0], self.code[0], landing)).collect();
+    }
+
+    pub fn has_landing_pads(&self) -> bool {
+        self.function.blocks.values().iter().any(|data| {
+            data.exit == Exit::Call
+                && matches!(self.body.terminator(data.origin).map(|it| self.body.op(it)), Some(Op::Invoke(_)))
+        })
+    }
+
+    pub fn exception_table(&mut self, label: Label, style: Style) -> Result<()> {
+        let mut types = self.function.exception_types.clone();
+        let mut sites = Vec::with_capacity(self.invokes.len());
+        for &(start, end, landing) in &self.invokes {
+            let pad = self.pad(landing).expect("an invoke unwinds to a pad");
+            let cleanup = self.body.op(pad) == Op::LandingPad { cleanup: true };
+            let action = types.action(self.linker.context, self.body.operands(pad), cleanup, style);
+            sites.push(CallSite { start, end, pad: self.label(landing), action });
+        }
+        ExceptionTable { function: self.global, style, label, code: self.code, sites, types }
+            .write(self.linker, self.unit)
+    }
+
+    /// Starts the call frame information. Returns the label of the exception table, if one is needed.
+    pub(super) fn start_procedure(&mut self) -> Result<Option<Label>> {
+        self.unit.cfi(Cfi::StartProcedure);
+        let has_pads = self.has_landing_pads() && I::MACHINE.frames.is_for_exceptions;
+        let Some(personality) = self.linker.context.function(self.global).personality.filter(|_| has_pads) else {
+            return Ok(None);
+        };
+        let personality =
+            personality.as_global().ok_or_else(|| Error::unplaced("the personality must be a function"))?;
+        let table = self.unit.new_label();
+        self.unit
+            .cfi(Cfi::Personality(PointerEncoding::INDIRECT_RELATIVE_32, self.linker.personality_cell(personality)));
+        self.unit.cfi(Cfi::Lsda(PointerEncoding::RELATIVE_32, table.into()));
+        Ok(Some(table))
+    }
+}

@@ -1,0 +1,6 @@
+; RUN: llc -O2 -o -
+
+define coldcc void @rare() nounwind {
+  call void asm sideeffect "", "~{r11},~{rax}"()
+  ret void
+}

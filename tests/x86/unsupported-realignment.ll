@@ -1,0 +1,5 @@
+; RUN: llc -o /dev/null
+
+define void @realigned() "stackrealign" { ; <- ERROR
+  ret void
+}
