@@ -57,7 +57,11 @@ impl<'m> Machine<'m> {
             }
             Ptrmask if ty.is_pointer() && at(1).is_clean() => Slot { bits: at(0).bits & at(1).bits, ..at(0) },
             Stacksave | Frameaddress | Stackaddress | Addressofreturnaddress => Slot::number(self.memory.stack.top()),
-            Returnaddress | IsConstant | InvariantStart => Slot::default(),
+            Returnaddress | InvariantStart => Slot::default(),
+            IsConstant => {
+                let is_manifest = |constant| bezoar_semantics::fold::is_manifest(self.context, constant);
+                Slot::number(call.arguments[0].as_constant().is_some_and(is_manifest).into())
+            }
             Objectsize => Slot::number(if at(1).bits == 0 { mask() } else { 0 }),
             EhTypeidFor => Slot::number(call.arguments[0].as_constant().map_or(0, crate::unwind::selector)),
             LoadRelative => {
