@@ -49,13 +49,20 @@ impl Case {
         let passes: Vec<String> = passes.collect();
         let commands: Vec<&str> = self.values("RUN").into_iter().chain(passes.iter().map(String::as_str)).collect();
         let (results, verdicts) = (self.values("EXPECT"), self.values("VERDICT"));
-        assert!(commands.len() + results.len() + verdicts.len() > 0, "the case does not say how to test it");
+        let on_thumb = self.values("THUMB");
+        assert!(
+            commands.len() + results.len() + verdicts.len() + on_thumb.len() > 0,
+            "the case does not say how to test it"
+        );
         self.survive_bitcode();
         if !commands.is_empty() {
             self.compare_transcript(&commands);
         }
         for result in results {
             self.execute(result.strip_prefix("exit ").unwrap().parse().unwrap(), &passes);
+        }
+        for result in on_thumb {
+            self.execute_on_thumb(result.strip_prefix("exit ").unwrap().parse().unwrap());
         }
         for verdict in verdicts {
             let output = bezoar("check --timeout=120", &self.path);
@@ -100,6 +107,23 @@ impl Case {
             fs::write(&path, &transcript).unwrap();
         }
         similar_asserts::assert_eq!(fs::read_to_string(path).unwrap_or_default(), transcript, "BLESS=1 accepts this");
+    }
+
+    fn execute_on_thumb(&self, status: i32) {
+        let [linker, emulator] = ["arm-linux-gnueabihf-gcc", "qemu-arm"];
+        if [linker, emulator].iter().any(|tool| Command::new(tool).arg("--version").output().is_err()) {
+            return eprintln!("skipped: {linker} or {emulator} is not installed");
+        }
+        let folder = tempfile::tempdir().unwrap();
+        let run = |tool, arguments: &[&str]| Command::new(tool).args(arguments).current_dir(&folder).status().unwrap();
+        for level in ["-O0", "-O2"] {
+            let output =
+                bezoar(&format!("llc {level} -mtriple=thumbv7-linux-gnueabihf -filetype=obj -o -"), &self.path);
+            assert!(output.status.success(), "{}", text(&output.stderr));
+            fs::write(folder.path().join("case.o"), output.stdout).unwrap();
+            assert!(run(linker, &["-static", "case.o", "-o", "case"]).success());
+            assert_eq!(run(emulator, &["case"]).code(), Some(status), "{level}");
+        }
     }
 
     fn execute(&self, status: i32, rewrites: &[String]) {

@@ -1,7 +1,6 @@
 //! The steps that one function goes through.
 
 use bezoar_asm::Unit;
-use bezoar_codegen::machine::Constraint;
 use bezoar_codegen::prepare::{self, Abilities};
 use bezoar_codegen::registers::{RegisterFile, RegisterSet};
 use bezoar_codegen::trace::Trace;
@@ -32,6 +31,7 @@ pub fn compile<const APPLE: bool>(
     }
     let cpu = Cpu::new(platform, linker.options, attributes)?;
     let optimise = linker.options.optimises && !attributes.has(AttributeKind::OptNone);
+    prepare::merge_indirect_branches(context, body);
     inline_asm::simplify(context, body, &Constraints)?;
     let signature = bezoar_legalise::legalise(context, global, body, &cpu, optimise)?;
     prepare::run(
@@ -57,11 +57,7 @@ pub fn compile<const APPLE: bool>(
         .into_iter()
         .filter(|it| it.0)
         .fold(RegisterSet::EMPTY, |set, it| set | it.1);
-    if function
-        .operands
-        .iter()
-        .any(|operand| matches!(operand.constraint, Constraint::Fixed(register) if reserved.contains(register)))
-    {
+    if !(inline_asm::claimed(context, body, &function) & reserved).is_empty() {
         return Err(Error::unplaced("inline assembly cannot have the frame pointer `r7`, or a reserved `r9`"));
     }
     let allocatable = if cpu.precision == Precision::None { CORE } else { ALL } - reserved;

@@ -2,7 +2,6 @@
 
 use bezoar_asm::Unit;
 use bezoar_codegen::emit::Emission;
-use bezoar_codegen::machine::Constraint;
 use bezoar_codegen::registers::{RegisterFile, RegisterSet};
 use bezoar_codegen::trace::Trace;
 use bezoar_codegen::{Linker, allocate, inline_asm, prepare, refusals};
@@ -36,13 +35,14 @@ pub fn compile(
     }
     let optimise = options.optimises && !attributes.has(AttributeKind::OptNone);
 
+    prepare::merge_indirect_branches(context, body);
     inline_asm::simplify(context, body, &Constraints)?;
     let signature = bezoar_legalise::legalise(context, global, body, &features, optimise)?;
     prepare::run(context, body, attributes, prepare::Abilities::ALL, optimise);
     let Selected { mut function, mut payloads, needs } =
         select::run(linker, body, signature, declaration.convention, features, optimise)?;
 
-    if needs.frame_pointer && function.operands.iter().any(|operand| operand.constraint == Constraint::Fixed(RBP)) {
+    if needs.frame_pointer && inline_asm::claimed(context, body, &function).contains(RBP) {
         return Err(Error::unplaced("inline assembly cannot have `rbp` in a function with a frame pointer"));
     }
     let results = result_registers(result_types(context, &context.signature(signature.ty).result));

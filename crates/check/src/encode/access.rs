@@ -42,7 +42,19 @@ impl<'t> Run<'t> {
         let (block, no, happens) = (pointer.block, size.truth(false), !size.is(0));
         // A stack object could have been placed where it is no better aligned than it has to be.
         let is_underaligned = self.of_local(block, no, |local, _| no.truth(!local.is_heap && local.align < align));
-        let is_misaligned = !(pointer.address & pointer.address.number(align as i64 - 1)).is(0) | is_underaligned;
+        // But code that can see the address may have rounded it.
+        let may_be_rounded = !is_underaligned.is_zero() && self.offset(pointer).value().is_none();
+        let is_rounded = self.of_local(block, no, |local, _| no.truth(may_be_rounded && !local.is_private()));
+        self.doubt_if(
+            happens & is_underaligned & is_rounded,
+            "the outcome may depend on where an allocation is placed",
+        );
+        let is_misaligned =
+            !(pointer.address & pointer.address.number(align as i64 - 1)).is(0) | is_underaligned & !is_rounded;
+        if self.survey.restores_stack {
+            let is_late = |local: &super::Local<'t>, _| no.truth(local.alloca.is_some_and(|it| self.is_made_late(it)));
+            self.gap_if(happens & self.of_local(block, no, is_late), "`llvm.stackrestore` is not modelled");
+        }
         let (is_dead, is_freed) = (self.of_local(block, no, |_, state| !state.is_alive), self.is_freed(block));
         let is_barred = if writes { is_dead | self.is_read_only(block) } else { is_dead & !pointer.is_on_stack() };
         for condition in [!self.spans(pointer, size), is_misaligned, is_freed, is_barred] {
@@ -62,11 +74,19 @@ impl<'t> Run<'t> {
         is_dead
     }
 
+    /// Whether an `alloca` may come after a call, and so after a `llvm.stacksave`.
+    fn is_made_late(&self, alloca: Inst) -> bool {
+        let mut earlier =
+            self.body.insts(self.body.entry()).take_while(|&inst| self.body.op(inst).call_site().is_none());
+        !earlier.any(|inst| inst == alloca)
+    }
+
     /// A counterexample must not rest on accesses overlapping that the source's metadata may keep apart.
     pub fn note_alias_rules(&mut self, inst: Inst, start: Pointer<'t>, size: u64, writes: bool) {
-        let has = |kind| self.body.attachment(inst, kind);
-        let is_scoped = self.store.truth(has(AttachmentKind::NOALIAS).is_some());
-        self.may_be_undefined_if(is_scoped, self.world.pairing.surveys[0].has_scopes, "alias scopes are not modelled");
+        let body = self.body;
+        let has = |kind| body.attachment(inst, kind);
+        self.claim_metadata(inst, start.address);
+        self.doubt_if(self.store.truth(has(AttachmentKind::NOALIAS).is_some()), "alias scopes are not modelled");
         let Some(tag) = has(AttachmentKind::TBAA).filter(|_| self.is_source() && self.world.mode != Mode::Paired)
         else {
             return;
@@ -79,7 +99,11 @@ impl<'t> Run<'t> {
                 & other.range[0].address.below(&start.plus(size).address)
         };
         let clash = self.store.any(others.filter(|other| other.tag != tag && (writes || other.writes)).map(overlaps));
-        self.doubt_if(clash | clash.truth(self.memory.tagged.len() > MAX_TAGGED), "`!tbaa` is not modelled");
+        let may_be_immutable = self.context.metadata.operand(tag, 3).is_some();
+        self.doubt_if(
+            clash | clash.truth(may_be_immutable || self.memory.tagged.len() > MAX_TAGGED),
+            "`!tbaa` is not modelled",
+        );
         self.memory.tagged.push(Tagged { tag, reach: self.state.reach(), range: [start, start.plus(size)], writes });
     }
 
@@ -88,12 +112,22 @@ impl<'t> Run<'t> {
         let is_dead = self.access(pointer, pointer.address.number(size as i64), align, false);
         let (bytes, mut lanes) = (self.read_all(pointer, size, align)?, Scalars::new());
         for (offset, part) in parts {
+            if let Some(claim) = self.partial_claim(part) {
+                self.claim(claim, pointer.plus(offset).address, "a load of a value that does not fill its bytes");
+            }
             let mut whole = self.assemble(&bytes[offset as usize..][..self.context.store_size(part) as usize], part);
             whole.poison = whole.poison | is_dead;
             let count = lane_count(self.context, part) as usize;
             lanes.extend(repack(&self.domain, &[whole], count, self.context.data_layout().big_endian));
         }
         Ok(self.repicked_lanes(Nature::Undef, &lanes))
+    }
+
+    /// Such a value may only be loaded from where it was stored at its own width.
+    fn partial_claim(&self, ty: Type) -> Option<u64> {
+        Some(self.context.bit_size(ty))
+            .filter(|width| width % 8 != 0)
+            .map(|width| super::claims::hash_of(("partial", width)))
     }
 
     /// The bits of a scalar, or of a vector whose lanes share bytes.
@@ -157,6 +191,11 @@ impl<'t> Run<'t> {
 
     pub fn store_value(&mut self, pointer: Pointer<'t>, ty: Type, align: u64, value: Value) -> Result {
         let bytes = self.bytes_of(ty, value)?;
+        for (offset, part) in self.parts_of(ty)? {
+            if let Some(claim) = self.partial_claim(part) {
+                self.vouch(claim, pointer.plus(offset).address);
+            }
+        }
         self.access(pointer, pointer.address.number(bytes.len() as i64), align, true);
         for same in bytes.chunk_by(|first, second| first.block == second.block).filter(|same| !same[0].block.is_zero())
         {

@@ -1,8 +1,8 @@
 //! Calls. One that may write is an event, whose outcome is the world's answer to it. Any other is an unknown function.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
-use bezoar_ir::{AttributeKind, Call, Inst, Intrinsic, MemoryAccess, MemoryEffects, MemoryLocation, Op, Type};
+use bezoar_ir::{
+    AttachmentKind, AttributeKind, Call, Inst, Intrinsic, MemoryAccess, MemoryEffects, MemoryLocation, Op, Type,
+};
 use bezoar_semantics::{Bits, Promise, passed_on};
 
 use super::effects::{Effects, Usage, argument_has};
@@ -59,10 +59,10 @@ impl<'t> Run<'t> {
             let is_local = self
                 .store
                 .any(arguments.iter().filter(|it| it.0.is_pointer()).map(|it| Pointer::of(it.1[0].bits).is_on_stack()));
-            self.doubt_if(
-                is_local & is_local.truth(matches!(data.op, Op::Call(_, bezoar_ir::TailKind::Tail))),
-                "a `tail` call is given a stack object",
-            );
+            let is_tail = is_local.truth(matches!(data.op, Op::Call(_, bezoar_ir::TailKind::Tail)));
+            self.may_be_undefined_if(is_local & is_tail, true, "a `tail` call is given a stack object");
+            self.claim_metadata(inst, Pointer::of(lane(0).bits).address);
+            self.doubt_aliasing_metadata(inst);
         }
         match intrinsic {
             _ if self.survey.outside_name(inst).is_some() => return Ok(None),
@@ -102,9 +102,7 @@ impl<'t> Run<'t> {
 
     /// Stands for something that is not in the module.
     fn pseudo_callee(&self, name: String) -> Callee<'t> {
-        let mut hasher = DefaultHasher::new();
-        name.hash(&mut hasher);
-        let [high, low] = [32, 0].map(|shift| self.store.number(32, hasher.finish() >> shift));
+        let [high, low] = [32, 0].map(|shift| self.store.number(32, super::claims::hash_of(&name) >> shift));
         Callee { address: self.store.unknown("code", 0, self.world.address_width, &[high, low]), name: Some(name) }
     }
 
@@ -143,11 +141,20 @@ impl<'t> Run<'t> {
             ));
         }
         self.note_unmodelled(call, callee.name.is_none());
+        self.claim_call(inst, call, callee.address);
+        self.doubt_aliasing_metadata(inst);
         let result = self.outside(inst, callee, &arguments)?;
         if direct.is_some_and(|global| !context.globals[global].is_declaration()) && !self.world.options.is_local {
             self.doubt("a function is called whose body may matter");
         }
         Ok(result)
+    }
+
+    fn doubt_aliasing_metadata(&mut self, call: Inst) {
+        let kinds =
+            [AttachmentKind::TBAA, AttachmentKind::TBAA_STRUCT, AttachmentKind::ALIAS_SCOPE, AttachmentKind::NOALIAS];
+        let has_some = kinds.into_iter().any(|kind| self.body.attachment(call, kind).is_some());
+        self.doubt_if(self.store.truth(has_some), "what a call may alias is not modelled");
     }
 
     fn note_unmodelled(&mut self, call: &Call<'_>, is_indirect: bool) {
@@ -163,8 +170,16 @@ impl<'t> Run<'t> {
         let may_move = (is_indirect && !self.world.pairing.has_same_calls
             || call.has(context, WillReturn) && self.world.pairing.may_reorder_calls())
             && super::effects::memory_of(context, call).may_write();
-        let is_unsure =
-            on_arguments.contains(&true) || on_result || on_function || may_move || !call.site.bundles.is_empty();
+        let captures_in_part = |index| {
+            let lists = [call.site.attributes, call.callee_attributes(context)];
+            lists.iter().any(|&list| context.parameter_attributes(list, index).number(Captures) > Some(0))
+        };
+        let is_unsure = on_arguments.contains(&true)
+            || (0..call.arguments.len()).any(captures_in_part)
+            || on_result
+            || on_function
+            || may_move
+            || !call.site.bundles.is_empty();
         self.doubt_if(self.store.truth(is_unsure), "a call has attributes that are modelled only in part");
     }
 
@@ -184,6 +199,11 @@ impl<'t> Run<'t> {
             has_stack & has_stack.truth(!own.sees_stack),
             theirs.as_ref().is_some_and(|it| !it.sees_stack),
             "`tail` is modelled only in part",
+        );
+        let is_other_kind = theirs.as_ref().is_some_and(|it| it.memory.may_write() != own.memory.may_write());
+        self.doubt_if(
+            self.store.truth(is_other_kind && own.memory.may_write()),
+            "a call no longer says that it does not write",
         );
         let effects = theirs.filter(|theirs| self.world.mode == Mode::Paired && own.includes(theirs)).unwrap_or(own);
         (Effects { sees_stack: true, ..effects }, index)
@@ -207,10 +227,10 @@ impl<'t> Run<'t> {
         } else {
             self.query(&callee, &effects, arguments)?
         };
-        self.end_call(inst, is_event, self.store.unknown("outcome", 0, 2, &inputs))?;
         if memory != MemoryEffects::NONE {
             self.note_call(memory.may_write());
         }
+        self.end_call(inst, is_event, self.store.unknown("outcome", 0, 2, &inputs))?;
         Ok(self.input(Input::Result, self.body[inst].ty, &inputs, false)?.0)
     }
 
@@ -265,6 +285,9 @@ impl<'t> Run<'t> {
         self.state.last_event = name;
         self.overwrite(name, written);
         if frees {
+            self.may_free_own(name, &seen);
+        }
+        if frees && !self.world.pairing.surveys[0].has(AttributeKind::NoFree) {
             self.may_free(name);
         }
         Ok(())

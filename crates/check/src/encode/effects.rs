@@ -74,7 +74,10 @@ impl Effects {
             arguments.extend(operands.iter().map(|_| ANY_USAGE));
         }
         for &operand in call.arguments {
-            operand.as_metadata().map(|metadata| context.metadata.as_string(metadata)).hash(&mut hasher);
+            operand
+                .as_metadata()
+                .map(|metadata| super::claims::NodeHashes::default().of(context, metadata))
+                .hash(&mut hasher);
         }
         let convention = if call.site.convention == Convention::C { None } else { Some(call.site.convention.0) };
         (convention, context.signature(call.site.ty).variadic).hash(&mut hasher);

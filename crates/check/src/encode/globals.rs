@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use bezoar_ir::{Constant, ConstantKind, Context, Global, GlobalKind, Id, Linkage};
 use bezoar_semantics::Bits;
+use rustc_hash::FxHashSet;
 
 use super::memory::{Byte, Place};
 use super::objects::BLOCK_WIDTH;
@@ -23,21 +24,27 @@ pub struct GlobalObject<'t> {
     contents: [Option<Constant>; 2],
     /// As the first side to name it has it.
     first: (&'t Context, Global),
+    is_compared: bool,
 }
 
 /// The same for constants of two modules that mean the same.
 pub fn fingerprint(context: &Context, constant: Constant, hasher: &mut impl Hasher) {
+    trace(context, constant, hasher, &mut Vec::new());
+}
+
+/// Also lists the globals that the constant names.
+fn trace(context: &Context, constant: Constant, hasher: &mut impl Hasher, named: &mut Vec<Global>) {
     context.display_type(context.constant_type(constant)).to_string().hash(hasher);
     match context.constant_kind(constant) {
-        ConstantKind::Global(global) => name(context, global).hash(hasher),
-        ConstantKind::Aggregate(members) => members.iter().for_each(|&member| fingerprint(context, member, hasher)),
-        ConstantKind::Splat(lane) => fingerprint(context, lane, hasher),
+        ConstantKind::Global(global) => name(context, *named.push_mut(global)).hash(hasher),
+        ConstantKind::Aggregate(members) => members.iter().for_each(|&member| trace(context, member, hasher, named)),
+        ConstantKind::Splat(lane) => trace(context, lane, hasher, named),
         ConstantKind::Expression(expression) => {
             if let bezoar_ir::Op::GetElementPtr { source } = expression.op {
                 context.display_type(source).to_string().hash(hasher);
             }
             (expression.op.keyword(), expression.flags).hash(hasher);
-            expression.operands.iter().for_each(|&operand| fingerprint(context, operand, hasher));
+            expression.operands.iter().for_each(|&operand| trace(context, operand, hasher, named));
         }
         other => format!("{other:?}").hash(hasher),
     }
@@ -49,16 +56,22 @@ fn name(context: &Context, global: Global) -> String {
 }
 
 /// What must agree for two modules to mean one object.
-fn description(context: &Context, global: Global) -> impl PartialEq {
-    let describe = |variable: &bezoar_ir::Variable| {
-        let mut hasher = DefaultHasher::new();
-        variable
-            .initialiser
-            .filter(|_| variable.constant)
-            .inspect(|&contents| fingerprint(context, contents, &mut hasher));
-        (context.alloc_size(context.globals[global].ty), variable.constant, hasher.finish())
-    };
-    context.globals[global].as_variable().map(describe)
+fn description(context: &Context, global: Global) -> u64 {
+    let (mut hasher, mut named, mut seen) = (DefaultHasher::new(), vec![global], FxHashSet::default());
+    while let Some(global) = named.pop() {
+        let data = &context.globals[global];
+        if let Some(variable) = data.as_variable().filter(|_| seen.insert(global)) {
+            (context.alloc_size(data.ty), variable.constant, data.thread_local.is_some()).hash(&mut hasher);
+            variable.initialiser.inspect(|&contents| trace(context, contents, &mut hasher, &mut named));
+        }
+    }
+    hasher.finish()
+}
+
+fn alignment(context: &Context, global: Global) -> u64 {
+    let data = &context.globals[global];
+    let natural = data.as_variable().filter(|_| context.alloc_size(data.ty) != 0).map(|_| context.abi_align(data.ty));
+    data.align.or(natural).map_or(1, bezoar_ir::Align::bytes)
 }
 
 impl<'t> Run<'t> {
@@ -74,8 +87,12 @@ impl<'t> Run<'t> {
         let index = known.map_or_else(|| self.add_global(name.clone(), global), Ok)?;
         let (block, object) =
             (self.store.number(BLOCK_WIDTH, index as u64 + 1), &mut self.world.globals.borrow_mut()[index]);
-        let is_new = object.contents[self.side].is_none() && !std::ptr::eq(object.first.0, context);
-        if is_new && description(object.first.0, object.first.1) != description(context, global) {
+        let (other, theirs) = object.first;
+        if !std::ptr::eq(other, context)
+            && !std::mem::replace(&mut object.is_compared, true)
+            && (description(other, theirs) != description(context, global)
+                || alignment(other, theirs) > alignment(context, global))
+        {
             return Err(Stop::Unsupported(format!("the modules differ in what {name} is")));
         }
         object.contents[self.side] = variable
@@ -94,11 +111,7 @@ impl<'t> Run<'t> {
             block.truth(is_hidden || is_replaceable),
             format!("the rest of the module may tell more about {name}"),
         );
-        let align = data
-            .align
-            .or(variable.filter(|_| context.alloc_size(data.ty) != 0).map(|_| context.abi_align(data.ty)))
-            .map_or(1, bezoar_ir::Align::bytes);
-        self.world.assume((start & start.number(align as i64 - 1)).is(0));
+        self.world.assume((start & start.number(alignment(context, global) as i64 - 1)).is(0));
         Ok(Pointer { block, address: start })
     }
 
@@ -107,20 +120,24 @@ impl<'t> Run<'t> {
         if index + 1 >= MAX_GLOBALS {
             return unsupported("this many globals");
         }
-        // A declaration of no size is how C says that the size is unknown.
-        let size = data
-            .as_variable()
-            .map(|_| self.context.alloc_size(data.ty))
-            .filter(|&size| size != 0 || !data.is_declaration());
+        let stated = data.as_variable().map(|_| self.context.alloc_size(data.ty));
+        // The definition that the linker picks may be larger.
+        let size = stated.filter(|_| !data.is_declaration() && !data.linkage.is_interposable());
         let (block, is_constant) = (
             self.store.number(BLOCK_WIDTH, index as u64 + 1),
             data.as_variable().is_none_or(|variable| variable.constant),
         );
         let unknown = self.unknown_size(block);
-        if size.is_some_and(|size| size >> (self.world.address_width.min(64) - 2) != 0) {
+        if stated.is_some_and(|size| size >> (self.world.address_width.min(64) - 2) != 0) {
             return unsupported(format_args!("the size of {name}"));
         }
-        self.world.assume(size.map_or(!unknown.is(0), |size| unknown.is(size as i64)));
+        self.world.assume(size.map_or(unknown.at_least(stated.unwrap_or(0).max(1)), |size| unknown.is(size as i64)));
+        if let (None, Some(stated @ 1..)) = (size, stated) {
+            self.behaviour.doubts.extend(super::Caveat::new(
+                !unknown.is(stated as i64),
+                format!("{name} may be larger than it is declared"),
+            ));
+        }
         self.world.assume(self.store.unknown("is read-only", 0, 1, &[block]).equals(&block.truth(is_constant)));
         self.world.globals.borrow_mut().push(GlobalObject {
             name,
@@ -128,6 +145,7 @@ impl<'t> Run<'t> {
             is_constant,
             contents: [None; 2],
             first: (self.context, global),
+            is_compared: false,
         });
         Ok(index)
     }

@@ -34,7 +34,10 @@ impl<'t> Run<'t> {
                 self.note_alias_rules(inst, pointer, context.store_size(ty), true);
                 self.store_value(pointer, ty, access.align.bytes(), operands[0]).map(|()| Scalars::new())?
             }
-            op => self.compute(op, data.flags, data.ty, operands)?,
+            op => {
+                self.claim_metadata(inst, self.store.number(64, super::claims::hash_of(op.keyword())));
+                self.compute(op, data.flags, data.ty, operands)?
+            }
         };
         if [
             AttachmentKind::INVARIANT_LOAD,
@@ -94,7 +97,10 @@ impl<'t> Run<'t> {
                 lanes[member(&values[2..])].clone_from_slice(&operands[1].1);
                 return Ok(lanes);
             }
-            Op::Freeze => operands[0].1 = self.repicked_lanes(Nature::Frozen, &operands[0].1),
+            Op::Freeze => {
+                self.note_freeze(&operands[0].1);
+                operands[0].1 = self.repicked_lanes(Nature::Frozen, &operands[0].1);
+            }
             Op::ICmp(_) | Op::Cast(CastOp::PtrToInt | CastOp::PtrToAddr)
                 if context.lane_type(operands[0].0).is_pointer() =>
             {
@@ -124,13 +130,10 @@ impl<'t> Run<'t> {
             .iter()
             .chain(operands.iter().map(|operand| &operand.0))
             .any(|&ty| context.lane_type(ty).is_float());
-        if is_float
-            && self
-                .survey
-                .attributes()
-                .string("denormal-fp-math")
-                .is_some_and(|mode| !matches!(mode, b"ieee" | b"ieee,ieee"))
-        {
+        let flushes = |(key, mode): (&[u8], &[u8])| {
+            key.starts_with(b"denormal-fp-math") && !matches!(mode, b"ieee" | b"ieee,ieee")
+        };
+        if is_float && self.survey.attributes().strings().any(flushes) {
             return unsupported("flushing subnormal numbers");
         }
         self.doubt_if(self.store.truth(flags.intersects(REWRITING)), "fast-math flags allow other results");
@@ -167,6 +170,8 @@ impl<'t> Run<'t> {
             self.world.compares_addresses.set(self.world.compares_addresses.get() || !is_harmless.is_all_ones());
             if op == Op::Cast(CastOp::PtrToInt) {
                 self.capture(self.repicked(Nature::Reading, &[pointers[0].block])[0], is_local.truth(true));
+            } else {
+                pointers.iter().for_each(|pointer| self.note_address_use(pointer.block));
             }
             operands.iter_mut().zip(pointers).for_each(|(operand, pointer)| operand.1[index].bits = pointer.address);
         }

@@ -186,6 +186,8 @@ impl<'t> Run<'t> {
         for (local, state) in self.locals.iter().zip(&mut self.state.locals) {
             state.is_alive = state.is_alive & pointer.block.differs(&local.block);
         }
+        self.state.digest =
+            self.store.unknown("digest after free", 0, self.state.digest.width, &[self.state.digest, pointer.block]);
         true
     }
 

@@ -72,7 +72,9 @@ impl<'t> Run<'t> {
             (self.body.phis(header).collect(), std::mem::take(&mut self.waiting[header.index()]));
         let Some(first) = self.merge(edges) else { return Ok(()) };
         let [entry, again] = [0, 1].map(|way| self.store.number(EVENT_WIDTH, FIRST_NAME + 2 * index as u64 + way));
-        let slots = self.pair_phis(index, &phis, &first)?;
+        let (slots, source) = (self.pair_phis(index, &phis, &first)?, &self.world.pairing.surveys[0]);
+        let is_added = self.survey.must_progress(own) && !source.must_progress(source.loop_order[index]);
+        self.gap_if(self.store.truth(is_added), "`mustprogress` has been added");
         let writes =
             self.world.pairing.surveys.iter().any(|survey| survey.writing_loops.contains(&survey.loop_order[index]));
         self.pass_header(index, entry, writes, &slots, &phis, &first)?;
@@ -93,6 +95,30 @@ impl<'t> Run<'t> {
         self.region(Some(own))?;
         let edges = std::mem::take(&mut self.waiting[header.index()]);
         self.merge(edges).map_or(Ok(()), |next| self.pass_header(index, again, writes, &slots, &phis, &next))
+    }
+
+    /// Induction sees one iteration, in which a `freeze` inside the loop would pass for one that was before it.
+    pub fn note_freeze(&mut self, lanes: &Scalars<'t>) {
+        let Some(block) = self.inst.map(|inst| self.body.block_of(inst)).filter(|_| self.world.mode == Mode::Paired)
+        else {
+            return;
+        };
+        let (operand, source): (Vec<_>, _) =
+            (lanes.iter().map(|lane| lane.bits).collect(), &self.world.pairing.surveys[0]);
+        if self.is_source() {
+            return self.world.freezes.borrow_mut().push((operand, block));
+        }
+        let Some(index) =
+            self.survey.loop_order.iter().position(|&own| Some(own) == self.survey.loops.innermost(block))
+        else {
+            return;
+        };
+        let is_outside = |(theirs, block): &(Vec<_>, _)| {
+            *theirs == operand && !source.loops.contains(source.loop_order[index], *block)
+        };
+        let has_moved = self.world.freezes.borrow().iter().any(is_outside);
+        let chooses = self.store.any(lanes.iter().map(|lane| lane.poison | lane.poison.truth(lane.bits.has_undef)));
+        self.gap_if(chooses & chooses.truth(has_moved), "a `freeze` has moved into a loop");
     }
 
     fn counts_up(&self, phi: Inst) -> bool {

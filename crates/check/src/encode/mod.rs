@@ -2,6 +2,7 @@
 
 mod access;
 mod call;
+mod claims;
 mod control;
 mod domain;
 mod effects;
@@ -109,6 +110,7 @@ struct Run<'t> {
     throws: Vec<Edge<'t>>,
     memory: Memory<'t>,
     locals: Vec<Local<'t>>,
+    node_hashes: claims::NodeHashes,
     behaviour: Behaviour<'t>,
 }
 
@@ -137,6 +139,7 @@ impl<'t> World<'t> {
             throws: Vec::new(),
             memory: Memory::default(),
             locals: Vec::new(),
+            node_hashes: Default::default(),
             behaviour: Behaviour::default(),
         };
         run.enter()?;

@@ -166,6 +166,16 @@ impl<'t> Run<'t> {
             self.state.has_freed | event.equals(&self.store.unknown("freeing event", 0, event.width, &[]));
     }
 
+    /// A callee may also free what the function has allocated and lets it see.
+    pub fn may_free_own(&mut self, event: Term<'t>, seen: &Scope<'t>) {
+        for index in (0..self.state.locals.len()).filter(|&index| self.locals[index].is_heap).collect::<Vec<_>>() {
+            let block = self.locals[index].block;
+            let is_freed = seen.includes(block) & self.store.unknown("frees", 0, 1, &[event, block]);
+            self.doubt_if(is_freed, "a callee frees the function's allocation");
+            self.state.locals[index].is_alive = self.state.locals[index].is_alive & !is_freed;
+        }
+    }
+
     /// Whether `size` bytes lie within the object.
     pub fn spans(&self, pointer: Pointer<'t>, size: Term<'t>) -> Term<'t> {
         let (offset, room) = (self.offset(pointer), self.size(pointer.block));
@@ -231,7 +241,7 @@ impl<'t> Run<'t> {
         let size = is_too_large.pick(size.number(0), size).fit(width, false);
         let local =
             Local { block, size, align: align.bytes(), alloca: Some(inst), is_heap: false, is_paired: pair.is_some() };
-        let pointer = self.allocate(local, self.store.truth(!survey.lifetimes.contains_key(&inst)))?;
+        let pointer = self.allocate(local, self.store.truth(!survey.started.contains(&inst)))?;
         self.fill(pointer, size, Byte::blank(self.store), 1);
         Ok([Lane::clean(&self.domain, pointer.bits())].into())
     }

@@ -31,6 +31,18 @@ fn common<T: Hash + Ord>([first, second]: [Vec<T>; 2]) -> Vec<[usize; 2]> {
     similar::capture_diff_slices(Algorithm::Myers, &first, &second).into_iter().flat_map(kept).collect()
 }
 
+/// What callers rely on, besides the types.
+fn interface(Function { context, global, body }: Function<'_>) -> impl PartialEq {
+    use AttributeKind::*;
+    let function = context.function(global);
+    let parameters = (0..body.parameters.len()).map(|index| context.parameter_attributes(function.attributes, index));
+    let passing = parameters
+        .chain([context.result_attributes(function.attributes)])
+        .map(|attributes| [SignExt, ZeroExt, InReg, Nest, StructRet].map(|kind| attributes.has(kind)));
+    // All callers of a local function change with it.
+    (!context.globals[global].linkage.is_local()).then(|| (function.convention, passing.collect::<Vec<_>>()))
+}
+
 impl<'a> Pairing<'a> {
     pub fn new(functions: [Function<'a>; 2]) -> Result<Self> {
         let [first, second] = functions.map(|function| {
@@ -44,6 +56,8 @@ impl<'a> Pairing<'a> {
         });
         if first? != second? {
             return Err(Stop::Unsupported("the functions differ in type".into()));
+        } else if interface(functions[0]) != interface(functions[1]) {
+            return Err(Stop::Unsupported("the functions differ in how they are called".into()));
         } else if functions[0].context.data_layout().text() != functions[1].context.data_layout().text() {
             return Err(Stop::Unsupported("the modules differ in their data layouts".into()));
         }

@@ -13,6 +13,11 @@ const UNMODELLED: [AttributeKind; 6] = {
     [MustProgress, WillReturn, NoFree, NoSync, NoRecurse, NoCallback]
 };
 
+const UNMODELLED_FOR_PARAMETERS: [AttributeKind; 4] = {
+    use AttributeKind::*;
+    [Initializes, DeadOnReturn, DeadOnUnwind, NoFree]
+};
+
 impl<'t> Run<'t> {
     pub fn enter(&mut self) -> Result {
         let (survey, source) = (self.survey, &self.world.pairing.surveys[0]);
@@ -55,7 +60,15 @@ impl<'t> Run<'t> {
             let value = Observed { types: scalar_types(self.context, ty)?, lanes: lanes.to_vec(), again: Vec::new() };
             self.world.arguments.borrow_mut().push((value, undef));
         }
-        let lanes = self.enforce(&Promise::of_attributes(attributes), ty, lanes)?;
+        if let Some(kind) = UNMODELLED_FOR_PARAMETERS.into_iter().find(|&kind| self.adds_to_parameter(index, kind)) {
+            self.gap_if(self.store.truth(true), format!("`{kind}` has been added to a parameter"));
+        }
+        let mut promise = Promise::of_attributes(attributes);
+        if let Some(pointee) = attributes.ty(AttributeKind::StructRet).or(attributes.ty(AttributeKind::ByRef)) {
+            promise.dereferenceable = promise.dereferenceable.max(self.context.store_size(pointee));
+            promise.misalignment |= attributes.align().unwrap_or_else(|| self.context.abi_align(pointee)).bytes() - 1;
+        }
+        let lanes = self.enforce(&promise, ty, lanes)?;
         if attributes.has(AttributeKind::Writable) {
             self.undefined_if(self.is_read_only(self.parameter_block(&lanes[0])));
         }
@@ -124,10 +137,8 @@ impl<'t> Run<'t> {
     }
 
     fn restrict(&mut self, index: usize, kind: AttributeKind, condition: Term<'t>) {
-        let [source, own] =
-            [&self.world.pairing.surveys[0], self.survey].map(|survey| survey.parameter(index).value(kind));
         if self.survey.parameter(index).has(kind) {
-            let is_in_source = self.world.pairing.surveys[0].parameter(index).has(kind) && source == own;
+            let is_in_source = !self.adds_to_parameter(index, kind);
             self.may_be_undefined_if(
                 condition,
                 is_in_source,
@@ -193,7 +204,7 @@ impl<'t> Run<'t> {
         );
     }
 
-    /// Notes what a call that has come back may have broken of the function's own attributes.
+    /// Notes what a call may have broken of the function's own attributes.
     pub fn note_call(&mut self, writes: bool) {
         let [source, effects] =
             [&self.world.pairing.surveys[0], self.survey].map(|survey| survey.attributes().memory());
@@ -215,6 +226,22 @@ impl<'t> Run<'t> {
         for (index, own) in self.pointer_parameters() {
             self.restrict(index, AttributeKind::Captures, condition & block.equals(&own));
         }
+    }
+
+    /// Comparing a pointer captures its address, which the target must not have begun to rule out.
+    pub fn note_address_use(&mut self, block: Term<'t>) {
+        for (index, own) in self.pointer_parameters() {
+            let is_added = self.adds_to_parameter(index, AttributeKind::Captures);
+            self.gap_if(
+                block.equals(&own) & block.truth(is_added),
+                "`captures` has been added to a pointer that is compared",
+            );
+        }
+    }
+
+    fn adds_to_parameter(&self, index: usize, kind: AttributeKind) -> bool {
+        let [source, own] = [&self.world.pairing.surveys[0], self.survey].map(|survey| survey.parameter(index));
+        own.has(kind) && !(source.has(kind) && source.value(kind) == own.value(kind))
     }
 
     pub fn hold_to_returned(&mut self, result: &Scalars<'t>) {

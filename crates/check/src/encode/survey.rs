@@ -1,7 +1,9 @@
 //! What can be seen of a function before it is executed.
 
 use bezoar_ir::analysis::{Dominators, Flow, Loop, Loops};
-use bezoar_ir::{AttachmentKind, AttributeKind, Attributes, Block, Id, Inst, Intrinsic, Op, Type, Value};
+use bezoar_ir::{
+    Access, Align, AttachmentKind, AttributeKind, Attributes, Block, Id, Inst, Intrinsic, Op, Type, Value,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::unsupported;
@@ -27,7 +29,9 @@ pub struct Survey<'a> {
     /// The allocas that have lifetime markers, each with the innermost loop of each.
     pub lifetimes: FxHashMap<Inst, Vec<Option<Loop>>>,
     pub pad_type: Option<Type>,
-    pub has_scopes: bool,
+    /// Those of them that are dead until a marker starts them.
+    pub started: FxHashSet<Inst>,
+    pub restores_stack: bool,
 }
 
 impl<'a> Survey<'a> {
@@ -48,7 +52,8 @@ impl<'a> Survey<'a> {
             escaping,
             lifetimes,
             pad_type: None,
-            has_scopes: false,
+            started: FxHashSet::default(),
+            restores_stack: false,
         };
         let mut is_done = vec![false; body.block_id_count()];
         for &block in flow.reverse_postorder() {
@@ -84,6 +89,19 @@ impl<'a> Survey<'a> {
         std::iter::successors(innermost, |&inner| self.loops.loops[inner].parent)
     }
 
+    /// Whether the function, or the loop's own metadata, says that it ends or has effects.
+    pub fn must_progress(&self, own: Loop) -> bool {
+        let (body, table) = (self.function.body, &self.function.context.metadata);
+        let lists = self.regions[&Some(own)]
+            .iter()
+            .filter_map(|&block| body.attachment(body.terminator(block)?, AttachmentKind::LOOP));
+        let mut wishes = lists.filter_map(|list| table.as_tuple(list)).flatten().flatten();
+        self.has(AttributeKind::MustProgress)
+            || wishes.any(|&wish| {
+                table.operand(wish, 0).and_then(|name| table.as_string(name)) == Some(b"llvm.loop.mustprogress")
+            })
+    }
+
     fn add_block(&mut self, block: Block) {
         let innermost = self.loops.innermost(block);
         self.regions.entry(innermost).or_default().push(block);
@@ -102,17 +120,18 @@ impl<'a> Survey<'a> {
                 .collect();
             left.into_iter().for_each(|own| self.live_out.entry(own).or_default().push(used));
         }
-        self.has_scopes |= body.attachment(inst, AttachmentKind::NOALIAS).is_some();
         let (intrinsic, name) = (body.intrinsic(context, inst), self.outside_name(inst));
         match body.op(inst) {
             Op::Alloca { .. } => self.allocas.push(inst),
             Op::LandingPad { .. } => self.pad_type = Some(body[inst].ty),
-            _ if matches!(intrinsic, Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)) => {
-                body.operands(inst)[1]
-                    .as_inst()
-                    .into_iter()
-                    .for_each(|slot| self.lifetimes.entry(slot).or_default().push(self.loops.innermost(block)));
+            Op::Resume => self.pad_type = Some(body.type_of(context, body.operands(inst)[0])),
+            _ if matches!(intrinsic, Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd))
+                && let Some(slot) = body.operands(inst)[1].as_inst() =>
+            {
+                self.lifetimes.entry(slot).or_default().push(self.loops.innermost(block));
+                self.started.extend((intrinsic == Some(Intrinsic::LifetimeStart)).then_some(slot));
             }
+            _ if intrinsic == Some(Intrinsic::Stackrestore) => self.restores_stack = true,
             _ => {}
         }
         if name.is_some() || matches!(body.op(inst), Op::Store(_)) || intrinsic.is_some_and(is_access) {
@@ -125,16 +144,17 @@ impl<'a> Survey<'a> {
     pub fn outside_name(&self, inst: Inst) -> Option<String> {
         let (Function { context, body, .. }, op) = (self.function, self.function.body.op(inst));
         let Some(call) = body.as_call(context, inst) else {
-            return match op {
-                Op::Load(access) | Op::Store(access) if access.is_plain() => None,
-                Op::Load(_)
-                | Op::Store(_)
-                | Op::Fence { .. }
-                | Op::CmpXchg { .. }
-                | Op::AtomicRmw { .. }
-                | Op::VaArg => Some(format!("{op:?}")),
-                _ => None,
+            let scope = match op {
+                Op::Load(access) | Op::Store(access) if access.is_plain() => return None,
+                Op::Load(access) | Op::Store(access) | Op::CmpXchg { access, .. } | Op::AtomicRmw { access, .. } => {
+                    access.scope
+                }
+                Op::Fence { scope, .. } => scope,
+                Op::VaArg => Access::plain(Align::ONE).scope,
+                _ => return None,
             };
+            let (ty, scope) = (context.display_type(body[inst].ty), context.sync_scope_name(scope).escape_ascii());
+            return Some(format!("{op:?} {ty} {scope}"));
         };
         let is_volatile = call.arguments.get(3).is_some_and(|&flag| !context.is_zero(flag));
         let is_understood = |intrinsic| match intrinsic {
@@ -155,6 +175,8 @@ impl<'a> Survey<'a> {
         for &inst in insts {
             let is_inside = self.outside_name(inst).is_none();
             pending.extend(match body.op(inst) {
+                // Induction forgets what it points to.
+                Op::Phi if self.loops.is_header(body.block_of(inst)) => body.operands(inst),
                 Op::GetElementPtr { .. } | Op::Phi | Op::Select if body[inst].ty.is_pointer() => &[],
                 Op::Load(_) if is_inside => &[],
                 Op::Store(_) if is_inside => &body.operands(inst)[..1],

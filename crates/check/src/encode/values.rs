@@ -157,13 +157,19 @@ impl<'t> Run<'t> {
             Input::Phi(index) => (3, index),
             Input::OwnPhi(index) => (4, index),
         };
+        let reachable = match input {
+            Input::Phi(_) | Input::OwnPhi(_) => {
+                let shown = self.locals.iter().filter(|local| !local.is_private());
+                shown.map(|local| (local.block, self.store.truth(true))).collect()
+            }
+            _ => self.captured_locals(),
+        };
         let lane = |(lane, scalar): (usize, Type)| {
             let number = (8 * (index * MAX_LANES as usize + lane) + kind) as u32;
             let unknown = |name, width| self.store.unknown(name, number, width, operands);
             let mut bits = unknown("input", self.context.bit_size(scalar) as u32);
             if scalar.is_pointer() {
-                bits =
-                    super::memory::foreign_block(unknown("block", BLOCK_WIDTH), &self.captured_locals()).concat(&bits);
+                bits = super::memory::foreign_block(unknown("block", BLOCK_WIDTH), &reachable).concat(&bits);
             }
             let is_undef = if may_be_undef { unknown("is undef", 1) } else { bits.truth(false) };
             if may_be_undef {
@@ -200,7 +206,11 @@ impl<'t> Run<'t> {
                 members.map(|member| self.constant(member)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()
             }
             ConstantKind::Expression(expression) => {
-                self.doubt_if(self.store.truth(expression.in_range.is_some()), "`inrange` is not modelled");
+                if expression.in_range.is_some() {
+                    self.doubt("`inrange` is not modelled");
+                    let range = super::claims::hash_of(format!("{:?}", expression.in_range));
+                    self.claim(range, self.store.truth(true), "`inrange`");
+                }
                 self.compute(
                     expression.op,
                     expression.flags,

@@ -46,6 +46,9 @@ pub struct World<'t> {
     /// The source's phis in each loop header.
     pub(super) carried: RefCell<FxHashMap<usize, Vec<Carried<'t>>>>,
     /// When the source may be undefined, by each cause that is not modelled.
+    pub(super) claims: RefCell<super::claims::Claims<'t>>,
+    /// The operand of each of the source's `freeze`s, and its block.
+    pub(super) freezes: RefCell<Vec<(Vec<Term<'t>>, bezoar_ir::Block)>>,
     pub(super) suspicions: RefCell<FxHashMap<String, Term<'t>>>,
     pub(super) compares_addresses: Cell<bool>,
     facts: RefCell<Vec<Term<'t>>>,
@@ -55,7 +58,8 @@ pub struct World<'t> {
 impl<'t> World<'t> {
     pub fn new(store: &'t Store<'t>, pairing: &'t Pairing<'t>, options: &'t Options<'t>, mode: Mode) -> Self {
         let address_width = pairing.surveys[0].function.context.data_layout().pointer(0).width;
-        let (arguments, globals, carried, suspicions, compares_addresses, facts, extents) = Default::default();
+        let (arguments, globals, carried, claims, freezes, suspicions, compares_addresses, facts, extents) =
+            Default::default();
         Self {
             store,
             pairing,
@@ -65,6 +69,8 @@ impl<'t> World<'t> {
             arguments,
             globals,
             carried,
+            claims,
+            freezes,
             suspicions,
             compares_addresses,
             facts,

@@ -9,8 +9,9 @@ mod selection;
 mod simplification;
 mod template;
 
+use crate::machine::{Constraint, Function};
 use bezoar_asm::Expression;
-use bezoar_ir::{Constant, ConstantKind, ConstraintCode, Context, InlineAssembly, Type, Value};
+use bezoar_ir::{Body, Constant, ConstantKind, ConstraintCode, Context, InlineAssembly, Type, Value};
 pub use selection::{SelectAssembly, select};
 pub use simplification::simplify;
 use smallvec::SmallVec;
@@ -115,4 +116,21 @@ pub fn assembly(context: &Context, callee: Value) -> Option<&InlineAssembly> {
         ConstantKind::InlineAssembly(assembly) => Some(assembly),
         _ => None,
     }
+}
+
+/// The registers that a function's inline assembly names, as operands or as clobbers.
+pub fn claimed(context: &Context, body: &Body, function: &Function) -> RegisterSet {
+    let is_assembly = |inst| body.as_call(context, inst).is_some_and(|call| assembly(context, call.callee).is_some());
+    let mut claimed = RegisterSet::EMPTY;
+    for (index, instruction) in
+        function.instructions.iter().enumerate().filter(|(_, it)| it.origin.is_some_and(is_assembly))
+    {
+        claimed |= instruction.clobbers;
+        for operand in function.operands(index) {
+            if let Constraint::Fixed(register) = operand.constraint {
+                claimed |= register;
+            }
+        }
+    }
+    claimed
 }

@@ -131,6 +131,11 @@ impl Linker<'_> {
             Op::Cast(CastOp::IntToPtr) if let Some(value) = self.context.as_u64(expression.operands[0]) => {
                 Ok((value as i64).into())
             }
+            Op::Cast(CastOp::PtrToInt | CastOp::PtrToAddr) if let Some(number) = operand(0)?.constant() => {
+                let unused =
+                    64u64.saturating_sub(self.context.bit_size(self.context.constant_type(expression.operands[0])));
+                Ok((((number as u64) << unused >> unused) as i64).into())
+            }
             // A narrower field keeps the low bits, or makes the linker complain.
             Op::Cast(
                 CastOp::Trunc

@@ -31,8 +31,17 @@ fn kind(linker: &Linker, data: &GlobalData) -> SymbolKind {
     match linker.context.type_kind(data.ty) {
         _ if data.thread_local.is_some() => SymbolKind::ThreadLocal,
         bezoar_ir::TypeKind::Function(_) => SymbolKind::Function,
+        _ if is_alias_of_function(linker, data) => SymbolKind::Function,
         _ => SymbolKind::Object,
     }
+}
+
+fn is_alias_of_function(linker: &Linker, data: &GlobalData) -> bool {
+    let aliasee = |data: &&GlobalData| match data.kind {
+        GlobalKind::Alias(aliasee) => Some(&linker.context.globals[aliasee.as_global()?]),
+        _ => None,
+    };
+    std::iter::successors(Some(data), aliasee).any(|data| data.as_function().is_some())
 }
 
 fn variable<I: Isa>(linker: &Linker, global: Global, value: Constant, unit: &mut Unit<I>) -> Result<()> {

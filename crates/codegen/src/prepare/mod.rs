@@ -16,6 +16,7 @@ use bezoar_ir::{Attributes, Body, Context, Op};
 pub use self::constants::share_constants;
 pub use self::edges::share_edges;
 use self::exits::Exits;
+pub use self::indirect::merge_indirect_branches;
 
 /// What a machine may lack.
 #[derive(Clone, Copy)]
@@ -32,7 +33,7 @@ impl Abilities {
 
 /// Prepares a legal body.
 ///
-/// Afterwards it has at most one `indirectbr`, and each `switch` is a jump table: its value is pointer-sized and
+/// Afterwards each `switch` is a jump table: its value is pointer-sized and
 /// certain to be at most the highest case, its cases ascend, and its default stands for the gaps.
 pub fn run(context: &Context, body: &mut Body, attributes: &Attributes, abilities: Abilities, optimise: bool) {
     if !abilities.misaligned_access {
@@ -42,20 +43,15 @@ pub fn run(context: &Context, body: &mut Body, attributes: &Attributes, abilitie
         declarations::keep_addresses(context, body);
     }
     let mut exits = Exits::default();
-    let mut indirect_branches = Vec::new();
     let terminators: Vec<_> = body.blocks().filter_map(|block| body.terminator(block)).collect();
     for &terminator in &terminators {
         match body.op(terminator) {
             Op::Switch => switches::lower(context, body, terminator, abilities.jump_tables, &mut exits),
             Op::CondBr if optimise => conditions::split(context, body, terminator, &mut exits),
-            Op::IndirectBr => indirect_branches.push(terminator),
             _ => {}
         }
     }
     exits.update_phis(body);
-    if indirect_branches.len() > 1 {
-        indirect::merge(context, body, &indirect_branches);
-    }
     if protector::is_wanted(context, body, attributes) {
         protector::insert(context, body);
     } else if optimise && abilities.tail_calls {

@@ -1,7 +1,7 @@
 //! The entries of `!llvm.module.flags`.
 
 use super::{Metadata, MetadataTable};
-use crate::{Context, Type};
+use crate::{Context, Global, Type};
 
 pub const MODULE_FLAGS: &str = "llvm.module.flags";
 
@@ -61,6 +61,12 @@ impl MetadataTable {
 }
 
 impl Context {
+    /// Whether the linker or the loader may put a definition that behaves differently in place of this one.
+    pub fn is_interposable(&self, global: Global) -> bool {
+        let data = &self.globals[global];
+        data.linkage.is_interposable() || (!data.is_dso_local() && self.module_level("SemanticInterposition") != 0)
+    }
+
     /// The number that the module's flags give to `key`, or else 0.
     pub fn module_level(&self, key: &str) -> u64 {
         self.metadata.module_flag(key).and_then(|value| self.as_u64(self.metadata.as_constant(value)?)).unwrap_or(0)

@@ -12,9 +12,9 @@ const MAX_BYTES: u64 = 32;
 pub fn constant_contents(view: View<'_>, pointer: Value) -> Option<(Constant, u64)> {
     pointer.as_constant()?;
     let (base, offset) = view.split_offset(pointer);
-    let global = &view.context.globals[base.as_global()?];
-    let variable = global.as_variable()?;
-    let is_final = variable.constant && !variable.externally_initialised && !global.linkage.is_interposable();
+    let global = base.as_global()?;
+    let variable = view.context.globals[global].as_variable()?;
+    let is_final = variable.constant && !variable.externally_initialised && !view.context.is_interposable(global);
     Some((variable.initialiser.filter(|_| is_final)?, offset.try_into().ok()?))
 }
 

@@ -15,7 +15,9 @@ const MAX_USES: usize = 128;
 /// Whether the body here is the one that will run. Another copy of an inline function may be optimised differently.
 pub fn is_exact(context: &Context, function: Global) -> bool {
     let is_naked = context.function_attributes(context.function(function).attributes).has(Naked);
-    !is_naked && matches!(context.globals[function].linkage, Linkage::External | Linkage::Internal | Linkage::Private)
+    !is_naked
+        && !context.is_interposable(function)
+        && matches!(context.globals[function].linkage, Linkage::External | Linkage::Internal | Linkage::Private)
 }
 
 pub fn run(subject: &mut Subject<'_>) -> Changed {
@@ -57,6 +59,15 @@ pub fn run(subject: &mut Subject<'_>) -> Changed {
     Changed::Nothing
 }
 
+fn lets_exception_out(view: View<'_>, inst: Inst) -> bool {
+    let (context, body) = (view.context, view.body);
+    let Some(invoke) = view.call(inst).filter(|_| matches!(body.op(inst), Op::Invoke(_))) else {
+        return effects::may_throw(context, body, inst);
+    };
+    let pad = invoke.targets().nth(1).and_then(|block| body.first_non_phi(block));
+    !invoke.has(context, NoUnwind) && !pad.is_some_and(|pad| body.operands(pad).contains(&Constant::NULL.into()))
+}
+
 struct Behaviour {
     memory: MemoryEffects,
     throws: bool,
@@ -67,34 +78,27 @@ struct Behaviour {
 
 impl Behaviour {
     fn of(view: View<'_>, flow: &analysis::Flow) -> Self {
-        let (context, body) = (view.context, view.body);
+        let body = view.body;
         let mut behaviour = Self { memory: MemoryEffects::NONE, throws: false, returns: false, finishes: true };
         let mut is_passed = SideTable::<Block, bool>::default();
         for &block in flow.reverse_postorder() {
             is_passed[block] = true;
             behaviour.finishes &= !flow.successors(block).iter().any(|&next| is_passed[next]);
-            for inst in body.insts(block) {
-                let call = view.call(inst);
-                let is_recursive = call.as_ref().is_some_and(|call| call.callee == view.global.into());
-                let is_caught = matches!(body.op(inst), Op::Invoke(_))
-                    && call
-                        .as_ref()
-                        .and_then(|call| body.first_non_phi(call.targets().nth(1)?))
-                        .is_some_and(|pad| body.operands(pad).contains(&Constant::NULL.into()));
-                behaviour.returns |= body.op(inst) == Op::Ret;
-                behaviour.throws |= !is_recursive
-                    && !is_caught
-                    && (effects::may_throw(context, body, inst)
-                        || (matches!(body.op(inst), Op::Invoke(_))
-                            && call.as_ref().is_some_and(|call| !call.has(context, NoUnwind))));
-                behaviour.finishes &=
-                    call.as_ref().map_or(!matches!(body.op(inst), Op::Store(Access { volatile: true, .. })), |call| {
-                        !is_recursive && call.has(context, WillReturn)
-                    });
-                behaviour.access(view, inst, call);
-            }
+            body.insts(block).for_each(|inst| behaviour.note(view, inst));
         }
         behaviour
+    }
+
+    fn note(&mut self, view: View<'_>, inst: Inst) {
+        let (context, body, call) = (view.context, view.body, view.call(inst));
+        let is_recursive = call.is_some_and(|call| call.callee == view.global.into());
+        self.returns |= body.op(inst) == Op::Ret;
+        self.throws |= !is_recursive && lets_exception_out(view, inst);
+        self.finishes &= call.is_none_or(|call| !is_recursive && call.has(context, WillReturn));
+        if effects::is_volatile(context, body, inst) {
+            (self.memory, self.finishes) = (MemoryEffects::ANY, false);
+        }
+        self.access(view, inst, call);
     }
 
     fn access(&mut self, view: View<'_>, inst: Inst, call: Option<Call<'_>>) {

@@ -56,7 +56,7 @@ pub fn lower_questions(subject: &mut Subject<'_>) -> Changed {
         (Intrinsic::Objectsize, &[pointer, wants_least, ..]) => {
             let (object, offset) = view.split_offset(pointer);
             let is_exact = object.as_inst().is_some()
-                || object.as_global().is_some_and(|global| !view.context.globals[global].linkage.is_interposable());
+                || object.as_global().is_some_and(|global| !view.context.is_interposable(global));
             let left =
                 extent(view, object).filter(|_| is_exact).map(|(size, _)| size.saturating_sub(offset as u64) as i64);
             Some(

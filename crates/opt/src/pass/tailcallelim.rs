@@ -2,7 +2,7 @@
 
 use bezoar_ir::*;
 
-use crate::utility::edges;
+use crate::utility::{edges, effects};
 use crate::{Changed, Subject};
 
 /// A returned phi with more edges is not looked into.
@@ -11,15 +11,11 @@ const MAX_EDGES: usize = 256;
 pub fn run(subject: &mut Subject<'_>) -> Changed {
     let (context, body) = (subject.context, &mut *subject.body);
     let owns_memory = |index| {
-        context
-            .parameter_attributes(subject.function.attributes, index)
-            .iter()
-            .any(|(kind, _)| kind.takes_type() && kind != AttributeKind::StructRet)
+        context.parameter_attributes(subject.function.attributes, index).iter().any(|(kind, _)| {
+            (kind.takes_type() && kind != AttributeKind::StructRet) || kind == AttributeKind::SwiftError
+        })
     };
-    let needs_frame = |inst| {
-        matches!(body.op(inst), Op::Alloca { .. })
-            || body.as_call(context, inst).is_some_and(|call| call.has(context, AttributeKind::ReturnsTwice))
-    };
+    let needs_frame = |inst| matches!(body.op(inst), Op::Alloca { .. });
     let is_barred =
         context.function_attributes(subject.function.attributes).string("disable-tail-calls") == Some(b"true");
     let ty = context.globals[subject.global].ty;
@@ -27,6 +23,7 @@ pub fn run(subject: &mut Subject<'_>) -> Changed {
         || context.signature(ty).variadic
         || (0..body.parameters.len()).any(owns_memory)
         || body.all_insts().any(needs_frame)
+        || effects::calls_setjmp(context, body)
     {
         return Changed::Nothing;
     }

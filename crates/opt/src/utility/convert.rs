@@ -35,6 +35,8 @@ pub fn extract_bytes(builder: &mut Builder<'_>, value: Value, offset: u64, ty: T
     if whole == part {
         return reinterpret(builder, value, ty);
     }
+    // Poison in another lane must not spread.
+    let value = if builder.type_of(value).is_composite() { builder.freeze(value) } else { value };
     let (bytes, amount) = (bytes_of(builder, value), shift(builder, whole, offset, part));
     let lowered = if amount == 0 { bytes } else { builder.binary_int(BinaryOp::LShr, bytes, amount) };
     let narrow = builder.resize(lowered, Type::int(8 * part as u32), false);

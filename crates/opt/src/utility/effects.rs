@@ -155,3 +155,22 @@ fn is_safe_divisor(context: &Context, op: BinaryOp, divisor: Value) -> bool {
 pub fn is_lifetime_marker(context: &Context, body: &Body, inst: Inst) -> bool {
     matches!(body.intrinsic(context, inst), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd))
 }
+
+pub fn is_volatile(context: &Context, body: &Body, inst: Inst) -> bool {
+    use Intrinsic::*;
+    match body.op(inst) {
+        Op::Load(access) | Op::Store(access) | Op::CmpXchg { access, .. } | Op::AtomicRmw { access, .. } => {
+            access.volatile
+        }
+        _ => {
+            matches!(body.intrinsic(context, inst), Some(Memcpy | MemcpyInline | Memmove | Memset | MemsetInline))
+                && !context.is_zero(body.operands(inst)[4])
+        }
+    }
+}
+
+/// Whether control can come back to a call, from anywhere after it, along no edge.
+pub fn calls_setjmp(context: &Context, body: &Body) -> bool {
+    body.all_insts()
+        .any(|inst| body.as_call(context, inst).is_some_and(|call| call.has(context, AttributeKind::ReturnsTwice)))
+}

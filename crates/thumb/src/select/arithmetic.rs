@@ -54,7 +54,7 @@ impl Selector<'_> {
             Op::Binary(BinaryOp::Or | BinaryOp::Xor) => operands.iter().all(|&it| operand(it)),
             Op::Select => operands[1..].iter().all(|&it| operand(it)),
             Op::Phi => operands.len() <= 8 && self.body.incoming(inst).all(|(it, _)| operand(it)),
-            Op::Call(site, _) => {
+            Op::Call(site, _) if self.body.intrinsic(self.context, inst).is_none() => {
                 self.context.result_attributes(self.context.call_site_data(site).attributes).has(promise)
             }
             _ => false,

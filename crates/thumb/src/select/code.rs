@@ -3,6 +3,8 @@
 use bezoar_codegen::machine::Role;
 use smallvec::SmallVec;
 
+use bezoar_codegen::machine::Function;
+
 use super::prelude::*;
 use crate::payload::{Instructions, OPERAND, UPPER};
 
@@ -104,5 +106,21 @@ impl Selector<'_> {
         all[1..=N].copy_from_slice(&arguments);
         self.put(form, all);
         result
+    }
+}
+
+/// Two operands may turn out to be one value, once all is selected. Updating the one must not spoil the other.
+pub fn protect_twins(function: &mut Function) {
+    for instruction in &function.instructions {
+        let operands = &mut function.operands[instruction.operands.range()];
+        for index in 0..operands.len() {
+            let Constraint::Tied(input) = operands[index].constraint else { continue };
+            let (input, updated) = (usize::from(input), operands[usize::from(input)].register);
+            for (_, twin) in
+                operands.iter_mut().enumerate().filter(|(other, it)| *other != input && it.register == updated)
+            {
+                twin.role = Role::LateRead;
+            }
+        }
     }
 }

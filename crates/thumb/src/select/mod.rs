@@ -72,6 +72,7 @@ pub fn run(
     let mut selector =
         Selector { selection, cpu, global, signature, rules, incoming, needs, has_calls: false, returned };
     bezoar_codegen::select::run(&mut selector)?;
+    code::protect_twins(&mut selector.function);
     let Selector { selection, mut needs, has_calls, .. } = selector;
     needs.frame_pointer |=
         needs.moves_stack || wants_frame_pointer(attributes, has_calls).unwrap_or(cpu.platform.is_apple && has_calls);

@@ -123,6 +123,12 @@ fn apply<'e>(
     } else if form == SHIFT {
         (context.bit_size(ty) == 128 && arguments[0].ty == ty && arguments[1].ty.is_int())
             .then(|| shift_by_scalar(mnemonic, arguments[0], arguments[1]))
+    } else if form == BINARY_BY
+        && mnemonic.starts_with("cmp")
+        && arguments[2].as_u64().is_none_or(|predicate| predicate >= 8)
+    {
+        // The older encoding has only eight predicates.
+        Some(assembly(expander, &format!("v{mnemonic} $0, $1, $2, $3"), "=x,x,x,n", ty, arguments))
     } else {
         Some(assembly(expander, &format!("{mnemonic} {operands}"), constraints, ty, arguments))
     }

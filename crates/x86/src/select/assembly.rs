@@ -2,7 +2,7 @@
 
 use bezoar_codegen::inline_asm::{self, Place, SelectAssembly};
 use bezoar_codegen::machine::Role;
-use bezoar_ir::{ConstraintCode, ConstraintKind, Result};
+use bezoar_ir::{ConstraintCode, ConstraintKind, Error, Result};
 
 use super::prelude::*;
 use crate::constraints::{self, Constraints, Special};
@@ -24,6 +24,17 @@ impl Selector<'_> {
     pub(super) fn assembly(&mut self, inst: Inst) -> Result<()> {
         let (statement, clobbers) = inline_asm::select(self, &Constraints, inst)?;
         let source = statement.source(self.context);
+        let is_special = |argument: &_| matches!(argument, inline_asm::Argument::Special { .. });
+        if statement.jumps && statement.arguments.iter().any(is_special) {
+            return Err(Error::unplaced(
+                "inline assembly that jumps cannot have the flags or the x87 stack as operands",
+            ));
+        }
+        for operand in source.parse_constraints()?.iter().filter(|each| each.kind != ConstraintKind::Clobber) {
+            if operand.codes().any(|code| matches!(code, ConstraintCode::Named(b"ah" | b"bh" | b"ch" | b"dh"))) {
+                return Err(Error::unplaced("an operand of inline assembly cannot be in `ah`, `bh`, `ch` or `dh`"));
+            }
+        }
         if source.align_stack {
             self.note_call(Self::STACK_ALIGN);
         }

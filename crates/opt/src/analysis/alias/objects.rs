@@ -89,16 +89,19 @@ impl Objects {
         };
         let order = flow.reverse_postorder();
         let mut starts = Table::filled(0, body.block_id_count());
-        let mut time = 0;
+        let (mut time, mut returns_twice) = (0, false);
         for &block in order {
             starts[block] = time;
             for inst in body.insts(block) {
                 objects.insts[inst.index()] = Entry { object: objects.derive(view, inst), time, escape: NEVER };
+                returns_twice |=
+                    view.call(inst).is_some_and(|call| call.has(view.context, AttributeKind::ReturnsTwice));
                 time += 1;
             }
         }
-        // The earliest time that a jump from this block or a later one leads back to, directly or not.
-        let (mut cycle_start, mut cycle) = (NEVER, Vec::<Block>::new());
+        // The earliest time that a jump from this block or a later one leads back to, directly or not. A `longjmp`
+        // may lead anywhere.
+        let (mut cycle_start, mut cycle) = (if returns_twice { 0 } else { NEVER }, Vec::<Block>::new());
         for &block in order.iter().rev() {
             cycle_start = flow.successors(block).iter().map(|&next| starts[next]).fold(cycle_start, u32::min);
             if cycle_start > starts[block] {

@@ -162,7 +162,7 @@ impl Facts {
         let mut starts = values().filter(|&value| step_of(value).is_none());
         let first = self.of(view, starts.next()?)?;
         let start = starts.try_fold(first, |all, value| Some(all.either(&self.of(view, value)?)))?;
-        Some(values().filter_map(step_of).fold(start, |known, (step, flags)| stepped(&known, step, flags)))
+        Some(values().filter_map(step_of).fold(start, |known, (step, flags)| stepped(&known, step, flags)).sharpened())
     }
 }
 
@@ -304,7 +304,8 @@ fn non_zero(width: u32) -> Known {
     Known::range(width, 1, 0)
 }
 
-/// What is known of a value after `step` was added to it any number of times.
+/// What is known of a value after `step` was added to it any number of times. It is not sharpened, as what one
+/// part says of another would not outlast a different step in between.
 fn stepped(start: &Known, step: i64, flags: Flags) -> Known {
     let mut known = Known::nothing(start.width);
     let untouched = super::low_mask(step.trailing_zeros());
@@ -317,7 +318,7 @@ fn stepped(start: &Known, step: i64, flags: Flags) -> Known {
         (true, false) => known.signed_most = start.signed_most,
         (false, _) => {}
     }
-    known.sharpened()
+    known
 }
 
 #[inline]

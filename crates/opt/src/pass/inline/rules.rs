@@ -90,7 +90,7 @@ pub(super) fn allows(subject: &Subject<'_>, site: &Site<'_>, is_required: bool) 
         && agree(subject.function.garbage_collector, callee.garbage_collector)
         && !(0..site.arguments.len()).any(is_special)
         && (is_required
-            || (!data.linkage.is_interposable()
+            || (!context.is_interposable(site.callee)
                 && !other.has(NoInline)
                 && !site.summary.grows_stack
                 && suit(own, other)))

@@ -3,6 +3,7 @@
 mod forward;
 mod merge;
 
+use crate::utility::effects;
 use crate::{Changed, Subject};
 use bezoar_ir::Intrinsic;
 
@@ -17,7 +18,8 @@ pub fn run(subject: &mut Subject<'_>) -> Changed {
         if !subject.body.all_insts().any(is_copy) {
             break;
         }
-        let merged = merge::run(subject);
+        // After a `longjmp`, a destination that was written early could be seen.
+        let merged = if effects::calls_setjmp(subject.context, subject.body) { 0 } else { merge::run(subject) };
         let count = if merged > 0 { merged } else { forward::run(subject) };
         total += count;
         if count == 0 {

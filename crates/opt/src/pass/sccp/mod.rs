@@ -113,22 +113,30 @@ fn outflow(view: View<'_>, solution: &Solution, usages: &Usages) -> Outflow {
                 && let Some(callee) = call.callee.as_global() =>
             {
                 outflow.sources.push(callee);
-                // Passing on its own parameter tells a function nothing new.
-                let passed = |(index, &value)| {
-                    if callee == view.global && value == Value::parameter(index) {
-                        Fact::Unreached
-                    } else {
-                        whole(value)
-                    }
-                };
-                outflow.arguments.extend(
-                    usages.is_only_called(callee).then(|| (callee, (0..).zip(call.arguments).map(passed).collect())),
-                );
+                outflow.arguments.extend(usages.is_only_called(callee).then(|| (callee, passed(view, &call, &whole))));
             }
             _ => {}
         }
     }
     outflow
+}
+
+/// What a call tells its callee about each parameter.
+fn passed(view: View<'_>, call: &Call<'_>, fact: &dyn Fn(Value) -> Fact) -> Vec<Fact> {
+    let context = view.context;
+    let confines_memory = [call.site.attributes, call.callee_attributes(context)].into_iter().any(|list| {
+        let memory = context.function_attributes(list).memory();
+        memory.at(MemoryLocation::Argument) as u8 & !(memory.at(MemoryLocation::Other) as u8) != 0
+    });
+    let is_address = |value| context.lane_type(view.type_of(value)).is_pointer() && !context.is_zero(value);
+    let tell = |(index, &value)| match fact(value) {
+        // Passing on its own parameter tells a function nothing new.
+        _ if call.callee == view.global.into() && value == Value::parameter(index) => Fact::Unreached,
+        // A global in place of a parameter would be accessed against the `memory` attribute.
+        known if confines_memory && known.value().is_some_and(is_address) => Fact::Anything,
+        known => known,
+    };
+    (0..).zip(call.arguments).map(tell).collect()
 }
 
 fn summarise<'a>(

@@ -237,6 +237,8 @@ fn read(builder: &mut Builder<'_>, pieces: &Pieces, offset: u64, ty: Type) -> Va
             return extract_bytes(builder, loaded, start - piece.offset, ty);
         }
         let part = extract_bytes(builder, loaded, start - piece.offset, Type::int(8 * (end - start) as u32));
+        // The load may stand for a copy, in which poison stays in its own bytes.
+        let part = builder.freeze(part);
         whole = Some(insert_bytes(
             builder,
             whole.unwrap_or(context.zero(Type::int(8 * size as u32)).into()),
