@@ -78,3 +78,12 @@ fn a_repeated_name_is_made_unique() {
     let read = bezoar_bitcode::read(&bezoar_bitcode::write(&module), &ReadOptions::default()).unwrap();
     assert!(bezoar_text::to_string(&read).contains("(i8 %a, i8 %a1)"));
 }
+
+#[test]
+fn a_name_that_text_could_not_spell_is_refused() {
+    let mut module = bezoar_text::read(b"@g = external global i8", &Default::default()).unwrap();
+    let (ty, global) = (module.context.new_struct_type(b"a\0b"), module.context.globals.find(b"g").unwrap());
+    module.context.globals[global].ty = ty;
+    let error = bezoar_bitcode::read(&bezoar_bitcode::write(&module), &Default::default()).err().unwrap();
+    assert!(error.message.contains("null byte"), "{error}");
+}

@@ -192,11 +192,8 @@ impl Reader<'_> {
         };
         name.clear();
         name.extend(record.fields.iter().map(|&character| character as u8));
-        if name.contains(&0) {
-            return Err(Error::unplaced("a name cannot hold a null byte"));
-        }
         // A damaged file may repeat a name.
-        self.function.body.set_name(value, name);
+        self.function.body.set_name(value, super::record::check_name(name)?);
         Ok(())
     }
 

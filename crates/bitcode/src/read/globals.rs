@@ -64,7 +64,8 @@ impl<'a> GlobalReader<'a> {
             module::SECTION_NAME => self.globals.sections.push(text(self.context)),
             module::COLLECTOR_NAME => self.globals.collectors.push(text(self.context)),
             module::COMDAT => {
-                let (name, selection) = (self.string(&mut record)?.into(), record.coded(&codes::COMDAT_SELECTIONS)?);
+                let (name, selection) =
+                    (record::check_name(self.string(&mut record)?)?.into(), record.coded(&codes::COMDAT_SELECTIONS)?);
                 self.context.comdats.push(ComdatData { name, selection });
             }
             module::VARIABLE => self.global(record, Self::variable)?,
@@ -81,9 +82,9 @@ impl<'a> GlobalReader<'a> {
         mut record: Record<'_>,
         read: fn(&mut Self, &mut Record<'_>, &mut GlobalData) -> Result<()>,
     ) -> Result<()> {
-        let name = self.string(&mut record)?;
-        if !name.is_empty() && self.context.globals.find(name).is_some() || name.contains(&0) {
-            return Err(Error::unplaced(format!("the name `@{}` is taken or malformed", name.escape_ascii())));
+        let name = record::check_name(self.string(&mut record)?)?;
+        if !name.is_empty() && self.context.globals.find(name).is_some() {
+            return Err(Error::unplaced(format!("the name `@{}` is taken", name.escape_ascii())));
         }
         let mut data = GlobalData::new(name, Type::VOID, GlobalKind::Alias(Constant::NULL));
         data.position = record.position;

@@ -178,3 +178,8 @@ impl Records {
         records.try_for_each(|record| visit(record).map_err(|error| error.or_at(record.position)))
     }
 }
+
+/// Refuses a name that text could not spell.
+pub fn check_name(name: &[u8]) -> Result<&[u8]> {
+    if name.contains(&0) { Err(Error::unplaced("a name cannot hold a null byte")) } else { Ok(name) }
+}

@@ -23,7 +23,9 @@ pub(super) fn read(stream: &Stream<'_>, span: &Span, context: &Context) -> Resul
             types::NAMED_STRUCT | types::OPAQUE_STRUCT if !name.is_empty() && !taken.insert(name.clone()) => {
                 return Err(Error::unplaced("two structs have one name"));
             }
-            types::NAMED_STRUCT | types::OPAQUE_STRUCT => table.push(Some(context.new_struct_type(&name))),
+            types::NAMED_STRUCT | types::OPAQUE_STRUCT => {
+                table.push(Some(context.new_struct_type(record::check_name(&name)?)))
+            }
             _ => table.push(None),
         }
         names.push(std::mem::take(&mut name));
