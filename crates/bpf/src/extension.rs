@@ -49,12 +49,9 @@ impl Bits {
         }
     }
 
+    /// `signext` is not believed: other compilers' code may extend to 32 bits only.
     fn promised(attributes: &Attributes, width: u32) -> Self {
-        match (attributes.has(AttributeKind::ZeroExt) || width == 1, attributes.has(AttributeKind::SignExt)) {
-            (true, _) => Self::new(width, 64),
-            (_, true) => Self::new(64, width),
-            _ => Self::ALL,
-        }
+        if attributes.has(AttributeKind::ZeroExt) || width == 1 { Self::new(width, 64) } else { Self::ALL }
     }
 }
 
@@ -154,11 +151,15 @@ impl<'a> Extensions<'a> {
             Op::Call(..) if let Some(value) = crate::portable::passed_through(self.context, body, inst) => {
                 self.of(value)
             }
-            Op::Call(site, _)
-                if body.intrinsic(self.context, inst).is_none()
+            Op::Call(site, _) if is_own_function(self.context, body.operands(inst)[0]) => {
+                Bits::promised(self.context.result_attributes(self.context.call_site_data(site).attributes), width)
+            }
+            Op::Call(..)
+                if width == 1
+                    && body.intrinsic(self.context, inst).is_none()
                     && bezoar_codegen::inline_asm::assembly(self.context, body.operands(inst)[0]).is_none() =>
             {
-                Bits::promised(self.context.result_attributes(self.context.call_site_data(site).attributes), width)
+                Bits::new(1, 64)
             }
             // Also `freeze`, as the flags that were trusted may have been broken.
             _ => Bits::ALL,
@@ -248,4 +249,9 @@ pub fn share(context: &Context, body: &mut Body, signature: Legalised, cpu: Cpu)
     }
     body.map_operands(|value| narrowed.get(&value).copied().unwrap_or(value));
     extensions.into_iter().for_each(|(wide, value)| body.operands_mut(wide)[0] = value);
+}
+
+/// Any other callee may be the kernel's, whose own convention leaves the upper bits of a result open.
+pub fn is_own_function(context: &Context, callee: Value) -> bool {
+    callee.as_global().is_some_and(|callee| !context.globals[callee].is_declaration())
 }

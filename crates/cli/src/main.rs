@@ -57,6 +57,7 @@ fn main() -> ExitCode {
 
 fn start_threads(count: Option<NonZeroUsize>) -> Outcome<()> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(count.map_or(0, NonZeroUsize::get));
-    let started = pool.stack_size(bezoar_ir::limits::STACK_SIZE).use_current_thread().build_global();
+    let started =
+        signals::held_back(|| pool.stack_size(bezoar_ir::limits::STACK_SIZE).use_current_thread().build_global());
     started.map_err(|error| Failure::new(format!("cannot start threads: {error}")))
 }

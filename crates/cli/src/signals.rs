@@ -15,6 +15,23 @@ pub fn end_on_closed_pipe() {
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
 }
 
+/// Threads that `work` starts never get a signal from outside, which may be meant for a program that we run.
+pub fn held_back<T>(work: impl FnOnce() -> T) -> T {
+    use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPIPE, SIGSEGV, SIGXFSZ};
+    // SAFETY: zeros are a valid set, and only this thread's mask changes, for a while.
+    unsafe {
+        let [mut held, mut old] = [std::mem::zeroed(); 2];
+        libc::sigfillset(&mut held);
+        for own in [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPIPE, SIGSEGV, SIGXFSZ] {
+            libc::sigdelset(&mut held, own);
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, &held, &mut old);
+        let result = work();
+        libc::pthread_sigmask(libc::SIG_SETMASK, &old, null_mut());
+        result
+    }
+}
+
 /// While this lives, a signal that ends the process first removes a file.
 pub struct RemovalOnSignal(&'static AtomicPtr<c_char>);
 

@@ -38,6 +38,12 @@ impl Machine<'_> {
             self.initialise(pointer, initialiser)?;
             self.memory.records.get_mut(pointer.provenance()).key = key;
         }
+        for global in context.globals.in_order() {
+            if let GlobalKind::IndirectFunction(_) = context.globals[global].kind {
+                self.site = Self::site_of_global(global);
+                self.address_of(global)?;
+            }
+        }
         self.site = Site::NONE;
         Ok(())
     }

@@ -33,8 +33,13 @@ cfg_if::cfg_if! {
         mod value;
         mod variadic;
 
+        pub use host::archived_symbol;
         pub use process::run;
     } else {
+        pub fn archived_symbol(_: &std::ffi::CStr) -> Option<u64> {
+            None
+        }
+
         /// Refuses: the program's calls into its libraries follow one platform's conventions.
         pub fn run(_: &bezoar_ir::Module, _: &Options<'_>) -> Outcome {
             Outcome::refusal("the interpreter needs x86-64 Linux with the GNU C library")

@@ -8,13 +8,14 @@ use bumpalo::Bump;
 
 use crate::general::{Typed, words_of};
 use crate::host::Host;
+use crate::library::ExitHandler;
 use crate::machine::Machine;
 use crate::memory::{Contents, Family, Memory};
 use crate::stop::{Result, Stop};
 use crate::value::Slot;
 use crate::{Ending, Options, Outcome};
 
-/// The stack of the thread that runs the program, on which the libraries and their callbacks nest.
+/// The stack on which the libraries and their callbacks nest.
 const STACK_SIZE: usize = 256 << 20;
 
 unsafe extern "C" {
@@ -39,14 +40,8 @@ pub fn run(module: &Module, options: &Options<'_>) -> Outcome {
         let (arena, host) = (Bump::new(), Host::new(&options.libraries, module.context.globals.id_count())?);
         Ok(Machine::new(module, options, &arena, memory, host).run_to_end())
     };
-    let outcome = std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new()
-            .stack_size(STACK_SIZE)
-            .spawn_scoped(scope, work)
-            .map_err(|error| error.to_string())?;
-        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    });
-    outcome.unwrap_or_else(|message: String| Outcome::refusal(message))
+    // The program stays on its caller's thread, which gets its signals, and is the only one that a `fork` keeps.
+    stacker::grow(STACK_SIZE, work).unwrap_or_else(|message: String| Outcome::refusal(message))
 }
 
 impl Machine<'_> {
@@ -58,7 +53,7 @@ impl Machine<'_> {
             Err(Stop::Exit(status)) => Ending::Exited(status),
             Err(_) => Outcome::refusal("an exception or a jump has left the program").ending,
         };
-        if !matches!(ending, Ending::Killed(_)) {
+        if matches!(ending, Ending::Undefined(..) | Ending::CannotRun(_)) {
             // SAFETY: flushes the C library's streams, so that the program's output comes before any report.
             unsafe { libc::fflush(std::ptr::null_mut()) };
         }
@@ -81,7 +76,7 @@ impl Machine<'_> {
             Typed::scalar(Type::PTR, Slot::number(unsafe { environ } as u64)),
         ];
         for destructor in self.routines(b"llvm.global_dtors", b".fini_array")? {
-            self.library.exit_handlers.push([destructor, Slot::default()]);
+            self.library.exit_handlers.push(ExitHandler { function: destructor, ..ExitHandler::default() });
         }
         for constructor in self.routines(b"llvm.global_ctors", b".init_array")? {
             self.call_back(constructor, Type::VOID, &usual)?;
@@ -91,21 +86,24 @@ impl Machine<'_> {
         let result = self.call_back(function, ty, &arguments)?;
         if options.entry.is_some() {
             let shown = self.show(ty, &result);
-            return self.finish().map(|()| Ending::Returned(shown));
+            return self.finish(0).map(|()| Ending::Returned(shown));
         }
         self.site = self.last_return;
         self.require_defined(&result, "the exit status is")?;
-        self.finish().map(|()| Ending::Exited(result.first().map_or(0, |status| status.bits as i32)))
+        let status = result.first().map_or(0, |status| status.bits as i32);
+        self.finish(status).map(|()| Ending::Exited(status))
     }
 
-    /// Runs the exit handlers.
-    pub fn finish(&mut self) -> Result {
-        while let Some([function, argument]) =
-            self.library.thread_exit_handlers.pop().or_else(|| self.library.exit_handlers.pop())
-        {
-            self.call_back(function, Type::VOID, &[Typed::scalar(Type::PTR, argument)])?;
+    /// Runs the exit handlers, and flushes the streams.
+    pub fn finish(&mut self, status: i32) -> Result {
+        while let Some(handler) = self.library.thread_exit_handlers.pop().or_else(|| self.library.exit_handlers.pop()) {
+            let arguments = [
+                Typed::scalar(Type::I32, Slot::number(u64::from(status as u32))),
+                Typed::scalar(Type::PTR, handler.argument),
+            ];
+            self.call_back(handler.function, Type::VOID, &arguments[usize::from(!handler.takes_status)..])?;
         }
-        Ok(())
+        self.call_named(b"fflush", &[0]).map(drop)
     }
 
     fn copy_of(&mut self, text: &CString) -> Result<Slot> {

@@ -24,7 +24,9 @@ thread_local! {
 /// Of a thread-local symbol, this is the calling thread's instance.
 pub fn host_symbol(name: &CStr) -> Option<u64> {
     // SAFETY: the name is a C string.
-    Some(unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) } as u64).filter(|&address| address != 0)
+    Some(unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) } as u64)
+        .filter(|&address| address != 0)
+        .or_else(|| bezoar_interp::archived_symbol(name))
 }
 
 /// Stands in for `__tls_get_addr`.

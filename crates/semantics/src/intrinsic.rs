@@ -36,7 +36,7 @@ pub fn intrinsic<D: Domain>(
         return Some(first.lanes.iter().rev().cloned().collect());
     }
     let fields = context.as_struct(ty).map_or(std::slice::from_ref(&ty), |structure| structure.fields());
-    let count = first.lanes.len();
+    let count = Some(first.lanes.len()).filter(|_| arguments.iter().all(|it| !it.lanes.is_empty()))?;
     let same_shape = |ty| lane_count(context, ty) == count as u64;
     if !fields.iter().all(|&ty| same_shape(ty)) || arguments.iter().any(|it| it.lanes.len() != 1 && !same_shape(it.ty))
     {

@@ -114,7 +114,9 @@ impl<'a> Selector<'a> {
         }
         let is_wanted = self.is_demanded(self.result(inst));
         Ok(is_wanted.then(|| {
-            self.received(result, self.body[inst].ty, self.selection.context.result_attributes(call.site.attributes))
+            let is_believed = crate::extension::is_own_function(self.context, call.callee);
+            let list = if is_believed { call.site.attributes } else { Default::default() };
+            self.received(result, self.body[inst].ty, self.selection.context.result_attributes(list))
         }))
     }
 

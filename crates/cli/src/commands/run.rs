@@ -115,7 +115,8 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
         );
     }
     match outcome.ending {
-        Ending::Exited(status) => Ok((status as u8).into()),
+        // SAFETY: the program has flushed what it meant to, and we have nothing to.
+        Ending::Exited(status) => unsafe { libc::_exit(status) },
         Ending::Killed(signal) => crate::signals::end_by(signal),
         Ending::Returned(value) => {
             crate::output::write_bytes(Path::new("-"), format!("{value}\n").as_bytes()).map(|()| ExitCode::SUCCESS)

@@ -22,7 +22,7 @@ impl<'m> Machine<'m> {
             .iter()
             .map(|argument| argument.ty)
             .chain(results.iter().copied())
-            .any(|ty: Type| context.store_size(ty) > CELL)
+            .any(|ty: Type| ty != Type::METADATA && context.store_size(ty) > CELL)
         {
             return Err(self.cannot(format!("a value of more than {CELL} bytes is not supported here")));
         }

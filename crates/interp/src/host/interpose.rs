@@ -1,6 +1,7 @@
-//! Lets libraries free and resize what the program allocated, by turning their own calls of `free` and `realloc` to us.
+//! Turns to us what libraries do on the program's behalf: freeing and resizing its memory, starting threads, exiting.
 
 use std::ffi::{CStr, c_void};
+use std::sync::Once;
 
 use crate::memory::space::{ARENA, PAGE_SIZE};
 use crate::value::Slot;
@@ -31,8 +32,29 @@ unsafe extern "C" fn realloc(pointer: *mut c_void, size: usize) -> *mut c_void {
     moved.and_then(Result::ok).map_or(0, |new| new.bits) as *mut c_void
 }
 
+unsafe extern "C" fn create_thread(
+    thread: *mut libc::pthread_t,
+    attributes: *const libc::pthread_attr_t,
+    start: extern "C" fn(*mut c_void) -> *mut c_void,
+    argument: *mut c_void,
+) -> i32 {
+    match super::with_waiting(|machine, _| machine.host.stop = Some(machine.refuse_thread())) {
+        Some(()) => libc::EAGAIN,
+        // SAFETY: as safe as the library's own call.
+        None => unsafe { libc::pthread_create(thread, attributes, start, argument) },
+    }
+}
+
+/// A function such as `errx` ends the process without coming back to us.
+extern "C" fn at_exit() {
+    super::with_waiting(|machine, _| _ = machine.finish(0));
+}
+
 /// Patches all libraries that are loaded.
 pub fn install() {
+    static HOOK: Once = Once::new();
+    // SAFETY: the handler does nothing unless a run is waiting on the exiting thread.
+    HOOK.call_once(|| _ = unsafe { libc::atexit(at_exit) });
     // SAFETY: the callback takes what the loader gives it.
     unsafe { libc::dl_iterate_phdr(Some(patch_library), std::ptr::null_mut()) };
 }
@@ -61,6 +83,7 @@ unsafe extern "C" fn patch_library(library: *mut libc::dl_phdr_info, _: usize, _
             let ours = match CStr::from_ptr((value(STRING_TABLE) + u64::from(symbol.st_name)) as *const _).to_bytes() {
                 b"free" => free as *const (),
                 b"realloc" => realloc as *const (),
+                b"pthread_create" => create_thread as *const (),
                 _ => continue,
             };
             let page = (base + offset) & !(PAGE_SIZE - 1);

@@ -30,10 +30,10 @@ thread_local! {
 
 pub struct Host {
     libraries: Vec<*mut c_void>,
-    /// Code for each global, which a library can call in place of the function.
-    thunks: memmap2::Mmap,
+    /// Code for each global, which a library can call in place of the function. A library may keep that for good.
+    thunks: &'static memmap2::Mmap,
     nesting: usize,
-    /// Why a callback has abandoned the call that it came from.
+    /// Why the run cannot go on after the call that is under way.
     stop: Option<Stop>,
 }
 
@@ -66,7 +66,8 @@ impl Host {
             .concat();
             thunk[..code.len()].copy_from_slice(&code);
         }
-        Ok(Self { libraries, thunks: thunks.make_exec().map_err(|error| error.to_string())?, nesting: 0, stop: None })
+        let thunks = Box::leak(thunks.make_exec().map_err(|error| error.to_string())?.into());
+        Ok(Self { libraries, thunks, nesting: 0, stop: None })
     }
 
     pub fn symbol(&self, name: &[u8]) -> Option<u64> {
@@ -78,7 +79,9 @@ impl Host {
             .map(|&library| unsafe { libc::dlsym(library, name.as_ptr()) } as u64)
             .find(|&address| address != 0);
         // Only its address is ever used, to tell one library's handlers from another's.
-        found.or((name.as_c_str() == c"__dso_handle").then_some(self.thunks.as_ptr() as u64))
+        found
+            .or_else(|| archived_symbol(&name))
+            .or((name.as_c_str() == c"__dso_handle").then_some(self.thunks.as_ptr() as u64))
     }
 
     pub fn thunk(&self, global: Global) -> u64 {
@@ -90,6 +93,17 @@ impl Host {
         (offset.is_multiple_of(THUNK_SIZE) && offset + THUNK_SIZE < self.thunks.len())
             .then(|| Global::new(offset / THUNK_SIZE))
     }
+}
+
+/// The symbols that a linker takes from an archive, and that the shared libraries keep only under an old version.
+pub fn archived_symbol(name: &CStr) -> Option<u64> {
+    let version = match name.to_bytes() {
+        b"__cpu_model" | b"__cpu_indicator_init" => c"GCC_4.8.0",
+        b"pthread_atfork" => c"GLIBC_2.2.5",
+        _ => return None,
+    };
+    // SAFETY: both are C strings.
+    Some(unsafe { libc::dlvsym(libc::RTLD_DEFAULT, name.as_ptr(), version.as_ptr()) } as u64).filter(|&it| it != 0)
 }
 
 /// Runs `work` on the machine that has called the library which is now calling us.
@@ -133,10 +147,10 @@ impl Machine<'_> {
         let (status, exception) = unsafe { (trampoline::call(address, transfer), (*transfer).general[0]) };
         WAITING.set(outer);
         self.host.nesting -= 1;
-        match status {
-            RETURNED => Ok(()),
-            THREW => Err(Stop::Unwind(exception)),
-            _ => Err(self.host.stop.take().expect("a callback says why it abandons a call")),
+        match self.host.stop.take() {
+            Some(stop) => Err(stop),
+            None if status == THREW => Err(Stop::Unwind(exception)),
+            None => Ok(()),
         }
     }
 

@@ -24,14 +24,26 @@ impl Arguments<'_> {
     fn number(self, index: usize) -> u64 {
         self.at(index).bits
     }
+
+    fn exit_handler(self) -> ExitHandler {
+        ExitHandler { function: self.at(0), argument: self.at(1), takes_status: false }
+    }
+}
+
+#[derive(Default)]
+pub struct ExitHandler {
+    pub function: Slot,
+    pub argument: Slot,
+    /// Whether the exit status comes before the argument.
+    pub takes_status: bool,
 }
 
 #[derive(Default)]
 pub struct Library {
-    /// What runs when the program exits, the last first: a function and its argument.
-    pub exit_handlers: Vec<[Slot; 2]>,
-    /// The same for the destructors of thread-local variables, which run before those.
-    pub thread_exit_handlers: Vec<[Slot; 2]>,
+    /// What runs when the program exits, the last first.
+    pub exit_handlers: Vec<ExitHandler>,
+    /// The destructors of thread-local variables, which run before those.
+    pub thread_exit_handlers: Vec<ExitHandler>,
     signal_actions: rustc_hash::FxHashMap<i32, signals::Action>,
 }
 
@@ -45,15 +57,20 @@ const ZERO: Result<Slot> = Ok(Slot::number(0));
 
 pub fn model(name: &[u8]) -> Option<Model> {
     Some(match name {
-        b"exit" => |machine, arguments| machine.finish().and(Err(Stop::Exit(arguments.number(0) as i32))),
+        b"exit" => |machine, arguments| exit(machine, arguments.number(0) as i32),
+        b"pthread_exit" | b"thrd_exit" => |machine, _| exit(machine, 0),
+        b"on_exit" => |machine, arguments| {
+            machine.library.exit_handlers.push(ExitHandler { takes_status: true, ..arguments.exit_handler() });
+            ZERO
+        },
         b"_exit" | b"_Exit" | b"quick_exit" => |_, arguments| Err(Stop::Exit(arguments.number(0) as i32)),
         b"abort" => |machine, _| machine.raise(libc::SIGABRT, false).and(ZERO),
         b"__cxa_thread_atexit" | b"__cxa_thread_atexit_impl" => |machine, arguments| {
-            machine.library.thread_exit_handlers.push([arguments.at(0), arguments.at(1)]);
+            machine.library.thread_exit_handlers.push(arguments.exit_handler());
             ZERO
         },
         b"atexit" | b"__cxa_atexit" => |machine, arguments| {
-            machine.library.exit_handlers.push([arguments.at(0), arguments.at(1)]);
+            machine.library.exit_handlers.push(arguments.exit_handler());
             ZERO
         },
         b"setjmp" | b"_setjmp" | b"sigsetjmp" | b"__sigsetjmp" => {
@@ -63,9 +80,7 @@ pub fn model(name: &[u8]) -> Option<Model> {
             |machine, arguments| Err(machine.long_jump(arguments.at(0), arguments.number(1))?)
         }
         b"_Unwind_Resume" => |_, arguments| Err(Stop::Unwind(arguments.number(0))),
-        b"pthread_create" | b"thrd_create" | b"clone" => {
-            |machine, _| Err(machine.cannot("creating a thread is not supported yet"))
-        }
+        b"pthread_create" | b"thrd_create" | b"clone" => |machine, _| Err(machine.refuse_thread()),
         b"vfork" | b"getcontext" | b"swapcontext" => {
             |machine, _| Err(machine.cannot("a function that switches stacks is not supported"))
         }
@@ -76,6 +91,16 @@ pub fn model(name: &[u8]) -> Option<Model> {
         b"mprotect" => |machine, arguments| remap(machine, b"mprotect", arguments),
         _ => return allocation::model(name).or_else(|| strings::model(name)),
     })
+}
+
+fn exit(machine: &mut Machine<'_>, status: i32) -> Result<Slot> {
+    machine.finish(status).and(Err(Stop::Exit(status)))
+}
+
+impl Machine<'_> {
+    pub fn refuse_thread(&self) -> Stop {
+        self.cannot("creating a thread is not supported yet")
+    }
 }
 
 fn remap(machine: &mut Machine<'_>, name: &[u8], arguments: Arguments<'_>) -> Result<Slot> {

@@ -29,6 +29,11 @@ fn record(address: u64) -> *mut u64 {
     address.wrapping_add(PROVENANCE_OFFSET) as *mut u64
 }
 
+/// Two odd numbers whose product is 1. A mark is recorded times the first, so that a record which was copied or
+/// overwritten in part gives no mark at all, and not another allocation's.
+const SPREAD: [u64; 2] = [0xd6e8_feb8_6659_fd93, 0xcfee_444d_8b59_a89b];
+const _: () = assert!(SPREAD[0].wrapping_mul(SPREAD[1]) == 1);
+
 #[inline(always)]
 fn scramble(bits: u64) -> u64 {
     bits.wrapping_mul(0x9e37_79b9_7f4a_7c15)
@@ -41,7 +46,7 @@ fn scramble(bits: u64) -> u64 {
 #[inline(always)]
 pub unsafe fn provenance(address: u64, bits: u64) -> Option<Provenance> {
     // SAFETY: the arena's shadow is mapped.
-    let mark = unsafe { record(address).read_unaligned() } ^ scramble(bits);
+    let mark = (unsafe { record(address).read_unaligned() } ^ scramble(bits)).wrapping_mul(SPREAD[1]);
     (mark >> Provenance::BITS == 0).then_some(Provenance(mark))
 }
 
@@ -50,7 +55,7 @@ pub unsafe fn provenance(address: u64, bits: u64) -> Option<Provenance> {
 #[inline(always)]
 pub unsafe fn set_provenance(address: u64, slot: Slot) {
     // SAFETY: the arena's shadow is mapped.
-    unsafe { record(address).write_unaligned(slot.mark ^ scramble(slot.bits)) }
+    unsafe { record(address).write_unaligned(slot.mark.wrapping_mul(SPREAD[0]) ^ scramble(slot.bits)) }
 }
 
 /// Sets bytes and their definedness, and forgets the pointers that they held.

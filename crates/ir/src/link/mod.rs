@@ -57,6 +57,7 @@ impl Linker {
     pub fn add(&mut self, mut module: Module) -> Result<()> {
         self.add_header(&module.context)?;
         let comdats = self.add_comdats(&mut module)?;
+        self.spare_aliasees(&mut module)?;
         let (mut places, mut winners) = (SideTable::default(), Vec::new());
         let mut losers = [FxHashSet::default(), FxHashSet::default()];
         for global in module.context.globals.in_order() {
@@ -158,16 +159,27 @@ impl Linker {
             symbols::comdat_replaces([own, &module.context], &own.comdats[old], data)?
                 .map(|replaces| if replaces { losers[0].insert(old) } else { losers[1].insert(comdat) });
         }
-        for (module, losers) in
-            [&mut self.module, module].into_iter().zip(losers).filter(|(_, losers)| !losers.is_empty())
-        {
-            let mut members = module.context.globals.in_order();
-            members
-                .retain(|&global| module.context.globals[global].comdat.is_some_and(|comdat| losers.contains(&comdat)));
-            members.iter().for_each(|&global| symbols::discard(module, global));
-            symbols::drop_routines(&mut module.context, &members.into_iter().collect());
-        }
+        symbols::discard_members(&mut self.module, &losers[0], &mut module.context);
+        symbols::discard_members(module, &losers[1], &mut self.module.context);
         Ok(places)
+    }
+
+    /// An alias goes on naming its own module's definition, even if another takes the name.
+    fn spare_aliasees(&mut self, module: &mut Module) -> Result<()> {
+        for new in module.context.globals.in_order() {
+            let (contexts, data) = ([&self.module.context, &module.context], &module.context.globals[new]);
+            let Some(old) = contexts[0].globals.find(data.name()) else { continue };
+            let pair = [&contexts[0].globals[old], data];
+            if pair.iter().all(|it| !it.is_declaration() && !it.linkage.is_local())
+                && pair.iter().any(|it| it.linkage.is_interposable())
+            {
+                match symbols::replaces(contexts, pair[0], pair[1])? {
+                    true => symbols::spare(&mut self.module, old)?,
+                    false => symbols::spare(module, new)?,
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The global that stands for `global` in the linked module, and whether it is to become a copy of that.
@@ -189,6 +201,9 @@ impl Linker {
         let mut stand_in = GlobalData::new(&name, Type::VOID, GlobalKind::Function(Function::default()));
         (stand_in.address_space, stand_in.visibility, stand_in.unnamed_address) =
             (data.address_space, data.visibility, data.unnamed_address);
+        if data.linkage.is_local() {
+            stand_in.linkage = data.linkage;
+        }
         Ok((self.module.context.globals.add(stand_in), true))
     }
 

@@ -95,8 +95,48 @@ pub(super) fn reconcile(winner: &mut GlobalData, loser: &GlobalData) {
     winner.as_variable_mut().into_iter().for_each(|variable| variable.constant &= !(is_declaration && may_be_written));
 }
 
+pub(super) fn discard_members(module: &mut Module, losers: &FxHashSet<Comdat>, winners: &mut Context) {
+    if losers.is_empty() {
+        return;
+    }
+    let mut members = module.context.globals.in_order();
+    members.retain(|&global| module.context.globals[global].comdat.is_some_and(|comdat| losers.contains(&comdat)));
+    for &global in &members {
+        // What had to be kept for other objects' sake still has to.
+        let data = &module.context.globals[global];
+        if let (Linkage::WeakOdr, Some(winner)) = (data.linkage, winners.globals.find(data.name()))
+            && winners.globals[winner].linkage == Linkage::LinkOnceOdr
+        {
+            winners.globals[winner].linkage = Linkage::WeakOdr;
+        }
+        discard(module, global);
+    }
+    drop_routines(&mut module.context, &members.into_iter().collect());
+}
+
+/// Keeps a definition that is about to lose its name as a local one, if aliases name it.
+pub(super) fn spare(module: &mut Module, loser: Global) -> Result<()> {
+    let globals = &mut module.context.globals;
+    if module.bodies[loser].as_ref().is_some_and(|body| !body.addressed_blocks.is_empty()) {
+        let message =
+            format!("{} cannot be overridden, as it takes the addresses of labels", globals[loser].display_name());
+        return Err(Error::new(globals[loser].position, message));
+    }
+    let mut aliases = globals.in_order();
+    aliases.retain(|&global| matches!(globals[global].kind, GlobalKind::Alias(target) if target == loser.into()));
+    if !aliases.is_empty() {
+        let name = super::variants(globals[loser].name()).find(|name| globals.find(name).is_none());
+        let mut copy = globals[loser].renamed(&name.expect("numbers do not run out"));
+        (copy.linkage, copy.visibility, copy.comdat) = (Linkage::Internal, Visibility::Default, None);
+        let copy = globals.add(copy);
+        aliases.into_iter().for_each(|alias| globals[alias].kind = GlobalKind::Alias(copy.into()));
+        module.bodies[copy] = module.bodies[loser].take();
+    }
+    Ok(())
+}
+
 /// Leaves only the name of a member of a comdat that has lost. One that nobody else can name stays, on its own.
-pub(super) fn discard(module: &mut Module, global: Global) {
+fn discard(module: &mut Module, global: Global) {
     let data = &mut module.context.globals[global];
     data.comdat = None;
     if !data.linkage.is_local() {

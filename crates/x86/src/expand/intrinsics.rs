@@ -99,9 +99,17 @@ pub fn call<'e>(expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option
         let exact = if add { wide + more } else { wide - more };
         return Some(expander.whole(ty, &[(exact >> left.width()).fit(8) & 1, exact.fit(left.width())]));
     }
+    if let ("vcvtps2ph.256", &[floats, rounding]) = (name, arguments)
+        && [ty, floats.ty].map(|it| expander.context().as_vector(it).map(|vector| (vector.element, vector.lanes)))
+            == [Some((Type::I16, 8)), Some((Type::FLOAT, 8))]
+    {
+        let half =
+            |index: usize| apply(expander, UNARY_BY, "vcvtps2ph", ty, &[expander.parts(floats)[index], rounding]);
+        return Some(half(0)?.shuffle(half(1)?, (0..4).chain(8..12)));
+    }
     match find(|own| own == name) {
         Some((form, mnemonic)) => apply(expander, form, &mnemonic, ty, arguments),
-        None => by_halves(expander, name, ty, arguments),
+        None => super::across::call(expander, name, ty, arguments).or_else(|| by_halves(expander, name, ty, arguments)),
     }
 }
 

@@ -1,5 +1,6 @@
 //! The expansions that only x86-64 has.
 
+mod across;
 mod intrinsics;
 mod variadic;
 mod vector;
@@ -14,6 +15,7 @@ pub fn operation<'e>(features: Features, expander: &'e Expander<'e>, operation: 
     match operation.action {
         Action::Op(Op::VaArg) => variadic::next(expander.term(operation.operands[0]), operation.ty),
         Action::Intrinsic(Intrinsic::VaCopy) => Some(variadic::copy(expander.operands(operation))),
+        Action::Intrinsic(Intrinsic::GetRounding) => Some(rounding_mode(expander)),
         // The processor keeps its instruction cache coherent.
         Action::Intrinsic(Intrinsic::ClearCache) => Some(expander.nothing()),
         Action::Op(Op::Call(..)) => intrinsics::call(expander, operation),
@@ -46,6 +48,16 @@ fn assembly<'e>(
     let types: Vec<Type> = arguments.iter().map(|argument| argument.ty).collect();
     let site = context.call_site(CallSiteData::plain(context.function_type(ty, &types, false)));
     expander.emit(Op::Call(site, TailKind::None), ty, &[&[callee], arguments].concat())
+}
+
+/// As `FLT_ROUNDS` numbers it.
+fn rounding_mode<'e>(expander: &'e Expander<'e>) -> Term<'e> {
+    /// Two bits for each of the processor's modes: to nearest, down, up, and towards zero.
+    const NUMBERS: i64 = 0b00_10_11_01;
+    let access = Access::plain(bezoar_ir::Align::at_least(4));
+    let slot = expander.stack_slot(Type::I32, access.align);
+    assembly(expander, "stmxcsr [$0]", "r", Type::VOID, &[slot]);
+    (expander.int(Type::I32, NUMBERS) >> ((slot.load(Type::I32, access) >> 12u32) & 6)) & 3
 }
 
 fn double_word_atomic<'e>(expander: &'e Expander<'e>, operation: &Operation<'_>, access: Access) -> Option<Term<'e>> {
