@@ -100,6 +100,11 @@ impl Convention {
         (111, "aarch64_sme_preservemost_from_x1"),
     ];
 
+    /// The conventions that are spelled `riscv_vls_cc(N)`, each with its N.
+    pub fn riscv_vector_lengths() -> impl Iterator<Item = (Self, u32)> {
+        (112..=123).map(Self).zip((5..).map(|power| 1 << power))
+    }
+
     pub fn keyword(self) -> Option<&'static str> {
         Self::KEYWORDS.iter().find(|&&(number, _)| number == self.0).map(|&(_, word)| word)
     }

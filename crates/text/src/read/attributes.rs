@@ -72,8 +72,22 @@ impl Parser<'_> {
                 self.pass(b"cc");
                 Ok(Convention(self.unsigned_up_to(HIGHEST)? as u16))
             }
+            b"riscv_vls_cc" => self.vector_length_convention(),
             _ => Ok(self.keyword(Convention::from_keyword).unwrap_or_default()),
         }
+    }
+
+    fn vector_length_convention(&mut self) -> Result<Convention> {
+        let (start, mut length) = (self.at, 128);
+        self.pass(b"riscv_vls_cc");
+        if self.eat(b'(') {
+            length = self.unsigned_up_to(u32::MAX.into())?;
+            self.expect(b')')?;
+        }
+        let found = Convention::riscv_vector_lengths().find(|&(_, own)| u64::from(own) == length);
+        found
+            .map(|(convention, _)| convention)
+            .ok_or_else(|| self.error(start, "the length must be a power of two from 32 to 65536"))
     }
 
     /// The attributes of a parameter or result. Older text leaves out the type in `byval(T)`, which is then `pointee`.

@@ -5,9 +5,6 @@ use bezoar_ir::{Call, Convention, Op, TailKind, Type, Value};
 use super::instructions::CONTINUATION;
 use super::printer::{Printer, Scope};
 
-/// The conventions spelled `riscv_vls_cc(N)`, for each power of two from 32.
-const RISCV_VECTOR_LENGTHS: std::ops::RangeInclusive<u16> = 112..=123;
-
 impl Printer<'_> {
     /// All that follows the opcode and its flags.
     pub fn call(&mut self, scope: Scope<'_>, op: Op, call: Call<'_>) {
@@ -46,8 +43,8 @@ impl Printer<'_> {
         self.put(" ");
         match (convention.keyword(), convention.0) {
             (Some(keyword), _) => self.put(keyword),
-            (_, number) if RISCV_VECTOR_LENGTHS.contains(&number) => {
-                self.parenthesised("riscv_vls_cc", 32u32 << (number - RISCV_VECTOR_LENGTHS.start()));
+            _ if let Some((_, length)) = Convention::riscv_vector_lengths().find(|it| it.0 == convention) => {
+                self.parenthesised("riscv_vls_cc", length);
             }
             (_, number) => self.display(format_args!("cc{number}")),
         }

@@ -1,0 +1,5 @@
+; RUN: opt -S
+
+declare riscv_vls_cc(32) void @narrow()
+declare riscv_vls_cc void @usual()
+declare cc 123 void @wide()
