@@ -78,12 +78,11 @@ impl Parser<'_> {
     }
 
     fn vector_length_convention(&mut self) -> Result<Convention> {
-        let (start, mut length) = (self.at, 128);
+        let start = self.at;
         self.pass(b"riscv_vls_cc");
-        if self.eat(b'(') {
-            length = self.unsigned_up_to(u32::MAX.into())?;
-            self.expect(b')')?;
-        }
+        self.expect(b'(')?;
+        let length = self.unsigned_up_to(u32::MAX.into())?;
+        self.expect(b')')?;
         let found = Convention::riscv_vector_lengths().find(|&(_, own)| u64::from(own) == length);
         found
             .map(|(convention, _)| convention)
