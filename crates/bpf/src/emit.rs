@@ -26,6 +26,8 @@ struct Emitter<'a, 'u, const BIG_ENDIAN: bool> {
     is_naked: bool,
     start: Option<Symbol>,
     relocations: Vec<(Symbol, Global)>,
+    /// A register and the constant that it was given in that block, if only stores have come since.
+    last_constant: Option<(Block, u8, i64)>,
 }
 
 /// The function's start, the instructions that the loader changes, and the trace.
@@ -38,7 +40,8 @@ pub fn run<'a, const BIG_ENDIAN: bool>(
     depth: u32,
     is_naked: bool,
 ) -> Result<Emitted> {
-    let mut emitter = Emitter { emission, payloads, cpu, depth, is_naked, start: None, relocations: Vec::new() };
+    let (start, relocations, last_constant) = Default::default();
+    let mut emitter = Emitter { emission, payloads, cpu, depth, is_naked, start, relocations, last_constant };
     let trace = bezoar_codegen::emit::run(&mut emitter)?;
     Ok((emitter.start.expect("the prologue has come"), emitter.relocations, trace))
 }
@@ -93,6 +96,7 @@ impl<'a, 'u: 'a, const BIG_ENDIAN: bool> Emit<'a, 'u> for Emitter<'a, 'u, BIG_EN
         match self.payloads[payload] {
             Payload::Nothing => {}
             Payload::Plain(exit) if exit.opcode == JUMP | EXIT && locations.is_empty() => self.end_unreachably(exit),
+            Payload::Plain(set) if set.opcode == ALU64 | MOVE => self.put_constant(allocated(set, locations)),
             Payload::Plain(instruction) => self.put(allocated(instruction, locations)),
             Payload::InSlot(instruction, slot) => self.put(Instruction {
                 offset: instruction.offset + self.slot_offset(slot) as i16,
@@ -140,7 +144,17 @@ impl<'a, 'u: 'a, const BIG_ENDIAN: bool> Emit<'a, 'u> for Emitter<'a, 'u, BIG_EN
 
 impl<const BIG_ENDIAN: bool> Emitter<'_, '_, BIG_ENDIAN> {
     fn put(&mut self, instruction: Instruction) {
+        self.last_constant.take_if(|_| instruction.opcode & !size_code(64) != STORE_REGISTER | MEMORY);
         self.unit.instruction(&instruction);
+    }
+
+    /// Before v4 each store of a constant asks for it anew, as in an expanded `memset`.
+    fn put_constant(&mut self, set: Instruction) {
+        let constant = Some((self.block, set.destination, set.immediate));
+        if self.last_constant != constant {
+            self.put(set);
+            self.last_constant = constant;
+        }
     }
 
     fn export_here(&mut self) -> Symbol {
@@ -203,6 +217,7 @@ impl<const BIG_ENDIAN: bool> Emitter<'_, '_, BIG_ENDIAN> {
             })
         };
         let text = statement.text(&self.emission, spell)?;
+        self.last_constant = None;
         self.unit
             .assemble(&text, Dialect::Gnu)
             .map_err(|error| Error::unplaced(format!("in the inline assembly: {}", error.message)))?;
