@@ -38,7 +38,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 struct Arguments {
     #[command(subcommand)]
     command: Command,
-    /// How many threads to use, which never changes the output [default: one for each core]
+    /// How many threads to use, which never changes the output [default: at most one for each core]
     #[arg(long, global = true, value_name = "N", display_order = 100)]
     threads: Option<NonZeroUsize>,
     /// How to write messages and reports
@@ -51,7 +51,9 @@ fn main() -> ExitCode {
     let words = spellings::normalise(Arguments::command(), std::env::args_os());
     let arguments = Arguments::try_parse_from(&words).unwrap_or_else(|error| message::refuse_usage(&error, &words));
     let mut session = Session::new(arguments.message_format);
-    let status = start_threads(arguments.threads).and_then(|()| arguments.command.run(&mut session));
+    let is_brief = matches!(&arguments.command, Command::Llc(llc) if llc.is_brief());
+    let threads = arguments.threads.or(is_brief.then_some(NonZeroUsize::MIN));
+    let status = start_threads(threads).and_then(|()| arguments.command.run(&mut session));
     status.unwrap_or_else(|failure| session.fail(&failure))
 }
 

@@ -31,6 +31,16 @@ pub struct Arguments {
     machine: Machine,
 }
 
+/// Shorter text is compiled in less time than it takes to start threads and hand them work.
+const MIN_BYTES_FOR_THREADS: u64 = 64 << 10;
+
+impl Arguments {
+    pub fn is_brief(&self) -> bool {
+        self.file.extension().is_some_and(|extension| extension == "ll")
+            && self.file.metadata().is_ok_and(|about| about.is_file() && about.len() < MIN_BYTES_FOR_THREADS)
+    }
+}
+
 pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
     let Arguments { file, output, level, filetype, relocation_model, machine } = arguments;
     let output = output.unwrap_or_else(|| output::beside(&file, if filetype == FileType::Obj { "o" } else { "s" }));
