@@ -337,6 +337,11 @@ impl Parser<'_> {
             [b'/', b'*', ..] => return self.error(self.at, "this comment has no closing `*/`"),
             [b'/', b'/', ..] => return self.error(self.at, "unexpected `//`").with_help("a comment starts with `;`"),
             [b'"', ..] => return self.error(self.at, format_args!("expected {what}, found a string")),
+            [0x1b, b'[', ..] => {
+                return self
+                    .error(self.at, "this is a terminal's colour code")
+                    .with_help("save the file without colour");
+            }
             [byte, ..] if !byte.is_ascii_graphic() => {
                 return self.error(self.at, format_args!("expected {what}, found the byte {byte:#04x}"));
             }
