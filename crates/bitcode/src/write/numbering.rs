@@ -93,32 +93,20 @@ pub fn metadata_operands<'a>(context: &'a Context, call: &Call<'a>) -> impl Iter
 impl<'a> Numbering<'a> {
     pub fn new(module: &'a Module) -> Self {
         let (context, globals) = (&module.context, module.context.globals.in_order());
-        let (
-            types,
-            values,
-            strings,
-            nodes,
-            attribute_lists,
-            bundle_tags,
-            scopes,
-            attachments,
-            seen_constants,
-            seen_metadata,
-        ) = Default::default();
         let mut numbering = Self {
             module,
             context,
             globals: globals.clone(),
-            types,
-            values,
-            strings,
-            nodes,
-            attribute_lists,
-            bundle_tags,
-            scopes,
-            attachments,
-            seen_constants,
-            seen_metadata,
+            types: Default::default(),
+            values: Default::default(),
+            strings: Default::default(),
+            nodes: Default::default(),
+            attribute_lists: Default::default(),
+            bundle_tags: Default::default(),
+            scopes: Default::default(),
+            attachments: Default::default(),
+            seen_constants: Default::default(),
+            seen_metadata: Default::default(),
         };
         numbering.attribute_lists.add(AttributeList::EMPTY);
         [SyncScope::SINGLE_THREAD, SyncScope::SYSTEM].into_iter().for_each(|scope| _ = numbering.scopes.add(scope));
