@@ -4,9 +4,12 @@ mod bpf;
 mod programs;
 mod rows;
 
+use std::io::Read;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
+use wait4::Wait4;
 use xshell::{Shell, cmd};
 
 use crate::programs::PROGRAMS;
@@ -47,17 +50,17 @@ fn bench(words: &[String]) -> Result<()> {
                 .code_size
                 .zip(theirs.code_size)
                 .map(|(ours, theirs)| format!(", code {:.2}x the size", ours / theirs));
-            details.push(format!(
-                "  {:8} {speed:6.2}x  {:5} MiB against {:5}{}",
-                program.name,
-                ours.memory >> 10,
-                theirs.memory >> 10,
-                size.unwrap_or_default()
-            ));
+            let (ours, theirs, size) = (ours.memory >> 20, theirs.memory >> 20, size.unwrap_or_default());
+            details.push((program.name, format!("{speed:6.2}x  {ours:5} MiB against {theirs:5}{size}")));
         }
-        if !logarithms.is_empty() {
-            let mean = (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp();
-            println!("{}: {mean:.2}x as fast\n{}", row.name, details.join("\n"));
+        let mean = (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp();
+        match &details[..] {
+            [] => {}
+            [(_, detail)] => println!("{}: {detail}", row.name),
+            _ => {
+                println!("{}: {mean:.2}x as fast", row.name);
+                details.iter().for_each(|(program, detail)| println!("  {program:8} {detail}"));
+            }
         }
     }
     Ok(())
@@ -66,7 +69,7 @@ fn bench(words: &[String]) -> Result<()> {
 #[derive(Clone, Default)]
 struct Measurement {
     time: Duration,
-    /// The peak, in KiB.
+    /// The peak, in bytes.
     memory: u64,
     /// Where the job writes an object.
     code_size: Option<f64>,
@@ -88,13 +91,14 @@ fn take_turns(shell: &Shell, jobs: &[Job; 2]) -> Result<[Measurement; 2]> {
 }
 
 fn measure(shell: &Shell, job: &Job) -> Result<Measurement> {
-    let start = Instant::now();
-    let output = cmd!(shell, "time --format=%M {job...}").ignore_status().output()?;
-    let (time, report) = (start.elapsed(), String::from_utf8_lossy(&output.stderr));
-    let memory = report.lines().last().unwrap_or_default().parse()?;
+    let mut command = Command::from(shell.cmd(&job[0]).args(&job[1..]));
+    let (mut printed, start) = (Vec::new(), Instant::now());
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    child.stdout.as_mut().expect("it is piped").read_to_end(&mut printed)?;
+    let (end, time) = (child.wait4()?, start.elapsed());
     let object = job.last().filter(|_| job.iter().any(|word| word == "-filetype=obj"));
     let code_size = object.map(|object| code_size(shell, object)).transpose()?;
-    Ok(Measurement { time, memory, code_size, result: (output.status.code(), output.stdout) })
+    Ok(Measurement { time, memory: end.rusage.maxrss, code_size, result: (end.status.code(), printed) })
 }
 
 /// Code and constants, in bytes: the first figure under the six headings.
