@@ -17,7 +17,7 @@ fn refusal(bitcode: &[u8]) -> String {
 
 #[test]
 fn bitcode_is_the_module_that_its_text_is() {
-    for name in ["language", "debug", "older.14", "older.16", "older.19"] {
+    for name in ["language", "debug", "upgraded", "older.14", "older.16", "older.19"] {
         let text = bezoar_text::read(&sample(&format!("{name}.ll")), &ReadOptions::default());
         let [wanted, got] = [text, read(&sample(&format!("{name}.bc")), &ReadOptions::default())].map(|module| {
             let mut module = module.unwrap();

@@ -4,6 +4,7 @@
 //! [`finish`]. The module is not verified yet, so an upgrade leaves alone whatever it does not recognise.
 
 mod attributes;
+mod bitcode;
 mod expressions;
 mod intrinsics;
 mod layout;
@@ -16,6 +17,7 @@ mod types;
 use bezoar_ir::{Module, Result};
 
 pub use attributes::{old_memory_attribute, upgrade_string_attributes};
+pub use bitcode::{relax_strict_calls, rename_use_marker};
 pub use expressions::{checked_expression, checked_signed_pointer, numbered_label, result_type};
 pub use layout::upgraded_layout;
 pub use records::{DebugCall, is_debug_intrinsic};

@@ -1,6 +1,6 @@
 //! The module block. Its parts are found first, and are then read in the order in which they need each other.
 
-use bezoar_ir::{AttributeList, Block, Context, DataLayout, Error, Global, Id, Module, Result};
+use bezoar_ir::{AttributeKind, AttributeList, Block, Context, DataLayout, Error, Global, Id, Module, Result};
 use bezoar_upgrade::ReadOptions;
 use rayon::prelude::*;
 
@@ -67,6 +67,16 @@ pub(super) fn read(
         add_body(&mut module, function, body?, &mut findings);
     }
     resolve_block_addresses(&mut module, &mut findings)?;
+    if !is_ours {
+        bezoar_upgrade::rename_use_marker(&mut module.context);
+        if tables
+            .attribute_lists
+            .iter()
+            .any(|&list| module.context.function_attributes(list).has(AttributeKind::StrictFp))
+        {
+            bezoar_upgrade::relax_strict_calls(&mut module);
+        }
+    }
     Ok((module, findings.has_removed_expressions))
 }
 
