@@ -1,7 +1,7 @@
 //! Upgrades that LLVM makes to bitcode and not to text. What we stored ourselves does without them.
 
 use bezoar_ir::AttributeKind::{NoBuiltin, NoUnwind, StrictFp};
-use bezoar_ir::{AttributeSet, Attributes, Body, CallSite, CallSiteData, Context, Inst, Intrinsic, Module, Op};
+use bezoar_ir::{AttributeSet, Attributes, Body, CallSite, CallSiteData, Context, Inst, Intrinsic, Module};
 
 /// Once `strictfp` on a call in an ordinary function only meant that the callee is not the library's.
 pub fn relax_strict_calls(module: &mut Module) {
@@ -11,9 +11,7 @@ pub fn relax_strict_calls(module: &mut Module) {
         }
         let changes: Vec<_> = body.all_insts().filter_map(|inst| Some((inst, relaxed(context, body, inst)?))).collect();
         for (inst, relaxed) in changes {
-            if let Op::Call(site, _) | Op::Invoke(site) | Op::CallBr(site) = &mut body[inst].op {
-                *site = relaxed;
-            }
+            body[inst].op = body.op(inst).with_call_site(relaxed);
         }
     });
 }
@@ -31,8 +29,7 @@ fn relaxed(context: &Context, body: &Body, inst: Inst) -> Option<CallSite> {
     let mut attributes = context.attributes(old.function).clone();
     attributes.remove(StrictFp);
     attributes.add(NoBuiltin);
-    let parameters: Vec<_> = (0..call.arguments.len()).map(|index| old.parameter(index)).collect();
-    let attributes = context.attribute_list(context.attribute_set(&attributes), old.result, &parameters);
+    let attributes = context.attribute_list(context.attribute_set(&attributes), old.result, &old.parameters);
     Some(context.call_site(CallSiteData { attributes, ..call.site.clone() }))
 }
 
