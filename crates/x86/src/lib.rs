@@ -10,6 +10,7 @@ mod function;
 mod packed;
 mod payload;
 mod pin;
+mod processors;
 mod registers;
 mod select;
 
@@ -19,6 +20,7 @@ use bezoar_codegen::trace::Trace;
 use bezoar_codegen::{Linker, Target};
 use bezoar_ir::{Body, Error, Global, Result};
 pub use features::Features;
+pub use processors::Extensions;
 
 /// x86-64 with the System V ABI and ELF objects.
 pub struct X86;
