@@ -3,9 +3,9 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::bpf;
-use crate::programs::Form::{self, Debug, Optimised, Raw, Thumb};
-use crate::programs::{FOLDER, Program, cached};
+use super::bpf;
+use super::programs::Form::{self, Debug, Optimised, Raw, Thumb};
+use super::programs::{FOLDER, Program, cached};
 
 pub const BEZOAR: &str = "target/release/bezoar";
 const OBJECT: &str = "-relocation-model=pic -filetype=obj";
@@ -101,7 +101,7 @@ fn thumb(shell: &Shell, program: &Program) -> Jobs {
 
 /// For a row with a program of its own, which stands in for the first.
 fn once(shell: &Shell, program: &Program, jobs: fn(&Shell) -> Jobs) -> Jobs {
-    if program.name == crate::programs::PROGRAMS[0].name { jobs(shell) } else { Ok(None) }
+    if program.name == super::programs::PROGRAMS[0].name { jobs(shell) } else { Ok(None) }
 }
 
 /// LLVM's interpreter can run none of the programs.

@@ -1,0 +1,117 @@
+//! Generates programs that have no undefined behaviour and only one right output, whatever the target.
+//!
+//! A program is a row of independent *parts*, each with globals and functions of its own, and prints a checksum for
+//! each. A function is a row of *statements*, each of which takes values that are in scope and adds others. No value in
+//! scope is undef, poison or a signalling NaN, and every attribute and piece of metadata is true by construction.
+//!
+//! To add a kind of code, write a statement in the file of its subject and list it in [`statements`].
+
+mod atomics;
+mod builder;
+mod calls;
+mod control;
+mod conversions;
+mod exceptions;
+mod floats;
+mod functions;
+mod integers;
+mod memory;
+mod objects;
+mod part;
+mod random;
+mod signature;
+mod statements;
+mod types;
+mod values;
+mod vectors;
+
+use self::random::Random;
+use super::targets::Target;
+
+/// With its number, the name of the function that runs a part.
+pub const PART_PREFIX: &str = "part";
+const MEMORY_SIZE: usize = 64;
+
+/// What a program may use. Each has all of the one before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Dialect {
+    /// Integers, vectors, memory and branches, in functions small enough for BPF's stack.
+    Kernel,
+    /// Also floats, globals, calls, atomics and exceptions.
+    Portable,
+    /// Also the types and conventions that only x86-64 has.
+    Full,
+}
+
+#[derive(Clone)]
+pub struct Program {
+    pub seed: u64,
+    pub dialect: Dialect,
+    /// Each with its number.
+    parts: Vec<(usize, String)>,
+}
+
+/// What each part is given a copy of.
+pub fn initial_memory() -> Vec<u8> {
+    Random::new(0).bytes(MEMORY_SIZE)
+}
+
+fn string_constant(bytes: &[u8]) -> String {
+    let escaped: String = bytes.iter().map(|byte| format!("\\{byte:02X}")).collect();
+    format!("[{} x i8] c\"{escaped}\"", bytes.len())
+}
+
+impl Program {
+    pub fn generate(seed: u64) -> Self {
+        let random = Random::new(seed);
+        // Enough parts that starting processes and linking take the lesser share of the time.
+        let (dialect, count) = match seed % 4 {
+            0 => (Dialect::Full, 16),
+            1 | 2 => (Dialect::Portable, 16),
+            _ => (Dialect::Kernel, 64),
+        };
+        let parts = (0..count).map(|number| (number, part::generate(&random, dialect, number))).collect();
+        Self { seed, dialect, parts }
+    }
+
+    pub fn halves(&self) -> Option<[Self; 2]> {
+        let (first, second) = self.parts.split_at(self.parts.len() / 2);
+        if first.is_empty() { None } else { Some([first, second].map(|parts| Self { parts: parts.into(), ..*self })) }
+    }
+
+    pub fn module(&self, target: &Target) -> String {
+        let mut pieces = vec![format!("target triple = \"{}\"\n", target.triple)];
+        pieces.extend(self.parts.iter().map(|part| part.1.clone()));
+        if target.is_hosted() {
+            pieces.extend([self.main(), exceptions::runtime(target.size_type)]);
+        }
+        pieces.push(format!("attributes #0 = {{ \"target-cpu\"=\"{}\" }}\n", target.processor(self.seed)));
+        pieces.push(objects::aliasing_metadata());
+        pieces.join("\n")
+    }
+
+    fn main(&self) -> String {
+        let initial = string_constant(&initial_memory());
+        let call =
+            |&(number, _): &(usize, _)| format!("  call void @report(i32 {number}, ptr @{PART_PREFIX}{number})\n");
+        let calls: String = self.parts.iter().map(call).collect();
+        format!(
+            r#"@initial = constant {initial}
+@format = constant [18 x i8] c"part %d: %016llx\0A\00"
+declare i32 @printf(ptr, ...)
+
+define void @report(i32 %number, ptr %part) noinline #0 {{
+  %memory = alloca [{MEMORY_SIZE} x i8], align 8
+  call void @llvm.memcpy(ptr %memory, ptr @initial, i32 {MEMORY_SIZE}, i1 false)
+  %checksum = call i64 %part(ptr %memory)
+  call i32 (ptr, ...) @printf(ptr @format, i32 %number, i64 %checksum)
+  ret void
+}}
+
+define i32 @main() #0 {{
+{calls}  ret i32 0
+}}
+"#
+        )
+    }
+}
