@@ -29,7 +29,6 @@ pub fn compile<const BIG_ENDIAN: bool>(
 ) -> Result<(Compiled, Option<Trace>)> {
     let context = linker.context;
     let attributes = context.function_attributes(context.function(global).attributes);
-    bezoar_codegen::refusals::of_function(attributes, &[], &[])?;
     let cpu = Cpu::new(linker.options, attributes)?;
     if context.signature(context.globals[global].ty).variadic {
         return Err(Error::unplaced("a BPF function cannot be variadic"));

@@ -7,6 +7,7 @@ use bezoar_targets::DEFAULT_TRIPLE;
 use bezoar_text::ReadOptions;
 
 use crate::failure::{Failure, Outcome};
+use crate::session::Session;
 
 /// The options that say which machine to compile for.
 #[derive(clap::Args)]
@@ -23,6 +24,12 @@ pub struct Machine {
     /// How exceptions find their handlers
     #[arg(long, value_name = "MODEL", default_value = "default")]
     pub exception_model: ExceptionModel,
+    /// Give each function a section of its own, which the linker can drop
+    #[arg(long)]
+    pub function_sections: bool,
+    /// The same for each variable
+    #[arg(long)]
+    pub data_sections: bool,
 }
 
 impl Machine {
@@ -61,7 +68,7 @@ pub struct Job<'a> {
     pub relocation: RelocationModel,
 }
 
-pub fn compile(module: &mut Module, job: &Job<'_>) -> Outcome<Vec<u8>> {
+pub fn compile(module: &mut Module, job: &Job<'_>, session: &Session) -> Outcome<Vec<u8>> {
     let options = Options {
         optimises: job.optimises,
         output: if job.file_type == FileType::Obj { Output::Object } else { Output::Assembly },
@@ -72,13 +79,17 @@ pub fn compile(module: &mut Module, job: &Job<'_>) -> Outcome<Vec<u8>> {
         },
         cpu: job.machine.mcpu.clone().unwrap_or_default(),
         features: job.machine.mattr.join(","),
+        function_sections: job.machine.function_sections,
+        data_sections: job.machine.data_sections,
         jumps_for_exceptions: match job.machine.exception_model {
             ExceptionModel::Default => None,
             model => Some(matches!(model, ExceptionModel::Sjlj)),
         },
         ..Options::default()
     };
-    bezoar_targets::compile(module, &options).map_err(|error| Failure::in_module(module, vec![error]))
+    let code = bezoar_targets::compile(module, &options);
+    session.warn_of(module);
+    code.map_err(|error| Failure::in_module(module, vec![error]))
 }
 
 pub fn optimise(module: &mut Module, level: Level) -> Outcome<()> {

@@ -111,6 +111,14 @@ impl Session {
         self.print(&message);
     }
 
+    /// Prints the warnings that work on the module has left.
+    pub fn warn_of(&self, module: &Module) {
+        let warnings = module.context.take_warnings();
+        if !warnings.is_empty() {
+            Message::all_in(module, warnings).into_iter().for_each(|message| self.warn(message));
+        }
+    }
+
     pub fn fail(&self, failure: &Failure) -> ExitCode {
         failure.messages.iter().for_each(|message| self.print(message));
         failure.status.into()

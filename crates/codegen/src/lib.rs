@@ -14,10 +14,10 @@ pub mod machine;
 mod module;
 mod placement;
 pub mod prepare;
-pub mod refusals;
 pub mod registers;
 pub mod select;
 mod source;
+pub mod support;
 pub mod trace;
 
 use bezoar_asm::{Isa, Unit};
@@ -38,6 +38,9 @@ pub struct Options {
     pub cpu: String,
     /// As `-mattr` takes them.
     pub features: String,
+    /// Whether each function, and each variable, gets a section of its own, so that the linker can drop it.
+    pub function_sections: bool,
+    pub data_sections: bool,
     pub omits_debug_information: bool,
     /// Whether exceptions go by setjmp/longjmp; `None` leaves that to the triple.
     pub jumps_for_exceptions: Option<bool>,

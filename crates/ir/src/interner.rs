@@ -31,6 +31,11 @@ impl<T> Interner<T> {
         &self.items[index]
     }
 
+    /// The items that there are now, in order.
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        (0..).map_while(|index| self.items.get(index))
+    }
+
     pub fn items_mut(&mut self, mut visit: impl FnMut(&mut T)) {
         for index in 0..self.items.count() {
             self.items.get_mut(index).map(&mut visit);

@@ -19,6 +19,7 @@ mod constraint;
 mod data_layout;
 mod error;
 mod global;
+mod instrumentation;
 mod integer;
 mod interner;
 mod intrinsic;

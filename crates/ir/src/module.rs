@@ -61,6 +61,7 @@ pub struct Context {
     data_layout: DataLayout,
     texts: Interner<Box<[u8]>>,
     sync_scopes: Mutex<Vec<Text>>,
+    warnings: Mutex<Vec<Error>>,
     pub(crate) types: Types,
     pub(crate) constants: Interner<(Type, StoredConstant)>,
     pub(crate) attribute_sets: Interner<Attributes>,
@@ -113,6 +114,19 @@ impl Context {
                 self.text(self.sync_scopes.lock().unwrap_or_else(PoisonError::into_inner)[usize::from(number) - 2])
             }
         }
+    }
+
+    /// Notes something that the user should hear of, and that stops nothing.
+    pub fn warn(&self, warning: Error) {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
+    }
+
+    /// The warnings since the last call, each once, in the order of the input.
+    pub fn take_warnings(&self) -> Vec<Error> {
+        let mut warnings = std::mem::take(&mut *self.warnings.lock().unwrap_or_else(PoisonError::into_inner));
+        warnings.sort_by(|a, b| (a.position, &a.message, &a.notes).cmp(&(b.position, &b.message, &b.notes)));
+        warnings.dedup();
+        warnings
     }
 
     /// The global called `name`, declared as a C function of type `ty` if there is none.

@@ -4,7 +4,7 @@ use bezoar_asm::Unit;
 use bezoar_codegen::prepare::{self, Abilities};
 use bezoar_codegen::registers::{RegisterFile, RegisterSet};
 use bezoar_codegen::trace::Trace;
-use bezoar_codegen::{Linker, allocate, inline_asm, refusals};
+use bezoar_codegen::{Linker, allocate, inline_asm};
 use bezoar_ir::{AttributeKind, Body, Constant, Error, Global, Result};
 use bezoar_thumb_asm::{Thumb, modified_immediate};
 
@@ -24,8 +24,9 @@ pub fn compile<const APPLE: bool>(
     let attributes = context.function_attributes(context.function(global).attributes);
     let is_handler = attributes.string("interrupt").is_some();
     // A Cortex-M aligns the stack for a handler itself.
-    let lacking: &[_] = if is_handler { &[] } else { &[AttributeKind::AlignStack] };
-    refusals::of_function(attributes, lacking, &["probe-stack", "cmse_nonsecure_entry"])?;
+    if attributes.has(AttributeKind::AlignStack) && !is_handler {
+        return Err(Error::unplaced("the attribute `alignstack` is supported only on an interrupt handler"));
+    }
     if is_handler && !platform.is_microcontroller {
         return Err(Error::unplaced("the attribute `interrupt` is supported only on Cortex-M"));
     }

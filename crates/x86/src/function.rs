@@ -4,7 +4,7 @@ use bezoar_asm::Unit;
 use bezoar_codegen::emit::Emission;
 use bezoar_codegen::registers::{RegisterFile, RegisterSet};
 use bezoar_codegen::trace::Trace;
-use bezoar_codegen::{Linker, allocate, inline_asm, prepare, refusals};
+use bezoar_codegen::{Linker, allocate, inline_asm, prepare};
 use bezoar_ir::{AttributeKind, Body, Error, Global, Result};
 
 use crate::constraints::Constraints;
@@ -23,11 +23,6 @@ pub fn compile(
     let (context, options) = (linker.context, linker.options);
     let declaration = context.function(global);
     let attributes = context.function_attributes(declaration.attributes);
-    refusals::of_function(
-        attributes,
-        &[AttributeKind::AlignStack, AttributeKind::NoImplicitFloat],
-        &["use-soft-float"],
-    )?;
     let rules = Rules::of(declaration.convention)?;
     let features = Features::new(&options.cpu, &options.features)?.refined(attributes)?;
     if features.contains(Features::AVX) {

@@ -136,6 +136,7 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
         ..Options::default()
     };
     let code = bezoar_targets::compile(module, &options).map_err(|error| Failure::in_module(module, [error]))?;
+    session.warn_of(module);
     output::write_bytes(&arguments.output, &code).map(|()| ExitCode::SUCCESS)
 }
 

@@ -48,7 +48,7 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
     linker_arguments.extend(needs_cxx_library(module).then(|| "-lstdc++".into()));
     linker_arguments.push("-lm".into());
     let job = Job { machine: &machine, optimises: level != Level::O0, file_type: FileType::Obj, relocation };
-    let object = temporary(".o", &backend::compile(module, &job)?)?;
+    let object = temporary(".o", &backend::compile(module, &job, session)?)?;
     let mut pending = Pending::new(&output).map_err(unwritable)?;
     match pending.temporary_path() {
         Some(path) => link(&object.path, path, &linker_arguments, session)?,

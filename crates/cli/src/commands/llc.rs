@@ -49,6 +49,6 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
     }
     let module = session.load(&file, &machine.read_options())?;
     let job = Job { machine: &machine, optimises: level > 0, file_type: filetype, relocation: relocation_model };
-    output::write_bytes(&output, &backend::compile(module, &job)?)?;
+    output::write_bytes(&output, &backend::compile(module, &job, session)?)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -80,7 +80,7 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
     let read = ReadOptions { default_triple: Some(bezoar_targets::DEFAULT_TRIPLE.into()), ..ReadOptions::default() };
     let module = session.load(Path::new(&arguments.words[0]), &read)?;
     if arguments.jit {
-        return run_natively(&arguments, module);
+        return run_natively(&arguments, module, session);
     }
     let (module, is_allowed) =
         (&*module, |kind: &Kind| arguments.allow.iter().any(|name| name == "all" || name == kind.keyword()));
@@ -133,10 +133,11 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
     }
 }
 
-fn run_natively(arguments: &Arguments, module: &mut Module) -> Outcome {
+fn run_natively(arguments: &Arguments, module: &mut Module, session: &Session) -> Outcome {
     crate::backend::optimise(module, arguments.level)?;
     let opened = c_strings(&arguments.load).iter().try_for_each(|name| bezoar_jit::open_library(name));
     let image = opened.and_then(|()| bezoar_jit::compile(module, arguments.level != Level::O0, &|_| None));
+    session.warn_of(module);
     let image = Box::leak(image.map_err(|error| Failure::in_module(module, [error]).with_status(CANNOT_RUN))?.into());
     // SAFETY: the user has asked for this program to run.
     let status = unsafe { bezoar_jit::Image::run_main(image, &c_strings(&arguments.words)) };

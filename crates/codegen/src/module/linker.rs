@@ -2,10 +2,11 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use bezoar_asm::{self as asm, Binding, Format, Isa, Section, Symbol, SymbolKind, Symbols, Unit};
+use bezoar_asm::{self as asm, Binding, Format, Isa, Machine, Section, Symbol, SymbolKind, Symbols, Unit};
 use bezoar_ir::{Context, Global, GlobalData, GlobalKind, Id, Linkage, Text, ThreadLocalModel, Visibility};
 use rustc_hash::FxHashSet;
 
+use crate::support::{Judge, Targets};
 use crate::{Options, Relocation};
 
 /// What all functions of a module share while they are compiled.
@@ -13,6 +14,7 @@ pub struct Linker<'a> {
     pub context: &'a Context,
     pub options: &'a Options,
     pub symbols: &'a Symbols,
+    pub(crate) judge: Judge<'a>,
     /// For each global that existed before compilation began.
     entries: Vec<Option<Entry>>,
     /// The members of `@llvm.used`.
@@ -37,8 +39,9 @@ impl<'a> Linker<'a> {
         options: &'a Options,
         symbols: &'a Symbols,
         globals: &[Global],
-        format: Format,
+        machine: &Machine,
     ) -> Self {
+        let format = machine.format;
         let prefix = if format == Format::MachO { "_" } else { "" };
         let mut entries: Vec<_> = std::iter::repeat_with(|| None).take(context.globals.id_count()).collect();
         for (place, &global) in (0..).zip(globals) {
@@ -58,6 +61,7 @@ impl<'a> Linker<'a> {
             context,
             options,
             symbols,
+            judge: Judge::new(context, Targets::of(machine)),
             entries,
             retained,
             may_be_shared_library: false,

@@ -32,7 +32,8 @@ pub fn compile<T: Target>(module: &mut Module, target: &T, options: &Options) ->
     let context = &module.context;
     let globals = context.globals.in_order();
     let symbols = Symbols::new();
-    let linker = Linker::new(context, options, &symbols, &globals, <T::Isa as bezoar_asm::Isa>::MACHINE.format);
+    let linker = Linker::new(context, options, &symbols, &globals, <T::Isa as bezoar_asm::Isa>::MACHINE);
+    linker.judge.module(&globals)?;
     let mode = if options.output == Output::Object { Mode::Object } else { Mode::Listing };
 
     let data: Vec<Global> = globals.iter().copied().filter(|&global| is_data(context, global)).collect();
@@ -114,7 +115,7 @@ impl Job<'_> {
             }
             Job::Function(function, mut body) => {
                 unit.section(&linker.code_section(function)?);
-                let compiled = target.function(linker, function, &mut body, unit);
+                let compiled = linker.judge.body(&body).and_then(|()| target.function(linker, function, &mut body, unit));
                 return compiled.map_err(|error| crate::source::with_source(linker.context, &body, error));
             }
             Job::Data(globals) => globals.iter().try_for_each(|&global| {

@@ -42,11 +42,12 @@ pub fn run(context: &Context, body: &mut Body, attributes: &Attributes, abilitie
     if !optimise && body.has_records() {
         declarations::keep_addresses(context, body);
     }
+    let jump_tables = abilities.jump_tables && attributes.string("no-jump-tables") != Some(b"true");
     let mut exits = Exits::default();
     let terminators: Vec<_> = body.blocks().filter_map(|block| body.terminator(block)).collect();
     for &terminator in &terminators {
         match body.op(terminator) {
-            Op::Switch => switches::lower(context, body, terminator, abilities.jump_tables, &mut exits),
+            Op::Switch => switches::lower(context, body, terminator, jump_tables, &mut exits),
             Op::CondBr if optimise => conditions::split(context, body, terminator, &mut exits),
             _ => {}
         }

@@ -24,8 +24,6 @@ impl<'a, P> Selection<'a, P> {
         let is_function = call.intrinsic(context).is_none() && assembly(context, call.callee).is_none();
         let is_returned = body.operands(ret).iter().all(|&value| value == inst.into());
         let forwards_variadic = is_forced && context.signature(call.site.ty).variadic;
-        // A call that is refused goes the usual way, which says why.
-        let is_function = is_function && crate::refusals::of_call(context, &call).is_ok();
         (is_function && is_returned && (is_required || self.optimise)).then_some(TailCall {
             inst,
             call,

@@ -250,7 +250,7 @@ impl<'a, S: Select<'a>> Walk<'_, S> {
         let selection = &mut **self.selector;
         let call = selection.body.as_call(selection.context, inst).expect("the instruction is a call");
         selection.function.returns_twice |= call.has(selection.context, AttributeKind::ReturnsTwice);
-        crate::refusals::of_call(selection.context, &call)
+        selection.linker.judge.call(selection.body, inst, &call)
     }
 
     /// Selects a terminator that is no jump, and the blocks on its edges.

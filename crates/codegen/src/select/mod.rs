@@ -235,6 +235,11 @@ impl<P> Selection<'_, P> {
     /// Notes that the current instruction has taken over the effect of `inst`.
     pub fn absorb(&mut self, inst: Inst) {
         self.facts[inst].has_effect = false;
+        if let Some(call) = self.body.as_call(self.context, inst)
+            && let Err(error) = self.linker.judge.call(self.body, inst, &call)
+        {
+            self.refusal.get_or_insert(error);
+        }
     }
 }
 

@@ -27,9 +27,6 @@ impl<P> Selection<'_, P> {
 
     /// Notes that `pointer` is where the stack protector keeps its guard.
     pub fn mark_guard(&mut self, pointer: Value) {
-        if let Err(error) = crate::refusals::of_stack_guard(self.context) {
-            self.refusal.get_or_insert(error);
-        }
         if let Some(slot) = self.slot_of(pointer) {
             self.function.frame.slots[slot].contents = Contents::Guard;
         }

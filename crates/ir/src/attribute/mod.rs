@@ -160,7 +160,28 @@ impl AttributeListData {
     }
 }
 
+/// What [`Context::lists_with`] found.
+#[derive(Default)]
+pub struct ListsWith(Vec<bool>);
+
+impl ListsWith {
+    /// True also for a list that was made since.
+    #[inline]
+    pub fn may_contain(&self, list: AttributeList) -> bool {
+        self.0.get(list.0 as usize).is_none_or(|&is_member| is_member)
+    }
+}
+
 impl Context {
+    /// The lists that have a set for which `test` holds. Each distinct set is tested once, and the empty one never.
+    pub fn lists_with(&self, test: impl Fn(&Attributes) -> bool) -> ListsWith {
+        let sets: Vec<bool> = [false].into_iter().chain(self.attribute_sets.iter().map(test)).collect();
+        let has_one = |list: &AttributeListData| {
+            [&list.function, &list.result].into_iter().chain(&list.parameters).any(|set| sets[set.0 as usize])
+        };
+        ListsWith([false].into_iter().chain(self.attribute_lists.iter().map(has_one)).collect())
+    }
+
     pub fn attribute_set(&self, attributes: &Attributes) -> AttributeSet {
         if attributes.is_empty() {
             return AttributeSet::EMPTY;

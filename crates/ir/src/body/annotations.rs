@@ -93,6 +93,11 @@ impl Body {
         self.attachments(inst).iter().find(|attachment| attachment.kind == kind).map(|attachment| attachment.node)
     }
 
+    /// Quicker than a walk over the instructions, but it also sees attachments that are gone.
+    pub fn may_have_attachment(&self, test: impl Fn(&Attachment) -> bool) -> bool {
+        self.annotations.attachment_pool.iter().any(test)
+    }
+
     #[inline]
     pub fn set_attachments(&mut self, inst: Inst, attachments: &[Attachment]) {
         if attachments != self.attachments(inst) {

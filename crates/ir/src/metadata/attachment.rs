@@ -91,6 +91,12 @@ impl MetadataTable {
         AttachmentKind((AttachmentKind::FIXED_NAMES.len() + index) as u32)
     }
 
+    /// The fixed kinds, and those that the module has named.
+    pub fn attachment_kinds(&self) -> impl Iterator<Item = AttachmentKind> + use<> {
+        let count = AttachmentKind::FIXED_NAMES.len() + self.attachment_names.iter().count();
+        (0..count as u32).map(AttachmentKind)
+    }
+
     #[inline]
     pub fn attachment_name(&self, kind: AttachmentKind) -> &[u8] {
         match (kind.0 as usize).checked_sub(AttachmentKind::FIXED_NAMES.len()) {

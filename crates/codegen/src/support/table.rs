@@ -1,0 +1,265 @@
+//! The table. A name is *implemented*, a *hint* with the reason why dropping it is harmless, or *refused*.
+
+use super::Excuse::{AtLeast, Instrumented, Value};
+use super::{Category, Row, Targets, hint, implemented, refused};
+
+const X86: Targets = Targets::X86;
+const BPF: Targets = Targets::BPF;
+const IOS: Targets = Targets::IOS;
+const THUMB: Targets = Targets::THUMB_ELF.union(IOS);
+const ELF: Targets = IOS.complement();
+
+pub const ALL: &[(Category, &[Row])] = &[
+    (Category::Attribute, ATTRIBUTES),
+    (Category::StringAttribute, STRING_ATTRIBUTES),
+    (Category::Attachment, ATTACHMENTS),
+    (Category::NamedMetadata, NAMED_METADATA),
+    (Category::ModuleFlag, MODULE_FLAGS),
+    (Category::Bundle, BUNDLES),
+    (Category::Convention, CONVENTIONS),
+    (Category::Collector, COLLECTORS),
+    (Category::Property, PROPERTIES),
+];
+
+/// Any string attribute, metadata or module flag that is not listed.
+pub static PRIVATE: Row = hint("it is a front end's own, and means nothing to LLVM either", &[]);
+/// Anything else that is not listed.
+pub static UNKNOWN: Row = refused(&[]).also_in_calls();
+
+const PROMISE: &str = "it is a promise, and code that does not rely on it is right too";
+const ADVICE: &str = "it only steers optimisation";
+const PERMISSION: &str = "it allows what need not be done";
+const NEVER_DONE: &str = "it forbids what code generation never does";
+const FOR_A_PASS: &str = "it only informs a pass that runs before code generation";
+const ELSEWHERE: &str = "it has a meaning only on other targets";
+const VERIFIED: &str = "the kernel's verifier checks every access and jump of a BPF program";
+
+#[rustfmt::skip]
+const ATTRIBUTES: &[Row] = &[
+    // How values are passed.
+    implemented(&["zeroext", "signext", "noext", "byval", "byref", "sret", "elementtype", "immarg", "align"]),
+    refused(&["nest"]).implemented_on(X86),
+    hint("the conventions of these targets already use every register that they can", &["inreg"]),
+    refused(&["inalloca", "preallocated", "swiftself", "swiftasync", "swifterror"]).also_in_calls(),
+
+    // Frames.
+    implemented(&["naked", "returns_twice", "uwtable", "nounwind"]),
+    hint(ELSEWHERE, &["noredzone", "nonlazybind", "nocf_check"]).implemented_on(X86),
+    // On Thumb, only for an interrupt handler. Never on a parameter.
+    refused(&["alignstack"]).implemented_on(THUMB),
+    hint(NEVER_DONE, &["noimplicitfloat"]).refused_on(X86),
+
+    // Hardening and instrumentation.
+    hint(VERIFIED, &["ssp", "sspstrong", "sspreq"]).implemented_on(X86.union(THUMB)),
+    refused(&["safestack", "shadowcallstack", "speculative_load_hardening", "fn_ret_thunk_extern", "sanitize_memtag"]),
+    refused(&[
+        "sanitize_address", "sanitize_hwaddress", "sanitize_memory", "sanitize_thread", "sanitize_type",
+        "sanitize_numerical_stability", "sanitize_realtime", "sanitize_realtime_blocking", "sanitize_alloc_token",
+    ]).unless(Instrumented),
+    hint(NEVER_DONE, &[
+        "disable_sanitizer_instrumentation", "nosanitize_bounds", "nosanitize_coverage", "noprofile", "skipprofile",
+    ]),
+
+    // Coroutines.
+    refused(&["presplitcoroutine"]),
+    hint(FOR_A_PASS, &["coro_only_destroy_when_complete", "coro_elide_safe"]),
+
+    // Optimisation.
+    implemented(&["optnone", "optsize", "minsize", "cold", "hot", "strictfp"]),
+    hint(FOR_A_PASS, &["alwaysinline", "noinline", "inlinehint", "builtin", "nobuiltin", "null_pointer_is_valid"]),
+    hint(NEVER_DONE, &["nomerge", "noduplicate", "convergent"]),
+    hint(ADVICE, &["optdebug", "optforfuzzing"]),
+    hint(PERMISSION, &["jumptable"]),
+    hint(ELSEWHERE, &["hybrid_patchable", "nodivergencesource", "vscale_range"]),
+    hint(PROMISE, &[
+        "allocalign", "allockind", "allocptr", "allocsize", "captures", "dead_on_return", "dead_on_unwind",
+        "dereferenceable", "dereferenceable_or_null", "initializes", "memory", "mustprogress", "noalias", "nocallback",
+        "nocreateundeforpoison", "nofpclass", "nofree", "nonnull", "norecurse", "noreturn", "nosync", "noundef", "range",
+        "readnone", "readonly", "returned", "speculatable", "willreturn", "writable", "writeonly",
+    ]),
+];
+
+#[rustfmt::skip]
+const STRING_ATTRIBUTES: &[Row] = &[
+    // The processor.
+    implemented(&["target-cpu", "target-features"]),
+    hint(ELSEWHERE, &["use-soft-float"]).implemented_on(THUMB).refused_on(X86).unless(Value("false")),
+    hint(ADVICE, &["tune-cpu", "prefer-vector-width", "min-legal-vector-width"]),
+
+    // Frames and calls.
+    implemented(&["frame-pointer", "disable-tail-calls", "no-jump-tables", "thunk"]),
+    hint(VERIFIED, &["probe-stack"]).implemented_on(X86).refused_on(THUMB),
+    hint(ELSEWHERE, &["stack-probe-size"]).refused_on(X86).unless(AtLeast(4096)),
+    hint(ELSEWHERE, &["indirect-tls-seg-refs"]).refused_on(X86),
+    hint("no ABI of these targets asks for probes", &["no-stack-arg-probe"]),
+    hint(PERMISSION, &["no-realign-stack"]),
+    refused(&["stackrealign"]),
+    refused(&["split-stack", "no_caller_saved_registers", "cmse_nonsecure_entry", "save-fp"]),
+    refused(&["no_callee_saved_registers", "cmse_nonsecure_call", "trap-func-name"]).also_in_calls(),
+    refused(&["interrupt"]).implemented_on(THUMB),
+
+    // Placement.
+    implemented(&["data-section", "bss-section", "rodata-section", "relro-section", "implicit-section-name"]),
+
+    // Messages.
+    implemented(&["dontcall-error", "dontcall-warn", "warn-stack-size"]),
+
+    // Hardening and instrumentation.
+    implemented(&["stack-protector-buffer-size"]),
+    refused(&["zero-call-used-regs"]).unless(Value("skip")),
+    refused(&["branch-target-enforcement"]).unless(Value("false")),
+    refused(&["sign-return-address"]).unless(Value("none")),
+    refused(&[
+        "instrument-function-entry", "instrument-function-exit",
+        "instrument-function-entry-inlined", "instrument-function-exit-inlined",
+    ]),
+    refused(&["fentry-call"]).unless(Value("false")),
+    refused(&["patchable-function-entry", "patchable-function-prefix"]).unless(Value("0")),
+    refused(&["function-instrument"]).unless(Value("xray-never")),
+    refused(&["patchable-function", "xray-instruction-threshold"]),
+    hint("it only qualifies an attribute that is refused", &[
+        "xray-log-args", "xray-skip-entry", "xray-skip-exit", "xray-ignore-loops", "sign-return-address-key",
+        "patchable-function-entry-section",
+    ]),
+    hint(ELSEWHERE, &[
+        "guard_nocf", "guarded-control-stack", "branch-protection-pauth-lr", "ptrauth-calls", "ptrauth-returns",
+        "ptrauth-auth-traps", "ptrauth-indirect-gotos", "mnop-mcount", "mrecord-mcount",
+    ]),
+
+    // Floating point.
+    hint("it describes the mode that the program sets, which the instructions then follow", &[
+        "denormal-fp-math", "denormal-fp-math-f32",
+    ]),
+    hint(PERMISSION, &[
+        "no-trapping-math", "no-infs-fp-math", "no-nans-fp-math", "no-signed-zeros-fp-math", "unsafe-fp-math",
+        "approx-func-fp-math", "less-precise-fpmad", "reciprocal-estimates",
+    ]),
+
+    // Optimisation.
+    hint(NEVER_DONE, &["nooutline"]),
+    hint(PERMISSION, &["alloc-variant-zeroed", "modular-format", "vector-function-abi-variant"]),
+    hint(FOR_A_PASS, &[
+        "alloc-family", "no-builtins", "no-inline-line-tables", "use-sample-profile", "profile-sample-accurate",
+        "cfi-canonical-jump-table", "hwasan-abi",
+    ]),
+];
+
+#[rustfmt::skip]
+const ATTACHMENTS: &[Row] = &[
+    implemented(&["dbg", "DIAssignID", "stack-protector", "func_sanitize", "absolute_symbol"]),
+    hint(ELSEWHERE, &["associated", "exclude", "section_prefix"]).implemented_on(ELF),
+    hint(ELSEWHERE, &["llvm.preserve.access.index"]).implemented_on(BPF),
+    hint(ELSEWHERE, &["implicit.ref"]),
+    refused(&["kcfi_type", "pcsections"]),
+    hint(ADVICE, &[
+        "prof", "unpredictable", "nontemporal", "irr_loop", "llvm.loop", "llvm.licm.disable", "memprof", "callsite",
+    ]),
+    hint(PERMISSION, &["fpmath", "make.implicit", "mmra"]),
+    hint(PROMISE, &[
+        "tbaa", "tbaa.struct", "alias.scope", "noalias", "noalias.addrspace", "range", "nonnull", "noundef", "align",
+        "dereferenceable", "dereferenceable_or_null", "invariant.load", "invariant.group", "callees", "callback",
+        "captures", "nofree", "llvm.access.group", "llvm.mem.parallel_loop_access",
+    ]),
+    hint(FOR_A_PASS, &["type", "vcall_visibility", "nosanitize", "alloc_token", "coro.outside.frame"]),
+    hint("it only feeds reports and tables that no option of ours asks for", &["annotation", "callee_type"]),
+    hint("a message names the place in the module instead", &["srcloc"]),
+];
+
+#[rustfmt::skip]
+const NAMED_METADATA: &[Row] = &[
+    implemented(&["llvm.module.flags", "llvm.dbg.cu"]),
+    hint(ELSEWHERE, &["llvm.ident", "llvm.dependent-libraries"]).implemented_on(ELF),
+    refused(&["llvm.linker.options", "llvm.commandline"]).implemented_on(ELF),
+    refused(&["llvm.gcov"]).unless(Instrumented),
+    refused(&["llvm.pseudo_probe_desc", "llvm.stats"]),
+    hint("it only lists variables that state their own sections", &["llvm.embedded.objects"]),
+    hint(FOR_A_PASS, &["llvm.errno.tbaa", "llvm.asan.globals", "llvm.tysan.globals"]),
+];
+
+#[rustfmt::skip]
+const MODULE_FLAGS: &[Row] = &[
+    // Addresses.
+    implemented(&["PIE Level", "SemanticInterposition"]),
+    hint("an instruction holds any address", &["Code Model", "Large Data Threshold"]).implemented_on(X86),
+    hint("the code works with an offset table of any size", &["PIC Level"]),
+    hint("`dso_local` says the same of each global, and a library routine is reached either way", &[
+        "direct-access-external-data", "RtLibUseGOT",
+    ]),
+
+    // Debug information.
+    implemented(&["Debug Info Version", "Dwarf Version", "debug-info-assignment-tracking"]),
+    hint("32-bit DWARF says the same, and links with the other", &["DWARF64"]),
+
+    // Frames.
+    refused(&["override-stack-alignment"]).unless(Value("0")),
+    hint("it is for functions that a compiler adds, and code generation adds none", &[
+        "frame-pointer", "uwtable", "function_return_thunk_extern", "probe-stack", "stack-probe-size",
+        "branch-target-enforcement", "sign-return-address", "sign-return-address-all", "guarded-control-stack",
+    ]),
+    hint(PERMISSION, &["SkipRaxSetup"]),
+
+    // Hardening and instrumentation.
+    hint(ELSEWHERE, &["cf-protection-branch", "cf-protection-return"]).implemented_on(X86),
+    refused(&[
+        "stack-protector-guard", "stack-protector-guard-reg", "stack-protector-guard-offset",
+        "stack-protector-guard-symbol",
+    ]),
+    refused(&["kcfi", "Cross-DSO CFI"]).unless(Value("0")),
+    refused(&["MemProfProfileFilename"]).unless(Instrumented),
+    hint("it only qualifies something that is refused", &[
+        "indirect_branch_cs_prefix", "kcfi-offset", "kcfi-arity", "kcfi-hash", "CFI Canonical Jump Tables",
+    ]),
+    hint("it records that a sanitiser has run", &[
+        "nosanitize_address", "nosanitize_hwaddress", "nosanitize_memory", "nosanitize_thread", "nosanitize_dataflow",
+    ]),
+
+    // Languages and platforms.
+    hint("it only lets a linker warn of objects that disagree", &[
+        "wchar_size", "min_enum_size", "short_wchar", "short_enum", "SDK Version",
+    ]),
+    refused(&["Objective-C Image Info Section"]),
+    hint("it goes into the Objective-C image info section, which is refused", &[
+        "Objective-C Version", "Objective-C Image Info Version", "Objective-C Garbage Collection", "Objective-C GC Only",
+        "Objective-C Class Properties", "Swift Version", "Swift ABI Version", "Swift Major Version", "Swift Minor Version",
+    ]),
+    hint(ELSEWHERE, &["CodeView", "cfguard", "ehcontguard", "NumRegisterParameters", "MaxTLSAlign", "target-abi"]),
+
+    // Optimisation.
+    hint(ADVICE, &["ProfileSummary", "CSProfileSummary", "CG Profile"]),
+    hint(FOR_A_PASS, &[
+        "ThinLTO", "UnifiedLTO", "EnableSplitLTOUnit", "Virtual Function Elim", "EnableValueProfiling", "openmp",
+    ]),
+];
+
+/// Any bundle on `llvm.assume` is a promise.
+#[rustfmt::skip]
+const BUNDLES: &[Row] = &[
+    hint("the pad that it names is refused, or has been turned into other code", &["funclet"]),
+    refused(&[
+        "deopt", "gc-transition", "gc-live", "preallocated", "clang.arc.attachedcall", "ptrauth", "kcfi", "cfguardtarget",
+        "convergencectrl", "deactivation-symbol",
+    ]),
+];
+
+#[rustfmt::skip]
+const CONVENTIONS: &[Row] = &[
+    implemented(&["ccc", "fastcc", "coldcc"]),
+    implemented(&["tailcc"]).refused_on(BPF),
+    refused(&["x86_64_sysvcc", "preserve_mostcc", "preserve_allcc", "preserve_nonecc"]).implemented_on(X86),
+    refused(&["arm_apcscc", "arm_aapcscc", "arm_aapcs_vfpcc"]).implemented_on(THUMB),
+    refused(&["ghccc", "cc 11", "anyregcc", "cxx_fast_tlscc", "swiftcc", "swifttailcc", "cfguard_checkcc", "win64cc"]),
+];
+
+const COLLECTORS: &[Row] = &[
+    hint("it acts only through intrinsics, which are refused", &["shadow-stack", "statepoint-example", "coreclr"]),
+    refused(&["erlang", "ocaml"]),
+];
+
+#[rustfmt::skip]
+const PROPERTIES: &[Row] = &[
+    implemented(&["section", "comdat", "align", "prefix", "prologue", "personality", "externally_initialized"]),
+    hint("an instruction holds any address", &["code_model"]).implemented_on(X86),
+    hint(ELSEWHERE, &["dllimport", "dllexport"]),
+    hint(FOR_A_PASS, &["no_sanitize_address", "no_sanitize_hwaddress", "sanitize_address_dyninit"]),
+    refused(&["partition", "sanitize_memtag"]),
+];
