@@ -348,7 +348,7 @@ impl<'a> Listing<'a> {
             self.push(",");
             self.symbol(symbol);
         }
-        if section.group.is_some() {
+        if section.group.is_some() && !section.keeps_duplicates {
             self.push(",comdat");
         }
         if let Some(unique) = unique {

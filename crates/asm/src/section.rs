@@ -26,6 +26,10 @@ impl SectionKind {
     pub const INIT_ARRAY: Self = Self(14);
     pub const FINI_ARRAY: Self = Self(15);
     pub const PREINIT_ARRAY: Self = Self(16);
+    pub const LINKER_OPTIONS: Self = Self(0x6fff_4c01);
+    pub const DEPENDENT_LIBRARIES: Self = Self(0x6fff_4c04);
+    const OFFLOADING: Self = Self(0x6fff_4c0b);
+    const LTO: Self = Self(0x6fff_4c0c);
     pub const ARM_INDEX: Self = Self(0x7000_0001);
     pub const ARM_ATTRIBUTES: Self = Self(0x7000_0003);
 
@@ -88,8 +92,10 @@ pub struct Section {
     pub flags: SectionFlags,
     /// The size of an entry or character in a mergeable section.
     pub entry_size: u32,
-    /// The signature of the comdat group that the section belongs to.
+    /// The signature of the group that the section is kept or dropped with.
     pub group: Option<Symbol>,
+    /// Whether the linker keeps every group of that signature. Otherwise it is a comdat, of which one stays.
+    pub keeps_duplicates: bool,
     /// A symbol whose section this one is ordered by and discarded with.
     pub linked_to: Option<Symbol>,
     /// Tells apart sections that are otherwise alike.
@@ -130,11 +136,24 @@ impl Section {
         Self::fixed(b".fini", SectionKind::PROGBITS, SectionFlags::CODE),
         Self::fixed(b".ctors", SectionKind::PROGBITS, SectionFlags::DATA),
         Self::fixed(b".dtors", SectionKind::PROGBITS, SectionFlags::DATA),
+        Self::fixed(b".sbss", SectionKind::NOBITS, SectionFlags::DATA),
         Self::fixed(b".note", SectionKind::NOTE, SectionFlags::empty()),
+        Self::fixed(b".notes", SectionKind::NOTE, SectionFlags::empty()),
+        Self::fixed(b".llvm.offloading", SectionKind::OFFLOADING, SectionFlags::empty()),
+        Self::fixed(b".llvm.lto", SectionKind::LTO, SectionFlags::empty()),
     ];
 
     const fn fixed(name: &'static [u8], kind: SectionKind, flags: SectionFlags) -> Self {
-        Self { name: Cow::Borrowed(name), kind, flags, entry_size: 0, group: None, linked_to: None, unique: None }
+        Self {
+            name: Cow::Borrowed(name),
+            kind,
+            flags,
+            entry_size: 0,
+            group: None,
+            keeps_duplicates: false,
+            linked_to: None,
+            unique: None,
+        }
     }
 
     /// The section `name`, with the kind and flags that the name implies: none unless it is a conventional one.

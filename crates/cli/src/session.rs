@@ -82,7 +82,7 @@ impl Session {
     pub fn load_linked(&mut self, paths: &[PathBuf], options: &ReadOptions) -> Outcome<&'static mut Module> {
         match paths {
             [path] => self.load(path, options),
-            _ => link(paths.iter().map(|path| self.open(path, options)), &[]).map(|module| Box::leak(module.into())),
+            _ => link(paths.iter().map(|path| self.open(path, options)), &[]).map(|module| self.keep(module)),
         }
     }
 
@@ -93,12 +93,17 @@ impl Session {
         paths: &[PathBuf],
         options: &ReadOptions,
     ) -> Outcome<&'static mut Module> {
-        link(paths.iter().map(|path| self.open_any(path, options)), wanted).map(|module| Box::leak(module.into()))
+        link(paths.iter().map(|path| self.open_any(path, options)), wanted).map(|module| self.keep(module))
     }
 
     /// [`Session::read`], for a module that lasts the run: freeing it piece by piece would only cost time.
     pub fn load(&mut self, path: &Path, options: &ReadOptions) -> Outcome<&'static mut Module> {
-        Ok(Box::leak(self.read(path, options)?.into()))
+        self.read(path, options).map(|module| self.keep(module))
+    }
+
+    fn keep(&self, module: Module) -> &'static mut Module {
+        self.warn_of(&module);
+        Box::leak(module.into())
     }
 
     pub fn print(&self, message: &Message) {

@@ -12,6 +12,9 @@ id! {
 pub enum Contents {
     Spill,
     Variable,
+    /// Under a stack protector: a variable whose address is taken, and an array that is shorter than a buffer.
+    Exposed,
+    SmallArray,
     Array,
     Guard,
 }
@@ -36,6 +39,11 @@ pub struct Frame {
 impl Frame {
     pub fn new_slot(&mut self, size: u64, align: Align, contents: Contents) -> Slot {
         self.slots.push(SlotData { size, align, contents, offset: 0 })
+    }
+
+    /// The size of all slots, once they are laid out.
+    pub fn size(&self) -> u64 {
+        self.slots.values().iter().map(|slot| u64::from(slot.offset) + slot.size).max().unwrap_or(0)
     }
 
     /// Gives each slot its offset, small ones first so that most are in short reach. Returns the size of them all.

@@ -8,7 +8,8 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 use crate::{
-    Align, Attachment, AttributeList, AttributeSet, Constant, Convention, Id, Intrinsic, Position, Text, Type,
+    Align, Attachment, AttachmentKind, AttributeList, AttributeSet, Constant, Convention, Id, Intrinsic, Metadata,
+    Position, Text, Type,
 };
 
 id! {
@@ -214,6 +215,11 @@ impl GlobalData {
     /// The name as a message spells it, with its `@`.
     pub fn display_name(&self) -> String {
         format!("@{}", String::from_utf8_lossy(&self.name))
+    }
+
+    #[inline]
+    pub fn attachment(&self, kind: AttachmentKind) -> Option<Metadata> {
+        self.attachments.iter().find(|attachment| attachment.kind == kind).map(|attachment| attachment.node)
     }
 
     #[inline]

@@ -61,9 +61,10 @@ pub(super) fn write(mut image: Image, source: &[u8], machine: u16, flags: u32) -
     )
 }
 
-/// A comdat group and the indices of its sections in the image.
+/// A group and the indices of its sections in the image.
 struct Group {
     signature: Symbol,
+    is_comdat: bool,
     members: Vec<u32>,
 }
 
@@ -73,7 +74,7 @@ fn groups(image: &Image) -> Vec<Group> {
     for (section, index) in image.sections.list.iter().zip(0..) {
         let Some(signature) = section.group else { continue };
         let group = *indices.entry(signature).or_insert_with(|| {
-            groups.push(Group { signature, members: Vec::new() });
+            groups.push(Group { signature, is_comdat: !section.keeps_duplicates, members: Vec::new() });
             groups.len() - 1
         });
         groups[group].members.push(index);
@@ -306,7 +307,8 @@ impl File {
                 SectionHeader { sh_name, sh_link: numbers.symbols, sh_info, ..self.encoder.comdat_section_header() };
             let members = group.members.iter().map(|&index| numbers.first_section + index);
             let relocations = group.members.iter().filter_map(|&index| numbers.relocations[index as usize]);
-            self.add_words(header, [elf::GRP_COMDAT.0].into_iter().chain(members).chain(relocations));
+            let flags = if group.is_comdat { elf::GRP_COMDAT.0 } else { 0 };
+            self.add_words(header, [flags].into_iter().chain(members).chain(relocations));
         }
         Ok(())
     }

@@ -44,7 +44,7 @@ impl<I: Syntax> Parser<'_, '_, I> {
         Ok(Section { unique: if number == 0 { own } else { Some(FIRST_SUBSECTION + u32::from(number)) }, ..section })
     }
 
-    /// `name[, "flags"[, @kind[, entry size][, linked symbol][, group, comdat][, unique, number]]]`
+    /// `name[, "flags"[, @kind[, entry size][, linked symbol][, group[, comdat]][, unique, number]]]`
     fn section_description(&mut self) -> Result<Section, Error> {
         let mut section = match self.cursor.peek() {
             Some(b'"') => Section::named(&self.cursor.string()?),
@@ -73,13 +73,16 @@ impl<I: Syntax> Parser<'_, '_, I> {
         if letters.contains(&b'G') {
             self.cursor.expect(",")?;
             section.group = Some(self.symbol()?);
-            if !(self.cursor.eat(",") && self.cursor.eat_word("comdat")) {
-                return Err(Error::new("a section group that is not a comdat is not supported"));
-            }
+            section.keeps_duplicates = true;
         } else if letters.contains(&b'?') {
-            section.group = self.current_section().group;
+            let current = self.current_section();
+            (section.group, section.keeps_duplicates) = (current.group, current.keeps_duplicates);
         }
-        if self.cursor.eat(",") {
+        while self.cursor.eat(",") {
+            if section.keeps_duplicates && self.cursor.eat_word("comdat") {
+                section.keeps_duplicates = false;
+                continue;
+            }
             self.cursor.expect("unique")?;
             self.cursor.expect(",")?;
             section.unique = Some(self.constant()?);

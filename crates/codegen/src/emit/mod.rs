@@ -10,7 +10,7 @@ use bezoar_ir::{self as ir, AttributeKind, Body, Error, Global, Id, Result, Side
 use crate::Linker;
 use crate::allocate::{Allocation, Location};
 use crate::exceptions::Style;
-use crate::frame::Slot;
+use crate::frame::{Frame, Slot};
 use crate::machine::{Block, Exit, Function};
 use crate::placement::Placement;
 use crate::trace::{Trace, Tracer};
@@ -213,6 +213,8 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<Trace>
     let least_align = if is_small { 1 } else { E::CODE_ALIGN };
     emitter.unit.align(data.align.map_or(1, ir::Align::bytes).max(least_align));
     function.prefix.map_or(Ok(()), |prefix| linker.write_constant(prefix, emitter.unit))?;
+    write_signature(linker, data, emitter.unit)?;
+    warn_of_large_frame(linker.context, global, &emitter.function.frame);
     linker.define(global, SymbolKind::Function, emitter.unit);
     let [start, end] = emitter.code;
     emitter.unit.bind(start);
@@ -240,6 +242,27 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<Trace>
     emitter.tables()?;
     exception_table.map_or(Ok(()), |label| emitter.exception_table(label, Style::Itanium))?;
     emitter.unit.check().map(|()| trace).map_err(|error| Error::unplaced(error.message))
+}
+
+/// Writes `!func_sanitize`: the words before a function's entry by which a sanitised indirect call knows its type.
+fn write_signature<I: Isa>(linker: &Linker, function: &ir::GlobalData, unit: &mut Unit<I>) -> Result<()> {
+    let metadata = &linker.context.metadata;
+    let words = function.attachment(ir::AttachmentKind::FUNC_SANITIZE).and_then(|node| metadata.as_tuple(node));
+    let mut words = words.unwrap_or_default().iter().filter_map(|&word| metadata.as_constant(word?));
+    words.try_for_each(|word| linker.write_constant(word, unit))
+}
+
+fn warn_of_large_frame(context: &ir::Context, function: Global, frame: &Frame) {
+    let stated = context.function_attributes(context.function(function).attributes).string("warn-stack-size");
+    let Some(limit) = stated.and_then(|text| str::from_utf8(text).ok()?.parse::<u64>().ok()) else { return };
+    let (data, size) = (&context.globals[function], frame.size());
+    if size > limit {
+        let message = format!(
+            "the stack frame size of {} is {size} bytes, which exceeds the limit of {limit}",
+            data.display_name()
+        );
+        context.warn(Error::new(data.position, message));
+    }
 }
 
 fn emit_blocks<'a, 'u: 'a, E: Emit<'a, 'u>>(

@@ -1,7 +1,9 @@
 //! Constants as bytes and relocations.
 
 use bezoar_asm::{Expression, Isa, Modifier, Reference, Target, Unit};
-use bezoar_ir::{self as ir, BinaryOp, CastOp, Constant, ConstantKind, Context, Error, Int, Op, Result, Step, Type};
+use bezoar_ir::{
+    self as ir, BinaryOp, CastOp, Constant, ConstantKind, Context, Error, Int, Op, Result, Step, Type, Value,
+};
 
 use super::Linker;
 
@@ -17,7 +19,8 @@ impl Offset {
         let mut offset = Self { base: pointer, bytes: 0 };
         while let ConstantKind::Expression(expression) = context.constant_kind(offset.base)
             && let Op::GetElementPtr { source } = expression.op
-            && let Some(bytes) = constant_steps(context, source, &expression.operands[1..])
+            && let Some(bytes) =
+                constant_steps(context, source, expression.operands[1..].iter().map(|&index| index.into()))
         {
             offset = Self { base: expression.operands[0], bytes: offset.bytes.wrapping_add(bytes) };
         }
@@ -25,8 +28,9 @@ impl Offset {
     }
 }
 
-fn constant_steps(context: &Context, source: Type, indices: &[Constant]) -> Option<i64> {
-    context.steps(source, indices.iter().map(|&index| index.into())).try_fold(0i64, |sum, step| {
+/// What a `getelementptr` adds, if all its indices are constants.
+pub(crate) fn constant_steps(context: &Context, source: Type, indices: impl Iterator<Item = Value>) -> Option<i64> {
+    context.steps(source, indices).try_fold(0i64, |sum, step| {
         Some(sum.wrapping_add(match step {
             Step::Field { offset } => offset as i64,
             Step::Element { index, stride } => {

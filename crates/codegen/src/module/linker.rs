@@ -3,7 +3,9 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bezoar_asm::{self as asm, Binding, Format, Isa, Machine, Section, Symbol, SymbolKind, Symbols, Unit};
-use bezoar_ir::{Context, Global, GlobalData, GlobalKind, Id, Linkage, Text, ThreadLocalModel, Visibility};
+use bezoar_ir::{
+    AttachmentKind, Context, Global, GlobalData, GlobalKind, Id, Linkage, Text, ThreadLocalModel, Visibility,
+};
 use rustc_hash::FxHashSet;
 
 use crate::support::{Judge, Targets};
@@ -15,6 +17,7 @@ pub struct Linker<'a> {
     pub options: &'a Options,
     pub symbols: &'a Symbols,
     pub(crate) judge: Judge<'a>,
+    pub(super) target: Targets,
     /// For each global that existed before compilation began.
     entries: Vec<Option<Entry>>,
     /// The members of `@llvm.used`.
@@ -41,7 +44,7 @@ impl<'a> Linker<'a> {
         globals: &[Global],
         machine: &Machine,
     ) -> Self {
-        let format = machine.format;
+        let (format, target) = (machine.format, Targets::of(machine));
         let prefix = if format == Format::MachO { "_" } else { "" };
         let mut entries: Vec<_> = std::iter::repeat_with(|| None).take(context.globals.id_count()).collect();
         for (place, &global) in (0..).zip(globals) {
@@ -61,7 +64,8 @@ impl<'a> Linker<'a> {
             context,
             options,
             symbols,
-            judge: Judge::new(context, Targets::of(machine)),
+            judge: Judge::new(context, target),
+            target,
             entries,
             retained,
             may_be_shared_library: false,
@@ -123,7 +127,8 @@ impl<'a> Linker<'a> {
         let data = &self.context.globals[global];
         let is_nearby = data.is_dso_local()
             && data.linkage != Linkage::ExternWeak
-            && !matches!(data.kind, GlobalKind::IndirectFunction(_));
+            && !matches!(data.kind, GlobalKind::IndirectFunction(_))
+            && data.attachment(AttachmentKind::ABSOLUTE_SYMBOL).is_none();
         is_nearby.then(|| self.local_alias(global).unwrap_or_else(|| self.symbol(global)))
     }
 

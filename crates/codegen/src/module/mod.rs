@@ -2,15 +2,18 @@
 
 mod constants;
 mod linker;
+mod notes;
 mod sections;
 mod variables;
 
 use bezoar_asm::{Mode, Symbols, Unit};
 use bezoar_ir::{Body, Context, DataLayout, Error, Global, GlobalKind, Linkage, Module, Position, Result};
 pub use constants::Offset;
+pub(crate) use constants::constant_steps;
 pub use linker::Linker;
 use rayon::prelude::*;
 
+use crate::support::Targets;
 use crate::trace::Trace;
 use crate::{Options, Output, Target, dwarf};
 
@@ -76,6 +79,9 @@ pub fn compile<T: Target>(module: &mut Module, target: &T, options: &Options) ->
     let mut last = Unit::new(&symbols, mode, units.len() as u32);
     target.finish(&linker, &traces, &mut last)?;
     linker.finish(&globals, &mut last);
+    if linker.target != Targets::IOS {
+        notes::write(context, &mut last)?;
+    }
     units.push(last);
     bezoar_asm::join(&symbols, mode, &context.source_filename, units).map_err(|error| {
         let position = error.unit.and_then(|number| positions.get(number as usize).copied());
@@ -115,7 +121,8 @@ impl Job<'_> {
             }
             Job::Function(function, mut body) => {
                 unit.section(&linker.code_section(function)?);
-                let compiled = linker.judge.body(&body).and_then(|()| target.function(linker, function, &mut body, unit));
+                let compiled =
+                    linker.judge.body(&body).and_then(|()| target.function(linker, function, &mut body, unit));
                 return compiled.map_err(|error| crate::source::with_source(linker.context, &body, error));
             }
             Job::Data(globals) => globals.iter().try_for_each(|&global| {

@@ -1,35 +1,51 @@
 //! Which section each function, variable and table goes to.
 
-use bezoar_asm::{Section, SectionFlags, SectionKind};
-use bezoar_ir::{Align, ComdatSelection, Constant, ConstantKind, Error, Global, Result, UnnamedAddress};
+use bezoar_asm::{Section, SectionFlags, SectionKind, Symbol};
+use bezoar_ir::{
+    Align, AttachmentKind, AttributeKind, ComdatSelection, Constant, ConstantKind, Error, Global, GlobalData, Linkage,
+    Result, UnnamedAddress,
+};
 
 use super::Linker;
+use crate::support::Targets;
+
+/// Sections that only tools read, and that are therefore not loaded.
+const FOR_TOOLS: [&[u8]; 6] =
+    [b".llvmbc", b".llvmcmd", b"__llvm_covmap", b"__llvm_covfun", b"__llvm_covdata", b"__llvm_covnames"];
 
 impl Linker<'_> {
     pub fn code_section(&self, function: Global) -> Result<Section> {
-        self.section(function, Section::TEXT)
+        let attributes = self.context.function_attributes(self.context.function(function).attributes);
+        self.section(function, Section::TEXT, attributes.string("implicit-section-name"))
     }
 
-    /// A section like `usual` for one of a function's tables, which has to be dropped if the function is.
+    /// A section like `usual` for one of a function's tables. A table refers to its function, so in a shared section it
+    /// would keep the linker from dropping that.
     pub fn table_section(&self, function: Global, usual: Section) -> Section {
-        self.grouped(function, usual.clone()).unwrap_or(usual)
+        if self.stands_alone(function) { self.in_comdat(function, self.named_after(function, &usual)) } else { usual }
     }
 
     pub fn data_section(&self, global: Global, value: Constant, align: Align) -> Result<Section> {
-        let data = &self.context.globals[global];
-        let is_constant =
-            data.as_variable().is_some_and(|variable| variable.constant && !variable.externally_initialised);
-        let is_blank =
-            data.section.is_none() && (self.context.is_zero(value) || self.context.is_undef_or_poison(value));
-        let usual = match (data.thread_local.is_some(), is_constant, is_blank) {
-            (true, _, true) => Section::TBSS,
-            (true, _, false) => Section::TDATA,
-            (false, false, true) => Section::BSS,
-            (false, false, false) => Section::DATA,
-            (false, true, _) if self.is_position_independent() && self.holds_addresses(value) => Section::RELRO,
-            (false, true, _) => self.mergeable(global, value, align).unwrap_or(Section::RODATA),
+        let (context, data) = (self.context, &self.context.globals[global]);
+        let variable = data.as_variable().expect("only a variable has a value");
+        let is_constant = variable.constant && !variable.externally_initialised;
+        let is_blank = data.section.is_none() && (context.is_zero(value) || context.is_undef_or_poison(value));
+        // What `#pragma clang section` has chosen.
+        let chosen = |key| context.attributes(variable.attributes).string(key);
+        let (usual, chosen) = match (data.thread_local.is_some(), is_constant, is_blank) {
+            (true, _, true) => (Section::TBSS, None),
+            (true, _, false) => (Section::TDATA, None),
+            (false, false, true) => (Section::BSS, chosen("bss-section")),
+            (false, false, false) => (Section::DATA, chosen("data-section")),
+            (false, true, _) if self.is_position_independent() && self.holds_addresses(value) => {
+                (Section::RELRO, chosen("relro-section"))
+            }
+            (false, true, _) => (Section::RODATA, chosen("rodata-section")),
         };
-        self.section(global, usual)
+        if chosen.is_none() && usual == Section::RODATA && self.is_mergeable_string(global, value) {
+            return Ok(Section::strings(1, align.bytes()));
+        }
+        self.section(global, usual, chosen)
     }
 
     fn holds_addresses(&self, value: Constant) -> bool {
@@ -42,51 +58,117 @@ impl Linker<'_> {
         }
     }
 
-    /// A section in which the linker merges equal strings, if the variable is one whose address means nothing.
-    fn mergeable(&self, global: Global, value: Constant, align: Align) -> Option<Section> {
+    /// Whether the variable is a string whose address and place mean nothing.
+    fn is_mergeable_string(&self, global: Global, value: Constant) -> bool {
         let data = &self.context.globals[global];
-        let ConstantKind::Bytes([text @ .., 0]) = self.context.constant_kind(value) else { return None };
+        let ConstantKind::Bytes([text @ .., 0]) = self.context.constant_kind(value) else { return false };
         let is_anonymous = data.unnamed_address == Some(UnnamedAddress::Global) && data.linkage.is_local();
-        let is_placed = data.section.is_some() || data.comdat.is_some() || self.retained.contains(&global);
-        (is_anonymous && !is_placed && !text.contains(&0)).then(|| Section::strings(1, align.bytes()))
+        let is_placed = data.section.is_some() || data.comdat.is_some() || self.has_own_fate(global);
+        is_anonymous && !is_placed && !text.contains(&0)
     }
 
-    /// The section that the global asks for, which is like `usual`, or else that one.
-    fn section(&self, global: Global, usual: Section) -> Result<Section> {
+    /// The section that the global states, or else the `chosen` one, or else one derived from `usual`.
+    fn section(&self, global: Global, usual: Section, chosen: Option<&[u8]>) -> Result<Section> {
         let data = &self.context.globals[global];
-        let mut section = usual;
-        if let Some(name) = data.section {
-            let named = Section::named(self.context.text(name));
-            let kind = if named.kind == SectionKind::NOBITS && data.as_function().is_some() {
-                section.kind
-            } else {
-                named.kind
-            };
-            section = Section { kind, flags: named.flags | section.flags, ..named };
-        }
         if let Some(comdat) = data.comdat.map(|comdat| &self.context.comdats[comdat])
             && !matches!(comdat.selection, ComdatSelection::Any | ComdatSelection::NoDeduplicate)
         {
             return Err(Error::unplaced(format!("ELF has no comdats of the kind `{}`", comdat.selection.keyword())));
         }
-        match self.grouped(global, section.clone()) {
-            Some(grouped) if data.section.is_some() => section.group = grouped.group,
-            Some(grouped) => section = grouped,
-            None => {}
-        }
+        let mut section = match data.section.map(|name| self.context.text(name)).or(chosen) {
+            None | Some([]) => self.derived(global, usual),
+            Some(name) => stated(data, name, &usual),
+        };
         if self.retained.contains(&global) {
             section.flags |= SectionFlags::RETAIN;
-            section.unique = Some(self.place(global));
         }
-        Ok(section)
+        if self.has_own_fate(global) {
+            section.unique = Some(self.place(global));
+            section.linked_to = self.owner(data);
+        }
+        Ok(self.in_comdat(global, section))
     }
 
-    /// A section like `usual` in the global's comdat, if it has one that the linker may drop.
-    pub(super) fn grouped(&self, global: Global, usual: Section) -> Option<Section> {
-        let comdat = &self.context.comdats[self.context.globals[global].comdat?];
-        (comdat.selection == ComdatSelection::Any).then(|| {
-            let named = usual.with_suffix(self.symbols.name(self.symbol(global)));
-            Section { group: Some(self.symbols.intern(&comdat.name)), ..named }
-        })
+    /// `usual`, with the names that let a linker script gather the global with its like, or drop it alone.
+    fn derived(&self, global: Global, usual: Section) -> Section {
+        match (self.section_prefix(global), self.stands_alone(global)) {
+            (None, false) => usual,
+            (None, true) => self.named_after(global, &usual),
+            // The final dot tells `.text.hot.` from the section of a function called `hot`.
+            (Some(prefix), false) => usual.with_suffix(prefix).with_suffix(b""),
+            (Some(prefix), true) => self.named_after(global, &usual.with_suffix(prefix)),
+        }
     }
+
+    fn section_prefix(&self, global: Global) -> Option<&[u8]> {
+        let (context, data) = (self.context, &self.context.globals[global]);
+        if let Some(node) = data.attachment(AttachmentKind::SECTION_PREFIX) {
+            return context.metadata.as_string(context.metadata.operand(node, 1)?);
+        }
+        // A BPF loader takes each function outside `.text` for a program.
+        if !self.options.optimises || self.target == Targets::BPF {
+            return None;
+        }
+        let attributes = context.function_attributes(data.as_function()?.attributes);
+        match (attributes.has(AttributeKind::Hot), attributes.has(AttributeKind::Cold)) {
+            (true, _) => Some(b"hot"),
+            (false, true) => Some(b"unlikely"),
+            (false, false) => None,
+        }
+    }
+
+    fn named_after(&self, global: Global, usual: &Section) -> Section {
+        usual.with_suffix(self.symbols.name(self.symbol(global)))
+    }
+
+    /// Whether the global gets a section that is named after it.
+    fn stands_alone(&self, global: Global) -> bool {
+        let data = &self.context.globals[global];
+        let is_asked =
+            if data.as_function().is_some() { self.options.function_sections } else { self.options.data_sections };
+        is_asked || data.comdat.is_some()
+    }
+
+    /// Whether the linker keeps the global for a reason that its neighbours must not share.
+    fn has_own_fate(&self, global: Global) -> bool {
+        self.retained.contains(&global) || self.context.globals[global].attachment(AttachmentKind::ASSOCIATED).is_some()
+    }
+
+    /// The global that `!associated` names, if it lies in a section of this object.
+    fn owner(&self, data: &GlobalData) -> Option<Symbol> {
+        let metadata = &self.context.metadata;
+        let named = metadata.as_constant(metadata.operand(data.attachment(AttachmentKind::ASSOCIATED)?, 0)?)?;
+        let owner = super::Offset::of(self.context, named).base.as_global()?;
+        let data = &self.context.globals[owner];
+        if data.is_declaration() || matches!(data.linkage, Linkage::AvailableExternally | Linkage::Common) {
+            return None;
+        }
+        Some(self.symbol(owner))
+    }
+
+    /// `section`, in the group of the global's comdat if it has one.
+    pub(super) fn in_comdat(&self, global: Global, section: Section) -> Section {
+        let Some(comdat) = self.context.globals[global].comdat else { return section };
+        let comdat = &self.context.comdats[comdat];
+        let keeps_duplicates = comdat.selection == ComdatSelection::NoDeduplicate;
+        Section { group: Some(self.symbols.intern(&comdat.name)), keeps_duplicates, ..section }
+    }
+}
+
+/// The section called `name`, for a global that would otherwise go to `usual`.
+fn stated(data: &GlobalData, name: &[u8], usual: &Section) -> Section {
+    let named = Section::named(name);
+    let kind = match named.kind {
+        SectionKind::NOBITS if data.as_function().is_some() => usual.kind,
+        SectionKind::PROGBITS if named.flags.is_empty() => usual.kind,
+        kind => kind,
+    };
+    let flags = if data.attachment(AttachmentKind::EXCLUDE).is_some() {
+        SectionFlags::EXCLUDE
+    } else if FOR_TOOLS.contains(&name) {
+        SectionFlags::empty()
+    } else {
+        named.flags | usual.flags
+    };
+    Section { kind, flags, ..named }
 }

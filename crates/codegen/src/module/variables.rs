@@ -68,20 +68,30 @@ fn variable<I: Isa>(linker: &Linker, global: Global, value: Constant, unit: &mut
 /// Writes the entries of `@llvm.global_ctors` or `@llvm.global_dtors`.
 fn routines<I: Isa>(linker: &Linker, list: Constant, array: Section, unit: &mut Unit<I>) -> Result<()> {
     let context = linker.context;
-    for entry in (0..).map_while(|index| context.element(list, index)) {
-        let Some(routine) = context.element(entry, 1).filter(|&routine| !context.is_zero(routine)) else { break };
-        let priority = context.element(entry, 0).and_then(|priority| context.as_u64(priority));
-        let mut section = match priority.filter(|&priority| priority < DEFAULT_PRIORITY) {
-            Some(priority) => array.with_suffix(priority.to_string().as_bytes()),
-            None => array.clone(),
+    let priority = |entry| {
+        let stated = context.element(entry, 0).and_then(|priority| context.as_u64(priority));
+        stated.map_or(DEFAULT_PRIORITY, |priority| priority.min(DEFAULT_PRIORITY))
+    };
+    let routine = |entry| context.element(entry, 1).filter(|&routine| !context.is_zero(routine));
+    let entries = (0..).map_while(|index| context.element(list, index));
+    let mut entries: Vec<_> = entries.map_while(|entry| Some((entry, routine(entry)?))).collect();
+    // Mach-O has only one section for them all.
+    entries.sort_by_key(|&(entry, _)| priority(entry));
+    for (entry, routine) in entries {
+        let mut section = match priority(entry) {
+            DEFAULT_PRIORITY => array.clone(),
+            priority => array.with_suffix(priority.to_string().as_bytes()),
         };
         // The routine runs only if the data that it belongs to is ours, and is kept.
         if let Some(owner) = context.element(entry, 2).and_then(Constant::as_global) {
-            if context.globals[owner].is_declaration() || context.globals[owner].linkage == Linkage::AvailableExternally
-            {
+            let data = &context.globals[owner];
+            if data.is_declaration() || data.linkage == Linkage::AvailableExternally {
                 continue;
             }
-            section.group = linker.grouped(owner, array.clone()).and_then(|grouped| grouped.group);
+            if !data.linkage.is_local() && data.linkage != Linkage::External {
+                section.group = Some(linker.symbol(owner));
+            }
+            section = linker.in_comdat(owner, section);
         }
         unit.section(&section);
         unit.align(I::MACHINE.pointer_size.into());

@@ -13,6 +13,18 @@ enum Junction {
     Either(Value, Value),
 }
 
+/// Makes a branch on a constant a jump, at any level: what `llvm.is.constant` rules out may be a forbidden call.
+pub(super) fn settle(body: &mut Body, branch: Inst) {
+    let [condition, if_true, if_false] = body.first_operands(branch);
+    let target = match condition.as_constant() {
+        Some(Constant::TRUE) => if_true,
+        Some(Constant::FALSE) => if_false,
+        _ => return,
+    };
+    body[branch].op = Op::Br;
+    body.set_operands(branch, &[target]);
+}
+
 pub(super) fn split(context: &Context, body: &mut Body, branch: Inst, exits: &mut Exits) {
     let (block, [condition, if_true, if_false]) = (body.block_of(branch), body.first_operands(branch));
     if junction(body, block, condition).is_none() || body.attachment(branch, AttachmentKind::UNPREDICTABLE).is_some() {

@@ -17,6 +17,7 @@ pub use self::constants::share_constants;
 pub use self::edges::share_edges;
 use self::exits::Exits;
 pub use self::indirect::merge_indirect_branches;
+pub(crate) use self::protector::rank;
 
 /// What a machine may lack.
 #[derive(Clone, Copy)]
@@ -48,14 +49,15 @@ pub fn run(context: &Context, body: &mut Body, attributes: &Attributes, abilitie
     for &terminator in &terminators {
         match body.op(terminator) {
             Op::Switch => switches::lower(context, body, terminator, jump_tables, &mut exits),
+            Op::CondBr if body.operands(terminator)[0].as_constant().is_some() => conditions::settle(body, terminator),
             Op::CondBr if optimise => conditions::split(context, body, terminator, &mut exits),
             _ => {}
         }
     }
     exits.update_phis(body);
-    if protector::is_wanted(context, body, attributes) {
-        protector::insert(context, body);
-    } else if optimise && abilities.tail_calls {
+    let allows_jumps = optimise && abilities.tail_calls;
+    if allows_jumps {
         returns::duplicate(context, body);
     }
+    protector::run(context, body, attributes, allows_jumps);
 }

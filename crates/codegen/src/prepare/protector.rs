@@ -1,66 +1,170 @@
-//! Stack protectors: a guard value above a function's arrays, checked before each return.
+//! Stack protectors: a guard value above a function's arrays, checked on each way out.
+//!
+//! The Language Reference's `ssp`, `sspstrong` and `sspreq` say which functions get one, and in which order their
+//! variables lie below it.
 
 use bezoar_ir::{
-    Access, AttributeKind, Attributes, Body, Builder, Context, Convention, Cursor, Inst, IntPredicate, Intrinsic, Op,
-    SideTable, TailKind, Type, TypeKind,
+    Access, Attachment, AttributeKind, Attributes, Block, Body, Builder, Context, Convention, Cursor, Inst,
+    IntPredicate, Intrinsic, Op, SideTable, TailKind, Type, TypeKind, analysis::Flow,
 };
 
-/// The smallest character array that `ssp` protects, unless the function says otherwise.
-const DEFAULT_BUFFER_SIZE: u64 = 8;
+use crate::frame::Contents;
 
-pub(super) fn is_wanted(context: &Context, body: &Body, attributes: &Attributes) -> bool {
-    let is_strong = attributes.has(AttributeKind::StackProtectStrong);
-    if attributes.has(AttributeKind::Naked) || !(is_strong || attributes.has(AttributeKind::StackProtect)) {
-        return attributes.has(AttributeKind::StackProtectRequired) && !attributes.has(AttributeKind::Naked);
+/// The size from which an array counts as large, unless the function says otherwise.
+const DEFAULT_BUFFER_SIZE: u64 = 8;
+/// The metadata by which an `alloca` of a protected function tells selection where to lie.
+const RANK: &[u8] = b"bezoar.rank";
+/// What the metadata's number stands for.
+const RANKS: [Contents; 4] = [Contents::Variable, Contents::Exposed, Contents::SmallArray, Contents::Array];
+
+pub(super) fn run(context: &Context, body: &mut Body, attributes: &Attributes, allows_jumps: bool) {
+    let is_required = attributes.has(AttributeKind::StackProtectRequired);
+    let is_strong = is_required || attributes.has(AttributeKind::StackProtectStrong);
+    if !(is_strong || attributes.has(AttributeKind::StackProtect)) || attributes.has(AttributeKind::Naked) {
+        return;
     }
     let stated =
         attributes.string("stack-protector-buffer-size").and_then(|text| str::from_utf8(text).ok()?.parse().ok());
-    let least = (!is_strong).then(|| stated.unwrap_or(DEFAULT_BUFFER_SIZE));
-    let is_buffer = |inst| {
-        let Op::Alloca { allocated, .. } = body.op(inst) else { return false };
-        let count = context.as_u64(body.operands(inst)[0]);
-        count.is_none_or(|count| count > 1 && count >= least.unwrap_or(0)) || has_array(context, allocated, least)
+    let rules = Rules { context, is_strong, buffer_size: stated.unwrap_or(DEFAULT_BUFFER_SIZE) };
+    let variables = rules.classify(body);
+    let needs_guard = |&(alloca, contents): &(Inst, Contents)| {
+        contents != Contents::Variable && number(context, body, alloca, b"stack-protector") != Some(0)
     };
-    attributes.has(AttributeKind::StackProtectRequired)
-        || body.all_insts().any(is_buffer)
-        || (is_strong && takes_an_address(context, body))
-}
-
-/// Whether the type holds any array or, with `least`, one of that many characters.
-fn has_array(context: &Context, ty: Type, least: Option<u64>) -> bool {
-    match context.type_kind(ty) {
-        TypeKind::Array { element, length } => least.is_none_or(|least| element == Type::I8 && length >= least),
-        TypeKind::Struct(structure) => structure.fields().iter().any(|&field| has_array(context, field, least)),
-        _ => false,
+    if is_required || variables.iter().any(needs_guard) {
+        variables.into_iter().for_each(|(alloca, contents)| set_rank(context, body, alloca, contents));
+        insert(context, body, allows_jumps);
     }
 }
 
-/// Whether a pointer into a local variable is used for more than loads and stores at fixed offsets.
-fn takes_an_address(context: &Context, body: &Body) -> bool {
-    let mut is_local = SideTable::<Inst, bool>::default();
-    body.all_insts().any(|inst| {
-        let operands = body.operands(inst);
-        let points_to_local = |index: usize| operands[index].as_inst().is_some_and(|pointer| is_local[pointer]);
-        let is_derived = match body.op(inst) {
-            Op::Alloca { .. } => true,
-            Op::GetElementPtr { .. } if operands[1..].iter().all(|index| index.as_constant().is_some()) => {
-                points_to_local(0)
-            }
-            Op::Load(_) => false,
-            Op::Store(_) => return points_to_local(0),
-            _ if matches!(body.intrinsic(context, inst), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)) => {
-                false
-            }
-            _ => return (0..operands.len()).any(points_to_local),
-        };
-        is_local[inst] = is_derived;
-        false
-    })
+/// What an `alloca` holds, if its function has a guard.
+pub(crate) fn rank(context: &Context, body: &Body, alloca: Inst) -> Option<Contents> {
+    RANKS.get(number(context, body, alloca, RANK)? as usize).copied()
 }
 
-pub(super) fn insert(context: &Context, body: &mut Body) {
-    let returns: Vec<Inst> =
-        body.blocks().filter_map(|block| body.terminator(block)).filter(|&last| body.op(last) == Op::Ret).collect();
+fn set_rank(context: &Context, body: &mut Body, alloca: Inst, contents: Contents) {
+    let (metadata, rank) = (&context.metadata, RANKS.partition_point(|&other| other < contents));
+    let node = metadata.tuple(&[Some(metadata.constant(context.int(Type::I32, rank as i64)))]);
+    body.set_attachments(alloca, &[Attachment { kind: metadata.attachment_kind(RANK, Default::default()), node }]);
+}
+
+/// The number in the instruction's metadata called `name`.
+fn number(context: &Context, body: &Body, inst: Inst, name: &[u8]) -> Option<u64> {
+    let metadata = &context.metadata;
+    let attachment = body.attachments(inst).iter().find(|it| metadata.attachment_name(it.kind) == name)?;
+    context.as_u64(metadata.as_constant(metadata.operand(attachment.node, 0)?)?)
+}
+
+struct Rules<'a> {
+    context: &'a Context,
+    is_strong: bool,
+    buffer_size: u64,
+}
+
+impl Rules<'_> {
+    /// Each `alloca`, with the danger that it poses.
+    fn classify(&self, body: &Body) -> Vec<(Inst, Contents)> {
+        let mut variables: Vec<_> = body.all_insts().filter_map(|it| Some((it, self.of_alloca(body, it)?))).collect();
+        if self.is_strong && variables.iter().any(|&(_, contents)| contents == Contents::Variable) {
+            let is_exposed = exposed(self.context, body);
+            for (_, contents) in variables.iter_mut().filter(|(alloca, _)| is_exposed[*alloca]) {
+                *contents = Contents::Exposed.max(*contents);
+            }
+        }
+        variables
+    }
+
+    fn of_alloca(&self, body: &Body, inst: Inst) -> Option<Contents> {
+        let Op::Alloca { allocated, .. } = body.op(inst) else { return None };
+        // Apple's `ssp` protects whole arrays of any type.
+        let is_apple_array = matches!(self.context.type_kind(allocated), TypeKind::Array { .. })
+            && self.context.triple.contains("-apple-");
+        Some(match self.context.as_u64(body.operands(inst)[0]) {
+            None => Contents::Array,
+            Some(1) if !is_apple_array => self.of_type(allocated),
+            Some(count) => self.of_array(self.context.alloc_size(allocated).saturating_mul(count)),
+        })
+    }
+
+    fn of_type(&self, ty: Type) -> Contents {
+        match self.context.type_kind(ty) {
+            TypeKind::Array { element, .. } if self.is_strong || element == Type::I8 => {
+                self.of_array(self.context.alloc_size(ty))
+            }
+            TypeKind::Array { element, .. } => self.of_type(element),
+            TypeKind::Struct(structure) => {
+                structure.fields().iter().map(|&field| self.of_type(field)).max().unwrap_or(Contents::Variable)
+            }
+            _ => Contents::Variable,
+        }
+    }
+
+    fn of_array(&self, size: u64) -> Contents {
+        match (size >= self.buffer_size, self.is_strong) {
+            (true, _) => Contents::Array,
+            (false, true) => Contents::SmallArray,
+            (false, false) => Contents::Variable,
+        }
+    }
+}
+
+/// The `alloca`s whose addresses serve for more than loads and stores at fixed offsets within them.
+fn exposed(context: &Context, body: &Body) -> SideTable<Inst, bool> {
+    /// A pointer into a variable, with the number of bytes from there to the variable's end.
+    type Inner = (Inst, u64);
+    let (mut inner, mut is_exposed) = (SideTable::<Inst, Option<Inner>>::default(), SideTable::<Inst, bool>::default());
+    let flow = Flow::new(body);
+    let insts = || flow.reverse_postorder().iter().flat_map(|&block| body.insts(block));
+    for inst in insts() {
+        inner[inst] = match (body.op(inst), body.operands(inst)) {
+            (Op::Alloca { allocated, .. }, _) => Some((inst, context.alloc_size(allocated))),
+            (Op::GetElementPtr { source }, [base, indices @ ..]) => {
+                let offset = || crate::module::constant_steps(context, source, indices.iter().copied());
+                let base = base.as_inst().and_then(|base| inner[base]);
+                base.and_then(|(alloca, left)| Some((alloca, left.checked_sub(offset()? as u64)?)))
+            }
+            _ => None,
+        };
+    }
+    for inst in insts() {
+        for (index, operand) in body.operands(inst).iter().enumerate() {
+            let Some((alloca, left)) = operand.as_inst().and_then(|pointer| inner[pointer]) else { continue };
+            let is_harmless = match (body.op(inst), index) {
+                (Op::Load(_), _) => context.store_size(body[inst].ty) <= left,
+                (Op::Store(_), 1) => context.store_size(body.type_of(context, body.operands(inst)[0])) <= left,
+                (Op::GetElementPtr { .. }, _) => inner[inst].is_some(),
+                _ => matches!(body.intrinsic(context, inst), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)),
+            };
+            is_exposed[alloca] |= !is_harmless;
+        }
+    }
+    is_exposed
+}
+
+/// The instruction of `block` before which the frame is left for good, if there is one.
+fn way_out(context: &Context, body: &Body, block: Block, allows_jumps: bool) -> Option<Inst> {
+    let last = body.terminator(block)?;
+    let before = body.previous_inst(last).and_then(|inst| Some((inst, body.as_call(context, inst)?)));
+    let is_leaving = |&(inst, call): &(Inst, bezoar_ir::Call<'_>)| match (body.op(inst), body.op(last)) {
+        // An exception goes on to the caller by the saved registers and the return address.
+        (_, Op::Unreachable) => {
+            call.has(context, AttributeKind::NoReturn) && !call.has(context, AttributeKind::NoUnwind)
+        }
+        (Op::Call(_, TailKind::MustTail), _) => true,
+        // Such a call does not touch the frame, and may become a jump.
+        (Op::Call(_, TailKind::Tail), Op::Ret) if body.operands(last).iter().all(|&value| value == inst.into()) => {
+            call.site.convention == Convention::TAIL || (allows_jumps && call.intrinsic(context).is_none())
+        }
+        _ => false,
+    };
+    match before.filter(is_leaving) {
+        Some((call, _)) => Some(call),
+        None if body.op(last) == Op::Ret => Some(last),
+        None => None,
+    }
+}
+
+fn insert(context: &Context, body: &mut Body, allows_jumps: bool) {
+    let ways_out: Vec<Inst> = body.blocks().filter_map(|block| way_out(context, body, block, allows_jumps)).collect();
     let first = body.first_inst(body.entry()).expect("a block has a terminator");
     let align = context.abi_align(Type::PTR);
     let mut builder = Builder::before(context, body, first);
@@ -74,12 +178,7 @@ pub(super) fn insert(context: &Context, body: &mut Body) {
     builder.call_named("__stack_chk_fail", Type::VOID, &[]);
     builder.unreachable();
 
-    for ret in returns {
-        let is_tail_call = |&inst: &Inst| match body.op(inst) {
-            Op::Call(site, TailKind::Tail) => context.call_site_data(site).convention == Convention::TAIL,
-            op => matches!(op, Op::Call(_, TailKind::MustTail)),
-        };
-        let leaving = body.previous_inst(ret).filter(is_tail_call).unwrap_or(ret);
+    for leaving in ways_out {
         let head = body.block_of(leaving);
         let mut builder = Builder::before(context, body, leaving);
         let tail = builder.body.split_block(leaving);

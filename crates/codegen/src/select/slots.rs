@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Selection;
 use crate::frame::{Contents, Slot};
+use crate::prepare;
 
 /// How many blocks all lifetimes together are followed through, for each instruction.
 const MAX_STEPS_PER_INSTRUCTION: usize = 32;
@@ -17,16 +18,19 @@ type Life = Vec<(u32, u32)>;
 impl<P> Selection<'_, P> {
     pub(super) fn assign_slots(&mut self, stack_align: Align) {
         let mut lives = if self.optimise { self.lifetimes() } else { FxHashMap::default() };
-        let mut wanted = Vec::new();
+        let (mut wanted, mut is_guarded) = (Vec::new(), false);
         for inst in self.body.insts(self.body.entry()) {
             if let Op::Alloca { allocated, align, .. } = self.body.op(inst)
                 && let Some(count) = self.context.as_u64(self.body.operands(inst)[0])
                 && align <= stack_align
                 && (self.facts[inst].uses > 0 || !self.optimise)
             {
-                let is_scalar = count == 1 && !self.context.is_aggregate(allocated);
                 let size = self.context.alloc_size(allocated).saturating_mul(count).max(1);
-                wanted.push((inst, size, align, if is_scalar { Contents::Variable } else { Contents::Array }));
+                let rank = prepare::rank(self.context, self.body, inst);
+                is_guarded |= rank.is_some();
+                let is_scalar = count == 1 && !self.context.is_aggregate(allocated);
+                let usual = if is_scalar { Contents::Variable } else { Contents::Array };
+                wanted.push((inst, size, align, rank.unwrap_or(usual)));
             }
         }
         if !lives.is_empty() {
@@ -35,8 +39,11 @@ impl<P> Selection<'_, P> {
         let mut shared: Vec<(Slot, Life)> = Vec::new();
         for (inst, size, align, contents) in wanted {
             let (frame, life) = (&mut self.function.frame, lives.remove(&inst));
-            let host =
-                life.as_ref().and_then(|life| shared.iter().take(MAX_TRIES).position(|(_, other)| !meet(life, other)));
+            // A variable in an array's slot could lie between another array and the guard.
+            let suits = |life: &Life, (slot, other): &(Slot, Life)| {
+                (!is_guarded || frame.slots[*slot].contents == contents) && !meet(life, other)
+            };
+            let host = life.as_ref().and_then(|life| shared.iter().take(MAX_TRIES).position(|it| suits(life, it)));
             let slot = host.map_or_else(|| frame.new_slot(size, align, contents), |host| shared[host].0);
             (frame.slots[slot].align, frame.slots[slot].contents) =
                 (frame.slots[slot].align.max(align), frame.slots[slot].contents.max(contents));

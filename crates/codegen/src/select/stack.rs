@@ -13,8 +13,9 @@ impl<P> Selection<'_, P> {
     pub fn padded_slot(&mut self, alloca: Inst, allocated: Type, slack: u64, stack_align: Align) -> Option<Slot> {
         let count = self.context.as_u64(self.body.operands(alloca)[0])?;
         let size = self.context.alloc_size(allocated).saturating_mul(count).max(1).saturating_add(slack);
+        let contents = crate::prepare::rank(self.context, self.body, alloca).unwrap_or(Contents::Array);
         (self.body.block_of(alloca) == self.body.entry())
-            .then(|| self.function.frame.new_slot(size, stack_align, Contents::Array))
+            .then(|| self.function.frame.new_slot(size, stack_align, contents))
     }
 
     pub fn frame_depth(&mut self, depth: Value) -> u64 {

@@ -187,8 +187,10 @@ impl<'a> Judge<'a> {
         }
         let subject = format!("the {} `{}`", category.noun(), name.escape_ascii());
         Err(match row.excuse {
-            Excuse::Instrumented => Error::unplaced(format!("{subject} asks for instrumentation, which is not supported"))
-                .with_help("sanitisers and coverage work only if the front end has already run LLVM's passes for them"),
+            Excuse::Instrumented => Error::unplaced(format!(
+                "{subject} asks for instrumentation, which is not supported"
+            ))
+            .with_help("sanitisers and coverage work only if the front end has already run LLVM's passes for them"),
             _ => Error::unplaced(format!("{subject} is not supported on this target")),
         })
     }

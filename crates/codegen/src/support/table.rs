@@ -109,6 +109,7 @@ const STRING_ATTRIBUTES: &[Row] = &[
     refused(&["zero-call-used-regs"]).unless(Value("skip")),
     refused(&["branch-target-enforcement"]).unless(Value("false")),
     refused(&["sign-return-address"]).unless(Value("none")),
+    // The pass `ee-instrument` replaces these by calls.
     refused(&[
         "instrument-function-entry", "instrument-function-exit",
         "instrument-function-entry-inlined", "instrument-function-exit-inlined",

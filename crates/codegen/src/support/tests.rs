@@ -31,9 +31,9 @@ const NAMED_METADATA: &str =
 const MODULE_FLAGS: &str = "frame-pointer, function_return_thunk_extern, uwtable, Objective-C Version,
     Objective-C Image Info Version, Objective-C Image Info Section, Objective-C Garbage Collection, Objective-C GC Only,
     short_wchar, short_enum, override-stack-alignment";
-const BUNDLES: &str =
-    "deopt funclet gc-transition preallocated gc-live clang.arc.attachedcall ptrauth kcfi convergencectrl deactivation-symbol";
-const CONVENTIONS: &str = "ccc, fastcc, coldcc, ghccc, cc 11, anyregcc, preserve_mostcc, preserve_allcc, preserve_nonecc,
+const BUNDLES: &str = "deopt funclet gc-transition preallocated gc-live clang.arc.attachedcall ptrauth kcfi convergencectrl deactivation-symbol";
+const CONVENTIONS: &str =
+    "ccc, fastcc, coldcc, ghccc, cc 11, anyregcc, preserve_mostcc, preserve_allcc, preserve_nonecc,
     cxx_fast_tlscc, tailcc, swiftcc, swifttailcc, cfguard_checkcc";
 const PROPERTIES: &str = "section comdat align prefix prologue personality partition code_model externally_initialized";
 

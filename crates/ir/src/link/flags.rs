@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::FlagBehaviour::{Append, AppendUnique, Max, Min, Override, Require};
+use crate::FlagBehaviour::{Append, AppendUnique, Max, Min, Override, Require, Warning};
 use crate::{Context, Error, FlagBehaviour, Metadata, ModuleFlag, Result};
 
 /// Leaves one flag for each key, of those that `module_count` modules have brought. Equal metadata has to be one by now.
@@ -13,7 +13,6 @@ pub(super) fn merge(context: &Context, nodes: &[Metadata], module_count: usize) 
         let index = *places.entry(if flag.behaviour == Require { node } else { flag.key }).or_insert(merged.len());
         match merged.get_mut(index) {
             None => merged.push((node, 1)),
-            Some((old, count)) if *old == node && flag.behaviour != Append => *count += 1,
             Some((old, count)) => (*old, *count) = (combined(context, *old, node)?, *count + 1),
         }
     }
@@ -28,33 +27,51 @@ fn read(context: &Context, node: Metadata) -> ModuleFlag {
 /// A flag that some module lacks counts as 0 there, if the least value wins.
 fn with_absent(context: &Context, node: Metadata) -> Metadata {
     let (table, flag) = (&context.metadata, read(context, node));
-    match flag.value.and_then(|value| table.as_constant(value)).filter(|_| flag.behaviour == Min) {
-        Some(value) => {
+    match (flag.behaviour, flag.value.and_then(|value| table.as_constant(value))) {
+        (Min, Some(value)) => {
             let zero = table.constant(context.zero(context.constant_type(value)));
             ModuleFlag { value: Some(zero), ..flag }.write(context)
         }
-        None => node,
+        _ => node,
     }
 }
 
 fn combined(context: &Context, old: Metadata, new: Metadata) -> Result<Metadata> {
     let (table, flags) = (&context.metadata, [old, new].map(|node| read(context, node)));
-    let numbers = flags.map(|flag| flag.number(context).unwrap_or(0));
-    Ok(match flags.map(|flag| flag.behaviour) {
-        [Override, Override] | [FlagBehaviour::Error, FlagBehaviour::Error] => {
-            let key = flags[0].name(context).escape_ascii();
-            return Err(Error::new(table.position(new), format!("the modules disagree on the flag `{key}`"))
-                .with_note(table.position(old), "the other value is here"));
+    let (behaviours, agree) = (flags.map(|flag| flag.behaviour), flags[0].value == flags[1].value);
+    let conflict = |what: &str| {
+        let message = format!("the modules disagree on {what} `{}`", flags[0].name(context).escape_ascii());
+        Error::new(table.position(new), message).with_note(table.position(old), "the other value is here")
+    };
+    if !agree && behaviours.contains(&Warning) && !behaviours.contains(&Override) {
+        context.warn(conflict("the flag"));
+    }
+    match behaviours {
+        [Override, Override] | [FlagBehaviour::Error, FlagBehaviour::Error] if !agree => Err(conflict("the flag")),
+        [Override, _] => Ok(old),
+        [_, Override] => Ok(new),
+        [Append, Append] | [AppendUnique, AppendUnique] => Ok(appended(context, flags)),
+        [Max, Max | Warning] | [Warning, Max] => {
+            extreme(context, flags, Max).ok_or_else(|| conflict("the type of the flag"))
         }
-        [Override, _] => old,
-        [_, Override] => new,
-        [first @ (Append | AppendUnique), Append | AppendUnique] => {
-            let (lists, mut seen) = (flags.iter().filter_map(|flag| table.as_tuple(flag.value?)), FxHashSet::default());
-            let items: Vec<_> = lists.flatten().copied().filter(|&item| first == Append || seen.insert(item)).collect();
-            ModuleFlag { value: Some(table.tuple(&items)), ..flags[0] }.write(context)
+        [Min, Min | Warning] | [Warning, Min] => {
+            extreme(context, flags, Min).ok_or_else(|| conflict("the type of the flag"))
         }
-        [Max, _] | [_, Max] if numbers[1] > numbers[0] => new,
-        [Min, _] | [_, Min] if numbers[1] < numbers[0] => new,
-        _ => old,
-    })
+        [first, second] if first == second => Ok(old),
+        _ => Err(conflict("how to merge the flag")),
+    }
+}
+
+fn appended(context: &Context, flags: [ModuleFlag; 2]) -> Metadata {
+    let (table, mut seen) = (&context.metadata, FxHashSet::default());
+    let items = flags.iter().filter_map(|flag| table.as_tuple(flag.value?)).flatten().copied();
+    let items: Vec<_> = items.filter(|&item| flags[0].behaviour == Append || seen.insert(item)).collect();
+    ModuleFlag { value: Some(table.tuple(&items)), ..flags[0] }.write(context)
+}
+
+/// The flag with the greater value or the lesser, as `behaviour` says. `None` unless both are numbers.
+fn extreme(context: &Context, [old, new]: [ModuleFlag; 2], behaviour: FlagBehaviour) -> Option<Metadata> {
+    let (first, second) = (old.number(context)?, new.number(context)?);
+    let replaces = if behaviour == Max { second > first } else { second < first };
+    Some(ModuleFlag { behaviour, ..if replaces { new } else { old } }.write(context))
 }

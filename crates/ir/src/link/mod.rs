@@ -7,6 +7,7 @@ mod symbols;
 use import::{Importer, Structs};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::instrumentation::INSTRUMENTERS;
 use crate::*;
 
 /// The modules come verified, and in the order in which their definitions are preferred.
@@ -19,6 +20,8 @@ pub struct Linker {
     renamed: FxHashMap<Box<[u8]>, usize>,
     /// A module with no flags at all has no say in them.
     modules_with_flags: usize,
+    /// For each instrumenter, whether it has run on any module, and whether any still waits for it.
+    instrumented: [(bool, bool); INSTRUMENTERS.len()],
 }
 
 /// A name, and then the same with ever higher numbers.
@@ -56,6 +59,7 @@ impl Linker {
 
     pub fn add(&mut self, mut module: Module) -> Result<()> {
         self.add_header(&module.context)?;
+        self.note_instrumentation(&module.context)?;
         let comdats = self.add_comdats(&mut module)?;
         self.spare_aliasees(&mut module)?;
         let (mut places, mut winners) = (SideTable::default(), Vec::new());
@@ -106,7 +110,7 @@ impl Linker {
             }
             context.metadata.named[index].operands = operands;
         }
-        Ok(self.module)
+        verify::flags::check(context).map(|()| self.module)
     }
 
     fn add_header(&mut self, other: &Context) -> Result<()> {
@@ -138,6 +142,25 @@ impl Linker {
         self.modules_with_flags += usize::from(!other.metadata.named_operands(MODULE_FLAGS).is_empty());
         own.assembly.extend(&other.assembly);
         own.assembly_position = own.assembly_position.or(other.assembly_position);
+        Ok(())
+    }
+
+    /// What one module's instrumentation has left would pass for that of another, which would then go without.
+    fn note_instrumentation(&mut self, other: &Context) -> Result<()> {
+        for (instrumenter, (is_done, is_due)) in INSTRUMENTERS.iter().zip(&mut self.instrumented) {
+            if instrumenter.has_run(other) {
+                *is_done = true;
+            } else {
+                *is_due |= instrumenter.is_requested(other);
+            }
+            if *is_done && *is_due {
+                return Err(Error::unplaced(format!(
+                    "of `{}` and an earlier module, which both ask for `{}`, only one has been instrumented",
+                    other.identifier.escape_ascii(),
+                    instrumenter.request
+                )));
+            }
+        }
         Ok(())
     }
 

@@ -1,10 +1,7 @@
-//! Metadata that passes rely on: what is attached to instructions, and the module's flags.
+//! Metadata that passes rely on and that is attached to instructions.
 
 use super::Verifier;
-use crate::{
-    Attachment, AttachmentKind, Body, Context, Error, FlagBehaviour, Inst, Int, MODULE_FLAGS, Metadata, ModuleFlag, Op,
-    Result,
-};
+use crate::{Attachment, AttachmentKind, Body, Context, Error, Inst, Int, Metadata, Op, Result};
 
 fn integer(context: &Context, operand: Option<Metadata>) -> Option<Int> {
     context.as_int(context.metadata.as_constant(operand?)?)
@@ -109,18 +106,4 @@ impl Verifier<'_> {
         );
         Ok(())
     }
-}
-
-pub(super) fn module_flags(context: &Context) -> Result<()> {
-    let mut seen = rustc_hash::FxHashSet::default();
-    for &node in context.metadata.named_operands(MODULE_FLAGS) {
-        let refusal = |message| Err(Error::new(context.metadata.position(node), message));
-        let Some(flag) = ModuleFlag::read(context, node) else {
-            return refusal("a module flag is a behaviour from 1 to 8, a string and a value".to_owned());
-        };
-        if flag.behaviour != FlagBehaviour::Require && !seen.insert(flag.name(context)) {
-            return refusal(format!("the module has two flags called \"{}\"", flag.name(context).escape_ascii()));
-        }
-    }
-    Ok(())
 }

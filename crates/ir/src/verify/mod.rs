@@ -18,6 +18,7 @@ mod body;
 mod calls;
 mod constants;
 mod debug;
+pub(crate) mod flags;
 mod globals;
 mod intrinsics;
 mod operations;
@@ -43,7 +44,7 @@ pub fn verify(module: &Module) -> Vec<Error> {
     };
     let (mut errors, debug_errors) = rayon::join(globals, || debug::nodes(context));
     errors.extend(debug_errors);
-    errors.extend(attachments::module_flags(context).err());
+    errors.extend(flags::check(context).err());
     errors.sort_by_key(|error| error.position);
     errors
 }

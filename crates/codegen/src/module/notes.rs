@@ -1,0 +1,36 @@
+//! Named metadata that goes into an ELF object as strings, for the linker and for people.
+
+use bezoar_asm::{Isa, Section, SectionFlags, SectionKind, Unit};
+use bezoar_ir::{Context, Error, Result};
+
+pub(super) fn write<I: Isa>(context: &Context, unit: &mut Unit<I>) -> Result<()> {
+    let strings =
+        |name| Section { flags: SectionFlags::MERGE | SectionFlags::STRINGS, entry_size: 1, ..Section::named(name) };
+    for named in context.metadata.named.iter().filter(|named| !named.operands.is_empty()) {
+        // Each entry has so many strings.
+        let (section, count) = match &*named.name {
+            b"llvm.ident" => (strings(b".comment"), 1),
+            b"llvm.commandline" => (strings(b".GCC.command.line"), 1),
+            b"llvm.dependent-libraries" => {
+                (Section { kind: SectionKind::DEPENDENT_LIBRARIES, ..strings(b".deplibs") }, 1)
+            }
+            b"llvm.linker.options" => {
+                let (kind, flags) = (SectionKind::LINKER_OPTIONS, SectionFlags::EXCLUDE);
+                (Section { kind, flags, ..Section::named(b".linker-options") }, 2)
+            }
+            _ => continue,
+        };
+        unit.section(&section);
+        for &entry in &named.operands {
+            let operands = context.metadata.as_tuple(entry).unwrap_or_default();
+            let texts: Vec<_> = operands.iter().filter_map(|&text| context.metadata.as_string(text?)).collect();
+            if texts.len() != count {
+                let shape = if count == 1 { "one string" } else { "a key and a value" };
+                let message = format!("in ELF, each entry of `!{}` is {shape}", named.name.escape_ascii());
+                return Err(Error::new(context.metadata.position(entry).or(named.position), message));
+            }
+            texts.into_iter().for_each(|text| unit.bytes(&[text, b"\0"].concat()));
+        }
+    }
+    Ok(())
+}

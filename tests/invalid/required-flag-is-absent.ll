@@ -1,0 +1,4 @@
+; RUN: verify
+
+!llvm.module.flags = !{!0}
+!0 = !{i32 3, !"needs", !{!"abi", i32 1}} ; <- ERROR

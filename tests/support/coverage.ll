@@ -1,0 +1,4 @@
+; RUN: llc -o /dev/null
+
+!llvm.gcov = !{!0} ; <- ERROR
+!0 = !{!"a.gcno", !"a.gcda", null}

@@ -1,0 +1,3 @@
+; RUN: llc -o /dev/null
+
+@entry = global i32 0, partition "feature" ; <- ERROR
