@@ -109,6 +109,13 @@ impl Section {
     pub const RODATA: Self = Self::fixed(b".rodata", SectionKind::PROGBITS, SectionFlags::ALLOC);
     /// Constants that hold addresses, which the loader has to write.
     pub const RELRO: Self = Self::fixed(b".data.rel.ro", SectionKind::PROGBITS, SectionFlags::DATA);
+    /// x86-64's sections for what may be more than 2 GiB from the code. The linker puts them after all others.
+    pub const LARGE_DATA: Self =
+        Self::fixed(b".ldata", SectionKind::PROGBITS, SectionFlags::DATA.union(SectionFlags::LARGE));
+    pub const LARGE_BSS: Self =
+        Self::fixed(b".lbss", SectionKind::NOBITS, SectionFlags::DATA.union(SectionFlags::LARGE));
+    pub const LARGE_RODATA: Self =
+        Self::fixed(b".lrodata", SectionKind::PROGBITS, SectionFlags::ALLOC.union(SectionFlags::LARGE));
     pub const TDATA: Self = Self::fixed(b".tdata", SectionKind::PROGBITS, SectionFlags::DATA.union(SectionFlags::TLS));
     pub const TBSS: Self = Self::fixed(b".tbss", SectionKind::NOBITS, SectionFlags::DATA.union(SectionFlags::TLS));
     pub const INIT_ARRAY: Self = Self::fixed(b".init_array", SectionKind::INIT_ARRAY, SectionFlags::DATA);
@@ -124,6 +131,9 @@ impl Section {
         Self::DATA,
         Self::BSS,
         Self::RODATA,
+        Self::LARGE_DATA,
+        Self::LARGE_BSS,
+        Self::LARGE_RODATA,
         Self::TDATA,
         Self::TBSS,
         Self::INIT_ARRAY,

@@ -21,6 +21,12 @@ pub struct Machine {
     /// Features to turn on or off, such as `+avx2,-bmi`
     #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
     pub mattr: Vec<String>,
+    /// How far apart code and data may lie on x86-64, in place of the module's own flag
+    #[arg(long, value_name = "MODEL")]
+    pub code_model: Option<CodeModel>,
+    /// In the medium code model, the size above which a variable may lie far from the code
+    #[arg(long, value_name = "BYTES")]
+    pub large_data_threshold: Option<u64>,
     /// How exceptions find their handlers
     #[arg(long, value_name = "MODEL", default_value = "default")]
     pub exception_model: ExceptionModel,
@@ -48,6 +54,14 @@ pub enum FileType {
 pub enum RelocationModel {
     Static,
     Pic,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum CodeModel {
+    Small,
+    Kernel,
+    Medium,
+    Large,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -81,6 +95,13 @@ pub fn compile(module: &mut Module, job: &Job<'_>, session: &Session) -> Outcome
         features: job.machine.mattr.join(","),
         function_sections: job.machine.function_sections,
         data_sections: job.machine.data_sections,
+        code_model: job.machine.code_model.map(|model| match model {
+            CodeModel::Small => bezoar_ir::CodeModel::Small,
+            CodeModel::Kernel => bezoar_ir::CodeModel::Kernel,
+            CodeModel::Medium => bezoar_ir::CodeModel::Medium,
+            CodeModel::Large => bezoar_ir::CodeModel::Large,
+        }),
+        large_data_threshold: job.machine.large_data_threshold,
         jumps_for_exceptions: match job.machine.exception_model {
             ExceptionModel::Default => None,
             model => Some(matches!(model, ExceptionModel::Sjlj)),

@@ -21,7 +21,7 @@ pub mod support;
 pub mod trace;
 
 use bezoar_asm::{Isa, Unit};
-use bezoar_ir::{Body, Global, Result};
+use bezoar_ir::{Body, CodeModel, Global, Result};
 pub use module::{Linker, Offset, compile};
 pub use source::with_inlined_calls;
 
@@ -41,6 +41,9 @@ pub struct Options {
     /// Whether each function, and each variable, gets a section of its own, so that the linker can drop it.
     pub function_sections: bool,
     pub data_sections: bool,
+    /// In place of the module's flags `Code Model` and `Large Data Threshold`.
+    pub code_model: Option<CodeModel>,
+    pub large_data_threshold: Option<u64>,
     pub omits_debug_information: bool,
     /// Whether exceptions go by setjmp/longjmp; `None` leaves that to the triple.
     pub jumps_for_exceptions: Option<bool>,

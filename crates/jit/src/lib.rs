@@ -44,11 +44,8 @@ pub fn compile(module: &mut Module, optimises: bool, bind: &dyn Fn(&[u8]) -> Opt
         // A module that needs one of these finds out when its symbols are bound.
         _ = open_library(name);
     }
-    let object = bezoar_codegen::compile(
-        module,
-        &X86,
-        &Options { optimises, relocation: Relocation::Loaded, ..Options::default() },
-    )?;
+    let object =
+        bezoar_x86::compile(module, &Options { optimises, relocation: Relocation::Loaded, ..Options::default() })?;
     Image::load(&object, bind).map_err(|error| {
         let position = error
             .symbol

@@ -86,7 +86,7 @@ impl Loader<'_> {
 
     fn outside(&mut self, symbol: SymbolIndex, name: &[u8]) -> Option<u64> {
         (self.bind)(name).or_else(|| match name {
-            b"__dso_handle" => Some(self.base()),
+            b"__dso_handle" | b"_GLOBAL_OFFSET_TABLE_" => Some(self.base()),
             b"__tls_get_addr" => Some(thread_local::address as *const () as u64),
             b"atexit" => Some(self.write_at_exit(self.layout.stub(symbol))),
             _ => thread_local::host_symbol(&CString::new(name).ok()?),
@@ -112,9 +112,18 @@ impl Loader<'_> {
         let ([cell, description], stub) = (self.layout.cells(symbol), self.layout.stub(symbol));
         let is_near = address.wrapping_sub(base) < self.memory.len() as u64;
         let target = match kind {
-            R_X86_64_64 | R_X86_64_PC64 => {
-                let origin = if kind == R_X86_64_PC64 { base + place } else { 0 };
+            R_X86_64_64 | R_X86_64_PC64 | R_X86_64_GOTOFF64 => {
+                let origin = match kind {
+                    R_X86_64_PC64 => base + place,
+                    R_X86_64_GOTOFF64 => base,
+                    _ => 0,
+                };
                 self.write(place, &address.wrapping_add_signed(addend).wrapping_sub(origin).to_le_bytes());
+                return Ok(());
+            }
+            R_X86_64_GOT64 => {
+                self.write(cell, &address.to_le_bytes());
+                self.write(place, &cell.wrapping_add_signed(addend).to_le_bytes());
                 return Ok(());
             }
             R_X86_64_PLT32 if !is_near => {

@@ -64,7 +64,7 @@ impl<'e> Expander<'e> {
                 let even =
                     Stride { bytes: size.as_u64().map_or(1, |size| widest.min(size & size.wrapping_neg())), ..stride };
                 self.either(
-                    to.below(source),
+                    if to.ty == source.ty { to.below(source) } else { to.bits().below(source.bits()) },
                     || self.for_each_access(size, stride, copy),
                     || self.for_each_access(size, even, backwards),
                 );

@@ -7,7 +7,7 @@ use bezoar_ir::{
 
 use crate::legality::Legality;
 use crate::prelude::*;
-use crate::{GROUP_ATTRIBUTE, Legalised, PAIR_ATTRIBUTE};
+use crate::{GROUP_ATTRIBUTE, Legalised, PAIR_ATTRIBUTE, WHOLE_PAIR};
 
 pub(crate) struct Signature {
     pub lowered: Legalised,
@@ -25,6 +25,20 @@ struct Pieces {
 }
 
 impl Pieces {
+    fn add_argument(&mut self, legality: &Legality<'_>, ty: Type, attributes: AttributeSet) {
+        let first = self.types.len();
+        self.add(legality, ty, attributes);
+        if legality.shape(ty) == Shape::Words(2) {
+            self.mark_pair(legality, first, WHOLE_PAIR);
+        }
+    }
+
+    fn mark_pair(&mut self, legality: &Legality<'_>, first: usize, value: &[u8]) {
+        let mut pair = Attributes::default();
+        pair.set_string(PAIR_ATTRIBUTE.as_bytes(), value);
+        self.attributes[first] = legality.context.attribute_set(&pair);
+    }
+
     fn add(&mut self, legality: &Legality<'_>, ty: Type, attributes: AttributeSet) {
         let (context, first, original) = (legality.context, self.types.len(), ty);
         let ty = legality.passed_as(ty);
@@ -39,9 +53,7 @@ impl Pieces {
         let kept = context.attribute_set(&Attributes::of(kept.as_slice()));
         legality.part_types(ty).into_iter().for_each(|part| self.add(legality, part, kept));
         if legality.shape(ty) == Shape::Words(2) {
-            let mut pair = Attributes::default();
-            pair.set_string(PAIR_ATTRIBUTE.as_bytes(), b"");
-            self.attributes[first] = context.attribute_set(&pair);
+            self.mark_pair(legality, first, b"");
         } else if original.is_composite()
             && self.types.len() > first
             && !(context.as_vector(original).is_some() && legality.target.passes_lanes_apart())
@@ -103,7 +115,7 @@ impl Signature {
         };
         let mut named = parameters.types.len();
         for (index, &ty) in arguments.iter().enumerate() {
-            parameters.add(legality, ty, stated.parameter(index));
+            parameters.add_argument(legality, ty, stated.parameter(index));
             if index < original.parameters.len() {
                 named = parameters.types.len();
             }
@@ -117,9 +129,29 @@ impl Signature {
 }
 
 impl<'e> Expander<'e> {
+    /// Converts between a vector and the type that it is passed as, either way.
+    fn repacked(&'e self, term: Term<'e>, ty: Type) -> Term<'e> {
+        let context = self.context();
+        let fitted = |lanes: Terms<'e>| -> Terms<'e> {
+            let width = context.element_type(ty, 0).and_then(Type::int_width);
+            lanes.into_iter().map(|lane| width.map_or(lane, |width| lane.fit(width))).collect()
+        };
+        if term.ty == ty {
+            term
+        } else if context.is_aggregate(ty) {
+            self.whole(ty, &fitted(self.lanes(term)))
+        } else if context.is_aggregate(term.ty) {
+            self.vector_of(ty, &fitted(self.parts(term)))
+        } else if context.bit_size(ty) == context.bit_size(term.ty) {
+            term.bitcast(ty)
+        } else {
+            term.resize(self.zero(ty).width(), true)
+        }
+    }
+
     /// Appends the pieces of `term`, extended as `attributes` ask.
     fn pass(&'e self, term: Term<'e>, attributes: &Attributes, pieces: &mut Terms<'e>) {
-        let term = term.bitcast(self.legality.passed_as(term.ty));
+        let term = self.repacked(term, self.legality.passed_as(term.ty));
         match (term.shape(), extension(attributes)) {
             (Shape::Fields, _) => {
                 self.parts(term).into_iter().for_each(|part| self.pass(part, &Attributes::default(), pieces))
@@ -131,8 +163,9 @@ impl<'e> Expander<'e> {
 
     /// A value whose pieces came from another function, which need not have filled the lanes of a mask.
     pub(crate) fn received(&'e self, ty: Type, pieces: &mut dyn Iterator<Item = Term<'e>>) -> Term<'e> {
+        let passed = self.legality.passed_as(ty);
         match self.legality.shape(ty) {
-            _ if self.legality.passed_as(ty) != ty => self.received(self.legality.passed_as(ty), pieces).bitcast(ty),
+            _ if passed != ty => self.repacked(self.received(passed, pieces), ty),
             Shape::Legal => pieces.next().expect("the signature has the type's pieces"),
             Shape::Mask(carrier) => self.received(carrier, pieces).fit(1),
             _ => self.whole(

@@ -35,7 +35,8 @@ pub trait Capabilities {
     /// Whether a result made of these legal `pieces` comes back in registers, and not through memory.
     fn returns_in_registers(&self, context: &Context, convention: Convention, pieces: &[Type]) -> bool;
 
-    /// The type, of the same size, as which a vector is passed and returned.
+    /// The type as which a vector is passed and returned: one of the same size, or a vector or an array of its lanes.
+    /// Integer lanes may be widened.
     fn passed_as(&self, _: &Context, vector: Type) -> Type {
         vector
     }

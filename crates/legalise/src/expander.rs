@@ -40,6 +40,11 @@ impl<'e> Expander<'e> {
         self.legality.context
     }
 
+    /// Whether an expansion has to hold in every rounding mode, and raise no exception of its own.
+    pub fn is_strict(&self) -> bool {
+        self.legality.is_strict
+    }
+
     pub(crate) fn body(&self) -> Ref<'_, Body> {
         self.body.borrow()
     }
@@ -121,7 +126,7 @@ impl<'e> Expander<'e> {
     /// Does what `operation` does, to other operands.
     pub fn redo(&'e self, operation: &Operation<'_>, ty: Type, operands: &[Term<'e>]) -> Term<'e> {
         let values: SmallVec<[Value; 4]> = operands.iter().map(|operand| operand.value).collect();
-        self.perform(&operation.with_operands(ty, operands[0].ty, &values))
+        self.perform(&operation.with_operands(self, ty, &values))
     }
 
     pub(crate) fn perform(&'e self, operation: &Operation<'_>) -> Term<'e> {
@@ -156,7 +161,7 @@ impl<'e> Expander<'e> {
             Action::Op(Op::Cast(CastOp::BitCast)) => Some(self.bitcast(self.term(operation.operands[0]), ty)),
             _ => self.hint(operation).or_else(|| self.memory(operation)).or_else(|| self.by_parts(operation)).or_else(
                 || {
-                    if context.as_vector(ty).or(context.as_vector(input)).is_some() {
+                    if [ty, input, operation.second].into_iter().any(|ty| context.as_vector(ty).is_some()) {
                         self.vector(operation)
                     } else if ty.is_float() || input.is_float() {
                         self.float(operation)

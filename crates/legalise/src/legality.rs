@@ -14,12 +14,16 @@ pub(crate) struct Legality<'a> {
     pub registers: Registers,
     /// Whether longer code is worth it for being faster.
     pub for_speed: bool,
+    /// Whether the function may change the rounding mode, and look at the exception flags.
+    pub is_strict: bool,
 }
 
 impl<'a> Legality<'a> {
     pub fn new(context: &'a Context, function: Global, target: &'a dyn Capabilities, optimise: bool) -> Self {
-        let small = context.function_attributes(context.function(function).attributes).has(AttributeKind::MinSize);
-        Self { context, target, registers: target.registers(), for_speed: optimise && !small }
+        let attributes = context.function_attributes(context.function(function).attributes);
+        let for_speed = optimise && !attributes.has(AttributeKind::MinSize);
+        let is_strict = attributes.has(AttributeKind::StrictFp);
+        Self { context, target, registers: target.registers(), for_speed, is_strict }
     }
 
     /// Whether `ty` is a legal type and no vector. Labels, tokens and the like count.

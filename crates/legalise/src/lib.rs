@@ -37,6 +37,9 @@ use self::legality::Legality;
 /// The string attribute on the first of two word-sized arguments that were one value.
 pub const PAIR_ATTRIBUTE: &str = "abi-pair";
 
+/// The value of [`PAIR_ATTRIBUTE`] if the two words were a whole argument, which was neither padded nor part of another.
+pub const WHOLE_PAIR: &[u8] = b"whole";
+
 /// The string attribute on the first of the arguments that were one aggregate or vector, with their number. Beside it,
 /// `elementtype` gives the type that they had.
 pub const GROUP_ATTRIBUTE: &str = "abi-group";

@@ -2,6 +2,8 @@
 
 use bezoar_ir::{Align, Body, Context, Flags, Inst, Intrinsic, Op, Type, Value};
 
+use crate::Expander;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     /// Also a call of one of a target's own intrinsics.
@@ -30,6 +32,8 @@ pub struct Operation<'a> {
     pub ty: Type,
     /// The type of the first operand; `void` if there is none.
     pub input: Type,
+    /// For an intrinsic, the same for the second.
+    pub second: Type,
     pub operands: &'a [Value],
     /// Whether this is an `atomicrmw` whose result is known to have no use.
     pub unused: bool,
@@ -40,7 +44,11 @@ pub struct Operation<'a> {
 impl<'a> Operation<'a> {
     pub(crate) fn new(context: &Context, body: &Body, action: Action, ty: Type, operands: &'a [Value]) -> Self {
         let input = operands.first().map_or(Type::VOID, |&first| body.type_of(context, first));
-        Self { action, flags: Flags::empty(), ty, input, operands, unused: false, align: Align::ONE }
+        let second = match (action, operands) {
+            (Action::Intrinsic(_), &[_, second, ..]) => body.type_of(context, second),
+            _ => Type::VOID,
+        };
+        Self { action, flags: Flags::empty(), ty, input, second, operands, unused: false, align: Align::ONE }
     }
 
     /// What `inst` does. The caller lends the operands, so that it can keep the body to itself.
@@ -63,15 +71,12 @@ impl<'a> Operation<'a> {
     }
 
     /// The same action, with the flags that do not depend on the operands.
-    pub(crate) fn with_operands<'o>(&self, ty: Type, input: Type, operands: &'o [Value]) -> Operation<'o> {
+    pub(crate) fn with_operands<'o>(&self, expander: &Expander<'_>, ty: Type, operands: &'o [Value]) -> Operation<'o> {
         Operation {
-            action: self.action,
             flags: self.flags & Flags::FAST,
-            ty,
-            input,
-            operands,
             unused: self.unused,
             align: self.align,
+            ..Operation::new(expander.context(), &expander.body(), self.action, ty, operands)
         }
     }
 

@@ -20,7 +20,7 @@ pub fn compile(module: &mut Module, options: &Options) -> Result<Vec<u8>> {
     } else if options.jumps_for_exceptions == Some(true) {
         Err(Error::unplaced(format!("setjmp/longjmp exceptions are not supported for `{triple}`")))
     } else if X86::serves(triple) {
-        bezoar_codegen::compile(module, &X86, options)
+        bezoar_x86::compile(module, options)
     } else if bezoar_bpf::serves(triple) {
         bezoar_bpf::compile(module, options)
     } else {

@@ -15,6 +15,6 @@ mod tests;
 
 pub use condition::Condition;
 pub use instruction::{Instruction, Memory, Operand, Prefix, Size};
-pub use machine::{X86, general_dynamic_tls};
+pub use machine::{GLOBAL_OFFSET_TABLE, X86, far_global_offset_table, general_dynamic_tls};
 pub use register::{Class, Register};
 pub use table::Mnemonic;

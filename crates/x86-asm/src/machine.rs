@@ -1,7 +1,8 @@
 //! x86-64 as the target-independent layer sees it: relocations, padding and call frames.
 
 use bezoar_asm::{
-    Cfi, Code, Error, Field, Format, FrameRules, Isa, Listing, Machine, Modifier, Reference, Symbol, Unit, Usage,
+    Cfi, Code, Error, Expression, Field, Format, FrameRules, Isa, Listing, Machine, Modifier, Reference, Symbol, Unit,
+    Usage,
 };
 
 use crate::{Instruction, Memory, Mnemonic, Operand, Register, Size, att, encode};
@@ -40,17 +41,43 @@ impl Isa for X86 {
     }
 }
 
+/// The symbol that `@GOT` and `@GOTOFF` count from.
+pub const GLOBAL_OFFSET_TABLE: &[u8] = b"_GLOBAL_OFFSET_TABLE_";
+
+/// Leaves the address of the global offset table in `result`, however far away that is. The flags stay as they are.
+pub fn far_global_offset_table(unit: &mut Unit<X86>, result: Register, scratch: Register) {
+    let here = unit.here();
+    let distance = Expression::from(unit.symbols().intern(GLOBAL_OFFSET_TABLE)).minus(here);
+    unit.instruction(&Instruction::new(Mnemonic::Lea, [result.into(), Memory::relative(Size::Unsized, here).into()]));
+    // No operand holds the distance between two places.
+    if unit.is_listing() {
+        let distance = unit.spelling(distance);
+        unit.directive(&format!("movabsq\t${}, %{}", distance.escape_ascii(), scratch.name()), None);
+    } else {
+        unit.bytes(&[0x48 | scratch.number() >> 3, 0xb8 | scratch.number() & 7]);
+        unit.address(8, distance);
+    }
+    let sum = Memory { index: Some(scratch), ..Memory::based(Size::Unsized, result, 0) };
+    unit.instruction(&Instruction::new(Mnemonic::Lea, [result.into(), sum.into()]));
+}
+
 /// Leaves the address of the thread-local `variable` in `rax`, by a call of `__tls_get_addr`.
 ///
 /// Linkers recognise exactly these sixteen bytes, and put cheaper code in their place where they can.
-pub fn general_dynamic_tls(unit: &mut Unit<X86>, variable: Symbol) {
+pub fn general_dynamic_tls(unit: &mut Unit<X86>, variable: Symbol, avoids_plt: bool) {
     let argument = Memory::relative(Size::Unsized, Reference::new(variable, Modifier::TlsGd));
-    let function = Reference::new(unit.symbols().intern(b"__tls_get_addr"), Modifier::Plt);
+    let function = unit.symbols().intern(b"__tls_get_addr");
     unit.bytes(&[0x66]);
     unit.instruction(&Instruction::new(Mnemonic::Lea, [Register::RDI.into(), argument.into()]));
-    unit.integer(2, 0x6666);
+    let target = if avoids_plt {
+        unit.bytes(&[0x66]);
+        Memory::relative(Size::Qword, Reference::new(function, Modifier::GotPcRel)).into()
+    } else {
+        unit.integer(2, 0x6666);
+        Operand::Branch(Reference::new(function, Modifier::Plt))
+    };
     unit.bytes(&[0x48]);
-    unit.instruction(&Instruction::new(Mnemonic::Call, [Operand::Branch(function)]));
+    unit.instruction(&Instruction::new(Mnemonic::Call, [target]));
 }
 
 fn fill_with_nops(out: &mut [u8]) {

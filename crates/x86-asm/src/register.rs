@@ -79,7 +79,7 @@ impl Register {
     registers!(Word: AX = 0, DX = 2);
     registers!(Byte: AL = 0, CL = 1);
     registers!(HighByte: AH = 0);
-    registers!(Segment: FS = 4, GS = 5);
+    registers!(Segment: SS = 2, FS = 4, GS = 5);
     registers!(Rip: RIP = 0);
 
     #[inline]

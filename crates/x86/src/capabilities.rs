@@ -3,7 +3,8 @@
 use bezoar_ir::{AtomicOp, BinaryOp, CastOp, Context, Convention, FloatKind, IntPredicate, Intrinsic, Op, Type};
 use bezoar_legalise::{Action, Capabilities, Expander, Operation, Registers, Term, uniform_int};
 
-use crate::{Features, expand, packed};
+use crate::select::{MAX_UNROLLED_BYTES, segment};
+use crate::{Features, convention, expand, packed, vector_passing};
 
 impl Capabilities for Features {
     fn registers(&self) -> Registers {
@@ -18,14 +19,16 @@ impl Capabilities for Features {
                 self.supports_vector(context, operation)
             }
             Action::Op(op) => supports_op(context, op, operation),
-            Action::Intrinsic(intrinsic) => self.supports_intrinsic(intrinsic, operation),
+            Action::Intrinsic(intrinsic) => self.supports_intrinsic(context, intrinsic, operation),
         }
     }
 
     fn returns_in_registers(&self, _: &Context, _: Convention, pieces: &[Type]) -> bool {
-        let count = |wanted: fn(Type) -> bool| pieces.iter().filter(|&&piece| wanted(piece)).count();
-        let (integers, extended) = (count(|ty| ty.is_int() || ty.is_pointer()), count(|ty| ty == Type::X86_FP80));
-        integers <= 3 && extended <= 2 && pieces.len() - integers - extended <= 4
+        convention::returns_in_registers(pieces)
+    }
+
+    fn passed_as(&self, context: &Context, vector: Type) -> Type {
+        vector_passing::passed_as(context, vector)
     }
 
     fn expand<'e>(&self, expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option<Term<'e>> {
@@ -99,22 +102,31 @@ impl Features {
         }
     }
 
-    fn supports_intrinsic(self, intrinsic: Intrinsic, operation: &Operation<'_>) -> bool {
+    fn supports_intrinsic(self, context: &Context, intrinsic: Intrinsic, operation: &Operation<'_>) -> bool {
         use Intrinsic::*;
-        let Operation { input, operands, .. } = *operation;
+        let Operation { action, ty, input, operands, .. } = *operation;
         let is_bytes = input.is_int() && input != Type::I1;
         match intrinsic {
             Sqrt | Fabs => computes(input),
+            Floor | Ceil | Trunc | Rint | Nearbyint | Roundeven | Fma | Fmuladd => {
+                input.is_float() && packed::instruction(self, action, input).is_some()
+            }
+            Lrint | Llrint => computes(input) && is_wide(ty),
             SaddWithOverflow | UaddWithOverflow | SsubWithOverflow | UsubWithOverflow | SmulWithOverflow
             | UmulWithOverflow | Bswap | Smin | Smax | Umin | Umax | Abs => is_bytes,
             UmulHigh | SmulHigh => input == Type::I64,
             Ctlz | Cttz => is_wide(input),
             Ctpop => is_wide(input) && self.contains(Self::POPCNT),
             Fshl | Fshr => is_wide(input) || (is_bytes && operands[0] == operands[1]),
-            Memcpy | MemcpyInline | Memmove | Memset | MemsetInline => true,
+            // Neither the library nor the string instructions take a segment.
+            Memcpy | MemcpyInline | Memmove | Memset | MemsetInline => {
+                [input, operation.second].into_iter().all(|pointer| segment(pointer).is_none())
+                    || context.as_u64(operands[2]).is_some_and(|size| size <= MAX_UNROLLED_BYTES)
+            }
+            EhSjljSetjmp | EhSjljLongjmp => true,
             VaStart | VaEnd | Stacksave | Stackrestore | Returnaddress | Frameaddress | Addressofreturnaddress => true,
             ThreadlocalAddress | ThreadPointer | EhTypeidFor | Stackprotector | Stackguard => true,
-            Trap | Debugtrap | Ubsantrap | Prefetch | Readcyclecounter => true,
+            Trap | Debugtrap | Prefetch | Readcyclecounter => true,
             LifetimeStart | LifetimeEnd | Assume | Expect | ExperimentalNoaliasScopeDecl => true,
             _ => false,
         }

@@ -2,8 +2,8 @@
 
 use bezoar_codegen::registers::{Class, Physical, RegisterSet};
 pub use bezoar_codegen::select::result_types;
-use bezoar_ir::{Align, AttributeKind, Attributes, Body, Context, Convention, Error, Global, Result, Type};
-use bezoar_legalise::PAIR_ATTRIBUTE;
+use bezoar_ir::{Align, AttributeKind, Attributes, Context, Convention, Error, Result, Type};
+use bezoar_legalise::{PAIR_ATTRIBUTE, WHOLE_PAIR};
 
 use crate::registers::*;
 
@@ -127,7 +127,8 @@ impl Placer {
                 Some(Place::Copy { offset: self.reserve(size.max(1), align.max(WORD))?, size })
             } else if attributes.has(Nest) {
                 Some(Place::Register(R10))
-            } else if self.general_used + 2 > self.rules.arguments.len() && attributes.string(PAIR_ATTRIBUTE).is_some()
+            } else if self.general_used + 2 > self.rules.arguments.len()
+                && attributes.string(PAIR_ATTRIBUTE) == Some(WHOLE_PAIR)
             {
                 self.continues_on_stack = true;
                 Some(Place::Stack(self.reserve(8, Align::at_least(16))?))
@@ -148,41 +149,59 @@ impl Placer {
     }
 }
 
-/// The register of each part of a result; none for a part that is on the x87 stack.
-pub fn result_registers(types: &[Type]) -> impl Iterator<Item = Option<Physical>> {
-    let (mut general, mut vectors) = ([RAX, RDX, RCX].into_iter(), (0..).map(xmm));
-    types.iter().map(move |&ty| match Class::of(ty) {
-        Class::Integer => general.next(),
-        Class::Float if ty == Type::X86_FP80 => None,
-        Class::Float => vectors.next(),
-    })
+/// Finds the places of a result's parts, from first to last. Beyond what C can return, they are LLVM's.
+#[derive(Default)]
+struct ResultPlacer {
+    general_used: usize,
+    vectors_used: u8,
+    x87_used: u8,
 }
 
-/// With AVX, others pass a wide vector in one register, and we in several. That is safe only among local functions.
-pub fn refuse_wide_vectors(context: &Context, function: Global, body: &Body) -> Result<()> {
-    let is_local = |global: Global| context.globals[global].linkage.is_local();
-    let is_wide = |ty: Type| {
-        result_types(context, &ty).iter().any(|&part| context.as_vector(part).is_some() && context.bit_size(part) > 128)
-    };
-    let refuse = |position| {
-        let error = Error::new(
-            position,
-            "passing a vector of more than 128 bits to or from other code is not supported with AVX",
-        );
-        Err(error.with_help("pass it through memory, or make the function `internal`"))
-    };
-    let data = &context.globals[function];
-    if !is_local(function) && body.parameters.iter().copied().chain([context.signature(data.ty).result]).any(is_wide) {
-        return refuse(data.position);
-    }
-    for inst in body.all_insts().filter(|&inst| body.intrinsic(context, inst).is_none()) {
-        let Some(call) = body.as_call(context, inst).filter(|call| !call.callee.as_global().is_some_and(is_local))
-        else {
-            continue;
+enum ResultPlace {
+    Register(Physical),
+    X87,
+    /// Then the whole result goes through memory.
+    Nowhere,
+}
+
+impl ResultPlacer {
+    #[inline]
+    fn place(&mut self, ty: Type) -> ResultPlace {
+        if Class::of(ty) == Class::Integer {
+            self.general_used += 1;
+            return [RAX, RDX, RCX]
+                .get(self.general_used - 1)
+                .map_or(ResultPlace::Nowhere, |&it| ResultPlace::Register(it));
+        }
+        let (vectors, x87) = match ty {
+            Type::X86_FP80 => (0, 2),
+            Type::FLOAT | Type::DOUBLE => (2, 2),
+            Type::FP128 => (2, 0),
+            _ => (4, 0),
         };
-        if call.arguments.iter().map(|&argument| body.type_of(context, argument)).chain([body[inst].ty]).any(is_wide) {
-            return refuse(body[inst].position);
+        if self.vectors_used < vectors {
+            self.vectors_used += 1;
+            ResultPlace::Register(xmm(self.vectors_used - 1))
+        } else if self.x87_used < x87 {
+            self.x87_used += 1;
+            ResultPlace::X87
+        } else {
+            ResultPlace::Nowhere
         }
     }
-    Ok(())
+}
+
+pub fn returns_in_registers(types: &[Type]) -> bool {
+    let mut placer = ResultPlacer::default();
+    types.iter().all(|&ty| !matches!(placer.place(ty), ResultPlace::Nowhere))
+}
+
+/// The register of each part of a result; none for a part that is on the x87 stack.
+pub fn result_registers(types: &[Type]) -> impl Iterator<Item = Option<Physical>> {
+    let mut placer = ResultPlacer::default();
+    types.iter().map(move |&ty| match placer.place(ty) {
+        ResultPlace::Register(register) => Some(register),
+        ResultPlace::X87 => None,
+        ResultPlace::Nowhere => unreachable!("such a result is legalised into memory"),
+    })
 }

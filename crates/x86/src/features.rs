@@ -1,124 +1,120 @@
-//! Which extensions of x86-64 the code may use. SSE2 is always there.
+//! Which extensions of x86-64 a function's code may use. SSE2 is always there.
 
+use bezoar_codegen::Options;
 use bezoar_ir::{Attributes, Error, Result};
 
-bitflags::bitflags! {
-    /// The extensions that selection asks about. Code runs as well where there are more.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Features: u16 {
-        const SSE3 = 1;
-        const SSSE3 = 1 << 1;
-        const SSE41 = 1 << 2;
-        const SSE42 = 1 << 3;
-        const AVX = 1 << 4;
-        const POPCNT = 1 << 5;
-        const CX16 = 1 << 6;
-        const LZCNT = 1 << 7;
-        const BMI = 1 << 8;
-        const BMI2 = 1 << 9;
+use crate::Extensions;
+
+macro_rules! features {
+    ($($flag:ident = $name:literal,)*) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Bit { $($flag),* }
+
+        bitflags::bitflags! {
+            /// The extensions that code generation asks about. Code runs as well where there are more.
+            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+            pub struct Features: u32 {
+                $(const $flag = 1 << Bit::$flag as u32;)*
+            }
+        }
+
+        const NAMES: &[(Features, &str)] = &[$((Features::$flag, $name)),*];
+    };
+}
+
+features! {
+    X87 = "x87",
+    SSSE3 = "ssse3",
+    SSE41 = "sse4.1",
+    SSE42 = "sse4.2",
+    AVX = "avx",
+    AVX512 = "avx512f",
+    FMA = "fma",
+    FMA4 = "fma4",
+    POPCNT = "popcnt",
+    CX16 = "cx16",
+    LZCNT = "lzcnt",
+    BMI = "bmi",
+    BMI2 = "bmi2",
+    HARDEN_JUMPS = "harden-sls-ijmp",
+    HARDEN_RETURNS = "harden-sls-ret",
+}
+
+/// These would take something from the code or add a defence to it, and so cannot be passed over.
+const UNSUPPORTED: &str = "lvi-cfi lvi-load-hardening retpoline retpoline-indirect-branches retpoline-indirect-calls \
+    seses soft-float tagged-globals";
+
+/// The same for what is no extension.
+const OTHER_MODES: [&str; 5] = ["+16bit-mode", "+32bit-mode", "+x32", "-64bit", "-64bit-mode"];
+
+/// The other names that LLVM knows. They only choose between instructions that give the same result.
+const TUNINGS: &str = "16bit-mode 32bit-mode 64bit 64bit-mode allow-light-256-bit branch-hint branchfusion ermsb \
+    evex512 false-deps-getmant false-deps-lzcnt-tzcnt false-deps-mulc false-deps-mullq false-deps-perm \
+    false-deps-popcnt false-deps-range fast-11bytenop fast-15bytenop fast-7bytenop fast-bextr fast-dpwssd fast-gather \
+    fast-hops fast-imm16 fast-lzcnt fast-movbe fast-scalar-fsqrt fast-scalar-shift-masks fast-shld-rotate \
+    fast-variable-crosslane-shuffle fast-variable-perlane-shuffle fast-vector-fsqrt fast-vector-shift-masks \
+    faster-shift-than-shuffle fsrm idivl-to-divb idivq-to-divl inline-asm-use-gpr32 lea-sp lea-uses-ag macrofusion \
+    no-bypass-delay no-bypass-delay-blend no-bypass-delay-mov no-bypass-delay-shuffle nopl pad-short-functions \
+    prefer-128-bit prefer-256-bit prefer-legacy-setcc prefer-mask-registers prefer-movmsk-over-vtest prefer-no-gather \
+    prefer-no-scatter sbb-dep-breaking slow-3ops-lea slow-incdec slow-lea slow-pmaddwd slow-pmulld slow-pmullq \
+    slow-shld slow-two-mem-ops slow-unaligned-mem-16 slow-unaligned-mem-32 sse-unaligned-mem \
+    tuning-fast-imm-vector-shift use-glm-div-sqrt-costs use-slm-arith-costs vzeroupper x32";
+
+impl Features {
+    /// The features of a function. As in `llc`, its own processor goes before the options', and their list after its own.
+    ///
+    /// Names that are no features are added to `unknown`.
+    pub fn of(attributes: &Attributes, options: &Options, unknown: &mut Vec<String>) -> Result<Self> {
+        let text = |key| String::from_utf8_lossy(attributes.string(key).unwrap_or_default());
+        let (own_processor, own_list) = (text("target-cpu"), text("target-features"));
+        let mut extensions = processor(if own_processor.is_empty() { &options.cpu } else { &own_processor })?;
+        let refuse = |item: &str| Err(Error::unplaced(format!("the feature `{item}` is not supported on x86-64")));
+        for item in own_list.split(',').chain(options.features.split(',')).map(str::trim) {
+            let name = item.trim_start_matches(['+', '-']);
+            if OTHER_MODES.contains(&item) {
+                return refuse(item);
+            }
+            let is_known = extensions.set(name, !item.starts_with('-')) || TUNINGS.split(' ').any(|it| it == name);
+            if !is_known && !item.is_empty() {
+                unknown.push(item.to_owned());
+            }
+        }
+        if let Some(name) = UNSUPPORTED.split(' ').find(|name| extensions.has(name)) {
+            return refuse(&format!("+{name}"));
+        }
+        if let Some(name) = ["sse", "sse2"].into_iter().find(|name| !extensions.has(name)) {
+            return refuse(&format!("-{name}"));
+        }
+        Ok(NAMES.iter().filter(|(_, name)| extensions.has(name)).map(|&(feature, _)| feature).collect())
     }
 }
 
-/// Each of these needs those before it.
-const VECTOR_LEVELS: [Features; 5] = [Features::SSE3, Features::SSSE3, Features::SSE41, Features::SSE42, Features::AVX];
-
-/// How the features begin that would take something from the code or add a defence to it, and so cannot be passed over.
-const UNSUPPORTED: [&str; 9] =
-    ["+soft-float", "+retpoline", "+lvi-", "+seses", "+harden-sls", "+tagged-globals", "+16bit", "+32bit", "+x32"];
-
-impl Features {
-    const CORE2: Self = Self::SSE3.union(Self::SSSE3).union(Self::CX16);
-    const LEVEL_2: Self = Self::CORE2.union(Self::SSE41).union(Self::SSE42).union(Self::POPCNT);
-
-    /// The features of `cpu`, changed by a list such as `+popcnt,-sse4.1`.
-    pub fn new(cpu: &str, features: &str) -> Result<Self> {
-        Self::of_cpu(cpu)?.changed_by(features)
-    }
-
-    /// The features in a function with these attributes.
-    pub fn refined(self, attributes: &Attributes) -> Result<Self> {
-        let text = |key| attributes.string(key).and_then(|bytes| str::from_utf8(bytes).ok()).unwrap_or("");
-        (self | Self::of_cpu(text("target-cpu"))?).changed_by(text("target-features"))
-    }
-
-    fn of_cpu(cpu: &str) -> Result<Self> {
-        Ok(match cpu {
-            "" | "generic" | "x86-64" | "k8" | "opteron" | "athlon64" | "athlon-fx" => Self::empty(),
-            "k8-sse3" | "opteron-sse3" | "athlon64-sse3" | "nocona" | "amdfam10" | "barcelona" => {
-                Self::SSE3 | Self::CX16
-            }
-            "core2" | "atom" | "bonnell" | "btver1" => Self::CORE2,
-            "penryn" => Self::CORE2 | Self::SSE41,
-            "x86-64-v2" | "nehalem" | "corei7" | "westmere" | "silvermont" | "slm" => Self::LEVEL_2,
-            "goldmont" | "goldmont-plus" | "tremont" => Self::LEVEL_2,
-            "sandybridge" | "ivybridge" | "corei7-avx" | "core-avx-i" | "btver2" => Self::LEVEL_2 | Self::AVX,
-            "x86-64-v3" | "x86-64-v4" | "core-avx2" | "haswell" | "broadwell" | "skx" | "knl" | "knm" => Self::all(),
-            _ if cpu.starts_with("bdver") => Self::LEVEL_2 | Self::AVX,
-            _ if ["znver", "lake", "rapids", "forest", "gracemont", "grandridge"]
-                .iter()
-                .any(|family| cpu.contains(family)) =>
-            {
-                Self::all()
-            }
-            _ => {
-                let error = Error::unplaced(format!("the x86-64 processor `{cpu}` is not known"));
-                return Err(error.with_help("name a level: `x86-64`, or `x86-64-v2` to `x86-64-v4`"));
-            }
-        })
-    }
-
-    fn changed_by(mut self, list: &str) -> Result<Self> {
-        for item in list.split(',').map(str::trim).filter(|item| !item.is_empty()) {
-            if UNSUPPORTED.iter().any(|start| item.starts_with(start)) || matches!(item, "-sse" | "-sse2") {
-                return Err(Error::unplaced(format!("the feature `{item}` is not supported on x86-64")));
-            }
-            let is_on = !item.starts_with('-');
-            let Some(feature) = Self::named(item.trim_start_matches(['+', '-']), is_on) else { continue };
-            let affected = match VECTOR_LEVELS.iter().position(|&level| level == feature) {
-                Some(level) if is_on => &VECTOR_LEVELS[..=level],
-                Some(level) => &VECTOR_LEVELS[level..],
-                None => &[feature],
-            };
-            self.set(affected.iter().copied().collect(), is_on);
-        }
-        Ok(self)
-    }
-
-    fn named(name: &str, enabled: bool) -> Option<Self> {
-        Some(match name {
-            "sse3" => Self::SSE3,
-            "ssse3" => Self::SSSE3,
-            "sse4.1" => Self::SSE41,
-            "sse4.2" => Self::SSE42,
-            "avx" => Self::AVX,
-            _ if enabled
-                && ["avx", "fma", "f16c", "xop", "vaes", "vpclmul"].iter().any(|start| name.starts_with(start)) =>
-            {
-                Self::AVX
-            }
-            "popcnt" => Self::POPCNT,
-            "cx16" => Self::CX16,
-            "lzcnt" => Self::LZCNT,
-            "bmi" => Self::BMI,
-            "bmi2" => Self::BMI2,
-            _ => return None,
-        })
-    }
+pub fn processor(name: &str) -> Result<Extensions> {
+    Extensions::of_processor(name).ok_or_else(|| {
+        Error::unplaced(format!("the x86-64 processor `{name}` is not known"))
+            .with_help("name a level: `x86-64`, or `x86-64-v2` to `x86-64-v4`")
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn of(own: &str, cpu: &str, features: &str) -> Features {
+        let mut attributes = Attributes::default();
+        attributes.set_string(b"target-features", own.as_bytes());
+        let options = Options { cpu: cpu.into(), features: features.into(), ..Options::default() };
+        Features::of(&attributes, &options, &mut Vec::new()).unwrap() - Features::X87
+    }
+
     #[test]
     fn a_vector_level_brings_the_lower_ones_and_takes_away_the_higher() {
-        assert_eq!(
-            Features::new("x86-64", "+sse4.1,+cmov").unwrap(),
-            Features::SSE3 | Features::SSSE3 | Features::SSE41
-        );
-        assert_eq!(
-            Features::new("x86-64-v2", "-ssse3,-avx2").unwrap(),
-            Features::SSE3 | Features::POPCNT | Features::CX16
-        );
+        assert_eq!(of("", "x86-64", "+sse4.1,+cmov"), Features::SSSE3 | Features::SSE41);
+        assert_eq!(of("", "x86-64-v2", "-ssse3,-avx2"), Features::POPCNT | Features::CX16);
+    }
+
+    #[test]
+    fn the_command_line_has_the_last_word() {
+        assert_eq!(of("+popcnt,-cx16", "", "-popcnt,+cx16"), Features::CX16);
     }
 }

@@ -1,29 +1,44 @@
 //! Internal to bezoar: the x86-64 back end.
 
 mod capabilities;
+mod code_model;
 mod constraints;
 mod convention;
 mod emit;
 mod expand;
 mod features;
 mod function;
+mod hardening;
 mod packed;
 mod payload;
 mod pin;
 mod processors;
 mod registers;
 mod select;
+mod settings;
+mod vector_passing;
 
 use bezoar_asm::Unit;
 use bezoar_codegen::registers::Physical;
 use bezoar_codegen::trace::Trace;
-use bezoar_codegen::{Linker, Target};
-use bezoar_ir::{Body, Error, Global, Result};
-pub use features::Features;
+use bezoar_codegen::{Linker, Options, Target};
+use bezoar_ir::{Body, Error, Global, Module, Result};
 pub use processors::Extensions;
 
+use self::features::Features;
+use self::settings::Settings;
+
+/// Compiles a verified module, which loses its bodies.
+pub fn compile(module: &mut Module, options: &Options) -> Result<Vec<u8>> {
+    let settings = Settings::of(module, options)?;
+    code_model::mark_large_variables(&mut module.context, settings.code_model, options);
+    bezoar_codegen::compile(module, &X86 { settings }, options)
+}
+
 /// x86-64 with the System V ABI and ELF objects.
-pub struct X86;
+pub struct X86 {
+    settings: Settings,
+}
 
 impl X86 {
     /// Whether `triple` names this target. Other systems need other object files or conventions.
@@ -56,11 +71,16 @@ impl Target for X86 {
         body: &mut Body,
         unit: &mut Unit<Self::Isa>,
     ) -> Result<Option<Trace>> {
-        function::compile(linker, function, body, unit)
+        function::compile(linker, &self.settings, function, body, unit)
     }
 
     fn dwarf_number(register: Physical) -> u16 {
         registers::named(register, bezoar_x86_asm::Size::Qword).dwarf_number()
+    }
+
+    fn finish(&self, _: &Linker, _: &[Trace], unit: &mut Unit<Self::Isa>) -> Result<()> {
+        hardening::write_property_note(&self.settings, unit);
+        Ok(())
     }
 
     fn assembly(&self, text: &[u8], unit: &mut Unit<Self::Isa>) -> Result<()> {

@@ -8,16 +8,15 @@ use crate::Features;
 
 /// The instruction for `action` on lanes of type `lane`. A shift takes one count for all lanes.
 pub fn instruction(features: Features, action: Action, lane: Type) -> Option<Mnemonic> {
-    let (mnemonic, needed) = match lane {
-        Type::FLOAT => (of_floats(action)?[0], Features::empty()),
-        Type::DOUBLE => (of_floats(action)?[1], Features::empty()),
+    let mnemonic = match lane {
+        Type::FLOAT => of_floats(action)?[0],
+        Type::DOUBLE => of_floats(action)?[1],
         _ => {
             let column = [Type::I8, Type::I16, Type::I32, Type::I64].iter().position(|&own| own == lane)?;
-            let mnemonic = *of_integers(action)?.get(column).filter(|&&mnemonic| mnemonic != NONE)?;
-            (mnemonic, extension(mnemonic))
+            *of_integers(action)?.get(column).filter(|&&mnemonic| mnemonic != NONE)?
         }
     };
-    features.contains(needed).then_some(mnemonic)
+    features.contains(extension(mnemonic)).then_some(mnemonic)
 }
 
 const NONE: Mnemonic = Ud2;
@@ -61,7 +60,9 @@ fn extension(mnemonic: Mnemonic) -> Features {
     match mnemonic {
         Pabsb | Pabsw | Pabsd => Features::SSSE3,
         Pmulld | Pcmpeqq | Pminsb | Pminsd | Pmaxsb | Pmaxsd | Pminuw | Pminud | Pmaxuw | Pmaxud => Features::SSE41,
+        Roundps | Roundpd => Features::SSE41,
         Pcmpgtq => Features::SSE42,
+        Vfmadd213ps | Vfmadd213pd => Features::FMA,
         _ => Features::empty(),
     }
 }
@@ -74,6 +75,23 @@ fn of_floats(action: Action) -> Option<[Mnemonic; 2]> {
         Action::Op(Op::Binary(BinaryOp::FDiv)) => [Divps, Divpd],
         Action::Op(Op::FCmp(_)) => [Cmpps, Cmppd],
         Action::Intrinsic(Intrinsic::Sqrt) => [Sqrtps, Sqrtpd],
+        Action::Intrinsic(Intrinsic::Fma | Intrinsic::Fmuladd) => [Vfmadd213ps, Vfmadd213pd],
+        Action::Intrinsic(intrinsic) if rounding_control(intrinsic).is_some() => [Roundps, Roundpd],
+        _ => return None,
+    })
+}
+
+/// The immediate with which `roundps` and its like do what `intrinsic` does.
+pub fn rounding_control(intrinsic: Intrinsic) -> Option<i64> {
+    const CURRENT_MODE: i64 = 4;
+    const NEVER_INEXACT: i64 = 8;
+    Some(match intrinsic {
+        Intrinsic::Roundeven => NEVER_INEXACT,
+        Intrinsic::Floor => NEVER_INEXACT | 1,
+        Intrinsic::Ceil => NEVER_INEXACT | 2,
+        Intrinsic::Trunc => NEVER_INEXACT | 3,
+        Intrinsic::Nearbyint => NEVER_INEXACT | CURRENT_MODE,
+        Intrinsic::Rint => CURRENT_MODE,
         _ => return None,
     })
 }

@@ -19,8 +19,19 @@ pub enum Payload {
     Allocate,
     /// Asks the C library for a thread-local variable's address.
     FindThreadLocal(Symbol),
-    /// Without a target, it goes to its first operand.
-    Call(Option<Callee>, CallKind),
+    /// Puts all 64 bits of an address or an offset in its operand.
+    Absolute(Reference),
+    /// Puts the address of a far global offset table in its first operand, and destroys its second.
+    FindTable,
+    Call(Call),
+    /// Fills in the buffer that `rcx` points to. `eax` is 0, and 1 when a [`Payload::LongJump`] comes back here.
+    SetJump,
+    /// Takes its buffer in `rcx`.
+    LongJump,
+    /// Jumps to its operand, which need not hold an `endbr64` unless the jump `is_tracked`.
+    JumpTo {
+        is_tracked: bool,
+    },
     Branch {
         test: Test,
         if_true: Block,
@@ -57,6 +68,16 @@ impl Assembly {
             _ => None,
         })
     }
+}
+
+#[derive(Clone, Copy)]
+pub struct Call {
+    /// Without one, it goes to its first operand.
+    pub callee: Option<Callee>,
+    pub kind: CallKind,
+    /// Whether the callee has to start with an `endbr64`, where branches are tracked.
+    pub is_tracked: bool,
+    pub returns_twice: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -176,9 +197,12 @@ pub struct Needs {
     pub jump_tables: Vec<Vec<Block>>,
     /// Bytes of stack arguments, in the call that has most.
     pub outgoing: u64,
+    /// The alignment that the caller's stack pointer is known to have, up to the psABI's.
+    pub entry_align: Align,
     /// The alignment of the stack at calls; none if there are no calls.
     pub call_align: Option<Align>,
     /// Whether the stack pointer changes after the prologue.
     pub moves_stack: bool,
     pub frame_pointer: bool,
+    pub uses_x87: bool,
 }

@@ -29,7 +29,8 @@ impl Extensions {
 
     /// Adds an extension with all that it builds on, or removes it with all that build on it. Says whether `name` is one.
     pub fn set(&mut self, name: &str, is_on: bool) -> bool {
-        let Some(index) = index_of(name) else { return false };
+        // `avx10.1-512` is an older name.
+        let Some(index) = index_of(name.strip_suffix("-512").unwrap_or(name)) else { return false };
         if is_on {
             self.0 |= CLOSURES[index];
         } else {
@@ -70,8 +71,9 @@ fn closure(index: usize) -> u128 {
 const EXTENSIONS: [(&str, &str); 125] = [
     ("adx", ""), ("aes", "sse2"), ("amx-avx512", "amx-tile avx10.2"), ("amx-bf16", "amx-tile"),
     ("amx-complex", "amx-tile"), ("amx-fp16", "amx-tile"), ("amx-fp8", "amx-tile"), ("amx-int8", "amx-tile"),
-    ("amx-movrs", "amx-tile"), ("amx-tf32", "amx-tile"), ("amx-tile", ""), ("avx", "sse4.2"), ("avx10.1", "avx512bf16 av
-    x512bitalg avx512cd avx512dq avx512fp16 avx512ifma avx512vbmi avx512vbmi2 avx512vl avx512vnni avx512vpopcntdq"),
+    ("amx-movrs", "amx-tile"), ("amx-tf32", "amx-tile"), ("amx-tile", ""), ("avx", "sse4.2"),
+    ("avx10.1", "avx512bf16 avx512bitalg avx512cd avx512dq avx512fp16 avx512ifma avx512vbmi avx512vbmi2 avx512vl \
+        avx512vnni avx512vpopcntdq"),
     ("avx10.2", "avx10.1"), ("avx2", "avx"), ("avx512bf16", "avx512bw"), ("avx512bitalg", "avx512bw"),
     ("avx512bw", "avx512f"), ("avx512cd", "avx512f"), ("avx512dq", "avx512f"), ("avx512f", "avx2 f16c fma"),
     ("avx512fp16", "avx512bw"), ("avx512ifma", "avx512f"), ("avx512vbmi", "avx512bw"), ("avx512vbmi2", "avx512bw"),

@@ -32,6 +32,9 @@ pub trait Emit<'a, 'u: 'a>: DerefMut<Target = Emission<'a, 'u, Self::Isa>> {
         self.may_be_unwound() || self.is_described()
     }
 
+    /// Emits what lies just before the function's symbol.
+    fn before_entry(&mut self) {}
+
     fn prologue(&mut self);
 
     /// A slot's distance from the caller's stack pointer.
@@ -215,6 +218,7 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<Trace>
     function.prefix.map_or(Ok(()), |prefix| linker.write_constant(prefix, emitter.unit))?;
     write_signature(linker, data, emitter.unit)?;
     warn_of_large_frame(linker.context, global, &emitter.function.frame);
+    emitter.before_entry();
     linker.define(global, SymbolKind::Function, emitter.unit);
     let [start, end] = emitter.code;
     emitter.unit.bind(start);

@@ -2,8 +2,8 @@
 
 use bezoar_asm::{Section, SectionFlags, SectionKind, Symbol};
 use bezoar_ir::{
-    Align, AttachmentKind, AttributeKind, ComdatSelection, Constant, ConstantKind, Error, Global, GlobalData, Linkage,
-    Result, UnnamedAddress,
+    Align, AttachmentKind, AttributeKind, CodeModel, ComdatSelection, Constant, ConstantKind, Error, Global,
+    GlobalData, Linkage, Result, UnnamedAddress,
 };
 
 use super::Linker;
@@ -32,15 +32,20 @@ impl Linker<'_> {
         let is_blank = data.section.is_none() && (context.is_zero(value) || context.is_undef_or_poison(value));
         // What `#pragma clang section` has chosen.
         let chosen = |key| context.attributes(variable.attributes).string(key);
+        let is_large = self.target == Targets::X86 && variable.code_model == Some(CodeModel::Large);
+        let [bss, writable, read_only] = match is_large {
+            true => [Section::LARGE_BSS, Section::LARGE_DATA, Section::LARGE_RODATA],
+            false => [Section::BSS, Section::DATA, Section::RODATA],
+        };
         let (usual, chosen) = match (data.thread_local.is_some(), is_constant, is_blank) {
             (true, _, true) => (Section::TBSS, None),
             (true, _, false) => (Section::TDATA, None),
-            (false, false, true) => (Section::BSS, chosen("bss-section")),
-            (false, false, false) => (Section::DATA, chosen("data-section")),
+            (false, false, true) => (bss, chosen("bss-section")),
+            (false, false, false) => (writable, chosen("data-section")),
             (false, true, _) if self.is_position_independent() && self.holds_addresses(value) => {
                 (Section::RELRO, chosen("relro-section"))
             }
-            (false, true, _) => (Section::RODATA, chosen("rodata-section")),
+            (false, true, _) => (read_only, chosen("rodata-section")),
         };
         if chosen.is_none() && usual == Section::RODATA && self.is_mergeable_string(global, value) {
             return Ok(Section::strings(1, align.bytes()));

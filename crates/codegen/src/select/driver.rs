@@ -151,7 +151,8 @@ fn source(function: &Function, block: Block) -> ir::Block {
 
 /// Selects the whole function.
 pub fn run<'a, S: Select<'a>>(selector: &mut S) -> Result<()> {
-    selector.assign_slots(S::STACK_ALIGN);
+    let entry_align = selector.entry_align();
+    selector.assign_slots(entry_align);
     let values = selector.plan_arguments();
     let mut walk = Walk { selector, values, runs: Vec::new() };
     for block in walk.selector.function.blocks.ids().rev() {

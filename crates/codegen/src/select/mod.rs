@@ -32,6 +32,11 @@ pub trait Select<'a>: DerefMut<Target = Selection<'a, Self::Payload>> {
     /// The alignment that the stack has without any effort.
     const STACK_ALIGN: Align;
 
+    /// The alignment that this function may take it to have.
+    fn entry_align(&self) -> Align {
+        Self::STACK_ALIGN
+    }
+
     /// Defines the function's parameters. Called last.
     fn entry(&mut self) -> Result<()>;
 

@@ -78,6 +78,7 @@ impl<P> Selection<'_, P> {
                             starts: kind == Intrinsic::LifetimeStart,
                         });
                     }
+                    (Some(Intrinsic::EhSjljSetjmp), _) => return FxHashMap::default(),
                     (None, _) if call.has(context, AttributeKind::ReturnsTwice) => return FxHashMap::default(),
                     _ => {}
                 }

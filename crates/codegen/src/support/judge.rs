@@ -199,7 +199,6 @@ impl<'a> Judge<'a> {
         match excuse {
             Excuse::Never => false,
             Excuse::Value(harmless) => value == harmless.as_bytes(),
-            Excuse::AtLeast(least) => String::from_utf8_lossy(value).parse().is_ok_and(|number: u64| number >= least),
             Excuse::Instrumented => self.context.is_instrumented_for(name),
         }
     }

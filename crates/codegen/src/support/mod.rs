@@ -105,7 +105,6 @@ pub struct Row {
 pub enum Excuse {
     Never,
     Value(&'static str),
-    AtLeast(u64),
     /// LLVM has already added the code that it asks for.
     Instrumented,
 }

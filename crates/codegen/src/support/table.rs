@@ -1,6 +1,6 @@
 //! The table. A name is *implemented*, a *hint* with the reason why dropping it is harmless, or *refused*.
 
-use super::Excuse::{AtLeast, Instrumented, Value};
+use super::Excuse::{Instrumented, Value};
 use super::{Category, Row, Targets, hint, implemented, refused};
 
 const X86: Targets = Targets::X86;
@@ -46,12 +46,13 @@ const ATTRIBUTES: &[Row] = &[
     implemented(&["naked", "returns_twice", "uwtable", "nounwind"]),
     hint(ELSEWHERE, &["noredzone", "nonlazybind", "nocf_check"]).implemented_on(X86),
     // On Thumb, only for an interrupt handler. Never on a parameter.
-    refused(&["alignstack"]).implemented_on(THUMB),
+    refused(&["alignstack"]).implemented_on(X86.union(THUMB)),
     hint(NEVER_DONE, &["noimplicitfloat"]).refused_on(X86),
 
     // Hardening and instrumentation.
     hint(VERIFIED, &["ssp", "sspstrong", "sspreq"]).implemented_on(X86.union(THUMB)),
-    refused(&["safestack", "shadowcallstack", "speculative_load_hardening", "fn_ret_thunk_extern", "sanitize_memtag"]),
+    refused(&["safestack", "shadowcallstack", "speculative_load_hardening", "sanitize_memtag"]),
+    refused(&["fn_ret_thunk_extern"]).implemented_on(X86),
     refused(&[
         "sanitize_address", "sanitize_hwaddress", "sanitize_memory", "sanitize_thread", "sanitize_type",
         "sanitize_numerical_stability", "sanitize_realtime", "sanitize_realtime_blocking", "sanitize_alloc_token",
@@ -89,11 +90,10 @@ const STRING_ATTRIBUTES: &[Row] = &[
     // Frames and calls.
     implemented(&["frame-pointer", "disable-tail-calls", "no-jump-tables", "thunk"]),
     hint(VERIFIED, &["probe-stack"]).implemented_on(X86).refused_on(THUMB),
-    hint(ELSEWHERE, &["stack-probe-size"]).refused_on(X86).unless(AtLeast(4096)),
-    hint(ELSEWHERE, &["indirect-tls-seg-refs"]).refused_on(X86),
+    hint(ELSEWHERE, &["stack-probe-size", "indirect-tls-seg-refs"]).implemented_on(X86),
     hint("no ABI of these targets asks for probes", &["no-stack-arg-probe"]),
     hint(PERMISSION, &["no-realign-stack"]),
-    refused(&["stackrealign"]),
+    refused(&["stackrealign"]).implemented_on(X86),
     refused(&["split-stack", "no_caller_saved_registers", "cmse_nonsecure_entry", "save-fp"]),
     refused(&["no_callee_saved_registers", "cmse_nonsecure_call", "trap-func-name"]).also_in_calls(),
     refused(&["interrupt"]).implemented_on(THUMB),
@@ -106,7 +106,7 @@ const STRING_ATTRIBUTES: &[Row] = &[
 
     // Hardening and instrumentation.
     implemented(&["stack-protector-buffer-size"]),
-    refused(&["zero-call-used-regs"]).unless(Value("skip")),
+    refused(&["zero-call-used-regs"]).implemented_on(X86).unless(Value("skip")),
     refused(&["branch-target-enforcement"]).unless(Value("false")),
     refused(&["sign-return-address"]).unless(Value("none")),
     // The pass `ee-instrument` replaces these by calls.
@@ -114,14 +114,14 @@ const STRING_ATTRIBUTES: &[Row] = &[
         "instrument-function-entry", "instrument-function-exit",
         "instrument-function-entry-inlined", "instrument-function-exit-inlined",
     ]),
-    refused(&["fentry-call"]).unless(Value("false")),
-    refused(&["patchable-function-entry", "patchable-function-prefix"]).unless(Value("0")),
+    refused(&["fentry-call"]).implemented_on(X86).unless(Value("false")),
+    refused(&["patchable-function-entry", "patchable-function-prefix"]).implemented_on(X86).unless(Value("0")),
     refused(&["function-instrument"]).unless(Value("xray-never")),
     refused(&["patchable-function", "xray-instruction-threshold"]),
     hint("it only qualifies an attribute that is refused", &[
         "xray-log-args", "xray-skip-entry", "xray-skip-exit", "xray-ignore-loops", "sign-return-address-key",
-        "patchable-function-entry-section",
     ]),
+    hint("it only qualifies an attribute that is refused", &["patchable-function-entry-section"]).implemented_on(X86),
     hint(ELSEWHERE, &[
         "guard_nocf", "guarded-control-stack", "branch-protection-pauth-lr", "ptrauth-calls", "ptrauth-returns",
         "ptrauth-auth-traps", "ptrauth-indirect-gotos", "mnop-mcount", "mrecord-mcount",
@@ -184,15 +184,16 @@ const MODULE_FLAGS: &[Row] = &[
     hint("an instruction holds any address", &["Code Model", "Large Data Threshold"]).implemented_on(X86),
     hint("the code works with an offset table of any size", &["PIC Level"]),
     hint("`dso_local` says the same of each global, and a library routine is reached either way", &[
-        "direct-access-external-data", "RtLibUseGOT",
+        "direct-access-external-data",
     ]),
+    hint(ELSEWHERE, &["RtLibUseGOT"]).implemented_on(X86),
 
     // Debug information.
     implemented(&["Debug Info Version", "Dwarf Version", "debug-info-assignment-tracking"]),
     hint("32-bit DWARF says the same, and links with the other", &["DWARF64"]),
 
     // Frames.
-    refused(&["override-stack-alignment"]).unless(Value("0")),
+    refused(&["override-stack-alignment"]).implemented_on(X86).unless(Value("0")),
     hint("it is for functions that a compiler adds, and code generation adds none", &[
         "frame-pointer", "uwtable", "function_return_thunk_extern", "probe-stack", "stack-probe-size",
         "branch-target-enforcement", "sign-return-address", "sign-return-address-all", "guarded-control-stack",
@@ -200,15 +201,15 @@ const MODULE_FLAGS: &[Row] = &[
     hint(PERMISSION, &["SkipRaxSetup"]),
 
     // Hardening and instrumentation.
-    hint(ELSEWHERE, &["cf-protection-branch", "cf-protection-return"]).implemented_on(X86),
+    hint(ELSEWHERE, &["cf-protection-branch", "cf-protection-return", "indirect_branch_cs_prefix"]).implemented_on(X86),
     refused(&[
         "stack-protector-guard", "stack-protector-guard-reg", "stack-protector-guard-offset",
         "stack-protector-guard-symbol",
-    ]),
+    ]).implemented_on(X86),
     refused(&["kcfi", "Cross-DSO CFI"]).unless(Value("0")),
     refused(&["MemProfProfileFilename"]).unless(Instrumented),
     hint("it only qualifies something that is refused", &[
-        "indirect_branch_cs_prefix", "kcfi-offset", "kcfi-arity", "kcfi-hash", "CFI Canonical Jump Tables",
+        "kcfi-offset", "kcfi-arity", "kcfi-hash", "CFI Canonical Jump Tables",
     ]),
     hint("it records that a sanitiser has run", &[
         "nosanitize_address", "nosanitize_hwaddress", "nosanitize_memory", "nosanitize_thread", "nosanitize_dataflow",

@@ -60,8 +60,13 @@ impl<'e> Expander<'e> {
             | Atan2 | Sinh | Cosh | Tanh | Floor | Ceil | Trunc | Rint | Nearbyint | Round | Roundeven => {
                 self.call_math(name, ty, operands)
             }
-            Lrint | Llrint => Some(self.call_math("llrint", Type::I64, operands)?.resize(ty.int_width()?, true)),
-            Lround | Llround => Some(self.call_math("llround", Type::I64, operands)?.resize(ty.int_width()?, true)),
+            Lrint | Llrint if ty.int_width()? > 64 => Some(first.apply(Rint, []).cast(CastOp::FpToSi, ty)),
+            Lround | Llround if ty.int_width()? > 64 => Some(first.apply(Round, []).cast(CastOp::FpToSi, ty)),
+            Lrint | Llrint | Lround | Llround if ty != Type::I64 => {
+                Some(self.emit(intrinsic, Type::I64, operands).fit(ty.int_width()?))
+            }
+            Lrint | Llrint => self.call_math("llrint", ty, operands),
+            Lround | Llround => self.call_math("llround", ty, operands),
             Ldexp => self.call_math(name, ty, &[first, c_int(operands[1])]),
             Sincos => Some(self.whole(ty, &[first.apply(Sin, []), first.apply(Cos, [])])),
             Modf => with_output(first.ty).map(|(fraction, whole)| self.whole(ty, &[fraction, whole])),

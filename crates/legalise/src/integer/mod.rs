@@ -81,6 +81,7 @@ impl<'e> Expander<'e> {
                 let values = [left.value, right.value];
                 let action = Op::Binary(op).into();
                 return self.perform(&Operation {
+                    second: Type::VOID,
                     action,
                     flags,
                     ty: left.ty,

@@ -400,7 +400,10 @@ super::instructions! {
     Sha1msg1 = sse(0x0f_38_c9); Sha1msg2 = sse(0x0f_38_ca);
     Sha256rnds2 = sse(0x0f_38_cb); Sha256msg1 = sse(0x0f_38_cc); Sha256msg2 = sse(0x0f_38_cd);
 
-    // Fused multiply-add
+    // Fused multiply-add. AMD's form has four operands.
+    Vfmaddps = vex_blend(0x66_0f_3a_68); Vfmaddpd = vex_blend(0x66_0f_3a_69);
+    Vfmaddss = op(0x66_0f_3a_6a, &[X, X.vvvv(), XM32, X.in_immediate()]).vex();
+    Vfmaddsd = op(0x66_0f_3a_6b, &[X, X.vvvv(), XM64, X.in_immediate()]).vex();
     Vfmaddsub132ps / Vfmaddsub132pd = avx(0x66_0f_38_96), w;
     Vfmaddsub213ps / Vfmaddsub213pd = avx(0x66_0f_38_a6), w;
     Vfmaddsub231ps / Vfmaddsub231pd = avx(0x66_0f_38_b6), w;

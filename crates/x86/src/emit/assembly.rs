@@ -29,7 +29,7 @@ impl Emitter<'_, '_> {
         };
         for input in stacked.iter().rev().filter(|operand| !operand.is_output) {
             self.put(
-                Mnemonic::Movaps,
+                self.vector_move(),
                 [scratch(self, Size::Xmmword), self.operand(locations[input.operand], Size::Xmmword)],
             );
             self.put(Mnemonic::Fld, [scratch(self, size_of(input.ty))]);
@@ -42,7 +42,7 @@ impl Emitter<'_, '_> {
         for output in stacked.iter().filter(|operand| operand.is_output) {
             self.put(Mnemonic::Fstp, [scratch(self, size_of(output.ty))]);
             self.put(
-                Mnemonic::Movaps,
+                self.vector_move(),
                 [self.operand(locations[output.operand], Size::Xmmword), scratch(self, Size::Xmmword)],
             );
             popped |= 1 << output.depth;

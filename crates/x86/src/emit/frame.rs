@@ -3,23 +3,49 @@
 //! From high addresses to low: the return address, the frame pointer if there is one, pushed registers, slots, and the
 //! stack arguments of calls.
 
-use bezoar_asm::Cfi;
+use bezoar_asm::{Cfi, Modifier, Reference};
+use bezoar_codegen::allocate::Location;
 use bezoar_codegen::emit::Emit;
 use bezoar_codegen::frame::{Contents, Frame, Slot};
 use bezoar_codegen::registers::{Physical, RegisterSet};
-use bezoar_ir::{Align, AttributeKind, Attributes, Result};
+use bezoar_ir::{AttributeKind, Attributes, Result};
 use bezoar_x86_asm::Size::{Qword, Unsized, Xmmword};
 use bezoar_x86_asm::{Condition, Memory, Mnemonic, Operand, Register};
 
 use super::Emitter;
+use crate::hardening;
 use crate::payload::Needs;
 use crate::registers::{GENERAL, VECTOR, named};
+use crate::settings::STACK_ALIGN;
 
-const STACK_ALIGN: Align = Align::at_least(16);
 /// What a function that calls nothing may use below the stack pointer.
 const RED_ZONE: i32 = 128;
-/// The stack grows by no more than this between two accesses, where it is probed.
-const PAGE: i32 = 4096;
+const DEFAULT_PROBE_SIZE: u32 = 4096;
+const MAX_PROBE_SIZE: u32 = 1 << 30;
+
+/// How a growing stack is made to touch its guard page, and not to step over it.
+struct Probe {
+    /// The stack grows by no more than this between two accesses.
+    page: i32,
+    /// What does it for us. It takes the number of bytes in `rax`, and may change only `r11`.
+    function: Option<Box<[u8]>>,
+}
+
+impl Probe {
+    fn of(attributes: &Attributes) -> Result<Option<Self>> {
+        if attributes.string("probe-stack").is_none() {
+            return Ok(None);
+        }
+        let size = hardening::number(attributes, "stack-probe-size", MAX_PROBE_SIZE)?.unwrap_or(DEFAULT_PROBE_SIZE);
+        // The stack has to stay aligned.
+        let page = (size as i32 & -16).max(16);
+        Ok(Some(Self { page, function: probe_function(attributes).map(Box::from) }))
+    }
+}
+
+pub fn probe_function(attributes: &Attributes) -> Option<&[u8]> {
+    attributes.string("probe-stack").filter(|&name| !matches!(name, b"inline-asm" | b""))
+}
 
 pub struct Layout {
     pushed: RegisterSet,
@@ -31,7 +57,7 @@ pub struct Layout {
     pub(super) slots_depth: i32,
     /// The bytes that are kept free for stack arguments.
     outgoing: i32,
-    is_probed: bool,
+    probe: Option<Probe>,
     is_naked: bool,
 }
 
@@ -54,14 +80,14 @@ impl Layout {
             depth: if is_leaf && (has_red_zone || slot_bytes == 0) { pushed_depth } else { slots_depth + outgoing },
             slots_depth,
             outgoing,
-            is_probed: attributes.string("probe-stack").is_some(),
+            probe: Probe::of(attributes)?,
             is_naked: attributes.has(AttributeKind::Naked),
         })
     }
 
-    /// Whether the prologue has a loop, which takes `r11`.
+    /// Whether the prologue probes, which takes `r11`.
     pub fn probes_pages(&self) -> bool {
-        self.is_probed && self.depth - self.pushed_depth >= PAGE
+        self.probe.as_ref().is_some_and(|probe| self.depth - self.pushed_depth >= probe.page)
     }
 }
 
@@ -94,11 +120,13 @@ impl Emitter<'_, '_> {
             self.push(named(register, Qword), &mut depth);
         }
         let bytes = self.layout.depth - depth;
-        if self.layout.probes_pages() {
-            self.probe_pages(bytes / PAGE, depth);
-            self.lower_stack(bytes % PAGE);
-        } else {
-            self.lower_stack(bytes);
+        match self.layout.probe {
+            Some(Probe { page, function: None }) if bytes >= page => {
+                self.probe_pages(bytes / page, page, depth);
+                self.lower_stack(bytes % page);
+            }
+            Some(Probe { page, .. }) if bytes >= page => self.probe_frame_by_call(bytes, depth),
+            _ => self.lower_stack(bytes),
         }
         if bytes > 0 {
             self.note_depth(self.layout.depth);
@@ -106,7 +134,7 @@ impl Emitter<'_, '_> {
         self.realign_stack();
         for index in 0..self.layout.saved_vectors.len() {
             let (register, slot) = self.layout.saved_vectors[index];
-            self.put(Mnemonic::Movaps, [self.slot_memory(slot, Xmmword).into(), named(register, Xmmword).into()]);
+            self.put(self.vector_move(), [self.slot_memory(slot, Xmmword).into(), named(register, Xmmword).into()]);
         }
     }
 
@@ -126,9 +154,13 @@ impl Emitter<'_, '_> {
     }
 
     fn realign_stack(&mut self) {
-        if let Some(align) = self.needs.call_align.filter(|&align| align > STACK_ALIGN) {
-            self.put(Mnemonic::And, [Register::RSP.into(), (-(align.bytes() as i64)).into()]);
+        let Some(align) = self.needs.call_align.filter(|&align| align > self.needs.entry_align) else { return };
+        // The rounding must not add to a stretch that has not been touched.
+        let is_probed = self.layout.probe.is_some() && align > STACK_ALIGN;
+        if is_probed {
+            self.touch_stack();
         }
+        self.put(Mnemonic::And, [Register::RSP.into(), (-(align.bytes() as i64)).into()]);
     }
 
     fn note_depth(&mut self, depth: i32) {
@@ -138,14 +170,15 @@ impl Emitter<'_, '_> {
     }
 
     /// Lowers the stack a page at a time. Meanwhile the frame is found from the register that holds the goal.
-    fn probe_pages(&mut self, pages: i32, depth: i32) {
+    fn probe_pages(&mut self, pages: i32, page: i32, depth: i32) {
         let goal = Register::R11;
-        self.put(Mnemonic::Lea, [goal.into(), Memory::based(Unsized, Register::RSP, -pages * PAGE).into()]);
+        self.put(Mnemonic::Lea, [goal.into(), Memory::based(Unsized, Register::RSP, -pages * page).into()]);
         if !self.needs.frame_pointer {
-            self.cfi(Cfi::DefineCfa(goal.dwarf_number(), (depth + pages * PAGE).into()));
+            self.cfi(Cfi::DefineCfa(goal.dwarf_number(), (depth + pages * page).into()));
         }
         let again = self.unit.here();
-        self.probe_page();
+        self.lower_stack(page);
+        self.touch_stack();
         self.put(Mnemonic::Cmp, [Register::RSP.into(), goal.into()]);
         self.jump_if(Condition::NotEqual, again);
         if !self.needs.frame_pointer {
@@ -153,9 +186,22 @@ impl Emitter<'_, '_> {
         }
     }
 
-    fn probe_page(&mut self) {
-        self.lower_stack(PAGE);
-        self.touch_stack();
+    /// `rax` may hold an argument, so it is kept in the frame's first word meanwhile.
+    fn probe_frame_by_call(&mut self, bytes: i32, depth: i32) {
+        self.put(Mnemonic::Push, [Register::RAX.into()]);
+        self.note_depth(depth + 8);
+        self.put(Mnemonic::Mov, [Register::EAX.into(), i64::from(bytes - 8).into()]);
+        self.call_probe_function();
+        self.put(Mnemonic::Sub, [Register::RSP.into(), Register::RAX.into()]);
+        self.note_depth(depth + bytes);
+        self.put(Mnemonic::Mov, [Register::RAX.into(), Memory::based(Qword, Register::RSP, bytes - 8).into()]);
+    }
+
+    fn call_probe_function(&mut self) {
+        if let Some(Probe { function: Some(name), .. }) = &self.layout.probe {
+            let function = Reference::new(self.linker.symbols.intern(name), Modifier::Plt);
+            self.put(Mnemonic::Call, [Operand::Branch(function)]);
+        }
     }
 
     fn touch_stack(&mut self) {
@@ -164,35 +210,37 @@ impl Emitter<'_, '_> {
 
     /// Lowers the stack pointer by `bytes`, a register that may be destroyed.
     pub(super) fn allocate(&mut self, bytes: Operand) {
-        if self.layout.is_probed {
+        self.call_probe_function();
+        if let Some(Probe { page, function: None }) = self.layout.probe {
             let (again, rest) = (self.unit.here(), self.unit.new_label());
             self.touch_stack();
-            self.put(Mnemonic::Cmp, [bytes, i64::from(PAGE).into()]);
+            self.put(Mnemonic::Cmp, [bytes, i64::from(page).into()]);
             self.jump_if(Condition::Below, rest);
-            self.lower_stack(PAGE);
-            self.put(Mnemonic::Sub, [bytes, i64::from(PAGE).into()]);
+            self.lower_stack(page);
+            self.put(Mnemonic::Sub, [bytes, i64::from(page).into()]);
             self.jump(again);
             self.unit.bind(rest);
         }
         self.put(Mnemonic::Sub, [Register::RSP.into(), bytes]);
         self.realign_stack();
-        if self.layout.is_probed {
+        if self.layout.probe.is_some() {
             self.touch_stack();
         }
     }
 
-    /// Takes the frame down, and emits the instruction that leaves the function.
-    pub(super) fn leave<const N: usize>(&mut self, mnemonic: Mnemonic, operands: [Operand; N]) {
-        if self.layout.is_naked || (self.layout.depth == 8 && self.layout.saved_vectors.is_empty()) {
-            return self.put(mnemonic, operands);
-        }
-        let is_followed = !self.is_at_end();
-        if is_followed {
+    /// Takes the frame down, and has `jump` leave the function. What it hands over is in `carried`.
+    pub(super) fn leave(&mut self, carried: &[Location], jump: impl FnOnce(&mut Self)) {
+        let has_frame = !self.layout.is_naked && (self.layout.depth > 8 || !self.layout.saved_vectors.is_empty());
+        let restores_state = has_frame && !self.is_at_end();
+        if restores_state {
             self.cfi(Cfi::RememberState);
         }
-        self.take_down_frame();
-        self.put(mnemonic, operands);
-        if is_followed {
+        if has_frame {
+            self.take_down_frame();
+        }
+        self.zero_registers(carried);
+        jump(self);
+        if restores_state {
             self.cfi(Cfi::RestoreState);
         }
     }
@@ -200,7 +248,7 @@ impl Emitter<'_, '_> {
     fn take_down_frame(&mut self) {
         for index in 0..self.layout.saved_vectors.len() {
             let (register, slot) = self.layout.saved_vectors[index];
-            self.put(Mnemonic::Movaps, [named(register, Xmmword).into(), self.slot_memory(slot, Xmmword).into()]);
+            self.put(self.vector_move(), [named(register, Xmmword).into(), self.slot_memory(slot, Xmmword).into()]);
         }
         let mut depth = self.layout.pushed_depth;
         if self.needs.moves_stack {

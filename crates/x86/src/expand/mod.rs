@@ -1,6 +1,8 @@
 //! The expansions that only x86-64 has.
 
 mod across;
+mod atomic;
+mod float;
 mod intrinsics;
 mod variadic;
 mod vector;
@@ -19,9 +21,17 @@ pub fn operation<'e>(features: Features, expander: &'e Expander<'e>, operation: 
         // The processor keeps its instruction cache coherent.
         Action::Intrinsic(Intrinsic::ClearCache) => Some(expander.nothing()),
         Action::Op(Op::Call(..)) => intrinsics::call(expander, operation),
-        Action::Op(Op::Load(access) | Op::Store(access) | Op::CmpXchg { access, .. }) => {
-            let is_atomic = access.ordering.is_some() && access.align.bytes() >= 16;
-            (is_atomic && features.contains(Features::CX16)).then(|| double_word_atomic(expander, operation, access))?
+        Action::Intrinsic(Intrinsic::Round) => float::round(features, expander.term(operation.operands[0])),
+        Action::Intrinsic(Intrinsic::Fma) => float::fused(features, expander, operation),
+        // A handler of the trap finds the kind of check in the instruction.
+        Action::Intrinsic(Intrinsic::Ubsantrap) => {
+            let kind = expander.context().as_u64(operation.operands[0])?;
+            Some(assembly(expander, &format!("ud1 eax, dword ptr [eax + {kind}]"), "", Type::VOID, &[]))
+        }
+        Action::Op(op @ (Op::Load(access) | Op::Store(access) | Op::CmpXchg { access, .. }))
+            if access.ordering.is_some() =>
+        {
+            atomic::access(features, expander, operation, (op, access))
         }
         _ => vector::operation(features, expander, operation),
     }
@@ -58,29 +68,4 @@ fn rounding_mode<'e>(expander: &'e Expander<'e>) -> Term<'e> {
     let slot = expander.stack_slot(Type::I32, access.align);
     assembly(expander, "stmxcsr [$0]", "r", Type::VOID, &[slot]);
     (expander.int(Type::I32, NUMBERS) >> ((slot.load(Type::I32, access) >> 12u32) & 6)) & 3
-}
-
-fn double_word_atomic<'e>(expander: &'e Expander<'e>, operation: &Operation<'_>, access: Access) -> Option<Term<'e>> {
-    let zero = expander.zero(Type::I128);
-    match (operation.action, &expander.all_operands(operation)[..]) {
-        (Action::Op(Op::Load(_)), &[pointer]) if operation.ty == Type::I128 => {
-            Some(expander.compare_exchange(pointer, zero, zero, access).field(0))
-        }
-        (Action::Op(Op::Store(_)), &[value, pointer]) if value.ty == Type::I128 => {
-            expander.repeat([zero], |[old]| {
-                let outcome = expander.compare_exchange(pointer, old, value, access);
-                ([outcome.field(0)], !outcome.field(1))
-            });
-            Some(expander.nothing())
-        }
-        (_, &[pointer, expected, new]) if new.ty == Type::I128 => {
-            let ty = expander.context().struct_type(&[Type::I64, Type::I64, Type::I8], false);
-            let arguments = [&[pointer][..], &expander.parts(expected), &expander.parts(new)].concat();
-            let constraints = "={ax},={dx},={@ccz},r,{ax},{dx},{bx},{cx}";
-            let outcome = assembly(expander, "lock cmpxchg16b [$3]", constraints, ty, &arguments);
-            let old = expander.whole(Type::I128, &[outcome.field(0), outcome.field(1)]);
-            Some(expander.whole(operation.ty, &[old, outcome.field(2).fit(1)]))
-        }
-        _ => None,
-    }
 }

@@ -4,14 +4,16 @@ use bezoar_ir::{Access, Align, Type};
 use bezoar_legalise::Term;
 
 use crate::convention::va_list::*;
+use crate::vector_passing::passed_as;
 
 const FIELD: Access = Access::plain(Align::at_least(4));
 
-/// The next argument. Aggregates and wide vectors are for the front end to take apart.
+/// The next argument. Aggregates, and vectors that no one register carries as they are, are for the front end to take apart.
 pub fn next(list: Term<'_>, ty: Type) -> Option<Term<'_>> {
     let (expander, context) = (list.expander, list.expander.context());
     let size = context.alloc_size(ty).next_multiple_of(8);
-    if size > 16 || context.is_aggregate(ty) {
+    let passed = passed_as(context, ty);
+    if size > 16 || context.is_aggregate(passed) || context.bit_size(passed) != context.bit_size(ty) {
         return None;
     }
     let from_stack = || {

@@ -1,20 +1,27 @@
 //! Address modes: how much of a pointer's computation fits into the instruction that uses it.
 
-use bezoar_asm::Modifier;
 use bezoar_codegen::Offset;
-use bezoar_codegen::machine::Role;
 use bezoar_codegen::select::Sum;
-use bezoar_ir::{Constant, ConstantKind, Flags, Global, ThreadLocalModel};
+use bezoar_ir::{Constant, ConstantKind, Flags};
 use bezoar_x86_asm::Register;
 
 use super::prelude::*;
-use crate::convention::Rules;
-use crate::registers::{ALL, RAX};
 
 /// The largest displacement that is folded. It leaves room for a frame's size, and for a symbol's place in the image.
 const MAX_DISPLACEMENT: i64 = 1 << 22;
 /// How many `getelementptr`s are folded into one address.
 const MAX_CHAIN: usize = 6;
+
+/// The segment that a pointer of this type is relative to.
+#[inline]
+pub fn segment(pointer: Type) -> Option<Register> {
+    match pointer.address_space()? {
+        256 => Some(Register::GS),
+        257 => Some(Register::FS),
+        258 => Some(Register::SS),
+        _ => None,
+    }
+}
 
 impl Selector<'_> {
     /// The memory that `pointer` points to.
@@ -23,16 +30,11 @@ impl Selector<'_> {
         if let Some(slot) = self.slot_of(pointer) {
             return Base::Slot(slot).into();
         }
-        let segment = match self.type_of(pointer).address_space() {
-            Some(256) => Some(Register::GS),
-            Some(257) => Some(Register::FS),
-            Some(space @ 258..) => {
-                self.refuse(format!("memory in address space {space} is not supported on x86-64"));
-                None
-            }
-            _ => None,
-        };
-        Address { segment, ..self.sum_address(pointer, Sum::default()) }
+        let ty = self.type_of(pointer);
+        if let Some(space @ 259..) = ty.address_space() {
+            self.refuse(format!("memory in address space {space} is not supported on x86-64"));
+        }
+        Address { segment: segment(ty), ..self.sum_address(pointer, Sum::default()) }
     }
 
     pub(super) fn element_pointer(&mut self, inst: Inst) -> Virtual {
@@ -150,7 +152,7 @@ impl Selector<'_> {
                 self.global_address(global)
             }
             ConstantKind::BlockAddress { function, label } => {
-                Base::Symbol(self.linker.block_symbol(function, label), Modifier::None).into()
+                self.local_address(self.linker.block_symbol(function, label), self.is_large_model())
             }
             ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison => Base::None.into(),
             _ => {
@@ -166,38 +168,5 @@ impl Selector<'_> {
     pub(super) fn constant_pointer(&mut self, pointer: Constant) -> Virtual {
         let address = self.sum_address(pointer.into(), Sum::default());
         self.lea(address)
-    }
-
-    fn global_address(&mut self, global: Global) -> Address {
-        if let Some(model) = self.linker.thread_local_model(global) {
-            return self.thread_local_address(global, model);
-        }
-        match self.linker.nearby_symbol(global) {
-            Some(symbol) => Base::Symbol(symbol, Modifier::None).into(),
-            None => self.load(Type::PTR, Base::Symbol(self.linker.symbol(global), Modifier::GotPcRel).into()).into(),
-        }
-    }
-
-    fn thread_local_address(&mut self, global: Global, model: ThreadLocalModel) -> Address {
-        let symbol = self.linker.symbol(global);
-        match model {
-            ThreadLocalModel::LocalExec => Base::ThreadLocal(self.thread_word(0), symbol).into(),
-            ThreadLocalModel::InitialExec => {
-                let (thread, offset) = (self.thread_word(0), Base::Symbol(symbol, Modifier::GotTpOff));
-                self.combine(Mnemonic::Add, Qword, thread, Memory(offset.into(), Qword)).into()
-            }
-            ThreadLocalModel::GeneralDynamic | ThreadLocalModel::LocalDynamic => {
-                let register = self.temporary(Class::Integer);
-                self.note_call(Self::STACK_ALIGN);
-                self.operand(Operand { register, role: Role::Write, constraint: Constraint::Fixed(RAX) });
-                self.push(Payload::FindThreadLocal(symbol), ALL - Rules::SYSTEM_V.preserved);
-                register.into()
-            }
-        }
-    }
-
-    /// A word of the thread's control block. The first is the block's own address.
-    pub(super) fn thread_word(&mut self, offset: i32) -> Virtual {
-        self.load(Type::PTR, Address { segment: Some(Register::FS), ..Base::None.into() }.plus(offset))
     }
 }

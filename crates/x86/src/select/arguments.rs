@@ -56,6 +56,10 @@ impl Selector<'_> {
     fn add_argument(&mut self, argument: Argument, plain: &mut Plain) -> Form {
         let (operand, form) = match argument {
             Read(register, size) => (Operand::read(register, Constraint::Register), Form::Operand(size)),
+            // Few instructions take sixteen bytes from a slot that is not aligned.
+            Anywhere(register, Xmmword) if self.needs.entry_align < Self::STACK_ALIGN => {
+                (Operand::read(register, Constraint::Register), Form::Operand(Xmmword))
+            }
             Anywhere(register, size) => (Operand::read(register, Constraint::Anywhere), Form::Operand(size)),
             Write(register, size) => (Operand::write(register, Constraint::Register), Form::Operand(size)),
             ReadFrom(register, fixed, size) => (Operand::read(register, Constraint::Fixed(fixed)), Form::Operand(size)),

@@ -2,7 +2,7 @@
 
 use bezoar_codegen::inline_asm::{self, Place, SelectAssembly};
 use bezoar_codegen::machine::Role;
-use bezoar_ir::{ConstraintCode, ConstraintKind, Error, Result};
+use bezoar_ir::{Align, ConstraintCode, ConstraintKind, Error, Result};
 
 use super::prelude::*;
 use crate::constraints::{self, Constraints, Special};
@@ -36,7 +36,7 @@ impl Selector<'_> {
             }
         }
         if source.align_stack {
-            self.note_call(Self::STACK_ALIGN);
+            self.note_call(Align::ONE);
         }
         let mut assembly = Assembly { statement, scratch: None, popped: 0 };
         if assembly.stacked().next().is_some() {

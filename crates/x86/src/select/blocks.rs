@@ -8,9 +8,11 @@ use super::prelude::*;
 use crate::registers::{RAX, RCX, RDI, RSI};
 
 /// The most bytes that are copied or filled by a row of moves.
-const MAX_UNROLLED: u64 = 128;
-/// The same where all have to be read before any is written.
-const MAX_UNROLLED_OVERLAPPING: u64 = 64;
+pub const MAX_UNROLLED_BYTES: u64 = 128;
+/// The same in a function that may be what the library's routine is made of. LLVM calls none for such blocks either.
+const MAX_UNROLLED_FREESTANDING: u64 = 1024;
+/// How many pieces are read before they are written, where the blocks do not overlap.
+const GROUP: usize = 4;
 
 /// Offsets and types of moves that cover `size` bytes. The last may overlap the one before.
 fn pieces(size: u64) -> impl Iterator<Item = (i32, Type)> {
@@ -25,10 +27,14 @@ fn pieces(size: u64) -> impl Iterator<Item = (i32, Type)> {
 
 impl Selector<'_> {
     pub(super) fn copy_intrinsic(&mut self, intrinsic: Intrinsic, [to, from, size]: [Value; 3]) {
-        let limit = if intrinsic == Intrinsic::Memmove { MAX_UNROLLED_OVERLAPPING } else { MAX_UNROLLED };
-        if let Some(size) = self.context.as_u64(size).filter(|&size| size <= limit) {
+        if let Some(size) = self.unrolled_size(size) {
             let (to, from) = (self.address(to), self.address(from));
-            return self.copy_unrolled(to, from, size);
+            return self.copy_unrolled(
+                to,
+                from,
+                size,
+                if intrinsic == Intrinsic::Memmove { usize::MAX } else { GROUP },
+            );
         }
         let [to, from, size] = [self.flat_pointer(to), self.flat_pointer(from), self.zero_extended(size, true)];
         match intrinsic {
@@ -38,17 +44,29 @@ impl Selector<'_> {
         }
     }
 
+    fn unrolled_size(&self, size: Value) -> Option<u64> {
+        let size = self.context.as_u64(size)?;
+        let is_freestanding = || {
+            self.attributes.string("no-builtins").is_some()
+                || matches!(self.context.globals[self.global].name(), b"memcpy" | b"memmove" | b"memset")
+        };
+        (size <= MAX_UNROLLED_BYTES || (size <= MAX_UNROLLED_FREESTANDING && is_freestanding())).then_some(size)
+    }
+
     /// Copies between blocks that do not overlap.
     pub(super) fn copy_block(&mut self, to: Address, from: Address, size: u64) {
-        if size <= MAX_UNROLLED {
-            return self.copy_unrolled(to, from, size);
+        if size <= MAX_UNROLLED_BYTES {
+            return self.copy_unrolled(to, from, size, GROUP);
+        }
+        if from.segment.is_some() {
+            self.refuse("a large `byval` argument in a segment is not supported on x86-64".into());
         }
         let arguments = [self.lea(to), self.lea(from), self.number(size as i64)];
         self.call_library("memcpy", &arguments);
     }
 
-    fn copy_unrolled(&mut self, to: Address, from: Address, size: u64) {
-        for group in pieces(size).collect::<SmallVec<[_; 8]>>().chunks(MAX_UNROLLED_OVERLAPPING as usize / 16) {
+    fn copy_unrolled(&mut self, to: Address, from: Address, size: u64, group: usize) {
+        for group in pieces(size).collect::<SmallVec<[_; 8]>>().chunks(group) {
             let loaded: SmallVec<[_; 4]> = group.iter().map(|&(offset, ty)| self.load(ty, from.plus(offset))).collect();
             for (&(offset, ty), register) in group.iter().zip(loaded) {
                 self.store(register, size_of(ty), to.plus(offset));
@@ -57,9 +75,12 @@ impl Selector<'_> {
     }
 
     pub(super) fn fill_intrinsic(&mut self, intrinsic: Intrinsic, [to, byte, size]: [Value; 3]) {
-        if let (Some(byte), Some(size @ ..=MAX_UNROLLED)) = (self.bits(byte), self.context.as_u64(size)) {
+        if let Some(size) = self.unrolled_size(size) {
             let to = self.address(to);
-            return self.fill_unrolled(to, byte as u8, size);
+            return match self.bits(byte) {
+                Some(byte) => self.fill_unrolled(to, byte as u8, size),
+                None => self.fill_unrolled_with(to, byte, size),
+            };
         }
         let [to, byte, size] = [self.flat_pointer(to), self.zero_extended(byte, true), self.zero_extended(size, true)];
         match intrinsic {
@@ -89,6 +110,19 @@ impl Selector<'_> {
         }
     }
 
+    fn fill_unrolled_with(&mut self, to: Address, byte: Value, size: u64) {
+        let (byte, ones) = (self.zero_extended(byte, true), self.number((u64::MAX / 0xff) as i64));
+        let word = self.combine(Mnemonic::Imul, Qword, ones, Read(byte, Qword));
+        let mut widest = word;
+        if size >= 16 {
+            let half = self.cross(word, Qword);
+            widest = self.combine(Mnemonic::Punpcklqdq, Xmmword, half, Again(Xmmword));
+        }
+        for (offset, ty) in pieces(size) {
+            self.store(if ty.is_int() { word } else { widest }, size_of(ty), to.plus(offset));
+        }
+    }
+
     /// A string instruction, for the intrinsics that must call nothing.
     fn repeat(
         &mut self,
@@ -105,8 +139,8 @@ impl Selector<'_> {
     }
 
     fn flat_pointer(&mut self, pointer: Value) -> Virtual {
-        if self.type_of(pointer).address_space() >= Some(256) {
-            self.refuse("a long or variable block of memory in a segment is not supported on x86-64".into());
+        if let Some(space @ 256..) = self.type_of(pointer).address_space() {
+            self.refuse(format!("memory in address space {space} is not supported on x86-64"));
         }
         self.register(pointer)
     }

@@ -5,12 +5,12 @@ use bezoar_codegen::frame::Contents;
 use bezoar_codegen::inline_asm::assembly;
 use bezoar_codegen::registers::Physical;
 use bezoar_codegen::select::TailCall;
-use bezoar_ir::{Align, AttributeKind, Attributes, Call, Error, Result};
+use bezoar_ir::{Align, AttributeKind, Attributes, Call, Error, Global, Result};
 use smallvec::SmallVec;
 
 use super::prelude::*;
 use crate::convention::{Place, Placer, Rules, result_registers, result_types};
-use crate::payload::{CallKind, Callee};
+use crate::payload::{self, CallKind, Callee};
 use crate::registers::{R10, R11, RAX, RDX};
 
 /// Values, each with the register that it is passed in.
@@ -58,11 +58,17 @@ impl<'a> Selector<'a> {
         for &(value, register) in &self.returned {
             self.selection.operand(Operand::write(value, Constraint::Fixed(register)));
         }
-        self.push(Payload::Call(callee, if is_invoke { CallKind::Invoke } else { CallKind::Plain }), clobbers);
+        self.push_call(&call, callee, if is_invoke { CallKind::Invoke } else { CallKind::Plain }, clobbers);
         if !is_invoke {
             self.take_results(inst);
         }
         Ok(None)
+    }
+
+    fn push_call(&mut self, call: &Call<'_>, callee: Option<Callee>, kind: CallKind, clobbers: RegisterSet) {
+        let has = |attribute| self.settings.tracks_branches && call.has(self.context, attribute);
+        let (is_tracked, returns_twice) = (!has(AttributeKind::NoCfCheck), has(AttributeKind::ReturnsTwice));
+        self.push(Payload::Call(payload::Call { callee, kind, is_tracked, returns_twice }), clobbers);
     }
 
     pub(super) fn after_invoke(&mut self, invoke: Inst, successor: usize) -> Option<[Virtual; 2]> {
@@ -80,12 +86,13 @@ impl<'a> Selector<'a> {
         let list =
             self.body.op(inst).call_site().map(|site| context.call_site_data(site).attributes).unwrap_or_default();
         let mut in_registers = 0..;
-        for (index, &part) in (0..).zip(result_types(context, ty)) {
+        let parts = result_types(context, ty);
+        for (index, (&part, register)) in (0..).zip(parts.iter().zip(result_registers(parts))) {
             let result =
                 if context.as_struct(*ty).is_some() { self.field_result(inst, index) } else { self.result(inst) };
-            let value = match part {
-                Type::X86_FP80 => self.x87_pop(part),
-                _ => self.returned[in_registers.next().unwrap_or_default()].0,
+            let value = match register {
+                None => self.x87_pop(part),
+                Some(_) => self.returned[in_registers.next().unwrap_or_default()].0,
             };
             let value = self.received(value, part, context.result_attributes(list));
             self.alias(result, value);
@@ -134,8 +141,9 @@ impl<'a> Selector<'a> {
 
     /// The target of a direct call. For another, adds the call's first operand.
     fn callee(&mut self, callee: Value, constraint: Constraint) -> Option<Callee> {
-        let Some(global) = callee.as_global().filter(|&global| self.context.globals[global].thread_local.is_none())
-        else {
+        let is_in_reach =
+            |&global: &Global| self.context.globals[global].thread_local.is_none() && !self.is_large_model();
+        let Some(global) = callee.as_global().filter(is_in_reach) else {
             let address = self.register(callee);
             self.operand(Operand::read(address, constraint));
             return None;
@@ -148,7 +156,7 @@ impl<'a> Selector<'a> {
         });
         Some(match self.linker.nearby_symbol(global) {
             Some(symbol) => Callee::Direct(symbol.into()),
-            None if is_eager => Callee::Table(self.linker.symbol(global)),
+            None if is_eager || self.settings.avoids_plt => Callee::Table(self.linker.symbol(global)),
             None => Callee::Direct(Reference::new(self.linker.symbol(global), Modifier::Plt)),
         })
     }
@@ -157,18 +165,28 @@ impl<'a> Selector<'a> {
         bindings.iter().for_each(|&(value, register)| self.operand(Operand::read(value, Constraint::Fixed(register))));
     }
 
-    pub(super) fn note_call(&mut self, stack_align: Align) {
-        self.needs.call_align = self.needs.call_align.max(Some(stack_align.max(Self::STACK_ALIGN)));
-        self.needs.moves_stack |= stack_align > Self::STACK_ALIGN;
+    pub(super) fn note_call(&mut self, arguments_align: Align) {
+        let align = arguments_align.max(self.call_align);
+        self.needs.call_align = self.needs.call_align.max(Some(align));
+        self.needs.moves_stack |= align > self.needs.entry_align;
     }
 
     /// Calls a C function that takes integers or pointers, and whose result does not matter.
     pub(super) fn call_library(&mut self, name: &str, arguments: &[Virtual]) {
-        let rules = Rules::SYSTEM_V;
-        self.note_call(Self::STACK_ALIGN);
+        let (rules, symbol) = (Rules::SYSTEM_V, self.linker.library_symbol(name));
+        self.note_call(Align::ONE);
+        let callee = if self.is_large_model() {
+            let address = self.foreign_address(symbol);
+            self.operand(Operand::read(address, Constraint::Register));
+            None
+        } else if self.settings.avoids_plt {
+            Some(Callee::Table(symbol))
+        } else {
+            Some(Callee::Direct(Reference::new(symbol, Modifier::Plt)))
+        };
         self.read_bindings(&arguments.iter().copied().zip(rules.arguments.iter().copied()).collect::<Bindings>());
-        let callee = Reference::new(self.linker.symbols.intern(name.as_bytes()), Modifier::Plt);
-        self.push(Payload::Call(Some(Callee::Direct(callee)), CallKind::Plain), rules.clobbers(std::iter::empty()));
+        let call = payload::Call { callee, kind: CallKind::Plain, is_tracked: true, returns_twice: false };
+        self.push(Payload::Call(call), rules.clobbers(std::iter::empty()));
     }
 }
 
@@ -200,11 +218,14 @@ impl<'a> Selector<'a> {
         let passes_on =
             |pointer| plan.call.arguments.first() == Some(&pointer) && plan.places[0].1.has(AttributeKind::StructRet);
         let own_result = self.context.signature(self.signature.ty).result;
-        plan.placer.stack_size == 0
-            && (plan.rules, self.rules) == (Rules::SYSTEM_V, Rules::SYSTEM_V)
-            && (own_result == self.body[inst].ty
-                || !result_types(self.context, &self.body[inst].ty).contains(&Type::X86_FP80))
-            && self.result_pointer().is_none_or(passes_on)
+        let result = &self.body[inst].ty;
+        let needs_frame = plan.placer.stack_size > 0 || self.sets_jump;
+        let must_realign = self.call_align > self.needs.entry_align;
+        let must_keep_more = (plan.rules, self.rules) != (Rules::SYSTEM_V, Rules::SYSTEM_V);
+        let must_pop_x87 =
+            own_result != *result && result_registers(result_types(self.context, result)).any(|it| it.is_none());
+        let must_give_pointer = !self.result_pointer().is_none_or(passes_on);
+        ![needs_frame, must_realign, must_keep_more, must_pop_x87, must_give_pointer].contains(&true)
             && self.attributes_allow_jump(&plan.call, self.signature.attributes, own_result)
     }
 
@@ -228,6 +249,6 @@ impl<'a> Selector<'a> {
         if needed.any(|register| self.rules.preserved.contains(register)) {
             self.refuse("a tail call cannot pass arguments in registers that its convention preserves".into());
         }
-        self.push(Payload::Call(callee, CallKind::Tail), RegisterSet::EMPTY);
+        self.push_call(&plan.call, callee, CallKind::Tail, RegisterSet::EMPTY);
     }
 }

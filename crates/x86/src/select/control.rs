@@ -1,7 +1,9 @@
-//! Branches and jump tables.
+//! Branches, jump tables, and jumps out of the function.
 
 use super::arithmetic::overflow_flag;
 use super::prelude::*;
+use crate::Features;
+use crate::registers::{ALL, RAX, RCX, RSP};
 
 impl Selector<'_> {
     pub(super) fn branch(&mut self, inst: Inst) {
@@ -45,10 +47,19 @@ impl Selector<'_> {
         let entry = Address { index: Some(self.register(index)), scale: 4, ..table.into() };
         let distance = self.produce(Mnemonic::Movsxd, Class::Integer, Qword, Memory(entry, Dword));
         let target = self.combine(Mnemonic::Add, Qword, distance, Read(table, Qword));
-        self.emit(Mnemonic::Jmp, [Read(target, Qword)]);
+        self.jump_to(target, false);
+    }
+
+    fn jump_to(&mut self, target: Virtual, is_tracked: bool) {
+        self.operand(Operand::read(target, Constraint::Register));
+        self.push(Payload::JumpTo { is_tracked }, RegisterSet::EMPTY);
     }
 
     pub(super) fn indirect_branch(&mut self, address: Value) {
+        if self.features.contains(Features::HARDEN_JUMPS) {
+            let target = self.register(address);
+            return self.jump_to(target, true);
+        }
         let target = self.place(address, Qword);
         self.emit(Mnemonic::Jmp, [target]);
     }
@@ -58,6 +69,22 @@ impl Selector<'_> {
             if self.type_of(exception).is_composite() { self.field(exception, 0) } else { self.register(exception) };
         self.call_library("_Unwind_Resume", &[pointer]);
         self.trap();
+    }
+
+    /// The front end has put the frame pointer and the stack pointer in the buffer, and no other register survives.
+    pub(super) fn set_jump(&mut self, buffer: Value) -> Virtual {
+        let (buffer, result) = (self.register(buffer), self.temporary(Class::Integer));
+        self.operand(Operand::write(result, Constraint::Fixed(RAX)));
+        self.read_bindings(&[(buffer, RCX)]);
+        self.push(Payload::SetJump, ALL - RSP);
+        (self.function.returns_twice, self.needs.frame_pointer) = (true, true);
+        result
+    }
+
+    pub(super) fn long_jump(&mut self, buffer: Value) {
+        let buffer = self.register(buffer);
+        self.read_bindings(&[(buffer, RCX)]);
+        self.push(Payload::LongJump, RegisterSet::EMPTY);
     }
 
     pub(super) fn trap(&mut self) {

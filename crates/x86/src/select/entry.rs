@@ -87,8 +87,24 @@ impl Selector<'_> {
         self.incoming.unnamed.clone()
     }
 
+    /// Front ends read vectors from it with aligned loads.
+    fn save_area(&mut self) -> Address {
+        let slack = Self::STACK_ALIGN.bytes() - self.needs.entry_align.bytes();
+        let (frame, size) = (&mut self.selection.function.frame, va_list::SAVE_AREA_SIZE as u64 + slack);
+        let slot =
+            *self.incoming.save_area.get_or_insert_with(|| frame.new_slot(size, Self::STACK_ALIGN, Contents::Spill));
+        if slack == 0 {
+            return Base::Slot(slot).into();
+        }
+        let start = self.lea(Base::Slot(slot).into());
+        self.round(start, slack, Self::STACK_ALIGN).into()
+    }
+
     fn save_unnamed(&mut self, unnamed: &[(Virtual, Physical)]) {
-        let Some(area) = self.incoming.save_area.map(|area| Address::from(Base::Slot(area))) else { return };
+        if self.incoming.save_area.is_none() {
+            return;
+        }
+        let area = self.save_area();
         for &(value, register) in unnamed {
             match Rules::SYSTEM_V.arguments.iter().position(|&other| other == register) {
                 Some(index) => self.store(value, Qword, area.plus(8 * index as i32)),
@@ -105,21 +121,16 @@ impl Selector<'_> {
             self.refuse("this calling convention has no variadic arguments".into());
         }
         self.unnamed_registers();
-        let frame = &mut self.selection.function.frame;
-        let area = *self
-            .incoming
-            .save_area
-            .get_or_insert_with(|| frame.new_slot(va_list::SAVE_AREA_SIZE as u64, Self::STACK_ALIGN, Contents::Spill));
+        let area = self.save_area();
         let Placer { general_used, vectors_used, stack_size, .. } = self.incoming.placer;
         let list = self.address(list);
         let offsets = [8 * general_used as i32, va_list::SAVED_VECTORS + 16 * i32::from(vectors_used)];
         for (field, offset) in [va_list::GENERAL_OFFSET, va_list::VECTOR_OFFSET].into_iter().zip(offsets) {
             self.emit(Mnemonic::Mov, [Memory(list.plus(field), Dword), Immediate(offset.into())]);
         }
-        for (field, target) in [
-            (va_list::STACK_AREA, Address::from(Base::Incoming).plus(stack_size as i32)),
-            (va_list::SAVE_AREA, Base::Slot(area).into()),
-        ] {
+        for (field, target) in
+            [(va_list::STACK_AREA, Address::from(Base::Incoming).plus(stack_size as i32)), (va_list::SAVE_AREA, area)]
+        {
             let pointer = self.lea(target);
             self.store(pointer, Qword, list.plus(field));
         }
@@ -140,7 +151,7 @@ impl Selector<'_> {
         if let Some(value) = self.body.operands(ret).first().copied().or_else(|| self.result_pointer()) {
             let ty = self.type_of(value);
             let types = result_types(self.context, &ty);
-            let mut extended = SmallVec::<[_; 2]>::new();
+            let mut stacked = SmallVec::<[_; 2]>::new();
             for (index, register) in (0..).zip(result_registers(types)) {
                 let part = match self.context.as_struct(ty) {
                     Some(_) => self.field(value, index),
@@ -148,10 +159,10 @@ impl Selector<'_> {
                 };
                 match register {
                     Some(register) => bindings.push((part, register)),
-                    None => extended.push(part),
+                    None => stacked.push((part, types[index as usize])),
                 }
             }
-            extended.into_iter().rev().for_each(|part| self.x87_push(part, Type::X86_FP80));
+            stacked.into_iter().rev().for_each(|(part, ty)| self.x87_push(part, ty));
         }
         self.read_bindings(&bindings);
         self.push(Payload::Return, RegisterSet::EMPTY);

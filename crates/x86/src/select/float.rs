@@ -44,6 +44,50 @@ impl Selector<'_> {
         }
     }
 
+    /// Rounds a scalar or a vector to a whole number, in place so as to depend on no other register.
+    pub(super) fn round_float(&mut self, value: Value, control: i64) -> Virtual {
+        use Mnemonic::*;
+        let mnemonic = self.by_type(value, [Roundss, Roundsd], [Roundps, Roundpd]);
+        let (value, result) = (self.register(value), self.temporary(Class::Float));
+        self.emit(mnemonic, [Modify(result, value, Xmmword), Again(Xmmword), Immediate(control)]);
+        result
+    }
+
+    /// `left * right + addend` for scalars or vectors, rounded once.
+    pub(super) fn fused(&mut self, [left, right, addend]: [Value; 3]) -> Virtual {
+        use Mnemonic::*;
+        let ((left, right), size) = (self.commuted(left, right), self.size(addend));
+        // A sum that a loop carries along is best overwritten.
+        let (mnemonic, [first, second, third]) = match self.exclusive(left) {
+            Some((_, op)) if op != Op::Phi && self.foldable_load(right).is_none() => {
+                (self.by_type(left, [Vfmadd213ss, Vfmadd213sd], [Vfmadd213ps, Vfmadd213pd]), [left, right, addend])
+            }
+            _ => (self.by_type(left, [Vfmadd231ss, Vfmadd231sd], [Vfmadd231ps, Vfmadd231pd]), [addend, left, right]),
+        };
+        let result = self.temporary(Class::Float);
+        let arguments =
+            [Modify(result, self.register(first), size), Read(self.register(second), size), self.place(third, size)];
+        self.emit(mnemonic, arguments);
+        result
+    }
+
+    /// Each pair has the instruction for `float` and then the one for `double`.
+    fn by_type(&self, value: Value, scalar: [Mnemonic; 2], packed: [Mnemonic; 2]) -> Mnemonic {
+        let ty = self.type_of(value);
+        (if ty.is_float() { scalar } else { packed })[usize::from(self.context.lane_type(ty) == Type::DOUBLE)]
+    }
+
+    /// Converts to an integer in the current rounding mode.
+    pub(super) fn round_to_integer(&mut self, value: Value, ty: Type) -> Virtual {
+        match self.size(value) {
+            Tbyte => self.x87_round_to_integer(value, ty),
+            size => {
+                let source = self.place(value, size);
+                self.produce(by_size(size, Mnemonic::Cvtss2si, Mnemonic::Cvtsd2si), Class::Integer, size_of(ty), source)
+            }
+        }
+    }
+
     /// An instruction that keeps the upper lanes of its destination, and so had better depend on no other register.
     fn in_place(&mut self, mnemonic: Mnemonic, value: Value) -> Virtual {
         let value = self.register(value);

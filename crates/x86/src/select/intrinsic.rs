@@ -4,6 +4,7 @@ use bezoar_ir::{Error, Intrinsic, Result};
 
 use super::arithmetic::overflow_flag;
 use super::prelude::*;
+use crate::packed::rounding_control;
 use crate::registers::{RAX, RDX};
 
 impl Selector<'_> {
@@ -29,8 +30,12 @@ impl Selector<'_> {
             (Fshl | Fshr, &[high, low, amount]) => self.funnel_shift(intrinsic == Fshl, [high, low, amount]),
             (Sqrt, &[value]) => self.square_root(value),
             (Fabs, &[value]) => self.float_magnitude(value),
+            (Fma | Fmuladd, &[left, right, addend]) => self.fused([left, right, addend]),
+            (Lrint | Llrint, &[value]) => self.round_to_integer(value, self.body[inst].ty),
+            (_, &[value]) if let Some(control) = rounding_control(intrinsic) => self.round_float(value, control),
+            (EhSjljSetjmp, &[buffer]) => self.set_jump(buffer),
             (Expect | ThreadlocalAddress, &[value, ..]) => self.register(value),
-            (ThreadPointer, []) => self.thread_word(0),
+            (ThreadPointer, []) => self.thread_pointer(),
             (Stacksave, []) => self.save_stack(),
             (Stackguard, []) => self.stack_guard(),
             (Frameaddress, &[depth]) => self.frame_address(depth),
@@ -60,7 +65,8 @@ impl Selector<'_> {
             (VaStart, &[list]) => self.start_variadic(list),
             (Stackrestore, &[saved]) => self.restore_stack(saved),
             (Stackprotector, &[guard, slot]) => self.place_guard(guard, slot),
-            (Trap | Ubsantrap, _) => self.trap(),
+            (EhSjljLongjmp, &[buffer]) => self.long_jump(buffer),
+            (Trap, _) => self.trap(),
             (Debugtrap, []) => self.emit(Mnemonic::Int3, []),
             (Prefetch, &[pointer, _, locality, is_data]) => self.prefetch(pointer, locality, is_data),
             _ if let Some(flag) = overflow_flag(intrinsic) => self.with_overflow(inst, intrinsic, flag),

@@ -21,6 +21,7 @@ mod float;
 mod intrinsic;
 mod memory;
 mod stack;
+mod symbol;
 mod vector;
 mod x87;
 
@@ -31,15 +32,19 @@ use bezoar_codegen::frame::Slot;
 use bezoar_codegen::machine::{Function, Virtual};
 use bezoar_codegen::registers::RegisterSet;
 use bezoar_codegen::select::{Select, Selection, wants_frame_pointer};
-use bezoar_ir::{Align, Attributes, Body, Constant, Convention, Error, Inst, Op, Result, Type};
+use bezoar_ir::{Align, Attributes, Body, Constant, Convention, Error, Global, Inst, Intrinsic, Op, Result, Type};
 use bezoar_legalise::Legalised;
 use rustc_hash::FxHashMap;
 
+pub use self::address::segment;
+pub use self::blocks::MAX_UNROLLED_BYTES;
 use self::call::Returned;
 use self::entry::Incoming;
+use self::stack::StackAlignment;
 use crate::Features;
 use crate::convention::Rules;
 use crate::payload::{Base, Needs, Payload};
+use crate::settings::{STACK_ALIGN, Settings};
 
 pub struct Selected {
     pub function: Function,
@@ -49,12 +54,18 @@ pub struct Selected {
 
 struct Selector<'a> {
     selection: Selection<'a, Payload>,
+    settings: &'a Settings,
     features: Features,
+    global: Global,
     signature: Legalised,
     attributes: &'a Attributes,
     convention: Convention,
     rules: Rules,
     incoming: Incoming,
+    /// The alignment that callees may take the stack to have.
+    call_align: Align,
+    /// Whether a `__builtin_longjmp` may come back to this frame, which no tail call may then take down.
+    sets_jump: bool,
     needs: Needs,
     literal_numbers: FxHashMap<(u128, u8), u32>,
     /// Sixteen bytes that any instruction may use.
@@ -65,36 +76,50 @@ struct Selector<'a> {
 
 pub fn run(
     linker: &Linker,
-    body: &Body,
+    settings: &Settings,
+    (global, body): (Global, &Body),
     signature: Legalised,
-    convention: Convention,
     features: Features,
     optimise: bool,
 ) -> Result<Selected> {
-    let rules = Rules::of(convention)?;
+    let context = linker.context;
+    let (convention, attributes) =
+        (context.function(global).convention, context.function_attributes(signature.attributes));
+    let (rules, stack) = (Rules::of(convention)?, StackAlignment::of(attributes, settings));
+    let is_setjmp = |inst| body.intrinsic(context, inst) == Some(Intrinsic::EhSjljSetjmp);
     let needs = Needs {
         literals: Vec::new(),
         jump_tables: Vec::new(),
         outgoing: 0,
+        entry_align: stack.entry,
         call_align: None,
         moves_stack: false,
         frame_pointer: false,
+        uses_x87: false,
     };
     let mut selector = Selector {
         selection: Selection::new(linker, body, optimise),
+        settings,
         features,
+        global,
         signature,
-        attributes: linker.context.function_attributes(signature.attributes),
+        attributes,
         convention,
         rules,
-        incoming: Incoming::new(linker.context, signature, rules)?,
+        incoming: Incoming::new(context, signature, rules)?,
+        call_align: stack.calls,
+        sets_jump: settings.has_builtin_setjmp && body.all_insts().any(is_setjmp),
         needs,
         literal_numbers: FxHashMap::default(),
         scratch: None,
         returned: Returned::default(),
     };
+    if stack.is_forced {
+        selector.note_call(Align::ONE);
+    }
     bezoar_codegen::select::run(&mut selector)?;
-    let Selector { selection, mut needs, attributes, .. } = selector;
+    let Selector { selection, mut needs, scratch, .. } = selector;
+    needs.uses_x87 = scratch.is_some();
     needs.frame_pointer |=
         needs.moves_stack || wants_frame_pointer(attributes, needs.call_align.is_some()) == Some(true);
     Ok(Selected { function: selection.function, payloads: selection.payloads, needs })
@@ -103,7 +128,11 @@ pub fn run(
 impl<'a> Select<'a> for Selector<'a> {
     type Payload = Payload;
 
-    const STACK_ALIGN: Align = Align::at_least(16);
+    const STACK_ALIGN: Align = STACK_ALIGN;
+
+    fn entry_align(&self) -> Align {
+        self.needs.entry_align
+    }
 
     fn entry(&mut self) -> Result<()> {
         self.receive_parameters();

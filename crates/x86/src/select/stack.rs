@@ -1,19 +1,42 @@
 //! What moves or looks at the stack: `alloca`s without a plain slot, frame addresses and the guard.
 
-use bezoar_ir::Align;
+use bezoar_ir::{Align, AttributeKind, Attributes};
 use bezoar_x86_asm::Register;
 
 use super::prelude::*;
+use crate::registers::{R11, RAX};
+use crate::settings::{Guard, STACK_ALIGN, Settings};
 
-/// Where the C library keeps the stack guard in the thread's control block.
-const GUARD_OFFSET: i32 = 0x28;
+/// What a function may assume about the stack pointer, and what it owes its callees.
+///
+/// Slots lie at fixed distances from the caller's stack pointer, so none is more aligned than that. What needs more
+/// takes a larger slot, and the stack pointer is rounded down below them all.
+pub struct StackAlignment {
+    pub entry: Align,
+    pub calls: Align,
+    /// Whether the stack is aligned as for a call even if there is none.
+    pub is_forced: bool,
+}
+
+impl StackAlignment {
+    pub fn of(attributes: &Attributes, settings: &Settings) -> Self {
+        let forced = attributes.number(AttributeKind::AlignStack).map(Align::at_least);
+        let distrusts_caller = forced.is_some() || attributes.string("stackrealign").is_some();
+        Self {
+            entry: settings.stack_align.min(if distrusts_caller { Align::at_least(8) } else { STACK_ALIGN }),
+            calls: settings.stack_align.max(forced.unwrap_or(Align::ONE)),
+            is_forced: forced.is_some(),
+        }
+    }
+}
 
 impl Selector<'_> {
     /// More alignment than the stack has comes from taking more bytes, and rounding the address up.
     pub(super) fn alloca(&mut self, inst: Inst, allocated: Type, align: Align) -> Virtual {
         let (count, element) = (self.body.operands(inst)[0], self.context.alloc_size(allocated));
-        let slack = align.bytes().saturating_sub(Self::STACK_ALIGN.bytes());
-        let slot = self.padded_slot(inst, allocated, slack, Self::STACK_ALIGN);
+        let entry_align = self.needs.entry_align;
+        let slack = align.bytes().saturating_sub(entry_align.bytes());
+        let slot = self.padded_slot(inst, allocated, slack, entry_align);
         let base = slot.map_or_else(|| self.allocate(count, element, slack), Base::Slot);
         let start = self.lea(base.into());
         if slack == 0 { start } else { self.round(start, slack, align) }
@@ -24,14 +47,20 @@ impl Selector<'_> {
         let bytes = self.times(count, element as i64, Qword);
         let bytes = self.round(bytes, slack + Self::STACK_ALIGN.bytes() - 1, Self::STACK_ALIGN);
         let destroyed = self.temporary(Class::Integer);
-        self.tie(destroyed, bytes);
-        self.push(Payload::Allocate, RegisterSet::EMPTY);
+        if crate::emit::probe_function(self.attributes).is_some() {
+            self.operand(Operand::write(destroyed, Constraint::Fixed(RAX)));
+            self.read_bindings(&[(bytes, RAX)]);
+            self.push(Payload::Allocate, R11.into());
+        } else {
+            self.tie(destroyed, bytes);
+            self.push(Payload::Allocate, RegisterSet::EMPTY);
+        }
         self.needs.moves_stack = true;
         Base::Allocated
     }
 
     /// `value + more`, rounded down to `align`.
-    fn round(&mut self, value: Virtual, more: u64, align: Align) -> Virtual {
+    pub(super) fn round(&mut self, value: Virtual, more: u64, align: Align) -> Virtual {
         [(Mnemonic::Add, more as i64), (Mnemonic::And, -(align.bytes() as i64))].into_iter().fold(
             value,
             |value, (mnemonic, number)| {
@@ -68,7 +97,18 @@ impl Selector<'_> {
     }
 
     pub(super) fn stack_guard(&mut self) -> Virtual {
-        self.thread_word(GUARD_OFFSET)
+        let Guard { segment, ref symbol, offset } = self.settings.guard;
+        let base = symbol.as_ref().map_or(Base::None.into(), |name| self.guard_address(name));
+        self.load(Type::PTR, Address { segment, ..base }.plus(offset))
+    }
+
+    fn guard_address(&mut self, name: &[u8]) -> Address {
+        let symbol = self.linker.symbols.intern(name);
+        match self.context.globals.find(name) {
+            Some(global) => self.global_address(global),
+            None if self.linker.is_position_independent() => self.foreign_address(symbol).into(),
+            None => self.local_address(symbol, self.is_large_model()),
+        }
     }
 
     pub(super) fn place_guard(&mut self, guard: Value, pointer: Value) {

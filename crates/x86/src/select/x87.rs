@@ -56,6 +56,13 @@ impl Selector<'_> {
         self.x87_pop(Type::X86_FP80)
     }
 
+    pub(super) fn x87_round_to_integer(&mut self, value: Value, ty: Type) -> Virtual {
+        self.x87_push_value(value);
+        let scratch = self.scratch();
+        self.emit(Mnemonic::Fistp, [Memory(scratch, size_of(ty))]);
+        self.load(ty, scratch)
+    }
+
     /// Sets the flags as `ucomisd` would.
     pub(super) fn x87_compare(&mut self, left: Value, right: Value) {
         self.x87_push_value(right);

@@ -27,6 +27,9 @@ impl Selector<'_> {
                 intrinsic @ (Intrinsic::Abs | Intrinsic::Sqrt) => {
                     self.packed_unary(self.packed_instruction(intrinsic, lane), operands[1])
                 }
+                // These are selected as for scalars.
+                Intrinsic::Fma | Intrinsic::Fmuladd => return None,
+                intrinsic if packed::rounding_control(intrinsic).is_some() => return None,
                 intrinsic => self.packed(self.packed_instruction(intrinsic, lane), operands[1], operands[2]),
             },
         })

@@ -1,0 +1,71 @@
+//! The atomic accesses that the selector lacks: those of sixteen bytes, and those that only libatomic can do.
+
+use bezoar_ir::{Access, Error, Op, Ordering, Type};
+use bezoar_legalise::{Expander, Operation, Term};
+
+use super::assembly;
+use crate::Features;
+use crate::select::segment;
+
+/// `op` is a load, a store or a `cmpxchg`.
+pub fn access<'e>(
+    features: Features,
+    expander: &'e Expander<'e>,
+    operation: &Operation<'_>,
+    (op, access): (Op, Access),
+) -> Option<Term<'e>> {
+    let operands = expander.all_operands(operation);
+    let (pointer, ty) = match op {
+        Op::Load(_) => (operands[0], operation.ty),
+        Op::Store(_) => (operands[1], operands[0].ty),
+        _ => (operands[0], operands[1].ty),
+    };
+    if !ty.is_int() && !ty.is_pointer() {
+        // It comes back here as an integer.
+        return None;
+    }
+    if ty != Type::I128 || access.align.bytes() < 16 || !features.contains(Features::CX16) {
+        segment(pointer.ty)?;
+        let error = Error::unplaced("this atomic access needs libatomic, which cannot reach memory in a segment");
+        let help = "align it to its size; sixteen bytes also need the feature `cx16`";
+        return Some(expander.refuse(operation.ty, error.with_help(help)));
+    }
+    // Intel and AMD promise that a processor with AVX moves sixteen aligned bytes at once.
+    let moves_at_once = features.contains(Features::AVX);
+    let (zero, vector) = (expander.zero(ty), expander.context().vector_type(Type::I64, 2));
+    Some(match op {
+        Op::Load(_) if moves_at_once => {
+            assembly(expander, &format!("vmovdqa $0, {}", memory(pointer, 1)), "=x,r", vector, &[pointer]).bitcast(ty)
+        }
+        Op::Load(_) => expander.compare_exchange(pointer, zero, zero, access).field(0),
+        Op::Store(_) if moves_at_once => {
+            let fence = if access.ordering == Some(Ordering::SequentiallyConsistent) { "; mfence" } else { "" };
+            let template = format!("vmovdqa {}, $1{fence}", memory(pointer, 0));
+            assembly(expander, &template, "r,x", Type::VOID, &[pointer, operands[0].bitcast(vector)])
+        }
+        Op::Store(_) => {
+            expander.repeat([zero], |[old]| {
+                let outcome = expander.compare_exchange(pointer, old, operands[0], access);
+                ([outcome.field(0)], !outcome.field(1))
+            });
+            expander.nothing()
+        }
+        _ => compare_exchange(operation.ty, expander.operands(operation)),
+    })
+}
+
+/// The memory that `pointer` points to, where that is the operand with this number.
+fn memory(pointer: Term<'_>, number: u8) -> String {
+    let segment = segment(pointer.ty).map(|segment| format!("{}:", segment.name()));
+    format!("{}[${number}]", segment.unwrap_or_default())
+}
+
+fn compare_exchange<'e>(result: Type, [pointer, expected, new]: [Term<'e>; 3]) -> Term<'e> {
+    let expander = pointer.expander;
+    let ty = expander.context().struct_type(&[Type::I64, Type::I64, Type::I8], false);
+    let arguments = [&[pointer][..], &expander.parts(expected), &expander.parts(new)].concat();
+    let constraints = "={ax},={dx},={@ccz},r,{ax},{dx},{bx},{cx}";
+    let outcome = assembly(expander, &format!("lock cmpxchg16b {}", memory(pointer, 3)), constraints, ty, &arguments);
+    let old = expander.whole(Type::I128, &[outcome.field(0), outcome.field(1)]);
+    expander.whole(result, &[old, outcome.field(2).fit(1)])
+}

@@ -1,0 +1,10 @@
+; RUN: llc -O2 -o -
+
+define ptr @guard() nounwind {
+  %guard = call ptr @llvm.stackguard()
+  ret ptr %guard
+}
+
+!llvm.module.flags = !{!0, !1}
+!0 = !{i32 1, !"stack-protector-guard-reg", !"gs"}
+!1 = !{i32 1, !"stack-protector-guard-offset", i32 20}

@@ -1,5 +1,0 @@
-; RUN: llc -o /dev/null
-
-define void @realigned() "stackrealign" { ; <- ERROR
-  ret void
-}
