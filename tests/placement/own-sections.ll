@@ -14,4 +14,5 @@ $unit = comdat nodeduplicate
 @orphan = internal global i32 8, section "records", !associated !{ptr null}
 @payload = private constant i32 9, section ".payload", !exclude !{}
 @map = private constant i32 10, section "__llvm_covmap"
+@exported = alias i32, ptr @payload
 @llvm.used = appending global [1 x ptr] [ptr @kept], section "llvm.metadata"

@@ -41,6 +41,9 @@ impl Instrumenter {
             return !context.metadata.named_operands(self.request).is_empty()
                 || context.metadata.module_flag(self.request).is_some();
         };
+        if !context.attribute_sets.iter().any(|set| set.has(kind)) {
+            return false;
+        }
         let mut functions = context.globals.in_order().into_iter().filter_map(|it| context.globals[it].as_function());
         functions.any(|function| function.defined && context.function_attributes(function.attributes).has(kind))
     }

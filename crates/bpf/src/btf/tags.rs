@@ -1,6 +1,6 @@
 //! Questions about the types in debug information.
 
-use bezoar_ir::{Context, DebugNode, Field, dwarf};
+use bezoar_ir::{Context, DebugNode, Field, Metadata, dwarf};
 
 const fn tag(name: &[u8]) -> u64 {
     dwarf::TAGS.value(name).unwrap()
@@ -40,7 +40,27 @@ pub fn is_bit_field(member: DebugNode<'_>) -> bool {
 /// The type without typedefs and qualifiers.
 pub fn resolved(ty: Option<DebugNode<'_>>) -> Option<DebugNode<'_>> {
     let mut chain = std::iter::successors(ty, |ty| ty.node(Field::BaseType)).take(MAX_ALIASES);
-    chain.find(|&ty| !matches!(of(ty), TYPEDEF | CONSTANT | VOLATILE | RESTRICT | ATOMIC))
+    chain.find(|&ty| !is_qualifier(ty) && of(ty) != TYPEDEF)
+}
+
+/// [`resolved`], by its id.
+pub fn underlying(context: &Context, ty: Metadata) -> Option<Metadata> {
+    peeled(context, ty, |ty| is_qualifier(ty) || of(ty) == TYPEDEF)
+}
+
+/// The type without its outer qualifiers. A loader looks a type up by its name and kind, which a qualifier lacks.
+pub fn unqualified(context: &Context, ty: Metadata) -> Option<Metadata> {
+    peeled(context, ty, is_qualifier)
+}
+
+fn peeled(context: &Context, ty: Metadata, is_wrapper: fn(DebugNode<'_>) -> bool) -> Option<Metadata> {
+    let inner = |&ty: &Metadata| context.metadata.as_debug(ty)?.reference(Field::BaseType);
+    let mut chain = std::iter::successors(Some(ty), inner).take(MAX_ALIASES);
+    chain.find(|&ty| !context.metadata.as_debug(ty).is_some_and(is_wrapper))
+}
+
+fn is_qualifier(ty: DebugNode<'_>) -> bool {
+    matches!(of(ty), CONSTANT | VOLATILE | RESTRICT | ATOMIC)
 }
 
 /// The name of a basic type's encoding.

@@ -14,7 +14,7 @@ const MAX_STEPS: usize = 64;
 #[derive(Clone, Copy)]
 struct Step<'a> {
     base: Value,
-    /// As stated, and without typedefs and qualifiers.
+    /// Without its qualifiers, and also without typedefs.
     ty: Option<(Metadata, DebugNode<'a>)>,
     index: u64,
     /// What the call adds to the address, by the IR's own types.
@@ -24,8 +24,10 @@ struct Step<'a> {
 
 pub struct Access<'a> {
     pub base: Value,
-    /// What has to be added to the base without any relocation, if there is no record in the chain.
-    pub plain_offset: u64,
+    /// What the chain adds to the base, by the IR's own types.
+    pub offset: u64,
+    /// Whether it starts with a negative index. A path cannot say that, and so starts at the element.
+    pub goes_backwards: bool,
     pub field: Option<Path<'a>>,
 }
 
@@ -59,10 +61,12 @@ fn step<'a>(context: &'a Context, body: &Body, inst: Inst) -> Option<Step<'a>> {
         }
         _ => return None,
     };
-    let ty = body
-        .attachment(inst, AttachmentKind::PRESERVE_ACCESS_INDEX)
-        .and_then(|ty| Some((ty, resolved(context.metadata.as_debug(ty))?)));
+    let ty = body.attachment(inst, AttachmentKind::PRESERVE_ACCESS_INDEX).and_then(|ty| both_forms(context, ty));
     Some(Step { base: call.arguments[0], ty, index, bytes, is_array })
+}
+
+fn both_forms(context: &Context, ty: Metadata) -> Option<(Metadata, DebugNode<'_>)> {
+    Some((tags::unqualified(context, ty)?, resolved(context.metadata.as_debug(ty))?))
 }
 
 impl<'a> Step<'a> {
@@ -93,23 +97,23 @@ pub fn follow<'a>(context: &'a Context, body: &Body, inst: Inst) -> Option<Acces
     steps.reverse();
     let (base, arrays) = (steps.first()?.base, steps.iter().take_while(|step| step.is_array).count());
     let sum = |steps: &[Step]| steps.iter().fold(0u64, |sum, step| sum.wrapping_add(step.bytes));
-    Some(Access { base, plain_offset: sum(&steps), field: path(context, &steps, arrays, sum(&steps[..arrays])) })
+    let skipped = sum(&steps[..arrays]);
+    let goes_backwards = (skipped as i64) < 0;
+    let field = path(context, &steps, arrays, if goes_backwards { 0 } else { skipped });
+    Some(Access { base, offset: sum(&steps), goes_backwards, field })
 }
 
 /// The steps before `first` index arrays of the root, and have added `skipped` bytes.
 fn path<'a>(context: &'a Context, steps: &[Step<'a>], first: usize, skipped: u64) -> Option<Path<'a>> {
-    let element = || {
-        steps
-            .last()?
-            .ty?
-            .1
-            .reference(Field::BaseType)
-            .and_then(|ty| Some((ty, resolved(context.metadata.as_debug(ty))?)))
-    };
-    let (root, record) = steps
+    let element = || both_forms(context, steps.last()?.ty?.1.reference(Field::BaseType)?);
+    let (mut root, record) = steps
         .get(first)
         .map_or_else(element, |step| step.ty)
         .filter(|ty| matches!(tags::of(ty.1), tags::STRUCT | tags::UNION))?;
+    // As in LLVM, an indexed record goes by its own name, so that the kernel need not have the typedef.
+    if first > 0 && !record.string(Field::Name).is_empty() {
+        root = tags::underlying(context, root)?;
+    }
     let byte_size = record.number(Field::Size) / 8;
     let indices = vec![skipped.checked_div(byte_size).unwrap_or(0)];
     let mut path =

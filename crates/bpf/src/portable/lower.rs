@@ -8,7 +8,7 @@ use bezoar_ir::{
 };
 
 use super::*;
-use crate::btf::tags::resolved;
+use crate::btf::tags::{resolved, unqualified};
 
 /// Says whether there was anything to replace.
 pub fn lower_intrinsics(module: &mut Module) -> Result<bool> {
@@ -147,17 +147,25 @@ impl Lowering<'_> {
     }
 
     fn address(&mut self, call: Inst) -> Option<Value> {
-        let access::Access { base, plain_offset, field } = access::follow(self.context, self.body, call)?;
-        let Some(path) = field else { return Some(self.builder(call).offset(base, plain_offset as i64)) };
+        let access::Access { base, offset, field, .. } = access::follow(self.context, self.body, call)?;
+        let Some(path) = field else { return Some(self.builder(call).offset(base, offset as i64)) };
         let (root, value, indices) = (path.root, path.answer(FIELD_OFFSET, false)?, path.indices);
+        // The loader's answer for a bit-field is an aligned unit, which need not be where the code wants to load.
+        let base = match (offset as i64).wrapping_sub(value) {
+            0 => base,
+            rest => self.builder(call).offset(base, rest),
+        };
         let offset = self.question(call, root, (FIELD_OFFSET, value), &indices, Type::I64);
         let address = self.builder(call).advance(base, offset);
         Some(self.hide(call, address))
     }
 
     fn field_question(&mut self, call: Inst, field: Value, kind: Value) -> Option<Value> {
-        let (path, kind) =
-            (access::follow(self.context, self.body, field.as_inst()?)?.field?, self.context.as_u64(kind)? as u32);
+        let access = access::follow(self.context, self.body, field.as_inst()?)?;
+        if access.goes_backwards {
+            return None;
+        }
+        let (path, kind) = (access.field?, self.context.as_u64(kind)? as u32);
         let (root, value, indices) =
             (path.root, path.answer(kind, self.context.data_layout().big_endian)?, path.indices);
         let answer = self.question(call, root, (kind, value), &indices, self.body[call].ty);
@@ -165,7 +173,7 @@ impl Lowering<'_> {
     }
 
     fn subject(&self, call: Inst) -> Option<Metadata> {
-        self.body.attachment(call, AttachmentKind::PRESERVE_ACCESS_INDEX)
+        unqualified(self.context, self.body.attachment(call, AttachmentKind::PRESERVE_ACCESS_INDEX)?)
     }
 
     fn type_question(&mut self, call: Inst, kind: Value) -> Option<Value> {

@@ -79,7 +79,7 @@ pub fn compile<T: Target>(module: &mut Module, target: &T, options: &Options) ->
     let mut last = Unit::new(&symbols, mode, units.len() as u32);
     target.finish(&linker, &traces, &mut last)?;
     linker.finish(&globals, &mut last);
-    if linker.target != Targets::IOS {
+    if matches!(linker.target, Targets::X86 | Targets::THUMB_ELF) {
         notes::write(context, &mut last)?;
     }
     units.push(last);

@@ -9,6 +9,8 @@ pub(super) fn write<I: Isa>(context: &Context, unit: &mut Unit<I>) -> Result<()>
     for named in context.metadata.named.iter().filter(|named| !named.operands.is_empty()) {
         // Each entry has so many strings.
         let (section, count) = match &*named.name {
+            // GNU as warns of any flag on this section.
+            b"llvm.ident" if unit.is_listing() => (Section::named(b".comment"), 1),
             b"llvm.ident" => (strings(b".comment"), 1),
             b"llvm.commandline" => (strings(b".GCC.command.line"), 1),
             b"llvm.dependent-libraries" => {

@@ -3,7 +3,7 @@
 use bezoar_asm::{Isa, Section, SymbolKind, Unit};
 use bezoar_ir::{Align, Constant, Error, Global, GlobalData, GlobalKind, Linkage, Result};
 
-use super::Linker;
+use super::{Linker, Offset};
 
 /// The priority of a constructor that has none.
 const DEFAULT_PRIORITY: u64 = 65535;
@@ -12,7 +12,7 @@ pub(super) fn define<I: Isa>(linker: &Linker, global: Global, unit: &mut Unit<I>
     let data = &linker.context.globals[global];
     let is_for_the_compiler = data.section.is_some_and(|name| linker.context.text(name) == b"llvm.metadata");
     match data.kind {
-        GlobalKind::Alias(aliasee) => linker.alias(global, kind(linker, data), linker.address(aliasee)?, unit),
+        GlobalKind::Alias(aliasee) => alias(linker, global, aliasee, unit)?,
         GlobalKind::IndirectFunction(resolver) => {
             linker.alias(global, SymbolKind::IndirectFunction, linker.address(resolver)?, unit);
         }
@@ -25,6 +25,18 @@ pub(super) fn define<I: Isa>(linker: &Linker, global: Global, unit: &mut Unit<I>
         },
     }
     unit.check().map_err(|error| Error::unplaced(error.message))
+}
+
+fn alias<I: Isa>(linker: &Linker, global: Global, aliasee: Constant, unit: &mut Unit<I>) -> Result<()> {
+    let (context, data) = (linker.context, &linker.context.globals[global]);
+    let kind = kind(linker, data);
+    linker.alias(global, kind, linker.address(aliasee)?, unit);
+    // A private variable has no size to hand on, and a copy relocation needs one.
+    let base = Offset::of(context, aliasee).base.as_global();
+    if kind == SymbolKind::Object && base.is_some_and(|base| context.globals[base].linkage == Linkage::Private) {
+        unit.set_size(linker.symbol(global), context.alloc_size(data.ty) as i64);
+    }
+    Ok(())
 }
 
 fn kind(linker: &Linker, data: &GlobalData) -> SymbolKind {

@@ -63,10 +63,8 @@ impl<'a> Judge<'a> {
         if !body.may_have_attachment(is_refused) {
             return Ok(());
         }
-        body.all_insts().try_for_each(|inst| {
-            let judged = body.attachments(inst).iter().try_for_each(|attachment| self.attachment(attachment.kind));
-            judged.map_err(|error| error.or_at(body[inst].position))
-        })
+        let judge = |inst| self.attachments(body.attachments(inst)).map_err(|error| error.or_at(body[inst].position));
+        body.all_insts().try_for_each(judge)
     }
 
     /// Judges a call for which code is generated.
@@ -109,7 +107,7 @@ impl<'a> Judge<'a> {
         if data.is_declaration() || data.linkage == Linkage::AvailableExternally {
             return Ok(());
         }
-        data.attachments.iter().try_for_each(|attachment| self.attachment(attachment.kind))?;
+        self.attachments(&data.attachments)?;
         if data.partition.is_some_and(|name| !context.text(name).is_empty()) {
             self.name(Category::Property, b"partition")?;
         }
@@ -171,6 +169,11 @@ impl<'a> Judge<'a> {
         }
         let name: Cow<str> = convention.keyword().map_or_else(|| format!("cc {}", convention.0).into(), Cow::from);
         self.name(Category::Convention, name.as_bytes())
+    }
+
+    fn attachments(&self, attachments: &[Attachment]) -> Result<()> {
+        let refused = attachments.iter().find(|attachment| self.refused_attachments.contains(&attachment.kind));
+        refused.map_or(Ok(()), |attachment| self.attachment(attachment.kind))
     }
 
     fn attachment(&self, kind: AttachmentKind) -> Result<()> {

@@ -8,6 +8,8 @@ const BPF: Targets = Targets::BPF;
 const IOS: Targets = Targets::IOS;
 const THUMB: Targets = Targets::THUMB_ELF.union(IOS);
 const ELF: Targets = IOS.complement();
+/// A BPF object goes to a loader, not to the system's linker.
+const LINKED_ELF: Targets = ELF.difference(BPF);
 
 pub const ALL: &[(Category, &[Row])] = &[
     (Category::Attribute, ATTRIBUTES),
@@ -55,8 +57,9 @@ const ATTRIBUTES: &[Row] = &[
     refused(&["fn_ret_thunk_extern"]).implemented_on(X86),
     refused(&[
         "sanitize_address", "sanitize_hwaddress", "sanitize_memory", "sanitize_thread", "sanitize_type",
-        "sanitize_numerical_stability", "sanitize_realtime", "sanitize_realtime_blocking", "sanitize_alloc_token",
+        "sanitize_numerical_stability", "sanitize_realtime", "sanitize_realtime_blocking",
     ]).unless(Instrumented),
+    refused(&["sanitize_alloc_token"]),
     hint(NEVER_DONE, &[
         "disable_sanitizer_instrumentation", "nosanitize_bounds", "nosanitize_coverage", "noprofile", "skipprofile",
     ]),
@@ -169,8 +172,9 @@ const ATTACHMENTS: &[Row] = &[
 #[rustfmt::skip]
 const NAMED_METADATA: &[Row] = &[
     implemented(&["llvm.module.flags", "llvm.dbg.cu"]),
-    hint(ELSEWHERE, &["llvm.ident", "llvm.dependent-libraries"]).implemented_on(ELF),
-    refused(&["llvm.linker.options", "llvm.commandline"]).implemented_on(ELF),
+    hint("it only tells people how the module was made", &["llvm.ident", "llvm.commandline"]).implemented_on(LINKED_ELF),
+    hint(ELSEWHERE, &["llvm.dependent-libraries"]).implemented_on(LINKED_ELF),
+    refused(&["llvm.linker.options"]).implemented_on(LINKED_ELF),
     refused(&["llvm.gcov"]).unless(Instrumented),
     refused(&["llvm.pseudo_probe_desc", "llvm.stats"]),
     hint("it only lists variables that state their own sections", &["llvm.embedded.objects"]),

@@ -133,8 +133,12 @@ impl Linker {
         if layouts[0].is_empty() {
             own.set_data_layout(other.data_layout().clone());
         }
+        // Front ends differ in the vendor, and in versions. The last part names the ABI.
+        let abi = |triple: &str| triple.rsplit('-').next().map(|part| part.replace(|it: char| !it.is_alphabetic(), ""));
         if own.triple.is_empty() {
             own.triple.clone_from(&other.triple);
+        } else if own.triple.contains('-') && other.triple.contains('-') && abi(&own.triple) != abi(&other.triple) {
+            own.warn(refusal("target", &own.triple, &other.triple));
         }
         if own.identifier.is_empty() {
             (own.identifier, own.source_filename) = (other.identifier.clone(), other.source_filename.clone());
