@@ -86,11 +86,61 @@ unsafe extern "C" fn patch_library(library: *mut libc::dl_phdr_info, _: usize, _
                 b"pthread_create" => create_thread as *const (),
                 _ => continue,
             };
-            let page = (base + offset) & !(PAGE_SIZE - 1);
-            if libc::mprotect(page as *mut _, PAGE_SIZE as usize, libc::PROT_READ | libc::PROT_WRITE) == 0 {
-                ((base + offset) as *mut *const ()).write(ours);
-            }
+            patch(base + offset, ours, protection(headers, offset));
         }
     }
     0
+}
+
+/// What the loader allows on the page at `offset`: what its segment asks for, less writing once relocation is done.
+fn protection(headers: &[libc::Elf64_Phdr], offset: u64) -> i32 {
+    let segments = |kind| headers.iter().filter(move |header| header.p_type == kind);
+    let segment = segments(libc::PT_LOAD).find(|it| (it.p_vaddr..it.p_vaddr + it.p_memsz).contains(&offset));
+    // The loader protects whole pages only, and rounds both ends down.
+    let is_sealed = segments(libc::PT_GNU_RELRO)
+        .any(|it| (page_of(it.p_vaddr)..page_of(it.p_vaddr + it.p_memsz)).contains(&offset));
+    let flags = segment.map_or(libc::PF_R, |it| it.p_flags) & if is_sealed { !libc::PF_W } else { !0 };
+    let rights = [(libc::PF_R, libc::PROT_READ), (libc::PF_W, libc::PROT_WRITE), (libc::PF_X, libc::PROT_EXEC)];
+    rights.into_iter().filter(|&(flag, _)| flags & flag != 0).map(|(_, right)| right).sum()
+}
+
+fn page_of(address: u64) -> u64 {
+    address & !(PAGE_SIZE - 1)
+}
+
+/// The page is writable only meanwhile, unless it was so before.
+///
+/// # Safety
+/// `entry` must be the address of a library's pointer to a function for which `ours` can stand in.
+unsafe fn patch(entry: u64, ours: *const (), protection: i32) {
+    let page = page_of(entry) as *mut c_void;
+    // SAFETY: the page is mapped, and loses no right that it had. The loader's lock keeps other patches away.
+    unsafe {
+        if libc::mprotect(page, PAGE_SIZE as usize, protection | libc::PROT_WRITE) == 0 {
+            (entry as *mut *const ()).write(ours);
+            libc::mprotect(page, PAGE_SIZE as usize, protection);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    /// The address and the rights of each page of a library.
+    fn pages_of_libraries() -> Vec<(u64, String)> {
+        let (listing, mut pages) = (std::fs::read_to_string("/proc/self/maps").unwrap(), Vec::new());
+        for line in listing.lines().filter(|line| line.contains(".so")) {
+            let words: Vec<&str> = line.split([' ', '-']).take(2).collect();
+            let [start, end] = [0, 1].map(|index| u64::from_str_radix(words[index], 16).unwrap());
+            let rights = line.split(' ').nth(1).unwrap();
+            pages.extend((start..end).step_by(super::PAGE_SIZE as usize).map(|page| (page, rights.to_owned())));
+        }
+        pages
+    }
+
+    #[test]
+    fn patching_leaves_each_page_as_protected_as_it_was() {
+        let before = pages_of_libraries();
+        super::install();
+        assert!(!before.is_empty() && before == pages_of_libraries());
+    }
 }
