@@ -1,6 +1,6 @@
 ; Each lane is an argument of its own without NEON, as in clang's code; with it, a vector goes where doubles would.
-; RUN: llc -mtriple=thumbv7-linux-gnueabihf -mattr=-neon -o -
 ; RUN: llc -mtriple=thumbv7-linux-gnueabihf -o -
+; RUN: llc -mtriple=thumbv7-linux-gnueabihf -mattr=+neon -o -
 define i32 @first_lane(i32 %skipped, <2 x i32> %lanes) nounwind {
   %lane = extractelement <2 x i32> %lanes, i32 0
   ret i32 %lane

@@ -70,6 +70,9 @@ macro_rules! like {
     (unary $op:literal $size:literal $more:literal) => {
         concat!("n|111011101A11", $op, " aaaa101", $size, $more, "1B0bbbb|")
     };
+    (directed $mode:literal $size:literal) => {
+        concat!("n|111111101A1110", $mode, " aaaa101", $size, "01B0bbbb|")
+    };
     (transfer $loads:literal $size:literal) => {
         concat!("n|11101101UA0", $loads, "bbbb aaaa101", $size, "cccccccc|c/4 c±")
     };
@@ -236,6 +239,20 @@ forms! {
     NegateDouble "vneg.f64" "%d, %d" [like!(unary "0001" "1" "0")]
     RootSingle "vsqrt.f32" "%s, %s" [like!(unary "0001" "0" "1")]
     RootDouble "vsqrt.f64" "%d, %d" [like!(unary "0001" "1" "1")]
+    RoundAwaySingle "vrinta.f32" "%s, %s" [like!(directed "00" "0")]
+    RoundAwayDouble "vrinta.f64" "%d, %d" [like!(directed "00" "1")]
+    RoundEvenSingle "vrintn.f32" "%s, %s" [like!(directed "01" "0")]
+    RoundEvenDouble "vrintn.f64" "%d, %d" [like!(directed "01" "1")]
+    CeilingSingle "vrintp.f32" "%s, %s" [like!(directed "10" "0")]
+    CeilingDouble "vrintp.f64" "%d, %d" [like!(directed "10" "1")]
+    FloorSingle "vrintm.f32" "%s, %s" [like!(directed "11" "0")]
+    FloorDouble "vrintm.f64" "%d, %d" [like!(directed "11" "1")]
+    RoundSingle "vrintr.f32" "%s, %s" [like!(unary "0110" "0" "0")]
+    RoundDouble "vrintr.f64" "%d, %d" [like!(unary "0110" "1" "0")]
+    TruncateSingle "vrintz.f32" "%s, %s" [like!(unary "0110" "0" "1")]
+    TruncateDouble "vrintz.f64" "%d, %d" [like!(unary "0110" "1" "1")]
+    RoundExactSingle "vrintx.f32" "%s, %s" [like!(unary "0111" "0" "0")]
+    RoundExactDouble "vrintx.f64" "%d, %d" [like!(unary "0111" "1" "0")]
     CompareSingle "vcmp.f32" "%s, %s" [like!(unary "0100" "0" "0")]
     CompareDouble "vcmp.f64" "%d, %d" [like!(unary "0100" "1" "0")]
     CompareSingleWithZero "vcmp.f32" "%s, #0" ["n|111011101A110101 aaaa101001000000|"]

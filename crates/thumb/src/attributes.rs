@@ -1,15 +1,14 @@
 //! Build attributes, by which the linker tells whether objects go together.
 
 use bezoar_asm::{Isa, Section, SectionKind, Unit};
-use bezoar_codegen::Linker;
-use bezoar_ir::Result;
 
-use crate::cpu::{Cpu, Platform, Precision};
+use crate::cpu::{Cpu, FloatUnit, Precision};
 
 const ARCHITECTURE: u8 = 6;
 const PROFILE: u8 = 7;
 const THUMB: u8 = 9;
 const FLOATING_POINT_UNIT: u8 = 10;
+const R9_USE: u8 = 14;
 const SUBNORMALS: u8 = 20;
 const NUMBER_MODEL: u8 = 23;
 const ALIGNMENT_NEEDED: u8 = 24;
@@ -19,25 +18,17 @@ const FLOAT_ARGUMENTS: u8 = 28;
 const MISALIGNED_ACCESS: u8 = 34;
 const DIVISION: u8 = 44;
 
-/// Describes the processor of the module's first function.
-pub fn write<I: Isa>(linker: &Linker, platform: Platform, unit: &mut Unit<I>) -> Result<()> {
-    let context = linker.context;
-    let first = context
-        .globals
-        .in_order()
-        .into_iter()
-        .find_map(|global| context.globals[global].as_function().filter(|it| it.defined));
-    let cpu = Cpu::new(
-        platform,
-        linker.options,
-        context.function_attributes(first.map(|it| it.attributes).unwrap_or_default()),
-    )?;
+const R9_UNUSED: u8 = 3;
+
+pub fn write<I: Isa>(cpu: Cpu, unit: &mut Unit<I>) {
+    let platform = cpu.platform;
     let is_extended = platform.is_microcontroller && platform.has_signal_processing;
     let all = [
         (ARCHITECTURE, if is_extended { 13 } else { 10 }),
         (PROFILE, if platform.is_microcontroller { b'M' } else { b'A' }),
         (THUMB, 2),
-        (FLOATING_POINT_UNIT, if cpu.precision == Precision::None { 0 } else { 4 + 2 * u8::from(cpu.fuses) }),
+        (FLOATING_POINT_UNIT, float_unit(cpu).map_or(0, |unit| unit.0)),
+        (R9_USE, if cpu.keeps_r9 { R9_UNUSED } else { 0 }),
         (SUBNORMALS, 1),
         (NUMBER_MODEL, 3),
         (ALIGNMENT_NEEDED, 1),
@@ -59,7 +50,7 @@ pub fn write<I: Isa>(linker: &Linker, platform: Platform, unit: &mut Unit<I>) ->
         unit.directive(&format!(".arch\t{architecture}"), None);
         allow(cpu, unit);
         stated.for_each(|(tag, value)| unit.directive(&format!(".eabi_attribute\t{tag}, {value}"), None));
-        return Ok(());
+        return;
     }
     // A version, then a vendor's part, and in that the part about the whole file. Each part counts its own header.
     let bytes: Vec<u8> = stated.flat_map(|(tag, value)| [tag, value]).collect();
@@ -67,18 +58,28 @@ pub fn write<I: Isa>(linker: &Linker, platform: Platform, unit: &mut Unit<I>) ->
     unit.section(&Section { kind: SectionKind::ARM_ATTRIBUTES, ..Section::named(b".ARM.attributes") });
     unit.bytes(&[&b"A"[..], &size(15), b"aeabi\0\x01", &size(5), &bytes].concat());
     unit.section(&Section::TEXT);
-    Ok(())
 }
 
 /// Tells the assembler of a listing which instructions may follow.
 pub fn allow<I: Isa>(cpu: Cpu, unit: &mut Unit<I>) {
-    match (cpu.precision, cpu.fuses) {
-        (Precision::None, _) => {}
-        (Precision::Single, _) => unit.directive(".fpu\tfpv4-sp-d16", None),
-        (Precision::Double, true) => unit.directive(".fpu\tvfpv4-d16", None),
-        (Precision::Double, false) => unit.directive(".fpu\tvfpv3-d16", None),
+    if let Some((_, name)) = float_unit(cpu) {
+        unit.directive(&format!(".fpu\t{name}"), None);
     }
     if cpu.divides && !cpu.platform.is_microcontroller {
         unit.directive(".arch_extension\tidiv", None);
     }
+}
+
+/// Its value in the attribute, and its name for the assembler.
+fn float_unit(cpu: Cpu) -> Option<(u8, &'static str)> {
+    Some(match (cpu.float_unit, cpu.precision) {
+        (_, Precision::None) => return None,
+        (FloatUnit::V2, _) => (2, "vfpv2"),
+        (FloatUnit::V3, Precision::Single) => (4, "vfpv3xd"),
+        (FloatUnit::V3, Precision::Double) => (4, "vfpv3-d16"),
+        (FloatUnit::V4, Precision::Single) => (6, "fpv4-sp-d16"),
+        (FloatUnit::V4, Precision::Double) => (6, "vfpv4-d16"),
+        (FloatUnit::V5, Precision::Single) => (8, "fpv5-sp-d16"),
+        (FloatUnit::V5, Precision::Double) => (8, "fpv5-d16"),
+    })
 }

@@ -4,7 +4,7 @@ use bezoar_ir::{AtomicOp, BinaryOp, CastOp, Context, Convention, FloatKind, Floa
 use bezoar_legalise::{Action, Capabilities, Expander, Operation, Registers, Routine, Term};
 
 use crate::convention::{self, Rules};
-use crate::cpu::{Cpu, Precision};
+use crate::cpu::{Cpu, FloatUnit, Precision};
 use crate::expand;
 
 impl Cpu {
@@ -44,7 +44,10 @@ impl Cpu {
         let Operation { input, operands, .. } = *operation;
         match intrinsic {
             Sqrt | Fabs => self.computes(input),
-            Fma => self.fuses && self.computes(input),
+            Fma => self.float_unit >= FloatUnit::V4 && self.computes(input),
+            Floor | Ceil | Trunc | Round | Roundeven | Rint | Nearbyint => {
+                self.float_unit >= FloatUnit::V5 && self.computes(input)
+            }
             Ctlz | Cttz | Bitreverse | UmulHigh | SmulHigh => input == Type::I32,
             Bswap => true,
             Fshl | Fshr => input == Type::I32 && operands[0] == operands[1],

@@ -3,6 +3,8 @@
 use bezoar_codegen::Options;
 use bezoar_ir::{Attributes, Error, Result};
 
+use crate::features;
+
 #[derive(Clone, Copy)]
 pub struct Platform {
     pub is_apple: bool,
@@ -11,7 +13,12 @@ pub struct Platform {
     /// Cortex-M, which has no exclusive access to pairs and no thread register.
     pub is_microcontroller: bool,
     pub has_signal_processing: bool,
+    /// Whether the triple names the plain EABI, and no system's variant of it.
+    pub is_plain_eabi: bool,
     divides: bool,
+    has_neon: bool,
+    /// Whether the system is known to keep the thread pointer in its register.
+    has_thread_register: bool,
 }
 
 impl Platform {
@@ -27,10 +34,13 @@ impl Platform {
         let divides = is_microcontroller || matches!(variant, "ve" | "s");
         is_known.then_some(Self {
             is_apple,
-            is_hard_float: system.ends_with("hf"),
+            is_hard_float: system.split('-').any(|part| part.ends_with("hf")),
             is_microcontroller,
             has_signal_processing: variant != "m",
+            is_plain_eabi: system.split('-').any(|part| matches!(part, "eabi" | "eabihf")),
             divides,
+            has_neon: !is_microcontroller && (is_apple || matches!(variant, "neon" | "ve")),
+            has_thread_register: !is_microcontroller && (is_apple || system.contains("linux")),
         })
     }
 }
@@ -42,75 +52,120 @@ pub enum Precision {
     Double,
 }
 
+/// The versions of the floating-point unit. The third adds immediates, the fourth `vfma` and the fifth `vrint`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FloatUnit {
+    V2,
+    V3,
+    V4,
+    V5,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ThreadPointer {
+    /// `__aeabi_read_tp`
+    Routine,
+    /// With the number that `mrc` knows it by.
+    Register(u8),
+}
+
+impl ThreadPointer {
+    /// The one that user code can only read.
+    pub const USUAL: Self = Self::Register(3);
+}
+
 #[derive(Clone, Copy)]
 pub struct Cpu {
     pub platform: Platform,
     pub divides: bool,
     /// What the floating-point unit computes in. One for single precision can still move doubles.
     pub precision: Precision,
-    pub fuses: bool,
+    pub float_unit: FloatUnit,
+    pub is_soft_float: bool,
     /// We use none of its instructions, but it decides how vectors are passed.
     pub has_neon: bool,
     pub misaligned_access: bool,
     pub keeps_r9: bool,
+    pub thread_pointer: ThreadPointer,
 }
 
-/// Each processor with whether it divides, and its floating-point unit. Those that divide also fuse.
-const PROCESSORS: [(&str, bool, Precision); 14] = [
-    ("cortex-m3", true, Precision::None),
-    ("cortex-m4", true, Precision::Single),
-    ("cortex-m7", true, Precision::Double),
-    ("cortex-m33", true, Precision::Single),
-    ("cortex-a5", false, Precision::Double),
-    ("cortex-a7", true, Precision::Double),
-    ("cortex-a8", false, Precision::Double),
-    ("cortex-a9", false, Precision::Double),
-    ("cortex-a12", true, Precision::Double),
-    ("cortex-a15", true, Precision::Double),
-    ("cortex-a17", true, Precision::Double),
-    ("cortex-a53", true, Precision::Double),
-    ("cortex-a72", true, Precision::Double),
-    ("swift", true, Precision::Double),
+/// Each with whether it divides, and its floating-point unit.
+type Processor = (&'static str, bool, Precision, FloatUnit);
+
+const PROCESSORS: [Processor; 14] = [
+    ("cortex-m3", true, Precision::None, FloatUnit::V2),
+    ("cortex-m4", true, Precision::Single, FloatUnit::V4),
+    ("cortex-m7", true, Precision::Double, FloatUnit::V5),
+    ("cortex-m33", true, Precision::Single, FloatUnit::V5),
+    ("cortex-a5", false, Precision::Double, FloatUnit::V4),
+    ("cortex-a7", true, Precision::Double, FloatUnit::V4),
+    ("cortex-a8", false, Precision::Double, FloatUnit::V3),
+    ("cortex-a9", false, Precision::Double, FloatUnit::V3),
+    ("cortex-a12", true, Precision::Double, FloatUnit::V4),
+    ("cortex-a15", true, Precision::Double, FloatUnit::V4),
+    ("cortex-a17", true, Precision::Double, FloatUnit::V4),
+    ("cortex-a53", true, Precision::Double, FloatUnit::V5),
+    ("cortex-a72", true, Precision::Double, FloatUnit::V5),
+    ("swift", true, Precision::Double, FloatUnit::V4),
 ];
 
+/// `None` for the triple's baseline.
+fn processor(platform: Platform, name: &str) -> Result<Option<Processor>> {
+    if matches!(name, "" | "generic") {
+        return Ok(None);
+    }
+    let Some(&processor) = PROCESSORS.iter().find(|known| known.0 == name) else {
+        return Err(Error::unplaced(format!("the ARMv7 processor `{name}` is not known"))
+            .with_help("leave out `-mcpu`, and name its features with `-mattr`"));
+    };
+    match (name.starts_with("cortex-m"), platform.is_microcontroller) {
+        (true, false) => {
+            Err(Error::unplaced(format!("`{name}` needs a triple that starts with `thumbv7m` or `thumbv7em`")))
+        }
+        (false, true) => Err(Error::unplaced(format!("`{name}` needs a triple that is not for Cortex-M"))),
+        _ => Ok(Some(processor)),
+    }
+}
+
 impl Cpu {
-    /// What the function says goes before the options.
-    pub fn new(platform: Platform, options: &Options, attributes: &Attributes) -> Result<Self> {
-        let stated = |key| attributes.string(key).map(String::from_utf8_lossy);
-        let precision = match (platform.is_hard_float || platform.is_apple, platform.is_microcontroller) {
-            (false, _) => Precision::None,
-            (true, true) => Precision::Single,
-            (true, false) => Precision::Double,
+    fn baseline(platform: Platform) -> Self {
+        let (precision, float_unit) = match (platform.is_hard_float || platform.is_apple, platform.is_microcontroller) {
+            (false, _) => (Precision::None, FloatUnit::V2),
+            (true, true) => (Precision::Single, FloatUnit::V4),
+            (true, false) => (Precision::Double, FloatUnit::V3),
         };
-        let fuses = platform.is_microcontroller;
-        let mut cpu = Self {
+        Self {
             platform,
             divides: platform.divides,
             precision,
-            fuses,
-            has_neon: !platform.is_microcontroller,
+            float_unit,
+            is_soft_float: false,
+            has_neon: platform.has_neon,
             misaligned_access: true,
             keeps_r9: false,
-        };
-        match &*stated("target-cpu").filter(|name| name != "generic").unwrap_or(options.cpu.as_str().into()) {
-            "" | "generic" => {}
-            name if name.starts_with("cortex-m") && !platform.is_microcontroller => {
-                return Err(Error::unplaced(format!(
-                    "`{name}` needs a triple that starts with `thumbv7m` or `thumbv7em`"
-                )));
-            }
-            name => {
-                let unknown = || {
-                    Error::unplaced(format!("there is no ARMv7 processor `{name}`"))
-                        .with_help("leave out `-mcpu`, and name its features with `-mattr`")
-                };
-                let &(_, divides, precision) = PROCESSORS.iter().find(|known| known.0 == name).ok_or_else(unknown)?;
-                (cpu.divides, cpu.fuses, cpu.precision) = (divides, divides, precision);
+            thread_pointer: if platform.has_thread_register { ThreadPointer::USUAL } else { ThreadPointer::Routine },
+        }
+    }
+
+    /// The function's own processor goes before the options'. `unknown` is told of the names that are no features.
+    pub fn new(
+        platform: Platform,
+        options: &Options,
+        attributes: &Attributes,
+        unknown: &mut dyn FnMut(&str),
+    ) -> Result<Self> {
+        let mut cpu = Self::baseline(platform);
+        let own = String::from_utf8_lossy(attributes.string("target-cpu").unwrap_or_default());
+        if let Some((_, divides, precision, unit)) = processor(platform, &own)?.or(processor(platform, &options.cpu)?) {
+            (cpu.divides, cpu.precision, cpu.float_unit) = (divides, precision, unit);
+            cpu.has_neon = !platform.is_microcontroller;
+        }
+        for feature in features::stated(attributes, options) {
+            if !cpu.apply(feature)? {
+                unknown(feature);
             }
         }
-        let own = stated("target-features").unwrap_or_default();
-        options.features.split(',').chain(own.split(',')).try_for_each(|feature| cpu.apply(feature))?;
-        if stated("use-soft-float").is_some_and(|value| value == "true") {
+        if cpu.is_soft_float || attributes.string("use-soft-float") == Some(b"true") {
             cpu.precision = Precision::None;
         }
         cpu.has_neon &= cpu.precision == Precision::Double;
@@ -118,30 +173,5 @@ impl Cpu {
             return Err(Error::unplaced("the triple passes floats in registers, which this processor does not have"));
         }
         Ok(cpu)
-    }
-
-    /// A feature that is not named here only adds what we do not use.
-    fn apply(&mut self, feature: &str) -> Result<()> {
-        let (is_on, name) = (!feature.starts_with('-'), feature.trim_start_matches(['+', '-']));
-        match (is_on, name) {
-            (_, "hwdiv") => self.divides = is_on,
-            (_, "strict-align") => self.misaligned_access = !is_on,
-            (_, "reserve-r9") => self.keeps_r9 = is_on,
-            (true, "execute-only" | "long-calls" | "rwpi" | "ropi") => {
-                return Err(Error::unplaced(format!("the feature `{name}` is not supported on ARM")));
-            }
-            (true, "soft-float") | (false, "vfp2sp" | "fpregs") => self.precision = Precision::None,
-            (false, "vfp2" | "fp64") => self.precision = self.precision.min(Precision::Single),
-            (false, "neon" | "d32" | "vfp3") => self.has_neon = false,
-            (false, "vfp4d16sp") => self.fuses = false,
-            (true, _) if ["vfp", "fp-armv8", "neon"].iter().any(|stem| name.starts_with(stem)) => {
-                self.precision =
-                    self.precision.max(if name.ends_with("sp") { Precision::Single } else { Precision::Double });
-                self.has_neon |= name == "neon";
-                self.fuses |= name.starts_with("vfp4") || name.starts_with("fp-armv8");
-            }
-            _ => {}
-        }
-        Ok(())
     }
 }

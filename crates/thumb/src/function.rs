@@ -8,14 +8,14 @@ use bezoar_codegen::{Linker, allocate, inline_asm};
 use bezoar_ir::{AttributeKind, Body, Constant, Error, Global, Result};
 use bezoar_thumb_asm::{Thumb, modified_immediate};
 
-use crate::cpu::{Cpu, Platform, Precision};
+use crate::cpu::{Cpu, Precision};
 use crate::emit::{self, Layout};
 use crate::registers::{ALL, CORE, FRAME_POINTER, PLATFORM, SCRATCH};
 use crate::select::{self, Constraints, Selected};
 
 pub fn compile<const APPLE: bool>(
     linker: &Linker,
-    platform: Platform,
+    cpu: Cpu,
     global: Global,
     body: &mut Body,
     unit: &mut Unit<Thumb<APPLE>>,
@@ -27,10 +27,9 @@ pub fn compile<const APPLE: bool>(
     if attributes.has(AttributeKind::AlignStack) && !is_handler {
         return Err(Error::unplaced("the attribute `alignstack` is supported only on an interrupt handler"));
     }
-    if is_handler && !platform.is_microcontroller {
+    if is_handler && !cpu.platform.is_microcontroller {
         return Err(Error::unplaced("the attribute `interrupt` is supported only on Cortex-M"));
     }
-    let cpu = Cpu::new(platform, linker.options, attributes)?;
     let optimise = linker.options.optimises && !attributes.has(AttributeKind::OptNone);
     prepare::merge_indirect_branches(context, body);
     inline_asm::simplify(context, body, &Constraints)?;

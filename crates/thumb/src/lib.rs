@@ -6,6 +6,7 @@ mod convention;
 mod cpu;
 mod emit;
 mod expand;
+mod features;
 mod function;
 mod payload;
 mod registers;
@@ -15,9 +16,12 @@ use bezoar_asm::Unit;
 use bezoar_codegen::registers::{Class, Physical};
 use bezoar_codegen::trace::Trace;
 use bezoar_codegen::{Linker, Options, Relocation, Target};
-use bezoar_ir::{Body, Error, Global, Module, Result};
+use bezoar_ir::{AttributeSet, Attributes, Body, Context, Error, Global, Module, Result};
 use bezoar_thumb_asm::Thumb;
-pub use cpu::Platform;
+use rustc_hash::FxHashMap;
+
+use self::cpu::Cpu;
+pub use self::cpu::Platform;
 
 /// Compiles a verified module, which loses its bodies. For setjmp/longjmp exceptions it must have been prepared.
 pub fn compile(module: &mut Module, platform: Platform, options: &Options) -> Result<Vec<u8>> {
@@ -25,19 +29,32 @@ pub fn compile(module: &mut Module, platform: Platform, options: &Options) -> Re
     if !layout.text().is_empty() && (layout.big_endian || layout.pointer(0).width != 32) {
         return Err(Error::unplaced(format!("the module's data layout is not one for `{}`", module.context.triple)));
     }
+    let cpus = features::survey(module, platform, options)?;
     if !platform.is_apple {
-        return bezoar_codegen::compile(module, &Backend::<false>(platform), options);
+        return bezoar_codegen::compile(module, &Backend::<false> { platform, cpus }, options);
     } else if options.jumps_for_exceptions == Some(false) {
         return Err(Error::unplaced("iOS has only setjmp/longjmp exceptions"));
     }
     bezoar_codegen::compile(
         module,
-        &Backend::<true>(platform),
+        &Backend::<true> { platform, cpus },
         &Options { relocation: Relocation::PositionIndependent, ..options.clone() },
     )
 }
 
-struct Backend<const APPLE: bool>(Platform);
+struct Backend<const APPLE: bool> {
+    platform: Platform,
+    /// For the attributes of each function that has a body.
+    cpus: FxHashMap<AttributeSet, Cpu>,
+}
+
+impl<const APPLE: bool> Backend<APPLE> {
+    fn cpu(&self, context: &Context, function: Global) -> Option<Cpu> {
+        self.cpus
+            .get(&context.attribute_list_data(context.globals[function].as_function()?.attributes).function)
+            .copied()
+    }
+}
 
 impl<const APPLE: bool> Target for Backend<APPLE> {
     type Isa = Thumb<APPLE>;
@@ -57,7 +74,8 @@ impl<const APPLE: bool> Target for Backend<APPLE> {
         body: &mut Body,
         unit: &mut Unit<Self::Isa>,
     ) -> Result<Option<Trace>> {
-        function::compile(linker, self.0, function, body, unit)
+        let cpu = self.cpu(linker.context, function).expect("all bodies were surveyed");
+        function::compile(linker, cpu, function, body, unit)
     }
 
     fn dwarf_number(register: Physical) -> u16 {
@@ -65,10 +83,21 @@ impl<const APPLE: bool> Target for Backend<APPLE> {
     }
 
     fn start(&self, linker: &Linker, unit: &mut Unit<Self::Isa>) -> Result<()> {
-        if APPLE { Ok(()) } else { attributes::write(linker, self.0, unit) }
+        let context = linker.context;
+        let mut defined = context.globals.in_order().into_iter().filter(|&it| !context.globals[it].is_declaration());
+        // The build attributes describe the processor of the first function.
+        let cpu = match defined.find_map(|function| self.cpu(context, function)) {
+            Some(cpu) => cpu,
+            None => Cpu::new(self.platform, linker.options, &Attributes::default(), &mut |_| {})?,
+        };
+        if !APPLE {
+            attributes::write(cpu, unit);
+        }
+        Ok(())
     }
 
     fn assembly(&self, text: &[u8], unit: &mut Unit<Self::Isa>) -> Result<()> {
+        unit.align(emit::INSTRUCTION_ALIGN);
         unit.assemble_module(text).map_err(|error| Error::unplaced(error.message))
     }
 }

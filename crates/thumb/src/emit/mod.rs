@@ -18,13 +18,14 @@ use bezoar_codegen::frame::Slot;
 use bezoar_codegen::machine::{Block, Function};
 use bezoar_codegen::registers::Class;
 use bezoar_codegen::trace::Trace;
-use bezoar_ir::{Body, Global, Result, SideTable};
+use bezoar_ir::{AttributeKind, Body, Context, Error, Global, Result, SideTable};
 use bezoar_thumb_asm::{Form, IP, Instruction, Kind, PC, Statement, Thumb};
 pub use frame::Layout;
 
 use crate::cpu::{Cpu, Precision};
 use crate::payload::{self, AGAIN, Base, CallKind, Needs, OPERAND, Payload, UPPER};
 
+pub const INSTRUCTION_ALIGN: u64 = 2;
 /// A function of at most this many machine instructions, and without inline assembly, is within any branch's reach.
 const MAX_UNMEASURED: usize = 10_000;
 
@@ -65,7 +66,22 @@ pub fn run<const APPLE: bool>(linker: &Linker, unit: &mut Unit<Thumb<APPLE>>, pl
     if !APPLE && unit.is_listing() {
         crate::attributes::allow(plan.cpu, unit);
     }
+    keep_code_even(linker.context, plan.global, unit)?;
     bezoar_codegen::emit::run(&mut Emitter::new(linker, unit, plan, extents))
+}
+
+/// No instruction can lie at an odd address, however small the code is meant to be.
+fn keep_code_even<const APPLE: bool>(context: &Context, global: Global, unit: &mut Unit<Thumb<APPLE>>) -> Result<()> {
+    let function = context.function(global);
+    let mut sizes =
+        function.prefix.into_iter().chain(function.prologue).map(|it| context.alloc_size(context.constant_type(it)));
+    if sizes.any(|size| !size.is_multiple_of(INSTRUCTION_ALIGN)) {
+        return Err(Error::unplaced("`prefix` and `prologue` data must have an even size, as Thumb code follows it"));
+    }
+    if context.function_attributes(function.attributes).has(AttributeKind::OptSize) {
+        unit.align(INSTRUCTION_ALIGN);
+    }
+    Ok(())
 }
 
 fn number(location: Location) -> i32 {
@@ -85,7 +101,7 @@ fn allocated(mut instruction: Instruction, locations: &[Location]) -> Instructio
 impl<'a, 'u: 'a, const APPLE: bool> Emit<'a, 'u> for Emitter<'a, 'u, APPLE> {
     type Isa = Thumb<APPLE>;
 
-    const CODE_ALIGN: u64 = 2;
+    const CODE_ALIGN: u64 = INSTRUCTION_ALIGN;
     const IS_FRUGAL: bool = true;
 
     fn has_frame_information(&self) -> bool {

@@ -6,6 +6,7 @@ use bezoar_ir::{Constant, ConstantKind, Global, ThreadLocalModel};
 use bezoar_thumb_asm::{float_immediate, modified_immediate};
 
 use super::prelude::*;
+use crate::cpu::{FloatUnit, ThreadPointer};
 
 /// The largest offset from a symbol that a relocation of `movw` has room for, with some to spare.
 const MAX_ADDEND: i64 = 32_000;
@@ -53,7 +54,10 @@ impl Selector<'_> {
 
     fn float(&mut self, ty: Type, bits: u64) -> Virtual {
         let value = if ty == Type::FLOAT { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
-        if let Some(immediate) = float_immediate(value).filter(|_| self.cpu.computes(ty)) {
+        if self.cpu.computes(ty)
+            && self.cpu.float_unit >= FloatUnit::V3
+            && let Some(immediate) = float_immediate(value)
+        {
             return self.produce(
                 if ty == Type::FLOAT { Form::SingleImmediate } else { Form::DoubleImmediate },
                 [Is(immediate)],
@@ -133,11 +137,11 @@ impl Selector<'_> {
     }
 
     pub(super) fn thread_pointer(&mut self) -> Virtual {
-        if self.cpu.platform.is_microcontroller {
+        let ThreadPointer::Register(number) = self.cpu.thread_pointer else {
             return self.call_library("__aeabi_read_tp", &[]);
-        }
+        };
         let result = self.word();
-        self.put(Form::ReadSystem, [Is(0), Write(result), Is(13), Is(0), Is(3)]);
+        self.put(Form::ReadSystem, [Is(0), Write(result), Is(13), Is(0), Is(number.into())]);
         result
     }
 }

@@ -29,6 +29,13 @@ impl Selector<'_> {
             }
             (Sqrt, &[value]) => self.float_operation([Form::RootSingle, Form::RootDouble], value),
             (Fabs, &[value]) => self.float_operation([Form::MagnitudeSingle, Form::MagnitudeDouble], value),
+            (Floor, &[value]) => self.float_operation([Form::FloorSingle, Form::FloorDouble], value),
+            (Ceil, &[value]) => self.float_operation([Form::CeilingSingle, Form::CeilingDouble], value),
+            (Trunc, &[value]) => self.float_operation([Form::TruncateSingle, Form::TruncateDouble], value),
+            (Round, &[value]) => self.float_operation([Form::RoundAwaySingle, Form::RoundAwayDouble], value),
+            (Roundeven, &[value]) => self.float_operation([Form::RoundEvenSingle, Form::RoundEvenDouble], value),
+            (Rint, &[value]) => self.float_operation([Form::RoundExactSingle, Form::RoundExactDouble], value),
+            (Nearbyint, &[value]) => self.float_operation([Form::RoundSingle, Form::RoundDouble], value),
             (Fma, &[first, second, sum]) => self.fuse([first, second, sum]),
             (ThreadlocalAddress, &[value]) => self.register(value),
             (ThreadPointer, []) => self.thread_pointer(),
