@@ -1,11 +1,14 @@
 //! Runs the cases under `tests/`, whose README says what their comment lines mean.
 
+mod support;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::{env, fs};
 
-use libtest_mimic::{Arguments, Trial};
+use support::{THUMB_TOOLS, trial};
 
+#[derive(Clone)]
 struct Case {
     path: PathBuf,
     text: String,
@@ -14,13 +17,17 @@ struct Case {
 fn main() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests");
     let entries = walkdir::WalkDir::new(&root).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
-    let trials = entries.filter(|path| path.extension().is_some_and(|it| it == "ll")).map(|path| {
-        Trial::test(path.strip_prefix(&root).unwrap().display().to_string(), move || {
-            Case { text: fs::read_to_string(&path).unwrap(), path }.test();
-            Ok(())
-        })
-    });
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+    let mut trials = Vec::new();
+    for path in entries.filter(|path| path.extension().is_some_and(|it| it == "ll")) {
+        let name = path.strip_prefix(&root).unwrap().display().to_string();
+        let case = Case { text: fs::read_to_string(&path).unwrap(), path };
+        if !case.values("THUMB").is_empty() {
+            let case = case.clone();
+            trials.push(trial(&format!("{name} under qemu"), THUMB_TOOLS, move || case.test_on_thumb()));
+        }
+        trials.push(trial(&name, &[], move || case.test()));
+    }
+    support::run(trials)
 }
 
 /// Runs in the file's folder, so that messages are the same in every checkout.
@@ -60,9 +67,6 @@ impl Case {
         }
         for result in results {
             self.execute(result.strip_prefix("exit ").unwrap().parse().unwrap(), &passes);
-        }
-        for result in on_thumb {
-            self.execute_on_thumb(result.strip_prefix("exit ").unwrap().parse().unwrap());
         }
         for verdict in verdicts {
             let output = bezoar("check --timeout=120", &self.path);
@@ -109,11 +113,9 @@ impl Case {
         similar_asserts::assert_eq!(fs::read_to_string(path).unwrap_or_default(), transcript, "BLESS=1 accepts this");
     }
 
-    fn execute_on_thumb(&self, status: i32) {
-        let [linker, emulator] = ["arm-linux-gnueabihf-gcc", "qemu-arm"];
-        if [linker, emulator].iter().any(|tool| Command::new(tool).arg("--version").output().is_err()) {
-            return eprintln!("skipped: {linker} or {emulator} is not installed");
-        }
+    fn test_on_thumb(&self) {
+        let status = self.values("THUMB")[0].strip_prefix("exit ").unwrap().parse().unwrap();
+        let &[linker, emulator] = THUMB_TOOLS else { unreachable!() };
         let folder = tempfile::tempdir().unwrap();
         let run = |tool, arguments: &[&str]| Command::new(tool).args(arguments).current_dir(&folder).status().unwrap();
         for level in ["-O0", "-O2"] {
@@ -121,7 +123,7 @@ impl Case {
                 bezoar(&format!("llc {level} -mtriple=thumbv7-linux-gnueabihf -filetype=obj -o -"), &self.path);
             assert!(output.status.success(), "{}", text(&output.stderr));
             fs::write(folder.path().join("case.o"), output.stdout).unwrap();
-            assert!(run(linker, &["-static", "case.o", "-o", "case"]).success());
+            assert!(run(linker, &["-static", "case.o", "-o", "case", "-lm"]).success());
             assert_eq!(run(emulator, &["case"]).code(), Some(status), "{level}");
         }
     }

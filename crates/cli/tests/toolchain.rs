@@ -4,18 +4,33 @@ mod support;
 
 use std::process::Command;
 
-use support::{are_installed, bezoar, case, printed};
+use support::{THUMB_TOOLS, bezoar, case, printed, run, trial};
 
-/// What gdb shows when `pause` is called for the second time; `None` where there is no gdb.
-fn debugged(level: &str) -> Option<String> {
-    are_installed(["gdb"]).then_some(())?;
+fn main() {
+    run([
+        trial("unoptimised_code_shows_every_variable", &["gdb"], unoptimised_code_shows_every_variable),
+        trial(
+            "optimised_code_shows_variables_rightly_or_not_at_all",
+            &["gdb"],
+            optimised_code_shows_variables_rightly_or_not_at_all,
+        ),
+        trial("an_archive_gives_only_what_is_needed", &[], an_archive_gives_only_what_is_needed),
+        trial("stored_files_still_open", &[], stored_files_still_open),
+        trial(
+            "a_setjmp_exception_finds_the_value_of_an_invoke",
+            THUMB_TOOLS,
+            a_setjmp_exception_finds_the_value_of_an_invoke,
+        ),
+    ])
+}
+
+/// What gdb shows when `pause` is called for the second time.
+fn debugged(level: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     let program = folder.path().join("inventory");
     printed(bezoar(&format!("build {level} -o")).arg(&program).arg(case("debug/inventory.ll")));
     let steps = ["break pause", "run", "continue", "backtrace", "up 2", "info locals", "print item", "print visits"];
-    Some(printed(
-        Command::new("gdb").args(["-batch", "-nx"]).args(steps.map(|step| format!("-ex={step}"))).arg(program),
-    ))
+    printed(Command::new("gdb").args(["-batch", "-nx"]).args(steps.map(|step| format!("-ex={step}"))).arg(program))
 }
 
 fn assert_shows(seen: &str, wanted: &[&str]) {
@@ -24,28 +39,23 @@ fn assert_shows(seen: &str, wanted: &[&str]) {
 
 const CALLS: [&str; 4] = ["inventory.c:8", "inventory.c:15", "inventory.c:21", "$2 = 7"];
 
-#[test]
 fn unoptimised_code_shows_every_variable() {
-    if let Some(seen) = debugged("-O0") {
-        assert_shows(&seen, &CALLS);
-        assert_shows(&seen, &["scaled (size=20, factor=3)", "index = 1", "total = 30"]);
-        assert_shows(&seen, &["\"bolt\", count = 9, state = USED, sizes = {10, 20, 30}}"]);
-    }
+    let seen = debugged("-O0");
+    assert_shows(&seen, &CALLS);
+    assert_shows(&seen, &["scaled (size=20, factor=3)", "index = 1", "total = 30"]);
+    assert_shows(&seen, &["\"bolt\", count = 9, state = USED, sizes = {10, 20, 30}}"]);
 }
 
-#[test]
 fn optimised_code_shows_variables_rightly_or_not_at_all() {
-    if let Some(seen) = debugged("-O2") {
-        assert_shows(&seen, &CALLS[..2]);
-        assert_shows(&seen, &["total = 30"]);
-        for (name, value) in [("size=", "20"), ("factor=", "3"), ("index = ", "1")] {
-            let is_right = |rest: &str| rest.starts_with(value) || rest.starts_with("<optimized out>");
-            assert!(seen.split(name).skip(1).all(is_right), "`{name}` is wrong in:\n{seen}");
-        }
+    let seen = debugged("-O2");
+    assert_shows(&seen, &CALLS[..2]);
+    assert_shows(&seen, &["total = 30"]);
+    for (name, value) in [("size=", "20"), ("factor=", "3"), ("index = ", "1")] {
+        let is_right = |rest: &str| rest.starts_with(value) || rest.starts_with("<optimized out>");
+        assert!(seen.split(name).skip(1).all(is_right), "`{name}` is wrong in:\n{seen}");
     }
 }
 
-#[test]
 fn an_archive_gives_only_what_is_needed() {
     let folder = tempfile::tempdir().unwrap();
     let modules = [
@@ -63,7 +73,6 @@ fn an_archive_gives_only_what_is_needed() {
     assert!(linked.contains("@last = global") && !linked.contains("@spare"), "{linked}");
 }
 
-#[test]
 fn stored_files_still_open() {
     for name in ["language", "debug"] {
         let text = std::fs::read_to_string(case(&format!("stored/{name}.txt"))).unwrap();
@@ -75,11 +84,7 @@ fn stored_files_still_open() {
     }
 }
 
-#[test]
 fn a_setjmp_exception_finds_the_value_of_an_invoke() {
-    if !are_installed(["arm-linux-gnueabihf-gcc", "qemu-arm"]) {
-        return;
-    }
     let folder = tempfile::tempdir().unwrap();
     for level in ["-O0", "-O1"] {
         let flags = "-mtriple=thumbv7-linux-gnueabihf -exception-model=sjlj -relocation-model=pic -filetype=obj";

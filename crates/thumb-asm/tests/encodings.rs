@@ -5,6 +5,7 @@ use std::process::Command;
 use bezoar_asm::{Dialect, Mode, Symbols, Unit, join};
 use bezoar_thumb_asm::{Condition, Flags, Form, Instruction, Kind, Statement, Thumb};
 use fastrand::Rng;
+use libtest_mimic::{Arguments, Trial};
 use object::{Object, ObjectSection};
 
 fn operand(kind: Kind, random: &mut Rng) -> i32 {
@@ -52,7 +53,9 @@ fn samples(forms: impl Iterator<Item = Form>) -> Vec<Statement> {
             form.kinds().zip(&mut instruction.operands).for_each(|(kind, value)| *value = operand(kind, &mut random));
             if random.u8(..4) == 0
                 && !matches!(form, Form::Breakpoint | Form::Undefined)
-                && !format!("{form:?}").contains("able")
+                && !["able", "RoundAway", "RoundEven", "Ceiling", "Floor"]
+                    .iter()
+                    .any(|it| format!("{form:?}").contains(it))
             {
                 instruction.condition = Condition::Less;
             }
@@ -109,7 +112,22 @@ fn assert_same(statements: &[Statement], other: &[u8]) {
     assert!(ours == other, "the branches differ");
 }
 
-#[test]
+fn main() {
+    let has_llvm = Command::new("llvm-mc-22").arg("--version").output().is_ok();
+    let trial = |name: &str, test: fn()| {
+        Trial::test(name, move || {
+            test();
+            Ok(())
+        })
+    };
+    let trials = vec![
+        trial("our_assembler_reads_listings", our_assembler_reads_listings),
+        trial("llvm_assembles_listings_to_our_bytes", llvm_assembles_listings_to_our_bytes)
+            .with_ignored_flag(!has_llvm),
+    ];
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
 fn our_assembler_reads_listings() {
     let statements = samples(Form::all());
     let listing =
@@ -121,7 +139,6 @@ fn our_assembler_reads_listings() {
     );
 }
 
-#[test]
 fn llvm_assembles_listings_to_our_bytes() {
     let is_for_cortex_m = |form: &Form| matches!(form, Form::ReadSpecial | Form::WriteSpecial);
     for (processor, wanted) in [("cortex-a15", false), ("cortex-m4", true)] {
@@ -130,10 +147,9 @@ fn llvm_assembles_listings_to_our_bytes() {
             tempfile::NamedTempFile::new().unwrap(),
         );
         std::fs::write(&source, write(Mode::Listing, |unit| put(&statements, unit))).unwrap();
-        let arguments = ["-triple=thumb-none-eabi", &format!("-mcpu={processor}"), "-filetype=obj"];
-        let Ok(output) = Command::new("llvm-mc-22").args(arguments).arg(source.path()).output() else {
-            return eprintln!("skipped: llvm-mc-22 is not installed");
-        };
+        let arguments =
+            ["-triple=thumb-none-eabi", &format!("-mcpu={processor}"), "-mattr=+fp-armv8d16", "-filetype=obj"];
+        let output = Command::new("llvm-mc-22").args(arguments).arg(source.path()).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         assert_same(&statements, &output.stdout);
     }

@@ -4,6 +4,8 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use libtest_mimic::{Arguments, Completion, Trial};
+
 pub const BINARY: &str = env!("CARGO_BIN_EXE_bezoar");
 
 pub fn in_project(name: &str) -> PathBuf {
@@ -26,10 +28,23 @@ pub fn printed(command: &mut Command) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-/// If not, it says that the test is skipped.
-pub fn are_installed<'a>(tools: impl IntoIterator<Item = &'a str>) -> bool {
-    let missing = tools.into_iter().find(|tool| Command::new(tool).arg("--version").output().is_err());
-    missing.inspect(|tool| eprintln!("skipped: {tool} is not installed")).is_none()
+/// What it takes to link and run Thumb-2 code.
+pub const THUMB_TOOLS: &[&str] = &["arm-linux-gnueabihf-gcc", "qemu-arm"];
+
+/// A test that shows as ignored where one of the tools is not installed.
+pub fn trial(name: &str, tools: &[&str], test: impl FnOnce() + Send + 'static) -> Trial {
+    let tools: Vec<String> = tools.iter().map(|&tool| tool.into()).collect();
+    Trial::ignorable_test(name, move || {
+        if let Some(tool) = tools.iter().find(|tool| Command::new(tool).arg("--version").output().is_err()) {
+            return Ok(Completion::ignored_with(format!("{tool} is not installed")));
+        }
+        test();
+        Ok(Completion::Completed)
+    })
+}
+
+pub fn run(trials: impl IntoIterator<Item = Trial>) -> ! {
+    libtest_mimic::run(&Arguments::from_args(), trials.into_iter().collect()).exit()
 }
 
 /// What a shell command prints on both streams, with `bezoar` on its path, and its status.

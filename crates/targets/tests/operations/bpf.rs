@@ -1,17 +1,21 @@
 //! BPF code on `rbpf`, which has the instructions up to v3, and in the kernel.
 
 use bezoar_codegen::Options;
+use libtest_mimic::Completion;
 use object::{Object, ObjectSection};
 
 use crate::case::{Case, compile};
 use crate::kernel::Program;
 
-pub fn hold(cases: &[Case]) {
-    let may_load = Program::is_allowed();
-    if !may_load {
-        eprintln!("skipped: the kernel refuses bpf(), so no program is loaded");
+fn without_floats(cases: &[Case]) -> impl Iterator<Item = &Case> {
+    cases.iter().filter(|case| !case.mentions(&["half", "float", "double", "x86_fp80", "fp128"]))
+}
+
+pub fn hold_on_rbpf(cases: &[Case]) -> Completion {
+    if without_floats(cases).next().is_none() {
+        return Completion::ignored_with("BPF has no floats");
     }
-    for case in cases.iter().filter(|case| !case.mentions(&["half", "float", "double", "x86_fp80", "fp128"])) {
+    for case in without_floats(cases) {
         for version in ["v1", "v2", "v3"] {
             let code = code(case, version);
             let machine = rbpf::EbpfVmRaw::new(Some(&code)).unwrap();
@@ -19,14 +23,25 @@ pub fn hold(cases: &[Case]) {
                 assert_eq!(machine.execute_program(&mut memory.0).unwrap(), 0)
             });
         }
-        // The verifier follows every way through a loop, and so gives up on long division.
-        let is_branchy =
-            case.operand.starts_with('<') || (case.mentions(&["div", "rem"]) && crate::lane_width(&case.operand) > 128);
-        if may_load && !is_branchy {
-            let program = Program::load(&code(case, "v4")).unwrap_or_else(|log| panic!("{}: {log}", case.instruction));
-            case.hold("the kernel", |memory| program.run(&mut memory.0));
-        }
     }
+    Completion::Completed
+}
+
+pub fn hold_in_kernel(cases: &[Case]) -> Completion {
+    if without_floats(cases).next().is_none() {
+        return Completion::ignored_with("BPF has no floats");
+    } else if !Program::is_allowed() {
+        return Completion::ignored_with("the kernel refuses bpf()");
+    }
+    // The verifier follows every way through a loop, and so gives up on long division.
+    let is_branchy = |case: &Case| {
+        case.operand.starts_with('<') || (case.mentions(&["div", "rem"]) && crate::lane_width(&case.operand) > 128)
+    };
+    for case in without_floats(cases).filter(|case| !is_branchy(case)) {
+        let program = Program::load(&code(case, "v4")).unwrap_or_else(|log| panic!("{}: {log}", case.instruction));
+        case.hold("the kernel", |memory| program.run(&mut memory.0));
+    }
+    Completion::Completed
 }
 
 fn code(case: &Case, version: &str) -> Vec<u8> {

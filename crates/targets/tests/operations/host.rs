@@ -1,10 +1,16 @@
 //! x86-64 code and the interpreter, in this process.
 
 use bezoar_interp::{Ending, Observer, Options, Place, Watched};
+use libtest_mimic::Completion;
 
 use crate::case::{Case, Memory, joined, read};
 
-pub fn hold(case: &Case) {
+pub fn hold(cases: &[Case]) -> Completion {
+    cases.iter().for_each(hold_one);
+    Completion::Completed
+}
+
+fn hold_one(case: &Case) {
     let text = format!(
         "target triple = \"x86_64-unknown-linux-gnu\"\n{}{}",
         case.subject("subject"),

@@ -7,7 +7,10 @@ mod host;
 mod kernel;
 mod thumb;
 
+use std::sync::{Arc, LazyLock};
+
 use case::Case;
+use libtest_mimic::{Arguments, Completion, Trial};
 
 const INTEGERS: &[&str] = &[
     "i1",
@@ -35,11 +38,40 @@ const FLOATS: &[&str] =
 /// A type of operands, a type of result, and an instruction that computes one from `%a`, `%b` and `%c`.
 type Operation = (String, String, String);
 
-fn hold(operations: impl IntoIterator<Item = Operation>) {
-    let cases: Vec<Case> = operations.into_iter().map(Case::new).collect();
-    cases.iter().for_each(host::hold);
-    bpf::hold(&cases);
-    thumb::hold(&cases);
+type Group = (&'static str, fn() -> Vec<Operation>);
+
+const GROUPS: [Group; 8] = [
+    ("integer_arithmetic", integer_arithmetic),
+    ("bitwise_operations", bitwise_operations),
+    ("comparisons", comparisons),
+    ("integer_intrinsics", integer_intrinsics),
+    ("overflow_checks", overflow_checks),
+    ("float_arithmetic", float_arithmetic),
+    ("integer_conversions", integer_conversions),
+    ("float_conversions", float_conversions),
+];
+
+/// It holds the cases, or says why it cannot be had.
+type Machine = (&'static str, fn(&[Case]) -> Completion);
+
+const MACHINES: [Machine; 5] = [
+    ("host", host::hold),
+    ("rbpf", bpf::hold_on_rbpf),
+    ("kernel", bpf::hold_in_kernel),
+    ("thumb_hard_float", thumb::hold_hard_float),
+    ("thumb_soft_float", thumb::hold_soft_float),
+];
+
+fn main() {
+    let mut trials = Vec::new();
+    for (group, operations) in GROUPS {
+        let cases = Arc::new(LazyLock::new(move || operations().into_iter().map(Case::new).collect::<Vec<_>>()));
+        for (machine, hold) in MACHINES {
+            let cases = Arc::clone(&cases);
+            trials.push(Trial::ignorable_test(format!("{group}::{machine}"), move || Ok(hold(&cases))));
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
 /// `lane`, in as many lanes as `ty` has.
@@ -71,53 +103,47 @@ fn casts(ops: &[&str], from: &str, lane: &str) -> Vec<Operation> {
     ops.iter().map(|op| (from.into(), to.clone(), format!("{op} {from} %a to {to}"))).collect()
 }
 
-#[test]
-fn integer_arithmetic() {
+fn integer_arithmetic() -> Vec<Operation> {
     let words = "add, add nsw, add nuw, sub, sub nsw, sub nuw, mul, mul nsw, mul nuw, udiv, udiv exact, sdiv, sdiv exact, urem, srem";
-    hold(each(INTEGERS, words).map(binary));
+    each(INTEGERS, words).map(binary).collect()
 }
 
-#[test]
-fn bitwise_operations() {
-    hold(
-        each(INTEGERS, "and, or, or disjoint, xor, shl, shl nsw, shl nuw, lshr, lshr exact, ashr, ashr exact")
-            .map(binary),
-    );
+fn bitwise_operations() -> Vec<Operation> {
+    each(INTEGERS, "and, or, or disjoint, xor, shl, shl nsw, shl nuw, lshr, lshr exact, ashr, ashr exact")
+        .map(binary)
+        .collect()
 }
 
-#[test]
-fn comparisons() {
+fn comparisons() -> Vec<Operation> {
     let compare = |keyword: &'static str| {
         move |(ty, predicate): (&str, &str)| (ty.into(), shaped(ty, "i1"), format!("{keyword} {predicate} {ty} %a, %b"))
     };
-    hold(each(INTEGERS, "eq, ne, ult, ule, ugt, uge, slt, sle, sgt, sge, samesign ult").map(compare("icmp")));
-    hold(
+    let mut all: Vec<_> =
+        each(INTEGERS, "eq, ne, ult, ule, ugt, uge, slt, sle, sgt, sge, samesign ult").map(compare("icmp")).collect();
+    all.extend(
         each(FLOATS, "oeq, ogt, oge, olt, ole, one, ord, uno, ueq, ugt, uge, ult, ule, une, nnan olt")
             .map(compare("fcmp")),
     );
+    all
 }
 
-#[test]
-fn integer_intrinsics() {
-    hold(
-        [
-            calls(INTEGERS, "ctpop, bitreverse", "T %a"),
-            calls(&["i16", "i32", "i48", "i64", "i128", "<8 x i16>", "<4 x i32>"], "bswap", "T %a"),
-            calls(INTEGERS, "ctlz, cttz, abs", "T %a, i1 false"),
-            calls(
-                INTEGERS,
-                "umin, umax, smin, smax, uadd.sat, sadd.sat, usub.sat, ssub.sat, ushl.sat, sshl.sat",
-                "T %a, T %b",
-            ),
-            calls(INTEGERS, "fshl, fshr", "T %a, T %b, T %c"),
-            calls(INTEGERS, "fshl, fshr", "T %a, T %a, T %c"),
-        ]
-        .concat(),
-    );
+fn integer_intrinsics() -> Vec<Operation> {
+    [
+        calls(INTEGERS, "ctpop, bitreverse", "T %a"),
+        calls(&["i16", "i32", "i48", "i64", "i128", "<8 x i16>", "<4 x i32>"], "bswap", "T %a"),
+        calls(INTEGERS, "ctlz, cttz, abs", "T %a, i1 false"),
+        calls(
+            INTEGERS,
+            "umin, umax, smin, smax, uadd.sat, sadd.sat, usub.sat, ssub.sat, ushl.sat, sshl.sat",
+            "T %a, T %b",
+        ),
+        calls(INTEGERS, "fshl, fshr", "T %a, T %b, T %c"),
+        calls(INTEGERS, "fshl, fshr", "T %a, T %a, T %c"),
+    ]
+    .concat()
 }
 
-#[test]
-fn overflow_checks() {
+fn overflow_checks() -> Vec<Operation> {
     let check = |(ty, op): (&str, &str)| {
         (
             ty.into(),
@@ -125,34 +151,37 @@ fn overflow_checks() {
             format!("call {{ {ty}, i1 }} @llvm.{op}.with.overflow({ty} %a, {ty} %b)"),
         )
     };
-    hold(each(&INTEGERS[..10], "uadd, sadd, usub, ssub, umul, smul").map(check));
+    each(&INTEGERS[..10], "uadd, sadd, usub, ssub, umul, smul").map(check).collect()
 }
 
-#[test]
-fn float_arithmetic() {
-    hold(each(FLOATS, "fadd, fsub, fmul, fdiv, frem, fadd ninf").map(binary));
-    hold(calls(FLOATS, "fabs, sqrt, floor, ceil, trunc, round, rint, roundeven", "T %a"));
-    hold(calls(FLOATS, "copysign, minimum, maximum", "T %a, T %b"));
+fn float_arithmetic() -> Vec<Operation> {
+    let mut all: Vec<_> = each(FLOATS, "fadd, fsub, fmul, fdiv, frem, fadd ninf").map(binary).collect();
+    all.extend(calls(FLOATS, "fabs, sqrt, floor, ceil, trunc, round, rint, roundeven", "T %a"));
+    all.extend(calls(FLOATS, "copysign, minimum, maximum", "T %a, T %b"));
+    all
 }
 
-#[test]
-fn integer_conversions() {
-    hold(each(INTEGERS, "i1, i8, i32, i64, i128").flat_map(|(from, to)| match lane_width(to).cmp(&lane_width(from)) {
-        std::cmp::Ordering::Less => casts(&["trunc", "trunc nuw", "trunc nsw"], from, to),
-        std::cmp::Ordering::Greater if !from.starts_with("<16") => casts(&["zext", "zext nneg", "sext"], from, to),
-        _ => Vec::new(),
-    }));
+fn integer_conversions() -> Vec<Operation> {
+    each(INTEGERS, "i1, i8, i32, i64, i128")
+        .flat_map(|(from, to)| match lane_width(to).cmp(&lane_width(from)) {
+            std::cmp::Ordering::Less => casts(&["trunc", "trunc nuw", "trunc nsw"], from, to),
+            std::cmp::Ordering::Greater if !from.starts_with("<16") => casts(&["zext", "zext nneg", "sext"], from, to),
+            _ => Vec::new(),
+        })
+        .collect()
 }
 
-#[test]
-fn float_conversions() {
-    hold(each(FLOATS, "i8, i32, i64, i128").flat_map(|(float, integer)| {
-        let lane = float.trim_end_matches('>').rsplit(' ').next().unwrap();
-        [casts(&["fptosi", "fptoui"], float, integer), casts(&["sitofp", "uitofp"], &shaped(float, integer), lane)]
-            .concat()
-    }));
+fn float_conversions() -> Vec<Operation> {
+    let mut all: Vec<_> = each(FLOATS, "i8, i32, i64, i128")
+        .flat_map(|(float, integer)| {
+            let lane = float.trim_end_matches('>').rsplit(' ').next().unwrap();
+            [casts(&["fptosi", "fptoui"], float, integer), casts(&["sitofp", "uitofp"], &shaped(float, integer), lane)]
+                .concat()
+        })
+        .collect();
     let pairs = (0..5).flat_map(|narrow| FLOATS[narrow + 1..5].iter().map(move |wide| (FLOATS[narrow], wide)));
-    hold(
+    all.extend(
         pairs.flat_map(|(narrow, wide)| [casts(&["fpext"], narrow, wide), casts(&["fptrunc"], wide, narrow)].concat()),
     );
+    all
 }

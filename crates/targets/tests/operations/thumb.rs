@@ -5,18 +5,20 @@ use std::io::Read;
 use std::process::Command;
 
 use bezoar_codegen::{Options, Relocation};
+use libtest_mimic::Completion;
 
 use crate::case::{Case, MEMORY, compile};
 
-/// Each with a processor and a level.
-const SYSTEMS: [(&str, &str, u8); 4] = [
-    ("arm-linux-gnueabihf", "", 0),
-    ("arm-linux-gnueabihf", "", 2),
-    ("arm-linux-gnueabihf", "cortex-a15", 2),
-    ("arm-linux-gnueabi", "", 2),
-];
+pub fn hold_hard_float(cases: &[Case]) -> Completion {
+    hold(cases, "arm-linux-gnueabihf", &[("", 0), ("", 2), ("cortex-a53", 2)])
+}
 
-pub fn hold(cases: &[Case]) {
+pub fn hold_soft_float(cases: &[Case]) -> Completion {
+    hold(cases, "arm-linux-gnueabi", &[("", 2)])
+}
+
+/// For each processor and level. Without the tools, one program is still compiled.
+fn hold(cases: &[Case], system: &str, settings: &[(&str, u8)]) -> Completion {
     let cases: Vec<&Case> = cases.iter().filter(|case| !case.mentions(&["x86_fp80", "fp128"])).collect();
     let (folder, text) = (tempfile::tempdir().unwrap(), program(&cases));
     let [object, executable, input] = ["program.o", "program", "input"].map(|name| folder.path().join(name));
@@ -25,7 +27,7 @@ pub fn hold(cases: &[Case]) {
         cases.iter().flat_map(|case| &case.samples).flat_map(|sample| sample.memory().0).collect::<Vec<u8>>(),
     )
     .unwrap();
-    for (system, cpu, level) in SYSTEMS {
+    for &(cpu, level) in settings {
         let (machine, linker) = (format!("{system} {cpu} -O{level}"), format!("{system}-gcc"));
         let options = Options {
             cpu: cpu.into(),
@@ -38,8 +40,7 @@ pub fn hold(cases: &[Case]) {
         if let Some(tool) =
             [&linker, "qemu-arm"].into_iter().find(|tool| Command::new(tool).arg("--version").output().is_err())
         {
-            eprintln!("skipped: {tool} is not installed");
-            continue;
+            return Completion::ignored_with(format!("{tool} is not installed"));
         }
         output(Command::new(linker).arg(&object).arg("-o").arg(&executable).arg("-lm"));
         let results = output(
@@ -52,6 +53,7 @@ pub fn hold(cases: &[Case]) {
         let mut results = results.as_slice();
         cases.iter().for_each(|case| case.hold(&machine, |memory| results.read_exact(&mut memory.0).unwrap()));
     }
+    Completion::Completed
 }
 
 fn output(command: &mut Command) -> Vec<u8> {
