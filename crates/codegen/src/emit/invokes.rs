@@ -1,11 +1,14 @@
 //! Where the calls with landing pads are, and the table that tells the unwinder.
 
 use bezoar_asm::{Cfi, Isa, Label, PointerEncoding};
-use bezoar_ir::{self as ir, Error, Op, Result};
+use bezoar_ir::{self as ir, Error, Global, Op, Result};
 
 use super::Emission;
 use crate::exceptions::{CallSite, ExceptionTable, Style};
 use crate::machine::{Block, Exit};
+
+/// How the names end of the personality routines that are known to do nothing for a function without landing pads.
+const PASSIVE: [&str; 4] = ["_personality_v0", "_personality_sj0", "rust_eh_personality", "__gnat_eh_personality"];
 
 impl<I: Isa> Emission<'_, '_, I> {
     /// Notes a call whose exceptions leave the function.
@@ -39,7 +42,19 @@ impl<I: Isa> Emission<'_, '_, I> {
         self.invokes = landings.map(|landing| (self.code[0], self.code[0], landing)).collect();
     }
 
-    pub fn has_landing_pads(&self) -> bool {
+    /// The routine that the unwinder has to call for this function, if any.
+    pub fn personality(&self) -> Result<Option<Global>> {
+        let context = self.linker.context;
+        let Some(routine) = context.function(self.global).personality else { return Ok(None) };
+        let is_passive = |global| PASSIVE.iter().any(|name| context.globals[global].name().ends_with(name.as_bytes()));
+        match (routine.as_global(), self.has_landing_pads()) {
+            (None, true) => Err(Error::unplaced("the personality must be a function")),
+            (Some(global), false) if is_passive(global) => Ok(None),
+            (routine, _) => Ok(routine),
+        }
+    }
+
+    fn has_landing_pads(&self) -> bool {
         self.function.blocks.values().iter().any(|data| {
             data.exit == Exit::Call
                 && matches!(self.body.terminator(data.origin).map(|it| self.body.op(it)), Some(Op::Invoke(_)))
@@ -62,12 +77,10 @@ impl<I: Isa> Emission<'_, '_, I> {
     /// Starts the call frame information. Returns the label of the exception table, if one is needed.
     pub(super) fn start_procedure(&mut self) -> Result<Option<Label>> {
         self.unit.cfi(Cfi::StartProcedure);
-        let has_pads = self.has_landing_pads() && I::MACHINE.frames.is_for_exceptions;
-        let Some(personality) = self.linker.context.function(self.global).personality.filter(|_| has_pads) else {
+        if !I::MACHINE.frames.is_for_exceptions {
             return Ok(None);
-        };
-        let personality =
-            personality.as_global().ok_or_else(|| Error::unplaced("the personality must be a function"))?;
+        }
+        let Some(personality) = self.personality()? else { return Ok(None) };
         let table = self.unit.new_label();
         self.unit
             .cfi(Cfi::Personality(PointerEncoding::INDIRECT_RELATIVE_32, self.linker.personality_cell(personality)));

@@ -216,9 +216,9 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<Trace>
     let least_align = if is_small { 1 } else { E::CODE_ALIGN };
     emitter.unit.align(data.align.map_or(1, ir::Align::bytes).max(least_align));
     function.prefix.map_or(Ok(()), |prefix| linker.write_constant(prefix, emitter.unit))?;
+    emitter.before_entry();
     write_signature(linker, data, emitter.unit)?;
     warn_of_large_frame(linker.context, global, &emitter.function.frame);
-    emitter.before_entry();
     linker.define(global, SymbolKind::Function, emitter.unit);
     let [start, end] = emitter.code;
     emitter.unit.bind(start);

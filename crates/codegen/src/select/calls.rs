@@ -40,7 +40,8 @@ impl<'a, P> Selection<'a, P> {
         };
         (result == Type::VOID || extension(own) == extension(call.site.attributes))
             && context.function_attributes(own).string("disable-tail-calls") != Some(b"true")
-            && !call.has(context, AttributeKind::ReturnsTwice)
+            // The callee may `longjmp` back into this frame.
+            && !self.function.returns_twice
     }
 
     /// The list that says how an argument is passed: the callee's, if the call is silent about that.

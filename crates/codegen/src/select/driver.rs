@@ -1,7 +1,7 @@
 //! The walk over blocks and instructions, and all that selection does alike for every target: slots, phis and edges.
 
 use bezoar_ir::analysis::Flow;
-use bezoar_ir::{self as ir, AttributeKind, Body, Constant, Id, Inst, Op, Result, Table, TypeKind, Value, ValueKind};
+use bezoar_ir::{self as ir, Body, Constant, Id, Inst, Op, Result, Table, TypeKind, Value, ValueKind};
 
 use super::{Select, Selection, graph, survey};
 use crate::machine::{Block, Exit, Function, Span, Virtual};
@@ -29,7 +29,7 @@ impl<'a, P> Selection<'a, P> {
             body,
             optimise,
             payloads: Vec::with_capacity(inst_count),
-            facts: survey::survey(context, body, &function),
+            facts: survey::survey(context, body, &mut function),
             demanded: Table::filled(false, function.classes.len()),
             aliases: Table::filled(None, function.classes.len()),
             current: None,
@@ -234,9 +234,9 @@ impl<'a, S: Select<'a>> Walk<'_, S> {
                 selector.alias(result, field);
                 Ok(())
             }
-            op => {
-                if op.call_site().is_some() {
-                    self.note_call(inst)?;
+            _ => {
+                if let Some(call) = selector.body.as_call(selector.context, inst) {
+                    selector.linker.judge.call(selector.body, inst, &call)?;
                 }
                 if let Some(value) = self.selector.instruction(inst)? {
                     let result = self.selector.result(inst);
@@ -245,13 +245,6 @@ impl<'a, S: Select<'a>> Walk<'_, S> {
                 Ok(())
             }
         }
-    }
-
-    fn note_call(&mut self, inst: Inst) -> Result<()> {
-        let selection = &mut **self.selector;
-        let call = selection.body.as_call(selection.context, inst).expect("the instruction is a call");
-        selection.function.returns_twice |= call.has(selection.context, AttributeKind::ReturnsTwice);
-        selection.linker.judge.call(selection.body, inst, &call)
     }
 
     /// Selects a terminator that is no jump, and the blocks on its edges.

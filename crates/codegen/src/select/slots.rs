@@ -1,6 +1,6 @@
 //! Stack slots for the `alloca`s of a fixed size. Those whose lifetimes never meet share one.
 
-use bezoar_ir::{self as ir, Align, AttributeKind, Body, Inst, Intrinsic, Op, SideTable, Table};
+use bezoar_ir::{self as ir, Align, Body, Inst, Intrinsic, Op, SideTable, Table};
 use rustc_hash::FxHashMap;
 
 use super::Selection;
@@ -17,7 +17,9 @@ type Life = Vec<(u32, u32)>;
 
 impl<P> Selection<'_, P> {
     pub(super) fn assign_slots(&mut self, stack_align: Align) {
-        let mut lives = if self.optimise { self.lifetimes() } else { FxHashMap::default() };
+        // After a second return, a variable is alive again that has ended since the first.
+        let mut lives =
+            if self.optimise && !self.function.returns_twice { self.lifetimes() } else { FxHashMap::default() };
         let (mut wanted, mut is_guarded) = (Vec::new(), false);
         for inst in self.body.insts(self.body.entry()) {
             if let Op::Alloca { allocated, align, .. } = self.body.op(inst)
@@ -70,17 +72,14 @@ impl<P> Selection<'_, P> {
             let start = place;
             for call in body.insts(block).filter_map(|inst| body.as_call(context, inst)) {
                 place += 1;
-                match (call.intrinsic(context), call.arguments.first().and_then(|slot| slot.as_inst())) {
-                    (Some(kind @ (Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)), Some(slot)) => {
-                        markers.entry(slot).or_default().push(Marker {
-                            place,
-                            block,
-                            starts: kind == Intrinsic::LifetimeStart,
-                        });
-                    }
-                    (Some(Intrinsic::EhSjljSetjmp), _) => return FxHashMap::default(),
-                    (None, _) if call.has(context, AttributeKind::ReturnsTwice) => return FxHashMap::default(),
-                    _ => {}
+                if let Some(kind @ (Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)) = call.intrinsic(context)
+                    && let Some(slot) = call.arguments.first().and_then(|slot| slot.as_inst())
+                {
+                    markers.entry(slot).or_default().push(Marker {
+                        place,
+                        block,
+                        starts: kind == Intrinsic::LifetimeStart,
+                    });
                 }
             }
             place += 1;

@@ -1,6 +1,6 @@
 //! What selection has to know about each instruction before it starts.
 
-use bezoar_ir::{self as ir, Body, Context, Inst, Intrinsic, Op, Table};
+use bezoar_ir::{self as ir, AttributeKind, Body, Context, Inst, Intrinsic, Op, Table};
 
 use crate::frame::Slot;
 use crate::machine::{Block, Function, Virtual};
@@ -22,13 +22,15 @@ pub(super) struct Facts {
     pub has_effect: bool,
 }
 
-pub(super) fn survey(context: &Context, body: &Body, function: &Function) -> Table<Inst, Facts> {
+/// Also finds out whether the function makes a call that returns twice.
+pub(super) fn survey(context: &Context, body: &Body, function: &mut Function) -> Table<Inst, Facts> {
     let mut facts = Table::<Inst, Facts>::filled(Facts::default(), body.inst_id_count());
     let mut epoch = 0;
     for (block, data) in function.blocks.iter().filter(|(_, data)| !data.is_edge) {
         epoch += 1;
         for inst in body.insts(data.origin) {
             let has_effect = has_effect(context, body, inst);
+            function.returns_twice |= has_effect && returns_twice(context, body, inst);
             let own = &mut facts[inst];
             (own.epoch, own.block, own.has_effect) = (epoch, Some(block), has_effect);
             epoch += u32::from(has_effect);
@@ -42,6 +44,14 @@ pub(super) fn survey(context: &Context, body: &Body, function: &Function) -> Tab
         }
     }
     facts
+}
+
+#[inline]
+fn returns_twice(context: &Context, body: &Body, inst: Inst) -> bool {
+    body.as_call(context, inst).is_some_and(|call| match call.intrinsic(context) {
+        None => call.has(context, AttributeKind::ReturnsTwice),
+        Some(intrinsic) => intrinsic == Intrinsic::EhSjljSetjmp,
+    })
 }
 
 #[inline]

@@ -104,6 +104,10 @@ const STRING_ATTRIBUTES: &[Row] = &[
     // Placement.
     implemented(&["data-section", "bss-section", "rodata-section", "relro-section", "implicit-section-name"]),
 
+    // BPF.
+    hint(ELSEWHERE, &["btf_ama", "btf_type_id"]).implemented_on(BPF),
+    hint(PERMISSION, &["bpf_fastcall"]),
+
     // Messages.
     implemented(&["dontcall-error", "dontcall-warn", "warn-stack-size"]),
 

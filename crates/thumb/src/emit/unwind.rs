@@ -5,7 +5,7 @@
 use bezoar_asm::{Expression, Modifier, Reference, Section, SectionFlags, SectionKind, leb128};
 use bezoar_codegen::emit::Emit;
 use bezoar_codegen::exceptions::Style;
-use bezoar_ir::{Error, Result};
+use bezoar_ir::Result;
 use bezoar_thumb_asm::{Form, IP, Instruction};
 
 use super::Emitter;
@@ -112,11 +112,7 @@ impl<const APPLE: bool> Emitter<'_, '_, APPLE> {
                 Ok(())
             };
         }
-        let personality = self.linker.context.function(self.global).personality.filter(|_| self.has_landing_pads());
-        let personality = personality
-            .map(|it| it.as_global().ok_or_else(|| Error::unplaced("the personality must be a function")))
-            .transpose()?;
-        let personality = personality.map(|global| self.linker.symbol(global));
+        let personality = self.personality()?.map(|global| self.linker.symbol(global));
         if !self.unit.is_listing() {
             return self.write_entries(personality);
         } else if let Some(personality) = personality {
