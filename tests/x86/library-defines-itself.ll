@@ -1,6 +1,6 @@
 ; RUN: llc -O2 -mcpu=x86-64-v3 -o -
 
-; A C library defines its functions by these intrinsics, so none may become a call.
+; A C library defines its functions by these intrinsics, so none may become a call of itself.
 define double @floor(double %x) nounwind {
   %result = call double @llvm.floor(double %x)
   ret double %result
@@ -44,4 +44,16 @@ define i64 @llrintl(x86_fp80 %x) nounwind {
 define void @memset(ptr %to, i8 %byte) nounwind {
   call void @llvm.memset(ptr %to, i8 %byte, i64 20, i1 false)
   ret void
+}
+
+; These are calls, but of the function that they name, and not of the one that is being defined.
+define i64 @llround(double %x) nounwind {
+  %result = call i64 @llvm.lround.i64.f64(double %x)
+  ret i64 %result
+}
+
+define double @sin(double %x) nounwind {
+  %both = call { double, double } @llvm.sincos(double %x)
+  %result = extractvalue { double, double } %both, 0
+  ret double %result
 }

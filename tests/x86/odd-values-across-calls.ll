@@ -12,6 +12,21 @@ define <3 x double> @three_doubles() nounwind {
   ret <3 x double> zeroinitializer
 }
 
+; In xmm0, xmm1 and xmm2.
+define fastcc <3 x double> @three_fast_doubles() nounwind {
+  ret <3 x double> zeroinitializer
+}
+
+; Through memory.
+define [4 x half] @four_halves() nounwind {
+  ret [4 x half] zeroinitializer
+}
+
+; In r12 and then edi.
+define preserve_nonecc i8 @narrow(i64 %wide, i8 %narrow) nounwind {
+  ret i8 %narrow
+}
+
 ; Through memory.
 define [3 x fp128] @three_quads() nounwind {
   ret [3 x fp128] zeroinitializer
@@ -31,6 +46,11 @@ define <4 x i24> @promoted() nounwind {
 ; The lane takes four registers, so the result comes from r8.
 define i64 @after_a_long_lane(<1 x i192> %long, i64 %next) nounwind {
   ret i64 %next
+}
+
+; As a vector it takes sixteen bytes of the stack, so the result is 24 bytes up.
+define double @after_one_half([8 x double], <1 x half> %half, double %next) nounwind {
+  ret double %next
 }
 
 ; Only a whole `i128` is never split between r9 and the stack.

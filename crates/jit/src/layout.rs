@@ -4,6 +4,7 @@ use object::{Object, ObjectSection, ObjectSymbol, SectionIndex, SectionKind, Sym
 use rustc_hash::FxHashMap;
 
 pub type File<'a> = object::read::elf::ElfFile64<'a, object::Endianness>;
+type Section<'a, 'f> = object::read::elf::ElfSection64<'a, 'f, object::Endianness>;
 
 const PAGE_SIZE: u64 = 4096;
 const CELL_SIZE: u64 = 8;
@@ -32,9 +33,15 @@ pub struct Layout {
 impl Layout {
     pub fn of(file: &File<'_>) -> Self {
         let (mut layout, symbol_count) = (Self::default(), file.symbols().count() as u64 + 1);
+        let is_large = |section: &Section<'_, '_>| {
+            section.kind() == SectionKind::UninitializedData
+                && section.name().is_ok_and(|name| name.starts_with(".lbss"))
+        };
         for (part, per_symbol) in [(Part::Code, STUB_SIZE), (Part::Constants, 2 * CELL_SIZE), (Part::Data, 0)] {
             layout.starts[part as usize] = layout.take(per_symbol * symbol_count, PAGE_SIZE);
-            for section in file.sections().filter(|section| Part::of(section.kind()) == Some(part)) {
+            for section in
+                file.sections().filter(|section| !is_large(section) && Part::of(section.kind()) == Some(part))
+            {
                 // Unwind tables end in a zero.
                 let end = if section.name() == Ok(".eh_frame") { 4 } else { 0 };
                 let start = layout.take(section.size() + end, section.align());
@@ -45,6 +52,11 @@ impl Layout {
             // A common symbol's value is its alignment.
             let start = layout.take(symbol.size(), symbol.elf_symbol().st_value.get(file.endian()));
             layout.commons.insert(symbol.index(), start);
+        }
+        // Only these may be out of a displacement's reach.
+        for section in file.sections().filter(is_large) {
+            let start = layout.take(section.size(), section.align());
+            layout.sections.insert(section.index(), start);
         }
         layout
     }

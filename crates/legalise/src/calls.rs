@@ -144,6 +144,8 @@ impl<'e> Expander<'e> {
             self.vector_of(ty, &fitted(self.parts(term)))
         } else if context.bit_size(ty) == context.bit_size(term.ty) {
             term.bitcast(ty)
+        } else if context.element_count(ty) != context.element_count(term.ty) {
+            self.vector_of(ty, &vec![term.lane(0); context.element_count(ty) as usize])
         } else {
             term.resize(self.zero(ty).width(), true)
         }

@@ -36,7 +36,7 @@ pub trait Capabilities {
     fn returns_in_registers(&self, context: &Context, convention: Convention, pieces: &[Type]) -> bool;
 
     /// The type as which a vector is passed and returned: one of the same size, or a vector or an array of its lanes.
-    /// Integer lanes may be widened.
+    /// Integer lanes may be widened, and an only lane repeated.
     fn passed_as(&self, _: &Context, vector: Type) -> Type {
         vector
     }

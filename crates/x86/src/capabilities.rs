@@ -3,8 +3,9 @@
 use bezoar_ir::{AtomicOp, BinaryOp, CastOp, Context, Convention, FloatKind, IntPredicate, Intrinsic, Op, Type};
 use bezoar_legalise::{Action, Capabilities, Expander, Operation, Registers, Term, uniform_int};
 
+use crate::convention::Rules;
 use crate::select::{MAX_UNROLLED_BYTES, segment};
-use crate::{Features, convention, expand, packed, vector_passing};
+use crate::{Features, expand, packed, vector_passing};
 
 impl Capabilities for Features {
     fn registers(&self) -> Registers {
@@ -23,8 +24,9 @@ impl Capabilities for Features {
         }
     }
 
-    fn returns_in_registers(&self, _: &Context, _: Convention, pieces: &[Type]) -> bool {
-        convention::returns_in_registers(pieces)
+    fn returns_in_registers(&self, _: &Context, convention: Convention, pieces: &[Type]) -> bool {
+        // The selector refuses a convention that has no rules.
+        Rules::of(convention).unwrap_or(Rules::SYSTEM_V).returns_in_registers(pieces)
     }
 
     fn passed_as(&self, context: &Context, vector: Type) -> Type {

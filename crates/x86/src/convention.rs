@@ -27,30 +27,40 @@ pub mod va_list {
 pub struct Rules {
     pub arguments: &'static [Physical],
     pub preserved: RegisterSet,
+    /// How many of the first vector registers can hold a `float` or a `double` of a result.
+    float_results: u8,
 }
 
 impl Rules {
     pub const SYSTEM_V: Self = Self {
         arguments: &[RDI, RSI, RDX, RCX, R8, R9],
         preserved: RegisterSet::of(&[RBX, RBP, RSP, R12, R13, R14, R15]),
+        float_results: 2,
     };
 
     pub fn of(convention: Convention) -> Result<Self> {
         let preserving = |preserved| Ok(Self { preserved, ..Self::SYSTEM_V });
         match convention {
-            Convention::C | Convention::FAST | Convention::TAIL | Convention::X86_64_SYSV => Ok(Self::SYSTEM_V),
+            Convention::C | Convention::X86_64_SYSV => Ok(Self::SYSTEM_V),
+            Convention::FAST | Convention::TAIL => Ok(Self { float_results: 3, ..Self::SYSTEM_V }),
             Convention::COLD => preserving(ALL - RAX),
             Convention::PRESERVE_MOST => preserving(GENERAL - R11),
             Convention::PRESERVE_ALL => preserving(ALL - R11),
             Convention::PRESERVE_NONE => Ok(Self {
                 arguments: &[R12, R13, R14, R15, RDI, RSI, RDX, RCX, R8, R9, R11, RAX],
                 preserved: RegisterSet::of(&[RBP, RSP]),
+                ..Self::SYSTEM_V
             }),
             _ => {
                 let name = convention.keyword().map_or_else(|| format!("cc {}", convention.0), String::from);
                 Err(Error::unplaced(format!("the calling convention `{name}` is not supported on x86-64")))
             }
         }
+    }
+
+    /// Whether arguments go where C has them, and the same registers survive.
+    pub fn is_like_c(self) -> bool {
+        (self.arguments, self.preserved) == (Self::SYSTEM_V.arguments, Self::SYSTEM_V.preserved)
     }
 
     /// What a call that gives `results` may change.
@@ -74,7 +84,7 @@ pub enum Place {
 /// Finds the places of one call's arguments, from left to right.
 pub struct Placer {
     rules: Rules,
-    pub general_used: usize,
+    pub general_used: RegisterSet,
     pub vectors_used: u8,
     pub stack_size: u64,
     pub stack_align: Align,
@@ -84,7 +94,14 @@ pub struct Placer {
 
 impl Placer {
     pub fn new(rules: Rules) -> Self {
-        Self { rules, general_used: 0, vectors_used: 0, stack_size: 0, stack_align: WORD, continues_on_stack: false }
+        Self {
+            rules,
+            general_used: RegisterSet::EMPTY,
+            vectors_used: 0,
+            stack_size: 0,
+            stack_align: WORD,
+            continues_on_stack: false,
+        }
     }
 
     #[inline]
@@ -102,13 +119,23 @@ impl Placer {
             self.vectors_used += 1;
             return Ok(Place::Register(xmm(self.vectors_used - 1)));
         }
-        match self.rules.arguments.get(self.general_used).filter(|_| !std::mem::take(&mut self.continues_on_stack)) {
-            Some(&register) => {
-                self.general_used += 1;
+        // In every convention, LLVM passes the narrowest integers in C's registers.
+        let rules = if matches!(ty.int_width(), Some(..32)) { Rules::SYSTEM_V } else { self.rules };
+        let (is_second_half, free) = (std::mem::take(&mut self.continues_on_stack), self.unused(rules).next());
+        match free {
+            Some(register) if !is_second_half => {
+                self.general_used |= register;
                 Ok(Place::Register(register))
             }
-            None => self.reserve(8, WORD).map(Place::Stack),
+            _ => self.reserve(8, WORD).map(Place::Stack),
         }
+    }
+
+    /// The general registers for arguments that are still free.
+    #[inline]
+    pub fn unused(&self, rules: Rules) -> impl Iterator<Item = Physical> + use<> {
+        let used = self.general_used;
+        rules.arguments.iter().copied().filter(move |&register| !used.contains(register))
     }
 
     fn special_place(&mut self, context: &Context, attributes: &Attributes) -> Result<Option<Place>> {
@@ -127,9 +154,7 @@ impl Placer {
                 Some(Place::Copy { offset: self.reserve(size.max(1), align.max(WORD))?, size })
             } else if attributes.has(Nest) {
                 Some(Place::Register(R10))
-            } else if self.general_used + 2 > self.rules.arguments.len()
-                && attributes.string(PAIR_ATTRIBUTE) == Some(WHOLE_PAIR)
-            {
+            } else if self.unused(self.rules).count() < 2 && attributes.string(PAIR_ATTRIBUTE) == Some(WHOLE_PAIR) {
                 self.continues_on_stack = true;
                 Some(Place::Stack(self.reserve(8, Align::at_least(16))?))
             } else {
@@ -166,7 +191,7 @@ enum ResultPlace {
 
 impl ResultPlacer {
     #[inline]
-    fn place(&mut self, ty: Type) -> ResultPlace {
+    fn place(&mut self, rules: Rules, ty: Type) -> ResultPlace {
         if Class::of(ty) == Class::Integer {
             self.general_used += 1;
             return [RAX, RDX, RCX]
@@ -175,7 +200,8 @@ impl ResultPlacer {
         }
         let (vectors, x87) = match ty {
             Type::X86_FP80 => (0, 2),
-            Type::FLOAT | Type::DOUBLE => (2, 2),
+            Type::FLOAT | Type::DOUBLE => (rules.float_results, 2),
+            Type::HALF | Type::BFLOAT => (3, 0),
             Type::FP128 => (2, 0),
             _ => (4, 0),
         };
@@ -191,17 +217,19 @@ impl ResultPlacer {
     }
 }
 
-pub fn returns_in_registers(types: &[Type]) -> bool {
-    let mut placer = ResultPlacer::default();
-    types.iter().all(|&ty| !matches!(placer.place(ty), ResultPlace::Nowhere))
-}
+impl Rules {
+    pub fn returns_in_registers(self, types: &[Type]) -> bool {
+        let mut placer = ResultPlacer::default();
+        types.iter().all(|&ty| !matches!(placer.place(self, ty), ResultPlace::Nowhere))
+    }
 
-/// The register of each part of a result; none for a part that is on the x87 stack.
-pub fn result_registers(types: &[Type]) -> impl Iterator<Item = Option<Physical>> {
-    let mut placer = ResultPlacer::default();
-    types.iter().map(move |&ty| match placer.place(ty) {
-        ResultPlace::Register(register) => Some(register),
-        ResultPlace::X87 => None,
-        ResultPlace::Nowhere => unreachable!("such a result is legalised into memory"),
-    })
+    /// The register of each part of a result; none for a part that is on the x87 stack.
+    pub fn result_registers(self, types: &[Type]) -> impl Iterator<Item = Option<Physical>> {
+        let mut placer = ResultPlacer::default();
+        types.iter().map(move |&ty| match placer.place(self, ty) {
+            ResultPlace::Register(register) => Some(register),
+            ResultPlace::X87 => None,
+            ResultPlace::Nowhere => unreachable!("such a result is legalised into memory"),
+        })
+    }
 }

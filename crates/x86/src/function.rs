@@ -5,10 +5,10 @@ use bezoar_codegen::emit::Emission;
 use bezoar_codegen::registers::{RegisterFile, RegisterSet};
 use bezoar_codegen::trace::Trace;
 use bezoar_codegen::{Linker, allocate, inline_asm, prepare};
-use bezoar_ir::{AttributeKind, Body, Error, Global, Result};
+use bezoar_ir::{AttributeKind, Body, Convention, Error, Global, Result};
 
 use crate::constraints::Constraints;
-use crate::convention::{Rules, result_registers, result_types};
+use crate::convention::{Rules, result_types};
 use crate::emit::{self, Layout};
 use crate::hardening::{Hardening, Usage};
 use crate::registers::{ALL, R11, RBP, RSP};
@@ -47,7 +47,7 @@ pub fn compile(
     if needs.frame_pointer && inline_asm::claimed(context, body, &function).contains(RBP) {
         return Err(Error::unplaced("inline assembly cannot have `rbp` in a function with a frame pointer"));
     }
-    let results = || result_registers(result_types(context, &context.signature(signature.ty).result));
+    let results = || rules.result_registers(result_types(context, &context.signature(signature.ty).result));
     // A profiler that interrupts a leaf follows `rbp` to the caller's frame.
     let reserves_rbp = needs.frame_pointer || attributes.string("frame-pointer") == Some(b"non-leaf");
     let file = RegisterFile {
@@ -62,7 +62,8 @@ pub fn compile(
         allocate::run(&mut function, &RegisterFile { allocatable: file.allocatable - pinned, ..file }, optimise)?;
     let written = allocation.written(&function) | pinned;
     let saved = written & file.preserved & if needs.frame_pointer { file.allocatable } else { ALL - RSP };
-    let layout = Layout::new(&mut function.frame, saved, &needs, attributes)?;
+    let saves_ymm = declaration.convention == Convention::PRESERVE_ALL && features.contains(Features::AVX);
+    let layout = Layout::new(&mut function.frame, (saved, saves_ymm), &needs, attributes)?;
     let is_r11_free =
         !file.preserved.contains(R11) && !rules.arguments.iter().take(body.parameters.len()).any(|&it| it == R11);
     if layout.probes_pages() && !is_r11_free {

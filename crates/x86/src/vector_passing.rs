@@ -20,12 +20,14 @@ enum Passing {
 fn passing(context: &Context, VectorType { element, lanes, .. }: VectorType, widest: u64) -> Passing {
     let (width, rounded) = (context.bit_size(element), u64::from(lanes).next_power_of_two());
     let (is_lane, bits) = (matches!(width, 8 | 16 | 32 | 64), width * rounded);
+    if matches!(element, Type::HALF | Type::BFLOAT) && bits < 128 {
+        return Passing::Packed(128);
+    }
     if lanes == 1 {
         return Passing::Lanes;
     }
     if is_lane {
-        let is_short_of_halves = matches!(element, Type::HALF | Type::BFLOAT) && bits < 128;
-        let is_packed = lanes.is_power_of_two() || (128..=widest).contains(&bits) || is_short_of_halves;
+        let is_packed = lanes.is_power_of_two() || (128..=widest).contains(&bits);
         return if is_packed { Passing::Packed(bits) } else { Passing::Lanes };
     }
     let mut promoted = [128, 256, 512].into_iter().take_while(|&bits| bits <= widest).map(|bits| bits / rounded);
@@ -39,6 +41,8 @@ fn passing(context: &Context, VectorType { element, lanes, .. }: VectorType, wid
 pub fn passed_as(context: &Context, ty: Type) -> Type {
     let Some(vector) = context.as_vector(ty).filter(|vector| !vector.scalable) else { return ty };
     match passing(context, vector, 128) {
+        // Only as a longer vector does one lane get a vector's place.
+        Passing::Packed(_) if vector.lanes == 1 => context.vector_type(vector.element, 2),
         Passing::Packed(_) => ty,
         Passing::Promoted(width) => context.vector_type(Type::int(width), vector.lanes),
         Passing::Lanes => {

@@ -1,5 +1,6 @@
 //! Operations that libgcc and the C library do, under their names for them.
 
+use super::format::Format;
 use crate::prelude::*;
 
 /// libgcc's name for a type.
@@ -22,6 +23,9 @@ impl<'e> Expander<'e> {
             Action::Op(Op::Binary(BinaryOp::FRem)) => self.call_math("fmod", ty, &operands),
             Action::Op(Op::Binary(op)) => self.call_routine(&format!("__{}{mode}3", &op.keyword()[1..]), ty, &operands),
             Action::Op(Op::FCmp(predicate)) => self.compare_by_routine(predicate, mode, &operands),
+            Action::Intrinsic(Intrinsic::Powi) if let Some(exponent) = self.context().as_i64(operands[1].value) => {
+                Some(power(operands[0], exponent))
+            }
             Action::Intrinsic(Intrinsic::Powi) => {
                 self.call_routine(&format!("__powi{mode}2"), ty, &[operands[0], c_int(operands[1])])
             }
@@ -51,8 +55,12 @@ impl<'e> Expander<'e> {
     fn math(&'e self, intrinsic: Intrinsic, ty: Type, operands: &[Term<'e>]) -> Option<Term<'e>> {
         use Intrinsic::*;
         let (name, first) = (intrinsic.name().strip_prefix("llvm.")?, operands[0]);
+        let output_slot = |ty: Type| {
+            let align = self.context().abi_align(ty);
+            (self.stack_slot(ty, align), Access::plain(align))
+        };
         let with_output = |output: Type| {
-            let (slot, access) = self.scratch(self.context().alloc_size(output));
+            let (slot, access) = output_slot(output);
             Some((self.call_math(name, first.ty, &[first, slot])?, slot.load(output, access)))
         };
         match intrinsic {
@@ -62,12 +70,21 @@ impl<'e> Expander<'e> {
             }
             Lrint | Llrint if ty.int_width()? > 64 => Some(first.apply(Rint, []).cast(CastOp::FpToSi, ty)),
             Lround | Llround if ty.int_width()? > 64 => Some(first.apply(Round, []).cast(CastOp::FpToSi, ty)),
+            Lrint | Lround if ty == self.legality.word() => self.call_math(name, ty, operands),
             Lrint | Llrint | Lround | Llround if ty != Type::I64 => {
-                Some(self.emit(intrinsic, Type::I64, operands).fit(ty.int_width()?))
+                let wider =
+                    if ty.int_width()? < self.legality.registers.word { self.legality.word() } else { Type::I64 };
+                Some(self.emit(intrinsic, wider, operands).fit(ty.int_width()?))
             }
             Lrint | Llrint => self.call_math("llrint", ty, operands),
             Lround | Llround => self.call_math("llround", ty, operands),
             Ldexp => self.call_math(name, ty, &[first, c_int(operands[1])]),
+            // A GNU library has it, and may well define `sin` by it.
+            Sincos if self.context().triple.contains("-gnu") => {
+                let slots = [first.ty; 2].map(output_slot);
+                self.call_math(name, Type::VOID, &[first, slots[0].0, slots[1].0])?;
+                Some(self.whole(ty, &slots.map(|(slot, access)| slot.load(first.ty, access))))
+            }
             Sincos => Some(self.whole(ty, &[first.apply(Sin, []), first.apply(Cos, [])])),
             Modf => with_output(first.ty).map(|(fraction, whole)| self.whole(ty, &[fraction, whole])),
             Frexp => {
@@ -90,6 +107,23 @@ impl<'e> Expander<'e> {
         };
         self.call_routine(&format!("{name}{suffix}"), result, arguments)
     }
+}
+
+/// By squaring, with the same roundings as the routine has.
+fn power(base: Term<'_>, exponent: i64) -> Term<'_> {
+    let (mut product, mut square, mut bits) = (None, base, exponent.unsigned_abs());
+    while bits != 0 {
+        if bits & 1 != 0 {
+            product = Some(product.map_or(square, |product: Term<'_>| product.binary(BinaryOp::FMul, square)));
+        }
+        bits >>= 1;
+        if bits != 0 {
+            square = square.binary(BinaryOp::FMul, square);
+        }
+    }
+    let one = Format::of(base).power_of_two(base, 0);
+    let product = product.unwrap_or(one);
+    if exponent < 0 { one.binary(BinaryOp::FDiv, product) } else { product }
 }
 
 /// An exponent as an `int`. One beyond that range is as good as its end.

@@ -9,8 +9,8 @@ use bezoar_codegen::emit::Emit;
 use bezoar_codegen::frame::{Contents, Frame, Slot};
 use bezoar_codegen::registers::{Physical, RegisterSet};
 use bezoar_ir::{AttributeKind, Attributes, Result};
-use bezoar_x86_asm::Size::{Qword, Unsized, Xmmword};
-use bezoar_x86_asm::{Condition, Memory, Mnemonic, Operand, Register};
+use bezoar_x86_asm::Size::{Qword, Unsized};
+use bezoar_x86_asm::{Class, Condition, Memory, Mnemonic, Operand, Register};
 
 use super::Emitter;
 use crate::hardening;
@@ -50,6 +50,8 @@ pub fn probe_function(attributes: &Attributes) -> Option<&[u8]> {
 pub struct Layout {
     pushed: RegisterSet,
     saved_vectors: Vec<(Physical, Slot)>,
+    /// Whether those are saved with their upper halves.
+    saves_ymm: bool,
     /// The distance from the caller's stack pointer to ours, after the pushes and after the whole prologue.
     pushed_depth: i32,
     depth: i32,
@@ -63,8 +65,13 @@ pub struct Layout {
 
 impl Layout {
     /// `saved` are the registers that have to be preserved, apart from a frame pointer.
-    pub fn new(frame: &mut Frame, saved: RegisterSet, needs: &Needs, attributes: &Attributes) -> Result<Self> {
-        let save = |register| (register, frame.new_slot(16, STACK_ALIGN, Contents::Spill));
+    pub fn new(
+        frame: &mut Frame,
+        (saved, saves_ymm): (RegisterSet, bool),
+        needs: &Needs,
+        attributes: &Attributes,
+    ) -> Result<Self> {
+        let save = |register| (register, frame.new_slot(if saves_ymm { 32 } else { 16 }, STACK_ALIGN, Contents::Spill));
         let saved_vectors = (saved & VECTOR).iter().map(save).collect();
         let pushed = saved & GENERAL;
         let pushed_depth = 8 * (1 + i32::from(needs.frame_pointer) + pushed.iter().count() as i32);
@@ -76,6 +83,7 @@ impl Layout {
         Ok(Self {
             pushed,
             saved_vectors,
+            saves_ymm,
             pushed_depth,
             depth: if is_leaf && (has_red_zone || slot_bytes == 0) { pushed_depth } else { slots_depth + outgoing },
             slots_depth,
@@ -133,9 +141,19 @@ impl Emitter<'_, '_> {
         }
         self.realign_stack();
         for index in 0..self.layout.saved_vectors.len() {
-            let (register, slot) = self.layout.saved_vectors[index];
-            self.put(self.vector_move(), [self.slot_memory(slot, Xmmword).into(), named(register, Xmmword).into()]);
+            let (mnemonic, register, slot) = self.saved_vector(index);
+            self.put(mnemonic, [slot, register]);
         }
+    }
+
+    /// How a vector register is moved, the register, and its slot.
+    fn saved_vector(&self, index: usize) -> (Mnemonic, Operand, Operand) {
+        let (register, slot) = self.layout.saved_vectors[index];
+        let (mnemonic, register) = match self.layout.saves_ymm {
+            true => (Mnemonic::Vmovups, Register::new(Class::Ymm, register.number())),
+            false => (self.vector_move(), Register::xmm(register.number())),
+        };
+        (mnemonic, register.into(), self.slot_memory(slot, register.size()).into())
     }
 
     fn push(&mut self, register: Register, depth: &mut i32) {
@@ -247,8 +265,8 @@ impl Emitter<'_, '_> {
 
     fn take_down_frame(&mut self) {
         for index in 0..self.layout.saved_vectors.len() {
-            let (register, slot) = self.layout.saved_vectors[index];
-            self.put(self.vector_move(), [named(register, Xmmword).into(), self.slot_memory(slot, Xmmword).into()]);
+            let (mnemonic, register, slot) = self.saved_vector(index);
+            self.put(mnemonic, [register, slot]);
         }
         let mut depth = self.layout.pushed_depth;
         if self.needs.moves_stack {

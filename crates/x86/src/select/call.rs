@@ -9,7 +9,7 @@ use bezoar_ir::{Align, AttributeKind, Attributes, Call, Error, Global, Result};
 use smallvec::SmallVec;
 
 use super::prelude::*;
-use crate::convention::{Place, Placer, Rules, result_registers, result_types};
+use crate::convention::{Place, Placer, Rules, result_types};
 use crate::payload::{self, CallKind, Callee};
 use crate::registers::{R10, R11, RAX, RDX};
 
@@ -46,7 +46,7 @@ impl<'a> Selector<'a> {
         let callee = self.callee(call.callee, Constraint::Anywhere);
         self.read_bindings(&bindings);
 
-        let results = || result_registers(result_types(self.context, &self.body[inst].ty));
+        let results = || plan.rules.result_registers(result_types(self.context, &self.body[inst].ty));
         let clobbers = plan.rules.clobbers(results());
         let mut written: SmallVec<[Physical; 4]> = results().flatten().collect();
         for register in [RAX, RDX].into_iter().filter(|_| is_invoke) {
@@ -83,18 +83,18 @@ impl<'a> Selector<'a> {
 
     fn take_results(&mut self, inst: Inst) {
         let (context, ty) = (self.context, &self.body[inst].ty);
-        let list =
-            self.body.op(inst).call_site().map(|site| context.call_site_data(site).attributes).unwrap_or_default();
+        let site = context.call_site_data(self.body.op(inst).call_site().expect("the instruction is a call"));
+        let rules = Rules::of(site.convention).expect("the call has been planned");
         let mut in_registers = 0..;
         let parts = result_types(context, ty);
-        for (index, (&part, register)) in (0..).zip(parts.iter().zip(result_registers(parts))) {
+        for (index, (&part, register)) in (0..).zip(parts.iter().zip(rules.result_registers(parts))) {
             let result =
                 if context.as_struct(*ty).is_some() { self.field_result(inst, index) } else { self.result(inst) };
             let value = match register {
                 None => self.x87_pop(part),
                 Some(_) => self.returned[in_registers.next().unwrap_or_default()].0,
             };
-            let value = self.received(value, part, context.result_attributes(list));
+            let value = self.received(value, part, context.result_attributes(site.attributes));
             self.alias(result, value);
         }
     }
@@ -151,7 +151,7 @@ impl<'a> Selector<'a> {
         let function = self.context.globals[global].as_function();
         // The loader's stub for lazy binding keeps only what the C convention does.
         let is_eager = function.is_some_and(|function| {
-            Rules::of(function.convention).ok() != Some(Rules::SYSTEM_V)
+            !Rules::of(function.convention).is_ok_and(Rules::is_like_c)
                 || self.context.function_attributes(function.attributes).has(AttributeKind::NonLazyBind)
         });
         Some(match self.linker.nearby_symbol(global) {
@@ -221,11 +221,14 @@ impl<'a> Selector<'a> {
         let result = &self.body[inst].ty;
         let needs_frame = plan.placer.stack_size > 0 || self.sets_jump;
         let must_realign = self.call_align > self.needs.entry_align;
-        let must_keep_more = (plan.rules, self.rules) != (Rules::SYSTEM_V, Rules::SYSTEM_V);
-        let must_pop_x87 =
-            own_result != *result && result_registers(result_types(self.context, result)).any(|it| it.is_none());
+        let must_keep_more = !plan.rules.is_like_c() || !self.rules.is_like_c();
+        let parts = result_types(self.context, result);
+        let must_move_result = match own_result {
+            Type::VOID => plan.rules.result_registers(parts).any(|register| register.is_none()),
+            _ => !plan.rules.result_registers(parts).eq(self.rules.result_registers(parts)),
+        };
         let must_give_pointer = !self.result_pointer().is_none_or(passes_on);
-        ![needs_frame, must_realign, must_keep_more, must_pop_x87, must_give_pointer].contains(&true)
+        ![needs_frame, must_realign, must_keep_more, must_move_result, must_give_pointer].contains(&true)
             && self.attributes_allow_jump(&plan.call, self.signature.attributes, own_result)
     }
 

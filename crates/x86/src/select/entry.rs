@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::call::Bindings;
 use super::prelude::*;
-use crate::convention::{Place, Placer, Rules, VECTOR_ARGUMENTS, result_registers, result_types, va_list};
+use crate::convention::{Place, Placer, Rules, VECTOR_ARGUMENTS, result_types, va_list};
 use crate::registers::{RAX, xmm};
 
 pub struct Incoming {
@@ -77,8 +77,7 @@ impl Selector<'_> {
     pub(super) fn unnamed_registers(&mut self) -> Bindings {
         if self.incoming.unnamed.is_empty() {
             let placer = &self.incoming.placer;
-            let general =
-                self.rules.arguments[placer.general_used..].iter().copied().filter(|&register| register != RAX);
+            let general = placer.unused(self.rules).filter(|&register| register != RAX);
             for register in general.chain((placer.vectors_used..VECTOR_ARGUMENTS).map(xmm)).chain([RAX]) {
                 let value = self.temporary(register.class());
                 self.incoming.unnamed.push((value, register));
@@ -124,7 +123,7 @@ impl Selector<'_> {
         let area = self.save_area();
         let Placer { general_used, vectors_used, stack_size, .. } = self.incoming.placer;
         let list = self.address(list);
-        let offsets = [8 * general_used as i32, va_list::SAVED_VECTORS + 16 * i32::from(vectors_used)];
+        let offsets = [8 * general_used.iter().count() as i32, va_list::SAVED_VECTORS + 16 * i32::from(vectors_used)];
         for (field, offset) in [va_list::GENERAL_OFFSET, va_list::VECTOR_OFFSET].into_iter().zip(offsets) {
             self.emit(Mnemonic::Mov, [Memory(list.plus(field), Dword), Immediate(offset.into())]);
         }
@@ -152,7 +151,7 @@ impl Selector<'_> {
             let ty = self.type_of(value);
             let types = result_types(self.context, &ty);
             let mut stacked = SmallVec::<[_; 2]>::new();
-            for (index, register) in (0..).zip(result_registers(types)) {
+            for (index, register) in (0..).zip(self.rules.result_registers(types)) {
                 let part = match self.context.as_struct(ty) {
                     Some(_) => self.field(value, index),
                     None => self.passed(value, self.context.result_attributes(self.signature.attributes)),
