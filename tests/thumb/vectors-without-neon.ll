@@ -1,4 +1,4 @@
-; Each lane is an argument of its own without NEON, as in clang's code; with it, a vector goes where doubles would.
+; Without NEON each lane is an argument of its own, and the first is aligned; with it, a vector goes where doubles would.
 ; RUN: llc -mtriple=thumbv7-linux-gnueabihf -o -
 ; RUN: llc -mtriple=thumbv7-linux-gnueabihf -mattr=+neon -o -
 define i32 @first_lane(i32 %skipped, <2 x i32> %lanes) nounwind {

@@ -41,7 +41,7 @@ impl Pieces {
 
     fn add(&mut self, legality: &Legality<'_>, ty: Type, attributes: AttributeSet) {
         let (context, first, original) = (legality.context, self.types.len(), ty);
-        let ty = legality.passed_as(ty);
+        let ty = legality.finally_passed_as(ty);
         let kept = match legality.shape(ty) {
             Shape::Legal => {
                 self.types.push(ty);
@@ -54,13 +54,13 @@ impl Pieces {
         legality.part_types(ty).into_iter().for_each(|part| self.add(legality, part, kept));
         if legality.shape(ty) == Shape::Words(2) {
             self.mark_pair(legality, first, b"");
-        } else if original.is_composite()
-            && self.types.len() > first
-            && !(context.as_vector(original).is_some() && legality.target.passes_lanes_apart())
-        {
+        } else if self.types.len() - first > if original.is_composite() { 0 } else { 2 } {
             let mut group = context.attributes(self.attributes[first]).clone();
             group.set_string(GROUP_ATTRIBUTE.as_bytes(), (self.types.len() - first).to_string().as_bytes());
             group.set(AttributeKind::ElementType, AttributeValue::Type(original));
+            if let Some(align) = context.attributes(attributes).number(AttributeKind::AlignStack) {
+                group.set(AttributeKind::AlignStack, AttributeValue::Number(align));
+            }
             self.attributes[first] = context.attribute_set(&group);
         }
     }
@@ -100,7 +100,7 @@ impl Signature {
         let (mut results, mut parameters) = (Pieces::default(), Pieces::default());
         results.add(legality, original.result, stated.result);
         let returns_through_memory =
-            results.types.len() > 1 && !legality.target.returns_in_registers(context, convention, &results.types);
+            results.types.len() > 1 && !legality.returns_in_registers(convention, original.variadic, &results.types);
         let (result, result_attributes) = match results.types[..] {
             _ if returns_through_memory => {
                 let mut pointer = Attributes::default();
@@ -129,23 +129,23 @@ impl Signature {
 }
 
 impl<'e> Expander<'e> {
-    /// Converts between a vector and the type that it is passed as, either way.
+    /// Converts between a value and the type that it is passed as, either way.
     fn repacked(&'e self, term: Term<'e>, ty: Type) -> Term<'e> {
         let context = self.context();
         let fitted = |lanes: Terms<'e>| -> Terms<'e> {
             let width = context.element_type(ty, 0).and_then(Type::int_width);
             lanes.into_iter().map(|lane| width.map_or(lane, |width| lane.fit(width))).collect()
         };
-        if term.ty == ty {
-            term
-        } else if context.is_aggregate(ty) {
+        if context.is_aggregate(ty) {
             self.whole(ty, &fitted(self.lanes(term)))
         } else if context.is_aggregate(term.ty) {
             self.vector_of(ty, &fitted(self.parts(term)))
         } else if context.bit_size(ty) == context.bit_size(term.ty) {
-            term.bitcast(ty)
-        } else if context.element_count(ty) != context.element_count(term.ty) {
-            self.vector_of(ty, &vec![term.lane(0); context.element_count(ty) as usize])
+            term.bits().bitcast(self.zero(ty).bits().ty).read_as(ty)
+        } else if ty.is_float() {
+            term.bits().fit(self.zero(ty).width()).read_as(ty)
+        } else if context.lane_type(ty) == term.lane_type() {
+            term.shuffle(term, (0..self.zero(ty).lane_count()).map(|lane| lane % term.lane_count()))
         } else {
             term.resize(self.zero(ty).width(), true)
         }
@@ -153,8 +153,9 @@ impl<'e> Expander<'e> {
 
     /// Appends the pieces of `term`, extended as `attributes` ask.
     fn pass(&'e self, term: Term<'e>, attributes: &Attributes, pieces: &mut Terms<'e>) {
-        let term = self.repacked(term, self.legality.passed_as(term.ty));
+        let passed = self.legality.passed_as(term.ty);
         match (term.shape(), extension(attributes)) {
+            _ if passed != term.ty => self.pass(self.repacked(term, passed), attributes, pieces),
             (Shape::Fields, _) => {
                 self.parts(term).into_iter().for_each(|part| self.pass(part, &Attributes::default(), pieces))
             }

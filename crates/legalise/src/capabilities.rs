@@ -35,15 +35,18 @@ pub trait Capabilities {
     /// Whether a result made of these legal `pieces` comes back in registers, and not through memory.
     fn returns_in_registers(&self, context: &Context, convention: Convention, pieces: &[Type]) -> bool;
 
-    /// The type as which a vector is passed and returned: one of the same size, or a vector or an array of its lanes.
-    /// Integer lanes may be widened, and an only lane repeated.
-    fn passed_as(&self, _: &Context, vector: Type) -> Type {
-        vector
+    /// The convention that a variadic function follows in place of its own.
+    fn variadic_convention(&self, convention: Convention) -> Convention {
+        convention
     }
 
-    /// Whether each lane of a vector is passed as if it were an argument of its own.
-    fn passes_lanes_apart(&self) -> bool {
-        false
+    /// The type as which a vector, a `half` or a `bfloat` is passed and returned. The question is repeated until the
+    /// answer stays the same.
+    ///
+    /// For a vector that is one of the same size, an array of its lanes, a vector of as many wider integers, or one of
+    /// more lanes. For a float it is a wider one, whose low bits are used.
+    fn passed_as(&self, _: &Context, ty: Type) -> Type {
+        ty
     }
 
     /// The target's own expansion of an operation that it does not support, which goes before the shared ones.

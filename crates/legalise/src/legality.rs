@@ -64,12 +64,20 @@ impl<'a> Legality<'a> {
 
     pub fn accepts_signature(&self, ty: Type, convention: Convention) -> bool {
         let signature = self.context.signature(ty);
-        signature.parameters.iter().all(|&ty| self.is_legal(ty)) && self.accepts_result(signature.result, convention)
+        signature.parameters.iter().all(|&ty| self.is_legal(ty))
+            && self.accepts_result(signature.result, ty, convention)
     }
 
-    pub fn accepts_result(&self, ty: Type, convention: Convention) -> bool {
-        let in_registers = |fields| self.target.returns_in_registers(self.context, convention, fields);
+    /// Whether `ty`, the result of a `function` type, comes back as it is.
+    pub fn accepts_result(&self, ty: Type, function: Type, convention: Convention) -> bool {
+        let in_registers =
+            |fields| self.returns_in_registers(convention, self.context.signature(function).variadic, fields);
         self.is_legal(ty) || self.flat_fields(ty).is_some_and(in_registers)
+    }
+
+    pub fn returns_in_registers(&self, convention: Convention, is_variadic: bool, pieces: &[Type]) -> bool {
+        let convention = if is_variadic { self.target.variadic_convention(convention) } else { convention };
+        self.target.returns_in_registers(self.context, convention, pieces)
     }
 
     /// Whether the selector can make `constant`, given that its type is legal.
@@ -132,9 +140,9 @@ impl<'a> Legality<'a> {
         let source = || operands[0].as_inst().map(|inst| body.op(inst));
         match op {
             Op::Call(site, _) | Op::Invoke(site) | Op::CallBr(site) => {
-                let convention = self.context.call_site_data(site).convention;
+                let site = self.context.call_site_data(site);
                 let is_built_in = self.is_built_in(operands[0]);
-                (self.accepts_result(ty, convention) || (is_built_in && is_flat(ty)))
+                (self.accepts_result(ty, site.ty, site.convention) || (is_built_in && is_flat(ty)))
                     && all(operands)
                     && (!is_built_in || supported())
             }

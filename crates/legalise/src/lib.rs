@@ -40,8 +40,8 @@ pub const PAIR_ATTRIBUTE: &str = "abi-pair";
 /// The value of [`PAIR_ATTRIBUTE`] if the two words were a whole argument, which was neither padded nor part of another.
 pub const WHOLE_PAIR: &[u8] = b"whole";
 
-/// The string attribute on the first of the arguments that were one aggregate or vector, with their number. Beside it,
-/// `elementtype` gives the type that they had.
+/// The string attribute on the first of the arguments that were one aggregate, vector or long integer, with their
+/// number. Beside it, `elementtype` gives the type that they had.
 pub const GROUP_ATTRIBUTE: &str = "abi-group";
 
 /// A function's signature once its parameters and result have legal types.

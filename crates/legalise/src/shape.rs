@@ -57,7 +57,13 @@ impl Legality<'_> {
     }
 
     pub fn passed_as(&self, ty: Type) -> Type {
-        if self.context.as_vector(ty).is_some() { self.target.passed_as(self.context, ty) } else { ty }
+        let is_asked = self.context.as_vector(ty).is_some() || matches!(ty, Type::HALF | Type::BFLOAT);
+        if is_asked { self.target.passed_as(self.context, ty) } else { ty }
+    }
+
+    pub fn finally_passed_as(&self, ty: Type) -> Type {
+        let passed = self.passed_as(ty);
+        if passed == ty { ty } else { self.finally_passed_as(passed) }
     }
 
     pub fn word(&self) -> Type {

@@ -3,7 +3,7 @@
 use bezoar_ir::{AtomicOp, BinaryOp, CastOp, Context, Convention, FloatKind, FloatPredicate, Intrinsic, Op, Type};
 use bezoar_legalise::{Action, Capabilities, Expander, Operation, Registers, Routine, Term};
 
-use crate::convention::{self, Rules};
+use crate::convention::{self, AAPCS, Rules, passed_as};
 use crate::cpu::{Cpu, FloatUnit, Precision};
 use crate::expand;
 
@@ -85,20 +85,19 @@ impl Capabilities for Cpu {
 
     fn returns_in_registers(&self, context: &Context, convention: Convention, pieces: &[Type]) -> bool {
         Rules::of(self.platform, convention, false)
-            .is_ok_and(|rules| convention::place_result(context, rules, pieces).is_some())
+            .is_ok_and(|rules| convention::place_result(context, *self, rules, pieces).is_some())
     }
 
-    /// A short vector goes where doubles would. That is the AAPCS's rule, which clang follows only with NEON.
-    fn passed_as(&self, context: &Context, vector: Type) -> Type {
-        match context.bit_size(vector) {
-            _ if !self.has_neon || context.lane_type(vector).is_pointer() => vector,
-            bits @ (64 | 128) => context.vector_type(Type::DOUBLE, bits as u32 / 64),
-            _ => vector,
+    fn variadic_convention(&self, convention: Convention) -> Convention {
+        if Rules::of(self.platform, convention, false).is_ok_and(|rules| rules == Rules::Floating) {
+            AAPCS
+        } else {
+            convention
         }
     }
 
-    fn passes_lanes_apart(&self) -> bool {
-        !self.has_neon
+    fn passed_as(&self, context: &Context, ty: Type) -> Type {
+        passed_as(*self, context, ty)
     }
 
     fn expand<'e>(&self, expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option<Term<'e>> {

@@ -50,7 +50,7 @@ pub const TARGETS: &[Target] = &[
         triple: "thumbv7-unknown-linux-gnueabihf",
         dialect: Dialect::Portable,
         size_type: "i32",
-        processors: &["generic", "cortex-a9", "cortex-a15"],
+        processors: &["generic", "cortex-a9", "cortex-a15", "generic", "cortex-a53"],
         machine: Machine::Qemu { emulator: "qemu-arm", system: "arm-linux-gnueabihf" },
     },
     Target {

@@ -140,7 +140,7 @@ impl<'a> Judge<'a> {
 
     fn attributes(&self, attributes: &Attributes, site: Site) -> Result<()> {
         // On a value, the keyword means something else: where it goes among the stack arguments.
-        if site == Site::Value && attributes.has(AttributeKind::AlignStack) {
+        if site == Site::Value && attributes.has(AttributeKind::AlignStack) && self.target != Targets::THUMB_ELF {
             return Err(Error::unplaced("the attribute `alignstack` is not supported on a parameter or a result"));
         }
         let keywords = attributes.iter().map(|(kind, _)| (Category::Attribute, kind.keyword().as_bytes(), &[][..]));

@@ -47,7 +47,7 @@ const ATTRIBUTES: &[Row] = &[
     // Frames.
     implemented(&["naked", "returns_twice", "uwtable", "nounwind"]),
     hint(ELSEWHERE, &["noredzone", "nonlazybind", "nocf_check"]).implemented_on(X86),
-    // On Thumb, only for an interrupt handler. Never on a parameter.
+    // On Thumb, only for an interrupt handler or a parameter. Elsewhere never on a parameter.
     refused(&["alignstack"]).implemented_on(X86.union(THUMB)),
     hint(NEVER_DONE, &["noimplicitfloat"]).refused_on(X86),
 
@@ -210,10 +210,8 @@ const MODULE_FLAGS: &[Row] = &[
 
     // Hardening and instrumentation.
     hint(ELSEWHERE, &["cf-protection-branch", "cf-protection-return", "indirect_branch_cs_prefix"]).implemented_on(X86),
-    refused(&[
-        "stack-protector-guard", "stack-protector-guard-reg", "stack-protector-guard-offset",
-        "stack-protector-guard-symbol",
-    ]).implemented_on(X86),
+    refused(&["stack-protector-guard", "stack-protector-guard-offset"]).implemented_on(X86.union(Targets::THUMB_ELF)),
+    refused(&["stack-protector-guard-reg", "stack-protector-guard-symbol"]).implemented_on(X86),
     refused(&["kcfi", "Cross-DSO CFI"]).unless(Value("0")),
     refused(&["MemProfProfileFilename"]).unless(Instrumented),
     hint("it only qualifies something that is refused", &[

@@ -166,8 +166,10 @@ impl<'a, 'u: 'a, const APPLE: bool> Emit<'a, 'u> for Emitter<'a, 'u, APPLE> {
             return Ok(());
         }
         self.unwind_tables()?;
+        // Without a loader they are constants, and a firmware's linker script need not know of relocated data.
+        let kind = if self.linker.is_position_independent() { Section::RELRO } else { Section::RODATA };
         for (index, &word) in (0..).zip(&self.plan.needs.words) {
-            let (section, label) = (self.linker.table_section(self.global, Section::RELRO), self.first_word.nth(index));
+            let (section, label) = (self.linker.table_section(self.global, kind.clone()), self.first_word.nth(index));
             self.unit.section(&section);
             self.unit.align(4);
             self.unit.bind(label);

@@ -19,14 +19,6 @@ pub fn operation<'e>(cpu: Cpu, expander: &'e Expander<'e>, operation: &Operation
     match operation.action {
         Action::Op(Op::VaArg) => next_argument(cpu, operand(0), ty),
         Action::Intrinsic(VaCopy) => Some(operand(0).store(operand(1).load(Type::PTR, WORD), WORD)),
-        // A `long` is a word here, so these are not to be made from the routines for `long long`.
-        Action::Intrinsic(intrinsic @ (Lrint | Lround))
-            if ty == Type::I32 && matches!(operation.input, Type::FLOAT | Type::DOUBLE) =>
-        {
-            let name =
-                [&intrinsic.name()["llvm.".len()..], if operation.input == Type::FLOAT { "f" } else { "" }].concat();
-            Some(expander.call_named(&name, Default::default(), ty, &[operand(0)]))
-        }
         Action::Intrinsic(ClearCache) => {
             Some(expander.call_named("__clear_cache", Default::default(), ty, &[operand(0), operand(1)]))
         }

@@ -39,7 +39,7 @@ impl<'a> Selector<'a> {
         self.read_bindings(&bindings);
         let results = result_types(self.context, &ty)
             .iter()
-            .zip(self.result_places(plan.rules, ty)?)
+            .zip(self.result_places(plan.rules, ty))
             .flat_map(|(&ty, place)| registers(place, ty));
         let mut returned = Bindings::new();
         self.bind_results(results.chain([core(0), core(1)].into_iter().filter(|_| is_invoke)), &mut returned);
@@ -59,9 +59,9 @@ impl<'a> Selector<'a> {
         self.push(Payload::Call(callee, kind), clobbers);
     }
 
-    pub(super) fn result_places(&self, rules: Rules, ty: Type) -> Result<SmallVec<[Place; 8]>> {
-        let places = convention::place_result(self.context, rules, result_types(self.context, &ty));
-        places.ok_or_else(|| Error::unplaced("a variadic function cannot return this many floats on ARM"))
+    pub(super) fn result_places(&self, rules: Rules, ty: Type) -> SmallVec<[Place; 8]> {
+        let places = convention::place_result(self.context, self.cpu, rules, result_types(self.context, &ty));
+        places.expect("a legal result fits the registers")
     }
 
     pub(super) fn after_invoke(&mut self, invoke: Inst, successor: usize) -> Option<[Virtual; 2]> {
@@ -76,7 +76,7 @@ impl<'a> Selector<'a> {
         let (context, ty, returned) = (self.context, self.body[inst].ty, self.returned.clone());
         let site = context.call_site_data(self.body.op(inst).call_site().expect("the instruction is a call"));
         let rules = Rules::of(self.cpu.platform, site.convention, context.signature(site.ty).variadic);
-        let places = rules.and_then(|rules| self.result_places(rules, ty)).unwrap_or_default();
+        let places = rules.map(|rules| self.result_places(rules, ty)).unwrap_or_default();
         for ((index, &piece), place) in (0..).zip(result_types(context, &ty)).zip(places) {
             let result = if ty.is_composite() { self.field_result(inst, index) } else { self.result(inst) };
             if self.is_demanded(result) || matches!(self.body.op(inst), Op::Invoke(_)) {
@@ -91,7 +91,12 @@ impl<'a> Selector<'a> {
         let lists: SmallVec<_> = (0..call.arguments.len()).map(|index| self.passing_attributes(&call, index)).collect();
         let rules = Rules::of(self.cpu.platform, call.site.convention, context.signature(call.site.ty).variadic)?;
         let types: SmallVec<[Type; 8]> = call.arguments.iter().map(|&argument| self.type_of(argument)).collect();
-        Ok(Plan { call, rules, placement: convention::place(context, rules, &types, &|index| lists[index])?, lists })
+        Ok(Plan {
+            call,
+            rules,
+            placement: convention::place(context, self.cpu, rules, &types, &|index| lists[index])?,
+            lists,
+        })
     }
 
     /// Writes the stack arguments to `area`, and returns the others.
@@ -127,7 +132,7 @@ impl<'a> Selector<'a> {
         }
     }
 
-    fn copy_block(&mut self, to: Address, from: Address, size: u32) {
+    pub(super) fn copy_block(&mut self, to: Address, from: Address, size: u32) {
         let arguments = [self.address_value(to), self.address_value(from), self.number(size)];
         self.call_library("memcpy", &arguments);
     }

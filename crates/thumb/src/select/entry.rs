@@ -35,7 +35,7 @@ impl Selector<'_> {
         if let Some(&value) = self.body.operands(ret).first() {
             let ty = self.type_of(value);
             for ((index, &piece), place) in
-                (0..).zip(result_types(context, &ty)).zip(self.result_places(self.rules, ty)?)
+                (0..).zip(result_types(context, &ty)).zip(self.result_places(self.rules, ty))
             {
                 let register = if ty.is_composite() {
                     self.field(value, index)

@@ -41,9 +41,8 @@ impl Selector<'_> {
             (ThreadPointer, []) => self.thread_pointer(),
             (Stacksave, []) => self.produce(Form::Move, [Is(SP)]),
             (Stackguard, []) => {
-                let cell = self.word_with(self.linker.library_symbol("__stack_chk_guard"));
-                let guard = self.load(Type::PTR, cell.into());
-                self.load(Type::PTR, guard.into())
+                let guard = self.guard_address()?;
+                self.load(Type::PTR, guard)
             }
             (Frameaddress, &[depth]) => self.frame_address(depth),
             (Returnaddress, &[depth]) => {
@@ -94,6 +93,25 @@ impl Selector<'_> {
             _ => return Err(Error::unplaced(format!("this use of `{}` is not supported on ARM", intrinsic.name()))),
         }
         Ok(())
+    }
+
+    fn guard_address(&mut self) -> Result<Address> {
+        let metadata = &self.context.metadata;
+        match metadata.module_flag("stack-protector-guard").and_then(|flag| metadata.as_string(flag)) {
+            None | Some(b"" | b"global") => {
+                let symbol = self.linker.library_symbol("__stack_chk_guard");
+                if !self.linker.is_position_independent() {
+                    return Ok(self.locate(Location::Symbol(symbol, 0)).into());
+                }
+                let cell = self.word_with(symbol);
+                Ok(self.load(Type::PTR, cell.into()).into())
+            }
+            Some(b"tls") => {
+                let offset = self.context.module_level("stack-protector-guard-offset");
+                Ok(Address::from(self.thread_pointer()).plus(offset as i32))
+            }
+            Some(_) => Err(Error::unplaced("the module flag `stack-protector-guard` must be `tls` or `global` on ARM")),
+        }
     }
 
     fn in_steps(&mut self, value: Value, forms: &[Form]) -> Virtual {

@@ -166,7 +166,7 @@ impl Selector<'_> {
         if slack == 0 { start } else { self.round_down(start, align) }
     }
 
-    fn round_down(&mut self, value: Virtual, align: Align) -> Virtual {
+    pub(super) fn round_down(&mut self, value: Virtual, align: Align) -> Virtual {
         let mask = self.number((align.bytes() - 1) as u32);
         self.produce(Form::Clear, [Read(value), Read(mask)])
     }

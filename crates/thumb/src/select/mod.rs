@@ -65,7 +65,7 @@ pub fn run(
 ) -> Result<Selected> {
     let (context, ty) = (linker.context, linker.context.signature(signature.ty));
     let rules = Rules::of(cpu.platform, context.function(global).convention, ty.variadic)?;
-    let incoming = convention::place(context, rules, &ty.parameters, &|_| signature.attributes)?;
+    let incoming = convention::place(context, cpu, rules, &ty.parameters, &|_| signature.attributes)?;
     let (selection, attributes) =
         (Selection::new(linker, body, optimise), context.function_attributes(signature.attributes));
     let (needs, returned) = Default::default();

@@ -1,11 +1,12 @@
 //! Moving values to and from the registers of a calling convention.
 
+use bezoar_codegen::frame::Contents;
 use bezoar_codegen::registers::Physical;
-use bezoar_ir::{AttributeKind, Attributes};
+use bezoar_ir::{Align, AttributeKind, Attributes};
 use smallvec::{SmallVec, smallvec};
 
 use super::prelude::*;
-use crate::convention::{CORE_ARGUMENTS, Place, stack_offset, words};
+use crate::convention::{CORE_ARGUMENTS, Place, Rules, stack_offset, words};
 use crate::registers::{core, double};
 
 /// Values, each with the register that it is passed in.
@@ -83,6 +84,21 @@ impl Selector<'_> {
         bindings.iter().for_each(|&(value, register)| self.operand(Operand::read(value, Constraint::Fixed(register))));
     }
 
+    /// The most that a caller aligns an argument to.
+    fn incoming_align(&self) -> Align {
+        if self.rules == Rules::Apple { Align::at_least(4) } else { Self::STACK_ALIGN }
+    }
+
+    /// The address of a copy that is aligned further than the stack.
+    fn realigned(&mut self, source: Address, size: u32, align: Align) -> Virtual {
+        let slack = align.bytes() - 1;
+        let slot = self.function.frame.new_slot(u64::from(size) + slack, Self::STACK_ALIGN, Contents::Array);
+        let end = self.address_value(Address::from(Base::Slot(slot)).plus(slack as i32));
+        let copy = self.round_down(end, align);
+        self.copy_block(copy.into(), source, size);
+        copy
+    }
+
     /// The reverse of [`Self::give`], for a parameter or a result.
     pub(super) fn take(&mut self, ty: Type, place: Place, attributes: &Attributes, bindings: &Bindings) -> Virtual {
         let at = |word| Address::from(Base::Incoming).plus(stack_offset(word));
@@ -102,9 +118,12 @@ impl Selector<'_> {
                 self.produce(Form::WordsToDouble, halves)
             }
             (Place::Word(first), _) => word(first),
-            (Place::Copy(first, _), _) => {
+            (Place::Copy(first, size), _) => {
                 self.needs.pushes_arguments |= first < CORE_ARGUMENTS;
-                self.address_value(at(first))
+                match attributes.align() {
+                    Some(align) if align > self.incoming_align() => self.realigned(at(first), size, align),
+                    _ => self.address_value(at(first)),
+                }
             }
             (Place::Floating(single), _) => {
                 let whole = bound(bindings, double(single / 2)).expect("its register was bound");

@@ -42,7 +42,11 @@ impl Builder<'_> {
             };
             return self.compute(element, format!("extractelement {vector}, {index}"));
         }
-        let names = if element.is_float() { "fminimum fmaximum" } else { "add add mul and or xor smin smax umin umax" };
+        let names = if element.is_float() {
+            "fadd fmul fminimum fmaximum"
+        } else {
+            "add add mul and or xor smin smax umin umax"
+        };
         match self.random.word(names) {
             name @ ("fadd" | "fmul") => {
                 let start = self.constant(element);
