@@ -14,8 +14,8 @@ pub struct Target {
     pub dialect: Dialect,
     /// The IR for `size_t`.
     pub size_type: &'static str,
-    /// The seed chooses one.
-    processors: &'static [&'static str],
+    /// Each with its features. The seed chooses one.
+    processors: &'static [(&'static str, &'static str)],
     machine: Machine,
 }
 
@@ -30,7 +30,7 @@ const X86_64: Target = Target {
     triple: "x86_64-unknown-linux-gnu",
     dialect: Dialect::Full,
     size_type: "i64",
-    processors: &["x86-64", "x86-64", "x86-64-v2"],
+    processors: &[("x86-64", ""), ("x86-64", ""), ("x86-64-v2", "")],
     machine: Machine::Host { has_features: || is_x86_feature_detected!("sse4.2") },
 };
 
@@ -41,7 +41,7 @@ pub const TARGETS: &[Target] = &[
     X86_64,
     Target {
         name: "x86-64-v3",
-        processors: &["x86-64-v3"],
+        processors: &[("x86-64-v3", "")],
         machine: Machine::Host { has_features: || is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") },
         ..X86_64
     },
@@ -50,7 +50,13 @@ pub const TARGETS: &[Target] = &[
         triple: "thumbv7-unknown-linux-gnueabihf",
         dialect: Dialect::Portable,
         size_type: "i32",
-        processors: &["generic", "cortex-a9", "cortex-a15", "generic", "cortex-a53"],
+        processors: &[
+            ("generic", ""),
+            ("cortex-a9", "-fp64"),
+            ("cortex-a15", ""),
+            ("generic", "+strict-align,+reserve-r9"),
+            ("cortex-a53", ""),
+        ],
         machine: Machine::Qemu { emulator: "qemu-arm", system: "arm-linux-gnueabihf" },
     },
     Target {
@@ -59,7 +65,7 @@ pub const TARGETS: &[Target] = &[
         dialect: Dialect::Kernel,
         size_type: "i64",
         // `rbpf` lacks the instructions of v4.
-        processors: &["v1", "v2", "v3"],
+        processors: &[("v1", ""), ("v2", ""), ("v3", "")],
         machine: Machine::Rbpf,
     },
 ];
@@ -68,7 +74,7 @@ pub const TARGETS: &[Target] = &[
 const LINKING: &str = "program.o -o program -lm -l:libstdc++.so.6 -l:libatomic.so.1";
 
 impl Target {
-    pub fn processor(&self, seed: u64) -> &'static str {
+    pub fn processor(&self, seed: u64) -> (&'static str, &'static str) {
         self.processors[(seed % self.processors.len() as u64) as usize]
     }
 

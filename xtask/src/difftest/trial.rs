@@ -63,7 +63,7 @@ impl Tester {
             all.iter().try_for_each(|&next| {
                 levels = next;
                 script.commands.truncate(1);
-                self.hold(&mut script, target, target.processor(program.seed), levels, &expected)
+                self.hold(&mut script, target, target.processor(program.seed).0, levels, &expected)
             })
         });
         let Err(error) = outcome else { return Ok(None) };

@@ -85,7 +85,8 @@ impl Program {
         if target.is_hosted() {
             pieces.extend([self.main(), exceptions::runtime(target.size_type)]);
         }
-        pieces.push(format!("attributes #0 = {{ \"target-cpu\"=\"{}\" }}\n", target.processor(self.seed)));
+        let (cpu, features) = target.processor(self.seed);
+        pieces.push(format!(r#"attributes #0 = {{ "target-cpu"="{cpu}" "target-features"="{features}" }}"#));
         pieces.push(objects::aliasing_metadata());
         pieces.join("\n")
     }

@@ -199,10 +199,19 @@ impl Signature {
         let globals = random.pick(&[Access::None, Access::Read, Access::Write, Access::Write]);
         let mut signature = Self {
             name,
-            convention: random.pick(match part.dialect {
-                Dialect::Full => &["", "fastcc ", "coldcc ", "tailcc ", "preserve_mostcc ", "preserve_allcc "][..],
-                _ => &["", "", "fastcc ", "coldcc "],
-            }),
+            convention:
+                random.pick(match part.dialect {
+                    Dialect::Full => &[
+                        "",
+                        "fastcc ",
+                        "coldcc ",
+                        "tailcc ",
+                        "preserve_mostcc ",
+                        "preserve_allcc ",
+                        "preserve_nonecc ",
+                    ][..],
+                    _ => &["", "", "fastcc ", "coldcc "],
+                }),
             result: Plain::random(random, part.dialect),
             parameters: (0..count).map(|_| Parameter::random(random, part.dialect)).collect(),
             variadic: Vec::new(),
