@@ -1,8 +1,8 @@
 //! What is known of addresses before linking.
 
 use bezoar_ir::{
-    BinaryOp, CastOp, Constant, ConstantKind, Context, Expression, Flags, GlobalData, GlobalKind, Int, IntPredicate,
-    Linkage, Op, Step, Type, UnnamedAddress,
+    AttachmentKind, BinaryOp, CastOp, Constant, ConstantKind, Context, Expression, Flags, GlobalData, GlobalKind, Int,
+    IntPredicate, Linkage, Op, Step, Type, UnnamedAddress,
 };
 
 use crate::Bits;
@@ -145,7 +145,9 @@ fn inside<'a>(context: &'a Context, address: &Relocatable) -> Option<Inside<'a>>
     };
     let offset = address.offset.to_u64().filter(|&offset| offset <= size && address.minus.is_none())?;
     let whole = address.offset.width() == context.data_layout().pointer(global.address_space).width;
-    (whole && global.linkage != Linkage::ExternWeak).then_some(Inside { global, at_end: offset == size })
+    let may_be_anywhere =
+        global.linkage == Linkage::ExternWeak || global.attachment(AttachmentKind::ABSOLUTE_SYMBOL).is_some();
+    (whole && !may_be_anywhere).then_some(Inside { global, at_end: offset == size })
 }
 
 fn compare(context: &Context, predicate: IntPredicate, left: Relocatable, right: Relocatable) -> Option<bool> {
