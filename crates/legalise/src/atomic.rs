@@ -49,6 +49,36 @@ impl<'e> Expander<'e> {
         self.emit(Op::CmpXchg { access, failure, weak: false }, ty, &[pointer, expected, new])
     }
 
+    /// Calls the routine for one size, which is all that a firmware's runtime may have. The operation has to be on an
+    /// integer that is aligned to its size. `None` for an `atomicrmw` that has no routine.
+    pub fn sized_atomic_routine(&'e self, operation: &Operation<'_>) -> Option<Term<'e>> {
+        use AtomicOp::*;
+        let (Action::Op(op), ty) = (operation.action, operation.ty) else { return None };
+        let order = |ordering| self.int(Type::I32, c_ordering(ordering));
+        let call = |name: &str, value: Type, result, arguments: &[Term<'e>]| {
+            self.call_routine(&format!("__atomic_{name}_{}", self.context().store_size(value)), result, arguments)
+        };
+        match (op, &self.all_operands(operation)[..]) {
+            (Op::Load(access), &[pointer]) => call("load", ty, ty, &[pointer, order(access.ordering)]),
+            (Op::Store(access), &[value, pointer]) => {
+                call("store", value.ty, ty, &[pointer, value, order(access.ordering)])
+            }
+            (Op::AtomicRmw { op: op @ (Xchg | Add | Sub | And | Nand | Or | Xor), access }, &[pointer, value]) => {
+                let name = if op == Xchg { "exchange".into() } else { format!("fetch_{}", op.keyword()) };
+                call(&name, ty, ty, &[pointer, value, order(access.ordering)])
+            }
+            (Op::CmpXchg { access, failure, .. }, &[pointer, expected, new]) => {
+                let plain = Access::plain(self.context().abi_align(new.ty));
+                let old = self.stack_slot(new.ty, plain.align);
+                old.store(expected, plain);
+                let arguments = [pointer, old, new, order(access.ordering), order(Some(failure))];
+                let succeeded = call("compare_exchange", new.ty, Type::I1, &arguments)?;
+                Some(self.whole(ty, &[old.load(new.ty, plain), succeeded]))
+            }
+            _ => None,
+        }
+    }
+
     /// The routines that take any size, and their values in memory.
     fn atomic_routine(&'e self, op: Op, ty: Type, operands: &[Term<'e>]) -> Option<Term<'e>> {
         let context = self.context();

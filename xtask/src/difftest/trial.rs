@@ -72,16 +72,16 @@ impl Tester {
 
     fn hold(&self, script: &mut Script, target: &Target, cpu: &str, levels: Levels, expected: &str) -> Result<()> {
         let Levels(optimiser, generator) = levels;
-        let optimise = format!("opt --threads=1 {optimiser} program.ll -o optimised.bc");
+        let optimise = format!("opt -S --threads=1 {optimiser} program.ll -o optimised.ll");
         script.run(&self.bezoar, &optimise).with_context(|| format!("opt {optimiser} fails"))?;
         if target.is_interpretable() {
-            let interpreted = script.run(&self.bezoar, "run optimised.bc");
+            let interpreted = script.run(&self.bezoar, "run optimised.ll");
             let outcome = interpreted.and_then(|printed| compare(&printed, expected));
             outcome.with_context(|| format!("the IR from opt {optimiser} is wrong"))?;
         }
         let route = format!("llc {generator} after opt {optimiser}");
         let flags = format!("{generator} -mcpu={cpu} -relocation-model=pic -filetype=obj");
-        let compile = format!("llc --threads=1 {flags} optimised.bc -o program.o");
+        let compile = format!("llc --threads=1 {flags} optimised.ll -o program.o");
         script.run(&self.bezoar, &compile).with_context(|| format!("{route} fails"))?;
         let outcome = target.execute(script).and_then(|printed| compare(&printed, expected));
         outcome.with_context(|| format!("the code from {route} is wrong"))

@@ -68,8 +68,15 @@ pub(super) fn reinterpret(cpu: Cpu, value: Term<'_>, ty: Type) -> Option<Term<'_
 
 pub(super) fn operation<'e>(cpu: Cpu, expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option<Term<'e>> {
     let (Action::Op(op), ty) = (operation.action, operation.ty) else { return None };
-    let is_atomic =
-        |access: Access| access.ordering.is_some() && access.align.bytes() >= 8 && !cpu.platform.is_microcontroller;
+    let is_atomic = |access: Access| access.ordering.is_some() && access.align.bytes() >= 8;
+    // A Cortex-M has no exclusive access to pairs.
+    if cpu.platform.is_microcontroller
+        && let Op::Load(access) | Op::Store(access) | Op::AtomicRmw { access, .. } | Op::CmpXchg { access, .. } = op
+    {
+        let is_wide =
+            [ty, operation.input].contains(&Type::I64) || expander.context().element_type(ty, 0) == Some(Type::I64);
+        return if is_atomic(access) && is_wide { expander.sized_atomic_routine(operation) } else { None };
+    }
     Some(match (op, &expander.all_operands(operation)[..]) {
         (Op::Binary(op), &[left, right]) if ty == Type::I64 => match op {
             BinaryOp::Add => Own::Add.call(ty, &[left, right]),
