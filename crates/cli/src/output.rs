@@ -1,9 +1,9 @@
 //! Output files. One is written beside its destination and then renamed, so a failed run leaves the old one.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::path::{Path, PathBuf};
 
 use bezoar_ir::Module;
@@ -20,9 +20,14 @@ pub struct Temporary {
 }
 
 impl Temporary {
+    /// One that only the user can read.
     pub fn new(folder: &Path, suffix: &str) -> io::Result<(Self, File)> {
+        Self::with_mode(folder, suffix, 0o600)
+    }
+
+    fn with_mode(folder: &Path, suffix: &str, mode: u32) -> io::Result<(Self, File)> {
         let mut builder = tempfile::Builder::new();
-        builder.prefix(".bezoar-").suffix(suffix).permissions(Permissions::from_mode(0o666));
+        builder.prefix(".bezoar-").suffix(suffix).permissions(Permissions::from_mode(mode));
         // The library's own message would name the temporary file, which the user has never heard of.
         let made = builder.tempfile_in(folder).map_err(|error| io::Error::from(error.kind()))?;
         let (file, path) = made.into_parts();
@@ -36,21 +41,24 @@ pub struct Pending {
     destination: PathBuf,
     /// `None` where the destination is a stream or a device, and is written directly.
     temporary: Option<Temporary>,
+    /// The file that it will replace.
+    old: Option<Metadata>,
 }
 
 impl Pending {
     pub fn new(path: &Path) -> io::Result<Self> {
-        let direct = |file| Self { file, destination: path.into(), temporary: None };
+        let direct = |file| Self { file, destination: path.into(), temporary: None, old: None };
         if is_standard(path) || path == Path::new("/dev/stdout") {
             return Ok(direct(io::stdout().as_fd().try_clone_to_owned()?.into()));
         }
-        if path.metadata().is_ok_and(|about| !about.is_file()) {
+        let old = path.metadata().ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
             return File::options().write(true).open(path).map(direct);
         }
-        // A link stays a link.
-        let destination = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let (temporary, file) = Temporary::new(destination.parent().unwrap_or(&destination), "")?;
-        Ok(Self { file, destination, temporary: Some(temporary) })
+        let destination = follow_links(path)?;
+        let mode = if old.is_some() { 0o600 } else { 0o666 };
+        let (temporary, file) = Temporary::with_mode(destination.parent().unwrap_or(&destination), "", mode)?;
+        Ok(Self { file, destination, temporary: Some(temporary), old })
     }
 
     /// Where another program may write the file instead.
@@ -59,8 +67,42 @@ impl Pending {
     }
 
     pub fn finish(self) -> io::Result<()> {
-        self.temporary.map_or(Ok(()), |temporary| Ok(temporary.path.persist(&self.destination)?))
+        let Some(temporary) = self.temporary else { return Ok(()) };
+        if let Some(old) = &self.old {
+            keep_access(old, &temporary.path)?;
+        }
+        Ok(temporary.path.persist(&self.destination)?)
     }
+}
+
+/// A link stays a link, also one to a file that is not there yet.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    const MAX_LINKS: usize = 40;
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MAX_LINKS {
+        let Ok(target) = fs::read_link(&path) else { return Ok(path) };
+        path.pop();
+        path.push(target);
+    }
+    Err(io::Error::from_raw_os_error(libc::ELOOP))
+}
+
+/// Gives a new file the owner, group and permissions of the old one, so that nobody gains the right to read it.
+fn keep_access(old: &Metadata, path: &Path) -> io::Result<()> {
+    let (new, mut mode) = (path.metadata()?, old.mode() & 0o777);
+    // A program may be run by those who may read it.
+    if new.mode() & 0o100 != 0 {
+        mode |= (mode & 0o444) >> 2;
+    }
+    if new.gid() != old.gid() && chown(path, None, Some(old.gid())).is_err() {
+        mode &= !0o070;
+    }
+    fs::set_permissions(path, Permissions::from_mode(mode))?;
+    // Only the superuser can give a file away.
+    if new.uid() != old.uid() {
+        _ = chown(path, Some(old.uid()), None);
+    }
+    Ok(())
 }
 
 pub fn write(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Outcome<()> {
