@@ -109,12 +109,8 @@ impl<F: Fn(Constant) -> u64> ConstantWriter<'_, F> {
             ),
             ConstantKind::Expression(expression) => self.expression(ty, expression),
             ConstantKind::BlockAddress { function, label } => {
-                let body = self.numbering.module.bodies[function].as_ref().expect("a verified `blockaddress`");
-                let index = body
-                    .blocks()
-                    .position(|block| body.addressed_blocks.contains(&(label, block)))
-                    .expect("a verified label");
-                (BLOCK_ADDRESS, [&self.typed(function.into())[..], &[index as u64]].concat())
+                let place = self.numbering.labels[&(function, label)];
+                (BLOCK_ADDRESS, [&self.typed(function.into())[..], &[place]].concat())
             }
             ConstantKind::DsoLocalEquivalent(global) => (DSO_LOCAL_EQUIVALENT, self.typed(global.into()).into()),
             ConstantKind::NoCfi(global) => (NO_CFI, self.typed(global.into()).into()),

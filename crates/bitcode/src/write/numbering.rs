@@ -60,6 +60,8 @@ pub struct Numbering<'a> {
     pub bundle_tags: Numbers<Text>,
     pub scopes: Numbers<SyncScope>,
     pub attachments: Numbers<AttachmentKind>,
+    /// Each block that a `blockaddress` names, by its place in its function.
+    pub labels: FxHashMap<(Global, Text), u64>,
     seen_constants: FxHashSet<Constant>,
     seen_metadata: SideTable<Metadata, bool>,
 }
@@ -105,6 +107,7 @@ impl<'a> Numbering<'a> {
             bundle_tags: Default::default(),
             scopes: Default::default(),
             attachments: Default::default(),
+            labels: Default::default(),
             seen_constants: Default::default(),
             seen_metadata: Default::default(),
         };
@@ -118,11 +121,18 @@ impl<'a> Numbering<'a> {
             data.attachments.iter().for_each(|attachment| numbering.add_attachment(attachment));
         }
         context.metadata.named.iter().flat_map(|named| &named.operands).for_each(|&node| numbering.add_metadata(node));
-        module
-            .definitions()
-            .into_iter()
-            .for_each(|(_, body)| body.all_insts().for_each(|inst| numbering.add_inst(body, inst)));
+        for (function, body) in module.definitions() {
+            body.all_insts().for_each(|inst| numbering.add_inst(body, inst));
+            numbering.add_labels(function, body);
+        }
         numbering
+    }
+
+    fn add_labels(&mut self, function: Global, body: &Body) {
+        if !body.addressed_blocks.is_empty() {
+            let places: FxHashMap<Block, u64> = body.blocks().zip(0..).collect();
+            self.labels.extend(body.addressed_blocks.iter().map(|(label, block)| ((function, *label), places[block])));
+        }
     }
 
     pub fn ty(&self, ty: Type) -> u64 {

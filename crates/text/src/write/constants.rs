@@ -139,21 +139,28 @@ impl Printer<'_> {
         self.put(")");
     }
 
+    fn stated_label(&mut self, label: Text) {
+        match self.context.text(label) {
+            [0, number @ ..] => self.out.extend_from_slice(number),
+            name => self.name(name),
+        }
+    }
+
     fn block_address(&mut self, function: Global, label: Text) {
         self.put("blockaddress(");
         self.global_name(function);
         self.put(", %");
-        let body = self.bodies.and_then(|bodies| bodies[function].as_ref());
-        match body.and_then(|body| Some((body, body.addressed_blocks.iter().find(|entry| entry.0 == label)?.1))) {
-            Some((body, block)) => {
-                let numbers = self.addressed.remove(&function).unwrap_or_else(|| LocalNumbers::new(body));
-                self.local_name(Scope { body, numbers: &numbers, variadic: false }, block.into());
-                self.addressed.insert(function, numbers);
+        match self.bodies.and_then(|bodies| bodies[function].as_ref()) {
+            Some(body) => {
+                let survey = || (LocalNumbers::new(body), body.addressed_blocks.iter().copied().collect());
+                let (numbers, blocks) = self.addressed.remove(&function).unwrap_or_else(survey);
+                match blocks.get(&label) {
+                    Some(&block) => self.local_name(Scope { body, numbers: &numbers, variadic: false }, block.into()),
+                    None => self.stated_label(label),
+                }
+                self.addressed.insert(function, (numbers, blocks));
             }
-            None => match self.context.text(label) {
-                [0, number @ ..] => self.out.extend_from_slice(number),
-                name => self.name(name),
-            },
+            None => self.stated_label(label),
         }
         self.put(")");
     }

@@ -1,6 +1,6 @@
 //! The state of one thread's printing.
 
-use bezoar_ir::{Body, Context, Global, LocalNumbers, SideTable};
+use bezoar_ir::{Block, Body, Context, Global, LocalNumbers, SideTable, Text};
 use rustc_hash::FxHashMap;
 
 use super::numbering::Numbering;
@@ -11,7 +11,7 @@ pub(super) struct Printer<'a> {
     pub bodies: Option<&'a SideTable<Global, Option<Body>>>,
     pub numbering: &'a Numbering,
     /// The numbers in functions whose blocks' addresses are taken.
-    pub addressed: FxHashMap<Global, LocalNumbers>,
+    pub addressed: FxHashMap<Global, (LocalNumbers, FxHashMap<Text, Block>)>,
     pub out: Vec<u8>,
 }
 
