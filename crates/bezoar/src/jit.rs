@@ -43,6 +43,7 @@ impl Module {
             symbols.iter().map(|&(name, address)| (name.as_bytes(), address as u64)).collect();
         self.verify()?;
         let mut image = threads::work(|| {
+            bezoar_targets::prepare(&mut self.ir).map_err(|error| self.source.error(error))?;
             let compiled = bezoar_jit::compile(&mut self.ir, level != Level::O0, &|name| symbols.get(name).copied());
             compiled.map_err(|error| self.source.error(error))
         })?;

@@ -8,6 +8,7 @@ mod message;
 mod output;
 mod passes;
 mod proofs;
+mod remarks;
 mod session;
 mod signals;
 mod solvers;

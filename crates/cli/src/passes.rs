@@ -1,8 +1,10 @@
 //! The options that say which passes to run.
 
+use bezoar_ir::Error;
 use bezoar_opt::{Level, Pipeline};
 
 use crate::failure::{Failure, Outcome};
+use crate::session::Session;
 use crate::spellings::PASS_OPTION;
 
 #[derive(clap::Args)]
@@ -22,12 +24,14 @@ pub fn level(name: &str) -> Result<Level, &'static str> {
 }
 
 impl Passes {
-    pub fn pipeline(&self) -> Outcome<Pipeline> {
-        match (self.level, &*self.passes.clone().unwrap_or_else(|| self.flags.join(","))) {
-            (Some(level), _) => Ok(Pipeline::of_level(level)),
+    pub fn pipeline(&self, session: &Session) -> Outcome<Pipeline> {
+        let pipeline = match (self.level, &*self.passes.clone().unwrap_or_else(|| self.flags.join(","))) {
+            (Some(level), _) => Pipeline::of_level(level),
             // Every input is verified as it is read.
-            (None, "" | "verify") => Ok(Pipeline::default()),
-            (None, list) => Pipeline::parse(list).map_err(Failure::usage),
-        }
+            (None, "" | "verify") => Pipeline::default(),
+            (None, list) => Pipeline::parse(list).map_err(Failure::usage)?,
+        };
+        pipeline.warnings.iter().for_each(|warning| session.warn(Error::unplaced(warning)));
+        Ok(pipeline)
     }
 }

@@ -10,6 +10,7 @@ use crate::failure::{Failure, Outcome};
 use crate::output;
 use crate::passes::Passes;
 use crate::proofs::Proofs;
+use crate::remarks::Remarks;
 use crate::session::Session;
 use crate::watch::Watch;
 
@@ -42,11 +43,13 @@ pub struct Arguments {
     #[command(flatten)]
     watch: Watch,
     #[command(flatten)]
+    remarks: Remarks,
+    #[command(flatten)]
     proofs: Proofs,
 }
 
 pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
-    let pipeline = arguments.passes.pipeline()?;
+    let pipeline = arguments.passes.pipeline(session)?;
     let module = session.load(&arguments.file, &ReadOptions { triple: arguments.mtriple, ..Default::default() })?;
     let (watch, target) = (&arguments.watch, bezoar_targets::facts(module));
     let both = [
@@ -59,10 +62,13 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
         observer: (!observers.is_empty()).then_some(&observers as _),
         verify_each: arguments.verify_each,
         measure: watch.measures(),
+        remarks: arguments.remarks.are_wanted(),
     };
     let outcome = pipeline.run(module, &settings);
     arguments.proofs.sum_up(module, session)?;
+    session.warn_of(module);
     let report = outcome.map_err(|errors| Failure::in_module(module, errors))?;
+    arguments.remarks.print(report.remarks, module, session);
     watch.sum_up(report.passes, session.format);
     for (name, contents) in &report.files {
         output::write_bytes(Path::new(name), contents.as_bytes())?;

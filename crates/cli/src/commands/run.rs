@@ -136,7 +136,8 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
 fn run_natively(arguments: &Arguments, module: &mut Module, session: &Session) -> Outcome {
     crate::backend::optimise(module, arguments.level)?;
     let opened = c_strings(&arguments.load).iter().try_for_each(|name| bezoar_jit::open_library(name));
-    let image = opened.and_then(|()| bezoar_jit::compile(module, arguments.level != Level::O0, &|_| None));
+    let prepared = opened.and_then(|()| bezoar_targets::prepare(module));
+    let image = prepared.and_then(|()| bezoar_jit::compile(module, arguments.level != Level::O0, &|_| None));
     session.warn_of(module);
     let image = Box::leak(image.map_err(|error| Failure::in_module(module, [error]).with_status(CANNOT_RUN))?.into());
     // SAFETY: the user has asked for this program to run.

@@ -30,7 +30,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { file, output, passes, checker }: Arguments, session: &mut Session) -> Outcome {
-    let (pipeline, module) = (passes.pipeline()?, session.load(&file, &ReadOptions::default())?);
+    let (pipeline, module) = (passes.pipeline(session)?, session.load(&file, &ReadOptions::default())?);
     let judge = |step: &FunctionStep<'_>| {
         let (pair, verdict) = checker.judge(step)?;
         let word = match verdict {
@@ -43,6 +43,7 @@ pub fn run(Arguments { file, output, passes, checker }: Arguments, session: &mut
     let (title, target) = (file.display().to_string(), bezoar_targets::facts(module));
     let page = bezoar_view::view(module, &title, &pipeline, target, checker.is_wanted.then_some(&judge));
     checker.finish();
+    session.warn_of(module);
     let page = page.map_err(|errors| Failure::in_module(module, errors))?;
     output::write_bytes(&output.unwrap_or_else(|| output::beside(&file, "html")), page.as_bytes())?;
     Ok(ExitCode::SUCCESS)

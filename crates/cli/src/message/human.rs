@@ -6,7 +6,11 @@ use super::{Message, Remark, Severity};
 use crate::sources::{Line, Sources};
 
 pub(super) fn render(message: &Message, sources: &Sources) -> String {
-    let level = if message.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+    let level = match message.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Remark => Level::NOTE.with_name("remark"),
+    };
     let mut groups = vec![group(level, &message.main, sources)];
     groups.extend(message.notes.iter().map(|note| group(Level::NOTE, note, sources)));
     groups.extend(message.help.iter().map(|help| Group::with_title(Level::HELP.primary_title(help))));

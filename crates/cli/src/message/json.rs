@@ -7,7 +7,11 @@ use crate::sources::Sources;
 
 pub(super) fn render(message: &Message, sources: &Sources) -> Value {
     let mut object = remark(&message.main, sources);
-    object["kind"] = json!(if message.severity == Severity::Error { "error" } else { "warning" });
+    object["kind"] = json!(match message.severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Remark => "remark",
+    });
     object["notes"] = message.notes.iter().map(|note| remark(note, sources)).collect();
     object["help"] = json!(message.help);
     object

@@ -32,6 +32,7 @@ impl Format {
 pub enum Severity {
     Error,
     Warning,
+    Remark,
 }
 
 pub struct Message {

@@ -30,6 +30,11 @@ pub fn extent(view: View<'_>, object: Value) -> Option<(u64, Align)> {
 }
 
 pub fn is_readable(view: View<'_>, pointer: Value, ty: Type, align: Align) -> bool {
+    // A sanitiser would report the load, though the program never asked for it.
+    let sanitisers = [AttributeKind::SanitizeAddress, AttributeKind::SanitizeHwAddress, AttributeKind::SanitizeThread];
+    if sanitisers.into_iter().any(|kind| view.attributes().has(kind)) {
+        return false;
+    }
     let (object, offset) = view.split_offset(pointer);
     let (Some((size, known)), Ok(offset), Some(wanted)) =
         (extent(view, object), u64::try_from(offset), view.fixed_size(ty))

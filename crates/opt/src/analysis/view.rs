@@ -31,10 +31,7 @@ impl<'a> View<'a> {
 
     /// Whether the function lets calls of this name be taken for the C library's, and be made up.
     pub fn allows_builtin(self, name: &[u8]) -> bool {
-        !self
-            .attributes()
-            .strings()
-            .any(|(key, _)| key == b"no-builtins" || key.strip_prefix(b"no-builtin-") == Some(name))
+        allows_builtin(self.attributes(), name)
     }
 
     pub fn parameter_attributes(self, index: u32) -> &'a Attributes {
@@ -115,6 +112,10 @@ impl<'a> View<'a> {
         }
         (base, offset)
     }
+}
+
+pub fn allows_builtin(function: &Attributes, name: &[u8]) -> bool {
+    !function.strings().any(|(key, _)| key == b"no-builtins" || key.strip_prefix(b"no-builtin-") == Some(name))
 }
 
 /// How many `getelementptr` instructions are looked through to find what a pointer is based on.

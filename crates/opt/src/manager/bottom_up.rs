@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use bezoar_ir::{AttributeKind, Body, Context, Global, Module, SideTable, Table};
 use rayon::prelude::*;
 
+use super::recursion::{Calls, Recursion};
 use super::run::Finished;
 use crate::pass::inline::Summary;
 use crate::utility::mentions;
@@ -17,20 +18,24 @@ struct Node {
     mentions: Vec<Global>,
     /// How often the function is named anywhere.
     mentioned: u32,
+    /// Whether a variable or an alias names it.
+    is_tabled: bool,
+    is_finished: bool,
     rework: u64,
     summary: OnceLock<Summary>,
 }
 
-pub(super) struct CallGraph {
+pub(crate) struct CallGraph {
     nodes: SideTable<Global, Node>,
+    recursion: Recursion,
     dropped: Vec<Global>,
 }
 
 /// What a pass in a bottom-up walk may know of other functions.
 #[derive(Clone, Copy)]
 pub struct Callees<'a> {
-    pub(super) graph: &'a CallGraph,
-    pub(super) bodies: &'a SideTable<Global, Option<Body>>,
+    graph: &'a CallGraph,
+    bodies: &'a SideTable<Global, Option<Body>>,
 }
 
 impl<'a> Callees<'a> {
@@ -39,9 +44,24 @@ impl<'a> Callees<'a> {
         self.bodies[function].as_ref()
     }
 
-    /// How often the module named the function when this wave began.
-    pub fn mention_count(self, function: Global) -> u32 {
-        self.graph.nodes[function].mentioned
+    /// Whether, when this wave began, the function had one use in a body and could have no other.
+    pub fn has_one_use(self, context: &Context, function: Global) -> bool {
+        let node = &self.graph.nodes[function];
+        node.mentioned == 1 && !node.is_tabled && context.globals[function].linkage.is_local()
+    }
+
+    /// Whether the walk has been through the function. Round a cycle it may not have been.
+    pub fn is_finished(self, function: Global) -> bool {
+        self.graph.nodes[function].is_finished
+    }
+
+    pub fn may_recurse(self, function: Global) -> bool {
+        self.graph.recursion.is_possible(function)
+    }
+
+    /// Whether inlining all that must be inlined would come back to the function.
+    pub fn is_always_recursive(self, function: Global) -> bool {
+        self.graph.recursion.is_required(function)
     }
 
     /// Where the inliner keeps what it has learnt of a body, until that changes.
@@ -59,23 +79,37 @@ impl CallGraph {
         let context = &module.context;
         let mut nodes = SideTable::<Global, Node>::default();
         let definitions = module.definitions().into_par_iter();
-        let lists: Vec<_> = definitions.map(|(function, body)| (function, Self::mentions(context, body))).collect();
-        for (function, mentions) in lists {
+        let calls: Vec<_> = definitions.map(|(function, body)| (function, Calls::of(context, body))).collect();
+        let (mut walker, mut tabled) = (mentions::Walker::new(context), Vec::new());
+        for global in context.globals.in_order() {
+            walker.in_definition(global, &mut |named| tabled.push(named));
+        }
+        let recursion = Recursion::new(module, &calls, &tabled);
+        for (function, Calls { direct: mut mentions, addressed, .. }) in calls {
+            mentions.extend(addressed);
             mentions.iter().for_each(|&callee| nodes[callee].mentioned += 1);
             nodes[function].mentions = mentions;
         }
-        let mut walker = mentions::Walker::new(context);
-        for global in context.globals.in_order() {
-            walker.in_definition(global, &mut |named| nodes[named].mentioned += 1);
+        for named in tabled {
+            nodes[named].mentioned += 1;
+            nodes[named].is_tabled = true;
         }
-        Self { nodes, dropped: Vec::new() }
+        Self { nodes, recursion, dropped: Vec::new() }
     }
 
+    pub fn callees<'a>(&'a self, bodies: &'a SideTable<Global, Option<Body>>) -> Callees<'a> {
+        Callees { graph: self, bodies }
+    }
+
+    /// The defined functions that a body names, once for each time.
     pub fn mentions(context: &Context, body: &Body) -> Vec<Global> {
-        let mut found = Vec::new();
-        let is_defined = |global: Global| context.globals[global].as_function().is_some_and(|it| it.defined);
-        mentions::Walker::new(context).in_body(body, &mut |global| found.extend(is_defined(global).then_some(global)));
-        found
+        let Calls { mut direct, addressed, .. } = Calls::of(context, body);
+        direct.extend(addressed);
+        direct
+    }
+
+    pub fn mentions_of(&self, function: Global) -> &[Global] {
+        &self.nodes[function].mentions
     }
 
     /// All definitions, each in a later wave than those that it names, except round a cycle.
@@ -115,10 +149,11 @@ impl CallGraph {
     }
 
     /// Takes in what a wave did, and drops the functions that it left without a use.
-    pub fn update(&mut self, module: &mut Module, wave: &[Global], finished: Vec<Finished>) {
+    pub(super) fn update(&mut self, module: &mut Module, wave: &[Global], finished: Vec<Finished>) {
         let mut lost = Vec::new();
         for (&function, Finished { rework, mentions, .. }) in wave.iter().zip(finished) {
             (self.nodes[function].rework, self.nodes[function].summary) = (rework, OnceLock::new());
+            self.nodes[function].is_finished = true;
             if let Some(mentions) = mentions {
                 mentions.iter().for_each(|&callee| self.nodes[callee].mentioned += 1);
                 lost.append(&mut std::mem::replace(&mut self.nodes[function].mentions, mentions));

@@ -7,10 +7,12 @@ mod bottom_up;
 mod observer;
 mod parse;
 mod pipelines;
+mod recursion;
 mod registry;
 mod run;
 mod subject;
 
+pub(crate) use bottom_up::CallGraph;
 pub use observer::*;
 pub use parse::{ParseError, Pipeline};
 pub use pipelines::Level;

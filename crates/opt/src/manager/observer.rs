@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bezoar_ir::{Body, Context, Global, Module, Result};
 
-use super::Counters;
+use super::{Counters, Remark};
 
 /// One function pass, just run on one function.
 pub struct FunctionStep<'a> {
@@ -82,6 +82,8 @@ pub struct Report {
     pub passes: Vec<PassReport>,
     /// Names and contents of the files that passes want written.
     pub files: Vec<(String, String)>,
+    /// Empty unless [`super::Settings::remarks`] is set.
+    pub remarks: Vec<Remark>,
 }
 
 #[derive(Debug, Default)]

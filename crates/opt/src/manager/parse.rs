@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::registry::{self, Pass, Work};
+use super::run::MAX_VISITS;
 use super::{Level, PassOptions};
 
 /// How deeply adaptors may nest.
@@ -26,6 +27,8 @@ pub(super) enum Stage {
 #[derive(Default)]
 pub struct Pipeline {
     pub(super) stages: Vec<Stage>,
+    /// What the list asks for that will not be done, in lower case and without a full stop.
+    pub warnings: Vec<String>,
 }
 
 /// Why a list of passes cannot be run, in lower case and without a full stop.
@@ -48,9 +51,9 @@ macro_rules! refuse {
 
 impl Pipeline {
     pub fn parse(text: &str) -> Result<Self, ParseError> {
-        let mut parser = Parser { rest: text, stages: Vec::new(), steps: 0 };
+        let mut parser = Parser { rest: text, stages: Vec::new(), steps: 0, warnings: Vec::new() };
         parser.whole_list(Scope::Module, 0)?;
-        Ok(Self { stages: parser.stages })
+        Ok(Self { stages: parser.stages, warnings: parser.warnings })
     }
 
     pub fn of_level(level: Level) -> Self {
@@ -71,6 +74,7 @@ struct Parser<'a> {
     rest: &'a str,
     stages: Vec<Stage>,
     steps: usize,
+    warnings: Vec<String>,
 }
 
 impl<'a> Parser<'a> {
@@ -130,10 +134,32 @@ impl<'a> Parser<'a> {
                 let Some(level) = Level::from_name(options) else {
                     refuse!("`{name}` takes one of O0, O1, O2, O3, Os and Oz, as in `{name}<O2>`");
                 };
+                if name != "default" {
+                    self.warn(format!("`{name}<{options}>` is run as `default<{options}>`"));
+                }
                 self.stages.extend(Pipeline::of_level(level).stages);
                 Ok(())
             }
-            _ => self.push(step(name, options)?, scope),
+            _ => {
+                let step = step(name, options)?;
+                self.warn_of(&step);
+                self.push(step, scope)
+            }
+        }
+    }
+
+    fn warn(&mut self, warning: String) {
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
+    fn warn_of(&mut self, Step { pass, options }: &Step) {
+        if let Some(warning) = pass.stand_in {
+            self.warn(warning.into());
+        }
+        for option in pass.lacking.iter().filter(|option| options.flag(option) == Some(true)) {
+            self.warn(format!("`{}` does not implement its option `{option}`, and runs without it", pass.name));
         }
     }
 
@@ -150,6 +176,15 @@ impl<'a> Parser<'a> {
             ("module" | "cgscc" | "devirt", _) => refuse!("`{name}(...)` cannot stand inside a narrower adaptor"),
             _ => refuse!("`{name}` takes no list of passes; `module`, `cgscc`, `function` and `loop` do"),
         };
+        for option in options.split(';').map(str::trim).filter(|option| !option.is_empty()) {
+            match (name, option) {
+                // Analyses never outlive a function's passes, and a function is not visited again without cause.
+                ("function", "eager-inv" | "no-rerun") => {}
+                ("devirt", count) if count.parse() == Ok(MAX_VISITS) => {}
+                ("devirt", _) => self.warn(format!("`devirt<{option}>` is run as `devirt<{MAX_VISITS}>`")),
+                _ => self.warn(format!("`{name}` does not implement its option `{option}`, and runs without it")),
+            }
+        }
         self.list(inner, depth)
     }
 
@@ -182,7 +217,7 @@ impl<'a> Parser<'a> {
             | (Work::Function(_), Scope::FunctionInCallGraph, Some(Stage::BottomUp(steps)))
             | (Work::Function(_), _, Some(Stage::Functions(steps))) => steps.push(step),
             (Work::Function(_), ..) => self.stages.push(Stage::Functions(vec![step])),
-            // These only look, so they may as well look at the whole module, once the adaptor is through.
+            // These may as well see the whole module, once the adaptor is through.
             (Work::Module(_), ..) if step.pass.is_required => self.after_adaptor(step, scope),
             _ => refuse!("`{name}` works on more than one function, so it cannot stand inside this adaptor"),
         }
@@ -202,11 +237,12 @@ fn step(name: &str, options: &str) -> Result<Step, ParseError> {
         refuse!("there is no pass called `{name}`; the nearest is `{}`", nearest(name, registry::pass_names()));
     };
     let options: Vec<String> = options.split(';').map(str::trim).filter(|it| !it.is_empty()).map(Into::into).collect();
-    match options.iter().find(|given| !pass.options.iter().any(|known| is_spelling_of(given, known))) {
+    let known = || pass.options.iter().chain(pass.lacking).copied();
+    match options.iter().find(|given| !known().any(|known| is_spelling_of(given, known))) {
         None => Ok(Step { pass, options: PassOptions(options) }),
-        Some(_) if pass.options.is_empty() => refuse!("`{name}` takes no options"),
+        Some(_) if known().next().is_none() => refuse!("`{name}` takes no options"),
         Some(given) => {
-            let nearest = nearest(given, pass.options.iter().copied());
+            let nearest = nearest(given, known());
             refuse!("`{name}` has no option `{given}`; the nearest is `{nearest}`")
         }
     }
@@ -259,7 +295,15 @@ mod tests {
     #[test]
     fn every_level_parses() {
         for name in ["O0", "O1", "O2", "O3", "Os", "Oz"] {
-            assert!(Pipeline::parse(&format!("default<{name}>")).is_ok());
+            assert!(Pipeline::of_level(Level::from_name(name).unwrap()).warnings.is_empty());
         }
+    }
+
+    #[test]
+    fn what_is_not_done_is_named_once() {
+        let warnings = |text| Pipeline::parse(text).unwrap().warnings;
+        assert_eq!(warnings("gvn<no-pre;load-pre>,loop-unroll<runtime;no-runtime>"), [""; 0]);
+        assert_eq!(warnings("repeat<2>(gvn<pre>)"), ["`gvn` does not implement its option `pre`, and runs without it"]);
+        assert_eq!(warnings("lto<O2>"), ["`lto<O2>` is run as `default<O2>`"]);
     }
 }

@@ -1,16 +1,16 @@
 //! The standard pipelines.
 
 /// Clears away what a front end leaves, so that the inliner sees true sizes.
-const PREPARE: &str =
-    "lower-target-intrinsics,inferattrs,function(lower-expect,sroa,simplifycfg),globalopt,ipsccp<rounds=2>,globaldce";
+const PREPARE: &str = "ee-instrument,lower-target-intrinsics,inferattrs,\
+function(lower-expect,sroa,simplifycfg),globalopt,ipsccp<rounds=2>,globaldce";
 /// Makes use of what inlining has brought together.
 const TIDY: &str = "sroa,instcombine,simplifycfg,early-cse,jump-threading,instcombine,simplifycfg";
 const LOOPS: &str = "tailcallelim,loop-rotate,licm,indvars,loop-idiom,loop-deletion";
 const MEMORY: &str =
-    "sroa,gvn,memcpyopt,dse,instcombine,jump-threading,adce,simplifycfg<hoist-common-insts;sink-common-insts>";
-/// Nothing is inlined any more, so hints can go, and code can take the shape that suits the machine.
-const FINISH: &str = "elim-avail-extern,globalopt,globaldce,switch-to-lookup,\
-function(lower-constant-intrinsics,drop-unnecessary-assumes,instcombine,simplifycfg<sink-common-insts>,adce,sink)";
+    "sroa,gvn,memcpyopt,dse,instcombine,jump-threading,dce,simplifycfg<hoist-common-insts;sink-common-insts>";
+/// Once the last required call is inlined, hints can go, and code can take the shape that suits the machine.
+const FINISH: &str = "always-inline,elim-avail-extern,globalopt,globaldce,switch-to-lookup,\
+function(lower-constant-intrinsics,drop-unnecessary-assumes,instcombine,simplifycfg<sink-common-insts>,dce,sink)";
 
 /// How hard to optimise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +40,7 @@ impl Level {
     /// The passes, as `-passes` would list them.
     pub fn passes(self) -> String {
         let (threshold, unroll) = match self {
-            Self::O0 => return "always-inline".to_owned(),
+            Self::O0 => return "ee-instrument,always-inline".to_owned(),
             Self::O1 => {
                 return format!("{PREPARE},cgscc(inline<threshold=75>,function({TIDY}),function-attrs),{FINISH}");
             }

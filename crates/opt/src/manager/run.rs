@@ -1,16 +1,20 @@
 //! Running a pipeline's stages.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use bezoar_ir::{AttributeKind, Body, Error, Function, Global, Module};
 use rayon::prelude::*;
 
-use super::bottom_up::{CallGraph, Callees};
+use super::bottom_up::CallGraph;
 use super::parse::{Stage, Step};
 use super::registry::{FunctionPass, Work};
 use super::*;
+use crate::pass::inline;
 use crate::utility::{clone, debug, names};
+
+/// How often a function goes through the passes of a bottom-up walk, if they keep making indirect calls direct.
+pub(super) const MAX_VISITS: usize = 4;
 
 #[derive(Clone, Copy, Default)]
 pub struct Settings<'a> {
@@ -20,6 +24,8 @@ pub struct Settings<'a> {
     pub verify_each: bool,
     /// Whether to fill in [`Report::passes`].
     pub measure: bool,
+    /// Whether to fill in [`Report::remarks`].
+    pub remarks: bool,
 }
 
 type Outcome<T = ()> = Result<T, Vec<Error>>;
@@ -49,6 +55,7 @@ pub(super) struct Finished {
     pub rework: u64,
     /// The functions that the body names, if it changed in a bottom-up walk.
     pub mentions: Option<Vec<Global>>,
+    remarks: Vec<Remark>,
 }
 
 struct Runner<'a> {
@@ -57,9 +64,13 @@ struct Runner<'a> {
 }
 
 impl Runner<'_> {
+    fn report(&self) -> MutexGuard<'_, Report> {
+        self.report.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn note(&self, step: &Step, start: Option<Instant>, changed: bool, counters: &Counters) {
         if let Some(time) = start.map(|start| start.elapsed()) {
-            self.report.lock().unwrap_or_else(PoisonError::into_inner).note(step.pass.name, time, changed, counters);
+            self.report().note(step.pass.name, time, changed, counters);
         }
     }
 
@@ -69,14 +80,15 @@ impl Runner<'_> {
         if !pass.is_required && observer.is_some_and(|it| !it.should_run(pass.name, &module.context, None)) {
             return Ok(());
         }
-        let (counters, errors) = Default::default();
-        let mut subject = ModuleSubject { module, options: &step.options, target, counters, files, errors };
+        let ((counters, errors), remarks) = (Default::default(), self.settings.remarks.then(Vec::new));
+        let mut subject = ModuleSubject { module, options: &step.options, target, counters, files, remarks, errors };
         let start = self.settings.measure.then(Instant::now);
         let changed = run(&mut subject);
         self.note(step, start, changed, &subject.counters);
         if !subject.errors.is_empty() {
             return Err(subject.errors);
         }
+        self.report().remarks.extend(subject.remarks.into_iter().flatten());
         if changed {
             module.map_bodies(|context, _, body| debug::repair_records(context, body));
         }
@@ -115,15 +127,20 @@ impl Runner<'_> {
         let mut jobs: Vec<(Global, Body)> = functions.iter().map(take).collect();
         let work = |(function, body): &mut (Global, Body)| {
             let mut subject = Subject::new(&module.context, *function, body, &self.settings.target);
-            subject.callees = graph.map(|graph| Callees { graph, bodies: &module.bodies });
+            subject.callees = graph.map(|graph| graph.callees(&module.bodies));
+            subject.remarks = self.settings.remarks.then(Vec::new);
             self.function_passes(subject, steps)
         };
-        let finished: Vec<Finished> = if jobs.len() == 1 || self.settings.observer.is_some_and(Observer::is_ordered) {
+        let mut finished: Vec<Finished> = if jobs.len() == 1 || self.settings.observer.is_some_and(Observer::is_ordered)
+        {
             jobs.iter_mut().map(work).collect::<Outcome<_>>()?
         } else {
             jobs.par_iter_mut().with_max_len(8).map(work).collect::<Vec<_>>().into_iter().collect::<Outcome<_>>()?
         };
-        for ((function, body), finished) in jobs.into_iter().zip(&finished) {
+        for ((function, body), finished) in jobs.into_iter().zip(&mut finished) {
+            if !finished.remarks.is_empty() {
+                self.report().remarks.append(&mut finished.remarks);
+            }
             module.context.globals[function].kind = bezoar_ir::GlobalKind::Function(finished.function.clone());
             module.bodies[function] = Some(body);
         }
@@ -131,6 +148,25 @@ impl Runner<'_> {
     }
 
     fn function_passes<'a>(&self, mut subject: Subject<'a>, steps: &'a [Step]) -> Outcome<Finished> {
+        let mut changed = false;
+        for _ in 0..MAX_VISITS {
+            changed |= self.visit(&mut subject, steps)?;
+            if !inline::has_new_callee(&mut subject) {
+                break;
+            }
+        }
+        let mut mentions = None;
+        if changed {
+            debug::repair_records(subject.context, subject.body);
+            clone::compact(subject.body);
+            mentions = subject.callees.map(|_| CallGraph::mentions(subject.context, subject.body));
+        }
+        let remarks = subject.remarks.unwrap_or_default();
+        Ok(Finished { function: subject.function, rework: subject.rework, mentions, remarks })
+    }
+
+    /// Runs each step once, and says whether any changed the function.
+    fn visit<'a>(&self, subject: &mut Subject<'a>, steps: &'a [Step]) -> Outcome<bool> {
         let is_left_alone = subject.has(AttributeKind::OptNone) || subject.has(AttributeKind::Naked);
         // The passes that found nothing to do in the body as it now is.
         let mut idle: Vec<&Step> = Vec::new();
@@ -142,20 +178,14 @@ impl Runner<'_> {
                 continue;
             }
             subject.options = &step.options;
-            if self.watched_pass(&mut subject, step, run)? {
+            if self.watched_pass(subject, step, run)? {
                 idle.clear();
                 ever_changed = true;
             } else {
                 idle.push(step);
             }
         }
-        if ever_changed {
-            debug::repair_records(subject.context, subject.body);
-            clone::compact(subject.body);
-        }
-        let mentions =
-            subject.callees.filter(|_| ever_changed).map(|_| CallGraph::mentions(subject.context, subject.body));
-        Ok(Finished { function: subject.function, rework: subject.rework, mentions })
+        Ok(ever_changed)
     }
 
     fn watched_pass(&self, subject: &mut Subject<'_>, step: &Step, run: FunctionPass) -> Outcome<bool> {

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use bezoar_ir::{AttributeKind, Body, Context, Error, Function, Global, Module};
+use bezoar_ir::{AttributeKind, Attributes, Body, Context, Error, Function, Global, Module};
+use rustc_hash::FxHashSet;
 
 pub use super::bottom_up::Callees;
 use crate::analysis::View;
@@ -17,11 +18,33 @@ pub struct Target {
     pub has_lookup_tables: bool,
     /// Replaces those of its intrinsics that passes would misunderstand, and says whether there were any.
     pub lower_intrinsics: fn(&mut Module) -> Result<bool, Error>,
+    /// Whether a function with the first attributes may hold all the instructions that one with the second may.
+    pub has_features_of: fn(&Attributes, &Attributes) -> bool,
+    /// The widest vector that a function with these attributes passes in one register.
+    pub vector_bits: fn(&Attributes) -> u64,
+}
+
+impl Target {
+    /// What is safe to say of features without knowing what implies what: the processor is the same, and each is listed.
+    pub fn lists_features_of(caller: &Attributes, callee: &Attributes) -> bool {
+        let [own, needed] = [caller, callee].map(|side| {
+            let list = side.string("target-features").unwrap_or_default();
+            list.split(|&byte| byte == b',').filter(|item| !item.is_empty())
+        });
+        callee.string("target-cpu").is_none_or(|cpu| caller.string("target-cpu") == Some(cpu))
+            && needed.into_iter().all(|feature| own.clone().any(|other| other == feature))
+    }
 }
 
 impl Default for Target {
     fn default() -> Self {
-        Self { has_library: true, has_lookup_tables: true, lower_intrinsics: |_| Ok(false) }
+        Self {
+            has_library: true,
+            has_lookup_tables: true,
+            lower_intrinsics: |_| Ok(false),
+            has_features_of: Self::lists_features_of,
+            vector_bits: |_| 0,
+        }
     }
 }
 
@@ -97,6 +120,14 @@ impl Counters {
     }
 }
 
+/// Something that a pass did or did not do, for a user who asks.
+#[derive(Clone, Debug)]
+pub struct Remark {
+    pub pass: &'static str,
+    pub is_missed: bool,
+    pub message: Error,
+}
+
 /// The function that a pass works on.
 ///
 /// A pass may leave unreachable blocks behind, and must expect them. It may also leave debug records that name removed
@@ -112,6 +143,10 @@ pub struct Subject<'a> {
     pub counters: Counters,
     /// The other functions, in a bottom-up walk.
     pub callees: Option<Callees<'a>>,
+    /// `None` unless they are asked for.
+    pub remarks: Option<Vec<Remark>>,
+    /// What the inliner left direct calls of, if it also left indirect ones.
+    pub(crate) judged_callees: Option<FxHashSet<Global>>,
     /// How many instructions have been optimised again and again to arrive at this body.
     pub(crate) rework: u64,
     pub(super) cfg: Option<Rc<Cfg>>,
@@ -121,7 +156,20 @@ impl<'a> Subject<'a> {
     pub fn new(context: &'a Context, global: Global, body: &'a mut Body, target: &'a Target) -> Self {
         let (function, counters) = (context.function(global).clone(), Counters::default());
         let options = &NO_OPTIONS;
-        Self { context, global, body, function, options, target, counters, callees: None, rework: 0, cfg: None }
+        Self {
+            context,
+            global,
+            body,
+            function,
+            options,
+            target,
+            counters,
+            callees: None,
+            remarks: None,
+            judged_callees: None,
+            rework: 0,
+            cfg: None,
+        }
     }
 
     pub(crate) fn view(&self) -> View<'_> {
@@ -156,6 +204,8 @@ pub struct ModuleSubject<'a> {
     pub counters: Counters,
     /// Names and contents of files for the caller to write.
     pub files: &'a mut Vec<(String, String)>,
+    /// `None` unless they are asked for.
+    pub remarks: Option<Vec<Remark>>,
     /// Any error ends the run.
     pub errors: Vec<Error>,
 }

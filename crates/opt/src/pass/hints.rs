@@ -1,9 +1,8 @@
 //! Turns the intrinsics that only inform the optimiser into what they stand for.
 
 use bezoar_ir::*;
-use bezoar_semantics::fold;
 
-use crate::analysis::{View, extent};
+use crate::analysis::View;
 use crate::utility::weights;
 use crate::{Changed, Subject};
 
@@ -47,28 +46,6 @@ pub fn lower_expectations(subject: &mut Subject<'_>) -> Changed {
     replace_calls(subject, |view, inst| is_hint(view.body, inst).then(|| view.body.operands(inst)[1]))
 }
 
-/// `lower-constant-intrinsics`: what is not known by now never will be.
-pub fn lower_questions(subject: &mut Subject<'_>) -> Changed {
-    replace_calls(subject, |view, inst| match (view.intrinsic(inst)?, &view.body.operands(inst)[1..]) {
-        (Intrinsic::IsConstant, &[value]) => {
-            Some(Constant::from(value.as_constant().is_some_and(|it| fold::is_manifest(view.context, it))).into())
-        }
-        (Intrinsic::Objectsize, &[pointer, wants_least, ..]) => {
-            let (object, offset) = view.split_offset(pointer);
-            let is_exact = object.as_inst().is_some()
-                || object.as_global().is_some_and(|global| !view.context.is_interposable(global));
-            let left =
-                extent(view, object).filter(|_| is_exact).map(|(size, _)| size.saturating_sub(offset as u64) as i64);
-            Some(
-                view.context
-                    .int(view.body[inst].ty, left.unwrap_or(if view.context.is_zero(wants_least) { -1 } else { 0 }))
-                    .into(),
-            )
-        }
-        _ => None,
-    })
-}
-
 /// `drop-unnecessary-assumes`: once the passes have learnt from them, they only keep values alive.
 pub fn drop_assumptions(subject: &mut Subject<'_>) -> Changed {
     replace_calls(subject, |view, inst| {
@@ -76,7 +53,7 @@ pub fn drop_assumptions(subject: &mut Subject<'_>) -> Changed {
     })
 }
 
-fn replace_calls(subject: &mut Subject<'_>, value_of: impl Fn(View<'_>, Inst) -> Option<Value>) -> Changed {
+pub(super) fn replace_calls(subject: &mut Subject<'_>, value_of: impl Fn(View<'_>, Inst) -> Option<Value>) -> Changed {
     let view = subject.view();
     let found: Vec<_> = view
         .body

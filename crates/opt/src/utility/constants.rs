@@ -1,27 +1,78 @@
 //! Folding an instruction on what its caller knows of the operands.
 
-use bezoar_ir::{Body, Constant, Context, Inst, Op, Value};
+use bezoar_ir::{Attributes, CastOp, Constant, Context, Flags, Inst, Intrinsic, Op, Type, Value};
 use bezoar_semantics::fold;
 use smallvec::SmallVec;
 
 use super::effects;
+use crate::analysis::View;
 
 /// A `freeze` is never folded: it may give another value than the one that the caller would go on with.
-pub fn folded(
-    context: &Context,
-    body: &Body,
-    inst: Inst,
-    known: impl Fn(Value) -> Option<Constant>,
-) -> Option<Constant> {
-    let (data, operands) = (&body[inst], body.operands(inst));
+pub fn folded(view: View<'_>, inst: Inst, known: impl Fn(Value) -> Option<Constant>) -> Option<Constant> {
+    let (context, data, operands) = (view.context, &view.body[inst], view.body.operands(inst));
     let constants = |operands: &[Value]| operands.iter().map(|&it| known(it)).collect::<Option<SmallVec<[_; 4]>>>();
-    match data.op {
+    let (result, inputs) = match data.op {
         Op::Call(..) => {
-            fold::intrinsic(context, body.intrinsic(context, inst)?, data.flags, data.ty, &constants(&operands[1..])?)
+            let (intrinsic, inputs) = (view.intrinsic(inst)?, constants(&operands[1..])?);
+            if intrinsic == Intrinsic::IsConstant {
+                return fold::is_manifest(context, inputs[0]).then_some(Constant::TRUE);
+            }
+            (fold::intrinsic(context, intrinsic, data.flags, data.ty, &inputs)?, inputs)
         }
         op if op != Op::Freeze && effects::is_arithmetic(op) => {
-            fold::operation(context, op, data.flags, data.ty, &constants(operands)?)
+            let inputs = constants(operands)?;
+            (fold::operation(context, op, data.flags, data.ty, &inputs)?, inputs)
         }
-        _ => None,
-    }
+        _ => return None,
+    };
+    let may_be_flushed = |&constant: &Constant| is_subnormal(context, constant) && may_flush(view.attributes());
+    let depends_on_mode = computes(data.op) && inputs.iter().chain([&result]).any(may_be_flushed);
+    (!depends_on_mode).then_some(result)
+}
+
+/// Whether an operation does more with a float than move its bits.
+fn computes(op: Op) -> bool {
+    matches!(op, Op::Binary(_) | Op::FCmp(_) | Op::Call(..)) || matches!(op, Op::Cast(cast) if cast != CastOp::BitCast)
+}
+
+/// A mask as `llvm.is.fpclass` takes it.
+#[derive(Clone, Copy)]
+pub struct FloatClasses(i64);
+
+impl FloatClasses {
+    const ALL: i64 = 0x3ff;
+    pub const NAN: Self = Self(0x3);
+    pub const MINUS_INFINITY: Self = Self(0x4);
+    pub const AT_MOST_ZERO: Self = Self(0x7c);
+    pub const PLUS_INFINITY: Self = Self(0x200);
+    const NOT_SUBNORMAL: Self = Self(Self::ALL & !0x90);
+}
+
+/// Whether each lane of a constant is sure to be in one of the classes.
+pub fn is_of_class(context: &Context, constant: Constant, classes: FloatClasses) -> bool {
+    let lanes = context.with_lane_type(context.constant_type(constant), Type::I1);
+    let others = [constant, context.int(Type::I32, FloatClasses::ALL & !classes.0)];
+    fold::intrinsic(context, Intrinsic::IsFpclass, Flags::empty(), lanes, &others).is_some_and(|it| context.is_zero(it))
+}
+
+fn is_subnormal(context: &Context, constant: Constant) -> bool {
+    context.lane_type(context.constant_type(constant)).is_float()
+        && !is_of_class(context, constant, FloatClasses::NOT_SUBNORMAL)
+}
+
+/// Whether the machine may treat a subnormal number as zero while the function runs.
+pub fn may_flush(function: &Attributes) -> bool {
+    denormal_modes(function) != [b"ieee"; 4]
+}
+
+/// What happens to a subnormal result and to a subnormal input: in general, and for `float`.
+pub fn denormal_modes(function: &Attributes) -> [&[u8]; 4] {
+    let pair = |key| {
+        let mut modes = function.string(key)?.split(|&byte| byte == b',').filter(|mode| !mode.is_empty());
+        let result = modes.next()?;
+        Some([result, modes.next().unwrap_or(result)])
+    };
+    let general = pair("denormal-fp-math").unwrap_or([b"ieee"; 2]);
+    let single = pair("denormal-fp-math-f32").unwrap_or(general);
+    [general[0], general[1], single[0], single[1]]
 }

@@ -170,7 +170,11 @@ pub fn is_volatile(context: &Context, body: &Body, inst: Inst) -> bool {
 }
 
 /// Whether control can come back to a call, from anywhere after it, along no edge.
+#[inline]
+pub fn returns_twice(context: &Context, call: &Call<'_>) -> bool {
+    call.has(context, AttributeKind::ReturnsTwice) || call.intrinsic(context) == Some(Intrinsic::EhSjljSetjmp)
+}
+
 pub fn calls_setjmp(context: &Context, body: &Body) -> bool {
-    body.all_insts()
-        .any(|inst| body.as_call(context, inst).is_some_and(|call| call.has(context, AttributeKind::ReturnsTwice)))
+    body.all_insts().any(|inst| body.as_call(context, inst).is_some_and(|call| returns_twice(context, &call)))
 }

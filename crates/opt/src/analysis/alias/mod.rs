@@ -12,7 +12,7 @@ use bezoar_ir::analysis::Flow;
 use bezoar_ir::{AttachmentKind, CastOp, Flags, Inst, Metadata, Op, Step, Value};
 
 use self::objects::Objects;
-pub use self::objects::{ObjectKind, is_only_lent};
+pub use self::objects::{ObjectKind, is_only_lent, observes_address};
 use self::tbaa::TypeTags;
 pub use self::touch::*;
 use super::{MAX_OFFSET, MAX_POINTER_STEPS, View};
@@ -51,6 +51,11 @@ impl Location {
     /// The same bytes, whatever their type and whenever they are accessed.
     pub fn untyped(self) -> Self {
         Self { tag: None, time: u32::MAX, ..self }
+    }
+
+    /// The same bytes at the same time. Only a load is bound to the type that memory has; a store changes it.
+    pub fn of_any_type(self) -> Self {
+        Self { tag: None, ..self }
     }
 
     pub fn has_same_type_as(&self, other: &Self) -> bool {

@@ -8,7 +8,7 @@ use bezoar_ir::{AttributeKind, Block, Call, ConstantKind, Context, Id, Inst, Op,
 use smallvec::{SmallVec, smallvec};
 
 use crate::analysis::{MAX_POINTER_STEPS, View};
-use crate::utility::effects::{argument_has, result_has};
+use crate::utility::effects::{self, argument_has, result_has};
 
 /// How many values are followed to see whether a phi or a select stays within one object.
 const MAX_MERGED_POINTERS: usize = 24;
@@ -94,8 +94,7 @@ impl Objects {
             starts[block] = time;
             for inst in body.insts(block) {
                 objects.insts[inst.index()] = Entry { object: objects.derive(view, inst), time, escape: NEVER };
-                returns_twice |=
-                    view.call(inst).is_some_and(|call| call.has(view.context, AttributeKind::ReturnsTwice));
+                returns_twice |= view.call(inst).is_some_and(|call| effects::returns_twice(view.context, &call));
                 time += 1;
             }
         }
@@ -243,10 +242,23 @@ impl Objects {
 /// Whether the right to access memory through an argument ends with the call.
 pub fn is_only_lent(context: &Context, call: &Call<'_>, index: usize) -> bool {
     const PROVENANCE: u64 = 0b1100_1100;
+    captures(context, call, index) & PROVENANCE == 0
+}
+
+/// Whether a call may learn more of an argument's address than whether it is null.
+pub fn observes_address(context: &Context, call: &Call<'_>, index: usize) -> bool {
+    const ADDRESS_BEYOND_NULL: u64 = 0b0010_0010;
+    captures(context, call, index) & ADDRESS_BEYOND_NULL != 0
+}
+
+/// The bits of the `captures` attribute that hold of an argument, or of a bundle's operand after them.
+fn captures(context: &Context, call: &Call<'_>, index: usize) -> u64 {
     if index >= call.arguments.len() {
-        return call.intrinsic(context) == Some(bezoar_ir::Intrinsic::Assume);
+        return if call.intrinsic(context) == Some(bezoar_ir::Intrinsic::Assume) { 0 } else { !0 };
     }
-    let captures = |list| context.parameter_attributes(list, index).number(AttributeKind::Captures).unwrap_or(!0);
-    captures(call.site.attributes) & captures(call.callee_attributes(context)) & PROVENANCE == 0
-        || argument_has(context, call, index, AttributeKind::ByVal)
+    let stated = |list| context.parameter_attributes(list, index).number(AttributeKind::Captures).unwrap_or(!0);
+    match stated(call.site.attributes) & stated(call.callee_attributes(context)) {
+        bits if bits != 0 && !argument_has(context, call, index, AttributeKind::ByVal) => bits,
+        _ => 0,
+    }
 }

@@ -4,7 +4,7 @@ use bezoar_ir::{AttributeKind, Call, Inst, Intrinsic, MemoryAccess, MemoryLocati
 
 use super::{Aliases, Location, ObjectKind};
 use crate::analysis::View;
-use crate::utility::effects::{always_continues, argument_has, call_memory};
+use crate::utility::effects::{always_continues, argument_has, call_memory, returns_twice};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Touch {
@@ -83,7 +83,7 @@ impl Aliases {
             Some(marker @ (LifetimeStart | LifetimeEnd)) => {
                 Touch::Lifetime { slot: arguments[0], starts: marker == LifetimeStart }
             }
-            _ if call.has(context, AttributeKind::ReturnsTwice) => Touch::Barrier,
+            _ if returns_twice(context, call) => Touch::Barrier,
             _ if !call.site.bundles.is_empty() => Touch::Barrier,
             _ => {
                 let effects = call_memory(context, call);
@@ -160,9 +160,9 @@ impl Aliases {
     fn may_lie_in(&self, view: View<'_>, inst: Inst, location: &Location, pointer: Value) -> bool {
         let object = self.objects.of(view, pointer);
         let (kind, time) = (ObjectKind::of(view, object), self.objects.time(inst));
+        let is_nowhere = pointer == bezoar_ir::Constant::NULL.into() && !view.null_is_valid(bezoar_ir::Type::PTR);
         object == location.object
-            || pointer != bezoar_ir::Constant::NULL.into()
-                && self.may_be_one_object(location, &Location { object, kind, time, ..*location })
+            || !is_nowhere && self.may_be_one_object(location, &Location { object, kind, time, ..*location })
     }
 
     /// Only a private slot that the instruction is not handed is safe. A second return from `setjmp` may come after any

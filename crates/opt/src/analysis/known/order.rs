@@ -9,6 +9,7 @@ use super::{Known, sign_extend};
 pub struct Orders(u8);
 
 impl Orders {
+    pub const NONE: Self = Self(0);
     pub const ANY: Self = Self(0b11111);
 
     /// Those in which a predicate holds.
@@ -34,6 +35,10 @@ impl Orders {
 
     pub fn both(self, other: Self) -> Self {
         Self(self.0 & other.0)
+    }
+
+    pub fn either(self, other: Self) -> Self {
+        Self(self.0 | other.0)
     }
 
     /// Leaves the orders that two integers of the same sign can be in.

@@ -56,7 +56,7 @@ impl Usages {
         self.0.keys().filter(|&&global| self.lacks(global, CALLED | IRREGULAR)).filter_map(|&global| {
             let data = &context.globals[global];
             let variable = data.as_variable().filter(|variable| {
-                !variable.externally_initialised && data.section.is_none() && !context.is_aggregate(data.ty)
+                !variable.externally_initialised && !is_placed(data) && !context.is_aggregate(data.ty)
             })?;
             Some((global, variable.initialiser?))
         })
@@ -110,9 +110,21 @@ fn usage(context: &Context, body: &Body, inst: Inst, index: usize, global: Globa
         (Op::Store(access), 1, _) if access.is_plain() => WRITTEN | irregular(body.type_of(context, operands[0])),
         (_, 0, Some(call)) if irregular(call.site.ty) == 0 => CALLED,
         (_, 1.., Some(call)) if index <= call.arguments.len() && is_only_lent(context, &call, index - 1) => {
-            READ | IRREGULAR
-                | if argument_has(context, &call, index - 1, AttributeKind::ReadOnly) { 0 } else { WRITTEN }
+            // A function that only reads may do so atomically, and some machines have to write for that.
+            let has = |kind| argument_has(context, &call, index - 1, kind);
+            let is_plain_read =
+                has(AttributeKind::ByVal) || (has(AttributeKind::ReadOnly) && is_copy(call.intrinsic(context)));
+            READ | IRREGULAR | if is_plain_read { 0 } else { WRITTEN }
         }
         _ => ESCAPES,
     }
+}
+
+fn is_copy(intrinsic: Option<Intrinsic>) -> bool {
+    matches!(intrinsic, Some(Intrinsic::Memcpy | Intrinsic::MemcpyInline | Intrinsic::Memmove))
+}
+
+/// Whether the front end chose a variable's section, where something that we do not see may find it.
+pub fn is_placed(data: &GlobalData) -> bool {
+    data.section.is_some() || data.as_variable().is_some_and(|variable| variable.attributes != AttributeSet::EMPTY)
 }

@@ -3,7 +3,7 @@
 use bezoar_ir::*;
 use rustc_hash::FxHashSet;
 
-use super::usage::Usages;
+use super::usage::{Usages, is_placed};
 use crate::ModuleSubject;
 
 pub fn optimise(subject: &mut ModuleSubject<'_>) -> bool {
@@ -11,7 +11,7 @@ pub fn optimise(subject: &mut ModuleSubject<'_>) -> bool {
     let (mut unread, mut frozen) = (FxHashSet::default(), 0);
     for global in module.context.globals.in_order() {
         let data = &mut module.context.globals[global];
-        let is_placed = data.section.is_some();
+        let is_placed = is_placed(data);
         let Some(variable) = data
             .as_variable_mut()
             .filter(|variable| !variable.constant && !variable.externally_initialised && !is_placed)

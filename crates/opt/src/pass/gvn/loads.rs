@@ -3,7 +3,7 @@
 use bezoar_ir::*;
 use smallvec::SmallVec;
 
-use super::Numberer;
+use super::{Numberer, Reach};
 use crate::analysis::alias::{Location, Touch};
 use crate::analysis::{constant_contents, read_constant};
 use crate::utility::convert::extract_bytes;
@@ -45,7 +45,7 @@ impl Numberer<'_> {
         let mut search = Search {
             load: inst,
             ty: self.body[inst].ty,
-            steps_left: if self.crosses_joins { MAX_STEPS } else { MAX_EARLY_STEPS },
+            steps_left: if self.reach >= Reach::ThroughJoins { MAX_STEPS } else { MAX_EARLY_STEPS },
             is_anticipated: true,
         };
         match touch {
@@ -53,7 +53,7 @@ impl Numberer<'_> {
                 let is_phi = location.base.as_inst().is_some_and(|base| self.body.op(base) == Op::Phi);
                 let is_familiar = !self.seen.insert((location.base, Some(location.offset)))
                     || self.seen.contains(&(location.object, None));
-                if let Some(value) = (is_familiar || (is_phi && self.crosses_joins))
+                if let Some(value) = (is_familiar || (is_phi && self.reach >= Reach::ThroughJoins))
                     .then(|| self.find(&mut search, block, location))
                     .flatten()
                 {
@@ -63,10 +63,8 @@ impl Numberer<'_> {
             Touch::Store(location) => {
                 let [value, _] = self.body.first_operands(inst);
                 search.ty = self.view().type_of(value);
-                if !self.seen.insert((location.base, Some(location.offset)))
-                    && let Finding::Source(Source::Access(earlier, 0)) = self.scan(&mut search, block, &location)
-                    && self.value_of(earlier) == value
-                {
+                let is_familiar = !self.seen.insert((location.base, Some(location.offset)));
+                if is_familiar && self.is_idle_store(&mut search, value, location) {
                     return self.replace(inst, None);
                 } else if location.size > Some(4) {
                     self.seen.insert((location.base, Some(location.offset + 4)));
@@ -76,6 +74,18 @@ impl Numberer<'_> {
             _ => {}
         }
         self.touches[block].get_or_insert_default().push((inst, touch));
+    }
+
+    /// Whether memory already holds `value`, and under the same type. A store also sets the type that later loads go by,
+    /// so one of any type may have come between.
+    fn is_idle_store(&mut self, search: &mut Search, value: Value, location: Location) -> bool {
+        let (store, block) = (search.load, self.body.block_of(search.load));
+        let Finding::Source(Source::Access(earlier, 0)) = self.scan(search, block, &location.of_any_type()) else {
+            return false;
+        };
+        let [old, new] = [earlier, store].map(|access| self.body.attachment(access, AttachmentKind::TBAA));
+        let suits_any_type = old.is_none() && matches!(self.body.op(earlier), Op::Store(_));
+        (old == new || suits_any_type) && self.value_of(earlier) == value
     }
 
     fn value_of(&mut self, access: Inst) -> Value {
@@ -99,7 +109,7 @@ impl Numberer<'_> {
             search.steps_left = search.steps_left.checked_sub(1).filter(|_| !self.defines(block, &location))?;
             block = from;
         }
-        (self.crosses_joins && (2..=MAX_PREDECESSORS).contains(&flow.predecessors(block).len()))
+        (self.reach >= Reach::ThroughJoins && (2..=MAX_PREDECESSORS).contains(&flow.predecessors(block).len()))
             .then(|| self.at_join(search, block, location))?
     }
 
@@ -124,7 +134,7 @@ impl Numberer<'_> {
             let sources = self.at_end(search, from, &own);
             let may_insert = || {
                 is_anticipated
-                    && self.inserts_loads
+                    && self.reach == Reach::WithNewLoads
                     && self.body.op(edges::terminator(self.body, from)) == Op::Br
                     && found.iter().all(|edge| edge.2.is_some())
             };

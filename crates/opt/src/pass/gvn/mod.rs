@@ -15,17 +15,30 @@ use crate::utility::ssa::Ssa;
 use crate::utility::{effects, merge};
 use crate::{Changed, Subject};
 
-pub const OPTIONS: &[&str] = &["load-pre", "memdep", "memoryssa", "pre", "split-backedge-load-pre"];
-
 /// The most operands of an instruction that is looked up.
 const MAX_OPERANDS: usize = 16;
 
+/// How far back the value of a load is sought.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Reach {
+    Nowhere,
+    UpToJoins,
+    ThroughJoins,
+    /// Along one edge of a join, a new load may supply it.
+    WithNewLoads,
+}
+
 pub fn run(subject: &mut Subject<'_>) -> Changed {
-    number(subject, true)
+    let reach = match (subject.options.flag("memdep"), subject.options.flag("load-pre")) {
+        (Some(false), _) => Reach::Nowhere,
+        (_, Some(false)) => Reach::ThroughJoins,
+        _ => Reach::WithNewLoads,
+    };
+    number(subject, reach)
 }
 
 pub fn run_early(subject: &mut Subject<'_>) -> Changed {
-    number(subject, false)
+    number(subject, if subject.options.flag("memssa") == Some(true) { Reach::ThroughJoins } else { Reach::UpToJoins })
 }
 
 /// An operation and its operands. A phi's block is among them.
@@ -45,14 +58,12 @@ struct Numberer<'a> {
     touches: SideTable<Block, Option<Vec<(Inst, Touch)>>>,
     /// The addresses that were accessed so far, and without an offset the objects that were filled or begun.
     seen: FxHashSet<(Value, Option<i32>)>,
-    crosses_joins: bool,
-    inserts_loads: bool,
+    reach: Reach,
     removed: usize,
 }
 
-fn number(subject: &mut Subject<'_>, crosses_joins: bool) -> Changed {
+fn number(subject: &mut Subject<'_>, reach: Reach) -> Changed {
     let (cfg, context, global) = (subject.cfg(), subject.context, subject.global);
-    let inserts_loads = crosses_joins && subject.options.flag("load-pre") != Some(false);
     let aliases = Aliases::new(View { context, global, body: subject.body }, &cfg.flow);
     let (replacements, computed, touches, seen) = Default::default();
     let (ssa, entry) = (Ssa::new(context, &cfg), subject.body.entry());
@@ -67,8 +78,7 @@ fn number(subject: &mut Subject<'_>, crosses_joins: bool) -> Changed {
         computed,
         touches,
         seen,
-        crosses_joins,
-        inserts_loads,
+        reach,
         removed: 0,
     };
     for visit in cfg.walk(entry) {
@@ -98,7 +108,9 @@ impl Numberer<'_> {
             self.replacements.apply_to(self.body, inst);
             if let Some(key) = self.key(inst) {
                 self.look_up(inst, key);
-            } else if let Some(touch) = self.aliases.touch(self.view(), inst) {
+            } else if self.reach != Reach::Nowhere
+                && let Some(touch) = self.aliases.touch(self.view(), inst)
+            {
                 self.access(inst, touch);
             }
         }

@@ -4,9 +4,10 @@ use bezoar_ir::*;
 
 use super::debug::Locations;
 use super::outlook::Outlook;
-use super::rules::is_fixed_slot;
-use super::{Site, unwind};
+use super::summary::is_fixed_slot;
+use super::{Site, strict, unwind};
 use crate::Subject;
+use crate::analysis::View;
 use crate::utility::clone::import_inst;
 use crate::utility::edges;
 
@@ -22,18 +23,39 @@ struct Copier<'a> {
     blocks: Table<Block, Option<Block>>,
     /// The new stack slots whose lifetime is that of the call.
     slots: Vec<Value>,
-    keeps_tail_calls: bool,
+    /// The strongest marker that a copied call may keep.
+    tail: TailKind,
+    /// Whether the copy returns from the caller by itself, so that its tail calls stay last.
+    keeps_returns: bool,
 }
 
-/// Returns the new calls that may be worth inlining now, though they were not in the callee.
+/// Whether a call is promised to reuse its caller's frame.
+pub(super) fn is_guaranteed_tail_call(view: View<'_>, call: Inst) -> bool {
+    let body = view.body;
+    let is_returned = |next| body.op(next) == Op::Ret && body.operands(next).iter().all(|&value| value == call.into());
+    match body.op(call) {
+        Op::Call(_, TailKind::MustTail) => true,
+        Op::Call(site, TailKind::Tail) => {
+            matches!(view.context.call_site_data(site).convention.keyword(), Some("tailcc" | "swifttailcc" | "ghccc"))
+                && body.next_inst(call).is_some_and(is_returned)
+        }
+        _ => false,
+    }
+}
+
+/// Returns each copied instruction with its copy.
 pub(super) fn inline(
     subject: &mut Subject<'_>,
     site: &Site<'_>,
     outlook: &Outlook<'_>,
     replacements: &mut Replacements,
-) -> Vec<Inst> {
+) -> Vec<(Inst, Inst)> {
     let (context, call) = (subject.context, site.inst);
-    let keeps_tail_calls = matches!(subject.body.op(call), Op::Call(_, TailKind::Tail));
+    let tail = if let Op::Call(_, tail) = subject.body.op(call) { tail } else { TailKind::None };
+    let keeps_returns = is_guaranteed_tail_call(subject.view(), call);
+    let funclet = site.call(subject).bundles().find(|&(tag, _)| context.text(tag) == b"funclet");
+    let funclet = funclet.map(|(tag, operands)| (tag, operands[0]));
+    let needs_constraints = subject.has(AttributeKind::StrictFp) && !site.attributes.has(AttributeKind::StrictFp);
     let landing = unwind::Landing::of(context, subject.body, call);
     let mut copier = Copier {
         context,
@@ -45,12 +67,13 @@ pub(super) fn inline(
         insts: Table::filled(None, site.body.inst_id_count()),
         blocks: Table::filled(None, site.body.block_id_count()),
         slots: Vec::new(),
-        keeps_tail_calls,
+        tail,
+        keeps_returns,
     };
     copier.copy_by_value_arguments(site);
     let saved_stack =
         site.summary.grows_stack.then(|| copier.builder.intrinsic(Intrinsic::Stacksave, copier.slot_type(), &[]));
-    let order: Vec<Block> = site.summary.order.iter().copied().filter(|&block| outlook.is_reached(block)).collect();
+    let order: Vec<Block> = site.summary.order().iter().copied().filter(|&block| outlook.is_reached(block)).collect();
     let (copies, result) = copier.copy_blocks(&order, call);
     let Copier { mut builder, slots, .. } = copier;
     for slot in slots {
@@ -59,21 +82,19 @@ pub(super) fn inline(
     saved_stack.map(|saved| builder.intrinsic(Intrinsic::Stackrestore, Type::VOID, &[saved]));
 
     let body = &mut *subject.body;
+    if needs_constraints {
+        copies.iter().for_each(|&(_, copy)| strict::constrain(context, body, copy));
+    }
+    if let Some((tag, pad)) = funclet {
+        copies.iter().for_each(|&(_, copy)| unwind::put_in_funclet(context, body, copy, tag, pad));
+    }
     if let Some(landing) = landing {
         landing.redirect(context, body, copies.iter().map(|&(_, copy)| copy), replacements);
         edges::make_call(context, body, call);
     }
     body.remove_inst(call);
     replacements.insert(call, result.unwrap_or(Constant::NULL.into()));
-    let is_revealed = |&(original, copy): &(Inst, Inst)| {
-        body.as_call(context, copy).is_some_and(|call| {
-            let gained_constant =
-                |(new, old): (&Value, &Value)| new.as_constant().is_some() && old.as_constant().is_none();
-            call.intrinsic(context).is_none()
-                && body.operands(copy).iter().zip(site.body.operands(original)).any(gained_constant)
-        })
-    };
-    copies.into_iter().filter(is_revealed).map(|(_, copy)| copy).collect()
+    copies
 }
 
 impl Copier<'_> {
@@ -96,7 +117,7 @@ impl Copier<'_> {
                 &[slot, self.arguments[index], size, Constant::FALSE.into()],
             );
             self.arguments[index] = self.builder.cast(CastOp::AddrSpaceCast, slot, self.source.parameters[index]);
-            self.keeps_tail_calls = false;
+            self.tail = TailKind::None;
         }
     }
 
@@ -110,7 +131,8 @@ impl Copier<'_> {
         let source = self.source;
         self.copy_slots(order);
         let head = self.builder.body.block_of(call);
-        let is_straight = order.len() == 1 && source.op(edges::terminator(source, order[0])) == Op::Ret;
+        let is_straight =
+            !self.keeps_returns && order.len() == 1 && source.op(edges::terminator(source, order[0])) == Op::Ret;
         let tail = if is_straight { head } else { self.builder.body.split_block(call) };
         let mut previous = head;
         self.blocks[order[0]] = Some(head);
@@ -130,6 +152,9 @@ impl Copier<'_> {
             }
         }
         copies.iter().for_each(|&(original, copy)| self.complete(original, copy));
+        if self.keeps_returns {
+            returned.clear();
+        }
         let result = self.join_returns(&returned, call, tail);
         copies.retain(|&(_, copy)| self.builder.body.parent(copy).is_some());
         (copies, result)
@@ -168,8 +193,13 @@ impl Copier<'_> {
             Cursor::Before(next) => body.insert_before(next, copy),
             Cursor::End(block) => body.append_inst(block, copy),
         }
-        if let (Op::Call(site, TailKind::Tail), false) = (body.op(copy), self.keeps_tail_calls) {
-            body[copy].op = Op::Call(site, TailKind::None);
+        if let Op::Call(site, own @ (TailKind::Tail | TailKind::MustTail)) = body.op(copy) {
+            let kept = match self.tail {
+                TailKind::MustTail => own,
+                TailKind::Tail => TailKind::Tail,
+                TailKind::None | TailKind::NoTail => TailKind::None,
+            };
+            body[copy].op = Op::Call(site, kept);
         }
         if !source.name(inst).is_empty() {
             body.set_name(copy, source.name(inst));

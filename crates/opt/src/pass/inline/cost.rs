@@ -1,9 +1,10 @@
 //! What a call may cost to inline, and what each instruction costs. The unit is a fifth of a simple instruction.
 
-use bezoar_ir::{AttributeKind, Body, Context, Inst, Intrinsic, Op, SideTable};
+use bezoar_ir::{AttributeKind, Block, Body, Context, Inst, Intrinsic, Op};
 
-use super::{Site, callee_has};
+use super::Site;
 use crate::Subject;
+use crate::utility::edges;
 
 pub(super) const INSTRUCTION: i32 = 5;
 const CALL: i32 = 25;
@@ -18,56 +19,35 @@ const MAX_CALLER_SIZE: usize = 40_000;
 /// How often a function's instructions may, on average, have been optimised already for it to be moved once more.
 const MAX_REWORK: u64 = 12;
 
-/// Where a function's calls were before any was inlined.
-pub(super) struct Places {
-    /// Whether every path from the call ends in failure.
-    is_cold: SideTable<Inst, bool>,
+/// Whether a block only runs on the way to a failure.
+pub(super) fn is_cold(body: &Body, block: Block) -> bool {
+    let fails = |block| matches!(body.op(edges::terminator(body, block)), Op::Unreachable | Op::Resume);
+    let is_invoke = matches!(body.op(edges::terminator(body, block)), Op::Invoke(_));
+    fails(block) || edges::is_pad(body, block) || (is_invoke && body.successors(block).next().is_some_and(fails))
 }
 
-impl Places {
-    pub fn new(subject: &mut Subject<'_>) -> Self {
-        let body = &*subject.body;
-        let mut is_cold = SideTable::<Inst, bool>::default();
-        let fails =
-            |block| body.terminator(block).is_some_and(|last| matches!(body.op(last), Op::Unreachable | Op::Resume));
-        let is_pad = |block| body.first_non_phi(block).is_some_and(|first| body.op(first).is_pad());
-        for block in body.blocks().filter(|&block| {
-            fails(block)
-                || is_pad(block)
-                || body.successors(block).next().is_some_and(|next| {
-                    fails(next) && body.terminator(block).is_some_and(|last| matches!(body.op(last), Op::Invoke(_)))
-                })
-        }) {
-            body.insts(block).for_each(|inst| is_cold[inst] = true);
-        }
-        Self { is_cold }
-    }
+/// Whether the callee's code has been moved from function to function, and optimised in each, often enough.
+pub(super) fn is_reworked(subject: &Subject<'_>, site: &Site<'_>) -> bool {
+    subject.callees.is_some_and(|callees| callees.rework(site.callee) > MAX_REWORK * (site.summary.size as u64 + 16))
+}
 
-    pub fn budget(&self, subject: &Subject<'_>, site: &Site<'_>) -> i32 {
-        let (callees, data) =
-            (subject.callees.expect("the inliner runs bottom-up"), &subject.context.globals[site.callee]);
-        let saved = CALL + INSTRUCTION * (1 + site.arguments.len() as i32);
-        let is_last = site.depth == 0 && data.linkage.is_local() && callees.mention_count(site.callee) == 1;
-        let is_tired = callees.rework(site.callee) > MAX_REWORK * (site.summary.size as u64 + 16);
-        let usual = subject.options.number("threshold").map_or(USUAL_BUDGET, |stated| stated.clamp(0, 1 << 20) as i32);
-        let budget = if subject.body.inst_id_count() > MAX_CALLER_SIZE {
-            0
-        } else if is_last && !is_tired {
-            LAST_CALL_BUDGET
-        } else if subject.has(AttributeKind::MinSize) || self.is_cold[site.inst] {
-            0
-        } else if subject.prefers_size() || callee_has(subject, site, AttributeKind::Cold) {
-            SMALL_BUDGET
-        } else {
-            let budget = if callee_has(subject, site, AttributeKind::InlineHint) {
-                usual * HINTED_BUDGET / USUAL_BUDGET
-            } else {
-                usual
-            };
-            if site.summary.order.len() == 1 { budget * 3 / 2 } else { budget }
-        };
-        saved + budget
-    }
+pub(super) fn budget(subject: &Subject<'_>, site: &Site<'_>, is_cold: bool) -> i32 {
+    let saved = CALL + INSTRUCTION * (1 + site.arguments.len() as i32);
+    let usual = subject.options.number("threshold").map_or(USUAL_BUDGET, |stated| stated.clamp(0, 1 << 20) as i32);
+    let budget = if subject.body.inst_id_count() > MAX_CALLER_SIZE {
+        0
+    } else if site.is_last && !is_reworked(subject, site) {
+        LAST_CALL_BUDGET
+    } else if subject.has(AttributeKind::MinSize) || is_cold {
+        0
+    } else if subject.prefers_size() || site.attributes.has(AttributeKind::Cold) {
+        SMALL_BUDGET
+    } else {
+        let is_hinted = site.attributes.has(AttributeKind::InlineHint);
+        let budget = if is_hinted { usual * HINTED_BUDGET / USUAL_BUDGET } else { usual };
+        if site.summary.order().len() == 1 { budget * 3 / 2 } else { budget }
+    };
+    saved + budget
 }
 
 /// What an instruction that does not fold away adds to the caller.

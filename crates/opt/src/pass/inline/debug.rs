@@ -17,11 +17,13 @@ impl<'a> Locations<'a> {
     pub fn new(context: &'a Context, caller: Global, callee: Global, call: Option<Metadata>) -> Self {
         let is_described =
             |function: Global| context.globals[function].attachments.iter().any(|it| it.kind == AttachmentKind::DBG);
+        let hides_lines =
+            context.function_attributes(context.function(caller).attributes).string("no-inline-line-tables");
         let (done, loops) = Default::default();
         Self {
             metadata: &context.metadata,
             call: call.filter(|_| is_described(caller)),
-            callee_has_locations: is_described(callee),
+            callee_has_locations: is_described(callee) && matches!(hides_lines, None | Some(b"false")),
             done,
             loops,
         }
@@ -103,7 +105,10 @@ impl<'a> Locations<'a> {
     }
 
     pub fn add_record(&mut self, body: &mut Body, inst: Inst, data: &RecordData, operands: &[Value]) {
-        let Some(location) = self.inlined(data.location).filter(|_| body.op(inst) != Op::Phi) else { return };
+        if !self.callee_has_locations || body.op(inst) == Op::Phi {
+            return;
+        }
+        let Some(location) = self.inlined(data.location) else { return };
         let (kind, operands) = match (data.kind, operands) {
             (RecordKind::Assign, [values @ .., _]) => (RecordKind::Value, values),
             other => other,

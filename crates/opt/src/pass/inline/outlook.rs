@@ -1,10 +1,11 @@
 //! What is left of a callee once a call's constant arguments are put in, and whether that is worth having.
 
-use bezoar_ir::{Block, Body, Constant, Context, Inst, Op, SideTable, Value, ValueKind};
+use bezoar_ir::{AttributeKind, Block, Body, Constant, Context, Global, Inst, Op, SideTable, Value, ValueKind};
 use smallvec::SmallVec;
 
 use super::{Site, Summary, cost};
 use crate::Subject;
+use crate::analysis::View;
 use crate::utility::constants;
 
 /// A phi is only folded if all its predecessors are among this many blocks before it.
@@ -31,8 +32,13 @@ enum Exit {
     Only(Block),
 }
 
+pub(super) fn is_in_slot(view: View<'_>, value: Value) -> bool {
+    view.split_offset(value).0.as_inst().is_some_and(|base| matches!(view.body.op(base), Op::Alloca { .. }))
+}
+
 pub(super) struct Outlook<'a> {
     context: &'a Context,
+    callee: Global,
     body: &'a Body,
     arguments: SmallVec<[Fact; 8]>,
     facts: SideTable<Inst, Fact>,
@@ -44,27 +50,20 @@ impl<'a> Outlook<'a> {
     /// `None` if inlining costs more than `budget`.
     pub fn within(budget: i32, subject: &Subject<'a>, site: &Site<'a>) -> Option<Self> {
         let (context, body) = (subject.context, site.body);
-        let view = subject.view();
-        let describe = |(index, &argument): (usize, &Value)| match (
-            argument.as_constant(),
-            view.split_offset(argument).0.as_inst(),
-        ) {
-            _ if context
-                .parameter_attributes(context.function(site.callee).attributes, index)
-                .has(bezoar_ir::AttributeKind::ByVal) =>
-            {
-                Fact::Slot
-            }
-            (Some(constant), _) if !context.is_undef_or_poison(constant) => Fact::Constant(constant),
-            (_, Some(base)) if matches!(view.body.op(base), Op::Alloca { .. }) => Fact::Slot,
+        let is_copied = |index| {
+            context.parameter_attributes(context.function(site.callee).attributes, index).has(AttributeKind::ByVal)
+        };
+        let describe = |(index, &argument): (usize, &Value)| match argument.as_constant() {
+            _ if is_copied(index) || is_in_slot(subject.view(), argument) => Fact::Slot,
+            Some(constant) if !context.is_undef_or_poison(constant) => Fact::Constant(constant),
             _ => Fact::None,
         };
         let arguments = site.arguments.iter().enumerate().map(describe).collect();
         let (facts, exits) = Default::default();
-        let mut outlook = Self { context, body, arguments, facts, exits, folds_branches: true };
+        let mut outlook = Self { context, callee: site.callee, body, arguments, facts, exits, folds_branches: true };
         outlook.survey(site.summary, budget)?;
         // A cycle with several entrances has been entered at a block that was passed over.
-        if site.summary.order.iter().any(|&block| outlook.exits[block] == Exit::Pending) {
+        if site.summary.order().iter().any(|&block| outlook.exits[block] == Exit::Pending) {
             (outlook.facts, outlook.exits, outlook.folds_branches) = Default::default();
             outlook.survey(site.summary, budget)?;
         }
@@ -74,11 +73,11 @@ impl<'a> Outlook<'a> {
     fn survey(&mut self, summary: &Summary, mut budget: i32) -> Option<()> {
         let body = self.body;
         self.exits[body.entry()] = Exit::Pending;
-        for (place, &block) in summary.order.iter().enumerate() {
+        for (place, &block) in summary.order().iter().enumerate() {
             if !self.is_reached(block) {
                 continue;
             }
-            let recent = &summary.order[place.saturating_sub(MAX_LOOKBACK)..place];
+            let recent = &summary.order()[place.saturating_sub(MAX_LOOKBACK)..place];
             let has_settled_edges = body.phis(block).next().is_some()
                 && summary.flow.predecessors(block).iter().all(|from| recent.contains(from));
             for inst in body.insts(block) {
@@ -153,7 +152,10 @@ impl<'a> Outlook<'a> {
     }
 
     fn folded(&self, inst: Inst) -> Option<Constant> {
-        let folded = constants::folded(self.context, self.body, inst, |operand| self.constant(operand));
+        let folded =
+            constants::folded(View { context: self.context, global: self.callee, body: self.body }, inst, |operand| {
+                self.constant(operand)
+            });
         folded.filter(|&constant| !self.context.is_undef_or_poison(constant))
     }
 

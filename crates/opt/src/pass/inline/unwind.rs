@@ -1,6 +1,6 @@
 //! Inlining through an `invoke`: whatever unwound out of the callee now goes to the caller's landing pad.
 
-use bezoar_ir::{Block, Body, Builder, ConstantKind, Context, Inst, Op, Replacements, Type, Value};
+use bezoar_ir::*;
 
 use crate::utility::{edges, effects};
 
@@ -76,6 +76,17 @@ impl Landing {
             replacements.insert(old, Builder::before(context, body, first).phi(ty, &incoming).into());
         }
     }
+}
+
+/// Says of a call that it runs in the funclet that `pad` begins.
+pub(super) fn put_in_funclet(context: &Context, body: &mut Body, inst: Inst, tag: Text, pad: Value) {
+    let Some(call) = body.as_call(context, inst).filter(|call| call.intrinsic(context).is_none()) else { return };
+    let bundles = call.site.bundles.iter().copied().chain([Bundle { tag, operand_count: 1 }]).collect();
+    let site = context.call_site(CallSiteData { bundles, ..call.site.clone() });
+    let mut operands = body.operands(inst).to_vec();
+    operands.insert(operands.len() - call.targets().count(), pad);
+    body[inst].op = body.op(inst).with_call_site(site);
+    body.set_operands(inst, &operands);
 }
 
 fn may_unwind(context: &Context, body: &Body, call: Inst) -> bool {

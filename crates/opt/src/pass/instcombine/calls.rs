@@ -3,6 +3,7 @@
 use bezoar_ir::*;
 
 use super::Rewriter;
+use crate::analysis::object_size;
 
 impl Rewriter<'_> {
     pub(super) fn any_call(&mut self, inst: Inst) -> Option<Value> {
@@ -19,10 +20,7 @@ impl Rewriter<'_> {
                 context.is_zero(volatile) && (context.is_zero(size) || to == from)
             }
             (Memset, &[_, _, size, volatile]) => context.is_zero(volatile) && context.is_zero(size),
-            (IsConstant, &[value]) => {
-                return bezoar_semantics::fold::is_manifest(context, value.as_constant()?)
-                    .then(|| Constant::TRUE.into());
-            }
+            (Objectsize, _) => return object_size::exact(self.view(), inst).map(Value::from),
             (Abs, &[value, _]) => return (self.facts.entry(value)?.signed_least >= 0).then(|| self.share(value)),
             (Ctlz | Cttz, &[value, zero_is_poison]) => {
                 if context.is_zero(zero_is_poison) && self.may_build() && self.facts.entry(value)?.least > 0 {

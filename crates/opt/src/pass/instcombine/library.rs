@@ -35,23 +35,42 @@ impl Rewriter<'_> {
             {
                 self.compare_memory([left, right], context.as_u64(size)?)?
             }
-            (b"memcpy" | b"memmove", &[to, from, size])
-                if ty == Type::PTR
-                    && is_pointer(to)
-                    && is_pointer(from)
-                    && is_size(size)
-                    && is_builtin()
-                    && self.may_build() =>
+            (name, &[to, source, size, ref room @ ..])
+                if ty == Type::PTR && is_pointer(to) && is_size(size) && self.may_build() =>
             {
-                let intrinsic = if callee.name() == b"memcpy" { Intrinsic::Memcpy } else { Intrinsic::Memmove };
-                let arguments = [to, from, size, Constant::FALSE.into()].map(|argument| self.share(argument));
-                self.call(intrinsic, Type::VOID, &arguments);
-                self.share(to)
+                let intrinsic = match (name, room) {
+                    (b"memcpy", []) => Intrinsic::Memcpy,
+                    (b"memmove", []) => Intrinsic::Memmove,
+                    (b"__memcpy_chk", &[room]) if self.fits(size, room) => Intrinsic::Memcpy,
+                    (b"__memmove_chk", &[room]) if self.fits(size, room) => Intrinsic::Memmove,
+                    (b"__memset_chk", &[room]) if self.fits(size, room) => Intrinsic::Memset,
+                    _ => return None,
+                };
+                let source_type = if intrinsic == Intrinsic::Memset { Type::I32 } else { Type::PTR };
+                if view.type_of(source) != source_type || !is_builtin() {
+                    return None;
+                }
+                self.block_operation(intrinsic, to, source, size)
             }
             _ => return None,
         };
         self.delete(inst);
         Some(result)
+    }
+
+    /// Whether the check of a fortified function cannot fail.
+    fn fits(&self, size: Value, room: Value) -> bool {
+        let view = self.view();
+        view.type_of(size) == view.type_of(room)
+            && (size == room || self.facts.compare(view, IntPredicate::Ule, size, room) == Some(true))
+    }
+
+    fn block_operation(&mut self, intrinsic: Intrinsic, to: Value, source: Value, size: Value) -> Value {
+        let is_fill = intrinsic == Intrinsic::Memset;
+        let source = if is_fill { self.make(Op::Cast(CastOp::Trunc), Type::I8, &[source]) } else { self.share(source) };
+        let arguments = [self.share(to), source, self.share(size), Constant::FALSE.into()];
+        self.call(intrinsic, Type::VOID, &arguments);
+        self.share(to)
     }
 
     /// Compares a word's worth of bytes as big-endian numbers.

@@ -103,7 +103,7 @@ impl Rewriter<'_> {
         else {
             return false;
         };
-        let flushes = self.view().attributes().strings().any(|(key, _)| key.starts_with(b"denormal-fp-math"));
+        let flushes = crate::utility::constants::may_flush(self.view().attributes());
         match self.view().type_of(value) {
             Type::FLOAT => !flushes && bits == (wanted as f32).to_bits().into(),
             Type::DOUBLE => !flushes && bits == wanted.to_bits().into(),

@@ -1,12 +1,11 @@
 //! Phis and selects, and moving operations through them.
 
 use bezoar_ir::*;
-use bezoar_semantics::fold;
 use smallvec::SmallVec;
 
 use super::Rewriter;
-use crate::analysis::{cannot_be_poison, is_readable};
-use crate::utility::{edges, effects};
+use crate::analysis::{View, cannot_be_poison, is_readable};
+use crate::utility::{constants, edges, effects};
 
 /// The most edges of a phi that anything is moved through.
 const MAX_EDGES: usize = 32;
@@ -86,30 +85,28 @@ impl Rewriter<'_> {
 
     /// An operation on constants and on a phi or a select of constants.
     pub(super) fn through_merge(&mut self, inst: Inst) -> Option<Value> {
-        let (context, op, ty, flags) = (self.context, self.body.op(inst), self.body[inst].ty, self.body[inst].flags);
+        let (context, op, ty) = (self.context, self.body.op(inst), self.body[inst].ty);
         let operands: SmallVec<[Value; 3]> = self.body.operands(inst).into();
         let mut variables = operands.iter().filter(|operand| operand.as_constant().is_none());
         let merge = variables
             .next()
             .filter(|_| variables.next().is_none() && op != Op::Select && self.may_build())?
             .as_inst()?;
-        let folded = |value: Value| {
-            let constants: Option<SmallVec<[_; 3]>> =
-                operands.iter().map(|operand| operand.as_constant().or(value.as_constant())).collect();
-            let result = fold::operation(context, op, flags, ty, &constants?)?;
+        let folded = |view: View<'_>, value: Value| {
+            let result = constants::folded(view, inst, |operand| operand.as_constant().or(value.as_constant()))?;
             (!matches!(context.constant_kind(result), ConstantKind::Expression(_))).then_some(Value::from(result))
         };
         match self.body.op(merge) {
             Op::Select if self.uses[merge] == 1 || ty == Type::I1 => {
                 let [condition, if_true, if_false] = self.body.first_operands(merge);
-                let operands = [condition, folded(if_true)?, folded(if_false)?];
+                let operands = [condition, folded(self.view(), if_true)?, folded(self.view(), if_false)?];
                 (self.view().type_of(condition) == Type::I1).then(|| self.make(Op::Select, ty, &operands))
             }
             Op::Phi if self.uses[merge] == 1 => {
                 let incoming = self
                     .incoming(merge)?
                     .into_iter()
-                    .map(|(value, from)| Some((folded(value)?, from)))
+                    .map(|(value, from)| Some((folded(self.view(), value)?, from)))
                     .collect::<Option<_>>()?;
                 Some(self.new_phi(merge, ty, &incoming))
             }

@@ -5,6 +5,7 @@
 
 mod aggregates;
 mod calls;
+mod comparisons;
 mod library;
 mod matcher;
 mod merges;
@@ -23,9 +24,13 @@ use crate::{Changed, Subject, Target};
 
 /// How many instructions may be built on behalf of one.
 const MAX_BUILT: u32 = 48;
+/// The most walks that `max-iterations` can ask for. Real code settles in a few.
+const MAX_ITERATIONS: i64 = 1000;
 
 pub fn run(subject: &mut Subject<'_>) -> Changed {
-    combine(subject, MAX_BUILT)
+    let rounds = subject.options.number("max-iterations").unwrap_or(1).clamp(1, MAX_ITERATIONS);
+    let changes = (0..rounds).take_while(|_| combine(subject, MAX_BUILT) != Changed::Nothing).count();
+    Changed::instructions_if(changes > 0)
 }
 
 pub fn simplify(subject: &mut Subject<'_>) -> Changed {
@@ -242,9 +247,12 @@ impl Rewriter<'_> {
             return Some(self.context.int(ty, bits as i64).into());
         }
         let found = match op {
-            Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::Select | Op::FNeg => {
-                self.apply_rules(inst).or_else(|| self.through_pointers(inst)).or_else(|| self.through_merge(inst))
-            }
+            Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::Select | Op::FNeg => self
+                .apply_rules(inst)
+                .or_else(|| self.joined_comparisons(inst))
+                .or_else(|| self.through_pointers(inst))
+                .or_else(|| self.through_merge(inst)),
+            Op::FCmp(predicate) => self.decided_float_comparison(inst, predicate),
             Op::Call(..) => self.apply_rules(inst).or_else(|| self.any_call(inst)),
             Op::GetElementPtr { source } => self.element_pointer(inst, source),
             Op::Load(access) => self.load(inst, access),
@@ -298,7 +306,7 @@ impl Rewriter<'_> {
         if spreads_poison && self.body.operands(inst).iter().any(is_poison) {
             return Some(context.poison(data.ty));
         }
-        crate::utility::constants::folded(context, self.body, inst, Value::as_constant)
+        crate::utility::constants::folded(self.view(), inst, Value::as_constant)
     }
 
     fn put_constant_last(&mut self, inst: Inst) {

@@ -57,7 +57,8 @@ struct Mover<'a> {
 /// A location's load before its loop, its accesses inside, and a store in each exit that has yet to get its value.
 struct Promotion {
     accesses: Vec<Inst>,
-    stores: Vec<Inst>,
+    /// `None` if the stores stay in the loop.
+    stores: Option<Vec<Inst>>,
 }
 
 impl Mover<'_> {
@@ -142,12 +143,16 @@ impl Mover<'_> {
                 groups.extend(self.accesses(body, store, &location, &certain).map(|accesses| (location, accesses)));
             }
         }
+        groups.retain(|(location, accesses)| {
+            self.may_sink_stores(body, location, accesses) || accesses.iter().any(|&it| body[it].ty != Type::VOID)
+        });
         let has_room = |(from, to)| !edges::is_pad(body, to) && edges::can_retarget(body, from);
         let exits = (!groups.is_empty() && self.shape.exits().all(has_room))
             .then(|| super::dedicate_exits(self.context, body, self.shape))
             .flatten();
         let Some(exits) = exits else { return Vec::new() };
-        let promotion = |(_, mut accesses): (Location, Vec<Inst>)| {
+        let promotion = |(location, mut accesses): (Location, Vec<Inst>)| {
+            let sinks = self.may_sink_stores(body, &location, &accesses);
             let access = accesses
                 .iter()
                 .filter_map(
@@ -164,9 +169,15 @@ impl Mover<'_> {
                 let first = edges::insertion_point(body, exit).expect("an exit is no pad");
                 Builder::before(self.context, body, first).store(self.context.poison(ty).into(), pointer, access)
             };
-            Promotion { accesses, stores: exits.iter().map(leave).collect() }
+            Promotion { accesses, stores: sinks.then(|| exits.iter().map(leave).collect()) }
         };
         groups.into_iter().map(promotion).collect()
+    }
+
+    /// A store of another type may be to the same place, and must then be the one that memory is left with.
+    fn may_sink_stores(&self, body: &Body, location: &Location, accesses: &[Inst]) -> bool {
+        let mut others = self.touches.iter().filter(|(inst, _)| !accesses.contains(inst));
+        !others.any(|(inst, touch)| self.aliases.may_write(self.view(body), *inst, touch, &location.of_any_type()))
     }
 
     /// All the accesses of the location that `store` writes, if it may live in a register while the loop runs.
@@ -232,12 +243,15 @@ fn finish_promotions(context: &Context, body: &mut Body, cfg: &Cfg, promotions: 
                 written(body, inst)
                     .unwrap_or_else(|| if current.0 == block { current.1 } else { ssa.at_start(body, block) }),
             );
-            if body[inst].ty != Type::VOID {
+            let is_load = body[inst].ty != Type::VOID;
+            if is_load {
                 replacements.insert(inst, current.1);
             }
-            body.remove_inst(inst);
+            if is_load || stores.is_some() {
+                body.remove_inst(inst);
+            }
         }
-        for store in stores {
+        for store in stores.into_iter().flatten() {
             body.operands_mut(store)[0] = ssa.at_start(body, body.block_of(store));
         }
     }

@@ -4,13 +4,11 @@ use bezoar_ir::*;
 use rustc_hash::FxHashMap;
 
 use super::{Nest, Shape};
+use crate::analysis::View;
 use crate::utility::clone::{self, ValueMap};
 use crate::utility::duplicate::Copies;
 use crate::utility::{constants, edges};
 use crate::{Changed, Subject};
-
-pub const OPTIONS: &[&str] =
-    &["O1", "O2", "O3", "full-unroll-max=N", "partial", "peeling", "profile-peeling", "runtime", "upperbound"];
 
 #[derive(Clone, Copy)]
 struct Limits {
@@ -36,9 +34,11 @@ pub fn run(subject: &mut Subject<'_>) -> Changed {
     if let Some(stated) = subject.options.number("full-unroll-max") {
         limits.iterations = limits.iterations.min(stated.max(0) as usize);
     }
-    let (context, body) = (subject.context, &mut *subject.body);
-    let chosen: Vec<_> =
-        nest.shapes().filter_map(|shape| Some((iterations(context, body, &shape, limits)?, shape))).collect();
+    let (context, global, body) = (subject.context, subject.global, &mut *subject.body);
+    let chosen: Vec<_> = nest
+        .shapes()
+        .filter_map(|shape| Some((iterations(View { context, global, body }, &shape, limits)?, shape)))
+        .collect();
     if chosen.is_empty() {
         return nest.changed;
     }
@@ -65,7 +65,8 @@ fn is_requested(context: &Context, body: &Body, latch: Block, wish: &str) -> boo
 }
 
 /// Runs the loop on what is constant in it. Gives how often the header runs, and the edge by which the loop then ends.
-fn iterations(context: &Context, body: &Body, shape: &Shape<'_>, usual: Limits) -> Option<(usize, (Block, Block))> {
+fn iterations(view: View<'_>, shape: &Shape<'_>, usual: Limits) -> Option<(usize, (Block, Block))> {
+    let View { context, body, .. } = view;
     let latch = shape.latch.filter(|&latch| !is_requested(context, body, latch, "llvm.loop.unroll.disable"))?;
     let mut limits = if is_requested(context, body, latch, "llvm.loop.unroll.full") { REQUESTED } else { usual };
     if !shape.is_innermost() || !shape.blocks.iter().all(|&block| is_copyable(context, body, block)) {
@@ -80,7 +81,7 @@ fn iterations(context: &Context, body: &Body, shape: &Shape<'_>, usual: Limits) 
                     return Some((count, (block, exit)));
                 }
                 Some(_) => {}
-                None => limits.size = limits.size.checked_sub(known.run(context, body, inst))?,
+                None => limits.size = limits.size.checked_sub(known.run(view, inst))?,
             }
         }
         known = Some(known.entering(body, shape.header, latch)).filter(|known| !known.0.is_empty())?;
@@ -89,7 +90,11 @@ fn iterations(context: &Context, body: &Body, shape: &Shape<'_>, usual: Limits) 
 }
 
 fn is_copyable(context: &Context, body: &Body, block: Block) -> bool {
-    let may_copy = |inst| clone::can_duplicate(context, body, inst) && !matches!(body.op(inst), Op::Alloca { .. });
+    // Each copy of the question stands for one iteration, and is rightly answered for that one.
+    let is_question = |inst| body.intrinsic(context, inst) == Some(Intrinsic::IsConstant);
+    let may_copy = |inst| {
+        (clone::can_duplicate(context, body, inst) || is_question(inst)) && !matches!(body.op(inst), Op::Alloca { .. })
+    };
     !edges::is_addressed(body, block) && body.insts(block).all(may_copy)
 }
 
@@ -118,8 +123,9 @@ impl Constants {
     }
 
     /// Returns the size of what is left of the instruction.
-    fn run(&mut self, context: &Context, body: &Body, inst: Inst) -> usize {
-        if let Some(constant) = constants::folded(context, body, inst, |operand| self.get(operand)) {
+    fn run(&mut self, view: View<'_>, inst: Inst) -> usize {
+        let View { context, body, .. } = view;
+        if let Some(constant) = constants::folded(view, inst, |operand| self.get(operand)) {
             self.0.insert(inst.into(), constant);
             return 0;
         }

@@ -3,7 +3,7 @@
 use bezoar_ir::*;
 
 use crate::Subject;
-use crate::analysis::alias::{Aliases, is_only_lent};
+use crate::analysis::alias::{Aliases, is_only_lent, observes_address};
 use crate::analysis::{View, extent};
 use crate::utility::cfg::Cfg;
 use crate::utility::edges;
@@ -19,6 +19,8 @@ const MAX_DISTANCE: usize = 200;
 struct Life {
     accesses: Vec<Inst>,
     markers: Vec<Inst>,
+    /// Whether a callee may compare its address with another.
+    is_address_observed: bool,
 }
 
 struct Merger<'a> {
@@ -133,10 +135,13 @@ impl Merger<'_> {
                     (Op::Load(access), 0) | (Op::Store(access), 1) if access.is_plain() => {
                         life.accesses.push(site.user)
                     }
-                    (Op::Call(..) | Op::Invoke(_), index @ 1..)
-                        if is_only_lent(context, &self.view.call(site.user)?, index as usize - 1) =>
-                    {
-                        life.accesses.push(site.user)
+                    (Op::Call(..) | Op::Invoke(_), index @ 1..) => {
+                        let (call, index) = (self.view.call(site.user)?, index as usize - 1);
+                        if !is_only_lent(context, &call, index) {
+                            return None;
+                        }
+                        life.is_address_observed |= observes_address(context, &call, index);
+                        life.accesses.push(site.user);
                     }
                     _ => return None,
                 }
@@ -173,6 +178,11 @@ impl Merger<'_> {
             return None;
         }
         let source = self.life(from).filter(|life| self.ends_at(life, copy))?;
+        // Two objects have two addresses, so at most one of them may be seen. A result's is known to the caller.
+        let is_hidden = || !is_result && self.life(object).is_some_and(|life| !life.is_address_observed);
+        if source.is_address_observed && !is_hidden() {
+            return None;
+        }
         let is_apart = |&access: &Inst| {
             access == copy
                 || self.precedes(copy, access)

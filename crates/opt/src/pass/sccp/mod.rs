@@ -49,7 +49,7 @@ pub fn run_on_module(subject: &mut ModuleSubject<'_>) -> bool {
     let functions: Vec<Global> = module.definitions().iter().map(|&(function, _)| function).collect();
     let (mut summaries, mut outflows) = (Summaries::default(), vec![Outflow::default(); functions.len()]);
     let mut stale: FxHashSet<Global> = functions.iter().copied().collect();
-    for _ in 0..subject.options.number("rounds").map_or(MAX_ROUNDS, |rounds| rounds as usize) {
+    for _ in 0..subject.options.number("rounds").map_or(MAX_ROUNDS, |rounds| rounds.max(0) as usize) {
         let fresh = module.map_bodies(|context, function, body| {
             stale.contains(&function).then(|| solve_one(context, function, body, &summaries, &usages))
         });

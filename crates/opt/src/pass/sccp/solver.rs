@@ -165,7 +165,8 @@ impl Solver<'_> {
                 && op != Op::Select
                 && body.operands(inst).iter().any(|&operand| self.fact(operand) == Fact::Unreached)
         };
-        if body[inst].ty != Type::VOID && !is_waiting() {
+        let is_settled = || self.facts(inst.into()).iter().all(|&fact| fact == Fact::Anything);
+        if body[inst].ty != Type::VOID && !(op == Op::Phi && is_settled()) && !is_waiting() {
             self.update(inst, self.evaluate(inst));
         }
     }
@@ -242,7 +243,8 @@ impl Solver<'_> {
         let is_whole = |ty| parts(context, &ty) == [ty];
         let single = |fact| Some(smallvec::smallvec![fact]);
         match (data.op, operands) {
-            (Op::Phi, _) if operands.len() <= 2 * MAX_EDGES => Some(self.merged(inst)),
+            (Op::Phi, _) if operands.len() > 2 * MAX_EDGES => None,
+            (Op::Phi, _) => Some(self.merged(inst)),
             (Op::Select, &[condition, if_true, if_false]) => Some(self.chosen(data.ty, condition, [if_true, if_false])),
             (Op::Freeze, &[value]) => {
                 let fact = self.fact(value);
@@ -292,7 +294,7 @@ impl Solver<'_> {
 
     fn folded(&self, inst: Inst) -> Option<Fact> {
         let (context, known) = (self.view.context, |operand| self.fact(operand).value()?.as_constant());
-        Some(Fact::of_constant(context, crate::utility::constants::folded(context, self.view.body, inst, known)?))
+        Some(Fact::of_constant(context, crate::utility::constants::folded(self.view, inst, known)?))
     }
 
     fn computed(&self, inst: Inst) -> Option<Fact> {

@@ -8,8 +8,6 @@ use crate::utility::{edges, effects, merge, weights};
 
 /// How much may be speculated to save a branch, selects included. Most instructions cost 1.
 const MAX_SPECULATED: u32 = 5;
-/// The same for the code that computes a second condition.
-const MAX_CONDITION_COST: u32 = 2;
 const MAX_PHIS: usize = 12;
 const MAX_PREDECESSORS: usize = 64;
 
@@ -138,7 +136,7 @@ impl Simplifier<'_> {
         let touches_loop = self.is_header[head] || targets.iter().any(|&target| self.is_header[target]);
         if is_weighed
             || touches_loop
-            || self.speculation_cost(second)? > MAX_CONDITION_COST
+            || i64::from(self.speculation_cost(second)?) - 1 > self.bonus_insts
             || !self.differences(shared, [head, second])?.is_empty()
         {
             return None;

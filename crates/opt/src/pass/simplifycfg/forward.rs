@@ -10,13 +10,31 @@ use crate::utility::edges;
 const MAX_NEW_ENTRIES: usize = 1000;
 
 impl Simplifier<'_> {
+    /// A chain of such blocks is shortened from its end, so that each predecessor is led on only once.
     pub(super) fn forward(&mut self, block: Block) -> bool {
-        let jump = edges::terminator(self.body, block);
-        let Some(target) = self.body.successors(block).next().filter(|&target| target != block) else { return false };
-        if self.body.first_non_phi(block) != Some(jump)
-            || block == self.body.entry()
-            || edges::is_addressed(self.body, block)
+        let mut chain = SmallVec::<[Block; 4]>::new();
+        let mut next = self.passes_to(block);
+        while let Some(link) = next
+            && link != block
+            && !std::mem::replace(&mut self.is_chained[link], true)
         {
+            chain.push(link);
+            next = self.passes_to(link);
+        }
+        let shortened = chain.into_iter().rev().filter(|&link| self.bypass(link)).count();
+        self.bypass(block) || shortened > 0
+    }
+
+    /// Where a block goes, if that is all it does.
+    fn passes_to(&self, block: Block) -> Option<Block> {
+        let jump = self.body.first_non_phi(block).filter(|&first| self.body.op(first) == Op::Br)?;
+        self.body.operands(jump)[0].as_block().filter(|&target| target != block)
+    }
+
+    fn bypass(&mut self, block: Block) -> bool {
+        let Some(target) = self.passes_to(block) else { return false };
+        let (jump, count) = (edges::terminator(self.body, block), self.predecessors[block].len());
+        if count == 0 || count + self.predecessors[target].len() > MAX_PREDECESSORS || self.is_addressed[block] {
             return false;
         }
         let sources = self.predecessors[block].clone();
@@ -25,7 +43,6 @@ impl Simplifier<'_> {
             && (sources.len() > 1 || self.keeps_loops)
             && !phis.is_empty();
         if shapes_loop
-            || sources.len() + self.predecessors[target].len() > MAX_PREDECESSORS
             || (sources.len() - 1) * phis.len() > MAX_NEW_ENTRIES
             || !sources.iter().all(|&from| {
                 edges::can_retarget(self.body, from)
@@ -42,7 +59,7 @@ impl Simplifier<'_> {
         }
         let mut entries = Vec::with_capacity(phis.len() * sources.len());
         for &from in &sources {
-            let is_shared = self.predecessors[target].contains(&from);
+            let is_shared = !phis.is_empty() && self.predecessors[target].contains(&from);
             for (&phi, &value) in phis.iter().zip(&passed) {
                 let own = value.as_inst().filter(|&inst| self.body.parent(inst) == Some(block));
                 let value = own.map_or(value, |own| self.incoming(own, from));
@@ -55,6 +72,12 @@ impl Simplifier<'_> {
         for (phi, value, from) in entries {
             self.count_uses(value, 1);
             self.body.push_operands(phi, &[value, from.into()]);
+        }
+        // These uses go with the block. Counted on, they would keep the block before it in a chain.
+        for (value, _) in self.body.phis(block).flat_map(|own| self.body.incoming(own)) {
+            if let Some(used) = self.replacements.resolve(value).as_inst() {
+                self.uses[used] = self.uses[used].saturating_sub(1);
+            }
         }
         self.lead_past(block, target, &sources, jump);
         true

@@ -18,13 +18,15 @@ use crate::{Changed, Subject};
 
 pub const OPTIONS: &[&str] = &[
     "bonus-inst-threshold=N",
-    "forward-switch-cond",
     "hoist-common-insts",
-    "hoist-loads-stores-with-cond-faulting",
     "keep-loops",
     "simplify-cond-branch",
     "sink-common-insts",
     "speculate-blocks",
+];
+pub const LACKING: &[&str] = &[
+    "forward-switch-cond",
+    "hoist-loads-stores-with-cond-faulting",
     "speculate-unpredictables",
     "switch-range-to-icmp",
     "switch-to-arithmetic",
@@ -44,11 +46,17 @@ struct Simplifier<'a> {
     /// Never too few.
     uses: SideTable<Inst, u32>,
     is_header: SideTable<Block, bool>,
+    is_addressed: SideTable<Block, bool>,
+    /// Whether this round has met the block in a chain of empty ones.
+    is_chained: SideTable<Block, bool>,
     replacements: Replacements,
     hoists: bool,
     sinks: bool,
     speculates: bool,
     keeps_loops: bool,
+    reshapes_conditions: bool,
+    /// What may be computed on the way to a second condition, besides the comparison.
+    bonus_insts: i64,
 }
 
 pub fn run(subject: &mut Subject<'_>) -> Changed {
@@ -92,6 +100,8 @@ impl<'a> Simplifier<'a> {
                 .filter_map(|operand| operand.as_inst())
                 .for_each(|used| uses[used] += 1);
         }
+        let mut is_addressed = SideTable::default();
+        body.addressed_blocks.iter().for_each(|&(_, block)| is_addressed[block] = true);
         Self {
             context: subject.context,
             global: subject.global,
@@ -99,11 +109,15 @@ impl<'a> Simplifier<'a> {
             predecessors,
             uses,
             is_header,
+            is_addressed,
+            is_chained: SideTable::default(),
             replacements: Replacements::default(),
             hoists: options.flag("hoist-common-insts") == Some(true),
             sinks: options.flag("sink-common-insts") == Some(true),
             speculates: options.flag("speculate-blocks") != Some(false),
             keeps_loops: options.flag("keep-loops") == Some(true),
+            reshapes_conditions: options.flag("simplify-cond-branch") != Some(false),
+            bonus_insts: options.number("bonus-inst-threshold").unwrap_or(1),
         }
     }
 
@@ -136,6 +150,7 @@ impl<'a> Simplifier<'a> {
         let last = self.terminator(block);
         match self.body.op(last) {
             Op::Br => self.absorb_successor(block) || self.forward(block),
+            Op::CondBr if !self.reshapes_conditions => self.fold_branch(block, last),
             Op::CondBr => {
                 self.fold_branch(block, last)
                     || self.hoist_twins(block, last)
@@ -204,7 +219,7 @@ impl<'a> Simplifier<'a> {
 
     /// Whether `block` can be entered from `from` alone, and by one edge.
     fn belongs_to(&self, block: Block, from: Block) -> bool {
-        self.predecessors[block][..] == [from] && block != from && !edges::is_addressed(self.body, block)
+        self.predecessors[block][..] == [from] && block != from && !self.is_addressed[block]
     }
 
     fn absorb_successor(&mut self, block: Block) -> bool {

@@ -1,0 +1,174 @@
+//! How many bytes of its object lie at and after a pointer, which `llvm.objectsize` asks.
+
+use bezoar_ir::*;
+
+use super::View;
+
+/// How many values one question may look at.
+const MAX_VISITS: u32 = 128;
+
+/// One step back from a pointer towards its object.
+pub enum Origin {
+    /// It is the start of an object whose size is a product.
+    Object { bytes: u64, factors: [Option<Value>; 2] },
+    /// It is the same address as this one.
+    Same(Value),
+    /// It is a constant number of bytes from this one.
+    Offset(Value, i64),
+    /// It comes from a `getelementptr` with an index that varies.
+    Indexed(Inst),
+    /// It comes from a phi or a select.
+    Merged(Inst),
+}
+
+/// A call of `llvm.objectsize`.
+#[derive(Clone, Copy)]
+pub struct Question {
+    pub pointer: Value,
+    /// Whether the answer must never be too large. Otherwise it must never be too small.
+    pub wants_least: bool,
+    null_is_unknown: bool,
+    pub is_dynamic: bool,
+    pub ty: Type,
+}
+
+/// The bytes before a pointer and from it on. Out of bounds, one of them is negative.
+#[derive(Clone, Copy, PartialEq)]
+struct Span {
+    before: i64,
+    after: i64,
+}
+
+/// The answer to a call of `llvm.objectsize`, if no later pass could make it a better one.
+pub fn exact(view: View<'_>, call: Inst) -> Option<Constant> {
+    Question::of(view, call).answer(view, true)
+}
+
+impl Question {
+    pub fn of(view: View<'_>, call: Inst) -> Self {
+        let [_, pointer, flags @ ..] = view.body.first_operands::<5>(call);
+        let [wants_least, null_is_unknown, is_dynamic] = flags.map(|flag| !view.context.is_zero(flag));
+        Self { pointer, wants_least, null_is_unknown, is_dynamic, ty: view.body[call].ty }
+    }
+
+    /// Of several possible objects, it goes by the one that the question asks for, unless it `must_be_exact`.
+    pub fn answer(self, view: View<'_>, must_be_exact: bool) -> Option<Constant> {
+        let span = Search { view, question: self, must_be_exact, visits_left: MAX_VISITS }.span(self.pointer)?;
+        let left = if span.before < 0 { 0 } else { span.after.max(0) };
+        let fits = self.ty.int_width().is_some_and(|width| width >= i64::BITS - left.leading_zeros());
+        fits.then(|| view.context.int(self.ty, left))
+    }
+
+    pub fn unknown(self, context: &Context) -> Constant {
+        context.int(self.ty, if self.wants_least { 0 } else { -1 })
+    }
+
+    pub fn origin(self, view: View<'_>, pointer: Value) -> Option<Origin> {
+        let context = view.context;
+        if let Some((base, bytes)) = view.constant_step(pointer) {
+            return Some(Origin::Offset(base, bytes));
+        }
+        match pointer.kind() {
+            ValueKind::Inst(inst) => origin_of_inst(view, inst),
+            ValueKind::Parameter(index) => {
+                of_type(view, view.parameter_attributes(index).ty(AttributeKind::ByVal)?, None)
+            }
+            _ if let Some(global) = pointer.as_global() => origin_of_global(view, global),
+            _ if context.is_undef_or_poison(pointer) || (pointer == Constant::NULL.into() && !self.null_is_unknown) => {
+                Some(Origin::Object { bytes: 0, factors: [None; 2] })
+            }
+            _ => None,
+        }
+    }
+}
+
+fn origin_of_global(view: View<'_>, global: Global) -> Option<Origin> {
+    let data = &view.context.globals[global];
+    let is_final = !data.is_declaration() && !view.context.is_interposable(global);
+    match data.kind {
+        GlobalKind::Alias(aliasee) if is_final => Some(Origin::Same(aliasee.into())),
+        GlobalKind::Variable(_) if is_final => of_type(view, data.ty, None),
+        _ => None,
+    }
+}
+
+fn of_type(view: View<'_>, ty: Type, count: Option<Value>) -> Option<Origin> {
+    (!view.is_scalable(ty)).then(|| Origin::Object { bytes: view.context.alloc_size(ty), factors: [count, None] })
+}
+
+fn origin_of_inst(view: View<'_>, inst: Inst) -> Option<Origin> {
+    match view.body.op(inst) {
+        Op::Alloca { allocated, .. } => of_type(view, allocated, Some(view.body.operands(inst)[0])),
+        Op::GetElementPtr { source } if !view.is_scalable(source) => Some(Origin::Indexed(inst)),
+        Op::Phi | Op::Select => Some(Origin::Merged(inst)),
+        _ => origin_of_call(view, &view.call(inst)?),
+    }
+}
+
+fn origin_of_call(view: View<'_>, call: &Call<'_>) -> Option<Origin> {
+    use Intrinsic::*;
+    let context = view.context;
+    if let Some(LaunderInvariantGroup | StripInvariantGroup | ThreadlocalAddress) = call.intrinsic(context) {
+        return Some(Origin::Same(call.arguments[0]));
+    }
+    let is_returned =
+        |&index: &usize| crate::utility::effects::argument_has(context, call, index, AttributeKind::Returned);
+    if let Some(index) = (0..call.arguments.len()).find(is_returned) {
+        return Some(Origin::Same(call.arguments[index]));
+    }
+    let lists = [call.site.attributes, call.callee_attributes(context)];
+    let packed =
+        lists.into_iter().find_map(|list| context.function_attributes(list).number(AttributeKind::AllocSize))?;
+    let [size, count] = [packed >> 32, packed & 0xffff_ffff].map(|index| call.arguments.get(index as usize).copied());
+    Some(Origin::Object { bytes: 1, factors: [Some(size?), count] })
+}
+
+/// The pointers that a phi or a select chooses from.
+pub fn merged_pointers(body: &Body, merge: Inst) -> impl Iterator<Item = Value> {
+    let skipped = usize::from(body.op(merge) == Op::Select);
+    body.operands(merge)[skipped..].iter().copied().filter(|operand| operand.as_block().is_none())
+}
+
+struct Search<'a> {
+    view: View<'a>,
+    question: Question,
+    must_be_exact: bool,
+    /// This also ends the search round a cycle.
+    visits_left: u32,
+}
+
+impl Search<'_> {
+    fn span(&mut self, pointer: Value) -> Option<Span> {
+        self.visits_left = self.visits_left.checked_sub(1)?;
+        match self.question.origin(self.view, pointer)? {
+            Origin::Object { bytes, factors } => {
+                let mut factors = factors.into_iter().flatten();
+                let size =
+                    factors.try_fold(bytes, |size, factor| size.checked_mul(self.view.context.as_u64(factor)?))?;
+                Some(Span { before: 0, after: size.try_into().ok()? })
+            }
+            Origin::Same(pointer) => self.span(pointer),
+            Origin::Offset(base, bytes) => {
+                let Span { before, after } = self.span(base)?;
+                Some(Span { before: before.checked_add(bytes)?, after: after.checked_sub(bytes)? })
+            }
+            Origin::Indexed(_) => None,
+            Origin::Merged(merge) => {
+                let mut pointers = merged_pointers(self.view.body, merge);
+                let first = self.span(pointers.next()?)?;
+                pointers.try_fold(first, |all, pointer| {
+                    let span = self.span(pointer)?;
+                    self.either(all, span)
+                })
+            }
+        }
+    }
+
+    fn either(&self, first: Span, second: Span) -> Option<Span> {
+        if self.must_be_exact && first != second {
+            return None;
+        }
+        let bound = if self.question.wants_least { i64::min } else { i64::max };
+        Some(Span { before: bound(first.before, second.before), after: bound(first.after, second.after) })
+    }
+}

@@ -1,0 +1,122 @@
+//! What a caller takes on from a callee that is inlined.
+
+use std::borrow::Cow;
+
+use bezoar_ir::AttributeKind::{self, *};
+use bezoar_ir::Attributes;
+
+use super::{Site, strict};
+use crate::Subject;
+
+/// From the strongest to the weakest.
+const PROTECTORS: [AttributeKind; 3] = [StackProtectRequired, StackProtectStrong, StackProtect];
+/// The caller keeps one of these only if the callee has it too.
+const PROMISES: [&str; 6] = [
+    "approx-func-fp-math",
+    "less-precise-fpmad",
+    "no-infs-fp-math",
+    "no-nans-fp-math",
+    "no-signed-zeros-fp-math",
+    "unsafe-fp-math",
+];
+
+pub(super) fn name_same_machine(caller: &Attributes, callee: &Attributes) -> bool {
+    ["target-cpu", "target-features"].into_iter().all(|key| caller.string(key) == callee.string(key))
+}
+
+/// Whether a call that stayed in the callee may be judged differently in the caller.
+pub(super) fn sways_inlining(subject: &Subject<'_>, site: &Site<'_>) -> bool {
+    let (caller, callee) = (subject.context.function_attributes(subject.function.attributes), site.attributes);
+    if std::ptr::eq(caller, callee) {
+        return false;
+    }
+    let is_lifted = |kind| callee.has(kind) && !caller.has(kind);
+    let is_gained = |kind| caller.has(kind) && !callee.has(kind);
+    !name_same_machine(caller, callee)
+        || [OptSize, MinSize, OptNone].into_iter().any(is_lifted)
+        || [NullPointerIsValid, StrictFp].into_iter().any(is_gained)
+}
+
+/// Makes the caller ask for all that the callee does, and promise no more.
+pub(super) fn inherit(subject: &mut Subject<'_>, site: &Site<'_>) {
+    let (context, callee) = (subject.context, subject.context.function(site.callee));
+    subject.function.personality = subject.function.personality.or(callee.personality);
+    subject.function.garbage_collector = subject.function.garbage_collector.or(callee.garbage_collector);
+    let own = context.function_attributes(subject.function.attributes);
+    if std::ptr::eq(own, site.attributes) {
+        return;
+    }
+    if site.attributes.has(StrictFp) && !own.has(StrictFp) {
+        let insts: Vec<_> = subject.body.all_insts().collect();
+        insts.into_iter().for_each(|inst| strict::constrain(context, subject.body, inst));
+    }
+    let mut merged = Cow::Borrowed(own);
+    take_demands(&mut merged, site.attributes);
+    take_stack_rules(&mut merged, site.attributes);
+    drop_promises(&mut merged, site.attributes);
+    if let Cow::Owned(merged) = merged {
+        let list = context.attribute_list_data(subject.function.attributes);
+        subject.function.attributes =
+            context.attribute_list(context.attribute_set(&merged), list.result, &list.parameters);
+    }
+}
+
+fn take_demands(caller: &mut Cow<'_, Attributes>, callee: &Attributes) {
+    for kind in [NullPointerIsValid, NoImplicitFloat, SpeculativeLoadHardening, StrictFp] {
+        if callee.has(kind) && !caller.has(kind) {
+            caller.to_mut().add(kind);
+        }
+    }
+    for (key, value) in callee.strings() {
+        let is_demand = key.starts_with(b"no-builtin") || (key, value) == (b"no-jump-tables", b"true");
+        if is_demand && !caller.strings().any(|own| own == (key, value)) {
+            caller.to_mut().set_string(key, value);
+        }
+    }
+}
+
+fn take_stack_rules(caller: &mut Cow<'_, Attributes>, callee: &Attributes) {
+    // A function without a protector stays so: it may be the one that sets the guard.
+    let [own, other] = [&**caller, callee].map(|side| PROTECTORS.into_iter().position(|kind| side.has(kind)));
+    if let (Some(own), Some(other)) = (own, other)
+        && other < own
+    {
+        PROTECTORS.into_iter().for_each(|kind| caller.to_mut().remove(kind));
+        caller.to_mut().add(PROTECTORS[other]);
+    }
+    if let (None, Some(probe)) = (caller.string("probe-stack"), callee.string("probe-stack")) {
+        caller.to_mut().set_string(b"probe-stack", probe);
+    }
+    for key in ["stack-probe-size", "stack-protector-buffer-size"] {
+        let is_stricter = |size| match number(caller, key) {
+            Some(own) => size < own,
+            None => key == "stack-probe-size",
+        };
+        if let Some(size) = number(callee, key).filter(|&size| is_stricter(size)) {
+            caller.to_mut().set_string(key.as_bytes(), size.to_string().as_bytes());
+        }
+    }
+}
+
+fn drop_promises(caller: &mut Cow<'_, Attributes>, callee: &Attributes) {
+    const WIDTH: &str = "min-legal-vector-width";
+    if caller.has(MustProgress) && !callee.has(MustProgress) && !callee.has(WillReturn) {
+        caller.to_mut().remove(MustProgress);
+    }
+    for key in PROMISES {
+        if caller.string(key) == Some(b"true") && callee.string(key) != Some(b"true") {
+            caller.to_mut().remove_string(key);
+        }
+    }
+    match (number(caller, WIDTH), number(callee, WIDTH)) {
+        (Some(own), Some(needed)) if needed > own => {
+            caller.to_mut().set_string(WIDTH.as_bytes(), needed.to_string().as_bytes())
+        }
+        (Some(_), None) => _ = caller.to_mut().remove_string(WIDTH),
+        _ => {}
+    }
+}
+
+fn number(attributes: &Attributes, key: &str) -> Option<u64> {
+    str::from_utf8(attributes.string(key)?).ok()?.parse().ok()
+}

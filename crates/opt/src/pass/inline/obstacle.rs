@@ -1,0 +1,208 @@
+//! Why a call is not inlined.
+
+use std::fmt;
+
+use bezoar_ir::AttributeKind::{self, *};
+use bezoar_ir::{Attributes, Intrinsic, Op};
+
+use super::{Mode, Site, always, copy, cost, joins};
+use crate::Subject;
+use crate::utility::constants::denormal_modes;
+
+/// A recursive function takes in no frame of more bytes, since every level would pay for it.
+const MAX_RECURSIVE_FRAME: u64 = 1024;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Obstacle {
+    NoDefinition,
+    NotReady,
+    Recursive,
+    OtherType,
+    ComputedGoto,
+    ReadsVariadicArguments,
+    CallsSetjmp,
+    NeedsOwnFrame(Intrinsic),
+    UniqueCall,
+    Naked,
+    Coroutine,
+    OtherPersonality,
+    OtherCollector,
+    OperandBundle,
+    NestedFunclets,
+    ArgumentInPlace,
+    GuaranteedTailCall,
+
+    OtherStrictness,
+    NullIsValid,
+    NoBuiltin,
+
+    NoInline,
+    Interposable,
+    NeedsFeatures,
+    ChangesVectorConvention,
+    OtherInstrumentation,
+    OtherFloatMode,
+    AddressedBlocks,
+    GrowsStack,
+    LargeFrameInRecursion,
+    CrowdedPad,
+    TooDeep,
+    TooCostly { budget: i32 },
+    Postponed,
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::NoDefinition => "its definition is not in this module",
+            Self::NotReady => "its body is being optimised at the same time",
+            Self::Recursive => "it is recursive",
+            Self::OtherType => "the call's type or convention is not the function's",
+            Self::ComputedGoto => "it jumps to the address of a label",
+            Self::ReadsVariadicArguments => "it reads its variadic arguments",
+            Self::CallsSetjmp => "it calls a function that returns twice",
+            Self::NeedsOwnFrame(intrinsic) => return write!(formatter, "it calls `{}`", intrinsic.name()),
+            Self::UniqueCall => "it holds a `noduplicate` call",
+            Self::Naked => "it is `naked`",
+            Self::Coroutine => "it is a coroutine that has not been split",
+            Self::OtherPersonality => "it has another personality function",
+            Self::OtherCollector => "it has another garbage collector",
+            Self::OperandBundle => "the call has an operand bundle",
+            Self::NestedFunclets => "its exception pads would lie inside a funclet",
+            Self::ArgumentInPlace => "an argument is built in place",
+            Self::GuaranteedTailCall => "a guaranteed tail call would lose its arguments",
+            Self::OtherStrictness => "only one of the two is `strictfp`",
+            Self::NullIsValid => "only it has `null_pointer_is_valid`",
+            Self::NoBuiltin => "it turns off built-in functions that the caller allows",
+            Self::NoInline => "it is marked `noinline`",
+            Self::Interposable => "the linker may choose another definition",
+            Self::NeedsFeatures => "it needs target features that the caller lacks",
+            Self::ChangesVectorConvention => "its calls would pass their vectors in other registers",
+            Self::OtherInstrumentation => "it is instrumented in another way",
+            Self::OtherFloatMode => "it has another floating-point mode",
+            Self::AddressedBlocks => "the address of one of its labels is taken",
+            Self::GrowsStack => "it allocates a variable amount of stack",
+            Self::LargeFrameInRecursion => "its frame is large, and the caller may be recursive",
+            Self::CrowdedPad => "too many calls share the landing pad",
+            Self::TooDeep => "the call came through too many inlined calls",
+            Self::TooCostly { budget } => return write!(formatter, "it costs more than the threshold of {budget}"),
+            Self::Postponed => "it is inlined later, where the caller is",
+        })
+    }
+}
+
+type Verdict = Result<(), Obstacle>;
+
+fn refuse_if(condition: bool, obstacle: Obstacle) -> Verdict {
+    if condition { Err(obstacle) } else { Ok(()) }
+}
+
+pub(super) fn check(subject: &Subject<'_>, site: &Site<'_>, mode: Mode) -> Verdict {
+    let caller = subject.context.function_attributes(subject.function.attributes);
+    is_possible(subject, site)?;
+    if mode == Mode::Required {
+        return Ok(());
+    }
+    leaves_meaning_alone(caller, site.attributes)?;
+    if site.is_required {
+        // Inlined link by link, a long chain would be copied over and over. Whoever calls its top takes it in at once.
+        let is_inner_link = always::is_template(subject.context, subject.global);
+        return refuse_if(is_inner_link && cost::is_reworked(subject, site), Obstacle::Postponed);
+    }
+    is_wanted(subject, site)?;
+    is_compiled_alike(subject, site, caller)
+}
+
+/// Not even `alwaysinline` gets past these.
+fn is_possible(subject: &Subject<'_>, site: &Site<'_>) -> Verdict {
+    let (context, summary, call) = (subject.context, site.summary, site.call(subject));
+    let (ty, callee) = (context.globals[site.callee].ty, context.function(site.callee));
+    let parameters = || (0..site.arguments.len()).map(|index| context.parameter_attributes(callee.attributes, index));
+    let is_passed_alike = |(index, parameter): (usize, &Attributes)| {
+        parameter.has(ByVal) == context.parameter_attributes(call.site.attributes, index).has(ByVal)
+    };
+    refuse_if((call.site.ty, call.site.convention) != (ty, callee.convention), Obstacle::OtherType)?;
+    refuse_if(!parameters().enumerate().all(is_passed_alike), Obstacle::OtherType)?;
+    refuse_if(site.attributes.has(Naked), Obstacle::Naked)?;
+    refuse_if(site.attributes.has(PresplitCoroutine), Obstacle::Coroutine)?;
+    summary.tie.map_or(Ok(()), Err)?;
+    refuse_if(summary.has_unique_call && !site.is_last, Obstacle::UniqueCall)?;
+    refuse_if(
+        summary.has_pads && differ(subject.function.personality, callee.personality),
+        Obstacle::OtherPersonality,
+    )?;
+    refuse_if(differ(subject.function.garbage_collector, callee.garbage_collector), Obstacle::OtherCollector)?;
+    refuse_if(parameters().any(|it| it.has(InAlloca) || it.has(Preallocated)), Obstacle::ArgumentInPlace)?;
+
+    let forwards_varargs = summary.has_guaranteed_tail_call && context.signature(ty).variadic;
+    let copies_arguments =
+        copy::is_guaranteed_tail_call(subject.view(), site.inst) && parameters().any(|it| it.has(ByVal));
+    refuse_if(forwards_varargs || copies_arguments, Obstacle::GuaranteedTailCall)?;
+
+    // A direct call has no use for the checks of an indirect one.
+    let is_understood = |tag| matches!(context.text(tag), b"funclet" | b"kcfi");
+    refuse_if(!call.bundles().all(|(tag, _)| is_understood(tag)), Obstacle::OperandBundle)?;
+    let is_nested = matches!(subject.body.op(site.inst), Op::Invoke(_)) || !call.site.bundles.is_empty();
+    refuse_if(summary.has_funclets && is_nested, Obstacle::NestedFunclets)
+}
+
+fn differ<T: PartialEq>(own: Option<T>, other: Option<T>) -> bool {
+    own.is_some() && other.is_some() && own != other
+}
+
+/// The caller would have to take on these attributes, and the passes that follow the inliner would not see that it has.
+fn leaves_meaning_alone(caller: &Attributes, callee: &Attributes) -> Verdict {
+    if std::ptr::eq(caller, callee) {
+        return Ok(());
+    }
+    refuse_if(caller.has(StrictFp) != callee.has(StrictFp), Obstacle::OtherStrictness)?;
+    refuse_if(callee.has(NullPointerIsValid) && !caller.has(NullPointerIsValid), Obstacle::NullIsValid)?;
+    let is_kept_off = |key| caller.strings().any(|(own, _)| own == key || own == b"no-builtins");
+    let mut turned_off = callee.strings().map(|(key, _)| key).filter(|key| key.starts_with(b"no-builtin"));
+    refuse_if(!turned_off.all(is_kept_off), Obstacle::NoBuiltin)
+}
+
+fn is_wanted(subject: &Subject<'_>, site: &Site<'_>) -> Verdict {
+    let (context, summary) = (subject.context, site.summary);
+    refuse_if(site.call(subject).has(context, NoInline), Obstacle::NoInline)?;
+    refuse_if(context.is_interposable(site.callee), Obstacle::Interposable)?;
+    refuse_if(!site.body.addressed_blocks.is_empty(), Obstacle::AddressedBlocks)?;
+    refuse_if(summary.grows_stack, Obstacle::GrowsStack)?;
+    refuse_if(site.call(subject).targets().any(|target| joins::is_wide(subject.body, target)), Obstacle::CrowdedPad)?;
+    let may_recurse = subject.callees.is_some_and(|callees| callees.may_recurse(subject.global));
+    refuse_if(may_recurse && summary.frame_size > MAX_RECURSIVE_FRAME, Obstacle::LargeFrameInRecursion)
+}
+
+/// Whether the callee's code would be compiled as it asks to be.
+fn is_compiled_alike(subject: &Subject<'_>, site: &Site<'_>, caller: &Attributes) -> Verdict {
+    const INSTRUMENTED: [AttributeKind; 10] = [
+        SanitizeAddress,
+        SanitizeHwAddress,
+        SanitizeMemTag,
+        SanitizeMemory,
+        SanitizeNumericalStability,
+        SanitizeThread,
+        SanitizeType,
+        SafeStack,
+        ShadowCallStack,
+        NoProfile,
+    ];
+    let (callee, target) = (site.attributes, subject.target);
+    let has_hooks =
+        ["instrument-function-entry", "instrument-function-exit"].iter().any(|key| callee.string(key).is_some());
+    refuse_if(has_hooks, Obstacle::OtherInstrumentation)?;
+    if std::ptr::eq(caller, callee) {
+        return Ok(());
+    }
+    refuse_if(INSTRUMENTED.iter().any(|&kind| caller.has(kind) != callee.has(kind)), Obstacle::OtherInstrumentation)?;
+    let is_soft = |side: &Attributes| side.string("use-soft-float") == Some(b"true");
+    let mut modes = denormal_modes(caller).into_iter().zip(denormal_modes(callee));
+    let modes_fit = modes.all(|(own, needed)| own == needed || needed == b"dynamic");
+    refuse_if(!modes_fit || is_soft(caller) != is_soft(callee), Obstacle::OtherFloatMode)?;
+    if super::attributes::name_same_machine(caller, callee) {
+        return Ok(());
+    }
+    refuse_if(!(target.has_features_of)(caller, callee), Obstacle::NeedsFeatures)?;
+    let [wide, narrow] = [caller, callee].map(target.vector_bits);
+    refuse_if(wide != narrow && site.summary.widest_passed_vector > narrow, Obstacle::ChangesVectorConvention)
+}

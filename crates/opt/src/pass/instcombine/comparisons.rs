@@ -1,0 +1,144 @@
+//! Comparisons as sets of outcomes, which makes one fold of what would be hundreds of rules.
+
+use bezoar_ir::*;
+
+use super::Rewriter;
+use crate::analysis::known::Orders;
+use crate::utility::constants::{FloatClasses, is_of_class};
+
+/// The outcomes of comparing floats, as the number of a [`FloatPredicate`] lists them.
+const EQUAL: usize = 1;
+const GREATER: usize = 2;
+const LESS: usize = 4;
+const UNORDERED: usize = 8;
+
+impl Rewriter<'_> {
+    /// A comparison of floats that holds for all the outcomes that it can have, or for none.
+    pub(super) fn decided_float_comparison(&self, inst: Inst, predicate: FloatPredicate) -> Option<Value> {
+        let [left, right] = self.body.first_operands(inst);
+        let is = |classes| right.as_constant().is_some_and(|it| is_of_class(self.context, it, classes));
+        let mut possible = EQUAL | GREATER | LESS | UNORDERED;
+        if is(FloatClasses::NAN) {
+            possible = UNORDERED;
+        }
+        if left == right || is(FloatClasses::PLUS_INFINITY) {
+            possible &= !GREATER;
+        }
+        let is_floor = self.is_never_negative(left) && is(FloatClasses::AT_MOST_ZERO);
+        if left == right || is(FloatClasses::MINUS_INFINITY) || is_floor {
+            possible &= !LESS;
+        }
+        let holding = predicate as usize & possible;
+        (holding == 0 || holding == possible).then(|| self.truth(inst, holding != 0))
+    }
+
+    fn is_never_negative(&self, value: Value) -> bool {
+        value.as_inst().is_some_and(|inst| {
+            self.body.op(inst) == Op::Cast(CastOp::UiToFp)
+                || matches!(self.view().intrinsic(inst), Some(Intrinsic::Fabs | Intrinsic::Sqrt))
+        })
+    }
+
+    fn truth(&self, inst: Inst, holds: bool) -> Value {
+        self.context.int(self.body[inst].ty, holds.into()).into()
+    }
+
+    /// The `and` or the `or` of two comparisons of the same values, also in the form of a `select`. The result has no
+    /// flags, so it is poison only where the first comparison is.
+    pub(super) fn joined_comparisons(&mut self, inst: Inst) -> Option<Value> {
+        let (is_and, first, second) = match (self.body.op(inst), self.body.operands(inst)) {
+            (Op::Binary(op @ (BinaryOp::And | BinaryOp::Or)), &[first, second]) => (op == BinaryOp::And, first, second),
+            (Op::Select, &[first, second, otherwise]) if otherwise == Constant::FALSE.into() => (true, first, second),
+            (Op::Select, &[first, otherwise, second]) if otherwise == Constant::TRUE.into() => (false, first, second),
+            _ => return None,
+        };
+        let (first, operands) = self.comparison(first)?;
+        let second = match self.comparison(second)? {
+            (op, same) if same == operands => op,
+            (_, [left, right]) if [right, left] != operands => return None,
+            (Op::ICmp(predicate), _) => Op::ICmp(predicate.swapped()),
+            (Op::FCmp(predicate), _) => Op::FCmp(predicate.swapped()),
+            _ => return None,
+        };
+        match join(first, second, is_and)? {
+            Joined::Always(holds) => Some(self.truth(inst, holds)),
+            Joined::Comparison(op) if self.may_build() => Some(self.make(op, self.body[inst].ty, &operands)),
+            Joined::Comparison(_) => None,
+        }
+    }
+
+    /// It looks through a negation.
+    fn comparison(&self, value: Value) -> Option<(Op, [Value; 2])> {
+        let negated = self.operands_of(value, Op::Binary(BinaryOp::Xor)).filter(|[_, it]| *it == Constant::TRUE.into());
+        let inst = negated.map_or(value, |[inner, _]| inner).as_inst()?;
+        let op = match (self.body.op(inst), negated) {
+            (op @ (Op::ICmp(_) | Op::FCmp(_)), None) => op,
+            (Op::FCmp(predicate), Some(_)) => Op::FCmp(predicate.negated()),
+            _ => return None,
+        };
+        Some((op, self.body.first_operands(inst)))
+    }
+}
+
+enum Joined {
+    Always(bool),
+    Comparison(Op),
+}
+
+fn join(first: Op, second: Op, is_and: bool) -> Option<Joined> {
+    match (first, second) {
+        (Op::FCmp(first), Op::FCmp(second)) => {
+            let (first, second) = (first as usize, second as usize);
+            Some(match FloatPredicate::ALL[if is_and { first & second } else { first | second }] {
+                FloatPredicate::False => Joined::Always(false),
+                FloatPredicate::True => Joined::Always(true),
+                predicate => Joined::Comparison(Op::FCmp(predicate)),
+            })
+        }
+        (Op::ICmp(first), Op::ICmp(second)) => {
+            let (first, second) = (Orders::of(first), Orders::of(second));
+            match if is_and { first.both(second) } else { first.either(second) } {
+                Orders::NONE => Some(Joined::Always(false)),
+                Orders::ANY => Some(Joined::Always(true)),
+                orders => {
+                    let predicate = IntPredicate::ALL.iter().find(|&&predicate| Orders::of(predicate) == orders)?;
+                    Some(Joined::Comparison(Op::ICmp(*predicate)))
+                }
+            }
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bezoar_semantics::fold;
+
+    use super::*;
+
+    #[test]
+    fn a_joined_comparison_says_what_its_parts_do() {
+        let context = Context::default();
+        let ints: Vec<_> = (-2..2).map(|number| context.int(Type::I8, number)).collect();
+        let floats = [0.0, 1.0, f32::NAN].map(|number| context.float(Type::FLOAT, number.to_bits().into()));
+        let int_ops: Vec<_> = IntPredicate::ALL.iter().map(|&it| Op::ICmp(it)).collect();
+        let float_ops: Vec<_> = FloatPredicate::ALL.iter().map(|&it| Op::FCmp(it)).collect();
+        fn pairs<T: Copy>(all: &[T]) -> impl Iterator<Item = [T; 2]> {
+            all.iter().flat_map(move |&left| all.iter().map(move |&right| [left, right]))
+        }
+        for (ops, values) in [(int_ops, &ints[..]), (float_ops, &floats[..])] {
+            for ([first, second], is_and) in pairs(&ops).flat_map(|pair| [(pair, false), (pair, true)]) {
+                let Some(joined) = join(first, second, is_and) else { continue };
+                for operands in pairs(values) {
+                    let holds =
+                        |op| fold::operation(&context, op, Flags::empty(), Type::I1, &operands) == Some(Constant::TRUE);
+                    let got = match joined {
+                        Joined::Always(holds) => holds,
+                        Joined::Comparison(op) => holds(op),
+                    };
+                    assert_eq!(got, if is_and { holds(first) && holds(second) } else { holds(first) || holds(second) });
+                }
+            }
+        }
+    }
+}
