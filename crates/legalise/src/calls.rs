@@ -253,7 +253,31 @@ impl<'e> Expander<'e> {
         let (_, site, trailing) = self.site(operation);
         let arguments = &operation.operands[1..operation.operands.len() - trailing];
         let types: Vec<Type> = arguments.iter().map(|&argument| self.term(argument).ty).collect();
-        Signature::new(&self.legality, site.ty, site.convention, site.attributes, &types)
+        let attributes = self.with_callees(site, operation.operands[0], types.len());
+        Signature::new(&self.legality, site.ty, site.convention, attributes, &types)
+    }
+
+    /// The call's attributes, and those of the callee's that change the code. Once the call has another type than its
+    /// callee, nothing else would look there.
+    fn with_callees(&self, site: &CallSiteData, callee: Value, count: usize) -> AttributeList {
+        use AttributeKind::*;
+        let context = self.context();
+        let callee = callee.as_global().map(|callee| &context.globals[callee]).filter(|callee| callee.ty == site.ty);
+        let Some(callee) = callee.and_then(|callee| callee.as_function()) else { return site.attributes };
+        let [stated, declared] = [site.attributes, callee.attributes].map(|list| context.attribute_list_data(list));
+        let joined = |own: AttributeSet, other: AttributeSet| {
+            let has = |set, kind| context.attributes(set).has(kind);
+            let kinds = [ZeroExt, SignExt, ByVal, Nest, StructRet, ReturnsTwice];
+            if own == other || kinds.into_iter().all(|kind| has(own, kind) || !has(other, kind)) {
+                return own;
+            }
+            let mut both = context.attributes(other).clone();
+            both.merge(context.attributes(own));
+            context.attribute_set(&both)
+        };
+        let parameters: Vec<_> =
+            (0..count).map(|index| joined(stated.parameter(index), declared.parameter(index))).collect();
+        context.attribute_list(joined(stated.function, declared.function), stated.result, &parameters)
     }
 
     /// After an `invoke` this goes on in a new block, and also returns where that has to lead.
@@ -268,7 +292,7 @@ impl<'e> Expander<'e> {
         let (leading, trailing) = operation.operands.split_at(operation.operands.len() - trailing);
         let mut pieces: Terms = [self.term(leading[0])].into_iter().chain(result_pointer).collect();
         for (index, &argument) in leading[1..].iter().enumerate() {
-            self.pass(self.term(argument), context.parameter_attributes(site.attributes, index), &mut pieces);
+            self.pass(self.term(argument), context.parameter_attributes(signature.attributes, index), &mut pieces);
         }
         let mut operands: Vec<Value> = pieces.iter().map(|piece| piece.value).chain(trailing.iter().copied()).collect();
         let Legalised { ty, attributes } = signature.lowered;

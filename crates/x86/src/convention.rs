@@ -139,12 +139,7 @@ impl Placer {
     }
 
     fn special_place(&mut self, context: &Context, attributes: &Attributes) -> Result<Option<Place>> {
-        use AttributeKind::{ByVal, InAlloca, Nest, Preallocated, SwiftAsync, SwiftError, SwiftSelf};
-        if let Some(kind) =
-            [InAlloca, Preallocated, SwiftError, SwiftSelf, SwiftAsync].into_iter().find(|&kind| attributes.has(kind))
-        {
-            return Err(Error::unplaced(format!("`{}` arguments are not supported on x86-64", kind.keyword())));
-        }
+        use AttributeKind::{ByVal, Nest};
         Ok(
             if attributes.has(ByVal)
                 && let Some(ty) = attributes.ty(ByVal)
