@@ -27,5 +27,10 @@ define void @integers(i32 %x, i32 %y) {
   %above = icmp ugt i32 %x, %y
   %mixed = and i1 %less, %above ; stays: signed and unsigned orders may differ
   call void @use(i1 %mixed)
+  %small = icmp slt i32 %x, 1
+  %below = add nsw i32 %x, -1
+  %fits = icmp ult i32 %below, -1
+  %either = select i1 %small, i1 true, i1 %fits
+  call void @use(i1 %either)
   ret void
 }

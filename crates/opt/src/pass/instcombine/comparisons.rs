@@ -43,8 +43,7 @@ impl Rewriter<'_> {
         self.context.int(self.body[inst].ty, holds.into()).into()
     }
 
-    /// The `and` or the `or` of two comparisons of the same values, also in the form of a `select`. The result has no
-    /// flags, so it is poison only where the first comparison is.
+    /// The `and` or the `or` of two comparisons, also in the form of a `select`.
     pub(super) fn joined_comparisons(&mut self, inst: Inst) -> Option<Value> {
         let (is_and, first, second) = match (self.body.op(inst), self.body.operands(inst)) {
             (Op::Binary(op @ (BinaryOp::And | BinaryOp::Or)), &[first, second]) => (op == BinaryOp::And, first, second),
@@ -52,6 +51,27 @@ impl Rewriter<'_> {
             (Op::Select, &[first, otherwise, second]) if otherwise == Constant::TRUE.into() => (false, first, second),
             _ => return None,
         };
+        self.of_same_values(inst, [first, second], is_and).or_else(|| self.implied(inst, [first, second], is_and))
+    }
+
+    /// Two tests of one integer, where the second only matters when the first has decided it.
+    fn implied(&mut self, inst: Inst, [first, second]: [Value; 2], is_and: bool) -> Option<Value> {
+        let (Op::ICmp(predicate), [left, right]) = self.comparison(second)? else { return None };
+        if self.body[inst].ty != Type::I1 || self.comparison(first)?.1[0] != left {
+            return None;
+        }
+        let holds = self.with_facts(|facts, view| {
+            let mark = facts.mark();
+            facts.assume(view, first, is_and);
+            let holds = facts.compare(view, predicate, left, right);
+            facts.forget_since(mark);
+            holds
+        })?;
+        Some(if holds == is_and { self.share(first) } else { self.truth(inst, holds) })
+    }
+
+    /// The result has no flags, so it is poison only where the first comparison is.
+    fn of_same_values(&mut self, inst: Inst, [first, second]: [Value; 2], is_and: bool) -> Option<Value> {
         let (first, operands) = self.comparison(first)?;
         let second = match self.comparison(second)? {
             (op, same) if same == operands => op,

@@ -58,14 +58,14 @@ pub(super) fn cut(context: &Context, usages: &[Usage]) -> Option<Vec<Piece>> {
     (pieces.len() <= MAX_PIECES).then_some(pieces)
 }
 
-/// A pointer keeps its provenance only as a pointer.
-fn rank(context: &Context, ty: Type) -> u8 {
+/// A pointer keeps its provenance only as a pointer, and poison keeps to its lane only among as many lanes.
+fn rank(context: &Context, ty: Type) -> (u8, u64) {
     if context.lane_type(ty).is_pointer() {
-        3
+        (3, 0)
     } else if ty.is_composite() {
-        2
+        (2, context.element_count(ty))
     } else {
-        u8::from(ty.is_int())
+        (u8::from(ty.is_int()), 0)
     }
 }
 
@@ -82,13 +82,16 @@ fn piece_type<'a>(
     if !has_values {
         return Some((size <= 8 && size.is_power_of_two()).then(|| Type::int(8 * size as u32)));
     }
-    let is_uniform = inside.clone().all(|usage| {
-        usage.ty().map_or(usage.offset <= start && end <= usage.end(), |ty| is_exact(usage) && Some(ty) == best)
-    });
+    let is_whole = inside
+        .clone()
+        .all(|usage| usage.offset <= start && end <= usage.end() && (usage.ty().is_none() || is_exact(usage)));
+    let is_uniform = is_whole && inside.clone().filter_map(Usage::ty).all(|ty| Some(ty) == best);
     let is_bits = |ty| has_plain_bits(context, ty);
+    // A vector that is only ever seen whole needs no shifts, however wide it is.
+    let is_too_wide = size > MAX_MERGED_BYTES && !(is_whole && best.is_some_and(|ty| ty.is_composite() && is_bits(ty)));
     match best {
         Some(ty) if is_uniform && (is_bits(ty) || inside.clone().all(|usage| usage.ty().is_some())) => Some(Some(ty)),
-        _ if size > MAX_MERGED_BYTES || !inside.filter_map(Usage::ty).all(|ty| ty.is_int() || is_bits(ty)) => None,
+        _ if is_too_wide || !inside.filter_map(Usage::ty).all(|ty| ty.is_int() || is_bits(ty)) => None,
         _ => Some(Some(best.filter(|&ty| is_bits(ty)).unwrap_or(Type::int(8 * size as u32)))),
     }
 }
