@@ -47,7 +47,11 @@ impl<'a> Selector<'a> {
         self.read_bindings(&bindings);
 
         let results = || plan.rules.result_registers(result_types(self.context, &self.body[inst].ty));
-        let clobbers = plan.rules.clobbers(results());
+        let mut clobbers = plan.rules.clobbers(results());
+        if is_invoke {
+            // Whatever else the callee preserves, the unwinder restores only what C does.
+            clobbers = clobbers | Rules::SYSTEM_V.clobbers(std::iter::empty());
+        }
         let mut written: SmallVec<[Physical; 4]> = results().flatten().collect();
         for register in [RAX, RDX].into_iter().filter(|_| is_invoke) {
             if !written.contains(&register) {
