@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bezoar_check::{Function, Options};
+use bezoar_check::{Comparison, Function, Options};
 
 use crate::{Error, Module, Result, threads};
 
@@ -28,7 +28,8 @@ pub enum Verdict {
 }
 
 impl Module {
-    /// Checks that this module's `function` does only what the one in `source` allows.
+    /// Checks that this module's `function` does only what the one in `source` allows. A proof covers the
+    /// functions and globals that it leads to as well.
     ///
     /// ```
     /// # use bezoar::{Module, Verdict};
@@ -38,24 +39,23 @@ impl Module {
     /// # Ok::<(), bezoar::Error>(())
     /// ```
     pub fn refines(&self, source: &Module, function: &str, timeout: Duration) -> Result<Verdict> {
-        let (source, target) = (source.definition(function)?, self.definition(function)?);
+        let (global, _) = (source.definition(function)?.global, self.definition(function)?);
         // A deadline has to be a time that the clock can tell.
         let timeout = timeout.min(Duration::from_secs(u32::MAX.into()));
-        Ok(
-            match threads::work(|| Ok(bezoar_check::check(source, target, &Options { timeout, ..Options::default() })))?
-            {
-                bezoar_check::Verdict::Proved => Verdict::Proved,
-                bezoar_check::Verdict::Unknown(reason) => Verdict::Unknown(reason),
-                bezoar_check::Verdict::Counterexample(example) => {
-                    let detail = example.detail.map(|detail| format!(": {detail}")).unwrap_or_default();
-                    Verdict::Counterexample(format!(
-                        "for ({}), {}{detail}",
-                        example.arguments.join(", "),
-                        example.problem
-                    ))
-                }
-            },
-        )
+        let check = || {
+            let options = Options { timeout, ..Options::default() };
+            Ok(Comparison::new(&source.ir, &self.ir)
+                .check_with_callees(global, &options)
+                .expect("both modules define it"))
+        };
+        Ok(match threads::work(check)? {
+            bezoar_check::Verdict::Proved => Verdict::Proved,
+            bezoar_check::Verdict::Unknown(reason) => Verdict::Unknown(reason),
+            bezoar_check::Verdict::Counterexample(example) => {
+                let detail = example.detail.map(|detail| format!(": {detail}")).unwrap_or_default();
+                Verdict::Counterexample(format!("for ({}), {}{detail}", example.arguments.join(", "), example.problem))
+            }
+        })
     }
 
     fn definition(&self, name: &str) -> Result<Function<'_>> {

@@ -2,18 +2,21 @@
 
 use std::time::Instant;
 
+use rustc_hash::FxHashSet;
 use typed_arena::Arena;
 
 use crate::compare::{Goal, goals};
-use crate::encode::{Behaviour, Caveat, Mode, Pairing, World};
+use crate::encode::{Behaviour, Caveat, Copies, Inputs, Mode, Pairing, World};
 use crate::solve::{Question, Solver};
-use crate::term::{Limit, Model, Result, Stop, Store, Term, cone};
+use crate::term::{Limit, Model, Nature, Result, Stop, Store, Term, cone};
 use crate::{Function, Options, Verdict, explain};
 
 /// How much of the time the paired encoding may take, when it is not the only one.
 const PAIRED_SHARE: f32 = 0.8;
-/// How much of the time may go into making a counterexample's numbers small.
-const SHRINKING_SHARE: f32 = 0.02;
+/// By what share of the time the attempt with inputs that are partly undef has to end.
+const PARTLY_UNDEF_SHARE: f32 = 0.9;
+/// How much of the time may go into a question on the side, such as for a counterexample with small numbers.
+const SIDE_SHARE: f32 = 0.02;
 
 const OPEN_QUESTION: &str = "the answer depends on what is left open, such as whether memory without a value is poison";
 
@@ -22,12 +25,21 @@ pub fn check(source: Function<'_>, target: Function<'_>, options: &Options<'_>) 
     let after = |share: f32| start + options.timeout.mul_f32(share);
     let verdict = Pairing::new([source, target]).and_then(|pairing| {
         let attempt = |mode, share| attempt(&pairing, options, mode, after(share));
-        if pairing.has_same_loops() && matches!(attempt(Mode::Paired, PAIRED_SHARE), Ok(Verdict::Proved)) {
+        if pairing.has_same_loops() && matches!(attempt(Mode::Paired, PAIRED_SHARE), Ok((Verdict::Proved, _))) {
             return Ok(Verdict::Proved);
         }
-        match attempt(Mode::Exact { has_undef_inputs: false }, 1.0)? {
-            Verdict::Proved if pairing.takes_undef() => attempt(Mode::Exact { has_undef_inputs: true }, 1.0),
-            verdict => Ok(verdict),
+        let (verdict, takes_undef) = attempt(Mode::Exact(Inputs::Defined), 1.0)?;
+        if !takes_undef || !matches!(verdict, Verdict::Proved) {
+            return Ok(verdict);
+        }
+        let general = attempt(Mode::Exact(Inputs::PartlyUndef), PARTLY_UNDEF_SHARE).map(|(verdict, _)| verdict);
+        if matches!(general, Ok(Verdict::Proved)) {
+            return general;
+        }
+        // A counterexample with inputs that are wholly undef is easier to find, and to read.
+        match attempt(Mode::Exact(Inputs::Undef), 1.0) {
+            Ok((example @ Verdict::Counterexample(_), _)) => Ok(example),
+            _ => general,
         }
     });
     verdict.unwrap_or_else(|stop| {
@@ -39,15 +51,62 @@ pub fn check(source: Function<'_>, target: Function<'_>, options: &Options<'_>) 
     })
 }
 
-fn attempt(pairing: &Pairing<'_>, options: &Options<'_>, mode: Mode, deadline: Instant) -> Result<Verdict> {
-    let arena = Arena::new();
+/// Also says whether any input was met that could be undef.
+fn attempt(pairing: &Pairing<'_>, options: &Options<'_>, mode: Mode, deadline: Instant) -> Result<(Verdict, bool)> {
+    let (arena, copies) = (Arena::new(), Copies::default());
     let store = Store::new(&arena, deadline);
-    let world = World::new(&store, pairing, options, mode);
-    let mut sides = [world.run(0)?, world.run(1)?];
-    let goals = goals(&world, &mut sides);
-    let facts = world.facts();
+    let worlds = [(); 2].map(|()| World::new(&store, pairing, options, mode, &copies));
+    let (mut world, mut sides) = (&worlds[0], [worlds[0].run(0)?, worlds[0].run(1)?]);
+    // Only now is it known which undef the source has to pick anew, to keep up with the target.
+    if !copies.is_empty() {
+        (world, sides) = (&worlds[1], [worlds[1].run(0)?, worlds[1].run(1)?]);
+    }
+    if mode == Mode::Exact(Inputs::PartlyUndef) && follows_from_defined_inputs(&sides) {
+        return Ok((Verdict::Proved, true));
+    }
+    let goals = goals(world, &mut sides);
+    let facts = world.facts(&mut sides[0].doubts);
     let solver = Solver { store: &store, options, facts: &facts, deadline };
-    Comparison { world: &world, solver, sides: &sides, goals: &goals }.verdict()
+    Ok((Comparison { world, solver, sides: &sides, goals: &goals }.verdict()?, world.takes_undef.get()))
+}
+
+/// If each thing that the target does rests on one pick from each undef, it does only what it does for some defined
+/// inputs, and the source may pick those. That is enough, unless a side has to freeze one value for all its uses.
+fn follows_from_defined_inputs(sides: &[Behaviour<'_>; 2]) -> bool {
+    let is_frozen = |choice: &Term<'_>| choice.as_choice().is_some_and(|it| it.nature == Nature::Frozen);
+    if sides[1].dwells_on_undef || sides.iter().flat_map(|side| &side.choices).any(is_frozen) {
+        return false;
+    }
+    let picks_once = |terms: Vec<Term<'_>>| {
+        let (choices, mut origins) = (cone(terms, |term| term.has_undef), FxHashSet::default());
+        choices.into_iter().filter_map(Term::as_choice).all(|choice| origins.insert(choice.origin))
+    };
+    let Behaviour { undefined, gaps, events, .. } = &sides[1];
+    let conditions = undefined.iter().map(|it| it.0).chain(gaps.iter().map(|gap| gap.condition));
+    let values = events.iter().flat_map(|event| event.values.iter().flatten());
+    let bytes = events.iter().flat_map(|event| &event.memory).map(|view| view.bytes[0]);
+    conditions
+        .map(|condition| vec![condition])
+        .chain(values.map(|value| value.lanes.iter().flat_map(|lane| [lane.bits, lane.poison]).collect()))
+        .chain(bytes.map(|byte| vec![byte.bits, byte.poison, byte.block]))
+        .all(picks_once)
+}
+
+/// Whether a function is found, in a small share of the time, to be undefined for all inputs. Anything refines it then.
+pub fn is_always_undefined(function: Function<'_>, options: &Options<'_>) -> bool {
+    let deadline = Instant::now() + options.timeout.mul_f32(SIDE_SHARE);
+    let decide = || -> Result<bool> {
+        let (arena, copies, pairing) = (Arena::new(), Copies::default(), Pairing::new([function; 2])?);
+        let store = Store::new(&arena, deadline);
+        let world = World::new(&store, &pairing, options, Mode::Exact(Inputs::Defined), &copies);
+        let mut run = world.run(0)?;
+        let facts = world.facts(&mut run.doubts);
+        let is_defined = store.all(run.undefined.iter().map(|(condition, _)| !*condition));
+        let question =
+            Question { premise: is_defined, goals: vec![store.truth(true)], choices: run.choices, probes: Vec::new() };
+        Ok(Solver { store: &store, options, facts: &facts, deadline }.answer(&question)?.is_none())
+    };
+    decide().unwrap_or(false)
 }
 
 struct Comparison<'t> {
@@ -85,8 +144,7 @@ impl<'t> Comparison<'t> {
         }
         let is_plain = self.world.has_plain_arguments();
         if !model.holds(is_plain) {
-            let deadline =
-                self.solver.deadline.min(Instant::now() + self.solver.options.timeout.mul_f32(SHRINKING_SHARE));
+            let deadline = self.solver.deadline.min(Instant::now() + self.solver.options.timeout.mul_f32(SIDE_SHARE));
             model = self
                 .ask(Solver { deadline, ..self.solver }, Some(is_sure & is_plain), failures)
                 .ok()
@@ -99,7 +157,7 @@ impl<'t> Comparison<'t> {
 
     /// Those that the source does not make together with the target.
     fn own_choices(&self) -> Vec<Term<'t>> {
-        let shared: rustc_hash::FxHashSet<_> = self.sides[1].choices.iter().collect();
+        let shared: FxHashSet<_> = self.sides[1].choices.iter().collect();
         self.sides[0].choices.iter().filter(|choice| !shared.contains(choice)).copied().collect()
     }
 

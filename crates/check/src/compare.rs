@@ -5,8 +5,8 @@ use bezoar_semantics::Bits;
 use rustc_hash::FxHashSet;
 
 use crate::Problem;
-use crate::encode::{Behaviour, Byte, Caveat, Event, EventKind, Observed, Pointer, Scalar, View, World};
-use crate::term::{Nature, Term};
+use crate::encode::{Behaviour, Byte, Caveat, Event, EventKind, Mode, Observed, Pointer, Scalar, View, World};
+use crate::term::{Nature, Term, cone};
 
 pub struct Goal<'t> {
     pub condition: Term<'t>,
@@ -23,8 +23,8 @@ pub enum Subject<'t> {
 
 struct Comparer<'t> {
     world: &'t World<'t>,
-    /// Whether the source picks anything once and for all, so that it matters whether the target does too.
-    freezes: bool,
+    /// What the source alone picks once and for all, so that it matters whether the target does too.
+    frozen: FxHashSet<Term<'t>>,
     goals: Vec<Goal<'t>>,
     doubts: Vec<Caveat<'t>>,
     gaps: Vec<Caveat<'t>>,
@@ -33,11 +33,10 @@ struct Comparer<'t> {
 /// Adds the caveats of the comparison itself to the target's.
 pub fn goals<'t>(world: &'t World<'t>, [source, target]: &mut [Behaviour<'t>; 2]) -> Vec<Goal<'t>> {
     let shared: FxHashSet<_> = target.choices.iter().collect();
-    let freezes = source
-        .choices
-        .iter()
-        .any(|it| !shared.contains(it) && it.as_choice().is_some_and(|it| it.nature == Nature::Frozen));
-    let mut comparer = Comparer { world, freezes, goals: Vec::new(), doubts: Vec::new(), gaps: Vec::new() };
+    let is_frozen =
+        |it: &Term<'t>| !shared.contains(it) && it.as_choice().is_some_and(|it| it.nature == Nature::Frozen);
+    let frozen = source.choices.iter().copied().filter(|it| world.mode != Mode::Paired && is_frozen(it)).collect();
+    let mut comparer = Comparer { world, frozen, goals: Vec::new(), doubts: Vec::new(), gaps: Vec::new() };
     let excused: FxHashSet<Term<'t>> = source.undefined.iter().map(|&(condition, _)| condition).collect();
     for &(condition, place) in target.undefined.iter().filter(|(condition, _)| !excused.contains(condition)) {
         comparer.fail(condition, Problem::Undefined, place, None);
@@ -96,7 +95,12 @@ impl<'t> Comparer<'t> {
         }
         for own in &target.memory {
             match source.memory.iter().find(|other| other.probe.block == own.probe.block) {
-                Some(other) => self.views(reach & (other.is_visible | own.is_visible), target.inst, [other, own]),
+                Some(other) => {
+                    let is_seen = reach & (other.is_visible | own.is_visible);
+                    let may_stay = matches!(target.kind, EventKind::Hang | EventKind::Loop);
+                    self.stores(if may_stay { reach } else { is_seen }, [other, own]);
+                    self.views(is_seen, target.inst, [other, own]);
+                }
                 None => self.unmatched(reach & own.is_visible),
             }
         }
@@ -133,23 +137,25 @@ impl<'t> Comparer<'t> {
             pairs(&source.lanes, &target.lanes).into_iter().map(|(_, source, target)| !source.poison & target.poison),
         );
         let is_other = store.any(pairs(&source.lanes, &target.lanes).into_iter().map(differs));
-        let is_undef = store.any(
-            pairs(&source.again, &target.again).into_iter().filter(|_| self.freezes && has_undef(target)).map(differs),
-        );
+        let is_reread = !self.frozen.is_empty() && has_undef(target);
+        let again = if is_reread { pairs(&source.again, &target.again) } else { Vec::new() };
+        let is_undef = store.any(again.into_iter().map(differs));
         for (condition, problem) in
             [(is_poison, Problem::Poison), (is_other, Problem::Value), (is_undef, Problem::Undef)]
         {
             self.fail(reach & condition, problem, event.inst, Some(Subject::Values([source.clone(), target.clone()])));
         }
-        self.note_mixture(reach, has_undef(source) && has_undef(target) && Observed::readings(&target.lanes).is_none());
+        if has_undef(source) && has_undef(target) && Observed::readings(&target.lanes).is_none() {
+            self.note_mixture(reach, source.lanes.iter().map(|lane| lane.bits));
+        }
     }
 
-    /// Two readings of undef tell whether the source can keep up, unless it has undef too.
-    fn note_mixture(&mut self, reach: Term<'t>, both_have_undef: bool) {
-        self.gaps.extend(Caveat::new(
-            reach & reach.truth(self.freezes && both_have_undef),
-            "a result mixes undef with frozen values",
-        ));
+    /// Two readings of the target's undef tell whether the source can keep up, unless that mixes its own undef with what
+    /// it has frozen.
+    fn note_mixture(&mut self, reach: Term<'t>, source: impl IntoIterator<Item = Term<'t>>) {
+        if !self.frozen.is_empty() && cone(source, |_| true).iter().any(|term| self.frozen.contains(term)) {
+            self.gaps.extend(Caveat::new(reach, "a result mixes undef with frozen values"));
+        }
     }
 
     /// A pointer that gives access to nothing may be replaced by any with its address.
@@ -160,16 +166,31 @@ impl<'t> Comparer<'t> {
         source.address.equals(&target.address) & (source.block.equals(&target.block) | is_useless) | dangle
     }
 
+    /// A store may race with another thread, even if it puts back what was there.
+    fn stores(&mut self, reach: Term<'t>, [source, target]: [&View<'t>; 2]) {
+        let is_introduced = target.bytes[0].is_written & !source.bytes[0].is_written;
+        self.gaps.extend(Caveat::new(
+            reach & is_introduced & target.is_shared,
+            "the target may store to a byte that the source leaves alone, and that another thread may be using",
+        ));
+    }
+
     fn views(&mut self, reach: Term<'t>, place: Option<Inst>, [source, target]: [&View<'t>; 2]) {
+        if reach.is_zero() {
+            return;
+        }
         let reach = reach & source.is_alive;
         self.unmatched(reach & (source.size.differs(&target.size) | !target.is_alive));
-        let readings = if self.freezes { 2 } else { 1 };
-        for (first, second) in
-            source.bytes.into_iter().zip(target.bytes).take(readings).filter(|(first, second)| first != second)
-        {
+        let readings = if self.frozen.is_empty() { 1 } else { 2 };
+        for reading in (0..readings).filter(|&reading| source.bytes[reading] != target.bytes[reading]) {
+            let (first, mut second) = (source.bytes[reading], target.bytes[reading]);
+            second.bits = second.bits.xor(&(second.undef & target.picks[reading]));
             let is_open = first.poison | first.is_blank & self.world.is_strict();
-            let is_kept = first.is_blank | !second.is_blank & first.bits.equals(&second.bits);
-            let keeps_provenance = first.is_blank | first.block.is(0) | first.block.equals(&second.block);
+            let is_allowed = (first.bits | first.undef).equals(&(second.bits | first.undef));
+            let is_kept = first.is_blank | second.is_blank.pick(first.undef.is(-1), is_allowed);
+            // Only under the lax reading can a pointer be loaded as the number that it stands in for.
+            let is_number = first.block.is(0) & !self.world.is_strict();
+            let keeps_provenance = first.is_blank | is_number | first.block.equals(&second.block);
             let is_wrong = !is_open & (second.poison | !is_kept | !keeps_provenance);
             self.fail(reach & is_wrong, Problem::Memory, place, Some(Subject::Bytes(source.probe, [first, second])));
 
@@ -178,7 +199,11 @@ impl<'t> Comparer<'t> {
                 "a pointer is copied as an integer",
             );
         }
-        self.note_mixture(reach, source.bytes[0] != source.bytes[1] && target.bytes[0] != target.bytes[1]);
+        if source.bytes[0] != source.bytes[1]
+            && (target.bytes[0] != target.bytes[1] || !target.bytes[0].undef.is_zero())
+        {
+            self.note_mixture(reach, [source.bytes[0].bits]);
+        }
     }
 }
 

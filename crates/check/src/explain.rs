@@ -66,12 +66,16 @@ impl<'t> Reader<'_, 't> {
         if first == second { first } else { format!("{first} or {second}") }
     }
 
-    /// `undef` says of each lane whether it is.
+    /// `undef` has, for each lane, the bits that are.
     fn value(&mut self, value: &Observed<'t>, undef: &[Term<'t>]) -> String {
-        let lane = |(index, (&ty, lane))| match undef.get(index) {
-            Some(&is_undef) if self.model.holds(is_undef) && !self.model.holds(Scalar::clone(lane).poison) => {
-                "undef".to_owned()
-            }
+        let lane = |(index, (&ty, lane)): (usize, (&Type, &Scalar<'t>))| match undef
+            .get(index)
+            .map(|&bits| self.model.value(bits).clone())
+        {
+            Some(bits) if !bits.is_zero() && !self.model.holds(lane.poison) => match bits.is_all_ones() {
+                true => "undef".to_owned(),
+                false => format!("{} with the bits {:#x} undef", self.scalar(ty, lane), bits.low_bits()),
+            },
             _ => self.scalar(ty, lane),
         };
         let lanes: Vec<String> = value.types.iter().zip(&value.lanes).enumerate().map(lane).collect();

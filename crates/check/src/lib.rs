@@ -3,18 +3,26 @@
 //! Both functions are executed on terms (`encode`), with the meaning that `bezoar_semantics` gives, in one unknown
 //! world. `compare` says in which ways the target could then go wrong, and `solve` looks for one. Where the model is not
 //! exact, a run notes a *gap*, which no proof may reach, or a *doubt*, which no counterexample may.
+//!
+//! `roles` says of every attribute and kind of metadata how it is dealt with, so that none is passed over. `symbols` and
+//! `modules` compare what lies outside the bodies.
 
 mod attempt;
 mod compare;
 mod encode;
 mod explain;
+mod fingerprint;
+mod modules;
+mod roles;
 mod solve;
+mod symbols;
 mod term;
 
 use std::time::Duration;
 
-pub use attempt::check;
+pub use attempt::{check, is_always_undefined};
 use bezoar_ir::{Body, Context, Global, Inst, keywords};
+pub use modules::{Comparison, Difference, Pair};
 
 /// A verified function.
 #[derive(Clone, Copy)]

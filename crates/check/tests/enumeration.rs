@@ -69,8 +69,14 @@ fn compute(context: &Context, data: &bezoar_ir::InstData, operands: &[(Type, Pos
 }
 
 fn refines(context: &Context, [source, target]: [&Body; 2], width: u32, is_defined: bool) -> bool {
-    let mut inputs: Vec<Possible> = any_value(width).into_iter().map(|value| [value].into()).collect();
-    inputs.extend([any_value(width), [None].into()].into_iter().filter(|_| !is_defined));
+    let with_undef_bits = |mask: u64| {
+        let set = move |known: u64| (0..1 << width).filter(|value| value & !mask == known).map(Some).collect();
+        (0..1 << width).filter(move |known| known & mask == 0).map(set)
+    };
+    let mut inputs: Vec<Possible> = (0..if is_defined { 1 } else { 1 << width }).flat_map(with_undef_bits).collect();
+    if !is_defined {
+        inputs.push([None].into());
+    }
     inputs.iter().flat_map(|first| inputs.iter().map(move |second| [first.clone(), second.clone()])).all(|arguments| {
         let Some(allowed) = outcomes(context, source, &arguments) else { return true };
         let is_allowed =
@@ -123,8 +129,9 @@ fn verdicts_are_those_of_enumeration() {
     let mut counts = [0; 3];
     for seed in 0..1000 {
         let mut random = Rng::with_seed(seed);
-        let (width, count, is_defined) =
-            (random.choice([1, 2, 2, 3, 3, 4]).unwrap(), random.usize(1..=3), random.bool());
+        let (width, count) = (random.choice([1, 2, 2, 3, 3, 4]).unwrap(), random.usize(1..=3));
+        // Four bits can be partly undef in too many ways.
+        let is_defined = random.bool() || width == 4;
         let source: Vec<String> = (0..count).map(|index| line(&mut random, index, width)).collect();
         let (mut target, changed) = (source.clone(), random.usize(..count));
         target[changed] = line(&mut random, changed, width);

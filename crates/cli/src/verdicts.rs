@@ -2,18 +2,16 @@
 
 use std::time::Duration;
 
-use bezoar_check::{Counterexample, Function, Step, Verdict};
+use bezoar_check::{Counterexample, Difference, Function, Pair, Step, Verdict};
 use bezoar_ir::{LocalNumbers, Value};
 use bezoar_text::Excerpts;
 use serde_json::json;
 
+use crate::message::Format;
+
 const SIDES: [&str; 2] = ["source", "target"];
 /// Values are lined up after instructions of at most this length.
 const MAX_COLUMN: usize = 60;
-
-fn name(function: Function<'_>) -> String {
-    function.context.globals[function.global].display_name()
-}
 
 fn instruction(function: Function<'_>, inst: bezoar_ir::Inst) -> String {
     Excerpts::new(function.context, function.global, function.body)
@@ -38,10 +36,24 @@ fn outcome(step: &Step) -> Option<&str> {
 }
 
 pub fn for_people(pair: [Function<'_>; 2], verdict: &Verdict) -> String {
+    under_name(&pair[1].context.globals[pair[1].global].display_name(), pair, verdict)
+}
+
+pub fn under_name(name: &str, pair: [Function<'_>; 2], verdict: &Verdict) -> String {
     match verdict {
-        Verdict::Proved => format!("{}: proved\n", name(pair[1])),
-        Verdict::Unknown(reason) => format!("{}: unknown, because {reason}\n", name(pair[1])),
-        Verdict::Counterexample(example) => format!("{}: counterexample: {}", name(pair[1]), story(pair, example)),
+        Verdict::Proved => format!("{name}: proved\n"),
+        Verdict::Unknown(reason) => format!("{name}: unknown, because {reason}\n"),
+        Verdict::Counterexample(example) => format!("{name}: counterexample: {}", story(pair, example)),
+    }
+}
+
+pub fn difference(Difference { subject, reason }: &Difference, format: Format) -> String {
+    match format {
+        Format::Human => format!("{subject}: unknown, because {reason}\n"),
+        Format::Json => {
+            let verdict = json!({ "kind": "verdict", "function": subject, "verdict": "unknown", "seconds": 0.0, "message": reason });
+            format!("{verdict}\n")
+        }
     }
 }
 
@@ -62,9 +74,9 @@ pub fn story(pair: [Function<'_>; 2], example: &Counterexample) -> String {
     lines.join("\n") + "\n"
 }
 
-pub fn as_json(pair: [Function<'_>; 2], verdict: &Verdict, time: Duration) -> serde_json::Value {
-    let mut object =
-        json!({ "kind": "verdict", "function": name(pair[1]), "verdict": "proved", "seconds": time.as_secs_f64() });
+pub fn as_json(Pair { name, functions, .. }: &Pair<'_>, verdict: &Verdict, time: Duration) -> serde_json::Value {
+    let pair = *functions;
+    let mut object = json!({ "kind": "verdict", "function": name, "verdict": "proved", "seconds": time.as_secs_f64() });
     match verdict {
         Verdict::Proved => {}
         Verdict::Unknown(reason) => (object["verdict"], object["message"]) = (json!("unknown"), json!(reason)),

@@ -1,12 +1,14 @@
 //! Loads, stores and blocks of memory: when they are defined, and how values lie in bytes.
 
 use bezoar_ir::{AttachmentKind, Context, Inst, Metadata, Type, Value};
-use bezoar_semantics::{Bits, Domain, Lane, lane_count, repack};
+use bezoar_semantics::{Bits, Lane, lane_count, repack};
 
 use super::memory::Byte;
+use super::provenance::{Access, Handover};
 use super::values::scalar_types;
 use super::{Mode, Pointer, Run, Scalar, Scalars, unsupported};
-use crate::term::{Nature, Result, Term};
+use crate::fingerprint::hash_of;
+use crate::term::{Result, Term};
 
 /// Past this many accesses with `!tbaa`, no counterexample is trusted.
 const MAX_TAGGED: usize = 64;
@@ -42,29 +44,31 @@ impl<'t> Run<'t> {
         let (block, no, happens) = (pointer.block, size.truth(false), !size.is(0));
         // A stack object could have been placed where it is no better aligned than it has to be.
         let is_underaligned = self.of_local(block, no, |local, _| no.truth(!local.is_heap && local.align < align));
-        // But code that can see the address may have rounded it.
-        let may_be_rounded = !is_underaligned.is_zero() && self.offset(pointer).value().is_none();
-        let is_rounded = self.of_local(block, no, |local, _| no.truth(may_be_rounded && !local.is_private()));
-        self.doubt_if(
-            happens & is_underaligned & is_rounded,
-            "the outcome may depend on where an allocation is placed",
-        );
-        let is_misaligned =
-            !(pointer.address & pointer.address.number(align as i64 - 1)).is(0) | is_underaligned & !is_rounded;
-        if self.survey.restores_stack {
-            let is_late = |local: &super::Local<'t>, _| no.truth(local.alloca.is_some_and(|it| self.is_made_late(it)));
-            self.gap_if(happens & self.of_local(block, no, is_late), "`llvm.stackrestore` is not modelled");
+        // But code that can see the address may have tested it, or rounded it.
+        let is_seen = self.of_local(block, no, |local, _| no.truth(!local.is_private()));
+        if self.is_source() {
+            self.doubt_if(
+                happens & is_underaligned & is_seen,
+                "the outcome may depend on where an allocation is placed",
+            );
         }
+        let is_misaligned =
+            !(pointer.address & pointer.address.number(align as i64 - 1)).is(0) | is_underaligned & !is_seen;
         let (is_dead, is_freed) = (self.of_local(block, no, |_, state| !state.is_alive), self.is_freed(block));
         let is_barred = if writes { is_dead | self.is_read_only(block) } else { is_dead & !pointer.is_on_stack() };
         for condition in [!self.spans(pointer, size), is_misaligned, is_freed, is_barred] {
             self.undefined_if(happens & condition);
         }
-        self.note_access(pointer, happens, writes);
-        if !writes && self.world.mode != Mode::Paired {
-            let may_be_constant = self.store.any(
-                self.known_constants().into_iter().filter(|_| block.value().is_none()).map(|it| block.is(it as i64)),
+        self.note_access(Access { pointer, size, writes });
+        if self.survey.restores_stack {
+            self.gap_if(
+                happens & is_dead & pointer.is_on_stack(),
+                "a stack object may be used after `llvm.stackrestore`",
             );
+        }
+        if !writes && self.world.mode != Mode::Paired {
+            let may_be_constant =
+                if block.value().is_some() { no } else { !block.sign() & self.is_known_constant(block) };
             self.doubt_if(
                 happens & may_be_constant,
                 "a constant is read through a pointer that is not known to be to it",
@@ -74,21 +78,10 @@ impl<'t> Run<'t> {
         is_dead
     }
 
-    /// Whether an `alloca` may come after a call, and so after a `llvm.stacksave`.
-    fn is_made_late(&self, alloca: Inst) -> bool {
-        let mut earlier =
-            self.body.insts(self.body.entry()).take_while(|&inst| self.body.op(inst).call_site().is_none());
-        !earlier.any(|inst| inst == alloca)
-    }
-
     /// A counterexample must not rest on accesses overlapping that the source's metadata may keep apart.
-    pub fn note_alias_rules(&mut self, inst: Inst, start: Pointer<'t>, size: u64, writes: bool) {
-        let body = self.body;
-        let has = |kind| body.attachment(inst, kind);
-        self.claim_metadata(inst, start.address);
-        self.doubt_if(self.store.truth(has(AttachmentKind::NOALIAS).is_some()), "alias scopes are not modelled");
-        let Some(tag) = has(AttachmentKind::TBAA).filter(|_| self.is_source() && self.world.mode != Mode::Paired)
-        else {
+    fn note_alias_rules(&mut self, inst: Inst, start: Pointer<'t>, size: u64, writes: bool) {
+        let tag = self.body.attachment(inst, AttachmentKind::TBAA);
+        let Some(tag) = tag.filter(|_| self.is_source() && self.world.mode != Mode::Paired) else {
             return;
         };
         let others = self.memory.tagged.iter().take(MAX_TAGGED);
@@ -107,49 +100,61 @@ impl<'t> Run<'t> {
         self.memory.tagged.push(Tagged { tag, reach: self.state.reach(), range: [start, start.plus(size)], writes });
     }
 
-    pub fn load(&mut self, pointer: Pointer<'t>, ty: Type, align: u64) -> Result<Scalars<'t>> {
+    /// An access is told from others by its place and by the bytes that pass.
+    fn note_metadata(&mut self, inst: Inst, pointer: Pointer<'t>, bytes: &[Byte<'t>], writes: bool) {
+        if !self.body.attachments(inst).is_empty() {
+            let subject: Vec<_> = [pointer.bits()].into_iter().chain(bytes.iter().map(Byte::meaning)).collect();
+            self.claim_metadata(inst, &subject);
+            self.note_alias_rules(inst, pointer, bytes.len() as u64, writes);
+        }
+    }
+
+    pub fn load(&mut self, inst: Inst, pointer: Pointer<'t>, align: u64) -> Result<Scalars<'t>> {
+        let ty = self.body[inst].ty;
         let (parts, size) = (self.parts_of(ty)?, self.context.store_size(ty));
         let is_dead = self.access(pointer, pointer.address.number(size as i64), align, false);
-        let (bytes, mut lanes) = (self.read_all(pointer, size, align)?, Scalars::new());
+        let (mut bytes, mut lanes) = (self.read_all(pointer, size, align)?, Scalars::new());
+        self.note_metadata(inst, pointer, &bytes, false);
+        self.separate_bytes(pointer.block, &mut bytes);
         for (offset, part) in parts {
             if let Some(claim) = self.partial_claim(part) {
-                self.claim(claim, pointer.plus(offset).address, "a load of a value that does not fill its bytes");
+                self.claim(claim, &[pointer.plus(offset).address], "a load of a value that does not fill its bytes");
             }
-            let mut whole = self.assemble(&bytes[offset as usize..][..self.context.store_size(part) as usize], part);
+            let mut whole =
+                self.assemble(&bytes[offset as usize..][..self.context.store_size(part) as usize], part, lanes.len());
             whole.poison = whole.poison | is_dead;
             let count = lane_count(self.context, part) as usize;
             lanes.extend(repack(&self.domain, &[whole], count, self.context.data_layout().big_endian));
         }
-        Ok(self.repicked_lanes(Nature::Undef, &lanes))
+        Ok(self.reused_lanes(&lanes))
     }
 
     /// Such a value may only be loaded from where it was stored at its own width.
     fn partial_claim(&self, ty: Type) -> Option<u64> {
-        Some(self.context.bit_size(ty))
-            .filter(|width| width % 8 != 0)
-            .map(|width| super::claims::hash_of(("partial", width)))
+        Some(self.context.bit_size(ty)).filter(|width| width % 8 != 0).map(|width| hash_of(("partial", width)))
     }
 
-    /// The bits of a scalar, or of a vector whose lanes share bytes.
-    pub fn assemble(&mut self, bytes: &[Byte<'t>], ty: Type) -> Scalar<'t> {
+    /// The bits of a scalar, or of a vector whose lanes share bytes, which is this `lane` of what is loaded.
+    pub fn assemble(&mut self, bytes: &[Byte<'t>], ty: Type, lane: usize) -> Scalar<'t> {
         let (store, width, block) = (self.store, self.context.bit_size(ty) as u32, bytes[0].block);
-        let value = |byte: &Byte<'t>| {
-            if byte.is_blank.is_zero() {
-                byte.bits
-            } else {
-                byte.is_blank.pick(self.domain.begin(Nature::Undef, "blank").choose(8), byte.bits)
-            }
-        };
-        let join = |earlier: Term<'t>, later: Term<'t>| {
-            if self.context.data_layout().big_endian { earlier.concat(&later) } else { later.concat(&earlier) }
-        };
-        let mut bits = bytes.iter().map(value).reduce(join).expect("a scalar has bytes").extract(0, width);
         let is_blank = store.any(bytes.iter().map(|byte| byte.is_blank));
+        let undef = if is_blank.is_zero() { None } else { Some(self.undef(lane, 8 * bytes.len() as u32)) };
+        let mut ordered = bytes.to_vec();
+        if self.context.data_layout().big_endian {
+            ordered.reverse();
+        }
+        let value = |(index, byte): (u32, &Byte<'t>)| {
+            undef.map_or(byte.bits, |undef| byte.is_blank.pick(undef.extract(8 * index, 8), byte.bits))
+        };
+        let bits = (0..).zip(&ordered).map(value).reduce(|low, high| high.concat(&low));
+        let mut bits = bits.expect("a scalar has bytes").extract(0, width);
         let is_punned = if ty.is_pointer() {
             let is_whole = store.all(bytes.iter().map(|byte| byte.block.equals(&block)));
-            let is_number = !is_whole | block.is(0) & !bits.is(0);
-            bits = (block & is_whole.fit(block.width, true)).concat(&bits);
-            is_number & !is_blank
+            let (is_number, address) = (store.any(bytes.iter().map(|byte| byte.is_number)), self.settle(bits));
+            // A number is taken as by `inttoptr`.
+            let own = is_whole.pick(block, block.number(0));
+            bits = if is_number.is_zero() { own } else { is_number.pick(self.owner(address), own) }.concat(&bits);
+            (!is_whole | block.is(0) & !address.is(0)) & !is_blank
         } else {
             store.any(bytes.iter().map(|byte| !byte.block.is(0)))
         };
@@ -178,30 +183,35 @@ impl<'t> Run<'t> {
                 (repack(&self.domain, own, 1, is_big_endian).remove(0), context.store_size(part) as u32);
             let block = if part.is_pointer() { Pointer::of(bits).block } else { bytes[0].block.number(0) };
             if bits.width < 8 * size {
-                bits = self.domain.begin(Nature::Undef, "padding").choose(8 * size - bits.width).concat(&bits);
+                bits = self.undef(offset as usize, 8 * size - bits.width).concat(&bits);
             }
             for index in 0..size {
                 let significance = if is_big_endian { size - 1 - index } else { index };
-                bytes[offset as usize + index as usize] =
-                    Byte { block, ..Byte::plain(bits.extract(8 * significance, 8), poison) };
+                bytes[offset as usize + index as usize] = Byte {
+                    block,
+                    is_number: poison.truth(!part.is_pointer()),
+                    ..Byte::plain(bits.extract(8 * significance, 8), poison)
+                };
             }
         }
         Ok(bytes)
     }
 
-    pub fn store_value(&mut self, pointer: Pointer<'t>, ty: Type, align: u64, value: Value) -> Result {
+    pub fn store_value(&mut self, inst: Inst, pointer: Pointer<'t>, align: u64, value: Value) -> Result {
+        let ty = self.body.type_of(self.context, value);
         let bytes = self.bytes_of(ty, value)?;
+        self.note_metadata(inst, pointer, &bytes, true);
+        self.note_stored(pointer, &bytes);
         for (offset, part) in self.parts_of(ty)? {
             if let Some(claim) = self.partial_claim(part) {
-                self.vouch(claim, pointer.plus(offset).address);
+                self.vouch(claim, &[pointer.plus(offset).address], self.store.truth(true));
             }
         }
         self.access(pointer, pointer.address.number(bytes.len() as i64), align, true);
         for same in bytes.chunk_by(|first, second| first.block == second.block).filter(|same| !same[0].block.is_zero())
         {
-            let [block, poison] = self.repicked(Nature::Reading, &[same[0].block, same[0].poison])[..] else {
-                unreachable!("two were given")
-            };
+            let [block, poison] = [same[0].block, same[0].poison].map(|term| self.settle(term));
+            self.hand_over(Handover::Store, &[pointer.bits()], Pointer { block, ..pointer }, !poison);
             self.doubt_if(block.sign() & !poison, "the address of an allocation is stored");
             self.capture(block, !poison);
         }
@@ -213,7 +223,9 @@ impl<'t> Run<'t> {
     fn block_start(&mut self, lane: &Scalar<'t>, size: Term<'t>, align: u64, writes: bool) -> Pointer<'t> {
         let pointer = Pointer::of(self.require_defined(lane, !size.is(0)).bits);
         let is_dead = self.access(pointer, size, align, writes);
-        self.may_be_undefined_if(is_dead & size.truth(!writes), false, "a stack object is copied outside its lifetime");
+        if !writes && !self.is_source() {
+            self.gap_if(is_dead, "a stack object is copied outside its lifetime");
+        }
         pointer
     }
 

@@ -1,16 +1,19 @@
 //! Calls. One that may write is an event, whose outcome is the world's answer to it. Any other is an unknown function.
 
 use bezoar_ir::{
-    AttachmentKind, AttributeKind, Call, Inst, Intrinsic, MemoryAccess, MemoryEffects, MemoryLocation, Op, Type,
+    AttributeKind, AttributeValue, Call, Inst, Intrinsic, MemoryAccess, MemoryEffects, MemoryLocation, Type,
 };
 use bezoar_semantics::{Bits, Promise, passed_on};
 
-use super::effects::{Effects, Usage, argument_has};
+use super::effects::{Effects, Freeing, Usage, argument_has};
 use super::event::{Callee, EVENT_WIDTH, Event, EventKind};
 use super::instruction::Typed;
 use super::memory::Scope;
+use super::provenance::Handover;
 use super::values::Input;
 use super::{Mode, Pointer, Run, Scalars, known_names, unsupported};
+use crate::fingerprint::hash_of;
+use crate::roles::{self, Role};
 use crate::term::{Nature, Result, Term};
 
 /// How a call can end, other than by returning.
@@ -24,6 +27,7 @@ impl<'t> Run<'t> {
         let call = self.body.as_call(context, inst).expect("the instruction is a call");
         let (lists, mut arguments) =
             ([call.site.attributes, call.callee_attributes(context)], self.typed_operands(call.arguments)?);
+        self.refuse_unmodelled(&call)?;
         for (index, (ty, lanes)) in arguments.iter_mut().enumerate() {
             // Poison from either list breaks the other's `noundef`.
             let promises = lists.map(|list| Promise::of_attributes(context.parameter_attributes(list, index)));
@@ -34,7 +38,11 @@ impl<'t> Run<'t> {
                 .try_fold(lanes.clone(), |lanes, promise| self.enforce(promise, *ty, lanes))?;
         }
         let mut result = match self.understood_call(inst, &call, &arguments)? {
-            Some(result) => result,
+            Some(result) => {
+                self.claim_call(inst, &call, None, &arguments);
+                self.undefined_if(self.store.truth(call.has(context, AttributeKind::NoReturn)));
+                result
+            }
             None => self.unknown_call(inst, &call, arguments)?,
         };
         let promises = lists.map(|list| Promise::of_attributes(context.result_attributes(list)));
@@ -48,22 +56,34 @@ impl<'t> Run<'t> {
             .try_fold(result, |lanes, promise| self.enforce(promise, data.ty, lanes))
     }
 
+    /// Some calls do more than matching them with the other side's can show.
+    fn refuse_unmodelled(&mut self, call: &Call<'_>) -> Result {
+        use AttributeKind::*;
+        let context = self.context;
+        let is_on_argument = |kind| (0..call.arguments.len()).any(|index| argument_has(context, call, index, kind));
+        if let Some(kind) = [InAlloca, Preallocated, SwiftError].into_iter().find(|&kind| is_on_argument(kind)) {
+            return unsupported(format_args!("`{kind}`"));
+        }
+        let name = call.callee.as_global().map_or(&b""[..], |callee| context.globals[callee].name());
+        if call.has(context, ReturnsTwice) || known_names::returns_twice(name) {
+            self.gap("a call may return twice");
+        }
+        Ok(())
+    }
+
     fn understood_call(&mut self, inst: Inst, call: &Call<'_>, arguments: &[Typed<'t>]) -> Result<Option<Scalars<'t>>> {
         use Intrinsic::*;
         let (context, data, lane) = (self.context, &self.body[inst], |index: usize| &arguments[index].1[0]);
+        if !call.site.bundles.is_empty() && call.intrinsic(context) != Some(Assume) {
+            return match self.survey.outside_name(inst) {
+                Some(_) => Ok(None),
+                None => unsupported("an operand bundle on this intrinsic"),
+            };
+        }
         let Some(intrinsic) = call.intrinsic(context) else { return self.library_call(inst, call, arguments) };
         let align = |index| {
             context.parameter_attributes(call.site.attributes, index).align().map_or(1, bezoar_ir::Align::bytes)
         };
-        if matches!(intrinsic, Memcpy | MemcpyInline | Memmove | Memset | MemsetInline) {
-            let is_local = self
-                .store
-                .any(arguments.iter().filter(|it| it.0.is_pointer()).map(|it| Pointer::of(it.1[0].bits).is_on_stack()));
-            let is_tail = is_local.truth(matches!(data.op, Op::Call(_, bezoar_ir::TailKind::Tail)));
-            self.may_be_undefined_if(is_local & is_tail, true, "a `tail` call is given a stack object");
-            self.claim_metadata(inst, Pointer::of(lane(0).bits).address);
-            self.doubt_aliasing_metadata(inst);
-        }
         match intrinsic {
             _ if self.survey.outside_name(inst).is_some() => return Ok(None),
             Memcpy | MemcpyInline | Memmove => {
@@ -72,12 +92,17 @@ impl<'t> Run<'t> {
             Memset | MemsetInline => self.fill_block([0, 1, 2].map(lane), align(0)),
             LifetimeStart | LifetimeEnd => self.mark_lifetime(lane(0), intrinsic == LifetimeStart)?,
             Assume => self.assume(call, lane(0).bits)?,
-            Donothing | ExperimentalNoaliasScopeDecl => {}
-            ThreadlocalAddress | SsaCopy | StripInvariantGroup => return Ok(Some(arguments[0].1.clone())),
+            Donothing => {}
+            ExperimentalNoaliasScopeDecl => self.declare_scopes(call),
+            ThreadlocalAddress | SsaCopy => return Ok(Some(arguments[0].1.clone())),
             _ if arguments.iter().any(|(ty, _)| context.lane_type(*ty).is_pointer() || *ty == Type::METADATA) => {
                 return Ok(None);
             }
-            _ => return self.apply(Err(intrinsic), data.flags, data.ty, arguments),
+            _ => {
+                let mut arguments = arguments.to_vec();
+                self.separate_operands(Err(intrinsic), &mut arguments);
+                return self.apply(Err(intrinsic), data.flags, data.ty, &arguments);
+            }
         }
         Ok(Some(Scalars::new()))
     }
@@ -102,7 +127,7 @@ impl<'t> Run<'t> {
 
     /// Stands for something that is not in the module.
     fn pseudo_callee(&self, name: String) -> Callee<'t> {
-        let [high, low] = [32, 0].map(|shift| self.store.number(32, super::claims::hash_of(&name) >> shift));
+        let [high, low] = [32, 0].map(|shift| self.store.number(32, hash_of(&name) >> shift));
         Callee { address: self.store.unknown("code", 0, self.world.address_width, &[high, low]), name: Some(name) }
     }
 
@@ -110,7 +135,9 @@ impl<'t> Run<'t> {
     pub fn special_access(&mut self, inst: Inst, name: String) -> Result<Scalars<'t>> {
         self.doubt("volatile, atomic and variadic accesses are only matched, not modelled");
         let arguments = self.typed_operands(self.body.operands(inst))?;
-        self.outside(inst, self.pseudo_callee(name), &arguments)
+        let callee = self.pseudo_callee(name);
+        self.claim_metadata(inst, &[callee.address, self.state.last_event]);
+        self.outside(inst, callee, &arguments)
     }
 
     fn unknown_call(&mut self, inst: Inst, call: &Call<'_>, mut arguments: Vec<Typed<'t>>) -> Result<Scalars<'t>> {
@@ -140,73 +167,68 @@ impl<'t> Run<'t> {
                 callee.name.as_deref().filter(|name| name.starts_with('@')).unwrap_or("inline assembly")
             ));
         }
+        if !self.world.options.is_local {
+            let is_defined = match direct {
+                Some(global) => callee.address.truth(!context.globals[global].is_declaration()),
+                None if callee.name.is_none() => self.is_known_function(callee.address),
+                None => callee.address.truth(false),
+            };
+            self.doubt_if(is_defined, "a function is called whose body may matter");
+        }
         self.note_unmodelled(call, callee.name.is_none());
-        self.claim_call(inst, call, callee.address);
-        self.doubt_aliasing_metadata(inst);
+        self.claim_call(inst, call, Some(callee.address), &arguments);
+        self.pin(call, callee.address);
         let result = self.outside(inst, callee, &arguments)?;
-        if direct.is_some_and(|global| !context.globals[global].is_declaration()) && !self.world.options.is_local {
-            self.doubt("a function is called whose body may matter");
+        match call.intrinsic(context) {
+            Some(Intrinsic::Stacksave) => self.save_stack(&result[0]),
+            Some(Intrinsic::Stackrestore) => self.restore_stack(&arguments[0].1[0])?,
+            _ => {}
         }
         Ok(result)
     }
 
-    fn doubt_aliasing_metadata(&mut self, call: Inst) {
-        let kinds =
-            [AttachmentKind::TBAA, AttachmentKind::TBAA_STRUCT, AttachmentKind::ALIAS_SCOPE, AttachmentKind::NOALIAS];
-        let has_some = kinds.into_iter().any(|kind| self.body.attachment(call, kind).is_some());
-        self.doubt_if(self.store.truth(has_some), "what a call may alias is not modelled");
-    }
-
+    /// The world's answer to a call may break the promises that its `Effects` leave out.
     fn note_unmodelled(&mut self, call: &Call<'_>, is_indirect: bool) {
         use AttributeKind::*;
         let context = self.context;
-        let on_arguments = [Returned, NoAlias, WriteOnly, ReadNone, ByVal, Initializes, DeadOnReturn, DeadOnUnwind]
-            .map(|kind| (0..call.arguments.len()).any(|index| argument_has(context, call, index, kind)));
-        let on_result = [call.site.attributes, call.callee_attributes(context)]
-            .iter()
-            .any(|&list| context.result_attributes(list).has(NoAlias));
-        let on_function = [AllocKind, AllocSize, ReturnsTwice, NoCallback].iter().any(|&kind| call.has(context, kind))
-            && call.intrinsic(context).is_none();
+        let is_kept = |(kind, value): (AttributeKind, &AttributeValue)| match kind {
+            Memory | MustProgress | NoRecurse | NoSync | ReadOnly | Speculatable | WillReturn => true,
+            Captures => *value == AttributeValue::Number(0),
+            NoCallback => call.intrinsic(context).is_some(),
+            _ => false,
+        };
+        let breaks = |attributes| roles::attributes_in(attributes, Role::Promise).any(|it| !is_kept(it));
+        let may_break = [call.site.attributes, call.callee_attributes(context)].into_iter().any(|list| {
+            let mut own = roles::attributes_in(context.function_attributes(list), Role::Promise);
+            own.any(|it| it.0 != NoFree && !is_kept(it))
+                || breaks(context.result_attributes(list))
+                || (0..call.arguments.len()).any(|index| breaks(context.parameter_attributes(list, index)))
+        });
+        let copies = (0..call.arguments.len()).any(|index| argument_has(context, call, index, ByVal));
         let may_move = (is_indirect && !self.world.pairing.has_same_calls
             || call.has(context, WillReturn) && self.world.pairing.may_reorder_calls())
             && super::effects::memory_of(context, call).may_write();
-        let captures_in_part = |index| {
-            let lists = [call.site.attributes, call.callee_attributes(context)];
-            lists.iter().any(|&list| context.parameter_attributes(list, index).number(Captures) > Some(0))
-        };
-        let is_unsure = on_arguments.contains(&true)
-            || (0..call.arguments.len()).any(captures_in_part)
-            || on_result
-            || on_function
-            || may_move
-            || !call.site.bundles.is_empty();
+        let is_unsure = may_break || copies || may_move || !call.site.bundles.is_empty();
         self.doubt_if(self.store.truth(is_unsure), "a call has attributes that are modelled only in part");
     }
 
     /// In the paired encoding the source's attributes hold for both, since it is undefined where they do not.
     fn effects(&mut self, inst: Inst) -> (Effects, Option<usize>) {
-        let (pairing, own) = (self.world.pairing, Effects::of(self.survey.function, inst));
+        let (pairing, own) = (self.world.pairing, Effects::of(self.survey, inst));
         let source = &pairing.surveys[0];
         let index = if self.is_source() {
             source.calls.iter().position(|call| call.0 == inst)
         } else {
             pairing.calls.get(&inst).copied()
         };
-        let theirs = index.map(|index| Effects::of(source.function, source.calls[index].0));
-        let has_stack =
-            self.store.any(self.locals.iter().map(|local| self.store.truth(!local.is_heap && !local.is_private())));
-        self.may_be_undefined_if(
-            has_stack & has_stack.truth(!own.sees_stack),
-            theirs.as_ref().is_some_and(|it| !it.sees_stack),
-            "`tail` is modelled only in part",
-        );
+        let theirs = index.map(|index| Effects::of(source, source.calls[index].0));
         let is_other_kind = theirs.as_ref().is_some_and(|it| it.memory.may_write() != own.memory.may_write());
         self.doubt_if(
             self.store.truth(is_other_kind && own.memory.may_write()),
             "a call no longer says that it does not write",
         );
         let effects = theirs.filter(|theirs| self.world.mode == Mode::Paired && own.includes(theirs)).unwrap_or(own);
-        (Effects { sees_stack: true, ..effects }, index)
+        (effects, index)
     }
 
     fn outside(&mut self, inst: Inst, callee: Callee<'t>, arguments: &[Typed<'t>]) -> Result<Scalars<'t>> {
@@ -214,24 +236,29 @@ impl<'t> Run<'t> {
         let is_event =
             effects.memory.may_write() || (is_paired && self.world.pairing.has_same_calls && index.is_some());
         let memory = effects.memory;
+        self.note_call(callee.address, memory);
+        for (index, (ty, lanes)) in arguments.iter().enumerate() {
+            let order = if is_event { self.state.last_event } else { self.state.last_event.number(0) };
+            for (pointer, is_real) in self.pointers_in(*ty, lanes)? {
+                let place = [callee.address, order, pointer.address];
+                self.hand_over(Handover::Argument(index), &place, pointer, is_real);
+            }
+        }
         let name = match index {
             _ if !is_paired => self.state.last_event + self.state.last_event.number(1),
             Some(index) if index < 1 << (EVENT_WIDTH - 2) => self.state.last_event.number(index as i64 + 1),
             _ => self.state.last_event.number(-1),
         };
         if is_paired && is_event && name.is_all_ones() {
-            self.gap_if(self.store.truth(true), "a call has no counterpart");
+            self.gap("a call has no counterpart");
         }
         let inputs = if is_event {
             self.call_event(name, callee, effects, arguments).map(|()| vec![name])?
         } else {
             self.query(&callee, &effects, arguments)?
         };
-        if memory != MemoryEffects::NONE {
-            self.note_call(memory.may_write());
-        }
-        self.end_call(inst, is_event, self.store.unknown("outcome", 0, 2, &inputs))?;
-        Ok(self.input(Input::Result, self.body[inst].ty, &inputs, false)?.0)
+        self.end_call(inst, is_event, memory, self.store.unknown("outcome", 0, 2, &inputs))?;
+        Ok(self.input(Input::Result, self.body[inst].ty, &inputs, true)?.0)
     }
 
     /// The objects that a callee may use in some way.
@@ -271,7 +298,7 @@ impl<'t> Run<'t> {
             .scope(&effects, &pointers, |usage, access| (usage.reads || usage.writes) && access != MemoryAccess::None);
         let written = self.scope(&effects, &pointers, |usage, access| usage.writes && access.writes());
         let values = arguments.iter().map(|(ty, lanes)| self.observe(*ty, lanes).map(Some)).collect::<Result<_>>()?;
-        let (memory, frees) = (self.views(&seen)?, effects.frees);
+        let (memory, freeing) = (self.views(&seen)?, effects.freeing);
         self.behaviour.events.push(Event {
             callee: Some(callee),
             effects: Some(effects),
@@ -284,11 +311,16 @@ impl<'t> Run<'t> {
         }
         self.state.last_event = name;
         self.overwrite(name, written);
-        if frees {
+        if freeing == Freeing::ByCallee {
             self.may_free_own(name, &seen);
         }
-        if frees && !self.world.pairing.surveys[0].has(AttributeKind::NoFree) {
-            self.may_free(name);
+        match freeing.min(Freeing::under(|kind| self.world.pairing.surveys[0].has(kind))) {
+            Freeing::Never => {}
+            Freeing::ByAnotherThread => {
+                self.doubt_if(self.frees(name), "another thread may free an object");
+                self.may_free(name);
+            }
+            Freeing::ByCallee => self.may_free(name),
         }
         Ok(())
     }
@@ -296,8 +328,8 @@ impl<'t> Run<'t> {
     /// All that the result of a callee that does not write can depend on.
     fn query(&mut self, callee: &Callee<'t>, effects: &Effects, arguments: &[Typed<'t>]) -> Result<Vec<Term<'t>>> {
         let mut inputs = vec![callee.address, self.store.number(64, effects.signature)];
-        for (ty, lanes) in arguments {
-            for lane in self.repicked_lanes(Nature::Frozen, lanes) {
+        for ((ty, lanes), usage) in arguments.iter().zip(&effects.arguments) {
+            for lane in self.frozen(lanes) {
                 self.doubt_if(lane.poison, "a function without effects is given poison");
                 inputs.extend([lane.poison.pick(lane.bits.number(0), lane.bits), lane.poison]);
             }
@@ -305,9 +337,10 @@ impl<'t> Run<'t> {
                 self.store.truth(lanes.iter().any(|lane| lane.bits.has_undef)),
                 "a function without effects is given undef",
             );
-            self.pointers_in(*ty, lanes)?
-                .into_iter()
-                .for_each(|(pointer, is_real)| self.capture(pointer.block, is_real));
+            for (pointer, is_real) in self.pointers_in(*ty, lanes)? {
+                self.doubt_if(is_real & pointer.block.sign(), "a function without effects is given an allocation");
+                self.capture(pointer.block, is_real & is_real.truth(usage.captures));
+            }
         }
         if effects.memory.may_read() {
             self.doubt_if(
@@ -320,7 +353,7 @@ impl<'t> Run<'t> {
     }
 
     /// Goes every way that the call can end in, and leaves the state as after a return.
-    fn end_call(&mut self, inst: Inst, is_event: bool, outcome: Term<'t>) -> Result {
+    fn end_call(&mut self, inst: Inst, is_event: bool, memory: MemoryEffects, outcome: Term<'t>) -> Result {
         let call = self.body.as_call(self.context, inst);
         let has = |kind| {
             outcome.truth(call.as_ref().map_or(kind != AttributeKind::NoReturn, |call| call.has(self.context, kind)))
@@ -334,19 +367,19 @@ impl<'t> Run<'t> {
             (outcome.is(HANGS), outcome.is(THROWS), will_return & outcome.truth(call.is_some()));
         self.undefined_if(outcome.is(IS_UNDEFINED) | throws & no_unwind | outcome.is(0) & no_return);
         self.undefined_if(hangs & (will_return | outcome.truth(self.survey.has(AttributeKind::WillReturn))));
-        if !is_event && !(hangs & !will_return).is_zero() {
+        let sees_all = is_event && memory == MemoryEffects::ANY;
+        if !sees_all && !(hangs & !will_return).is_zero() {
             self.doubt_if(
-                hangs & hangs.truth(self.survey.has(AttributeKind::MustProgress)),
+                hangs & hangs.truth(!is_event && self.survey.has(AttributeKind::MustProgress)),
                 "`mustprogress` is not modelled",
             );
             let event = self.event(EventKind::Hang, self.state.last_event.number(0));
-            self.behaviour.events.push(Event { reach: event.reach & hangs, ..event });
+            let memory = self.views_of_stores()?;
+            self.behaviour.events.push(Event { reach: event.reach & hangs, memory, ..event });
         }
         let (throws, pad) = (throws & !no_unwind, call.and_then(|call| call.targets().nth(1)));
         // Unless it is caught or looked at, an exception tells no more than the call's never returning does.
-        let is_telling = !is_event
-            || self.exception_type() != Type::VOID
-            || Effects::of(self.survey.function, inst).memory != MemoryEffects::ANY;
+        let is_telling = !sees_all || self.exception_type() != Type::VOID;
         match pad {
             Some(pad) => self.follow(inst, pad, throws)?,
             None if !throws.is_zero() && (is_telling || self.survey.has(AttributeKind::NoUnwind)) => {

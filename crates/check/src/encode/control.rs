@@ -7,8 +7,8 @@ use bezoar_semantics::{Bits, Lane};
 use super::event::EVENT_WIDTH;
 use super::memory::Version;
 use super::objects::LocalState;
-use super::{Executed, Run, Scalars};
-use crate::term::{Result, Store, Term};
+use super::{Executed, Mode, Run, Scalars, World};
+use crate::term::{Result, Term};
 
 #[derive(Clone)]
 pub struct State<'t> {
@@ -34,7 +34,8 @@ pub struct Edge<'t> {
 }
 
 impl<'t> State<'t> {
-    pub fn new(store: &'t Store<'t>) -> Self {
+    pub fn new(world: &World<'t>) -> Self {
+        let store = world.store;
         let (yes, last_event, digest) = (store.truth(true), store.number(EVENT_WIDTH, 0), store.number(32, 0));
         Self {
             path: vec![[yes; 2]],
@@ -42,18 +43,23 @@ impl<'t> State<'t> {
             last_event,
             memory: Version::default(),
             digest,
-            has_freed: !yes,
+            has_freed: world.is_dangling(),
             locals: Vec::new(),
         }
     }
 
     pub fn reach(&self) -> Term<'t> {
-        self.path[self.path.len() - 1][1] & self.is_running
+        self.branches() & self.is_running
+    }
+
+    /// The branches that decide whether this point is reached.
+    pub fn branches(&self) -> Term<'t> {
+        self.path[self.path.len() - 1][1]
     }
 
     pub fn with_condition(mut self, condition: Term<'t>) -> Self {
         if !condition.is_all_ones() {
-            self.path.push([condition, self.path[self.path.len() - 1][1] & condition]);
+            self.path.push([condition, self.branches() & condition]);
         }
         self
     }
@@ -124,6 +130,10 @@ impl<'t> Run<'t> {
     fn block(&mut self, block: Block) -> Result {
         let edges = std::mem::take(&mut self.waiting[block.index()]);
         let Some(mut inputs) = self.merge(edges).map(Vec::into_iter) else { return Ok(()) };
+        if self.world.mode == Mode::Paired {
+            self.inst = self.body.terminator(block);
+            self.domain.round.set(self.loop_index());
+        }
         for inst in self.body.insts(block).take_while(|_| !self.state.reach().is_zero()).collect::<Vec<_>>() {
             let (reach, first) = (self.state.reach(), self.behaviour.undefined.len());
             self.inst = Some(inst);

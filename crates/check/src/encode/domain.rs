@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash};
 use bezoar_ir::{Flags, FloatKind, Int};
 use bezoar_semantics::float::{Float, any_nan};
 use bezoar_semantics::{Domain, PoisonReason, Undefined};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::term::{Choice, Kind, Nature, Store, Term};
 
@@ -19,8 +19,11 @@ pub struct Symbolic<'t> {
     /// Of the choices that are made now.
     pub nature: Cell<Nature>,
     origin: Cell<u64>,
+    /// The loop whose rounds are proved by one, and that choices are now made in. What is chosen outside a loop stays as
+    /// it is, so it must not pass for what the other side chooses in each round.
+    pub round: Cell<Option<usize>>,
     occurrences: RefCell<FxHashMap<(Nature, u64), u32>>,
-    choices: RefCell<Vec<Term<'t>>>,
+    choices: RefCell<FxHashSet<Term<'t>>>,
     /// Since it was last taken.
     pub undefined: Cell<Term<'t>>,
 }
@@ -28,12 +31,13 @@ pub struct Symbolic<'t> {
 impl<'t> Symbolic<'t> {
     /// Unless they are kept separate, two runs make the same choice where they do the same thing.
     pub fn new(store: &'t Store<'t>, is_separate: bool) -> Self {
-        let (origin, occurrences, choices) = Default::default();
+        let (origin, round, occurrences, choices) = Default::default();
         Self {
             store,
             is_separate,
             nature: Nature::Frozen.into(),
             origin,
+            round,
             occurrences,
             choices,
             undefined: store.truth(false).into(),
@@ -46,8 +50,25 @@ impl<'t> Symbolic<'t> {
         self
     }
 
+    pub fn named(&self, nature: Nature, origin: u64, occurrence: u32, width: u32) -> Term<'t> {
+        let choice = Choice { nature, origin, occurrence, is_separate: self.is_separate };
+        let term = self.store.make(Kind::Choice(choice), width, &[]);
+        self.choices.borrow_mut().insert(term);
+        term
+    }
+
+    /// A choice that this run has not made yet.
+    pub fn fresh(&self, nature: Nature, origin: u64, width: u32) -> Term<'t> {
+        let origin = self.round.get().map_or(origin, |round| FxBuildHasher.hash_one((origin, round)));
+        let occurrence =
+            *self.occurrences.borrow_mut().entry((nature, origin)).and_modify(|count| *count += 1).or_default();
+        self.named(nature, origin, occurrence, width)
+    }
+
     pub fn into_choices(self) -> Vec<Term<'t>> {
-        self.choices.into_inner()
+        let mut choices = Vec::from_iter(self.choices.into_inner());
+        choices.sort_unstable_by_key(|choice| choice.id);
+        choices
     }
 }
 
@@ -84,11 +105,7 @@ impl<'t> Domain for Symbolic<'t> {
     }
 
     fn choose(&self, width: u32) -> Term<'t> {
-        let (nature, origin) = (self.nature.get(), self.origin.get());
-        let occurrence =
-            *self.occurrences.borrow_mut().entry((nature, origin)).and_modify(|count| *count += 1).or_default();
-        let choice = Choice { nature, origin, occurrence, is_separate: self.is_separate };
-        *self.choices.borrow_mut().push_mut(self.store.make(Kind::Choice(choice), width, &[]))
+        self.fresh(self.nature.get(), self.origin.get(), width)
     }
 
     fn loosen(

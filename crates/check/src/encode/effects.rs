@@ -1,22 +1,40 @@
 //! What a call's attributes allow its callee to do.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use bezoar_ir::{
+    AttributeKind, Call, ConstantKind, Context, Inst, MemoryAccess, MemoryEffects, MemoryLocation, Op, TailKind,
+};
 
-use bezoar_ir::{AttributeKind, Call, Context, Convention, Inst, MemoryEffects, Op, TailKind};
-
-use super::globals::fingerprint;
+use super::survey::Survey;
 use crate::Function;
+use crate::fingerprint::hash_of;
+use crate::roles::Role;
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct Effects {
     pub memory: MemoryEffects,
-    pub frees: bool,
-    /// Whether it may touch the caller's stack objects.
-    pub sees_stack: bool,
+    pub freeing: Freeing,
     /// Of the arguments, and then of the operand bundles.
     pub arguments: Vec<Usage>,
-    /// All else that has to stay the same: the convention, how arguments are passed, and which exceptions are caught.
+    /// All else that has to stay the same, such as how arguments are passed and which exceptions are caught.
     pub signature: u64,
+}
+
+/// How an object may come to be freed during a call.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Freeing {
+    Never,
+    ByAnotherThread,
+    ByCallee,
+}
+
+impl Freeing {
+    pub fn under(has: impl Fn(AttributeKind) -> bool) -> Self {
+        match (has(AttributeKind::NoFree), has(AttributeKind::NoSync)) {
+            (true, true) => Self::Never,
+            (true, false) => Self::ByAnotherThread,
+            (false, _) => Self::ByCallee,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,7 +49,15 @@ const ANY_USAGE: Usage = Usage { reads: true, writes: true, captures: true };
 pub fn memory_of(context: &Context, call: &Call<'_>) -> MemoryEffects {
     let [own, declared] =
         [call.site.attributes, call.callee_attributes(context)].map(|list| context.function_attributes(list).memory());
-    if call.site.bundles.is_empty() || call.intrinsic(context).is_some() { own.intersect(declared) } else { own }
+    let memory =
+        if call.site.bundles.is_empty() || call.intrinsic(context).is_some() { own.intersect(declared) } else { own };
+    // These are no functions of their arguments and of memory, whatever they say.
+    let callee = call.callee.as_constant().map(|callee| context.constant_kind(callee));
+    let has_side_effects = matches!(callee, Some(ConstantKind::InlineAssembly(assembly)) if assembly.side_effects);
+    if has_side_effects || call.has(context, AttributeKind::Convergent) {
+        return memory.with(MemoryLocation::Inaccessible, MemoryAccess::ReadWrite);
+    }
+    memory
 }
 
 pub fn argument_has(context: &Context, call: &Call<'_>, index: usize, kind: AttributeKind) -> bool {
@@ -40,78 +66,67 @@ pub fn argument_has(context: &Context, call: &Call<'_>, index: usize, kind: Attr
         .any(|&list| context.parameter_attributes(list, index).has(kind))
 }
 
+fn usage(Function { context, body, .. }: Function<'_>, call: &Call<'_>, index: usize) -> Usage {
+    use AttributeKind::*;
+    let has = |kind| argument_has(context, call, index, kind);
+    let lists = [call.site.attributes, call.callee_attributes(context)];
+    let is_kept = lists.iter().any(|&list| context.parameter_attributes(list, index).number(Captures) == Some(0));
+    let is_pointer = context.lane_type(body.type_of(context, call.arguments[index])).is_pointer();
+    Usage {
+        reads: !(is_pointer && has(ReadNone)) || has(ByVal),
+        writes: !(has(ReadNone) || has(ReadOnly) || has(ByVal)),
+        captures: !is_kept && !has(ByVal),
+    }
+}
+
+fn signature(survey: &Survey<'_>, inst: Inst, call: &Call<'_>) -> u64 {
+    let (Function { context, body, .. }, prints, site) = (survey.function, &survey.prints, call.site);
+    let passing = prints.passing(site.ty, site.convention, site.attributes, call.arguments.len());
+    let settings = prints.attributes(context.function_attributes(site.attributes), Role::Setting);
+    let tail = match body.op(inst) {
+        Op::Call(_, kind @ (TailKind::MustTail | TailKind::NoTail)) => Some(kind),
+        _ => None,
+    };
+    let bundles: Vec<_> = call.bundles().map(|(tag, operands)| (context.text(tag), operands.len())).collect();
+    let operands = call.arguments.iter().chain(call.bundles().flat_map(|(_, operands)| operands));
+    let operands: Vec<_> = operands
+        .map(|&it| it.as_metadata().map_or_else(|| prints.ty(body.type_of(context, it)), |node| prints.metadata(node)))
+        .collect();
+    let pad = if call.has(context, AttributeKind::NoUnwind) { None } else { call.targets().nth(1) };
+    let pad = pad.and_then(|target| body.first_non_phi(target)).filter(|&pad| !body.operands(pad).is_empty());
+    let caught = pad.map(|pad| {
+        let clauses = body.operands(pad).iter().filter_map(|clause| clause.as_constant());
+        (body.op(pad), clauses.map(|clause| prints.constant(clause)).collect::<Vec<_>>())
+    });
+    hash_of((passing, settings, tail, bundles, operands, caught))
+}
+
 impl Effects {
-    /// An instruction that is no call may do anything.
-    pub fn of(Function { context, body, .. }: Function<'_>, inst: Inst) -> Self {
+    /// An instruction that is no call may do anything, but for freeing.
+    pub fn of(survey: &Survey<'_>, inst: Inst) -> Self {
+        let Function { context, body, .. } = survey.function;
         let Some(call) = body.as_call(context, inst) else {
-            return Self {
-                memory: MemoryEffects::ANY,
-                frees: false,
-                sees_stack: true,
-                arguments: vec![ANY_USAGE; body.operands(inst).len()],
-                signature: 0,
-            };
+            let arguments = vec![ANY_USAGE; body.operands(inst).len()];
+            return Self { memory: MemoryEffects::ANY, freeing: Freeing::ByAnotherThread, arguments, signature: 0 };
         };
-        let (lists, mut hasher) = ([call.site.attributes, call.callee_attributes(context)], DefaultHasher::new());
-        let usage = |index: usize| {
-            use AttributeKind::*;
-            let has = |kind| argument_has(context, &call, index, kind);
-            let copied = lists.iter().find_map(|&list| context.parameter_attributes(list, index).ty(ByVal));
-            (copied.map(|ty| context.alloc_size(ty)), [SignExt, ZeroExt, InReg, Nest, StructRet].map(has))
-                .hash(&mut hasher);
-            let is_kept =
-                lists.iter().any(|&list| context.parameter_attributes(list, index).number(Captures) == Some(0));
-            let is_pointer = context.lane_type(body.type_of(context, call.arguments[index])).is_pointer();
-            Usage {
-                reads: !(is_pointer && has(ReadNone)),
-                writes: !(has(ReadNone) || has(ReadOnly) || has(ByVal)),
-                captures: !is_kept && !has(ByVal),
-            }
-        };
-        let mut arguments: Vec<Usage> = (0..call.arguments.len()).map(usage).collect();
-        for (tag, operands) in call.bundles() {
-            (context.text(tag), operands.len()).hash(&mut hasher);
-            arguments.extend(operands.iter().map(|_| ANY_USAGE));
-        }
-        for &operand in call.arguments {
-            operand
-                .as_metadata()
-                .map(|metadata| super::claims::NodeHashes::default().of(context, metadata))
-                .hash(&mut hasher);
-        }
-        let convention = if call.site.convention == Convention::C { None } else { Some(call.site.convention.0) };
-        (convention, context.signature(call.site.ty).variadic).hash(&mut hasher);
-        let pad = call
-            .targets()
-            .nth(1)
-            .filter(|_| !call.has(context, AttributeKind::NoUnwind))
-            .and_then(|target| body.first_non_phi(target));
-        if let Some(pad) = pad.filter(|&pad| !body.operands(pad).is_empty()) {
-            body.op(pad).hash(&mut hasher);
-            body.operands(pad)
-                .iter()
-                .filter_map(|clause| clause.as_constant())
-                .for_each(|clause| fingerprint(context, clause, &mut hasher));
-        }
-        let (memory, is_tail) =
-            (memory_of(context, &call), matches!(body.op(inst), Op::Call(_, TailKind::Tail | TailKind::MustTail)));
+        let bundled = call.bundles().flat_map(|(_, operands)| operands).map(|_| ANY_USAGE);
+        let memory = memory_of(context, &call);
         Self {
             memory,
-            frees: memory.may_write() && !call.has(context, AttributeKind::NoFree),
-            sees_stack: !is_tail,
-            arguments,
-            signature: hasher.finish(),
+            freeing: if memory.may_write() { Freeing::under(|kind| call.has(context, kind)) } else { Freeing::Never },
+            arguments: (0..call.arguments.len()).map(|it| usage(survey.function, &call, it)).chain(bundled).collect(),
+            signature: signature(survey, inst, &call),
         }
     }
 
-    /// Whether these allow all that `other` do, leaving aside the stack.
+    /// Whether these allow all that `other` do.
     pub fn includes(&self, other: &Self) -> bool {
         let covers = |(own, other): (&Usage, &Usage)| {
             own.reads >= other.reads && own.writes >= other.writes && own.captures >= other.captures
         };
         (self.signature, self.arguments.len()) == (other.signature, other.arguments.len())
             && self.memory.intersect(other.memory) == other.memory
-            && self.frees >= other.frees
+            && self.freeing >= other.freeing
             && self.arguments.iter().zip(&other.arguments).all(covers)
     }
 }

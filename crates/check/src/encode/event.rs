@@ -5,9 +5,10 @@ use bezoar_semantics::{Bits, Promise};
 
 use super::control::Edge;
 use super::effects::Effects;
-use super::memory::{Byte, Place, Scope};
+use super::memory::{Byte, Scope};
+use super::provenance::Handover;
 use super::{Observed, Pointer, Run, Scalars};
-use crate::term::{Nature, Result, Term};
+use crate::term::{Result, Term};
 
 pub const EVENT_WIDTH: u32 = 16;
 
@@ -17,7 +18,7 @@ pub enum EventKind {
     Loop,
     Return,
     Throw,
-    /// A callee that has no effects never returns.
+    /// A callee that cannot see all of memory never returns.
     Hang,
 }
 
@@ -46,10 +47,14 @@ pub struct Event<'t> {
 pub struct View<'t> {
     pub probe: Pointer<'t>,
     pub is_visible: Term<'t>,
+    /// Whether another thread could have a pointer to it.
+    pub is_shared: Term<'t>,
     pub is_alive: Term<'t>,
     pub size: Term<'t>,
     /// Twice, with any undef picked anew.
     pub bytes: [Byte<'t>; 2],
+    /// What each of them picks for its [`Byte::undef`] bits.
+    pub picks: [Term<'t>; 2],
 }
 
 impl<'t> Run<'t> {
@@ -68,6 +73,12 @@ impl<'t> Run<'t> {
         }
     }
 
+    /// Where a run may stay for ever, nothing need be the same, but the target must have stored nowhere new.
+    pub fn views_of_stores(&mut self) -> Result<Vec<View<'t>>> {
+        let views = self.views(&self.reachable_scope())?.into_iter();
+        Ok(views.map(|view| View { is_visible: self.store.truth(false), ..view }).collect())
+    }
+
     pub fn views(&mut self, scope: &Scope<'t>) -> Result<Vec<View<'t>>> {
         let ([block, address], yes) = (self.world.probes(), self.store.truth(true));
         let locals =
@@ -77,14 +88,16 @@ impl<'t> Run<'t> {
             [(block.fit(block.width + 1, false), yes, address.number(0))].into_iter().chain(locals).collect::<Vec<_>>()
         {
             let (probe, is_visible) = (Pointer { block, address }, scope.includes(block));
-            if !is_visible.is_zero()
-                || (block.value().is_some_and(|block| !super::objects::is_private(block.low_bits() as u64)))
-            {
-                let byte = self.read(Place::anywhere(probe))?;
-                let [bits, poison] = self.repicked(Nature::Undef, &[byte.bits, byte.poison])[..] else {
-                    unreachable!("two were given")
-                };
-                views.push(View { probe, is_visible, is_alive, size, bytes: [byte, Byte { bits, poison, ..byte }] });
+            let is_private = block.as_u64().is_some_and(super::objects::is_private);
+            if !is_visible.is_zero() || (block.value().is_some() && !is_private) {
+                let byte = self.probe(probe)?;
+                let [first, second] = [(); 2].map(|()| {
+                    let terms = self.reused(&[byte.bits, byte.poison]);
+                    Byte { bits: terms[0], poison: terms[1], ..byte }
+                });
+                let is_shared = self.of_local(block, yes, |_, state| state.is_captured);
+                let picks = [(); 2].map(|()| self.undef(0, 8));
+                views.push(View { probe, is_visible, is_shared, is_alive, size, bytes: [first, second], picks });
             }
         }
         Ok(views)
@@ -97,7 +110,10 @@ impl<'t> Run<'t> {
         self.undefined_if(self.store.truth(self.survey.has(AttributeKind::NoReturn)));
         let lanes = self.enforce(&Promise::of_attributes(context.result_attributes(list)), ty, lanes)?;
         self.hold_to_returned(&lanes);
-        self.pointers_in(ty, &lanes)?.into_iter().for_each(|(pointer, is_real)| self.capture(pointer.block, is_real));
+        for (pointer, is_real) in self.pointers_in(ty, &lanes)? {
+            self.hand_over(Handover::Result, &[pointer.address], pointer, is_real);
+            self.capture(pointer.block, is_real);
+        }
         self.returns.push(Edge { state: self.state.clone(), values: vec![lanes] });
         Ok(())
     }

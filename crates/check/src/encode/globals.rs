@@ -1,112 +1,63 @@
 //! Globals, which the two sides know by name, and the contents of constants.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
-use bezoar_ir::{Constant, ConstantKind, Context, Global, GlobalKind, Id, Linkage};
+use bezoar_ir::{Constant, Global, GlobalKind, Linkage, UnnamedAddress};
 use bezoar_semantics::Bits;
-use rustc_hash::FxHashSet;
 
 use super::memory::{Byte, Place};
 use super::objects::BLOCK_WIDTH;
 use super::{Pointer, Run, unsupported};
-use crate::term::{Result, Stop};
+use crate::symbols::{self, alignment};
+use crate::term::{Result, Stop, Term};
 
 /// The largest constant that is read at an unknown offset.
 const MAX_TABLE_SIZE: u64 = 2048;
 /// Blocks past this are left to objects that can be freed.
 const MAX_GLOBALS: usize = 1 << (BLOCK_WIDTH - 2);
 
-pub struct GlobalObject<'t> {
+pub struct GlobalObject {
     pub name: String,
     pub size: Option<u64>,
     pub is_constant: bool,
     /// What it is known to hold, on each side that names it.
     contents: [Option<Constant>; 2],
-    /// As the first side to name it has it.
-    first: (&'t Context, Global),
-    is_compared: bool,
-}
-
-/// The same for constants of two modules that mean the same.
-pub fn fingerprint(context: &Context, constant: Constant, hasher: &mut impl Hasher) {
-    trace(context, constant, hasher, &mut Vec::new());
-}
-
-/// Also lists the globals that the constant names.
-fn trace(context: &Context, constant: Constant, hasher: &mut impl Hasher, named: &mut Vec<Global>) {
-    context.display_type(context.constant_type(constant)).to_string().hash(hasher);
-    match context.constant_kind(constant) {
-        ConstantKind::Global(global) => name(context, *named.push_mut(global)).hash(hasher),
-        ConstantKind::Aggregate(members) => members.iter().for_each(|&member| trace(context, member, hasher, named)),
-        ConstantKind::Splat(lane) => trace(context, lane, hasher, named),
-        ConstantKind::Expression(expression) => {
-            if let bezoar_ir::Op::GetElementPtr { source } = expression.op {
-                context.display_type(source).to_string().hash(hasher);
-            }
-            (expression.op.keyword(), expression.flags).hash(hasher);
-            expression.operands.iter().for_each(|&operand| trace(context, operand, hasher, named));
-        }
-        other => format!("{other:?}").hash(hasher),
-    }
-}
-
-fn name(context: &Context, global: Global) -> String {
-    let data = &context.globals[global];
-    if data.name().is_empty() { format!("@{}", global.index()) } else { data.display_name() }
-}
-
-/// What must agree for two modules to mean one object.
-fn description(context: &Context, global: Global) -> u64 {
-    let (mut hasher, mut named, mut seen) = (DefaultHasher::new(), vec![global], FxHashSet::default());
-    while let Some(global) = named.pop() {
-        let data = &context.globals[global];
-        if let Some(variable) = data.as_variable().filter(|_| seen.insert(global)) {
-            (context.alloc_size(data.ty), variable.constant, data.thread_local.is_some()).hash(&mut hasher);
-            variable.initialiser.inspect(|&contents| trace(context, contents, &mut hasher, &mut named));
-        }
-    }
-    hasher.finish()
-}
-
-fn alignment(context: &Context, global: Global) -> u64 {
-    let data = &context.globals[global];
-    let natural = data.as_variable().filter(|_| context.alloc_size(data.ty) != 0).map(|_| context.abi_align(data.ty));
-    data.align.or(natural).map_or(1, bezoar_ir::Align::bytes)
 }
 
 impl<'t> Run<'t> {
     pub fn global(&mut self, global: Global) -> Result<Pointer<'t>> {
         let (context, data) = (self.context, &self.context.globals[global]);
-        let (name, variable) = (name(context, global), data.as_variable());
+        let (name, variable) = (self.survey.prints.symbol(global), data.as_variable());
         if matches!(data.kind, GlobalKind::Alias(_) | GlobalKind::IndirectFunction(_))
             || data.linkage == Linkage::ExternWeak
         {
             return unsupported(format_args!("the address of {name}, which is an alias or may be null,"));
         }
+        let prints = self.world.pairing.surveys.each_ref().map(|survey| &survey.prints);
+        if !self.world.pairing.is_one_module() {
+            symbols::compare(prints, self.side, global, &mut self.world.compared.borrow_mut())
+                .map_err(Stop::Unsupported)?;
+        }
         let known = self.world.globals.borrow().iter().position(|other| other.name == name);
         let index = known.map_or_else(|| self.add_global(name.clone(), global), Ok)?;
         let (block, object) =
             (self.store.number(BLOCK_WIDTH, index as u64 + 1), &mut self.world.globals.borrow_mut()[index]);
-        let (other, theirs) = object.first;
-        if !std::ptr::eq(other, context)
-            && !std::mem::replace(&mut object.is_compared, true)
-            && (description(other, theirs) != description(context, global)
-                || alignment(other, theirs) > alignment(context, global))
-        {
-            return Err(Stop::Unsupported(format!("the modules differ in what {name} is")));
+        if data.unnamed_address == Some(UnnamedAddress::Global) || context.is_interposable(global) {
+            self.world.mergeable.borrow_mut().insert(block);
         }
         object.contents[self.side] = variable
-            .filter(|it| it.constant && !it.externally_initialised && !data.linkage.is_interposable())
+            .filter(|it| it.constant && !it.externally_initialised && !context.is_interposable(global))
             .and_then(|it| it.initialiser);
+        if object.contents[self.side].is_some() {
+            self.world.assume(self.is_known_constant(block));
+        } else if data.as_function().is_some() {
+            self.world.assume(self.is_known_function(self.world.start(block)));
+        }
         let (start, is_hidden) = (
             self.world.start(block),
             variable.is_some_and(|it| !it.constant) && data.linkage.is_local() && !self.world.options.is_local,
         );
-        let is_replaceable = variable.is_some()
-            && data.unnamed_address.is_some()
-            && data.linkage.is_local()
-            && known.is_none()
-            && !self.is_source();
+        // It may be a copy of one that the source names, or the same under another name.
+        let is_new = known.is_none() && !self.is_source() && data.linkage.is_local();
+        let is_replaceable = is_new && (data.unnamed_address.is_some() || !self.world.pairing.is_one_module());
         self.doubt_if(
             block.truth(is_hidden || is_replaceable),
             format!("the rest of the module may tell more about {name}"),
@@ -122,7 +73,9 @@ impl<'t> Run<'t> {
         }
         let stated = data.as_variable().map(|_| self.context.alloc_size(data.ty));
         // The definition that the linker picks may be larger.
-        let size = stated.filter(|_| !data.is_declaration() && !data.linkage.is_interposable());
+        let size = stated.filter(|_| {
+            !data.is_declaration() && !self.context.is_interposable(global) && data.linkage != Linkage::Appending
+        });
         let (block, is_constant) = (
             self.store.number(BLOCK_WIDTH, index as u64 + 1),
             data.as_variable().is_none_or(|variable| variable.constant),
@@ -131,7 +84,7 @@ impl<'t> Run<'t> {
         if stated.is_some_and(|size| size >> (self.world.address_width.min(64) - 2) != 0) {
             return unsupported(format_args!("the size of {name}"));
         }
-        self.world.assume(size.map_or(unknown.at_least(stated.unwrap_or(0).max(1)), |size| unknown.is(size as i64)));
+        self.world.assume(size.map_or(unknown.at_least(stated.unwrap_or(1)), |size| unknown.is(size as i64)));
         if let (None, Some(stated @ 1..)) = (size, stated) {
             self.behaviour.doubts.extend(super::Caveat::new(
                 !unknown.is(stated as i64),
@@ -139,24 +92,18 @@ impl<'t> Run<'t> {
             ));
         }
         self.world.assume(self.store.unknown("is read-only", 0, 1, &[block]).equals(&block.truth(is_constant)));
-        self.world.globals.borrow_mut().push(GlobalObject {
-            name,
-            size,
-            is_constant,
-            contents: [None; 2],
-            first: (self.context, global),
-            is_compared: false,
-        });
+        self.world.globals.borrow_mut().push(GlobalObject { name, size, is_constant, contents: [None; 2] });
         Ok(index)
     }
 
-    /// The blocks of the constants whose contents are known.
-    pub fn known_constants(&self) -> Vec<u64> {
-        (1..)
-            .zip(self.world.globals.borrow().iter())
-            .filter(|(_, object)| object.contents[self.side].is_some())
-            .map(|(number, _)| number)
-            .collect()
+    /// Holds at least of the constants whose contents are known, and that either side comes to name.
+    pub fn is_known_constant(&self, block: Term<'t>) -> Term<'t> {
+        self.store.unknown("is named", 0, 1, &[block])
+    }
+
+    /// Holds at least of the addresses of the functions that either side comes to name.
+    pub fn is_known_function(&self, address: Term<'t>) -> Term<'t> {
+        self.store.unknown("is named", 1, 1, &[address])
     }
 
     /// `None` unless the place is in a constant.
@@ -176,7 +123,7 @@ impl<'t> Run<'t> {
             (contents, size.filter(|&size| size > 0 && (size <= MAX_TABLE_SIZE || offset.value().is_some())))
         else {
             self.doubt_if(offset.truth(contents.is_some()), "a large constant is read at an unknown place");
-            return Ok(Some(Byte::unknown(self.state.last_event.number(0), pointer, &[])));
+            return Ok(Some(self.unknown_byte(self.state.last_event.number(0), pointer, &[])));
         };
         if let Some(offset) = offset.as_u64() {
             return self.byte_of(contents, offset).map(Some);

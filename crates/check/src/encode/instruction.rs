@@ -1,11 +1,12 @@
 //! One instruction. Arithmetic is asked of `bezoar_semantics`.
 
-use bezoar_ir::{AttachmentKind, CastOp, Flags, Inst, Intrinsic, Op, Type, Value};
+use bezoar_ir::{AttributeKind, CastOp, Flags, Inst, Intrinsic, Op, Type, Value};
 use bezoar_semantics::{self as semantics, Bits, Lane, Operand, Promise, member_lanes};
 
 use super::domain::REWRITING;
+use super::provenance::Handover;
 use super::values::{Input, scalar_types};
-use super::{Pointer, Run, Scalars, unsupported};
+use super::{Mode, Pointer, Run, Scalars, unsupported};
 use crate::term::{Nature, Result};
 
 /// A value with its type.
@@ -20,37 +21,35 @@ impl<'t> Run<'t> {
             _ if let Some(name) = self.survey.outside_name(inst).filter(|_| data.op.call_site().is_none()) => {
                 self.special_access(inst, name)?
             }
-            op if op.is_terminator() => self.terminator(inst).map(|()| Scalars::new())?,
-            Op::LandingPad { .. } => self.exception()?,
-            Op::Alloca { allocated, align, .. } => self.alloca(inst, allocated, align)?,
             Op::Load(access) => {
                 let pointer = Pointer::of(self.defined_operand(operands[0])?);
-                self.note_alias_rules(inst, pointer, context.store_size(data.ty), false);
-                self.load(pointer, data.ty, access.align.bytes())?
+                self.load(inst, pointer, access.align.bytes())?
             }
             Op::Store(access) => {
-                let (pointer, ty) =
-                    (Pointer::of(self.defined_operand(operands[1])?), body.type_of(context, operands[0]));
-                self.note_alias_rules(inst, pointer, context.store_size(ty), true);
-                self.store_value(pointer, ty, access.align.bytes(), operands[0]).map(|()| Scalars::new())?
+                let pointer = Pointer::of(self.defined_operand(operands[1])?);
+                self.store_value(inst, pointer, access.align.bytes(), operands[0]).map(|()| Scalars::new())?
             }
             op => {
-                self.claim_metadata(inst, self.store.number(64, super::claims::hash_of(op.keyword())));
-                self.compute(op, data.flags, data.ty, operands)?
+                let result = match op {
+                    _ if op.is_terminator() => self.terminator(inst).map(|()| Scalars::new())?,
+                    Op::LandingPad { .. } => self.exception()?,
+                    Op::Alloca { allocated, align, inalloca: false, swifterror: false } => {
+                        self.alloca(inst, allocated, align)?
+                    }
+                    _ => self.compute(op, data.flags, data.ty, operands)?,
+                };
+                self.claim_result(inst, &result);
+                result
             }
         };
-        if [
-            AttachmentKind::INVARIANT_LOAD,
-            AttachmentKind::INVARIANT_GROUP,
-            AttachmentKind::CALLEES,
-            AttachmentKind::FPMATH,
-        ]
-        .iter()
-        .any(|&kind| body.attachment(inst, kind).is_some())
-        {
-            self.doubt("metadata makes a promise that is not modelled");
-        }
         self.enforce(&Promise::of_metadata(context, body, inst), data.ty, result)
+    }
+
+    /// The metadata of an instruction that is told from others by its result.
+    fn claim_result(&mut self, inst: Inst, result: &Scalars<'t>) {
+        if !self.body.attachments(inst).is_empty() {
+            self.claim_metadata(inst, &result.iter().map(|lane| lane.bits).collect::<Vec<_>>());
+        }
     }
 
     fn terminator(&mut self, inst: Inst) -> Result {
@@ -73,6 +72,7 @@ impl<'t> Run<'t> {
 
     pub fn phi(&mut self, phi: Inst, lanes: Scalars<'t>) -> Result<Scalars<'t>> {
         let data = &self.body[phi];
+        self.claim_result(phi, &lanes);
         if data.flags.is_empty() {
             Ok(lanes)
         } else {
@@ -86,6 +86,7 @@ impl<'t> Run<'t> {
 
     pub fn compute(&mut self, op: Op, flags: Flags, ty: Type, values: &[Value]) -> Result<Scalars<'t>> {
         let (context, mut operands) = (self.context, self.typed_operands(values)?);
+        self.separate_operands(Ok(op), &mut operands);
         let member = |indices: &[Value]| {
             member_lanes(context, operands[0].0, indices.iter().filter_map(|&index| context.as_u64(index)))
         };
@@ -97,10 +98,7 @@ impl<'t> Run<'t> {
                 lanes[member(&values[2..])].clone_from_slice(&operands[1].1);
                 return Ok(lanes);
             }
-            Op::Freeze => {
-                self.note_freeze(&operands[0].1);
-                operands[0].1 = self.repicked_lanes(Nature::Frozen, &operands[0].1);
-            }
+            Op::Freeze => operands[0].1 = self.frozen(&operands[0].1),
             Op::ICmp(_) | Op::Cast(CastOp::PtrToInt | CastOp::PtrToAddr)
                 if context.lane_type(operands[0].0).is_pointer() =>
             {
@@ -135,11 +133,18 @@ impl<'t> Run<'t> {
         };
         if is_float && self.survey.attributes().strings().any(flushes) {
             return unsupported("flushing subnormal numbers");
+        } else if is_float && self.survey.has(AttributeKind::StrictFp) {
+            return unsupported("a plain floating-point operation under `strictfp`");
         }
-        self.doubt_if(self.store.truth(flags.intersects(REWRITING)), "fast-math flags allow other results");
+        let is_loose = |(key, value): (&[u8], &[u8])| key.ends_with(b"-fp-math") && value == b"true";
+        if flags.intersects(REWRITING) || (is_float && self.survey.attributes().strings().any(is_loose)) {
+            self.doubt("fast-math flags allow other results");
+        }
         // What is computed from undef is computed anew at each use, with all its choices.
-        let nature = if lanes().any(|lane| lane.bits.has_undef) { Nature::Undef } else { Nature::Frozen };
-        let mut origin: Vec<u32> = lanes().map(|lane| lane.bits.id).collect();
+        let is_undef = self.world.mode != Mode::Paired && lanes().any(|lane| lane.bits.has_undef);
+        let nature = if is_undef { Nature::Undef } else { Nature::Frozen };
+        let mut origin: Vec<u32> =
+            lanes().map(|lane| if is_float { self.settle(lane.bits).id } else { lane.bits.id }).collect();
         if matches!(what, Ok(Op::Binary(op)) if op.is_commutative()) {
             origin.sort_unstable();
         }
@@ -168,10 +173,17 @@ impl<'t> Run<'t> {
                 "there are too many objects to keep apart",
             );
             self.world.compares_addresses.set(self.world.compares_addresses.get() || !is_harmless.is_all_ones());
-            if op == Op::Cast(CastOp::PtrToInt) {
-                self.capture(self.repicked(Nature::Reading, &[pointers[0].block])[0], is_local.truth(true));
-            } else {
-                pointers.iter().for_each(|pointer| self.note_address_use(pointer.block));
+            let exposes = op == Op::Cast(CastOp::PtrToInt);
+            for pointer in pointers
+                .iter()
+                .map(|pointer| Pointer { block: self.settle(pointer.block), ..*pointer })
+                .collect::<Vec<_>>()
+            {
+                self.hand_over(Handover::Comparison, &[], pointer, is_local.truth(true));
+                if exposes {
+                    self.hand_over(Handover::Integer, &[], pointer, is_local.truth(true));
+                    self.capture(pointer.block, is_local.truth(true));
+                }
             }
             operands.iter_mut().zip(pointers).for_each(|(operand, pointer)| operand.1[index].bits = pointer.address);
         }

@@ -1,6 +1,6 @@
 //! The C library's functions for allocation, memory and strings, by their meaning.
 
-use bezoar_ir::{AttributeKind, BinaryOp, Call, Inst, IntPredicate, Type};
+use bezoar_ir::{AttributeKind, BinaryOp, Call, Inst, IntPredicate, MemoryAccess, MemoryEffects, MemoryLocation, Type};
 use bezoar_semantics::{Bits, Count, Domain, Lane};
 
 use super::instruction::Typed;
@@ -27,7 +27,7 @@ impl<'t> Run<'t> {
             }
         };
         let signature = self.context.signature(call.site.ty);
-        (callee.is_declaration() && !is_barred && !signature.variadic)
+        (callee.is_declaration() && callee.ty == call.site.ty && !is_barred && !signature.variadic)
             .then(|| (callee.name(), signature.parameters.iter().chain([&signature.result]).map(letter).collect()))
     }
 
@@ -138,8 +138,14 @@ impl<'t> Run<'t> {
         Ok(result.map(|lane| [lane].into()))
     }
 
+    fn use_allocator(&mut self) {
+        let effects = MemoryEffects::NONE.with(MemoryLocation::Inaccessible, MemoryAccess::ReadWrite);
+        self.hold_call_to_memory_attribute(self.store.truth(false), effects);
+    }
+
     /// It fails if there can be no room, and may if there is none.
     fn allocation(&mut self, count: &Scalar<'t>, each: Option<&Scalar<'t>>) -> Result<Scalar<'t>> {
+        self.use_allocator();
         let count = self.length(count);
         let factor = each.map_or(count.number(1), |each| self.length(each));
         let size = count.binary(BinaryOp::Mul, &factor);
@@ -179,6 +185,7 @@ impl<'t> Run<'t> {
         {
             return false;
         }
+        self.use_allocator();
         let pointer = Pointer::of(self.require_defined(lane, block.truth(true)).bits);
         let is_live = self
             .of_local(pointer.block, block.truth(false), |local, state| state.is_alive & block.truth(local.is_heap));
@@ -204,9 +211,9 @@ impl<'t> Run<'t> {
         self.state = outer.clone().with_condition(condition);
         self.access(pointer, pointer.address.number(1), 1, false);
         let byte = self.read(Place::anywhere(pointer))?;
-        let lane = self.assemble(&[byte], Type::I8);
+        let lane = self.assemble(&[byte], Type::I8, 0);
         self.state = outer;
-        Ok(self.repicked_lanes(Nature::Frozen, &[lane].into()).remove(0))
+        Ok(self.reused_lanes(&[lane].into()).remove(0))
     }
 
     /// The distance to `wanted` or, without a `length`, to the end of a string; and whether `wanted` is there.

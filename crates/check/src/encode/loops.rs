@@ -4,13 +4,14 @@
 //! They go on from the same unknown values, and have to come round to the header in the same way.
 
 use bezoar_ir::analysis::Loop;
-use bezoar_ir::{BinaryOp, Flags, Id, Inst, Op, Type};
+use bezoar_ir::{BinaryOp, Flags, Id, Inst, Op, Type, Value};
 use bezoar_semantics::Bits;
 use rustc_hash::FxHashMap;
 
 use super::control::{Edge, pick_lanes};
 use super::event::{EVENT_WIDTH, EventKind};
 use super::memory::Scope;
+use super::provenance::Handover;
 use super::values::{Input, scalar_types};
 use super::{Mode, Run, Scalars};
 use crate::term::{Result, Term};
@@ -57,10 +58,7 @@ impl<'t> Run<'t> {
         results.into_iter().for_each(|(inst, lanes)| self.define(inst.into(), lanes));
         for edge in std::mem::take(&mut self.waiting[header.index()]) {
             self.state = edge.state;
-            self.gap_if(
-                self.store.truth(true),
-                format!("a loop can go round again more than {} times", self.world.options.unroll),
-            );
+            self.gap(format!("a loop can go round again more than {} times", self.world.options.unroll));
         }
         Ok(())
     }
@@ -73,11 +71,15 @@ impl<'t> Run<'t> {
         let Some(first) = self.merge(edges) else { return Ok(()) };
         let [entry, again] = [0, 1].map(|way| self.store.number(EVENT_WIDTH, FIRST_NAME + 2 * index as u64 + way));
         let (slots, source) = (self.pair_phis(index, &phis, &first)?, &self.world.pairing.surveys[0]);
-        let is_added = self.survey.must_progress(own) && !source.must_progress(source.loop_order[index]);
-        self.gap_if(self.store.truth(is_added), "`mustprogress` has been added");
+        let is_added = self.survey.must_progress(own).contains(&true)
+            && source.must_progress(source.loop_order[index]).contains(&false);
+        self.gap_if(self.store.truth(is_added && !self.is_source()), "`mustprogress` has been added");
         let writes =
             self.world.pairing.surveys.iter().any(|survey| survey.writing_loops.contains(&survey.loop_order[index]));
         self.pass_header(index, entry, writes, &slots, &phis, &first)?;
+        for (local, state) in self.locals.iter().zip(&mut self.state.locals) {
+            state.is_captured = self.store.truth(!local.is_private());
+        }
         if writes {
             self.forget_memory(index, entry);
         }
@@ -97,28 +99,17 @@ impl<'t> Run<'t> {
         self.merge(edges).map_or(Ok(()), |next| self.pass_header(index, again, writes, &slots, &phis, &next))
     }
 
-    /// Induction sees one iteration, in which a `freeze` inside the loop would pass for one that was before it.
-    pub fn note_freeze(&mut self, lanes: &Scalars<'t>) {
-        let Some(block) = self.inst.map(|inst| self.body.block_of(inst)).filter(|_| self.world.mode == Mode::Paired)
-        else {
-            return;
+    /// Whether all that a phi gets from within its loop is itself, moved by a constant.
+    fn only_steps(&self, phi: Inst) -> bool {
+        let (body, loops) = (self.body, &self.survey.loops);
+        let is_plain = |value: &Value| *value == phi.into() || self.context.as_int(*value).is_some();
+        let is_step = |inst: Inst| {
+            matches!(body.op(inst), Op::Binary(_) | Op::GetElementPtr { .. })
+                && body.operands(inst).iter().all(is_plain)
         };
-        let (operand, source): (Vec<_>, _) =
-            (lanes.iter().map(|lane| lane.bits).collect(), &self.world.pairing.surveys[0]);
-        if self.is_source() {
-            return self.world.freezes.borrow_mut().push((operand, block));
-        }
-        let Some(index) =
-            self.survey.loop_order.iter().position(|&own| Some(own) == self.survey.loops.innermost(block))
-        else {
-            return;
-        };
-        let is_outside = |(theirs, block): &(Vec<_>, _)| {
-            *theirs == operand && !source.loops.contains(source.loop_order[index], *block)
-        };
-        let has_moved = self.world.freezes.borrow().iter().any(is_outside);
-        let chooses = self.store.any(lanes.iter().map(|lane| lane.poison | lane.poison.truth(lane.bits.has_undef)));
-        self.gap_if(chooses & chooses.truth(has_moved), "a `freeze` has moved into a loop");
+        let own = loops.innermost(body.block_of(phi)).expect("a header is in its loop");
+        let mut again = body.incoming(phi).filter(|&(_, from)| loops.contains(own, from));
+        again.all(|(value, _)| is_plain(&value) || value.as_inst().is_some_and(is_step))
     }
 
     fn counts_up(&self, phi: Inst) -> bool {
@@ -141,7 +132,7 @@ impl<'t> Run<'t> {
                 counts_up: self.counts_up(phi),
                 phi,
                 types: scalar_types(self.context, self.body[phi].ty)?,
-                may_be_undef: first.iter().any(|bits| bits.has_undef),
+                may_be_undef: lanes.iter().any(|lane| lane.bits.has_undef) || !self.only_steps(phi),
                 first,
             })
         };
@@ -187,11 +178,12 @@ impl<'t> Run<'t> {
             if self.world.carried.borrow()[&index][slot].counts_up && !self.is_source() {
                 self.gap_if(!lanes[0].poison & lanes[0].bits.sign(), "a counter may be negative");
             }
+            for (pointer, is_real) in self.pointers_in(self.body[phi].ty, lanes)? {
+                self.hand_over(Handover::Phi(slot), &[name], pointer, is_real);
+            }
             event.values[slot] = Some(self.observe(self.body[phi].ty, lanes)?);
         }
-        if writes {
-            event.memory = self.views(&self.whole_scope(true))?;
-        }
+        event.memory = if writes { self.views(&self.whole_scope(true))? } else { self.views_of_stores()? };
         self.behaviour.events.push(event);
         // The loop may never end, so what is undefined in it excuses nothing before it.
         (self.state.last_event, self.state.is_running) =
@@ -223,10 +215,9 @@ impl<'t> Run<'t> {
             let pair = self.world.pairing.allocas.iter().find(|pair| Some(pair[self.side]) == local.alloca);
             let is_marked = local.alloca.is_some_and(|slot| marks(self.side, slot))
                 || pair.is_some_and(|pair| marks(1 - self.side, pair[1 - self.side]));
-            if is_marked || local.is_heap {
+            if is_marked || local.is_heap || self.world.pairing.surveys.iter().any(|survey| survey.restores_stack) {
                 state.is_alive = self.store.unknown("is alive", 0, 1, &[name, local.block]);
             }
-            state.is_captured = self.store.truth(!local.is_private());
         }
         self.may_free(name);
         self.overwrite(name, self.whole_scope(false));

@@ -4,8 +4,8 @@ use bezoar_semantics::Bits;
 use rustc_hash::FxHashMap;
 
 use super::objects::BLOCK_WIDTH;
-use super::{Pointer, Run};
-use crate::term::{Kind, Limit, Result, Stop, Store, Term};
+use super::{Mode, Pointer, Run};
+use crate::term::{Choice, Kind, Limit, Result, Stop, Store, Term};
 
 /// How many merges and copies a read may be inside of.
 const MAX_READ_DEPTH: u32 = 1000;
@@ -18,27 +18,35 @@ pub struct Byte<'t> {
     pub poison: Term<'t>,
     /// Of the pointer that it is part of, or zero.
     pub block: Term<'t>,
+    /// Whether the function has stored it as part of a number. What the world has left may be either.
+    pub is_number: Term<'t>,
     /// Whether it holds no value.
     pub is_blank: Term<'t>,
+    /// The bits that the world has left undef, if it is probed. One choice would not do for all that a probe may be.
+    pub undef: Term<'t>,
+    /// Whether the function has stored to it since the world last could.
+    pub is_written: Term<'t>,
 }
 
 impl<'t> Byte<'t> {
     pub fn plain(bits: Term<'t>, poison: Term<'t>) -> Self {
-        Self { bits, poison, block: bits.store.number(BLOCK_WIDTH, 0), is_blank: bits.truth(false) }
+        let block = bits.store.number(BLOCK_WIDTH, 0);
+        let yes = bits.truth(true);
+        Self { bits, poison, block, is_number: yes, is_blank: !yes, undef: bits.number(0), is_written: yes }
     }
 
     pub fn blank(store: &'t Store<'t>) -> Self {
-        Self { is_blank: store.truth(true), ..Self::plain(store.number(8, 0), store.truth(false)) }
+        let no = store.truth(false);
+        Self { is_blank: !no, is_number: no, ..Self::plain(store.number(8, 0), no) }
     }
 
-    /// What the world left at `pointer` with `event`.
-    pub fn unknown(event: Term<'t>, pointer: Pointer<'t>, captured: &[(Term<'t>, Term<'t>)]) -> Self {
-        let unknown =
-            |name, width| event.store.unknown(name, u32::MAX, width, &[event, pointer.block, pointer.address]);
-        Self {
-            block: foreign_block(unknown("block", BLOCK_WIDTH), captured),
-            ..Self::plain(unknown("input", 8), unknown("is poison", 1))
-        }
+    /// Its bits, or zeros if they mean nothing.
+    pub fn meaning(&self) -> Term<'t> {
+        (self.poison | self.is_blank).pick(self.bits.number(0), self.bits)
+    }
+
+    fn written(self) -> Self {
+        Self { is_written: self.bits.truth(true), ..self }
     }
 
     pub fn pick(condition: Term<'t>, if_set: Self, if_clear: Self) -> Self {
@@ -47,7 +55,10 @@ impl<'t> Byte<'t> {
             bits: pick(|it| it.bits),
             poison: pick(|it| it.poison),
             block: pick(|it| it.block),
+            is_number: pick(|it| it.is_number),
             is_blank: pick(|it| it.is_blank),
+            undef: pick(|it| it.undef),
+            is_written: pick(|it| it.is_written),
         }
     }
 }
@@ -114,6 +125,12 @@ pub struct Memory<'t> {
     known: FxHashMap<(Version, Place<'t>), Byte<'t>>,
     /// The accesses that carry aliasing metadata.
     pub tagged: Vec<super::access::Tagged<'t>>,
+    /// Where each undef choice has been stored.
+    pub stored_choices: FxHashMap<Choice, Vec<Pointer<'t>>>,
+    /// The block and size of each store of an undef that may lie next to a copy of itself.
+    pub repeats: Vec<(Term<'t>, u64)>,
+    /// Whether the byte that is being read stands for all, and so is no input.
+    is_probing: bool,
 }
 
 impl<'t> Memory<'t> {
@@ -128,11 +145,44 @@ impl<'t> Memory<'t> {
 }
 
 impl<'t> Run<'t> {
+    /// What the world left at `pointer` with `event`.
+    pub fn unknown_byte(
+        &mut self,
+        event: Term<'t>,
+        pointer: Pointer<'t>,
+        captured: &[(Term<'t>, Term<'t>)],
+    ) -> Byte<'t> {
+        let unknown =
+            |name, width| event.store.unknown(name, u32::MAX, width, &[event, pointer.block, pointer.address]);
+        let plain = unknown("input", 8);
+        let (bits, undef) = match self.loosened(plain) {
+            (_, undef) if self.memory.is_probing && self.world.mode != Mode::Paired => (plain, undef),
+            (bits, _) => (bits, plain.number(0)),
+        };
+        self.world.takes_undef.update(|it| it || !self.memory.is_probing);
+        Byte {
+            block: foreign_block(unknown("block", BLOCK_WIDTH), captured),
+            is_number: event.truth(false),
+            undef,
+            is_written: if event.is_zero() { self.is_writable(pointer) } else { event.truth(false) },
+            ..Byte::plain(bits, unknown("is poison", 1))
+        }
+    }
+
+    /// Reads the byte at which memory is compared.
+    pub fn probe(&mut self, pointer: Pointer<'t>) -> Result<Byte<'t>> {
+        self.memory.is_probing = true;
+        let byte = self.read(Place::anywhere(pointer));
+        self.memory.is_probing = false;
+        byte
+    }
+
     /// `inputs` say all about the change, for the digest; without them it is like no other.
     fn change(&mut self, block: Option<Term<'t>>, inputs: Option<Vec<Term<'t>>>, change: Change<'t>) {
         self.state.memory = self.memory.push(self.state.memory, change);
         if !block.and_then(Term::as_u64).is_some_and(super::objects::is_private) {
             let (number, inputs) = inputs
+                .and_then(|inputs| self.sampled(&inputs))
                 .map_or(((2 * self.state.memory.0 + self.side) as u32, Vec::new()), |inputs| {
                     (0, [vec![self.state.digest], inputs].concat())
                 });
@@ -146,14 +196,14 @@ impl<'t> Run<'t> {
             .flat_map(|byte| [byte.bits, byte.poison, byte.block, byte.is_blank])
             .chain([to.bits()])
             .collect();
-        self.change(
-            Some(to.block),
-            Some(inputs).filter(|inputs| inputs.iter().all(|input| !input.has_undef)),
-            Change::Store { to, align, bytes },
-        );
+        let bytes = bytes.into_iter().map(Byte::written).collect();
+        self.change(Some(to.block), Some(inputs), Change::Store { to, align, bytes });
     }
 
     pub fn fill(&mut self, to: Pointer<'t>, size: Term<'t>, byte: Byte<'t>, align: u64) {
+        if byte.bits.has_undef {
+            self.memory.repeats.push((to.block, 1));
+        }
         match size.as_u64().filter(|&size| size <= MAX_SPELLED_OUT && byte.is_blank.is_zero()) {
             Some(size) => self.write(to, align, vec![byte; size as usize]),
             None => self.change(
@@ -182,6 +232,8 @@ impl<'t> Run<'t> {
     }
 
     pub fn read(&mut self, place: Place<'t>) -> Result<Byte<'t>> {
+        // Any two reads may be of one byte.
+        self.behaviour.dwells_on_undef |= !self.memory.is_probing;
         self.read_at(self.state.memory, place, 0)
     }
 
@@ -206,7 +258,7 @@ impl<'t> Run<'t> {
                 break known;
             }
             let Some(step) = version.0.checked_sub(1).map(|index| self.memory.changes[index].clone()) else {
-                break Byte::unknown(self.state.last_event.number(0), place.pointer(), &[]);
+                break self.unknown_byte(self.state.last_event.number(0), place.pointer(), &[]);
             };
             let writes = self.writes(&step, place, depth)?;
             if let Some(&(_, byte)) = writes.iter().find(|write| write.0.is_all_ones()) {
@@ -251,9 +303,9 @@ impl<'t> Run<'t> {
             Change::Fill { byte, .. } => *byte,
             Change::Copy { to, from, .. } => {
                 let source = Pointer { address: from.address + (pointer.address - to.address), ..*from };
-                self.read_at(*previous, Place::anywhere(source), depth + 1)?
+                self.read_at(*previous, Place::anywhere(source), depth + 1)?.written()
             }
-            Change::Unknown { event, captured, .. } => Byte::unknown(*event, pointer, captured),
+            Change::Unknown { event, captured, .. } => self.unknown_byte(*event, pointer, captured),
             Change::Merge { other, .. } => self.read_at(*other, place, depth + 1)?,
         };
         Ok(vec![(condition, byte)])

@@ -16,14 +16,16 @@ mod memory;
 mod objects;
 mod pairing;
 mod promise;
+mod provenance;
 mod survey;
+mod undef;
 mod values;
 mod world;
 
 use std::ops::Range;
 
-use bezoar_ir::{Body, Context, Id, Inst, Type};
-use bezoar_semantics::{Bits, Lane, Lanes};
+use bezoar_ir::{Body, Context, Id, Inst, Metadata, Type};
+use bezoar_semantics::{Lane, Lanes};
 use control::{Edge, State};
 use domain::Symbolic;
 pub use event::{Event, EventKind, View};
@@ -32,8 +34,10 @@ use memory::Memory;
 use objects::Local;
 pub use objects::Pointer;
 pub use pairing::Pairing;
+use rustc_hash::FxHashMap;
 use survey::Survey;
-pub use world::{Mode, World};
+pub use undef::Copies;
+pub use world::{Inputs, Mode, World};
 
 use crate::term::{Result, Stop, Store, Term};
 
@@ -87,6 +91,8 @@ pub struct Behaviour<'t> {
     pub gaps: Vec<Caveat<'t>>,
     pub doubts: Vec<Caveat<'t>>,
     pub steps: Vec<Executed<'t>>,
+    /// Whether it reads memory, or needs a value that may be undef not to be.
+    pub dwells_on_undef: bool,
 }
 
 struct Run<'t> {
@@ -110,7 +116,10 @@ struct Run<'t> {
     throws: Vec<Edge<'t>>,
     memory: Memory<'t>,
     locals: Vec<Local<'t>>,
-    node_hashes: claims::NodeHashes,
+    /// The fingerprint of each alias scope's declarations so far.
+    scopes: FxHashMap<Metadata, u64>,
+    /// What each `llvm.stacksave` gave, and how many locals there were then.
+    saved_stacks: FxHashMap<Term<'t>, usize>,
     behaviour: Behaviour<'t>,
 }
 
@@ -132,14 +141,15 @@ impl<'t> World<'t> {
             domain: Symbolic::new(store, side == 0 && self.mode != Mode::Paired),
             values: vec![None; body.parameters.len() + body.inst_id_count()],
             inst: None,
-            state: State::new(store),
+            state: State::new(self),
             waiting: vec![Vec::new(); body.block_id_count()],
             taken: Vec::new(),
             returns: Vec::new(),
             throws: Vec::new(),
             memory: Memory::default(),
             locals: Vec::new(),
-            node_hashes: Default::default(),
+            scopes: FxHashMap::default(),
+            saved_stacks: FxHashMap::default(),
             behaviour: Behaviour::default(),
         };
         run.enter()?;
@@ -147,7 +157,9 @@ impl<'t> World<'t> {
         run.region(None)?;
         run.leave()?;
         store.within_limits()?;
-        Ok(Behaviour { choices: run.domain.into_choices(), ..run.behaviour })
+        let mut choices = run.domain.into_choices();
+        choices.retain(|&choice| self.is_free(choice));
+        Ok(Behaviour { choices, ..run.behaviour })
     }
 }
 
@@ -177,19 +189,13 @@ impl<'t> Run<'t> {
         self.behaviour.gaps.extend(Caveat::new(self.state.reach() & condition, reason));
     }
 
-    /// With `condition`, behaviour may be undefined for a cause that is not modelled. If the source has that cause too, the
-    /// target is taken to be no worse off wherever the source comes under the same suspicion.
-    fn may_be_undefined_if(&mut self, condition: Term<'t>, is_in_source: bool, reason: impl ToString) {
-        if condition.is_zero() {
-            return;
-        }
-        let (reason, mut suspicions) = (reason.to_string(), self.world.suspicions.borrow_mut());
-        let in_source = suspicions.entry(reason.clone()).or_insert(condition.truth(false));
-        if self.is_source() {
-            *in_source = *in_source | self.state.reach() & condition;
-            self.doubt_if(condition, reason);
-        } else {
-            self.gap_if(condition & !(*in_source & condition.truth(is_in_source)), reason);
-        }
+    fn gap(&mut self, reason: impl ToString) {
+        self.gap_if(self.store.truth(true), reason);
+    }
+
+    /// Which of the function's loops the instruction is directly in.
+    fn loop_index(&self) -> Option<usize> {
+        let innermost = self.survey.loops.innermost(self.body.block_of(self.inst?))?;
+        self.survey.loop_order.iter().position(|&own| own == innermost)
     }
 }

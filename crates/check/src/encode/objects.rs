@@ -149,21 +149,21 @@ impl<'t> Run<'t> {
         })
     }
 
-    /// One object is enough to show any use after free, so a callee frees no other.
     pub fn is_freed(&self, block: Term<'t>) -> Term<'t> {
-        let is_victim =
-            |block: Term<'t>| if block.value().is_some() { block.truth(false) } else { block.equals(&self.victim()) };
+        let is_victim = |block: Term<'t>| match block.value() {
+            Some(_) => block.truth(false),
+            None => block.equals(&self.world.victim()),
+        };
         self.state.has_freed & by_cases(block, 0, &is_victim)
     }
 
-    fn victim(&self) -> Term<'t> {
-        // Its number is past those of all globals.
-        self.store.number(2, 1).concat(&self.store.unknown("victim", 0, BLOCK_WIDTH - 2, &[]))
+    /// Whether it is this event at which the world frees its victim.
+    pub fn frees(&self, event: Term<'t>) -> Term<'t> {
+        event.equals(&self.store.unknown("freeing event", 0, event.width, &[]))
     }
 
     pub fn may_free(&mut self, event: Term<'t>) {
-        self.state.has_freed =
-            self.state.has_freed | event.equals(&self.store.unknown("freeing event", 0, event.width, &[]));
+        self.state.has_freed = self.state.has_freed | self.frees(event);
     }
 
     /// A callee may also free what the function has allocated and lets it see.
@@ -197,10 +197,15 @@ impl<'t> Run<'t> {
     }
 
     /// The object at an address is an unknown function of it.
-    pub fn pointer_to(&mut self, address: Term<'t>) -> Pointer<'t> {
-        self.doubt_if(!address.is(0), "`inttoptr` is modelled only in part");
+    pub fn owner(&self, address: Term<'t>) -> Term<'t> {
         let block = foreign_block(self.store.unknown("owner", 0, BLOCK_WIDTH, &[address]), &self.captured_locals());
-        Pointer { block: address.is(0).pick(block.number(0), block), address }
+        address.is(0).pick(block.number(0), block)
+    }
+
+    pub fn pointer_to(&mut self, address: Term<'t>) -> Pointer<'t> {
+        let settled = self.settle(address);
+        self.doubt_if(!settled.is(0), "`inttoptr` is modelled only in part");
+        Pointer { block: self.owner(settled), address }
     }
 }
 
@@ -246,6 +251,21 @@ impl<'t> Run<'t> {
         Ok([Lane::clean(&self.domain, pointer.bits())].into())
     }
 
+    pub fn save_stack(&mut self, mark: &Scalar<'t>) {
+        self.saved_stacks.insert(self.settle(mark.bits), self.locals.len());
+    }
+
+    /// Ends the allocas that have been made since the `mark` was.
+    pub fn restore_stack(&mut self, mark: &Scalar<'t>) -> Result {
+        let Some(&count) = self.saved_stacks.get(&self.settle(mark.bits)) else {
+            return unsupported("`llvm.stackrestore` of this pointer");
+        };
+        for (local, state) in self.locals.iter().zip(&mut self.state.locals).skip(count) {
+            state.is_alive = state.is_alive & self.store.truth(local.alloca.is_none());
+        }
+        Ok(())
+    }
+
     /// The copy that a `byval` parameter points to. It holds what memory from outside would.
     pub fn parameter_copy(&mut self, index: usize, size: u64, align: u64) -> Result<Pointer<'t>> {
         let (block, size) = (
@@ -270,8 +290,7 @@ impl<'t> Run<'t> {
         if self.locals.len().max(self.world.pairing.allocas.len()) as u64 >= BY_VALUE {
             return Err(Stop::Limit(Limit::Size));
         } else if !local.is_private() {
-            let is_transient =
-                local.is_heap || local.alloca.is_some_and(|inst| self.survey.lifetimes.contains_key(&inst));
+            let is_transient = local.is_heap || local.alloca.is_some_and(|inst| self.survey.may_end(inst));
             self.world.place(Extent { block, start, size: local.size, is_transient });
             self.world.assume((start & start.number(local.align as i64 - 1)).is(0));
         }
@@ -283,7 +302,6 @@ impl<'t> Run<'t> {
 
     /// Lets the world outside have a pointer into `block`, if `condition` holds.
     pub fn capture(&mut self, block: Term<'t>, condition: Term<'t>) {
-        self.note_capture(block, condition);
         self.show(block, condition);
         for (local, state) in self.locals.iter().zip(&mut self.state.locals).filter(|(local, _)| !local.is_private()) {
             state.is_captured = state.is_captured | condition & block.equals(&local.block);

@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 use similar::{Algorithm, DiffOp};
 
 use super::survey::Survey;
-use super::values::scalar_types;
 use crate::Function;
+use crate::fingerprint::Fingerprints;
+use crate::symbols::interface_difference;
 use crate::term::{Result, Stop};
 
 pub struct Pairing<'a> {
@@ -31,37 +32,24 @@ fn common<T: Hash + Ord>([first, second]: [Vec<T>; 2]) -> Vec<[usize; 2]> {
     similar::capture_diff_slices(Algorithm::Myers, &first, &second).into_iter().flat_map(kept).collect()
 }
 
-/// What callers rely on, besides the types.
-fn interface(Function { context, global, body }: Function<'_>) -> impl PartialEq {
-    use AttributeKind::*;
-    let function = context.function(global);
-    let parameters = (0..body.parameters.len()).map(|index| context.parameter_attributes(function.attributes, index));
-    let passing = parameters
-        .chain([context.result_attributes(function.attributes)])
-        .map(|attributes| [SignExt, ZeroExt, InReg, Nest, StructRet].map(|kind| attributes.has(kind)));
-    // All callers of a local function change with it.
-    (!context.globals[global].linkage.is_local()).then(|| (function.convention, passing.collect::<Vec<_>>()))
-}
-
 impl<'a> Pairing<'a> {
     pub fn new(functions: [Function<'a>; 2]) -> Result<Self> {
-        let [first, second] = functions.map(|function| {
-            let signature = function.context.signature(function.context.globals[function.global].ty);
-            signature
-                .parameters
-                .iter()
-                .chain([&signature.result])
-                .map(|&ty| scalar_types(function.context, ty))
-                .collect::<Result<Vec<_>>>()
-        });
-        if first? != second? {
-            return Err(Stop::Unsupported("the functions differ in type".into()));
-        } else if interface(functions[0]) != interface(functions[1]) {
-            return Err(Stop::Unsupported("the functions differ in how they are called".into()));
-        } else if functions[0].context.data_layout().text() != functions[1].context.data_layout().text() {
-            return Err(Stop::Unsupported("the modules differ in their data layouts".into()));
+        let [source, target] = Fingerprints::pair(functions.map(|function| function.context));
+        let differ = |what: &str| Err(Stop::Unsupported(what.to_owned()));
+        let [first, second] = functions.map(|function| function.context);
+        if let Some(property) = interface_difference([&source, &target], functions.map(|function| function.global)) {
+            return differ(&format!("the functions differ in their {property}"));
+        } else if first.data_layout().text() != second.data_layout().text() || first.triple != second.triple {
+            return differ("the modules differ in their triples or data layouts");
         }
-        let surveys = [Survey::new(functions[0])?, Survey::new(functions[1])?];
+        let surveys = [Survey::new(functions[0], source)?, Survey::new(functions[1], target)?];
+        let [before, after] = surveys.each_ref().map(|survey| {
+            let Function { context, global, .. } = survey.function;
+            context.function(global).personality.map(|personality| survey.prints.constant(personality))
+        });
+        if before != after && surveys[1].pad_type.is_some() {
+            return differ("the functions differ in their personality");
+        }
         let names = surveys.each_ref().map(|survey| survey.calls.iter().map(|call| call.1.clone()).collect::<Vec<_>>());
         let mut pairing =
             Self { has_same_calls: names[0] == names[1], calls: FxHashMap::default(), allocas: Vec::new(), surveys };
@@ -74,8 +62,11 @@ impl<'a> Pairing<'a> {
 
     /// Whether the target is what a pass made of the source, so that ids and positions mean the same in both.
     pub fn is_one_function(&self) -> bool {
-        let [source, target] = self.surveys.each_ref().map(|survey| survey.function);
-        std::ptr::eq(source.context, target.context) && source.global == target.global
+        self.is_one_module() && self.surveys[0].function.global == self.surveys[1].function.global
+    }
+
+    pub fn is_one_module(&self) -> bool {
+        std::ptr::eq(self.surveys[0].function.context, self.surveys[1].function.context)
     }
 
     fn follow_positions(&mut self) {
@@ -123,10 +114,6 @@ impl<'a> Pairing<'a> {
 
     pub fn has_same_loops(&self) -> bool {
         self.surveys[0].loop_order.len() == self.surveys[1].loop_order.len()
-    }
-
-    pub fn takes_undef(&self) -> bool {
-        (0..self.surveys[0].function.body.parameters.len()).any(|index| !self.is_defined(index))
     }
 
     /// Whether the source is undefined if this argument is undef or poison.

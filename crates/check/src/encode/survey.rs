@@ -2,16 +2,19 @@
 
 use bezoar_ir::analysis::{Dominators, Flow, Loop, Loops};
 use bezoar_ir::{
-    Access, Align, AttachmentKind, AttributeKind, Attributes, Block, Id, Inst, Intrinsic, Op, Type, Value,
+    Access, Align, AttachmentKind, AttributeKind, Attributes, Block, Id, Inst, Intrinsic, Metadata, Op, Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::unsupported;
 use crate::Function;
+use crate::fingerprint::Fingerprints;
+use crate::roles;
 use crate::term::Result;
 
 pub struct Survey<'a> {
     pub function: Function<'a>,
+    pub prints: Fingerprints<'a>,
     pub loops: Loops,
     /// In reverse postorder of their headers.
     pub loop_order: Vec<Loop>,
@@ -26,22 +29,27 @@ pub struct Survey<'a> {
     pub allocas: Vec<Inst>,
     /// The allocas whose addresses are used for more than access.
     pub escaping: FxHashSet<Inst>,
+    pub escaping_parameters: FxHashSet<u32>,
+    /// Whether a parameter is a vector or an aggregate with pointers in it.
+    pub has_packed_pointers: bool,
+    pub has_writable_parameter: bool,
     /// The allocas that have lifetime markers, each with the innermost loop of each.
     pub lifetimes: FxHashMap<Inst, Vec<Option<Loop>>>,
-    pub pad_type: Option<Type>,
     /// Those of them that are dead until a marker starts them.
     pub started: FxHashSet<Inst>,
     pub restores_stack: bool,
+    pub pad_type: Option<Type>,
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(function: Function<'a>) -> Result<Self> {
+    pub fn new(function: Function<'a>, prints: Fingerprints<'a>) -> Result<Self> {
         let (body, flow) = (function.body, Flow::new(function.body));
         let dominators = Dominators::new(&flow);
         let loops = Loops::new(&flow, &dominators);
         let (loop_order, regions, live_out, writing_loops, calls, allocas, escaping, lifetimes) = Default::default();
         let mut survey = Self {
             function,
+            prints,
             loops,
             loop_order,
             regions,
@@ -50,11 +58,19 @@ impl<'a> Survey<'a> {
             calls,
             allocas,
             escaping,
+            escaping_parameters: FxHashSet::default(),
+            has_packed_pointers: false,
+            has_writable_parameter: false,
             lifetimes,
             pad_type: None,
             started: FxHashSet::default(),
             restores_stack: false,
         };
+        for (index, &ty) in body.parameters.iter().enumerate() {
+            let has_pointer = super::values::scalar_types(function.context, ty)?.iter().any(|lane| lane.is_pointer());
+            survey.has_packed_pointers |= has_pointer && !ty.is_pointer();
+            survey.has_writable_parameter |= survey.parameter(index).has(AttributeKind::Writable);
+        }
         let mut is_done = vec![false; body.block_id_count()];
         for &block in flow.reverse_postorder() {
             is_done[block.index()] = true;
@@ -74,6 +90,10 @@ impl<'a> Survey<'a> {
         self.function.context.function_attributes(self.function.context.function(self.function.global).attributes)
     }
 
+    pub fn result(&self) -> &'a Attributes {
+        self.function.context.result_attributes(self.function.context.function(self.function.global).attributes)
+    }
+
     pub fn parameter(&self, index: usize) -> &'a Attributes {
         self.function
             .context
@@ -84,22 +104,35 @@ impl<'a> Survey<'a> {
         self.attributes().has(kind)
     }
 
+    /// Whether an alloca may be dead at some time before the function returns.
+    pub fn may_end(&self, alloca: Inst) -> bool {
+        self.restores_stack || self.lifetimes.contains_key(&alloca)
+    }
+
     /// A loop and those around it.
     pub fn nest(&self, innermost: Option<Loop>) -> impl Iterator<Item = Loop> {
         std::iter::successors(innermost, |&inner| self.loops.loops[inner].parent)
     }
 
-    /// Whether the function, or the loop's own metadata, says that it ends or has effects.
-    pub fn must_progress(&self, own: Loop) -> bool {
-        let (body, table) = (self.function.body, &self.function.context.metadata);
-        let lists = self.regions[&Some(own)]
-            .iter()
-            .filter_map(|&block| body.attachment(body.terminator(block)?, AttachmentKind::LOOP));
-        let mut wishes = lists.filter_map(|list| table.as_tuple(list)).flatten().flatten();
-        self.has(AttributeKind::MustProgress)
-            || wishes.any(|&wish| {
-                table.operand(wish, 0).and_then(|name| table.as_string(name)) == Some(b"llvm.loop.mustprogress")
-            })
+    /// The entries of an `!llvm.loop`, which names itself first.
+    pub fn loop_properties(&self, list: Metadata) -> impl Iterator<Item = Metadata> + use<'a> {
+        let entries = self.function.context.metadata.as_tuple(list).into_iter().flatten().flatten();
+        entries.copied().filter(move |&entry| entry != list)
+    }
+
+    /// For each way back to a loop's header, whether it is promised to end or to have effects.
+    pub fn must_progress(&self, own: Loop) -> Vec<bool> {
+        let (Function { context, body, .. }, header) = (self.function, self.loops.loops[own].header);
+        let is_promised = |latch: Block| {
+            let list = body.terminator(latch).and_then(|inst| body.attachment(inst, AttachmentKind::LOOP));
+            let mut properties = list.into_iter().flat_map(|list| self.loop_properties(list));
+            self.has(AttributeKind::MustProgress)
+                || self.has(AttributeKind::WillReturn)
+                || properties.any(|property| roles::loop_property_name(context, property) == roles::MUST_PROGRESS)
+        };
+        let is_latch =
+            |&block: &Block| self.loops.contains(own, block) && body.successors(block).any(|it| it == header);
+        body.blocks().filter(is_latch).map(is_promised).collect()
     }
 
     fn add_block(&mut self, block: Block) {
@@ -153,8 +186,10 @@ impl<'a> Survey<'a> {
                 Op::VaArg => Access::plain(Align::ONE).scope,
                 _ => return None,
             };
-            let (ty, scope) = (context.display_type(body[inst].ty), context.sync_scope_name(scope).escape_ascii());
-            return Some(format!("{op:?} {ty} {scope}"));
+            let types =
+                body.operands(inst).iter().map(|&operand| body.type_of(context, operand)).chain([body[inst].ty]);
+            let types: Vec<u64> = types.map(|ty| self.prints.ty(ty)).collect();
+            return Some(format!("{op:?} {types:?} {}", context.sync_scope_name(scope).escape_ascii()));
         };
         let is_volatile = call.arguments.get(3).is_some_and(|&flag| !context.is_zero(flag));
         let is_understood = |intrinsic| match intrinsic {
@@ -162,7 +197,7 @@ impl<'a> Survey<'a> {
             _ => (is_access(intrinsic) && !is_volatile) || !super::effects::memory_of(context, &call).may_write(),
         };
         let name = match call.callee.as_constant().map(|callee| (callee.as_global(), context.constant_kind(callee))) {
-            Some((Some(global), _)) => context.globals[global].display_name(),
+            Some((Some(global), _)) => self.prints.symbol(global),
             Some((_, bezoar_ir::ConstantKind::InlineAssembly(assembly))) => format!("{assembly:?}"),
             _ => String::new(),
         };
@@ -185,6 +220,7 @@ impl<'a> Survey<'a> {
             });
         }
         while let Some(value) = pending.pop() {
+            self.escaping_parameters.extend(value.as_parameter());
             if let Some(inst) = value.as_inst().filter(|&inst| self.escaping.insert(inst))
                 && matches!(body.op(inst), Op::GetElementPtr { .. } | Op::Phi | Op::Select)
             {

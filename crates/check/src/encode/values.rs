@@ -1,11 +1,11 @@
-//! Operands, constants and inputs, and undef, which is picked anew at each use.
+//! Operands, constants and inputs.
 
 use bezoar_ir::{Constant, ConstantKind, Context, Id, Int, Type, TypeKind, Value, ValueKind};
-use bezoar_semantics::{Bits, Domain, Lane, PoisonReason, lane_count};
+use bezoar_semantics::{Bits, Lane, PoisonReason, lane_count};
 
 use super::objects::BLOCK_WIDTH;
-use super::{Mode, Observed, Pointer, Run, Scalar, Scalars, unsupported};
-use crate::term::{Kind, Nature, Result, Term, cone, substitute};
+use super::{Mode, Observed, Pointer, Run, Scalars, unsupported};
+use crate::term::{Result, Term};
 
 /// The most scalars in one value, and the widest integer.
 pub const MAX_LANES: u64 = 1 << 10;
@@ -70,7 +70,7 @@ impl<'t> Run<'t> {
             return self.constant(self.context.poison(self.body.type_of(self.context, value)));
         };
         let (lanes, was_used) = (lanes.clone(), std::mem::replace(is_used, true));
-        Ok(if was_used { self.repicked_lanes(Nature::Undef, &lanes) } else { lanes })
+        Ok(if was_used { self.reused_lanes(&lanes) } else { lanes })
     }
 
     /// A scalar that must be neither undef nor poison.
@@ -79,43 +79,12 @@ impl<'t> Run<'t> {
         Ok(self.require_defined(&lanes[0], self.store.truth(true)).bits)
     }
 
-    /// Only with `condition` is it undefined for the lane to be undef or poison.
-    pub fn require_defined(&mut self, lane: &Scalar<'t>, condition: Term<'t>) -> Scalar<'t> {
-        let (mut bits, mut is_wrong) = (lane.bits, self.store.truth(false));
-        while let Some([is_undef, _, rest]) = bits
-            .parts(Kind::Select)
-            .filter(|[first, second, _]| !first.has_undef && second.has_undef && second.as_choice().is_some())
-        {
-            (bits, is_wrong) = (rest, is_wrong | is_undef);
-        }
-        let [first, second] = [(); 2].map(|()| self.repicked(Nature::Reading, &[bits, lane.poison]));
-        self.undefined_if(condition & (is_wrong | first[1] | first[0].differs(&second[0])));
-        Lane::clean(&self.domain, first[0])
-    }
-
-    /// The terms, with a new choice of this nature for each undef in them.
-    pub fn repicked(&self, nature: Nature, terms: &[Term<'t>]) -> Vec<Term<'t>> {
-        let parts = cone(terms.iter().copied(), |term| term.has_undef);
-        let repick =
-            substitute(&parts, |term| term.as_choice().map(|_| self.domain.begin(nature, term.id).choose(term.width)));
-        terms.iter().map(|&term| repick.of(term)).collect()
-    }
-
-    pub fn repicked_lanes(&self, nature: Nature, lanes: &Scalars<'t>) -> Scalars<'t> {
-        if lanes.iter().all(|lane| !lane.bits.has_undef && !lane.poison.has_undef) {
-            return lanes.clone();
-        }
-        let terms = self.repicked(nature, &lanes.iter().flat_map(|lane| [lane.bits, lane.poison]).collect::<Vec<_>>());
-        terms.as_chunks().0.iter().map(|&[bits, poison]| Lane { bits, poison }).collect()
-    }
-
     pub fn observe(&self, ty: Type, lanes: &Scalars<'t>) -> Result<Observed<'t>> {
+        let readings = if self.world.mode == Mode::Paired { 1 } else { Observed::readings(lanes).unwrap_or(2) };
         Ok(Observed {
             types: scalar_types(self.context, ty)?,
             lanes: lanes.to_vec(),
-            again: (1..Observed::readings(lanes).unwrap_or(2))
-                .flat_map(|_| self.repicked_lanes(Nature::Undef, lanes))
-                .collect(),
+            again: (1..readings).flat_map(|_| self.reused_lanes(lanes)).collect(),
         })
     }
 
@@ -132,17 +101,10 @@ impl<'t> Run<'t> {
     /// The pointers in a value, each with whether it is not poison.
     pub fn pointers_in(&self, ty: Type, lanes: &Scalars<'t>) -> Result<Vec<(Pointer<'t>, Term<'t>)>> {
         let pointers = scalar_types(self.context, ty)?.into_iter().zip(lanes).filter(|(ty, _)| ty.is_pointer());
-        Ok(pointers
-            .map(|(_, lane)| {
-                (
-                    Pointer::of(self.repicked(Nature::Reading, &[lane.bits])[0]),
-                    !self.repicked(Nature::Reading, &[lane.poison])[0],
-                )
-            })
-            .collect())
+        Ok(pointers.map(|(_, lane)| (Pointer::of(self.settle(lane.bits)), !self.settle(lane.poison))).collect())
     }
 
-    /// An unknown function of `operands`, with whether each lane is undef.
+    /// An unknown function of `operands`, with the bits of each lane that are undef.
     pub fn input(
         &self,
         input: Input,
@@ -167,15 +129,13 @@ impl<'t> Run<'t> {
         let lane = |(lane, scalar): (usize, Type)| {
             let number = (8 * (index * MAX_LANES as usize + lane) + kind) as u32;
             let unknown = |name, width| self.store.unknown(name, number, width, operands);
-            let mut bits = unknown("input", self.context.bit_size(scalar) as u32);
+            let plain = unknown("input", self.context.bit_size(scalar) as u32);
+            let (mut bits, undef) = if may_be_undef { self.loosened(plain) } else { (plain, plain.number(0)) };
             if scalar.is_pointer() {
                 bits = super::memory::foreign_block(unknown("block", BLOCK_WIDTH), &reachable).concat(&bits);
             }
-            let is_undef = if may_be_undef { unknown("is undef", 1) } else { bits.truth(false) };
-            if may_be_undef {
-                bits = is_undef.pick(self.domain.begin(Nature::Undef, (number, operands)).choose(bits.width), bits);
-            }
-            (Lane { bits, poison: unknown("is poison", 1) }, is_undef)
+            self.world.takes_undef.update(|it| it || may_be_undef);
+            (Lane { bits, poison: unknown("is poison", 1) }, undef)
         };
         Ok(scalar_types(self.context, ty)?.into_iter().enumerate().map(lane).unzip())
     }
@@ -189,10 +149,9 @@ impl<'t> Run<'t> {
             ConstantKind::Int(int) => clean(self, self.store.constant(int)),
             ConstantKind::Float(bits) => clean(self, self.store.constant(Int::new(widths[0], bits))),
             ConstantKind::Zero => widths.iter().flat_map(|&width| clean(self, self.store.number(width, 0))).collect(),
-            ConstantKind::Undef => widths
-                .iter()
-                .flat_map(|&width| clean(self, self.domain.begin(Nature::Undef, width).choose(width)))
-                .collect(),
+            ConstantKind::Undef => {
+                widths.iter().enumerate().flat_map(|(lane, &width)| clean(self, self.undef(lane, width))).collect()
+            }
             ConstantKind::Poison => {
                 widths.iter().map(|&width| Lane::poison(&self.domain, width, PoisonReason::Constant)).collect()
             }
@@ -203,13 +162,19 @@ impl<'t> Run<'t> {
             ConstantKind::Aggregate(_) | ConstantKind::Bytes(_) | ConstantKind::Splat(_) => {
                 let members =
                     (0..context.element_count(ty).min(MAX_LANES)).filter_map(|index| context.element(constant, index));
-                members.map(|member| self.constant(member)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()
+                let mut lanes = Scalars::new();
+                for member in members {
+                    let own = self.constant(member)?;
+                    // Each undef member picks for itself.
+                    let is_undef = own.iter().any(|lane| lane.bits.has_undef);
+                    lanes.extend(if is_undef { self.renamed(&own, lanes.len()) } else { own });
+                }
+                lanes
             }
             ConstantKind::Expression(expression) => {
                 if expression.in_range.is_some() {
                     self.doubt("`inrange` is not modelled");
-                    let range = super::claims::hash_of(format!("{:?}", expression.in_range));
-                    self.claim(range, self.store.truth(true), "`inrange`");
+                    self.claim(self.survey.prints.constant(constant), &[], "`inrange`");
                 }
                 self.compute(
                     expression.op,

@@ -2,14 +2,15 @@
 
 use std::cell::{Cell, RefCell};
 
-use bezoar_ir::Int;
+use bezoar_ir::{Global, Int};
 use bezoar_semantics::Bits;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::globals::GlobalObject;
 use super::loops::Carried;
 use super::objects::BLOCK_WIDTH;
-use super::{Observed, Pairing};
+use super::undef::{Copies, Extremes};
+use super::{Caveat, Observed, Pairing};
 use crate::Options;
 use crate::term::{Store, Term};
 
@@ -21,7 +22,15 @@ pub enum Mode {
     /// Guesses which calls, loops and choices correspond, and proves loops by induction. Failure means nothing.
     Paired,
     /// Knows a call by how many came before it, and unrolls loops.
-    Exact { has_undef_inputs: bool },
+    Exact(Inputs),
+}
+
+/// What arguments, memory and the results of calls may be, besides plain values and poison.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Inputs {
+    Defined,
+    Undef,
+    PartlyUndef,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -39,43 +48,63 @@ pub struct World<'t> {
     pub options: &'t Options<'t>,
     pub mode: Mode,
     pub address_width: u32,
-    /// With whether each lane is undef.
+    /// With the bits of each lane that are undef.
     pub arguments: RefCell<Vec<(Observed<'t>, Vec<Term<'t>>)>>,
     /// A global's block is one more than its index.
-    pub(super) globals: RefCell<Vec<GlobalObject<'t>>>,
+    pub(super) globals: RefCell<Vec<GlobalObject>>,
     /// The source's phis in each loop header.
     pub(super) carried: RefCell<FxHashMap<usize, Vec<Carried<'t>>>>,
-    /// When the source may be undefined, by each cause that is not modelled.
-    pub(super) claims: RefCell<super::claims::Claims<'t>>,
-    /// The operand of each of the source's `freeze`s, and its block.
-    pub(super) freezes: RefCell<Vec<(Vec<Term<'t>>, bezoar_ir::Block)>>,
-    pub(super) suspicions: RefCell<FxHashMap<String, Term<'t>>>,
+    /// Whether there is an input that could be undef.
+    pub takes_undef: Cell<bool>,
+    pub(super) copies: &'t Copies,
+    pub(super) extremes: RefCell<Extremes<'t>>,
+    pub(super) vouchers: RefCell<super::claims::Vouchers<'t>>,
+    /// The globals that have been found to be alike in both modules.
+    pub(super) compared: RefCell<FxHashSet<[Global; 2]>>,
+    /// The blocks of the globals that the linker may put where another is.
+    pub(super) mergeable: RefCell<FxHashSet<Term<'t>>>,
     pub(super) compares_addresses: Cell<bool>,
     facts: RefCell<Vec<Term<'t>>>,
     extents: RefCell<(Vec<Extent<'t>>, FxHashSet<Extent<'t>>)>,
 }
 
 impl<'t> World<'t> {
-    pub fn new(store: &'t Store<'t>, pairing: &'t Pairing<'t>, options: &'t Options<'t>, mode: Mode) -> Self {
-        let address_width = pairing.surveys[0].function.context.data_layout().pointer(0).width;
-        let (arguments, globals, carried, claims, freezes, suspicions, compares_addresses, facts, extents) =
-            Default::default();
+    pub fn new(
+        store: &'t Store<'t>,
+        pairing: &'t Pairing<'t>,
+        options: &'t Options<'t>,
+        mode: Mode,
+        copies: &'t Copies,
+    ) -> Self {
         Self {
             store,
             pairing,
             options,
             mode,
-            address_width,
-            arguments,
-            globals,
-            carried,
-            claims,
-            freezes,
-            suspicions,
-            compares_addresses,
-            facts,
-            extents,
+            copies,
+            address_width: pairing.surveys[0].function.context.data_layout().pointer(0).width,
+            arguments: RefCell::default(),
+            globals: RefCell::default(),
+            carried: RefCell::default(),
+            takes_undef: Cell::default(),
+            extremes: RefCell::default(),
+            vouchers: RefCell::default(),
+            compared: RefCell::default(),
+            mergeable: RefCell::default(),
+            compares_addresses: Cell::default(),
+            facts: RefCell::default(),
+            extents: RefCell::default(),
         }
+    }
+
+    /// One object is enough to show any use after free, so the world frees no other. Its number is past all globals'.
+    pub(super) fn victim(&self) -> Term<'t> {
+        self.store.number(2, 1).concat(&self.store.unknown("victim", 0, BLOCK_WIDTH - 2, &[]))
+    }
+
+    /// Whether the victim has been freed before the function is entered.
+    pub(super) fn is_dangling(&self) -> Term<'t> {
+        self.store.unknown("is dangling", 0, 1, &[])
     }
 
     /// Under the strict reading, memory that holds no value is poison, and so is a pointer that is loaded as a number.
@@ -138,16 +167,35 @@ impl<'t> World<'t> {
         self.extents.borrow().0.len() <= MAX_PLACED_OBJECTS
     }
 
-    /// That objects lie apart only matters to a function that looks at addresses.
-    pub fn facts(&self) -> Vec<Term<'t>> {
+    /// Whether an object may be where another has been, or will be.
+    fn is_transient(&self, extent: &Extent<'t>) -> Term<'t> {
+        let (block, has_calls) = (extent.block, self.pairing.surveys.iter().any(|survey| !survey.calls.is_empty()));
+        let may_be_freed = block.extract(BLOCK_WIDTH - 2, 2).is(1) & block.truth(has_calls);
+        block.truth(extent.is_transient) | may_be_freed
+    }
+
+    /// Whether an object may be where any other is.
+    fn is_elusive(&self, block: Term<'t>) -> Term<'t> {
+        let is_mergeable = self.store.any(self.mergeable.borrow().iter().map(|other| block.equals(other)));
+        is_mergeable | self.is_dangling() & block.equals(&self.victim())
+    }
+
+    /// That objects lie apart only matters to a function that looks at addresses. Where they need not, there is a doubt.
+    pub fn facts(&self, doubts: &mut Vec<Caveat<'t>>) -> Vec<Term<'t>> {
         let (mut facts, extents) = (self.facts.take(), &self.extents.borrow().0);
-        for (index, first) in
-            extents.iter().enumerate().filter(|_| self.compares_addresses.get() && self.can_keep_objects_apart())
-        {
+        if !self.compares_addresses.get() || !self.can_keep_objects_apart() {
+            return facts;
+        }
+        for (index, first) in extents.iter().enumerate() {
             for second in extents[..index].iter().filter(|second| !(first.is_transient && second.is_transient)) {
-                let overlap =
-                    first.start.below(&(second.start + second.size)) & second.start.below(&(first.start + first.size));
-                facts.push(first.block.equals(&second.block) | !overlap);
+                let overlap = first.block.differs(&second.block)
+                    & first.start.below(&(second.start + second.size))
+                    & second.start.below(&(first.start + first.size));
+                let may_share = self.is_transient(first) & self.is_transient(second)
+                    | self.is_elusive(first.block)
+                    | self.is_elusive(second.block);
+                facts.push(!overlap | may_share);
+                doubts.extend(Caveat::new(overlap & may_share, "two objects may have the same address"));
             }
         }
         facts

@@ -73,7 +73,11 @@ impl<'t> Solver<'t> {
             let magnitude = if is_small { 1 + run as u32 / 4 } else { u32::MAX };
             let mut model = Model::new(move |term| match term.kind {
                 // Poison is the exception, and so is a call that does not return.
-                Kind::Unknown("is poison" | "is undef" | "outcome", _) if random.u8(..8) != 0 => Int::zero(term.width),
+                Kind::Unknown("is poison" | "is undef" | "undef bits" | "is dangling" | "is named" | "outcome", _)
+                    if random.u8(..8) != 0 =>
+                {
+                    Int::zero(term.width)
+                }
                 _ => sample(&mut random, term.width, &constants, magnitude),
             });
             model.evaluate_all(&terms);

@@ -15,6 +15,9 @@ const MAX_ENUMERATED_BITS: u32 = 5;
 /// How many terms of one width are tried in place of a choice.
 const MAX_CANDIDATES: usize = 24;
 
+/// How many ways are tried of matching the source's picks from each undef with the target's.
+const MAX_MATCHINGS: usize = 64;
+
 /// Are there inputs for which, whatever the `choices`, there are `probes` so that `premise` and one of `goals` hold?
 pub struct Question<'t> {
     pub premise: Term<'t>,
@@ -33,6 +36,8 @@ struct Search<'t> {
     probes: Vec<Term<'t>>,
     /// By width, the likeliest first. None depends on a choice or a probe.
     candidates: FxHashMap<u32, Vec<Term<'t>>>,
+    /// The likeliest guesses that have not been made yet.
+    matchings: Vec<Guess<'t>>,
     /// How many guesses there have been. Each has probes of its own.
     count: u32,
 }
@@ -52,7 +57,14 @@ impl<'t> Solver<'t> {
             return self.solve(question.premise, &question.goals, true);
         }
         let candidates = candidates(&terms, choices.iter().chain(&probes).copied().collect());
-        Search { solver: *self, condition, terms, choices, probes, candidates, count: 0 }.run(question)
+        let search =
+            Search { solver: *self, condition, terms, choices, probes, candidates, matchings: Vec::new(), count: 0 };
+        if let Some(narrower) = search.narrowed(question)
+            && self.answer(&narrower)?.is_none()
+        {
+            return Ok(None);
+        }
+        search.run(question)
     }
 }
 
@@ -81,6 +93,7 @@ impl<'t> Search<'t> {
             return Ok(self.solver.solve(store.all(all), &[store.truth(true)], true)?.map(|model| self.pointed(model)));
         }
         let first = self.instance(&self.in_order());
+        self.matchings = self.matchings();
         let (mut premise, goals) =
             (first.of(question.premise), question.goals.iter().map(|&goal| first.of(goal)).collect::<Vec<_>>());
         // Numbers without a pattern tell best which term a choice has to follow.
@@ -89,6 +102,25 @@ impl<'t> Search<'t> {
             premise = premise & self.instance(&guess).of(self.condition);
         }
         Ok(None)
+    }
+
+    /// The question for a source that picks from each undef as the target does, which is what most proofs need. It
+    /// leaves far less to search. `None` if it is the same question, or the same as the first guess.
+    fn narrowed(&self, question: &Question<'t>) -> Option<Question<'t>> {
+        let mut guess = self.in_order();
+        let origin = |term: Term<'t>| term.as_choice().map(|choice| choice.origin);
+        guess.retain(|&choice, other| origin(choice) == origin(*other));
+        if guess.is_empty() || guess.len() == self.choices.len() {
+            return None;
+        }
+        let parts = cone(question.goals.iter().copied().chain([question.premise]), |_| true);
+        let bound = substitute(&parts, |term| guess.get(&term).copied());
+        Some(Question {
+            premise: bound.of(question.premise),
+            goals: question.goals.iter().map(|&goal| bound.of(goal)).collect(),
+            choices: self.choices.iter().copied().filter(|choice| !guess.contains_key(choice)).collect(),
+            probes: question.probes.clone(),
+        })
     }
 
     /// Gives the choices values, and the probes those at which the condition then holds.
@@ -116,18 +148,45 @@ impl<'t> Search<'t> {
         self.choices.iter().map(take).collect()
     }
 
-    /// The source chooses as the target does, choice by choice.
+    /// The source chooses as the target does, choice by choice: among those of the same origin, if there are any.
     fn in_order(&self) -> Guess<'t> {
-        let mut taken: FxHashMap<(Option<Nature>, u32), usize> = FxHashMap::default();
+        let mut taken: FxHashMap<(Option<Nature>, Option<u64>, u32), usize> = FxHashMap::default();
         let follow = |&choice: &Term<'t>| {
             let nature = |term: Term<'t>| term.as_choice().map(|choice| choice.nature);
-            let like: Vec<_> =
-                self.candidates_for(choice).iter().rev().filter(|&&other| nature(other) == nature(choice)).collect();
-            let count = taken.entry((nature(choice), choice.width)).or_default();
+            let origin = |term: Term<'t>| term.as_choice().map(|choice| choice.origin);
+            let mut like: Vec<Term<'t>> = self.candidates_for(choice).iter().rev().copied().collect();
+            let has_kin = like.iter().any(|&other| origin(other) == origin(choice));
+            if has_kin {
+                like.retain(|&other| origin(other) == origin(choice));
+            }
+            if !has_kin || like.iter().any(|&other| nature(other) == nature(choice)) {
+                like.retain(|&other| nature(other) == nature(choice));
+            }
+            let count =
+                taken.entry((nature(choice), if has_kin { origin(choice) } else { None }, choice.width)).or_default();
             *count += 1;
-            (choice, like.get(*count - 1).or(like.last()).map_or(choice.number(0), |&&other| other))
+            (choice, like.get(*count - 1).or(like.last()).map_or(choice.number(0), |&other| other))
         };
         self.choices.iter().map(follow).collect()
+    }
+
+    /// The ways in which each choice can follow one of the target's that has the same origin.
+    fn matchings(&self) -> Vec<Guess<'t>> {
+        let origin = |term: Term<'t>| term.as_choice().map(|choice| choice.origin);
+        let mut guesses = vec![self.in_order()];
+        for &choice in &self.choices {
+            let first = guesses[0][&choice];
+            let kin = self.candidates_for(choice).iter().filter(|&&it| origin(it) == origin(choice) && it != first);
+            let varied = kin.flat_map(|&other| guesses.iter().map(move |guess| (guess, other)));
+            let varied: Vec<Guess<'t>> = varied
+                .take(MAX_MATCHINGS - guesses.len())
+                .map(|(guess, other)| {
+                    guess.iter().map(|(&key, &term)| (key, if key == choice { other } else { term })).collect()
+                })
+                .collect();
+            guesses.extend(varied);
+        }
+        guesses.split_off(1)
     }
 
     fn candidates_for(&self, choice: Term<'t>) -> &[Term<'t>] {
@@ -146,7 +205,7 @@ impl<'t> Search<'t> {
     }
 
     /// Choices under which the condition fails in `model`, at all the probes so far.
-    fn defence(&self, model: &mut Model<'t>) -> Result<Option<Guess<'t>>> {
+    fn defence(&mut self, model: &mut Model<'t>) -> Result<Option<Guess<'t>>> {
         let store = self.solver.store;
         let mut fixed: FxHashSet<Term<'t>> = FxHashSet::default();
         for &term in &self.terms {
@@ -170,6 +229,13 @@ impl<'t> Search<'t> {
         };
         let fails = store
             .all((if self.probes.is_empty() { self.count } else { 1 }..=self.count).map(|guess| !at_probes(guess)));
+        let defends = |guess: &Guess<'t>| {
+            let values = guess.iter().map(|(&choice, &term)| (choice, model.value(term).clone()));
+            super::completed(values.collect()).holds(fails)
+        };
+        if let Some(index) = self.matchings.iter().position(defends) {
+            return Ok(Some(self.matchings.remove(index)));
+        }
         // What is left of the unknown functions is held to the model wherever its arguments turn out to be.
         let mut known = store.truth(true);
         loop {
@@ -217,8 +283,11 @@ impl<'t> Search<'t> {
             let mut matching: Vec<Term<'t>> =
                 all.iter().copied().filter(|&term| *model.value(term) == wanted).collect();
             if matching.is_empty() && wanted.to_i64().is_none_or(|number| number.unsigned_abs() > 64) {
+                // Normal forms move a constant across an equation, so the sum that is wanted need not be a term.
+                let constants = self.terms.iter().filter(|term| term.value().is_some() && term.width == choice.width);
+                let seconds: Vec<_> = few.iter().chain(constants.take(MAX_CANDIDATES)).copied().collect();
                 let pairs = few.iter().flat_map(|&first| {
-                    few.iter().flat_map(move |&second| [first - second, first + second, first.xor(&second)])
+                    seconds.iter().flat_map(move |&second| [first - second, first + second, first.xor(&second)])
                 });
                 matching.extend(pairs.chain(few.iter().map(|&term| !term)).find(|&term| *model.value(term) == wanted));
             }

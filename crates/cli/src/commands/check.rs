@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use bezoar_check::{Function, Options, Verdict};
-use bezoar_ir::{Error, Linkage, Module};
+use bezoar_check::{Comparison, Function, Options, Pair, Verdict};
+use bezoar_ir::{Error, Module};
 use rayon::prelude::*;
 
 use crate::failure::{Failure, Outcome, WRONG_INPUT, WRONG_USAGE};
@@ -51,6 +51,8 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
 /// What the checker made of one pair.
 struct Decision {
     verdict: Verdict,
+    /// Whether it is proved only because the source is never defined.
+    is_vacuous: bool,
     time: Duration,
     /// As SMT-LIB, if they are asked for.
     queries: String,
@@ -64,20 +66,26 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
 fn check(arguments: &Arguments, session: &mut Session) -> Outcome {
     let mut load = |path| session.load(path, &Default::default()).map(|module| &*module);
     let (source, target) = (load(&arguments.source)?, arguments.target.as_deref().map(load).transpose()?);
-    let pairs = pairs(source, target)?;
-    target.into_iter().flat_map(|target| lost(source, target)).for_each(|warning| session.warn(warning));
+    let comparison = comparison(source, target)?;
+    let pairs = &comparison.pairs;
     arguments.solver.map(Solver::require_installed).transpose()?;
     let progress = indicatif::ProgressBar::new(pairs.len() as u64);
-    let decisions = pairs.par_iter().with_max_len(1).map(|&pair| decide(pair, arguments));
+    let decisions = pairs.par_iter().with_max_len(1).map(|pair| decide(pair, arguments));
     let decisions: Vec<_> = decisions.inspect(|_| progress.inc(1)).collect();
     progress.finish_and_clear();
     if let Some(path) = &arguments.emit_smt {
         output::write_bytes(path, decisions.iter().map(|it| &*it.queries).collect::<String>().as_bytes())?;
     }
-    report(&pairs, &decisions, session.format)
+    for (pair, _) in pairs.iter().zip(&decisions).filter(|(_, decision)| decision.is_vacuous) {
+        let data = &source.context.globals[pair.functions[0].global];
+        let name = if target.is_some() { pair.name.clone() } else { data.display_name() };
+        let message = format!("{name} has undefined behaviour for all inputs, so anything refines it");
+        session.warn(Error::new(data.position, message));
+    }
+    report(&comparison, &decisions, session.format)
 }
 
-fn decide([source, target]: [Function<'_>; 2], arguments: &Arguments) -> Decision {
+fn decide(pair: &Pair<'_>, arguments: &Arguments) -> Decision {
     let (start, queries) = (Instant::now(), Mutex::new(String::new()));
     let ask = arguments.solver.map(|solver| move |script: &str, time| solver.ask(script, time));
     let listen = |query: &str| queries.lock().unwrap_or_else(PoisonError::into_inner).extend([query, "(reset)\n"]);
@@ -88,20 +96,28 @@ fn decide([source, target]: [Function<'_>; 2], arguments: &Arguments) -> Decisio
         solver: ask.as_ref().map(|ask| ask as _),
         listener: arguments.emit_smt.as_ref().map(|_| &listen as _),
     };
-    let verdict = bezoar_check::check(source, target, &options);
-    Decision { verdict, time: start.elapsed(), queries: queries.into_inner().unwrap_or_else(PoisonError::into_inner) }
+    let verdict = pair.check(&options);
+    let is_vacuous = matches!(verdict, Verdict::Proved)
+        && bezoar_check::is_always_undefined(pair.functions[0], &Options { listener: None, ..options });
+    Decision {
+        verdict,
+        is_vacuous,
+        time: start.elapsed(),
+        queries: queries.into_inner().unwrap_or_else(PoisonError::into_inner),
+    }
 }
 
-fn report(pairs: &[[Function<'_>; 2]], decisions: &[Decision], format: Format) -> Outcome {
-    let describe = |(&pair, decision): (_, &Decision)| match format {
-        Format::Human => verdicts::for_people(pair, &decision.verdict),
+fn report(Comparison { pairs, differences }: &Comparison<'_>, decisions: &[Decision], format: Format) -> Outcome {
+    let describe = |(pair, decision): (&Pair<'_>, &Decision)| match format {
+        Format::Human => verdicts::under_name(&pair.name, pair.functions, &decision.verdict),
         Format::Json => format!("{}\n", verdicts::as_json(pair, &decision.verdict, decision.time)),
     };
     let mut report: String = pairs.iter().zip(decisions).map(describe).collect();
+    report.extend(differences.iter().map(|difference| verdicts::difference(difference, format)));
     let refuted = decisions.iter().filter(|it| matches!(it.verdict, Verdict::Counterexample(_))).count();
-    let unknown = decisions.iter().filter(|it| matches!(it.verdict, Verdict::Unknown(_))).count();
-    if pairs.len() > 1 && format == Format::Human {
-        let proved = pairs.len() - refuted - unknown;
+    let proved = decisions.iter().filter(|it| matches!(it.verdict, Verdict::Proved)).count();
+    let unknown = pairs.len() + differences.len() - refuted - proved;
+    if pairs.len() + differences.len() > 1 && format == Format::Human {
         report += &format!("{proved} proved, {refuted} with a counterexample, {unknown} unknown\n");
     }
     output::write_bytes(Path::new("-"), report.as_bytes())?;
@@ -112,30 +128,21 @@ fn report(pairs: &[[Function<'_>; 2]], decisions: &[Decision], format: Format) -
     }))
 }
 
-/// A warning for each function that `source` offers to other modules, and `target` does not define.
-fn lost(source: &Module, target: &Module) -> Vec<Error> {
-    let functions = source.definitions().into_iter().map(|(global, _)| &source.context.globals[global]);
-    functions
-        .filter(|data| data.linkage == Linkage::External && function(target, data.name()).is_none())
-        .map(|data| {
-            Error::new(data.position, format!("{} is not checked: only this module defines it", data.display_name()))
-        })
-        .collect()
-}
-
 fn function<'a>(module: &'a Module, name: &[u8]) -> Option<Function<'a>> {
     let global = module.context.globals.find(name)?;
     Some(Function { context: &module.context, global, body: module.bodies[global].as_ref()? })
 }
 
-fn pairs<'a>(source: &'a Module, target: Option<&'a Module>) -> Outcome<Vec<[Function<'a>; 2]>> {
+fn comparison<'a>(source: &'a Module, target: Option<&'a Module>) -> Outcome<Comparison<'a>> {
     let Some(target) = target else {
-        let pair = function(source, b"src").zip(function(source, b"tgt"));
-        return pair
-            .map(|pair| vec![pair.into()])
-            .ok_or_else(|| Failure::usage("a file on its own has to define `@src` and `@tgt`"));
+        let functions = function(source, b"src").zip(function(source, b"tgt"));
+        let functions = functions.ok_or_else(|| Failure::usage("a file on its own has to define `@src` and `@tgt`"))?;
+        let pair = Pair { name: "@tgt".into(), functions: functions.into(), has_known_callers: false };
+        return Ok(Comparison { pairs: vec![pair], differences: Vec::new() });
     };
-    let names = source.definitions().into_iter().map(|(global, _)| source.context.globals[global].name());
-    let pairs: Vec<_> = names.filter_map(|name| Some([function(source, name)?, function(target, name)?])).collect();
-    if pairs.is_empty() { Err(Failure::usage("no function is defined in both modules")) } else { Ok(pairs) }
+    let comparison = Comparison::new(source, target);
+    if comparison.pairs.is_empty() && comparison.differences.is_empty() {
+        return Err(Failure::usage("no function is defined in both modules"));
+    }
+    Ok(comparison)
 }

@@ -1,0 +1,18 @@
+; VERDICT: counterexample
+; Wrong. The target writes through the `readonly` parameter.
+
+target datalayout = "p:16:16"
+
+define void @src(ptr dereferenceable(1) %p, ptr readonly dereferenceable(1) %q) {
+  %same = icmp eq ptr %p, %q
+  call void @llvm.assume(i1 %same)
+  store i8 1, ptr %p
+  ret void
+}
+
+define void @tgt(ptr dereferenceable(1) %p, ptr readonly dereferenceable(1) %q) {
+  %same = icmp eq ptr %p, %q
+  call void @llvm.assume(i1 %same)
+  store i8 1, ptr %q
+  ret void
+}
