@@ -16,7 +16,7 @@ const PAIRED_SHARE: f32 = 0.8;
 /// By what share of the time the attempt with inputs that are partly undef has to end.
 const PARTLY_UNDEF_SHARE: f32 = 0.9;
 /// How much of the time may go into a question on the side, such as for a counterexample with small numbers.
-const SIDE_SHARE: f32 = 0.02;
+const SIDE_SHARE: f32 = 0.05;
 
 const OPEN_QUESTION: &str = "the answer depends on what is left open, such as whether memory without a value is poison";
 

@@ -84,6 +84,9 @@ impl<'t> Run<'t> {
         let align = |index| {
             context.parameter_attributes(call.site.attributes, index).align().map_or(1, bezoar_ir::Align::bytes)
         };
+        if matches!(intrinsic, Memcpy | Memmove | Memset) && self.world.pairing.surveys[0].has_inline_blocks {
+            self.claim(hash_of("library"), &[lane(0).bits], "a call to the library in place of inline code");
+        }
         match intrinsic {
             _ if self.survey.outside_name(inst).is_some() => return Ok(None),
             Memcpy | MemcpyInline | Memmove => {

@@ -38,6 +38,8 @@ pub struct Survey<'a> {
     /// Those of them that are dead until a marker starts them.
     pub started: FxHashSet<Inst>,
     pub restores_stack: bool,
+    /// Whether it copies or fills memory in a way that must not become a call to the library.
+    pub has_inline_blocks: bool,
     pub pad_type: Option<Type>,
 }
 
@@ -65,6 +67,7 @@ impl<'a> Survey<'a> {
             pad_type: None,
             started: FxHashSet::default(),
             restores_stack: false,
+            has_inline_blocks: false,
         };
         for (index, &ty) in body.parameters.iter().enumerate() {
             let has_pointer = super::values::scalar_types(function.context, ty)?.iter().any(|lane| lane.is_pointer());
@@ -163,6 +166,9 @@ impl<'a> Survey<'a> {
             {
                 self.lifetimes.entry(slot).or_default().push(self.loops.innermost(block));
                 self.started.extend((intrinsic == Some(Intrinsic::LifetimeStart)).then_some(slot));
+            }
+            _ if matches!(intrinsic, Some(Intrinsic::MemcpyInline | Intrinsic::MemsetInline)) => {
+                self.has_inline_blocks = true
             }
             _ if intrinsic == Some(Intrinsic::Stackrestore) => self.restores_stack = true,
             _ => {}
