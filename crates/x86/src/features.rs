@@ -60,6 +60,9 @@ const TUNINGS: &str = "16bit-mode 32bit-mode 64bit 64bit-mode allow-light-256-bi
     slow-shld slow-two-mem-ops slow-unaligned-mem-16 slow-unaligned-mem-32 sse-unaligned-mem \
     tuning-fast-imm-vector-shift use-glm-div-sqrt-costs use-slm-arith-costs vzeroupper x32";
 
+/// What earlier versions of LLVM knew. Their front ends list these for `-march=native`, and no code needs them.
+const RETIRED: &str = "3dnow 3dnowa amx-transpose avx512er avx512pf mpx prefetchwt1";
+
 impl Features {
     /// The features of a function. As in `llc`, its own processor goes before the options', and their list after its own.
     ///
@@ -74,8 +77,8 @@ impl Features {
             if OTHER_MODES.contains(&item) {
                 return refuse(item);
             }
-            let is_known = extensions.set(name, !item.starts_with('-')) || TUNINGS.split(' ').any(|it| it == name);
-            if !is_known && !item.is_empty() {
+            let is_extension = extensions.set(name, !item.starts_with('-'));
+            if !is_extension && !is_harmless(name) {
                 unknown.push(item.to_owned());
             }
         }
@@ -87,6 +90,10 @@ impl Features {
         }
         Ok(NAMES.iter().filter(|(_, name)| extensions.has(name)).map(|&(feature, _)| feature).collect())
     }
+}
+
+fn is_harmless(name: &str) -> bool {
+    name.is_empty() || TUNINGS.split(' ').chain(RETIRED.split(' ')).any(|it| it == name)
 }
 
 pub fn processor(name: &str) -> Result<Extensions> {

@@ -29,8 +29,9 @@ impl Extensions {
 
     /// Adds an extension with all that it builds on, or removes it with all that build on it. Says whether `name` is one.
     pub fn set(&mut self, name: &str, is_on: bool) -> bool {
-        // `avx10.1-512` is an older name.
-        let Some(index) = index_of(name.strip_suffix("-512").unwrap_or(name)) else { return false };
+        // `avx10.1-256` and `avx10.1-512` are older names.
+        let name = name.strip_suffix("-256").or(name.strip_suffix("-512")).unwrap_or(name);
+        let Some(index) = index_of(name) else { return false };
         if is_on {
             self.0 |= CLOSURES[index];
         } else {
