@@ -1,6 +1,6 @@
 ; PASSES: lower-target-intrinsics
 ; A relocation names a type without its qualifiers. What its path cannot say is added beside it: an index before the
-; base, and the distance from the loader's unit for a bit-field to the one that the code loads.
+; base, which is relocated too, and the distance from the loader's unit for a bit-field to the one that the code loads.
 target triple = "bpfel"
 
 %task = type { i32, i16 }

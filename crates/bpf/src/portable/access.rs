@@ -26,13 +26,14 @@ pub struct Access<'a> {
     pub base: Value,
     /// What the chain adds to the base, by the IR's own types.
     pub offset: u64,
-    /// Whether it starts with a negative index. A path cannot say that, and so starts at the element.
-    pub goes_backwards: bool,
+    /// How many bytes a negative first index goes back. A path cannot say that, and so starts at the element.
+    pub bytes_back: u64,
     pub field: Option<Path<'a>>,
 }
 
 pub struct Path<'a> {
     pub root: Metadata,
+    pub root_size: u64,
     pub indices: Vec<u64>,
     bit_offset: u64,
     /// Of a bit-field.
@@ -98,9 +99,8 @@ pub fn follow<'a>(context: &'a Context, body: &Body, inst: Inst) -> Option<Acces
     let (base, arrays) = (steps.first()?.base, steps.iter().take_while(|step| step.is_array).count());
     let sum = |steps: &[Step]| steps.iter().fold(0u64, |sum, step| sum.wrapping_add(step.bytes));
     let skipped = sum(&steps[..arrays]);
-    let goes_backwards = (skipped as i64) < 0;
-    let field = path(context, &steps, arrays, if goes_backwards { 0 } else { skipped });
-    Some(Access { base, offset: sum(&steps), goes_backwards, field })
+    let (bytes_back, bytes_forth) = if (skipped as i64) < 0 { (skipped.wrapping_neg(), 0) } else { (0, skipped) };
+    Some(Access { base, offset: sum(&steps), bytes_back, field: path(context, &steps, arrays, bytes_forth) })
 }
 
 /// The steps before `first` index arrays of the root, and have added `skipped` bytes.
@@ -116,8 +116,15 @@ fn path<'a>(context: &'a Context, steps: &[Step<'a>], first: usize, skipped: u64
     }
     let byte_size = record.number(Field::Size) / 8;
     let indices = vec![skipped.checked_div(byte_size).unwrap_or(0)];
-    let mut path =
-        Path { root, indices, bit_offset: skipped.wrapping_mul(8), bit_size: None, ty: Some(record), byte_size };
+    let mut path = Path {
+        root,
+        root_size: byte_size,
+        indices,
+        bit_offset: skipped.wrapping_mul(8),
+        bit_size: None,
+        ty: Some(record),
+        byte_size,
+    };
     let mut dimension = 0;
     for step in &steps[first..] {
         path.indices.push(step.index);

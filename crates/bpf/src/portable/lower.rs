@@ -147,9 +147,15 @@ impl Lowering<'_> {
     }
 
     fn address(&mut self, call: Inst) -> Option<Value> {
-        let access::Access { base, offset, field, .. } = access::follow(self.context, self.body, call)?;
+        let access::Access { mut base, mut offset, bytes_back, field } = access::follow(self.context, self.body, call)?;
         let Some(path) = field else { return Some(self.builder(call).offset(base, offset as i64)) };
         let (root, value, indices) = (path.root, path.answer(FIELD_OFFSET, false)?, path.indices);
+        // The loader knows the size of the elements, so it is asked how far as many of them go forwards.
+        if let Some(elements @ 1..) = bytes_back.checked_div(path.root_size) {
+            let distance = self.question(call, root, (FIELD_OFFSET, bytes_back as i64), &[elements], Type::I64);
+            let distance = self.builder(call).neg(distance);
+            (base, offset) = (self.builder(call).advance(base, distance), offset.wrapping_add(bytes_back));
+        }
         // The loader's answer for a bit-field is an aligned unit, which need not be where the code wants to load.
         let base = match (offset as i64).wrapping_sub(value) {
             0 => base,
@@ -162,7 +168,7 @@ impl Lowering<'_> {
 
     fn field_question(&mut self, call: Inst, field: Value, kind: Value) -> Option<Value> {
         let access = access::follow(self.context, self.body, field.as_inst()?)?;
-        if access.goes_backwards {
+        if access.bytes_back > 0 {
             return None;
         }
         let (path, kind) = (access.field?, self.context.as_u64(kind)? as u32);
