@@ -6,6 +6,7 @@ mod symbols;
 
 use import::{Importer, Structs};
 use rustc_hash::{FxHashMap, FxHashSet};
+use symbols::ExactMatch;
 
 use crate::instrumentation::INSTRUMENTERS;
 use crate::*;
@@ -20,8 +21,20 @@ pub struct Linker {
     renamed: FxHashMap<Box<[u8]>, usize>,
     /// A module with no flags at all has no say in them.
     modules_with_flags: usize,
-    /// For each instrumenter, whether it has run on any module, and whether any still waits for it.
-    instrumented: [(bool, bool); INSTRUMENTERS.len()],
+    instrumented: [Progress; INSTRUMENTERS.len()],
+}
+
+/// How far one instrumenter has got with the modules.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    has_run_on_some: bool,
+    is_due_for_some: bool,
+}
+
+/// The last part of a triple, without its version. Front ends differ in the vendor, and may leave out Linux's `gnu`.
+fn abi(triple: &str) -> Option<String> {
+    let name = triple.rsplit_once('-')?.1.replace(|it: char| !it.is_alphabetic(), "");
+    Some(if name == "linux" { "gnu".into() } else { name })
 }
 
 /// A name, and then the same with ever higher numbers.
@@ -60,7 +73,7 @@ impl Linker {
     pub fn add(&mut self, mut module: Module) -> Result<()> {
         self.add_header(&module.context)?;
         self.note_instrumentation(&module.context)?;
-        let comdats = self.add_comdats(&mut module)?;
+        let (comdats, exact_matches) = self.add_comdats(&mut module)?;
         self.spare_aliasees(&mut module)?;
         let (mut places, mut winners) = (SideTable::default(), Vec::new());
         let mut losers = [FxHashSet::default(), FxHashSet::default()];
@@ -74,6 +87,7 @@ impl Linker {
         symbols::drop_routines(&mut module.context, &losers[1]);
         let mut importer = Importer::new(&module.context, &self.module.context, &places, &mut self.structs);
         importer.all_metadata();
+        exact_matches.into_iter().try_for_each(|it| it.check(&mut importer))?;
         let mut copy = |&(global, place): &(Global, Global)| {
             module.bodies[global].iter_mut().for_each(|body| importer.body(body));
             let data = &module.context.globals[global];
@@ -133,11 +147,11 @@ impl Linker {
         if layouts[0].is_empty() {
             own.set_data_layout(other.data_layout().clone());
         }
-        // Front ends differ in the vendor, and in versions. The last part names the ABI.
-        let abi = |triple: &str| triple.rsplit('-').next().map(|part| part.replace(|it: char| !it.is_alphabetic(), ""));
         if own.triple.is_empty() {
             own.triple.clone_from(&other.triple);
-        } else if own.triple.contains('-') && other.triple.contains('-') && abi(&own.triple) != abi(&other.triple) {
+        } else if let (Some(first), Some(second)) = (abi(&own.triple), abi(&other.triple))
+            && first != second
+        {
             own.warn(refusal("target", &own.triple, &other.triple));
         }
         if own.identifier.is_empty() {
@@ -151,13 +165,13 @@ impl Linker {
 
     /// What one module's instrumentation has left would pass for that of another, which would then go without.
     fn note_instrumentation(&mut self, other: &Context) -> Result<()> {
-        for (instrumenter, (is_done, is_due)) in INSTRUMENTERS.iter().zip(&mut self.instrumented) {
+        for (instrumenter, progress) in INSTRUMENTERS.iter().zip(&mut self.instrumented) {
             if instrumenter.has_run(other) {
-                *is_done = true;
+                progress.has_run_on_some = true;
             } else {
-                *is_due |= instrumenter.is_requested(other);
+                progress.is_due_for_some |= instrumenter.is_requested(other);
             }
-            if *is_done && *is_due {
+            if progress.has_run_on_some && progress.is_due_for_some {
                 return Err(Error::unplaced(format!(
                     "of `{}` and an earlier module, which both ask for `{}`, only one has been instrumented",
                     other.identifier.escape_ascii(),
@@ -168,8 +182,10 @@ impl Linker {
         Ok(())
     }
 
-    /// Discards the members of the comdats that lose. Gives what each of the module's has become.
-    fn add_comdats(&mut self, module: &mut Module) -> Result<Table<Comdat, Comdat>> {
+    /// Discards the members of the comdats that lose. Gives what each of the module's has become, and the values
+    /// that are still to be compared.
+    fn add_comdats(&mut self, module: &mut Module) -> Result<(Table<Comdat, Comdat>, Vec<ExactMatch>)> {
+        let mut exact_matches = Vec::new();
         let (mut places, mut losers) = (Table::default(), [FxHashSet::default(), FxHashSet::default()]);
         for (comdat, data) in module.context.comdats.iter() {
             let own = &mut self.module.context;
@@ -183,12 +199,18 @@ impl Linker {
                 continue;
             };
             places.push(old);
-            symbols::comdat_replaces([own, &module.context], &own.comdats[old], data)?
-                .map(|replaces| if replaces { losers[0].insert(old) } else { losers[1].insert(comdat) });
+            match symbols::comdat_replaces([own, &module.context], &own.comdats[old], data)? {
+                Some(true) => _ = losers[0].insert(old),
+                Some(false) => _ = losers[1].insert(comdat),
+                None => {}
+            }
+            if data.selection == ComdatSelection::ExactMatch {
+                exact_matches.push(ExactMatch::of([own, &module.context], &data.name)?);
+            }
         }
         symbols::discard_members(&mut self.module, &losers[0], &mut module.context);
         symbols::discard_members(module, &losers[1], &mut self.module.context);
-        Ok(places)
+        Ok((places, exact_matches))
     }
 
     /// An alias goes on naming its own module's definition, even if another takes the name.

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::import::Importer;
 use crate::*;
 
 /// From the weakest claim to a name to the strongest.
@@ -74,6 +75,34 @@ pub(super) fn comdat_replaces(contexts: [&Context; 2], old: &ComdatData, new: &C
             }
         }
         _ => Err(refusal("how they are selected")),
+    }
+}
+
+/// The values of the variables that lead two `exactmatch` comdats. They can be compared only once both are in one module.
+pub(super) struct ExactMatch {
+    values: [Constant; 2],
+    mismatch: Error,
+}
+
+impl ExactMatch {
+    pub fn of(contexts: [&Context; 2], name: &[u8]) -> Result<Self> {
+        let leaders = contexts.map(|context| {
+            let data = &context.globals[context.globals.find(name)?];
+            Some((data, data.as_variable()?.initialiser?))
+        });
+        let [Some((old, old_value)), Some((new, new_value))] = leaders else {
+            let name = name.escape_ascii();
+            return Err(Error::unplaced(format!("the `exactmatch` comdat `{name}` needs a variable of that name")));
+        };
+        Ok(Self {
+            values: [old_value, new_value],
+            mismatch: conflict("has two values in an `exactmatch` comdat", old, new),
+        })
+    }
+
+    pub fn check(self, importer: &mut Importer<'_>) -> Result<()> {
+        let [old, new] = self.values;
+        if importer.constant(new) == old { Ok(()) } else { Err(self.mismatch) }
     }
 }
 
