@@ -143,7 +143,8 @@ impl<'a> Judge<'a> {
         if site == Site::Value && attributes.has(AttributeKind::AlignStack) && self.target != Targets::THUMB_ELF {
             return Err(Error::unplaced("the attribute `alignstack` is not supported on a parameter or a result"));
         }
-        let keywords = attributes.iter().map(|(kind, _)| (Category::Attribute, kind.keyword().as_bytes(), &[][..]));
+        let kinds = attributes.iter().map(|(kind, _)| kind).filter(|&kind| !attributes.opts_out_of(kind));
+        let keywords = kinds.map(|kind| (Category::Attribute, kind.keyword().as_bytes(), &[][..]));
         let strings = attributes.strings().map(|(key, value)| (Category::StringAttribute, key, value));
         for (category, name, value) in keywords.chain(strings) {
             let row = category.row(name);

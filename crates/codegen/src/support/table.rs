@@ -59,6 +59,8 @@ const ATTRIBUTES: &[Row] = &[
         "sanitize_address", "sanitize_hwaddress", "sanitize_memory", "sanitize_thread", "sanitize_type",
         "sanitize_numerical_stability", "sanitize_realtime", "sanitize_realtime_blocking",
     ]).unless(Instrumented),
+    // The only mark that `-fsanitize=fuzzer` leaves. Without its counters, a fuzzer searches blindly.
+    refused(&["optforfuzzing"]).unless(Instrumented),
     refused(&["sanitize_alloc_token"]),
     hint(NEVER_DONE, &[
         "disable_sanitizer_instrumentation", "nosanitize_bounds", "nosanitize_coverage", "noprofile", "skipprofile",
@@ -72,7 +74,7 @@ const ATTRIBUTES: &[Row] = &[
     implemented(&["optnone", "optsize", "minsize", "cold", "hot", "strictfp"]),
     hint(FOR_A_PASS, &["alwaysinline", "noinline", "inlinehint", "builtin", "nobuiltin", "null_pointer_is_valid"]),
     hint(NEVER_DONE, &["nomerge", "noduplicate", "convergent"]),
-    hint(ADVICE, &["optdebug", "optforfuzzing"]),
+    hint(ADVICE, &["optdebug"]),
     hint(PERMISSION, &["jumptable"]),
     hint(ELSEWHERE, &["hybrid_patchable", "nodivergencesource", "vscale_range"]),
     hint(PROMISE, &[
