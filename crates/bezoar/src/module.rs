@@ -121,6 +121,19 @@ impl Module {
         outcome
     }
 
+    /// What [`Module::optimise`] has had to say since the last call, without failing.
+    ///
+    /// ```
+    /// let text = "define void @spin() alwaysinline { call void @spin()  ret void }";
+    /// let mut module = bezoar::Module::parse("spin.ll", text)?;
+    /// module.optimise(bezoar::Level::O0)?;
+    /// assert!(module.take_warnings()[0].message().ends_with("it is recursive"));
+    /// # Ok::<(), bezoar::Error>(())
+    /// ```
+    pub fn take_warnings(&mut self) -> Vec<crate::Error> {
+        self.ir.context.take_warnings().into_iter().map(|warning| self.source.error(warning)).collect()
+    }
+
     /// The module as bitcode, which LLVM 22 reads too.
     ///
     /// ```

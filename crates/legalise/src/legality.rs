@@ -93,7 +93,10 @@ impl<'a> Legality<'a> {
             ConstantKind::Aggregate(lanes) => lanes.iter().all(is_number),
             ConstantKind::Splat(lane) => is_number(&lane),
             ConstantKind::Expression(Expression { op: Op::GetElementPtr { .. }, operands, .. }) => {
-                (operands[0].as_global().is_some() || operands[0] == Constant::NULL)
+                let is_step = matches!(self.context.constant_kind(operands[0]), ConstantKind::Expression(_));
+                (operands[0].as_global().is_some()
+                    || operands[0] == Constant::NULL
+                    || (is_step && self.is_simple(operands[0])))
                     && operands[1..].iter().all(|&index| self.context.as_i64(index).is_some())
             }
             ConstantKind::Expression(_)

@@ -2,7 +2,8 @@
 
 use bezoar_ir::*;
 
-use super::View;
+use super::{View, constant_string};
+use crate::utility::effects::{argument_has, may_write};
 
 /// How many values one question may look at.
 const MAX_VISITS: u32 = 128;
@@ -39,6 +40,12 @@ struct Span {
     after: i64,
 }
 
+impl Span {
+    fn advanced(self, bytes: i64) -> Option<Self> {
+        Some(Self { before: self.before.checked_add(bytes)?, after: self.after.checked_sub(bytes)? })
+    }
+}
+
 /// The answer to a call of `llvm.objectsize`, if no later pass could make it a better one.
 pub fn exact(view: View<'_>, call: Inst) -> Option<Constant> {
     Question::of(view, call).answer(view, true)
@@ -71,7 +78,8 @@ impl Question {
         match pointer.kind() {
             ValueKind::Inst(inst) => origin_of_inst(view, inst),
             ValueKind::Parameter(index) => {
-                of_type(view, view.parameter_attributes(index).ty(AttributeKind::ByVal)?, None)
+                let attributes = view.parameter_attributes(index);
+                of_type(view, attributes.ty(AttributeKind::ByVal).or(attributes.ty(AttributeKind::StructRet))?, None)
             }
             _ if let Some(global) = pointer.as_global() => origin_of_global(view, global),
             _ if context.is_undef_or_poison(pointer) || (pointer == Constant::NULL.into() && !self.null_is_unknown) => {
@@ -101,7 +109,8 @@ fn origin_of_inst(view: View<'_>, inst: Inst) -> Option<Origin> {
         Op::Alloca { allocated, .. } => of_type(view, allocated, Some(view.body.operands(inst)[0])),
         Op::GetElementPtr { source } if !view.is_scalable(source) => Some(Origin::Indexed(inst)),
         Op::Phi | Op::Select => Some(Origin::Merged(inst)),
-        _ => origin_of_call(view, &view.call(inst)?),
+        Op::Load(access) if access.is_plain() => origin_of_load(view, inst),
+        _ => view.call(inst).and_then(|call| origin_of_call(view, &call).or_else(|| origin_in_library(view, &call))),
     }
 }
 
@@ -111,8 +120,7 @@ fn origin_of_call(view: View<'_>, call: &Call<'_>) -> Option<Origin> {
     if let Some(LaunderInvariantGroup | StripInvariantGroup | ThreadlocalAddress) = call.intrinsic(context) {
         return Some(Origin::Same(call.arguments[0]));
     }
-    let is_returned =
-        |&index: &usize| crate::utility::effects::argument_has(context, call, index, AttributeKind::Returned);
+    let is_returned = |&index: &usize| argument_has(context, call, index, AttributeKind::Returned);
     if let Some(index) = (0..call.arguments.len()).find(is_returned) {
         return Some(Origin::Same(call.arguments[index]));
     }
@@ -121,6 +129,75 @@ fn origin_of_call(view: View<'_>, call: &Call<'_>) -> Option<Origin> {
         lists.into_iter().find_map(|list| context.function_attributes(list).number(AttributeKind::AllocSize))?;
     let [size, count] = [packed >> 32, packed & 0xffff_ffff].map(|index| call.arguments.get(index as usize).copied());
     Some(Origin::Object { bytes: 1, factors: [Some(size?), count] })
+}
+
+/// The name of the C library's function that is called.
+fn library_name<'a>(view: View<'a>, call: &Call<'_>) -> Option<&'a [u8]> {
+    let callee = &view.context.globals[call.callee.as_global()?];
+    let is_builtin = callee.is_declaration() && !call.has(view.context, AttributeKind::NoBuiltin);
+    (is_builtin && view.allows_builtin(callee.name())).then_some(callee.name())
+}
+
+fn origin_in_library(view: View<'_>, call: &Call<'_>) -> Option<Origin> {
+    let is_number = |value| view.type_of(value).is_int();
+    let length = |text| Some(constant_string(view, text)?.len() as u64);
+    let object = |bytes, factors| Some(Origin::Object { bytes, factors });
+    match (library_name(view, call)?, call.arguments) {
+        (b"malloc" | b"valloc", &[size]) | (b"realloc" | b"aligned_alloc" | b"memalign", &[_, size])
+            if is_number(size) =>
+        {
+            object(1, [Some(size), None])
+        }
+        (b"calloc", &[count, size]) | (b"reallocarray", &[_, count, size]) if is_number(count) && is_number(size) => {
+            object(1, [Some(count), Some(size)])
+        }
+        (b"strdup", &[text]) => object(length(text)? + 1, [None; 2]),
+        (b"strndup", &[text, most]) => object(length(text)?.min(view.context.as_u64(most)?) + 1, [None; 2]),
+        (name, &[to, source, ..]) if view.type_of(to) == Type::PTR => {
+            match name.strip_prefix(b"__").and_then(|name| name.strip_suffix(b"_chk")).unwrap_or(name) {
+                b"memcpy" | b"memmove" | b"memset" | b"strcpy" | b"strncpy" | b"strcat" | b"strncat" => {
+                    Some(Origin::Same(to))
+                }
+                b"stpcpy" => Some(Origin::Offset(to, length(source)? as i64)),
+                _ => None,
+            }
+        }
+        _ => None,
+    }
+}
+
+/// A load of what `posix_memalign` has just stored, on the way where it succeeded.
+fn origin_of_load(view: View<'_>, load: Inst) -> Option<Origin> {
+    let (context, body) = (view.context, view.body);
+    let before = |inst| std::iter::successors(body.previous_inst(inst), |&inst| body.previous_inst(inst));
+    let writer = |inst| before(inst).take(MAX_VISITS as usize).find(|&other| may_write(context, body, other));
+    if writer(load).is_some() || before(load).nth(MAX_VISITS as usize).is_some() {
+        return None;
+    }
+    let block = body.block_of(load);
+    // Finding a block's predecessors takes a search of the function, so it is only done where it may pay.
+    let is_slot = body.operands(load)[0].as_inst().is_some_and(|place| matches!(body.op(place), Op::Alloca { .. }));
+    if !is_slot || context.globals.find(b"posix_memalign").is_none() {
+        return None;
+    }
+    let mut sources = body.blocks().filter(|&from| body.successors(from).any(|next| next == block));
+    let (Some(from), None) = (sources.next(), sources.next()) else { return None };
+    let branch = body.terminator(from)?;
+    let (Op::CondBr, &[test, if_true, if_false]) = (body.op(branch), body.operands(branch)) else { return None };
+    let (Op::ICmp(predicate), &[status, zero]) = (body.op(test.as_inst()?), body.operands(test.as_inst()?)) else {
+        return None;
+    };
+    let call = view.call(writer(branch).filter(|&call| status == call.into())?)?;
+    let succeeded = if if_true == block.into() { IntPredicate::Eq } else { IntPredicate::Ne };
+    let is_success = predicate == succeeded && context.is_zero(zero) && if_true != if_false;
+    match (library_name(view, &call)?, call.arguments) {
+        (b"posix_memalign", &[place, _, size])
+            if is_success && place == body.operands(load)[0] && view.type_of(size).is_int() =>
+        {
+            Some(Origin::Object { bytes: 1, factors: [Some(size), None] })
+        }
+        _ => None,
+    }
 }
 
 /// The pointers that a phi or a select chooses from.
@@ -148,11 +225,8 @@ impl Search<'_> {
                 Some(Span { before: 0, after: size.try_into().ok()? })
             }
             Origin::Same(pointer) => self.span(pointer),
-            Origin::Offset(base, bytes) => {
-                let Span { before, after } = self.span(base)?;
-                Some(Span { before: before.checked_add(bytes)?, after: after.checked_sub(bytes)? })
-            }
-            Origin::Indexed(_) => None,
+            Origin::Offset(base, bytes) => self.span(base)?.advanced(bytes),
+            Origin::Indexed(step) => self.indexed(step),
             Origin::Merged(merge) => {
                 let mut pointers = merged_pointers(self.view.body, merge);
                 let first = self.span(pointers.next()?)?;
@@ -162,6 +236,21 @@ impl Search<'_> {
                 })
             }
         }
+    }
+
+    /// Understands one index that is chosen between two constants.
+    fn indexed(&mut self, step: Inst) -> Option<Span> {
+        let (view, operands) = (self.view, self.view.body.operands(step));
+        let Op::GetElementPtr { source } = view.body.op(step) else { return None };
+        let choice =
+            operands[1..].iter().find_map(|index| index.as_inst()).filter(|&it| view.body.op(it) == Op::Select)?;
+        let base = self.span(operands[0])?;
+        let [first, second] = [1, 2].map(|arm| {
+            let indices =
+                operands[1..].iter().map(|&it| if it == choice.into() { view.body.operands(choice)[arm] } else { it });
+            base.advanced(view.constant_offset(view.body[step].ty, source, indices)?)
+        });
+        self.either(first?, second?)
     }
 
     fn either(&self, first: Span, second: Span) -> Option<Span> {

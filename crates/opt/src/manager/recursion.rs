@@ -63,11 +63,13 @@ impl Recursion {
                 required[function.index()].extend(calls.direct.iter().map(|callee| callee.index()));
             }
         }
-        Self { by_any_calls: on_cycle(&all), by_required_calls: on_cycle(&required) }
+        let mut by_any_calls = on_cycle(&all);
+        by_any_calls.truncate(indirect);
+        Self { by_any_calls, by_required_calls: on_cycle(&required) }
     }
 
     pub fn is_possible(&self, function: Global) -> bool {
-        self.by_any_calls[function.index()]
+        self.by_any_calls.get(function.index()) == Some(&true)
     }
 
     /// Whether it comes back to itself through `alwaysinline` functions alone.

@@ -3,7 +3,7 @@
 use super::Dialect;
 use super::builder::Builder;
 use super::objects::Region;
-use super::signature::{Access, Inlining, MAX_RECURSION, Parameter, Passing, Plain, Signature};
+use super::signature::{Access, Inlining, MAX_RECURSION, Parameter, Passing, Plain};
 use super::types::{I32, Value, list};
 
 fn parameter_name(index: usize) -> String {
@@ -104,12 +104,6 @@ impl Builder<'_> {
 
     /// A convention that preserves the registers of its arguments cannot jump, and `tailcc` limits the attributes.
     fn tail_marker(&self) -> &'static str {
-        // An `alwaysinline` callee cannot both copy its arguments and be jumped to.
-        let copies = |it: &Signature| it.pointers().any(|pointer| pointer.passing == Passing::ByValue);
-        let mut callees = self.part.functions.iter().map(|function| &function.signature);
-        if copies(self.signature) && callees.any(|it| it.inlining == Inlining::Always && copies(it)) {
-            return "";
-        }
         let can_jump = matches!(self.signature.convention, "" | "fastcc ");
         if can_jump && self.random.one_in(2) { "musttail " } else { "tail " }
     }

@@ -7,6 +7,7 @@ use bezoar_ir::Attributes;
 
 use super::{Site, strict};
 use crate::Subject;
+use crate::utility::constants::denormal_modes;
 
 /// From the strongest to the weakest.
 const PROTECTORS: [AttributeKind; 3] = [StackProtectRequired, StackProtectStrong, StackProtect];
@@ -22,6 +23,12 @@ const PROMISES: [&str; 6] = [
 
 pub(super) fn name_same_machine(caller: &Attributes, callee: &Attributes) -> bool {
     ["target-cpu", "target-features"].into_iter().all(|key| caller.string(key) == callee.string(key))
+}
+
+/// Whether the callee may run with subnormal numbers treated as in the caller.
+pub(super) fn suits_subnormals(caller: &Attributes, callee: &Attributes) -> bool {
+    let mut modes = denormal_modes(caller).into_iter().zip(denormal_modes(callee));
+    modes.all(|(own, needed)| own == needed || needed == b"dynamic")
 }
 
 /// Whether a call that stayed in the callee may be judged differently in the caller.
@@ -66,6 +73,10 @@ fn take_demands(caller: &mut Cow<'_, Attributes>, callee: &Attributes) {
         if callee.has(kind) && !caller.has(kind) {
             caller.to_mut().add(kind);
         }
+    }
+    if !suits_subnormals(caller, callee) {
+        caller.to_mut().set_string(b"denormal-fp-math", b"dynamic,dynamic");
+        caller.to_mut().remove_string("denormal-fp-math-f32");
     }
     for (key, value) in callee.strings() {
         let is_demand = key.starts_with(b"no-builtin") || (key, value) == (b"no-jump-tables", b"true");

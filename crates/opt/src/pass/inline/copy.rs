@@ -30,7 +30,7 @@ struct Copier<'a> {
 }
 
 /// Whether a call is promised to reuse its caller's frame.
-pub(super) fn is_guaranteed_tail_call(view: View<'_>, call: Inst) -> bool {
+fn is_guaranteed_tail_call(view: View<'_>, call: Inst) -> bool {
     let body = view.body;
     let is_returned = |next| body.op(next) == Op::Ret && body.operands(next).iter().all(|&value| value == call.into());
     match body.op(call) {
@@ -117,7 +117,10 @@ impl Copier<'_> {
                 &[slot, self.arguments[index], size, Constant::FALSE.into()],
             );
             self.arguments[index] = self.builder.cast(CastOp::AddrSpaceCast, slot, self.source.parameters[index]);
-            self.tail = TailKind::None;
+            // A tail call may not have used the argument either, so one that has to stay can.
+            if !self.keeps_returns {
+                self.tail = TailKind::None;
+            }
         }
     }
 

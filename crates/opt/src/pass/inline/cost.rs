@@ -2,7 +2,7 @@
 
 use bezoar_ir::{AttributeKind, Block, Body, Context, Inst, Intrinsic, Op};
 
-use super::Site;
+use super::{Candidate, Site};
 use crate::Subject;
 use crate::utility::edges;
 
@@ -31,14 +31,14 @@ pub(super) fn is_reworked(subject: &Subject<'_>, site: &Site<'_>) -> bool {
     subject.callees.is_some_and(|callees| callees.rework(site.callee) > MAX_REWORK * (site.summary.size as u64 + 16))
 }
 
-pub(super) fn budget(subject: &Subject<'_>, site: &Site<'_>, is_cold: bool) -> i32 {
+pub(super) fn budget(subject: &Subject<'_>, site: &Site<'_>, candidate: Candidate) -> i32 {
     let saved = CALL + INSTRUCTION * (1 + site.arguments.len() as i32);
     let usual = subject.options.number("threshold").map_or(USUAL_BUDGET, |stated| stated.clamp(0, 1 << 20) as i32);
     let budget = if subject.body.inst_id_count() > MAX_CALLER_SIZE {
         0
     } else if site.is_last && !is_reworked(subject, site) {
         LAST_CALL_BUDGET
-    } else if subject.has(AttributeKind::MinSize) || is_cold {
+    } else if subject.has(AttributeKind::MinSize) || candidate.is_cold {
         0
     } else if subject.prefers_size() || site.attributes.has(AttributeKind::Cold) {
         SMALL_BUDGET
@@ -47,7 +47,9 @@ pub(super) fn budget(subject: &Subject<'_>, site: &Site<'_>, is_cold: bool) -> i
         let budget = if is_hinted { usual * HINTED_BUDGET / USUAL_BUDGET } else { usual };
         if site.summary.order().len() == 1 { budget * 3 / 2 } else { budget }
     };
-    saved + budget
+    // Each step into a cycle brings more calls of it, so each must be cheaper than the one before.
+    let may_recurse = subject.callees.is_some_and(|callees| callees.may_recurse(site.callee));
+    (saved + budget) >> if may_recurse { candidate.chosen_depth } else { 0 }
 }
 
 /// What an instruction that does not fold away adds to the caller.

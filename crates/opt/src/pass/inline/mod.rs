@@ -195,14 +195,16 @@ impl<'s, 'a> Inliner<'s, 'a> {
             return Err(Obstacle::TooDeep);
         }
         obstacle::check(subject, &site, self.mode)?;
-        let budget = if is_required { i32::MAX } else { cost::budget(subject, &site, candidate.is_cold) };
+        let budget = if is_required { i32::MAX } else { cost::budget(subject, &site, candidate) };
         let outlook = Outlook::within(budget, subject, &site).ok_or(Obstacle::TooCostly { budget })?;
         Ok((site, outlook))
     }
 
     fn inline(&mut self, candidate: Candidate, site: &Site<'a>, outlook: &Outlook<'a>) {
         let subject = &mut *self.subject;
-        let is_new_setting = !self.callees.is_finished(site.callee) || attributes::sways_inlining(subject, site);
+        let (callees, is_new_setting) = (self.callees, attributes::sways_inlining(subject, site));
+        // A body that the walk has not reached has had none of its calls judged. Those that lead round its cycle can wait.
+        let is_unjudged = |callee| !callees.is_finished(site.callee) && !callees.may_recurse(callee);
         if !std::mem::replace(&mut self.has_begun, true) {
             joins::shield(subject.context, subject.body);
         }
@@ -215,12 +217,8 @@ impl<'s, 'a> Inliner<'s, 'a> {
         let source = View { global: site.callee, body: site.body, ..view };
         for (original, copy) in copies.into_iter().filter(|&(_, copy)| is_call(view.body, copy)) {
             let Some(call) = view.call(copy).filter(|call| call.intrinsic(view.context).is_none()) else { continue };
-            let is_direct = call.callee.as_constant().is_some();
-            if is_new_setting
-                || !is_direct
-                || is_required(view.context, &call)
-                || knows_more(view, copy, source, original)
-            {
+            let is_new = is_new_setting || call.callee.as_global().is_none_or(is_unjudged);
+            if is_new || is_required(view.context, &call) || knows_more(view, copy, source, original) {
                 self.pending.push(Candidate {
                     inst: copy,
                     depth: candidate.depth + 1,

@@ -5,9 +5,8 @@ use std::fmt;
 use bezoar_ir::AttributeKind::{self, *};
 use bezoar_ir::{Attributes, Intrinsic, Op};
 
-use super::{Mode, Site, always, copy, cost, joins};
+use super::{Mode, Site, always, attributes, cost, joins};
 use crate::Subject;
-use crate::utility::constants::denormal_modes;
 
 /// A recursive function takes in no frame of more bytes, since every level would pay for it.
 const MAX_RECURSIVE_FRAME: u64 = 1024;
@@ -30,7 +29,6 @@ pub(super) enum Obstacle {
     OperandBundle,
     NestedFunclets,
     ArgumentInPlace,
-    GuaranteedTailCall,
 
     OtherStrictness,
     NullIsValid,
@@ -46,6 +44,7 @@ pub(super) enum Obstacle {
     GrowsStack,
     LargeFrameInRecursion,
     CrowdedPad,
+    WouldCloseCycle,
     TooDeep,
     TooCostly { budget: i32 },
     Postponed,
@@ -70,7 +69,6 @@ impl fmt::Display for Obstacle {
             Self::OperandBundle => "the call has an operand bundle",
             Self::NestedFunclets => "its exception pads would lie inside a funclet",
             Self::ArgumentInPlace => "an argument is built in place",
-            Self::GuaranteedTailCall => "a guaranteed tail call would lose its arguments",
             Self::OtherStrictness => "only one of the two is `strictfp`",
             Self::NullIsValid => "only it has `null_pointer_is_valid`",
             Self::NoBuiltin => "it turns off built-in functions that the caller allows",
@@ -84,6 +82,7 @@ impl fmt::Display for Obstacle {
             Self::GrowsStack => "it allocates a variable amount of stack",
             Self::LargeFrameInRecursion => "its frame is large, and the caller may be recursive",
             Self::CrowdedPad => "too many calls share the landing pad",
+            Self::WouldCloseCycle => "the caller is `alwaysinline`, and might end up calling itself",
             Self::TooDeep => "the call came through too many inlined calls",
             Self::TooCostly { budget } => return write!(formatter, "it costs more than the threshold of {budget}"),
             Self::Postponed => "it is inlined later, where the caller is",
@@ -134,10 +133,7 @@ fn is_possible(subject: &Subject<'_>, site: &Site<'_>) -> Verdict {
     refuse_if(differ(subject.function.garbage_collector, callee.garbage_collector), Obstacle::OtherCollector)?;
     refuse_if(parameters().any(|it| it.has(InAlloca) || it.has(Preallocated)), Obstacle::ArgumentInPlace)?;
 
-    let forwards_varargs = summary.has_guaranteed_tail_call && context.signature(ty).variadic;
-    let copies_arguments =
-        copy::is_guaranteed_tail_call(subject.view(), site.inst) && parameters().any(|it| it.has(ByVal));
-    refuse_if(forwards_varargs || copies_arguments, Obstacle::GuaranteedTailCall)?;
+    refuse_if(summary.has_guaranteed_tail_call && context.signature(ty).variadic, Obstacle::ReadsVariadicArguments)?;
 
     // A direct call has no use for the checks of an indirect one.
     let is_understood = |tag| matches!(context.text(tag), b"funclet" | b"kcfi");
@@ -157,6 +153,7 @@ fn leaves_meaning_alone(caller: &Attributes, callee: &Attributes) -> Verdict {
     }
     refuse_if(caller.has(StrictFp) != callee.has(StrictFp), Obstacle::OtherStrictness)?;
     refuse_if(callee.has(NullPointerIsValid) && !caller.has(NullPointerIsValid), Obstacle::NullIsValid)?;
+    refuse_if(!attributes::suits_subnormals(caller, callee), Obstacle::OtherFloatMode)?;
     let is_kept_off = |key| caller.strings().any(|(own, _)| own == key || own == b"no-builtins");
     let mut turned_off = callee.strings().map(|(key, _)| key).filter(|key| key.starts_with(b"no-builtin"));
     refuse_if(!turned_off.all(is_kept_off), Obstacle::NoBuiltin)
@@ -169,8 +166,12 @@ fn is_wanted(subject: &Subject<'_>, site: &Site<'_>) -> Verdict {
     refuse_if(!site.body.addressed_blocks.is_empty(), Obstacle::AddressedBlocks)?;
     refuse_if(summary.grows_stack, Obstacle::GrowsStack)?;
     refuse_if(site.call(subject).targets().any(|target| joins::is_wide(subject.body, target)), Obstacle::CrowdedPad)?;
-    let may_recurse = subject.callees.is_some_and(|callees| callees.may_recurse(subject.global));
-    refuse_if(may_recurse && summary.frame_size > MAX_RECURSIVE_FRAME, Obstacle::LargeFrameInRecursion)
+    let may_recurse = |function| subject.callees.is_some_and(|callees| callees.may_recurse(function));
+    if !may_recurse(subject.global) {
+        return Ok(());
+    }
+    refuse_if(summary.frame_size > MAX_RECURSIVE_FRAME, Obstacle::LargeFrameInRecursion)?;
+    refuse_if(subject.has(AlwaysInline) && may_recurse(site.callee), Obstacle::WouldCloseCycle)
 }
 
 /// Whether the callee's code would be compiled as it asks to be.
@@ -196,10 +197,8 @@ fn is_compiled_alike(subject: &Subject<'_>, site: &Site<'_>, caller: &Attributes
     }
     refuse_if(INSTRUMENTED.iter().any(|&kind| caller.has(kind) != callee.has(kind)), Obstacle::OtherInstrumentation)?;
     let is_soft = |side: &Attributes| side.string("use-soft-float") == Some(b"true");
-    let mut modes = denormal_modes(caller).into_iter().zip(denormal_modes(callee));
-    let modes_fit = modes.all(|(own, needed)| own == needed || needed == b"dynamic");
-    refuse_if(!modes_fit || is_soft(caller) != is_soft(callee), Obstacle::OtherFloatMode)?;
-    if super::attributes::name_same_machine(caller, callee) {
+    refuse_if(is_soft(caller) != is_soft(callee), Obstacle::OtherFloatMode)?;
+    if attributes::name_same_machine(caller, callee) {
         return Ok(());
     }
     refuse_if(!(target.has_features_of)(caller, callee), Obstacle::NeedsFeatures)?;

@@ -1,7 +1,7 @@
 //! What is true of a callee wherever it is called.
 
 use bezoar_ir::analysis::Flow;
-use bezoar_ir::{AttributeKind, Block, Body, Call, Context, Global, Inst, Intrinsic, Op, TailKind, Type};
+use bezoar_ir::*;
 
 use super::obstacle::Obstacle;
 use crate::utility::effects;
@@ -55,7 +55,9 @@ impl Summary {
             }
             Op::Alloca { .. } => self.grows_stack = true,
             Op::IndirectBr => self.tie = Some(Obstacle::ComputedGoto),
-            Op::CallBr(_) if !body.addressed_blocks.is_empty() => self.tie = Some(Obstacle::ComputedGoto),
+            Op::CallBr(_) if body.operands(inst).iter().any(|&operand| is_label_address(context, operand)) => {
+                self.tie = Some(Obstacle::ComputedGoto)
+            }
             Op::LandingPad { .. } => self.has_pads = true,
             Op::CatchSwitch { .. } | Op::CatchPad | Op::CleanupPad => (self.has_pads, self.has_funclets) = (true, true),
             op => {
@@ -88,6 +90,10 @@ impl Summary {
             }
         }
     }
+}
+
+fn is_label_address(context: &Context, value: Value) -> bool {
+    value.as_constant().is_some_and(|it| matches!(context.constant_kind(it), ConstantKind::BlockAddress { .. }))
 }
 
 /// No vector in `ty` has more bits than this.

@@ -13,6 +13,10 @@ use crate::utility::uses::Uses;
 /// The most uses of a slot, and the most instructions between its first use and the copy.
 const MAX_USES: usize = 96;
 const MAX_DISTANCE: usize = 200;
+/// The most pairs of an access and the end of a lifetime that are held against each other.
+const MAX_PAIRS: usize = 64;
+/// The largest slot that a merge may leave without lifetime markers.
+const MAX_UNMARKED_BYTES: u64 = 128;
 
 /// All that is done with a slot whose address is never kept.
 #[derive(Default)]
@@ -89,6 +93,8 @@ struct Plan {
     offset: u64,
     /// The copy, and the lifetime markers that no longer hold.
     removed: Vec<Inst>,
+    /// The marker at which the destination's life now starts, if that is another.
+    start: Option<Inst>,
     accesses: Vec<Inst>,
 }
 
@@ -114,6 +120,9 @@ impl Plan {
             body.retain_attachments(access, |it| {
                 !matches!(it.kind, AttachmentKind::TBAA | AttachmentKind::NOALIAS | AttachmentKind::ALIAS_SCOPE)
             });
+        }
+        if let Some(start) = self.start {
+            body.operands_mut(start)[1] = self.object;
         }
         self.removed.iter().chain([&self.temporary]).for_each(|&inst| body.remove_inst(inst));
         replacements.insert(self.temporary, pointer);
@@ -197,25 +206,74 @@ impl Merger<'_> {
             }
             false => is_fresh() || self.is_untouched_since(&source, copy),
         };
-        let markers = self.uses.users(object).filter(|&user| is_lifetime_marker(view.context, view.body, user));
-        let markers: Vec<Inst> = is_safe.then(|| markers.collect())?;
+        if !is_safe {
+            return None;
+        }
+        let (removed, start) = self.merged_lifetime(&source, object, room)?;
         Some(Plan {
             temporary,
             object,
             offset,
-            removed: [vec![copy], source.markers, markers].concat(),
+            removed: [vec![copy], removed].concat(),
+            start,
             accesses: source.accesses,
         })
+    }
+
+    /// The markers that no longer hold, and the temporary's start if that becomes the destination's. A slot without
+    /// markers shares its place with no other, so a large one must not lose them.
+    fn merged_lifetime(&self, source: &Life, object: Value, size: u64) -> Option<(Vec<Inst>, Option<Inst>)> {
+        let view = self.view;
+        let markers = self.uses.users(object).filter(|&user| is_lifetime_marker(view.context, view.body, user));
+        let (starts, ends): (Vec<Inst>, Vec<Inst>) = markers.partition(|&marker| self.is_start(marker));
+        let own_starts: Vec<Inst> = source.markers.iter().copied().filter(|&marker| self.is_start(marker)).collect();
+        match (&starts[..], &own_starts[..]) {
+            ([], _) => {}
+            (&[start], _) if self.is_alive_for(start, &ends, &source.accesses) => {
+                return Some((source.markers.clone(), None));
+            }
+            (&[start], &[earlier])
+                if self.may_start_at(object, start, earlier) && self.is_alive_for(earlier, &ends, &source.accesses) =>
+            {
+                let others = source.markers.iter().copied().filter(|&marker| marker != earlier);
+                return Some((others.chain([start]).collect(), Some(earlier)));
+            }
+            (_, [_, ..]) if size > MAX_UNMARKED_BYTES => return None,
+            _ => {}
+        }
+        Some(([&source.markers[..], &starts, &ends].concat(), None))
+    }
+
+    fn is_start(&self, marker: Inst) -> bool {
+        self.view.intrinsic(marker) == Some(Intrinsic::LifetimeStart)
+    }
+
+    /// Whether each path to one of `accesses` has passed `start` since it last passed one of `ends`.
+    fn is_alive_for(&self, start: Inst, ends: &[Inst], accesses: &[Inst]) -> bool {
+        let (body, loops) = (self.view.body, self.cfg.loops());
+        let is_harmless = |&end: &Inst| {
+            let is_before = |&access: &Inst| self.times[end] < self.times[access] && self.leads_to(end, access);
+            // Going round a loop that holds the start passes the start again.
+            loops.innermost(body.block_of(end)).is_none_or(|inner| loops.contains(inner, body.block_of(start)))
+                && !accesses.iter().any(is_before)
+        };
+        ends.len() * accesses.len() <= MAX_PAIRS
+            && accesses.iter().all(|&access| self.precedes(start, access))
+            && ends.iter().all(is_harmless)
+    }
+
+    /// Whether the slot holds nothing of use at `earlier`, so that its life may start there.
+    fn may_start_at(&self, object: Value, start: Inst, earlier: Inst) -> bool {
+        let runs_once = self.cfg.loops().innermost(self.view.body.block_of(earlier)).is_none();
+        let is_used_after = |life: Life| life.accesses.iter().all(|&access| self.precedes(start, access));
+        self.precedes(earlier, start) && (runs_once || self.life(object).is_some_and(is_used_after))
     }
 
     /// Whether no access can see what the slot held at `copy`.
     fn ends_at(&self, life: &Life, copy: Inst) -> bool {
         let (body, loops) = (self.view.body, self.cfg.loops());
         let starts_afresh = |inner| {
-            let is_start = |&marker: &Inst| {
-                self.view.intrinsic(marker) == Some(Intrinsic::LifetimeStart)
-                    && loops.contains(inner, body.block_of(marker))
-            };
+            let is_start = |&marker: &Inst| self.is_start(marker) && loops.contains(inner, body.block_of(marker));
             life.markers
                 .iter()
                 .copied()
