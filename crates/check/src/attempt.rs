@@ -34,7 +34,13 @@ pub fn check(source: Function<'_>, target: Function<'_>, options: &Options<'_>) 
         }
         let general = attempt(Mode::Exact(Inputs::PartlyUndef), PARTLY_UNDEF_SHARE).map(|(verdict, _)| verdict);
         if matches!(general, Ok(Verdict::Proved)) {
-            return general;
+            return match attempt(Mode::Exact(Inputs::OneOfTwo), 1.0)?.0 {
+                Verdict::Counterexample(example) => Ok(Verdict::Unknown(format!(
+                    "{}, if an input may be either of two values at each use",
+                    example.problem
+                ))),
+                verdict => Ok(verdict),
+            };
         }
         // A counterexample with inputs that are wholly undef is easier to find, and to read.
         match attempt(Mode::Exact(Inputs::Undef), 1.0) {
@@ -61,7 +67,7 @@ fn attempt(pairing: &Pairing<'_>, options: &Options<'_>, mode: Mode, deadline: I
     if !copies.is_empty() {
         (world, sides) = (&worlds[1], [worlds[1].run(0)?, worlds[1].run(1)?]);
     }
-    if mode == Mode::Exact(Inputs::PartlyUndef) && follows_from_defined_inputs(&sides) {
+    if matches!(mode, Mode::Exact(Inputs::PartlyUndef | Inputs::OneOfTwo)) && follows_from_defined_inputs(&sides) {
         return Ok((Verdict::Proved, true));
     }
     let goals = goals(world, &mut sides);

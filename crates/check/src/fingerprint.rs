@@ -61,6 +61,10 @@ impl<'a> Fingerprints<'a> {
         })
     }
 
+    pub fn unnamed_count(&self) -> usize {
+        self.unnamed().0.len()
+    }
+
     /// No two globals have the same.
     pub fn symbol(&self, global: Global) -> String {
         match self.context.globals[global].name() {

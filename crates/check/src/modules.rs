@@ -28,17 +28,16 @@ pub struct Difference {
 pub struct Pair<'a> {
     pub name: String,
     pub functions: [Function<'a>; 2],
-    /// Whether the module holds all its calls, so that it need only be right for those.
-    pub has_known_callers: bool,
+    /// Why a counterexample may be none for the module. Completes "the target goes wrong, but".
+    pub excuse: Option<&'static str>,
 }
 
 impl Pair<'_> {
     pub fn check(&self, options: &Options<'_>) -> Verdict {
         match check(self.functions[0], self.functions[1], options) {
-            Verdict::Counterexample(example) if self.has_known_callers => Verdict::Unknown(format!(
-                "{}, but perhaps in no call that the module makes of this local function",
-                example.problem
-            )),
+            Verdict::Counterexample(example) if let Some(excuse) = self.excuse => {
+                Verdict::Unknown(format!("{}, but {excuse}", example.problem))
+            }
             verdict => verdict,
         }
     }
@@ -47,29 +46,31 @@ impl Pair<'_> {
 /// How a module uses its globals.
 #[derive(Default)]
 struct Uses {
-    called: FxHashSet<Global>,
     /// Those whose addresses serve for more than to call, load and store.
     taken: FxHashSet<Global>,
+    /// The names of the comdats that have members.
+    comdats: FxHashSet<Vec<u8>>,
 }
 
 impl Uses {
     fn of(module: &Module) -> Self {
-        let (context, mut called) = (&module.context, FxHashSet::default());
+        let context = &module.context;
         let globals = context.globals.in_order().into_iter();
+        let comdats = globals.clone().filter_map(|global| context.globals[global].comdat);
+        let comdats = comdats.map(|comdat| context.comdats[comdat].name.to_vec()).collect();
         let mut constants: Vec<_> =
             globals.flat_map(|global| symbols::constants_of(&context.globals[global])).collect();
         for (_, body) in module.definitions() {
             for inst in body.all_insts() {
                 for (index, operand) in body.operands(inst).iter().enumerate() {
                     match (body.op(inst), index, operand.as_global()) {
-                        (Op::Call(..) | Op::Invoke(_), 0, Some(callee)) => _ = called.insert(callee),
-                        (Op::Load(_), 0, Some(_)) | (Op::Store(_), 1, Some(_)) => {}
+                        (Op::Call(..) | Op::Invoke(_) | Op::Load(_), 0, Some(_)) | (Op::Store(_), 1, Some(_)) => {}
                         _ => constants.extend(operand.as_constant()),
                     }
                 }
             }
         }
-        Self { called, taken: globals_in(context, constants).into_iter().collect() }
+        Self { comdats, taken: globals_in(context, constants).into_iter().collect() }
     }
 }
 
@@ -123,14 +124,24 @@ fn named_by(context: &Context, body: &Body) -> Vec<Global> {
 
 impl<'a> Modules<'a> {
     fn pair(&self, global: Global) -> Option<Pair<'a>> {
-        let ([source, target], uses) = (self.modules, &self.uses[0]);
+        let [source, target] = self.modules;
         let other = self.prints[0].counterpart(global, &self.prints[1])?;
-        let is_only_called = uses.called.contains(&global) && !uses.taken.contains(&global);
         Some(Pair {
             name: self.prints[0].symbol(global),
             functions: [definition(source, global)?, definition(target, other)?],
-            has_known_callers: is_only_called && source.context.globals[global].linkage.is_local(),
+            excuse: self.excuse(global),
         })
+    }
+
+    fn excuse(&self, function: Global) -> Option<&'static str> {
+        let data = &self.modules[0].context.globals[function];
+        if data.linkage.is_local() && !self.uses[0].taken.contains(&function) {
+            Some("perhaps in no call that the module makes of this local function")
+        } else if data.name().is_empty() && self.prints.iter().any(|prints| prints.unnamed_count() > 1) {
+            Some("perhaps the functions without names have been numbered anew")
+        } else {
+            None
+        }
     }
 
     fn differences(&self) -> Vec<Difference> {
@@ -154,21 +165,36 @@ impl<'a> Modules<'a> {
     fn compare(&self, side: usize, global: Global, seen: &mut FxHashSet<[Global; 2]>) -> Result<(), String> {
         let data = &self.modules[side].context.globals[global];
         let Some(other) = self.prints[side].counterpart(global, &self.prints[1 - side]) else {
-            let is_optional = data.is_declaration() || data.linkage.is_discardable();
-            return if is_optional {
+            return if self.is_optional(side, global) {
                 Ok(())
             } else {
                 Err(format!("only the {} defines it", ["source", "target"][side]))
             };
         };
-        // What is local is compared when something else leads to it.
-        if !data.linkage.is_local() {
+        // Any other is compared when a function comes to use it.
+        if !data.linkage.is_local() || data.section.is_some() || self.uses[side].taken.contains(&global) {
             symbols::compare(self.prints.each_ref(), side, global, seen)?;
         }
         if side == 1 && self.uses[1].taken.contains(&global) {
             return self.compare_taken([other, global]);
         }
         Ok(())
+    }
+
+    /// Whether the other side can do without a global.
+    fn is_optional(&self, side: usize, global: Global) -> bool {
+        let context = &self.modules[side].context;
+        let data = &context.globals[global];
+        if data.is_declaration() {
+            true
+        } else if side == 1 {
+            // A section may be a table that the linker or the loader goes through.
+            data.linkage.is_local() && data.section.is_none()
+        } else {
+            // The linker takes this module's copy of a comdat for the whole of another's.
+            let stays = |comdat| self.uses[1].comdats.contains(&context.comdats[comdat].name[..]);
+            data.linkage.is_local() || (data.linkage.is_discardable() && !data.comdat.is_some_and(stays))
+        }
     }
 
     /// Nothing tells where the address of such a global goes, so no promise may be added to it.

@@ -258,6 +258,9 @@ impl<'t> Run<'t> {
         match self.locals.iter().position(|local| local.block == pointer.block) {
             _ if lane.poison.is_all_ones() => {}
             Some(index) if index < self.state.locals.len() => {
+                if starts {
+                    self.claim_place(index);
+                }
                 self.state.locals[index].is_alive = self.store.truth(starts);
                 self.fill(pointer, self.locals[index].size, Byte::blank(self.store), 1);
             }

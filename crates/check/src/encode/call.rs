@@ -5,7 +5,7 @@ use bezoar_ir::{
 };
 use bezoar_semantics::{Bits, Promise, passed_on};
 
-use super::effects::{Effects, Freeing, Usage, argument_has};
+use super::effects::{Effects, Freeing, Usage, argument_has, copies_argument};
 use super::event::{Callee, EVENT_WIDTH, Event, EventKind};
 use super::instruction::Typed;
 use super::memory::Scope;
@@ -154,7 +154,7 @@ impl<'t> Run<'t> {
             (_, Some(intrinsic)) => self.pseudo_callee(context.globals[intrinsic].display_name()),
             _ => {
                 let address = Pointer::of(self.defined_operand(call.callee)?).address;
-                self.undefined_if(address.is(0));
+                self.undefined_if(address.is(0) & address.truth(!self.world.is_null_valid()));
                 Callee { name: None, address }
             }
         };
@@ -207,7 +207,7 @@ impl<'t> Run<'t> {
                 || breaks(context.result_attributes(list))
                 || (0..call.arguments.len()).any(|index| breaks(context.parameter_attributes(list, index)))
         });
-        let copies = (0..call.arguments.len()).any(|index| argument_has(context, call, index, ByVal));
+        let copies = copies_argument(context, call);
         let may_move = (is_indirect && !self.world.pairing.has_same_calls
             || call.has(context, WillReturn) && self.world.pairing.may_reorder_calls())
             && super::effects::memory_of(context, call).may_write();
@@ -336,10 +336,12 @@ impl<'t> Run<'t> {
                 self.doubt_if(lane.poison, "a function without effects is given poison");
                 inputs.extend([lane.poison.pick(lane.bits.number(0), lane.bits), lane.poison]);
             }
-            self.doubt_if(
-                self.store.truth(lanes.iter().any(|lane| lane.bits.has_undef)),
-                "a function without effects is given undef",
-            );
+            // The callee may be undefined for undef, though it is not for any one pick.
+            for lane in lanes.iter().filter(|lane| lane.bits.has_undef) {
+                let varies = !lane.poison & lane.bits.differs(&self.settle(lane.bits));
+                self.claim_if(hash_of("undef"), &[callee.address, lane.bits], varies, "an argument's being undef");
+                self.doubt("a function without effects is given undef");
+            }
             for (pointer, is_real) in self.pointers_in(*ty, lanes)? {
                 self.doubt_if(is_real & pointer.block.sign(), "a function without effects is given an allocation");
                 self.capture(pointer.block, is_real & is_real.truth(usage.captures));
@@ -384,7 +386,12 @@ impl<'t> Run<'t> {
         // Unless it is caught or looked at, an exception tells no more than the call's never returning does.
         let is_telling = !sees_all || self.exception_type() != Type::VOID;
         match pad {
-            Some(pad) => self.follow(inst, pad, throws)?,
+            Some(pad) if throws.is_zero() || self.survey.takes_all_exceptions(pad) => self.follow(inst, pad, throws)?,
+            Some(pad) => {
+                let is_caught = self.store.unknown("is caught", 0, 1, &[self.state.last_event]);
+                self.follow(inst, pad, throws & is_caught)?;
+                self.exception().map(|exception| self.throw(throws & !is_caught, exception))?
+            }
             None if !throws.is_zero() && (is_telling || self.survey.has(AttributeKind::NoUnwind)) => {
                 self.exception().map(|exception| self.throw(throws, exception))?
             }

@@ -110,11 +110,23 @@ impl<'t> Run<'t> {
         self.undefined_if(self.store.truth(self.survey.has(AttributeKind::NoReturn)));
         let lanes = self.enforce(&Promise::of_attributes(context.result_attributes(list)), ty, lanes)?;
         self.hold_to_returned(&lanes);
-        for (pointer, is_real) in self.pointers_in(ty, &lanes)? {
+        self.give_to_caller(ty, &lanes)?;
+        self.returns.push(Edge { state: self.state.clone(), values: vec![lanes] });
+        Ok(())
+    }
+
+    pub fn resume(&mut self, inst: Inst) -> Result {
+        let (ty, exception) = self.typed_operands(self.body.operands(inst))?.remove(0);
+        self.give_to_caller(ty, &exception)?;
+        self.throw(self.store.truth(true), exception);
+        Ok(())
+    }
+
+    fn give_to_caller(&mut self, ty: Type, lanes: &Scalars<'t>) -> Result {
+        for (pointer, is_real) in self.pointers_in(ty, lanes)? {
             self.hand_over(Handover::Result, &[pointer.address], pointer, is_real);
             self.capture(pointer.block, is_real);
         }
-        self.returns.push(Edge { state: self.state.clone(), values: vec![lanes] });
         Ok(())
     }
 

@@ -18,6 +18,8 @@ pub struct GlobalObject {
     pub name: String,
     pub size: Option<u64>,
     pub is_constant: bool,
+    /// Whether its address may be of no significance.
+    is_anonymous: bool,
     /// What it is known to hold, on each side that names it.
     contents: [Option<Constant>; 2],
 }
@@ -28,6 +30,7 @@ impl<'t> Run<'t> {
         let (name, variable) = (self.survey.prints.symbol(global), data.as_variable());
         if matches!(data.kind, GlobalKind::Alias(_) | GlobalKind::IndirectFunction(_))
             || data.linkage == Linkage::ExternWeak
+            || data.attachments.iter().any(|it| context.metadata.attachment_name(it.kind) == b"absolute_symbol")
         {
             return unsupported(format_args!("the address of {name}, which is an alias or may be null,"));
         }
@@ -38,8 +41,8 @@ impl<'t> Run<'t> {
         }
         let known = self.world.globals.borrow().iter().position(|other| other.name == name);
         let index = known.map_or_else(|| self.add_global(name.clone(), global), Ok)?;
-        let (block, object) =
-            (self.store.number(BLOCK_WIDTH, index as u64 + 1), &mut self.world.globals.borrow_mut()[index]);
+        let (block, has_twin) = (self.store.number(BLOCK_WIDTH, index as u64 + 1), self.may_stand_for_another(index));
+        let object = &mut self.world.globals.borrow_mut()[index];
         if data.unnamed_address == Some(UnnamedAddress::Global) || context.is_interposable(global) {
             self.world.mergeable.borrow_mut().insert(block);
         }
@@ -58,12 +61,24 @@ impl<'t> Run<'t> {
         // It may be a copy of one that the source names, or the same under another name.
         let is_new = known.is_none() && !self.is_source() && data.linkage.is_local();
         let is_replaceable = is_new && (data.unnamed_address.is_some() || !self.world.pairing.is_one_module());
+        let is_anonymous = data.unnamed_address.is_some() || data.name().is_empty();
+        let is_any_copy =
+            is_anonymous && data.as_function().is_some() && !data.is_declaration() && !self.world.options.is_local;
         self.doubt_if(
-            block.truth(is_hidden || is_replaceable),
+            block.truth(is_hidden || is_replaceable || has_twin || is_any_copy),
             format!("the rest of the module may tell more about {name}"),
         );
         self.world.assume((start & start.number(alignment(context, global) as i64 - 1)).is(0));
         Ok(Pointer { block, address: start })
+    }
+
+    /// Whether the source names another constant with the same contents, which may have been merged into this one.
+    fn may_stand_for_another(&self, index: usize) -> bool {
+        let globals = self.world.globals.borrow();
+        let contents = globals[index].contents[0];
+        let is_twin =
+            |(other, it): (usize, &GlobalObject)| other != index && it.is_anonymous && it.contents[0] == contents;
+        !self.is_source() && contents.is_some() && globals.iter().enumerate().any(is_twin)
     }
 
     fn add_global(&mut self, name: String, global: Global) -> Result<usize> {
@@ -92,7 +107,14 @@ impl<'t> Run<'t> {
             ));
         }
         self.world.assume(self.store.unknown("is read-only", 0, 1, &[block]).equals(&block.truth(is_constant)));
-        self.world.globals.borrow_mut().push(GlobalObject { name, size, is_constant, contents: [None; 2] });
+        let is_anonymous = data.unnamed_address.is_some();
+        self.world.globals.borrow_mut().push(GlobalObject {
+            name,
+            size,
+            is_constant,
+            is_anonymous,
+            contents: [None; 2],
+        });
         Ok(index)
     }
 

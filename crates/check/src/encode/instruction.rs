@@ -57,9 +57,7 @@ impl<'t> Run<'t> {
             Op::Br | Op::CondBr | Op::Switch => self.branch(inst)?,
             Op::Ret => self.return_instruction(inst)?,
             Op::Unreachable => self.undefined_if(self.store.truth(true)),
-            Op::Resume => self
-                .operand(self.body.operands(inst)[0])
-                .map(|exception| self.throw(self.store.truth(true), exception))?,
+            Op::Resume => self.resume(inst)?,
             op => return unsupported(format_args!("`{}`", op.keyword())),
         }
         Ok(())

@@ -4,7 +4,7 @@ use bezoar_semantics::Bits;
 use rustc_hash::FxHashMap;
 
 use super::objects::BLOCK_WIDTH;
-use super::{Mode, Pointer, Run};
+use super::{Inputs, Mode, Pointer, Run};
 use crate::term::{Choice, Kind, Limit, Result, Stop, Store, Term};
 
 /// How many merges and copies a read may be inside of.
@@ -125,7 +125,7 @@ pub struct Memory<'t> {
     known: FxHashMap<(Version, Place<'t>), Byte<'t>>,
     /// The accesses that carry aliasing metadata.
     pub tagged: Vec<super::access::Tagged<'t>>,
-    /// Where each undef choice has been stored.
+    /// Where each undef choice has been found or stored.
     pub stored_choices: FxHashMap<Choice, Vec<Pointer<'t>>>,
     /// The block and size of each store of an undef that may lie next to a copy of itself.
     pub repeats: Vec<(Term<'t>, u64)>,
@@ -155,10 +155,14 @@ impl<'t> Run<'t> {
         let unknown =
             |name, width| event.store.unknown(name, u32::MAX, width, &[event, pointer.block, pointer.address]);
         let plain = unknown("input", 8);
-        let (bits, undef) = match self.loosened(plain) {
-            (_, undef) if self.memory.is_probing && self.world.mode != Mode::Paired => (plain, undef),
-            (bits, _) => (bits, plain.number(0)),
+        let (bits, undef) = match self.world.mode {
+            Mode::Exact(Inputs::OneOfTwo) => (plain, plain.number(0)),
+            Mode::Exact(_) if self.memory.is_probing => (plain, self.loosened(plain).1),
+            _ => (self.loosened(plain).0, plain.number(0)),
         };
+        if !self.memory.is_probing {
+            self.note_found(pointer, bits);
+        }
         self.world.takes_undef.update(|it| it || !self.memory.is_probing);
         Byte {
             block: foreign_block(unknown("block", BLOCK_WIDTH), captured),
@@ -216,8 +220,15 @@ impl<'t> Run<'t> {
 
     pub fn copy(&mut self, [to, from]: [Pointer<'t>; 2], size: Term<'t>, aligns: [u64; 2]) -> Result {
         match size.as_u64().filter(|&size| size <= MAX_SPELLED_OUT) {
-            Some(size) => self.read_all(from, size, aligns[1]).map(|bytes| self.write(to, aligns[0], bytes))?,
-            None => self.change(Some(to.block), None, Change::Copy { to, size, from }),
+            Some(size) => {
+                let bytes = self.read_all(from, size, aligns[1])?;
+                self.note_stored(to, &bytes);
+                self.write(to, aligns[0], bytes);
+            }
+            None => {
+                self.memory.repeats.push((to.block, 1));
+                self.change(Some(to.block), None, Change::Copy { to, size, from });
+            }
         }
         Ok(())
     }

@@ -11,7 +11,8 @@ use super::instruction::Typed;
 use super::memory::{Byte, Scope, foreign_block};
 use super::world::Extent;
 use super::{Mode, Run, Scalar, Scalars, unsupported};
-use crate::term::{Kind, Limit, Result, Stop, Term};
+use crate::fingerprint::hash_of;
+use crate::term::{Kind, Limit, Result, Stop, Term, cone};
 
 pub const BLOCK_WIDTH: u32 = 16;
 const LOCAL: u64 = 1 << (BLOCK_WIDTH - 1);
@@ -52,6 +53,7 @@ impl<'t> Pointer<'t> {
     }
 }
 
+#[derive(Clone, Copy)]
 pub struct Local<'t> {
     pub block: Term<'t>,
     pub size: Term<'t>,
@@ -196,9 +198,13 @@ impl<'t> Run<'t> {
         Scope { is_outside: true, blocks: self.captured_locals() }
     }
 
-    /// The object at an address is an unknown function of it.
+    /// The object at an address is an unknown function of it, and of what it is computed from: one address may be the end
+    /// of one object and the start of another (Language Reference, pointer aliasing rules).
     pub fn owner(&self, address: Term<'t>) -> Term<'t> {
-        let block = foreign_block(self.store.unknown("owner", 0, BLOCK_WIDTH, &[address]), &self.captured_locals());
+        let parts = cone([address], |_| true).into_iter();
+        let inputs: Vec<_> = parts.filter(|it| matches!(it.kind, Kind::Unknown("input" | "start", _))).collect();
+        let owner = self.store.unknown("owner", hash_of(inputs) as u32, BLOCK_WIDTH, &[address]);
+        let block = foreign_block(owner, &self.captured_locals());
         address.is(0).pick(block.number(0), block)
     }
 
@@ -251,6 +257,21 @@ impl<'t> Run<'t> {
         Ok([Lane::clean(&self.domain, pointer.bits())].into())
     }
 
+    /// An object that begins its life may have the address of one that is dead. Both sides have the same addresses, so
+    /// the target may let two share only where the source does.
+    pub fn claim_place(&mut self, index: usize) {
+        if !self.world.pairing.surveys[1].looks_at_addresses || self.locals[index].is_private() {
+            return;
+        }
+        let (Local { block, is_heap, .. }, states) = (self.locals[index], &self.state.locals);
+        let others = self.locals.iter().zip(states);
+        let others =
+            others.filter(|(other, _)| other.is_heap == is_heap && !other.is_private() && other.block != block);
+        for (other, is_alive) in others.map(|(other, state)| (other.block, state.is_alive)).collect::<Vec<_>>() {
+            self.claim_if(hash_of(("place", block, other)), &[], !is_alive, "an object's sharing its address");
+        }
+    }
+
     pub fn save_stack(&mut self, mark: &Scalar<'t>) {
         self.saved_stacks.insert(self.settle(mark.bits), self.locals.len());
     }
@@ -297,6 +318,9 @@ impl<'t> Run<'t> {
         self.state.locals.resize(self.locals.len(), LocalState::absent(self.store));
         self.state.locals.push(LocalState { is_alive, ..LocalState::absent(self.store) });
         self.locals.push(local);
+        if local.is_heap || self.survey.restores_stack {
+            self.claim_place(self.locals.len() - 1);
+        }
         Ok(Pointer { block, address: start })
     }
 

@@ -2,7 +2,8 @@
 
 use bezoar_ir::analysis::{Dominators, Flow, Loop, Loops};
 use bezoar_ir::{
-    Access, Align, AttachmentKind, AttributeKind, Attributes, Block, Id, Inst, Intrinsic, Metadata, Op, Type, Value,
+    Access, Align, AttachmentKind, AttributeKind, Attributes, Block, CastOp, Flags, Id, Inst, Intrinsic, Metadata, Op,
+    Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -38,6 +39,8 @@ pub struct Survey<'a> {
     /// Those of them that are dead until a marker starts them.
     pub started: FxHashSet<Inst>,
     pub restores_stack: bool,
+    /// Whether it turns a pointer into a number, or compares it with another than null.
+    pub looks_at_addresses: bool,
     /// Whether it copies or fills memory in a way that must not become a call to the library.
     pub has_inline_blocks: bool,
     pub pad_type: Option<Type>,
@@ -67,6 +70,7 @@ impl<'a> Survey<'a> {
             pad_type: None,
             started: FxHashSet::default(),
             restores_stack: false,
+            looks_at_addresses: false,
             has_inline_blocks: false,
         };
         for (index, &ty) in body.parameters.iter().enumerate() {
@@ -138,6 +142,18 @@ impl<'a> Survey<'a> {
         body.blocks().filter(is_latch).map(is_promised).collect()
     }
 
+    /// Whether every exception enters a landing pad.
+    pub fn takes_all_exceptions(&self, pad: Block) -> bool {
+        let Function { context, body, .. } = self.function;
+        let takes_all = |&clause: &Value| match body.type_of(context, clause) {
+            ty if ty.is_pointer() => context.is_zero(clause),
+            filter => context.element_count(filter) == 0,
+        };
+        body.first_non_phi(pad).is_none_or(|inst| {
+            body.op(inst) != Op::LandingPad { cleanup: false } || body.operands(inst).iter().any(takes_all)
+        })
+    }
+
     fn add_block(&mut self, block: Block) {
         let innermost = self.loops.innermost(block);
         self.regions.entry(innermost).or_default().push(block);
@@ -159,6 +175,11 @@ impl<'a> Survey<'a> {
         let (intrinsic, name) = (body.intrinsic(context, inst), self.outside_name(inst));
         match body.op(inst) {
             Op::Alloca { .. } => self.allocas.push(inst),
+            Op::ICmp(_) | Op::Cast(CastOp::PtrToInt | CastOp::PtrToAddr) => {
+                let is_address =
+                    |&it| context.lane_type(body.type_of(context, it)).is_pointer() && !context.is_zero(it);
+                self.looks_at_addresses |= body.operands(inst).iter().all(is_address);
+            }
             Op::LandingPad { .. } => self.pad_type = Some(body[inst].ty),
             Op::Resume => self.pad_type = Some(body.type_of(context, body.operands(inst)[0])),
             _ if matches!(intrinsic, Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd))
@@ -218,6 +239,8 @@ impl<'a> Survey<'a> {
             pending.extend(match body.op(inst) {
                 // Induction forgets what it points to.
                 Op::Phi if self.loops.is_header(body.block_of(inst)) => body.operands(inst),
+                // Out of bounds, it depends on the address whether an offset wraps.
+                Op::GetElementPtr { .. } if forbids_only_wrapping(body[inst].flags) => body.operands(inst),
                 Op::GetElementPtr { .. } | Op::Phi | Op::Select if body[inst].ty.is_pointer() => &[],
                 Op::Load(_) if is_inside => &[],
                 Op::Store(_) if is_inside => &body.operands(inst)[..1],
@@ -234,6 +257,10 @@ impl<'a> Survey<'a> {
             }
         }
     }
+}
+
+fn forbids_only_wrapping(flags: Flags) -> bool {
+    flags.intersects(Flags::NUW | Flags::NUSW) && !flags.contains(Flags::INBOUNDS)
 }
 
 fn is_access(intrinsic: Intrinsic) -> bool {

@@ -89,9 +89,9 @@ impl<'t> Run<'t> {
     pub fn loosened(&self, plain: Term<'t>) -> (Term<'t>, Term<'t>) {
         let Kind::Unknown(_, number) = plain.kind else { unreachable!("an input is an unknown") };
         let (origin, zero) = (hash_of(plain.id), plain.number(0));
-        let choice = |extremes| {
+        let choice = |extremes: [Term<'t>; 2]| {
             self.world.extremes.borrow_mut().insert(origin, extremes);
-            self.undef_choice(origin, plain.width)
+            self.undef_choice(origin, extremes[0].width)
         };
         match self.world.mode {
             Mode::Exact(Inputs::Defined) => (plain, zero),
@@ -102,6 +102,10 @@ impl<'t> Run<'t> {
             Mode::Exact(Inputs::PartlyUndef) => {
                 let mask = self.store.unknown("undef bits", number, plain.width, &plain.operands);
                 (plain.xor(&(mask & choice([zero, !zero]))), mask)
+            }
+            Mode::Exact(Inputs::OneOfTwo) => {
+                let other = self.store.unknown("other value", number, plain.width, &plain.operands);
+                (choice([true, false].map(|it| plain.truth(it))).pick(plain, other), plain.xor(&other))
             }
             // Both sides pick the same member, so it does not matter which others there are.
             Mode::Paired => (choice([plain; 2]), !zero),
@@ -246,7 +250,14 @@ impl<'t> Run<'t> {
         }
     }
 
-    /// Notes that a value is stored. If it has been before, a wider load may see both copies.
+    /// Notes where the world has left a byte.
+    pub fn note_found(&mut self, place: Pointer<'t>, bits: Term<'t>) {
+        for choice in undef_choices([bits]) {
+            self.memory.stored_choices.entry(choice).or_default().push(place);
+        }
+    }
+
+    /// Notes that a value is stored. If it is in memory already, a wider load may see both copies.
     pub fn note_stored(&mut self, place: Pointer<'t>, bytes: &[Byte<'t>]) {
         let (choices, size) = (undef_choices(bytes.iter().map(|byte| byte.bits)), bytes.len() as u64);
         let is_near = |other: &Pointer<'t>| *other != place && !other.block.equals(&place.block).is_zero();

@@ -31,6 +31,8 @@ pub enum Inputs {
     Defined,
     Undef,
     PartlyUndef,
+    /// Either of two values at each use, which no mask of undef bits describes. Memory is as for `Defined`.
+    OneOfTwo,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -137,7 +137,7 @@ fn comparison<'a>(source: &'a Module, target: Option<&'a Module>) -> Outcome<Com
     let Some(target) = target else {
         let functions = function(source, b"src").zip(function(source, b"tgt"));
         let functions = functions.ok_or_else(|| Failure::usage("a file on its own has to define `@src` and `@tgt`"))?;
-        let pair = Pair { name: "@tgt".into(), functions: functions.into(), has_known_callers: false };
+        let pair = Pair { name: "@tgt".into(), functions: functions.into(), excuse: None };
         return Ok(Comparison { pairs: vec![pair], differences: Vec::new() });
     };
     let comparison = Comparison::new(source, target);
