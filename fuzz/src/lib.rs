@@ -30,13 +30,13 @@ pub fn exercise(input: &[u8], read: fn(&[u8], &ReadOptions) -> Result<Module>) {
     }
     hold_round_trips(&module);
     if choices & 1 != 0 {
-        if bezoar_targets::optimise(&mut module, Level::O2).is_err() {
+        if bezoar_driver::optimise(&mut module, Level::O2).is_err() {
             return;
         }
         assert_valid(&module, "the optimised module");
     }
     let output = if choices & 4 != 0 { Output::Assembly } else { Output::Object };
-    _ = bezoar_targets::compile(&mut module, &Options { optimises: choices & 2 != 0, output, ..Options::default() });
+    _ = bezoar_driver::compile(&mut module, &Options { optimises: choices & 2 != 0, output, ..Options::default() });
 }
 
 fn hold_round_trips(module: &Module) {

@@ -1,0 +1,166 @@
+//! `bezoar run`
+
+use std::collections::HashMap;
+use std::ffi::{CString, OsString};
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::{Mutex, PoisonError};
+
+use bezoar_interp::{Ending, Kind, Observer, Options, Place, Watched};
+use bezoar_ir::{Global, Module};
+use bezoar_opt::Level;
+use bezoar_text::{Excerpts, ReadOptions};
+use serde_json::json;
+
+use crate::failure::{Failure, Outcome};
+use crate::message::Message;
+use crate::session::Session;
+
+const UNDEFINED_BEHAVIOUR: u8 = 120;
+const CANNOT_RUN: u8 = 125;
+
+/// Run a module, and stop at undefined behaviour
+///
+/// This is no sandbox: the program calls the host's libraries with all your rights. The exit status is 120 for undefined
+/// behaviour, 125 if the program cannot be run, and otherwise the program's own.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  bezoar run hello.ll\n  bezoar run --entry=gcd maths.ll 12 18\n  bezoar run --jit tool.bc --verbose"
+)]
+pub struct Arguments {
+    /// Go on after these kinds of undefined behaviour, and sum them up at the end
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = kinds())]
+    allow: Vec<String>,
+    /// Call this function with the arguments, and print its result
+    #[arg(long, alias = "entry-function", value_name = "NAME")]
+    entry: Option<String>,
+    /// Look for functions in this shared library too
+    #[arg(long, value_name = "LIB")]
+    load: Vec<OsString>,
+    /// Pick the values of undef and `freeze` at random; 0 picks zeros
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    seed: u64,
+    /// Give up after this many instructions
+    #[arg(long, value_name = "N")]
+    max_steps: Option<u64>,
+    /// Print each instruction as it runs
+    #[arg(long)]
+    trace: bool,
+    /// Print each volatile load and store
+    #[arg(long)]
+    interpreter_print_volatile: bool,
+    /// Say how many instructions ran
+    #[arg(long)]
+    stats: bool,
+    /// Interpret, which is the default
+    #[arg(long)]
+    force_interpreter: bool,
+    /// Compile into memory, and run at native speed without checks
+    #[arg(long, conflicts_with_all = ["allow", "entry", "seed", "max_steps", "trace", "interpreter_print_volatile", "stats", "force_interpreter"])]
+    jit: bool,
+    /// With `--jit`, how hard to optimise
+    #[arg(short = 'O', default_value = "2", value_parser = crate::passes::level, requires = "jit")]
+    level: Level,
+    /// The module, and the program's arguments
+    #[arg(value_name = "FILE [ARG]", trailing_var_arg = true, default_value = "-")]
+    words: Vec<OsString>,
+}
+
+fn kinds() -> clap::builder::PossibleValuesParser {
+    clap::builder::PossibleValuesParser::new(Kind::ALL.iter().map(|kind| kind.keyword()).chain(["all"]))
+}
+
+fn c_strings(words: &[OsString]) -> Vec<CString> {
+    words.iter().map(|word| CString::new(word.as_bytes()).expect("an argument holds no zero")).collect()
+}
+
+pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
+    let read = ReadOptions { default_triple: Some(bezoar_driver::DEFAULT_TRIPLE.into()), ..ReadOptions::default() };
+    let module = session.load(Path::new(&arguments.words[0]), &read)?;
+    if arguments.jit {
+        return run_natively(&arguments, module, session);
+    }
+    let (module, is_allowed) =
+        (&*module, |kind: &Kind| arguments.allow.iter().any(|name| name == "all" || name == kind.keyword()));
+    let watched = if arguments.trace {
+        Some(Watched::Instructions)
+    } else {
+        arguments.interpreter_print_volatile.then_some(Watched::VolatileAccesses)
+    };
+    let tracer = Tracer { module, excerpts: Mutex::default() };
+    let options = Options {
+        arguments: c_strings(&arguments.words),
+        entry: arguments.entry.clone(),
+        allowed: Kind::ALL.iter().copied().filter(is_allowed).collect(),
+        libraries: c_strings(&arguments.load),
+        seed: arguments.seed,
+        max_steps: arguments.max_steps,
+        watch: watched.map(|watched| (watched, &tracer as _)),
+        assembler: Some(&bezoar_jit::Snippets),
+    };
+    let outcome = bezoar_interp::run(module, &options);
+    let passed = outcome.passed.iter().map(|passed| {
+        passed
+            .first
+            .to_error(module, &format!("allowed {} time(s): undefined behaviour ({}): ", passed.times, passed.kind))
+    });
+    Message::all_in(module, passed).into_iter().for_each(|message| session.warn(message));
+    if arguments.stats {
+        let (count, what) = (outcome.steps, "instructions executed");
+        session.format.tell(
+            format_args!("{count} {what}"),
+            json!({ "kind": "count", "pass": null, "what": what, "count": count }),
+        );
+    }
+    match outcome.ending {
+        // SAFETY: the program has flushed what it meant to, and we have nothing to.
+        Ending::Exited(status) => unsafe { libc::_exit(status) },
+        Ending::Killed(signal) => crate::signals::end_by(signal),
+        Ending::Returned(value) => {
+            crate::output::write_bytes(Path::new("-"), format!("{value}\n").as_bytes()).map(|()| ExitCode::SUCCESS)
+        }
+        Ending::CannotRun(report) => {
+            Err(Failure::in_module(module, [report.to_error(module, "cannot run this: ")]).with_status(CANNOT_RUN))
+        }
+        Ending::Undefined(kind, report) => {
+            let error = report
+                .to_error(module, "undefined behaviour: ")
+                .with_help(format!("`--allow={kind}` goes on past this kind, where it can"));
+            Err(Failure::in_module(module, [error]).with_status(UNDEFINED_BEHAVIOUR))
+        }
+    }
+}
+
+fn run_natively(arguments: &Arguments, module: &mut Module, session: &Session) -> Outcome {
+    crate::backend::optimise(module, arguments.level)?;
+    let opened = c_strings(&arguments.load).iter().try_for_each(|name| bezoar_jit::open_library(name));
+    let prepared = opened.and_then(|()| bezoar_driver::prepare(module));
+    let image = prepared.and_then(|()| bezoar_jit::compile(module, arguments.level != Level::O0, &|_| None));
+    session.warn_of(module);
+    let image = Box::leak(image.map_err(|error| Failure::in_module(module, [error]).with_status(CANNOT_RUN))?.into());
+    // SAFETY: the user has asked for this program to run.
+    let status = unsafe { bezoar_jit::Image::run_main(image, &c_strings(&arguments.words)) };
+    status
+        .map(|status| (status as u8).into())
+        .ok_or_else(|| Failure::new("the module does not define a function `@main`").with_status(CANNOT_RUN))
+}
+
+struct Tracer<'a> {
+    module: &'a Module,
+    /// Kept, since making one numbers all of a function's values.
+    excerpts: Mutex<HashMap<Global, Excerpts<'a>>>,
+}
+
+impl Observer for Tracer<'_> {
+    fn executed(&self, Place { global, inst }: Place, value: Option<&str>) {
+        let (context, Some(body), Some(inst)) = (&self.module.context, &self.module.bodies[global], inst) else {
+            return;
+        };
+        let mut excerpts = self.excerpts.lock().unwrap_or_else(PoisonError::into_inner);
+        let text = excerpts.entry(global).or_insert_with(|| Excerpts::new(context, global, body)).inst(inst);
+        let shown = value.map(|value| format!("  ; {value}")).unwrap_or_default();
+        _ = writeln!(std::io::stderr(), "{}: {}{shown}", context.globals[global].display_name(), text.trim());
+    }
+}

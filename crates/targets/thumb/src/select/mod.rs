@@ -1,0 +1,187 @@
+//! Instruction selection for Thumb-2.
+//!
+//! An integer narrower than its register has garbage above it, except that an `i1` is 0 or 1.
+
+mod arithmetic;
+mod assembly;
+mod atomic;
+mod call;
+mod code;
+mod compare;
+mod constant;
+mod entry;
+mod exceptions;
+mod float;
+mod intrinsic;
+mod memory;
+mod passing;
+mod wide;
+
+use std::ops::{Deref, DerefMut};
+
+pub use arithmetic::addition;
+pub use assembly::Constraints;
+use bezoar_codegen::Linker;
+use bezoar_codegen::frame::Slot;
+use bezoar_codegen::machine::Function;
+use bezoar_codegen::select::Selection;
+use bezoar_codegen::select::wants_frame_pointer;
+use bezoar_ir::{Align, Body, Constant, Global};
+use bezoar_legalise::Legalised;
+pub use constant::steps;
+
+use self::passing::Bindings;
+use self::prelude::*;
+use crate::convention::{self, Placement, Rules};
+use crate::cpu::Cpu;
+use crate::payload::Needs;
+
+pub struct Selected {
+    pub function: Function,
+    pub payloads: Vec<Payload>,
+    pub needs: Needs,
+}
+
+struct Selector<'a> {
+    selection: Selection<'a, Payload>,
+    cpu: Cpu,
+    global: Global,
+    signature: Legalised,
+    rules: Rules,
+    incoming: Placement,
+    needs: Needs,
+    has_calls: bool,
+    /// What the `invoke` just selected leaves in registers.
+    returned: Bindings,
+}
+
+pub fn run(
+    linker: &Linker,
+    global: Global,
+    body: &Body,
+    signature: Legalised,
+    cpu: Cpu,
+    optimise: bool,
+) -> Result<Selected> {
+    let (context, ty) = (linker.context, linker.context.signature(signature.ty));
+    let rules = Rules::of(cpu.platform, context.function(global).convention, ty.variadic)?;
+    let incoming = convention::place(context, cpu, rules, &ty.parameters, &|_| signature.attributes)?;
+    let (selection, attributes) =
+        (Selection::new(linker, body, optimise), context.function_attributes(signature.attributes));
+    let (needs, returned) = Default::default();
+    let mut selector =
+        Selector { selection, cpu, global, signature, rules, incoming, needs, has_calls: false, returned };
+    bezoar_codegen::select::run(&mut selector)?;
+    code::protect_twins(&mut selector.function);
+    let Selector { selection, mut needs, has_calls, .. } = selector;
+    needs.frame_pointer |=
+        needs.moves_stack || wants_frame_pointer(attributes, has_calls).unwrap_or(cpu.platform.is_apple && has_calls);
+    Ok(Selected { function: selection.function, payloads: selection.payloads, needs })
+}
+
+impl<'a> Select<'a> for Selector<'a> {
+    type Payload = Payload;
+
+    const STACK_ALIGN: Align = Align::at_least(8);
+
+    fn entry(&mut self) -> Result<()> {
+        self.receive_parameters();
+        Ok(())
+    }
+
+    fn instruction(&mut self, inst: Inst) -> Result<Option<Virtual>> {
+        let (ty, operands) = (self.body[inst].ty, self.body.operands(inst));
+        Ok(Some(match self.body.op(inst) {
+            Op::Load(access) => self.load_instruction(inst, access, false),
+            Op::GetElementPtr { .. } => self.element_pointer(inst),
+            Op::Binary(op) if op.is_float() => self.float_binary(op, operands[0], operands[1]),
+            Op::Binary(op) => self.integer_binary(inst, op),
+            Op::FNeg => self.float_operation([Form::NegateSingle, Form::NegateDouble], operands[0]),
+            Op::Cast(op) if ty.is_float() || self.type_of(operands[0]).is_float() => self.convert(op, operands[0], ty),
+            Op::Cast(op) => self.cast(op, operands[0], ty),
+            Op::ICmp(_) | Op::FCmp(_) => self.truth_value(inst),
+            Op::Select => self.choose(inst),
+            Op::Freeze if self.may_be_any_byte(operands[0]) => self.cast(bezoar_ir::CastOp::Trunc, operands[0], ty),
+            Op::Freeze => self.register(operands[0]),
+            Op::Alloca { allocated, align, .. } => self.alloca(inst, allocated, align),
+            Op::AtomicRmw { op, access } => self.read_modify_write(inst, op, access),
+            Op::Call(..) | Op::Invoke(_) | Op::CallBr(_) => return self.any_call(inst),
+            _ => return self.statement(inst).map(|()| None),
+        }))
+    }
+
+    fn jump(&mut self) {
+        self.emit(Code::default());
+    }
+
+    fn after_call(&mut self, call: Inst, index: usize) -> Option<[Virtual; 2]> {
+        matches!(self.body.op(call), Op::Invoke(_)).then(|| self.after_invoke(call, index))?
+    }
+
+    fn materialise(&mut self, constant: Constant) -> Virtual {
+        self.constant(constant)
+    }
+
+    fn slot_address(&mut self, slot: Slot) -> Virtual {
+        self.address_value(Base::Slot(slot).into())
+    }
+}
+
+impl Selector<'_> {
+    fn statement(&mut self, inst: Inst) -> Result<()> {
+        let operands = self.body.operands(inst);
+        match self.body.op(inst) {
+            Op::Store(access) => self.store_instruction(operands[0], operands[1], access),
+            Op::CmpXchg { access, failure, .. } => self.compare_exchange(inst, access, failure),
+            Op::Fence { ordering, scope } => self.barrier(scope, ordering >= bezoar_ir::Ordering::Acquire),
+            Op::CondBr => self.branch(inst),
+            Op::Switch => self.jump_table(inst),
+            Op::IndirectBr => {
+                let target = self.register(operands[0]);
+                self.put(Form::Move, [Is(crate::asm::PC), Read(target)]);
+            }
+            Op::Ret => self.leave(inst)?,
+            Op::Resume => self.resume(operands[0]),
+            // After a call this also keeps the return address inside the function.
+            Op::Unreachable => self.trap(),
+            op => return Err(Error::unplaced(format!("`{}` is not supported on ARM", op.keyword()))),
+        }
+        Ok(())
+    }
+
+    fn trap(&mut self) {
+        self.put(Form::Undefined, [Is(254)]);
+    }
+
+    fn width(&self, value: Value) -> u32 {
+        self.type_of(value).int_width().unwrap_or(32)
+    }
+}
+
+impl<'a> Deref for Selector<'a> {
+    type Target = Selection<'a, Payload>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.selection
+    }
+}
+
+impl DerefMut for Selector<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.selection
+    }
+}
+
+/// What every part of the selector names.
+mod prelude {
+    pub(super) use crate::asm::{Condition, Flags, Form, Instruction, Shift};
+    pub(super) use bezoar_codegen::machine::{Constraint, Operand, Virtual};
+    pub(super) use bezoar_codegen::registers::{Class, RegisterSet};
+    pub(super) use bezoar_codegen::select::Select;
+    pub(super) use bezoar_ir::{BinaryOp, CastOp, Error, Inst, Op, Result, Type, Value};
+
+    pub(super) use super::Selector;
+    pub(super) use super::code::Argument::{self, *};
+    pub(super) use super::code::Code;
+    pub(super) use crate::payload::{Address, Base, Location, Payload};
+}

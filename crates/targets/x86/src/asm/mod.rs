@@ -1,0 +1,20 @@
+//! x86-64 instructions as plain data, and one table that encodes, prints and parses them.
+//!
+//! Operands are in Intel's order, destination first. Hand an [`Instruction`] to a [`Unit<X86>`](bezoar_asm::Unit).
+
+mod att;
+mod condition;
+mod encode;
+mod instruction;
+mod machine;
+mod parse;
+mod register;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use condition::Condition;
+pub use instruction::{Instruction, Memory, Operand, Prefix, Size};
+pub use machine::{GLOBAL_OFFSET_TABLE, X86, far_global_offset_table, general_dynamic_tls};
+pub use register::{Class, Register};
+pub use table::Mnemonic;

@@ -1,0 +1,125 @@
+//! Operands in Intel's syntax.
+
+use bezoar_asm::{Cursor, Error, Expression, Parser};
+
+use super::{Place, branch, displaced, immediate, register, segment};
+use crate::asm::{Class, Memory, Operand, Register, Size, X86};
+
+pub(super) fn operand(parser: &mut Parser<X86>, place: Place) -> Result<Operand, Error> {
+    if parser.cursor.eat_word("offset") {
+        let value = parser.expression()?;
+        return immediate(parser, value);
+    }
+    let size = parser.cursor.attempt(size);
+    let mut memory =
+        Memory { segment: segment(&mut parser.cursor), ..Memory::absolute(size.unwrap_or(Size::Unsized), 0) };
+    let mut is_memory = size.is_some() || memory.segment.is_some();
+    if !is_memory && let Some(register) = register(&mut parser.cursor) {
+        return Ok(register.into());
+    }
+    if place.is_branch {
+        parser.cursor.eat_word("short");
+    }
+    let mut value = if parser.cursor.peek() == Some(b'[') { Expression::default() } else { symbolic(parser, false)? };
+    while parser.cursor.eat("[") {
+        is_memory = true;
+        memory.segment = segment(&mut parser.cursor).or(memory.segment);
+        value = terms(parser, value, &mut memory)?;
+        parser.cursor.expect("]")?;
+    }
+    match (value.reference, value.base) {
+        _ if is_memory => displaced(parser, memory, value, place),
+        _ if place.is_branch => Ok(branch(parser, value)),
+        (Some(_), None) => displaced(parser, memory, value, place),
+        _ => immediate(parser, value),
+    }
+}
+
+fn size(cursor: &mut Cursor) -> Option<Size> {
+    let size = match &*cursor.keyword()? {
+        "byte" => Size::Byte,
+        "word" => Size::Word,
+        "dword" => Size::Dword,
+        "qword" => Size::Qword,
+        "tbyte" | "xword" => Size::Tbyte,
+        "xmmword" | "oword" => Size::Xmmword,
+        "ymmword" => Size::Ymmword,
+        _ => return None,
+    };
+    cursor.eat_word("ptr").then_some(size)
+}
+
+/// An expression, or one term of it. Registers have no mark, so those that we lack must not pass for symbols.
+fn symbolic(parser: &mut Parser<X86>, is_term: bool) -> Result<Expression, Error> {
+    const FAMILIES: [(&str, u32); 10] = [
+        ("xmm", 32),
+        ("ymm", 32),
+        ("zmm", 32),
+        ("mm", 8),
+        ("k", 8),
+        ("tmm", 8),
+        ("cr", 16),
+        ("dr", 16),
+        ("r", 32),
+        ("bnd", 4),
+    ];
+    let word = { parser.cursor }.keyword().unwrap_or_default();
+    let is_member = |(stem, count): (&str, u32)| {
+        word.strip_prefix(stem).and_then(|number| number.parse::<u32>().ok()).is_some_and(|number| number < count)
+    };
+    if Register::named(&word).is_some() {
+        return Err(Error::new(format!("the register `{word}` cannot stand there")));
+    } else if FAMILIES.into_iter().any(is_member) {
+        return Err(Error::new(format!("the register `{word}` is not supported")));
+    }
+    if is_term { parser.product() } else { parser.expression() }
+}
+
+/// Adds the terms between brackets to `value`, and puts their registers in `memory`.
+fn terms(parser: &mut Parser<X86>, mut value: Expression, memory: &mut Memory) -> Result<Expression, Error> {
+    loop {
+        if let Some((register, scale)) = scaled_register(parser)? {
+            add_register(memory, register, scale)?;
+        } else {
+            let term = symbolic(parser, true)?;
+            value = parser.sum(value, term)?;
+        }
+        // A minus sign stays, as part of the next term.
+        if !parser.cursor.eat("+") && parser.cursor.peek() != Some(b'-') {
+            return Ok(value);
+        }
+        let mut ahead = parser.cursor;
+        if ahead.eat("-") && register(&mut ahead).is_some() {
+            return Err(Error::new("an address cannot subtract a register"));
+        }
+    }
+}
+
+/// `register`, `register * scale` or `scale * register`, if that comes next.
+fn scaled_register(parser: &mut Parser<X86>) -> Result<Option<(Register, Option<i64>)>, Error> {
+    if let Some(register) = register(&mut parser.cursor) {
+        let scale = parser.cursor.eat("*").then(|| parser.product()).transpose()?;
+        return Ok(Some((register, scale.map(|scale| scale.constant().unwrap_or(0)))));
+    }
+    let start = parser.cursor;
+    if let Ok(scale) = parser.unary()
+        && parser.cursor.eat("*")
+        && let Some(register) = register(&mut parser.cursor)
+    {
+        return Ok(Some((register, Some(scale.constant().unwrap_or(0)))));
+    }
+    parser.cursor = start;
+    Ok(None)
+}
+
+fn add_register(memory: &mut Memory, register: Register, scale: Option<i64>) -> Result<(), Error> {
+    let is_stack_pointer = register.number() == Register::RSP.number() && register.class() != Class::Rip;
+    match (memory.base, memory.index, scale) {
+        (None, _, None) => memory.base = Some(register),
+        (base, None, None) if is_stack_pointer => (memory.base, memory.index) = (Some(register), base),
+        (_, None, None) => memory.index = Some(register),
+        (_, None, Some(scale @ (1 | 2 | 4 | 8))) => (memory.index, memory.scale) = (Some(register), scale as u8),
+        _ => return Err(Error::new("an address has at most a base, and an index times 1, 2, 4 or 8")),
+    }
+    Ok(())
+}

@@ -1,0 +1,140 @@
+//! Reads instructions in AT&T's and Intel's syntax.
+//!
+//! Either syntax gives a name and operands in Intel's order. What the name leaves open, such as the size of a memory
+//! operand, is settled by trying the table's forms.
+
+mod att;
+mod intel;
+mod names;
+mod resolve;
+
+use bezoar_asm::{Cursor, Dialect, Error, Expression, Parser, Reference, Syntax};
+
+use crate::asm::instruction::MAX_OPERANDS;
+use crate::asm::{Class, Memory, Mnemonic, Operand, Prefix, Register, Size, X86};
+
+impl Syntax for X86 {
+    fn statement(name: &str, parser: &mut Parser<Self>) -> Result<(), Error> {
+        match name {
+            ".word" | ".value" => parser.data(2),
+            ".align" => parser.alignment(false),
+            ".code64" => Ok(()),
+            ".att_syntax" | ".intel_syntax" => {
+                let is_intel = name == ".intel_syntax";
+                *parser.dialect = if is_intel { Dialect::Intel } else { Dialect::Gnu };
+                parser.cursor.eat_word(if is_intel { "noprefix" } else { "prefix" });
+                Ok(())
+            }
+            _ if name.starts_with('.') => Err(Error::new(format!("the directive `{name}` is not supported"))),
+            _ => instruction(name.to_owned(), parser),
+        }
+    }
+
+    fn frame_register(cursor: &mut Cursor) -> Option<u16> {
+        register(cursor).map(Register::dwarf_number)
+    }
+}
+
+fn instruction(mut name: String, parser: &mut Parser<X86>) -> Result<(), Error> {
+    let mut prefixes = Vec::new();
+    while let Some(prefix) = names::prefix(&name) {
+        prefixes.push(prefix);
+        parser.cursor.eat("/");
+        let Some(next) = parser.cursor.keyword() else {
+            parser.unit.bytes(&prefixes);
+            return Ok(());
+        };
+        name = next;
+    }
+    let readings = names::readings(&name, *parser.dialect);
+    let Some(first) = readings.first() else {
+        return Err(Error::new(format!("the instruction `{name}` is unknown or not supported")));
+    };
+    // AT&T's destination comes too late to be of use, but its size is in the name.
+    let place = Place { is_branch: first.mnemonic.branches(), wraps: name == "leal" };
+    let mut operands = Vec::new();
+    parser.each(|parser| {
+        let read = if *parser.dialect == Dialect::Intel { intel::operand } else { att::operand };
+        let is_narrow = matches!(operands[..], [Operand::Register(register)] if register.class() == Class::Dword);
+        operands.push(read(
+            parser,
+            Place { wraps: place.wraps || (first.mnemonic == Mnemonic::Lea && is_narrow), ..place },
+        )?);
+        Ok(())
+    })?;
+    if operands.len() > MAX_OPERANDS {
+        return Err(Error::new("there are too many operands"));
+    }
+    if *parser.dialect == Dialect::Gnu && crate::asm::att::is_reversed(first.mnemonic) {
+        operands.reverse();
+    }
+    let mut instruction = resolve::instruction(&name, &readings, &operands, *parser.dialect)?;
+    // GNU as takes the word only where it belongs, so elsewhere, as in `rep nop`, a listing has the byte.
+    let is_string = names::string_operands(instruction.mnemonic).is_some() && instruction.operands().is_empty();
+    let words: &[Prefix] = if is_string { &[Prefix::Rep, Prefix::Repne] } else { &[Prefix::Lock] };
+    instruction.prefix = words.iter().copied().find(|&word| prefixes.pop_if(|last| *last == word as u8).is_some());
+    parser.unit.bytes(&prefixes);
+    parser.unit.instruction(&instruction);
+    Ok(())
+}
+
+/// What an operand's meaning depends on.
+#[derive(Clone, Copy)]
+struct Place {
+    /// A bare address is where to go.
+    is_branch: bool,
+    /// Only 32 bits of the address are used.
+    wraps: bool,
+}
+
+/// A register, with or without `%`.
+fn register(cursor: &mut Cursor) -> Option<Register> {
+    cursor.attempt(|cursor| {
+        cursor.eat("%");
+        let register = Register::named(str::from_utf8(cursor.word()?).ok()?)?;
+        if register.class() != Class::X87 || !cursor.eat("(") {
+            return Some(register);
+        }
+        let depth = cursor.digits().filter(|&depth| depth < 8 && cursor.eat(")"))?;
+        Some(Register::st(depth as u8))
+    })
+}
+
+/// A segment register and the colon after it.
+fn segment(cursor: &mut Cursor) -> Option<Register> {
+    cursor.attempt(|cursor| register(cursor).filter(|register| register.class() == Class::Segment && cursor.eat(":")))
+}
+
+fn narrowed(value: i64) -> Result<i32, Error> {
+    value.try_into().map_err(|_| Error::new(format!("the offset {value} does not fit in 32 bits")))
+}
+
+fn immediate(parser: &mut Parser<X86>, value: Expression) -> Result<Operand, Error> {
+    let Expression { reference, addend, .. } = parser.without_base(value);
+    reference.map_or(Ok(addend.into()), |reference| Ok(Operand::Address(reference, narrowed(addend)?)))
+}
+
+fn branch(parser: &mut Parser<X86>, value: Expression) -> Operand {
+    Operand::Branch(match value {
+        Expression { reference: Some(reference), base: None, addend: 0 } => reference,
+        _ => Reference::from(parser.unit.equate(value)),
+    })
+}
+
+/// `memory`, displaced by `value`.
+fn displaced(parser: &mut Parser<X86>, memory: Memory, value: Expression, place: Place) -> Result<Operand, Error> {
+    let Expression { reference: target, mut addend, .. } = parser.without_base(value);
+    // Where only 32 bits of the address count, the offset may as well be unsigned.
+    if (place.wraps || memory.base.or(memory.index).is_some_and(|base| base.size() == Size::Dword)) && addend >> 32 == 0
+    {
+        addend = (addend as i32).into();
+    }
+    Ok(Memory { target, displacement: narrowed(addend)?, ..memory }.into())
+}
+
+impl Mnemonic {
+    fn branches(self) -> bool {
+        use crate::asm::table::form::shape::BRANCH;
+        self.forms().iter().any(|form| form.shapes(0) == BRANCH)
+    }
+}

@@ -1,0 +1,147 @@
+//! Finds the one instruction that a name and its operands stand for.
+
+use bezoar_asm::{Dialect, Error};
+
+use super::names::{Implied, Reading, string_operands};
+use crate::asm::Mnemonic::{self, *};
+use crate::asm::att::swap_x87_names;
+use crate::asm::encode::{checked_form, refusal};
+use crate::asm::instruction::MAX_OPERANDS;
+use crate::asm::{Class, Instruction, Memory, Operand, Register, Size};
+
+pub(super) fn instruction(
+    name: &str,
+    readings: &[Reading],
+    operands: &[Operand],
+    dialect: Dialect,
+) -> Result<Instruction, Error> {
+    for equals in readings.chunk_by(|left, right| left.suffix == right.suffix) {
+        let fits: Vec<_> = equals.iter().flat_map(|reading| fitting(reading, operands, dialect)).collect();
+        match fits[..] {
+            [] => {}
+            [only] => return Ok(only),
+            _ => {
+                let remedy = if dialect == Dialect::Intel { "`dword ptr`" } else { "a suffix such as `l`" };
+                return Err(Error::new(format!("the size of `{name}` is ambiguous; give it {remedy}")));
+            }
+        }
+    }
+    let written = Instruction::from_slice(readings[0].mnemonic, operands);
+    Err(Error::new(refusal(&written).message.replacen(&written.mnemonic.to_string(), name, 1)))
+}
+
+/// The instructions that `reading` can be with these operands.
+fn fitting(reading: &Reading, operands: &[Operand], dialect: Dialect) -> Vec<Instruction> {
+    let mut operands = operands.to_vec();
+    operands.extend(reading.selector.map(Operand::Immediate));
+    let mut mnemonic = without_shorthand(reading.mnemonic, &mut operands);
+    if dialect == Dialect::Gnu {
+        mnemonic = swap_x87_names(mnemonic, &operands);
+    }
+    if operands.len() > MAX_OPERANDS {
+        return Vec::new();
+    }
+    let instruction = Instruction::from_slice(mnemonic, &operands);
+    let sized = |size| Some(with_size(instruction, size)).filter(|sized| has_suffix(sized, reading.suffix));
+    let is_unsized = |operand: &Operand| matches!(operand, Operand::Memory(Memory { size: Size::Unsized, .. }));
+    let usual = match mnemonic {
+        Bt | Bts | Btr | Btc | Cvtsi2ss | Cvtsi2sd | Vcvtsi2ss | Vcvtsi2sd => Size::Dword,
+        _ => Size::Unsized,
+    };
+    match sized(usual) {
+        None if operands.iter().any(is_unsized) => Size::SIZED.into_iter().filter_map(sized).collect(),
+        found => found.into_iter().collect(),
+    }
+}
+
+/// Rewrites the operands that the table has another way, and returns the mnemonic that goes with them.
+fn without_shorthand(mnemonic: Mnemonic, operands: &mut Vec<Operand>) -> Mnemonic {
+    if matches!(mnemonic, In | Out) || string_operands(mnemonic).is_some() {
+        let port = Operand::Memory(Memory::based(Size::Unsized, Register::DX, 0));
+        operands.iter_mut().filter(|operand| **operand == port).for_each(|port| *port = Register::DX.into());
+    }
+    match (mnemonic, &operands[..]) {
+        (Int, [Operand::Immediate(3)]) => {
+            operands.clear();
+            return Int3;
+        }
+        (Fadd, []) => return Faddp,
+        (Fmul, []) => return Fmulp,
+        (Fsub, []) => return Fsubp,
+        (Fsubr, []) => return Fsubrp,
+        (Fdiv, []) => return Fdivp,
+        (Fdivr, []) => return Fdivrp,
+        (Imul, &[product, Operand::Immediate(_) | Operand::Address(..)]) => operands.insert(0, product),
+        (Blendvps | Blendvpd | Pblendvb | Sha256rnds2, &[_, _, mask]) if mask == Register::xmm(0).into() => {
+            operands.truncate(2);
+        }
+        _ if string_operands(mnemonic).is_some_and(|(implied, size)| are_implied(operands, implied, size)) => {
+            operands.clear();
+        }
+        _ => {}
+    }
+    mnemonic
+}
+
+/// Whether `operands` only repeat what a string instruction implies. The accumulator may be left out.
+fn are_implied(operands: &[Operand], implied: [Implied; 2], bytes: u32) -> bool {
+    let size = Size::of_bytes(bytes).expect("string instructions move whole words");
+    let is_memory = |operand: &Operand, base, segment| {
+        let Operand::Memory(memory) = *operand else { return false };
+        Memory { size, segment: None, ..memory } == Memory::based(size, base, 0)
+            && [size, Size::Unsized].contains(&memory.size)
+            && memory.segment.is_none_or(|given| given.name() == segment)
+    };
+    let implied = implied.into_iter().filter(|&role| operands.len() == 2 || role != Implied::Accumulator);
+    implied.clone().count() == operands.len()
+        && implied.zip(operands).all(|(role, operand)| match role {
+            Implied::Source => is_memory(operand, Register::RSI, "ds"),
+            Implied::Destination => is_memory(operand, Register::RDI, "es"),
+            Implied::Accumulator => *operand == Register::RAX.resized(size).into(),
+            Implied::Port => *operand == Register::DX.into(),
+        })
+}
+
+/// Gives `size` to memory that has none, and cuts masks such as `~0x80` down to the size of the operation.
+fn with_size(mut instruction: Instruction, size: Size) -> Instruction {
+    let mut bytes = 0;
+    for operand in instruction.operands_mut() {
+        match operand {
+            Operand::Memory(memory) => {
+                memory.size = if memory.size == Size::Unsized { size } else { memory.size };
+                bytes = memory.size.bytes();
+            }
+            Operand::Register(register) => bytes = bytes.max(register.size().bytes()),
+            Operand::Immediate(value) if matches!(bytes, 1..=4) && *value >> (8 * bytes - 1) == -2 => {
+                *value += 1 << (8 * bytes);
+            }
+            _ => {}
+        }
+    }
+    instruction
+}
+
+/// Whether the instruction can be encoded, and AT&T syntax allows it this suffix.
+fn has_suffix(instruction: &Instruction, suffix: &str) -> bool {
+    let Some(form) = checked_form(instruction) else { return false };
+    let letter = |size| match size {
+        Size::Byte => "b",
+        Size::Word => "w",
+        Size::Dword => "l",
+        Size::Qword | Size::Unsized => "q",
+        _ => "",
+    };
+    let names_size = |operand: &Operand| match *operand {
+        Operand::Register(register) => register.class() != Class::X87 && letter(register.size()) == suffix,
+        Operand::Memory(memory) => letter(memory.size) == suffix,
+        Operand::Branch(_) => suffix == "q",
+        _ => false,
+    };
+    match form.suffix() {
+        own if suffix.is_empty() || own == suffix => true,
+        "" => instruction.operands().iter().any(names_size),
+        "ll" => suffix == "q",
+        // The size of an extension's result may be left out.
+        own => own.len() == 2 && own.starts_with(suffix),
+    }
+}

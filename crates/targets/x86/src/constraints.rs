@@ -1,0 +1,115 @@
+//! What the constraint codes of inline assembly mean on x86-64.
+
+use crate::asm::{self as asm, Condition, Register};
+use bezoar_codegen::inline_asm::{Carrier, Codes, Place};
+use bezoar_codegen::registers::{Class, Physical, RegisterSet};
+use bezoar_ir::{ConstraintCode, Context, Type};
+use smallvec::{SmallVec, smallvec};
+
+use crate::registers::*;
+
+/// The places that are not allocated.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Special {
+    Flag(Condition),
+    /// This far down the x87 stack.
+    Stacked(u8),
+}
+
+impl Special {
+    const FIRST_STACKED: u8 = 16;
+
+    pub fn numbered(number: u8) -> Self {
+        number.checked_sub(Self::FIRST_STACKED).map_or_else(|| Self::Flag(Condition::numbered(number)), Self::Stacked)
+    }
+
+    fn place(self) -> Place {
+        match self {
+            Self::Flag(condition) => Place::Special(Class::Integer, condition as u8),
+            Self::Stacked(depth) => Place::Special(Class::Float, Self::FIRST_STACKED + depth),
+        }
+    }
+}
+
+pub struct Constraints;
+
+impl Codes for Constraints {
+    fn places(&self, code: ConstraintCode, _: Type) -> SmallVec<[Place; 3]> {
+        let general = Place::Register(Class::Integer);
+        let only = match code {
+            ConstraintCode::Class(b"g") => return smallvec![Place::Constant, general, Place::Memory],
+            ConstraintCode::Class(b"X") => return smallvec![Place::Constant, general, Place::Register(Class::Float)],
+            ConstraintCode::Class(letters) => class(letters),
+            ConstraintCode::Named(name) => named(name),
+            ConstraintCode::Tied(_) => None,
+        };
+        only.into_iter().collect()
+    }
+
+    fn carrier(&self, context: &Context, ty: Type, class: Class) -> Option<Carrier> {
+        let bits = u32::try_from(context.bit_size(ty)).ok().filter(|_| !context.is_aggregate(ty))?;
+        Some(match (class, bits) {
+            (Class::Integer, 64) if ty.is_pointer() => Carrier::One(ty),
+            (Class::Integer, ..=64) => Carrier::One(Type::int(bits.next_power_of_two().max(8))),
+            (Class::Integer, 128) => Carrier::Pair(Type::I64),
+            (Class::Float, ..=128) if ty.is_float() || (ty.is_composite() && bits == 128) => Carrier::One(ty),
+            (Class::Float, ..=32) => Carrier::One(Type::FLOAT),
+            (Class::Float, ..=64) => Carrier::One(Type::DOUBLE),
+            (Class::Float, 128) => Carrier::One(context.vector_type(Type::I64, 2)),
+            _ => return None,
+        })
+    }
+
+    fn clobbered(&self, name: &[u8]) -> RegisterSet {
+        if let Some(Place::Fixed(register)) = named(name) { register.into() } else { RegisterSet::EMPTY }
+    }
+}
+
+fn class(letters: &[u8]) -> Option<Place> {
+    Some(match letters {
+        b"r" | b"q" | b"l" => Place::Register(Class::Integer),
+        b"x" | b"v" | b"Yi" | b"Y2" | b"Yt" => Place::Register(Class::Float),
+        b"Q" => Place::Among(RegisterSet::of(&[RAX, RBX, RCX, RDX])),
+        b"R" => Place::Among(RegisterSet::of(&[RAX, RBX, RCX, RDX, RSI, RDI])),
+        b"a" => Place::Fixed(RAX),
+        b"b" => Place::Fixed(RBX),
+        b"c" => Place::Fixed(RCX),
+        b"d" => Place::Fixed(RDX),
+        b"S" => Place::Fixed(RSI),
+        b"D" => Place::Fixed(RDI),
+        b"Yz" => Place::Fixed(xmm(0)),
+        b"t" => Special::Stacked(0).place(),
+        b"u" => Special::Stacked(1).place(),
+        b"m" | b"o" | b"V" => Place::Memory,
+        b"p" => Place::Address,
+        b"i" | b"s" | b"Ws" => Place::Constant,
+        b"n" => Place::Number(|_| true),
+        b"I" => Place::Number(|number| (0..32).contains(&number)),
+        b"J" => Place::Number(|number| (0..64).contains(&number)),
+        b"K" => Place::Number(|number| i8::try_from(number).is_ok()),
+        b"L" => Place::Number(|number| matches!(number, 0xff | 0xffff | 0xffff_ffff)),
+        b"M" => Place::Number(|number| (0..4).contains(&number)),
+        b"N" => Place::Number(|number| u8::try_from(number).is_ok()),
+        b"O" => Place::Number(|number| (0..128).contains(&number)),
+        b"e" => Place::Number(|number| i32::try_from(number).is_ok()),
+        b"Z" => Place::Number(|number| u32::try_from(number).is_ok()),
+        _ => return None,
+    })
+}
+
+pub fn named(name: &[u8]) -> Option<Place> {
+    let name = str::from_utf8(name).ok()?;
+    if let Some(condition) = name.strip_prefix("@cc") {
+        return Some(Special::Flag(Condition::named(condition)?).place());
+    } else if let Some(depth) = name.strip_prefix("st") {
+        let depth = if depth.is_empty() { 0 } else { depth.trim_matches(['(', ')']).parse().ok()? };
+        return (depth < 8).then(|| Special::Stacked(depth).place());
+    }
+    let register = Register::named(&name.replace("zmm", "xmm"))?;
+    let class = match register.class() {
+        asm::Class::Xmm | asm::Class::Ymm => Class::Float,
+        asm::Class::X87 | asm::Class::Segment | asm::Class::Rip => return None,
+        _ => Class::Integer,
+    };
+    Some(Physical::new(class, register.number())).filter(|&register| register != RSP).map(Place::Fixed)
+}

@@ -1,0 +1,296 @@
+//! The stack frame: its layout, and the code that builds it and takes it down.
+//!
+//! From high addresses to low: the return address, the frame pointer if there is one, pushed registers, slots, and the
+//! stack arguments of calls.
+
+use crate::asm::Size::{Qword, Unsized};
+use crate::asm::{Class, Condition, Memory, Mnemonic, Operand, Register};
+use bezoar_asm::{Cfi, Modifier, Reference};
+use bezoar_codegen::allocate::Location;
+use bezoar_codegen::emit::Emit;
+use bezoar_codegen::frame::{Contents, Frame, Slot};
+use bezoar_codegen::registers::{Physical, RegisterSet};
+use bezoar_ir::{AttributeKind, Attributes, Result};
+
+use super::Emitter;
+use crate::hardening;
+use crate::payload::Needs;
+use crate::registers::{GENERAL, VECTOR, named};
+use crate::settings::STACK_ALIGN;
+
+/// What a function that calls nothing may use below the stack pointer.
+const RED_ZONE: i32 = 128;
+const DEFAULT_PROBE_SIZE: u32 = 4096;
+const MAX_PROBE_SIZE: u32 = 1 << 30;
+
+/// How a growing stack is made to touch its guard page, and not to step over it.
+struct Probe {
+    /// The stack grows by no more than this between two accesses.
+    page: i32,
+    /// What does it for us. It takes the number of bytes in `rax`, and may change only `r11`.
+    function: Option<Box<[u8]>>,
+}
+
+impl Probe {
+    fn of(attributes: &Attributes) -> Result<Option<Self>> {
+        if attributes.string("probe-stack").is_none() {
+            return Ok(None);
+        }
+        let size = hardening::number(attributes, "stack-probe-size", MAX_PROBE_SIZE)?.unwrap_or(DEFAULT_PROBE_SIZE);
+        // The stack has to stay aligned.
+        let page = (size as i32 & -16).max(16);
+        Ok(Some(Self { page, function: probe_function(attributes).map(Box::from) }))
+    }
+}
+
+pub fn probe_function(attributes: &Attributes) -> Option<&[u8]> {
+    attributes.string("probe-stack").filter(|&name| !matches!(name, b"inline-asm" | b""))
+}
+
+pub struct Layout {
+    pushed: RegisterSet,
+    saved_vectors: Vec<(Physical, Slot)>,
+    /// Whether those are saved with their upper halves.
+    saves_ymm: bool,
+    /// The distance from the caller's stack pointer to ours, after the pushes and after the whole prologue.
+    pushed_depth: i32,
+    depth: i32,
+    /// The distance from the caller's stack pointer to the first slot.
+    pub(super) slots_depth: i32,
+    /// The bytes that are kept free for stack arguments.
+    outgoing: i32,
+    probe: Option<Probe>,
+    is_naked: bool,
+}
+
+impl Layout {
+    /// `saved` are the registers that have to be preserved, apart from a frame pointer.
+    pub fn new(
+        frame: &mut Frame,
+        (saved, saves_ymm): (RegisterSet, bool),
+        needs: &Needs,
+        attributes: &Attributes,
+    ) -> Result<Self> {
+        let save = |register| (register, frame.new_slot(if saves_ymm { 32 } else { 16 }, STACK_ALIGN, Contents::Spill));
+        let saved_vectors = (saved & VECTOR).iter().map(save).collect();
+        let pushed = saved & GENERAL;
+        let pushed_depth = 8 * (1 + i32::from(needs.frame_pointer) + pushed.iter().count() as i32);
+        let slot_bytes = frame.lay_out()?;
+        let outgoing = STACK_ALIGN.round_up(needs.outgoing) as i32;
+        let slots_depth = STACK_ALIGN.round_up(u64::from(slot_bytes) + pushed_depth as u64) as i32;
+        let is_leaf = needs.call_align.is_none() && !needs.moves_stack;
+        let has_red_zone = !attributes.has(AttributeKind::NoRedZone) && slots_depth - pushed_depth <= RED_ZONE;
+        Ok(Self {
+            pushed,
+            saved_vectors,
+            saves_ymm,
+            pushed_depth,
+            depth: if is_leaf && (has_red_zone || slot_bytes == 0) { pushed_depth } else { slots_depth + outgoing },
+            slots_depth,
+            outgoing,
+            probe: Probe::of(attributes)?,
+            is_naked: attributes.has(AttributeKind::Naked),
+        })
+    }
+
+    /// Whether the prologue probes, which takes `r11`.
+    pub fn probes_pages(&self) -> bool {
+        self.probe.as_ref().is_some_and(|probe| self.depth - self.pushed_depth >= probe.page)
+    }
+}
+
+/// Addresses.
+impl Emitter<'_, '_> {
+    /// The register and displacement for what is `offset` bytes from the caller's stack pointer.
+    #[inline]
+    pub(super) fn frame_place(&self, offset: i32) -> (Register, i32) {
+        if self.needs.moves_stack { (Register::RBP, offset + 16) } else { (Register::RSP, offset + self.layout.depth) }
+    }
+
+    pub(super) fn outgoing_size(&self) -> i32 {
+        self.layout.outgoing
+    }
+}
+
+/// Code.
+impl Emitter<'_, '_> {
+    pub(super) fn build_frame(&mut self) {
+        if self.layout.is_naked {
+            return;
+        }
+        let mut depth = 8;
+        if self.needs.frame_pointer {
+            self.push(Register::RBP, &mut depth);
+            self.put(Mnemonic::Mov, [Register::RBP.into(), Register::RSP.into()]);
+            self.cfi(Cfi::DefineCfaRegister(Register::RBP.dwarf_number()));
+        }
+        for register in self.layout.pushed.iter() {
+            self.push(named(register, Qword), &mut depth);
+        }
+        let bytes = self.layout.depth - depth;
+        match self.layout.probe {
+            Some(Probe { page, function: None }) if bytes >= page => {
+                self.probe_pages(bytes / page, page, depth);
+                self.lower_stack(bytes % page);
+            }
+            Some(Probe { page, .. }) if bytes >= page => self.probe_frame_by_call(bytes, depth),
+            _ => self.lower_stack(bytes),
+        }
+        if bytes > 0 {
+            self.note_depth(self.layout.depth);
+        }
+        self.realign_stack();
+        for index in 0..self.layout.saved_vectors.len() {
+            let (mnemonic, register, slot) = self.saved_vector(index);
+            self.put(mnemonic, [slot, register]);
+        }
+    }
+
+    /// How a vector register is moved, the register, and its slot.
+    fn saved_vector(&self, index: usize) -> (Mnemonic, Operand, Operand) {
+        let (register, slot) = self.layout.saved_vectors[index];
+        let (mnemonic, register) = match self.layout.saves_ymm {
+            true => (Mnemonic::Vmovups, Register::new(Class::Ymm, register.number())),
+            false => (self.vector_move(), Register::xmm(register.number())),
+        };
+        (mnemonic, register.into(), self.slot_memory(slot, register.size()).into())
+    }
+
+    fn push(&mut self, register: Register, depth: &mut i32) {
+        self.put(Mnemonic::Push, [register.into()]);
+        *depth += 8;
+        if *depth == 16 || !self.needs.frame_pointer {
+            self.cfi(Cfi::DefineCfaOffset((*depth).into()));
+        }
+        self.cfi(Cfi::Offset(register.dwarf_number(), -i64::from(*depth)));
+    }
+
+    fn lower_stack(&mut self, bytes: i32) {
+        if bytes > 0 {
+            self.put(Mnemonic::Sub, [Register::RSP.into(), i64::from(bytes).into()]);
+        }
+    }
+
+    fn realign_stack(&mut self) {
+        let Some(align) = self.needs.call_align.filter(|&align| align > self.needs.entry_align) else { return };
+        // The rounding must not add to a stretch that has not been touched.
+        let is_probed = self.layout.probe.is_some() && align > STACK_ALIGN;
+        if is_probed {
+            self.touch_stack();
+        }
+        self.put(Mnemonic::And, [Register::RSP.into(), (-(align.bytes() as i64)).into()]);
+    }
+
+    fn note_depth(&mut self, depth: i32) {
+        if !self.needs.frame_pointer {
+            self.cfi(Cfi::DefineCfaOffset(depth.into()));
+        }
+    }
+
+    /// Lowers the stack a page at a time. Meanwhile the frame is found from the register that holds the goal.
+    fn probe_pages(&mut self, pages: i32, page: i32, depth: i32) {
+        let goal = Register::R11;
+        self.put(Mnemonic::Lea, [goal.into(), Memory::based(Unsized, Register::RSP, -pages * page).into()]);
+        if !self.needs.frame_pointer {
+            self.cfi(Cfi::DefineCfa(goal.dwarf_number(), (depth + pages * page).into()));
+        }
+        let again = self.unit.here();
+        self.lower_stack(page);
+        self.touch_stack();
+        self.put(Mnemonic::Cmp, [Register::RSP.into(), goal.into()]);
+        self.jump_if(Condition::NotEqual, again);
+        if !self.needs.frame_pointer {
+            self.cfi(Cfi::DefineCfaRegister(Register::RSP.dwarf_number()));
+        }
+    }
+
+    /// `rax` may hold an argument, so it is kept in the frame's first word meanwhile.
+    fn probe_frame_by_call(&mut self, bytes: i32, depth: i32) {
+        self.put(Mnemonic::Push, [Register::RAX.into()]);
+        self.note_depth(depth + 8);
+        self.put(Mnemonic::Mov, [Register::EAX.into(), i64::from(bytes - 8).into()]);
+        self.call_probe_function();
+        self.put(Mnemonic::Sub, [Register::RSP.into(), Register::RAX.into()]);
+        self.note_depth(depth + bytes);
+        self.put(Mnemonic::Mov, [Register::RAX.into(), Memory::based(Qword, Register::RSP, bytes - 8).into()]);
+    }
+
+    fn call_probe_function(&mut self) {
+        if let Some(Probe { function: Some(name), .. }) = &self.layout.probe {
+            let function = Reference::new(self.linker.symbols.intern(name), Modifier::Plt);
+            self.put(Mnemonic::Call, [Operand::Branch(function)]);
+        }
+    }
+
+    fn touch_stack(&mut self) {
+        self.put(Mnemonic::Or, [Memory::based(Qword, Register::RSP, 0).into(), 0.into()]);
+    }
+
+    /// Lowers the stack pointer by `bytes`, a register that may be destroyed.
+    pub(super) fn allocate(&mut self, bytes: Operand) {
+        self.call_probe_function();
+        if let Some(Probe { page, function: None }) = self.layout.probe {
+            let (again, rest) = (self.unit.here(), self.unit.new_label());
+            self.touch_stack();
+            self.put(Mnemonic::Cmp, [bytes, i64::from(page).into()]);
+            self.jump_if(Condition::Below, rest);
+            self.lower_stack(page);
+            self.put(Mnemonic::Sub, [bytes, i64::from(page).into()]);
+            self.jump(again);
+            self.unit.bind(rest);
+        }
+        self.put(Mnemonic::Sub, [Register::RSP.into(), bytes]);
+        self.realign_stack();
+        if self.layout.probe.is_some() {
+            self.touch_stack();
+        }
+    }
+
+    /// Takes the frame down, and has `jump` leave the function. What it hands over is in `carried`.
+    pub(super) fn leave(&mut self, carried: &[Location], jump: impl FnOnce(&mut Self)) {
+        let has_frame = !self.layout.is_naked && (self.layout.depth > 8 || !self.layout.saved_vectors.is_empty());
+        let restores_state = has_frame && !self.is_at_end();
+        if restores_state {
+            self.cfi(Cfi::RememberState);
+        }
+        if has_frame {
+            self.take_down_frame();
+        }
+        self.zero_registers(carried);
+        jump(self);
+        if restores_state {
+            self.cfi(Cfi::RestoreState);
+        }
+    }
+
+    fn take_down_frame(&mut self) {
+        for index in 0..self.layout.saved_vectors.len() {
+            let (mnemonic, register, slot) = self.saved_vector(index);
+            self.put(mnemonic, [register, slot]);
+        }
+        let mut depth = self.layout.pushed_depth;
+        if self.needs.moves_stack {
+            self.put(Mnemonic::Lea, [Register::RSP.into(), Memory::based(Unsized, Register::RBP, 16 - depth).into()]);
+        } else if self.layout.depth > depth {
+            self.put(Mnemonic::Add, [Register::RSP.into(), i64::from(self.layout.depth - depth).into()]);
+            self.note_depth(depth);
+        }
+        for number in (0..16).rev() {
+            if self.layout.pushed.contains(Physical::new(bezoar_codegen::registers::Class::Integer, number)) {
+                self.put(Mnemonic::Pop, [Register::general(number, Qword).into()]);
+                depth -= 8;
+                self.note_depth(depth);
+            }
+        }
+        if self.needs.frame_pointer {
+            self.put(Mnemonic::Pop, [Register::RBP.into()]);
+            self.cfi(Cfi::DefineCfa(Register::RSP.dwarf_number(), 8));
+        }
+    }
+
+    fn cfi(&mut self, cfi: Cfi) {
+        if self.describes_frame {
+            self.unit.cfi(cfi);
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! The code for what [`crate::hardening`] lists, and the marks for Intel's indirect branch tracking.
+
+use crate::asm::{Instruction, Mnemonic, Operand, Prefix, Register, Size, X86};
+use bezoar_asm::{Label, Modifier, Reference, Section, SectionFlags};
+use bezoar_codegen::allocate::Location;
+use bezoar_codegen::emit::Emission;
+use bezoar_codegen::machine::Exit;
+use bezoar_codegen::registers::Class;
+use bezoar_ir::{self as ir, SideTable};
+use rustc_hash::FxHashSet;
+
+use super::{Emitter, registers_among};
+use crate::Features;
+use crate::registers::named;
+
+/// The places that an `indirectbr`, the unwinder or inline assembly may jump to.
+pub(super) fn landings(emission: &Emission<'_, '_, X86>) -> FxHashSet<Label> {
+    let (function, mut is_addressed) = (emission.function, SideTable::<ir::Block, bool>::default());
+    emission.body.addressed_blocks.iter().for_each(|&(_, block)| is_addressed[block] = true);
+    let mut landings = FxHashSet::default();
+    for (block, data) in function.blocks.iter() {
+        let targets = match data.exit {
+            Exit::Indirect => &function.successors[block][..],
+            Exit::Call => &function.successors[block][1..],
+            _ => &[],
+        };
+        landings.extend(targets.iter().map(|&target| emission.label(target)));
+        if !data.is_edge && is_addressed[data.origin] {
+            landings.insert(emission.label(block));
+        }
+    }
+    landings
+}
+
+impl Emitter<'_, '_> {
+    pub(super) fn leave_room_before_entry(&mut self) {
+        self.leave_room(self.hardening.patch_bytes[0]);
+    }
+
+    pub(super) fn mark_entry(&mut self) {
+        if self.hardening.marks_entry {
+            self.mark_landing();
+        }
+        self.leave_room(self.hardening.patch_bytes[1]);
+        if self.hardening.calls_fentry {
+            self.put(Mnemonic::Call, [self.runtime_function("__fentry__")]);
+        }
+    }
+
+    /// Lets a tracked branch come here.
+    pub(super) fn mark_landing(&mut self) {
+        self.put(Mnemonic::Endbr64, []);
+    }
+
+    fn leave_room(&mut self, bytes: u32) {
+        if bytes > 0 && self.patch.is_none() {
+            self.patch = Some(self.unit.here());
+        }
+        (0..bytes).for_each(|_| self.put(Mnemonic::Nop, []));
+    }
+
+    /// Adds the function to the list in which a patcher finds the room.
+    pub(super) fn list_patch(&mut self) {
+        let Some(patch) = self.patch else { return };
+        let name = self.hardening.patch_section.as_deref().filter(|name| !name.is_empty());
+        let own = self.linker.table_section(self.global, Section::DATA);
+        let section = Section {
+            flags: SectionFlags::DATA,
+            group: own.group,
+            keeps_duplicates: own.keeps_duplicates,
+            linked_to: Some(self.linker.symbol(self.global)),
+            ..Section::named(name.unwrap_or(b"__patchable_function_entries"))
+        };
+        self.unit.section(&section);
+        self.unit.align(8);
+        self.unit.address(8, patch);
+    }
+
+    fn runtime_function(&self, name: &str) -> Operand {
+        Operand::Branch(Reference::new(self.linker.library_symbol(name), Modifier::Plt))
+    }
+
+    /// A call or a jump.
+    pub(super) fn transfer(&mut self, mnemonic: Mnemonic, target: Operand, is_tracked: bool) {
+        let is_indirect = !matches!(target, Operand::Branch(_));
+        let mut instruction = Instruction::new(mnemonic, [target]);
+        if is_indirect && !is_tracked && self.settings.tracks_branches {
+            instruction.prefix = Some(Prefix::Notrack);
+        }
+        self.unit.instruction(&instruction);
+        if is_indirect && mnemonic == Mnemonic::Jmp {
+            self.stop_speculation(Features::HARDEN_JUMPS);
+        }
+    }
+
+    pub(super) fn return_to_caller(&mut self) {
+        const CS: u8 = 0x2e;
+        if !self.hardening.returns_by_thunk {
+            self.put(Mnemonic::Ret, []);
+            return self.stop_speculation(Features::HARDEN_RETURNS);
+        }
+        if self.settings.pads_thunk_jumps {
+            self.unit.bytes(&[CS]);
+        }
+        self.put(Mnemonic::Jmp, [self.runtime_function("__x86_return_thunk")]);
+    }
+
+    /// Keeps the processor from running on past a jump, if the `defence` is asked for.
+    fn stop_speculation(&mut self, defence: Features) {
+        if self.hardening.features.contains(defence) {
+            self.put(Mnemonic::Int3, []);
+        }
+    }
+
+    #[inline]
+    pub(super) fn zero_registers(&mut self, carried: &[Location]) {
+        let (zeroed, x87) = (self.hardening.zeroed, self.hardening.zeroed_x87);
+        (0..x87).for_each(|_| self.put(Mnemonic::Fldz, []));
+        (0..x87).for_each(|_| self.put(Mnemonic::Fstp, [Register::st(0).into()]));
+        if zeroed.is_empty() {
+            return;
+        }
+        for register in (zeroed - registers_among(carried)).iter() {
+            let operand = named(register, Size::Dword).into();
+            match register.class() {
+                Class::Integer => self.put(Mnemonic::Xor, [operand; 2]),
+                // Only this encoding clears the upper half too.
+                Class::Float if self.hardening.features.contains(Features::AVX) => {
+                    self.put(Mnemonic::Vxorps, [operand; 3]);
+                }
+                Class::Float => self.put(Mnemonic::Xorps, [operand; 2]),
+            }
+        }
+    }
+}

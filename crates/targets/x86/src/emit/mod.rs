@@ -1,0 +1,274 @@
+//! Emission for x86-64: payloads and their allocated operands become instructions.
+
+mod assembly;
+mod flags;
+mod frame;
+mod hardening;
+mod long_jump;
+mod operands;
+
+use std::ops::{Deref, DerefMut};
+
+use crate::asm::Size::{Qword, Xmmword};
+use crate::asm::{Condition, Instruction, Memory, Mnemonic, Operand, Register, X86};
+use bezoar_asm::{Expression, Label, Modifier, Reference, Section};
+use bezoar_codegen::allocate::Location;
+use bezoar_codegen::emit::{Emission, Emit};
+use bezoar_codegen::frame::Slot;
+use bezoar_codegen::machine::Block;
+use bezoar_codegen::registers::{Class, RegisterSet};
+use bezoar_codegen::trace::Trace;
+use bezoar_ir::{CodeModel, Result, SideTable};
+pub use frame::{Layout, probe_function};
+use rustc_hash::FxHashSet;
+
+use self::flags::Flags;
+use crate::hardening::Hardening;
+use crate::payload::{Call, CallKind, Callee, Needs, Payload, Test};
+use crate::registers::named;
+use crate::settings::{STACK_ALIGN, Settings};
+
+struct Emitter<'a, 'u> {
+    emission: Emission<'a, 'u, X86>,
+    payloads: &'a [Payload],
+    needs: &'a Needs,
+    layout: Layout,
+    settings: &'a Settings,
+    hardening: Hardening,
+    /// Where a tracked branch may go, besides the entry.
+    landings: FxHashSet<Label>,
+    /// The start of the room for patching.
+    patch: Option<Label>,
+    describes_frame: bool,
+    first_literal: Label,
+    first_jump_table: Label,
+    flags: Flags,
+    /// For the blocks that only a branch leads to.
+    flags_at_start: SideTable<Block, Flags>,
+}
+
+pub fn run<'a>(
+    emission: Emission<'a, '_, X86>,
+    payloads: &'a [Payload],
+    needs: &'a Needs,
+    layout: Layout,
+    (settings, hardening): (&'a Settings, Hardening),
+) -> Result<Option<Trace>> {
+    bezoar_codegen::emit::run(&mut Emitter {
+        describes_frame: emission.may_be_unwound() || emission.is_described(),
+        first_literal: emission.unit.new_labels(needs.literals.len() as u32),
+        first_jump_table: emission.unit.new_labels(needs.jump_tables.len() as u32),
+        landings: if settings.tracks_branches { hardening::landings(&emission) } else { FxHashSet::default() },
+        patch: None,
+        settings,
+        hardening,
+        emission,
+        payloads,
+        needs,
+        layout,
+        flags: Flags::Unknown,
+        flags_at_start: SideTable::default(),
+    })
+}
+
+pub fn registers_among(locations: &[Location]) -> RegisterSet {
+    locations.iter().fold(RegisterSet::EMPTY, |set, location| match *location {
+        Location::Register(register) => set | register,
+        Location::Slot(_) => set,
+    })
+}
+
+impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
+    type Isa = X86;
+
+    const CODE_ALIGN: u64 = 16;
+
+    fn before_entry(&mut self) {
+        self.leave_room_before_entry();
+    }
+
+    fn prologue(&mut self) {
+        self.mark_entry();
+        self.build_frame();
+    }
+
+    #[inline]
+    fn slot_offset(&self, slot: Slot) -> i32 {
+        self.function.frame.slots[slot].offset as i32 - self.layout.slots_depth
+    }
+
+    #[inline]
+    fn enter_block(&mut self) {
+        if !self.landings.is_empty() && self.landings.contains(&self.label(self.block)) {
+            self.mark_landing();
+        }
+        self.flags = self.flags_at_start[self.block];
+    }
+
+    #[inline]
+    fn instruction(&mut self, payload: usize, locations: &[Location]) -> Result<()> {
+        match self.payloads[payload] {
+            Payload::Plain(ref plain) => {
+                self.plain(plain, locations, payload);
+                return Ok(());
+            }
+            Payload::Nothing => {}
+            Payload::Assembly(ref assembly) => self.assembly(assembly, locations)?,
+            Payload::MoveIf(condition) => {
+                let done = self.unit.new_label();
+                self.jump_if(condition.negated(), done);
+                self.copy(locations[2], locations[0]);
+                self.unit.bind(done);
+            }
+            Payload::Allocate => self.allocate(self.operand(locations[0], Qword)),
+            Payload::FindThreadLocal(variable) => {
+                crate::asm::general_dynamic_tls(self.emission.unit, variable, self.settings.avoids_plt);
+            }
+            Payload::Absolute(reference) => {
+                self.put(Mnemonic::Movabs, [self.operand(locations[0], Qword), Operand::Address(reference, 0)]);
+            }
+            Payload::FindTable => {
+                crate::asm::far_global_offset_table(self.unit, whole(locations[0]), whole(locations[1]));
+            }
+            Payload::Call(call) => self.call(call, locations),
+            Payload::SetJump => self.set_jump(),
+            Payload::LongJump => self.long_jump(),
+            Payload::JumpTo { is_tracked } => self.transfer(Mnemonic::Jmp, whole(locations[0]).into(), is_tracked),
+            Payload::Branch { test, if_true, if_false } => {
+                if self.optimise {
+                    (self.flags_at_start[if_true], self.flags_at_start[if_false]) = (self.flags, self.flags);
+                }
+                self.branch(test, if_true, if_false);
+            }
+            Payload::Return => self.leave(locations, Self::return_to_caller),
+        }
+        self.flags = Flags::Unknown;
+        Ok(())
+    }
+
+    #[inline]
+    fn copy(&mut self, from: Location, to: Location) {
+        let is_vector = [from, to]
+            .iter()
+            .any(|side| matches!(side, Location::Register(register) if register.class() == Class::Float));
+        let (mnemonic, size) = if is_vector { (self.vector_move(), Xmmword) } else { (Mnemonic::Mov, Qword) };
+        self.put(mnemonic, [self.operand(to, size), self.operand(from, size)]);
+    }
+
+    fn jump(&mut self, target: Label) {
+        self.put(Mnemonic::Jmp, [Operand::Branch(target.into())]);
+    }
+
+    fn tables(&mut self) -> Result<()> {
+        let (needs, emission) = (self.needs, &mut self.emission);
+        // Where no other section need be in reach, they follow the code.
+        let has_sections = self.settings.code_model != CodeModel::Large;
+        for (number, &(bits, size)) in (0..).zip(&needs.literals) {
+            if has_sections {
+                emission.unit.section(&Section::constants(size.into()));
+            }
+            emission.unit.align(size.into());
+            emission.unit.bind(self.first_literal.nth(number));
+            emission.unit.bytes(&bits.to_le_bytes()[..size.into()]);
+        }
+        for (number, entries) in (0..).zip(&needs.jump_tables) {
+            let table = self.first_jump_table.nth(number);
+            if has_sections {
+                emission.unit.section(&emission.linker.table_section(emission.global, Section::RODATA));
+            }
+            emission.unit.align(4);
+            emission.unit.bind(table);
+            entries
+                .iter()
+                .for_each(|&entry| emission.unit.address(4, Expression::from(emission.label(entry)).minus(table)));
+        }
+        self.list_patch();
+        Ok(())
+    }
+}
+
+fn whole(location: Location) -> Register {
+    let Location::Register(register) = location else { unreachable!("the operand has to be in a register") };
+    named(register, Qword)
+}
+
+impl Emitter<'_, '_> {
+    /// The instruction that moves a vector register to another, and to or from a slot.
+    #[inline]
+    fn vector_move(&self) -> Mnemonic {
+        if self.needs.entry_align < STACK_ALIGN { Mnemonic::Movups } else { Mnemonic::Movaps }
+    }
+
+    #[inline]
+    fn put<const N: usize>(&mut self, mnemonic: Mnemonic, operands: [Operand; N]) {
+        self.flags = self.flags.after(mnemonic, &operands);
+        self.unit.instruction(&Instruction::new(mnemonic, operands));
+    }
+
+    fn jump_if(&mut self, condition: Condition, target: Label) {
+        self.put(Mnemonic::Jcc(condition), [Operand::Branch(target.into())]);
+    }
+
+    fn branch(&mut self, test: Test, if_true: Block, if_false: Block) {
+        match test {
+            Test::Both(..) => self.branch(test.negated(), if_false, if_true),
+            Test::Either(first, second) => {
+                self.jump_if(first, self.label(if_true));
+                self.branch(Test::One(second), if_true, if_false);
+            }
+            Test::One(condition) => {
+                let (condition, taken, other) = if self.prefers_turning(if_true, if_false) {
+                    (condition.negated(), if_false, if_true)
+                } else {
+                    (condition, if_true, if_false)
+                };
+                self.jump_if(condition, self.label(taken));
+                self.continue_in(other);
+            }
+        }
+    }
+
+    fn call(&mut self, Call { callee, kind, is_tracked, returns_twice }: Call, locations: &[Location]) {
+        let target = match callee {
+            Some(Callee::Direct(reference)) => Operand::Branch(reference),
+            Some(Callee::Table(symbol)) => Memory::relative(Qword, Reference::new(symbol, Modifier::GotPcRel)).into(),
+            None => self.operand(locations[0], Qword),
+        };
+        let call = |emitter: &mut Self| {
+            emitter.transfer(Mnemonic::Call, target, is_tracked);
+            // The second return is an indirect jump.
+            if returns_twice {
+                emitter.mark_landing();
+            }
+        };
+        match kind {
+            CallKind::Tail => self.leave(locations, |emitter| emitter.transfer(Mnemonic::Jmp, target, is_tracked)),
+            CallKind::Plain => {
+                call(self);
+                self.note_call();
+            }
+            CallKind::Invoke => {
+                let start = self.unit.here();
+                call(self);
+                self.note_invoke(start);
+                self.continue_in(self.function.successors[self.block][0]);
+            }
+        }
+    }
+}
+
+impl<'a, 'u> Deref for Emitter<'a, 'u> {
+    type Target = Emission<'a, 'u, X86>;
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        &self.emission
+    }
+}
+
+impl DerefMut for Emitter<'_, '_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.emission
+    }
+}

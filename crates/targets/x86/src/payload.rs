@@ -1,0 +1,208 @@
+//! What selection leaves for emission: the x86-64 side of each machine instruction, and the function's needs.
+
+use crate::asm::{Condition, Mnemonic, Prefix, Register, Size};
+use bezoar_asm::{Modifier, Reference, Symbol};
+use bezoar_codegen::frame::Slot;
+use bezoar_codegen::inline_asm::{Argument, Statement};
+use bezoar_codegen::machine::{Block, Virtual};
+use bezoar_ir::{Align, Type};
+
+use crate::constraints::Special;
+
+pub enum Payload {
+    Plain(Plain),
+    /// Has operands but no code.
+    Nothing,
+    /// Copies its last operand to its first if the condition holds; for vector registers, which have no `cmov`.
+    MoveIf(Condition),
+    /// Lowers the stack pointer by its operand, which it destroys.
+    Allocate,
+    /// Asks the C library for a thread-local variable's address.
+    FindThreadLocal(Symbol),
+    /// Puts all 64 bits of an address or an offset in its operand.
+    Absolute(Reference),
+    /// Puts the address of a far global offset table in its first operand, and destroys its second.
+    FindTable,
+    Call(Call),
+    /// Fills in the buffer that `rcx` points to. `eax` is 0, and 1 when a [`Payload::LongJump`] comes back here.
+    SetJump,
+    /// Takes its buffer in `rcx`.
+    LongJump,
+    /// Jumps to its operand, which need not hold an `endbr64` unless the jump `is_tracked`.
+    JumpTo {
+        is_tracked: bool,
+    },
+    Branch {
+        test: Test,
+        if_true: Block,
+        if_false: Block,
+    },
+    Return,
+    Assembly(Box<Assembly>),
+}
+
+pub struct Assembly {
+    pub statement: Statement<Address>,
+    /// What operands pass through on their way to and from the x87 stack.
+    pub scratch: Option<Address>,
+    /// A bit for each place on the x87 stack whose input the statement pops.
+    pub popped: u8,
+}
+
+/// An operand of inline assembly on the x87 stack.
+pub struct Stacked {
+    pub depth: u8,
+    pub operand: usize,
+    pub ty: Type,
+    pub is_output: bool,
+}
+
+impl Assembly {
+    pub fn stacked(&self) -> impl Iterator<Item = Stacked> {
+        self.statement.arguments.iter().filter_map(|argument| match *argument {
+            Argument::Special { number, operand, ty, is_output }
+                if let Special::Stacked(depth) = Special::numbered(number) =>
+            {
+                Some(Stacked { depth, operand, ty, is_output })
+            }
+            _ => None,
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Call {
+    /// Without one, it goes to its first operand.
+    pub callee: Option<Callee>,
+    pub kind: CallKind,
+    /// Whether the callee has to start with an `endbr64`, where branches are tracked.
+    pub is_tracked: bool,
+    pub returns_twice: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Callee {
+    Direct(Reference),
+    /// Through the symbol's entry in the global offset table.
+    Table(Symbol),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum CallKind {
+    Plain,
+    Invoke,
+    Tail,
+}
+
+/// One instruction of the processor. Its forms take the machine instruction's operands in order; the rest are implied.
+pub struct Plain {
+    pub mnemonic: Mnemonic,
+    pub prefix: Option<Prefix>,
+    pub forms: [Form; 3],
+    pub address: Address,
+    pub immediate: i64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    None,
+    Operand(Size),
+    /// A result and the input that it is tied to.
+    Tied(Size),
+    /// The instruction's first operand once more.
+    Again(Size),
+    Memory(Size),
+    Immediate,
+    Register(Register),
+}
+
+/// `base + index * scale + displacement`.
+#[derive(Clone, Copy)]
+pub struct Address {
+    pub base: Base,
+    pub index: Option<Virtual>,
+    pub scale: u8,
+    pub displacement: i32,
+    pub segment: Option<Register>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Base {
+    None,
+    Register(Virtual),
+    /// A register that holds the thread pointer, plus the variable's offset from it.
+    ThreadLocal(Virtual, Symbol),
+    Slot(Slot),
+    /// The function's own stack arguments.
+    Incoming,
+    /// The stack arguments of the next call.
+    Outgoing,
+    /// What was last allocated by [`Payload::Allocate`].
+    Allocated,
+    /// This and the following are relative to the instruction, and take no index.
+    Symbol(Symbol, Modifier),
+    Literal(u32),
+    JumpTable(u32),
+}
+
+impl From<Base> for Address {
+    #[inline]
+    fn from(base: Base) -> Self {
+        Self { base, index: None, scale: 1, displacement: 0, segment: None }
+    }
+}
+
+impl From<Virtual> for Address {
+    #[inline]
+    fn from(register: Virtual) -> Self {
+        Base::Register(register).into()
+    }
+}
+
+impl Address {
+    /// Displacements are kept far enough from the limits for a small `bytes` to fit.
+    #[inline]
+    pub fn plus(self, bytes: i32) -> Self {
+        Self { displacement: self.displacement + bytes, ..self }
+    }
+
+    #[inline]
+    pub fn takes_index(&self) -> bool {
+        self.index.is_none() && !matches!(self.base, Base::Symbol(..) | Base::Literal(_) | Base::JumpTable(_))
+    }
+}
+
+/// What the flags have to say for a comparison to hold.
+#[derive(Clone, Copy)]
+pub enum Test {
+    One(Condition),
+    Both(Condition, Condition),
+    Either(Condition, Condition),
+}
+
+impl Test {
+    pub fn negated(self) -> Self {
+        match self {
+            Self::One(only) => Self::One(only.negated()),
+            Self::Both(first, second) => Self::Either(first.negated(), second.negated()),
+            Self::Either(first, second) => Self::Both(first.negated(), second.negated()),
+        }
+    }
+}
+
+/// What a function needs besides its instructions and slots.
+pub struct Needs {
+    /// Constants in memory, each with its size in bytes.
+    pub literals: Vec<(u128, u8)>,
+    pub jump_tables: Vec<Vec<Block>>,
+    /// Bytes of stack arguments, in the call that has most.
+    pub outgoing: u64,
+    /// The alignment that the caller's stack pointer is known to have, up to the psABI's.
+    pub entry_align: Align,
+    /// The alignment of the stack at calls; none if there are no calls.
+    pub call_align: Option<Align>,
+    /// Whether the stack pointer changes after the prologue.
+    pub moves_stack: bool,
+    pub frame_pointer: bool,
+    pub uses_x87: bool,
+}

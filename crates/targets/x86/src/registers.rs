@@ -1,0 +1,45 @@
+//! The registers that the allocator hands out.
+
+use crate::asm::Register;
+use crate::asm::Size::{self, *};
+use bezoar_codegen::registers::{Class, Physical, RegisterSet};
+use bezoar_ir::{FloatKind, Type};
+
+macro_rules! general {
+    ($($name:ident)*) => {
+        $(pub const $name: Physical = Physical::new(Class::Integer, Register::$name.number());)*
+    };
+}
+
+general!(RAX RCX RDX RBX RSP RBP RSI RDI R8 R9 R10 R11 R12 R13 R14 R15);
+
+pub const fn xmm(number: u8) -> Physical {
+    Physical::new(Class::Float, number)
+}
+
+pub const GENERAL: RegisterSet = RegisterSet::first(Class::Integer, 16);
+pub const VECTOR: RegisterSet = RegisterSet::first(Class::Float, 16);
+pub const ALL: RegisterSet = GENERAL.union(VECTOR);
+
+/// The low `size` of a register, as the assembler knows it. A vector register is always whole.
+#[inline]
+pub fn named(register: Physical, size: Size) -> Register {
+    match register.class() {
+        Class::Integer => Register::general(register.number(), size),
+        Class::Float => Register::xmm(register.number()),
+    }
+}
+
+/// How many bytes of memory a value of a legal type takes.
+#[inline]
+pub fn size_of(ty: Type) -> Size {
+    match (ty.int_width(), ty.float_kind()) {
+        (Some(..=8), _) => Byte,
+        (Some(16), _) | (_, Some(FloatKind::Half | FloatKind::BFloat)) => Word,
+        (Some(32), _) | (_, Some(FloatKind::Float)) => Dword,
+        (Some(_), _) | (_, Some(FloatKind::Double)) => Qword,
+        (_, Some(FloatKind::X86Fp80)) => Tbyte,
+        _ if ty.is_pointer() => Qword,
+        _ => Xmmword,
+    }
+}

@@ -1,0 +1,147 @@
+//! Copying and filling blocks of memory.
+
+use crate::asm::Prefix;
+use bezoar_ir::Intrinsic;
+use smallvec::SmallVec;
+
+use super::prelude::*;
+use crate::registers::{RAX, RCX, RDI, RSI};
+
+/// The most bytes that are copied or filled by a row of moves.
+pub const MAX_UNROLLED_BYTES: u64 = 128;
+/// The same in a function that may be what the library's routine is made of. LLVM calls none for such blocks either.
+const MAX_UNROLLED_FREESTANDING: u64 = 1024;
+/// How many pieces are read before they are written, where the blocks do not overlap.
+const GROUP: usize = 4;
+
+/// Offsets and types of moves that cover `size` bytes. The last may overlap the one before.
+fn pieces(size: u64) -> impl Iterator<Item = (i32, Type)> {
+    let mut done = 0;
+    std::iter::from_fn(move || {
+        let left = size.checked_sub(done).filter(|&left| left > 0)?;
+        let width = if done == 0 { 1 << left.ilog2() } else { left.next_power_of_two() }.min(16);
+        done = size.min(done + width);
+        Some(((done - width) as i32, if width == 16 { Type::FP128 } else { Type::int(8 * width as u32) }))
+    })
+}
+
+impl Selector<'_> {
+    pub(super) fn copy_intrinsic(&mut self, intrinsic: Intrinsic, [to, from, size]: [Value; 3]) {
+        if let Some(size) = self.unrolled_size(size) {
+            let (to, from) = (self.address(to), self.address(from));
+            return self.copy_unrolled(
+                to,
+                from,
+                size,
+                if intrinsic == Intrinsic::Memmove { usize::MAX } else { GROUP },
+            );
+        }
+        let [to, from, size] = [self.flat_pointer(to), self.flat_pointer(from), self.zero_extended(size, true)];
+        match intrinsic {
+            Intrinsic::Memmove => self.call_library("memmove", &[to, from, size]),
+            Intrinsic::Memcpy => self.call_library("memcpy", &[to, from, size]),
+            _ => self.repeat(Mnemonic::Movsb, to, (from, RSI), size),
+        }
+    }
+
+    fn unrolled_size(&self, size: Value) -> Option<u64> {
+        let size = self.context.as_u64(size)?;
+        let is_freestanding = || {
+            self.attributes.string("no-builtins").is_some()
+                || matches!(self.context.globals[self.global].name(), b"memcpy" | b"memmove" | b"memset")
+        };
+        (size <= MAX_UNROLLED_BYTES || (size <= MAX_UNROLLED_FREESTANDING && is_freestanding())).then_some(size)
+    }
+
+    /// Copies between blocks that do not overlap.
+    pub(super) fn copy_block(&mut self, to: Address, from: Address, size: u64) {
+        if size <= MAX_UNROLLED_BYTES {
+            return self.copy_unrolled(to, from, size, GROUP);
+        }
+        if from.segment.is_some() {
+            self.refuse("a large `byval` argument in a segment is not supported on x86-64".into());
+        }
+        let arguments = [self.lea(to), self.lea(from), self.number(size as i64)];
+        self.call_library("memcpy", &arguments);
+    }
+
+    fn copy_unrolled(&mut self, to: Address, from: Address, size: u64, group: usize) {
+        for group in pieces(size).collect::<SmallVec<[_; 8]>>().chunks(group) {
+            let loaded: SmallVec<[_; 4]> = group.iter().map(|&(offset, ty)| self.load(ty, from.plus(offset))).collect();
+            for (&(offset, ty), register) in group.iter().zip(loaded) {
+                self.store(register, size_of(ty), to.plus(offset));
+            }
+        }
+    }
+
+    pub(super) fn fill_intrinsic(&mut self, intrinsic: Intrinsic, [to, byte, size]: [Value; 3]) {
+        if let Some(size) = self.unrolled_size(size) {
+            let to = self.address(to);
+            return match self.bits(byte) {
+                Some(byte) => self.fill_unrolled(to, byte as u8, size),
+                None => self.fill_unrolled_with(to, byte, size),
+            };
+        }
+        let [to, byte, size] = [self.flat_pointer(to), self.zero_extended(byte, true), self.zero_extended(size, true)];
+        match intrinsic {
+            Intrinsic::Memset => self.call_library("memset", &[to, byte, size]),
+            _ => self.repeat(Mnemonic::Stosb, to, (byte, RAX), size),
+        }
+    }
+
+    fn fill_unrolled(&mut self, to: Address, byte: u8, size: u64) {
+        let pattern = u128::from_ne_bytes([byte; 16]);
+        let vector = (size >= 16).then(|| self.vector_number(pattern, Xmmword));
+        for (offset, ty) in pieces(size) {
+            match (size_of(ty), vector) {
+                (size @ (Qword | Xmmword), Some(vector)) => self.store(vector, size, to.plus(offset)),
+                (Qword, None) if !matches!(byte, 0 | 0xff) => {
+                    let word = self.number(pattern as i64);
+                    self.store(word, Qword, to.plus(offset));
+                }
+                (size, _) => {
+                    let unused = 64 - 8 * size.bytes();
+                    self.emit(
+                        Mnemonic::Mov,
+                        [Memory(to.plus(offset), size), Immediate((pattern as i64) << unused >> unused)],
+                    );
+                }
+            }
+        }
+    }
+
+    fn fill_unrolled_with(&mut self, to: Address, byte: Value, size: u64) {
+        let (byte, ones) = (self.zero_extended(byte, true), self.number((u64::MAX / 0xff) as i64));
+        let word = self.combine(Mnemonic::Imul, Qword, ones, Read(byte, Qword));
+        let mut widest = word;
+        if size >= 16 {
+            let half = self.cross(word, Qword);
+            widest = self.combine(Mnemonic::Punpcklqdq, Xmmword, half, Again(Xmmword));
+        }
+        for (offset, ty) in pieces(size) {
+            self.store(if ty.is_int() { word } else { widest }, size_of(ty), to.plus(offset));
+        }
+    }
+
+    /// A string instruction, for the intrinsics that must call nothing.
+    fn repeat(
+        &mut self,
+        mnemonic: Mnemonic,
+        to: Virtual,
+        source: (Virtual, bezoar_codegen::registers::Physical),
+        count: Virtual,
+    ) {
+        let mut arguments = Vec::new();
+        for (input, register) in [(to, RDI), source, (count, RCX)] {
+            arguments.extend([ImpliedRead(input, register), ImpliedWrite(self.temporary(Class::Integer), register)]);
+        }
+        self.emit_with(Some(Prefix::Rep), mnemonic, &arguments);
+    }
+
+    fn flat_pointer(&mut self, pointer: Value) -> Virtual {
+        if let Some(space @ 256..) = self.type_of(pointer).address_space() {
+            self.refuse(format!("memory in address space {space} is not supported on x86-64"));
+        }
+        self.register(pointer)
+    }
+}

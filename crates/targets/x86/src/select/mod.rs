@@ -1,0 +1,237 @@
+//! Instruction selection for x86-64.
+//!
+//! An integer narrower than its register has garbage above it, except that an `i1` is a byte of 0 or 1. An `x86_fp80`
+//! is kept in a vector register and visits the x87 stack for each operation. The flags live only within the code for
+//! one IR instruction, so each operand's register has to be asked for before they are set.
+
+mod address;
+mod arguments;
+mod arithmetic;
+mod assembly;
+mod atomic;
+mod bits;
+mod blocks;
+mod call;
+mod cast;
+mod compare;
+mod constant;
+mod control;
+mod entry;
+mod float;
+mod intrinsic;
+mod memory;
+mod stack;
+mod symbol;
+mod vector;
+mod x87;
+
+use std::ops::{Deref, DerefMut};
+
+use bezoar_codegen::Linker;
+use bezoar_codegen::frame::Slot;
+use bezoar_codegen::machine::{Function, Virtual};
+use bezoar_codegen::registers::RegisterSet;
+use bezoar_codegen::select::{Select, Selection, wants_frame_pointer};
+use bezoar_ir::{Align, Attributes, Body, Constant, Convention, Error, Global, Inst, Intrinsic, Op, Result, Type};
+use bezoar_legalise::Legalised;
+use rustc_hash::FxHashMap;
+
+pub use self::address::segment;
+pub use self::blocks::MAX_UNROLLED_BYTES;
+use self::call::Returned;
+use self::entry::Incoming;
+use self::stack::StackAlignment;
+use crate::Features;
+use crate::convention::Rules;
+use crate::payload::{Base, Needs, Payload};
+use crate::settings::{STACK_ALIGN, Settings};
+
+pub struct Selected {
+    pub function: Function,
+    pub payloads: Vec<Payload>,
+    pub needs: Needs,
+}
+
+struct Selector<'a> {
+    selection: Selection<'a, Payload>,
+    settings: &'a Settings,
+    features: Features,
+    global: Global,
+    signature: Legalised,
+    attributes: &'a Attributes,
+    convention: Convention,
+    rules: Rules,
+    incoming: Incoming,
+    /// The alignment that callees may take the stack to have.
+    call_align: Align,
+    /// Whether a `__builtin_longjmp` may come back to this frame, which no tail call may then take down.
+    sets_jump: bool,
+    needs: Needs,
+    literal_numbers: FxHashMap<(u128, u8), u32>,
+    /// Sixteen bytes that any instruction may use.
+    scratch: Option<Slot>,
+    /// What the `invoke` just selected leaves in registers.
+    returned: Returned,
+}
+
+pub fn run(
+    linker: &Linker,
+    settings: &Settings,
+    (global, body): (Global, &Body),
+    signature: Legalised,
+    features: Features,
+    optimise: bool,
+) -> Result<Selected> {
+    let context = linker.context;
+    let (convention, attributes) =
+        (context.function(global).convention, context.function_attributes(signature.attributes));
+    let (rules, stack) = (Rules::of(convention)?, StackAlignment::of(attributes, settings));
+    let is_setjmp = |inst| body.intrinsic(context, inst) == Some(Intrinsic::EhSjljSetjmp);
+    let needs = Needs {
+        literals: Vec::new(),
+        jump_tables: Vec::new(),
+        outgoing: 0,
+        entry_align: stack.entry,
+        call_align: None,
+        moves_stack: false,
+        frame_pointer: false,
+        uses_x87: false,
+    };
+    let mut selector = Selector {
+        selection: Selection::new(linker, body, optimise),
+        settings,
+        features,
+        global,
+        signature,
+        attributes,
+        convention,
+        rules,
+        incoming: Incoming::new(context, signature, rules)?,
+        call_align: stack.calls,
+        sets_jump: settings.has_builtin_setjmp && body.all_insts().any(is_setjmp),
+        needs,
+        literal_numbers: FxHashMap::default(),
+        scratch: None,
+        returned: Returned::default(),
+    };
+    if stack.is_forced {
+        selector.note_call(Align::ONE);
+    }
+    bezoar_codegen::select::run(&mut selector)?;
+    let Selector { selection, mut needs, scratch, .. } = selector;
+    needs.uses_x87 = scratch.is_some();
+    needs.frame_pointer |=
+        needs.moves_stack || wants_frame_pointer(attributes, needs.call_align.is_some()) == Some(true);
+    Ok(Selected { function: selection.function, payloads: selection.payloads, needs })
+}
+
+impl<'a> Select<'a> for Selector<'a> {
+    type Payload = Payload;
+
+    const STACK_ALIGN: Align = STACK_ALIGN;
+
+    fn entry_align(&self) -> Align {
+        self.needs.entry_align
+    }
+
+    fn entry(&mut self) -> Result<()> {
+        self.receive_parameters();
+        Ok(())
+    }
+
+    fn instruction(&mut self, inst: Inst) -> Result<Option<Virtual>> {
+        let (op, ty, operands) = (self.body.op(inst), self.body[inst].ty, self.body.operands(inst));
+        if ty.is_composite()
+            && let Some(vector) = self.vector(inst)
+        {
+            return Ok(Some(vector));
+        }
+        Ok(Some(match op {
+            Op::Load(_) => {
+                let address = self.address(operands[0]);
+                self.load(ty, address)
+            }
+            Op::GetElementPtr { .. } => self.element_pointer(inst),
+            Op::Binary(op) if ty == Type::X86_FP80 => self.x87_binary(op, operands[0], operands[1]),
+            Op::Binary(op) if op.is_float() => self.float_binary(op, operands[0], operands[1]),
+            Op::Binary(op) => self.integer_binary(inst, op),
+            Op::FNeg => self.negate_float(operands[0]),
+            Op::Cast(op) => self.cast(op, operands[0], ty),
+            Op::ICmp(_) | Op::FCmp(_) => self.comparison_value(inst),
+            Op::ExtractElement => self.extract_lane(ty, operands[0], operands[1]),
+            Op::Select => self.choose(inst),
+            Op::Freeze => self.freeze(operands[0]),
+            Op::Alloca { allocated, align, .. } => self.alloca(inst, allocated, align),
+            Op::AtomicRmw { op, .. } => return Ok(self.read_modify_write(inst, op)),
+            Op::Call(..) | Op::Invoke(_) | Op::CallBr(_) => return self.any_call(inst),
+            _ => return self.statement(inst).map(|()| None),
+        }))
+    }
+
+    fn jump(&mut self) {
+        self.push(Payload::Nothing, RegisterSet::EMPTY);
+    }
+
+    fn after_call(&mut self, call: Inst, index: usize) -> Option<[Virtual; 2]> {
+        matches!(self.body.op(call), Op::Invoke(_)).then(|| self.after_invoke(call, index))?
+    }
+
+    fn materialise(&mut self, constant: Constant) -> Virtual {
+        self.constant(constant)
+    }
+
+    fn slot_address(&mut self, slot: Slot) -> Virtual {
+        self.lea(Base::Slot(slot).into())
+    }
+}
+
+impl Selector<'_> {
+    fn statement(&mut self, inst: Inst) -> Result<()> {
+        let operands = self.body.operands(inst);
+        match self.body.op(inst) {
+            Op::Store(access) => self.store_instruction(operands[0], operands[1], access),
+            Op::CmpXchg { .. } => self.compare_exchange(inst),
+            Op::Fence { ordering, scope } => self.fence(ordering, scope),
+            Op::CondBr => self.branch(inst),
+            Op::Switch => self.jump_table(inst),
+            Op::IndirectBr => self.indirect_branch(operands[0]),
+            Op::Ret => self.leave(inst)?,
+            Op::Resume => self.resume(operands[0]),
+            Op::Unreachable => self.trap(),
+            op => return Err(Error::unplaced(format!("`{}` is not supported on x86-64 Linux", op.keyword()))),
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Deref for Selector<'a> {
+    type Target = Selection<'a, Payload>;
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        &self.selection
+    }
+}
+
+impl DerefMut for Selector<'_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.selection
+    }
+}
+
+/// What every part of the selector names.
+mod prelude {
+    pub(super) use crate::asm::Size::{self, *};
+    pub(super) use crate::asm::{Condition, Mnemonic};
+    pub(super) use bezoar_codegen::machine::{Constraint, Operand, Virtual};
+    pub(super) use bezoar_codegen::registers::{Class, RegisterSet};
+    pub(super) use bezoar_codegen::select::Select;
+    pub(super) use bezoar_ir::{BinaryOp, CastOp, Inst, Op, Type, Value};
+
+    pub(super) use super::Selector;
+    pub(super) use super::arguments::Argument::{self, *};
+    pub(super) use super::arguments::widened;
+    pub(super) use crate::payload::{Address, Base, Payload, Test};
+    pub(super) use crate::registers::size_of;
+}

@@ -1,0 +1,138 @@
+//! What the module's flags and the options say about the code of all its functions.
+
+use std::collections::hash_map::Entry;
+
+use crate::asm::Register;
+use bezoar_codegen::Options;
+use bezoar_ir::{Align, AttributeSet, CodeModel, Context, Error, Global, Linkage, Module, Result};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{Features, code_model, features, vector_passing};
+
+/// The alignment that the psABI gives the stack at a call.
+pub const STACK_ALIGN: Align = Align::at_least(16);
+
+pub struct Settings {
+    /// For the attributes of each function that has a body.
+    features: FxHashMap<AttributeSet, Features>,
+    pub code_model: CodeModel,
+    /// The alignment of the stack at calls.
+    pub stack_align: Align,
+    pub guard: Guard,
+    /// Whether an indirect jump or call may only go to an `endbr64`.
+    pub tracks_branches: bool,
+    pub has_shadow_stack: bool,
+    /// Whether library calls go through the global offset table.
+    pub avoids_plt: bool,
+    /// Whether a jump to a thunk has a prefix, as room for the kernel to patch it.
+    pub pads_thunk_jumps: bool,
+    pub has_builtin_setjmp: bool,
+    /// The local functions that take or give a wide vector, and that other code can call through a pointer.
+    pub exposed: FxHashSet<Global>,
+}
+
+impl Settings {
+    pub fn of(module: &Module, options: &Options) -> Result<Self> {
+        let context = &module.context;
+        let code_model = code_model::of(context, options)?;
+        let is_on = |flag| context.module_level(flag) != 0;
+        Ok(Self {
+            features: features_of_functions(module, options)?,
+            code_model,
+            stack_align: stack_align(context)?,
+            guard: Guard::of(context, code_model)?,
+            tracks_branches: is_on("cf-protection-branch"),
+            has_shadow_stack: is_on("cf-protection-return"),
+            avoids_plt: is_on("RtLibUseGOT"),
+            pads_thunk_jumps: is_on("indirect_branch_cs_prefix"),
+            has_builtin_setjmp: context.globals.find(b"llvm.eh.sjlj.setjmp").is_some(),
+            exposed: vector_passing::exposed_functions(module),
+        })
+    }
+
+    pub fn features(&self, context: &Context, function: Global) -> Features {
+        self.features[&attribute_set(context, function)]
+    }
+}
+
+fn attribute_set(context: &Context, function: Global) -> AttributeSet {
+    context.attribute_list_data(context.function(function).attributes).function
+}
+
+fn features_of_functions(module: &Module, options: &Options) -> Result<FxHashMap<AttributeSet, Features>> {
+    let context = &module.context;
+    features::processor(&options.cpu)?;
+    let (mut known, mut unknown, mut reported) = (FxHashMap::default(), Vec::new(), FxHashSet::default());
+    for function in context.globals.in_order() {
+        let data = &context.globals[function];
+        if module.bodies[function].is_none() || data.linkage == Linkage::AvailableExternally {
+            continue;
+        }
+        let set = attribute_set(context, function);
+        if let Entry::Vacant(entry) = known.entry(set) {
+            let features = Features::of(context.attributes(set), options, &mut unknown);
+            entry.insert(features.map_err(|error| error.or_at(data.position))?);
+        }
+        for name in unknown.drain(..).filter(|name| reported.insert(name.clone())) {
+            context.warn(Error::new(data.position, format!("x86-64 has no feature `{name}`, so it is ignored")));
+        }
+    }
+    Ok(known)
+}
+
+fn stack_align(context: &Context) -> Result<Align> {
+    const FLAG: &str = "override-stack-alignment";
+    match context.module_level(FLAG) {
+        0 => Ok(STACK_ALIGN),
+        bytes if bytes.is_power_of_two() && bytes < 1 << 31 => Ok(Align::at_least(bytes)),
+        _ => Err(bad_flag(context, FLAG, "a power of two")),
+    }
+}
+
+/// Where the stack protector finds the value of its guard: at `segment:symbol + offset`.
+pub struct Guard {
+    pub segment: Option<Register>,
+    pub symbol: Option<Box<[u8]>>,
+    pub offset: i32,
+}
+
+impl Guard {
+    /// Where Linux's C libraries keep it in the thread's control block.
+    const THREAD_OFFSET: i32 = 0x28;
+
+    fn of(context: &Context, code_model: CodeModel) -> Result<Self> {
+        let metadata = &context.metadata;
+        let text = |flag| metadata.as_string(metadata.module_flag(flag)?).filter(|text| !text.is_empty());
+        let is_per_thread = match text("stack-protector-guard") {
+            None => context.triple.is_empty() || context.triple.split('-').any(|part| part == "linux"),
+            Some(b"tls") => true,
+            Some(b"global") => false,
+            Some(_) => return Err(bad_flag(context, "stack-protector-guard", "`tls` or `global`")),
+        };
+        if !is_per_thread {
+            return Ok(Self { segment: None, symbol: Some(b"__stack_chk_guard"[..].into()), offset: 0 });
+        }
+        let segment = match text("stack-protector-guard-reg") {
+            None if code_model == CodeModel::Kernel => Register::GS,
+            None | Some(b"fs") => Register::FS,
+            Some(b"gs") => Register::GS,
+            Some(_) => return Err(bad_flag(context, "stack-protector-guard-reg", "`fs` or `gs`")),
+        };
+        let symbol = text("stack-protector-guard-symbol");
+        let offset = match metadata.module_flag("stack-protector-guard-offset") {
+            _ if symbol.is_some() => 0,
+            Some(_) => context.module_level("stack-protector-guard-offset") as i32,
+            None => Self::THREAD_OFFSET,
+        };
+        Ok(Self { segment: Some(segment), symbol: symbol.map(Box::from), offset })
+    }
+}
+
+fn bad_flag(context: &Context, flag: &str, wanted: &str) -> Error {
+    let metadata = &context.metadata;
+    let has_name =
+        |&&node: &&_| metadata.operand(node, 1).and_then(|name| metadata.as_string(name)) == Some(flag.as_bytes());
+    let node = metadata.named_operands(bezoar_ir::MODULE_FLAGS).iter().find(has_name);
+    let position = node.map(|&node| metadata.position(node)).unwrap_or_default();
+    Error::new(position, format!("the module flag `{flag}` must be {wanted} on x86-64"))
+}

@@ -1,0 +1,89 @@
+//! Whole texts give the sections and relocations that GNU as gives them, also by way of our listing.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::process::Command;
+
+use bezoar_asm::{Dialect, Error, Mode, Symbols, Unit};
+use bezoar_x86::asm::X86;
+use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionKind};
+
+fn assemble(text: &[u8], mode: Mode) -> Result<Vec<u8>, Error> {
+    let symbols = Symbols::new();
+    let mut unit = Unit::<X86>::new(&symbols, mode, 0);
+    unit.assemble_module(text)?;
+    bezoar_asm::join(&symbols, mode, b"test", vec![unit])
+}
+
+fn gnu_as(text: &[u8]) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("text.s"), text).unwrap();
+    assert!(Command::new("as").args(["text.s", "-o", "text.o"]).current_dir(&folder).status().unwrap().success());
+    std::fs::read(folder.path().join("text.o")).unwrap()
+}
+
+/// The bytes and relocations of each section. Unwind tables may be padded either way, so only their relocations count.
+fn contents(object: &[u8]) -> BTreeMap<String, (Vec<u8>, Vec<String>)> {
+    let file = object::File::parse(object).unwrap();
+    let describe = |(offset, relocation): (u64, object::Relocation)| {
+        let RelocationTarget::Symbol(index) = relocation.target() else { panic!("a relocation has no symbol") };
+        let symbol = file.symbol_by_index(index).unwrap();
+        let section = symbol.section_index().map(|index| file.section_by_index(index).unwrap().name().unwrap());
+        format!("{offset} {:?} {section:?} {:?} {}", relocation.flags(), symbol.name(), relocation.addend())
+    };
+    let kinds = [SectionKind::Text, SectionKind::Data, SectionKind::ReadOnlyData];
+    let sections = file.sections().filter(|section| kinds.contains(&section.kind()) && section.size() > 0);
+    let entry = |section: object::Section| {
+        let name = section.name().unwrap().to_owned();
+        let mut relocations: Vec<_> = section.relocations().map(describe).collect();
+        relocations.sort();
+        let bytes = if name == ".eh_frame" { Vec::new() } else { section.data().unwrap().to_vec() };
+        (name, (bytes, relocations))
+    };
+    sections.map(entry).collect()
+}
+
+#[test]
+fn texts_agree_with_gnu_as() {
+    for file in Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/texts").read_dir().unwrap() {
+        let text = std::fs::read(file.unwrap().path()).unwrap();
+        let expected = contents(&gnu_as(&text));
+        assert_eq!(contents(&assemble(&text, Mode::Object).unwrap()), expected);
+        assert_eq!(contents(&gnu_as(&assemble(&text, Mode::Listing).unwrap())), expected);
+    }
+}
+
+#[test]
+fn mistakes_are_named() {
+    for (text, cause) in [
+        ("frobnicate %eax", "`frobnicate` is unknown"),
+        ("incl %rax", "cannot take the operands"),
+        ("inc (%rax)", "ambiguous"),
+        ("movb %ah, %sil", "cannot take the operands"),
+        ("jmp 1f", "no label `1:`"),
+        ("jmp .Lnowhere", "never defined"),
+        ("twice: twice:", "defined twice"),
+        (".byte 256", "does not fit"),
+        (".long 1/0", "has no value"),
+        (".macro again\nagain\n.endm\nagain", "nested more than"),
+        (".rept 1000000000\n.endr", "expand to more than"),
+        (".incbin \"file\"", "not supported"),
+    ] {
+        let message = assemble(text.as_bytes(), Mode::Object).unwrap_err().message;
+        assert!(message.contains(cause), "{text}: {message}");
+    }
+}
+
+#[test]
+fn a_settled_unit_keeps_its_distances_wherever_it_is_placed() {
+    let symbols = Symbols::new();
+    let [mut first, mut second] = [0, 1].map(|number| Unit::<X86>::new(&symbols, Mode::Object, number));
+    first.bytes(&[0xc3; 5]);
+    let start = second.here();
+    second.assemble(b"int3; jmp 1f; .p2align 6; .skip 100; 1:", Dialect::Gnu).unwrap();
+    let end = second.here();
+    assert_eq!(second.settle(start, [end].into_iter()), Some(vec![164]));
+    let object = bezoar_asm::join(&symbols, Mode::Object, b"test", vec![first, second]).unwrap();
+    let code = &contents(&object)[".text"].0;
+    assert_eq!((code.len(), &code[64..70]), (64 + 164, &[0xcc, 0xe9, 158, 0, 0, 0][..]));
+}
