@@ -1,4 +1,4 @@
-//! Mistakes in a module, and where they are.
+//! The one error type of all crates: what went wrong, of which kind, and where.
 
 use std::fmt;
 use std::num::NonZeroU32;
@@ -30,8 +30,23 @@ impl Position {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(Box<ErrorDetails>);
 
+/// Whose fault an error is. The command line's exit status follows from it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The input is wrong.
+    BadInput,
+    /// The input may be right, but it needs something that bezoar lacks, or passes one of bezoar's limits.
+    Unsupported,
+    /// A file, a thread or another program failed.
+    Io,
+    /// A bug in bezoar.
+    Internal,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ErrorDetails {
+    pub kind: ErrorKind,
     pub position: Position,
     /// The cause, in lower case and without a full stop.
     pub message: String,
@@ -44,9 +59,17 @@ pub struct ErrorDetails {
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
+    /// An error of the kind [`ErrorKind::BadInput`].
     #[cold]
     pub fn new(position: Position, message: impl Into<String>) -> Self {
-        Self(Box::new(ErrorDetails { position, message: message.into(), notes: Vec::new(), help: None }))
+        let (kind, message) = (ErrorKind::BadInput, message.into());
+        Self(Box::new(ErrorDetails { kind, position, message, notes: Vec::new(), help: None }))
+    }
+
+    /// An error of the kind [`ErrorKind::Unsupported`], for a caller to place.
+    #[cold]
+    pub fn unsupported(message: impl Into<String>) -> Self {
+        Self::unplaced(message).with_kind(ErrorKind::Unsupported)
     }
 
     /// An error for a caller to place, with [`Error::or_at`].
@@ -58,6 +81,11 @@ impl Error {
     /// Places the error, unless it has a place.
     pub fn or_at(mut self, position: Position) -> Self {
         self.0.position = self.0.position.or(position);
+        self
+    }
+
+    pub fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
         self
     }
 
