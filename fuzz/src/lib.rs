@@ -1,9 +1,8 @@
-//! What every fuzzed input goes through. An error is fine; a panic, a hang or an invalid result is a finding.
+//! What every fuzzed input goes through. An error is fine; an internal error, a hang or an invalid result is a finding.
 
-use bezoar_codegen::{Options, Output};
-use bezoar_ir::{Module, Result};
-use bezoar_opt::Level;
-use bezoar_text::ReadOptions;
+use std::num::NonZeroUsize;
+
+use bezoar_driver::{ErrorKind, Level, Module, Options, Output, Result, Session};
 
 const TRIPLES: [&str; 6] = [
     "x86_64-unknown-linux-gnu",
@@ -16,38 +15,37 @@ const TRIPLES: [&str; 6] = [
 
 /// Keeps all work on the fuzzer's thread, so that coverage depends on the input alone.
 pub fn start() {
-    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().expect("it is the first pool");
+    bezoar_driver::start_threads(Some(NonZeroUsize::MIN)).expect("they are the first threads");
 }
 
-/// The input's length chooses the target and the options.
-pub fn exercise(input: &[u8], read: fn(&[u8], &ReadOptions) -> Result<Module>) {
-    let (triple, choices) = (TRIPLES[input.len() % TRIPLES.len()], input.len() / TRIPLES.len());
-    let Ok(mut module) = read(input, &ReadOptions { triple: Some(triple.into()), ..ReadOptions::default() }) else {
-        return;
+/// Takes text or bitcode. Its length chooses the target and the options.
+pub fn exercise(input: &[u8]) {
+    let choices = input.len() / TRIPLES.len();
+    let options = Options {
+        triple: Some(TRIPLES[input.len() % TRIPLES.len()].into()),
+        output: if choices & 4 != 0 { Output::Assembly } else { Output::Object },
+        ..Options::default()
     };
-    if !bezoar_ir::verify(&module).is_empty() {
-        return;
+    let level = if choices & 2 != 0 { Level::O2 } else { Level::O0 };
+    if let Err(error) = compile(Session::new(options, drop), input, choices & 1 != 0, level) {
+        assert!(error.kind != ErrorKind::Internal, "{error:?}");
     }
-    hold_round_trips(&module);
-    if choices & 1 != 0 {
-        if bezoar_driver::optimise(&mut module, Level::O2).is_err() {
-            return;
-        }
-        assert_valid(&module, "the optimised module");
-    }
-    let output = if choices & 4 != 0 { Output::Assembly } else { Output::Object };
-    _ = bezoar_driver::compile(&mut module, &Options { optimises: choices & 2 != 0, output, ..Options::default() });
 }
 
-fn hold_round_trips(module: &Module) {
-    let text = bezoar_text::read(bezoar_text::to_string(module).as_bytes(), &ReadOptions::default());
-    assert_valid(&text.expect("we read our own text"), "our own text");
-    let bitcode = bezoar_bitcode::read(&bezoar_bitcode::write(module), &ReadOptions::default());
-    assert_valid(&bitcode.expect("we read our own bitcode"), "our own bitcode");
+fn compile(mut session: Session, input: &[u8], optimises: bool, level: Level) -> Result<Vec<u8>> {
+    let mut module = session.parse("input", input.into())?;
+    hold_round_trips(&session, &module)?;
+    if optimises {
+        session.optimise(&mut module)?;
+        session.verify(&module).expect("the optimised module is valid");
+    }
+    session.options.level = level;
+    session.compile(&mut module)
 }
 
-fn assert_valid(module: &Module, what: &str) {
-    if let Some(error) = bezoar_ir::verify(module).first() {
-        panic!("{what} is invalid: {error}");
-    }
+fn hold_round_trips(session: &Session, module: &Module) -> Result<()> {
+    let mut reader = Session::new(Options::default(), drop);
+    reader.parse("text", session.to_text(module)?.into()).expect("we read our own text");
+    reader.parse("bitcode", session.to_bitcode(module)?).expect("we read our own bitcode");
+    Ok(())
 }

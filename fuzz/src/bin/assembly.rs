@@ -6,6 +6,6 @@ libfuzzer_sys::fuzz_target!(init: bezoar_fuzz::start(), |input: &[u8]| {
     let call = |dialect| format!("define i32 @f(i32 %x, ptr %p) {{ %y = call i32 asm {dialect} \"{escaped}\", \"=r,r,r,i\"(i32 %x, ptr %p, i32 7) ret i32 %y }}");
     for text in [format!("module asm \"{escaped}\""), call(""), call("inteldialect")] {
         // Three bytes of text stand for one, so the padding is what lets the length reach every choice.
-        bezoar_fuzz::exercise((text + &" ".repeat(input.len() / 2 % 3)).as_bytes(), bezoar_text::read);
+        bezoar_fuzz::exercise((text + &" ".repeat(input.len() / 2 % 3)).as_bytes());
     }
 });

@@ -1,4 +1,4 @@
 //! The text reader, and all that follows it.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(init: bezoar_fuzz::start(), |input: &[u8]| bezoar_fuzz::exercise(input, bezoar_text::read));
+libfuzzer_sys::fuzz_target!(init: bezoar_fuzz::start(), |input: &[u8]| bezoar_fuzz::exercise(input));

@@ -1,13 +1,37 @@
-//! Internal to bezoar: the driver, which loads, links, optimises, compiles and runs modules.
+//! Internal to bezoar: the driver, through which every front end loads, links, optimises, compiles, runs and checks.
+//!
+//! A front end makes a [`Session`] from one set of [`Options`], and calls its methods. Each of them fails with the one
+//! [`Error`] type, and none of them panics: a bug in bezoar comes back as an error of the kind [`ErrorKind::Internal`],
+//! for which [`Error::with_reproducer`] saves the inputs. The driver prints nothing, and never ends the process.
 
+mod check;
+mod compile;
+mod diagnostic;
+mod error;
+mod load;
+mod optimise;
+mod options;
+mod origin;
+mod reproducer;
+mod run;
+mod session;
+mod sources;
 mod targets;
+mod threads;
 
-use bezoar_ir::{Error, Module};
-use bezoar_opt::{Level, Pipeline, Settings};
-pub use targets::*;
-
-/// Runs a standard pipeline on a verified module.
-pub fn optimise(module: &mut Module, level: Level) -> Result<(), Vec<Error>> {
-    let settings = Settings { target: facts(module), ..Settings::default() };
-    Pipeline::of_level(level).run(module, &settings).map(drop)
-}
+pub use bezoar_codegen::{Output, Relocation};
+pub use bezoar_interp as interp;
+pub use bezoar_ir::{CodeModel, ErrorKind, Module};
+pub use bezoar_jit::Image;
+pub use bezoar_opt::Level;
+pub use check::{Decision, check_step, defined_function};
+pub use diagnostic::{Diagnostic, Label, Severity};
+pub use error::{Error, Result};
+pub use optimise::Instrumentation;
+pub use options::{ExceptionModel, Options};
+pub use origin::{Origin, SourceLine};
+pub use reproducer::{Command, SavedInput};
+pub use session::Session;
+pub use sources::{Line, Location, is_standard_stream};
+pub use targets::DEFAULT_TRIPLE;
+pub use threads::start_threads;

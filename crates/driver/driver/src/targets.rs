@@ -24,7 +24,7 @@ pub fn compile(module: &mut Module, options: &Options) -> Result<Vec<u8>> {
     } else if bezoar_bpf::serves(triple) {
         bezoar_bpf::compile(module, options)
     } else {
-        Err(Error::unplaced(format!("there is no code generator for `{triple}`"))
+        Err(Error::unsupported(format!("there is no code generator for `{triple}`"))
             .with_help("bezoar compiles for x86-64 Linux, BPF and ARMv7; `-mtriple` overrides the module's target"))
     }
 }

@@ -1,21 +1,9 @@
 //! Building functions instruction by instruction.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-
 use bezoar_ir::{self as ir, Access, Body, CallSiteData, Cursor, GlobalData, GlobalKind, Linkage, Op};
 
+use crate::owner::Owner;
 use crate::{Cast, Comparison, Error, Module, Operator, Result, Type};
-
-/// Tells apart the handles of different modules and builders.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Owner(u64);
-
-impl Owner {
-    pub fn new() -> Self {
-        static COUNT: AtomicU64 = AtomicU64::new(0);
-        Self(COUNT.fetch_add(1, Ordering::Relaxed))
-    }
-}
 
 /// A function of one module. [`Module::declare`] has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,8 +52,9 @@ impl Module {
         let new = GlobalData::new(name.as_bytes(), ty, GlobalKind::Function(function));
         let global = context.globals.find(name.as_bytes()).unwrap_or_else(|| context.globals.add(new));
         self.verdict.take();
+        self.history.note_edit();
         if context.globals[global].ty != ty || context.globals[global].as_function().is_none() {
-            return Err(Error::new(format!("`@{name}` already has another type")));
+            return Err(Error::misuse(format!("`@{name}` already has another type")));
         }
         Ok(Function(self.owner, global))
     }
@@ -86,12 +75,12 @@ impl Module {
         build: impl FnOnce(&mut Builder<'_>) -> T,
     ) -> Result<T> {
         if module != self.owner {
-            return Err(Error::new(FOREIGN_FUNCTION));
+            return Err(Error::misuse(FOREIGN_FUNCTION));
         }
         let context = &mut self.ir.context;
         let name = context.globals[global].display_name();
         if !context.globals[global].is_declaration() {
-            return Err(Error::new(format!("`{name}` is already defined")));
+            return Err(Error::misuse(format!("`{name}` is already defined")));
         }
         let mut body = Body::new(&context.signature(context.globals[global].ty).parameters);
         let block = body.new_block();
@@ -101,10 +90,11 @@ impl Module {
         let Builder { body, misuse, .. } = builder;
         let is_open = body.blocks().any(|block| body.terminator(block).is_none());
         if let Some(misuse) = misuse.or(is_open.then_some("a block has no terminator")) {
-            return Err(Error::new(format!("in `{name}`, {misuse}")));
+            return Err(Error::misuse(format!("in `{name}`, {misuse}")));
         }
         self.ir.define(global, body);
         self.verdict.take();
+        self.history.note_edit();
         Ok(result)
     }
 }

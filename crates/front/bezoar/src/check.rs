@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use bezoar_check::{Comparison, Function, Options};
+use bezoar_check::{Function, Options};
 
-use crate::{Error, Module, Result, threads};
+use crate::history::{command, explain_reading};
+use crate::{Error, Module, Result};
 
 /// Whether a function may take another's place. The texts are for people, and their wording may change.
 ///
@@ -39,16 +40,16 @@ impl Module {
     /// # Ok::<(), bezoar::Error>(())
     /// ```
     pub fn refines(&self, source: &Module, function: &str, timeout: Duration) -> Result<Verdict> {
-        let (global, _) = (source.definition(function)?.global, self.definition(function)?);
+        let global = source.definition(function)?.global;
+        self.definition(function)?;
         // A deadline has to be a time that the clock can tell.
         let timeout = timeout.min(Duration::from_secs(u32::MAX.into()));
-        let check = || {
-            let options = Options { timeout, ..Options::default() };
-            Ok(Comparison::new(&source.ir, &self.ir)
-                .check_with_callees(global, &options)
-                .expect("both modules define it"))
-        };
-        Ok(match threads::work(check)? {
+        let options = Options { timeout, ..Options::default() };
+        let verdict = source.session.check_with_callees([&source.ir, &self.ir], global, &options).map_err(|error| {
+            let modules = [("source.bc", &*source.ir), ("target.bc", &*self.ir)];
+            source.error(explain_reading(&self.session, error, &modules, command(&["check", "source.bc", "target.bc"])))
+        })?;
+        Ok(match verdict.ok_or_else(|| self.missing(function))? {
             bezoar_check::Verdict::Proved => Verdict::Proved,
             bezoar_check::Verdict::Unknown(reason) => Verdict::Unknown(reason),
             bezoar_check::Verdict::Counterexample(example) => {
@@ -60,9 +61,10 @@ impl Module {
 
     fn definition(&self, name: &str) -> Result<Function<'_>> {
         self.verify()?;
-        let context = &self.ir.context;
-        let defined = |global| Some(Function { context, global, body: self.ir.bodies[global].as_ref()? });
-        let missing = || Error::new(format!("{} does not define a function `@{name}`", self.source.name));
-        context.globals.find(name.as_bytes()).and_then(defined).ok_or_else(missing)
+        bezoar_driver::defined_function(&self.ir, name).ok_or_else(|| self.missing(name))
+    }
+
+    fn missing(&self, function: &str) -> Error {
+        Error::misuse(format!("{} does not define a function `@{function}`", self.name))
     }
 }

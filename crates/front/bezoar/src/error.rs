@@ -1,8 +1,10 @@
 //! Errors, with their places in the text.
 
 use std::fmt;
+use std::path::Path;
 
-use bezoar_ir::Position;
+pub use bezoar_driver::ErrorKind;
+use bezoar_driver::{Diagnostic, Label};
 
 /// The result of anything here that can fail.
 ///
@@ -22,15 +24,46 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Error {
-    message: String,
-    position: Option<(usize, usize)>,
-    display: String,
+    inner: bezoar_driver::Error,
+    /// The name of the module that it is about, which stands where there is no place.
+    module: Option<String>,
 }
 
 impl Error {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
-        let message = message.into();
-        Self { display: message.clone(), message, position: None }
+    /// A mistake in how the library was called.
+    pub(crate) fn misuse(message: impl Into<String>) -> Self {
+        Self { inner: bezoar_driver::Error::new(ErrorKind::BadInput, message), module: None }
+    }
+
+    pub(crate) fn in_module(name: &str, inner: bezoar_driver::Error) -> Self {
+        Self { inner, module: Some(name.into()) }
+    }
+
+    fn first(&self) -> &Diagnostic {
+        &self.inner.diagnostics[0]
+    }
+
+    /// Whose fault it is.
+    ///
+    /// ```
+    /// # use bezoar::{ErrorKind, Level, Module};
+    /// assert_eq!(Module::parse("broken.ll", "nonsense").unwrap_err().kind(), ErrorKind::BadInput);
+    /// let module = Module::parse("far.ll", r#"target triple = "m68k-unknown-linux-gnu""#)?;
+    /// assert_eq!(module.into_object(Level::O0).unwrap_err().kind(), ErrorKind::Unsupported);
+    /// # Ok::<(), bezoar::Error>(())
+    /// ```
+    pub fn kind(&self) -> ErrorKind {
+        self.inner.kind
+    }
+
+    /// After an [internal error](ErrorKind::Internal), the folder in which the input was saved, with a `repeat.sh` that
+    /// repeats the error with the `bezoar` command. It is among the temporary files, and is yours to report or remove.
+    ///
+    /// ```
+    /// assert_eq!(bezoar::Module::parse("broken.ll", "nonsense").unwrap_err().reproducer(), None);
+    /// ```
+    pub fn reproducer(&self) -> Option<&Path> {
+        self.inner.reproducer.as_deref()
     }
 
     /// The cause alone. Its wording may change between releases.
@@ -40,7 +73,7 @@ impl Error {
     /// assert!(error.message().contains("@missing"));
     /// ```
     pub fn message(&self) -> &str {
-        &self.message
+        &self.first().main.text
     }
 
     /// The line and the byte in it, both counted from 1, if the cause lies in text that was parsed.
@@ -50,52 +83,32 @@ impl Error {
     /// assert_eq!(error.position(), Some((2, 3)));
     /// ```
     pub fn position(&self) -> Option<(usize, usize)> {
-        self.position
+        self.first().main.location.as_ref()?.line_and_byte()
+    }
+
+    fn write_label(&self, out: &mut fmt::Formatter<'_>, prefix: &str, label: &Label) -> fmt::Result {
+        let position = label.location.as_ref().and_then(|location| location.line_and_byte());
+        match (&self.module, position) {
+            (Some(name), Some((line, byte))) => write!(out, "{name}:{line}:{byte}: ")?,
+            (Some(name), None) => write!(out, "{name}: ")?,
+            (None, _) => {}
+        }
+        write!(out, "{prefix}{}", label.text)
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.display)
+        self.write_label(out, "", &self.first().main)?;
+        for note in &self.first().notes {
+            writeln!(out)?;
+            self.write_label(out, "note: ", note)?;
+        }
+        match &self.first().help {
+            Some(help) => write!(out, "\nhelp: {help}"),
+            None => Ok(()),
+        }
     }
 }
 
 impl std::error::Error for Error {}
-
-/// As much of a module's input as it takes to place an error.
-pub(crate) struct Source {
-    pub name: String,
-    /// Empty unless the input was text.
-    line_starts: Vec<u32>,
-}
-
-impl Source {
-    pub fn new(name: &str, text: Option<&[u8]>) -> Self {
-        let ends = memchr::memchr_iter(b'\n', text.unwrap_or_default()).map(|end| end as u32 + 1);
-        Self { name: name.into(), line_starts: text.map(|_| 0).into_iter().chain(ends).collect() }
-    }
-
-    fn locate(&self, position: Position) -> Option<(usize, usize)> {
-        let offset = position.offset()?;
-        let line = self.line_starts.partition_point(|&start| start <= offset);
-        Some((line, (offset - self.line_starts[line.checked_sub(1)?]) as usize + 1))
-    }
-
-    fn remark(&self, position: Position, text: &str) -> String {
-        match self.locate(position) {
-            Some((line, column)) => format!("{}:{line}:{column}: {text}", self.name),
-            None => format!("{}: {text}", self.name),
-        }
-    }
-
-    pub fn error(&self, error: bezoar_ir::Error) -> Error {
-        let mut lines = vec![self.remark(error.position, &error.message)];
-        lines.extend(error.notes.iter().map(|(position, note)| self.remark(*position, &format!("note: {note}"))));
-        lines.extend(error.help.iter().map(|help| format!("help: {help}")));
-        Error { message: error.message.clone(), position: self.locate(error.position), display: lines.join("\n") }
-    }
-
-    pub fn first_error(&self, errors: Vec<bezoar_ir::Error>) -> Result<()> {
-        errors.into_iter().next().map_or(Ok(()), |error| Err(self.error(error)))
-    }
-}

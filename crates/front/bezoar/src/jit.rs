@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::fmt;
 
-use crate::{Error, Level, Module, Result, threads};
+use crate::{Error, Level, Module, Result};
 
 /// A module's code and data in this process's memory. Dropping it runs the module's destructors, and frees them.
 ///
@@ -14,7 +14,7 @@ use crate::{Error, Level, Module, Result, threads};
 /// assert!(code.address("count").is_ok());
 /// # Ok::<(), bezoar::Error>(())
 /// ```
-pub struct Jit(bezoar_jit::Image);
+pub struct Jit(bezoar_driver::Image);
 
 impl Module {
     /// Compiles the module, as it is, into memory, and runs its constructors. This works on x86-64 Linux.
@@ -42,11 +42,10 @@ impl Module {
         let symbols: std::collections::HashMap<_, _> =
             symbols.iter().map(|&(name, address)| (name.as_bytes(), address as u64)).collect();
         self.verify()?;
-        let mut image = threads::work(|| {
-            bezoar_driver::prepare(&mut self.ir).map_err(|error| self.source.error(error))?;
-            let compiled = bezoar_jit::compile(&mut self.ir, level != Level::O0, &|name| symbols.get(name).copied());
-            compiled.map_err(|error| self.source.error(error))
-        })?;
+        let mut image =
+            self.transform(&["llc", "-relocation-model=pic"], level.for_code_generator(), |session, ir| {
+                session.compile_in_memory(ir, &|name| symbols.get(name).copied())
+            })?;
         // SAFETY: the caller vouches for the constructors.
         unsafe { image.initialise(&[std::ptr::null()]) };
         Ok(Jit(image))
@@ -64,7 +63,9 @@ impl Jit {
     /// ```
     pub fn address(&self, name: &str) -> Result<*mut c_void> {
         let address = self.0.symbol(name.as_bytes());
-        address.map(|address| address as _).ok_or_else(|| Error::new(format!("the module does not export `@{name}`")))
+        address
+            .map(|address| address as _)
+            .ok_or_else(|| Error::misuse(format!("the module does not export `@{name}`")))
     }
 
     /// [`Jit::address`], as a pointer to a function.

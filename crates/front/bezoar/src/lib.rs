@@ -1,7 +1,7 @@
 //! Reads, builds, optimises, compiles, runs and checks LLVM IR, with no LLVM inside.
 //!
-//! Everything starts from a [`Module`], which is [parsed](Module::parse) or [built](Module::define). Nothing here prints
-//! or exits: what goes wrong comes back as an [`Error`].
+//! Everything starts from a [`Module`], which is [parsed](Module::parse) or [built](Module::define). Nothing here prints,
+//! exits or panics: what goes wrong comes back as an [`Error`], even if it is a bug in bezoar.
 //!
 //! ```
 //! use bezoar::{Level, Module};
@@ -27,15 +27,16 @@
 mod builder;
 mod check;
 mod error;
+mod history;
 mod jit;
 mod module;
+mod owner;
 mod run;
-mod threads;
 mod types;
 
 pub use builder::{Block, Builder, Function, Value};
 pub use check::Verdict;
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use jit::Jit;
 pub use module::{Level, Module};
 pub use run::Outcome;

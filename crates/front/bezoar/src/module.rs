@@ -1,14 +1,13 @@
 //! A module: reading, verifying, optimising and writing it.
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use bezoar_codegen::{Options, Relocation};
-use bezoar_text::ReadOptions;
+use bezoar_driver::{DEFAULT_TRIPLE, Diagnostic, ErrorKind, Options, Relocation, Session};
 
-use crate::builder::Owner;
-use crate::error::Source;
-use crate::{Result, threads};
+use crate::error::{Error, Result};
+use crate::history::{History, command};
+use crate::owner::Owner;
 
 /// How hard to work for good code.
 ///
@@ -36,6 +35,24 @@ pub enum Level {
     Os,
 }
 
+impl Level {
+    /// The driver's level, and its flag on the command line.
+    fn internal(self) -> (bezoar_driver::Level, &'static str) {
+        match self {
+            Self::O0 => (bezoar_driver::Level::O0, "-O0"),
+            Self::O1 => (bezoar_driver::Level::O1, "-O1"),
+            Self::O2 => (bezoar_driver::Level::O2, "-O2"),
+            Self::O3 => (bezoar_driver::Level::O3, "-O3"),
+            Self::Os => (bezoar_driver::Level::Os, "-Os"),
+        }
+    }
+
+    /// The code generator only tells `O0` from the rest.
+    pub(crate) fn for_code_generator(self) -> Self {
+        if self == Self::O0 { Self::O0 } else { Self::O2 }
+    }
+}
+
 /// Functions and data. A module is displayed as text that [`Module::parse`] reads.
 ///
 /// ```
@@ -44,8 +61,12 @@ pub enum Level {
 /// # Ok::<(), bezoar::Error>(())
 /// ```
 pub struct Module {
+    pub(crate) name: String,
     pub(crate) ir: Box<bezoar_ir::Module>,
-    pub(crate) source: Source,
+    pub(crate) session: Session,
+    /// The session's handler adds to these.
+    warnings: Arc<Mutex<Vec<Diagnostic>>>,
+    pub(crate) history: History,
     pub(crate) owner: Owner,
     /// What the verifier has said, unless the module has been added to since.
     pub(crate) verdict: OnceLock<Result<()>>,
@@ -71,15 +92,24 @@ impl Module {
     /// assert!(Module::parse("wrong.ll", "define void @f() { ret i32 0 }").is_err());
     /// ```
     pub fn parse(name: &str, input: impl AsRef<[u8]>) -> Result<Self> {
-        let input = input.as_ref();
-        let is_text = !bezoar_bitcode::is_bitcode(input);
-        let read = if is_text { bezoar_text::read } else { bezoar_bitcode::read };
-        let source = Source::new(name, is_text.then_some(input));
-        let default_triple = Some(bezoar_driver::DEFAULT_TRIPLE.into());
-        let options = ReadOptions { identifier: name.into(), default_triple, ..ReadOptions::default() };
-        let ir = threads::work(|| read(input, &options).map(Box::new).map_err(|error| source.error(error)))?;
-        let module = Self { ir, source, owner: Owner::new(), verdict: OnceLock::new() };
-        module.verify().map(|()| module)
+        let warnings = Arc::<Mutex<Vec<Diagnostic>>>::default();
+        let collected = warnings.clone();
+        let options = Options {
+            default_triple: Some(DEFAULT_TRIPLE.into()),
+            relocation: Relocation::PositionIndependent,
+            ..Options::default()
+        };
+        let mut session = Session::new(options, move |warning| {
+            collected.lock().unwrap_or_else(PoisonError::into_inner).push(warning)
+        });
+        let history = History::default();
+        let ir = match session.parse(name, input.as_ref().to_vec()) {
+            Ok(ir) => Box::new(ir),
+            Err(error) => {
+                return Err(Error::in_module(name, history.explain(&session, error, Some(command(&["verify"])))));
+            }
+        };
+        Ok(Self { name: name.into(), ir, session, warnings, history, owner: Owner::new(), verdict: Ok(()).into() })
     }
 
     /// Holds the module to the rules of the language. Whatever needs a valid module does this itself.
@@ -93,7 +123,7 @@ impl Module {
     /// # Ok::<(), bezoar::Error>(())
     /// ```
     pub fn verify(&self) -> Result<()> {
-        self.verdict.get_or_init(|| threads::work(|| self.source.first_error(bezoar_ir::verify(&self.ir)))).clone()
+        self.verdict.get_or_init(|| self.read("verify", Session::verify)).clone()
     }
 
     /// Runs the passes of a level. The [`Function`](crate::Function)s that were declared before are no longer valid.
@@ -105,18 +135,9 @@ impl Module {
     /// # Ok::<(), bezoar::Error>(())
     /// ```
     pub fn optimise(&mut self, level: Level) -> Result<()> {
-        let level = match level {
-            Level::O0 => bezoar_opt::Level::O0,
-            Level::O1 => bezoar_opt::Level::O1,
-            Level::O2 => bezoar_opt::Level::O2,
-            Level::O3 => bezoar_opt::Level::O3,
-            Level::Os => bezoar_opt::Level::Os,
-        };
         self.verify()?;
         self.owner = Owner::new();
-        let outcome = threads::work(|| {
-            bezoar_driver::optimise(&mut self.ir, level).or_else(|errors| self.source.first_error(errors))
-        });
+        let outcome = self.transform(&["opt"], level, Session::optimise);
         self.verdict = outcome.clone().into();
         outcome
     }
@@ -131,7 +152,10 @@ impl Module {
     /// # Ok::<(), bezoar::Error>(())
     /// ```
     pub fn take_warnings(&mut self) -> Vec<crate::Error> {
-        self.ir.context.take_warnings().into_iter().map(|warning| self.source.error(warning)).collect()
+        let warnings = std::mem::take(&mut *self.warnings.lock().unwrap_or_else(PoisonError::into_inner));
+        let as_error =
+            |warning| bezoar_driver::Error { kind: ErrorKind::BadInput, diagnostics: vec![warning], reproducer: None };
+        warnings.into_iter().map(|warning| Error::in_module(&self.name, as_error(warning))).collect()
     }
 
     /// The module as bitcode, which LLVM 22 reads too.
@@ -143,7 +167,8 @@ impl Module {
     /// # Ok::<(), bezoar::Error>(())
     /// ```
     pub fn to_bitcode(&self) -> Result<Vec<u8>> {
-        self.verify().and_then(|()| threads::work(|| Ok(bezoar_bitcode::write(&self.ir))))
+        self.verify()?;
+        self.read("as", Session::to_bitcode)
     }
 
     /// Compiles the module, as it is, to a position-independent object file for its target.
@@ -154,24 +179,48 @@ impl Module {
     /// # Ok::<(), bezoar::Error>(())
     /// ```
     pub fn into_object(mut self, level: Level) -> Result<Vec<u8>> {
-        let options = Options {
-            optimises: level != Level::O0,
-            relocation: Relocation::PositionIndependent,
-            ..Options::default()
-        };
         self.verify()?;
-        threads::work(|| bezoar_driver::compile(&mut self.ir, &options).map_err(|error| self.source.error(error)))
+        self.transform(&["llc", "-filetype=obj", "-relocation-model=pic"], level.for_code_generator(), Session::compile)
+    }
+
+    /// Runs a step of the driver that only reads the module. `name` is the command that does the same.
+    fn read<T>(&self, name: &str, step: fn(&Session, &bezoar_ir::Module) -> bezoar_driver::Result<T>) -> Result<T> {
+        step(&self.session, &self.ir)
+            .map_err(|error| self.error(self.history.explain(&self.session, error, Some(command(&[name])))))
+    }
+
+    /// Runs a step of the driver that changes the module. `words` begin the command that does the same.
+    pub(crate) fn transform<T>(
+        &mut self,
+        words: &[&str],
+        level: Level,
+        step: impl FnOnce(&Session, &mut bezoar_ir::Module) -> bezoar_driver::Result<T>,
+    ) -> Result<T> {
+        let (level, flag) = level.internal();
+        self.session.options.level = level;
+        let triple = format!("-mtriple={}", self.ir.context.triple);
+        let noted = self.history.note_step(&self.session, &self.ir, command(&[words, &[flag, &triple]].concat()));
+        let outcome = noted.and_then(|()| step(&self.session, &mut self.ir));
+        outcome.map_err(|error| self.error(self.history.explain(&self.session, error, None)))
+    }
+
+    pub(crate) fn error(&self, error: bezoar_driver::Error) -> Error {
+        Error::in_module(&self.name, error)
     }
 }
 
 impl fmt::Display for Module {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&threads::work(|| Ok(bezoar_text::to_string(&self.ir))).map_err(|_| fmt::Error)?)
+        match self.read("dis", Session::to_text) {
+            Ok(text) => out.write_str(&text),
+            // A failure here would make `to_string` panic. No reader takes this text for a module.
+            Err(error) => write!(out, "error: {error}"),
+        }
     }
 }
 
 impl fmt::Debug for Module {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_tuple("Module").field(&self.source.name).finish()
+        out.debug_tuple("Module").field(&self.name).finish()
     }
 }

@@ -2,8 +2,10 @@
 
 use std::ffi::CString;
 
-use bezoar_interp::{Ending, Options};
+use bezoar_driver::ErrorKind;
+use bezoar_driver::interp::{Ending, Options};
 
+use crate::history::{command, explain_reading};
 use crate::{Error, Module, Result};
 
 /// How a checked run ended.
@@ -54,19 +56,27 @@ impl Module {
     /// ```
     pub unsafe fn run(&self, function: &str, arguments: &[&str]) -> Result<Outcome> {
         self.verify()?;
-        let words = [self.source.name.as_str()].into_iter().chain(arguments.iter().copied()).map(CString::new);
+        let words = [self.name.as_str()].into_iter().chain(arguments.iter().copied()).map(CString::new);
         let options = Options {
-            arguments: words.collect::<Result<_, _>>().map_err(|_| Error::new("an argument holds a zero byte"))?,
+            arguments: words.collect::<Result<_, _>>().map_err(|_| Error::misuse("an argument holds a zero byte"))?,
             entry: (function != "main").then(|| function.into()),
-            assembler: Some(&bezoar_jit::Snippets),
             ..Options::default()
         };
-        match bezoar_interp::run(&self.ir, &options).ending {
+        let outcome = self.session.interpret(&self.ir, options).map_err(|error| {
+            let entry = format!("--entry={function}");
+            let start: &[&str] = if function == "main" { &["run", "module.bc"] } else { &["run", &entry, "module.bc"] };
+            let command = command(&[start, arguments].concat());
+            self.error(explain_reading(&self.session, error, &[("module.bc", &self.ir)], command))
+        })?;
+        let located = |error| self.error(self.session.error(None, &[error]));
+        match outcome.ending {
             Ending::Exited(status) => Ok(Outcome::Exited(status)),
             Ending::Killed(signal) => Ok(Outcome::Killed(signal)),
             Ending::Returned(value) => Ok(Outcome::Returned(value)),
-            Ending::Undefined(_, report) => Ok(Outcome::Undefined(self.source.error(report.to_error(&self.ir, "")))),
-            Ending::CannotRun(report) => Err(self.source.error(report.to_error(&self.ir, "cannot run this: "))),
+            Ending::Undefined(_, report) => Ok(Outcome::Undefined(located(report.to_error(&self.ir, "")))),
+            Ending::CannotRun(report) => {
+                Err(located(report.to_error(&self.ir, "cannot run this: ").with_kind(ErrorKind::Unsupported)))
+            }
         }
     }
 }

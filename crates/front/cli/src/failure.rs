@@ -1,49 +1,35 @@
-//! Why a command stopped.
+//! Why a command stopped, and the exit status that tells of it.
 
-use std::path::Path;
 use std::process::ExitCode;
 
-use bezoar_ir::{Error, Module};
-
-use crate::message::Message;
+use bezoar_driver::{Error, ErrorKind};
 
 pub type Outcome<T = ExitCode> = Result<T, Failure>;
 
-/// The exit status for input that is wrong or unsupported.
-pub const WRONG_INPUT: u8 = 1;
+/// For input that is wrong or unsupported, and for a file that cannot be read or written.
+pub const FAILED: u8 = 1;
 pub const WRONG_USAGE: u8 = 2;
+/// `EX_SOFTWARE` in `sysexits.h`.
+pub const INTERNAL_ERROR: u8 = 70;
 
 pub struct Failure {
     pub status: u8,
-    pub messages: Vec<Message>,
+    pub error: Error,
 }
 
 impl Failure {
-    pub fn new(text: impl Into<String>) -> Self {
-        Error::unplaced(text).into()
-    }
-
     pub fn usage(text: impl ToString) -> Self {
-        Self::new(text.to_string()).with_status(WRONG_USAGE)
+        Self::with_status(WRONG_USAGE, Error::new(ErrorKind::BadInput, text.to_string()))
     }
 
-    /// `verb` is what could not be done to the file, such as "read".
-    pub fn of_file(verb: &str, path: &Path, cause: &std::io::Error) -> Self {
-        Self::new(format!("cannot {verb} `{}`: {cause}", path.display()))
-    }
-
-    /// Errors about a module, each with what the module knows of its place.
-    pub fn in_module(module: &Module, errors: impl IntoIterator<Item = Error>) -> Self {
-        Self { status: WRONG_INPUT, messages: Message::all_in(module, errors) }
-    }
-
-    pub fn with_status(self, status: u8) -> Self {
-        Self { status, ..self }
+    /// For a command that gives its statuses a meaning of their own. An internal error has the same status everywhere.
+    pub fn with_status(status: u8, error: Error) -> Self {
+        Self { status: if error.kind == ErrorKind::Internal { INTERNAL_ERROR } else { status }, error }
     }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self { status: WRONG_INPUT, messages: vec![error.into()] }
+        Self::with_status(FAILED, error)
     }
 }

@@ -1,31 +1,32 @@
-//! The `bezoar` command: arguments, files, messages and exit statuses. No other crate prints or exits.
+//! The `bezoar` command: arguments, output files, messages and exit statuses. The driver does the work.
 
-mod backend;
 mod bpf_program;
 mod commands;
 mod failure;
+mod machine;
 mod message;
 mod output;
+mod panics;
 mod passes;
 mod proofs;
 mod remarks;
-mod session;
 mod signals;
 mod solvers;
-mod sources;
 mod spellings;
+mod values;
 mod verdicts;
 mod watch;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
+use bezoar_driver::{Options, Session};
+use bezoar_ir::Stage;
 use clap::{CommandFactory, Parser};
 
 use crate::commands::Command;
 use crate::failure::{Failure, Outcome};
 use crate::message::Format;
-use crate::session::Session;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -49,18 +50,22 @@ struct Arguments {
 
 fn main() -> ExitCode {
     signals::end_on_closed_pipe();
+    panics::keep_quiet();
     let words = spellings::normalise(Arguments::command(), std::env::args_os());
     let arguments = Arguments::try_parse_from(&words).unwrap_or_else(|error| message::refuse_usage(&error, &words));
-    let mut session = Session::new(arguments.message_format);
-    let is_brief = matches!(&arguments.command, Command::Llc(llc) if llc.is_brief());
-    let threads = arguments.threads.or(is_brief.then_some(NonZeroUsize::MIN));
-    let status = start_threads(threads).and_then(|()| arguments.command.run(&mut session));
-    status.unwrap_or_else(|failure| session.fail(&failure))
+    let format = arguments.message_format;
+    let mut session = Session::new(Options::default(), move |diagnostic| format.print(&diagnostic));
+    run(arguments, &mut session).unwrap_or_else(|Failure { status, error }| {
+        format.print_error(&panics::with_location(error).with_reproducer(&session.inputs(), &[words[1..].to_vec()]));
+        status.into()
+    })
 }
 
-fn start_threads(count: Option<NonZeroUsize>) -> Outcome<()> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(count.map_or(0, NonZeroUsize::get));
-    let started =
-        signals::held_back(|| pool.stack_size(bezoar_ir::limits::STACK_SIZE).use_current_thread().build_global());
-    started.map_err(|error| Failure::new(format!("cannot start threads: {error}")))
+fn run(Arguments { command, threads, message_format }: Arguments, session: &mut Session) -> Outcome {
+    let is_brief = matches!(&command, Command::Llc(llc) if llc.is_brief());
+    let threads = threads.or(is_brief.then_some(NonZeroUsize::MIN));
+    signals::held_back(|| bezoar_driver::start_threads(threads))?;
+    // The driver guards its own steps. This is for the rest of the command.
+    let outcome = Stage::on_module("bezoar").guard(|| command.run(session, message_format));
+    outcome.map_err(|error| session.error(None, &[error]))?
 }

@@ -6,12 +6,11 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::path::{Path, PathBuf};
 
-use bezoar_ir::Module;
+use bezoar_driver::{Error, Module, Session, is_standard_stream};
 use tempfile::TempPath;
 
 use crate::failure::{Failure, Outcome};
 use crate::signals::RemovalOnSignal;
-use crate::sources::is_standard;
 
 /// A file that is removed again, even after a signal.
 pub struct Temporary {
@@ -48,7 +47,7 @@ pub struct Pending {
 impl Pending {
     pub fn new(path: &Path) -> io::Result<Self> {
         let direct = |file| Self { file, destination: path.into(), temporary: None, old: None };
-        if is_standard(path) || path == Path::new("/dev/stdout") {
+        if is_standard_stream(path) || path == Path::new("/dev/stdout") {
             return Ok(direct(io::stdout().as_fd().try_clone_to_owned()?.into()));
         }
         let old = path.metadata().ok();
@@ -105,18 +104,20 @@ fn keep_access(old: &Metadata, path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-pub fn write(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Outcome<()> {
-    let written = Pending::new(path).and_then(|mut pending| fill(&mut pending.file).and_then(|()| pending.finish()));
-    written.map_err(|cause| Failure::of_file("write", path, &cause))
+fn write(path: &Path, fill: impl FnOnce(&mut File) -> Result<(), Error>) -> Outcome<()> {
+    let unwritable = |cause| Error::of_file("write", path, &cause);
+    let mut pending = Pending::new(path).map_err(unwritable)?;
+    fill(&mut pending.file)?;
+    Ok(pending.finish().map_err(unwritable)?)
 }
 
 pub fn write_bytes(path: &Path, bytes: &[u8]) -> Outcome<()> {
-    write(path, |file| file.write_all(bytes))
+    write(path, |file| file.write_all(bytes).map_err(|cause| Error::of_file("write", path, &cause)))
 }
 
 /// `remedy` says how to get text instead.
 pub fn refuse_terminal(path: &Path, remedy: &str) -> Outcome<()> {
-    if is_standard(path) && io::stdout().is_terminal() {
+    if is_standard_stream(path) && io::stdout().is_terminal() {
         return Err(Failure::usage(format!("binary output is not written to a terminal: use `-o FILE`, or {remedy}")));
     }
     Ok(())
@@ -125,16 +126,16 @@ pub fn refuse_terminal(path: &Path, remedy: &str) -> Outcome<()> {
 /// The output beside an input, where none is named.
 pub fn beside(input: &Path, extension: &str) -> PathBuf {
     match input.extension() {
-        _ if is_standard(input) => input.into(),
+        _ if is_standard_stream(input) => input.into(),
         Some(old) if old != extension && (old == "ll" || old == "bc") => input.with_extension(extension),
         _ => input.with_added_extension(extension),
     }
 }
 
-pub fn write_module(path: &Path, module: &Module, as_text: bool) -> Outcome<()> {
+pub fn write_module(session: &Session, path: &Path, module: &Module, as_text: bool) -> Outcome<()> {
     if as_text {
-        return write(path, |file| bezoar_text::write(module, file));
+        return write(path, |file| session.write_text(module, path, file));
     }
     refuse_terminal(path, "`-S` for text")?;
-    write_bytes(path, &bezoar_bitcode::write(module))
+    write_bytes(path, &session.to_bitcode(module)?)
 }

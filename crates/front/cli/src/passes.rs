@@ -1,26 +1,21 @@
 //! The options that say which passes to run.
 
-use bezoar_ir::Error;
-use bezoar_opt::{Level, Pipeline};
+use bezoar_driver::{Diagnostic, Level, Session, Severity};
+use bezoar_opt::Pipeline;
 
 use crate::failure::{Failure, Outcome};
-use crate::session::Session;
 use crate::spellings::PASS_OPTION;
 
 #[derive(clap::Args)]
 pub struct Passes {
     /// Run the standard pipeline of a level: 0, 1, 2, 3, s or z
-    #[arg(short = 'O', value_name = "LEVEL", value_parser = level)]
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = crate::values::level)]
     level: Option<Level>,
     /// Run these passes, listed as in LLVM. `-sccp -inline` is short for `-passes=sccp,inline`
     #[arg(long, short, value_name = "LIST", conflicts_with_all = ["level", "flags"])]
     passes: Option<String>,
     #[arg(long = PASS_OPTION, hide = true, conflicts_with = "level", value_name = "NAME")]
     flags: Vec<String>,
-}
-
-pub fn level(name: &str) -> Result<Level, &'static str> {
-    Level::from_name(&format!("O{name}")).ok_or("the levels are 0, 1, 2, 3, s and z")
 }
 
 impl Passes {
@@ -31,7 +26,9 @@ impl Passes {
             (None, "" | "verify") => Pipeline::default(),
             (None, list) => Pipeline::parse(list).map_err(Failure::usage)?,
         };
-        pipeline.warnings.iter().for_each(|warning| session.warn(Error::unplaced(warning)));
+        for warning in &pipeline.warnings {
+            session.emit(Diagnostic::new(Severity::Warning, warning));
+        }
         Ok(pipeline)
     }
 }

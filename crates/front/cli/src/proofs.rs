@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use bezoar_check::{Function, Options, Verdict};
+use bezoar_check::{Function, Verdict};
+use bezoar_driver::Session;
 use bezoar_ir::{Body, Error, Global, Module, Result};
 use bezoar_opt::{FunctionStep, Observer};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
 use crate::failure::Outcome;
-use crate::session::Session;
+use crate::message::Format;
 use crate::{output, verdicts};
 
 #[derive(clap::Args)]
@@ -21,7 +22,7 @@ pub struct Checker {
     #[arg(long = "check")]
     pub is_wanted: bool,
     /// How many seconds one step may take
-    #[arg(long, value_name = "S", default_value = "1", value_parser = crate::commands::seconds, requires = "is_wanted")]
+    #[arg(long, value_name = "S", default_value = "1", value_parser = crate::values::seconds, requires = "is_wanted")]
     check_timeout: Duration,
     #[arg(skip)]
     progress: OnceLock<ProgressBar>,
@@ -30,16 +31,16 @@ pub struct Checker {
 impl Checker {
     /// `None` for a step that changed nothing, or that drew on other functions.
     pub fn judge<'a>(&self, step: &FunctionStep<'a>) -> Option<([Function<'a>; 2], Verdict)> {
-        let before = step.before.filter(|_| step.changed && !step.is_interprocedural)?;
-        let pair = [before, step.after].map(|body| Function { context: step.context, global: step.function, body });
+        let judged = bezoar_driver::check_step(step, self.check_timeout)?;
         let style = || ProgressStyle::with_template("{spinner} checking step {pos}").expect("the template is valid");
         self.progress.get_or_init(|| ProgressBar::no_length().with_style(style())).inc(1);
-        let options = Options { timeout: self.check_timeout, unroll: 2, is_local: true, ..Options::default() };
-        Some((pair, bezoar_check::check(pair[0], pair[1], &options)))
+        Some(judged)
     }
 
     pub fn finish(&self) {
-        self.progress.get().inspect(|progress| progress.finish_and_clear());
+        if let Some(progress) = self.progress.get() {
+            progress.finish_and_clear();
+        }
     }
 }
 
@@ -68,16 +69,16 @@ impl Proofs {
     }
 
     /// After a counterexample, the module is used up in saving it.
-    pub fn sum_up(&self, module: &mut Module, session: &Session) -> Outcome<()> {
+    pub fn sum_up(&self, module: &mut Module, session: &Session, format: Format) -> Outcome<()> {
         self.checker.finish();
         let Findings { counts, refuted } =
             std::mem::take(&mut *self.findings.lock().unwrap_or_else(PoisonError::into_inner));
         if let Some((function, bodies)) = refuted {
-            return save(module, function, bodies);
+            return save(session, module, function, bodies);
         }
         let total = counts.values().fold([0; 2], |[proved, unknown], own| [proved + own[0], unknown + own[1]]);
         for (pass, [proved, unknown]) in counts.into_iter().chain(self.is_wanted().then_some(("all passes", total))) {
-            session.format.tell(
+            format.tell(
                 format_args!("{proved:>8} proved {unknown:>8} unknown  {pass}"),
                 json!({ "kind": "steps", "pass": pass, "proved": proved, "unknown": unknown }),
             );
@@ -87,7 +88,7 @@ impl Proofs {
 }
 
 /// Writes two modules in which only `function` is defined.
-fn save(module: &mut Module, function: Global, bodies: [Body; 2]) -> Outcome<()> {
+fn save(session: &Session, module: &mut Module, function: Global, bodies: [Body; 2]) -> Outcome<()> {
     for global in module.context.globals.in_order().into_iter().filter(|&global| global != function) {
         let data = &mut module.context.globals[global];
         if let Some(other) = data.as_function_mut().filter(|other| other.defined) {
@@ -97,7 +98,7 @@ fn save(module: &mut Module, function: Global, bodies: [Body; 2]) -> Outcome<()>
     }
     SAVED.into_iter().zip(bodies).try_for_each(|(name, body)| {
         module.bodies[function] = Some(body);
-        output::write_module(&PathBuf::from(name), module, true)
+        output::write_module(session, &PathBuf::from(name), module, true)
     })
 }
 

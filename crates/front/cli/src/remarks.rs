@@ -1,11 +1,8 @@
 //! The options of `opt` that say what a pass did and did not do, and why.
 
-use bezoar_ir::Module;
+use bezoar_driver::{Module, Session, Severity};
 use bezoar_opt::Remark;
 use regex_lite::Regex;
-
-use crate::message::{Message, Severity};
-use crate::session::Session;
 
 #[derive(clap::Args)]
 pub struct Remarks {
@@ -27,15 +24,10 @@ impl Remarks {
             let pattern = if remark.is_missed { &self.pass_remarks_missed } else { &self.pass_remarks };
             pattern.as_ref().is_some_and(|pattern| pattern.is_match(remark.pass))
         });
-        if remarks.is_empty() {
-            return;
-        }
         // A call may be judged more than once.
         remarks.sort_by(|a, b| (a.message.position, &a.message.message).cmp(&(b.message.position, &b.message.message)));
         remarks.dedup_by(|a, b| a.message == b.message);
-        for mut message in Message::all_in(module, remarks.into_iter().map(|remark| remark.message)) {
-            message.severity = Severity::Remark;
-            session.print(&message);
-        }
+        let messages: Vec<_> = remarks.into_iter().map(|remark| remark.message).collect();
+        session.report(Severity::Remark, module, &messages);
     }
 }

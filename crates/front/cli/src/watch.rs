@@ -40,8 +40,17 @@ impl Watch {
         self.time_passes || self.stats
     }
 
-    pub fn sum_up(&self, mut passes: Vec<PassReport>, format: Format) {
-        for pass in passes.iter().filter(|_| self.stats) {
+    pub fn sum_up(&self, passes: Vec<PassReport>, format: Format) {
+        if self.stats {
+            Self::print_counts(&passes, format);
+        }
+        if self.time_passes {
+            Self::print_times(passes, format);
+        }
+    }
+
+    fn print_counts(passes: &[PassReport], format: Format) {
+        for pass in passes {
             for (what, count) in pass.counters.0.iter().filter(|counter| counter.1 > 0) {
                 format.tell(
                     format_args!("{count:>9} {} - {what}", pass.name),
@@ -49,9 +58,9 @@ impl Watch {
                 );
             }
         }
-        if !self.time_passes {
-            return;
-        }
+    }
+
+    fn print_times(mut passes: Vec<PassReport>, format: Format) {
         passes.sort_by_key(|pass| std::cmp::Reverse(pass.time));
         if format == Format::Human {
             say("  seconds      runs   changes  pass");
@@ -85,10 +94,8 @@ impl Observer for Watch {
     fn should_run(&self, pass: &'static str, context: &Context, function: Option<Global>) -> bool {
         let Some(limit) = self.opt_bisect_limit else { return true };
         let number = self.passes_met.fetch_add(1, Relaxed) + 1;
-        let (runs, subject) = (
-            limit < 0 || number <= limit,
-            function.map_or("[module]".into(), |function| context.globals[function].display_name()),
-        );
+        let runs = limit < 0 || number <= limit;
+        let subject = function.map_or("[module]".into(), |function| context.globals[function].display_name());
         say(&format!("BISECT: {}running pass ({number}) {pass} on {subject}", if runs { "" } else { "NOT " }));
         runs
     }

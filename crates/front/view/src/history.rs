@@ -9,10 +9,18 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use similar::{Algorithm, DiffTag};
 
-use crate::{Judge, Verdict};
-
 /// Past so many lines that differ, finding the fewest differences is not worth its quadratic cost.
 const MAX_SEARCHED_LINES: usize = 20_000;
+
+/// What the checker found of one step.
+pub struct Verdict {
+    /// `proved`, `counterexample` or `unknown`.
+    pub word: &'static str,
+    pub explanation: String,
+}
+
+/// Gives no verdict on a step that it cannot be asked about.
+pub type Judge<'a> = dyn Fn(&FunctionStep<'_>) -> Option<Verdict> + Sync + 'a;
 
 pub struct History {
     pub name: String,
@@ -68,32 +76,35 @@ fn edits(before: &str, after: &str) -> Vec<Edit> {
     edits
 }
 
+/// The observer of a pipeline that keeps the histories.
 pub struct Recorder<'a> {
     /// In the order of the input. No pass makes a new function.
     histories: Vec<(Global, Mutex<History>)>,
-    places: FxHashMap<Global, usize>,
+    indices: FxHashMap<Global, usize>,
     judge: Option<&'a Judge<'a>>,
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(module: &Module, judge: Option<&'a Judge<'a>>) -> Self {
+    /// Names the module's unnamed values, so that they can be followed from pass to pass.
+    pub fn new(module: &mut Module, judge: Option<&'a Judge<'a>>) -> Self {
+        module.map_bodies(|_, _, body| bezoar_opt::settle_names(body));
         let start = |(function, _): (Global, &Body)| {
             let name = module.context.globals[function].display_name();
             (function, Mutex::new(History { name, steps: Vec::new(), latest: String::new() }))
         };
         let histories: Vec<_> = module.definitions().into_iter().map(start).collect();
-        let places = histories.iter().zip(0..).map(|(entry, place)| (entry.0, place)).collect();
-        let recorder = Self { histories, places, judge };
+        let indices = histories.iter().zip(0..).map(|(entry, index)| (entry.0, index)).collect();
+        let recorder = Self { histories, indices, judge };
         recorder.record_all("input", module);
         recorder
     }
 
-    pub fn finish(self) -> Vec<History> {
+    pub(crate) fn finish(self) -> Vec<History> {
         self.histories.into_iter().map(|entry| entry.1.into_inner().unwrap_or_else(PoisonError::into_inner)).collect()
     }
 
     fn history(&self, function: Global) -> MutexGuard<'_, History> {
-        self.histories[self.places[&function]].1.lock().unwrap_or_else(PoisonError::into_inner)
+        self.histories[self.indices[&function]].1.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// A function that has gone is left with no text.
@@ -116,11 +127,11 @@ fn text(context: &Context, function: Global, body: &Body) -> String {
 }
 
 fn without_remark(line: &str) -> &str {
+    if line.starts_with("define ") {
+        return line;
+    }
     let name_end = line.strip_prefix('"').and_then(|rest| rest.find('"')).unwrap_or(0);
-    line[name_end..]
-        .find(": ")
-        .filter(|_| !line.starts_with("define "))
-        .map_or(line, |colon| &line[..=name_end + colon])
+    line[name_end..].find(": ").map_or(line, |colon| &line[..=name_end + colon])
 }
 
 impl Observer for Recorder<'_> {

@@ -1,6 +1,6 @@
 //! BPF code on `rbpf`, which has the instructions up to v3, and in the kernel.
 
-use bezoar_codegen::Options;
+use bezoar_driver::Options;
 use libtest_mimic::Completion;
 use object::{Object, ObjectSection};
 
@@ -47,6 +47,6 @@ pub fn hold_in_kernel(cases: &[Case]) -> Completion {
 fn code(case: &Case, version: &str) -> Vec<u8> {
     let compiled =
         compile("bpfel", &case.driver("driver", None), Options { cpu: version.into(), ..Options::default() });
-    let compiled = compiled.unwrap_or_else(|error| panic!("{version}: {}: {error}", case.instruction));
+    let compiled = compiled.unwrap_or_else(|error| panic!("{version}: {}: {error:?}", case.instruction));
     object::File::parse(&*compiled).unwrap().section_by_name(".text").unwrap().data().unwrap().to_vec()
 }

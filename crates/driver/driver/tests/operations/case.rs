@@ -1,5 +1,6 @@
 //! One operation, with operands for it and what it must give.
 
+use bezoar_driver::{Options, Session};
 use bezoar_ir::{Context, FloatKind, Int, Module, Type};
 use bezoar_semantics::float::Float;
 use bezoar_semantics::{Bits, Concrete, Lane, Lanes, Operand, lane_count};
@@ -101,11 +102,8 @@ impl Sample {
 }
 
 /// The object file for `text`.
-pub fn compile(triple: &str, text: &str, options: bezoar_codegen::Options) -> bezoar_ir::Result<Vec<u8>> {
-    bezoar_driver::compile(
-        &mut read(&format!("target triple = \"{triple}\"\n{text}")),
-        &bezoar_codegen::Options { output: bezoar_codegen::Output::Object, ..options },
-    )
+pub fn compile(triple: &str, text: &str, options: Options) -> bezoar_driver::Result<Vec<u8>> {
+    Session::new(options, drop).compile(&mut read(&format!("target triple = \"{triple}\"\n{text}")))
 }
 
 pub fn read(text: &str) -> Module {

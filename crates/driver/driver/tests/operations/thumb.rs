@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::process::Command;
 
-use bezoar_codegen::{Options, Relocation};
+use bezoar_driver::{Level, Options, Relocation};
 use libtest_mimic::Completion;
 
 use crate::case::{Case, MEMORY, compile};
@@ -31,12 +31,12 @@ fn hold(cases: &[Case], system: &str, settings: &[(&str, u8)]) -> Completion {
         let (machine, linker) = (format!("{system} {cpu} -O{level}"), format!("{system}-gcc"));
         let options = Options {
             cpu: cpu.into(),
-            optimises: level > 0,
+            level: if level == 0 { Level::O0 } else { Level::O2 },
             relocation: Relocation::PositionIndependent,
             ..Options::default()
         };
         let compiled = compile(&system.replacen("arm", "thumbv7-unknown", 1), &text, options);
-        fs::write(&object, compiled.unwrap_or_else(|error| panic!("{machine}: {error}"))).unwrap();
+        fs::write(&object, compiled.unwrap_or_else(|error| panic!("{machine}: {error:?}"))).unwrap();
         if let Some(tool) =
             [&linker, "qemu-arm"].into_iter().find(|tool| Command::new(tool).arg("--version").output().is_err())
         {

@@ -3,14 +3,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use bezoar_codegen::{Options, Output};
-use bezoar_ir::{Error, Module};
-use bezoar_opt::Level;
-use bezoar_text::ReadOptions;
+use bezoar_driver::{Diagnostic, Level, Module, Options, Output, Session, Severity};
 
-use crate::failure::{Failure, Outcome};
-use crate::session::Session;
-use crate::{backend, bpf_program, output};
+use crate::failure::Outcome;
+use crate::message::Format;
+use crate::{bpf_program, output};
 
 /// rustc exports these for a code generator that calls them. Ours expands them in place.
 const BUILT_IN: [&str; 5] = ["memcpy", "memmove", "memset", "memcmp", "bcmp"];
@@ -43,7 +40,7 @@ pub struct Arguments {
     #[arg(long)]
     btf: bool,
     /// How hard to optimise; 0 counts as 1
-    #[arg(short = 'O', default_value = "2", value_parser = crate::passes::level)]
+    #[arg(short = 'O', default_value = "2", value_parser = crate::values::level)]
     level: Level,
     /// Keep the symbols that this file lists, one on each line
     #[arg(long, value_name = "FILE")]
@@ -58,12 +55,12 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR")]
     dump_module: Option<PathBuf>,
     #[command(flatten)]
-    moot: Moot,
+    ignored: Ignored,
 }
 
 /// The options that change nothing here.
 #[derive(clap::Args)]
-struct Moot {
+struct Ignored {
     #[arg(short = 'L', hide = true)]
     library_folders: Vec<PathBuf>,
     #[arg(long, hide = true)]
@@ -94,55 +91,56 @@ enum Emit {
     LlvmIr,
 }
 
-pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
-    let moot = &arguments.moot;
-    let asked = [
-        ("unroll-loops", moot.unroll_loops),
-        ("allow-bpf-trap", moot.allow_bpf_trap),
-        ("llvm-args", !moot.llvm_args.is_empty()),
-    ];
-    asked
-        .iter()
-        .filter(|it| it.1)
-        .for_each(|(name, _)| session.warn(Error::unplaced(format!("`--{name}` has no effect"))));
-
-    let exported = exported(&arguments)?;
-    let module = session.load_for(
-        &exported,
-        &arguments.files,
-        &ReadOptions { triple: arguments.target.clone(), ..Default::default() },
-    )?;
-    bpf_program::adapt(module, &exported, arguments.ignore_inline_never);
-    let dump = |module: &Module, name| {
-        arguments.dump_module.iter().try_for_each(|folder| output::write_module(&folder.join(name), module, true))
-    };
-    dump(module, "pre-opt.ll")?;
-    backend::optimise(module, if arguments.level == Level::O0 { Level::O1 } else { arguments.level })?;
-    dump(module, "post-opt.ll")?;
-
-    let output = match arguments.emit {
-        Emit::Obj => Output::Object,
-        Emit::Asm => Output::Assembly,
-        form => {
-            return output::write_module(&arguments.output, module, matches!(form, Emit::LlvmIr))
-                .map(|()| ExitCode::SUCCESS);
+impl Ignored {
+    /// Warns of those that would have changed the code.
+    fn warn(&self, session: &Session) {
+        let options = [
+            ("unroll-loops", self.unroll_loops),
+            ("allow-bpf-trap", self.allow_bpf_trap),
+            ("llvm-args", !self.llvm_args.is_empty()),
+        ];
+        for (name, is_given) in options {
+            if is_given {
+                session.emit(Diagnostic::new(Severity::Warning, format!("`--{name}` has no effect")));
+            }
         }
-    };
-    let options = Options {
-        output,
-        cpu: arguments.cpu,
-        features: arguments.cpu_features,
-        omits_debug_information: !arguments.btf,
-        ..Options::default()
-    };
-    let code = bezoar_driver::compile(module, &options).map_err(|error| Failure::in_module(module, [error]))?;
-    session.warn_of(module);
-    output::write_bytes(&arguments.output, &code).map(|()| ExitCode::SUCCESS)
+    }
 }
 
-fn exported(arguments: &Arguments) -> Outcome<Vec<String>> {
-    let read = |path: &PathBuf| std::fs::read_to_string(path).map_err(|cause| Failure::of_file("read", path, &cause));
-    let listed = arguments.export_symbols.as_ref().map(read).transpose()?.unwrap_or_default();
-    let names = listed.split_whitespace().map(String::from).chain(arguments.export.iter().cloned());
-    Ok(names.filter(|name| !BUILT_IN.contains(&name.as_str())).collect())
+pub fn run(arguments: Arguments, session: &mut Session, _: Format) -> Outcome {
+    arguments.ignored.warn(session);
+    let exported = exported(&arguments, session)?;
+    session.options = Options {
+        triple: arguments.target,
+        level: if arguments.level == Level::O0 { Level::O1 } else { arguments.level },
+        output: if matches!(arguments.emit, Emit::Asm) { Output::Assembly } else { Output::Object },
+        cpu: arguments.cpu,
+        features: arguments.cpu_features,
+        debug_information: arguments.btf,
+        ..Options::default()
+    };
+    let module = super::keep(session.link_for(&exported, &arguments.files)?);
+    bpf_program::adapt(module, &exported, arguments.ignore_inline_never);
+    let dump = |module: &Module, name| match &arguments.dump_module {
+        Some(folder) => output::write_module(session, &folder.join(name), module, true),
+        None => Ok(()),
+    };
+    dump(module, "pre-opt.ll")?;
+    session.optimise(module)?;
+    dump(module, "post-opt.ll")?;
+    match arguments.emit {
+        Emit::Obj | Emit::Asm => output::write_bytes(&arguments.output, &session.compile(module)?)?,
+        Emit::LlvmBc => output::write_module(session, &arguments.output, module, false)?,
+        Emit::LlvmIr => output::write_module(session, &arguments.output, module, true)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn exported(arguments: &Arguments, session: &mut Session) -> Outcome<Vec<String>> {
+    let mut names = arguments.export.clone();
+    if let Some(path) = &arguments.export_symbols {
+        names.splice(..0, session.read_text(path)?.split_whitespace().map(String::from));
+    }
+    names.retain(|name| !BUILT_IN.contains(&name.as_str()));
+    Ok(names)
 }

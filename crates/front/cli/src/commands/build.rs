@@ -5,14 +5,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use bezoar_ir::{Error, Module};
-use bezoar_opt::Level;
+use bezoar_driver::{Diagnostic, Error, ErrorKind, Label, Level, Module, Options, Relocation, Session, Severity};
 
-use crate::backend::{self, FileType, Job, Machine, RelocationModel};
-use crate::failure::{Failure, Outcome};
+use crate::failure::Outcome;
+use crate::machine::Machine;
+use crate::message::Format;
 use crate::output::{Pending, Temporary};
-use crate::passes;
-use crate::session::Session;
 
 /// Optimise, compile and link modules into an executable
 ///
@@ -29,8 +27,11 @@ pub struct Arguments {
     #[arg(short, value_name = "EXE", default_value = "a.out")]
     output: PathBuf,
     /// How hard to optimise: 0, 1, 2, 3, s or z
-    #[arg(short = 'O', default_value = "2", value_parser = passes::level)]
+    #[arg(short = 'O', default_value = "2", value_parser = crate::values::level)]
     level: Level,
+    /// Verify the module after every pass, and check the result of register allocation
+    #[arg(long)]
+    verify_each: bool,
     #[command(flatten)]
     machine: Machine,
     /// More arguments for the linker
@@ -38,17 +39,21 @@ pub struct Arguments {
     linker_arguments: Vec<OsString>,
 }
 
-pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
-    let Arguments { files, output, level, machine, mut linker_arguments } = arguments;
-    let unwritable = |cause| Failure::of_file("write", &output, &cause);
-    let module = session.load_linked(&files, &machine.read_options())?;
-    backend::optimise(module, level)?;
-    let relocation = relocation_model(module, &linker_arguments);
-    linker_arguments.extend((relocation == RelocationModel::Static).then(|| "-no-pie".into()));
-    linker_arguments.extend(needs_cxx_library(module).then(|| "-lstdc++".into()));
+pub fn run(arguments: Arguments, session: &mut Session, _: Format) -> Outcome {
+    let Arguments { files, output, level, verify_each, machine, mut linker_arguments } = arguments;
+    let unwritable = |cause| Error::of_file("write", &output, &cause);
+    session.options = Options { level, verify_each, ..machine.into_options() };
+    let module = super::keep(session.link(&files)?);
+    session.optimise(module)?;
+    session.options.relocation = relocation_model(module, &linker_arguments);
+    if session.options.relocation == Relocation::Static {
+        linker_arguments.push("-no-pie".into());
+    }
+    if needs_cxx_library(module) {
+        linker_arguments.push("-lstdc++".into());
+    }
     linker_arguments.push("-lm".into());
-    let job = Job { machine: &machine, optimises: level != Level::O0, file_type: FileType::Obj, relocation };
-    let object = temporary(".o", &backend::compile(module, &job, session)?)?;
+    let object = temporary(".o", &session.compile(module)?)?;
     let mut pending = Pending::new(&output).map_err(unwritable)?;
     match pending.temporary_path() {
         Some(path) => link(&object.path, path, &linker_arguments, session)?,
@@ -66,10 +71,10 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
 }
 
 /// A front end that did not say `PIC Level` may have taken every address to be fixed.
-fn relocation_model(module: &Module, linker_arguments: &[OsString]) -> RelocationModel {
+fn relocation_model(module: &Module, linker_arguments: &[OsString]) -> Relocation {
     let asked = linker_arguments.iter().any(|word| word == "-shared" || word == "-pie" || word == "-static-pie");
     let prepared = module.context.module_level("PIC Level") > 0;
-    if asked || prepared { RelocationModel::Pic } else { RelocationModel::Static }
+    if asked || prepared { Relocation::PositionIndependent } else { Relocation::Static }
 }
 
 fn needs_cxx_library(module: &Module) -> bool {
@@ -85,7 +90,7 @@ fn needs_cxx_library(module: &Module) -> bool {
 fn temporary(suffix: &str, contents: &[u8]) -> Outcome<Temporary> {
     let folder = std::env::temp_dir();
     let made = Temporary::new(&folder, suffix).and_then(|(made, mut file)| file.write_all(contents).map(|()| made));
-    made.map_err(|cause| Failure::of_file("write in", &folder, &cause))
+    Ok(made.map_err(|cause| Error::of_file("write in", &folder, &cause))?)
 }
 
 fn link(object: &Path, executable: &Path, arguments: &[OsString], session: &Session) -> Outcome<()> {
@@ -94,18 +99,17 @@ fn link(object: &Path, executable: &Path, arguments: &[OsString], session: &Sess
     let program = words.next().unwrap_or("cc");
     let ran = Command::new(program).args(words).arg(object).arg("-o").arg(executable).args(arguments).output();
     let ran = ran.map_err(|cause| {
-        Error::unplaced(format!("cannot run `{program}` to link: {cause}"))
+        Error::new(ErrorKind::Io, format!("cannot run `{program}` to link: {cause}"))
             .with_help("install a C compiler, or name one in the variable `CC`")
     })?;
     let said = String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat()).into_owned();
-    let with_output = |text: String| {
-        said.lines().fold(Error::unplaced(text), |error, line| error.with_note(Default::default(), line))
-    };
     if !ran.status.success() {
-        return Err(with_output(format!("`{program}` could not link the program ({})", ran.status)).into());
+        let error = Error::new(ErrorKind::Io, format!("`{program}` could not link the program ({})", ran.status));
+        return Err(said.lines().fold(error, Error::with_note).into());
     }
     if !said.is_empty() {
-        session.warn(with_output(format!("`{program}` had remarks while linking")));
+        let warning = Diagnostic::new(Severity::Warning, format!("`{program}` had remarks while linking"));
+        session.emit(Diagnostic { notes: said.lines().map(Label::new).collect(), ..warning });
     }
     Ok(())
 }

@@ -5,16 +5,17 @@ use std::process::ExitCode;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use bezoar_check::{Comparison, Function, Options, Pair, Verdict};
-use bezoar_ir::{Error, Module};
+use bezoar_check::{Comparison, Options, Pair, Verdict};
+use bezoar_driver::{Module, Session, Severity, defined_function};
 use rayon::prelude::*;
 
-use crate::failure::{Failure, Outcome, WRONG_INPUT, WRONG_USAGE};
+use crate::failure::{Failure, Outcome, WRONG_USAGE};
 use crate::message::Format;
-use crate::session::Session;
+
 use crate::solvers::Solver;
 use crate::{output, verdicts};
 
+const COUNTEREXAMPLE: u8 = 1;
 const UNKNOWN: u8 = 3;
 
 /// Prove that functions refine others, or show how they do not
@@ -30,7 +31,7 @@ pub struct Arguments {
     #[arg(value_name = "TGT")]
     target: Option<PathBuf>,
     /// How many seconds each function may take
-    #[arg(long, value_name = "S", default_value = "10", value_parser = seconds)]
+    #[arg(long, value_name = "S", default_value = "10", value_parser = crate::values::seconds)]
     timeout: Duration,
     /// How often a loop that is not proved by induction may go round again
     #[arg(long, value_name = "N", default_value_t = Options::default().unroll)]
@@ -43,11 +44,6 @@ pub struct Arguments {
     emit_smt: Option<PathBuf>,
 }
 
-pub fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().filter(|seconds| (0.0..1e9).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds")
-}
-
 /// What the checker made of one pair.
 struct Decision {
     verdict: Verdict,
@@ -58,21 +54,23 @@ struct Decision {
     queries: String,
 }
 
-pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
+pub fn run(arguments: Arguments, session: &mut Session, format: Format) -> Outcome {
     // Status 1 is kept for counterexamples.
-    check(&arguments, session).map_err(|failure| failure.with_status(WRONG_USAGE))
+    check(&arguments, session, format).map_err(|failure| Failure::with_status(WRONG_USAGE, failure.error))
 }
 
-fn check(arguments: &Arguments, session: &mut Session) -> Outcome {
-    let mut load = |path| session.load(path, &Default::default()).map(|module| &*module);
-    let (source, target) = (load(&arguments.source)?, arguments.target.as_deref().map(load).transpose()?);
+fn check(arguments: &Arguments, session: &mut Session, format: Format) -> Outcome {
+    let mut load = |path| session.load(path).map(|module| &*super::keep(module));
+    let source = load(&arguments.source)?;
+    let target = arguments.target.as_deref().map(load).transpose()?;
     let comparison = comparison(source, target)?;
     let pairs = &comparison.pairs;
     arguments.solver.map(Solver::require_installed).transpose()?;
     let progress = indicatif::ProgressBar::new(pairs.len() as u64);
-    let decisions = pairs.par_iter().with_max_len(1).map(|pair| decide(pair, arguments));
-    let decisions: Vec<_> = decisions.inspect(|_| progress.inc(1)).collect();
+    let decisions = pairs.par_iter().with_max_len(1).map(|pair| decide(pair, arguments, session));
+    let decisions: Outcome<Vec<_>> = decisions.inspect(|_| progress.inc(1)).collect();
     progress.finish_and_clear();
+    let decisions = decisions?;
     if let Some(path) = &arguments.emit_smt {
         output::write_bytes(path, decisions.iter().map(|it| &*it.queries).collect::<String>().as_bytes())?;
     }
@@ -80,12 +78,12 @@ fn check(arguments: &Arguments, session: &mut Session) -> Outcome {
         let data = &source.context.globals[pair.functions[0].global];
         let name = if target.is_some() { pair.name.clone() } else { data.display_name() };
         let message = format!("{name} has undefined behaviour for all inputs, so anything refines it");
-        session.warn(Error::new(data.position, message));
+        session.report(Severity::Warning, source, &[bezoar_ir::Error::new(data.position, message)]);
     }
-    report(&comparison, &decisions, session.format)
+    report(&comparison, &decisions, format)
 }
 
-fn decide(pair: &Pair<'_>, arguments: &Arguments) -> Decision {
+fn decide(pair: &Pair<'_>, arguments: &Arguments, session: &Session) -> Outcome<Decision> {
     let (start, queries) = (Instant::now(), Mutex::new(String::new()));
     let ask = arguments.solver.map(|solver| move |script: &str, time| solver.ask(script, time));
     let listen = |query: &str| queries.lock().unwrap_or_else(PoisonError::into_inner).extend([query, "(reset)\n"]);
@@ -96,15 +94,9 @@ fn decide(pair: &Pair<'_>, arguments: &Arguments) -> Decision {
         solver: ask.as_ref().map(|ask| ask as _),
         listener: arguments.emit_smt.as_ref().map(|_| &listen as _),
     };
-    let verdict = pair.check(&options);
-    let is_vacuous = matches!(verdict, Verdict::Proved)
-        && bezoar_check::is_always_undefined(pair.functions[0], &Options { listener: None, ..options });
-    Decision {
-        verdict,
-        is_vacuous,
-        time: start.elapsed(),
-        queries: queries.into_inner().unwrap_or_else(PoisonError::into_inner),
-    }
+    let bezoar_driver::Decision { verdict, is_vacuous } = session.check(pair, &options)?;
+    let queries = queries.into_inner().unwrap_or_else(PoisonError::into_inner);
+    Ok(Decision { verdict, is_vacuous, time: start.elapsed(), queries })
 }
 
 fn report(Comparison { pairs, differences }: &Comparison<'_>, decisions: &[Decision], format: Format) -> Outcome {
@@ -124,18 +116,13 @@ fn report(Comparison { pairs, differences }: &Comparison<'_>, decisions: &[Decis
     Ok(ExitCode::from(match (refuted, unknown) {
         (0, 0) => 0,
         (0, _) => UNKNOWN,
-        _ => WRONG_INPUT,
+        _ => COUNTEREXAMPLE,
     }))
-}
-
-fn function<'a>(module: &'a Module, name: &[u8]) -> Option<Function<'a>> {
-    let global = module.context.globals.find(name)?;
-    Some(Function { context: &module.context, global, body: module.bodies[global].as_ref()? })
 }
 
 fn comparison<'a>(source: &'a Module, target: Option<&'a Module>) -> Outcome<Comparison<'a>> {
     let Some(target) = target else {
-        let functions = function(source, b"src").zip(function(source, b"tgt"));
+        let functions = defined_function(source, "src").zip(defined_function(source, "tgt"));
         let functions = functions.ok_or_else(|| Failure::usage("a file on its own has to define `@src` and `@tgt`"))?;
         let pair = Pair { name: "@tgt".into(), functions: functions.into(), excuse: None };
         return Ok(Comparison { pairs: vec![pair], differences: Vec::new() });

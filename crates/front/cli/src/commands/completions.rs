@@ -5,9 +5,11 @@ use std::process::ExitCode;
 
 use clap::CommandFactory;
 
+use bezoar_driver::Session;
+
 use crate::failure::Outcome;
+use crate::message::Format;
 use crate::output;
-use crate::session::Session;
 
 /// Print a shell's script for completing bezoar's arguments
 #[derive(clap::Args)]
@@ -16,7 +18,7 @@ pub struct Arguments {
     shell: clap_complete::Shell,
 }
 
-pub fn run(Arguments { shell }: Arguments, _: &mut Session) -> Outcome {
+pub fn run(Arguments { shell }: Arguments, _: &mut Session, _: Format) -> Outcome {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut crate::Arguments::command(), "bezoar", &mut script);
     output::write_bytes(Path::new("-"), &script)?;

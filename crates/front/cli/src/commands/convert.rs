@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use bezoar_driver::Session;
+
 use crate::failure::Outcome;
+use crate::message::Format;
 use crate::output;
-use crate::session::Session;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -19,8 +21,9 @@ pub struct Arguments {
 
 fn convert(Arguments { file, output }: Arguments, session: &mut Session, to_text: bool) -> Outcome {
     let output = output.unwrap_or_else(|| output::beside(&file, if to_text { "ll" } else { "bc" }));
-    let options = bezoar_text::ReadOptions { infers_no_layout: true, ..Default::default() };
-    output::write_module(&output, session.load(&file, &options)?, to_text).map(|()| ExitCode::SUCCESS)
+    session.options.infers_data_layout = false;
+    let module = super::keep(session.load(&file)?);
+    output::write_module(session, &output, module, to_text).map(|()| ExitCode::SUCCESS)
 }
 
 macro_rules! direction {
@@ -34,7 +37,7 @@ macro_rules! direction {
                 files: super::Arguments,
             }
 
-            pub fn run(arguments: Arguments, session: &mut super::Session) -> super::Outcome {
+            pub fn run(arguments: Arguments, session: &mut super::Session, _: super::Format) -> super::Outcome {
                 super::convert(arguments.files, session, $to_text)
             }
         }

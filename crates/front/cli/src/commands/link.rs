@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use bezoar_driver::Session;
+
 use crate::failure::Outcome;
+use crate::message::Format;
 use crate::output;
-use crate::session::Session;
 
 /// Merge modules into one
 ///
@@ -24,7 +26,7 @@ pub struct Arguments {
     text: bool,
 }
 
-pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
-    let module = session.load_linked(&arguments.files, &Default::default())?;
-    output::write_module(&arguments.output, module, arguments.text).map(|()| ExitCode::SUCCESS)
+pub fn run(arguments: Arguments, session: &mut Session, _: Format) -> Outcome {
+    let module = super::keep(session.link(&arguments.files)?);
+    output::write_module(session, &arguments.output, module, arguments.text).map(|()| ExitCode::SUCCESS)
 }

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::{env, fs};
 
-use crate::failure::{Failure, Outcome};
-use crate::session::Session;
+use bezoar_driver::{Error, ErrorKind, Session};
+
+use crate::failure::Outcome;
+use crate::message::Format;
 use crate::spellings::LINKS;
 
 /// Make links named `opt`, `llc`, `lli` and so on, through which bezoar is that tool
@@ -19,16 +21,18 @@ pub struct Arguments {
     folder: PathBuf,
 }
 
-pub fn run(Arguments { folder }: Arguments, _: &mut Session) -> Outcome {
-    let binary = env::current_exe().map_err(|cause| Failure::new(format!("cannot find bezoar itself: {cause}")))?;
-    fs::create_dir_all(&folder).map_err(|cause| Failure::of_file("make", &folder, &cause))?;
+pub fn run(Arguments { folder }: Arguments, _: &mut Session, _: Format) -> Outcome {
+    let binary =
+        env::current_exe().map_err(|cause| Error::new(ErrorKind::Io, format!("cannot find bezoar itself: {cause}")))?;
+    fs::create_dir_all(&folder).map_err(|cause| Error::of_file("make", &folder, &cause))?;
     let links = LINKS.iter().map(|(name, _)| folder.join(name));
     let missing: Vec<_> = links.filter(|link| !link.canonicalize().is_ok_and(|target| target == binary)).collect();
     if let Some(taken) = missing.iter().find(|link| link.symlink_metadata().is_ok()) {
-        return Err(Failure::new(format!("`{}` is in the way: remove it, or pick another folder", taken.display())));
+        let message = format!("`{}` is in the way: remove it, or pick another folder", taken.display());
+        return Err(Error::new(ErrorKind::Io, message).into());
     }
     for link in missing {
-        std::os::unix::fs::symlink(&binary, &link).map_err(|cause| Failure::of_file("make", &link, &cause))?;
+        std::os::unix::fs::symlink(&binary, &link).map_err(|cause| Error::of_file("make", &link, &cause))?;
     }
     Ok(ExitCode::SUCCESS)
 }

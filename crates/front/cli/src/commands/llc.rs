@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::backend::{self, FileType, Job, Machine, RelocationModel};
+use bezoar_driver::{Level, Options, Output, Relocation, Session};
+
 use crate::failure::Outcome;
+use crate::machine::Machine;
+use crate::message::Format;
 use crate::output;
-use crate::session::Session;
 
 /// Generate machine code for a module
 #[derive(clap::Args)]
@@ -27,8 +29,23 @@ pub struct Arguments {
     /// Whether the code must work at any address
     #[arg(long, value_name = "MODEL", default_value = "static")]
     relocation_model: RelocationModel,
+    /// Check the result of register allocation
+    #[arg(long, alias = "verify-machineinstrs")]
+    verify_each: bool,
     #[command(flatten)]
     machine: Machine,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum FileType {
+    Asm,
+    Obj,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum RelocationModel {
+    Static,
+    Pic,
 }
 
 /// Shorter text is compiled in less time than it takes to start threads and hand them work.
@@ -41,14 +58,26 @@ impl Arguments {
     }
 }
 
-pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
-    let Arguments { file, output, level, filetype, relocation_model, machine } = arguments;
+pub fn run(arguments: Arguments, session: &mut Session, _: Format) -> Outcome {
+    let Arguments { file, output, level, filetype, relocation_model, verify_each, machine } = arguments;
     let output = output.unwrap_or_else(|| output::beside(&file, if filetype == FileType::Obj { "o" } else { "s" }));
     if filetype == FileType::Obj {
         output::refuse_terminal(&output, "`-filetype=asm` for a listing")?;
     }
-    let module = session.load(&file, &machine.read_options())?;
-    let job = Job { machine: &machine, optimises: level > 0, file_type: filetype, relocation: relocation_model };
-    output::write_bytes(&output, &backend::compile(module, &job, session)?)?;
+    session.options = Options {
+        level: if level == 0 { Level::O0 } else { Level::O2 },
+        verify_each,
+        output: match filetype {
+            FileType::Asm => Output::Assembly,
+            FileType::Obj => Output::Object,
+        },
+        relocation: match relocation_model {
+            RelocationModel::Static => Relocation::Static,
+            RelocationModel::Pic => Relocation::PositionIndependent,
+        },
+        ..machine.into_options()
+    };
+    let module = super::keep(session.load(&file)?);
+    output::write_bytes(&output, &session.compile(module)?)?;
     Ok(ExitCode::SUCCESS)
 }

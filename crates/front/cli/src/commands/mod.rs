@@ -1,7 +1,9 @@
 //! The commands, each with its arguments in a file of its own.
 
+use bezoar_driver::{Module, Session};
+
 use crate::failure::Outcome;
-use crate::session::Session;
+use crate::message::Format;
 
 macro_rules! commands {
     ($($variant:ident => $module:ident,)*) => {
@@ -10,8 +12,8 @@ macro_rules! commands {
         pub enum Command { $($variant($module::Arguments),)* }
 
         impl Command {
-            pub fn run(self, session: &mut Session) -> Outcome {
-                match self { $(Self::$variant(arguments) => $module::run(arguments, session),)* }
+            pub fn run(self, session: &mut Session, format: Format) -> Outcome {
+                match self { $(Self::$variant(arguments) => $module::run(arguments, session, format),)* }
             }
         }
     };
@@ -30,7 +32,6 @@ mod run;
 mod verify;
 mod view;
 
-pub use check::seconds;
 use convert::{assemble, disassemble};
 
 commands! {
@@ -47,4 +48,9 @@ commands! {
     BpfLinker => bpf_linker,
     Links => links,
     Completions => completions,
+}
+
+/// For a module that lasts the run: freeing it piece by piece would only cost time.
+fn keep(module: Module) -> &'static mut Module {
+    Box::leak(module.into())
 }

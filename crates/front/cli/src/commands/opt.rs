@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use bezoar_opt::{Observer, Settings};
-use bezoar_text::ReadOptions;
+use bezoar_opt::Observer;
 
-use crate::failure::{Failure, Outcome};
+use bezoar_driver::{Instrumentation, Options, Session};
+
+use crate::failure::Outcome;
+use crate::message::Format;
 use crate::output;
 use crate::passes::Passes;
 use crate::proofs::Proofs;
 use crate::remarks::Remarks;
-use crate::session::Session;
 use crate::watch::Watch;
 
 /// Transform a module
@@ -48,33 +49,32 @@ pub struct Arguments {
     proofs: Proofs,
 }
 
-pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
+pub fn run(arguments: Arguments, session: &mut Session, format: Format) -> Outcome {
     let pipeline = arguments.passes.pipeline(session)?;
-    let module = session.load(&arguments.file, &ReadOptions { triple: arguments.mtriple, ..Default::default() })?;
-    let (watch, target) = (&arguments.watch, bezoar_driver::facts(module));
-    let both = [
-        watch.observes().then_some(watch as &dyn Observer),
-        arguments.proofs.is_wanted().then_some(&arguments.proofs as _),
-    ];
-    let observers: Vec<_> = both.into_iter().flatten().collect();
-    let settings = Settings {
-        target,
-        observer: (!observers.is_empty()).then_some(&observers as _),
-        verify_each: arguments.verify_each,
-        measure: watch.measures(),
+    session.options = Options { triple: arguments.mtriple, verify_each: arguments.verify_each, ..Options::default() };
+    let module = super::keep(session.load(&arguments.file)?);
+    let mut observers: Vec<&dyn Observer> = Vec::new();
+    if arguments.watch.observes() {
+        observers.push(&arguments.watch);
+    }
+    if arguments.proofs.is_wanted() {
+        observers.push(&arguments.proofs);
+    }
+    let instrumentation = Instrumentation {
+        observer: if observers.is_empty() { None } else { Some(&observers) },
+        statistics: arguments.watch.measures(),
         remarks: arguments.remarks.are_wanted(),
     };
-    let outcome = pipeline.run(module, &settings);
-    arguments.proofs.sum_up(module, session)?;
-    session.warn_of(module);
-    let report = outcome.map_err(|errors| Failure::in_module(module, errors))?;
+    let outcome = session.run_passes(module, &pipeline, instrumentation);
+    arguments.proofs.sum_up(module, session, format)?;
+    let report = outcome?;
     arguments.remarks.print(report.remarks, module, session);
-    watch.sum_up(report.passes, session.format);
+    arguments.watch.sum_up(report.passes, format);
     for (name, contents) in &report.files {
         output::write_bytes(Path::new(name), contents.as_bytes())?;
     }
     if !arguments.disable_output {
-        output::write_module(&arguments.output, module, arguments.text)?;
+        output::write_module(session, &arguments.output, module, arguments.text)?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -8,15 +8,14 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::{Mutex, PoisonError};
 
-use bezoar_interp::{Ending, Kind, Observer, Options, Place, Watched};
+use bezoar_driver::interp::{Ending, Kind, Observer, Options, Place, Watched};
+use bezoar_driver::{DEFAULT_TRIPLE, Error, ErrorKind, Image, Level, Session, Severity};
 use bezoar_ir::{Global, Module};
-use bezoar_opt::Level;
-use bezoar_text::{Excerpts, ReadOptions};
+use bezoar_text::Excerpts;
 use serde_json::json;
 
 use crate::failure::{Failure, Outcome};
-use crate::message::Message;
-use crate::session::Session;
+use crate::message::Format;
 
 const UNDEFINED_BEHAVIOUR: u8 = 120;
 const CANNOT_RUN: u8 = 125;
@@ -61,7 +60,7 @@ pub struct Arguments {
     #[arg(long, conflicts_with_all = ["allow", "entry", "seed", "max_steps", "trace", "interpreter_print_volatile", "stats", "force_interpreter"])]
     jit: bool,
     /// With `--jit`, how hard to optimise
-    #[arg(short = 'O', default_value = "2", value_parser = crate::passes::level, requires = "jit")]
+    #[arg(short = 'O', default_value = "2", value_parser = crate::values::level, requires = "jit")]
     level: Level,
     /// The module, and the program's arguments
     #[arg(value_name = "FILE [ARG]", trailing_var_arg = true, default_value = "-")]
@@ -76,14 +75,19 @@ fn c_strings(words: &[OsString]) -> Vec<CString> {
     words.iter().map(|word| CString::new(word.as_bytes()).expect("an argument holds no zero")).collect()
 }
 
-pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
-    let read = ReadOptions { default_triple: Some(bezoar_driver::DEFAULT_TRIPLE.into()), ..ReadOptions::default() };
-    let module = session.load(Path::new(&arguments.words[0]), &read)?;
+pub fn run(arguments: Arguments, session: &mut Session, format: Format) -> Outcome {
+    session.options.default_triple = Some(DEFAULT_TRIPLE.into());
+    session.options.level = arguments.level;
+    let module = super::keep(session.load(Path::new(&arguments.words[0]))?);
     if arguments.jit {
-        return run_natively(&arguments, module, session);
+        run_natively(&arguments, module, session)
+    } else {
+        interpret(&arguments, module, session, format)
     }
-    let (module, is_allowed) =
-        (&*module, |kind: &Kind| arguments.allow.iter().any(|name| name == "all" || name == kind.keyword()));
+}
+
+fn interpret(arguments: &Arguments, module: &Module, session: &Session, format: Format) -> Outcome {
+    let is_allowed = |kind: &Kind| arguments.allow.iter().any(|name| name == "all" || name == kind.keyword());
     let watched = if arguments.trace {
         Some(Watched::Instructions)
     } else {
@@ -98,23 +102,27 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
         seed: arguments.seed,
         max_steps: arguments.max_steps,
         watch: watched.map(|watched| (watched, &tracer as _)),
-        assembler: Some(&bezoar_jit::Snippets),
+        ..Options::default()
     };
-    let outcome = bezoar_interp::run(module, &options);
-    let passed = outcome.passed.iter().map(|passed| {
-        passed
-            .first
-            .to_error(module, &format!("allowed {} time(s): undefined behaviour ({}): ", passed.times, passed.kind))
-    });
-    Message::all_in(module, passed).into_iter().for_each(|message| session.warn(message));
+    let outcome = session.interpret(module, options)?;
+    let mut warnings = Vec::new();
+    for passed in &outcome.passed {
+        let prefix = format!("allowed {} time(s): undefined behaviour ({}): ", passed.times, passed.kind);
+        warnings.push(passed.first.to_error(module, &prefix));
+    }
+    session.report(Severity::Warning, module, &warnings);
     if arguments.stats {
         let (count, what) = (outcome.steps, "instructions executed");
-        session.format.tell(
+        format.tell(
             format_args!("{count} {what}"),
             json!({ "kind": "count", "pass": null, "what": what, "count": count }),
         );
     }
-    match outcome.ending {
+    end(outcome.ending, module, session)
+}
+
+fn end(ending: Ending, module: &Module, session: &Session) -> Outcome {
+    match ending {
         // SAFETY: the program has flushed what it meant to, and we have nothing to.
         Ending::Exited(status) => unsafe { libc::_exit(status) },
         Ending::Killed(signal) => crate::signals::end_by(signal),
@@ -122,29 +130,30 @@ pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
             crate::output::write_bytes(Path::new("-"), format!("{value}\n").as_bytes()).map(|()| ExitCode::SUCCESS)
         }
         Ending::CannotRun(report) => {
-            Err(Failure::in_module(module, [report.to_error(module, "cannot run this: ")]).with_status(CANNOT_RUN))
+            let error = report.to_error(module, "cannot run this: ").with_kind(ErrorKind::Unsupported);
+            Err(Failure::with_status(CANNOT_RUN, session.error(Some(module), &[error])))
         }
         Ending::Undefined(kind, report) => {
             let error = report
                 .to_error(module, "undefined behaviour: ")
                 .with_help(format!("`--allow={kind}` goes on past this kind, where it can"));
-            Err(Failure::in_module(module, [error]).with_status(UNDEFINED_BEHAVIOUR))
+            Err(Failure::with_status(UNDEFINED_BEHAVIOUR, session.error(Some(module), &[error])))
         }
     }
 }
 
 fn run_natively(arguments: &Arguments, module: &mut Module, session: &Session) -> Outcome {
-    crate::backend::optimise(module, arguments.level)?;
-    let opened = c_strings(&arguments.load).iter().try_for_each(|name| bezoar_jit::open_library(name));
-    let prepared = opened.and_then(|()| bezoar_driver::prepare(module));
-    let image = prepared.and_then(|()| bezoar_jit::compile(module, arguments.level != Level::O0, &|_| None));
-    session.warn_of(module);
-    let image = Box::leak(image.map_err(|error| Failure::in_module(module, [error]).with_status(CANNOT_RUN))?.into());
+    let cannot_run = |error| Failure::with_status(CANNOT_RUN, error);
+    session.optimise(module)?;
+    for library in c_strings(&arguments.load) {
+        session.open_library(&library).map_err(cannot_run)?;
+    }
+    let image = Box::leak(session.compile_in_memory(module, &|_| None).map_err(cannot_run)?.into());
     // SAFETY: the user has asked for this program to run.
-    let status = unsafe { bezoar_jit::Image::run_main(image, &c_strings(&arguments.words)) };
-    status
-        .map(|status| (status as u8).into())
-        .ok_or_else(|| Failure::new("the module does not define a function `@main`").with_status(CANNOT_RUN))
+    match unsafe { Image::run_main(image, &c_strings(&arguments.words)) } {
+        Some(status) => Ok((status as u8).into()),
+        None => Err(cannot_run(Error::new(ErrorKind::BadInput, "the module does not define a function `@main`"))),
+    }
 }
 
 struct Tracer<'a> {

@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::failure::Outcome;
-use crate::session::Session;
+use bezoar_driver::{ErrorKind, Session};
+
+use crate::failure::{FAILED, Outcome};
+use crate::message::Format;
 
 /// Report every mistake in each file
 #[derive(clap::Args)]
@@ -15,13 +17,18 @@ pub struct Arguments {
     files: Vec<PathBuf>,
 }
 
-pub fn run(arguments: Arguments, session: &mut Session) -> Outcome {
+pub fn run(arguments: Arguments, session: &mut Session, format: Format) -> Outcome {
     let mut status = ExitCode::SUCCESS;
     for file in &arguments.files {
-        if let Err(failure) = session.read(file, &Default::default()) {
-            status = session.fail(&failure);
+        match session.load(file) {
+            Ok(_) => {}
+            Err(error) if error.kind == ErrorKind::Internal => return Err(error.into()),
+            Err(error) => {
+                format.print_error(&error);
+                status = FAILED.into();
+            }
         }
-        session.sources = Default::default();
+        session.forget_inputs();
     }
     Ok(status)
 }

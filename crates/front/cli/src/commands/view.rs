@@ -5,12 +5,14 @@ use std::process::ExitCode;
 
 use bezoar_check::Verdict;
 use bezoar_opt::FunctionStep;
-use bezoar_text::ReadOptions;
+use bezoar_view::Recorder;
 
-use crate::failure::{Failure, Outcome};
+use bezoar_driver::{Instrumentation, Session};
+
+use crate::failure::Outcome;
+use crate::message::Format;
 use crate::passes::Passes;
 use crate::proofs::Checker;
-use crate::session::Session;
 use crate::{output, verdicts};
 
 /// Write a page that shows each function's graph, and what each pass does to it
@@ -29,8 +31,9 @@ pub struct Arguments {
     checker: Checker,
 }
 
-pub fn run(Arguments { file, output, passes, checker }: Arguments, session: &mut Session) -> Outcome {
-    let (pipeline, module) = (passes.pipeline(session)?, session.load(&file, &ReadOptions::default())?);
+pub fn run(Arguments { file, output, passes, checker }: Arguments, session: &mut Session, _: Format) -> Outcome {
+    let pipeline = passes.pipeline(session)?;
+    let module = super::keep(session.load(&file)?);
     let judge = |step: &FunctionStep<'_>| {
         let (pair, verdict) = checker.judge(step)?;
         let word = match verdict {
@@ -40,11 +43,12 @@ pub fn run(Arguments { file, output, passes, checker }: Arguments, session: &mut
         };
         Some(bezoar_view::Verdict { word, explanation: verdicts::for_people(pair, &verdict) })
     };
-    let (title, target) = (file.display().to_string(), bezoar_driver::facts(module));
-    let page = bezoar_view::view(module, &title, &pipeline, target, checker.is_wanted.then_some(&judge));
+    let recorder = Recorder::new(module, checker.is_wanted.then_some(&judge));
+    let instrumentation = Instrumentation { observer: Some(&recorder), ..Instrumentation::default() };
+    let outcome = session.run_passes(module, &pipeline, instrumentation);
     checker.finish();
-    session.warn_of(module);
-    let page = page.map_err(|errors| Failure::in_module(module, errors))?;
+    outcome?;
+    let page = bezoar_view::page(&file.display().to_string(), recorder);
     output::write_bytes(&output.unwrap_or_else(|| output::beside(&file, "html")), page.as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }

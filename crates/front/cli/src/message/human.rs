@@ -1,38 +1,37 @@
 //! Messages for people: the cause, the line, and a mark under the place.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use bezoar_driver::{Diagnostic, Label, Line, Severity};
 
-use super::{Message, Remark, Severity};
-use crate::sources::{Line, Sources};
-
-pub(super) fn render(message: &Message, sources: &Sources) -> String {
-    let level = match message.severity {
+pub(super) fn render(diagnostic: &Diagnostic) -> String {
+    let level = match diagnostic.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
         Severity::Remark => Level::NOTE.with_name("remark"),
     };
-    let mut groups = vec![group(level, &message.main, sources)];
-    groups.extend(message.notes.iter().map(|note| group(Level::NOTE, note, sources)));
-    groups.extend(message.help.iter().map(|help| Group::with_title(Level::HELP.primary_title(help))));
+    let mut groups = vec![group(level, &diagnostic.main)];
+    groups.extend(diagnostic.notes.iter().map(|note| group(Level::NOTE, note)));
+    groups.extend(diagnostic.help.iter().map(|help| Group::with_title(Level::HELP.primary_title(help))));
     Renderer::styled().render(&groups)
 }
 
-fn group<'a>(level: Level<'a>, remark: &'a Remark, sources: &'a Sources) -> Group<'a> {
-    let mut group = Group::with_title(level.primary_title(&remark.text));
-    let Some(place) = sources.locate(remark.position) else { return group };
+fn group<'a>(level: Level<'a>, label: &'a Label) -> Group<'a> {
+    let mut group = Group::with_title(level.primary_title(&label.text));
+    let Some(location) = &label.location else { return group };
     let mut notes = Vec::new();
-    if let Some(line) = place.line {
+    if let Some(line) = location.line() {
         let mark = AnnotationKind::Primary.span(line.mark..word_end(&line));
-        group = group.element(Snippet::source(line.text).path(place.file).line_start(line.number).annotation(mark));
+        group =
+            group.element(Snippet::source(line.text).path(location.file()).line_start(line.number).annotation(mark));
     } else {
-        group = group.element(Origin::path(place.file));
-        notes.push(match (&remark.origin.global, &remark.origin.instruction) {
+        group = group.element(Origin::path(location.file()));
+        notes.push(match (&label.origin.global, &label.origin.instruction) {
             (Some(function), Some(instruction)) => format!("in {function}: {instruction}"),
             (Some(global), None) => format!("in {global}"),
-            _ => format!("at byte {}", place.offset),
+            _ => format!("at byte {}", location.offset),
         });
     }
-    notes.extend(remark.origin.source.iter().map(|at| format!("from {}:{}:{}", at.file, at.line, at.column)));
+    notes.extend(label.origin.source.iter().map(|at| format!("from {}:{}:{}", at.file, at.line, at.column)));
     group.elements(notes.iter().map(|note| Level::NOTE.message(without_controls(note))))
 }
 

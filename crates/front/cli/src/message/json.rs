@@ -1,29 +1,37 @@
 //! Messages for programs. `docs/command-line.md` lists the keys.
 
+use bezoar_driver::{Diagnostic, ErrorKind, Label, Location, Severity};
 use serde_json::{Value, json};
 
-use super::{Message, Remark, Severity};
-use crate::sources::Sources;
-
-pub(super) fn render(message: &Message, sources: &Sources) -> Value {
-    let mut object = remark(&message.main, sources);
-    object["kind"] = json!(match message.severity {
+pub(super) fn render(diagnostic: &Diagnostic, kind: Option<ErrorKind>) -> Value {
+    let mut object = label(&diagnostic.main);
+    object["kind"] = json!(match diagnostic.severity {
         Severity::Error => "error",
         Severity::Warning => "warning",
         Severity::Remark => "remark",
     });
-    object["notes"] = message.notes.iter().map(|note| remark(note, sources)).collect();
-    object["help"] = json!(message.help);
+    object["cause"] = json!(kind.map(cause));
+    object["notes"] = diagnostic.notes.iter().map(label).collect();
+    object["help"] = json!(diagnostic.help);
     object
 }
 
-fn remark(remark: &Remark, sources: &Sources) -> Value {
-    let (place, origin) = (sources.locate(remark.position), &remark.origin);
-    let line = place.as_ref().and_then(|place| place.line.as_ref());
+fn cause(kind: ErrorKind) -> &'static str {
+    match kind {
+        ErrorKind::BadInput => "bad-input",
+        ErrorKind::Unsupported => "unsupported",
+        ErrorKind::Io => "io",
+        _ => "internal",
+    }
+}
+
+fn label(Label { text, location, origin }: &Label) -> Value {
+    let line = location.as_ref().and_then(Location::line);
+    let line = line.as_ref();
     json!({
-        "message": remark.text,
-        "file": place.as_ref().map(|place| place.file),
-        "offset": place.as_ref().map(|place| place.offset),
+        "message": text,
+        "file": location.as_ref().map(Location::file),
+        "offset": location.as_ref().map(|location| location.offset),
         "line": line.map(|line| line.number),
         "column": line.map(|line| line.column()),
         "global": origin.global,

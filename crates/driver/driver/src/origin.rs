@@ -5,23 +5,24 @@ use std::collections::HashMap;
 use bezoar_ir::{Context, Field, Metadata, Module, Position};
 use bezoar_text::Excerpts;
 
-#[derive(Clone, Default)]
-pub(super) struct Origin {
+#[derive(Clone, Debug, Default)]
+pub struct Origin {
     /// With its `@`.
     pub global: Option<String>,
     pub instruction: Option<String>,
     pub source: Option<SourceLine>,
 }
 
-#[derive(Clone)]
-pub(super) struct SourceLine {
+/// A place in the program that the front end compiled.
+#[derive(Clone, Debug)]
+pub struct SourceLine {
     pub file: String,
     pub line: u64,
     pub column: u64,
 }
 
-pub(super) fn find(module: &Module, positions: impl Iterator<Item = Position>) -> HashMap<Position, Origin> {
-    let known = positions.filter(|&position| position != Position::UNKNOWN);
+pub(crate) fn find(module: &Module, positions: &[Position]) -> HashMap<Position, Origin> {
+    let known = positions.iter().copied().filter(|&position| position != Position::UNKNOWN);
     let mut origins: HashMap<_, _> = known.map(|position| (position, Origin::default())).collect();
     let context = &module.context;
     for global in context.globals.in_order() {

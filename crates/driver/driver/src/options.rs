@@ -1,0 +1,96 @@
+//! The options of a session, which all front ends share.
+
+use bezoar_codegen::{Output, Relocation};
+use bezoar_ir::CodeModel;
+use bezoar_opt::Level;
+use bezoar_text::ReadOptions;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// A triple that takes the place of each module's own.
+    pub triple: Option<String>,
+    /// The triple for a module that states none.
+    pub default_triple: Option<String>,
+    /// Whether a module that states no data layout gets that of its triple.
+    pub infers_data_layout: bool,
+    /// Chooses the optimiser's pipeline. The code generator only tells `O0` from the rest.
+    pub level: Level,
+    /// Whether to verify the result of each pass, and of register allocation.
+    pub verify_each: bool,
+    pub output: Output,
+    pub relocation: Relocation,
+    /// Empty for the target's baseline.
+    pub cpu: String,
+    /// As `-mattr` takes them, such as `+avx2,-bmi`.
+    pub features: String,
+    /// In place of the module's flag `Code Model`.
+    pub code_model: Option<CodeModel>,
+    /// In place of the module's flag `Large Data Threshold`.
+    pub large_data_threshold: Option<u64>,
+    /// `None` leaves it to the triple.
+    pub exception_model: Option<ExceptionModel>,
+    /// Whether each function gets a section of its own, so that the linker can drop it.
+    pub function_sections: bool,
+    /// The same for each variable.
+    pub data_sections: bool,
+    /// Whether the module's debug information goes into the object.
+    pub debug_information: bool,
+}
+
+/// How an exception finds its handler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExceptionModel {
+    Tables,
+    SetjmpLongjmp,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            triple: None,
+            default_triple: None,
+            infers_data_layout: true,
+            level: Level::O2,
+            verify_each: false,
+            output: Output::Object,
+            relocation: Relocation::Static,
+            cpu: String::new(),
+            features: String::new(),
+            code_model: None,
+            large_data_threshold: None,
+            exception_model: None,
+            function_sections: false,
+            data_sections: false,
+            debug_information: true,
+        }
+    }
+}
+
+impl Options {
+    /// `base` is the position of the input's first byte.
+    pub(crate) fn for_reader(&self, identifier: String, base: u32) -> ReadOptions {
+        ReadOptions {
+            identifier,
+            base,
+            triple: self.triple.clone(),
+            default_triple: self.default_triple.clone(),
+            infers_no_layout: !self.infers_data_layout,
+        }
+    }
+
+    pub(crate) fn for_back_end(&self) -> bezoar_codegen::Options {
+        bezoar_codegen::Options {
+            optimises: self.level != Level::O0,
+            output: self.output,
+            relocation: self.relocation,
+            cpu: self.cpu.clone(),
+            features: self.features.clone(),
+            function_sections: self.function_sections,
+            data_sections: self.data_sections,
+            code_model: self.code_model,
+            large_data_threshold: self.large_data_threshold,
+            omits_debug_information: !self.debug_information,
+            jumps_for_exceptions: self.exception_model.map(|model| model == ExceptionModel::SetjmpLongjmp),
+        }
+    }
+}
