@@ -9,11 +9,11 @@ id! {
 /// What a slot holds. Slots lie in this order, from low addresses to high, so that an overflowing array meets the guard
 /// before anything else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Contents {
+pub enum SlotKind {
     Spill,
     Variable,
     /// Under a stack protector: a variable whose address is taken, and an array that is shorter than a buffer.
-    Exposed,
+    AddressTaken,
     SmallArray,
     Array,
     Guard,
@@ -23,7 +23,7 @@ pub enum Contents {
 pub struct SlotData {
     pub size: u64,
     pub align: Align,
-    pub contents: Contents,
+    pub kind: SlotKind,
     /// Its distance from the start of the slots, once they are laid out.
     pub offset: u32,
 }
@@ -37,8 +37,8 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn new_slot(&mut self, size: u64, align: Align, contents: Contents) -> Slot {
-        self.slots.push(SlotData { size, align, contents, offset: 0 })
+    pub fn new_slot(&mut self, size: u64, align: Align, kind: SlotKind) -> Slot {
+        self.slots.push(SlotData { size, align, kind, offset: 0 })
     }
 
     /// The size of all slots, once they are laid out.
@@ -49,7 +49,7 @@ impl Frame {
     /// Gives each slot its offset, small ones first so that most are in short reach. Returns the size of them all.
     pub fn lay_out(&mut self) -> Result<u32> {
         let mut order: Vec<Slot> = self.slots.ids().collect();
-        order.sort_unstable_by_key(|&slot| (self.slots[slot].contents, self.slots[slot].size, slot));
+        order.sort_unstable_by_key(|&slot| (self.slots[slot].kind, self.slots[slot].size, slot));
         let mut end = 0;
         for slot in order {
             let slot = &mut self.slots[slot];

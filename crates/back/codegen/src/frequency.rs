@@ -35,7 +35,7 @@ pub(crate) fn estimate(context: &Context, body: &Body, flow: &Flow, function: &m
 }
 
 /// Frequencies for unoptimised code, from nothing but the depth of loops.
-pub fn guess(function: &Function) -> Table<Block, f32> {
+pub fn from_loop_depth(function: &Function) -> Table<Block, f32> {
     const BY_DEPTH: [f32; 4] = [0.7, 6.0, 36.0, 200.0];
     let count = function.blocks.len();
     let (mut depths, mut visitors, mut pending) = (Table::filled(0, count), Table::filled(None, count), Vec::new());

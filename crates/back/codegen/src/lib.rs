@@ -4,12 +4,14 @@
 //! through the steps offered here: [`prepare`], [`select`], [`allocate`] and [`emit`].
 
 pub mod allocate;
+pub mod debug_info;
 mod dwarf;
 pub mod emit;
 pub mod exceptions;
 pub mod frame;
 pub mod frequency;
 pub mod inline_asm;
+mod linker;
 pub mod machine;
 mod module;
 mod placement;
@@ -18,15 +20,15 @@ pub mod registers;
 pub mod select;
 mod source;
 pub mod support;
-pub mod trace;
 
 use bezoar_asm::{Isa, Unit};
 use bezoar_ir::{Body, CodeModel, Global, Result};
-pub use module::{Linker, Offset, compile};
+pub use linker::{Linker, Offset};
+pub use module::compile;
 pub use source::with_inlined_calls;
 
+use self::debug_info::DebugInfo;
 use self::registers::Physical;
-use self::trace::Trace;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -80,7 +82,7 @@ pub trait Target: Sync {
         function: Global,
         body: &mut Body,
         unit: &mut Unit<Self::Isa>,
-    ) -> Result<Option<Trace>>;
+    ) -> Result<Option<DebugInfo>>;
 
     /// The number by which DWARF knows a register.
     fn dwarf_number(register: Physical) -> u16;
@@ -91,7 +93,7 @@ pub trait Target: Sync {
     }
 
     /// Appends what the target says about the module as a whole, once all functions are done.
-    fn finish(&self, _: &Linker, _: &[Trace], _: &mut Unit<Self::Isa>) -> Result<()> {
+    fn finish(&self, _: &Linker, _: &[DebugInfo], _: &mut Unit<Self::Isa>) -> Result<()> {
         Ok(())
     }
 

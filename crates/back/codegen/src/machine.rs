@@ -1,6 +1,6 @@
 //! The machine IR: target instructions on virtual registers, in SSA form with block parameters.
 //!
-//! What an instruction does is in a payload that only its target reads. Shared code sees its operands and clobbers.
+//! What an instruction does is in a *machine op* that only its target reads. Shared code sees its operands and clobbers.
 //! Blocks are numbered in reverse postorder, and each ends in one terminator. No edge is critical, and only a block that
 //! leaves by [`Exit::Jump`] passes arguments.
 
@@ -9,9 +9,8 @@ use std::ops::Range;
 use bezoar_ir::{self as ir, Lists, Table, id};
 
 use crate::exceptions::TypeTable;
-use crate::frame::Frame;
+use crate::frame::{Frame, Slot};
 use crate::registers::{Class, Physical, RegisterSet};
-use crate::trace::Described;
 
 id! {
     /// A virtual register.
@@ -89,8 +88,8 @@ impl Span {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Instruction {
-    /// An index into the payloads.
-    pub payload: u32,
+    /// An index into the target's machine ops.
+    pub op: u32,
     pub operands: Span,
     /// Registers that it destroys, besides its results.
     pub clobbers: RegisterSet,
@@ -129,6 +128,17 @@ pub struct BlockData {
     pub frequency: f32,
 }
 
+/// What selection has made of the value in a debug record.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum DebugValue {
+    #[default]
+    Nothing,
+    Register(Virtual),
+    /// The slot's address.
+    Slot(Slot),
+    Constant(ir::Constant),
+}
+
 /// All of a function that is the same for every target.
 #[derive(Default)]
 pub struct Function {
@@ -145,7 +155,7 @@ pub struct Function {
     /// Whether it calls something that can return a second time, after later code has run.
     pub returns_twice: bool,
     /// Each debug record, with its value and, if it is an assignment, its address.
-    pub described: Vec<(ir::Record, [Described; 2])>,
+    pub debug_values: Vec<(ir::Record, [DebugValue; 2])>,
 }
 
 impl Function {

@@ -4,11 +4,11 @@ use std::ops::{Deref, DerefMut};
 
 use bezoar_asm::{Dialect, Label, Symbol};
 use bezoar_codegen::allocate::Location;
+use bezoar_codegen::debug_info::DebugInfo;
 use bezoar_codegen::emit::{Emission, Emit};
 use bezoar_codegen::frame::Slot;
 use bezoar_codegen::inline_asm::{Argument, Statement};
 use bezoar_codegen::machine::Block;
-use bezoar_codegen::trace::Trace;
 use bezoar_ir::{ConstraintCode, Error, Global, IntPredicate, Result};
 
 use crate::asm::*;
@@ -31,7 +31,7 @@ struct Emitter<'a, 'u, const BIG_ENDIAN: bool> {
 }
 
 /// The function's start, the instructions that the loader changes, and the trace.
-type Emitted = (Symbol, Vec<(Symbol, Global)>, Option<Trace>);
+type Emitted = (Symbol, Vec<(Symbol, Global)>, Option<DebugInfo>);
 
 pub fn run<'a, const BIG_ENDIAN: bool>(
     emission: Emission<'a, '_, Bpf<BIG_ENDIAN>>,
@@ -78,7 +78,7 @@ impl<'a, 'u: 'a, const BIG_ENDIAN: bool> Emit<'a, 'u> for Emitter<'a, 'u, BIG_EN
     type Isa = Bpf<BIG_ENDIAN>;
 
     const CODE_ALIGN: u64 = 8;
-    const IS_FRUGAL: bool = true;
+    const FAVOURS_SIZE: bool = true;
 
     fn has_frame_information(&self) -> bool {
         false

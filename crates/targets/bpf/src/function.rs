@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 
 use bezoar_asm::Unit;
+use bezoar_codegen::debug_info::DebugInfo;
 use bezoar_codegen::emit::Emission;
-use bezoar_codegen::frame::{Contents, Frame, Slot};
+use bezoar_codegen::frame::{Frame, Slot, SlotKind};
 use bezoar_codegen::prepare::Abilities;
 use bezoar_codegen::registers::{Class, RegisterFile, RegisterSet};
-use bezoar_codegen::trace::Trace;
 use bezoar_codegen::{Linker, allocate, inline_asm};
 use bezoar_ir::{Align, AttributeKind, Body, Constant, Error, Global, Inst, Result};
 
@@ -26,7 +26,7 @@ pub fn compile<const BIG_ENDIAN: bool>(
     global: Global,
     body: &mut Body,
     unit: &mut Unit<Bpf<BIG_ENDIAN>>,
-) -> Result<(Compiled, Option<Trace>)> {
+) -> Result<(Compiled, Option<DebugInfo>)> {
     let context = linker.context;
     let attributes = context.function_attributes(context.function(global).attributes);
     let cpu = Cpu::new(linker.options, attributes)?;
@@ -80,7 +80,7 @@ fn too_deep(depth: u32, frame: &Frame, variables: &[(Slot, Inst)], body: &Body) 
         error = error.with_note(body[alloca].position, format!("this takes {} bytes", frame.slots[slot].size));
     }
     let spilled: u64 =
-        frame.slots.values().iter().filter(|slot| slot.contents == Contents::Spill).map(|slot| slot.size).sum();
+        frame.slots.values().iter().filter(|slot| slot.kind == SlotKind::Spill).map(|slot| slot.size).sum();
     let error = if spilled > 0 {
         error.with_note(Default::default(), format!("values that found no register take {spilled} bytes"))
     } else {

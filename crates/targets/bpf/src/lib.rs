@@ -17,8 +17,8 @@ mod select;
 use std::sync::{Mutex, PoisonError};
 
 use bezoar_asm::Unit;
+use bezoar_codegen::debug_info::DebugInfo;
 use bezoar_codegen::registers::Physical;
-use bezoar_codegen::trace::Trace;
 use bezoar_codegen::{Linker, Options, Relocation, Target};
 use bezoar_ir::{Body, Error, Global, Module, Result};
 pub use portable::lower_intrinsics;
@@ -70,7 +70,7 @@ impl<const BIG_ENDIAN: bool> Target for Backend<BIG_ENDIAN> {
         function: Global,
         body: &mut Body,
         unit: &mut Unit<Self::Isa>,
-    ) -> Result<Option<Trace>> {
+    ) -> Result<Option<DebugInfo>> {
         let (compiled, trace) = function::compile(linker, function, body, unit)?;
         self.compiled.lock().unwrap_or_else(PoisonError::into_inner).push(compiled);
         Ok(trace)
@@ -80,9 +80,9 @@ impl<const BIG_ENDIAN: bool> Target for Backend<BIG_ENDIAN> {
         register.number().into()
     }
 
-    fn finish(&self, linker: &Linker, traces: &[Trace], unit: &mut Unit<Self::Isa>) -> Result<()> {
+    fn finish(&self, linker: &Linker, traces: &[DebugInfo], unit: &mut Unit<Self::Isa>) -> Result<()> {
         let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
-        compiled.sort_by_key(|function| linker.place(function.global));
+        compiled.sort_by_key(|function| linker.ordinal(function.global));
         btf::write(linker, &compiled, traces, unit)
     }
 

@@ -2,9 +2,9 @@
 
 use crate::asm::{Thumb, modified_immediate};
 use bezoar_asm::Unit;
+use bezoar_codegen::debug_info::DebugInfo;
 use bezoar_codegen::prepare::{self, Abilities};
 use bezoar_codegen::registers::{RegisterFile, RegisterSet};
-use bezoar_codegen::trace::Trace;
 use bezoar_codegen::{Linker, allocate, inline_asm};
 use bezoar_ir::{AttributeKind, Body, Constant, Error, Global, Result};
 
@@ -19,7 +19,7 @@ pub fn compile<const APPLE: bool>(
     global: Global,
     body: &mut Body,
     unit: &mut Unit<Thumb<APPLE>>,
-) -> Result<Option<Trace>> {
+) -> Result<Option<DebugInfo>> {
     let context = linker.context;
     let attributes = context.function_attributes(context.function(global).attributes);
     let is_handler = attributes.string("interrupt").is_some();
@@ -57,7 +57,7 @@ pub fn compile<const APPLE: bool>(
         .into_iter()
         .filter(|it| it.0)
         .fold(RegisterSet::EMPTY, |set, it| set | it.1);
-    if !(inline_asm::claimed(context, body, &function) & reserved).is_empty() {
+    if !(inline_asm::named_registers(context, body, &function) & reserved).is_empty() {
         return Err(Error::unplaced("inline assembly cannot have the frame pointer `r7`, or a reserved `r9`"));
     }
     let allocatable = if cpu.precision == Precision::None { CORE } else { ALL } - reserved;

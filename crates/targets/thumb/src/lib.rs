@@ -15,8 +15,8 @@ mod select;
 
 use crate::asm::Thumb;
 use bezoar_asm::Unit;
+use bezoar_codegen::debug_info::DebugInfo;
 use bezoar_codegen::registers::{Class, Physical};
-use bezoar_codegen::trace::Trace;
 use bezoar_codegen::{Linker, Options, Relocation, Target};
 use bezoar_ir::{AttributeSet, Attributes, Body, Context, Error, Global, Module, Result};
 use rustc_hash::FxHashMap;
@@ -74,7 +74,7 @@ impl<const APPLE: bool> Target for Backend<APPLE> {
         function: Global,
         body: &mut Body,
         unit: &mut Unit<Self::Isa>,
-    ) -> Result<Option<Trace>> {
+    ) -> Result<Option<DebugInfo>> {
         let cpu = self.cpu(linker.context, function).expect("all bodies were surveyed");
         function::compile(linker, cpu, function, body, unit)
     }

@@ -1,7 +1,7 @@
 //! What the constraint codes of inline assembly mean on x86-64.
 
 use crate::asm::{self as asm, Condition, Register};
-use bezoar_codegen::inline_asm::{Carrier, Codes, Place};
+use bezoar_codegen::inline_asm::{Carrier, ConstraintCodes, OperandKind};
 use bezoar_codegen::registers::{Class, Physical, RegisterSet};
 use bezoar_ir::{ConstraintCode, Context, Type};
 use smallvec::{SmallVec, smallvec};
@@ -23,22 +23,24 @@ impl Special {
         number.checked_sub(Self::FIRST_STACKED).map_or_else(|| Self::Flag(Condition::numbered(number)), Self::Stacked)
     }
 
-    fn place(self) -> Place {
+    fn place(self) -> OperandKind {
         match self {
-            Self::Flag(condition) => Place::Special(Class::Integer, condition as u8),
-            Self::Stacked(depth) => Place::Special(Class::Float, Self::FIRST_STACKED + depth),
+            Self::Flag(condition) => OperandKind::Special(Class::Integer, condition as u8),
+            Self::Stacked(depth) => OperandKind::Special(Class::Float, Self::FIRST_STACKED + depth),
         }
     }
 }
 
 pub struct Constraints;
 
-impl Codes for Constraints {
-    fn places(&self, code: ConstraintCode, _: Type) -> SmallVec<[Place; 3]> {
-        let general = Place::Register(Class::Integer);
+impl ConstraintCodes for Constraints {
+    fn operand_kinds(&self, code: ConstraintCode, _: Type) -> SmallVec<[OperandKind; 3]> {
+        let general = OperandKind::Register(Class::Integer);
         let only = match code {
-            ConstraintCode::Class(b"g") => return smallvec![Place::Constant, general, Place::Memory],
-            ConstraintCode::Class(b"X") => return smallvec![Place::Constant, general, Place::Register(Class::Float)],
+            ConstraintCode::Class(b"g") => return smallvec![OperandKind::Constant, general, OperandKind::Memory],
+            ConstraintCode::Class(b"X") => {
+                return smallvec![OperandKind::Constant, general, OperandKind::Register(Class::Float)];
+            }
             ConstraintCode::Class(letters) => class(letters),
             ConstraintCode::Named(name) => named(name),
             ConstraintCode::Tied(_) => None,
@@ -61,43 +63,43 @@ impl Codes for Constraints {
     }
 
     fn clobbered(&self, name: &[u8]) -> RegisterSet {
-        if let Some(Place::Fixed(register)) = named(name) { register.into() } else { RegisterSet::EMPTY }
+        if let Some(OperandKind::Fixed(register)) = named(name) { register.into() } else { RegisterSet::EMPTY }
     }
 }
 
-fn class(letters: &[u8]) -> Option<Place> {
+fn class(letters: &[u8]) -> Option<OperandKind> {
     Some(match letters {
-        b"r" | b"q" | b"l" => Place::Register(Class::Integer),
-        b"x" | b"v" | b"Yi" | b"Y2" | b"Yt" => Place::Register(Class::Float),
-        b"Q" => Place::Among(RegisterSet::of(&[RAX, RBX, RCX, RDX])),
-        b"R" => Place::Among(RegisterSet::of(&[RAX, RBX, RCX, RDX, RSI, RDI])),
-        b"a" => Place::Fixed(RAX),
-        b"b" => Place::Fixed(RBX),
-        b"c" => Place::Fixed(RCX),
-        b"d" => Place::Fixed(RDX),
-        b"S" => Place::Fixed(RSI),
-        b"D" => Place::Fixed(RDI),
-        b"Yz" => Place::Fixed(xmm(0)),
+        b"r" | b"q" | b"l" => OperandKind::Register(Class::Integer),
+        b"x" | b"v" | b"Yi" | b"Y2" | b"Yt" => OperandKind::Register(Class::Float),
+        b"Q" => OperandKind::Among(RegisterSet::of(&[RAX, RBX, RCX, RDX])),
+        b"R" => OperandKind::Among(RegisterSet::of(&[RAX, RBX, RCX, RDX, RSI, RDI])),
+        b"a" => OperandKind::Fixed(RAX),
+        b"b" => OperandKind::Fixed(RBX),
+        b"c" => OperandKind::Fixed(RCX),
+        b"d" => OperandKind::Fixed(RDX),
+        b"S" => OperandKind::Fixed(RSI),
+        b"D" => OperandKind::Fixed(RDI),
+        b"Yz" => OperandKind::Fixed(xmm(0)),
         b"t" => Special::Stacked(0).place(),
         b"u" => Special::Stacked(1).place(),
-        b"m" | b"o" | b"V" => Place::Memory,
-        b"p" => Place::Address,
-        b"i" | b"s" | b"Ws" => Place::Constant,
-        b"n" => Place::Number(|_| true),
-        b"I" => Place::Number(|number| (0..32).contains(&number)),
-        b"J" => Place::Number(|number| (0..64).contains(&number)),
-        b"K" => Place::Number(|number| i8::try_from(number).is_ok()),
-        b"L" => Place::Number(|number| matches!(number, 0xff | 0xffff | 0xffff_ffff)),
-        b"M" => Place::Number(|number| (0..4).contains(&number)),
-        b"N" => Place::Number(|number| u8::try_from(number).is_ok()),
-        b"O" => Place::Number(|number| (0..128).contains(&number)),
-        b"e" => Place::Number(|number| i32::try_from(number).is_ok()),
-        b"Z" => Place::Number(|number| u32::try_from(number).is_ok()),
+        b"m" | b"o" | b"V" => OperandKind::Memory,
+        b"p" => OperandKind::Address,
+        b"i" | b"s" | b"Ws" => OperandKind::Constant,
+        b"n" => OperandKind::Number(|_| true),
+        b"I" => OperandKind::Number(|number| (0..32).contains(&number)),
+        b"J" => OperandKind::Number(|number| (0..64).contains(&number)),
+        b"K" => OperandKind::Number(|number| i8::try_from(number).is_ok()),
+        b"L" => OperandKind::Number(|number| matches!(number, 0xff | 0xffff | 0xffff_ffff)),
+        b"M" => OperandKind::Number(|number| (0..4).contains(&number)),
+        b"N" => OperandKind::Number(|number| u8::try_from(number).is_ok()),
+        b"O" => OperandKind::Number(|number| (0..128).contains(&number)),
+        b"e" => OperandKind::Number(|number| i32::try_from(number).is_ok()),
+        b"Z" => OperandKind::Number(|number| u32::try_from(number).is_ok()),
         _ => return None,
     })
 }
 
-pub fn named(name: &[u8]) -> Option<Place> {
+pub fn named(name: &[u8]) -> Option<OperandKind> {
     let name = str::from_utf8(name).ok()?;
     if let Some(condition) = name.strip_prefix("@cc") {
         return Some(Special::Flag(Condition::named(condition)?).place());
@@ -111,5 +113,5 @@ pub fn named(name: &[u8]) -> Option<Place> {
         asm::Class::X87 | asm::Class::Segment | asm::Class::Rip => return None,
         _ => Class::Integer,
     };
-    Some(Physical::new(class, register.number())).filter(|&register| register != RSP).map(Place::Fixed)
+    Some(Physical::new(class, register.number())).filter(|&register| register != RSP).map(OperandKind::Fixed)
 }

@@ -1,9 +1,9 @@
 //! The steps that one function goes through.
 
 use bezoar_asm::Unit;
+use bezoar_codegen::debug_info::DebugInfo;
 use bezoar_codegen::emit::Emission;
 use bezoar_codegen::registers::{RegisterFile, RegisterSet};
-use bezoar_codegen::trace::Trace;
 use bezoar_codegen::{Linker, allocate, inline_asm, prepare};
 use bezoar_ir::{AttributeKind, Body, Convention, Error, Global, Result};
 
@@ -23,7 +23,7 @@ pub fn compile(
     global: Global,
     body: &mut Body,
     unit: &mut Unit<crate::asm::X86>,
-) -> Result<Option<Trace>> {
+) -> Result<Option<DebugInfo>> {
     let (context, options) = (linker.context, linker.options);
     let declaration = context.function(global);
     let attributes = context.function_attributes(declaration.attributes);
@@ -44,7 +44,7 @@ pub fn compile(
     if needs.uses_x87 && !features.contains(Features::X87) {
         return Err(Error::unplaced("this function needs the x87, which the feature `-x87` takes away"));
     }
-    if needs.frame_pointer && inline_asm::claimed(context, body, &function).contains(RBP) {
+    if needs.frame_pointer && inline_asm::named_registers(context, body, &function).contains(RBP) {
         return Err(Error::unplaced("inline assembly cannot have `rbp` in a function with a frame pointer"));
     }
     let results = || rules.result_registers(result_types(context, &context.signature(signature.ty).result));

@@ -20,8 +20,8 @@ mod settings;
 mod vector_passing;
 
 use bezoar_asm::Unit;
+use bezoar_codegen::debug_info::DebugInfo;
 use bezoar_codegen::registers::Physical;
-use bezoar_codegen::trace::Trace;
 use bezoar_codegen::{Linker, Options, Target};
 use bezoar_ir::{Body, Error, Global, Module, Result};
 pub use processors::Extensions;
@@ -71,7 +71,7 @@ impl Target for X86 {
         function: Global,
         body: &mut Body,
         unit: &mut Unit<Self::Isa>,
-    ) -> Result<Option<Trace>> {
+    ) -> Result<Option<DebugInfo>> {
         function::compile(linker, &self.settings, function, body, unit)
     }
 
@@ -79,7 +79,7 @@ impl Target for X86 {
         registers::named(register, crate::asm::Size::Qword).dwarf_number()
     }
 
-    fn finish(&self, _: &Linker, _: &[Trace], unit: &mut Unit<Self::Isa>) -> Result<()> {
+    fn finish(&self, _: &Linker, _: &[DebugInfo], unit: &mut Unit<Self::Isa>) -> Result<()> {
         hardening::write_property_note(&self.settings, unit);
         Ok(())
     }

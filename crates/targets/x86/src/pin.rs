@@ -3,7 +3,7 @@
 //! Most instructions take a register wherever they take memory, so this only swaps one operand for another.
 
 use crate::asm::Mnemonic;
-use bezoar_codegen::frame::{Contents, Slot};
+use bezoar_codegen::frame::{Slot, SlotKind};
 use bezoar_codegen::frequency;
 use bezoar_codegen::machine::{Constraint, Function};
 use bezoar_codegen::registers::{Physical, RegisterFile, RegisterSet};
@@ -47,17 +47,17 @@ pub fn run(body: &Body, function: &Function, payloads: &mut [Payload], file: &Re
 
 /// What a register would save for each slot, and the registers that instructions name. `None` with inline assembly.
 fn survey(body: &Body, function: &Function, payloads: &[Payload]) -> Option<(Table<Slot, f32>, RegisterSet)> {
-    let (slots, frequencies) = (&function.frame.slots, frequency::guess(function));
+    let (slots, frequencies) = (&function.frame.slots, frequency::from_loop_depth(function));
     let (mut gains, mut claimed) = (Table::filled(0.0, slots.len()), RegisterSet::EMPTY);
     for (block, data) in function.blocks.iter() {
         let frequency = frequencies[block];
         for instruction in &function.instructions[data.instructions.range()] {
             claimed |= instruction.clobbers;
-            match &payloads[instruction.payload as usize] {
+            match &payloads[instruction.op as usize] {
                 Payload::Assembly(_) => return None,
                 Payload::Plain(plain) if let Base::Slot(slot) = plain.address.base => {
                     let is_ordered = |inst| matches!(body.op(inst), Op::Load(it) | Op::Store(it) if !it.is_plain());
-                    let fits = slots[slot].contents == Contents::Variable
+                    let fits = slots[slot].kind == SlotKind::Variable
                         && takes_register(plain, slots[slot].size)
                         && !instruction.origin.is_some_and(is_ordered);
                     gains[slot] += if fits { frequency } else { f32::NEG_INFINITY };

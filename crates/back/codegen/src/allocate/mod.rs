@@ -6,7 +6,7 @@ mod quick;
 
 use bezoar_ir::{Align, Result};
 
-use crate::frame::{Contents, Frame, Slot};
+use crate::frame::{Frame, Slot, SlotKind};
 use crate::machine::{Constraint, Function, Role};
 use crate::registers::{Class, Physical, RegisterFile, RegisterSet};
 
@@ -68,7 +68,7 @@ pub fn run(function: &mut Function, file: &RegisterFile, optimise: bool) -> Resu
 
 fn new_spill_slot(frame: &mut Frame, file: &RegisterFile, class: Class) -> Slot {
     let size = file.spill_sizes[class as usize].into();
-    frame.new_slot(size, Align::at_least(size), Contents::Spill)
+    frame.new_slot(size, Align::at_least(size), SlotKind::Spill)
 }
 
 fn out_of_registers() -> bezoar_ir::Error {

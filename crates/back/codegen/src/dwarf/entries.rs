@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::attributes::flag;
 use super::{MAX_SCOPE_DEPTH, Writer, address};
-use crate::trace::{Point, Trace};
+use crate::debug_info::{DebugInfo, Point};
 
 pub(super) fn tag(node: DebugNode<'_>) -> Option<DwTag> {
     use DebugKind::*;
@@ -53,7 +53,7 @@ impl<'a> Writer<'a> {
         owner.list(list).iter().filter_map(move |&id| Some((id?, metadata.as_debug(id?)?)))
     }
 
-    pub(super) fn describe_unit(&mut self, unit: DebugNode<'_>, traces: &[&Trace]) {
+    pub(super) fn describe_unit(&mut self, unit: DebugNode<'_>, traces: &[&DebugInfo]) {
         let root = self.dwarf.unit.root();
         self.set_text(root, DW_AT_producer, unit.string(Field::Producer));
         self.set(root, DW_AT_language, AttributeValue::Language(language(unit)));
@@ -61,7 +61,7 @@ impl<'a> Writer<'a> {
             self.set_text(root, DW_AT_name, file.string(Field::Filename));
             self.set_text(root, DW_AT_comp_dir, file.string(Field::Directory));
         }
-        let range = |trace: &&Trace| match (address(trace, Point::START), trace.offset(trace.end)) {
+        let range = |trace: &&DebugInfo| match (address(trace, Point::START), trace.offset(trace.end)) {
             (_, Some(0)) => None,
             (begin, Some(length)) => Some(Range::StartLength { begin, length: length.into() }),
             (begin, None) => Some(Range::StartEnd { begin, end: address(trace, trace.end) }),

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::attributes::flag;
 use super::locations::Whereabouts;
 use super::{MAX_SCOPE_DEPTH, Writer, address, entries};
-use crate::trace::{Point, Subject, Trace};
+use crate::debug_info::{DebugInfo, Point, Subject};
 
 /// A block or an inlined function in one copy of its function, or the function itself.
 struct Scope {
@@ -35,7 +35,7 @@ struct Local<'a> {
 }
 
 impl<'a> Scopes<'a> {
-    fn new(writer: &Writer<'a>, trace: &Trace) -> Self {
+    fn new(writer: &Writer<'a>, trace: &DebugInfo) -> Self {
         let (context, subject) = (writer.context, Subject { node: trace.subprogram, inlined_at: None });
         let root = Scope { subject, parent: 0, depth: 0, ranges: vec![(Point::START, trace.end)] };
         let mut scopes =
@@ -85,7 +85,7 @@ impl<'a> Scopes<'a> {
         Some(index)
     }
 
-    fn gather_locals(&mut self, writer: &Writer<'a>, trace: &Trace) {
+    fn gather_locals(&mut self, writer: &Writer<'a>, trace: &DebugInfo) {
         let (metadata, mut seen) = (&self.context.metadata, FxHashSet::default());
         let mut stretches = &trace.stretches[..];
         let variables = (0..).zip(&trace.subjects).map(|(number, &subject)| {
@@ -117,7 +117,7 @@ impl<'a> Scopes<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn functions(&mut self, traces: &[&Trace]) {
+    pub(super) fn functions(&mut self, traces: &[&DebugInfo]) {
         let all: Vec<Scopes> = traces.par_iter().map(|trace| Scopes::new(self, trace)).collect();
         // All functions have their entries before any type asks for the one that it is declared in.
         let entries: Vec<_> =
@@ -128,7 +128,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Blocks without variables are left out, and share their parents' entries.
-    fn scope_entries(&mut self, trace: &Trace, scopes: &Scopes<'a>) -> Vec<UnitEntryId> {
+    fn scope_entries(&mut self, trace: &DebugInfo, scopes: &Scopes<'a>) -> Vec<UnitEntryId> {
         let Some(function) = self.context.metadata.as_debug(trace.subprogram) else { return Vec::new() };
         let parent = self.parent(function, 0);
         let mut entries = vec![self.add(parent, DW_TAG_subprogram)];
@@ -151,7 +151,7 @@ impl<'a> Writer<'a> {
         entries
     }
 
-    fn function(&mut self, trace: &Trace, scopes: Scopes<'a>, entries: &[UnitEntryId]) {
+    fn function(&mut self, trace: &DebugInfo, scopes: Scopes<'a>, entries: &[UnitEntryId]) {
         let Some(function) = self.context.metadata.as_debug(trace.subprogram) else { return };
         let mut frame_base = Expression::new();
         frame_base.op(DW_OP_call_frame_cfa);
@@ -198,7 +198,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn local(&mut self, trace: &Trace, parent: UnitEntryId, local: Local<'a>, is_inlined: bool) {
+    fn local(&mut self, trace: &DebugInfo, parent: UnitEntryId, local: Local<'a>, is_inlined: bool) {
         let Some(entry) = entries::tag(local.node).map(|tag| self.add(parent, tag)) else { return };
         if is_inlined {
             self.set_origin(entry, local.id);
@@ -220,7 +220,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn set_ranges(&mut self, entry: UnitEntryId, trace: &Trace, ranges: &[(Point, Point)]) {
+    fn set_ranges(&mut self, entry: UnitEntryId, trace: &DebugInfo, ranges: &[(Point, Point)]) {
         let offsets = |(start, end)| Some((u64::from(trace.offset(start)?), u64::from(trace.offset(end)?)));
         if let [only] = *ranges {
             self.set(entry, DW_AT_low_pc, AttributeValue::Address(address(trace, only.0)));

@@ -4,7 +4,7 @@ use bezoar_ir::{DebugKind, DebugNode, Field, Metadata};
 use gimli::write::{FileId, LineProgram, LineString};
 
 use super::{Writer, address, without_zeros};
-use crate::trace::{Point, Trace};
+use crate::debug_info::{DebugInfo, Point};
 
 /// The folder and the name in a `!DIFile`.
 fn path(file: Option<DebugNode<'_>>) -> (Vec<u8>, Vec<u8>) {
@@ -36,7 +36,7 @@ impl Writer<'_> {
         *self.files.entry(file).or_insert(program.add_file(name, folder, None))
     }
 
-    pub(super) fn lines(&mut self, trace: &Trace) {
+    pub(super) fn lines(&mut self, trace: &DebugInfo) {
         let metadata = &self.context.metadata;
         let Some(function) = metadata.as_debug(trace.subprogram) else { return };
         let mut file = self.file(function.reference(Field::File).unwrap_or(trace.subprogram));
@@ -70,7 +70,7 @@ impl Writer<'_> {
         self.dwarf.unit.line_program.end_sequence(length);
     }
 
-    fn move_to(&mut self, trace: &Trace, point: Point) -> &mut gimli::write::LineRow {
+    fn move_to(&mut self, trace: &DebugInfo, point: Point) -> &mut gimli::write::LineRow {
         let program = &mut self.dwarf.unit.line_program;
         match trace.offset(point) {
             Some(offset) => program.row().address_offset = offset.into(),

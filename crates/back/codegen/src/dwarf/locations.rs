@@ -7,8 +7,8 @@ use gimli::write::{Expression, Location, LocationList};
 use smallvec::SmallVec;
 
 use super::{Writer, address, symbol_address};
+use crate::debug_info::{DebugInfo, Fragment, Place, Point, Stretch};
 use crate::registers::Class;
-use crate::trace::{Fragment, Place, Point, Stretch, Trace};
 
 const fn operation(name: &[u8]) -> u64 {
     dwarf::OPERATIONS.value(name).unwrap()
@@ -60,7 +60,7 @@ fn compose<T: Copy>(
 
 impl Writer<'_> {
     /// Takes the stretches of one variable, by their starts.
-    pub(super) fn whereabouts(&self, trace: &Trace, mut stretches: &[Stretch]) -> Whereabouts {
+    pub(super) fn whereabouts(&self, trace: &DebugInfo, mut stretches: &[Stretch]) -> Whereabouts {
         let (mut active, mut found) = (Vec::<&Stretch>::new(), Vec::<(Point, Point, Expression)>::new());
         let mut start = Point::START;
         loop {

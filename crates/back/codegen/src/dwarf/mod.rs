@@ -19,8 +19,8 @@ use gimli::write::{Address, DwarfUnit, FileId, UnitEntryId};
 use rustc_hash::FxHashMap;
 
 use crate::Linker;
+use crate::debug_info::{DebugInfo, Point};
 use crate::registers::Physical;
-use crate::trace::{Point, Trace};
 
 const DEFAULT_VERSION: u64 = 4;
 const FULL_DEBUG: u64 = 1;
@@ -33,7 +33,7 @@ pub type Numbering = fn(Physical) -> u16;
 /// A `!DICompileUnit`, with the code and data that belong to it.
 pub struct CompileUnit<'a> {
     node: Metadata,
-    traces: Vec<&'a Trace>,
+    traces: Vec<&'a DebugInfo>,
     /// The global that each `!DIGlobalVariableExpression` of the module is attached to.
     globals: &'a FxHashMap<Metadata, Global>,
 }
@@ -48,7 +48,7 @@ pub fn described_globals(context: &Context, globals: &[Global]) -> FxHashMap<Met
 /// The units that have anything to say.
 pub fn compile_units<'a>(
     context: &Context,
-    traces: &'a [Trace],
+    traces: &'a [DebugInfo],
     globals: &'a FxHashMap<Metadata, Global>,
 ) -> Vec<CompileUnit<'a>> {
     let (metadata, mut units, mut indices) = (&context.metadata, Vec::new(), FxHashMap::default());
@@ -123,7 +123,7 @@ fn symbol_address(symbol: Symbol, addend: i64, is_thread_local: bool) -> Address
     Address::Symbol { symbol: symbol.index() << 1 | usize::from(is_thread_local), addend }
 }
 
-fn address(trace: &Trace, point: Point) -> Address {
+fn address(trace: &DebugInfo, point: Point) -> Address {
     let (symbol, addend) = trace.address(point);
     symbol_address(symbol, addend.into(), false)
 }

@@ -9,11 +9,11 @@ use bezoar_ir::{self as ir, AttributeKind, Body, Error, Global, Id, Result, Side
 
 use crate::Linker;
 use crate::allocate::{Allocation, Location};
+use crate::debug_info::{DebugInfo, Tracer};
 use crate::exceptions::Style;
 use crate::frame::{Frame, Slot};
 use crate::machine::{Block, Exit, Function};
 use crate::placement::Placement;
-use crate::trace::{Trace, Tracer};
 
 /// A block of at most this many instructions that ends in an indirect jump or a return is copied, not jumped to.
 const MAX_COPIED_INSTRUCTIONS: usize = 6;
@@ -25,11 +25,11 @@ pub trait Emit<'a, 'u: 'a>: DerefMut<Target = Emission<'a, 'u, Self::Isa>> {
     /// The alignment of functions and of loops, where speed matters.
     const CODE_ALIGN: u64;
     /// Whether small code matters more than a jump saved.
-    const IS_FRUGAL: bool = false;
+    const FAVOURS_SIZE: bool = false;
 
     /// Whether the function gets call frame information.
     fn has_frame_information(&self) -> bool {
-        self.may_be_unwound() || self.is_described()
+        self.may_be_unwound() || self.has_debug_info()
     }
 
     /// Emits what lies just before the function's symbol.
@@ -44,7 +44,7 @@ pub trait Emit<'a, 'u: 'a>: DerefMut<Target = Emission<'a, 'u, Self::Isa>> {
     fn enter_block(&mut self) {}
 
     /// Emits any instruction but the terminator of a block that leaves by [`Exit::Jump`].
-    fn instruction(&mut self, payload: usize, locations: &[Location]) -> Result<()>;
+    fn instruction(&mut self, op: usize, locations: &[Location]) -> Result<()>;
 
     fn copy(&mut self, from: Location, to: Location);
 
@@ -81,7 +81,7 @@ pub struct Emission<'a, 'u, I> {
     /// The bounds of the function's code.
     pub code: [Label; 2],
     /// Whether the code is only emitted in order to be measured.
-    pub is_rehearsal: bool,
+    pub is_sizing_pass: bool,
     /// The block that follows in memory.
     next: Option<Block>,
     /// The bounds of each `invoke`, with its block.
@@ -102,7 +102,7 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
         unit.reserve(4 * (function.instructions.len() + allocation.moves.len()) + 32);
         Self {
             code: [unit.new_label(), unit.new_label()],
-            is_rehearsal: false,
+            is_sizing_pass: false,
             first_label: unit.new_labels(function.blocks.len() as u32),
             placement: Placement::new(function, allocation, optimise),
             linker,
@@ -131,7 +131,7 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
     }
 
     /// Whether a branch had better jump to `if_false`, and go on to `if_true`.
-    pub fn prefers_turning(&self, if_true: Block, if_false: Block) -> bool {
+    pub fn should_invert_branch(&self, if_true: Block, if_false: Block) -> bool {
         let frequency = |block: Block| self.function.blocks[block].frequency;
         !self.falls_into(if_false) && (self.falls_into(if_true) || frequency(if_false) > frequency(if_true))
     }
@@ -150,8 +150,9 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
     }
 
     /// Whether a debugger is told of the function.
-    pub fn is_described(&self) -> bool {
-        self.linker.wants_debug_information() && crate::trace::subprogram(self.linker.context, self.global).is_some()
+    pub fn has_debug_info(&self) -> bool {
+        self.linker.wants_debug_information()
+            && crate::debug_info::subprogram(self.linker.context, self.global).is_some()
     }
 
     /// Gives each `blockaddress` the place where the indirect jump has to go for it.
@@ -172,7 +173,7 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
     }
 
     /// The start and the end of each block that has code, once all is emitted to an object.
-    pub fn extents(&mut self) -> SideTable<Block, [u32; 2]> {
+    pub fn block_offsets(&mut self) -> SideTable<Block, [u32; 2]> {
         let labels: Vec<Label> =
             self.placement.order.iter().map(|&block| self.label(block)).chain([self.code[1]]).collect();
         let (offsets, mut extents) =
@@ -209,7 +210,7 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
 }
 
 /// Emits the whole function.
-pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<Trace>> {
+pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<DebugInfo>> {
     let (linker, global) = (emitter.linker, emitter.global);
     let (data, function) = (&linker.context.globals[global], linker.context.function(global));
     let is_small = linker.context.function_attributes(function.attributes).has(AttributeKind::OptSize);
@@ -223,7 +224,7 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<Trace>
     let [start, end] = emitter.code;
     emitter.unit.bind(start);
     let code = (emitter.function, emitter.allocation);
-    let mut tracer = (linker.wants_debug_information() && !emitter.is_rehearsal)
+    let mut tracer = (linker.wants_debug_information() && !emitter.is_sizing_pass)
         .then(|| Tracer::new(linker.context, (global, emitter.body), code, (start, emitter.unit.progress())))
         .flatten();
     let has_frame_information = emitter.has_frame_information();
@@ -277,7 +278,7 @@ fn emit_blocks<'a, 'u: 'a, E: Emit<'a, 'u>>(
     for place in 0..emitter.placement.order.len() {
         let block = emitter.placement.order[place];
         emitter.next = emitter.placement.order.get(place + 1).copied();
-        if emitter.placement.aligned[block] && !is_small && !E::IS_FRUGAL {
+        if emitter.placement.aligned[block] && !is_small && !E::FAVOURS_SIZE {
             emitter.unit.align(E::CODE_ALIGN);
         }
         let label = emitter.label(block);
@@ -319,11 +320,11 @@ fn emit_block<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E, block: Block, tracer
         }
         let position = || instruction.origin.map(|inst| body[inst].position).unwrap_or_default();
         let locations = &allocation.locations[instruction.operands.range()];
-        emitter.instruction(instruction.payload as usize, locations).map_err(|error| error.or_at(position()))?;
+        emitter.instruction(instruction.op as usize, locations).map_err(|error| error.or_at(position()))?;
     }
     if data.exit == Exit::Jump {
         let target = emitter.placement.destinations[function.successors[block][0]];
-        if !E::IS_FRUGAL && emitter.is_worth_copying(target) {
+        if !E::FAVOURS_SIZE && emitter.is_worth_copying(target) {
             return emit_block(emitter, target, tracer);
         }
         emitter.continue_in(target);

@@ -4,13 +4,13 @@ use bezoar_ir::{
     AttributeKind, Body, Call, Constraint, ConstraintCode, ConstraintKind, Context, Error, Result, Type, Value,
 };
 
-use super::{Codes, Place};
+use super::{ConstraintCodes, OperandKind};
 
 /// The code that marks the second half of a pair in a simplified statement. No front end writes it.
-pub(super) const SECOND_HALF: &[u8] = b"+";
+pub(crate) const SECOND_HALF: &[u8] = b"+";
 
 /// An input or an output.
-pub(super) struct Operand<'a> {
+pub(crate) struct Operand<'a> {
     pub constraint: &'a Constraint<'a>,
     /// The codes of the chosen alternative.
     pub codes: &'a [ConstraintCode<'a>],
@@ -18,7 +18,7 @@ pub(super) struct Operand<'a> {
     pub value: Option<Value>,
     /// The type of the value, or of what it points to if the constraint is indirect.
     pub ty: Type,
-    pub place: Place,
+    pub kind: OperandKind,
     /// For an input, the output whose place it shares.
     pub tie: Option<usize>,
 }
@@ -33,10 +33,10 @@ impl Operand<'_> {
     }
 }
 
-pub(super) struct Chooser<'a> {
+pub(crate) struct Chooser<'a> {
     pub context: &'a Context,
     pub body: &'a Body,
-    pub codes: &'a dyn Codes,
+    pub codes: &'a dyn ConstraintCodes,
     pub call: Call<'a>,
 }
 
@@ -62,9 +62,9 @@ impl Chooser<'_> {
                 .find_map(|code| if let ConstraintCode::Tied(output) = code { Some(*output) } else { None });
             let is_tied_to =
                 constraints.iter().any(|other| codes_of(other).contains(&ConstraintCode::Tied(operands.len())));
-            let mut operand = Operand { constraint, codes, value, ty, place: Place::Memory, tie };
-            operand.place = match tie {
-                Some(output) => operands[output].place,
+            let mut operand = Operand { constraint, codes, value, ty, kind: OperandKind::Memory, tie };
+            operand.kind = match tie {
+                Some(output) => operands[output].kind,
                 None => self.place(&operand, is_tied_to).ok_or_else(|| self.refusal(&operand, operands.len()))?,
             };
             operands.push(operand);
@@ -93,17 +93,17 @@ impl Chooser<'_> {
         constraints.iter().filter_map(describe).collect()
     }
 
-    fn place(&self, operand: &Operand, is_tied_to: bool) -> Option<Place> {
-        let places = operand.codes.iter().flat_map(|&code| self.codes.places(code, operand.ty));
+    fn place(&self, operand: &Operand, is_tied_to: bool) -> Option<OperandKind> {
+        let places = operand.codes.iter().flat_map(|&code| self.codes.operand_kinds(code, operand.ty));
         let is_indirect = operand.constraint.is_indirect;
         let direct = operand.value.filter(|_| !is_indirect);
         let is_number = direct.is_some_and(|value| self.context.as_int(value).is_some());
-        let rank = |place: Place| match place {
-            Place::Number(test) => number(self.context, direct?, test).map(|_| 0),
+        let rank = |place: OperandKind| match place {
+            OperandKind::Number(test) => number(self.context, direct?, test).map(|_| 0),
             // An address may need the loader's help, which a register always gets.
-            Place::Constant => direct?.as_constant().map(|_| if is_number { 0 } else { 3 }),
-            Place::Address => direct.map(|_| 1),
-            Place::Memory => operand.value.map(|_| if is_indirect && !is_tied_to { 1 } else { 4 }),
+            OperandKind::Constant => direct?.as_constant().map(|_| if is_number { 0 } else { 3 }),
+            OperandKind::Address => direct.map(|_| 1),
+            OperandKind::Memory => operand.value.map(|_| if is_indirect && !is_tied_to { 1 } else { 4 }),
             _ => self.codes.carrier(self.context, operand.ty, place.class()?).map(|_| 2),
         };
         places.filter_map(|place| Some((rank(place)?, place))).min_by_key(|&(rank, _)| rank).map(|(_, place)| place)
@@ -113,7 +113,7 @@ impl Chooser<'_> {
         let spelled =
             String::from_utf8_lossy(&operand.codes.iter().flat_map(|&code| spelling(code)).collect::<Vec<_>>())
                 .into_owned();
-        if operand.codes.iter().all(|&code| self.codes.places(code, operand.ty).is_empty()) {
+        if operand.codes.iter().all(|&code| self.codes.operand_kinds(code, operand.ty).is_empty()) {
             return Error::unplaced(format!("the inline assembly constraint `{spelled}` is not supported"));
         }
         let ty = self.context.display_type(operand.ty);
@@ -124,14 +124,14 @@ impl Chooser<'_> {
 }
 
 /// An integer constant, read as signed or else as unsigned so that it passes `test`.
-pub(super) fn number(context: &Context, value: Value, test: fn(i64) -> bool) -> Option<i64> {
+pub(crate) fn number(context: &Context, value: Value, test: fn(i64) -> bool) -> Option<i64> {
     let int = context.as_int(value)?;
     let (signed, unsigned) = (int.to_i64().filter(|_| int.width() > 1), context.as_u64(value).map(|bits| bits as i64));
     signed.into_iter().chain(unsigned).find(|&number| test(number))
 }
 
 /// A code as a constraint string has it.
-pub(super) fn spelling(code: ConstraintCode) -> Vec<u8> {
+pub(crate) fn spelling(code: ConstraintCode) -> Vec<u8> {
     match code {
         ConstraintCode::Class(letter @ [_]) => letter.to_vec(),
         ConstraintCode::Class(letters @ [_, _]) => [b"^", letters].concat(),

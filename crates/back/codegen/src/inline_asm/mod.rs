@@ -1,18 +1,16 @@
 //! Inline assembly, as far as it is the same for all targets.
 //!
 //! Before legalisation, [`simplify`] leaves each statement with one alternative, and with operands whose types fit the
-//! places chosen for them. [`select`] makes it one machine instruction, and [`Statement::text`] fills in its template
+//! places chosen for them. [`crate::select::inline_assembly`] makes it one machine instruction, and [`Statement::text`] fills in its template
 //! once registers are known.
 
-mod choice;
-mod selection;
+pub(crate) mod choice;
 mod simplification;
 mod template;
 
 use crate::machine::{Constraint, Function};
 use bezoar_asm::Expression;
 use bezoar_ir::{Body, Constant, ConstantKind, ConstraintCode, Context, InlineAssembly, Type, Value};
-pub use selection::{SelectAssembly, select};
 pub use simplification::simplify;
 use smallvec::SmallVec;
 
@@ -20,9 +18,9 @@ use crate::machine::Block;
 use crate::registers::{Class, Physical, RegisterSet};
 
 /// A target's constraint codes.
-pub trait Codes {
+pub trait ConstraintCodes {
     /// The places that `code` allows for a value of type `ty`; none if the code is unknown.
-    fn places(&self, code: ConstraintCode, ty: Type) -> SmallVec<[Place; 3]>;
+    fn operand_kinds(&self, code: ConstraintCode, ty: Type) -> SmallVec<[OperandKind; 3]>;
 
     /// How registers of `class` hold a value of type `ty`, if they can.
     fn carrier(&self, context: &Context, ty: Type, class: Class) -> Option<Carrier>;
@@ -33,7 +31,7 @@ pub trait Codes {
 
 /// Where an operand can be.
 #[derive(Clone, Copy)]
-pub enum Place {
+pub enum OperandKind {
     Register(Class),
     Among(RegisterSet),
     /// The second half of a pair goes to the next register.
@@ -50,7 +48,7 @@ pub enum Place {
     Constant,
 }
 
-impl Place {
+impl OperandKind {
     fn class(self) -> Option<Class> {
         match self {
             Self::Register(class) | Self::Special(class, _) => Some(class),
@@ -71,11 +69,11 @@ pub enum Carrier {
 
 /// A selected statement. `M` is the target's form of an address.
 pub struct Statement<M> {
-    callee: Constant,
+    pub(crate) callee: Constant,
     /// What `$0`, `$1` and so on stand for.
     pub arguments: Vec<Argument<M>>,
     /// What `${:uid}` stands for.
-    unique: u64,
+    pub(crate) unique: u64,
     /// Whether it is a `callbr`, and so ends its block.
     pub jumps: bool,
 }
@@ -119,7 +117,7 @@ pub fn assembly(context: &Context, callee: Value) -> Option<&InlineAssembly> {
 }
 
 /// The registers that a function's inline assembly names, as operands or as clobbers.
-pub fn claimed(context: &Context, body: &Body, function: &Function) -> RegisterSet {
+pub fn named_registers(context: &Context, body: &Body, function: &Function) -> RegisterSet {
     let is_assembly = |inst| body.as_call(context, inst).is_some_and(|call| assembly(context, call.callee).is_some());
     let mut claimed = RegisterSet::EMPTY;
     for (index, instruction) in

@@ -6,9 +6,9 @@
 use bezoar_ir::*;
 
 use super::choice::{Chooser, Operand, SECOND_HALF, spelling};
-use super::{Carrier, Codes, Place, assembly};
+use super::{Carrier, ConstraintCodes, OperandKind, assembly};
 
-pub fn simplify(context: &Context, body: &mut Body, codes: &dyn Codes) -> Result<()> {
+pub fn simplify(context: &Context, body: &mut Body, codes: &dyn ConstraintCodes) -> Result<()> {
     let is_statement =
         |&inst: &Inst| body.op(inst).call_site().is_some() && assembly(context, body.operands(inst)[0]).is_some();
     let statements: Vec<Inst> = body.all_insts().filter(is_statement).collect();
@@ -26,7 +26,7 @@ pub fn simplify(context: &Context, body: &mut Body, codes: &dyn Codes) -> Result
 fn statement(
     context: &Context,
     body: &mut Body,
-    codes: &dyn Codes,
+    codes: &dyn ConstraintCodes,
     inst: Inst,
     replacements: &mut Replacements,
 ) -> Result<()> {
@@ -55,7 +55,7 @@ fn statement(
     let keeps_results = rewrite.builder.body[call].ty == rewrite.builder.body[inst].ty
         && operands
             .iter()
-            .all(|operand| !operand.is_output() || operand.value.is_none() || operand.place.class().is_none());
+            .all(|operand| !operand.is_output() || operand.value.is_none() || operand.kind.class().is_none());
     let result = match (keeps_results, targets.is_empty()) {
         (true, _) => call.into(),
         (false, true) => rewrite.outputs(call, inst, &operands),
@@ -71,7 +71,7 @@ fn statement(
 
 struct Rewrite<'a> {
     builder: Builder<'a>,
-    codes: &'a dyn Codes,
+    codes: &'a dyn ConstraintCodes,
     constraints: Vec<Vec<u8>>,
     arguments: Vec<Value>,
     results: Vec<Type>,
@@ -82,7 +82,7 @@ struct Rewrite<'a> {
 impl Rewrite<'_> {
     fn operand(&mut self, operand: &Operand, all: &[Operand]) -> Result<()> {
         let context = self.builder.context;
-        let carrier = operand.place.class().and_then(|class| self.codes.carrier(context, operand.ty, class));
+        let carrier = operand.kind.class().and_then(|class| self.codes.carrier(context, operand.ty, class));
         if let Some(output) = operand.tie {
             return self.tied(operand, &all[output], self.outputs[output], carrier);
         }
@@ -91,7 +91,7 @@ impl Rewrite<'_> {
             self.outputs.push((self.constraints.len(), carrier));
             text.push(b'=');
         }
-        text.extend(matches!(operand.place, Place::Memory).then_some(b'*'));
+        text.extend(matches!(operand.kind, OperandKind::Memory).then_some(b'*'));
         text.extend(operand.constraint.is_early_clobber.then_some(b'&'));
         text.extend(operand.codes.iter().flat_map(|&code| spelling(code)));
         self.constraints.push(text.clone());
@@ -100,7 +100,7 @@ impl Rewrite<'_> {
             (Some(Carrier::One(ty)), _) if operand.is_output() => self.results.push(ty),
             (Some(Carrier::Pair(ty)), _) if operand.is_output() => self.results.extend([ty, ty]),
             (Some(carrier), _) => self.pass(operand, carrier),
-            (None, Some(value)) if matches!(operand.place, Place::Memory) && !operand.constraint.is_indirect => {
+            (None, Some(value)) if matches!(operand.kind, OperandKind::Memory) && !operand.constraint.is_indirect => {
                 let align = context.abi_align(operand.ty);
                 let slot = self.builder.stack_slot(operand.ty, align);
                 self.builder.store(value, slot, Access::plain(align));

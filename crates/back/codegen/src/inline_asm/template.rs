@@ -64,7 +64,7 @@ impl<M> Statement<M> {
         modifier: &[u8],
         spell: impl Fn(&Argument<M>, Option<u8>) -> Option<Vec<u8>>,
     ) -> Result<Vec<u8>> {
-        let function = u64::from(emission.linker.place(emission.global));
+        let function = u64::from(emission.linker.ordinal(emission.global));
         match (number, modifier) {
             (b"", b"uid") => return Ok((function << 29 | self.unique).to_string().into_bytes()),
             (b"", b"comment") => return Ok(I::MACHINE.comment.into()),

@@ -1,21 +1,15 @@
 //! A whole module: its functions and data side by side, joined into one file.
 
-mod constants;
-mod linker;
 mod notes;
-mod sections;
 mod variables;
 
 use bezoar_asm::{Mode, Symbols, Unit};
 use bezoar_ir::{Body, Context, DataLayout, Error, Global, GlobalKind, Linkage, Module, Position, Result};
-pub use constants::Offset;
-pub(crate) use constants::constant_steps;
-pub use linker::Linker;
 use rayon::prelude::*;
 
+use crate::debug_info::DebugInfo;
 use crate::support::Targets;
-use crate::trace::Trace;
-use crate::{Options, Output, Target, dwarf};
+use crate::{Linker, Options, Output, Target, dwarf};
 
 /// How many globals without a body share a unit.
 const GLOBALS_PER_UNIT: usize = 256;
@@ -36,7 +30,7 @@ pub fn compile<T: Target>(module: &mut Module, target: &T, options: &Options) ->
     let globals = context.globals.in_order();
     let symbols = Symbols::new();
     let linker = Linker::new(context, options, &symbols, &globals, <T::Isa as bezoar_asm::Isa>::MACHINE);
-    linker.judge.module(&globals)?;
+    linker.support.check_module(&globals)?;
     let mode = if options.output == Output::Object { Mode::Object } else { Mode::Listing };
 
     let data: Vec<Global> = globals.iter().copied().filter(|&global| is_data(context, global)).collect();
@@ -64,7 +58,7 @@ pub fn compile<T: Target>(module: &mut Module, target: &T, options: &Options) ->
     done.push(assembly);
     done.sort_by_cached_key(|&(number, _)| number);
     let (mut units, traces): (Vec<_>, Vec<_>) = done.into_iter().map(|(_, result)| result).collect::<Result<_>>()?;
-    let traces: Vec<Trace> = traces.into_iter().flatten().collect();
+    let traces: Vec<DebugInfo> = traces.into_iter().flatten().collect();
 
     let described = dwarf::described_globals(context, &globals);
     let describe = |(index, compile_unit): (usize, &dwarf::CompileUnit)| {
@@ -113,7 +107,7 @@ impl Job<'_> {
         }
     }
 
-    fn run<T: Target>(self, linker: &Linker, target: &T, unit: &mut Unit<T::Isa>) -> Result<Option<Trace>> {
+    fn run<T: Target>(self, linker: &Linker, target: &T, unit: &mut Unit<T::Isa>) -> Result<Option<DebugInfo>> {
         match self {
             Job::Assembly if linker.context.assembly.is_empty() => target.start(linker, unit)?,
             Job::Assembly => {
@@ -122,7 +116,7 @@ impl Job<'_> {
             Job::Function(function, mut body) => {
                 unit.section(&linker.code_section(function)?);
                 let compiled =
-                    linker.judge.body(&body).and_then(|()| target.function(linker, function, &mut body, unit));
+                    linker.support.check_body(&body).and_then(|()| target.function(linker, function, &mut body, unit));
                 return compiled.map_err(|error| crate::source::with_source(linker.context, &body, error));
             }
             Job::Data(globals) => globals.iter().try_for_each(|&global| {

@@ -3,7 +3,7 @@
 use bezoar_asm::{Isa, Section, SymbolKind, Unit};
 use bezoar_ir::{Align, Constant, Error, Global, GlobalData, GlobalKind, Linkage, Result};
 
-use super::{Linker, Offset};
+use crate::{Linker, Offset};
 
 /// The priority of a constructor that has none.
 const DEFAULT_PRIORITY: u64 = 65535;

@@ -8,14 +8,14 @@ use bezoar_ir::{
     IntPredicate, Intrinsic, Op, SideTable, TailKind, Type, TypeKind, analysis::Flow,
 };
 
-use crate::frame::Contents;
+use crate::frame::SlotKind;
 
 /// The size from which an array counts as large, unless the function says otherwise.
 const DEFAULT_BUFFER_SIZE: u64 = 8;
 /// The metadata by which an `alloca` of a protected function tells selection where to lie.
 const RANK: &[u8] = b"bezoar.rank";
 /// What the metadata's number stands for.
-const RANKS: [Contents; 4] = [Contents::Variable, Contents::Exposed, Contents::SmallArray, Contents::Array];
+const RANKS: [SlotKind; 4] = [SlotKind::Variable, SlotKind::AddressTaken, SlotKind::SmallArray, SlotKind::Array];
 
 pub(super) fn run(context: &Context, body: &mut Body, attributes: &Attributes, allows_jumps: bool) {
     let is_required = attributes.has(AttributeKind::StackProtectRequired);
@@ -27,22 +27,22 @@ pub(super) fn run(context: &Context, body: &mut Body, attributes: &Attributes, a
         attributes.string("stack-protector-buffer-size").and_then(|text| str::from_utf8(text).ok()?.parse().ok());
     let rules = Rules { context, is_strong, buffer_size: stated.unwrap_or(DEFAULT_BUFFER_SIZE) };
     let variables = rules.classify(body);
-    let needs_guard = |&(alloca, contents): &(Inst, Contents)| {
-        contents != Contents::Variable && number(context, body, alloca, b"stack-protector") != Some(0)
+    let needs_guard = |&(alloca, kind): &(Inst, SlotKind)| {
+        kind != SlotKind::Variable && number(context, body, alloca, b"stack-protector") != Some(0)
     };
     if is_required || variables.iter().any(needs_guard) {
-        variables.into_iter().for_each(|(alloca, contents)| set_rank(context, body, alloca, contents));
+        variables.into_iter().for_each(|(alloca, kind)| set_rank(context, body, alloca, kind));
         insert(context, body, allows_jumps);
     }
 }
 
 /// What an `alloca` holds, if its function has a guard.
-pub(crate) fn rank(context: &Context, body: &Body, alloca: Inst) -> Option<Contents> {
+pub(crate) fn rank(context: &Context, body: &Body, alloca: Inst) -> Option<SlotKind> {
     RANKS.get(number(context, body, alloca, RANK)? as usize).copied()
 }
 
-fn set_rank(context: &Context, body: &mut Body, alloca: Inst, contents: Contents) {
-    let (metadata, rank) = (&context.metadata, RANKS.partition_point(|&other| other < contents));
+fn set_rank(context: &Context, body: &mut Body, alloca: Inst, kind: SlotKind) {
+    let (metadata, rank) = (&context.metadata, RANKS.partition_point(|&other| other < kind));
     let node = metadata.tuple(&[Some(metadata.constant(context.int(Type::I32, rank as i64)))]);
     body.set_attachments(alloca, &[Attachment { kind: metadata.attachment_kind(RANK, Default::default()), node }]);
 }
@@ -62,47 +62,47 @@ struct Rules<'a> {
 
 impl Rules<'_> {
     /// Each `alloca`, with the danger that it poses.
-    fn classify(&self, body: &Body) -> Vec<(Inst, Contents)> {
+    fn classify(&self, body: &Body) -> Vec<(Inst, SlotKind)> {
         let mut variables: Vec<_> = body.all_insts().filter_map(|it| Some((it, self.of_alloca(body, it)?))).collect();
-        if self.is_strong && variables.iter().any(|&(_, contents)| contents == Contents::Variable) {
+        if self.is_strong && variables.iter().any(|&(_, kind)| kind == SlotKind::Variable) {
             let is_exposed = exposed(self.context, body);
-            for (_, contents) in variables.iter_mut().filter(|(alloca, _)| is_exposed[*alloca]) {
-                *contents = Contents::Exposed.max(*contents);
+            for (_, kind) in variables.iter_mut().filter(|(alloca, _)| is_exposed[*alloca]) {
+                *kind = SlotKind::AddressTaken.max(*kind);
             }
         }
         variables
     }
 
-    fn of_alloca(&self, body: &Body, inst: Inst) -> Option<Contents> {
+    fn of_alloca(&self, body: &Body, inst: Inst) -> Option<SlotKind> {
         let Op::Alloca { allocated, .. } = body.op(inst) else { return None };
         // Apple's `ssp` protects whole arrays of any type.
         let is_apple_array = matches!(self.context.type_kind(allocated), TypeKind::Array { .. })
             && self.context.triple.contains("-apple-");
         Some(match self.context.as_u64(body.operands(inst)[0]) {
-            None => Contents::Array,
+            None => SlotKind::Array,
             Some(1) if !is_apple_array => self.of_type(allocated),
             Some(count) => self.of_array(self.context.alloc_size(allocated).saturating_mul(count)),
         })
     }
 
-    fn of_type(&self, ty: Type) -> Contents {
+    fn of_type(&self, ty: Type) -> SlotKind {
         match self.context.type_kind(ty) {
             TypeKind::Array { element, .. } if self.is_strong || element == Type::I8 => {
                 self.of_array(self.context.alloc_size(ty))
             }
             TypeKind::Array { element, .. } => self.of_type(element),
             TypeKind::Struct(structure) => {
-                structure.fields().iter().map(|&field| self.of_type(field)).max().unwrap_or(Contents::Variable)
+                structure.fields().iter().map(|&field| self.of_type(field)).max().unwrap_or(SlotKind::Variable)
             }
-            _ => Contents::Variable,
+            _ => SlotKind::Variable,
         }
     }
 
-    fn of_array(&self, size: u64) -> Contents {
+    fn of_array(&self, size: u64) -> SlotKind {
         match (size >= self.buffer_size, self.is_strong) {
-            (true, _) => Contents::Array,
-            (false, true) => Contents::SmallArray,
-            (false, false) => Contents::Variable,
+            (true, _) => SlotKind::Array,
+            (false, true) => SlotKind::SmallArray,
+            (false, false) => SlotKind::Variable,
         }
     }
 }
@@ -118,7 +118,7 @@ fn exposed(context: &Context, body: &Body) -> SideTable<Inst, bool> {
         inner[inst] = match (body.op(inst), body.operands(inst)) {
             (Op::Alloca { allocated, .. }, _) => Some((inst, context.alloc_size(allocated))),
             (Op::GetElementPtr { source }, [base, indices @ ..]) => {
-                let offset = || crate::module::constant_steps(context, source, indices.iter().copied());
+                let offset = || crate::linker::constant_steps(context, source, indices.iter().copied());
                 let base = base.as_inst().and_then(|base| inner[base]);
                 base.and_then(|(alloca, left)| Some((alloca, left.checked_sub(offset()? as u64)?)))
             }

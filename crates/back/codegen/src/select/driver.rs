@@ -4,9 +4,8 @@ use bezoar_ir::analysis::Flow;
 use bezoar_ir::{self as ir, Body, Constant, Id, Inst, Op, Result, Table, TypeKind, Value, ValueKind};
 
 use super::{Select, Selection, graph, survey};
-use crate::machine::{Block, Exit, Function, Span, Virtual};
+use crate::machine::{Block, DebugValue, Exit, Function, Span, Virtual};
 use crate::registers::Class;
-use crate::trace::Described;
 use crate::{Linker, frequency};
 
 impl<'a, P> Selection<'a, P> {
@@ -28,7 +27,7 @@ impl<'a, P> Selection<'a, P> {
             context,
             body,
             optimise,
-            payloads: Vec::with_capacity(inst_count),
+            ops: Vec::with_capacity(inst_count),
             facts: survey::survey(context, body, &mut function),
             demanded: Table::filled(false, function.classes.len()),
             aliases: Table::filled(None, function.classes.len()),
@@ -113,8 +112,8 @@ impl<'a, P> Selection<'a, P> {
             }
         };
         self.function.operands.iter_mut().for_each(|operand| resolve(&mut operand.register));
-        for described in self.function.described.iter_mut().flat_map(|it| &mut it.1) {
-            if let Described::Register(register) = described {
+        for described in self.function.debug_values.iter_mut().flat_map(|it| &mut it.1) {
+            if let DebugValue::Register(register) = described {
                 resolve(register);
             }
         }
@@ -125,21 +124,21 @@ impl<'a, P> Selection<'a, P> {
     fn describe_records(&mut self) {
         let body = self.body;
         let describe = |value: Value| match value.kind() {
-            ValueKind::Inst(inst) => self.slot(inst).map_or(Described::Register(self.result(inst)), Described::Slot),
-            ValueKind::Parameter(index) => Described::Register(self.parameter(index as usize)),
+            ValueKind::Inst(inst) => self.slot(inst).map_or(DebugValue::Register(self.result(inst)), DebugValue::Slot),
+            ValueKind::Parameter(index) => DebugValue::Register(self.parameter(index as usize)),
             ValueKind::Constant(constant) if !self.context.is_undef_or_poison(constant) => {
-                Described::Constant(constant)
+                DebugValue::Constant(constant)
             }
-            _ => Described::Nothing,
+            _ => DebugValue::Nothing,
         };
         let values = |record| match (body.record_operands(record), body.record(record).assignment) {
-            (&[value], None) => [describe(value), Described::Nothing],
+            (&[value], None) => [describe(value), DebugValue::Nothing],
             (&[value, address], Some(_)) => [value, address].map(describe),
             _ => Default::default(),
         };
         let described =
             body.all_insts().flat_map(|inst| body.records(inst)).map(|record| (record, values(record))).collect();
-        self.function.described = described;
+        self.function.debug_values = described;
     }
 }
 
@@ -236,7 +235,7 @@ impl<'a, S: Select<'a>> Walk<'_, S> {
             }
             _ => {
                 if let Some(call) = selector.body.as_call(selector.context, inst) {
-                    selector.linker.judge.call(selector.body, inst, &call)?;
+                    selector.linker.support.check_call(selector.body, inst, &call)?;
                 }
                 if let Some(value) = self.selector.instruction(inst)? {
                     let result = self.selector.result(inst);

@@ -5,10 +5,11 @@
 
 mod calls;
 mod driver;
+mod gep;
 mod graph;
+mod inline_assembly;
 mod slots;
 mod stack;
-mod sums;
 mod survey;
 
 use std::ops::DerefMut;
@@ -16,8 +17,9 @@ use std::ops::DerefMut;
 use bezoar_ir::{self as ir, Align, Body, Constant, Context, Error, Id, Inst, Op, Result, Table, Value, ValueKind};
 pub use calls::{TailCall, result_types};
 pub use driver::run;
+pub use gep::GepOffset;
+pub use inline_assembly::{SelectAssembly, inline_assembly};
 pub use stack::wants_frame_pointer;
-pub use sums::Sum;
 
 use self::survey::Facts;
 use crate::Linker;
@@ -26,8 +28,8 @@ use crate::machine::{Block, Function, Instruction, Operand, Span, Virtual};
 use crate::registers::{Class, RegisterSet};
 
 /// A target's selector. Within one call of these methods, instructions are pushed in the order that they run.
-pub trait Select<'a>: DerefMut<Target = Selection<'a, Self::Payload>> {
-    type Payload;
+pub trait Select<'a>: DerefMut<Target = Selection<'a, Self::MachineOp>> {
+    type MachineOp;
 
     /// The alignment that the stack has without any effort.
     const STACK_ALIGN: Align;
@@ -100,7 +102,7 @@ pub struct Selection<'a, P> {
     pub body: &'a Body,
     pub optimise: bool,
     pub function: Function,
-    pub payloads: Vec<P>,
+    pub ops: Vec<P>,
     facts: Table<Inst, Facts>,
     demanded: Table<Virtual, bool>,
     aliases: Table<Virtual, Option<Virtual>>,
@@ -241,7 +243,7 @@ impl<P> Selection<'_, P> {
     pub fn absorb(&mut self, inst: Inst) {
         self.facts[inst].has_effect = false;
         if let Some(call) = self.body.as_call(self.context, inst)
-            && let Err(error) = self.linker.judge.call(self.body, inst, &call)
+            && let Err(error) = self.linker.support.check_call(self.body, inst, &call)
         {
             self.refusal.get_or_insert(error);
         }
@@ -268,11 +270,11 @@ impl<P> Selection<'_, P> {
     }
 
     #[inline]
-    pub fn push(&mut self, payload: P, clobbers: RegisterSet) {
+    pub fn push(&mut self, op: P, clobbers: RegisterSet) {
         let operands = Span::new(self.operands_start(), self.function.operands.len());
-        let instruction = Instruction { payload: self.payloads.len() as u32, operands, clobbers, origin: self.current };
+        let instruction = Instruction { op: self.ops.len() as u32, operands, clobbers, origin: self.current };
         self.function.instructions.push(instruction);
-        self.payloads.push(payload);
+        self.ops.push(op);
     }
 
     /// The block that the current terminator has to name in order to get to `target`.

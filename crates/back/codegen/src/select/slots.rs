@@ -4,7 +4,7 @@ use bezoar_ir::{self as ir, Align, Body, Inst, Intrinsic, Op, SideTable, Table};
 use rustc_hash::FxHashMap;
 
 use super::Selection;
-use crate::frame::{Contents, Slot};
+use crate::frame::{Slot, SlotKind};
 use crate::prepare;
 
 /// How many blocks all lifetimes together are followed through, for each instruction.
@@ -31,7 +31,7 @@ impl<P> Selection<'_, P> {
                 let rank = prepare::rank(self.context, self.body, inst);
                 is_guarded |= rank.is_some();
                 let is_scalar = count == 1 && !self.context.is_aggregate(allocated);
-                let usual = if is_scalar { Contents::Variable } else { Contents::Array };
+                let usual = if is_scalar { SlotKind::Variable } else { SlotKind::Array };
                 wanted.push((inst, size, align, rank.unwrap_or(usual)));
             }
         }
@@ -39,16 +39,16 @@ impl<P> Selection<'_, P> {
             wanted.sort_by_key(|&(_, size, ..)| std::cmp::Reverse(size));
         }
         let mut shared: Vec<(Slot, Life)> = Vec::new();
-        for (inst, size, align, contents) in wanted {
+        for (inst, size, align, kind) in wanted {
             let (frame, life) = (&mut self.function.frame, lives.remove(&inst));
             // A variable in an array's slot could lie between another array and the guard.
             let suits = |life: &Life, (slot, other): &(Slot, Life)| {
-                (!is_guarded || frame.slots[*slot].contents == contents) && !meet(life, other)
+                (!is_guarded || frame.slots[*slot].kind == kind) && !meet(life, other)
             };
             let host = life.as_ref().and_then(|life| shared.iter().take(MAX_TRIES).position(|it| suits(life, it)));
-            let slot = host.map_or_else(|| frame.new_slot(size, align, contents), |host| shared[host].0);
-            (frame.slots[slot].align, frame.slots[slot].contents) =
-                (frame.slots[slot].align.max(align), frame.slots[slot].contents.max(contents));
+            let slot = host.map_or_else(|| frame.new_slot(size, align, kind), |host| shared[host].0);
+            (frame.slots[slot].align, frame.slots[slot].kind) =
+                (frame.slots[slot].align.max(align), frame.slots[slot].kind.max(kind));
             match host {
                 Some(host) => {
                     let ranges = &mut shared[host].1;

@@ -3,7 +3,7 @@
 use bezoar_ir::{Align, Attributes, Inst, Type, Value};
 
 use super::Selection;
-use crate::frame::{Contents, Slot};
+use crate::frame::{Slot, SlotKind};
 
 /// The most frames that `llvm.frameaddress` walks up.
 const MAX_FRAME_DEPTH: u64 = 1 << 12;
@@ -13,9 +13,8 @@ impl<P> Selection<'_, P> {
     pub fn padded_slot(&mut self, alloca: Inst, allocated: Type, slack: u64, stack_align: Align) -> Option<Slot> {
         let count = self.context.as_u64(self.body.operands(alloca)[0])?;
         let size = self.context.alloc_size(allocated).saturating_mul(count).max(1).saturating_add(slack);
-        let contents = crate::prepare::rank(self.context, self.body, alloca).unwrap_or(Contents::Array);
-        (self.body.block_of(alloca) == self.body.entry())
-            .then(|| self.function.frame.new_slot(size, stack_align, contents))
+        let kind = crate::prepare::rank(self.context, self.body, alloca).unwrap_or(SlotKind::Array);
+        (self.body.block_of(alloca) == self.body.entry()).then(|| self.function.frame.new_slot(size, stack_align, kind))
     }
 
     pub fn frame_depth(&mut self, depth: Value) -> u64 {
@@ -29,7 +28,7 @@ impl<P> Selection<'_, P> {
     /// Notes that `pointer` is where the stack protector keeps its guard.
     pub fn mark_guard(&mut self, pointer: Value) {
         if let Some(slot) = self.slot_of(pointer) {
-            self.function.frame.slots[slot].contents = Contents::Guard;
+            self.function.frame.slots[slot].kind = SlotKind::Guard;
         }
     }
 }

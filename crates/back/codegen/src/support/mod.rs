@@ -4,7 +4,7 @@
 //! [`table`] says for each whether it is implemented, a hint that may be dropped, or refused. `judge` holds a module
 //! against that.
 
-mod judge;
+mod checker;
 pub mod table;
 #[cfg(test)]
 mod tests;
@@ -12,7 +12,7 @@ mod tests;
 use std::sync::LazyLock;
 
 use bezoar_asm::{Format, Machine};
-pub(crate) use judge::Judge;
+pub(crate) use checker::SupportChecker;
 use rustc_hash::FxHashMap;
 
 bitflags::bitflags! {

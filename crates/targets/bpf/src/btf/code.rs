@@ -5,7 +5,7 @@ use std::path::Path;
 
 use bezoar_asm::{Expression, Isa, Unit};
 use bezoar_codegen::Linker;
-use bezoar_codegen::trace::{Point, Trace};
+use bezoar_codegen::debug_info::{DebugInfo, Point};
 use bezoar_ir::{DebugNode, Field, Metadata, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -26,7 +26,7 @@ pub(super) fn write<'f, I: Isa>(
     linker: &Linker,
     types: &mut Types<'_>,
     functions: impl Iterator<Item = (&'f Compiled, u32)>,
-    traces: &[Trace],
+    traces: &[DebugInfo],
     unit: &mut Unit<I>,
 ) -> Result<()> {
     let traces: FxHashMap<_, _> = traces.iter().map(|trace| (trace.global, trace)).collect();
@@ -95,7 +95,7 @@ fn read(file: DebugNode<'_>, path: &Path) -> Vec<u8> {
 }
 
 impl Sources<'_> {
-    fn lines(&mut self, trace: &Trace, types: &mut Types<'_>) -> Vec<(Expression, [u32; 3])> {
+    fn lines(&mut self, trace: &DebugInfo, types: &mut Types<'_>) -> Vec<(Expression, [u32; 3])> {
         let (metadata, mut records) = (&self.linker.context.metadata, Vec::<(_, [u32; 3])>::new());
         for row in trace.rows.iter().filter(|row| !trace.is_empty(row.point, trace.end)) {
             let location = row.location.and_then(|it| metadata.as_debug(it)).filter(|it| it.number(Field::Line) != 0);

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use bezoar_asm::{Isa, Section, Symbol, Unit};
 use bezoar_codegen::Linker;
-use bezoar_codegen::trace::Trace;
+use bezoar_codegen::debug_info::DebugInfo;
 use bezoar_ir::{Align, AttachmentKind, DebugKind, DebugNode, Field, Global, GlobalData, Linkage, Result};
 
 use self::table::{Kind, Record};
@@ -47,7 +47,7 @@ struct Writer<'a> {
     sections: BTreeMap<Vec<u8>, Vec<Entry>>,
 }
 
-pub fn write<I: Isa>(linker: &Linker, functions: &[Compiled], traces: &[Trace], unit: &mut Unit<I>) -> Result<()> {
+pub fn write<I: Isa>(linker: &Linker, functions: &[Compiled], traces: &[DebugInfo], unit: &mut Unit<I>) -> Result<()> {
     let context = linker.context;
     let has_relocations = functions.iter().any(|function| !function.relocations.is_empty());
     if !has_relocations

@@ -64,7 +64,7 @@ impl<'a> Relocation<'a> {
     /// The symbol that stands for the type's number until that is known, if that is what is asked for.
     pub fn type_id(&self, linker: &Linker, global: Global) -> Option<Symbol> {
         matches!(self.kind, LOCAL_TYPE_ID | TARGET_TYPE_ID)
-            .then(|| linker.symbols.intern(format!(".Ltype.{}", linker.place(global)).as_bytes()))
+            .then(|| linker.symbols.intern(format!(".Ltype.{}", linker.ordinal(global)).as_bytes()))
     }
 
     pub fn instruction(&self, linker: &Linker, global: Global, register: u8) -> Instruction {

@@ -1,7 +1,8 @@
 //! Inline assembly, and what its constraint codes mean.
 
-use bezoar_codegen::inline_asm::{self, Carrier, Codes, Place, SelectAssembly};
+use bezoar_codegen::inline_asm::{Carrier, ConstraintCodes, OperandKind};
 use bezoar_codegen::machine::Role;
+use bezoar_codegen::select::SelectAssembly;
 use bezoar_ir::{ConstraintCode, Context};
 use smallvec::{SmallVec, smallvec};
 
@@ -15,16 +16,16 @@ fn named(name: &[u8]) -> Option<Physical> {
     Some(Physical::new(Class::Integer, digit - b'0'))
 }
 
-impl Codes for Constraints {
-    fn places(&self, code: ConstraintCode, _: Type) -> SmallVec<[Place; 3]> {
-        let register = Place::Register(Class::Integer);
+impl ConstraintCodes for Constraints {
+    fn operand_kinds(&self, code: ConstraintCode, _: Type) -> SmallVec<[OperandKind; 3]> {
+        let register = OperandKind::Register(Class::Integer);
         match code {
             ConstraintCode::Class(b"r" | b"w") => smallvec![register],
-            ConstraintCode::Class(b"m" | b"o") => smallvec![Place::Memory],
-            ConstraintCode::Class(b"i" | b"s") => smallvec![Place::Constant],
-            ConstraintCode::Class(b"n") => smallvec![Place::Number(|_| true)],
-            ConstraintCode::Class(b"X" | b"g") => smallvec![Place::Constant, register],
-            ConstraintCode::Named(name) => named(name).map(Place::Fixed).into_iter().collect(),
+            ConstraintCode::Class(b"m" | b"o") => smallvec![OperandKind::Memory],
+            ConstraintCode::Class(b"i" | b"s") => smallvec![OperandKind::Constant],
+            ConstraintCode::Class(b"n") => smallvec![OperandKind::Number(|_| true)],
+            ConstraintCode::Class(b"X" | b"g") => smallvec![OperandKind::Constant, register],
+            ConstraintCode::Named(name) => named(name).map(OperandKind::Fixed).into_iter().collect(),
             _ => smallvec![],
         }
     }
@@ -60,7 +61,7 @@ impl<'a> SelectAssembly<'a> for Selector<'a> {
 
 impl Selector<'_> {
     pub(super) fn assembly(&mut self, inst: Inst) -> Result<()> {
-        let (statement, clobbers) = inline_asm::select(self, &Constraints, inst)?;
+        let (statement, clobbers) = bezoar_codegen::select::inline_assembly(self, &Constraints, inst)?;
         self.push(Payload::Assembly(Box::new(statement)), clobbers);
         Ok(())
     }

@@ -2,7 +2,7 @@
 //!
 //! A function with too many arguments gets, in its last register, the address of the rest in its caller's frame.
 
-use bezoar_codegen::frame::Contents;
+use bezoar_codegen::frame::SlotKind;
 use bezoar_codegen::inline_asm::assembly;
 use bezoar_ir::{Align, AttributeKind, Attributes, Call, ConstantKind, Intrinsic};
 
@@ -129,7 +129,7 @@ impl<'a> Selector<'a> {
 
     fn pass_in_memory(&mut self, values: &[Value], attributes: &[&Attributes]) -> Virtual {
         let frame = &mut self.selection.function.frame;
-        let slot = *self.outgoing.get_or_insert_with(|| frame.new_slot(0, Align::at_least(8), Contents::Variable));
+        let slot = *self.outgoing.get_or_insert_with(|| frame.new_slot(0, Align::at_least(8), SlotKind::Variable));
         frame.slots[slot].size = frame.slots[slot].size.max(8 * values.len() as u64);
         for (index, (&value, &attributes)) in values.iter().zip(attributes).enumerate() {
             let value = self.passed(value, attributes);

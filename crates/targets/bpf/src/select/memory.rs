@@ -1,7 +1,7 @@
 //! Addresses, loads, stores and atomic operations. Constant offsets always go into the access, as a context needs.
 
 use bezoar_codegen::frame::Slot;
-use bezoar_codegen::select::Sum;
+use bezoar_codegen::select::GepOffset;
 use bezoar_ir::{Access, AtomicOp, Global, Ordering};
 
 use super::prelude::*;
@@ -53,7 +53,7 @@ impl Selector<'_> {
             let operands = self.body.operands(inst);
             let (inner, more) = match op {
                 Op::GetElementPtr { .. }
-                    if let sum = self.sum(inst)
+                    if let sum = self.gep_offset(inst)
                         && sum.terms.is_empty() =>
                 {
                     (operands[0], sum.bytes)
@@ -102,7 +102,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn element_pointer(&mut self, inst: Inst) -> Virtual {
-        let (operands, Sum { bytes: mut offset, terms }) = (self.body.operands(inst), self.sum(inst));
+        let (operands, GepOffset { bytes: mut offset, terms }) = (self.body.operands(inst), self.gep_offset(inst));
         if terms.is_empty()
             && let (origin, offset) = self.origin(inst.into())
             && let Some(slot) = self.slot_of(origin)

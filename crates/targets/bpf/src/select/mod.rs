@@ -67,11 +67,11 @@ pub fn run(linker: &Linker, body: &Body, signature: Legalised, cpu: Cpu) -> Resu
         Selector { selection: Selection::new(linker, body, true), cpu, signature, extensions, outgoing: None };
     bezoar_codegen::select::run(&mut selector)?;
     let variables = body.insts(body.entry()).filter_map(|inst| Some((selector.slot(inst)?, inst))).collect();
-    Ok(Selected { function: selector.selection.function, payloads: selector.selection.payloads, variables })
+    Ok(Selected { function: selector.selection.function, payloads: selector.selection.ops, variables })
 }
 
 impl<'a> Select<'a> for Selector<'a> {
-    type Payload = Payload;
+    type MachineOp = Payload;
 
     /// No program can see the bits of a stack address.
     const STACK_ALIGN: Align = Align::at_least(512);

@@ -21,7 +21,7 @@ impl<const APPLE: bool> Emitter<'_, '_, APPLE> {
     }
 
     fn is_far(&self, target: Block) -> bool {
-        self.extents.as_ref().map_or(self.is_rehearsal, |extents| {
+        self.extents.as_ref().map_or(self.is_sizing_pass, |extents| {
             extents[target][0].abs_diff(extents[self.block][1]) > CONDITIONAL_REACH
         })
     }
@@ -33,7 +33,7 @@ impl<const APPLE: bool> Emitter<'_, '_, APPLE> {
         holds: Condition,
         [if_true, if_false]: [Block; 2],
     ) {
-        let (holds, taken, other) = if self.prefers_turning(if_true, if_false) {
+        let (holds, taken, other) = if self.should_invert_branch(if_true, if_false) {
             (holds.negated(), if_false, if_true)
         } else {
             (holds, if_true, if_false)

@@ -14,11 +14,11 @@ use crate::asm::{Form, IP, Instruction, Kind, PC, Statement, Thumb};
 use bezoar_asm::{Expression, Label, Mode, Section, Unit};
 use bezoar_codegen::Linker;
 use bezoar_codegen::allocate::{Allocation, Location};
+use bezoar_codegen::debug_info::DebugInfo;
 use bezoar_codegen::emit::{Emission, Emit};
 use bezoar_codegen::frame::Slot;
 use bezoar_codegen::machine::{Block, Function};
 use bezoar_codegen::registers::Class;
-use bezoar_codegen::trace::Trace;
 use bezoar_ir::{AttributeKind, Body, Context, Error, Global, Result, SideTable};
 pub use frame::Layout;
 
@@ -52,16 +52,20 @@ struct Emitter<'a, 'u, const APPLE: bool> {
     describes_frame: bool,
 }
 
-pub fn run<const APPLE: bool>(linker: &Linker, unit: &mut Unit<Thumb<APPLE>>, plan: &Plan) -> Result<Option<Trace>> {
+pub fn run<const APPLE: bool>(
+    linker: &Linker,
+    unit: &mut Unit<Thumb<APPLE>>,
+    plan: &Plan,
+) -> Result<Option<DebugInfo>> {
     let is_large = plan.payloads.len() + plan.allocation.moves.len() > MAX_UNMEASURED;
     let is_unbounded = |payload: &Payload| matches!(payload, Payload::Assembly(_) | Payload::Table(_));
     let mut extents = None;
     if (plan.optimise && plan.function.blocks.len() > 1) || is_large || plan.payloads.iter().any(is_unbounded) {
         let mut scratch = Unit::<Thumb<APPLE>>::new(linker.symbols, Mode::Object, u32::MAX);
         let mut rehearsal = Emitter::new(linker, &mut scratch, plan, None);
-        (rehearsal.is_rehearsal, rehearsal.describes_frame) = (true, false);
+        (rehearsal.is_sizing_pass, rehearsal.describes_frame) = (true, false);
         bezoar_codegen::emit::run(&mut rehearsal)?;
-        extents = Some(rehearsal.emission.extents());
+        extents = Some(rehearsal.emission.block_offsets());
     }
     if !APPLE && unit.is_listing() {
         crate::attributes::allow(plan.cpu, unit);
@@ -102,7 +106,7 @@ impl<'a, 'u: 'a, const APPLE: bool> Emit<'a, 'u> for Emitter<'a, 'u, APPLE> {
     type Isa = Thumb<APPLE>;
 
     const CODE_ALIGN: u64 = INSTRUCTION_ALIGN;
-    const IS_FRUGAL: bool = true;
+    const FAVOURS_SIZE: bool = true;
 
     fn has_frame_information(&self) -> bool {
         self.describes_frame
@@ -162,7 +166,7 @@ impl<'a, 'u: 'a, const APPLE: bool> Emit<'a, 'u> for Emitter<'a, 'u, APPLE> {
     }
 
     fn tables(&mut self) -> Result<()> {
-        if self.is_rehearsal {
+        if self.is_sizing_pass {
             return Ok(());
         }
         self.unwind_tables()?;
@@ -191,7 +195,7 @@ impl<'a, 'u, const APPLE: bool> Emitter<'a, 'u, APPLE> {
         let emission =
             Emission::new(linker, unit, (plan.global, plan.body), plan.function, plan.allocation, plan.optimise);
         Self {
-            describes_frame: emission.is_described(),
+            describes_frame: emission.has_debug_info(),
             emission,
             plan,
             extents,
@@ -211,8 +215,8 @@ impl<'a, 'u, const APPLE: bool> Emitter<'a, 'u, APPLE> {
 
     /// Tells tools whether code or data follows. The assembler of a listing does so itself.
     fn mark_contents(&mut self, kind: &str) {
-        if !APPLE && !self.unit.is_listing() && !self.is_rehearsal {
-            let name = format!("{kind}.{}.{}", self.linker.place(self.global), self.unit.progress());
+        if !APPLE && !self.unit.is_listing() && !self.is_sizing_pass {
+            let name = format!("{kind}.{}.{}", self.linker.ordinal(self.global), self.unit.progress());
             let symbol = self.linker.symbols.intern(name.as_bytes());
             self.unit.define(symbol);
         }

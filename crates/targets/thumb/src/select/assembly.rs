@@ -1,7 +1,8 @@
 //! Inline assembly, and what its constraint codes mean.
 
-use bezoar_codegen::inline_asm::{self, Carrier, Codes, Place, SelectAssembly};
+use bezoar_codegen::inline_asm::{Carrier, ConstraintCodes, OperandKind};
 use bezoar_codegen::machine::Role;
+use bezoar_codegen::select::SelectAssembly;
 use bezoar_ir::{ConstraintCode, Context};
 use smallvec::{SmallVec, smallvec};
 
@@ -26,28 +27,28 @@ fn named(name: &[u8]) -> RegisterSet {
     }
 }
 
-impl Codes for Constraints {
-    fn places(&self, code: ConstraintCode, _: Type) -> SmallVec<[Place; 3]> {
-        let register = Place::Register(Class::Integer);
+impl ConstraintCodes for Constraints {
+    fn operand_kinds(&self, code: ConstraintCode, _: Type) -> SmallVec<[OperandKind; 3]> {
+        let register = OperandKind::Register(Class::Integer);
         smallvec![match code {
-            ConstraintCode::Class(b"g" | b"X") => return smallvec![Place::Constant, register],
+            ConstraintCode::Class(b"g" | b"X") => return smallvec![OperandKind::Constant, register],
             ConstraintCode::Class(b"r") => register,
-            ConstraintCode::Class(b"l") => Place::Among(RegisterSet::first(Class::Integer, 7)),
-            ConstraintCode::Class(b"w" | b"t") => Place::Register(Class::Float),
-            ConstraintCode::Class(b"m" | b"o" | b"Q") => Place::Memory,
-            ConstraintCode::Class(b"i" | b"s") => Place::Constant,
-            ConstraintCode::Class(b"n") => Place::Number(|_| true),
-            ConstraintCode::Class(b"I") => Place::Number(|number| fits(number as u32)),
-            ConstraintCode::Class(b"J") => Place::Number(|number| (-4095..4096).contains(&number)),
-            ConstraintCode::Class(b"K") => Place::Number(|number| fits(!number as u32)),
-            ConstraintCode::Class(b"L") => Place::Number(|number| fits((number as u32).wrapping_neg())),
-            ConstraintCode::Class(b"M") => Place::Number(|number| (0..=32).contains(&number)),
-            ConstraintCode::Class(b"j") => Place::Number(|number| u16::try_from(number).is_ok()),
+            ConstraintCode::Class(b"l") => OperandKind::Among(RegisterSet::first(Class::Integer, 7)),
+            ConstraintCode::Class(b"w" | b"t") => OperandKind::Register(Class::Float),
+            ConstraintCode::Class(b"m" | b"o" | b"Q") => OperandKind::Memory,
+            ConstraintCode::Class(b"i" | b"s") => OperandKind::Constant,
+            ConstraintCode::Class(b"n") => OperandKind::Number(|_| true),
+            ConstraintCode::Class(b"I") => OperandKind::Number(|number| fits(number as u32)),
+            ConstraintCode::Class(b"J") => OperandKind::Number(|number| (-4095..4096).contains(&number)),
+            ConstraintCode::Class(b"K") => OperandKind::Number(|number| fits(!number as u32)),
+            ConstraintCode::Class(b"L") => OperandKind::Number(|number| fits((number as u32).wrapping_neg())),
+            ConstraintCode::Class(b"M") => OperandKind::Number(|number| (0..=32).contains(&number)),
+            ConstraintCode::Class(b"j") => OperandKind::Number(|number| u16::try_from(number).is_ok()),
             // An operand is never in the upper half of a register.
             ConstraintCode::Named(name)
                 if name.first() != Some(&b's') || name.last().is_some_and(|digit| digit % 2 == 0) =>
             {
-                return named(name).lowest().map(Place::Fixed).into_iter().collect();
+                return named(name).lowest().map(OperandKind::Fixed).into_iter().collect();
             }
             _ => return smallvec![],
         }]
@@ -88,7 +89,7 @@ impl<'a> SelectAssembly<'a> for Selector<'a> {
 
 impl Selector<'_> {
     pub(super) fn assembly(&mut self, inst: Inst) -> Result<()> {
-        let (statement, clobbers) = inline_asm::select(self, &Constraints, inst)?;
+        let (statement, clobbers) = bezoar_codegen::select::inline_assembly(self, &Constraints, inst)?;
         self.push(Payload::Assembly(Box::new(statement)), clobbers);
         Ok(())
     }

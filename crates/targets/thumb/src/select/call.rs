@@ -1,7 +1,7 @@
 //! The caller's side of a call.
 
 use bezoar_asm::Symbol;
-use bezoar_codegen::frame::Contents;
+use bezoar_codegen::frame::SlotKind;
 use bezoar_codegen::inline_asm::assembly;
 use bezoar_codegen::select::TailCall;
 use bezoar_ir::{AttributeList, Call, Linkage};
@@ -195,7 +195,7 @@ impl Selector<'_> {
         // The arguments may point into our own, so they are put together elsewhere first.
         let size = plan.placement.stack_size;
         let staging = (size > 0)
-            .then(|| Base::Slot(self.function.frame.new_slot(size.into(), Self::STACK_ALIGN, Contents::Spill)));
+            .then(|| Base::Slot(self.function.frame.new_slot(size.into(), Self::STACK_ALIGN, SlotKind::Spill)));
         let mut bindings = self.pass_arguments(plan, staging.unwrap_or(Base::Outgoing));
         if let Some(staging) = staging {
             self.copy_block(Base::Incoming.into(), staging.into(), size);

@@ -1,7 +1,7 @@
 //! Addresses, loads, stores and the stack.
 
 use crate::asm::SP;
-use bezoar_codegen::select::Sum;
+use bezoar_codegen::select::GepOffset;
 use bezoar_ir::{Access, Align, Ordering};
 
 use super::prelude::*;
@@ -39,7 +39,7 @@ impl Selector<'_> {
         let mut offset = 0i32;
         for _ in 0..MAX_CHAIN {
             let Some((inst, Op::GetElementPtr { .. })) = self.definition(pointer) else { break };
-            let (base, Sum { bytes, terms }) = (self.body.operands(inst)[0], self.sum(inst));
+            let (base, GepOffset { bytes, terms }) = (self.body.operands(inst)[0], self.gep_offset(inst));
             let (sum, in_slot) = (offset.wrapping_add(bytes as i32), self.slot_of(base).is_some());
             match terms[..] {
                 [] if in_slot || OFFSETS.contains(&sum) => (pointer, offset) = (base, sum),
@@ -57,7 +57,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn element_pointer(&mut self, inst: Inst) -> Virtual {
-        let Sum { bytes, terms } = self.sum(inst);
+        let GepOffset { bytes, terms } = self.gep_offset(inst);
         let start = self.address(self.body.operands(inst)[0], false).plus(bytes as i32);
         let mut pointer = self.address_value(start);
         for (index, stride) in terms {

@@ -76,11 +76,11 @@ pub fn run(
     let Selector { selection, mut needs, has_calls, .. } = selector;
     needs.frame_pointer |=
         needs.moves_stack || wants_frame_pointer(attributes, has_calls).unwrap_or(cpu.platform.is_apple && has_calls);
-    Ok(Selected { function: selection.function, payloads: selection.payloads, needs })
+    Ok(Selected { function: selection.function, payloads: selection.ops, needs })
 }
 
 impl<'a> Select<'a> for Selector<'a> {
-    type Payload = Payload;
+    type MachineOp = Payload;
 
     const STACK_ALIGN: Align = Align::at_least(8);
 

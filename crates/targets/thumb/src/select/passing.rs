@@ -1,6 +1,6 @@
 //! Moving values to and from the registers of a calling convention.
 
-use bezoar_codegen::frame::Contents;
+use bezoar_codegen::frame::SlotKind;
 use bezoar_codegen::registers::Physical;
 use bezoar_ir::{Align, AttributeKind, Attributes};
 use smallvec::{SmallVec, smallvec};
@@ -92,7 +92,7 @@ impl Selector<'_> {
     /// The address of a copy that is aligned further than the stack.
     fn realigned(&mut self, source: Address, size: u32, align: Align) -> Virtual {
         let slack = align.bytes() - 1;
-        let slot = self.function.frame.new_slot(u64::from(size) + slack, Self::STACK_ALIGN, Contents::Array);
+        let slot = self.function.frame.new_slot(u64::from(size) + slack, Self::STACK_ALIGN, SlotKind::Array);
         let end = self.address_value(Address::from(Base::Slot(slot)).plus(slack as i32));
         let copy = self.round_down(end, align);
         self.copy_block(copy.into(), source, size);

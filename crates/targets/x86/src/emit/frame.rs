@@ -8,7 +8,7 @@ use crate::asm::{Class, Condition, Memory, Mnemonic, Operand, Register};
 use bezoar_asm::{Cfi, Modifier, Reference};
 use bezoar_codegen::allocate::Location;
 use bezoar_codegen::emit::Emit;
-use bezoar_codegen::frame::{Contents, Frame, Slot};
+use bezoar_codegen::frame::{Frame, Slot, SlotKind};
 use bezoar_codegen::registers::{Physical, RegisterSet};
 use bezoar_ir::{AttributeKind, Attributes, Result};
 
@@ -71,7 +71,7 @@ impl Layout {
         needs: &Needs,
         attributes: &Attributes,
     ) -> Result<Self> {
-        let save = |register| (register, frame.new_slot(if saves_ymm { 32 } else { 16 }, STACK_ALIGN, Contents::Spill));
+        let save = |register| (register, frame.new_slot(if saves_ymm { 32 } else { 16 }, STACK_ALIGN, SlotKind::Spill));
         let saved_vectors = (saved & VECTOR).iter().map(save).collect();
         let pushed = saved & GENERAL;
         let pushed_depth = 8 * (1 + i32::from(needs.frame_pointer) + pushed.iter().count() as i32);

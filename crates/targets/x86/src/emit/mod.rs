@@ -13,11 +13,11 @@ use crate::asm::Size::{Qword, Xmmword};
 use crate::asm::{Condition, Instruction, Memory, Mnemonic, Operand, Register, X86};
 use bezoar_asm::{Expression, Label, Modifier, Reference, Section};
 use bezoar_codegen::allocate::Location;
+use bezoar_codegen::debug_info::DebugInfo;
 use bezoar_codegen::emit::{Emission, Emit};
 use bezoar_codegen::frame::Slot;
 use bezoar_codegen::machine::Block;
 use bezoar_codegen::registers::{Class, RegisterSet};
-use bezoar_codegen::trace::Trace;
 use bezoar_ir::{CodeModel, Result, SideTable};
 pub use frame::{Layout, probe_function};
 use rustc_hash::FxHashSet;
@@ -53,9 +53,9 @@ pub fn run<'a>(
     needs: &'a Needs,
     layout: Layout,
     (settings, hardening): (&'a Settings, Hardening),
-) -> Result<Option<Trace>> {
+) -> Result<Option<DebugInfo>> {
     bezoar_codegen::emit::run(&mut Emitter {
-        describes_frame: emission.may_be_unwound() || emission.is_described(),
+        describes_frame: emission.may_be_unwound() || emission.has_debug_info(),
         first_literal: emission.unit.new_labels(needs.literals.len() as u32),
         first_jump_table: emission.unit.new_labels(needs.jump_tables.len() as u32),
         landings: if settings.tracks_branches { hardening::landings(&emission) } else { FxHashSet::default() },
@@ -217,7 +217,7 @@ impl Emitter<'_, '_> {
                 self.branch(Test::One(second), if_true, if_false);
             }
             Test::One(condition) => {
-                let (condition, taken, other) = if self.prefers_turning(if_true, if_false) {
+                let (condition, taken, other) = if self.should_invert_branch(if_true, if_false) {
                     (condition.negated(), if_false, if_true)
                 } else {
                     (condition, if_true, if_false)

@@ -2,7 +2,7 @@
 
 use crate::asm::Register;
 use bezoar_codegen::Offset;
-use bezoar_codegen::select::Sum;
+use bezoar_codegen::select::GepOffset;
 use bezoar_ir::{Constant, ConstantKind, Flags};
 
 use super::prelude::*;
@@ -34,11 +34,11 @@ impl Selector<'_> {
         if let Some(space @ 259..) = ty.address_space() {
             self.refuse(format!("memory in address space {space} is not supported on x86-64"));
         }
-        Address { segment: segment(ty), ..self.sum_address(pointer, Sum::default()) }
+        Address { segment: segment(ty), ..self.sum_address(pointer, GepOffset::default()) }
     }
 
     pub(super) fn element_pointer(&mut self, inst: Inst) -> Virtual {
-        let sum = self.sum(inst);
+        let sum = self.gep_offset(inst);
         let address = self.sum_address(self.body.operands(inst)[0], sum);
         self.lea(address)
     }
@@ -56,11 +56,11 @@ impl Selector<'_> {
         }
     }
 
-    fn sum_address(&mut self, mut pointer: Value, mut sum: Sum) -> Address {
+    fn sum_address(&mut self, mut pointer: Value, mut sum: GepOffset) -> Address {
         let mut is_sole_use = true;
         for _ in 0..MAX_CHAIN {
             let Some((inst, Op::GetElementPtr { .. })) = self.definition(pointer) else { break };
-            let own = self.sum(inst);
+            let own = self.gep_offset(inst);
             is_sole_use &= self.has_one_use(inst);
             if !self.is_worth_folding(inst, &own, &sum, is_sole_use) {
                 break;
@@ -78,7 +78,7 @@ impl Selector<'_> {
         self.displaced(address, sum.bytes)
     }
 
-    fn is_worth_folding(&self, inst: Inst, own: &Sum, above: &Sum, is_sole_use: bool) -> bool {
+    fn is_worth_folding(&self, inst: Inst, own: &GepOffset, above: &GepOffset, is_sole_use: bool) -> bool {
         let is_in_frame = || self.slot_of(self.body.operands(inst)[0]).is_some();
         match own.terms[..] {
             [] => self.is_only_an_address(inst) || is_in_frame(),
@@ -166,7 +166,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn constant_pointer(&mut self, pointer: Constant) -> Virtual {
-        let address = self.sum_address(pointer.into(), Sum::default());
+        let address = self.sum_address(pointer.into(), GepOffset::default());
         self.lea(address)
     }
 }

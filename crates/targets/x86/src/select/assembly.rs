@@ -1,7 +1,8 @@
 //! Inline assembly.
 
-use bezoar_codegen::inline_asm::{self, Place, SelectAssembly};
+use bezoar_codegen::inline_asm::{self, OperandKind};
 use bezoar_codegen::machine::Role;
+use bezoar_codegen::select::SelectAssembly;
 use bezoar_ir::{Align, ConstraintCode, ConstraintKind, Error, Result};
 
 use super::prelude::*;
@@ -22,7 +23,7 @@ impl<'a> SelectAssembly<'a> for Selector<'a> {
 
 impl Selector<'_> {
     pub(super) fn assembly(&mut self, inst: Inst) -> Result<()> {
-        let (statement, clobbers) = inline_asm::select(self, &Constraints, inst)?;
+        let (statement, clobbers) = bezoar_codegen::select::inline_assembly(self, &Constraints, inst)?;
         let source = statement.source(self.context);
         let is_special = |argument: &_| matches!(argument, inline_asm::Argument::Special { .. });
         if statement.jumps && statement.arguments.iter().any(is_special) {
@@ -43,7 +44,7 @@ impl Selector<'_> {
             assembly.scratch = Some(self.scratch());
             for clobber in source.parse_constraints()?.iter().filter(|each| each.kind == ConstraintKind::Clobber) {
                 if let Some(ConstraintCode::Named(name)) = clobber.codes().next()
-                    && let Some(Place::Special(_, number)) = constraints::named(name)
+                    && let Some(OperandKind::Special(_, number)) = constraints::named(name)
                     && let Special::Stacked(depth) = Special::numbered(number)
                 {
                     assembly.popped |= 1 << depth;

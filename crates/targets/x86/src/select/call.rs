@@ -1,7 +1,7 @@
 //! The caller's side of a call.
 
 use bezoar_asm::{Modifier, Reference};
-use bezoar_codegen::frame::Contents;
+use bezoar_codegen::frame::SlotKind;
 use bezoar_codegen::inline_asm::assembly;
 use bezoar_codegen::registers::Physical;
 use bezoar_codegen::select::TailCall;
@@ -240,7 +240,7 @@ impl<'a> Selector<'a> {
         // The arguments may point into our own, so they are put together elsewhere first.
         let size = plan.placer.stack_size;
         let staging =
-            (size > 0).then(|| Base::Slot(self.function.frame.new_slot(size, Self::STACK_ALIGN, Contents::Spill)));
+            (size > 0).then(|| Base::Slot(self.function.frame.new_slot(size, Self::STACK_ALIGN, SlotKind::Spill)));
         let mut bindings = self.pass_arguments(plan, staging.unwrap_or(Base::None));
         if let Some(staging) = staging {
             self.copy_block(Base::Incoming.into(), staging.into(), size);

@@ -1,6 +1,6 @@
 //! The callee's side of a call: parameters, variadic arguments and the result.
 
-use bezoar_codegen::frame::{Contents, Slot};
+use bezoar_codegen::frame::{Slot, SlotKind};
 use bezoar_codegen::registers::Physical;
 use bezoar_ir::{AttributeKind, Attributes, Context, Result};
 use bezoar_legalise::Legalised;
@@ -91,7 +91,7 @@ impl Selector<'_> {
         let slack = Self::STACK_ALIGN.bytes() - self.needs.entry_align.bytes();
         let (frame, size) = (&mut self.selection.function.frame, va_list::SAVE_AREA_SIZE as u64 + slack);
         let slot =
-            *self.incoming.save_area.get_or_insert_with(|| frame.new_slot(size, Self::STACK_ALIGN, Contents::Spill));
+            *self.incoming.save_area.get_or_insert_with(|| frame.new_slot(size, Self::STACK_ALIGN, SlotKind::Spill));
         if slack == 0 {
             return Base::Slot(slot).into();
         }

@@ -122,11 +122,11 @@ pub fn run(
     needs.uses_x87 = scratch.is_some();
     needs.frame_pointer |=
         needs.moves_stack || wants_frame_pointer(attributes, needs.call_align.is_some()) == Some(true);
-    Ok(Selected { function: selection.function, payloads: selection.payloads, needs })
+    Ok(Selected { function: selection.function, payloads: selection.ops, needs })
 }
 
 impl<'a> Select<'a> for Selector<'a> {
-    type Payload = Payload;
+    type MachineOp = Payload;
 
     const STACK_ALIGN: Align = STACK_ALIGN;
 

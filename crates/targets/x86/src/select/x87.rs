@@ -1,7 +1,7 @@
 //! `x86_fp80`, by way of the x87 stack, which is empty between IR instructions.
 
 use crate::asm::Register;
-use bezoar_codegen::frame::Contents;
+use bezoar_codegen::frame::SlotKind;
 
 use super::prelude::*;
 
@@ -13,7 +13,7 @@ const TRUNCATE: i64 = 0xc00;
 impl Selector<'_> {
     pub(super) fn scratch(&mut self) -> Address {
         let frame = &mut self.selection.function.frame;
-        Base::Slot(*self.scratch.get_or_insert_with(|| frame.new_slot(16, Self::STACK_ALIGN, Contents::Spill))).into()
+        Base::Slot(*self.scratch.get_or_insert_with(|| frame.new_slot(16, Self::STACK_ALIGN, SlotKind::Spill))).into()
     }
 
     /// Pushes a float or signed integer of type `ty`.

@@ -1,6 +1,6 @@
 //! Shuffles: a list of patterns that SSE2 is good at, and a way through memory for the rest.
 
-use bezoar_codegen::frame::Contents;
+use bezoar_codegen::frame::SlotKind;
 use bezoar_legalise::mask_index;
 
 use crate::Features;
@@ -187,7 +187,7 @@ impl Selector<'_> {
     }
 
     fn through_memory(&mut self, sources: [Virtual; 2], picks: Picks) -> Virtual {
-        let memory = Address::from(Base::Slot(self.function.frame.new_slot(32, Self::STACK_ALIGN, Contents::Spill)));
+        let memory = Address::from(Base::Slot(self.function.frame.new_slot(32, Self::STACK_ALIGN, SlotKind::Spill)));
         self.store(sources[0], Xmmword, memory);
         if sources[0] != sources[1] {
             self.store(sources[1], Xmmword, memory.plus(16));

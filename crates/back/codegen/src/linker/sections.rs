@@ -88,7 +88,7 @@ impl Linker<'_> {
             section.flags |= SectionFlags::RETAIN;
         }
         if self.has_own_fate(global) {
-            section.unique = Some(self.place(global));
+            section.unique = Some(self.ordinal(global));
             section.linked_to = self.owner(data);
         }
         Ok(self.in_comdat(global, section))
@@ -152,7 +152,7 @@ impl Linker<'_> {
     }
 
     /// `section`, in the group of the global's comdat if it has one.
-    pub(super) fn in_comdat(&self, global: Global, section: Section) -> Section {
+    pub(crate) fn in_comdat(&self, global: Global, section: Section) -> Section {
         let Some(comdat) = self.context.globals[global].comdat else { return section };
         let comdat = &self.context.comdats[comdat];
         let keeps_duplicates = comdat.selection == ComdatSelection::NoDeduplicate;

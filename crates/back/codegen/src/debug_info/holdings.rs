@@ -1,8 +1,8 @@
 //! What is certain at one instruction: which value each variable has, and which locations hold those values.
 
-use super::{Described, Meaning};
+use super::Meaning;
 use crate::allocate::Location;
-use crate::machine::Virtual;
+use crate::machine::{DebugValue, Virtual};
 use crate::registers::RegisterSet;
 
 /// Past this many facts of either kind the oldest is forgotten, so that each step has a bounded cost.
@@ -11,14 +11,14 @@ const MAX_FACTS: usize = 128;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Binding {
     pub meaning: Meaning,
-    pub value: Described,
+    pub value: DebugValue,
     /// For a value in a virtual register, where to find it.
     pub location: Option<Location>,
 }
 
 impl Binding {
     pub fn is_known(&self) -> bool {
-        self.location.is_some() || matches!(self.value, Described::Slot(_) | Described::Constant(_))
+        self.location.is_some() || matches!(self.value, DebugValue::Slot(_) | DebugValue::Constant(_))
     }
 }
 
@@ -48,20 +48,20 @@ fn push_bounded<T>(facts: &mut Vec<T>, fact: T) {
 
 impl Holdings {
     /// Prefers a slot, which lasts longer.
-    fn find(contents: &[(Location, Virtual)], value: Described) -> Option<Location> {
-        let Described::Register(value) = value else { return None };
+    fn find(contents: &[(Location, Virtual)], value: DebugValue) -> Option<Location> {
+        let DebugValue::Register(value) = value else { return None };
         let holders = contents.iter().filter(|fact| fact.1 == value).map(|fact| fact.0);
         holders.min_by_key(|location| matches!(location, Location::Register(_)))
     }
 
-    pub fn bind(&mut self, meaning: Meaning, value: Described) {
+    pub fn bind(&mut self, meaning: Meaning, value: DebugValue) {
         let overlaps = |other: &Meaning| meaning.fragment.zip(other.fragment).is_none_or(|(a, b)| a.overlaps(b));
         self.bindings.retain(|other| other.meaning.subject != meaning.subject || !overlaps(&other.meaning));
         self.add(meaning, value);
         self.has_changed = true;
     }
 
-    fn add(&mut self, meaning: Meaning, value: Described) {
+    fn add(&mut self, meaning: Meaning, value: DebugValue) {
         let binding = Binding { meaning, value, location: Self::find(&self.contents, value) };
         if binding.is_known() && !self.bindings.contains(&binding) {
             push_bounded(&mut self.bindings, binding);
@@ -109,7 +109,7 @@ impl Holdings {
             return;
         }
         self.bindings.retain_mut(|binding| {
-            if let (Some(location), Described::Register(value)) = (binding.location, binding.value)
+            if let (Some(location), DebugValue::Register(value)) = (binding.location, binding.value)
                 && is_lost(&(location, value))
             {
                 binding.location = Self::find(&self.contents, binding.value);
@@ -125,9 +125,9 @@ impl Holdings {
         after.forget(|fact| all.iter().any(|passed| passed.parameter == fact.1));
         for &Passed { argument, parameter, constant } in all {
             self.contents.iter().filter(|fact| fact.1 == argument).for_each(|fact| after.hold(fact.0, parameter));
-            let values = [Some(Described::Register(argument)), constant.map(Described::Constant)];
+            let values = [Some(DebugValue::Register(argument)), constant.map(DebugValue::Constant)];
             for binding in self.bindings.iter().filter(|binding| values.contains(&Some(binding.value))) {
-                after.add(binding.meaning, Described::Register(parameter));
+                after.add(binding.meaning, DebugValue::Register(parameter));
             }
         }
         after

@@ -3,11 +3,11 @@
 use bezoar_asm::Expression;
 use bezoar_ir::{ConstraintCode, ConstraintKind, Error, Id, Inst, Op, Result, Value};
 
-use super::choice::{self, Chooser};
-use super::{Argument, Codes, Place, Statement, assembly};
+use super::Select;
+use crate::inline_asm::choice::{self, Chooser};
+use crate::inline_asm::{Argument, ConstraintCodes, OperandKind, Statement, assembly};
 use crate::machine::{Constraint, Operand, Role, Virtual};
 use crate::registers::{Physical, RegisterSet};
-use crate::select::Select;
 
 /// The most inputs and outputs that a statement may have.
 const MAX_OPERANDS: usize = 64;
@@ -35,9 +35,9 @@ enum Source<M> {
 }
 
 /// Adds the operands of the call `inst`. The target then pushes the statement, with the clobbers.
-pub fn select<'a, S: SelectAssembly<'a>>(
+pub fn inline_assembly<'a, S: SelectAssembly<'a>>(
     selector: &mut S,
-    codes: &dyn Codes,
+    codes: &dyn ConstraintCodes,
     inst: Inst,
 ) -> Result<(Statement<S::Address>, RegisterSet)> {
     let (context, body) = (selector.context, selector.body);
@@ -78,17 +78,17 @@ fn fixed_registers(operands: &[choice::Operand], clobbers: RegisterSet) -> Resul
                 || operands.iter().any(|other| other.tie == Some(index));
             let times = &mut taken[usize::from(!is_read)..=usize::from(operand.is_output())];
             let busy = times.iter().fold(RegisterSet::EMPTY, |set, &more| set | more);
-            let register = match (operand.place, operand.tie) {
+            let register = match (operand.kind, operand.tie) {
                 (_, Some(output)) => {
                     fixed[index] = fixed[output];
                     continue;
                 }
-                (Place::Fixed(first), _) if is_named => {
+                (OperandKind::Fixed(first), _) if is_named => {
                     let register = Physical::new(first.class(), first.number() + u8::from(operand.is_second_half()));
                     Some(register)
                         .filter(|&register| !busy.contains(register) || is_named_tie(operands, operand, first))
                 }
-                (Place::Among(set), _) if !is_named => (set - busy - clobbers).lowest(),
+                (OperandKind::Among(set), _) if !is_named => (set - busy - clobbers).lowest(),
                 _ => continue,
             };
             let register = register
@@ -104,7 +104,7 @@ fn fixed_registers(operands: &[choice::Operand], clobbers: RegisterSet) -> Resul
 fn is_named_tie(operands: &[choice::Operand], input: &choice::Operand, register: Physical) -> bool {
     let same = || {
         operands.iter().filter(|other| {
-            matches!(other.place, Place::Fixed(own) if own == register)
+            matches!(other.kind, OperandKind::Fixed(own) if own == register)
                 && other.is_second_half() == input.is_second_half()
         })
     };
@@ -127,10 +127,12 @@ fn sources<'a, S: SelectAssembly<'a>>(
             ));
         };
         let number = |test| choice::number(context, value, test).map(Expression::from);
-        Ok(match (operand.place, value.as_constant()) {
-            (Place::Memory | Place::Address, _) => Source::Memory(selector.assembly_address(value)),
-            (Place::Number(test), _) => Source::Constant(number(test).expect("the place was chosen for the number")),
-            (Place::Constant, Some(constant)) => {
+        Ok(match (operand.kind, value.as_constant()) {
+            (OperandKind::Memory | OperandKind::Address, _) => Source::Memory(selector.assembly_address(value)),
+            (OperandKind::Number(test), _) => {
+                Source::Constant(number(test).expect("the place was chosen for the number"))
+            }
+            (OperandKind::Constant, Some(constant)) => {
                 Source::Constant(number(|_| true).map_or_else(|| selector.linker.address(constant), Ok)?)
             }
             _ => Source::Register(selector.assembly_input(value)),
@@ -149,7 +151,7 @@ fn add_operands<'a, S: SelectAssembly<'a>>(
     // Operands in registers come first, so that an output can know the index of the input that it overwrites.
     let index_of =
         |operand: usize| sources[..operand].iter().filter(|source| matches!(source, Source::Register(_))).count();
-    let is_special = |operand: &choice::Operand| matches!(operand.place, Place::Special(..));
+    let is_special = |operand: &choice::Operand| matches!(operand.kind, OperandKind::Special(..));
     let shared_input = |output: usize| {
         let shares = |input: usize| {
             operands[input].tie == Some(output) || (fixed[input].is_some() && fixed[input] == fixed[output])
@@ -175,12 +177,12 @@ fn add_operands<'a, S: SelectAssembly<'a>>(
     let mut arguments = Vec::with_capacity(operands.len());
     for (index, (operand, source)) in operands.iter().zip(sources).enumerate() {
         let (own, ty) = (index_of(index), operand.ty);
-        let argument = match (source, operand.place, arguments.last_mut()) {
+        let argument = match (source, operand.kind, arguments.last_mut()) {
             (_, _, Some(Argument::Register { second, .. })) if operand.is_second_half() => {
                 *second = Some(own);
                 continue;
             }
-            (_, Place::Special(_, number), _) => {
+            (_, OperandKind::Special(_, number), _) => {
                 Argument::Special { number, operand: own, ty, is_output: operand.is_output() }
             }
             (Source::Register(_), ..) => Argument::Register { operand: own, second: None, ty },

@@ -1,13 +1,13 @@
 //! What a debugger has to know of one function's code: where each part came from, and where its variables are.
 //!
-//! A [`Tracer`] follows emission, and leaves a [`Trace`] that depends on no format of debug information.
+//! A [`Tracer`] follows emission, and leaves a [`DebugInfo`] that depends on no format of debug information.
 
 mod holdings;
 mod variables;
 
 use bezoar_asm::{Isa, Label, Symbol, Unit};
 use bezoar_ir::{AttachmentKind, Body, Constant, Context, DebugKind, Field, Global, Inst, Metadata};
-pub use variables::{Described, Fragment};
+pub use variables::Fragment;
 
 use self::variables::Variables;
 use crate::allocate::{Allocation, Location, Move};
@@ -53,7 +53,7 @@ pub struct Subject {
 /// What a value says about a variable.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Meaning {
-    /// An index into [`Trace::subjects`].
+    /// An index into [`DebugInfo::subjects`].
     pub subject: u32,
     pub fragment: Option<Fragment>,
     pub expression: Metadata,
@@ -72,7 +72,7 @@ pub struct Stretch {
     pub end: Point,
 }
 
-pub struct Trace {
+pub struct DebugInfo {
     pub global: Global,
     pub subprogram: Metadata,
     /// In order, the first at the start.
@@ -87,7 +87,7 @@ pub struct Trace {
     offsets: Option<Vec<u32>>,
 }
 
-impl Trace {
+impl DebugInfo {
     /// The distance from the start. In a listing only the assembler knows it.
     pub fn offset(&self, point: Point) -> Option<u32> {
         let (offsets, mark) = (self.offsets.as_ref()?, point.mark as usize);
@@ -203,7 +203,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// `offset` says where a slot is. Nothing may be added to the function's code afterwards.
-    pub fn finish<I: Isa>(mut self, unit: &mut Unit<I>, offset: &dyn Fn(crate::frame::Slot) -> i32) -> Trace {
+    pub fn finish<I: Isa>(mut self, unit: &mut Unit<I>, offset: &dyn Fn(crate::frame::Slot) -> i32) -> DebugInfo {
         let end = self.marks.here(unit);
         let (subjects, stretches, labels) = self.variables.map(|it| it.finish(end, offset)).unwrap_or_default();
         let marks = self.marks.labels;
@@ -211,7 +211,7 @@ impl<'a> Tracer<'a> {
         let named = if offsets.is_some() { &marks[..1] } else { &marks };
         let symbols = named.iter().map(|&mark| unit.export(mark)).collect();
         let (global, subprogram, rows) = (self.global, self.subprogram, self.rows);
-        Trace { global, subprogram, rows, end, subjects, stretches, labels, symbols, offsets }
+        DebugInfo { global, subprogram, rows, end, subjects, stretches, labels, symbols, offsets }
     }
 }
 

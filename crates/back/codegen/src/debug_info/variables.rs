@@ -5,8 +5,7 @@
 use std::collections::BTreeSet;
 
 use bezoar_ir::{
-    self as ir, AttachmentKind, Body, Constant, Context, Field, Id, Inst, Metadata, Record, RecordKind, SideTable,
-    Table,
+    self as ir, AttachmentKind, Body, Context, Field, Id, Inst, Metadata, Record, RecordKind, SideTable, Table,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -14,7 +13,7 @@ use super::holdings::{Binding, Holdings, Passed};
 use super::{Meaning, Place, Point, Stretch, Subject};
 use crate::allocate::{Allocation, Move};
 use crate::frame::Slot;
-use crate::machine::{Block, Exit, Function, Virtual};
+use crate::machine::{Block, DebugValue, Exit, Function, Virtual};
 use crate::registers::{Class, RegisterSet};
 
 /// How often all blocks may be walked before variables are only followed within each.
@@ -22,17 +21,6 @@ const MAX_ROUNDS: usize = 12;
 /// How far a phi is searched for the constant that one edge gives it.
 const MAX_PHI_ENTRIES: usize = 8;
 const FRAGMENT: u64 = ir::dwarf::OPERATIONS.value(b"DW_OP_LLVM_fragment").unwrap();
-
-/// What selection has made of the value in a debug record.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Described {
-    #[default]
-    Nothing,
-    Register(Virtual),
-    /// The slot's address.
-    Slot(Slot),
-    Constant(Constant),
-}
 
 /// Some of a variable's bits.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -67,7 +55,7 @@ impl Fragment {
 enum Event {
     #[default]
     None,
-    Bind(Meaning, Described),
+    Bind(Meaning, DebugValue),
     Label(Subject),
 }
 
@@ -125,7 +113,7 @@ impl<'a> Variables<'a> {
         let stores: FxHashSet<Metadata> =
             body.all_insts().filter_map(|inst| body.attachment(inst, AttachmentKind::ASSIGN_ID)).collect();
         let (mut numbers, mut bindings) = (FxHashMap::default(), Vec::new());
-        for &(record, described) in &self.function.described {
+        for &(record, described) in &self.function.debug_values {
             let data = body.record(record);
             let inlined_at = metadata.as_debug(data.location).and_then(|it| it.reference(Field::InlinedAt));
             let subject = Subject { node: data.subject, inlined_at };
@@ -144,7 +132,7 @@ impl<'a> Variables<'a> {
                 Meaning { subject, fragment, expression, is_address: data.kind == RecordKind::Declare, width };
             // Memory has the assigned value only if the store is still there.
             bindings.push(match data.assignment.filter(|(id, _)| stores.contains(id)) {
-                Some((_, expression)) if described[1] != Described::Nothing => {
+                Some((_, expression)) if described[1] != DebugValue::Nothing => {
                     (record, Meaning { expression, is_address: true, width: u32::MAX, ..meaning }, described[1])
                 }
                 _ => (record, meaning, described[0]),
@@ -154,7 +142,7 @@ impl<'a> Variables<'a> {
     }
 
     /// Tells the variables that stay in their slots from those that have to be followed.
-    fn divide(&mut self, bindings: &[(Record, Meaning, Described)]) -> bool {
+    fn divide(&mut self, bindings: &[(Record, Meaning, DebugValue)]) -> bool {
         let is_assignment = |record| self.body.record(record).kind == RecordKind::Assign;
         let mut moves = vec![false; self.subjects.len()];
         for &(record, meaning, _) in bindings {
@@ -163,14 +151,14 @@ impl<'a> Variables<'a> {
         }
         let (mut seen, mut any) = (FxHashSet::default(), false);
         for &(record, meaning, value) in bindings {
-            let is_fixed = meaning.is_address && matches!(value, Described::Slot(_));
+            let is_fixed = meaning.is_address && matches!(value, DebugValue::Slot(_));
             if is_fixed && !(is_assignment(record) && moves[meaning.subject as usize]) {
                 let is_new = seen.insert((meaning.subject, meaning.fragment));
                 self.settled.extend(is_new.then_some(Binding { meaning, value, location: None }));
                 continue;
             }
             (self.events[record], any) = (Event::Bind(meaning, value), true);
-            if let Described::Register(register) = value {
+            if let DebugValue::Register(register) = value {
                 self.is_followed[register] = true;
             }
         }
@@ -322,8 +310,8 @@ impl<'a> Variables<'a> {
         let all = settled.chain(self.open).map(|(binding, start)| (binding, start, end)).chain(self.closed);
         let stretch = |(Binding { meaning, value, location }, start, end)| {
             let place = match value {
-                Described::Slot(slot) => Place::Frame(offset(slot)),
-                Described::Constant(constant) => Place::Constant(constant),
+                DebugValue::Slot(slot) => Place::Frame(offset(slot)),
+                DebugValue::Constant(constant) => Place::Constant(constant),
                 _ => Place::of(location?, offset),
             };
             Some(Stretch { meaning, place, start, end })

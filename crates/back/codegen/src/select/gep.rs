@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::Selection;
 
 #[derive(Clone, Default)]
-pub struct Sum {
+pub struct GepOffset {
     pub bytes: i64,
     /// Indices with their strides.
     pub terms: SmallVec<[(Value, u64); 2]>,
@@ -14,9 +14,9 @@ pub struct Sum {
 
 impl<P> Selection<'_, P> {
     #[inline]
-    pub fn sum(&self, inst: Inst) -> Sum {
+    pub fn gep_offset(&self, inst: Inst) -> GepOffset {
         let Op::GetElementPtr { source } = self.body.op(inst) else { unreachable!("only a getelementptr has steps") };
-        let mut sum = Sum::default();
+        let mut sum = GepOffset::default();
         for step in self.context.steps(source, self.body.operands(inst)[1..].iter().copied()) {
             match step {
                 Step::Field { offset } => sum.bytes = sum.bytes.wrapping_add_unsigned(offset),

@@ -1,5 +1,8 @@
 //! How globals appear to the system's linker: their symbols, and what code may assume about their addresses.
 
+mod constants;
+mod sections;
+
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bezoar_asm::{self as asm, Binding, Format, Isa, Machine, Section, Symbol, SymbolKind, Symbols, Unit};
@@ -8,7 +11,9 @@ use bezoar_ir::{
 };
 use rustc_hash::FxHashSet;
 
-use crate::support::{Judge, Targets};
+pub use self::constants::Offset;
+pub(crate) use self::constants::constant_steps;
+use crate::support::{SupportChecker, Targets};
 use crate::{Options, Relocation};
 
 /// What all functions of a module share while they are compiled.
@@ -16,12 +21,12 @@ pub struct Linker<'a> {
     pub context: &'a Context,
     pub options: &'a Options,
     pub symbols: &'a Symbols,
-    pub(crate) judge: Judge<'a>,
-    pub(super) target: Targets,
+    pub(crate) support: SupportChecker<'a>,
+    pub(crate) target: Targets,
     /// For each global that existed before compilation began.
     entries: Vec<Option<Entry>>,
     /// The members of `@llvm.used`.
-    pub(super) retained: FxHashSet<Global>,
+    pub(crate) retained: FxHashSet<Global>,
     may_be_shared_library: bool,
     has_debug_information: bool,
     /// What the object format puts before a name.
@@ -30,14 +35,14 @@ pub struct Linker<'a> {
 
 struct Entry {
     symbol: Symbol,
-    place: u32,
+    ordinal: u32,
     is_referenced: AtomicBool,
     is_personality: AtomicBool,
     has_cell: AtomicBool,
 }
 
 impl<'a> Linker<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         context: &'a Context,
         options: &'a Options,
         symbols: &'a Symbols,
@@ -47,11 +52,11 @@ impl<'a> Linker<'a> {
         let (format, target) = (machine.format, Targets::of(machine));
         let prefix = if format == Format::MachO { "_" } else { "" };
         let mut entries: Vec<_> = std::iter::repeat_with(|| None).take(context.globals.id_count()).collect();
-        for (place, &global) in (0..).zip(globals) {
-            let symbol = intern(symbols, &context.globals[global], prefix, place);
+        for (ordinal, &global) in (0..).zip(globals) {
+            let symbol = intern(symbols, &context.globals[global], prefix, ordinal);
             entries[global.index()] = Some(Entry {
                 symbol,
-                place,
+                ordinal,
                 is_referenced: false.into(),
                 is_personality: false.into(),
                 has_cell: false.into(),
@@ -64,7 +69,7 @@ impl<'a> Linker<'a> {
             context,
             options,
             symbols,
-            judge: Judge::new(context, target),
+            support: SupportChecker::new(context, target),
             target,
             entries,
             retained,
@@ -118,7 +123,7 @@ impl<'a> Linker<'a> {
     /// The symbol of a word that holds the global's address, unless the global was declared only after compilation began.
     pub fn address_cell(&self, global: Global) -> Option<Symbol> {
         self.entry(global)?.has_cell.store(true, Relaxed);
-        Some(self.symbols.intern(format!(".Lcell.{}", self.place(global)).as_bytes()))
+        Some(self.symbols.intern(format!(".Lcell.{}", self.ordinal(global)).as_bytes()))
     }
 
     /// A symbol for the global that lies at a fixed distance from our code, if there is one.
@@ -159,12 +164,12 @@ impl<'a> Linker<'a> {
     /// The symbol that a `blockaddress` stands for.
     pub fn block_symbol(&self, function: Global, label: Text) -> Symbol {
         let digits: String = self.context.text(label).iter().map(|byte| format!("{byte:02x}")).collect();
-        self.symbols.intern(format!(".Lblock.{}.{digits}", self.place(function)).as_bytes())
+        self.symbols.intern(format!(".Lblock.{}.{digits}", self.ordinal(function)).as_bytes())
     }
 
-    /// Its place in the module, which unlike its id does not depend on timing.
-    pub fn place(&self, global: Global) -> u32 {
-        self.entry(global).map_or(0, |entry| entry.place)
+    /// Its position in the module, which unlike its id does not depend on timing.
+    pub fn ordinal(&self, global: Global) -> u32 {
+        self.entry(global).map_or(0, |entry| entry.ordinal)
     }
 
     /// The symbol of a word, shared by all objects, that holds the address of a personality routine.
@@ -176,7 +181,7 @@ impl<'a> Linker<'a> {
     }
 
     /// States the binding, visibility and kind of a global's symbol.
-    pub(super) fn declare<I: Isa>(&self, global: Global, kind: SymbolKind, unit: &mut Unit<I>) {
+    pub(crate) fn declare<I: Isa>(&self, global: Global, kind: SymbolKind, unit: &mut Unit<I>) {
         let data = &self.context.globals[global];
         let binding = match data.linkage {
             Linkage::Private if kind != SymbolKind::Function || !I::MACHINE.is_thumb => return,
@@ -207,7 +212,7 @@ impl<'a> Linker<'a> {
     }
 
     /// Declares a global's symbol as a name for `value`.
-    pub(super) fn alias<I: Isa>(&self, global: Global, kind: SymbolKind, value: asm::Expression, unit: &mut Unit<I>) {
+    pub(crate) fn alias<I: Isa>(&self, global: Global, kind: SymbolKind, value: asm::Expression, unit: &mut Unit<I>) {
         self.declare(global, kind, unit);
         [Some(self.symbol(global)), self.local_alias(global)]
             .into_iter()
@@ -216,7 +221,7 @@ impl<'a> Linker<'a> {
     }
 
     /// Adds what is only known once all code and data are done.
-    pub(super) fn finish<I: Isa>(&self, globals: &[Global], unit: &mut Unit<I>) {
+    pub(crate) fn finish<I: Isa>(&self, globals: &[Global], unit: &mut Unit<I>) {
         for (global, entry) in globals.iter().filter_map(|&global| Some((global, self.entry(global)?))) {
             let data = &self.context.globals[global];
             if let Some(cell) = entry.has_cell.load(Relaxed).then(|| self.address_cell(global)).flatten() {
@@ -251,10 +256,10 @@ impl<'a> Linker<'a> {
     }
 }
 
-fn intern(symbols: &Symbols, data: &GlobalData, prefix: &str, place: u32) -> Symbol {
+fn intern(symbols: &Symbols, data: &GlobalData, prefix: &str, ordinal: u32) -> Symbol {
     let prefix = if data.linkage == Linkage::Private { ".L" } else { prefix };
     match data.name() {
-        [] => symbols.intern(format!("{prefix}__unnamed_{place}").as_bytes()),
+        [] => symbols.intern(format!("{prefix}__unnamed_{ordinal}").as_bytes()),
         // This mark asks for the name as it stands.
         [1, name @ ..] => symbols.intern(name),
         name if prefix.is_empty() => symbols.intern(name),

@@ -12,7 +12,7 @@ use super::{Category, Excuse, Row, Targets};
 const FORBIDDEN: &str = "dontcall-error";
 const DISCOURAGED: &str = "dontcall-warn";
 
-pub(crate) struct Judge<'a> {
+pub(crate) struct SupportChecker<'a> {
     context: &'a Context,
     target: Targets,
     /// The attribute lists that take a closer look. Most modules have none.
@@ -29,7 +29,7 @@ enum Site {
     Value,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> SupportChecker<'a> {
     pub fn new(context: &'a Context, target: Targets) -> Self {
         let mut judge = Self { context, target, suspects: ListsWith::default(), refused_attachments: Vec::new() };
         judge.suspects = context.lists_with(|attributes| {
@@ -42,7 +42,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Judges all that is outside the bodies.
-    pub fn module(&self, globals: &[Global]) -> Result<()> {
+    pub fn check_module(&self, globals: &[Global]) -> Result<()> {
         let context = self.context;
         for &global in globals {
             self.global(global).map_err(|error| error.or_at(context.globals[global].position))?;
@@ -58,7 +58,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Judges the metadata on instructions. Calls wait until it is known which of them can be reached.
-    pub fn body(&self, body: &Body) -> Result<()> {
+    pub fn check_body(&self, body: &Body) -> Result<()> {
         let is_refused = |attachment: &Attachment| self.refused_attachments.contains(&attachment.kind);
         if !body.may_have_attachment(is_refused) {
             return Ok(());
@@ -69,7 +69,7 @@ impl<'a> Judge<'a> {
 
     /// Judges a call for which code is generated.
     #[inline]
-    pub fn call(&self, body: &Body, inst: Inst, call: &Call<'_>) -> Result<()> {
+    pub fn check_call(&self, body: &Body, inst: Inst, call: &Call<'_>) -> Result<()> {
         let lists = [call.site.attributes, call.callee_attributes(self.context)];
         let is_plain = call.site.bundles.is_empty() && is_everywhere(call.site.convention);
         if is_plain && !lists.iter().any(|&list| self.suspects.may_contain(list)) {
