@@ -1,4 +1,5 @@
-//! One of our own ELF objects, in memory that is writable while it is filled, and executable only afterwards.
+//! An ELF object of our own, loaded into this process. Its memory is writable while it is filled, and executable only
+//! afterwards.
 
 use std::ffi::{CString, c_char, c_void};
 
@@ -7,13 +8,12 @@ use object::{Object, ObjectSection, ObjectSymbol};
 use rustc_hash::FxHashMap;
 
 use crate::layout::{File, Layout};
-use crate::loader::{LoadError, Loader};
+use crate::loader::{__cxa_atexit, LoadError, Loader};
 
 unsafe extern "C" {
     fn __register_frame(frames: *const c_void);
     fn __deregister_frame(frames: *const c_void);
     fn __cxa_finalize(handle: *const c_void);
-    pub fn __cxa_atexit(function: u64, argument: *const c_void, handle: *const c_void) -> i32;
     static environ: *const *const c_char;
 }
 
@@ -42,25 +42,29 @@ impl Image {
             bind,
             memory: &mut memory[slack..],
             addresses: FxHashMap::default(),
+            templates: FxHashMap::default(),
         };
         loader.fill()?;
         let mut symbols = FxHashMap::default();
         for symbol in file.symbols().filter(|symbol| symbol.is_global() && !symbol.is_undefined()) {
             symbols.insert(symbol.name_bytes()?.to_vec(), loader.address(symbol.index())?);
         }
-        let (constructors, destructors) = (loader.routines(".init_array"), loader.routines(".fini_array"));
+        let (constructors, destructors) = (loader.function_array(".init_array"), loader.function_array(".fini_array"));
         for (&[start, end], protection) in
             layout.starts.array_windows().zip([libc::PROT_READ | libc::PROT_EXEC, libc::PROT_READ])
         {
             // SAFETY: the pages are ours, and nothing writes to them any more.
-            if unsafe { libc::mprotect((base + start) as *mut _, (end - start) as usize, protection) } != 0 {
+            let status = unsafe { libc::mprotect((base + start) as *mut _, (end - start) as usize, protection) };
+            if status != 0 {
                 return Err(std::io::Error::last_os_error().into());
             }
         }
         let frames =
             file.section_by_name(".eh_frame").and_then(|section| Some(base + layout.section(section.index())?));
-        // SAFETY: the tables are complete, and are taken back before the memory goes.
-        frames.inspect(|&frames| unsafe { __register_frame(frames as *const _) });
+        if let Some(frames) = frames {
+            // SAFETY: the tables are complete, and are taken back before the memory goes.
+            unsafe { __register_frame(frames as *const _) };
+        }
         Ok(Self { _memory: memory, base, symbols, frames, constructors, destructors })
     }
 
@@ -76,10 +80,12 @@ impl Image {
     pub unsafe fn initialise(&mut self, arguments: &[*const c_char]) {
         // SAFETY: as the caller promises. Constructors take what `main` does.
         unsafe {
-            self.destructors
-                .drain(..)
-                .for_each(|destructor| _ = __cxa_atexit(destructor, std::ptr::null(), self.base as *const _));
-            self.constructors.drain(..).for_each(|constructor| _ = call_like_main(constructor, arguments));
+            for destructor in self.destructors.drain(..) {
+                __cxa_atexit(destructor, std::ptr::null(), self.base as *const _);
+            }
+            for constructor in self.constructors.drain(..) {
+                call_like_main(constructor, arguments);
+            }
         }
     }
 
@@ -113,7 +119,9 @@ impl Drop for Image {
         // SAFETY: runs what was registered under this image's handle, and takes back the tables that were registered.
         unsafe {
             __cxa_finalize(self.base as *const _);
-            self.frames.inspect(|&frames| __deregister_frame(frames as *const _));
+            if let Some(frames) = self.frames {
+                __deregister_frame(frames as *const _);
+            }
         }
     }
 }

@@ -9,7 +9,7 @@ mod thread_local;
 use std::ffi::CStr;
 
 use bezoar_codegen::{Options, Relocation};
-use bezoar_ir::{Error, Module, Result, ThreadLocalModel, Visibility};
+use bezoar_ir::{Error, ErrorKind, Module, Result, ThreadLocalModel, Visibility};
 use bezoar_x86::X86;
 pub use image::Image;
 pub use snippet::Snippets;
@@ -18,11 +18,12 @@ pub use snippet::Snippets;
 pub fn open_library(name: &CStr) -> Result<()> {
     // SAFETY: the caller has asked for the library, and so for its constructors to run. A failure leaves a message.
     unsafe {
-        match libc::dlopen(name.as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL).is_null() {
-            true => Err(Error::unplaced(CStr::from_ptr(libc::dlerror()).to_string_lossy())),
-            false => Ok(()),
+        let handle = libc::dlopen(name.as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL);
+        if handle.is_null() {
+            return Err(Error::unplaced(CStr::from_ptr(libc::dlerror()).to_string_lossy()).with_kind(ErrorKind::Io));
         }
     }
+    Ok(())
 }
 
 /// Compiles a verified module, which loses its bodies. `bind` is asked for a symbol before the host is.
@@ -30,7 +31,7 @@ pub fn compile(module: &mut Module, optimises: bool, bind: &dyn Fn(&[u8]) -> Opt
     if !cfg!(all(target_arch = "x86_64", target_os = "linux"))
         || !(module.context.triple.is_empty() || X86::serves(&module.context.triple))
     {
-        return Err(Error::unplaced("only a module for x86-64 Linux can be compiled into memory, and only there"));
+        return Err(Error::unsupported("only a module for x86-64 Linux can be compiled into memory, and only there"));
     }
     // The host's symbols are out of reach of a 32-bit distance, and its threads have no room for our variables.
     for global in module.context.globals.in_order() {
@@ -51,6 +52,6 @@ pub fn compile(module: &mut Module, optimises: bool, bind: &dyn Fn(&[u8]) -> Opt
             .symbol
             .and_then(|name| module.context.globals.find(&name))
             .map(|global| module.context.globals[global].position);
-        Error::new(position.unwrap_or_default(), error.message)
+        Error::new(position.unwrap_or_default(), error.message).with_kind(error.kind)
     })
 }

@@ -1,23 +1,43 @@
 //! Copies an object into memory, and binds its symbols.
 
-use std::ffi::CString;
+use std::ffi::{CString, c_void};
 
+use bezoar_ir::ErrorKind;
 use object::elf::*;
-use object::{Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SymbolIndex, SymbolSection};
+use object::{
+    Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SectionIndex, SymbolIndex, SymbolSection,
+};
 use rustc_hash::FxHashMap;
 
-use crate::image::__cxa_atexit;
 use crate::layout::{File, Layout};
-use crate::thread_local::{self, Variable};
+use crate::thread_local::{self, Template, Variable};
+
+unsafe extern "C" {
+    pub fn __cxa_atexit(function: u64, argument: *const c_void, handle: *const c_void) -> i32;
+}
 
 pub struct LoadError {
+    pub kind: ErrorKind,
     pub message: String,
     pub symbol: Option<Vec<u8>>,
 }
 
-impl<E: std::error::Error> From<E> for LoadError {
-    fn from(error: E) -> Self {
-        Self { message: format!("cannot load the code: {error}"), symbol: None }
+impl LoadError {
+    fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), symbol: None }
+    }
+}
+
+impl From<std::io::Error> for LoadError {
+    fn from(error: std::io::Error) -> Self {
+        Self::new(ErrorKind::Io, format!("cannot load the code: {error}"))
+    }
+}
+
+/// We wrote the object, so it is our fault if it cannot be read.
+impl From<object::Error> for LoadError {
+    fn from(error: object::Error) -> Self {
+        Self::new(ErrorKind::Internal, format!("cannot load the code: {error}"))
     }
 }
 
@@ -27,6 +47,7 @@ pub struct Loader<'a> {
     pub bind: &'a dyn Fn(&[u8]) -> Option<u64>,
     pub memory: &'a mut [u8],
     pub addresses: FxHashMap<SymbolIndex, u64>,
+    pub templates: FxHashMap<SectionIndex, &'static Template>,
 }
 
 impl Loader<'_> {
@@ -59,32 +80,32 @@ impl Loader<'_> {
             return Ok(known);
         }
         let symbol = self.file.symbol_by_index(index)?;
-        let (name, refusal) = (symbol.name_bytes()?, |message: String| LoadError {
-            message,
-            symbol: symbol.name_bytes().ok().map(Vec::from),
-        });
+        let name = symbol.name_bytes()?;
+        let refusal = |kind, message: &str| LoadError { symbol: Some(name.into()), ..LoadError::new(kind, message) };
+        if symbol.elf_symbol().st_type() == STT_GNU_IFUNC {
+            return Err(refusal(ErrorKind::Unsupported, "an `ifunc` cannot be compiled into memory"));
+        }
         let address = match symbol.section() {
-            _ if symbol.elf_symbol().st_type() == STT_GNU_IFUNC => {
-                return Err(refusal("an `ifunc` cannot be compiled into memory".into()));
-            }
             SymbolSection::Section(section) => {
-                let start = self
-                    .layout
-                    .section(section)
-                    .ok_or_else(|| refusal("a symbol is in a section that is not loaded".into()))?;
+                let Some(start) = self.layout.section(section) else {
+                    return Err(refusal(ErrorKind::Unsupported, "a symbol is in a section that is not loaded"));
+                };
                 self.base() + start + symbol.address()
             }
             SymbolSection::Common => self.base() + self.layout.common(index),
             SymbolSection::Absolute => symbol.address(),
-            _ => self
-                .outside(index, name)
-                .or(symbol.is_weak().then_some(0))
-                .ok_or_else(|| refusal(format!("no library defines `{}`", name.escape_ascii())))?,
+            _ => match self.resolve_undefined(index, name) {
+                Some(address) => address,
+                None if symbol.is_weak() => 0,
+                None => {
+                    return Err(refusal(ErrorKind::BadInput, &format!("no library defines `{}`", name.escape_ascii())));
+                }
+            },
         };
         Ok(*self.addresses.entry(index).or_insert(address))
     }
 
-    fn outside(&mut self, symbol: SymbolIndex, name: &[u8]) -> Option<u64> {
+    fn resolve_undefined(&mut self, symbol: SymbolIndex, name: &[u8]) -> Option<u64> {
         (self.bind)(name).or_else(|| match name {
             b"__dso_handle" | b"_GLOBAL_OFFSET_TABLE_" => Some(self.base()),
             b"__tls_get_addr" => Some(thread_local::address as *const () as u64),
@@ -108,8 +129,10 @@ impl Loader<'_> {
         symbol: SymbolIndex,
         addend: i64,
     ) -> Result<(), LoadError> {
-        let (base, address) = (self.base(), self.address(symbol)?);
-        let ([cell, description], stub) = (self.layout.cells(symbol), self.layout.stub(symbol));
+        let base = self.base();
+        let address = self.address(symbol)?;
+        let [got_entry, description] = self.layout.got_entries(symbol);
+        let stub = self.layout.stub(symbol);
         let is_near = address.wrapping_sub(base) < self.memory.len() as u64;
         let target = match kind {
             R_X86_64_64 | R_X86_64_PC64 | R_X86_64_GOTOFF64 => {
@@ -122,53 +145,64 @@ impl Loader<'_> {
                 return Ok(());
             }
             R_X86_64_GOT64 => {
-                self.write(cell, &address.to_le_bytes());
-                self.write(place, &cell.wrapping_add_signed(addend).to_le_bytes());
+                self.write(got_entry, &address.to_le_bytes());
+                self.write(place, &got_entry.wrapping_add_signed(addend).to_le_bytes());
                 return Ok(());
             }
             R_X86_64_PLT32 if !is_near => {
-                self.write(cell, &address.to_le_bytes());
-                self.write(stub, &[&[0xff, 0x25][..], &(cell as i32 - stub as i32 - 6).to_le_bytes()].concat());
+                self.write(got_entry, &address.to_le_bytes());
+                self.write(stub, &[&[0xff, 0x25][..], &(got_entry as i32 - stub as i32 - 6).to_le_bytes()].concat());
                 base + stub
             }
             R_X86_64_PC32 | R_X86_64_PLT32 => address,
             R_X86_64_GOTPCREL | R_X86_64_GOTPCRELX | R_X86_64_REX_GOTPCRELX => {
-                self.write(cell, &address.to_le_bytes());
-                base + cell
+                self.write(got_entry, &address.to_le_bytes());
+                base + got_entry
             }
             R_X86_64_TLSGD => self.describe_thread_local(symbol, address, description)?,
             _ => {
-                return Err(LoadError {
-                    message: "the code has a relocation that cannot be applied in memory".into(),
-                    symbol: None,
-                });
+                let message = "the code has a relocation that cannot be applied in memory";
+                return Err(LoadError::new(ErrorKind::Unsupported, message));
             }
         };
-        let distance = i32::try_from(target.wrapping_add_signed(addend).wrapping_sub(base + place) as i64)?;
+        let Ok(distance) = i32::try_from(target.wrapping_add_signed(addend).wrapping_sub(base + place) as i64) else {
+            return Err(LoadError::new(
+                ErrorKind::Unsupported,
+                "the code names something that is out of reach of 32 bits",
+            ));
+        };
         self.write(place, &distance.to_le_bytes());
         Ok(())
     }
 
-    /// Makes `cell` point to the variable's description, and gives the cell's address.
-    fn describe_thread_local(&mut self, index: SymbolIndex, template: u64, cell: u64) -> Result<u64, LoadError> {
+    /// Makes a GOT entry point to the variable's description, and gives the entry's address.
+    fn describe_thread_local(&mut self, index: SymbolIndex, address: u64, got_entry: u64) -> Result<u64, LoadError> {
         let symbol = self.file.symbol_by_index(index)?;
-        if self.memory[cell as usize..][..8] == [0; 8] {
+        if self.memory[got_entry as usize..][..8] == [0; 8] {
             let variable = match symbol.section_index() {
-                Some(section) => Variable::Own {
-                    template,
-                    size: symbol.size() as usize,
-                    align: self.file.section_by_index(section)?.align() as usize,
-                },
-                None => Variable::Host(CString::new(symbol.name_bytes()?)?),
+                Some(section) => {
+                    let offset = symbol.address();
+                    Variable::Own { template: self.template(section, address - offset)?, offset }
+                }
+                None => {
+                    Variable::Host(CString::new(symbol.name_bytes()?).expect("a name in ELF ends at its first zero"))
+                }
             };
             // Threads know a variable by this address, so it is never given to another.
-            self.write(cell, &(std::ptr::from_mut(Box::leak(variable.into())) as u64).to_le_bytes());
+            self.write(got_entry, &(std::ptr::from_mut(Box::leak(variable.into())) as u64).to_le_bytes());
         }
-        Ok(self.base() + cell)
+        Ok(self.base() + got_entry)
+    }
+
+    /// Threads know a section by the template's own address, so it is never freed and given to another.
+    fn template(&mut self, index: SectionIndex, address: u64) -> Result<&'static Template, LoadError> {
+        let section = self.file.section_by_index(index)?;
+        let template = Template { address, size: section.size() as usize, align: section.align() as usize };
+        Ok(*self.templates.entry(index).or_insert_with(|| Box::leak(template.into())))
     }
 
     /// The pointers in the sections with this name, by priority.
-    pub fn routines(&self, name: &str) -> Vec<u64> {
+    pub fn function_array(&self, name: &str) -> Vec<u64> {
         let priority = |own: &str| Some(own.strip_prefix(name)?.trim_start_matches('.').parse().unwrap_or(u32::MAX));
         let mut lists: Vec<_> = self
             .file
