@@ -1,11 +1,14 @@
-//! Checked use of memory: which accesses are undefined, and how values and their taints lie in bytes.
+//! Checked memory accesses on the general path. It finds the accesses that are undefined behaviour, and moves values
+//! between slots and bytes together with their poison, undefined bits and provenance.
+
+use bezoar_ir::{ErrorKind, Type};
 
 use crate::Kind;
 use crate::machine::Machine;
 use crate::memory::space::{self, PAGE_SIZE};
-use crate::memory::{Family, Record, State, Use, shadow};
+use crate::memory::{AccessKind, Family, Record, State, shadow};
 use crate::shape::{Piece, Shape};
-use crate::stop::{Result, Story, bytes};
+use crate::stop::{Diagnostic, Result, bytes};
 use crate::taint::Cause;
 use crate::value::{Provenance, Site, Slot, Slots, Tag, low_bits};
 
@@ -42,26 +45,28 @@ impl Span {
         }
     }
 
-    fn is_dormant(&self) -> bool {
-        self.record.is_some_and(|record| record.state == State::Dormant)
+    fn is_out_of_scope(&self) -> bool {
+        self.record.is_some_and(|record| record.state == State::OutOfScope)
     }
 }
 
 impl Machine<'_> {
-    pub fn span(&mut self, pointer: Slot, size: u64, align: u64, usage: Use) -> Result<Span> {
+    pub fn span(&mut self, pointer: Slot, size: u64, align: u64, usage: AccessKind) -> Result<Span> {
         if size == 0 {
             return Ok(Span { address: 0, size, record: None });
         }
-        let (address, verb) = (pointer.bits, if usage == Use::Write { "write" } else { "read" });
+        let address = pointer.bits;
+        let verb = if usage == AccessKind::Write { "write" } else { "read" };
         self.require_defined(&[pointer], format_args!("{verb} at an address that is"))?;
         let record = self.allocation_of(pointer);
-        if let Some((kind, problem)) = self.objection(pointer, record, size, usage)? {
-            let tell =
-                |machine: &Self| machine.tell_access(format!("{verb} of {}", bytes(size)), problem, address, record);
-            if !space::in_arena(address, size) && !self.memory.foreign.allows(address, size, usage) {
-                return Err(self.fatal(kind, tell(self)));
+        if let Some((kind, problem)) = self.violation(pointer, record, size, usage)? {
+            let describe = |machine: &Self| {
+                machine.describe_access(format!("{verb} of {}", bytes(size)), problem, address, record)
+            };
+            if !space::in_arena(address, size) && !self.process.memory.foreign.allows(address, size, usage) {
+                return Err(self.fatal(kind, describe(self)));
             }
-            self.undefined(kind, tell)?;
+            self.undefined(kind, describe)?;
         }
         if address & (align - 1) != 0 {
             let problem = || format!("{verb} at {address:#x}, which is not aligned to {align} bytes");
@@ -76,23 +81,23 @@ impl Machine<'_> {
     /// The allocation that a pointer gives access to. `None` outside the arena, and if the record has been reused.
     pub fn allocation_of(&self, pointer: Slot) -> Option<Record> {
         if pointer.provenance() == Provenance::UNKNOWN {
-            return self.memory.owner(pointer.bits);
+            return self.owner(pointer.bits);
         }
         let own = Record::find(pointer.provenance());
         if own.is_some_and(|own| own.state != State::Dead) {
             return own;
         }
         // A library may have stored the address of a new allocation over the same bits of a pointer to an old one.
-        self.memory.owner(pointer.bits).filter(|owner| owner.is_seen && owner.state == State::Live).or(own)
+        self.owner(pointer.bits).filter(|owner| owner.is_exposed && owner.state == State::Live).or(own)
     }
 
     /// What is wrong with an access, in words that follow "read of 4 bytes".
-    fn objection(
+    fn violation(
         &mut self,
         pointer: Slot,
         record: Option<Record>,
         size: u64,
-        usage: Use,
+        usage: AccessKind,
     ) -> Result<Option<(Kind, &'static str)>> {
         let address = pointer.bits;
         let gone = || match space::STACK.contains(&address) {
@@ -101,21 +106,21 @@ impl Machine<'_> {
         };
         Ok(Some(match record {
             None if pointer.provenance() != Provenance::UNKNOWN => gone(),
-            None if self.memory.foreign.allows(address, size, usage) => return Ok(None),
+            None if self.process.memory.foreign.allows(address, size, usage) => return Ok(None),
             None if address < PAGE_SIZE => (Kind::Null, "through a null pointer"),
-            None if self.memory.foreign.allows(address, size, Use::Read) => {
+            None if self.process.memory.foreign.allows(address, size, AccessKind::Read) => {
                 (Kind::ConstantWrite, "to read-only memory")
             }
             None => (Kind::OutOfBounds, "outside any allocation"),
             Some(record) if record.family == Family::Missing => {
-                let story =
-                    Story::from("no library defines this variable").with_note(record.birth, "it is declared here");
-                return Err(self.cannot(story));
+                let diagnostic = Diagnostic::from("no library defines this variable")
+                    .with_note(record.allocated_at, "it is declared here");
+                return Err(self.fail(ErrorKind::BadInput, diagnostic));
             }
             Some(record) if record.state == State::Dead => gone(),
             Some(record) if !record.spans(address, size) => (Kind::OutOfBounds, "out of bounds"),
-            Some(_) if usage == Use::Read => return Ok(None),
-            Some(record) if record.state == State::Dormant => {
+            Some(_) if usage == AccessKind::Read => return Ok(None),
+            Some(record) if record.state == State::OutOfScope => {
                 (Kind::UseAfterScope, "to a stack object outside its lifetime")
             }
             Some(record) if record.key & Provenance::READ_ONLY != 0 => (Kind::ConstantWrite, "to a constant"),
@@ -123,7 +128,7 @@ impl Machine<'_> {
         }))
     }
 
-    fn tell_access(&self, access: String, problem: &str, address: u64, record: Option<Record>) -> Story {
+    fn describe_access(&self, access: String, problem: &str, address: u64, record: Option<Record>) -> Diagnostic {
         match record {
             Some(record) => {
                 let offset = address.wrapping_sub(record.start) as i64;
@@ -133,9 +138,9 @@ impl Machine<'_> {
         }
     }
 
-    /// Brings the definedness of a span up to date with what libraries may have written, and with pardons.
+    /// Brings the definedness of a span up to date with what libraries may have written, and with suppressed poison.
     /// Gives whether it is all defined.
-    pub fn settle(&mut self, span: &Span) -> bool {
+    pub fn refresh_definedness(&mut self, span: &Span) -> bool {
         // SAFETY: the span is in the arena, and the slice is dropped before anything writes the shadow.
         let is_defined =
             || !span.has_shadow() || unsafe { shadow::states(span.address, span.size) }.iter().all(|&it| it == 0);
@@ -145,14 +150,14 @@ impl Machine<'_> {
         let bounds = span.record.map_or(span.address..span.address + span.size, |record| record.start..record.end);
         let around = (span.address - NEIGHBOURHOOD).max(bounds.start)
             ..(span.address + span.size + NEIGHBOURHOOD).min(bounds.end);
-        let is_lent = span.record.is_some_and(|record| record.is_lent);
+        let is_host_writable = span.record.is_some_and(|record| record.is_host_writable);
         for address in around.clone() {
             // SAFETY: all these bytes are in the span or in its allocation.
             unsafe {
                 let byte = *(address as *const u8);
                 match *shadow::definedness(address) {
                     shadow::DEFINED => {}
-                    _ if is_lent => *shadow::definedness(address) = shadow::DEFINED,
+                    _ if is_host_writable => *shadow::definedness(address) = shadow::DEFINED,
                     shadow::UNDEFINED if byte != shadow::FILLER => {
                         let near =
                             (address - NEIGHBOURHOOD).max(bounds.start)..(address + NEIGHBOURHOOD).min(bounds.end);
@@ -171,20 +176,23 @@ impl Machine<'_> {
     }
 
     fn poison_at(&self, address: u64, byte: u8) -> Tag {
-        let recorded = self.memory.poisoned.get(&address).filter(|&&(_, held)| held == byte);
-        recorded.map_or(Tag::CLEAN, |&(tag, _)| self.taints.washed(Slot::default().with_tag(tag)).tag())
+        let recorded = self.process.memory.poisoned.get(&address).filter(|&&(_, held)| held == byte);
+        recorded
+            .map_or(Tag::CLEAN, |&(tag, _)| self.process.taints.without_suppressed(Slot::default().with_tag(tag)).tag())
     }
 
     pub fn load(&mut self, pointer: Slot, shape: &Shape<'_>, align: u64) -> Result<Slots> {
-        let span = self.span(pointer, shape.size, align, Use::Read)?;
-        let is_defined = self.settle(&span);
+        let span = self.span(pointer, shape.size, align, AccessKind::Read)?;
+        let is_defined = self.refresh_definedness(&span);
         let mut slots: Slots = shape.pieces.iter().map(|piece| self.read_piece(&span, piece, is_defined)).collect();
-        if let Some(record) = span.record.filter(|_| span.is_dormant()) {
-            let tag = self.taints.poison(self.site, Cause::Dormant(record.birth), [None; 2]);
+        if let Some(record) = span.record
+            && span.is_out_of_scope()
+        {
+            let tag = self.process.taints.poison(self.thread.site, Cause::OutOfScope(record.allocated_at), [None; 2]);
             slots.iter_mut().for_each(|slot| *slot = slot.with_tag(tag));
         } else if !is_defined {
             for (_, words) in shape.scalars().filter(|(_, words)| words.len() > 1) {
-                if let Some(&poison) = slots[words.clone()].iter().find(|&&word| self.taints.is_poison(word)) {
+                if let Some(&poison) = slots[words.clone()].iter().find(|&&word| self.process.taints.is_poison(word)) {
                     slots[words].iter_mut().for_each(|word| *word = word.with_tag(poison.tag()));
                 }
             }
@@ -203,9 +211,10 @@ impl Machine<'_> {
         let mut slot = Slot::number(extract(held));
         if piece.width == 64 && !piece.scalar.is_float() {
             // SAFETY: the piece is in the span, and that in the arena.
-            match span.has_shadow().then(|| unsafe { shadow::provenance(address, slot.bits) }).flatten() {
+            let stored = if span.has_shadow() { unsafe { shadow::provenance(address, slot.bits) } } else { None };
+            match stored {
                 Some(provenance) => slot = Slot::pointer(slot.bits, provenance),
-                None if piece.scalar.is_pointer() => slot = self.memory.pointer_to(slot.bits),
+                None if piece.scalar.is_pointer() => slot = self.pointer_to(slot.bits),
                 None => {}
             }
         }
@@ -217,13 +226,14 @@ impl Machine<'_> {
         if let Some(index) = states.iter().position(|&state| state == shadow::POISON) {
             return slot.with_tag(self.poison_at(address + index as u64, held[index]));
         }
-        let (undefined, birth) = (extract(states), span.record.map_or(Site::NONE, |record| record.birth));
-        slot.bits = slot.bits & !undefined | self.undef_bits & undefined;
-        slot.with_tag(self.taints.undef(self.site, Cause::Unwritten(birth), undefined))
+        let undefined = extract(states);
+        let allocated_at = span.record.map_or(Site::NONE, |record| record.allocated_at);
+        slot.bits = slot.bits & !undefined | self.process.undef_bits & undefined;
+        slot.with_tag(self.process.taints.undef(self.thread.site, Cause::Unwritten(allocated_at), undefined))
     }
 
     pub fn store(&mut self, pointer: Slot, shape: &Shape<'_>, align: u64, slots: &[Slot]) -> Result {
-        let span = self.span(pointer, shape.size, align, Use::Write)?;
+        let span = self.span(pointer, shape.size, align, AccessKind::Write)?;
         if shape.is_aggregate {
             self.fill_span(&span, shadow::FILLER, shadow::UNDEFINED);
         }
@@ -236,10 +246,10 @@ impl Machine<'_> {
     /// Keeps the bits below the piece in its first byte, and clears those above it in its last.
     fn write_piece(&mut self, span: &Span, piece: &Piece, slot: Slot, shares_bytes: bool) {
         let (address, shift) = (span.address + piece.bit_offset / 8, piece.bit_offset as u32 % 8);
-        let is_poison = self.taints.is_poison(slot);
+        let is_poison = self.process.taints.is_poison(slot);
         // Poison is a property of whole bytes, and must not spread to other lanes.
         let undefined =
-            if is_poison && shares_bytes { low_bits(piece.width) } else { self.taints.undefined_bits(slot) };
+            if is_poison && shares_bytes { low_bits(piece.width) } else { self.process.taints.undefined_bits(slot) };
         let (bits, undefined) = (u128::from(slot.bits) << shift, u128::from(undefined) << shift);
         for index in 0..(shift + piece.width).div_ceil(8) {
             let (at, kept) = (address + u64::from(index), if index == 0 { !(u8::MAX << shift) } else { 0 });
@@ -250,7 +260,7 @@ impl Machine<'_> {
                     let mut state = shadow::of_mask(*shadow::definedness(at) & kept | (undefined >> (8 * index)) as u8);
                     if is_poison && !shares_bytes {
                         state = shadow::POISON;
-                        self.memory.poisoned.insert(at, (slot.tag(), byte));
+                        self.process.memory.poisoned.insert(at, (slot.tag(), byte));
                     } else if state == shadow::UNDEFINED {
                         byte = shadow::FILLER;
                     }
@@ -283,14 +293,15 @@ impl Machine<'_> {
 
     /// Poison in bulk is kept as undef, which costs no record for each byte.
     pub fn fill(&mut self, target: Slot, byte: Slot, size: u64) -> Result {
-        let span = self.span(target, size, 1, Use::Write)?;
-        let undefined = if self.taints.is_poison(byte) { u8::MAX } else { self.taints.undefined_bits(byte) as u8 };
+        let span = self.span(target, size, 1, AccessKind::Write)?;
+        let undefined =
+            if self.process.taints.is_poison(byte) { u8::MAX } else { self.process.taints.undefined_bits(byte) as u8 };
         self.fill_span(&span, byte.bits as u8, shadow::of_mask(undefined));
         Ok(())
     }
 
     pub fn write_bytes(&mut self, target: Slot, bytes: &[u8]) -> Result {
-        let span = self.span(target, bytes.len() as u64, 1, Use::Write)?;
+        let span = self.span(target, bytes.len() as u64, 1, AccessKind::Write)?;
         if !bytes.is_empty() {
             // SAFETY: the span is writable, and as long as `bytes`.
             unsafe { std::ptr::copy(bytes.as_ptr(), span.address as *mut u8, bytes.len()) };
@@ -301,15 +312,16 @@ impl Machine<'_> {
 
     /// As `memmove` does.
     pub fn copy(&mut self, target: Slot, source: Slot, size: u64) -> Result {
-        let (from, to) = (self.span(source, size, 1, Use::Read)?, self.span(target, size, 1, Use::Write)?);
-        if from.is_dormant() {
+        let (from, to) =
+            (self.span(source, size, 1, AccessKind::Read)?, self.span(target, size, 1, AccessKind::Write)?);
+        if from.is_out_of_scope() {
             self.fill_span(&to, shadow::FILLER, shadow::UNDEFINED);
         } else if from.has_shadow() && to.has_shadow() {
-            if from.record.is_some_and(|record| record.is_lent) {
-                self.settle(&from);
+            if from.record.is_some_and(|record| record.is_host_writable) {
+                self.refresh_definedness(&from);
             }
             // SAFETY: both spans are in the arena.
-            unsafe { self.memory.copy(to.address, from.address, size) };
+            unsafe { self.process.memory.copy(to.address, from.address, size) };
         } else if size > 0 {
             // SAFETY: one span is readable, and the other writable.
             unsafe { std::ptr::copy(from.address as *const u8, to.address as *mut u8, size as usize) };
@@ -332,9 +344,9 @@ impl Machine<'_> {
 
     /// Reads bytes whose values decide what `reader`, a library's function, does.
     pub fn inspect(&mut self, pointer: Slot, size: u64, reader: &str) -> Result {
-        let span = self.span(pointer, size, 1, Use::Read)?;
-        if span.is_dormant() || !self.settle(&span) {
-            let shape = self.shapes.of(bezoar_ir::Type::I8);
+        let span = self.span(pointer, size, 1, AccessKind::Read)?;
+        if span.is_out_of_scope() || !self.refresh_definedness(&span) {
+            let shape = self.process.shapes.of(Type::I8);
             for offset in 0..size {
                 let byte = self.load(pointer.offset(offset), shape, 1)?;
                 if !byte[0].is_clean() {
@@ -357,7 +369,9 @@ impl Machine<'_> {
             let address = start + length;
             let readable = match record {
                 Some(record) if record.spans(address, 1) => record.end - address,
-                None if self.memory.foreign.allows(address, 1, Use::Read) => PAGE_SIZE - address % PAGE_SIZE,
+                None if self.process.memory.foreign.allows(address, 1, AccessKind::Read) => {
+                    PAGE_SIZE - address % PAGE_SIZE
+                }
                 _ => break,
             };
             let span = Span { address, size: readable.min(limit - length), record };
@@ -379,9 +393,13 @@ impl Machine<'_> {
     /// Notes that code which we cannot watch is given a pointer.
     pub fn expose(&mut self, pointer: Slot, may_write: bool) {
         let Some(found) = self.allocation_of(pointer).filter(|record| record.state == State::Live) else { return };
-        let record = self.memory.records.get_mut(found.provenance());
-        record.is_seen = true;
-        if may_write && !std::mem::replace(&mut record.is_lent, true) && found.size() < crate::memory::UNTRACKED_SIZE {
+        let record = self.process.memory.records.get_mut(found.provenance());
+        record.is_exposed = true;
+        if !may_write || record.is_host_writable {
+            return;
+        }
+        record.is_host_writable = true;
+        if found.size() < crate::memory::UNTRACKED_SIZE {
             // SAFETY: a record is of a part of the arena.
             unsafe { shadow::definedness(found.start).write_bytes(shadow::DEFINED, found.size() as usize) };
         }

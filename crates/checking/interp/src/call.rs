@@ -1,120 +1,19 @@
 //! Calls and returns on the general path.
 
-use std::cell::{Cell, RefCell};
-
-use bezoar_ir::{
-    AttributeKind, AttributeList, Attributes, Call, CallSiteData, ConstantKind, Context, Global, Id, Inst, Linkage,
-    Type, Value,
-};
+use bezoar_ir::{AttributeKind, AttributeList, Call, CallSiteData, ErrorKind, Global, Id, Inst, Linkage, Type, Value};
 use bezoar_semantics::Promise;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::Kind;
-use crate::decode::Code;
-use crate::fast::{Op, Registers, Source};
-use crate::general::{Flow, Typed};
-use crate::library::{self, Model};
-use crate::machine::{Frame, Machine};
-use crate::memory::space::FRAMES;
-use crate::memory::{State, Use};
-use crate::promise::Check;
-use crate::stop::{Result, Story};
-use crate::value::{Slot, Slots};
-
-/// The copy that a `byval` argument asks for.
-#[derive(Clone, Copy)]
-pub struct ByValue {
-    pub size: u64,
-    pub align: u64,
-}
-
-impl ByValue {
-    pub fn of(context: &Context, attributes: &Attributes) -> Option<Self> {
-        let ty = attributes.ty(AttributeKind::ByVal)?;
-        Some(Self {
-            size: context.alloc_size(ty),
-            align: attributes.align().unwrap_or_else(|| context.abi_align(ty)).bytes(),
-        })
-    }
-}
-
-#[derive(Clone, Copy)]
-pub enum Callee<'m> {
-    Guest(&'m Code<'m>),
-    Model(Model),
-    Host(u64),
-}
-
-/// What has been worked out for one call and one of its callees.
-pub struct Plan<'m> {
-    address: u64,
-    pub callee: Callee<'m>,
-    /// Whether the arguments' slots become the first of the callee's frame as they are.
-    pub is_plain: bool,
-    /// The slots that must be clean, each with what else it must pass.
-    checks: Vec<(u32, Option<Check>)>,
-}
-
-/// One call instruction.
-pub struct Site<'m> {
-    /// The slots of all its arguments.
-    pub sources: Vec<Source>,
-    latest: Cell<Option<&'m Plan<'m>>>,
-    plans: RefCell<FxHashMap<u64, &'m Plan<'m>>>,
-}
-
-impl<'m> Site<'m> {
-    pub fn new(sources: Vec<Source>) -> Self {
-        Self { sources, latest: Cell::new(None), plans: RefCell::default() }
-    }
-
-    #[inline(always)]
-    pub fn plan(&self, address: u64) -> Option<&'m Plan<'m>> {
-        self.latest.get().filter(|plan| plan.address == address).or_else(|| self.switch_to(address))
-    }
-
-    #[inline(never)]
-    fn switch_to(&self, address: u64) -> Option<&'m Plan<'m>> {
-        self.latest.set(self.plans.borrow().get(&address).copied());
-        self.latest.get()
-    }
-}
-
-impl Plan<'_> {
-    /// Whether the arguments are sure to keep all promises.
-    ///
-    /// # Safety
-    /// `registers` are those of the frame that the site is in.
-    #[inline(always)]
-    pub unsafe fn admits(&self, site: &Site<'_>, registers: Registers) -> bool {
-        self.checks.iter().all(|(index, check)| {
-            // SAFETY: as the caller promises.
-            let slot = unsafe { registers.any(site.sources[*index as usize]) };
-            slot.is_clean() && check.as_ref().is_none_or(|check| check.passes(slot))
-        })
-    }
-}
-
-pub fn is_assembly(context: &Context, callee: Value) -> bool {
-    callee
-        .as_constant()
-        .is_some_and(|constant| matches!(context.constant_kind(constant), ConstantKind::InlineAssembly(_)))
-}
-
-/// Whether a call is of inline assembly that at most aligns the code.
-pub fn is_only_layout(context: &Context, call: &Call<'_>) -> bool {
-    let Some(ConstantKind::InlineAssembly(assembly)) =
-        call.callee.as_constant().map(|callee| context.constant_kind(callee))
-    else {
-        return false;
-    };
-    let is_idle =
-        |line: &[u8]| line.is_empty() || line == b"nop" || (line.starts_with(b".p2align") && !line.contains(&b';'));
-    call.arguments.is_empty()
-        && context.signature(call.site.ty).result == Type::VOID
-        && assembly.template.split(|&byte| byte == b'\n').all(|line| is_idle(line.trim_ascii()))
-}
+use crate::check::Check;
+use crate::decode::is_assembly;
+use crate::general::Flow;
+use crate::machine::{Arguments, CallSite, Callee, Code, Frame, Machine, Model, Op, ResolvedCall};
+use crate::memory::{AccessKind, State};
+use crate::registers::Source;
+use crate::shape::ByValue;
+use crate::stop::{Diagnostic, Result, Stop};
+use crate::value::{Operands, Site, Slot, Slots, TypedValue, low_bits};
+use crate::{Kind, library};
 
 impl<'m> Machine<'m> {
     /// A function that the host has is known by its own address, and any other by that of its thunk.
@@ -122,39 +21,45 @@ impl<'m> Machine<'m> {
         let data = &self.context.globals[global];
         let is_foreign = (data.is_declaration() || data.linkage == Linkage::AvailableExternally)
             && library::model(data.name()).is_none();
-        match is_foreign.then(|| self.host.symbol(data.name())) {
+        match is_foreign.then(|| self.process.host.symbol(data.name())) {
             Some(Some(address)) => address,
             Some(None) if data.linkage == Linkage::ExternWeak => 0,
-            _ => self.host.thunk(global),
+            _ => self.process.host.thunk(global),
         }
     }
 
     fn callee_at(&mut self, address: u64) -> Result<(Callee<'m>, Option<Global>)> {
-        let Some(global) =
-            self.host.function_at(address).filter(|&global| self.context.globals[global].as_function().is_some())
+        let Some(global) = self
+            .process
+            .host
+            .function_at(address)
+            .filter(|&global| self.context.globals[global].as_function().is_some())
         else {
             return match address {
-                _ if self.memory.foreign.allows(address, 1, Use::Execute) => Ok((Callee::Host(address), None)),
+                _ if self.process.memory.foreign.allows(address, 1, AccessKind::Execute) => {
+                    Ok((Callee::Host(address), None))
+                }
                 0 => Err(self.fatal(Kind::Null, "call through a null pointer")),
                 _ => Err(self.fatal(Kind::Call, format!("call of {address:#x}, which is no function"))),
             };
         };
-        if let Some(&known) = self.callees[global.index()] {
+        if let Some(&known) = self.process.callees[global.index()] {
             return Ok((known, Some(global)));
         }
-        let (data, module) = (&self.context.globals[global], self.module);
+        let (data, module) = (&self.context.globals[global], self.process.module);
         let callee = match (&module.bodies[global], library::model(data.name())) {
             (Some(_), Some(model)) if data.linkage == Linkage::AvailableExternally => Callee::Model(model),
-            (Some(body), _) => Callee::Guest(self.arena.alloc(self.decode(global, body)?)),
+            (Some(body), _) => Callee::Guest(self.process.arena.alloc(self.decode(global, body)?)),
             (None, Some(model)) => Callee::Model(model),
             (None, None) => {
-                let story = Story::from(format!("no library defines {}", data.display_name()));
-                return Err(self.cannot(
-                    story.with_note(Self::site_of_global(global), "it is declared here; `-load` adds a library"),
+                let diagnostic = Diagnostic::from(format!("no library defines {}", data.display_name()));
+                return Err(self.fail(
+                    ErrorKind::BadInput,
+                    diagnostic.with_note(Site::of_global(global), "it is declared here; `-load` adds a library"),
                 ));
             }
         };
-        self.callees[global.index()] = Some(self.arena.alloc(callee));
+        self.process.callees[global.index()] = Some(self.process.arena.alloc(callee));
         Ok((callee, Some(global)))
     }
 
@@ -167,37 +72,37 @@ impl<'m> Machine<'m> {
         ]
     }
 
-    fn plan(&mut self, call: &Call<'_>, address: u64) -> Result<Plan<'m>> {
-        let (context, (callee, function)) = (self.context, self.callee_at(address)?);
-        let mut plan = Plan { address, callee, is_plain: true, checks: Vec::new() };
+    fn resolve(&mut self, call: &Call<'_>, address: u64) -> Result<ResolvedCall<'m>> {
+        let context = self.context;
+        let (callee, function) = self.callee_at(address)?;
+        let mut resolved = ResolvedCall { address, callee, is_plain: true, checks: Vec::new() };
         if let Callee::Guest(code) = callee {
             self.check_signature(call.site, code.global)?;
-            plan.is_plain =
+            resolved.is_plain =
                 call.site.ty == context.globals[code.global].ty && !context.signature(call.site.ty).variadic;
         }
         let mut first = 0;
         for (index, &argument) in call.arguments.iter().enumerate() {
-            let ty = self.body().type_of(context, argument);
+            let ty = self.thread.body().type_of(context, argument);
             let count = self.slot_count(ty)?;
             let lists = self.attribute_lists(call, function).map(|list| context.parameter_attributes(list, index));
-            plan.is_plain &= !lists.iter().any(|attributes| attributes.has(AttributeKind::ByVal));
+            resolved.is_plain &= !lists.iter().any(|attributes| attributes.has(AttributeKind::ByVal));
             let mut promises = lists.map(Promise::of_attributes).to_vec();
             promises.dedup();
             for promise in promises.into_iter().filter(|promise| !promise.is_empty()) {
-                plan.checks.extend(
-                    (first..first + count)
-                        .map(|slot| (slot, (!promise.is_kept_if_clean()).then(|| Check::new(&promise, context, ty)))),
-                );
+                let check = (!promise.is_kept_if_clean()).then(|| Check::new(&promise, context, ty));
+                resolved.checks.extend((first..first + count).map(|slot| (slot, check)));
             }
             first += count;
         }
-        Ok(plan)
+        Ok(resolved)
     }
 
     fn check_signature(&mut self, site: &CallSiteData, function: Global) -> Result {
         let (context, data) = (self.context, &self.context.globals[function]);
-        let declared =
-            |story: String| Story::from(story).with_note(Self::site_of_global(function), "it is defined here");
+        let declared = |diagnostic: String| {
+            Diagnostic::from(diagnostic).with_note(Site::of_global(function), "it is defined here")
+        };
         let [called, own] = [site.ty, data.ty].map(|ty| context.signature(ty));
         // C calls a function without a prototype as if it were variadic.
         if (called.result, &called.parameters) != (own.result, &own.parameters) || (own.variadic && !called.variadic) {
@@ -215,45 +120,47 @@ impl<'m> Machine<'m> {
     }
 
     pub fn call_instruction(&mut self, op: &'m Op, inst: Inst) -> Result<Flow<'m>> {
-        let call = self.body().as_call(self.context, inst).expect("the instruction is a call");
+        let call = self.thread.body().as_call(self.context, inst).expect("the instruction is a call");
         if call.intrinsic(self.context).is_some() || is_assembly(self.context, call.callee) {
             return self.built_in(inst, &call);
         }
         // SAFETY: a call's operation holds the address of its site, or zero, and the site lasts as long as the code.
-        let Some(site) = (unsafe { (op.numbers[0] as *const Site<'m>).as_ref() }) else {
-            self.operands(self.body().operands(inst))?;
-            return Err(self.cannot("this call has an operand that is not supported"));
+        let Some(site) = (unsafe { (op.numbers[0] as *const CallSite<'m>).as_ref() }) else {
+            self.operands(self.thread.body().operands(inst))?;
+            return Err(self.cannot_run("this call has an operand that is not supported"));
         };
         let target = self.read(op.sources[0]);
         self.require_defined(&[target], "call of an address that is")?;
-        let plan = match site.plan(target.bits) {
-            Some(plan) => plan,
+        let resolved = match site.lookup(target.bits) {
+            Some(resolved) => resolved,
             None => {
-                *site.plans.borrow_mut().entry(target.bits).or_insert(self.arena.alloc(self.plan(&call, target.bits)?))
+                let resolved = &*self.process.arena.alloc(self.resolve(&call, target.bits)?);
+                site.remember(resolved);
+                resolved
             }
         };
         // SAFETY: the site is in the top frame.
-        let is_admitted = unsafe { plan.admits(site, self.frame().registers) };
-        let result = match plan.callee {
+        let is_admitted = unsafe { resolved.admits(site.sources, self.thread.frame().registers) };
+        let result = match resolved.callee {
             Callee::Model(model) if is_admitted => {
                 let slots: SmallVec<[Slot; 8]> = site.sources.iter().map(|&source| self.read(source)).collect();
-                self.run_model(model, &slots, self.body()[inst].ty)?
+                self.run_model(model, &slots, self.thread.body()[inst].ty)?
             }
             callee => {
-                let lists = self.attribute_lists(&call, self.host.function_at(target.bits));
+                let lists = self.attribute_lists(&call, self.process.host.function_at(target.bits));
                 let arguments = self.arguments(&call, if is_admitted { &[] } else { &lists })?;
                 if let Callee::Guest(code) = callee {
                     return self.enter(code, &arguments, lists[0], Some(op), false).map(|()| Flow::To(code.start()));
                 }
-                self.call_outside(callee, self.body()[inst].ty, &arguments, lists)?
+                self.call_outside(callee, self.thread.body()[inst].ty, &arguments, lists)?
             }
         };
-        self.set_result(inst, &result);
+        self.thread.set_result(inst, &result);
         Ok(Flow::Next)
     }
 
-    /// A call's arguments, once they have been held to the promises in `lists`.
-    pub fn arguments(&mut self, call: &Call<'_>, lists: &[AttributeList]) -> Result<crate::general::Operands> {
+    /// A call's arguments, once they have been checked against the promises in `lists`.
+    pub fn arguments(&mut self, call: &Call<'_>, lists: &[AttributeList]) -> Result<Operands> {
         let mut arguments = self.operands(call.arguments)?;
         for (index, argument) in arguments.iter_mut().enumerate() {
             for &list in lists {
@@ -266,16 +173,16 @@ impl<'m> Machine<'m> {
 
     fn run_model(&mut self, model: Model, slots: &[Slot], ty: Type) -> Result<Slots> {
         self.require_defined(slots, "a library's function is given an argument that is")?;
-        let result = model(self, library::Arguments(slots))?;
-        let pieces = self.shapes.of(ty).pieces.iter();
-        Ok(pieces.map(|piece| Slot { bits: result.bits & crate::value::low_bits(piece.width), ..result }).collect())
+        let result = model(self, Arguments(slots))?;
+        let pieces = self.process.shapes.of(ty).pieces.iter();
+        Ok(pieces.map(|piece| Slot { bits: result.bits & low_bits(piece.width), ..result }).collect())
     }
 
     fn call_outside(
         &mut self,
         callee: Callee<'m>,
         ty: Type,
-        arguments: &[Typed],
+        arguments: &[TypedValue],
         lists: [AttributeList; 2],
     ) -> Result<Slots> {
         match callee {
@@ -292,18 +199,17 @@ impl<'m> Machine<'m> {
     fn enter(
         &mut self,
         code: &'m Code<'m>,
-        arguments: &[Typed],
+        arguments: &[TypedValue],
         stated: AttributeList,
         caller: Option<&'m Op>,
         is_entry: bool,
     ) -> Result {
         let context = self.context;
-        let registers =
-            Registers(self.frames.last().map_or(FRAMES.start, |outer| outer.registers.0 + outer.code.frame_size));
-        if registers.0 + code.frame_size > FRAMES.end {
-            return Err(self.cannot(format!("the stack has no room for a call {} deep", self.frames.len())));
-        }
-        let (stack_top, mut values) = (self.memory.stack.top(), Vec::new());
+        let Some(registers) = self.thread.next_registers(code) else {
+            return Err(self.cannot_run(format!("the stack has no room for a call {} deep", self.thread.frames.len())));
+        };
+        let stack_top = self.thread.stack.top();
+        let mut values = Vec::new();
         for (index, &ty) in code.body.parameters.iter().enumerate() {
             let mut slots = self.adapted(arguments.get(index), ty);
             let attributes = context.parameter_attributes(context.function(code.global).attributes, index);
@@ -316,32 +222,33 @@ impl<'m> Machine<'m> {
         if context.signature(context.globals[code.global].ty).variadic {
             values.push(self.pack_variadic(arguments, code.body.parameters.len(), stated)?);
         }
-        // Unless the types agree, the result has to go through the general path.
-        let agrees = caller.filter(|_| !is_entry).is_none_or(|caller| {
-            self.body()[self.frame().code.inst(caller.site)].ty
-                == context.signature(context.globals[code.global].ty).result
-        });
-        self.frames.push(Frame { code, registers, caller, stack_top, serial: 0, is_entry });
-        self.write(Source::default(), &values);
-        if agrees {
-            Ok(())
-        } else {
-            Err(self.cannot("a call whose result has another type than the function's cannot go on"))
+        let frame = Frame { code, registers, caller, stack_top, serial: 0, is_entry };
+        // A return writes straight into the caller's slots, which only have room for the call's own type.
+        let result = context.signature(context.globals[code.global].ty).result;
+        let agrees = frame
+            .return_to()
+            .is_none_or(|call| self.thread.body()[self.thread.frame().code.inst(call.site)].ty == result);
+        self.thread.frames.push(frame);
+        self.thread.write(Source::default(), &values);
+        if !agrees {
+            let message = "a call whose result has another type than the function's cannot go on";
+            return Err(self.fail(ErrorKind::BadInput, message));
         }
+        Ok(())
     }
 
     /// An argument as a parameter of type `ty` gets it from a call of the wrong type.
-    fn adapted(&mut self, argument: Option<&Typed>, ty: Type) -> Slots {
+    fn adapted(&mut self, argument: Option<&TypedValue>, ty: Type) -> Slots {
         let mut slots = self.undef(ty);
-        let given = argument.iter().flat_map(|argument| &argument.slots).zip(self.shapes.of(ty).pieces);
-        slots.iter_mut().zip(given).for_each(|(slot, (given, piece))| {
-            *slot = Slot { bits: given.bits & crate::value::low_bits(piece.width), ..*given }
-        });
+        let given = argument.iter().flat_map(|argument| &argument.slots).zip(self.process.shapes.of(ty).pieces);
+        for (slot, (given, piece)) in slots.iter_mut().zip(given) {
+            *slot = Slot { bits: given.bits & low_bits(piece.width), ..*given };
+        }
         slots
     }
 
     pub fn return_instruction(&mut self, value: Option<Value>) -> Result<Flow<'m>> {
-        let (context, frame) = (self.context, *self.frame());
+        let (context, frame) = (self.context, *self.thread.frame());
         let list = context.function(frame.code.global).attributes;
         if context.function_attributes(list).has(AttributeKind::NoReturn) {
             self.undefined(Kind::Attribute, |_| "a function that is `noreturn` returns")?;
@@ -350,31 +257,34 @@ impl<'m> Machine<'m> {
         let ty = context.signature(context.globals[frame.code.global].ty).result;
         self.enforce(&Promise::of_attributes(context.result_attributes(list)), ty, &mut slots, "the result")?;
         self.leave_frame();
-        let Some(caller) = frame.caller.filter(|_| !frame.is_entry) else {
-            (self.returned, self.last_return) = (slots, self.site);
+        let Some(caller) = frame.return_to() else {
+            self.thread.returned = slots;
+            self.thread.last_return = self.thread.site;
             return Ok(Flow::Out);
         };
-        self.write(caller.out, &slots);
-        Ok(self.frame().code.task(caller).1.map_or(Flow::Out, Flow::To))
+        self.thread.write(caller.out, &slots);
+        Ok(self.thread.frame().code.task(caller).1.map_or(Flow::Out, Flow::To))
     }
 
     pub fn leave_frame(&mut self) -> Frame<'m> {
-        let frame = self.frames.pop().expect("a function is running");
-        self.memory.restore_stack(frame.stack_top, self.site);
+        let frame = self.thread.frames.pop().expect("a function is running");
+        self.restore_stack(frame.stack_top, self.thread.site);
         frame
     }
 
     /// Calls a function from outside the program's own code, and waits for its result, of type `ty`.
-    pub fn call_back(&mut self, function: Slot, ty: Type, arguments: &[Typed]) -> Result<Slots> {
-        let (op, site, (callee, _)) = (self.op, self.site, self.callee_at(function.bits)?);
+    pub fn call_back(&mut self, function: Slot, ty: Type, arguments: &[TypedValue]) -> Result<Slots> {
+        let (op, site) = (self.thread.op, self.thread.site);
+        let (callee, _) = self.callee_at(function.bits)?;
         let Callee::Guest(code) = callee else {
             return self.call_outside(callee, ty, arguments, [AttributeList::EMPTY; 2]);
         };
-        self.enter(code, arguments, AttributeList::EMPTY, op.filter(|_| !self.frames.is_empty()), true)?;
+        let caller = if self.thread.frames.is_empty() { None } else { op };
+        self.enter(code, arguments, AttributeList::EMPTY, caller, true)?;
         let outcome = self.run_from(code.start());
-        let returned = Typed { value: code.global.into(), ty, slots: std::mem::take(&mut self.returned) };
-        if !matches!(outcome, Err(crate::stop::Stop::End(_))) {
-            (self.op, self.site) = (op, site);
+        let returned = TypedValue { value: code.global.into(), ty, slots: std::mem::take(&mut self.thread.returned) };
+        if !matches!(outcome, Err(Stop::End(_))) {
+            (self.thread.op, self.thread.site) = (op, site);
         }
         outcome.map(|()| self.adapted(Some(&returned), ty))
     }

@@ -3,7 +3,8 @@
 //! A function is translated on its first call (`decode`) into operations on 16-byte slots (`fast`). These handle clean
 //! values and valid accesses only; anything else makes them hand their instruction to `general`, which starts it afresh
 //! with the meaning that `bezoar_semantics` gives it. The program's memory is the host's, with a shadow (`memory`), so
-//! that it can call the host's libraries (`host`, `library`).
+//! that it can call the host's libraries (`host`, `library`). All state is in `machine`, split into what belongs to the
+//! process and what belongs to a thread.
 
 mod options;
 mod report;
@@ -15,8 +16,10 @@ cfg_if::cfg_if! {
     if #[cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu"))] {
         mod access;
         mod call;
+        mod check;
         mod constants;
         mod decode;
+        mod diagnose;
         mod fast;
         mod general;
         mod globals;
@@ -24,17 +27,19 @@ cfg_if::cfg_if! {
         mod library;
         mod machine;
         mod memory;
-        mod process;
         mod promise;
+        mod registers;
+        mod run;
         mod shape;
         mod stop;
+        mod symbols;
         mod taint;
         mod unwind;
         mod value;
         mod variadic;
 
-        pub use host::archived_symbol;
-        pub use process::run;
+        pub use run::run;
+        pub use symbols::archived_symbol;
     } else {
         pub fn archived_symbol(_: &std::ffi::CStr) -> Option<u64> {
             None
@@ -42,7 +47,8 @@ cfg_if::cfg_if! {
 
         /// Refuses: the program's calls into its libraries follow one platform's conventions.
         pub fn run(_: &bezoar_ir::Module, _: &Options<'_>) -> Outcome {
-            Outcome::refusal("the interpreter needs x86-64 Linux with the GNU C library")
+            let message = "the interpreter needs x86-64 Linux with the GNU C library";
+            Outcome::refusal(bezoar_ir::ErrorKind::Unsupported, message)
         }
     }
 }

@@ -1,6 +1,6 @@
 //! How a run ended, as data for the caller to show.
 
-use bezoar_ir::{Error, Global, Inst, Module, Position, keywords};
+use bezoar_ir::{Error, ErrorKind, Global, Inst, Module, Position, keywords};
 
 keywords! {
     /// The kinds of undefined behaviour that can be allowed one by one.
@@ -30,8 +30,10 @@ pub struct Place {
     pub inst: Option<Inst>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Report {
+    /// The kind that [`Report::to_error`] gives its error. Undefined behaviour is bad input.
+    pub kind: ErrorKind,
     pub message: String,
     pub place: Option<Place>,
     /// Where the poison came from, or where the allocation began and ended.
@@ -71,8 +73,15 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub(crate) fn refusal(message: impl Into<String>) -> Self {
-        let report = Report { message: message.into(), ..Report::default() };
+    pub(crate) fn refusal(kind: ErrorKind, message: impl Into<String>) -> Self {
+        let report = Report {
+            kind,
+            message: message.into(),
+            place: None,
+            notes: Vec::new(),
+            callers: Vec::new(),
+            omitted_callers: 0,
+        };
         Self { ending: Ending::CannotRun(report), passed: Vec::new(), steps: 0 }
     }
 }
@@ -88,19 +97,17 @@ impl Report {
     /// The report with its notes and callers, after `prefix`.
     pub fn to_error(&self, module: &Module, prefix: &str) -> Error {
         let position = |place: Option<Place>| place.map_or(Position::UNKNOWN, |place| place.position(module));
-        let error = Error::new(position(self.place), format!("{prefix}{}", self.message));
-        let error = self.notes.iter().fold(error, |error, (place, note)| error.with_note(position(*place), note));
-        let caller = |error: Error, &place: &Place| {
-            error.with_note(
-                place.position(module),
-                format!("called from {}", module.context.globals[place.global].display_name()),
-            )
-        };
-        let error = self.callers.iter().fold(error, caller);
-        if self.omitted_callers == 0 {
-            error
-        } else {
-            error.with_note(Position::UNKNOWN, format!("and {} more calls", self.omitted_callers))
+        let mut error = Error::new(position(self.place), format!("{prefix}{}", self.message)).with_kind(self.kind);
+        for (place, note) in &self.notes {
+            error = error.with_note(position(*place), note);
         }
+        for caller in &self.callers {
+            let name = module.context.globals[caller.global].display_name();
+            error = error.with_note(caller.position(module), format!("called from {name}"));
+        }
+        if self.omitted_callers > 0 {
+            error = error.with_note(Position::UNKNOWN, format!("and {} more calls", self.omitted_callers));
+        }
+        error
     }
 }

@@ -1,6 +1,6 @@
 //! How a value of each type is spread over slots, and where each slot lies in memory.
 
-use bezoar_ir::{Context, Type, TypeKind};
+use bezoar_ir::{AttributeKind, Attributes, Context, Type, TypeKind};
 use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 
@@ -126,5 +126,22 @@ impl<'m> Shapes<'m> {
             };
             self.flatten(element, bit_offset + offset, pieces);
         }
+    }
+}
+
+/// The copy that a `byval` argument asks for.
+#[derive(Clone, Copy)]
+pub struct ByValue {
+    pub size: u64,
+    pub align: u64,
+}
+
+impl ByValue {
+    pub fn of(context: &Context, attributes: &Attributes) -> Option<Self> {
+        let ty = attributes.ty(AttributeKind::ByVal)?;
+        Some(Self {
+            size: context.alloc_size(ty),
+            align: attributes.align().unwrap_or_else(|| context.abi_align(ty)).bytes(),
+        })
     }
 }

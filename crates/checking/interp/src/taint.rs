@@ -1,4 +1,5 @@
-//! What a slot's tag stands for: poison and its origin, or undefined bits and theirs.
+//! The table behind the tags of slots. A value that is poison or has undefined bits is called tainted, and its tag
+//! leads to the instruction where that began, much as with origin tracking in MemorySanitizer.
 
 use bezoar_semantics::PoisonReason;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,7 +12,7 @@ pub enum Cause {
     /// The value breaks the attribute or metadata of this name.
     Promise(&'static str),
     /// A load from the stack object made here, outside its lifetime.
-    Dormant(Site),
+    OutOfScope(Site),
     Undef,
     /// A load from the allocation made here, where nothing was written.
     Unwritten(Site),
@@ -42,7 +43,7 @@ pub struct Taints {
     /// The latest tag of each taint, and how many it has.
     latest: FxHashMap<Taint, (Tag, u8)>,
     /// Instructions whose poison was used and allowed. From then on it counts as the bits that a machine would give.
-    pardoned: FxHashSet<Site>,
+    suppressed: FxHashSet<Site>,
 }
 
 impl Taints {
@@ -63,7 +64,7 @@ impl Taints {
     }
 
     pub fn poison(&mut self, site: Site, cause: Cause, operands: [Option<u64>; 2]) -> Tag {
-        if self.is_pardoned(site) {
+        if self.is_suppressed(site) {
             return Tag::CLEAN;
         }
         let taint = Taint { site, cause, undefined: 0 };
@@ -110,18 +111,18 @@ impl Taints {
         tag
     }
 
-    pub fn pardon(&mut self, site: Site) {
-        self.pardoned.insert(site);
+    pub fn suppress(&mut self, site: Site) {
+        self.suppressed.insert(site);
     }
 
-    pub fn is_pardoned(&self, site: Site) -> bool {
-        self.pardoned.contains(&site)
+    pub fn is_suppressed(&self, site: Site) -> bool {
+        self.suppressed.contains(&site)
     }
 
-    /// The slot without its poison, if that has been pardoned.
-    pub fn washed(&self, slot: Slot) -> Slot {
+    /// The slot without its poison, if that has been suppressed.
+    pub fn without_suppressed(&self, slot: Slot) -> Slot {
         match self.get(slot.tag()) {
-            Some(taint) if taint.undefined == 0 && self.is_pardoned(taint.site) => slot.with_tag(Tag::CLEAN),
+            Some(taint) if taint.undefined == 0 && self.is_suppressed(taint.site) => slot.with_tag(Tag::CLEAN),
             _ => slot,
         }
     }

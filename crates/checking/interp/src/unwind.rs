@@ -3,12 +3,10 @@
 //! The host's libraries throw and catch as usual. What is done here is the personality routine's part.
 
 use bezoar_ir::{self as ir, AttributeKind, Constant, Id, Inst, Type, TypeKind};
-use rustc_hash::FxHashMap;
 
 use crate::Kind;
-use crate::fast::Op;
-use crate::machine::Machine;
-use crate::stop::{Result, Stop};
+use crate::machine::{Machine, Op};
+use crate::stop::{Jump, Result, Stop};
 use crate::value::{Site, Slot, Slots};
 
 /// The class of the GNU C++ library's exceptions. In the lowest byte, 1 marks one that only refers to another.
@@ -21,24 +19,6 @@ const OBJECT: i64 = 32;
 const IS_POINTER: i64 = 2;
 const DOES_CATCH: i64 = 4;
 
-#[derive(Default)]
-pub struct Exceptions {
-    /// What the landing pad that is being entered gets: the exception, and the selector.
-    landing: [u64; 2],
-    /// The calls of `setjmp` that have run.
-    marks: FxHashMap<Site, usize>,
-    serials: u32,
-}
-
-/// What `setjmp` leaves in its buffer, and the value that `longjmp` was given.
-pub struct Jump {
-    depth: usize,
-    serial: u32,
-    site: Site,
-    stack_top: u64,
-    value: u64,
-}
-
 /// The selector of a landing pad that catches `ty`.
 pub fn selector(ty: Constant) -> u64 {
     ty.as_global().map_or(1, |global| global.index() as u64 + 2)
@@ -48,45 +28,47 @@ impl<'m> Machine<'m> {
     /// Leaves frames up to the first that wants the exception.
     pub fn unwind(&mut self, exception: u64) -> Result<&'m Op> {
         let context = self.context;
-        let is_new = self.body().op(self.frame().code.inst(self.site)) != ir::Op::Resume;
+        if !self.thread.frame().code.has_site(self.thread.site) {
+            return Err(self.cannot_run("an exception leaves a signal handler that has interrupted a call or a return"));
+        }
+        let is_new = self.thread.body().op(self.thread.frame().code.inst(self.thread.site)) != ir::Op::Resume;
         if is_new && !self.is_caught(exception)? {
             return Err(self.terminate(exception));
         }
         loop {
-            let (code, inst) = (self.frame().code, self.frame().code.inst(self.site));
+            let (code, inst) = (self.thread.frame().code, self.thread.frame().code.inst(self.thread.site));
             if code.body.as_call(context, inst).is_some_and(|call| call.has(context, AttributeKind::NoUnwind)) {
                 self.undefined(Kind::Attribute, |_| "an exception comes out of a call that is `nounwind`")?;
             }
             if let Some(pad) = pad_of(context, code.body, inst)
-                && let Some(selector) = self
-                    .handler(code.body, pad, exception)?
-                    .or((code.body.op(pad) != ir::Op::LandingPad { cleanup: false }).then_some(0))
+                && let Some(selector) = self.selector_at(code.body, pad, exception)?
             {
-                self.exceptions.landing = [exception, selector];
+                self.thread.landing = [exception, selector];
                 return Ok(code.edge(code.body.block_of(inst), code.body.block_of(pad)));
             }
             if context.function_attributes(context.function(code.global).attributes).has(AttributeKind::NoUnwind) {
                 self.undefined(Kind::Attribute, |_| "an exception leaves a function that is `nounwind`")?;
             }
             let frame = self.leave_frame();
-            self.site = frame.caller.filter(|_| !frame.is_entry).ok_or(Stop::Unwind(exception))?.site;
+            self.thread.site = frame.return_to().ok_or(Stop::Unwind(exception))?.site;
         }
     }
 
     /// Whether a frame has a handler, or has been called by a library that may have one.
     fn is_caught(&mut self, exception: u64) -> Result<bool> {
-        let mut site = self.site;
-        for depth in (0..self.frames.len()).rev() {
-            let frame = self.frames[depth];
-            let is_nounwind = self
-                .context
-                .function_attributes(self.context.function(frame.code.global).attributes)
-                .has(AttributeKind::NoUnwind);
-            let pad = pad_of(self.context, frame.code.body, frame.code.inst(site));
-            if pad.map_or(Ok(None), |pad| self.handler(frame.code.body, pad, exception))?.is_some()
-                || is_nounwind
-                || (frame.is_entry && depth > 0)
+        let mut site = self.thread.site;
+        for depth in (0..self.thread.frames.len()).rev() {
+            let frame = self.thread.frames[depth];
+            if let Some(pad) = pad_of(self.context, frame.code.body, frame.code.inst(site))
+                && self.handler(frame.code.body, pad, exception)?.is_some()
             {
+                return Ok(true);
+            }
+            let attributes = self.context.function_attributes(self.context.function(frame.code.global).attributes);
+            if attributes.has(AttributeKind::NoUnwind) {
+                return Ok(true); // unwinding goes this far, and then reports the broken attribute
+            }
+            if frame.is_entry && depth > 0 {
                 return Ok(true);
             }
             site = frame.caller.map_or(site, |caller| caller.site);
@@ -97,7 +79,13 @@ impl<'m> Machine<'m> {
     pub fn terminate(&mut self, exception: u64) -> Stop {
         let calls: [(&[u8], &[u64]); 2] = [(b"__cxa_begin_catch", &[exception]), (b"_ZSt9terminatev", &[])];
         let outcome = calls.into_iter().try_for_each(|(name, arguments)| self.call_named(name, arguments).map(drop));
-        outcome.err().unwrap_or_else(|| self.cannot("nothing catches an exception"))
+        outcome.err().unwrap_or_else(|| self.cannot_run("nothing catches an exception"))
+    }
+
+    /// The selector with which the exception enters a landing pad, if it does. That of a cleanup is zero.
+    fn selector_at(&mut self, body: &ir::Body, pad: Inst, exception: u64) -> Result<Option<u64>> {
+        let is_cleanup = body.op(pad) != ir::Op::LandingPad { cleanup: false };
+        Ok(self.handler(body, pad, exception)?.or(is_cleanup.then_some(0)))
     }
 
     /// The selector of the first clause that takes the exception.
@@ -119,12 +107,13 @@ impl<'m> Machine<'m> {
     }
 
     fn word(&mut self, address: u64, offset: i64) -> Result<u64> {
-        let shape = self.shapes.of(Type::I64);
+        let shape = self.process.shapes.of(Type::I64);
         Ok(self.load(Slot::number(address.wrapping_add_signed(offset)), shape, 1)?[0].bits)
     }
 
     fn catches(&mut self, ty: Constant, exception: u64) -> Result<bool> {
-        let (wanted, class) = (self.constant(ty)?[0].bits, self.word(exception, 0)?);
+        let wanted = self.constant(ty)?.first().map_or(0, |slot| slot.bits);
+        let class = self.word(exception, 0)?;
         if class & !1 != CXX_CLASS {
             return Ok(wanted == 0);
         }
@@ -147,27 +136,28 @@ impl<'m> Machine<'m> {
     }
 
     pub fn landing_pad(&mut self, ty: Type) -> Result<Slots> {
-        let [exception, selector] = self.exceptions.landing;
-        let values = [self.memory.pointer_to(exception), Slot::number(selector)]
-            .into_iter()
-            .chain(std::iter::repeat(Slot::default()));
+        let [exception, selector] = self.thread.landing;
+        let values =
+            [self.pointer_to(exception), Slot::number(selector)].into_iter().chain(std::iter::repeat(Slot::default()));
         Ok(values.take(self.slot_count(ty)? as usize).collect())
     }
 
     pub fn set_jump(&mut self, buffer: Slot) -> Result {
-        let (depth, Some(op)) = (self.frames.len(), self.op) else {
-            return Err(self.cannot("`setjmp` is called from a library"));
+        let depth = self.thread.frames.len();
+        let (Some(frame), Some(op)) = (self.thread.frames.last_mut(), self.thread.op) else {
+            return Err(self.cannot_run("`setjmp` is called from a library"));
         };
-        self.exceptions.marks.insert(op.site, std::ptr::from_ref(op).expose_provenance());
-        self.exceptions.serials = self.exceptions.serials.wrapping_add(1).max(1);
-        let serial = &mut self.frames[depth - 1].serial;
-        *serial = if *serial == 0 { self.exceptions.serials } else { *serial };
-        let words = [depth as u64, (*serial).into(), op.site.0.into(), self.memory.stack.top()];
+        self.process.setjmp_calls.insert(op.site, op);
+        if frame.serial == 0 {
+            self.process.latest_serial = self.process.latest_serial.wrapping_add(1).max(1);
+            frame.serial = self.process.latest_serial;
+        }
+        let words = [depth as u64, frame.serial.into(), op.site.0.into(), self.thread.stack.top()];
         self.write_bytes(buffer, words.map(u64::to_le_bytes).as_flattened())
     }
 
     pub fn long_jump(&mut self, buffer: Slot, value: u64) -> Result<Stop> {
-        let shape = self.shapes.of(self.context.array_type(Type::I64, 4));
+        let shape = self.process.shapes.of(self.context.array_type(Type::I64, 4));
         let words = self.load(buffer, shape, 1)?;
         let jump = Jump {
             depth: words[0].bits as usize,
@@ -176,17 +166,21 @@ impl<'m> Machine<'m> {
             stack_top: words[3].bits,
             value: value.max(1),
         };
-        let frame =
-            self.frames.get(jump.depth.wrapping_sub(1)).filter(|frame| frame.serial == jump.serial && jump.serial != 0);
-        let is_own = frame.is_some_and(|frame| {
-            self.exceptions.marks.contains_key(&jump.site)
-                && self.place(jump.site).is_some_and(|place| place.global == frame.code.global)
-        });
-        if is_own {
-            Ok(Stop::LongJump(jump.into()))
-        } else {
-            Err(self.fatal(Kind::Call, "`longjmp` to a function that has returned, or that never called `setjmp`"))
+        if !self.has_target(&jump) {
+            return Err(
+                self.fatal(Kind::Call, "`longjmp` to a function that has returned, or that never called `setjmp`")
+            );
         }
+        Ok(Stop::LongJump(jump.into()))
+    }
+
+    /// Whether the jump is to a call of `setjmp` in a frame that the running thread still has.
+    fn has_target(&self, jump: &Jump) -> bool {
+        let Some(frame) = self.thread.frames.get(jump.depth.wrapping_sub(1)) else { return false };
+        if jump.serial == 0 || frame.serial != jump.serial {
+            return false; // another call has that depth by now
+        }
+        self.process.setjmp_calls.contains_key(&jump.site) && frame.code.has_site(jump.site)
     }
 
     /// Makes `setjmp` return again, unless its frame lies below `floor`, beyond a library's.
@@ -194,20 +188,19 @@ impl<'m> Machine<'m> {
         if jump.depth < floor {
             return Err(Stop::LongJump(jump));
         }
-        while self.frames.len() > jump.depth {
+        while self.thread.frames.len() > jump.depth {
             self.leave_frame();
         }
-        if self.memory.stack.has_had(jump.stack_top) {
-            self.memory.restore_stack(jump.stack_top, self.site);
+        if self.thread.stack.has_had(jump.stack_top) {
+            self.restore_stack(jump.stack_top, self.thread.site);
         }
-        // SAFETY: a mark is the address of an operation, which lasts as long as the machine.
-        let op = unsafe { &*(self.exceptions.marks[&jump.site] as *const Op) };
-        self.write(op.out, &[Slot::number(jump.value)]);
-        Ok(self.frame().code.task(op).1.expect("a call is not the last operation"))
+        let op = self.process.setjmp_calls[&jump.site];
+        self.thread.write(op.out, &[Slot::number(jump.value)]);
+        Ok(self.thread.frame().code.task(op).1.expect("a call is not the last operation"))
     }
 }
 
 fn pad_of(context: &ir::Context, body: &ir::Body, inst: Inst) -> Option<Inst> {
-    let call = body.as_call(context, inst).filter(|_| matches!(body.op(inst), ir::Op::Invoke(_)))?;
-    body.first_non_phi(call.targets().nth(1)?)
+    let ir::Op::Invoke(_) = body.op(inst) else { return None };
+    body.first_non_phi(body.as_call(context, inst)?.targets().nth(1)?)
 }

@@ -1,5 +1,6 @@
 //! Values at run time: up to 64 bits in each slot, beside what is known about them.
 
+use bezoar_ir::{Constant, Global, Id, Int, Type, Value};
 use smallvec::SmallVec;
 
 /// A scalar, a lane, or one word of a wider scalar. Bits above its width are zero.
@@ -15,6 +16,23 @@ pub struct Slot {
 pub type Slots = SmallVec<[Slot; 2]>;
 
 pub const SLOT_SIZE: u32 = size_of::<Slot>() as u32;
+
+/// An operand with its value.
+#[derive(Clone)]
+pub struct TypedValue {
+    pub value: Value,
+    pub ty: Type,
+    pub slots: Slots,
+}
+
+impl TypedValue {
+    /// A value that no instruction names.
+    pub fn scalar(ty: Type, slot: Slot) -> Self {
+        Self { value: Constant::NULL.into(), ty, slots: Slots::from_elem(slot, 1) }
+    }
+}
+
+pub type Operands = SmallVec<[TypedValue; 3]>;
 
 /// Zero for a clean value; otherwise the number of a [`crate::taint::Taint`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -91,6 +109,26 @@ pub const fn sign_extend(bits: u64, width: u32) -> i64 {
     (bits << (u64::BITS - width)) as i64 >> (u64::BITS - width)
 }
 
+/// The integer with these words, the lowest first.
+pub fn bits_of(width: u32, mut words: impl Iterator<Item = u64>) -> Int {
+    if width <= 128 {
+        let mut word = || u128::from(words.next().unwrap_or(0));
+        return Int::new(width, word() | word() << 64);
+    }
+    Int::from_le_bytes(width, &words.flat_map(u64::to_le_bytes).collect::<Vec<_>>())
+}
+
+pub fn words_of(int: &Int) -> impl Iterator<Item = u64> + use<> {
+    let count = int.width().div_ceil(64) as usize;
+    let mut words: SmallVec<[u64; 2]> = [int.low_bits() as u64, (int.low_bits() >> 64) as u64].into();
+    if count > 2 {
+        let mut bytes = int.to_le_bytes();
+        bytes.resize(8 * count, 0);
+        words = bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
+    }
+    words.into_iter().take(count)
+}
+
 /// The number that a run gives to a [`crate::Place`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Site(pub u32);
@@ -98,4 +136,8 @@ pub struct Site(pub u32);
 impl Site {
     /// Outside the program.
     pub const NONE: Self = Self(0);
+
+    pub fn of_global(global: Global) -> Self {
+        Self(global.index() as u32 + 1)
+    }
 }

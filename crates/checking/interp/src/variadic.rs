@@ -1,14 +1,13 @@
-//! Variadic arguments. All go where the System V convention has those that found no register, so that the code which a
-//! front end writes for `va_arg` works, and so does the host's `vprintf`.
+//! Variadic arguments. They are all passed as the System V convention passes those that find no register. So the code
+//! that a front end writes for `va_arg` works, and so does the host's `vprintf`.
 
 use bezoar_ir::{AttributeList, Context, Type};
 
-use crate::call::ByValue;
-use crate::general::Typed;
 use crate::machine::Machine;
 use crate::memory::State;
+use crate::shape::ByValue;
 use crate::stop::Result;
-use crate::value::{Slot, Slots};
+use crate::value::{Slot, Slots, TypedValue};
 
 pub const LIST_SIZE: u64 = 24;
 const STACK_AREA: u64 = 8;
@@ -21,8 +20,10 @@ fn alignment(context: &Context, ty: Type) -> u64 {
 
 impl Machine<'_> {
     /// Writes the arguments from `first` on to the stack.
-    pub fn pack_variadic(&mut self, arguments: &[Typed], first: usize, attributes: AttributeList) -> Result<Slot> {
-        let (context, mut size, mut align, mut places) = (self.context, 0u64, 64, Vec::new());
+    pub fn pack_variadic(&mut self, arguments: &[TypedValue], first: usize, attributes: AttributeList) -> Result<Slot> {
+        let context = self.context;
+        let (mut size, mut align) = (0u64, 64);
+        let mut layout = Vec::new();
         for (index, argument) in arguments.iter().enumerate().skip(first) {
             let copied = ByValue::of(context, context.parameter_attributes(attributes, index));
             let own = copied.unwrap_or_else(|| ByValue {
@@ -30,12 +31,13 @@ impl Machine<'_> {
                 align: alignment(context, argument.ty),
             });
             let offset = size.next_multiple_of(own.align);
-            places.push((argument, offset, copied));
-            (size, align) = (offset.saturating_add(own.size).min(1 << 48).next_multiple_of(8), own.align.max(align));
+            layout.push((argument, offset, copied));
+            size = offset.saturating_add(own.size).min(1 << 48).next_multiple_of(8);
+            align = align.max(own.align);
         }
         let area = self.stack_object(size, align, State::Live)?;
-        for (argument, offset, copied) in places {
-            let shape = self.shapes.of(argument.ty);
+        for (argument, offset, copied) in layout {
+            let shape = self.process.shapes.of(argument.ty);
             match copied {
                 Some(copied) => self.copy(area.offset(offset), argument.slots[0], copied.size)?,
                 None => self.store(area.offset(offset), shape, 1, &argument.slots)?,
@@ -45,14 +47,15 @@ impl Machine<'_> {
     }
 
     pub fn start_variadic(&mut self, list: Slot) -> Result {
-        let area = self
-            .read(*self.frame().code.parameter_homes.last().expect("a frame has a slot for its variadic arguments"));
-        let shape = self.shapes.of(self.context.array_type(Type::PTR, 3));
+        let area = self.read(
+            *self.thread.frame().code.parameter_slots.last().expect("a frame has a slot for its variadic arguments"),
+        );
+        let shape = self.process.shapes.of(self.context.array_type(Type::PTR, 3));
         self.store(list, shape, 1, &[Slot::number(USED_UP), area, Slot::default()])
     }
 
     pub fn next_variadic_argument(&mut self, list: Slot, ty: Type) -> Result<Slots> {
-        let (pointer, shape) = (self.shapes.of(Type::PTR), self.shapes.of(ty));
+        let (pointer, shape) = (self.process.shapes.of(Type::PTR), self.process.shapes.of(ty));
         let next = self.load(list.offset(STACK_AREA), pointer, 1)?[0];
         let own = next.offset(next.bits.wrapping_neg() % alignment(self.context, ty));
         self.store(

@@ -3,7 +3,9 @@
 use bezoar_ir::{self as ir, Flags, Id, Inst, Intrinsic, Step, Value};
 
 use super::{Decoder, MAX_LANES};
-use crate::fast::{self, Handler, Op, Source};
+use crate::fast;
+use crate::machine::{Handler, Op};
+use crate::registers::Source;
 
 /// The largest constant offset of a fast path, which so cannot wrap an address that is in bounds.
 const MAX_OFFSET: u64 = 1 << 40;
@@ -22,56 +24,69 @@ impl Decoder<'_, '_> {
     pub(super) fn address(&self, inst: Inst) -> Option<Address> {
         let (context, data, operands) = (self.machine.context, &self.body[inst], self.body.operands(inst));
         let ir::Op::GetElementPtr { source } = data.op else { return None };
+        if !data.ty.is_pointer() || self.is_scalable(source) {
+            return None;
+        }
         let mut address = Address { base: operands[0], index: None, offset: 0, flags: data.flags };
-        for step in context.steps(source, operands[1..].iter().copied()).take_while(|_| data.ty.is_pointer()) {
+        for step in context.steps(source, operands[1..].iter().copied()) {
             let bytes = match step {
                 Step::Field { offset } => offset.try_into().ok()?,
                 Step::Element { index, stride } if let Some(index) = context.as_i64(index) => {
                     index.checked_mul(stride.try_into().ok()?)?
                 }
-                Step::Element { index, stride } => (stride < MAX_OFFSET
-                    && self.spare_bits(self.type_of(index)).is_some()
-                    && address.index.replace((index, stride)).is_none())
-                .then_some(0)?,
+                Step::Element { index, stride } => {
+                    if address.index.is_some() || stride >= MAX_OFFSET {
+                        return None;
+                    }
+                    self.spare_bits(self.type_of(index))?;
+                    address.index = Some((index, stride));
+                    continue;
+                }
             };
-            address.offset = address
-                .offset
-                .checked_add(bytes)
-                .filter(|sum| sum.unsigned_abs() < MAX_OFFSET && (bytes >= 0 || !data.flags.contains(Flags::NUW)))?;
+            if bytes < 0 && data.flags.contains(Flags::NUW) {
+                return None; // it wraps, and the general path makes the poison
+            }
+            address.offset = address.offset.checked_add(bytes).filter(|sum| sum.unsigned_abs() < MAX_OFFSET)?;
         }
-        let is_scalable = context.as_vector(source).is_some_and(|vector| vector.scalable);
-        (data.ty.is_pointer() && !is_scalable).then_some(address)
+        Some(address)
+    }
+
+    fn is_scalable(&self, ty: ir::Type) -> bool {
+        self.machine.context.as_vector(ty).is_some_and(|vector| vector.scalable)
     }
 
     fn push_at(&mut self, handler: Handler, out: Source, address: Address, value: Source) -> Option<&mut Op> {
         let (index, stride) = address.index.unwrap_or((address.base, 0));
-        let (sources, spare) =
-            ([self.source(address.base)?, self.source(index)?, value], self.spare_bits(self.type_of(index))?);
+        let sources = [self.source(address.base)?, self.source(index)?, value];
+        let spare = self.spare_bits(self.type_of(index))?;
         let op = self.push(handler, out, &sources);
-        (op.numbers, op.spare, op.ways[1]) =
-            ([address.offset as u64, stride], spare, -i32::from(address.flags.contains(Flags::NUW)));
+        op.numbers = [address.offset as u64, stride];
+        op.spare = spare;
+        op.targets[1] = -i32::from(address.flags.contains(Flags::NUW));
         Some(op)
     }
 
     pub(super) fn access(&mut self, inst: Inst) -> Option<()> {
-        let (context, operands, home) = (self.machine.context, self.body.operands(inst), self.code.homes[inst.index()]);
+        let context = self.machine.context;
+        let operands = self.body.operands(inst);
+        let destination = self.code.result_slot(inst);
         match self.body.op(inst) {
-            ir::Op::Load(access) => self.transfer(operands[0], self.body[inst].ty, access, home, false),
+            ir::Op::Load(access) => self.load_or_store(operands[0], self.body[inst].ty, access, destination, false),
             ir::Op::Store(access) => {
                 let value = self.source(operands[0])?;
-                self.transfer(operands[1], self.type_of(operands[0]), access, value, true)
+                self.load_or_store(operands[1], self.type_of(operands[0]), access, value, true)
             }
             ir::Op::Alloca { allocated, align, .. } => {
-                let size = context
-                    .alloc_size(allocated)
-                    .checked_mul(context.as_u64(operands[0])?)
-                    .filter(|_| context.as_vector(allocated).is_none_or(|vector| !vector.scalable))?;
+                if self.is_scalable(allocated) {
+                    return None;
+                }
+                let size = context.alloc_size(allocated).checked_mul(context.as_u64(operands[0])?)?;
                 let handler = if self.code.has_lifetime[inst.index()] {
                     fast::memory::allocate::<true>
                 } else {
                     fast::memory::allocate::<false>
                 };
-                self.push(handler, home, &[]).numbers = [size, align.bytes()];
+                self.push(handler, destination, &[]).numbers = [size, align.bytes()];
                 Some(())
             }
             _ => {
@@ -82,13 +97,13 @@ impl Decoder<'_, '_> {
                     (false, true) => fast::memory::address::<false, false>,
                     (false, false) => fast::memory::address::<false, true>,
                 };
-                self.push_at(handler, home, address, Source::default()).map(drop)
+                self.push_at(handler, destination, address, Source::default()).map(drop)
             }
         }
     }
 
     /// Loads or stores each slot of `value`.
-    fn transfer(
+    fn load_or_store(
         &mut self,
         pointer: Value,
         ty: ir::Type,
@@ -96,15 +111,13 @@ impl Decoder<'_, '_> {
         value: Source,
         is_store: bool,
     ) -> Option<()> {
-        let deferred =
-            pointer.as_inst().filter(|inst| self.code.is_deferred[inst.index()]).and_then(|inst| self.address(inst));
-        let address = deferred.unwrap_or(Address { base: pointer, index: None, offset: 0, flags: Flags::empty() });
-        let shape = self
-            .machine
-            .shapes
-            .slot_count(ty)
-            .filter(|count| (1..=MAX_LANES).contains(count))
-            .map(|_| self.machine.shapes.of(ty))?;
+        let fused =
+            pointer.as_inst().filter(|inst| self.code.is_fused[inst.index()]).and_then(|inst| self.address(inst));
+        let address = fused.unwrap_or(Address { base: pointer, index: None, offset: 0, flags: Flags::empty() });
+        if !(1..=MAX_LANES).contains(&self.slot_count(ty)) {
+            return None;
+        }
+        let shape = self.machine.process.shapes.of(ty);
         // Padding is part of the access, and a store makes it undefined.
         if shape.pieces.iter().map(|piece| u64::from(piece.width)).sum::<u64>() != 8 * shape.size {
             return None;
@@ -116,7 +129,7 @@ impl Decoder<'_, '_> {
             let (offset, slot) = (piece.bit_offset / 8, value.at(index as u32));
             let op =
                 self.push_at(handler, slot, Address { offset: address.offset + offset as i64, ..address }, slot)?;
-            op.ways[0] = i32::try_from(access.align.at_offset(offset).bytes() - 1).ok()?;
+            op.targets[0] = i32::try_from(access.align.at_offset(offset).bytes() - 1).ok()?;
         }
         Some(())
     }
@@ -143,7 +156,7 @@ impl Decoder<'_, '_> {
                 self.checks(&bezoar_semantics::Promise::aligned(align(index)), ir::Type::PTR, source);
             }
         }
-        self.push(handler, Source::default(), &sources).ways[0] = i32::try_from(least - 1).ok()?;
+        self.push(handler, Source::default(), &sources).targets[0] = i32::try_from(least - 1).ok()?;
         Some(())
     }
 }

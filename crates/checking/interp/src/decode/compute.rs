@@ -1,24 +1,38 @@
 //! Instructions that only compute. A vector or a struct gets operations for each of its slots.
 
-use bezoar_ir::{self as ir, BinaryOp, CastOp, Flags, Id, Inst, Intrinsic, Type, Value};
+use bezoar_ir::{self as ir, BinaryOp, Call, CastOp, ConstantKind, Context, Flags, Inst, Intrinsic, Type, Value};
+use bezoar_semantics::Promise;
 use smallvec::SmallVec;
 
 use super::{Decoder, MAX_LANES};
-use crate::fast::arithmetic::{self as handlers};
-use crate::fast::{self, Handler, Source};
+use crate::fast::{self, arithmetic as handlers};
+use crate::machine::Handler;
+use crate::registers::Source;
 use crate::value::low_bits;
 
 fn is_double(ty: Type) -> Option<bool> {
     matches!(ty, Type::FLOAT | Type::DOUBLE).then_some(ty == Type::DOUBLE)
 }
 
+/// Whether a call is of inline assembly that at most aligns the code.
+fn is_only_layout(context: &Context, call: &Call<'_>) -> bool {
+    let Some(ConstantKind::InlineAssembly(assembly)) =
+        call.callee.as_constant().map(|callee| context.constant_kind(callee))
+    else {
+        return false;
+    };
+    let is_idle =
+        |line: &[u8]| line.is_empty() || line == b"nop" || (line.starts_with(b".p2align") && !line.contains(&b';'));
+    call.arguments.is_empty()
+        && context.signature(call.site.ty).result == Type::VOID
+        && assembly.template.split(|&byte| byte == b'\n').all(|line| is_idle(line.trim_ascii()))
+}
+
 impl Decoder<'_, '_> {
     /// `None` unless a scalar of this type fits one slot.
     pub(super) fn spare_bits(&self, ty: Type) -> Option<u8> {
-        64u64
-            .checked_sub(self.machine.context.bit_size(ty))
-            .filter(|&spare| spare < 64 && !ty.is_composite())
-            .map(|spare| spare as u8)
+        let width = self.machine.context.bit_size(ty);
+        (!ty.is_composite() && (1..=64).contains(&width)).then(|| 64 - width as u8)
     }
 
     fn lane_type(&self, value: Value) -> Type {
@@ -26,7 +40,7 @@ impl Decoder<'_, '_> {
     }
 
     fn lane_count(&mut self, ty: Type) -> Option<u32> {
-        self.machine.shapes.slot_count(ty).filter(|&count| count <= MAX_LANES)
+        self.machine.process.shapes.slot_count(ty).filter(|&count| count <= MAX_LANES)
     }
 
     /// One operation for each slot of the result, of the width of `lane`. A scalar operand stands in all.
@@ -38,8 +52,9 @@ impl Decoder<'_, '_> {
         lane: Type,
         numbers: [u64; 2],
     ) -> Option<()> {
-        let (count, spare, home) =
-            (self.lane_count(self.body[inst].ty)?, self.spare_bits(lane)?, self.code.homes[inst.index()]);
+        let count = self.lane_count(self.body[inst].ty)?;
+        let spare = self.spare_bits(lane)?;
+        let destination = self.code.result_slot(inst);
         let sources: SmallVec<[_; 3]> = operands
             .iter()
             .map(|&operand| Some((self.source(operand)?, self.slot_count(self.type_of(operand)) > 1)))
@@ -47,7 +62,7 @@ impl Decoder<'_, '_> {
         for index in 0..count {
             let own: SmallVec<[_; 3]> =
                 sources.iter().map(|&(source, has_lanes)| source.at(if has_lanes { index } else { 0 })).collect();
-            let op = self.push(handler, home.at(index), &own);
+            let op = self.push(handler, destination.at(index), &own);
             (op.spare, op.numbers) = (spare, numbers);
         }
         Some(())
@@ -55,18 +70,20 @@ impl Decoder<'_, '_> {
 
     /// Fills the result's slots from where `origin` says.
     fn gather(&mut self, inst: Inst, origin: impl Fn(u32) -> Source) -> Option<()> {
-        let home = self.code.homes[inst.index()];
-        (0..self.lane_count(self.body[inst].ty)?)
-            .for_each(|index| _ = self.push(handlers::copy, home.at(index), &[origin(index)]));
+        let destination = self.code.result_slot(inst);
+        for index in 0..self.lane_count(self.body[inst].ty)? {
+            self.push(handlers::copy, destination.at(index), &[origin(index)]);
+        }
         Some(())
     }
 
     pub(super) fn compute(&mut self, inst: Inst) -> Option<()> {
         let (context, data, operands) = (self.machine.context, &self.body[inst], self.body.operands(inst));
-        let (flags, from) = (
-            Some(data.flags).filter(|flags| !flags.intersects(Flags::NNAN | Flags::NINF))?,
-            self.lane_type(*operands.first()?),
-        );
+        let flags = data.flags;
+        if flags.intersects(Flags::NNAN | Flags::NINF) {
+            return None;
+        }
+        let from = self.lane_type(*operands.first()?);
         let (handler, numbers): (Handler, _) = match data.op {
             ir::Op::Binary(op) if op.is_float() => (handlers::of_float_binary(op, is_double(from)?)?, [0; 2]),
             ir::Op::Binary(op) => (handlers::of_binary(op, flags)?, [0; 2]),
@@ -125,25 +142,25 @@ impl Decoder<'_, '_> {
 
     /// A `bitcast` that joins lanes, or splits them.
     fn repack(&mut self, inst: Inst, from: Type, to: Type) -> Option<()> {
-        let (context, operand, home) =
-            (self.machine.context, self.body.operands(inst)[0], self.code.homes[inst.index()]);
-        let (source, zero, [from_width, to_width]) = (
-            self.source(operand)?,
-            self.source(context.zero(Type::I64).into())?,
-            [from, to].map(|ty| context.bit_size(ty) as u32),
-        );
+        let context = self.machine.context;
+        let operand = self.body.operands(inst)[0];
+        let destination = self.code.result_slot(inst);
+        let source = self.source(operand)?;
+        let zero = self.source(context.zero(Type::I64).into())?;
+        let [from_width, to_width] = [from, to].map(|ty| context.bit_size(ty) as u32);
         let (narrow, wide) = (from_width.min(to_width), from_width.max(to_width));
-        let count = self
-            .lane_count(if from_width < to_width { self.type_of(operand) } else { self.body[inst].ty })
-            .filter(|_| wide.is_multiple_of(narrow))?;
+        if !wide.is_multiple_of(narrow) {
+            return None;
+        }
+        let count = self.lane_count(if from_width < to_width { self.type_of(operand) } else { self.body[inst].ty })?;
         for (index, whole, shift) in (0..count).map(|index| (index, index * narrow / wide, index * narrow % wide)) {
             let op = match from_width < to_width {
                 true => self.push(
                     handlers::repack::<true>,
-                    home.at(whole),
-                    &[source.at(index), if shift == 0 { zero } else { home.at(whole) }],
+                    destination.at(whole),
+                    &[source.at(index), if shift == 0 { zero } else { destination.at(whole) }],
                 ),
-                false => self.push(handlers::repack::<false>, home.at(index), &[source.at(whole), zero]),
+                false => self.push(handlers::repack::<false>, destination.at(index), &[source.at(whole), zero]),
             };
             (op.numbers[0], op.spare) = (shift.into(), 64 - narrow as u8);
         }
@@ -153,8 +170,12 @@ impl Decoder<'_, '_> {
     /// The instructions that move lanes and fields, by constant indices.
     fn rearrange(&mut self, inst: Inst) -> Option<()> {
         let (context, op, operands) = (self.machine.context, self.body.op(inst), self.body.operands(inst));
-        let (ty, first) = (self.type_of(operands[0]), self.source(operands[0])?);
-        let (inserts, length) = (matches!(op, ir::Op::InsertValue | ir::Op::InsertElement), context.element_count(ty));
+        let ty = self.type_of(operands[0]);
+        // An operand that is too large to hold has no slots to take from.
+        self.machine.process.shapes.slot_count(ty)?;
+        let first = self.source(operands[0])?;
+        let inserts = matches!(op, ir::Op::InsertValue | ir::Op::InsertElement);
+        let length = context.element_count(ty);
         let indices = || {
             operands[1 + usize::from(inserts)..]
                 .iter()
@@ -163,16 +184,16 @@ impl Decoder<'_, '_> {
         };
         let has_lanes = self.spare_bits(context.lane_type(ty)).is_some() && self.lane_count(ty).is_some();
         let start = match op {
-            ir::Op::ExtractValue | ir::Op::InsertValue => self.machine.shapes.member_slot(ty, indices()?.into_iter()),
+            ir::Op::ExtractValue | ir::Op::InsertValue => {
+                self.machine.process.shapes.member_slot(ty, indices()?.into_iter())
+            }
             ir::Op::ExtractElement | ir::Op::InsertElement if has_lanes => {
                 indices()?.first().copied().filter(|&index| index < length)? as u32
             }
             ir::Op::ShuffleVector if has_lanes => {
-                let (second, mask, poison) = (
-                    self.source(operands[1])?,
-                    operands[2].as_constant()?,
-                    self.source(context.poison(context.lane_type(ty)).into())?,
-                );
+                let second = self.source(operands[1])?;
+                let mask = operands[2].as_constant()?;
+                let poison = self.source(context.poison(context.lane_type(ty)).into())?;
                 return self.gather(inst, |lane| {
                     match context.element(mask, lane.into()).and_then(|index| context.as_u64(index)) {
                         Some(index) if index < length => first.at(index as u32),
@@ -185,7 +206,8 @@ impl Decoder<'_, '_> {
         if !inserts {
             return self.gather(inst, |index| first.at(start + index));
         }
-        let (member, end) = (self.source(operands[1])?, start + self.slot_count(self.type_of(operands[1])));
+        let member = self.source(operands[1])?;
+        let end = start + self.slot_count(self.type_of(operands[1]));
         self.gather(
             inst,
             |index| if (start..end).contains(&index) { member.at(index - start) } else { first.at(index) },
@@ -193,13 +215,12 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn intrinsic(&mut self, inst: Inst) -> Option<()> {
-        let (context, ty) = (self.machine.context, self.body[inst].ty);
+        let context = self.machine.context;
         let call = self.body.as_call(context, inst).filter(|call| call.site.bundles.is_empty())?;
-        let intrinsic = call
-            .intrinsic(context)
-            .or_else(|| crate::call::is_only_layout(context, &call).then_some(Intrinsic::Donothing))?;
-        let has_promises = (0..call.arguments.len())
-            .any(|index| !context.parameter_attributes(call.site.attributes, index).is_empty());
+        if is_only_layout(context, &call) {
+            return Some(());
+        }
+        let intrinsic = call.intrinsic(context)?;
         match (intrinsic, call.arguments) {
             (
                 Intrinsic::Donothing
@@ -214,34 +235,36 @@ impl Decoder<'_, '_> {
                 self.push(fast::control::assume, Source::default(), &[condition]);
                 Some(())
             }
-            (_, arguments @ &[first, ..]) => {
-                for (index, &argument) in arguments.iter().enumerate().filter(|_| has_promises) {
-                    let (promise, source) = (
-                        bezoar_semantics::Promise::of_attributes(
-                            context.parameter_attributes(call.site.attributes, index),
-                        ),
-                        self.source(argument)?,
-                    );
-                    self.checks(&promise, self.type_of(argument), source);
-                }
-                let lane = self.lane_type(first);
-                let (spare, arguments) = (
-                    self.spare_bits(lane).filter(|_| !lane.is_float() || is_double(lane).is_some())?,
-                    &arguments[..arguments.len().min(3)],
-                );
-                let handler = handlers::of_intrinsic(intrinsic, 64 - u32::from(spare))?;
-                if context.as_struct(ty).is_none() {
-                    let width = 64 - self.spare_bits(context.lane_type(ty))?;
-                    return self.each_lane(inst, handler, arguments, lane, [low_bits(width.into()), 0]);
-                }
-                let (sources, home) = (
-                    [self.source(first).filter(|_| self.type_of(first) == lane)?, self.source(arguments[1])?],
-                    self.code.homes[inst.index()],
-                );
-                self.push(handler, home, &sources).spare = spare;
-                Some(())
-            }
-            _ => None,
+            _ => self.arithmetic_intrinsic(inst, intrinsic, &call),
         }
+    }
+
+    fn arithmetic_intrinsic(&mut self, inst: Inst, intrinsic: Intrinsic, call: &Call<'_>) -> Option<()> {
+        let context = self.machine.context;
+        let first = *call.arguments.first()?;
+        let lane = self.lane_type(first);
+        if lane.is_float() && is_double(lane).is_none() {
+            return None;
+        }
+        let spare = self.spare_bits(lane)?;
+        let handler = handlers::of_intrinsic(intrinsic, 64 - u32::from(spare))?;
+        for (index, &argument) in call.arguments.iter().enumerate() {
+            let promise = Promise::of_attributes(context.parameter_attributes(call.site.attributes, index));
+            let source = self.source(argument)?;
+            self.checks(&promise, self.type_of(argument), source);
+        }
+        let arguments = &call.arguments[..call.arguments.len().min(3)];
+        let ty = self.body[inst].ty;
+        if context.as_struct(ty).is_none() {
+            let width = 64 - self.spare_bits(context.lane_type(ty))?;
+            return self.each_lane(inst, handler, arguments, lane, [low_bits(width.into()), 0]);
+        }
+        // The handlers that give a result and an overflow bit only take scalars.
+        if self.type_of(first) != lane {
+            return None;
+        }
+        let sources = [self.source(first)?, self.source(arguments[1])?];
+        self.push(handler, self.code.result_slot(inst), &sources).spare = spare;
+        Some(())
     }
 }

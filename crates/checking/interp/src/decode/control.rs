@@ -2,33 +2,35 @@
 
 use bezoar_ir::{self as ir, Block, Flags, Id, Inst, Value};
 use bezoar_semantics::Promise;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Decoder, Task};
+use super::Decoder;
 use crate::constants::label_address;
-use crate::fast::control::Cases;
-use crate::fast::{self, Source};
+use crate::fast;
+use crate::machine::{JumpTable, Task};
+use crate::registers::Source;
 use crate::stop::Result;
 
-/// A table of ways may have this many entries for each case.
+/// A dense jump table may have this many entries for each case.
 const MAX_ENTRIES_PER_CASE: u64 = 8;
 
 /// Slots, each with the slot that it is to get.
 type Copies = Vec<(Source, Source)>;
 
-/// A way of an operation that has yet to be pointed at its edge or, without a source, at its block.
-pub struct Link {
+/// A branch target that has yet to be pointed at its edge or, without `from`, at its block.
+pub struct Fixup {
     op: usize,
-    way: Way,
+    field: TargetField,
     from: Option<Block>,
     to: Block,
 }
 
 #[derive(Clone, Copy)]
-enum Way {
+enum TargetField {
+    /// One of the operation's own targets.
     Own(usize),
-    /// A table, and an entry of it.
-    Listed(usize, usize),
+    /// A jump table, and an entry of it.
+    Table(usize, usize),
 }
 
 impl Decoder<'_, '_> {
@@ -38,114 +40,119 @@ impl Decoder<'_, '_> {
         let mut starts = vec![0; body.block_id_count()];
         for block in body.blocks() {
             starts[block.index()] = self.code.ops.len() as u32;
-            body.insts(block)
-                .take_while(|_| self.is_fast)
-                .collect::<Vec<_>>()
-                .into_iter()
-                .for_each(|inst| self.defer_operand(inst));
-            let last = body.terminator(block).expect("a block has a terminator");
-            for inst in body
-                .insts(block)
-                .filter(|&inst| inst != last || body.op(last) != ir::Op::Br || !self.is_fast)
-                .collect::<Vec<_>>()
-            {
-                self.instruction(inst)?;
-            }
-            self.machine.site = self.code.site(last);
-            // The code of a jump's edge follows its block, and so needs no jump to it.
-            self.unpaid.0 += u16::from(body.op(last) == ir::Op::Br && self.is_fast);
-            for to in body.successors(block) {
-                let own = copies.remove(&(block, to));
-                if own.is_some() || (body.op(last) == ir::Op::Br && self.is_fast) {
-                    self.code.edges.insert((block, to), self.code.ops.len() as u32);
-                    self.edge(own.unwrap_or_default(), to)?;
-                }
-            }
+            self.block(block, &mut copies)?;
         }
         for (from, to) in body.blocks().flat_map(|from| body.successors(from).map(move |to| (from, to))) {
             self.code.edges.entry((from, to)).or_insert(starts[to.index()]);
         }
-        for Link { op, way, from, to } in std::mem::take(&mut self.links) {
+        for Fixup { op, field, from, to } in std::mem::take(&mut self.fixups) {
             let distance = from.map_or(starts[to.index()], |from| self.code.edges[&(from, to)]) as i32 - op as i32;
-            match way {
-                Way::Own(index) => self.code.ops[op].ways[index] = distance,
-                Way::Listed(table, index) => self.code.cases[table].ways[index] = distance,
+            match field {
+                TargetField::Own(index) => self.code.ops[op].targets[index] = distance,
+                TargetField::Table(table, index) => self.jump_tables[table].1.targets[index] = distance,
             }
         }
-        self.code.frame_size = self.free.offset();
-        for &call in &self.calls {
-            self.code.ops[call].numbers[1] = self.code.frame_size;
+        Ok(())
+    }
+
+    /// A block's instructions, and then the copies on the edges that leave it.
+    fn block(&mut self, block: Block, copies: &mut FxHashMap<(Block, Block), Copies>) -> Result {
+        let body = self.body;
+        if self.is_fast {
+            body.insts(block).for_each(|inst| self.fuse_operand(inst));
+        }
+        let last = body.terminator(block).expect("a block has a terminator");
+        // The code of a jump's edge follows its block, and so needs no jump to it.
+        let falls_into_edge = self.is_fast && body.op(last) == ir::Op::Br;
+        for inst in body.insts(block) {
+            if inst == last && falls_into_edge {
+                self.uncounted.instructions += 1;
+            } else {
+                self.instruction(inst)?;
+            }
+        }
+        self.machine.thread.site = self.code.site(last);
+        for to in body.successors(block) {
+            let own = copies.remove(&(block, to));
+            if own.is_some() || falls_into_edge {
+                self.code.edges.insert((block, to), self.code.ops.len() as u32);
+                self.edge(own.unwrap_or_default(), to)?;
+            }
         }
         Ok(())
     }
 
     /// For each edge, the slots that its phis get, each with the slot that it comes from.
     fn phi_copies(&mut self) -> Result<FxHashMap<(Block, Block), Copies>> {
-        let (body, mut copies) = (self.body, FxHashMap::<_, Copies>::default());
+        let body = self.body;
+        let mut copies = FxHashMap::<_, Copies>::default();
         for (block, phi) in body.blocks().flat_map(|block| body.phis(block).map(move |phi| (block, phi))) {
-            let (home, count) = (self.code.homes[phi.index()], self.slot_count(body[phi].ty));
-            self.machine.site = self.code.site(phi);
-            for (value, from) in body.incoming(phi).filter(|_| count > 0) {
+            let destination = self.code.result_slot(phi);
+            let count = self.slot_count(body[phi].ty);
+            if count == 0 {
+                continue;
+            }
+            self.machine.thread.site = self.code.site(phi);
+            for (value, from) in body.incoming(phi) {
                 let source = match value.as_constant() {
                     Some(constant) => self.machine.constant_source(constant)?,
                     None => self.source(value).unwrap_or_default(),
                 };
                 let list = copies.entry((from, block)).or_default();
-                if list.last().is_none_or(|last| last.0 != home.at(count - 1)) {
-                    list.extend((0..count).map(|index| (home.at(index), source.at(index))));
+                if list.last().is_none_or(|last| last.0 != destination.at(count - 1)) {
+                    list.extend((0..count).map(|index| (destination.at(index), source.at(index))));
                 }
             }
         }
         Ok(copies)
     }
 
-    /// Makes the copies as if all at once: what an earlier one would overwrite is set aside first.
+    /// Sequentialises a parallel copy: what an earlier one would overwrite is set aside first.
     fn edge(&mut self, mut copies: Copies, to: Block) -> Result {
-        let mut written = rustc_hash::FxHashSet::default();
+        let mut written = FxHashSet::default();
         let mut ordered = Vec::new();
-        for (home, source) in &mut copies {
+        for (destination, source) in &mut copies {
             if written.contains(source) {
                 let aside = self.reserve(1)?;
                 ordered.push((aside, std::mem::replace(source, aside)));
             }
-            written.insert(*home);
+            written.insert(*destination);
         }
         ordered.extend(copies);
         for pair in ordered.chunks(2) {
             match *pair {
-                [(home, source), (second_home, second)] => {
-                    self.push(fast::arithmetic::copy_two, home, &[source, second, second_home])
+                [(destination, source), (second_destination, second)] => {
+                    self.push(fast::arithmetic::copy_two, destination, &[source, second, second_destination])
                 }
                 _ => self.push(fast::arithmetic::copy, pair[0].0, &[pair[0].1]),
             };
         }
-        self.push_paying(fast::control::jump, Source::default(), &[]);
-        self.link(Way::Own(0), None, to);
+        self.push_counting(fast::control::jump, Source::default(), &[]);
+        self.add_fixup(TargetField::Own(0), None, to);
         self.close(Task::Instruction);
         Ok(())
     }
 
-    fn link(&mut self, way: Way, from: Option<Block>, to: Block) {
-        self.links.push(Link { op: self.code.ops.len() - 1, way, from, to });
+    /// Notes a target of the latest operation.
+    fn add_fixup(&mut self, field: TargetField, from: Option<Block>, to: Block) {
+        self.fixups.push(Fixup { op: self.code.ops.len() - 1, field, from, to });
     }
 
     pub(super) fn jump(&mut self, from: Block, to: Block) {
-        self.push_paying(fast::control::jump, Source::default(), &[]);
-        self.link(Way::Own(0), Some(from), to);
+        self.push_counting(fast::control::jump, Source::default(), &[]);
+        self.add_fixup(TargetField::Own(0), Some(from), to);
         self.close(Task::Instruction);
     }
 
-    /// Lets a branch take in its comparison, and an access its address.
-    fn defer_operand(&mut self, inst: Inst) {
+    /// Fuses a comparison into its branch, or an address into its access.
+    fn fuse_operand(&mut self, inst: Inst) {
         let body = self.body;
-        let place = if let ir::Op::Store(_) = body.op(inst) { 1 } else { 0 };
-        let operand = body.operands(inst).get(place).and_then(|operand| operand.as_inst());
-        let Some(operand) = operand
-            .filter(|&operand| self.use_counts[operand.index()] == 1 && body.parent(operand) == body.parent(inst))
-        else {
+        let index = if let ir::Op::Store(_) = body.op(inst) { 1 } else { 0 };
+        let Some(operand) = body.operands(inst).get(index).and_then(|operand| operand.as_inst()) else { return };
+        if self.use_counts[operand.index()] != 1 || body.parent(operand) != body.parent(inst) {
             return;
-        };
-        self.code.is_deferred[operand.index()] = match (body.op(inst), body.op(operand)) {
+        }
+        self.code.is_fused[operand.index()] = match (body.op(inst), body.op(operand)) {
             (ir::Op::CondBr, ir::Op::ICmp(_)) => self.spare_bits(self.type_of(body.operands(operand)[0])).is_some(),
             (ir::Op::Load(_) | ir::Op::Store(_), _) => self.address(operand).is_some(),
             _ => false,
@@ -158,25 +165,10 @@ impl Decoder<'_, '_> {
         let first = operands.first().map_or(Some(Source::default()), |&first| self.source(first))?;
         match body.op(inst) {
             ir::Op::CondBr => {
-                match operands[0]
-                    .as_inst()
-                    .filter(|compare| self.code.is_deferred[compare.index()])
-                    .map(|compare| (compare, body.op(compare)))
-                {
-                    Some((compare, ir::Op::ICmp(predicate))) => {
-                        let [left, right] = body.first_operands(compare);
-                        let (sources, spare) =
-                            ([self.source(left)?, self.source(right)?], self.spare_bits(self.type_of(left))?);
-                        self.push_paying(
-                            fast::control::of_branch(predicate, body[compare].flags.contains(Flags::SAMESIGN))?,
-                            Source::default(),
-                            &sources,
-                        )
-                        .spare = spare;
-                    }
-                    _ => _ = self.push_paying(fast::control::branch, Source::default(), &[first]),
+                self.conditional_branch(operands[0])?;
+                for (index, to) in body.successors(block).enumerate() {
+                    self.add_fixup(TargetField::Own(index), Some(block), to);
                 }
-                body.successors(block).enumerate().for_each(|(index, to)| self.link(Way::Own(index), Some(block), to));
             }
             ir::Op::Switch => {
                 self.spare_bits(self.type_of(operands[0]))?;
@@ -185,32 +177,40 @@ impl Decoder<'_, '_> {
                 self.switch(block, first, cases, operands[1].as_block());
             }
             ir::Op::IndirectBr => {
-                let labels = body
-                    .addressed_blocks
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, label)| operands.contains(&Value::from(label.1)));
-                self.switch(
-                    block,
-                    first,
-                    labels.map(|(index, label)| (label_address(self.code.global, index), label.1)).collect(),
-                    None,
-                );
+                let labels = body.addressed_blocks.iter().enumerate();
+                let listed = labels.filter(|(_, label)| operands.contains(&Value::from(label.1)));
+                let cases = listed.map(|(index, label)| (label_address(self.code.global, index), label.1)).collect();
+                self.switch(block, first, cases, None);
             }
             ir::Op::Ret => {
-                let (list, ty) = (
-                    context.function(self.code.global).attributes,
-                    operands.first().map_or(ir::Type::VOID, |&value| self.type_of(value)),
-                );
-                let count = self
-                    .machine
-                    .shapes
-                    .slot_count(ty)
-                    .filter(|_| !context.function_attributes(list).has(ir::AttributeKind::NoReturn))?;
+                let list = context.function(self.code.global).attributes;
+                if context.function_attributes(list).has(ir::AttributeKind::NoReturn) {
+                    return None;
+                }
+                let ty = operands.first().map_or(ir::Type::VOID, |&value| self.type_of(value));
+                let count = self.machine.process.shapes.slot_count(ty)?;
                 self.checks(&Promise::of_attributes(context.result_attributes(list)), ty, first);
-                self.push_paying(fast::control::leave, Source::default(), &[first]).numbers[0] = count.into();
+                self.push_counting(fast::control::leave, Source::default(), &[first]).numbers[0] = count.into();
             }
             _ => return None,
+        }
+        Some(())
+    }
+
+    fn conditional_branch(&mut self, condition: Value) -> Option<()> {
+        let body = self.body;
+        if let Some(compare) = condition.as_inst()
+            && self.code.is_fused[compare.index()]
+            && let ir::Op::ICmp(predicate) = body.op(compare)
+        {
+            let [left, right] = body.first_operands(compare);
+            let sources = [self.source(left)?, self.source(right)?];
+            let spare = self.spare_bits(self.type_of(left))?;
+            let handler = fast::control::of_branch(predicate, body[compare].flags.contains(Flags::SAMESIGN))?;
+            self.push_counting(handler, Source::default(), &sources).spare = spare;
+        } else {
+            let source = self.source(condition)?;
+            self.push_counting(fast::control::branch, Source::default(), &[source]);
         }
         Some(())
     }
@@ -218,24 +218,24 @@ impl Decoder<'_, '_> {
     fn switch(&mut self, block: Block, value: Source, mut cases: Vec<(u64, Block)>, default: Option<Block>) {
         cases.sort_unstable();
         let (first, last) = (cases.first().map_or(0, |case| case.0), cases.last().map_or(0, |case| case.0));
-        let is_dense = last - first < if default.is_some() { MAX_ENTRIES_PER_CASE } else { 1 } * cases.len() as u64;
-        if let Some(default) = default.filter(|_| is_dense) {
+        // Only a default can fill the gaps of a dense table.
+        let entries_per_case = if default.is_some() { MAX_ENTRIES_PER_CASE } else { 1 };
+        let is_dense = last - first < entries_per_case * cases.len() as u64;
+        if is_dense && let Some(default) = default {
             let target =
                 |value| cases.binary_search_by_key(&value, |case| case.0).map_or(default, |index| cases[index].1);
             cases = (first..=last).map(|value| (value, target(value))).collect();
         }
-        let values = cases.iter().map(|case| case.0).filter(|_| !is_dense).collect();
-        let table = std::ptr::from_ref(&**self.code.cases.push_mut(Box::new(Cases {
-            values,
-            first,
-            ways: vec![0; cases.len()],
-        }))) as u64;
+        let values = if is_dense { Vec::new() } else { cases.iter().map(|case| case.0).collect() };
+        let table = self.jump_tables.len();
+        self.jump_tables.push((self.code.ops.len(), JumpTable { values, first, targets: vec![0; cases.len()] }));
         let handler = if default.is_some() { fast::control::switch::<true> } else { fast::control::switch::<false> };
-        self.push_paying(handler, Source::default(), &[value]).numbers[0] = table;
-        default.into_iter().for_each(|default| self.link(Way::Own(0), Some(block), default));
-        cases
-            .into_iter()
-            .enumerate()
-            .for_each(|(index, (_, to))| self.link(Way::Listed(self.code.cases.len() - 1, index), Some(block), to));
+        self.push_counting(handler, Source::default(), &[value]);
+        if let Some(default) = default {
+            self.add_fixup(TargetField::Own(0), Some(block), default);
+        }
+        for (index, (_, to)) in cases.into_iter().enumerate() {
+            self.add_fixup(TargetField::Table(table, index), Some(block), to);
+        }
     }
 }

@@ -2,8 +2,9 @@
 
 use bezoar_ir::{BinaryOp, CastOp, Flags, IntPredicate, Intrinsic};
 
-use super::{Handler, Op, Pause, Registers, clean, require, steps};
-use crate::machine::Machine;
+use super::{clean, require, steps};
+use crate::machine::{Handler, Machine, Op, Pause};
+use crate::registers::Registers;
 use crate::value::Slot;
 
 const NUW: u16 = Flags::NUW.bits();
@@ -15,8 +16,8 @@ const STRICT: u16 = Flags::EXACT.bits();
 #[inline(always)]
 fn integer(op: &Op, kind: BinaryOp, flags: u16, left: u64, right: u64) -> Option<(u64, bool)> {
     let (spare, width) = (op.spare, 64 - u64::from(op.spare));
-    let (high_left, high_right, signed_left, signed_right) =
-        (left << spare, right << spare, op.signed(left), op.signed(right));
+    let (high_left, high_right) = (left << spare, right << spare);
+    let (signed_left, signed_right) = (op.signed(left), op.signed(right));
     let keeps = |unsigned: bool, signed: bool| (flags & NUW == 0 || unsigned) && (flags & NSW == 0 || signed);
     let is_exact = |rest: bool| flags & STRICT == 0 || rest;
     let divides = || right != 0 && (right != op.mask() || high_left != 1 << 63);
@@ -59,9 +60,9 @@ fn integer(op: &Op, kind: BinaryOp, flags: u16, left: u64, right: u64) -> Option
 /// `None` if `samesign` is broken.
 #[inline(always)]
 pub(super) fn holds<const PREDICATE: usize, const SAME_SIGN: bool>(op: &Op, [left, right]: [Slot; 2]) -> Option<bool> {
-    let (left, right, signed_left, signed_right) =
-        (left.bits, right.bits, (left.bits << op.spare) as i64, (right.bits << op.spare) as i64);
-    require(!SAME_SIGN || signed_left ^ signed_right >= 0 || op.is_lenient.get())?;
+    let (left, right) = (left.bits, right.bits);
+    let (signed_left, signed_right) = ((left << op.spare) as i64, (right << op.spare) as i64);
+    require(!SAME_SIGN || signed_left ^ signed_right >= 0 || op.ignores_poison.get())?;
     Some(match IntPredicate::ALL[PREDICATE] {
         IntPredicate::Eq => left == right,
         IntPredicate::Ne => left != right,
@@ -91,7 +92,9 @@ steps! {
     fn binary<const KIND: usize, const FLAGS: u16>(op, registers, _) {
         let [left, right] = clean(op, registers)?;
         let (bits, keeps_promises) = integer(op, BinaryOp::ALL[KIND], FLAGS, left.bits, right.bits)?;
-        require(keeps_promises || op.is_lenient.get()).map(|()| registers.set(op.out, Slot::number(bits & op.mask())))
+        require(keeps_promises || op.ignores_poison.get())?;
+        registers.set(op.out, Slot::number(bits & op.mask()));
+        Some(())
     }
 
     /// Gives the result and, in the next slot, whether it broke `FLAGS`.
@@ -104,12 +107,16 @@ steps! {
     }
 
     fn compare<const PREDICATE: usize, const SAME_SIGN: bool>(op, registers, _) {
-        holds::<PREDICATE, SAME_SIGN>(op, clean(op, registers)?).map(|truth| registers.set(op.out, Slot::number(truth.into())))
+        let truth = holds::<PREDICATE, SAME_SIGN>(op, clean(op, registers)?)?;
+        registers.set(op.out, Slot::number(truth.into()));
+        Some(())
     }
 
     fn extreme<const PREDICATE: usize>(op, registers, _) {
         let slots = clean(op, registers)?;
-        holds::<PREDICATE, false>(op, slots).map(|truth| registers.set(op.out, Slot::number(slots[usize::from(!truth)].bits)))
+        let truth = holds::<PREDICATE, false>(op, slots)?;
+        registers.set(op.out, Slot::number(slots[usize::from(!truth)].bits));
+        Some(())
     }
 
     fn copy(op, registers, _) {
@@ -124,34 +131,46 @@ steps! {
     }
 
     fn freeze(op, registers, _) {
-        clean(op, registers).map(|[slot]| registers.set(op.out, slot))
+        let [slot] = clean(op, registers)?;
+        registers.set(op.out, slot);
+        Some(())
     }
 
     fn select(op, registers, _) {
-        clean(op, registers).map(|[condition]| registers.set(op.out, registers.any(op.sources[2 - (condition.bits & 1) as usize])))
+        let [condition] = clean(op, registers)?;
+        registers.set(op.out, registers.any(op.sources[2 - (condition.bits & 1) as usize]));
+        Some(())
     }
 
-    /// The operation's width is the operand's. `numbers[0]` is the result's mask, and a value must have no bit of `numbers[1]`.
+    /// The operation's width is the operand's. `numbers[0]` is the result's mask, and a value must have no bit of
+    /// `numbers[1]`.
     fn resize<const SIGNED: bool>(op, registers, _) {
         let [slot] = clean(op, registers)?;
         let bits = if SIGNED { op.signed(slot.bits) as u64 } else { slot.bits };
-        require(slot.bits & op.numbers[1] == 0 || op.is_lenient.get()).map(|()| registers.set(op.out, Slot::number(bits & op.numbers[0])))
+        require(slot.bits & op.numbers[1] == 0 || op.ignores_poison.get())?;
+        registers.set(op.out, Slot::number(bits & op.numbers[0]));
+        Some(())
     }
 
     fn truncate_signed(op, registers, _) {
         let [slot] = clean(op, registers)?;
         let (spare, bits) = (op.numbers[0].leading_zeros(), op.signed(slot.bits));
-        require(bits << spare >> spare == bits && slot.bits & op.numbers[1] == 0).map(|()| registers.set(op.out, Slot::number(slot.bits & op.numbers[0])))
+        require(bits << spare >> spare == bits && slot.bits & op.numbers[1] == 0)?;
+        registers.set(op.out, Slot::number(slot.bits & op.numbers[0]));
+        Some(())
     }
 
     fn to_pointer(op, registers, machine) {
-        clean(op, registers).map(|[slot]| registers.set(op.out, machine.memory.pointer_to(slot.bits)))
+        let [slot] = clean(op, registers)?;
+        registers.set(op.out, machine.pointer_to(slot.bits));
+        Some(())
     }
 
     /// Puts a lane, `numbers[0]` bits up, beside what the second source holds; or takes one out from there.
     fn repack<const JOINS: bool>(op, registers, _) {
         let [first, second] = clean(op, registers)?;
-        let bits = if JOINS { first.bits << op.numbers[0] | second.bits } else { first.bits >> op.numbers[0] & op.mask() };
+        let shift = op.numbers[0];
+        let bits = if JOINS { first.bits << shift | second.bits } else { first.bits >> shift & op.mask() };
         registers.set(op.out, Slot::number(bits));
         Some(())
     }
@@ -172,22 +191,26 @@ steps! {
     }
 
     fn funnel<const LEFT: bool>(op, registers, _) {
-        let ([high, low, amount], width) = (clean(op, registers)?, 64 - u64::from(op.spare));
-        let (both, amount) = (u128::from(high.bits) << width | u128::from(low.bits), amount.bits & (width - 1));
+        let [high, low, amount] = clean(op, registers)?;
+        let width = 64 - u64::from(op.spare);
+        let both = u128::from(high.bits) << width | u128::from(low.bits);
+        let amount = amount.bits & (width - 1);
         registers.set(op.out, Slot::number((both >> if LEFT { width - amount } else { amount }) as u64 & op.mask()));
         Some(())
     }
 
     fn saturate<const ADDS: bool>(op, registers, _) {
         let [left, right] = clean(op, registers)?;
-        let bits = if ADDS { left.bits.saturating_add(right.bits).min(op.mask()) } else { left.bits.saturating_sub(right.bits) };
+        let (left, right) = (left.bits, right.bits);
+        let bits = if ADDS { left.saturating_add(right).min(op.mask()) } else { left.saturating_sub(right) };
         registers.set(op.out, Slot::number(bits));
         Some(())
     }
 
     fn order<const PREDICATE: usize>(op, registers, _) {
         let [left, right] = clean(op, registers)?;
-        let [less, greater] = [[left, right], [right, left]].map(|pair| u64::from(holds::<PREDICATE, false>(op, pair) == Some(true)));
+        let [less, greater] =
+            [[left, right], [right, left]].map(|pair| u64::from(holds::<PREDICATE, false>(op, pair) == Some(true)));
         registers.set(op.out, Slot::number(greater.wrapping_sub(less) & op.numbers[0]));
         Some(())
     }
@@ -200,7 +223,8 @@ steps! {
             BinaryOp::FMul => left * right,
             _ => left / right,
         };
-        float_slot::<DOUBLE>(result).map(|slot| registers.set(op.out, slot))
+        registers.set(op.out, float_slot::<DOUBLE>(result)?);
+        Some(())
     }
 
     /// `numbers[0]` is the predicate, as its set of outcomes.
@@ -213,21 +237,25 @@ steps! {
 
     fn float_unary<const FROM_DOUBLE: bool, const TO_DOUBLE: bool, const ROOT: bool>(op, registers, _) {
         let [value] = clean(op, registers)?.map(float::<FROM_DOUBLE>);
-        float_slot::<TO_DOUBLE>(if ROOT { value.sqrt() } else { value }).map(|slot| registers.set(op.out, slot))
+        registers.set(op.out, float_slot::<TO_DOUBLE>(if ROOT { value.sqrt() } else { value })?);
+        Some(())
     }
 
     fn from_integer<const SIGNED: bool, const DOUBLE: bool>(op, registers, _) {
         let [slot] = clean(op, registers)?;
         let value = op.signed(slot.bits);
         require(SIGNED || value >= 0)?;
-        registers.set(op.out, Slot::number(if DOUBLE { (value as f64).to_bits() } else { (value as f32).to_bits().into() }));
+        let bits = if DOUBLE { (value as f64).to_bits() } else { (value as f32).to_bits().into() };
+        registers.set(op.out, Slot::number(bits));
         Some(())
     }
 
     fn to_integer<const SIGNED: bool, const DOUBLE: bool>(op, registers, _) {
         let [value] = clean(op, registers)?.map(float::<DOUBLE>);
         let limit = (op.mask() / 2 + 1) as f64;
-        require(value < limit && value > if SIGNED { -limit } else { -1.0 }).map(|()| registers.set(op.out, Slot::number(value as i64 as u64 & op.mask())))
+        require(value < limit && value > if SIGNED { -limit } else { -1.0 })?;
+        registers.set(op.out, Slot::number(value as i64 as u64 & op.mask()));
+        Some(())
     }
 }
 
@@ -259,11 +287,15 @@ pub fn of_binary(kind: BinaryOp, flags: Flags) -> Option<Handler> {
 }
 
 pub fn of_float_binary(kind: BinaryOp, is_double: bool) -> Option<Handler> {
-    by_variant!(kind, BinaryOp { FAdd FSub FMul FDiv }, KIND => if is_double { float_binary::<KIND, true> } else { float_binary::<KIND, false> })
+    by_variant!(kind, BinaryOp { FAdd FSub FMul FDiv }, KIND => {
+        if is_double { float_binary::<KIND, true> } else { float_binary::<KIND, false> }
+    })
 }
 
 pub fn of_comparison(predicate: IntPredicate, same_sign: bool) -> Option<Handler> {
-    by_variant!(predicate, IntPredicate { Eq Ne Ugt Uge Ult Ule Sgt Sge Slt Sle }, INDEX => if same_sign { compare::<INDEX, true> } else { compare::<INDEX, false> })
+    by_variant!(predicate, IntPredicate { Eq Ne Ugt Uge Ult Ule Sgt Sge Slt Sle }, INDEX => {
+        if same_sign { compare::<INDEX, true> } else { compare::<INDEX, false> }
+    })
 }
 
 /// `is_double` is of the float, or of the operand if both are floats.

@@ -3,25 +3,16 @@
 use bezoar_ir::IntPredicate;
 
 use super::arithmetic::{by_variant, holds};
-use super::{Handler, Op, Pause, Registers, Source, clean, require, steps};
-use crate::call::{Callee, Plan, Site};
-use crate::machine::{Frame, Machine};
-use crate::memory::space::FRAMES;
-use crate::promise::Check;
-
-/// The cases of a `switch` or an `indirectbr`.
-pub struct Cases {
-    /// With `values`, each way is for the value beside it. Without, they are for consecutive ones from `first` on.
-    pub values: Vec<u64>,
-    pub first: u64,
-    pub ways: Vec<i32>,
-}
+use super::{clean, require, steps};
+use crate::check::Check;
+use crate::machine::{CallSite, Callee, Frame, Handler, JumpTable, Machine, Op, Pause, ResolvedCall};
+use crate::registers::{Registers, Source};
 
 pub unsafe fn general<'m>(op: &'m Op, _: Registers, _: &mut Machine<'m>, fuel: i64) -> Pause {
-    op.give_up(fuel)
+    op.bail_out(fuel)
 }
 
-/// Defines handlers whose bodies give the distance to the next operation, or `None` for the general path.
+/// Defines handlers whose bodies give the branch that is taken, or `None` for the general path.
 macro_rules! branches {
     ($($(#[$meta:meta])* fn $name:ident$(<$(const $constant:ident: $ty:ty),*>)?($op:ident, $registers:pat_param) $body:block)*) => {$(
         $(#[$meta])*
@@ -29,31 +20,31 @@ macro_rules! branches {
             // SAFETY: the module's contract.
             unsafe {
                 let $registers = registers;
-                let way: Option<Way> = $body;
-                // Each way has a jump of its own, which the processor can predict apart from the other.
-                match way {
-                    Some(Way::First) => $op.go($op.beyond($op.ways[0]), registers, machine, fuel),
-                    Some(Way::Other(distance)) => $op.go($op.beyond(std::hint::black_box(distance)), registers, machine, fuel),
-                    None => $op.give_up(fuel),
+                let target: Option<Target> = $body;
+                // Each target has a jump of its own, which the processor can predict apart from the other.
+                match target {
+                    Some(Target::First) => $op.go($op.beyond($op.targets[0]), registers, machine, fuel),
+                    Some(Target::Other(distance)) => $op.go($op.beyond(std::hint::black_box(distance)), registers, machine, fuel),
+                    None => $op.bail_out(fuel),
                 }
             }
         }
     )*};
 }
 
-enum Way {
+enum Target {
     First,
     Other(i32),
 }
 
 #[inline(always)]
-fn either(op: &Op, truth: bool) -> Way {
-    if truth { Way::First } else { Way::Other(op.ways[1]) }
+fn either(op: &Op, truth: bool) -> Target {
+    if truth { Target::First } else { Target::Other(op.targets[1]) }
 }
 
 branches! {
     fn jump(op, _) {
-        Some(Way::First)
+        Some(Target::First)
     }
 
     fn branch(op, registers) {
@@ -67,15 +58,24 @@ branches! {
     /// `numbers[0]` is the address of the cases. Without a default, other values are left to the general path.
     fn switch<const HAS_DEFAULT: bool>(op, registers) {
         clean(op, registers).and_then(|[value]| {
-            let cases = &*(op.numbers[0] as *const Cases);
-            let index = if cases.values.is_empty() { Some(value.bits.wrapping_sub(cases.first) as usize) } else { cases.values.binary_search(&value.bits).ok() };
-            index.and_then(|index| cases.ways.get(index)).map(|&distance| Way::Other(distance)).or(HAS_DEFAULT.then_some(Way::First))
+            let cases = &*(op.numbers[0] as *const JumpTable);
+            let index = if cases.values.is_empty() {
+                Some(value.bits.wrapping_sub(cases.first) as usize)
+            } else {
+                cases.values.binary_search(&value.bits).ok()
+            };
+            match index.and_then(|index| cases.targets.get(index)) {
+                Some(&distance) => Some(Target::Other(distance)),
+                None => HAS_DEFAULT.then_some(Target::First),
+            }
         })
     }
 }
 
 pub fn of_branch(predicate: IntPredicate, same_sign: bool) -> Option<Handler> {
-    by_variant!(predicate, IntPredicate { Eq Ne Ugt Uge Ult Ule Sgt Sge Slt Sle }, INDEX => if same_sign { branch_if::<INDEX, true> } else { branch_if::<INDEX, false> })
+    by_variant!(predicate, IntPredicate { Eq Ne Ugt Uge Ult Ule Sgt Sge Slt Sle }, INDEX => {
+        if same_sign { branch_if::<INDEX, true> } else { branch_if::<INDEX, false> }
+    })
 }
 
 steps! {
@@ -92,20 +92,34 @@ steps! {
 
 /// The first source is the callee, `numbers[0]` the address of the call's site, and `numbers[1]` the frame's size.
 pub unsafe fn call<'m>(op: &'m Op, registers: Registers, machine: &mut Machine<'m>, fuel: i64) -> Pause {
-    // SAFETY: the module's contract. The plan was made for this site and callee, so the new frame has a slot for each argument.
+    // SAFETY: the module's contract. The call was resolved for this callee, whose frame so has a slot for each
+    // argument.
     unsafe {
-        let (site, callee) = (&*(op.numbers[0] as *const Site<'m>), registers.any(op.sources[0]));
-        let plan = site.plan(callee.bits).filter(|plan| callee.is_clean() && plan.admits(site, registers));
-        let Some(&Plan { callee: Callee::Guest(code), is_plain: true, .. }) = plan else { return op.give_up(fuel) };
+        let site = &*(op.numbers[0] as *const CallSite<'m>);
+        let callee = registers.any(op.sources[0]);
+        let Some(resolved) = site.lookup(callee.bits) else { return op.bail_out(fuel) };
+        if !callee.is_clean() || !resolved.admits(site.sources, registers) {
+            return op.bail_out(fuel);
+        }
+        let &ResolvedCall { callee: Callee::Guest(code), is_plain: true, .. } = resolved else {
+            return op.bail_out(fuel);
+        };
         let inner = Registers(registers.0 + op.numbers[1]);
-        if inner.0 + code.frame_size > FRAMES.end {
-            return op.give_up(fuel);
+        if inner.0 + code.frame_size > machine.thread.register_area.end {
+            return op.bail_out(fuel);
         }
         (0..)
-            .zip(&site.sources)
+            .zip(site.sources)
             .for_each(|(index, &source)| inner.set(Source::default().at(index), registers.any(source)));
-        let stack_top = machine.memory.stack.top();
-        machine.frames.push(Frame { code, registers: inner, caller: Some(op), stack_top, serial: 0, is_entry: false });
+        let stack_top = machine.thread.stack.top();
+        machine.thread.frames.push(Frame {
+            code,
+            registers: inner,
+            caller: Some(op),
+            stack_top,
+            serial: 0,
+            is_entry: false,
+        });
         op.go(code.start(), inner, machine, fuel)
     }
 }
@@ -113,12 +127,12 @@ pub unsafe fn call<'m>(op: &'m Op, registers: Registers, machine: &mut Machine<'
 /// Returns `numbers[0]` slots from the first source on.
 pub unsafe fn leave<'m>(op: &'m Op, registers: Registers, machine: &mut Machine<'m>, fuel: i64) -> Pause {
     let &[.., Frame { registers: outer, .. }, Frame { caller: Some(caller), is_entry: false, stack_top, .. }] =
-        &machine.frames[..]
+        &machine.thread.frames[..]
     else {
-        return op.give_up(fuel);
+        return op.bail_out(fuel);
     };
-    machine.frames.pop();
-    machine.memory.restore_stack(stack_top, op.site);
+    machine.thread.frames.pop();
+    machine.restore_stack(stack_top, op.site);
     // SAFETY: the module's contract. The call has the callee's type, so it has room for the result.
     unsafe {
         (0..op.numbers[0] as u32)

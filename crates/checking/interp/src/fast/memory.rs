@@ -2,12 +2,13 @@
 //!
 //! An address is the first source, plus the second times `numbers[1]` if it is `INDEXED`, plus `numbers[0]`.
 
-use super::{Handler, Op, Pause, Registers, clean, require, steps};
-use crate::machine::Machine;
-use crate::memory::{Record, State, Use, shadow};
+use super::{clean, require, steps};
+use crate::machine::{Handler, Machine, Op, Pause};
+use crate::memory::{AccessKind, Record, State, shadow};
+use crate::registers::Registers;
 use crate::value::{Provenance, Slot};
 
-/// The pointer and the address. `ways[1]` has the bits that an index may not have.
+/// The pointer and the address. `targets[1]` has the bits that an index may not have.
 #[inline(always)]
 unsafe fn locate<const INDEXED: bool>(op: &Op, registers: Registers) -> Option<(Slot, u64)> {
     // SAFETY: the module's contract.
@@ -18,25 +19,28 @@ unsafe fn locate<const INDEXED: bool>(op: &Op, registers: Registers) -> Option<(
     // SAFETY: the module's contract.
     let index = unsafe { registers.any(op.sources[1]) };
     let steps = op.signed(index.bits);
-    require(index.is_clean() && (steps & i64::from(op.ways[1]) >= 0 || op.is_lenient.get()))?;
+    require(index.is_clean() && (steps & i64::from(op.targets[1]) >= 0 || op.ignores_poison.get()))?;
     Some((base, base.bits.checked_add_signed(steps.checked_mul(op.numbers[1] as i64)?)?.wrapping_add(op.numbers[0])))
 }
 
-/// Whether `size` bytes at `address` are open to `base`. `ways[0]` has the bits that an aligned address lacks.
+/// Whether `size` bytes at `address` may be accessed through `base`. `targets[0]` has the bits that an aligned address
+/// lacks.
 #[inline(always)]
-fn is_open<const WRITES: bool>(op: &Op, base: Slot, address: u64, size: u64) -> bool {
+fn is_accessible<const WRITES: bool>(op: &Op, base: Slot, address: u64, size: u64) -> bool {
     let record = Record::of(base.mark);
-    let is_based = base.bits.wrapping_sub(record.start) <= record.size() || op.is_lenient.get();
+    let is_based = base.bits.wrapping_sub(record.start) <= record.size() || op.ignores_poison.get();
     record.key == if WRITES { base.mark & !Provenance::READ_ONLY } else { base.mark }
         && record.spans(address, size)
-        && address & op.ways[0] as u64 == 0
+        && address & op.targets[0] as u64 == 0
         && is_based
 }
 
 /// The same outside the arena, where there is no shadow.
 #[inline(never)]
-fn is_foreign(op: &Op, machine: &Machine<'_>, base: Slot, address: u64, size: u64, usage: Use) -> bool {
-    base.mark == 0 && address & op.ways[0] as u64 == 0 && machine.memory.foreign.is_known_to_allow(address, size, usage)
+fn is_foreign(op: &Op, machine: &Machine<'_>, base: Slot, address: u64, size: u64, usage: AccessKind) -> bool {
+    base.mark == 0
+        && address & op.targets[0] as u64 == 0
+        && machine.process.memory.foreign.is_known_to_allow(address, size, usage)
 }
 
 /// # Safety
@@ -59,7 +63,7 @@ unsafe fn write<const SIZE: usize>(address: *mut u8, bits: u64) {
 
 #[inline(never)]
 fn recover(machine: &Machine<'_>, address: u64) -> Slot {
-    machine.memory.pointer_to(address)
+    machine.pointer_to(address)
 }
 
 /// Loads what the first attempt could not. Being a handler of its own keeps that one free of calls.
@@ -70,13 +74,13 @@ unsafe fn load_slowly<'m, const SIZE: usize, const POINTER: bool, const INDEXED:
     machine: &mut Machine<'m>,
     fuel: i64,
 ) -> Pause {
-    // SAFETY: the module's contract, and the bytes are read only once they are known to be open or mapped.
+    // SAFETY: the module's contract, and the bytes are read only once they are known to be accessible or mapped.
     unsafe {
-        let Some((base, address)) = locate::<INDEXED>(op, registers) else { return op.give_up(fuel) };
+        let Some((base, address)) = locate::<INDEXED>(op, registers) else { return op.bail_out(fuel) };
         let is_own =
-            is_open::<false>(op, base, address, SIZE as u64) && read::<SIZE>(shadow::definedness(address)) == 0;
-        if !is_own && !is_foreign(op, machine, base, address, SIZE as u64, Use::Read) {
-            return op.give_up(fuel);
+            is_accessible::<false>(op, base, address, SIZE as u64) && read::<SIZE>(shadow::definedness(address)) == 0;
+        if !is_own && !is_foreign(op, machine, base, address, SIZE as u64, AccessKind::Read) {
+            return op.bail_out(fuel);
         }
         let bits = read::<SIZE>(address as *const u8);
         registers.set(op.out, if POINTER { recover(machine, bits) } else { Slot::number(bits) });
@@ -90,10 +94,10 @@ unsafe fn load<'m, const SIZE: usize, const POINTER: bool, const INDEXED: bool>(
     machine: &mut Machine<'m>,
     fuel: i64,
 ) -> Pause {
-    // SAFETY: the module's contract, and open bytes are in the arena.
+    // SAFETY: the module's contract, and accessible bytes are in the arena.
     unsafe {
         if let Some((base, address)) = locate::<INDEXED>(op, registers)
-            && is_open::<false>(op, base, address, SIZE as u64)
+            && is_accessible::<false>(op, base, address, SIZE as u64)
             && read::<SIZE>(shadow::definedness(address)) == 0
             && let bits = read::<SIZE>(address as *const u8)
             && let provenance =
@@ -113,11 +117,11 @@ unsafe fn store<'m, const SIZE: usize, const INDEXED: bool>(
     machine: &mut Machine<'m>,
     fuel: i64,
 ) -> Pause {
-    // SAFETY: the module's contract, and open bytes are in the arena.
+    // SAFETY: the module's contract, and accessible bytes are in the arena.
     unsafe {
         let value = registers.any(op.sources[2]);
         let Some((_, address)) = locate::<INDEXED>(op, registers)
-            .filter(|&(base, address)| value.is_clean() && is_open::<true>(op, base, address, SIZE as u64))
+            .filter(|&(base, address)| value.is_clean() && is_accessible::<true>(op, base, address, SIZE as u64))
         else {
             return store_outside::<SIZE, INDEXED>(op, registers, machine, fuel);
         };
@@ -133,8 +137,11 @@ unsafe fn store<'m, const SIZE: usize, const INDEXED: bool>(
 steps! {
     #[inline(never)]
     fn store_outside<const SIZE: usize, const INDEXED: bool>(op, registers, machine) {
-        let (value, (base, address)) = (registers.any(op.sources[2]), locate::<INDEXED>(op, registers)?);
-        require(value.is_clean() && is_foreign(op, machine, base, address, SIZE as u64, Use::Write)).map(|()| write::<SIZE>(address as *mut u8, value.bits))
+        let value = registers.any(op.sources[2]);
+        let (base, address) = locate::<INDEXED>(op, registers)?;
+        require(value.is_clean() && is_foreign(op, machine, base, address, SIZE as u64, AccessKind::Write))?;
+        write::<SIZE>(address as *mut u8, value.bits);
+        Some(())
     }
 
     fn address<const INDEXED: bool, const IN_BOUNDS: bool>(op, registers, _) {
@@ -142,34 +149,43 @@ steps! {
         let record = Record::of(base.mark);
         let is_inside = |address: u64| address.wrapping_sub(record.start) <= record.size();
         let stays = record.provenance().0 == base.mark && is_inside(base.bits) && is_inside(address);
-        require(base.is_clean() && (!IN_BOUNDS || stays || op.is_lenient.get())).map(|()| registers.set(op.out, Slot { bits: address, mark: base.mark }))
+        require(base.is_clean() && (!IN_BOUNDS || stays || op.ignores_poison.get()))?;
+        registers.set(op.out, Slot { bits: address, mark: base.mark });
+        Some(())
     }
 
     /// The size is `numbers[0]` and the alignment `numbers[1]`.
-    fn allocate<const DORMANT: bool>(op, registers, machine) {
-        let pointer = machine.memory.push(op.numbers[0], op.numbers[1], if DORMANT { State::Dormant } else { State::Live }, op.site)?;
+    fn allocate<const OUT_OF_SCOPE: bool>(op, registers, machine) {
+        let state = if OUT_OF_SCOPE { State::OutOfScope } else { State::Live };
+        let pointer = machine.push_stack_object(op.numbers[0], op.numbers[1], state, op.site)?;
         registers.set(op.out, pointer);
         Some(())
     }
 
     fn mark_lifetime<const STARTS: bool>(op, registers, machine) {
         let [pointer] = clean(op, registers)?;
-        Record::find(pointer.provenance()).filter(|record| record.state != State::Dead)?;
-        machine.memory.set_lifetime(pointer.provenance(), if STARTS { State::Live } else { State::Dormant }, op.site);
+        require(Record::find(pointer.provenance())?.state != State::Dead)?;
+        let state = if STARTS { State::Live } else { State::OutOfScope };
+        machine.process.memory.records.set_lifetime(pointer.provenance(), state, op.site);
         Some(())
     }
 
     fn copy_block<const MAY_OVERLAP: bool>(op, registers, machine) {
         let [to, from, size] = clean(op, registers)?;
-        let is_apart = MAY_OVERLAP || to.bits.abs_diff(from.bits) >= size.bits;
-        require(is_apart && is_open::<true>(op, to, to.bits, size.bits) && is_open::<false>(op, from, from.bits, size.bits) && !Record::of(from.mark).is_lent)?;
-        machine.memory.copy(to.bits, from.bits, size.bits);
+        require(MAY_OVERLAP || to.bits.abs_diff(from.bits) >= size.bits)?;
+        require(is_accessible::<true>(op, to, to.bits, size.bits))?;
+        require(is_accessible::<false>(op, from, from.bits, size.bits))?;
+        // A library may have written the source, whose shadow then has to be brought up to date first.
+        require(!Record::of(from.mark).is_host_writable)?;
+        machine.process.memory.copy(to.bits, from.bits, size.bits);
         Some(())
     }
 
     fn fill_block(op, registers, _) {
         let [to, byte, size] = clean(op, registers)?;
-        require(is_open::<true>(op, to, to.bits, size.bits)).map(|()| shadow::fill(to.bits, size.bits, byte.bits as u8, shadow::DEFINED))
+        require(is_accessible::<true>(op, to, to.bits, size.bits))?;
+        shadow::fill(to.bits, size.bits, byte.bits as u8, shadow::DEFINED);
+        Some(())
     }
 }
 

@@ -2,56 +2,59 @@
 
 use bezoar_ir::{Access, AtomicOp, BinaryOp, Flags, IntPredicate, Intrinsic, Op, Type};
 
-use super::Typed;
-use super::compute::Computation;
+use super::Computation;
 use crate::machine::Machine;
-use crate::memory::Use;
+use crate::memory::AccessKind;
 use crate::stop::Result;
-use crate::value::{Slot, Slots};
+use crate::value::{Slot, Slots, TypedValue};
 
 impl Machine<'_> {
-    fn load_to_modify(&mut self, access: Access, pointer: &Typed, like: &Typed) -> Result<Typed> {
-        let shape = self.shapes.of(like.ty);
-        self.span(pointer.slots[0], shape.size, access.align.bytes(), Use::Write)?;
-        Ok(Typed { slots: self.load(pointer.slots[0], shape, 1)?, ..like.clone() })
+    fn load_to_modify(&mut self, access: Access, pointer: &TypedValue, like: &TypedValue) -> Result<TypedValue> {
+        let shape = self.process.shapes.of(like.ty);
+        self.span(pointer.slots[0], shape.size, access.align.bytes(), AccessKind::Write)?;
+        Ok(TypedValue { slots: self.load(pointer.slots[0], shape, 1)?, ..like.clone() })
     }
 
     /// An instruction without flags, whose result has the type of `left` unless it compares.
-    fn apply(&mut self, op: Op, left: &Typed, right: &Typed) -> Result<Typed> {
+    fn apply(&mut self, op: Op, left: &TypedValue, right: &TypedValue) -> Result<TypedValue> {
         let ty = if matches!(op, Op::ICmp(_)) { Type::I1 } else { left.ty };
-        Ok(Typed {
+        Ok(TypedValue {
             value: left.value,
             ty,
             slots: self.compute(op, Flags::empty(), ty, &[left.clone(), right.clone()])?,
         })
     }
 
-    pub(super) fn compare_exchange(&mut self, access: Access, operands: &[Typed]) -> Result<Slots> {
+    pub(super) fn compare_exchange(&mut self, access: Access, operands: &[TypedValue]) -> Result<Slots> {
         let (pointer, expected, replacement) = (&operands[0], &operands[1], &operands[2]);
         let old = self.load_to_modify(access, pointer, expected)?;
         let is_equal = self.apply(Op::ICmp(IntPredicate::Eq), &old, expected)?;
-        let (new, shape) = (self.select(old.ty, &is_equal, &replacement.slots, &old.slots), self.shapes.of(old.ty));
+        let (new, shape) =
+            (self.select(old.ty, &is_equal, &replacement.slots, &old.slots), self.process.shapes.of(old.ty));
         self.store(pointer.slots[0], shape, 1, &new)?;
         Ok(old.slots.into_iter().chain(is_equal.slots).collect())
     }
 
-    pub(super) fn read_modify_write(&mut self, op: AtomicOp, access: Access, operands: &[Typed]) -> Result<Slots> {
+    pub(super) fn read_modify_write(&mut self, op: AtomicOp, access: Access, operands: &[TypedValue]) -> Result<Slots> {
         let old = self.load_to_modify(access, &operands[0], &operands[1])?;
-        let (new, shape) = (self.modified(op, &old, &operands[1])?, self.shapes.of(old.ty));
+        let (new, shape) = (self.modified(op, &old, &operands[1])?, self.process.shapes.of(old.ty));
         self.store(operands[0].slots[0], shape, 1, &new)?;
         Ok(old.slots)
     }
 
-    fn modified(&mut self, op: AtomicOp, old: &Typed, value: &Typed) -> Result<Slots> {
+    fn modified(&mut self, op: AtomicOp, old: &TypedValue, value: &TypedValue) -> Result<Slots> {
         let ty = old.ty;
-        let binary = |machine: &mut Self, op, right: &Typed| Ok(machine.apply(Op::Binary(op), old, right)?.slots);
+        let binary = |machine: &mut Self, op, right: &TypedValue| Ok(machine.apply(Op::Binary(op), old, right)?.slots);
         let call = |machine: &mut Self, intrinsic| {
             let result =
                 machine.evaluate(Computation::Call(intrinsic), Flags::empty(), ty, &[old.clone(), value.clone()])?;
-            Ok(result.expect("an intrinsic that only computes"))
+            result.ok_or_else(|| {
+                machine
+                    .cannot_run(format!("this `atomicrmw` is not supported on `{}`", machine.context.display_type(ty)))
+            })
         };
-        let number = |machine: &mut Self, number| -> Result<Typed> {
-            Ok(Typed { slots: machine.constant(machine.context.int(ty, number))?, ..value.clone() })
+        let number = |machine: &mut Self, number| -> Result<TypedValue> {
+            Ok(TypedValue { slots: machine.constant(machine.context.int(ty, number))?, ..value.clone() })
         };
         match op {
             AtomicOp::Xchg => Ok(value.slots.clone()),
@@ -83,7 +86,7 @@ impl Machine<'_> {
             AtomicOp::UDecWrap => {
                 let one = number(self, 1)?;
                 let previous = self.apply(Op::Binary(BinaryOp::Sub), old, &one)?;
-                // Zero steps back to the greatest number, so one comparison covers both ways to wrap.
+                // Zero steps back to the greatest number, so one comparison covers both targets to wrap.
                 let wraps = self.apply(Op::ICmp(IntPredicate::Uge), &previous, value)?;
                 Ok(self.select(ty, &wraps, &value.slots, &previous.slots))
             }

@@ -1,31 +1,25 @@
 //! Instructions and intrinsics that only compute. Arithmetic is asked of `bezoar_semantics`; what only moves values
 //! about is done on slots, so that pointers keep their provenance.
 
-use bezoar_ir::{BinaryOp, CastOp, Flags, Intrinsic, Op, Type};
+use bezoar_ir::{BinaryOp, CastOp, Flags, Op, Type};
 use bezoar_semantics::{self as semantics, Concrete, Lanes, Operand, PoisonReason, Undefined};
 use smallvec::SmallVec;
 
 use super::lanes::Masks;
-use super::{Typed, undef};
+use super::{Computation, undef};
 use crate::Kind;
 use crate::machine::Machine;
 use crate::stop::Result;
 use crate::taint::Cause;
-use crate::value::{Slot, Slots, Tag, low_bits};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Computation {
-    Instruction(Op),
-    Call(Intrinsic),
-}
+use crate::value::{Slot, Slots, Tag, TypedValue, low_bits};
 
 impl Machine<'_> {
-    pub fn compute(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Typed]) -> Result<Slots> {
+    pub fn compute(&mut self, op: Op, flags: Flags, ty: Type, operands: &[TypedValue]) -> Result<Slots> {
         let context = self.context;
-        let unsupported = |machine: &Self| machine.cannot(format!("`{}` is not supported", op.keyword()));
+        let unsupported = |machine: &Self| machine.cannot_run(format!("`{}` is not supported", op.keyword()));
         let first = operands.first().ok_or_else(|| unsupported(self))?;
-        let member = |machine: &mut Self, indices: &[Typed]| {
-            machine.shapes.member_slot(first.ty, indices.iter().map(|index| index.slots[0].bits)) as usize
+        let member = |machine: &mut Self, indices: &[TypedValue]| {
+            machine.process.shapes.member_slot(first.ty, indices.iter().map(|index| index.slots[0].bits)) as usize
         };
         Ok(match op {
             Op::GetElementPtr { source } => self.element_address(source, flags, ty, operands)?,
@@ -60,7 +54,7 @@ impl Machine<'_> {
                 let slots = self.evaluate(Computation::Instruction(op), flags, ty, operands)?;
                 let mut slots = slots.ok_or_else(|| unsupported(self))?;
                 if op == Op::Cast(CastOp::IntToPtr) {
-                    slots.iter_mut().for_each(|slot| *slot = self.memory.pointer_to(slot.bits).with_tag(slot.tag()));
+                    slots.iter_mut().for_each(|slot| *slot = self.pointer_to(slot.bits).with_tag(slot.tag()));
                 }
                 slots
             }
@@ -73,7 +67,7 @@ impl Machine<'_> {
         what: Computation,
         flags: Flags,
         ty: Type,
-        operands: &[Typed],
+        operands: &[TypedValue],
     ) -> Result<Option<Slots>> {
         let (context, domain) = (self.context, Concrete::default());
         let lanes: SmallVec<[Lanes<Concrete>; 3]> = operands.iter().map(|operand| self.lanes(operand)).collect();
@@ -85,7 +79,7 @@ impl Machine<'_> {
         };
         let Some(result) = result else { return Ok(None) };
         let all_slots = || operands.iter().flat_map(|operand| &operand.slots);
-        let origin = all_slots().find(|&&slot| self.taints.undefined_bits(slot) != 0).map(|slot| slot.tag());
+        let origin = all_slots().find(|&&slot| self.process.taints.undefined_bits(slot) != 0).map(|slot| slot.tag());
         let masks: Option<SmallVec<[Masks; 3]>> = origin.map(|_| operands.iter().map(|it| self.masks(it)).collect());
         if matches!(what, Computation::Instruction(Op::Binary(op)) if op.is_division())
             || matches!(what, Computation::Call(_))
@@ -100,7 +94,7 @@ impl Machine<'_> {
         &mut self,
         what: Computation,
         undefined: Option<Undefined>,
-        operands: &[Typed],
+        operands: &[TypedValue],
         lanes: &[Lanes<Concrete>],
         masks: Option<&[Masks]>,
     ) -> Result {
@@ -112,7 +106,8 @@ impl Machine<'_> {
             return self.require_defined(&operands[1].slots, "division by");
         }
         let Some(undefined) = undefined else { return Ok(()) };
-        if undefined == Undefined::DivisionOverflow && operands[0].slots.iter().any(|&slot| self.taints.is_poison(slot))
+        if undefined == Undefined::DivisionOverflow
+            && operands[0].slots.iter().any(|&slot| self.process.taints.is_poison(slot))
         {
             return self.require_defined(&operands[0].slots, "signed division by -1 of");
         }
@@ -123,38 +118,42 @@ impl Machine<'_> {
         })
     }
 
-    fn freeze(&mut self, operand: &Typed) -> Slots {
-        let pieces = self.shapes.of(operand.ty).pieces;
+    fn freeze(&mut self, operand: &TypedValue) -> Slots {
+        let pieces = self.process.shapes.of(operand.ty).pieces;
         let frozen = operand.slots.iter().zip(pieces).map(|(&slot, piece)| {
-            let open =
-                if self.taints.is_poison(slot) { low_bits(piece.width) } else { self.taints.undefined_bits(slot) };
-            if open == 0 { slot } else { Slot::number(slot.bits & !open | self.choose() & open) }
+            let open = if self.process.taints.is_poison(slot) {
+                low_bits(piece.width)
+            } else {
+                self.process.taints.undefined_bits(slot)
+            };
+            if open == 0 { slot } else { Slot::number(slot.bits & !open | self.process.choose() & open) }
         });
         frozen.collect()
     }
 
-    pub(super) fn select(&mut self, ty: Type, condition: &Typed, if_set: &[Slot], if_clear: &[Slot]) -> Slots {
+    pub(super) fn select(&mut self, ty: Type, condition: &TypedValue, if_set: &[Slot], if_clear: &[Slot]) -> Slots {
         let per_condition = (if_set.len() / condition.slots.len()).max(1);
-        let pieces = self.shapes.of(ty).pieces;
+        let pieces = self.process.shapes.of(ty).pieces;
         let choose = |index: usize| {
             let (condition, arms) = (condition.slots[index / per_condition], [if_clear[index], if_set[index]]);
             let chosen = arms[condition.bits as usize];
-            if self.taints.is_poison(condition) {
+            if self.process.taints.is_poison(condition) {
                 return chosen.with_tag(condition.tag());
             }
-            if condition.is_clean() || self.taints.is_poison(chosen) {
+            if condition.is_clean() || self.process.taints.is_poison(chosen) {
                 return chosen;
             }
-            let open =
-                arms[0].bits ^ arms[1].bits | self.taints.undefined_bits(arms[0]) | self.taints.undefined_bits(arms[1]);
-            chosen.with_tag(self.taints.spread(condition.tag(), open & low_bits(pieces[index].width)))
+            let open = arms[0].bits ^ arms[1].bits
+                | self.process.taints.undefined_bits(arms[0])
+                | self.process.taints.undefined_bits(arms[1]);
+            chosen.with_tag(self.process.taints.spread(condition.tag(), open & low_bits(pieces[index].width)))
         };
         (0..if_set.len()).map(choose).collect()
     }
 
     /// The lane, of type `ty`, that `index` names.
     pub(super) fn lane_at(&mut self, ty: Type, vector: &[Slot], index: &[Slot]) -> Slots {
-        let words = self.shapes.of(ty).pieces.len();
+        let words = self.process.shapes.of(ty).pieces.len();
         match self.lane_index(ty, (vector.len() / words) as u64, index) {
             Ok(index) => vector[index * words..][..words].into(),
             Err(tainted) => tainted,
@@ -168,7 +167,9 @@ impl Machine<'_> {
             None if index[0].bits < count && index[1..].iter().all(|word| word.bits == 0) => {
                 return Ok(index[0].bits as usize);
             }
-            None => self.taints.poison(self.site, Cause::Operation(PoisonReason::LaneOutOfRange), [None; 2]),
+            None => {
+                self.process.taints.poison(self.thread.site, Cause::Operation(PoisonReason::LaneOutOfRange), [None; 2])
+            }
         };
         Err(self.wholly_tainted(ty, origin))
     }
@@ -176,10 +177,10 @@ impl Machine<'_> {
     /// Poison, or a value with no defined bit, as `origin` is.
     pub(super) fn wholly_tainted(&mut self, ty: Type, origin: Tag) -> Slots {
         let slot = Slot::default().with_tag(origin);
-        let pieces = self.shapes.of(ty).pieces.iter();
-        let taint = |width| match self.taints.is_poison(slot) {
+        let pieces = self.process.shapes.of(ty).pieces.iter();
+        let taint = |width| match self.process.taints.is_poison(slot) {
             true => slot,
-            false => slot.with_tag(self.taints.spread(origin, low_bits(width))),
+            false => slot.with_tag(self.process.taints.spread(origin, low_bits(width))),
         };
         pieces.map(|piece| piece.width).map(taint).collect()
     }

@@ -2,30 +2,29 @@
 
 use bezoar_ir::{Call, Inst, Intrinsic, Type};
 
-use super::compute::Computation;
-use super::{Flow, Typed};
+use super::{Computation, Flow};
 use crate::Kind;
 use crate::machine::Machine;
 use crate::memory::{Record, State};
 use crate::stop::Result;
-use crate::value::{Slot, Slots, low_bits};
+use crate::value::{Slot, Slots, TypedValue, low_bits};
 
 impl<'m> Machine<'m> {
     /// A call of an intrinsic, or of inline assembly.
     pub fn built_in(&mut self, inst: Inst, call: &Call<'_>) -> Result<Flow<'m>> {
-        let (context, data) = (self.context, &self.body()[inst]);
+        let (context, data) = (self.context, &self.thread.body()[inst]);
         let is_block =
             matches!(call.intrinsic(context), Some(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset));
         let is_empty = is_block && self.scalar(call.arguments[2])? == Slot::default();
         let lists = [call.site.attributes, call.callee_attributes(context)];
         let arguments = self.arguments(call, if is_empty { &[] } else { &lists })?;
-        let result = match call.intrinsic(context) {
-            Some(intrinsic) if let Some(result) = self.effect(intrinsic, call, data.ty, &arguments)? => Some(result),
-            Some(intrinsic) => self.evaluate(Computation::Call(intrinsic), data.flags, data.ty, &arguments)?,
-            None => None,
+        let Some(intrinsic) = call.intrinsic(context) else { return self.call_native(inst, call, &arguments) };
+        let result = match self.effect(intrinsic, call, data.ty, &arguments)? {
+            None => self.evaluate(Computation::Call(intrinsic), data.flags, data.ty, &arguments)?,
+            result => result,
         };
         let Some(result) = result else { return self.call_native(inst, call, &arguments) };
-        self.set_result(inst, &result);
+        self.thread.set_result(inst, &result);
         Ok(Flow::Next)
     }
 
@@ -34,7 +33,7 @@ impl<'m> Machine<'m> {
         intrinsic: Intrinsic,
         call: &Call<'_>,
         ty: Type,
-        arguments: &[Typed],
+        arguments: &[TypedValue],
     ) -> Result<Option<Slots>> {
         use Intrinsic::*;
         let at = |index: usize| arguments[index].slots[0];
@@ -56,7 +55,7 @@ impl<'m> Machine<'m> {
                 return self.masked(intrinsic, &arguments[1], &arguments[2], &arguments[0]).map(|_| Some(Slots::new()));
             }
             Ptrmask if ty.is_pointer() && at(1).is_clean() => Slot { bits: at(0).bits & at(1).bits, ..at(0) },
-            Stacksave | Frameaddress | Stackaddress | Addressofreturnaddress => Slot::number(self.memory.stack.top()),
+            Stacksave | Frameaddress | Stackaddress | Addressofreturnaddress => Slot::number(self.thread.stack.top()),
             Returnaddress | InvariantStart => Slot::default(),
             IsConstant => {
                 let is_manifest = |constant| bezoar_semantics::fold::is_manifest(self.context, constant);
@@ -65,9 +64,9 @@ impl<'m> Machine<'m> {
             Objectsize => Slot::number(if at(1).bits == 0 { mask() } else { 0 }),
             EhTypeidFor => Slot::number(call.arguments[0].as_constant().map_or(0, crate::unwind::selector)),
             LoadRelative => {
-                let shape = self.shapes.of(Type::I32);
+                let shape = self.process.shapes.of(Type::I32);
                 let distance = self.load(at(0).offset(at(1).bits), shape, 1)?[0].bits as i32;
-                self.memory.pointer_to(at(0).bits.wrapping_add_signed(distance.into()))
+                self.pointer_to(at(0).bits.wrapping_add_signed(distance.into()))
             }
             _ => return Ok(self.statement(intrinsic, call, arguments)?.then(Slots::new)),
         };
@@ -75,7 +74,7 @@ impl<'m> Machine<'m> {
     }
 
     /// Says whether the intrinsic is one that gives nothing, and that we know.
-    fn statement(&mut self, intrinsic: Intrinsic, call: &Call<'_>, arguments: &[Typed]) -> Result<bool> {
+    fn statement(&mut self, intrinsic: Intrinsic, call: &Call<'_>, arguments: &[TypedValue]) -> Result<bool> {
         use Intrinsic::*;
         let at = |index: usize| arguments[index].slots[0];
         if matches!(intrinsic, Memcpy | MemcpyInline | Memmove | Memset | MemsetInline) {
@@ -86,21 +85,19 @@ impl<'m> Machine<'m> {
             Memmove | MemmoveElementUnorderedAtomic => self.copy(at(0), at(1), at(2).bits)?,
             Memset | MemsetInline | MemsetElementUnorderedAtomic => self.fill(at(0), at(1), at(2).bits)?,
             LifetimeStart | LifetimeEnd => {
-                if let Some(record) =
-                    Record::find(at(0).provenance()).filter(|record| at(0).is_clean() && record.state != State::Dead)
+                if at(0).is_clean()
+                    && let Some(record) = Record::find(at(0).provenance())
+                    && record.state != State::Dead
                 {
-                    self.memory.set_lifetime(
-                        record.provenance(),
-                        if intrinsic == LifetimeStart { State::Live } else { State::Dormant },
-                        self.site,
-                    );
+                    let state = if intrinsic == LifetimeStart { State::Live } else { State::OutOfScope };
+                    self.process.memory.records.set_lifetime(record.provenance(), state, self.thread.site);
                 }
             }
             Assume => self.assume(call, at(0))?,
             VaStart => self.start_variadic(at(0))?,
             VaCopy => self.copy(at(0), at(1), crate::variadic::LIST_SIZE)?,
-            Stackrestore if self.memory.stack.has_had(at(0).bits) && at(0).bits >= self.frame().stack_top => {
-                self.memory.restore_stack(at(0).bits, self.site)
+            Stackrestore if self.thread.stack.has_had(at(0).bits) && at(0).bits >= self.thread.frame().stack_top => {
+                self.restore_stack(at(0).bits, self.thread.site)
             }
             Stackrestore => {
                 return Err(
@@ -148,10 +145,16 @@ impl<'m> Machine<'m> {
     }
 
     /// Loads or stores the lanes that `mask` has set. Gives `vector` with those that were loaded.
-    fn masked(&mut self, intrinsic: Intrinsic, pointers: &Typed, mask: &Typed, vector: &Typed) -> Result<Slots> {
+    fn masked(
+        &mut self,
+        intrinsic: Intrinsic,
+        pointers: &TypedValue,
+        mask: &TypedValue,
+        vector: &TypedValue,
+    ) -> Result<Slots> {
         use Intrinsic::*;
         self.require_defined(&mask.slots, "the mask of an access is")?;
-        let (shape, mut slots) = (self.shapes.of(self.context.lane_type(vector.ty)), vector.slots.clone());
+        let (shape, mut slots) = (self.process.shapes.of(self.context.lane_type(vector.ty)), vector.slots.clone());
         let chosen = slots.chunks_mut(shape.pieces.len()).zip(0..).filter(|(_, lane)| mask.slots[*lane].bits != 0);
         for (count, (words, lane)) in (0..).zip(chosen) {
             let pointer = match intrinsic {

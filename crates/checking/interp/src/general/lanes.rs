@@ -4,30 +4,9 @@ use bezoar_ir::{Int, Type};
 use bezoar_semantics::{Concrete, Lane, Lanes, Poison};
 use smallvec::SmallVec;
 
-use super::Typed;
 use crate::machine::Machine;
 use crate::taint::Cause;
-use crate::value::{Slot, Slots, Tag};
-
-/// The integer with these words, the lowest first.
-pub fn bits_of(width: u32, mut words: impl Iterator<Item = u64>) -> Int {
-    if width <= 128 {
-        let mut word = || u128::from(words.next().unwrap_or(0));
-        return Int::new(width, word() | word() << 64);
-    }
-    Int::from_le_bytes(width, &words.flat_map(u64::to_le_bytes).collect::<Vec<_>>())
-}
-
-pub fn words_of(int: &Int) -> impl Iterator<Item = u64> + use<> {
-    let count = int.width().div_ceil(64) as usize;
-    let mut words: SmallVec<[u64; 2]> = [int.low_bits() as u64, (int.low_bits() >> 64) as u64].into();
-    if count > 2 {
-        let mut bytes = int.to_le_bytes();
-        bytes.resize(8 * count, 0);
-        words = bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
-    }
-    words.into_iter().take(count)
-}
+use crate::value::{Slot, Slots, Tag, TypedValue, bits_of, words_of};
 
 /// The undefined bits of each lane.
 pub type Masks = SmallVec<[Int; 1]>;
@@ -39,21 +18,26 @@ impl Machine<'_> {
         if !ty.is_composite() {
             return if slots.is_empty() { SmallVec::new() } else { [(context.bit_size(ty) as u32, slots)].into() };
         }
-        self.shapes.of(ty).scalars().map(|(scalar, words)| (context.bit_size(scalar) as u32, &slots[words])).collect()
+        self.process
+            .shapes
+            .of(ty)
+            .scalars()
+            .map(|(scalar, words)| (context.bit_size(scalar) as u32, &slots[words]))
+            .collect()
     }
 
-    pub(super) fn lanes(&mut self, operand: &Typed) -> Lanes<Concrete> {
+    pub(super) fn lanes(&mut self, operand: &TypedValue) -> Lanes<Concrete> {
         let lanes = self.scalars(operand.ty, &operand.slots).into_iter().map(|(width, words)| Lane {
             bits: bits_of(width, words.iter().map(|word| word.bits)),
-            poison: self.taints.is_poison(words[0]).then(|| Poison::Given(words[0].tag().0)),
+            poison: self.process.taints.is_poison(words[0]).then(|| Poison::Given(words[0].tag().0)),
         });
         lanes.collect()
     }
 
-    pub(super) fn masks(&mut self, operand: &Typed) -> Masks {
+    pub(super) fn masks(&mut self, operand: &TypedValue) -> Masks {
         let scalars = self.scalars(operand.ty, &operand.slots).into_iter();
         scalars
-            .map(|(width, words)| bits_of(width, words.iter().map(|&word| self.taints.undefined_bits(word))))
+            .map(|(width, words)| bits_of(width, words.iter().map(|&word| self.process.taints.undefined_bits(word))))
             .collect()
     }
 
@@ -75,11 +59,11 @@ impl Machine<'_> {
                         let lane = operands.get(operand)?.get(index).filter(|lane| lane.bits.width() <= 64)?;
                         lane.bits.to_u64()
                     };
-                    self.taints.poison(self.site, Cause::Operation(reason), [0, 1].map(witness))
+                    self.process.taints.poison(self.thread.site, Cause::Operation(reason), [0, 1].map(witness))
                 }
                 (None, Some((masks, origin))) => {
                     for (slot, mask) in slots[start..].iter_mut().zip(words_of(&masks[index])) {
-                        *slot = slot.with_tag(self.taints.spread(*origin, mask));
+                        *slot = slot.with_tag(self.process.taints.spread(*origin, mask));
                     }
                     continue;
                 }

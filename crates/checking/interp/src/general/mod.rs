@@ -8,50 +8,38 @@ mod lanes;
 mod native;
 mod undef;
 
-use bezoar_ir::{Block, Id, Inst, Op, Type, Value};
+use bezoar_ir::{Block, Id, Inst, Intrinsic, Op, Type, Value};
 use bezoar_semantics::Promise;
-use smallvec::SmallVec;
 
-pub use self::lanes::{bits_of, words_of};
+use crate::Kind;
 use crate::constants::label_address;
-use crate::decode::Task;
-use crate::machine::Machine;
+use crate::machine::{self, Machine, Task};
 use crate::memory::State;
 use crate::stop::{Result, Stop, bytes};
-use crate::value::{Slot, Slots};
-use crate::{Kind, Watched, fast};
+use crate::value::{Operands, Slot, Slots, TypedValue, bits_of};
 
-/// An operand with its value.
-#[derive(Clone)]
-pub struct Typed {
-    pub value: Value,
-    pub ty: Type,
-    pub slots: Slots,
+/// Something that only computes a value from its operands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Computation {
+    Instruction(Op),
+    Call(Intrinsic),
 }
-
-impl Typed {
-    /// A value that no instruction names.
-    pub fn scalar(ty: Type, slot: Slot) -> Self {
-        Self { value: bezoar_ir::Constant::NULL.into(), ty, slots: Slots::from_elem(slot, 1) }
-    }
-}
-
-pub type Operands = SmallVec<[Typed; 3]>;
 
 /// Where execution goes on.
 pub enum Flow<'m> {
     Next,
-    To(&'m fast::Op),
+    To(&'m machine::Op),
     /// An entry frame has returned.
     Out,
 }
 
 impl<'m> Machine<'m> {
     /// Does the work of `op`, and of those that share it. Gives the next operation, unless an entry frame returned.
-    pub fn execute(&mut self, op: &'m fast::Op) -> Result<Option<&'m fast::Op>> {
-        let code = self.frame().code;
-        let (inst, (task, next)) = (code.inst(op.site), code.task(op));
-        self.steps += u64::from(op.cost);
+    pub fn execute(&mut self, op: &'m machine::Op) -> Result<Option<&'m machine::Op>> {
+        let code = self.thread.frame().code;
+        let inst = code.inst(op.site);
+        let (task, next) = code.task(op);
+        self.process.steps += u64::from(op.cost);
         self.check_steps()?;
         let flow = match task {
             Task::Instruction => self.instruction(op, inst)?,
@@ -68,35 +56,37 @@ impl<'m> Machine<'m> {
 
     pub fn operands(&mut self, values: &[Value]) -> Result<Operands> {
         let typed = |&value: &Value| {
-            Ok(Typed { value, ty: self.body().type_of(self.context, value), slots: self.operand(value)? })
+            Ok(TypedValue { value, ty: self.thread.body().type_of(self.context, value), slots: self.operand(value)? })
         };
         values.iter().map(typed).collect()
     }
 
-    /// Computes the operands of `inst` that `op` had taken in.
-    fn catch_up(&mut self, op: &fast::Op, inst: Inst) -> Result {
-        let code = self.frame().code;
+    /// Computes the operands of `inst` that were fused into `op`.
+    fn compute_fused_operands(&mut self, op: &machine::Op, inst: Inst) -> Result {
+        let code = self.thread.frame().code;
         let mut last = op.site;
         for operand in code.body.operands(inst).iter().filter_map(|operand| operand.as_inst()) {
-            if code.is_deferred[operand.index()] {
-                self.site = code.site(operand);
-                self.catch_up(op, operand)?;
-                (last, self.site) = (code.site(operand), code.site(operand));
-                let (data, operands) = (&code.body[operand], self.operands(code.body.operands(operand))?);
+            if code.is_fused[operand.index()] {
+                self.thread.site = code.site(operand);
+                self.compute_fused_operands(op, operand)?;
+                last = code.site(operand);
+                self.thread.site = last;
+                let data = &code.body[operand];
+                let operands = self.operands(code.body.operands(operand))?;
                 let result = self.compute(data.op, data.flags, data.ty, &operands)?;
-                self.set_result(operand, &result);
+                self.thread.set_result(operand, &result);
             }
         }
-        if self.taints.is_pardoned(last) {
-            op.is_lenient.set(true);
+        if self.process.taints.is_suppressed(last) {
+            op.ignores_poison.set(true);
         }
-        self.site = code.site(inst);
+        self.thread.site = code.site(inst);
         Ok(())
     }
 
-    fn instruction(&mut self, op: &'m fast::Op, inst: Inst) -> Result<Flow<'m>> {
-        self.catch_up(op, inst)?;
-        let body = self.body();
+    fn instruction(&mut self, op: &'m machine::Op, inst: Inst) -> Result<Flow<'m>> {
+        self.compute_fused_operands(op, inst)?;
+        let body = self.thread.body();
         let (data, operands) = (&body[inst], body.operands(inst));
         self.slot_count(data.ty)?;
         let result = match data.op {
@@ -104,7 +94,7 @@ impl<'m> Machine<'m> {
             Op::Ret => return self.return_instruction(operands.first().copied()),
             Op::Br | Op::CondBr | Op::Switch | Op::IndirectBr => {
                 let target = self.branch_target(inst)?;
-                return Ok(Flow::To(self.frame().code.edge(body.block_of(inst), target)));
+                return Ok(Flow::To(self.thread.frame().code.edge(body.block_of(inst), target)));
             }
             Op::Unreachable => return Err(self.fatal(Kind::Unreachable, "`unreachable` was reached")),
             Op::Resume => {
@@ -116,18 +106,16 @@ impl<'m> Machine<'m> {
             Op::Alloca { allocated, align, .. } => {
                 let count = self.operand(operands[0])?;
                 self.require_defined(&count, "`alloca` of a size that is")?;
-                self.slot_count(self.context.lane_type(allocated)).or_else(|stop| {
-                    match self.context.is_aggregate(allocated) {
-                        true => Ok(0),
-                        false => Err(stop),
-                    }
-                })?;
+                if !self.context.is_aggregate(allocated) {
+                    self.slot_count(self.context.lane_type(allocated))?;
+                }
                 let size = self.context.alloc_size(allocated).saturating_mul(count[0].bits);
-                let state = if self.frame().code.has_lifetime[inst.index()] { State::Dormant } else { State::Live };
+                let state =
+                    if self.thread.frame().code.has_lifetime[inst.index()] { State::OutOfScope } else { State::Live };
                 Slots::from_elem(self.stack_object(size, align.bytes(), state)?, 1)
             }
             Op::Load(access) => {
-                let (pointer, shape) = (self.scalar(operands[0])?, self.shapes.of(data.ty));
+                let (pointer, shape) = (self.scalar(operands[0])?, self.process.shapes.of(data.ty));
                 let slots = self.load(pointer, shape, access.align.bytes())?;
                 if body.attachment(inst, bezoar_ir::AttachmentKind::NOUNDEF).is_some() {
                     self.require_defined(&slots, "the loaded value may not be undefined, but is")?;
@@ -136,7 +124,7 @@ impl<'m> Machine<'m> {
             }
             Op::Store(access) => {
                 let (slots, pointer) = (self.operand(operands[0])?, self.scalar(operands[1])?);
-                let shape = self.shapes.of(body.type_of(self.context, operands[0]));
+                let shape = self.process.shapes.of(body.type_of(self.context, operands[0]));
                 self.store(pointer, shape, access.align.bytes(), &slots)?;
                 Slots::new()
             }
@@ -162,17 +150,17 @@ impl<'m> Machine<'m> {
                 self.compute(op, data.flags, data.ty, &operands)?
             }
         };
-        self.set_result(inst, &result);
+        self.thread.set_result(inst, &result);
         Ok(Flow::Next)
     }
 
     pub fn stack_object(&mut self, size: u64, align: u64, state: State) -> Result<Slot> {
-        let pointer = self.memory.push(size, align, state, self.site);
-        pointer.ok_or_else(|| self.cannot(format!("the stack has no room for another {}", bytes(size))))
+        let pointer = self.push_stack_object(size, align, state, self.thread.site);
+        pointer.ok_or_else(|| self.cannot_run(format!("the stack has no room for another {}", bytes(size))))
     }
 
     fn branch_target(&mut self, inst: Inst) -> Result<Block> {
-        let (code, context) = (self.frame().code, self.context);
+        let (code, context) = (self.thread.frame().code, self.context);
         let (body, operands) = (code.body, code.body.operands(inst));
         let block = |index: usize| operands[index].as_block().expect("a verified target");
         let value = self.operand(operands[0])?;
@@ -196,7 +184,7 @@ impl<'m> Machine<'m> {
     }
 
     fn enforce_result(&mut self, inst: Inst) -> Result {
-        let (context, body) = (self.context, self.body());
+        let (context, body) = (self.context, self.thread.body());
         let (ty, mut slots) = (body[inst].ty, self.operand(inst.into())?);
         self.enforce(&Promise::of_metadata(context, body, inst), ty, &mut slots, "the result")?;
         if let Some(call) = body.as_call(context, inst) {
@@ -205,19 +193,16 @@ impl<'m> Machine<'m> {
                 self.enforce(&promise, ty, &mut slots, "the result")?;
             }
             if !body[inst].flags.is_empty() {
-                slots = self.compute(Op::Phi, body[inst].flags, ty, &[Typed { value: inst.into(), ty, slots }])?;
+                slots = self.compute(Op::Phi, body[inst].flags, ty, &[TypedValue { value: inst.into(), ty, slots }])?;
             }
         }
-        self.set_result(inst, &slots);
+        self.thread.set_result(inst, &slots);
         Ok(())
     }
 
     fn observe(&mut self, inst: Inst) -> Result {
-        let (body, Some((Watched::Instructions | Watched::VolatileAccesses, observer))) =
-            (self.body(), self.options.watch)
-        else {
-            return Ok(());
-        };
+        let Some((_, observer)) = self.process.options.watch else { return Ok(()) };
+        let body = self.thread.body();
         let value = match body.op(inst) {
             Op::Store(_) => Some(body.operands(inst)[0]),
             op if op.is_terminator() || op.call_site().is_some() || body[inst].ty == Type::VOID => None,
@@ -225,7 +210,7 @@ impl<'m> Machine<'m> {
         };
         let operands = self.operands(value.as_slice())?;
         let shown = operands.first().map(|operand| self.show(operand.ty, &operand.slots));
-        observer.executed(self.place(self.site).expect("an instruction"), shown.as_deref());
+        observer.executed(self.process.place(self.thread.site).expect("an instruction"), shown.as_deref());
         Ok(())
     }
 }

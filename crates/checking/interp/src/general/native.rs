@@ -1,12 +1,15 @@
-//! What only the processor or the mathematics library can give a meaning: inline assembly and the remaining intrinsics.
+//! Runs inline assembly, and the intrinsics that `bezoar_semantics` does not define, by having them compiled to machine
+//! code.
 
-use bezoar_ir::{Call, Global, Id, Inst, Type};
+use std::rc::Rc;
 
-use super::{Flow, Typed};
-use crate::NATIVE_CELL_SIZE;
+use bezoar_ir::{Call, Global, Inst, Intrinsic, Type};
+
+use super::Flow;
 use crate::machine::Machine;
 use crate::stop::Result;
-use crate::value::{Slot, Slots};
+use crate::value::{Slot, Slots, TypedValue, low_bits};
+use crate::{NATIVE_CELL_SIZE, NativeCall};
 
 const CELL: u64 = NATIVE_CELL_SIZE as u64;
 
@@ -14,68 +17,84 @@ const CELL: u64 = NATIVE_CELL_SIZE as u64;
 #[repr(align(64))]
 struct Cell([u8; NATIVE_CELL_SIZE]);
 
+/// Gives the compiled code the form of a host function, as it may call back into the program.
+unsafe extern "C" fn run_compiled(compiled: &&dyn NativeCall, cells: *mut u8) -> usize {
+    // SAFETY: the caller gives the cells that the code was compiled for.
+    unsafe { compiled.run(cells) }
+}
+
 impl<'m> Machine<'m> {
-    pub(super) fn call_native(&mut self, inst: Inst, call: &Call<'_>, arguments: &[Typed]) -> Result<Flow<'m>> {
-        let (context, code, ty) = (self.context, self.frame().code, self.body()[inst].ty);
+    pub(super) fn call_native(&mut self, inst: Inst, call: &Call<'_>, arguments: &[TypedValue]) -> Result<Flow<'m>> {
+        let context = self.context;
+        let code = self.thread.frame().code;
+        let ty = code.body[inst].ty;
         let results = context.as_struct(ty).map_or(std::slice::from_ref(&ty), |results| results.fields());
-        if arguments
-            .iter()
-            .map(|argument| argument.ty)
-            .chain(results.iter().copied())
-            .any(|ty: Type| ty != Type::METADATA && context.store_size(ty) > CELL)
-        {
-            return Err(self.cannot(format!("a value of more than {CELL} bytes is not supported here")));
+        let mut types = arguments.iter().map(|argument| argument.ty).chain(results.iter().copied());
+        if types.any(|ty| ty != Type::METADATA && context.store_size(ty) > CELL) {
+            return Err(self.cannot_run(format!("a value of more than {CELL} bytes is not supported here")));
         }
-        self.compile_native(inst)?;
-        let mut buffer = vec![Cell([0; NATIVE_CELL_SIZE]); arguments.len() + results.len()];
-        for (argument, cell) in arguments.iter().zip(&mut buffer) {
-            for (piece, &slot) in self.shapes.of(argument.ty).pieces.iter().zip(&argument.slots) {
-                let bytes = (u128::from(slot.bits) << (piece.bit_offset % 8)).to_le_bytes();
-                cell.0[piece.bit_offset as usize / 8..].iter_mut().zip(bytes).for_each(|(byte, bits)| *byte |= bits);
-                if piece.scalar.is_pointer() {
-                    self.expose(slot, true);
-                }
+        let compiled = self.compile_native(inst)?;
+        let mut cells = vec![Cell([0; NATIVE_CELL_SIZE]); arguments.len() + results.len()];
+        for (argument, cell) in arguments.iter().zip(&mut cells) {
+            self.write_cell(cell, argument);
+        }
+        let compiled: &dyn NativeCall = &*compiled;
+        let words = [&raw const compiled as u64, cells.as_mut_ptr() as u64];
+        let target = self.call_with_words(run_compiled as *const () as u64, &words)? as usize;
+        let slots = match self.poison_passed_on(call, arguments) {
+            Some(poison) => self.wholly_tainted(ty, poison.tag()),
+            None => {
+                results.iter().zip(&cells[arguments.len()..]).flat_map(|(&ty, cell)| self.read_cell(cell, ty)).collect()
             }
-        }
-        // SAFETY: the buffer has the cells that the code was compiled for.
-        let way = unsafe { self.native_calls[&self.site].run(buffer.as_mut_ptr().cast()) };
-        let mut slots = Slots::new();
-        for (&ty, cell) in results.iter().zip(&buffer[arguments.len()..]) {
-            for piece in self.shapes.of(ty).pieces {
-                let bits = cell.0[piece.bit_offset as usize / 8..]
-                    .iter()
-                    .take(16)
-                    .rev()
-                    .fold(0, |all, &byte| all << 8 | u128::from(byte))
-                    >> (piece.bit_offset % 8);
-                let bits = bits as u64 & crate::value::low_bits(piece.width);
-                slots.push(if piece.scalar.is_pointer() { self.memory.pointer_to(bits) } else { Slot::number(bits) });
-            }
-        }
-        // An intrinsic passes poison on. What it, or assembly, makes of undefined bits is not known, so no alarm is raised.
-        let poison = arguments.iter().flat_map(|argument| &argument.slots).find(|&&slot| {
-            self.taints.is_poison(slot) && call.intrinsic(context).is_some_and(|it| it != bezoar_ir::Intrinsic::Other)
-        });
-        let slots = poison.map_or(slots, |poison| self.wholly_tainted(ty, poison.tag()));
-        self.set_result(inst, &slots);
-        Ok(call
-            .targets()
-            .nth(way)
-            .filter(|_| way > 0)
-            .map_or(Flow::Next, |target| Flow::To(code.edge(code.body.block_of(inst), target))))
+        };
+        self.thread.set_result(inst, &slots);
+        Ok(match call.targets().nth(target) {
+            Some(block) if target > 0 => Flow::To(code.edge(code.body.block_of(inst), block)),
+            _ => Flow::Next,
+        })
     }
 
-    fn compile_native(&mut self, inst: Inst) -> Result {
-        if self.native_calls.contains_key(&self.site) {
-            return Ok(());
+    fn write_cell(&mut self, cell: &mut Cell, value: &TypedValue) {
+        for (piece, &slot) in self.process.shapes.of(value.ty).pieces.iter().zip(&value.slots) {
+            let bytes = (u128::from(slot.bits) << (piece.bit_offset % 8)).to_le_bytes();
+            cell.0[piece.bit_offset as usize / 8..].iter_mut().zip(bytes).for_each(|(byte, bits)| *byte |= bits);
+            if piece.scalar.is_pointer() {
+                self.expose(slot, true);
+            }
         }
-        let (code, assembler) =
-            (self.frame().code, self.options.assembler.ok_or_else(|| self.cannot("this call needs a code generator"))?);
-        let address_of = |global: Global| self.addresses[global.index()].map_or(0, |address| address.bits);
-        let compiled = assembler
-            .compile(self.context, code.global, code.body, inst, &address_of)
-            .map_err(|error| self.cannot(error.message.clone()))?;
-        self.native_calls.insert(self.site, compiled);
-        Ok(())
+    }
+
+    fn read_cell(&mut self, cell: &Cell, ty: Type) -> Slots {
+        let mut slots = Slots::new();
+        for piece in self.process.shapes.of(ty).pieces {
+            let bytes = cell.0[piece.bit_offset as usize / 8..].iter().take(16);
+            let all = bytes.rev().fold(0, |all, &byte| all << 8 | u128::from(byte));
+            let bits = (all >> (piece.bit_offset % 8)) as u64 & low_bits(piece.width);
+            slots.push(if piece.scalar.is_pointer() { self.pointer_to(bits) } else { Slot::number(bits) });
+        }
+        slots
+    }
+
+    /// An intrinsic that we know passes poison on. What any native code makes of undefined bits is not known, so those
+    /// raise no alarm.
+    fn poison_passed_on(&self, call: &Call<'_>, arguments: &[TypedValue]) -> Option<Slot> {
+        if call.intrinsic(self.context)? == Intrinsic::Other {
+            return None;
+        }
+        arguments.iter().flat_map(|argument| &argument.slots).copied().find(|&slot| self.process.taints.is_poison(slot))
+    }
+
+    fn compile_native(&mut self, inst: Inst) -> Result<Rc<dyn NativeCall>> {
+        if let Some(compiled) = self.process.native_calls.get(&self.thread.site) {
+            return Ok(compiled.clone());
+        }
+        let code = self.thread.frame().code;
+        let assembler =
+            self.process.options.assembler.ok_or_else(|| self.cannot_run("this call needs a code generator"))?;
+        let address_of = |global: Global| self.known_address(global).map_or(0, |address| address.bits);
+        let compiled = assembler.compile(self.context, code.global, code.body, inst, &address_of);
+        let compiled = Rc::from(compiled.map_err(|error| self.fail(error.kind, error.message.clone()))?);
+        self.process.native_calls.insert(self.thread.site, Rc::clone(&compiled));
+        Ok(compiled)
     }
 }

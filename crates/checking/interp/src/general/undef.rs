@@ -1,12 +1,13 @@
 //! Which bits of a result depend on undefined bits of the operands.
 //!
-//! The rules are exact for what compilers do to partly written words: masking, shifting, adding and comparing. For
-//! anything else a lane with an undefined bit in any operand is wholly undefined.
+//! This is bit-precise definedness tracking, as in Memcheck (Seward and Nethercote, 2005). The rules are exact for what
+//! compilers do to partly written words: masking, shifting, adding and comparing. For anything else a lane with an
+//! undefined bit in any operand is wholly undefined.
 
 use bezoar_ir::{BinaryOp, CastOp, Int, IntPredicate, Intrinsic, Op};
 use bezoar_semantics::{Bits, Concrete, Lane, Lanes, repack};
 
-use super::compute::Computation;
+use super::Computation;
 use super::lanes::Masks;
 
 /// The values that a lane may have.
@@ -32,7 +33,12 @@ impl Range<'_> {
     }
 }
 
-pub fn propagate(what: Computation, lanes: &[Lanes<Concrete>], masks: &[Masks], result: &[Lane<Concrete>]) -> Masks {
+pub(super) fn propagate(
+    what: Computation,
+    lanes: &[Lanes<Concrete>],
+    masks: &[Masks],
+    result: &[Lane<Concrete>],
+) -> Masks {
     if what == Computation::Instruction(Op::Cast(CastOp::BitCast)) {
         let domain = Concrete::default();
         let masks: Vec<_> = masks[0].iter().map(|mask| Lane::clean(&domain, mask.clone())).collect();

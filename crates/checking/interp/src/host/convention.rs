@@ -1,16 +1,15 @@
-//! Where the System V convention puts a value, and moving slots to and from there.
+//! Where the System V convention puts the arguments and results of a host call, and moving slots to and from there.
 
 use bezoar_ir::{Context, Type};
 use smallvec::SmallVec;
 
-use super::trampoline::Transfer;
-use crate::general::Typed;
+use super::trampoline::CallBuffer;
 use crate::machine::Machine;
 use crate::stop::Result;
-use crate::value::{Slot, Slots, low_bits, sign_extend};
+use crate::value::{Slot, Slots, TypedValue, low_bits, sign_extend};
 
-/// Hands out the places of one call's arguments, or of its results.
-pub struct Places {
+/// Hands out the locations of one call's arguments, or of its results.
+pub struct LocationAssigner {
     is_result: bool,
     general: usize,
     vectors: usize,
@@ -18,25 +17,25 @@ pub struct Places {
     stack: u64,
 }
 
-pub enum Place {
-    /// At this offset in the transfer.
+pub enum ArgumentLocation {
+    /// At this offset in the buffer.
     Register(usize),
     Stack(u64),
 }
 
-impl Place {
-    pub fn address(&self, transfer: &Transfer) -> u64 {
+impl ArgumentLocation {
+    pub fn address(&self, buffer: &CallBuffer) -> u64 {
         match *self {
-            Self::Register(offset) => std::ptr::from_ref(transfer) as u64 + offset as u64,
-            Self::Stack(offset) => transfer.stack + offset,
+            Self::Register(offset) => std::ptr::from_ref(buffer) as u64 + offset as u64,
+            Self::Stack(offset) => buffer.stack + offset,
         }
     }
 
-    pub fn write(&self, transfer: &mut Transfer, stack: &mut Vec<u8>, bytes: &[u8]) {
+    pub fn write(&self, buffer: &mut CallBuffer, stack: &mut Vec<u8>, bytes: &[u8]) {
         match *self {
-            // SAFETY: a value only gets registers that the transfer has, and that hold it.
+            // SAFETY: a value only gets registers that the buffer has, and that hold it.
             Self::Register(offset) => unsafe {
-                std::ptr::from_mut(transfer).cast::<u8>().add(offset).copy_from(bytes.as_ptr(), bytes.len())
+                std::ptr::from_mut(buffer).cast::<u8>().add(offset).copy_from(bytes.as_ptr(), bytes.len())
             },
             Self::Stack(offset) => {
                 stack.resize(offset as usize, 0);
@@ -46,36 +45,41 @@ impl Place {
     }
 }
 
-impl Places {
-    pub fn of_arguments() -> Self {
+impl LocationAssigner {
+    pub fn for_arguments() -> Self {
         Self { is_result: false, general: 0, vectors: 0, extended: 0, stack: 0 }
     }
 
-    pub fn of_results() -> Self {
-        Self { is_result: true, ..Self::of_arguments() }
+    pub fn for_results() -> Self {
+        Self { is_result: true, ..Self::for_arguments() }
     }
 
-    pub fn on_stack(&mut self, size: u64, align: u64) -> Place {
+    pub fn on_stack(&mut self, size: u64, align: u64) -> ArgumentLocation {
         let offset = self.stack.next_multiple_of(align.max(8));
         self.stack = offset + size;
-        Place::Stack(offset)
+        ArgumentLocation::Stack(offset)
     }
 
-    /// The place of a value that is no aggregate, and its size there.
-    fn next(&mut self, context: &Context, ty: Type) -> Option<(Place, usize)> {
+    /// The location of a value that is no aggregate, and its size there.
+    fn next(&mut self, context: &Context, ty: Type) -> Option<(ArgumentLocation, usize)> {
         use std::mem::offset_of;
-        let size = Some(context.alloc_size(ty).next_multiple_of(8) as usize).filter(|&size| size <= 16)?;
+        let size = context.alloc_size(ty).next_multiple_of(8) as usize;
+        if size > 16 {
+            return None;
+        }
         let (used, limit, start, step) = match ty {
             Type::X86_FP80 => {
-                (&mut self.extended, if self.is_result { 2 } else { 0 }, offset_of!(Transfer, extended), 16)
+                (&mut self.extended, if self.is_result { 2 } else { 0 }, offset_of!(CallBuffer, extended), 16)
             }
             _ if ty.is_int() || ty.is_pointer() => {
-                (&mut self.general, if self.is_result { 2 } else { 6 }, offset_of!(Transfer, general), 8)
+                (&mut self.general, if self.is_result { 2 } else { 6 }, offset_of!(CallBuffer, general), 8)
             }
-            _ => (&mut self.vectors, if self.is_result { 2 } else { 8 }, offset_of!(Transfer, vectors), 16),
+            _ => (&mut self.vectors, if self.is_result { 2 } else { 8 }, offset_of!(CallBuffer, vectors), 16),
         };
         if *used + size.div_ceil(step) <= limit {
-            return Some((Place::Register(start + step * std::mem::replace(used, *used + size.div_ceil(step))), size));
+            let offset = start + step * *used;
+            *used += size.div_ceil(step);
+            return Some((ArgumentLocation::Register(offset), size));
         }
         (!self.is_result).then(|| (self.on_stack(size as u64, size as u64), size))
     }
@@ -98,41 +102,43 @@ impl Machine<'_> {
         leaves(self.context, result).iter().filter(|&&ty| ty == Type::X86_FP80).count() as u64
     }
 
-    fn place_of(&self, places: &mut Places, ty: Type) -> Result<(Place, usize)> {
-        places.next(self.context, ty).ok_or_else(|| {
-            self.cannot(format!("a `{}` cannot be passed to or from a library here", self.context.display_type(ty)))
+    fn assign_location(&self, assigner: &mut LocationAssigner, ty: Type) -> Result<(ArgumentLocation, usize)> {
+        assigner.next(self.context, ty).ok_or_else(|| {
+            self.cannot_run(format!("a `{}` cannot be passed to or from a library here", self.context.display_type(ty)))
         })
     }
 
     pub(super) fn pass(
         &mut self,
-        value: &Typed,
+        value: &TypedValue,
         is_signed: bool,
-        places: &mut Places,
-        transfer: &mut Transfer,
+        assigner: &mut LocationAssigner,
+        buffer: &mut CallBuffer,
         stack: &mut Vec<u8>,
     ) -> Result {
         let mut slots = value.slots.iter();
         for ty in leaves(self.context, value.ty) {
-            let ((place, size), pieces) = (self.place_of(places, ty)?, self.shapes.of(ty).pieces);
+            let (location, size) = self.assign_location(assigner, ty)?;
+            let pieces = self.process.shapes.of(ty).pieces;
             let bits = pieces.iter().zip(&mut slots).fold(0, |bits, (piece, slot)| {
                 bits | u128::from(if is_signed { sign_extend(slot.bits, piece.width) as u64 } else { slot.bits })
                     << piece.bit_offset
             });
-            place.write(transfer, stack, &bits.to_le_bytes()[..size]);
+            location.write(buffer, stack, &bits.to_le_bytes()[..size]);
         }
         Ok(())
     }
 
-    pub(super) fn receive(&mut self, ty: Type, places: &mut Places, transfer: &Transfer) -> Result<Slots> {
+    pub(super) fn receive(&mut self, ty: Type, assigner: &mut LocationAssigner, buffer: &CallBuffer) -> Result<Slots> {
         let mut slots = Slots::new();
         for ty in leaves(self.context, ty) {
-            let ((place, size), mut bytes) = (self.place_of(places, ty)?, [0; 16]);
-            // SAFETY: the place is in the transfer, or among the stack arguments of the call that is being answered.
-            unsafe { bytes.as_mut_ptr().copy_from(place.address(transfer) as *const u8, size) };
-            for piece in self.shapes.of(ty).pieces {
+            let (location, size) = self.assign_location(assigner, ty)?;
+            let mut bytes = [0; 16];
+            // SAFETY: the location is in the buffer, or among the stack arguments of the callback that is under way.
+            unsafe { bytes.as_mut_ptr().copy_from(location.address(buffer) as *const u8, size) };
+            for piece in self.process.shapes.of(ty).pieces {
                 let bits = (u128::from_le_bytes(bytes) >> piece.bit_offset) as u64 & low_bits(piece.width);
-                slots.push(if piece.scalar.is_pointer() { self.memory.pointer_to(bits) } else { Slot::number(bits) });
+                slots.push(if piece.scalar.is_pointer() { self.pointer_to(bits) } else { Slot::number(bits) });
             }
         }
         Ok(slots)

@@ -1,8 +1,11 @@
-//! Turns to us what libraries do on the program's behalf: freeing and resizing its memory, starting threads, exiting.
+//! Intercepts what libraries do on the program's behalf: freeing and resizing its memory, starting threads and exiting.
+//! The first three are redirected by patching each library's global offset table.
 
 use std::ffi::{CStr, c_void};
 use std::sync::Once;
 
+use super::waiting::with_machine;
+use crate::machine::Machine;
 use crate::memory::space::{ARENA, PAGE_SIZE};
 use crate::value::Slot;
 
@@ -18,7 +21,13 @@ unsafe extern "C" fn free(pointer: *mut c_void) {
         // SAFETY: as safe as the library's own call.
         return unsafe { libc::free(pointer) };
     }
-    super::with_waiting(|machine, _| _ = machine.release(Slot::number(pointer as u64), None));
+    let release = |machine: &mut Machine<'_>| {
+        // The library's own faults are not checked: an invalid `free` does nothing.
+        _ = machine.release(Slot::number(pointer as u64), None);
+        Ok(())
+    };
+    // SAFETY: a library calls this, and nothing here has to be dropped.
+    unsafe { with_machine(release) };
 }
 
 unsafe extern "C" fn realloc(pointer: *mut c_void, size: usize) -> *mut c_void {
@@ -26,10 +35,13 @@ unsafe extern "C" fn realloc(pointer: *mut c_void, size: usize) -> *mut c_void {
         // SAFETY: as safe as the library's own call.
         return unsafe { libc::realloc(pointer, size) };
     }
-    let moved = super::with_waiting(|machine, _| {
-        machine.reallocate(Slot::number(pointer as u64), size as u64).inspect(|&new| machine.expose(new, true))
-    });
-    moved.and_then(Result::ok).map_or(0, |new| new.bits) as *mut c_void
+    let reallocate = |machine: &mut Machine<'_>| {
+        let Ok(new) = machine.reallocate(Slot::number(pointer as u64), size as u64) else { return Ok(0) };
+        machine.expose(new, true);
+        Ok(new.bits)
+    };
+    // SAFETY: a library calls this, and nothing here has to be dropped.
+    unsafe { with_machine(reallocate) }.unwrap_or(0) as *mut c_void
 }
 
 unsafe extern "C" fn create_thread(
@@ -38,16 +50,17 @@ unsafe extern "C" fn create_thread(
     start: extern "C" fn(*mut c_void) -> *mut c_void,
     argument: *mut c_void,
 ) -> i32 {
-    match super::with_waiting(|machine, _| machine.host.stop = Some(machine.refuse_thread())) {
-        Some(()) => libc::EAGAIN,
-        // SAFETY: as safe as the library's own call.
-        None => unsafe { libc::pthread_create(thread, attributes, start, argument) },
+    // SAFETY: a library calls this, and nothing here has to be dropped. Outside a run, it is the library's own call.
+    unsafe {
+        with_machine(|machine| Err(machine.refuse_thread()))
+            .unwrap_or_else(|| libc::pthread_create(thread, attributes, start, argument))
     }
 }
 
 /// A function such as `errx` ends the process without coming back to us.
 extern "C" fn at_exit() {
-    super::with_waiting(|machine, _| _ = machine.finish(0));
+    // SAFETY: the C library calls this, and nothing here has to be dropped.
+    unsafe { with_machine(|machine| machine.finish(0)) };
 }
 
 /// Patches all libraries that are loaded.
@@ -62,13 +75,13 @@ pub fn install() {
 unsafe extern "C" fn patch_library(library: *mut libc::dl_phdr_info, _: usize, _: *mut c_void) -> i32 {
     // SAFETY: the loader describes a mapped library, whose dynamic section it has filled with addresses in it.
     unsafe {
-        let (base, headers) =
-            ((*library).dlpi_addr, std::slice::from_raw_parts((*library).dlpi_phdr, (*library).dlpi_phnum.into()));
+        let base = (*library).dlpi_addr;
+        let headers = std::slice::from_raw_parts((*library).dlpi_phdr, (*library).dlpi_phnum.into());
         // Our own program has no name, and the kernel's library no path.
-        let is_library = CStr::from_ptr((*library).dlpi_name).to_bytes().contains(&b'/');
-        let Some(dynamic) = headers.iter().find(|header| header.p_type == libc::PT_DYNAMIC && is_library) else {
+        if !CStr::from_ptr((*library).dlpi_name).to_bytes().contains(&b'/') {
             return 0;
-        };
+        }
+        let Some(dynamic) = headers.iter().find(|header| header.p_type == libc::PT_DYNAMIC) else { return 0 };
         let entries =
             std::slice::from_raw_parts((base + dynamic.p_vaddr) as *const [u64; 2], dynamic.p_memsz as usize / 16);
         let value = |tag| entries.iter().find(|entry| entry[0] == tag).map_or(0, |entry| entry[1]);

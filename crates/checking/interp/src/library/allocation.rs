@@ -1,8 +1,8 @@
 //! `malloc`, `new` and their like. What a library has allocated for itself goes back to the host's allocator.
 
-use super::{Arguments, Model, ZERO};
+use super::ZERO;
 use crate::Kind;
-use crate::machine::Machine;
+use crate::machine::{Arguments, Machine, Model};
 use crate::memory::space::ARENA;
 use crate::memory::{Contents, Family, Record, State};
 use crate::stop::Result;
@@ -27,10 +27,9 @@ pub fn model(name: &[u8]) -> Option<Model> {
             Ok(machine.allocate(arguments.number(1), arguments.number(0), Family::Malloc, Contents::Undefined))
         },
         b"posix_memalign" => |machine, arguments| {
-            let (pointer, shape) = (
-                machine.allocate(arguments.number(2), arguments.number(1), Family::Malloc, Contents::Undefined),
-                machine.shapes.of(bezoar_ir::Type::PTR),
-            );
+            let pointer =
+                machine.allocate(arguments.number(2), arguments.number(1), Family::Malloc, Contents::Undefined);
+            let shape = machine.process.shapes.of(bezoar_ir::Type::PTR);
             if pointer.bits == 0 {
                 Ok(Slot::number(libc::ENOMEM as u64))
             } else {
@@ -78,10 +77,12 @@ fn new(machine: &mut Machine<'_>, arguments: Arguments<'_>, family: Family, alig
 impl Machine<'_> {
     /// Null if there is no room.
     pub fn allocate(&mut self, size: u64, align: u64, family: Family, contents: Contents) -> Slot {
-        align
-            .is_power_of_two()
-            .then(|| self.memory.allocate(size, align.max(USUAL_ALIGN), family, contents, self.site))
-            .flatten()
+        if !align.is_power_of_two() {
+            return Slot::default();
+        }
+        self.process
+            .memory
+            .allocate(size, align.max(USUAL_ALIGN), family, contents, self.thread.site)
             .unwrap_or_default()
     }
 
@@ -117,7 +118,7 @@ impl Machine<'_> {
             // SAFETY: the pointer is the host's, or null; otherwise the program is as wrong as a compiled one would be.
             unsafe { libc::free(pointer.bits as *mut _) };
         } else if let Some(record) = self.freeable(pointer, family)? {
-            self.memory.free(&record, self.site);
+            self.process.memory.free(&record, self.thread.site);
         }
         Ok(())
     }
@@ -136,8 +137,18 @@ impl Machine<'_> {
         };
         if new.bits != 0 || size == 0 {
             self.copy(new, Slot::pointer(old.start, old.provenance()), size.min(old.size()))?;
-            self.memory.free(&old, self.site);
+            self.process.memory.free(&old, self.thread.site);
         }
         Ok(new)
+    }
+}
+
+impl Family {
+    fn maker(self) -> &'static str {
+        match self {
+            Self::New => "`new`",
+            Self::NewArray => "`new[]`",
+            _ => "`malloc`",
+        }
     }
 }

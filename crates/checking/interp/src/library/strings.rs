@@ -1,8 +1,8 @@
 //! The `mem*` and `str*` functions.
 
-use super::{Arguments, Model, ZERO};
-use crate::machine::Machine;
-use crate::memory::{Contents, Family, Use};
+use super::ZERO;
+use crate::machine::{Arguments, Machine, Model};
+use crate::memory::{AccessKind, Contents, Family};
 use crate::stop::Result;
 use crate::value::Slot;
 
@@ -59,8 +59,8 @@ fn difference(left: &[u8], right: &[u8]) -> (Slot, u64) {
 fn compare_memory(machine: &mut Machine<'_>, all: Arguments<'_>) -> Result<Slot> {
     let size = all.number(2);
     let (result, deciding) = difference(
-        machine.span(all.at(0), size, 1, Use::Read)?.bytes(),
-        machine.span(all.at(1), size, 1, Use::Read)?.bytes(),
+        machine.span(all.at(0), size, 1, AccessKind::Read)?.bytes(),
+        machine.span(all.at(1), size, 1, AccessKind::Read)?.bytes(),
     );
     (0..2).try_for_each(|side| machine.inspect(all.at(side), deciding.min(size), "memcmp")).and(Ok(result))
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::space::{ARENA, POOL};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Use {
+pub enum AccessKind {
     Read,
     Write,
     Execute,
@@ -19,7 +19,7 @@ pub struct Foreign {
 
 impl Foreign {
     /// Whether the system would let the process use these bytes so.
-    pub fn allows(&mut self, address: u64, size: u64, usage: Use) -> bool {
+    pub fn allows(&mut self, address: u64, size: u64, usage: AccessKind) -> bool {
         self.is_known_to_allow(address, size, usage) || {
             self.read_mappings();
             self.is_known_to_allow(address, size, usage)
@@ -31,7 +31,7 @@ impl Foreign {
         self.mappings.clear();
     }
 
-    pub fn is_known_to_allow(&self, mut address: u64, size: u64, usage: Use) -> bool {
+    pub fn is_known_to_allow(&self, mut address: u64, size: u64, usage: AccessKind) -> bool {
         let Some(end) = address.checked_add(size) else { return false };
         for (range, uses) in &self.mappings[self.mappings.partition_point(|(range, _)| range.end <= address)..] {
             if range.start > address || !uses[usage as usize] {

@@ -1,4 +1,5 @@
-//! Blocks for the heap and for globals. Each size has its own region, so an address tells its block at once.
+//! The allocator for the heap and for globals. Each size class has its own region, so an address tells its block at
+//! once. Freed blocks wait in a quarantine before they are reused, as in AddressSanitizer.
 
 use std::collections::VecDeque;
 
@@ -6,7 +7,7 @@ use super::record::{Family, Record, Records, State};
 use super::space::{self, HEAP, REGION_SIZE};
 use crate::value::{Provenance, Site, Slot};
 
-/// The bytes of each size that stay unused after they are freed, so that their story can still be told.
+/// The bytes of each size that stay unused after they are freed, so that a report can still describe them.
 const QUARANTINE: u64 = 64 << 10;
 
 /// Blocks from this size on are whole pages, and go back to the system when they are freed.

@@ -1,7 +1,8 @@
-//! What is known about each byte of the arena: whether it is defined, and which allocation a stored pointer has.
+//! Shadow memory. For each byte of the arena it records which bits are defined, as Memcheck does (Seward and
+//! Nethercote, 2005), and for each stored pointer its provenance.
 //!
-//! Host code writes to the arena unseen, so neither shadow is believed unless the bytes still agree with it. Undefined
-//! bytes hold [`FILLER`], and a provenance is recorded scrambled with the bits of its pointer.
+//! Unlike in Memcheck, host code writes to the arena unseen, so a shadow is believed only while the bytes still agree
+//! with it. Undefined bytes hold [`FILLER`], and a provenance is recorded scrambled with the bits of its pointer.
 
 use super::space::{DEFINEDNESS_OFFSET, PROVENANCE_OFFSET};
 use crate::value::{Provenance, Slot};

@@ -17,11 +17,12 @@ pub const PROVENANCE_OFFSET: u64 = 2 * AREA;
 /// The addresses that one size of heap block has to itself.
 pub const REGION_SIZE: u64 = 1 << 35;
 pub const HEAP: Range<u64> = ARENA.start..ARENA.end - REGION_SIZE;
+/// The stacks of all threads.
 pub const STACK: Range<u64> = HEAP.end..HEAP.end + (1 << 30);
 
 const TABLES: u64 = START + 3 * AREA;
 pub const RECORDS: Range<u64> = TABLES..TABLES + (1 << 31);
-/// The slots of the calls that are under way.
+/// The registers of the calls that are under way, in all threads.
 pub const FRAMES: Range<u64> = RECORDS.end..RECORDS.end + (1 << 31);
 /// The slots of constants.
 pub const POOL: Range<u64> = FRAMES.end..FRAMES.end + (1 << 31);

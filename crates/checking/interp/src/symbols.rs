@@ -1,0 +1,81 @@
+//! The symbols of the host's shared libraries, and the thunks through which those libraries call the program.
+
+use std::ffi::{CStr, CString, c_void};
+
+use bezoar_ir::{Global, Id};
+use memmap2::{Mmap, MmapMut};
+
+const USUAL_LIBRARIES: [&CStr; 4] = [c"libc.so.6", c"libm.so.6", c"libgcc_s.so.1", c"libstdc++.so.6"];
+const THUNK_SIZE: usize = 32;
+
+pub struct HostSymbols {
+    libraries: Vec<*mut c_void>,
+    /// Code for each global, which a library can call in place of the function. A library may keep that for good.
+    thunks: &'static Mmap,
+}
+
+impl HostSymbols {
+    /// Opens the named libraries and the usual ones. Each thunk jumps to `callback`, with its global's index in `r11`.
+    pub fn new(names: &[CString], global_count: usize, callback: u64) -> Result<Self, String> {
+        let mut libraries = names.iter().map(|name| open(name)).collect::<Result<Vec<_>, _>>()?;
+        libraries.push(libc::RTLD_DEFAULT);
+        libraries.extend(USUAL_LIBRARIES.into_iter().filter_map(|name| open(name).ok()));
+        let thunks = write_thunks(global_count + 1, callback).map_err(|error| error.to_string())?;
+        Ok(Self { libraries, thunks: Box::leak(thunks.into()) })
+    }
+
+    pub fn symbol(&self, name: &[u8]) -> Option<u64> {
+        let name = CString::new(name.strip_prefix(b"\x01").unwrap_or(name)).ok()?;
+        // SAFETY: the handles are open, and the name is a C string.
+        let look_in = |&library: &*mut c_void| unsafe { libc::dlsym(library, name.as_ptr()) } as u64;
+        match self.libraries.iter().map(look_in).find(|&address| address != 0) {
+            // Only its address is ever used, to tell one library's handlers from another's.
+            None if name.as_c_str() == c"__dso_handle" => Some(self.thunks.as_ptr() as u64),
+            None => archived_symbol(&name),
+            found => found,
+        }
+    }
+
+    pub fn thunk(&self, global: Global) -> u64 {
+        self.thunks.as_ptr() as u64 + (global.index() * THUNK_SIZE) as u64
+    }
+
+    pub fn function_at(&self, address: u64) -> Option<Global> {
+        let offset = address.checked_sub(self.thunks.as_ptr() as u64)? as usize;
+        (offset.is_multiple_of(THUNK_SIZE) && offset < self.thunks.len() - THUNK_SIZE)
+            .then(|| Global::new(offset / THUNK_SIZE))
+    }
+}
+
+fn open(name: &CStr) -> Result<*mut c_void, String> {
+    // SAFETY: the user has asked for the library, and so for its constructors to run.
+    let handle = unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL) };
+    if handle.is_null() {
+        // SAFETY: a failed `dlopen` leaves a message.
+        return Err(unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy().into_owned());
+    }
+    Ok(handle)
+}
+
+fn write_thunks(count: usize, callback: u64) -> std::io::Result<Mmap> {
+    let mut thunks = MmapMut::map_anon(count * THUNK_SIZE)?;
+    for (number, thunk) in (0u32..).zip(thunks.chunks_mut(THUNK_SIZE)) {
+        // mov r11d, number; jmp [rip]
+        let code =
+            [&[0x41, 0xbb][..], &number.to_le_bytes(), &[0xff, 0x25, 0, 0, 0, 0], &callback.to_le_bytes()].concat();
+        thunk[..code.len()].copy_from_slice(&code);
+    }
+    thunks.make_exec()
+}
+
+/// The symbols that a linker takes from an archive, and that the shared libraries keep only under an old version.
+pub fn archived_symbol(name: &CStr) -> Option<u64> {
+    let version = match name.to_bytes() {
+        b"__cpu_model" | b"__cpu_indicator_init" => c"GCC_4.8.0",
+        b"pthread_atfork" => c"GLIBC_2.2.5",
+        _ => return None,
+    };
+    // SAFETY: both are C strings.
+    let address = unsafe { libc::dlvsym(libc::RTLD_DEFAULT, name.as_ptr(), version.as_ptr()) } as u64;
+    (address != 0).then_some(address)
+}
