@@ -36,30 +36,53 @@ pub fn run(words: &[String]) -> Result<()> {
     crate::build_release()?;
     shell.create_dir(programs::FOLDER)?;
     for row in chosen(ROWS, |row| row.name, words) {
-        let (mut logarithms, mut details) = (Vec::new(), Vec::new());
+        let mut results = Vec::new();
         for program in chosen(PROGRAMS, |program| program.name, words) {
-            let Some(jobs) = (row.jobs)(&shell, program)? else { continue };
-            let [ours, theirs] = take_turns(&shell, &jobs)?;
-            let speed = theirs.time.div_duration_f64(ours.time);
-            logarithms.push(speed.ln());
-            let size = ours
-                .code_size
-                .zip(theirs.code_size)
-                .map(|(ours, theirs)| format!(", code {:.2}x the size", ours / theirs));
-            let (ours, theirs, size) = (ours.memory >> 20, theirs.memory >> 20, size.unwrap_or_default());
-            details.push((program.name, format!("{speed:6.2}x  {ours:5} MiB against {theirs:5}{size}")));
-        }
-        let mean = (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp();
-        match &details[..] {
-            [] => {}
-            [(_, detail)] => println!("{}: {detail}", row.name),
-            _ => {
-                println!("{}: {mean:.2}x as fast", row.name);
-                details.iter().for_each(|(program, detail)| println!("  {program:8} {detail}"));
+            if let Some(jobs) = (row.jobs)(&shell, program)? {
+                results.push((program.name, compare(&shell, jobs)?));
             }
         }
+        print_row(row.name, &results);
     }
     Ok(())
+}
+
+/// How one program fares in one row. A speed is LLVM's time divided by ours.
+struct Comparison {
+    speed: f64,
+    /// Where our side would use several threads.
+    speed_on_one_thread: Option<f64>,
+    /// Of memory and code size.
+    details: String,
+}
+
+fn compare(shell: &Shell, [ours, theirs]: [Job; 2]) -> Result<Comparison> {
+    let on_one_thread = rows::on_one_thread(&ours);
+    let jobs: Vec<Job> = [theirs, ours].into_iter().chain(on_one_thread).collect();
+    let best = take_turns(shell, &jobs)?;
+    let [theirs, ours] = [&best[0], &best[1]];
+    let speed = |ours: &Measurement| theirs.time.div_duration_f64(ours.time);
+    let mut details = format!("{:5} MiB against {:5}", ours.memory >> 20, theirs.memory >> 20);
+    if let (Some(ours), Some(theirs)) = (ours.code_size, theirs.code_size) {
+        details += &format!(", code {:.2}x the size", ours / theirs);
+    }
+    Ok(Comparison { speed: speed(ours), speed_on_one_thread: best.get(2).map(speed), details })
+}
+
+fn print_row(name: &str, results: &[(&str, Comparison)]) {
+    if results.is_empty() {
+        return;
+    }
+    let mean = |speeds: Vec<f64>| (speeds.iter().map(|speed| speed.ln()).sum::<f64>() / speeds.len() as f64).exp();
+    print!("{name}: {:.2}x as fast", mean(results.iter().map(|(_, result)| result.speed).collect()));
+    match results.iter().map(|(_, result)| result.speed_on_one_thread).collect() {
+        Some(speeds) => println!(", {:.2}x on one thread", mean(speeds)),
+        None => println!(),
+    }
+    for (program, Comparison { speed, details, .. }) in results {
+        let label = if results.len() > 1 { program } else { "" };
+        println!("  {label:8} {speed:6.2}x  {details}");
+    }
 }
 
 #[derive(Clone, Default)]
@@ -74,15 +97,19 @@ struct Measurement {
 }
 
 /// The best turn of each side.
-fn take_turns(shell: &Shell, jobs: &[Job; 2]) -> Result<[Measurement; 2]> {
-    let mut turns: [Vec<Measurement>; 2] = Default::default();
-    for side in (0..2 * MAX_TURNS).map(|turn| turn % 2) {
-        if turns[side].iter().map(|turn| turn.time).sum::<Duration>() < ENOUGH {
-            turns[side].push(measure(shell, &jobs[side])?);
+fn take_turns(shell: &Shell, jobs: &[Job]) -> Result<Vec<Measurement>> {
+    let mut turns: Vec<Vec<Measurement>> = vec![Vec::new(); jobs.len()];
+    for _ in 0..MAX_TURNS {
+        for (job, turns) in jobs.iter().zip(&mut turns) {
+            if turns.iter().map(|turn| turn.time).sum::<Duration>() < ENOUGH {
+                turns.push(measure(shell, job)?);
+            }
         }
     }
-    let best = turns.map(|turns| turns.into_iter().min_by_key(|turn| turn.time).unwrap_or_default());
-    ensure!(best[0].result == best[1].result, "`{}` and `{}` disagree", jobs[0].join(" "), jobs[1].join(" "));
+    let best: Vec<_> = turns.into_iter().filter_map(|turns| turns.into_iter().min_by_key(|turn| turn.time)).collect();
+    for (job, measured) in jobs.iter().zip(&best) {
+        ensure!(measured.result == best[0].result, "`{}` and `{}` disagree", job.join(" "), jobs[0].join(" "));
+    }
     Ok(best)
 }
 
@@ -92,8 +119,10 @@ fn measure(shell: &Shell, job: &Job) -> Result<Measurement> {
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
     child.stdout.as_mut().expect("it is piped").read_to_end(&mut printed)?;
     let (end, time) = (child.wait4()?, start.elapsed());
-    let object = job.last().filter(|_| job.iter().any(|word| word == "-filetype=obj"));
-    let code_size = object.map(|object| code_size(shell, object)).transpose()?;
+    let code_size = match job.last() {
+        Some(object) if job.iter().any(|word| word == "-filetype=obj") => Some(code_size(shell, object)?),
+        _ => None,
+    };
     Ok(Measurement { time, memory: end.rusage.maxrss, code_size, result: (end.status.code(), printed) })
 }
 

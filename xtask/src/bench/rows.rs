@@ -46,6 +46,16 @@ pub const ROWS: &[Row] = &[
     Row { name: "bpf-link", jobs: |shell, program| once(shell, program, bpf::link) },
 ];
 
+/// Our job with one thread, if it is one of those that use several.
+pub fn on_one_thread(job: &Job) -> Option<Job> {
+    if job[0] != BEZOAR || !matches!(&*job[1], "opt" | "llc") {
+        return None;
+    }
+    let mut job = job.clone();
+    job.insert(2, "--threads=1".into());
+    Some(job)
+}
+
 fn pair(ours: &str, theirs: &str) -> Jobs {
     Ok(Some([ours, theirs].map(|line| line.split(' ').map(str::to_owned).collect())))
 }
