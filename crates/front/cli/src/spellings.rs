@@ -31,7 +31,9 @@ pub fn normalise(mut root: clap::Command, mut given: impl Iterator<Item = OsStri
         }
         if let Some((option, wants_value)) = option(command, &word) {
             words.push(option);
-            words.extend(wants_value.then(|| given.next()).flatten());
+            if wants_value {
+                words.extend(given.next());
+            }
             continue;
         }
         // What follows the file of `run` belongs to the program.

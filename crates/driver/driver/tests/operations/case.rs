@@ -67,12 +67,12 @@ impl Case {
         let call = |subject| format!("call {result} @{subject}({operand} %a, {operand} %b, {operand} %c)");
         text += &format!("%r = {}\n", subject.map_or(self.instruction.clone(), call));
         // The fields of a pair are put side by side, as lanes are.
-        text += &match self.operand.strip_prefix('i').filter(|_| result.starts_with('{')) {
-            Some(width) => format!(
+        text += &match self.operand.strip_prefix('i') {
+            Some(width) if result.starts_with('{') => format!(
                 "%value = extractvalue {result} %r, 0\n%flag = extractvalue {result} %r, 1\n%low = zext {operand} %value to i256
                 %high = select i1 %flag, i256 shl (i256 1, i256 {width}), i256 0\n%both = or i256 %low, %high\nstore i256 %both, ptr %r.cell\n"
             ),
-            None => format!("store {result} %r, ptr %r.cell\n"),
+            _ => format!("store {result} %r, ptr %r.cell\n"),
         };
         text + "ret i32 0\n}\n"
     }
