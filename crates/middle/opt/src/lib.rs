@@ -1,9 +1,17 @@
 //! Internal to bezoar: analyses, passes, rewrite rules and pipelines.
+//!
+//! The modules form layers, and each uses only those before it: `analysis`, `utility`, `call_graph`, `context`, `pass`
+//! and `manager`.
 
 mod analysis;
+mod call_graph;
+mod context;
 mod manager;
 mod pass;
+mod target;
 mod utility;
 
+pub use context::{Counters, Remark};
 pub use manager::*;
+pub use target::Target;
 pub use utility::names::settle as settle_names;

@@ -15,8 +15,8 @@
 //!   A result may say `swapped(ANY)`, `negated(ANY)` or `unsigned(ANY)`.
 //! - Conditions are expressions on constants, with Rust's precedence and a `u` or `s` where sign matters (`<u`, `>>s`).
 //!   `D = ...` names one. They are total: shifting too far, or dividing by zero, gives zero.
-//! - `zeros(x)`, `ones(x)`, `least(x)`, `most(x)`, `signed_least(x)` and `signed_most(x)` are what is known of `x`.
-//!   [`OPERATORS`] lists the other functions.
+//! - `zeros(x)` and `ones(x)` are the known bits of `x`. `unsigned_min(x)`, `unsigned_max(x)`, `signed_min(x)` and
+//!   `signed_max(x)` are its known bounds. [`OPERATORS`] lists the other functions.
 //! - `{a|b} ... {c|d}` stands for one rule with `a` and `c`, and one with `b` and `d`.
 //! - Types are inferred, and a rule applies only where its result is well typed.
 

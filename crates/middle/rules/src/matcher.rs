@@ -1,13 +1,12 @@
-//! Compiling rules to Rust: for each kind of instruction, a method of the optimiser's `Rewriter` that tries them.
+//! Compiles rules to Rust: for each kind of instruction, a method of the optimiser's `Combiner` that tries its rules.
 //!
-//! A rule becomes one `if` whose tests go from the cheapest to the dearest: the operations, then the types, then the
-//! conditions. Rules that need no new instruction come first; otherwise the order is that of the files.
+//! A rule becomes one `if`, with the cheapest tests first: the operations, then the types, then the conditions. Rules
+//! that need no new instruction are tried first. Otherwise the order is that of the files.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::operators::{OPERATORS, Operator, Role, Typing, predicates_of, transformed};
-use crate::rule::{Apply, Kind, Predicate, Rule, Term};
-use crate::types::Class;
+use crate::rule::{Apply, Class, Kind, Predicate, Rule, Term};
 
 pub fn matcher(rules: &[Rule]) -> String {
     let (mut methods, mut arms) = (String::new(), String::new());
@@ -30,7 +29,7 @@ pub fn matcher(rules: &[Rule]) -> String {
     }
     let dispatch =
         format!("pub(super) fn match_rules(&mut self, n: &Node) -> Option<Value> {{\nmatch n.head {{\n{arms}");
-    format!("impl Rewriter<'_> {{\n{dispatch}_ => None,\n}}\n}}\n\n{methods}}}\n")
+    format!("impl Combiner<'_> {{\n{dispatch}_ => None,\n}}\n}}\n\n{methods}}}\n")
 }
 
 fn head(operator: &Operator) -> String {
@@ -88,8 +87,16 @@ struct Attempt<'a> {
 
 impl<'a> Attempt<'a> {
     fn compile(rule: &'a Rule, pattern: &Term) -> String {
-        let (tests, type_tests, names, types, computed, optional_flags, statements) = Default::default();
-        let mut attempt = Self { rule, tests, type_tests, names, types, computed, optional_flags, statements };
+        let mut attempt = Self {
+            rule,
+            tests: Vec::new(),
+            type_tests: Vec::new(),
+            names: BTreeMap::new(),
+            types: BTreeMap::new(),
+            computed: BTreeSet::new(),
+            optional_flags: BTreeMap::new(),
+            statements: Vec::new(),
+        };
         attempt.pattern(pattern, "n");
         let conditions: Vec<String> =
             rule.conditions.iter().map(|(name, term)| attempt.condition(name, term)).collect();
@@ -228,7 +235,7 @@ impl<'a> Attempt<'a> {
             other => panic!("{}: {other:?} is no integer constant", self.rule.name),
         };
         let name = apply.operator.name;
-        if let (Role::Query, Kind::Value(subject) | Kind::Constant(subject)) =
+        if let (Role::Query, Kind::Value(operand) | Kind::Constant(operand)) =
             (apply.operator.role, &apply.operands[0].kind)
         {
             return match name {
@@ -236,12 +243,14 @@ impl<'a> Attempt<'a> {
                     format!("Number::new({width}, Number::width_of({}).into())", self.type_of(&apply.operands[0]))
                 }
                 "is_integer" => "Number::from(true)".to_owned(),
-                _ => format!("self.query_{name}({}.value)", self.names[subject]),
+                _ => format!("self.query_{name}({}.value)", self.names[operand]),
             };
         }
         let mut arguments: Vec<String> = apply.operands.iter().map(|operand| self.number(operand)).collect();
         arguments.extend(apply.predicate.iter().map(|predicate| self.predicate(predicate)));
-        arguments.extend(matches!(apply.operator.typing, Typing::Widen | Typing::Narrow).then_some(width));
+        if matches!(apply.operator.typing, Typing::Widen | Typing::Narrow) {
+            arguments.push(width);
+        }
         format!("Number::{name}({})", arguments.join(", "))
     }
 

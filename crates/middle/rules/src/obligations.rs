@@ -1,13 +1,15 @@
-//! What must be proved of a rule: modules whose `@tgt` has to refine their `@src`.
+//! The proof obligations of a rule: modules whose `@tgt` has to refine their `@src`. The approach is that of Alive
+//! (Lopes, Menendez, Nagarakatte and Regehr, 2015), except that the obligations are ordinary IR for the refinement
+//! checker.
 //!
-//! There is one for each choice of types, predicates and optional flags. A constant is a `noundef` parameter, and so is
-//! the answer to a question such as `zeros(x)`, which is only assumed not to lie. Conditions are assumed too.
+//! There is one module for each choice of types, predicates and optional flags. Each constant becomes a `noundef`
+//! parameter. So does the result of a query such as `zeros(x)`, which is assumed to be true of `x` and nothing more.
+//! The rule's conditions are assumed too.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::operators::{Role, Typing, predicates_of, transformed};
-use crate::rule::{Apply, Kind, Rule, Term};
-use crate::types::Class;
+use crate::rule::{Apply, Class, Kind, Rule, Term};
 
 /// The modules for all integer types of the given `widths` that the rule can have, and for pointers and floats.
 pub fn obligations(rule: &Rule, widths: &[u32]) -> Vec<String> {
@@ -30,10 +32,17 @@ pub fn obligations(rule: &Rule, widths: &[u32]) -> Vec<String> {
             for flags in product((0..flags).map(|_| vec![false, true])) {
                 let types = matched.iter().copied().zip(types.clone()).collect();
                 let predicates = variables.iter().copied().zip(predicates.iter().copied()).collect();
-                let (parameters, lines, names, absent_flags) = Default::default();
-                modules.extend(
-                    Instance { rule, types, predicates, flags, parameters, lines, names, absent_flags }.module(),
-                );
+                let instance = Instance {
+                    rule,
+                    types,
+                    predicates,
+                    flags,
+                    absent_flags: BTreeSet::new(),
+                    parameters: Vec::new(),
+                    lines: Vec::new(),
+                    names: BTreeMap::new(),
+                };
+                modules.extend(instance.module());
             }
         }
     }
@@ -133,10 +142,8 @@ impl Instance<'_> {
             Kind::Apply(apply) if apply.operator.role == Role::Query => self.query(term, apply),
             Kind::Apply(apply) => {
                 let operands: Vec<String> = apply.operands.iter().map(|operand| self.term(operand)).collect();
-                let value = match term.is_constant().then(|| self.total_function(apply, &operands)).flatten() {
-                    Some(value) => value,
-                    None => self.instruction(term, apply, &operands),
-                };
+                let total = if term.is_constant() { self.total_function(apply, &operands) } else { None };
+                let value = total.unwrap_or_else(|| self.instruction(term, apply, &operands));
                 // A named instruction may have flags that the pattern does not mention.
                 let Some(alias) = &apply.alias else { return value };
                 let value = self.perhaps_poison(term, alias, &value);
@@ -167,23 +174,23 @@ impl Instance<'_> {
     }
 
     fn query(&mut self, term: &Term, apply: &Apply) -> String {
-        let (question, ty) = (apply.operator.name, self.type_of(term));
-        let subject = match (apply.operator.typing, &apply.operands[0].kind) {
+        let (query, ty) = (apply.operator.name, self.type_of(term));
+        let operand = match (apply.operator.typing, &apply.operands[0].kind) {
             (Typing::Measure, _) => return self.literal(term, self.width(&apply.operands[0]).into()),
-            (Typing::Integer, Kind::Value(subject)) => subject,
+            (Typing::Integer, Kind::Value(operand)) => operand,
             _ => return "true".to_owned(),
         };
-        let name = format!("{subject}.{question}");
+        let name = format!("{operand}.{query}");
         if self.names.insert(name.clone(), String::new()).is_none() {
             let answer = self.parameter(&format!("{ty} noundef"), &name);
-            let mut masked = || self.emit(format!("and {ty} %{subject}, {answer}"));
-            let truth = match question {
+            let mut masked = || self.emit(format!("and {ty} %{operand}, {answer}"));
+            let truth = match query {
                 "zeros" => format!("icmp eq {ty} {}, 0", masked()),
                 "ones" => format!("icmp eq {ty} {}, {answer}", masked()),
-                "least" => format!("icmp uge {ty} %{subject}, {answer}"),
-                "most" => format!("icmp ule {ty} %{subject}, {answer}"),
-                "signed_least" => format!("icmp sge {ty} %{subject}, {answer}"),
-                _ => format!("icmp sle {ty} %{subject}, {answer}"),
+                "unsigned_min" => format!("icmp uge {ty} %{operand}, {answer}"),
+                "unsigned_max" => format!("icmp ule {ty} %{operand}, {answer}"),
+                "signed_min" => format!("icmp sge {ty} %{operand}, {answer}"),
+                _ => format!("icmp sle {ty} %{operand}, {answer}"),
             };
             let truth = self.emit(truth);
             self.assume(&truth);
@@ -224,7 +231,8 @@ impl Instance<'_> {
         let (mut start, ty) = (apply.operator.name.to_owned(), self.type_of(term));
         for flag in &apply.flags {
             // The pattern uses up all the choices, so the result finds none left.
-            let is_there = !flag.is_optional || self.flags.pop().unwrap_or(!self.absent_flags.contains(flag.name));
+            let choice = if flag.is_optional { self.flags.pop() } else { Some(true) };
+            let is_there = choice.unwrap_or(!self.absent_flags.contains(flag.name));
             if is_there {
                 start = format!("{start} {}", flag.name);
             } else {

@@ -25,7 +25,7 @@ pub(crate) enum Role {
     Intrinsic(&'static str),
     /// Of constants only.
     Function,
-    /// A question about a matched value, whose answer is a constant.
+    /// A query about a matched value, whose result is a constant.
     Query,
 }
 
@@ -101,10 +101,10 @@ operators! {
     "width"/1: Measure, Query;
     "zeros"/1: Integer, Query;
     "ones"/1: Integer, Query;
-    "least"/1: Integer, Query;
-    "most"/1: Integer, Query;
-    "signed_least"/1: Integer, Query;
-    "signed_most"/1: Integer, Query;
+    "unsigned_min"/1: Integer, Query;
+    "unsigned_max"/1: Integer, Query;
+    "signed_min"/1: Integer, Query;
+    "signed_max"/1: Integer, Query;
     // Neither undef nor poison.
     "is_defined"/1: Test, Query;
     "is_integer"/1: Test, Query;

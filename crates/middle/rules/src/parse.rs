@@ -1,4 +1,4 @@
-//! Reading a file of rules.
+//! A recursive-descent parser for files of rules.
 
 use crate::operators::{FLAGS, INFIX, Operator, predicates_of};
 use crate::rule::{Apply, Flag, Kind, Predicate, Rule, Term};
@@ -44,11 +44,7 @@ fn rule(statement: &str) -> Result<Rule, String> {
     let pattern = parser.expression(0)?;
     let mut conditions = Vec::new();
     while parser.accept(if conditions.is_empty() { "if" } else { "," }) {
-        let mut ahead = parser;
-        let defined = Some(ahead.next().to_owned()).filter(|_| ahead.accept("="));
-        if defined.is_some() {
-            parser = ahead;
-        }
+        let defined = parser.defined_name();
         conditions.push((defined, parser.expression(0)?));
     }
     parser.expect("=>")?;
@@ -86,7 +82,22 @@ impl<'a> Parser<'a> {
     }
 
     fn accept(&mut self, token: &str) -> bool {
-        self.peek() == token && self.next() == token
+        let is_next = self.peek() == token;
+        if is_next {
+            self.next();
+        }
+        is_next
+    }
+
+    /// Takes the `D =` that starts a definition, if there is one.
+    fn defined_name(&mut self) -> Option<String> {
+        let mut ahead = *self;
+        let name = ahead.next();
+        if !ahead.accept("=") {
+            return None;
+        }
+        *self = ahead;
+        Some(name.to_owned())
     }
 
     fn expect(&mut self, token: &str) -> Result<(), String> {
@@ -159,9 +170,13 @@ impl<'a> Parser<'a> {
 
     fn predicate(&mut self) -> Result<Predicate, String> {
         let transform = ["swapped", "negated", "unsigned"].into_iter().find(|name| self.accept(name));
-        transform.map_or(Ok(()), |_| self.expect("("))?;
+        if transform.is_some() {
+            self.expect("(")?;
+        }
         let name = self.next().to_owned();
-        transform.map_or(Ok(()), |_| self.expect(")"))?;
+        if transform.is_some() {
+            self.expect(")")?;
+        }
         if predicates_of(&name).is_empty() {
             return Err(format!("`{name}` is no predicate"));
         }

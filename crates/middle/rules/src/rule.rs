@@ -1,7 +1,6 @@
-//! A rule, taken apart.
+//! The syntax tree of a rule.
 
 use crate::operators::{Operator, Role};
-use crate::types::Class;
 
 #[derive(Clone, Debug)]
 pub struct Rule {
@@ -11,6 +10,16 @@ pub struct Rule {
     pub(crate) conditions: Vec<(Option<String>, Term)>,
     pub(crate) result: Term,
     pub(crate) classes: Vec<Class>,
+}
+
+/// A sort of type. Each of the first four is a special case of the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Class {
+    Any,
+    IntegerOrPointer,
+    Integer,
+    Boolean,
+    Float,
 }
 
 #[derive(Clone, Debug, PartialEq)]

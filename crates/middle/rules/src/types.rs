@@ -1,19 +1,9 @@
-//! Type inference: which terms of a rule must have the same type, and of what sort it is.
+//! Type inference by unification: which terms of a rule must have the same type, and what sort of type that is.
 
 use std::collections::BTreeMap;
 
 use crate::operators::Typing;
-use crate::rule::{Kind, Rule, Term};
-
-/// Each of the first four is a special case of the one before.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Class {
-    Any,
-    IntegerOrPointer,
-    Integer,
-    Boolean,
-    Float,
-}
+use crate::rule::{Class, Kind, Rule, Term};
 
 pub(crate) fn infer(rule: &mut Rule) -> Result<(), String> {
     let mut inference = Inference { binds: true, ..Inference::default() };

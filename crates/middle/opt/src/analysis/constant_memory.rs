@@ -1,34 +1,37 @@
-//! Reading the initialisers of constant globals.
+//! Constant folding of loads from the initialisers of constant globals.
 
 use bezoar_ir::{CastOp, Constant, ConstantKind, Context, Flags, Int, Op, Type, TypeKind, Value};
 use bezoar_semantics::fold;
 
-use super::View;
+use super::FunctionRef;
 
 /// The widest value that is put together byte by byte.
 const MAX_BYTES: u64 = 32;
 
 /// The initialiser that `pointer` points into, and how far, if nothing can ever change it.
-pub fn constant_contents(view: View<'_>, pointer: Value) -> Option<(Constant, u64)> {
+pub fn constant_contents(function: FunctionRef<'_>, pointer: Value) -> Option<(Constant, u64)> {
     pointer.as_constant()?;
-    let (base, offset) = view.split_offset(pointer);
+    let (base, offset) = function.split_offset(pointer);
     let global = base.as_global()?;
-    let variable = view.context.globals[global].as_variable()?;
-    let is_final = variable.constant && !variable.externally_initialised && !view.context.is_interposable(global);
-    Some((variable.initialiser.filter(|_| is_final)?, offset.try_into().ok()?))
+    let variable = function.context.globals[global].as_variable()?;
+    let is_final = variable.constant && !variable.externally_initialised && !function.context.is_interposable(global);
+    if !is_final {
+        return None;
+    }
+    Some((variable.initialiser?, offset.try_into().ok()?))
 }
 
 /// What a load of type `ty` from `pointer` always gives.
-pub fn load_constant(view: View<'_>, ty: Type, pointer: Value) -> Option<Constant> {
-    let (contents, offset) = constant_contents(view, pointer)?;
-    read_constant(view, contents, offset, ty)
+pub fn load_constant(function: FunctionRef<'_>, ty: Type, pointer: Value) -> Option<Constant> {
+    let (contents, offset) = constant_contents(function, pointer)?;
+    read_constant(function, contents, offset, ty)
 }
 
 /// The value of type `ty` that lies `offset` bytes into a constant.
-pub fn read_constant(view: View<'_>, mut whole: Constant, mut offset: u64, ty: Type) -> Option<Constant> {
-    let context = view.context;
-    let size = view.fixed_size(ty)?;
-    if offset.checked_add(size)? > view.fixed_size(context.constant_type(whole))? {
+pub fn read_constant(function: FunctionRef<'_>, mut whole: Constant, mut offset: u64, ty: Type) -> Option<Constant> {
+    let context = function.context;
+    let size = function.fixed_size(ty)?;
+    if offset.checked_add(size)? > function.fixed_size(context.constant_type(whole))? {
         return None;
     }
     while offset != 0 || context.constant_type(whole) != ty {
@@ -43,9 +46,9 @@ pub fn read_constant(view: View<'_>, mut whole: Constant, mut offset: u64, ty: T
 }
 
 /// The bytes before the first zero at `pointer`.
-pub fn constant_string<'a>(view: View<'a>, pointer: Value) -> Option<&'a [u8]> {
-    let (contents, offset) = constant_contents(view, pointer)?;
-    let ConstantKind::Bytes(bytes) = view.context.constant_kind(contents) else { return None };
+pub fn constant_string<'a>(function: FunctionRef<'a>, pointer: Value) -> Option<&'a [u8]> {
+    let (contents, offset) = constant_contents(function, pointer)?;
+    let ConstantKind::Bytes(bytes) = function.context.constant_kind(contents) else { return None };
     Some(std::ffi::CStr::from_bytes_until_nul(bytes.get(offset as usize..)?).ok()?.to_bytes())
 }
 
@@ -58,7 +61,11 @@ fn member_at(context: &Context, whole: Constant, offset: u64) -> Option<(Constan
             let (mut low, mut high) = (0, context.as_struct(ty)?.fields().len() as u64);
             while high - low > 1 {
                 let middle = low.midpoint(high);
-                *(if context.element_offset(ty, middle) <= offset { &mut low } else { &mut high }) = middle;
+                if context.element_offset(ty, middle) <= offset {
+                    low = middle;
+                } else {
+                    high = middle;
+                }
             }
             low
         }

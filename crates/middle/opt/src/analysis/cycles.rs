@@ -4,36 +4,36 @@
 pub fn on_cycle(successors: &[Vec<usize>]) -> Vec<bool> {
     const UNSEEN: usize = usize::MAX;
     const CLOSED: usize = usize::MAX - 1;
-    // A node's place in `open`, and the lowest such place that it leads to.
-    let (mut place, mut low_link) = (vec![UNSEEN; successors.len()], vec![0; successors.len()]);
+    // A node's index in `open`, and the lowest such index that it leads to.
+    let (mut index, mut low_link) = (vec![UNSEEN; successors.len()], vec![0; successors.len()]);
     let (mut open, mut is_on_cycle) = (Vec::new(), vec![false; successors.len()]);
     let mut path = Vec::new();
     for root in 0..successors.len() {
-        if place[root] == UNSEEN {
+        if index[root] == UNSEEN {
             path.push((root, successors[root].iter()));
         }
         while let Some((node, left)) = path.last_mut() {
             let node = *node;
-            if place[node] == UNSEEN {
-                (place[node], low_link[node]) = (open.len(), open.len());
+            if index[node] == UNSEEN {
+                (index[node], low_link[node]) = (open.len(), open.len());
                 open.push(node);
             }
             match left.next() {
-                Some(&next) if place[next] == UNSEEN => path.push((next, successors[next].iter())),
+                Some(&next) if index[next] == UNSEEN => path.push((next, successors[next].iter())),
                 Some(&next) => {
-                    low_link[node] = low_link[node].min(place[next]);
+                    low_link[node] = low_link[node].min(index[next]);
                     is_on_cycle[node] |= next == node;
                 }
-                None if low_link[node] < place[node] => {
+                None if low_link[node] < index[node] => {
                     path.pop();
                     let parent = path.last().expect("a root leads to no open node").0;
                     low_link[parent] = low_link[parent].min(low_link[node]);
                 }
                 None => {
                     path.pop();
-                    let has_several = open.len() > place[node] + 1;
-                    for member in open.drain(place[node]..) {
-                        place[member] = CLOSED;
+                    let has_several = open.len() > index[node] + 1;
+                    for member in open.drain(index[node]..) {
+                        index[member] = CLOSED;
                         is_on_cycle[member] |= has_several;
                     }
                 }

@@ -1,34 +1,34 @@
-//! Whether a value cannot be poison or undef.
+//! Proves that a value is well defined, that is, neither undef nor poison, by a bounded search through its operands.
 
 use bezoar_ir::{
     AttachmentKind, AttributeKind, Attributes, BinaryOp, CastOp, Constant, ConstantKind, Flags, Inst, Intrinsic, Op,
     Value, ValueKind,
 };
 
-use super::View;
+use super::FunctionRef;
 
-/// How many instructions and constants one question may look at.
+/// How many instructions and constants one query may look at.
 const MAX_VISITS: u32 = 32;
 
 /// Whether no part of a value is ever undef or poison.
-pub fn is_defined(view: View<'_>, value: Value) -> bool {
-    Search { view, allows_undef: false, visits_left: MAX_VISITS }.value(value)
+pub fn is_defined(function: FunctionRef<'_>, value: Value) -> bool {
+    Search { function, allows_undef: false, visits_left: MAX_VISITS }.value(value)
 }
 
 /// Whether no part of a value is ever poison. It may be undef.
-pub fn cannot_be_poison(view: View<'_>, value: Value) -> bool {
-    Search { view, allows_undef: true, visits_left: MAX_VISITS }.value(value)
+pub fn cannot_be_poison(function: FunctionRef<'_>, value: Value) -> bool {
+    Search { function, allows_undef: true, visits_left: MAX_VISITS }.value(value)
 }
 
 /// Whether an instruction can give undef or poison although none of its operands is.
-pub fn may_create_poison(view: View<'_>, inst: Inst) -> bool {
-    let View { context, body, .. } = view;
+pub fn may_create_poison(function: FunctionRef<'_>, inst: Inst) -> bool {
+    let FunctionRef { context, body, .. } = function;
     if body[inst].flags.intersects(!Flags::FAST | Flags::NNAN | Flags::NINF) {
         return true;
     }
     let operands = body.operands(inst);
     let is_below = |value: Value, limit: u64| context.as_u64(value).is_some_and(|value| value < limit);
-    let is_lane = |index: Value| is_below(index, context.element_count(view.type_of(operands[0])));
+    let is_lane = |index: Value| is_below(index, context.element_count(function.type_of(operands[0])));
     match body.op(inst) {
         Op::Binary(BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr) => {
             !body[inst].ty.int_width().is_some_and(|width| is_below(operands[1], width.into()))
@@ -40,16 +40,16 @@ pub fn may_create_poison(view: View<'_>, inst: Inst) -> bool {
         Op::ExtractValue | Op::InsertValue | Op::GetElementPtr { .. } => false,
         Op::Call(site, _) => {
             let has_promises = context.call_site_data(site).attributes != bezoar_ir::AttributeList::EMPTY;
-            has_promises || !body.attachments(inst).is_empty() || !is_total_intrinsic(view, inst)
+            has_promises || !body.attachments(inst).is_empty() || !is_total_intrinsic(function, inst)
         }
         _ => true,
     }
 }
 
-fn is_total_intrinsic(view: View<'_>, inst: Inst) -> bool {
+fn is_total_intrinsic(function: FunctionRef<'_>, inst: Inst) -> bool {
     use Intrinsic::*;
-    match view.intrinsic(inst) {
-        Some(Abs | Ctlz | Cttz) => view.context.is_zero(view.body.operands(inst)[2]),
+    match function.intrinsic(inst) {
+        Some(Abs | Ctlz | Cttz) => function.context.is_zero(function.body.operands(inst)[2]),
         Some(Smax | Smin | Umax | Umin | Bswap | Bitreverse | Ctpop | Fshl | Fshr | Scmp | Ucmp) => true,
         Some(SaddSat | SsubSat | UaddSat | UsubSat) => true,
         Some(SaddWithOverflow | SsubWithOverflow | SmulWithOverflow) => true,
@@ -59,7 +59,7 @@ fn is_total_intrinsic(view: View<'_>, inst: Inst) -> bool {
 }
 
 struct Search<'a> {
-    view: View<'a>,
+    function: FunctionRef<'a>,
     allows_undef: bool,
     visits_left: u32,
 }
@@ -70,27 +70,27 @@ impl Search<'_> {
         self.visits_left = left;
         match value.kind() {
             ValueKind::Inst(inst) => self.inst(inst),
-            ValueKind::Parameter(index) => promises_definedness(self.view.parameter_attributes(index)),
+            ValueKind::Parameter(index) => promises_definedness(self.function.parameter_attributes(index)),
             ValueKind::Constant(constant) => self.constant(constant),
             ValueKind::Block(_) | ValueKind::Metadata(_) => true,
         }
     }
 
     fn inst(&mut self, inst: Inst) -> bool {
-        let view = self.view;
-        let is_promised = match view.body.op(inst) {
+        let function = self.function;
+        let is_promised = match function.body.op(inst) {
             Op::Freeze | Op::Alloca { .. } => true,
-            Op::Load(_) => view.body.attachment(inst, AttachmentKind::NOUNDEF).is_some(),
-            _ => {
-                view.call(inst).is_some_and(|call| view.result_attributes(&call).into_iter().any(promises_definedness))
-            }
+            Op::Load(_) => function.body.attachment(inst, AttachmentKind::NOUNDEF).is_some(),
+            _ => function
+                .call(inst)
+                .is_some_and(|call| function.result_attributes(&call).into_iter().any(promises_definedness)),
         };
-        let mut others = view.body.operands(inst).iter().filter(|&&operand| operand != inst.into());
-        is_promised || !may_create_poison(view, inst) && others.all(|&operand| self.value(operand))
+        let mut others = function.body.operands(inst).iter().filter(|&&operand| operand != inst.into());
+        is_promised || !may_create_poison(function, inst) && others.all(|&operand| self.value(operand))
     }
 
     fn constant(&mut self, constant: Constant) -> bool {
-        match self.view.context.constant_kind(constant) {
+        match self.function.context.constant_kind(constant) {
             ConstantKind::Undef => self.allows_undef,
             ConstantKind::Poison | ConstantKind::PointerAuthentication(_) => false,
             ConstantKind::Splat(lane) => self.value(lane.into()),

@@ -1,16 +1,28 @@
-//! What can be known about a function's values and memory.
+//! Analyses of a function's control flow, values and memory. None of them changes the IR.
+//!
+//! Those that describe a whole function implement [`Analysis`], and are cached in [`Analyses`]. The others answer one
+//! query at a time by a bounded search, or, like [`known_bits::Facts`], follow a pass on its walk.
 
 pub mod alias;
+mod cache;
 mod constant_memory;
+mod control_flow;
 mod cycles;
 mod defined;
-pub mod known;
+mod dereferenceable;
+pub mod effects;
+mod function;
+pub mod known_bits;
 pub mod object_size;
-mod readable;
-mod view;
+mod references;
+mod uses;
 
+pub use cache::*;
 pub use constant_memory::*;
+pub use control_flow::*;
 pub use cycles::*;
 pub use defined::*;
-pub use readable::*;
-pub use view::*;
+pub use dereferenceable::*;
+pub use function::*;
+pub use references::*;
+pub use uses::*;

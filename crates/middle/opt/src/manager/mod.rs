@@ -1,21 +1,21 @@
-//! The pass manager: which passes there are, how a list of them is written, and running it.
+//! The pass manager: the table of passes, the parser for lists of them, and the code that runs a list.
 //!
-//! Consecutive function passes are fused, so that a body goes through all of them while it is in the cache, and bodies
-//! go through side by side. Nothing here reads or writes a file: what a user asks to see goes to an [`Observer`].
+//! Consecutive function passes are fused, so that a body goes through all of them while it is in the processor's cache,
+//! and different bodies go through in parallel. Nothing here reads or writes a file: what a user asks to see goes to an
+//! [`Observer`].
 
-mod bottom_up;
+mod levels;
 mod observer;
 mod parse;
-mod pipelines;
-mod recursion;
+mod pipeline;
 mod registry;
 mod run;
-mod subject;
+#[cfg(test)]
+mod tests;
 
-pub(crate) use bottom_up::CallGraph;
+pub use levels::Level;
 pub use observer::*;
-pub use parse::{ParseError, Pipeline};
-pub use pipelines::Level;
+pub use parse::ParseError;
+pub use pipeline::Pipeline;
 pub use registry::{is_pass, pass_names};
 pub use run::Settings;
-pub use subject::*;

@@ -1,10 +1,10 @@
-//! Watching a pipeline at work.
+//! Instrumentation of a pipeline: callbacks around each pass, and the report of times, counters and remarks.
 
 use std::time::Duration;
 
 use bezoar_ir::{Body, Context, Global, Module, Result};
 
-use super::{Counters, Remark};
+use crate::context::{Counters, Remark};
 
 /// One function pass, just run on one function.
 pub struct FunctionStep<'a> {
@@ -78,11 +78,11 @@ impl Observer for Vec<&dyn Observer> {
 /// What a run leaves besides the module.
 #[derive(Debug, Default)]
 pub struct Report {
-    /// In order of name. Empty unless [`super::Settings::measure`] is set.
+    /// In order of name. Empty unless [`crate::Settings::measure`] is set.
     pub passes: Vec<PassReport>,
     /// Names and contents of the files that passes want written.
     pub files: Vec<(String, String)>,
-    /// Empty unless [`super::Settings::remarks`] is set.
+    /// Empty unless [`crate::Settings::remarks`] is set.
     pub remarks: Vec<Remark>,
 }
 

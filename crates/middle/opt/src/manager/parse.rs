@@ -2,34 +2,15 @@
 
 use std::fmt;
 
+use super::levels::Level;
+use super::pipeline::{Group, MAX_VISITS, Pipeline, Step};
 use super::registry::{self, Pass, Work};
-use super::run::MAX_VISITS;
-use super::{Level, PassOptions};
+use crate::context::PassOptions;
 
 /// How deeply adaptors may nest.
 const MAX_DEPTH: usize = 32;
 /// How many passes a pipeline may have once `repeat` is written out.
 const MAX_STEPS: usize = 100_000;
-
-#[derive(Clone)]
-pub(super) struct Step {
-    pub pass: &'static Pass,
-    pub options: PassOptions,
-}
-
-pub(super) enum Stage {
-    Module(Step),
-    Functions(Vec<Step>),
-    BottomUp(Vec<Step>),
-}
-
-/// Passes in the order to run them.
-#[derive(Default)]
-pub struct Pipeline {
-    pub(super) stages: Vec<Stage>,
-    /// What the list asks for that will not be done, in lower case and without a full stop.
-    pub warnings: Vec<String>,
-}
 
 /// Why a list of passes cannot be run, in lower case and without a full stop.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,9 +32,9 @@ macro_rules! refuse {
 
 impl Pipeline {
     pub fn parse(text: &str) -> Result<Self, ParseError> {
-        let mut parser = Parser { rest: text, stages: Vec::new(), steps: 0, warnings: Vec::new() };
+        let mut parser = Parser { rest: text, groups: Vec::new(), steps: 0, warnings: Vec::new() };
         parser.whole_list(Scope::Module, 0)?;
-        Ok(Self { stages: parser.stages, warnings: parser.warnings })
+        Ok(Self { groups: parser.groups, warnings: parser.warnings })
     }
 
     pub fn of_level(level: Level) -> Self {
@@ -72,7 +53,7 @@ enum Scope {
 
 struct Parser<'a> {
     rest: &'a str,
-    stages: Vec<Stage>,
+    groups: Vec<Group>,
     steps: usize,
     warnings: Vec<String>,
 }
@@ -101,7 +82,9 @@ impl<'a> Parser<'a> {
 
     fn eat(&mut self, mark: char) -> bool {
         self.rest = self.rest.trim_start();
-        self.rest.strip_prefix(mark).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.strip_prefix(mark) else { return false };
+        self.rest = rest;
+        true
     }
 
     fn take_until(&mut self, marks: &[char]) -> &'a str {
@@ -128,7 +111,7 @@ impl<'a> Parser<'a> {
         }
         match name {
             "" => refuse!("the list of passes has an empty name"),
-            // Analyses are computed when a pass asks for them.
+            // An analysis is computed when a pass asks for it, and dropped when a pass does not preserve it.
             "require" | "invalidate" => Ok(()),
             "default" | "lto" | "lto-pre-link" | "thinlto" | "thinlto-pre-link" if scope == Scope::Module => {
                 let Some(level) = Level::from_name(options) else {
@@ -137,7 +120,7 @@ impl<'a> Parser<'a> {
                 if name != "default" {
                     self.warn(format!("`{name}<{options}>` is run as `default<{options}>`"));
                 }
-                self.stages.extend(Pipeline::of_level(level).stages);
+                self.groups.extend(Pipeline::of_level(level).groups);
                 Ok(())
             }
             _ => {
@@ -155,10 +138,10 @@ impl<'a> Parser<'a> {
     }
 
     fn warn_of(&mut self, Step { pass, options }: &Step) {
-        if let Some(warning) = pass.stand_in {
+        if let Some(warning) = pass.alias_warning {
             self.warn(warning.into());
         }
-        for option in pass.lacking.iter().filter(|option| options.flag(option) == Some(true)) {
+        for option in pass.unimplemented.iter().filter(|option| options.flag(option) == Some(true)) {
             self.warn(format!("`{}` does not implement its option `{option}`, and runs without it", pass.name));
         }
     }
@@ -167,7 +150,7 @@ impl<'a> Parser<'a> {
         let inner = match (name, outer) {
             ("module", Scope::Module) | ("cgscc" | "devirt", Scope::CallGraph) => outer,
             ("cgscc" | "devirt", Scope::Module) => {
-                self.stages.push(Stage::BottomUp(Vec::new()));
+                self.groups.push(Group::BottomUp(Vec::new()));
                 Scope::CallGraph
             }
             ("function" | "loop" | "loop-mssa", Scope::Module | Scope::Function) => Scope::Function,
@@ -210,13 +193,13 @@ impl<'a> Parser<'a> {
     fn push(&mut self, step: Step, scope: Scope) -> Result<(), ParseError> {
         self.count_step()?;
         let Pass { name, work, .. } = *step.pass;
-        match (work, scope, self.stages.last_mut()) {
-            (Work::Module(_), Scope::Module, _) => self.stages.push(Stage::Module(step)),
-            (Work::BottomUp(_), Scope::Module, _) => self.stages.push(Stage::BottomUp(vec![step])),
-            (Work::Function(_) | Work::BottomUp(_), Scope::CallGraph, Some(Stage::BottomUp(steps)))
-            | (Work::Function(_), Scope::FunctionInCallGraph, Some(Stage::BottomUp(steps)))
-            | (Work::Function(_), _, Some(Stage::Functions(steps))) => steps.push(step),
-            (Work::Function(_), ..) => self.stages.push(Stage::Functions(vec![step])),
+        match (work, scope, self.groups.last_mut()) {
+            (Work::Module(_), Scope::Module, _) => self.groups.push(Group::Module(step)),
+            (Work::BottomUp(_), Scope::Module, _) => self.groups.push(Group::BottomUp(vec![step])),
+            (Work::Function(_) | Work::BottomUp(_), Scope::CallGraph, Some(Group::BottomUp(steps)))
+            | (Work::Function(_), Scope::FunctionInCallGraph, Some(Group::BottomUp(steps)))
+            | (Work::Function(_), _, Some(Group::Functions(steps))) => steps.push(step),
+            (Work::Function(_), ..) => self.groups.push(Group::Functions(vec![step])),
             // These may as well see the whole module, once the adaptor is through.
             (Work::Module(_), ..) if step.pass.is_required => self.after_adaptor(step, scope),
             _ => refuse!("`{name}` works on more than one function, so it cannot stand inside this adaptor"),
@@ -225,9 +208,9 @@ impl<'a> Parser<'a> {
     }
 
     fn after_adaptor(&mut self, step: Step, scope: Scope) {
-        self.stages.push(Stage::Module(step));
+        self.groups.push(Group::Module(step));
         if scope != Scope::Function {
-            self.stages.push(Stage::BottomUp(Vec::new()));
+            self.groups.push(Group::BottomUp(Vec::new()));
         }
     }
 }
@@ -237,7 +220,7 @@ fn step(name: &str, options: &str) -> Result<Step, ParseError> {
         refuse!("there is no pass called `{name}`; the nearest is `{}`", nearest(name, registry::pass_names()));
     };
     let options: Vec<String> = options.split(';').map(str::trim).filter(|it| !it.is_empty()).map(Into::into).collect();
-    let known = || pass.options.iter().chain(pass.lacking).copied();
+    let known = || pass.options.iter().chain(pass.unimplemented).copied();
     match options.iter().find(|given| !known().any(|known| is_spelling_of(given, known))) {
         None => Ok(Step { pass, options: PassOptions(options) }),
         Some(_) if known().next().is_none() => refuse!("`{name}` takes no options"),
@@ -267,13 +250,13 @@ mod tests {
 
     fn outline(text: &str) -> String {
         let names = |steps: &[Step]| steps.iter().map(|step| step.pass.name).collect::<Vec<_>>().join(" ");
-        let stage = |stage: &Stage| match stage {
-            Stage::Module(step) => step.pass.name.to_owned(),
-            Stage::Functions(steps) => format!("each({})", names(steps)),
-            Stage::BottomUp(steps) => format!("up({})", names(steps)),
+        let group = |group: &Group| match group {
+            Group::Module(step) => step.pass.name.to_owned(),
+            Group::Functions(steps) => format!("each({})", names(steps)),
+            Group::BottomUp(steps) => format!("up({})", names(steps)),
         };
         Pipeline::parse(text)
-            .map_or_else(|error| error.0, |it| it.stages.iter().map(stage).collect::<Vec<_>>().join(" "))
+            .map_or_else(|error| error.0, |it| it.groups.iter().map(group).collect::<Vec<_>>().join(" "))
     }
 
     #[test]

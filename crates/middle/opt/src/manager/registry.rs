@@ -1,16 +1,18 @@
-//! Every pass, under the name that LLVM gives it.
+//! The table of all passes, under the names that LLVM gives them.
 
-use super::{Changed, ModuleSubject, Subject};
+use crate::analysis::PreservedAnalyses;
+use crate::context::{ModulePassContext, PassContext};
 use crate::pass::*;
 
-pub(super) type FunctionPass = fn(&mut Subject<'_>) -> Changed;
-pub(super) type ModulePass = fn(&mut ModuleSubject<'_>) -> bool;
+pub(super) type FunctionPass = fn(&mut PassContext<'_>) -> PreservedAnalyses;
+/// Returns whether it changed the module.
+pub(super) type ModulePass = fn(&mut ModulePassContext<'_>) -> bool;
 
 #[derive(Clone, Copy)]
 pub(super) enum Work {
     /// Loop passes are of this kind too, and walk the loops themselves.
     Function(FunctionPass),
-    /// Runs on callees before their callers, and sees [`Subject::callees`].
+    /// Runs on callees before their callers, and sees [`PassContext::callees`].
     BottomUp(FunctionPass),
     Module(ModulePass),
 }
@@ -21,28 +23,28 @@ pub(super) struct Pass {
     /// What may stand in angle brackets. `name=N` takes a number and `name=` any text; the rest may follow `no-`.
     pub options: &'static [&'static str],
     /// LLVM's options that ask for work which this pass does not do. They get a warning, unless they follow `no-`.
-    pub lacking: &'static [&'static str],
+    pub unimplemented: &'static [&'static str],
     /// If the pass is no more than another name for one of ours, a warning that says so.
-    pub stand_in: Option<&'static str>,
+    pub alias_warning: Option<&'static str>,
     /// Whether it also runs on `optnone` functions, and past a bisection's limit.
     pub is_required: bool,
 }
 
 impl Pass {
-    const fn new(name: &'static str, work: Work) -> Self {
-        Self { name, work, options: &[], lacking: &[], stand_in: None, is_required: false }
+    pub(super) const fn new(name: &'static str, work: Work) -> Self {
+        Self { name, work, options: &[], unimplemented: &[], alias_warning: None, is_required: false }
     }
 
     const fn options(self, options: &'static [&'static str]) -> Self {
         Self { options, ..self }
     }
 
-    const fn lacking(self, lacking: &'static [&'static str]) -> Self {
-        Self { lacking, ..self }
+    const fn unimplemented(self, unimplemented: &'static [&'static str]) -> Self {
+        Self { unimplemented, ..self }
     }
 
-    const fn stand_in(self, warning: &'static str) -> Self {
-        Self { stand_in: Some(warning), ..self }
+    const fn alias_warning(self, warning: &'static str) -> Self {
+        Self { alias_warning: Some(warning), ..self }
     }
 
     const fn required(self) -> Self {
@@ -64,22 +66,22 @@ const fn module(name: &'static str, run: ModulePass) -> Pass {
 
 /// In order of name.
 static PASSES: &[Pass] = &[
-    function("adce", dce::run).stand_in("`adce` is run as `dce`, which removes no branches"),
+    function("adce", dce::run).alias_warning("`adce` is run as `dce`, which removes no branches"),
     module("always-inline", inline::always::run).required(),
     function("break-crit-edges", critical_edges::run),
     function("correlated-propagation", instcombine::simplify)
-        .stand_in("`correlated-propagation` is run as `instsimplify`, which also learns from branches"),
+        .alias_warning("`correlated-propagation` is run as `instsimplify`, which also learns from branches"),
     function("dce", dce::run),
     module("dot-cfg", dot::run).required(),
     function("drop-unnecessary-assumes", hints::drop_assumptions),
     function("dse", dse::run),
     function("early-cse", gvn::run_early).options(&["memssa"]),
-    module("ee-instrument", hooks::run).options(&["post-inline"]).required(),
+    module("ee-instrument", instrument::run).options(&["post-inline"]).required(),
     module("elim-avail-extern", globals::drop_available),
-    bottom_up("function-attrs", function_attrs::run).lacking(&["skip-non-recursive-function-attrs"]),
+    bottom_up("function-attrs", function_attrs::run).unimplemented(&["skip-non-recursive-function-attrs"]),
     module("globaldce", globals::remove_dead),
     module("globalopt", globals::optimise),
-    function("gvn", gvn::run).options(&["load-pre", "memdep"]).lacking(&[
+    function("gvn", gvn::run).options(&["load-pre", "memdep"]).unimplemented(&[
         "memoryssa",
         "pre",
         "split-backedge-load-pre",
@@ -87,18 +89,18 @@ static PASSES: &[Pass] = &[
     function("indvars", loops::indvars::run),
     module("inferattrs", globals::infer_attributes),
     bottom_up("inline", inline::run).options(&["threshold=N"]),
-    function("instcombine", instcombine::run).options(&["max-iterations=N"]).lacking(&["verify-fixpoint"]),
+    function("instcombine", instcombine::run).options(&["max-iterations=N"]).unimplemented(&["verify-fixpoint"]),
     function("instsimplify", instcombine::simplify),
     module("internalize", globals::internalise).options(&["preserve-gv="]),
-    module("ipsccp", sccp::run_on_module).options(&["rounds=N"]).lacking(&["func-spec"]),
+    module("ipsccp", sccp::run_on_module).options(&["rounds=N"]).unimplemented(&["func-spec"]),
     function("jump-threading", jump_threading::run),
     function("lcssa", loops::lcssa::run),
     function("licm", loops::licm::run).options(&["allowspeculation"]),
     function("loop-deletion", loops::deletion::run),
     function("loop-idiom", loops::idiom::run),
-    function("loop-rotate", loops::rotate::run).options(&["header-duplication"]).lacking(&["prepare-for-lto"]),
+    function("loop-rotate", loops::rotate::run).options(&["header-duplication"]).unimplemented(&["prepare-for-lto"]),
     function("loop-simplify", loops::simplify),
-    function("loop-unroll", loops::unroll::run).options(&["O1", "O2", "O3", "full-unroll-max=N"]).lacking(&[
+    function("loop-unroll", loops::unroll::run).options(&["O1", "O2", "O3", "full-unroll-max=N"]).unimplemented(&[
         "partial",
         "peeling",
         "profile-peeling",
@@ -106,17 +108,17 @@ static PASSES: &[Pass] = &[
         "upperbound",
     ]),
     function("loop-unroll-full", loops::unroll::run),
-    function("lower-constant-intrinsics", questions::run).required(),
+    function("lower-constant-intrinsics", constant_intrinsics::run).required(),
     function("lower-expect", hints::lower_expectations),
     module("lower-target-intrinsics", hints::lower_for_target).required(),
     function("mem2reg", mem2reg::run),
     function("memcpyopt", memcpyopt::run),
-    bottom_up("no-op-cgscc", |_| Changed::Nothing),
-    function("no-op-function", |_| Changed::Nothing),
+    bottom_up("no-op-cgscc", |_| PreservedAnalyses::all()),
+    function("no-op-function", |_| PreservedAnalyses::all()),
     module("no-op-module", |_| false),
     function("reg2mem", reg2mem::run).required(),
     function("sccp", sccp::run),
-    function("simplifycfg", simplifycfg::run).options(simplifycfg::OPTIONS).lacking(simplifycfg::LACKING),
+    function("simplifycfg", simplifycfg::run).options(simplifycfg::OPTIONS).unimplemented(simplifycfg::UNIMPLEMENTED),
     function("sink", sink::run),
     function("sjlj-eh-prepare", sjlj::run).required(),
     // It never changes the control flow, which both options allow.
@@ -151,7 +153,12 @@ mod tests {
         for pass in PASSES {
             let is_own = |row: &&Vec<&str>| row.len() == 6 && quoted(row[1]).iter().any(|name| name == pass.name);
             let row = rows.iter().find(is_own).unwrap_or_else(|| panic!("`{}` is not listed", pass.name));
-            assert_eq!([quoted(row[3]), quoted(row[4])], [names(pass.options), names(pass.lacking)], "{}", pass.name);
+            assert_eq!(
+                [quoted(row[3]), quoted(row[4])],
+                [names(pass.options), names(pass.unimplemented)],
+                "{}",
+                pass.name
+            );
         }
     }
 }

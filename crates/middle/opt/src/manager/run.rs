@@ -1,26 +1,25 @@
-//! Running a pipeline's stages.
+//! Runs a pipeline. A pass that panics, or that fails the checks of `-verify-each`, causes an internal error.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use bezoar_ir::{AttributeKind, Body, Error, Function, Global, Module};
+use bezoar_ir::{AttributeKind, Body, Error, Function, Global, GlobalKind, Module, Result, Stage};
 use rayon::prelude::*;
 
-use super::bottom_up::CallGraph;
-use super::parse::{Stage, Step};
+use super::observer::{FunctionStep, Observer, Report};
+use super::pipeline::{Group, MAX_VISITS, Pipeline, Step};
 use super::registry::{FunctionPass, Work};
-use super::*;
-use crate::pass::inline;
+use crate::call_graph::{CallGraph, FunctionUpdate};
+use crate::context::{Counters, ModulePassContext, PassContext, Remark};
+use crate::pass::{inline, verify};
+use crate::target::Target;
 use crate::utility::{clone, debug, names};
-
-/// How often a function goes through the passes of a bottom-up walk, if they keep making indirect calls direct.
-pub(super) const MAX_VISITS: usize = 4;
 
 #[derive(Clone, Copy, Default)]
 pub struct Settings<'a> {
     pub target: Target,
     pub observer: Option<&'a dyn Observer>,
-    /// Whether to verify what each pass has changed.
+    /// Whether to verify, after each pass, the IR and the analyses that the pass claims to preserve.
     pub verify_each: bool,
     /// Whether to fill in [`Report::passes`].
     pub measure: bool,
@@ -28,21 +27,16 @@ pub struct Settings<'a> {
     pub remarks: bool,
 }
 
-type Outcome<T = ()> = Result<T, Vec<Error>>;
-
 impl Pipeline {
     /// Runs the passes on a valid module. After an error the module is only good for dropping.
-    pub fn run(&self, module: &mut Module, settings: &Settings<'_>) -> Outcome<Report> {
+    pub fn run(&self, module: &mut Module, settings: &Settings<'_>) -> Result<Report, Vec<Error>> {
         let runner = Runner { settings, report: Mutex::default() };
         let mut files = Vec::new();
-        for stage in &self.stages {
-            match stage {
-                Stage::Module(step) => runner.module_pass(module, step, &mut files)?,
-                Stage::Functions(steps) => {
-                    let functions: Vec<Global> = module.definitions().iter().map(|&(function, _)| function).collect();
-                    runner.wave(module, &functions, steps, None)?;
-                }
-                Stage::BottomUp(steps) => runner.bottom_up(module, steps)?,
+        for group in &self.groups {
+            match group {
+                Group::Module(step) => runner.module_pass(module, step, &mut files)?,
+                Group::Functions(steps) => runner.all_functions(module, steps).map_err(|error| vec![error])?,
+                Group::BottomUp(steps) => runner.bottom_up(module, steps).map_err(|error| vec![error])?,
             }
         }
         Ok(Report { files, ..runner.report.into_inner().unwrap_or_else(PoisonError::into_inner) })
@@ -50,11 +44,9 @@ impl Pipeline {
 }
 
 /// What passes have made of a function, apart from its body.
-pub(super) struct Finished {
-    pub function: Function,
-    pub rework: u64,
-    /// The functions that the body names, if it changed in a bottom-up walk.
-    pub mentions: Option<Vec<Global>>,
+struct Finished {
+    properties: Function,
+    update: FunctionUpdate,
     remarks: Vec<Remark>,
 }
 
@@ -74,100 +66,136 @@ impl Runner<'_> {
         }
     }
 
-    fn module_pass(&self, module: &mut Module, step: &Step, files: &mut Vec<(String, String)>) -> Outcome {
-        let (Settings { target, observer, .. }, pass) = (self.settings, step.pass);
-        let Work::Module(run) = pass.work else { unreachable!("a module stage holds a module pass") };
-        if !pass.is_required && observer.is_some_and(|it| !it.should_run(pass.name, &module.context, None)) {
+    fn module_pass(
+        &self,
+        module: &mut Module,
+        step: &Step,
+        files: &mut Vec<(String, String)>,
+    ) -> Result<(), Vec<Error>> {
+        let Settings { target, observer, .. } = self.settings;
+        let name = step.pass.name;
+        let Work::Module(run) = step.pass.work else { unreachable!("a module group holds a module pass") };
+        if !step.pass.is_required && observer.is_some_and(|it| !it.should_run(name, &module.context, None)) {
             return Ok(());
         }
-        let ((counters, errors), remarks) = (Default::default(), self.settings.remarks.then(Vec::new));
-        let mut subject = ModuleSubject { module, options: &step.options, target, counters, files, remarks, errors };
+        let mut pass = ModulePassContext {
+            module,
+            options: &step.options,
+            target,
+            counters: Counters::default(),
+            files,
+            remarks: self.settings.remarks.then(Vec::new),
+            errors: Vec::new(),
+        };
         let start = self.settings.measure.then(Instant::now);
-        let changed = run(&mut subject);
-        self.note(step, start, changed, &subject.counters);
-        if !subject.errors.is_empty() {
-            return Err(subject.errors);
+        let changed = Stage::on_module(name).guard(|| run(&mut pass)).map_err(|error| vec![error])?;
+        self.note(step, start, changed, &pass.counters);
+        if !pass.errors.is_empty() {
+            return Err(pass.errors);
         }
-        self.report().remarks.extend(subject.remarks.into_iter().flatten());
-        if changed {
-            module.map_bodies(|context, _, body| debug::repair_records(context, body));
-        }
-        if changed && observer.is_some_and(Observer::wants_lasting_names) {
-            module.map_bodies(|_, _, body| names::settle(body));
-        }
-        if changed && self.settings.verify_each {
-            blame(step, bezoar_ir::verify(module))?;
-        }
-        observer.map_or(Ok(()), |it| it.after_module_pass(pass.name, module, changed)).map_err(|error| vec![error])
+        self.report().remarks.extend(pass.remarks.into_iter().flatten());
+        self.after_module_pass(module, name, changed).map_err(|error| vec![error])
     }
 
-    fn bottom_up(&self, module: &mut Module, steps: &[Step]) -> Outcome {
-        if steps.is_empty() {
-            return Ok(());
+    fn after_module_pass(&self, module: &mut Module, name: &'static str, changed: bool) -> Result<()> {
+        let observer = self.settings.observer;
+        if changed {
+            let wants_names = observer.is_some_and(Observer::wants_lasting_names);
+            let tidied = module.map_bodies(|context, function, body| {
+                Stage::on_function(name, context, function).guard(|| {
+                    debug::repair_records(context, body);
+                    if wants_names {
+                        names::settle(body);
+                    }
+                })
+            });
+            tidied.into_iter().collect::<Result<()>>()?;
         }
-        let mut graph = CallGraph::new(module);
-        for mut wave in graph.waves(module) {
-            wave.retain(|&function| module.bodies[function].is_some());
-            let finished = self.wave(module, &wave, steps, Some(&graph))?;
-            graph.update(module, &wave, finished);
+        if changed && self.settings.verify_each {
+            verify::module_after(name, module)?;
         }
-        graph.finish(module);
+        observer.map_or(Ok(()), |it| it.after_module_pass(name, module, changed))
+    }
+
+    fn all_functions(&self, module: &mut Module, steps: &[Step]) -> Result<()> {
+        let functions: Vec<Global> = module.definitions().iter().map(|&(function, _)| function).collect();
+        self.wave(module, &functions, steps, None)?;
         Ok(())
     }
 
-    /// Takes `functions` through `steps` side by side. Their bodies are out of the module meanwhile.
+    fn bottom_up(&self, module: &mut Module, steps: &[Step]) -> Result<()> {
+        if steps.is_empty() {
+            return Ok(());
+        }
+        Stage::on_module("cgscc").guard(|| {
+            let mut graph = CallGraph::new(module);
+            for mut wave in graph.waves(module) {
+                wave.retain(|&function| module.bodies[function].is_some());
+                let updates = self.wave(module, &wave, steps, Some(&graph))?;
+                graph.update(module, &wave, updates);
+            }
+            graph.finish(module);
+            Ok(())
+        })?
+    }
+
+    /// Takes `functions` through `steps` in parallel. Their bodies are out of the module meanwhile.
     fn wave(
         &self,
         module: &mut Module,
         functions: &[Global],
         steps: &[Step],
         graph: Option<&CallGraph>,
-    ) -> Outcome<Vec<Finished>> {
+    ) -> Result<Vec<FunctionUpdate>> {
         let take = |&function: &Global| (function, module.bodies[function].take().expect("the function is defined"));
         let mut jobs: Vec<(Global, Body)> = functions.iter().map(take).collect();
         let work = |(function, body): &mut (Global, Body)| {
-            let mut subject = Subject::new(&module.context, *function, body, &self.settings.target);
-            subject.callees = graph.map(|graph| graph.callees(&module.bodies));
-            subject.remarks = self.settings.remarks.then(Vec::new);
-            self.function_passes(subject, steps)
+            let mut pass = PassContext::new(&module.context, *function, body, &self.settings.target);
+            pass.callees = graph.map(|graph| graph.callees(&module.bodies));
+            pass.remarks = self.settings.remarks.then(Vec::new);
+            // This guard is for the work between and after the passes. Each pass has one of its own.
+            Stage::on_function("function", &module.context, *function).guard(|| self.function_passes(pass, steps))?
         };
-        let mut finished: Vec<Finished> = if jobs.len() == 1 || self.settings.observer.is_some_and(Observer::is_ordered)
-        {
-            jobs.iter_mut().map(work).collect::<Outcome<_>>()?
+        let is_serial = jobs.len() == 1 || self.settings.observer.is_some_and(Observer::is_ordered);
+        let finished: Vec<Finished> = if is_serial {
+            jobs.iter_mut().map(work).collect::<Result<_>>()?
         } else {
-            jobs.par_iter_mut().with_max_len(8).map(work).collect::<Vec<_>>().into_iter().collect::<Outcome<_>>()?
+            // Collecting all the results first makes the error that is reported independent of timing.
+            jobs.par_iter_mut().with_max_len(8).map(work).collect::<Vec<_>>().into_iter().collect::<Result<_>>()?
         };
-        for ((function, body), finished) in jobs.into_iter().zip(&mut finished) {
-            if !finished.remarks.is_empty() {
-                self.report().remarks.append(&mut finished.remarks);
+        let mut updates = Vec::with_capacity(finished.len());
+        for ((function, body), Finished { properties, update, remarks }) in jobs.into_iter().zip(finished) {
+            if !remarks.is_empty() {
+                self.report().remarks.extend(remarks);
             }
-            module.context.globals[function].kind = bezoar_ir::GlobalKind::Function(finished.function.clone());
+            module.context.globals[function].kind = GlobalKind::Function(properties);
             module.bodies[function] = Some(body);
+            updates.push(update);
         }
-        Ok(finished)
+        Ok(updates)
     }
 
-    fn function_passes<'a>(&self, mut subject: Subject<'a>, steps: &'a [Step]) -> Outcome<Finished> {
+    fn function_passes<'a>(&self, mut pass: PassContext<'a>, steps: &'a [Step]) -> Result<Finished> {
         let mut changed = false;
         for _ in 0..MAX_VISITS {
-            changed |= self.visit(&mut subject, steps)?;
-            if !inline::has_new_callee(&mut subject) {
+            changed |= self.visit(&mut pass, steps)?;
+            if !inline::has_devirtualised_call(&mut pass) {
                 break;
             }
         }
-        let mut mentions = None;
+        let mut references = None;
         if changed {
-            debug::repair_records(subject.context, subject.body);
-            clone::compact(subject.body);
-            mentions = subject.callees.map(|_| CallGraph::mentions(subject.context, subject.body));
+            debug::repair_records(pass.context, pass.body);
+            clone::compact(pass.body);
+            references = pass.callees.map(|_| CallGraph::references(pass.context, pass.body));
         }
-        let remarks = subject.remarks.unwrap_or_default();
-        Ok(Finished { function: subject.function, rework: subject.rework, mentions, remarks })
+        let update = FunctionUpdate { reoptimised_insts: pass.reoptimised_insts, references };
+        Ok(Finished { properties: pass.properties, update, remarks: pass.remarks.unwrap_or_default() })
     }
 
     /// Runs each step once, and says whether any changed the function.
-    fn visit<'a>(&self, subject: &mut Subject<'a>, steps: &'a [Step]) -> Outcome<bool> {
-        let is_left_alone = subject.has(AttributeKind::OptNone) || subject.has(AttributeKind::Naked);
+    fn visit<'a>(&self, pass: &mut PassContext<'a>, steps: &'a [Step]) -> Result<bool> {
+        let is_left_alone = pass.has_attribute(AttributeKind::OptNone) || pass.has_attribute(AttributeKind::Naked);
         // The passes that found nothing to do in the body as it now is.
         let mut idle: Vec<&Step> = Vec::new();
         let mut ever_changed = false;
@@ -177,8 +205,9 @@ impl Runner<'_> {
             if self.settings.observer.is_none() && idle.iter().any(repeats) {
                 continue;
             }
-            subject.options = &step.options;
-            if self.watched_pass(subject, step, run)? {
+            pass.options = &step.options;
+            let changed = self.observed_pass(pass, step, run)?;
+            if changed {
                 idle.clear();
                 ever_changed = true;
             } else {
@@ -188,47 +217,40 @@ impl Runner<'_> {
         Ok(ever_changed)
     }
 
-    fn watched_pass(&self, subject: &mut Subject<'_>, step: &Step, run: FunctionPass) -> Outcome<bool> {
-        let (context, function, pass) = (subject.context, subject.global, step.pass.name);
-        let Some(observer) = self.settings.observer else { return self.pass(subject, step, run) };
-        if !step.pass.is_required && !observer.should_run(pass, context, Some(function)) {
+    fn observed_pass(&self, pass: &mut PassContext<'_>, step: &Step, run: FunctionPass) -> Result<bool> {
+        let Some(observer) = self.settings.observer else { return self.function_pass(pass, step, run) };
+        if !step.pass.is_required && !observer.should_run(step.pass.name, pass.context, Some(pass.global)) {
             return Ok(false);
         }
-        let before = observer.wants_before().then(|| subject.body.clone());
-        let changed = self.pass(subject, step, run)?;
-        debug::repair_records(context, subject.body);
+        let before = observer.wants_before().then(|| pass.body.clone());
+        let changed = self.function_pass(pass, step, run)?;
+        debug::repair_records(pass.context, pass.body);
         if changed && observer.wants_lasting_names() {
-            names::settle(subject.body);
+            names::settle(pass.body);
         }
-        let (before, after) = (before.as_ref(), &*subject.body);
-        let is_interprocedural = matches!(step.pass.work, Work::BottomUp(_));
-        let step = FunctionStep { pass, context, function, before, after, changed, is_interprocedural };
-        observer.after_function_pass(&step).map_err(|error| vec![error])?;
+        observer.after_function_pass(&FunctionStep {
+            pass: step.pass.name,
+            context: pass.context,
+            function: pass.global,
+            before: before.as_ref(),
+            after: pass.body,
+            changed,
+            is_interprocedural: matches!(step.pass.work, Work::BottomUp(_)),
+        })?;
         Ok(changed)
     }
 
-    fn pass(&self, subject: &mut Subject<'_>, step: &Step, run: FunctionPass) -> Outcome<bool> {
+    fn function_pass(&self, pass: &mut PassContext<'_>, step: &Step, run: FunctionPass) -> Result<bool> {
+        let stage = Stage::on_function(step.pass.name, pass.context, pass.global);
         let start = self.settings.measure.then(Instant::now);
-        let changed = run(subject);
-        self.note(step, start, changed != Changed::Nothing, &subject.counters);
-        subject.counters.0.clear();
-        if changed == Changed::ControlFlow {
-            subject.forget_cfg();
+        let preserved = stage.guard(|| run(pass))?;
+        let changed = preserved.is_changed();
+        self.note(step, start, changed, &pass.counters);
+        pass.counters.0.clear();
+        pass.analyses.invalidate(&preserved);
+        if self.settings.verify_each {
+            verify::function_after(stage, pass, changed)?;
         }
-        if changed != Changed::Nothing && self.settings.verify_each {
-            blame(step, bezoar_ir::verify_body(subject.context, subject.global, &subject.function, subject.body))
-                .map_err(|errors| errors.into_iter().map(|error| in_function(subject, error)).collect::<Vec<_>>())?;
-        }
-        Ok(changed != Changed::Nothing)
+        Ok(changed)
     }
-}
-
-fn in_function(subject: &Subject<'_>, error: Error) -> Error {
-    let data = &subject.context.globals[subject.global];
-    error.with_note(data.position, format!("while optimising {}", data.display_name()))
-}
-
-fn blame(step: &Step, errors: Vec<Error>) -> Outcome {
-    let help = || format!("the input was valid, so this is a bug in bezoar's `{}` pass", step.pass.name);
-    if errors.is_empty() { Ok(()) } else { Err(errors.into_iter().map(|error| error.with_help(help())).collect()) }
 }

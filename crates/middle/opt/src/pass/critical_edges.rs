@@ -1,21 +1,27 @@
-//! `break-crit-edges`: puts a block on each edge from a fork to a join.
+//! `break-crit-edges`: splits each critical edge, that is, each edge from a block with several successors to one with
+//! several predecessors.
+//!
+//! Needs the control-flow graph. Preserves nothing.
 
 use bezoar_ir::Block;
 
+use crate::analysis::{Cfg, PreservedAnalyses};
+use crate::context::PassContext;
 use crate::utility::edges;
-use crate::{Changed, Subject};
 
-pub fn run(subject: &mut Subject<'_>) -> Changed {
-    let (cfg, mut count) = (subject.cfg(), 0);
+pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
+    let cfg = pass.analysis::<Cfg>();
+    let mut count = 0;
     let differ = |blocks: &[Block]| blocks.iter().any(|&block| block != blocks[0]);
-    for from in subject.body.blocks().filter(|&from| differ(cfg.flow.successors(from))).collect::<Vec<_>>() {
+    for from in pass.body.blocks().filter(|&from| differ(cfg.successors(from))).collect::<Vec<_>>() {
         let mut targets: Vec<Block> =
-            cfg.flow.successors(from).iter().copied().filter(|&to| differ(cfg.flow.predecessors(to))).collect();
+            cfg.successors(from).iter().copied().filter(|&to| differ(cfg.predecessors(to))).collect();
         targets.sort_unstable();
         targets.dedup();
-        count +=
-            targets.into_iter().filter_map(|to| edges::split_edge(subject.context, subject.body, from, to)).count();
+        for to in targets {
+            count += usize::from(edges::split_edge(pass.context, pass.body, from, to).is_some());
+        }
     }
-    subject.counters.add("edges split", count);
-    Changed::control_flow_if(count > 0)
+    pass.counters.add("edges split", count);
+    PreservedAnalyses::none().if_changed(count > 0)
 }

@@ -1,27 +1,27 @@
-//! `dot-cfg`: each function's control-flow graph, as a Graphviz file.
+//! `dot-cfg`: draws each function's control-flow graph as a Graphviz file. It changes nothing.
 
 use std::fmt::Write;
 
 use bezoar_ir::{Block, Body, Op};
 use bezoar_text::Excerpts;
 
-use crate::manager::ModuleSubject;
+use crate::context::ModulePassContext;
 
 /// Keeps a file's name within what file systems take.
 const MAX_NAME_BYTES: usize = 200;
 
-pub fn run(subject: &mut ModuleSubject<'_>) -> bool {
-    let context = &subject.module.context;
-    for (place, (function, body)) in subject.module.definitions().into_iter().enumerate() {
+pub fn run(pass: &mut ModulePassContext<'_>) -> bool {
+    let context = &pass.module.context;
+    for (index, (function, body)) in pass.module.definitions().into_iter().enumerate() {
         let data = &context.globals[function];
         let graph = graph(&data.display_name(), body, &Excerpts::new(context, function, body));
-        subject.files.push((file_name(data.name(), place), graph));
+        pass.files.push((file_name(data.name(), index), graph));
     }
     false
 }
 
-/// `.main.dot`, as in LLVM. A name that is empty or has to be cut gets the function's place, and so stays its own.
-fn file_name(name: &[u8], place: usize) -> String {
+/// `.main.dot`, as in LLVM. A name that is empty or has to be cut gets the function's index, and so stays unique.
+fn file_name(name: &[u8], index: usize) -> String {
     let spell = |&byte: &u8| match byte.is_ascii_alphanumeric() || b"_.$-".contains(&byte) {
         true => char::from(byte).into(),
         false => format!("%{byte:02X}"),
@@ -29,7 +29,7 @@ fn file_name(name: &[u8], place: usize) -> String {
     let spelled: String = name.iter().map(spell).collect();
     match spelled.len() {
         1..=MAX_NAME_BYTES => format!(".{spelled}.dot"),
-        length => format!(".{}~{place}.dot", &spelled[..length.min(MAX_NAME_BYTES)]),
+        length => format!(".{}~{index}.dot", &spelled[..length.min(MAX_NAME_BYTES)]),
     }
 }
 

@@ -1,17 +1,19 @@
-//! Turns the intrinsics that only inform the optimiser into what they stand for.
+//! Lowers the intrinsics that only inform the optimiser: `llvm.expect`, `llvm.assume`, and those of the target.
+//!
+//! The function passes need no analysis, and preserve the control-flow graph.
 
 use bezoar_ir::*;
 
-use crate::analysis::View;
+use crate::analysis::{Cfg, FunctionRef, PreservedAnalyses};
+use crate::context::{ModulePassContext, PassContext};
 use crate::utility::weights;
-use crate::{Changed, Subject};
 
 /// The weights of the expected way and of the other.
 const EXPECTED: [u64; 2] = [2000, 1];
 
 /// `lower-expect`: the branches on an expected value get weights.
-pub fn lower_expectations(subject: &mut Subject<'_>) -> Changed {
-    let (context, body) = (subject.context, &mut *subject.body);
+pub fn lower_expectations(pass: &mut PassContext<'_>) -> PreservedAnalyses {
+    let (context, body) = (pass.context, &mut *pass.body);
     let is_hint = |body: &Body, inst| {
         matches!(body.intrinsic(context, inst), Some(Intrinsic::Expect | Intrinsic::ExpectWithProbability))
     };
@@ -43,38 +45,41 @@ pub fn lower_expectations(subject: &mut Subject<'_>) -> Changed {
             );
         }
     }
-    replace_calls(subject, |view, inst| is_hint(view.body, inst).then(|| view.body.operands(inst)[1]))
+    replace_calls(pass, |function, inst| is_hint(function.body, inst).then(|| function.body.operands(inst)[1]))
 }
 
 /// `drop-unnecessary-assumes`: once the passes have learnt from them, they only keep values alive.
-pub fn drop_assumptions(subject: &mut Subject<'_>) -> Changed {
-    replace_calls(subject, |view, inst| {
-        matches!(view.intrinsic(inst)?, Intrinsic::Assume).then_some(Constant::NULL.into())
+pub fn drop_assumptions(pass: &mut PassContext<'_>) -> PreservedAnalyses {
+    replace_calls(pass, |function, inst| {
+        matches!(function.intrinsic(inst)?, Intrinsic::Assume).then_some(Constant::NULL.into())
     })
 }
 
-pub(super) fn replace_calls(subject: &mut Subject<'_>, value_of: impl Fn(View<'_>, Inst) -> Option<Value>) -> Changed {
-    let view = subject.view();
-    let found: Vec<_> = view
+pub(super) fn replace_calls(
+    pass: &mut PassContext<'_>,
+    value_of: impl Fn(FunctionRef<'_>, Inst) -> Option<Value>,
+) -> PreservedAnalyses {
+    let function = pass.function();
+    let found: Vec<_> = function
         .body
         .all_insts()
-        .filter(|&inst| matches!(view.body.op(inst), Op::Call(..)))
-        .filter_map(|inst| Some((inst, value_of(view, inst)?)))
+        .filter(|&inst| matches!(function.body.op(inst), Op::Call(..)))
+        .filter_map(|inst| Some((inst, value_of(function, inst)?)))
         .collect();
     let mut replacements = Replacements::default();
     for &(inst, value) in &found {
         replacements.insert(inst, value);
-        subject.body.remove_inst(inst);
+        pass.body.remove_inst(inst);
     }
     if !found.is_empty() {
-        replacements.apply(subject.body);
+        replacements.apply(pass.body);
     }
-    Changed::instructions_if(!found.is_empty())
+    PreservedAnalyses::only::<Cfg>().if_changed(!found.is_empty())
 }
 
-pub fn lower_for_target(subject: &mut crate::ModuleSubject<'_>) -> bool {
-    (subject.target.lower_intrinsics)(subject.module).unwrap_or_else(|error| {
-        subject.errors.push(error);
+pub fn lower_for_target(pass: &mut ModulePassContext<'_>) -> bool {
+    (pass.target.lower_intrinsics)(pass.module).unwrap_or_else(|error| {
+        pass.errors.push(error);
         false
     })
 }

@@ -1,7 +1,9 @@
-//! Promotes stack slots to SSA values.
+//! `mem2reg`: promotes stack slots to SSA values, by the SSA construction of [`SsaUpdater`].
 //!
-//! Leaves the control-flow graph as it was. A slot qualifies when it is in the entry block, and every use loads or
-//! stores all of it, at one type, or marks its lifetime.
+//! A slot qualifies if it is in the entry block, and every use loads or stores all of it at one type, or marks its
+//! lifetime.
+//!
+//! Needs the dominance frontiers, but only if a value crosses blocks. Preserves the control-flow graph.
 
 use bezoar_ir::{
     Block, Body, Context, Inst, Intrinsic, Lists, Op, RecordData, RecordKind, Replacements, SideTable, Table, Type,
@@ -9,25 +11,25 @@ use bezoar_ir::{
 };
 use smallvec::SmallVec;
 
-use crate::utility::cfg::Cfg;
-use crate::utility::effects::is_lifetime_marker;
-use crate::utility::ssa::Ssa;
+use crate::analysis::effects::is_lifetime_marker;
+use crate::analysis::{Analyses, Cfg, PreservedAnalyses};
+use crate::context::PassContext;
+use crate::utility::ssa::SsaUpdater;
 use crate::utility::{debug, edges};
-use crate::{Changed, Subject};
 
 /// A slot that only held the address of another frees that one for the next round.
 const MAX_ROUNDS: usize = 8;
 
-pub fn run(subject: &mut Subject<'_>) -> Changed {
+pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
     let mut changed = false;
     for _ in 0..MAX_ROUNDS {
-        let Outcome { promoted, may_free_more } = promote(subject);
+        let Outcome { promoted, may_free_more } = promote(pass);
         changed |= promoted != 0;
         if !may_free_more {
             break;
         }
     }
-    Changed::instructions_if(changed)
+    PreservedAnalyses::only::<Cfg>().if_changed(changed)
 }
 
 #[derive(Default)]
@@ -51,18 +53,17 @@ struct SlotData {
 }
 
 /// Promotes the slots that qualify now.
-pub fn promote(subject: &mut Subject<'_>) -> Outcome {
-    let context = subject.context;
-    let Some(mut slots) = Slots::find(context, subject.body) else { return Outcome::default() };
-    let accesses = slots.survey(context, subject.body);
+pub fn promote(pass: &mut PassContext<'_>) -> Outcome {
+    let context = pass.context;
+    let Some(mut slots) = Slots::find(context, pass.body) else { return Outcome::default() };
+    let accesses = slots.collect_accesses(context, pass.body);
     let promoted = slots.data.values().iter().filter(|slot| slot.qualifies).count();
     if promoted == 0 {
         return Outcome::default();
     }
-    slots.take_declarations(subject.body);
-    let cfg = subject.cfg();
-    let may_free_more = slots.rewrite(context, subject.body, &cfg, &accesses);
-    subject.counters.add("slots promoted", promoted);
+    slots.take_declarations(pass.body);
+    let may_free_more = slots.rewrite(context, pass.body, &pass.analyses, &accesses);
+    pass.counters.add("slots promoted", promoted);
     Outcome { promoted, may_free_more }
 }
 
@@ -91,7 +92,7 @@ impl Slots {
     }
 
     /// Rules slots out, and lists the accesses to each in the body's order.
-    fn survey(&mut self, context: &Context, body: &Body) -> Lists<Slot, Inst> {
+    fn collect_accesses(&mut self, context: &Context, body: &Body) -> Lists<Slot, Inst> {
         let mut accesses = Vec::new();
         for inst in body.all_insts() {
             for (index, &operand) in body.operands(inst).iter().enumerate() {
@@ -106,7 +107,9 @@ impl Slots {
                     Op::Call(..) => is_lifetime_marker(context, body, inst),
                     _ => false,
                 };
-                accesses.extend(data.qualifies.then_some((slot, inst)));
+                if data.qualifies {
+                    accesses.push((slot, inst));
+                }
             }
         }
         Lists::group(self.data.len(), &accesses)
@@ -114,8 +117,10 @@ impl Slots {
 
     /// Removes the records that place a variable in a qualifying slot, and keeps what they said.
     fn take_declarations(&mut self, body: &mut Body) {
-        let insts = body.all_insts().take_while(|_| body.has_records());
-        for inst in insts.filter(|&inst| body.records(inst).next().is_some()).collect::<Vec<_>>() {
+        if !body.has_records() {
+            return;
+        }
+        for inst in body.all_insts().filter(|&inst| body.records(inst).next().is_some()).collect::<Vec<_>>() {
             for record in body.take_records(inst) {
                 let data = body.record_operands(record).last().and_then(|&address| self.of(address));
                 match (data.map(|slot| &mut self.data[slot]).filter(|slot| slot.qualifies), body.record(record).kind) {
@@ -134,8 +139,15 @@ impl Slots {
         }
     }
 
-    fn rewrite(&self, context: &Context, body: &mut Body, cfg: &Cfg, accesses: &Lists<Slot, Inst>) -> bool {
-        let mut promoter = Promoter { context, ssa: Ssa::new(context, cfg), replacements: Replacements::default() };
+    fn rewrite(
+        &self,
+        context: &Context,
+        body: &mut Body,
+        analyses: &Analyses<'_>,
+        accesses: &Lists<Slot, Inst>,
+    ) -> bool {
+        let mut promoter =
+            Promoter { context, ssa: SsaUpdater::new(context, analyses, body), replacements: Replacements::default() };
         let mut may_free_more = false;
         for (slot, data) in self.data.iter().filter(|(_, data)| data.qualifies) {
             if let Some(ty) = data.ty {
@@ -154,16 +166,18 @@ impl Slots {
     }
 
     fn points_into_slot(&self, body: &Body, value: Value) -> bool {
-        let is_offset = |inst| matches!(body.op(inst), Op::GetElementPtr { .. });
-        let bases =
-            std::iter::successors(value.as_inst(), |&it| is_offset(it).then(|| body.operands(it)[0].as_inst())?);
+        let base = |&inst: &Inst| match body.op(inst) {
+            Op::GetElementPtr { .. } => body.operands(inst)[0].as_inst(),
+            _ => None,
+        };
+        let bases = std::iter::successors(value.as_inst(), base);
         bases.take(crate::analysis::MAX_POINTER_STEPS).any(|inst| self.of_inst[inst].is_some())
     }
 }
 
 struct Promoter<'a> {
     context: &'a Context,
-    ssa: Ssa<'a>,
+    ssa: SsaUpdater<'a>,
     replacements: Replacements,
 }
 
@@ -183,7 +197,7 @@ impl Promoter<'_> {
             if let Some(value) = assigned(body, inst) {
                 current = Some((block, value));
                 if value != undef {
-                    describe(context, body, slot, inst, value);
+                    add_value_records(context, body, slot, inst, value);
                 }
             } else if matches!(body.op(inst), Op::Load(_)) {
                 let known = current.filter(|&(known, _)| known == block).map(|(_, value)| value);
@@ -196,8 +210,10 @@ impl Promoter<'_> {
         }
         for &phi in &self.ssa.phis()[earlier_phis..] {
             name_after(body, phi, slot.alloca);
-            if let Some(first) = slot.variables.first().and_then(|_| edges::insertion_point(body, body.block_of(phi))) {
-                describe(context, body, slot, first, phi.into());
+            if !slot.variables.is_empty()
+                && let Some(first) = edges::insertion_point(body, body.block_of(phi))
+            {
+                add_value_records(context, body, slot, first, phi.into());
             }
         }
     }
@@ -211,7 +227,7 @@ fn name_after(body: &mut Body, phi: Inst, alloca: Inst) {
 }
 
 /// Says before `next` that the slot's variables now hold `value`.
-fn describe(context: &Context, body: &mut Body, slot: &SlotData, next: Inst, value: Value) {
+fn add_value_records(context: &Context, body: &mut Body, slot: &SlotData, next: Inst, value: Value) {
     for &variable in &slot.variables {
         let Op::Alloca { allocated, .. } = body.op(slot.alloca) else { continue };
         let elements = variable.expression.and_then(|it| context.metadata.as_expression(it)).unwrap_or_default();

@@ -1,5 +1,9 @@
-//! The passes, a file or a folder each. `manager/registry.rs` gives them their names.
+//! The passes, one file or folder each. `manager/registry.rs` gives them their names.
+//!
+//! A function pass takes a `PassContext` and returns the analyses that it preserves. A module pass takes a
+//! `ModulePassContext` and returns whether it changed anything. No analysis is cached across a module pass.
 
+pub mod constant_intrinsics;
 pub mod critical_edges;
 pub mod dce;
 pub mod dot;
@@ -8,14 +12,13 @@ pub mod function_attrs;
 pub mod globals;
 pub mod gvn;
 pub mod hints;
-pub mod hooks;
 pub mod inline;
 pub mod instcombine;
+pub mod instrument;
 pub mod jump_threading;
 pub mod loops;
 pub mod mem2reg;
 pub mod memcpyopt;
-pub mod questions;
 pub mod reg2mem;
 pub mod sccp;
 pub mod simplifycfg;

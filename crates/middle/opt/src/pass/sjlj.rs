@@ -1,17 +1,18 @@
-//! `sjlj-eh-prepare`: readies a function with `invoke`s for exceptions that arrive by `longjmp`.
+//! `sjlj-eh-prepare`: prepares a function with `invoke`s for setjmp/longjmp exceptions.
 //!
-//! The function registers a context, and keeps in it the number of the call that is under way. No register survives the
-//! jump, so every value that may be needed after a landing pad goes to the stack.
+//! The function registers a function context with the runtime, and stores in it the number of the call that is under
+//! way. No register survives the `longjmp`, so every value that is live into a landing pad is demoted to the stack.
+//!
+//! Needs the control-flow graph and the dominators. Preserves nothing.
 
 use bezoar_ir::{
     Access, AttributeKind, Block, Body, Builder, Context, Inst, Intrinsic, Op, Replacements, SideTable, TailKind, Type,
     Value,
 };
 
-use crate::utility::cfg::Cfg;
-use crate::utility::uses::{Use, Uses};
+use crate::analysis::{Cfg, Dominators, PreservedAnalyses, Use, Uses};
+use crate::context::PassContext;
 use crate::utility::{demote, edges};
-use crate::{Changed, Subject};
 
 // The fields of the context, after the link to the next one.
 const CALL_SITE: i64 = 1;
@@ -25,40 +26,40 @@ const STACK_POINTER: i64 = 2;
 /// The call site while an exception would just leave the function.
 const NO_ACTION: i64 = -1;
 
-pub fn run(subject: &mut Subject<'_>) -> Changed {
-    let (context, cfg) = (subject.context, subject.cfg());
-    let is_prepared = subject
-        .body
-        .all_insts()
-        .any(|inst| subject.body.intrinsic(context, inst) == Some(Intrinsic::EhSjljFunctioncontext));
+pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
+    let context = pass.context;
+    let Some(personality) = pass.properties.personality else { return PreservedAnalyses::all() };
+    let is_prepared =
+        pass.body.all_insts().any(|inst| pass.body.intrinsic(context, inst) == Some(Intrinsic::EhSjljFunctioncontext));
     // The pads of Windows have no meaning here, and are left for the back end to refuse.
-    let has_funclets = subject
+    let has_funclets = pass
         .body
         .all_insts()
-        .map(|inst| subject.body.op(inst))
+        .map(|inst| pass.body.op(inst))
         .any(|op| op.is_pad() && !matches!(op, Op::LandingPad { .. }));
-    let Some(personality) = subject.function.personality.filter(|_| !is_prepared && !has_funclets) else {
-        return Changed::Nothing;
-    };
-    let (body, pruned) = (&mut *subject.body, cfg.flow.reverse_postorder().len());
-    let pruned = pruned < body.blocks().count() && edges::remove_unreachable_blocks(context, body, &cfg.flow);
+    if is_prepared || has_funclets {
+        return PreservedAnalyses::all();
+    }
+    let cfg = pass.analysis::<Cfg>();
+    let body = &mut *pass.body;
+    let pruned = edges::remove_unreachable_blocks(context, body, &cfg);
     let invokes: Vec<Inst> = body
         .blocks()
         .map(|block| edges::terminator(body, block))
         .filter(|&it| matches!(body.op(it), Op::Invoke(_)))
         .collect();
     if invokes.is_empty() {
-        return Changed::control_flow_if(pruned);
+        return PreservedAnalyses::none().if_changed(pruned);
     }
     let originals: Vec<Inst> = body.all_insts().collect();
     let record = FunctionContext::new(context, body);
     record.read_exceptions(body, &originals);
-    let demoted = demote_survivors(context, body, &invokes);
+    let demoted = demote_live_into_pads(context, body, &invokes);
     record.mark_calls(body, &originals, &invokes);
     record.register(body, personality.into());
-    subject.counters.add("invokes numbered", invokes.len());
-    subject.counters.add("values demoted", demoted);
-    Changed::ControlFlow
+    pass.counters.add("invokes numbered", invokes.len());
+    pass.counters.add("values demoted", demoted);
+    PreservedAnalyses::none()
 }
 
 fn is_fixed_slot(body: &Body, inst: Inst) -> bool {
@@ -68,32 +69,38 @@ fn is_fixed_slot(body: &Body, inst: Inst) -> bool {
 }
 
 /// Returns how many values went to the stack.
-fn demote_survivors(context: &Context, body: &mut Body, invokes: &[Inst]) -> usize {
-    invokes
-        .iter()
-        .filter(|&&invoke| body[invoke].ty != Type::VOID)
-        .copied()
-        .collect::<Vec<_>>()
-        .into_iter()
-        .for_each(|it| _ = demote::isolate_results(context, body, it));
-    let (cfg, mut uses) = (Cfg::new(body), Uses::new(body));
+fn demote_live_into_pads(context: &Context, body: &mut Body, invokes: &[Inst]) -> usize {
+    for &invoke in invokes {
+        if body[invoke].ty != Type::VOID {
+            demote::isolate_results(context, body, invoke);
+        }
+    }
+    let cfg = Cfg::new(body);
+    let mut uses = Uses::new(body);
     let pads: Vec<Block> = body.blocks().filter(|&block| edges::is_pad(body, block)).collect();
-    let (mut follows_pad, mut pending) = (SideTable::<Block, bool>::default(), pads.clone());
+    let mut follows_pad = SideTable::<Block, bool>::default();
+    let mut pending = pads.clone();
     while let Some(block) = pending.pop() {
-        pending.extend(body.successors(block).filter(|_| !follows_pad[block]));
-        follows_pad[block] = true;
+        if !follows_pad[block] {
+            follows_pad[block] = true;
+            pending.extend(body.successors(block));
+        }
     }
     // A parameter cannot be demoted, but a copy of it can.
     for parameter in (0..body.parameters.len() as u32).map(Value::parameter) {
         let late: Vec<Use> = uses.of(parameter).filter(|site| follows_pad[site.block(body)]).collect();
-        if let Some(first) = body.first_inst(body.entry()).filter(|_| !late.is_empty()) {
+        if !late.is_empty()
+            && let Some(first) = body.first_inst(body.entry())
+        {
             let copy = Builder::before(context, body, first).freeze(parameter);
-            copy.as_inst().into_iter().for_each(|copy| uses.add(body, copy));
+            if let Some(copy) = copy.as_inst() {
+                uses.add(body, copy);
+            }
             late.into_iter().for_each(|site| uses.set(body, site, copy));
         }
     }
     // What is live into a pad is defined above it.
-    let dominators = cfg.dominators();
+    let dominators = Dominators::new(&cfg);
     let mut numbers: Vec<u32> = pads.iter().map(|&pad| dominators.preorder_number(pad)).collect();
     numbers.sort_unstable();
     let is_above_pad = |block: Block| {
@@ -108,10 +115,11 @@ fn demote_survivors(context: &Context, body: &mut Body, invokes: &[Inst]) -> usi
     };
     let values: Vec<Inst> = body.all_insts().filter(survives).collect();
     values.iter().for_each(|&inst| demote::value(context, body, inst, &uses.of(inst).collect::<Vec<_>>(), true));
-    let (uses, phis) = (Uses::new(body), pads.iter().flat_map(|&pad| body.phis(pad)).collect::<Vec<_>>());
+    let uses = Uses::new(body);
+    let phis: Vec<Inst> = pads.iter().flat_map(|&pad| body.phis(pad)).collect();
     for &phi in &phis {
         let sites: Vec<Use> = uses.of(phi).filter(|site| body.parent(site.user).is_some()).collect();
-        demote::phi(context, body, phi, &sites, |block| cfg.flow.predecessors(block).to_vec(), true);
+        demote::phi(context, body, phi, &sites, |block| cfg.predecessors(block).to_vec(), true);
     }
     values.len() + phis.len()
 }
@@ -208,7 +216,7 @@ impl<'a> FunctionContext<'a> {
     /// An exception from the entry block's plain calls passes the function by, so this can wait until after them.
     fn register(&self, body: &mut Body, personality: Value) {
         let last = edges::terminator(body, body.entry());
-        let numbering = body.previous_inst(last).filter(|_| matches!(body.op(last), Op::Invoke(_)));
+        let numbering = if let Op::Invoke(_) = body.op(last) { body.previous_inst(last) } else { None };
         let builder = &mut Builder::before(self.context, body, numbering.unwrap_or(last));
         self.store(builder, &[PERSONALITY], personality);
         let table = builder.intrinsic(Intrinsic::EhSjljLsda, Type::PTR, &[]);

@@ -1,52 +1,43 @@
-//! Marks the calls that need nothing of their caller's frame, and turns tail recursion into a loop.
+//! `tailcallelim`: marks calls in tail position as `tail`, and turns tail recursion into a loop.
+//!
+//! Needs no analysis. Preserves the control-flow graph unless it makes a loop.
 
 use bezoar_ir::*;
 
-use crate::utility::{edges, effects};
-use crate::{Changed, Subject};
+use crate::analysis::{Cfg, PreservedAnalyses, effects};
+use crate::context::PassContext;
+use crate::utility::edges;
 
 /// A returned phi with more edges is not looked into.
 const MAX_EDGES: usize = 256;
 
-pub fn run(subject: &mut Subject<'_>) -> Changed {
-    let (context, body) = (subject.context, &mut *subject.body);
-    let owns_memory = |index| {
-        context.parameter_attributes(subject.function.attributes, index).iter().any(|(kind, _)| {
-            (kind.takes_type() && kind != AttributeKind::StructRet) || kind == AttributeKind::SwiftError
-        })
-    };
-    let needs_frame = |inst| matches!(body.op(inst), Op::Alloca { .. });
-    let is_barred =
-        context.function_attributes(subject.function.attributes).string("disable-tail-calls") == Some(b"true");
-    let ty = context.globals[subject.global].ty;
-    if is_barred
-        || context.signature(ty).variadic
-        || (0..body.parameters.len()).any(owns_memory)
-        || body.all_insts().any(needs_frame)
-        || effects::calls_setjmp(context, body)
-    {
-        return Changed::Nothing;
+pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
+    if !allows_tail_calls(pass) {
+        return PreservedAnalyses::all();
     }
+    let (context, body) = (pass.context, &mut *pass.body);
+    let ty = context.globals[pass.global].ty;
     let calls: Vec<Inst> = body.blocks().filter_map(|block| last_call(context, body, block)).collect();
     let is_own = |&call: &Inst| {
         body.as_call(context, call).is_some_and(|call| {
-            call.callee == subject.global.into()
-                && (call.site.ty, call.site.convention) == (ty, subject.function.convention)
+            call.callee == pass.global.into()
+                && (call.site.ty, call.site.convention) == (ty, pass.properties.convention)
         })
     };
     let (own, others): (Vec<Inst>, Vec<Inst>) = calls.into_iter().partition(is_own);
-    let mut changed = Changed::Nothing;
+    let mut changed = false;
     for call in others {
         if let Op::Call(site, TailKind::None) = body.op(call) {
-            (body[call].op, changed) = (Op::Call(site, TailKind::Tail), Changed::Instructions);
+            body[call].op = Op::Call(site, TailKind::Tail);
+            changed = true;
         }
     }
     if own.is_empty() {
-        return changed;
+        return PreservedAnalyses::only::<Cfg>().if_changed(changed);
     }
     make_loop(context, body, &own);
     // `noalias` held for one call at a time.
-    let list = context.attribute_list_data(subject.function.attributes);
+    let list = context.attribute_list_data(pass.properties.attributes);
     let weakened = list.parameters.iter().map(|&set| {
         let mut attributes = context.attributes(set).clone();
         [AttributeKind::NoAlias, AttributeKind::ReadOnly, AttributeKind::ReadNone, AttributeKind::WriteOnly]
@@ -54,9 +45,30 @@ pub fn run(subject: &mut Subject<'_>) -> Changed {
             .for_each(|kind| attributes.remove(kind));
         context.attribute_set(&attributes)
     });
-    subject.function.attributes = context.attribute_list(list.function, list.result, &weakened.collect::<Vec<_>>());
-    subject.counters.add("recursive calls removed", own.len());
-    Changed::ControlFlow
+    pass.properties.attributes = context.attribute_list(list.function, list.result, &weakened.collect::<Vec<_>>());
+    pass.counters.add("recursive calls removed", own.len());
+    PreservedAnalyses::none()
+}
+
+/// Whether no callee can need the function's frame.
+fn allows_tail_calls(pass: &PassContext<'_>) -> bool {
+    let (context, body) = (pass.context, &*pass.body);
+    let attributes = pass.properties.attributes;
+    if context.function_attributes(attributes).string("disable-tail-calls") == Some(b"true") {
+        return false;
+    }
+    let owns_memory = |index| {
+        context.parameter_attributes(attributes, index).iter().any(|(kind, _)| {
+            (kind.takes_type() && kind != AttributeKind::StructRet) || kind == AttributeKind::SwiftError
+        })
+    };
+    if context.signature(context.globals[pass.global].ty).variadic || (0..body.parameters.len()).any(owns_memory) {
+        return false; // a callee may have a pointer to the arguments
+    }
+    if body.all_insts().any(|inst| matches!(body.op(inst), Op::Alloca { .. })) {
+        return false; // a callee may have a pointer to a stack slot
+    }
+    !effects::calls_setjmp(context, body)
 }
 
 /// The call whose result a block goes on to return, with nothing done in between.
@@ -108,5 +120,5 @@ fn make_loop(context: &Context, body: &mut Body, calls: &[Inst]) {
         .filter(|&&call| body[call].ty != Type::VOID)
         .for_each(|&call| replacements.insert(call, context.poison(body[call].ty).into()));
     replacements.apply(body);
-    edges::remove_unreachable_blocks(context, body, &analysis::Flow::new(body));
+    edges::remove_unreachable_blocks(context, body, &Cfg::new(body));
 }

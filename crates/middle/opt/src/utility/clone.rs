@@ -42,6 +42,12 @@ pub fn can_duplicate(context: &Context, body: &Body, inst: Inst) -> bool {
         && !body.as_call(context, inst).is_some_and(is_unique_call)
 }
 
+/// Whether some of a block's predecessors may be given a copy of it.
+pub fn can_duplicate_block(context: &Context, body: &Body, block: Block) -> bool {
+    let may_copy = |inst| can_duplicate(context, body, inst) && !matches!(body.op(inst), Op::Alloca { .. });
+    !super::edges::is_pad(body, block) && body.insts(block).all(may_copy)
+}
+
 /// A copy with the same operands, in no block and without debug records.
 pub fn clone_inst(body: &mut Body, inst: Inst) -> Inst {
     let data = body[inst];
@@ -112,7 +118,7 @@ pub fn import_inst(source: &Body, inst: Inst, target: &mut Body) -> Inst {
     copy
 }
 
-/// Numbers a body afresh, in its order, to be rid of what was removed. Debug records must name nothing removed.
+/// Renumbers a body in layout order, to free the ids of what was removed. Debug records must name nothing removed.
 pub fn compact(body: &mut Body) {
     let mut new = Body::new(&body.parameters);
     new.reserve(body.all_insts().count());

@@ -1,19 +1,18 @@
-//! Folding an instruction on what its caller knows of the operands.
+//! Constant folding of one instruction, given a function that says which operands are constant.
 
 use bezoar_ir::{Attributes, CastOp, Constant, Context, Flags, Inst, Intrinsic, Op, Type, Value};
 use bezoar_semantics::fold;
 use smallvec::SmallVec;
 
-use super::effects;
-use crate::analysis::View;
+use crate::analysis::{FunctionRef, effects};
 
 /// A `freeze` is never folded: it may give another value than the one that the caller would go on with.
-pub fn folded(view: View<'_>, inst: Inst, known: impl Fn(Value) -> Option<Constant>) -> Option<Constant> {
-    let (context, data, operands) = (view.context, &view.body[inst], view.body.operands(inst));
+pub fn folded(function: FunctionRef<'_>, inst: Inst, known: impl Fn(Value) -> Option<Constant>) -> Option<Constant> {
+    let (context, data, operands) = (function.context, &function.body[inst], function.body.operands(inst));
     let constants = |operands: &[Value]| operands.iter().map(|&it| known(it)).collect::<Option<SmallVec<[_; 4]>>>();
     let (result, inputs) = match data.op {
         Op::Call(..) => {
-            let (intrinsic, inputs) = (view.intrinsic(inst)?, constants(&operands[1..])?);
+            let (intrinsic, inputs) = (function.intrinsic(inst)?, constants(&operands[1..])?);
             if intrinsic == Intrinsic::IsConstant {
                 return fold::is_manifest(context, inputs[0]).then_some(Constant::TRUE);
             }
@@ -25,7 +24,7 @@ pub fn folded(view: View<'_>, inst: Inst, known: impl Fn(Value) -> Option<Consta
         }
         _ => return None,
     };
-    let may_be_flushed = |&constant: &Constant| is_subnormal(context, constant) && may_flush(view.attributes());
+    let may_be_flushed = |&constant: &Constant| is_subnormal(context, constant) && may_flush(function.attributes());
     let depends_on_mode = computes(data.op) && inputs.iter().chain([&result]).any(may_be_flushed);
     (!depends_on_mode).then_some(result)
 }

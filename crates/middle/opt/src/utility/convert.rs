@@ -1,4 +1,4 @@
-//! Reading a value as memory would: as another type, or in part.
+//! Value coercion: builds what a load would see of a stored value, at another type or in part.
 
 use bezoar_ir::{BinaryOp, Builder, CastOp, Int, Type, Value};
 

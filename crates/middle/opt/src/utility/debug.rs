@@ -1,4 +1,4 @@
-//! Keeping debug records true after the values that they name are gone.
+//! Salvages debug records that name removed instructions, by rewriting them as DWARF expressions of what is left.
 
 use bezoar_ir::{BinaryOp, Body, CastOp, Context, Inst, Metadata, Op, Record, Step, Value};
 use smallvec::{SmallVec, smallvec};
@@ -23,13 +23,25 @@ pub fn repair_records(context: &Context, body: &mut Body) {
     let is_stale = |record: &Record| body.record_operands(*record).iter().any(|&it| removed(body, it).is_some());
     let stale: Vec<Record> = body.all_insts().flat_map(|inst| body.records(inst)).filter(is_stale).collect();
     for record in stale {
-        _ = (0..MAX_SALVAGE_DEPTH).try_for_each(|_| salvage(context, body, record));
+        for _ in 0..MAX_SALVAGE_DEPTH {
+            if salvage(context, body, record).is_none() {
+                break;
+            }
+        }
         for index in 0..body.record_operands(record).len() {
             if let Some(inst) = removed(body, body.record_operands(record)[index]) {
                 body.record_operands_mut(record)[index] = context.poison(body[inst].ty).into();
             }
         }
     }
+}
+
+/// Every debug record, with the instruction that it stands before.
+pub fn all_records(body: &Body) -> Vec<(Inst, Record)> {
+    if !body.has_records() {
+        return Vec::new();
+    }
+    body.all_insts().flat_map(|inst| body.records(inst).map(move |record| (inst, record))).collect()
 }
 
 fn removed(body: &Body, value: Value) -> Option<Inst> {
@@ -46,13 +58,18 @@ pub fn split_fragment(elements: &[u64]) -> (&[u64], Option<(u64, u64)>) {
 
 fn salvage(context: &Context, body: &mut Body, record: Record) -> Option<()> {
     let data = *body.record(record);
-    let inst = removed(body, *body.record_operands(record).first()?).filter(|_| !data.is_list)?;
+    if data.is_list {
+        return None;
+    }
+    let inst = removed(body, *body.record_operands(record).first()?)?;
     let mut elements = derivation(context, body, inst)?;
     let old = context.metadata.as_expression(data.expression?)?;
     let (operations, _) = split_fragment(old);
     let is_value = data.kind != bezoar_ir::RecordKind::Declare;
     let becomes_computed = is_value && operations.is_empty() && !elements.is_empty();
-    elements.extend(becomes_computed.then_some(STACK_VALUE));
+    if becomes_computed {
+        elements.push(STACK_VALUE);
+    }
     elements.extend_from_slice(old);
     body.record_mut(record).expression = Some(context.metadata.expression(&elements));
     body.record_operands_mut(record)[0] = body.operands(inst)[0];

@@ -1,36 +1,36 @@
-//! Moving one value, or one phi, to a stack slot.
+//! Demotes an SSA value or a phi to a stack slot: the inverse of `mem2reg`.
 
 use bezoar_ir::{Access, Block, Body, Builder, Context, Inst, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::edges;
-use super::uses::Use;
+use crate::analysis::Use;
 
 /// Loads and stores of one slot.
-struct Cell<'a> {
+struct StackSlot<'a> {
     context: &'a Context,
-    slot: Value,
+    address: Value,
     ty: Type,
     access: Access,
 }
 
-impl<'a> Cell<'a> {
+impl<'a> StackSlot<'a> {
     fn new(context: &'a Context, body: &mut Body, inst: Inst, volatile: bool) -> Self {
         let (ty, name) = (body[inst].ty, body.name(inst).to_vec());
         let access = Access { volatile, ..Access::plain(context.preferred_align(ty)) };
-        let slot = Builder::before(context, body, inst).stack_slot(ty, access.align);
+        let address = Builder::before(context, body, inst).stack_slot(ty, access.align);
         if !name.is_empty() {
-            body.set_name(slot, &[&name[..], b".slot"].concat());
+            body.set_name(address, &[&name[..], b".slot"].concat());
         }
-        Self { context, slot, ty, access }
+        Self { context, address, ty, access }
     }
 
     fn load(&self, body: &mut Body, next: Inst) -> Value {
-        Builder::before(self.context, body, next).load(self.ty, self.slot, self.access)
+        Builder::before(self.context, body, next).load(self.ty, self.address, self.access)
     }
 
     fn store(&self, body: &mut Body, next: Inst, value: Value) {
-        Builder::before(self.context, body, next).store(value, self.slot, self.access);
+        Builder::before(self.context, body, next).store(value, self.address, self.access);
     }
 
     /// Makes each use load the slot. A phi loads at the end of its predecessor, once however often that is listed.
@@ -62,21 +62,23 @@ pub fn isolate_results(context: &Context, body: &mut Body, call: Inst) -> Vec<Bl
 ///
 /// A terminator's edges must have been [isolated](isolate_results) before the uses were listed.
 pub fn value(context: &Context, body: &mut Body, inst: Inst, uses: &[Use], volatile: bool) {
-    let cell = Cell::new(context, body, inst, volatile);
-    cell.reload(body, uses);
+    let slot = StackSlot::new(context, body, inst, volatile);
+    slot.reload(body, uses);
     let block = body.block_of(inst);
     let mut starts: Vec<Block> = match body.op(inst) {
         Op::Invoke(_) => body.successors(block).take(1).collect(),
         Op::CallBr(_) => body.successors(block).collect(),
         Op::Phi => vec![block],
-        _ => return cell.store(body, body.next_inst(inst).expect("a block has a terminator"), inst.into()),
+        _ => return slot.store(body, body.next_inst(inst).expect("a block has a terminator"), inst.into()),
     };
     // The store goes in last and at the very start, so that no reload can come before it.
     let mut visited = rustc_hash::FxHashSet::default();
     while let Some(start) = starts.pop() {
+        if !visited.insert(start) {
+            continue;
+        }
         match edges::insertion_point(body, start) {
-            _ if !visited.insert(start) => {}
-            Some(first) => cell.store(body, first, inst.into()),
+            Some(first) => slot.store(body, first, inst.into()),
             None => starts.extend(
                 body.successors(start)
                     .filter(|&handler| body.first_non_phi(handler).is_some_and(|pad| body.op(pad) == Op::CatchPad)),
@@ -96,20 +98,22 @@ pub fn phi(
     predecessors: impl Fn(Block) -> Vec<Block>,
     volatile: bool,
 ) -> Option<Value> {
-    let (cell, block) = (Cell::new(context, body, phi, volatile), body.block_of(phi));
-    let load = edges::insertion_point(body, block).map(|first| cell.load(body, first));
+    let (slot, block) = (StackSlot::new(context, body, phi, volatile), body.block_of(phi));
+    let load = edges::insertion_point(body, block).map(|first| slot.load(body, first));
     match load {
         Some(load) => uses.iter().for_each(|site| body.operands_mut(site.user)[site.index as usize] = load),
-        None => cell.reload(body, uses),
+        None => slot.reload(body, uses),
     }
     let mut pending: Vec<(Value, Block)> = body.incoming(phi).collect();
     let mut done = rustc_hash::FxHashSet::default();
     while let Some((value, from)) = pending.pop() {
         let last = edges::terminator(body, from);
-        if !done.insert(from) || value == phi.into() {
+        let is_first_visit = done.insert(from);
+        if !is_first_visit || value == phi.into() {
             continue;
-        } else if !body.op(last).is_pad() {
-            cell.store(body, last, value);
+        }
+        if !body.op(last).is_pad() {
+            slot.store(body, last, value);
             continue;
         }
         // A `catchswitch` is alone with its phis, so the store goes on the edges that lead to it.

@@ -1,12 +1,12 @@
-//! Giving some predecessors of a block a copy of their own, and repairing SSA form after code was copied.
+//! Tail duplication: gives some predecessors of a block their own copy of it, and repairs SSA form afterwards.
 
 use bezoar_ir::{Block, Body, Context, Inst, Lists, Op, Replacements, SideTable, Value};
 use rustc_hash::FxHashSet;
 
-use super::cfg::Cfg;
 use super::clone::{self, ValueMap};
 use super::edges;
-use super::ssa::Ssa;
+use super::ssa::SsaUpdater;
+use crate::analysis::{Analyses, Use};
 
 /// Instructions with their copies. Until [`Copies::repair`], uses elsewhere still name the originals.
 #[derive(Default)]
@@ -38,34 +38,33 @@ impl Copies {
         super::scopes::renew_declared_scopes(context, body, &made);
         predecessors.iter().for_each(|&from| _ = edges::retarget(body, from, block, new));
         // The values that these entries name are put right with all the other uses.
-        body.successors(new)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|next| edges::add_incoming_like(body, next, new, block));
+        for next in body.successors(new).collect::<Vec<_>>() {
+            edges::add_incoming_like(body, next, new, block);
+        }
         new
     }
 
     /// Makes each use outside an instruction's block name whichever of it and its copies ran last.
-    pub fn repair(mut self, context: &Context, body: &mut Body, cfg: &Cfg) {
+    pub fn repair(mut self, context: &Context, body: &mut Body, analyses: &Analyses<'_>) {
         self.0.retain(|&(original, copy)| body.parent(original).and(body.parent(copy)).is_some());
         let mut is_copied = SideTable::<Inst, bool>::default();
         self.0.iter().for_each(|&(original, _)| is_copied[original] = true);
         let mut uses = Vec::new();
         for user in body.all_insts() {
-            let (operands, is_phi) = (body.operands(user), body.op(user) == Op::Phi);
-            for (index, used) in operands
-                .iter()
-                .enumerate()
-                .filter_map(|(index, operand)| Some((index, operand.as_inst()?)))
-                .filter(|&(_, used)| is_copied[used])
-            {
-                let block = if is_phi { operands[index + 1].as_block() } else { body.parent(user) }
-                    .expect("a use is in a block");
-                uses.extend((block != body.block_of(used)).then_some((used, (user, index, block))));
+            for (index, operand) in (0..).zip(body.operands(user)) {
+                if let Some(used) = operand.as_inst()
+                    && is_copied[used]
+                {
+                    let block = Use { user, index }.block(body);
+                    if block != body.block_of(used) {
+                        uses.push((used, (user, index as usize, block)));
+                    }
+                }
             }
         }
-        let (uses, copies) = (Lists::group(body.inst_id_count(), &uses), Lists::group(body.inst_id_count(), &self.0));
-        let mut ssa = Ssa::new(context, cfg);
+        let uses = Lists::group(body.inst_id_count(), &uses);
+        let copies = Lists::group(body.inst_id_count(), &self.0);
+        let mut ssa = SsaUpdater::new(context, analyses, body);
         for &(original, _) in
             self.0.iter().filter(|&&(original, copy)| copies[original][0] == copy && !uses[original].is_empty())
         {
@@ -86,16 +85,11 @@ impl Copies {
 
 /// A debug record outside the block can no longer count on the original's having run.
 fn blank_records(context: &Context, body: &mut Body, is_copied: &SideTable<Inst, bool>) {
-    let records: Vec<_> = body
-        .all_insts()
-        .take_while(|_| body.has_records())
-        .flat_map(|inst| body.records(inst).map(move |record| (inst, record)))
-        .collect();
-    for (inst, record) in records {
+    for (inst, record) in super::debug::all_records(body) {
         for index in 0..body.record_operands(record).len() {
-            if let Some(used) = body.record_operands(record)[index]
-                .as_inst()
-                .filter(|&used| is_copied[used] && body.parent(used) != body.parent(inst))
+            if let Some(used) = body.record_operands(record)[index].as_inst()
+                && is_copied[used]
+                && body.parent(used) != body.parent(inst)
             {
                 body.record_operands_mut(record)[index] = context.poison(body[used].ty).into();
             }

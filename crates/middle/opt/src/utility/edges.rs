@@ -1,9 +1,10 @@
-//! Changing edges and blocks while keeping phis true. A phi has one entry for each edge.
+//! Edits of the control-flow graph that keep phis correct. A phi has one entry for each incoming edge.
 
-use bezoar_ir::analysis::Flow;
 use bezoar_ir::{AttachmentKind, Block, Body, Builder, Context, Inst, Op, TailKind, Type, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
+
+use crate::analysis::Cfg;
 
 /// Calls `work` on each phi of a block. It may remove the phi that it is given.
 #[inline]
@@ -106,7 +107,8 @@ pub fn split_predecessors(context: &Context, body: &mut Body, block: Block, pred
     let middle = body.new_block_after(last);
     let location = body.location(terminator(body, last));
     predecessors.iter().for_each(|&from| _ = retarget(body, from, block, middle));
-    let is_moved: FxHashSet<Block> = predecessors.iter().copied().take_while(|_| has_phis(body, block)).collect();
+    let is_moved: FxHashSet<Block> =
+        if has_phis(body, block) { predecessors.iter().copied().collect() } else { FxHashSet::default() };
     for_each_phi(body, block, |body, phi| {
         let moved: SmallVec<[_; 8]> = body.incoming(phi).filter(|(_, from)| is_moved.contains(from)).collect();
         retain_entries(body, phi, |_, from| !is_moved.contains(&from));
@@ -129,8 +131,8 @@ pub fn detach_successors(body: &mut Body, block: Block, kept: Option<Block>) {
     successors.dedup();
     for successor in successors {
         for_each_phi(body, successor, |body, phi| {
-            let mut keeps_one = kept == Some(successor);
-            retain_entries(body, phi, |_, from| from != block || std::mem::take(&mut keeps_one));
+            let mut keeps_next = kept == Some(successor);
+            retain_entries(body, phi, |_, from| if from == block { std::mem::take(&mut keeps_next) } else { true });
         });
     }
 }
@@ -165,7 +167,9 @@ pub fn make_call(context: &Context, body: &mut Body, invoke: Inst) {
         return;
     };
     let (block, count) = (body.block_of(invoke), operands.len());
-    unwind.as_block().into_iter().for_each(|unwind| remove_incoming(body, unwind, block));
+    if let Some(unwind) = unwind.as_block() {
+        remove_incoming(body, unwind, block);
+    }
     body[invoke].op = Op::Call(site, TailKind::None);
     body.truncate_operands(invoke, count);
     body.retain_attachments(invoke, |it| !matches!(it.kind, AttachmentKind::PROF | AttachmentKind::LOOP));
@@ -173,18 +177,18 @@ pub fn make_call(context: &Context, body: &mut Body, invoke: Inst) {
     body.set_location(branch, body.location(invoke));
 }
 
-/// Removes the blocks that `flow` cannot reach; one whose address is taken is emptied instead.
-pub fn remove_unreachable_blocks(context: &Context, body: &mut Body, flow: &Flow) -> bool {
+/// Removes the blocks that `cfg` cannot reach; one whose address is taken is emptied instead.
+pub fn remove_unreachable_blocks(context: &Context, body: &mut Body, cfg: &Cfg) -> bool {
     let is_emptied = |block| {
         body.first_inst(block).is_some_and(|first| body.op(first) == Op::Unreachable) && is_addressed(body, block)
     };
-    let dead: Vec<Block> = body.blocks().filter(|&block| !flow.is_reachable(block) && !is_emptied(block)).collect();
-    let successors = dead.iter().flat_map(|&block| flow.successors(block)).copied();
-    let mut joins: Vec<Block> = successors.filter(|&block| flow.is_reachable(block)).collect();
+    let dead: Vec<Block> = body.blocks().filter(|&block| !cfg.is_reachable(block) && !is_emptied(block)).collect();
+    let successors = dead.iter().flat_map(|&block| cfg.successors(block)).copied();
+    let mut joins: Vec<Block> = successors.filter(|&block| cfg.is_reachable(block)).collect();
     joins.sort_unstable();
     joins.dedup();
     for join in joins {
-        for_each_phi(body, join, |body, phi| retain_entries(body, phi, |_, from| flow.is_reachable(from)));
+        for_each_phi(body, join, |body, phi| retain_entries(body, phi, |_, from| cfg.is_reachable(from)));
     }
     dead.iter().for_each(|&block| delete_block(context, body, block));
     !dead.is_empty()

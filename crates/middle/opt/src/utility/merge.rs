@@ -1,4 +1,5 @@
-//! Giving up promises that stop being true when an instruction moves, or stands in for another.
+//! Drops the flags, attributes and metadata that stop being true when an instruction is speculated, or replaces an
+//! equivalent one.
 
 use bezoar_ir::{
     Access, Attachment, AttachmentKind, AttributeKind, Attributes, Body, CallSiteData, Context, Inst, Op, TailKind,
@@ -52,8 +53,9 @@ fn drop_call_attributes(context: &Context, body: &mut Body, inst: Inst, kinds: &
     let list = context.attribute_list_data(site.attributes);
     let without = |set| {
         let mut attributes = context.attributes(set).clone();
-        let is_copied = attributes.has(AttributeKind::ByVal);
-        kinds.iter().filter(|_| !is_copied).for_each(|&kind| attributes.remove(kind));
+        if !attributes.has(AttributeKind::ByVal) {
+            kinds.iter().for_each(|&kind| attributes.remove(kind));
+        }
         context.attribute_set(&attributes)
     };
     let parameters: SmallVec<[_; 8]> = list.parameters.iter().map(|&set| without(set)).collect();
@@ -67,7 +69,8 @@ fn drop_call_attributes(context: &Context, body: &mut Body, inst: Inst, kinds: &
 fn common_op(context: &Context, first: Op, second: Op) -> Option<Op> {
     let common_access = |first: Access, second: Access| {
         let align = first.align.min(second.align);
-        Some(Access { align, ..first }).filter(|&common| common == Access { align, ..second })
+        let common = Access { align, ..first };
+        (common == Access { align, ..second }).then_some(common)
     };
     let common_site = |first, second| {
         let site = common_call_site(context, context.call_site_data(first), context.call_site_data(second))?;
@@ -81,7 +84,8 @@ fn common_op(context: &Context, first: Op, second: Op) -> Option<Op> {
         (Op::Call(first, first_tail), Op::Call(second, second_tail)) => {
             let tail = match (first_tail, second_tail) {
                 (TailKind::None, TailKind::Tail) | (TailKind::Tail, TailKind::None) => TailKind::None,
-                _ => Some(first_tail).filter(|&tail| tail == second_tail)?,
+                _ if first_tail == second_tail => first_tail,
+                _ => return None,
             };
             Some(Op::Call(common_site(first, second)?, tail))
         }

@@ -1,6 +1,5 @@
-//! What passes share.
+//! Transformations that several passes share.
 
-pub mod cfg;
 pub mod clone;
 pub mod constants;
 pub mod convert;
@@ -8,11 +7,9 @@ pub mod debug;
 pub mod demote;
 pub mod duplicate;
 pub mod edges;
-pub mod effects;
-pub mod mentions;
+pub mod globals;
 pub mod merge;
 pub mod names;
 pub mod scopes;
 pub mod ssa;
-pub mod uses;
 pub mod weights;

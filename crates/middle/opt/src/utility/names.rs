@@ -1,21 +1,26 @@
-//! Names for values that a reader can follow from pass to pass, which numbers and suffixes given in print are not.
+//! Gives every value a unique name that stays the same from pass to pass, so that a reader can follow it. The numbers
+//! and suffixes that the printer makes up do not stay the same.
 
 use bezoar_ir::{Body, Value, ValueKind};
 use rustc_hash::FxHashSet;
 
 /// Gives each value a name of its own. Where several have one name, the oldest keeps it.
 pub fn settle(body: &mut Body) {
-    let (mut locals, mut taken) = (Vec::new(), FxHashSet::default());
+    let mut locals = Vec::new();
     body.for_each_local(|value| locals.push(value));
-    let (mut oldest_first, mut number) = (locals.clone(), 0);
+    let mut oldest_first = locals.clone();
     oldest_first.sort_by_key(|&value| age(value));
-    let repeated: FxHashSet<Value> = oldest_first
-        .into_iter()
-        .filter(|&value| body.name(value).is_empty() || !taken.insert(body.name(value).to_vec()))
-        .collect();
-    if !taken.is_empty() {
-        number = body.inst_id_count() + body.block_id_count();
+    let mut taken = FxHashSet::default();
+    let mut repeated = FxHashSet::default();
+    for value in oldest_first {
+        let name = body.name(value);
+        if name.is_empty() || taken.contains(name) {
+            repeated.insert(value);
+        } else {
+            taken.insert(name.to_vec());
+        }
     }
+    let mut number = if taken.is_empty() { 0 } else { body.inst_id_count() + body.block_id_count() };
     for value in locals.into_iter().filter(|value| repeated.contains(value)) {
         let stem = match body.name(value) {
             [] if value.as_block().is_some() => b"b".to_vec(),

@@ -1,4 +1,4 @@
-//! The alias scopes of code that is copied.
+//! Gives duplicated code its own `noalias` scopes.
 
 use bezoar_ir::{Attachment, AttachmentKind, Body, Context, Inst, Intrinsic, Metadata, MetadataKind};
 use rustc_hash::FxHashMap;
@@ -14,8 +14,10 @@ pub fn renew_declared_scopes(context: &Context, body: &mut Body, copies: &[Inst]
 
 /// The list of scopes in a call of `llvm.experimental.noalias.scope.decl`.
 pub fn declared_scopes(context: &Context, body: &Body, inst: Inst) -> Option<Metadata> {
-    let declares = body.intrinsic(context, inst) == Some(Intrinsic::ExperimentalNoaliasScopeDecl);
-    declares.then(|| body.operands(inst)[1].as_metadata())?
+    match body.intrinsic(context, inst)? {
+        Intrinsic::ExperimentalNoaliasScopeDecl => body.operands(inst)[1].as_metadata(),
+        _ => None,
+    }
 }
 
 pub fn scopes_in(context: &Context, list: Metadata) -> impl Iterator<Item = Metadata> {

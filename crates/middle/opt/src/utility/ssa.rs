@@ -1,13 +1,18 @@
-//! Finding the value of a variable that is assigned in several blocks, with phis made only where one is asked for.
+//! SSA construction for one variable at a time.
 //!
-//! A variable costs as much as its assignments, their iterated dominance frontier and its look-ups, however large the
-//! function is.
+//! Phis belong on the iterated dominance frontier of the assignments (Cytron, Ferrante, Rosen, Wegman and Zadeck,
+//! 1991). Unlike there, no renaming walk follows. Each use looks up its nearest dominating definition, and a phi is
+//! only made when a look-up reaches it. A variable therefore costs as much as its assignments, their frontier and its
+//! uses, however large the function is.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
 
 use bezoar_ir::{Block, Body, ConstantKind, Context, Inst, Op, Replacements, Table, Type, Value};
 
-use super::cfg::Cfg;
+use crate::analysis::{Analyses, Cfg, DominanceFrontiers, Dominators};
 
-/// What a block has to do with the variable whose number it bears.
+/// What is known about a block. It is only valid while `variable` is the current variable.
 #[derive(Clone, Copy, Default)]
 struct Mark {
     variable: u32,
@@ -16,10 +21,14 @@ struct Mark {
     phi: Option<Inst>,
 }
 
-/// Works on one variable after another: [`Ssa::begin`], then any number of look-ups; at last [`Ssa::finish`].
-pub struct Ssa<'a> {
+/// Works on one variable at a time: call [`Self::begin`], and then look up any number of uses. After the last variable,
+/// call [`Self::finish`].
+pub struct SsaUpdater<'a> {
     context: &'a Context,
-    cfg: &'a Cfg,
+    analyses: &'a Analyses<'a>,
+    cfg: Rc<Cfg>,
+    /// Not asked for until a variable is used outside the block that assigns it.
+    dominators: OnceCell<Rc<Dominators>>,
     ty: Type,
     /// The value before any assignment.
     initial: Value,
@@ -33,12 +42,27 @@ pub struct Ssa<'a> {
     filled: usize,
 }
 
-impl<'a> Ssa<'a> {
-    pub fn new(context: &'a Context, cfg: &'a Cfg) -> Self {
-        let marks = Table::filled(Mark::default(), cfg.flow.block_id_count());
-        let (marked, spans, phis) = Default::default();
-        let (ty, initial) = (Type::VOID, bezoar_ir::Constant::NULL.into());
-        Self { context, cfg, ty, initial, variable: 0, marks, marked, spans, phis, filled: 0 }
+impl<'a> SsaUpdater<'a> {
+    pub fn new(context: &'a Context, analyses: &'a Analyses<'a>, body: &Body) -> Self {
+        let cfg = analyses.get::<Cfg>(body);
+        Self {
+            context,
+            analyses,
+            marks: Table::filled(Mark::default(), cfg.block_id_count()),
+            cfg,
+            dominators: OnceCell::new(),
+            ty: Type::VOID,
+            initial: bezoar_ir::Constant::NULL.into(),
+            variable: 0,
+            marked: Vec::new(),
+            spans: Vec::new(),
+            phis: Vec::new(),
+            filled: 0,
+        }
+    }
+
+    fn dominators(&self, body: &Body) -> &Dominators {
+        self.dominators.get_or_init(|| self.analyses.get(body))
     }
 
     /// Turns to a variable that starts as `initial`, and has the given values at the ends of the given blocks.
@@ -47,8 +71,10 @@ impl<'a> Ssa<'a> {
         (self.ty, self.initial, self.variable) = (ty, initial, self.variable + 1);
         self.marked.clear();
         self.spans.clear();
-        for (block, value) in assignments.into_iter().filter(|&(block, _)| self.cfg.flow.is_reachable(block)) {
-            self.mark(block).last_assigned = Some(value);
+        for (block, value) in assignments {
+            if self.cfg.is_reachable(block) {
+                self.mark(block).last_assigned = Some(value);
+            }
         }
     }
 
@@ -60,19 +86,21 @@ impl<'a> Ssa<'a> {
         &mut self.marks[block]
     }
 
-    /// Marks the joins, and divides the dominator tree among the marked blocks.
-    fn survey(&mut self) {
-        let (frontiers, dominators) = (self.cfg.frontiers(), self.cfg.dominators());
+    /// Marks the iterated dominance frontier, and divides the dominator tree among the marked blocks.
+    fn place_phis(&mut self, body: &Body) {
+        let frontiers = self.analyses.get::<DominanceFrontiers>(body);
+        let dominators = self.analyses.get::<Dominators>(body);
         let mut next = 0;
         while let Some(&block) = self.marked.get(next) {
-            frontiers[block].iter().for_each(|&join| self.mark(join).is_join = true);
+            frontiers.of(block).iter().for_each(|&join| self.mark(join).is_join = true);
             next += 1;
         }
         self.marked.sort_unstable_by_key(|&block| dominators.preorder_number(block));
         self.spans.push((0, None));
         let mut open = smallvec::SmallVec::<[Block; 16]>::new();
         for block in self.marked.iter().map(|&block| Some(block)).chain([None]) {
-            while let Some(&last) = open.last().filter(|&&last| block.is_none_or(|it| !dominators.dominates(last, it)))
+            while let Some(&last) = open.last()
+                && block.is_none_or(|it| !dominators.dominates(last, it))
             {
                 open.pop();
                 self.spans
@@ -85,32 +113,34 @@ impl<'a> Ssa<'a> {
 
     /// The value before any assignment in `block`.
     pub fn at_start(&mut self, body: &mut Body, block: Block) -> Value {
-        if !self.cfg.flow.is_reachable(block) {
+        if !self.cfg.is_reachable(block) {
             return self.context.poison(self.ty).into();
         }
         if self.spans.is_empty() {
-            self.survey();
+            self.place_phis(body);
         }
         let value = if self.marks[block].variable == self.variable && self.marks[block].is_join {
             self.phi(body, block)
         } else {
-            self.cfg.dominators().immediate(block).map_or(self.initial, |above| self.look_up(body, above))
+            self.dominators(body).immediate(block).map_or(self.initial, |above| self.look_up(body, above))
         };
         self.fill(body);
         value
     }
 
     pub fn at_end(&mut self, body: &mut Body, block: Block) -> Value {
-        let mark = self.marks[block];
-        mark.last_assigned.filter(|_| mark.variable == self.variable).unwrap_or_else(|| self.at_start(body, block))
+        match self.marks[block] {
+            Mark { variable, last_assigned: Some(value), .. } if variable == self.variable => value,
+            _ => self.at_start(body, block),
+        }
     }
 
     /// The value at the end of a block, perhaps a phi that is still empty.
     fn look_up(&mut self, body: &mut Body, block: Block) -> Value {
-        if !self.cfg.flow.is_reachable(block) {
+        if !self.cfg.is_reachable(block) {
             return self.context.poison(self.ty).into();
         }
-        let number = self.cfg.dominators().preorder_number(block);
+        let number = self.dominators(body).preorder_number(block);
         let (_, nearest) = self.spans[self.spans.partition_point(|&(start, _)| start <= number) - 1];
         nearest.map_or(self.initial, |block| self.marks[block].last_assigned.unwrap_or_else(|| self.phi(body, block)))
     }
@@ -126,9 +156,10 @@ impl<'a> Ssa<'a> {
     }
 
     fn fill(&mut self, body: &mut Body) {
+        let cfg = Rc::clone(&self.cfg);
         while let Some(&phi) = self.phis.get(self.filled) {
             self.filled += 1;
-            let predecessors = self.cfg.flow.predecessors(body.block_of(phi)).iter();
+            let predecessors = cfg.predecessors(body.block_of(phi)).iter();
             let operands: smallvec::SmallVec<[Value; 16]> =
                 predecessors.flat_map(|&from| [self.look_up(body, from), from.into()]).collect();
             body.set_operands(phi, &operands);
@@ -144,17 +175,18 @@ impl<'a> Ssa<'a> {
     pub fn finish(mut self, body: &mut Body, replacements: &mut Replacements) {
         /// Each round sees through one more level of phis that feed each other against the order of the rounds.
         const MAX_ROUNDS: usize = 4;
+        let mut phis = std::mem::take(&mut self.phis);
         for _ in 0..MAX_ROUNDS {
-            let count = self.phis.len();
-            self.phis.reverse();
-            self.phis.retain(|&phi| {
+            let count = phis.len();
+            phis.reverse();
+            phis.retain(|&phi| {
                 replacements.apply_to(body, phi);
-                let Some(value) = sole_value(self.context, body, self.cfg, phi) else { return true };
+                let Some(value) = sole_value(self.context, body, self.dominators(body), phi) else { return true };
                 replacements.insert(phi, value);
                 body.remove_inst(phi);
                 false
             });
-            if self.phis.len() == count {
+            if phis.len() == count {
                 break;
             }
         }
@@ -162,7 +194,7 @@ impl<'a> Ssa<'a> {
 }
 
 /// The one value that a phi merges with itself and with poison, if that value is available where the phi is.
-pub fn sole_value(context: &Context, body: &Body, cfg: &Cfg, phi: Inst) -> Option<Value> {
+fn sole_value(context: &Context, body: &Body, dominators: &Dominators, phi: Inst) -> Option<Value> {
     let is_poison = |value: Value| {
         context.is_undef_or_poison(value)
             && value.as_constant().is_some_and(|constant| context.constant_kind(constant) == ConstantKind::Poison)
@@ -171,7 +203,7 @@ pub fn sole_value(context: &Context, body: &Body, cfg: &Cfg, phi: Inst) -> Optio
     let Some(first) = values.next() else { return Some(context.poison(body[phi].ty).into()) };
     let is_available = |inst: Inst| {
         let (from, to) = (body.parent(inst), body.block_of(phi));
-        let is_above = from.is_some_and(|from| from != to && cfg.dominators().dominates(from, to));
+        let is_above = from.is_some_and(|from| from != to && dominators.dominates(from, to));
         is_above && (!body.op(inst).is_terminator() || body.incoming(phi).all(|(value, _)| value == first))
     };
     (values.all(|value| value == first) && first.as_inst().is_none_or(is_available)).then_some(first)

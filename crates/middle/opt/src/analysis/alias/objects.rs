@@ -1,14 +1,14 @@
-//! Which object each pointer is derived from, and when a function's own objects escape.
+//! Underlying objects and escape analysis: which object each pointer is derived from, and when each of the function's
+//! own objects is first captured.
 //!
-//! Time is an instruction's place in reverse postorder. An escape inside a cycle counts from the start of the cycle, so
-//! nothing at an earlier time can run after it.
+//! An instruction's *time* is its index in reverse postorder. An escape inside a cycle counts from the start of the
+//! cycle, so no instruction with an earlier time can run after it.
 
-use bezoar_ir::analysis::Flow;
 use bezoar_ir::{AttributeKind, Block, Call, ConstantKind, Context, Id, Inst, Op, Table, Value, ValueKind};
 use smallvec::{SmallVec, smallvec};
 
-use crate::analysis::{MAX_POINTER_STEPS, View};
-use crate::utility::effects::{self, argument_has, result_has};
+use crate::analysis::effects::{argument_has, result_has};
+use crate::analysis::{Cfg, FunctionRef, MAX_POINTER_STEPS, effects};
 
 /// How many values are followed to see whether a phi or a select stays within one object.
 const MAX_MERGED_POINTERS: usize = 24;
@@ -17,9 +17,9 @@ const MAX_MERGED_POINTERS: usize = 24;
 pub enum ObjectKind {
     Stack,
     /// The result of a `noalias` call.
-    Fresh,
+    NoAliasCall,
     /// A `noalias` or `byval` parameter.
-    Exclusive,
+    NoAliasParameter,
     Global,
     /// A global that is never written.
     Constant,
@@ -29,20 +29,20 @@ pub enum ObjectKind {
 
 impl ObjectKind {
     #[inline]
-    pub fn of(view: View<'_>, object: Value) -> Self {
-        let context = view.context;
+    pub fn of(function: FunctionRef<'_>, object: Value) -> Self {
+        let context = function.context;
         match object.kind() {
-            ValueKind::Inst(inst) => match view.body.op(inst) {
+            ValueKind::Inst(inst) => match function.body.op(inst) {
                 Op::Alloca { .. } => Self::Stack,
-                _ if view.call(inst).is_some_and(|call| result_has(context, &call, AttributeKind::NoAlias)) => {
-                    Self::Fresh
+                _ if function.call(inst).is_some_and(|call| result_has(context, &call, AttributeKind::NoAlias)) => {
+                    Self::NoAliasCall
                 }
                 _ => Self::Unknown,
             },
             ValueKind::Parameter(index) => {
-                let attributes = view.parameter_attributes(index);
+                let attributes = function.parameter_attributes(index);
                 let is_exclusive = attributes.has(AttributeKind::NoAlias) || attributes.has(AttributeKind::ByVal);
-                if is_exclusive { Self::Exclusive } else { Self::Parameter }
+                if is_exclusive { Self::NoAliasParameter } else { Self::Parameter }
             }
             _ => match object.as_global().and_then(|global| context.globals[global].as_variable()) {
                 Some(variable) if variable.constant => Self::Constant,
@@ -55,7 +55,7 @@ impl ObjectKind {
     /// Whether, until it escapes, only this function can name the object.
     #[inline]
     pub fn is_local(self) -> bool {
-        matches!(self, Self::Stack | Self::Fresh | Self::Exclusive)
+        matches!(self, Self::Stack | Self::NoAliasCall | Self::NoAliasParameter)
     }
 
     /// Whether the object differs from all other identified ones.
@@ -67,7 +67,7 @@ impl ObjectKind {
 
 const NEVER: u32 = u32::MAX;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Entry {
     /// For a pointer that is derived from another, the object.
     object: Option<Value>,
@@ -75,26 +75,28 @@ struct Entry {
     escape: u32,
 }
 
-pub(super) struct Objects {
+#[derive(PartialEq)]
+pub(super) struct UnderlyingObjects {
     insts: Vec<Entry>,
     parameter_escapes: Vec<u32>,
 }
 
-impl Objects {
-    pub fn new(view: View<'_>, flow: &Flow) -> Self {
-        let body = view.body;
+impl UnderlyingObjects {
+    pub fn new(function: FunctionRef<'_>, cfg: &Cfg) -> Self {
+        let body = function.body;
         let mut objects = Self {
             insts: vec![Entry { object: None, time: NEVER, escape: NEVER }; body.inst_id_count()],
             parameter_escapes: vec![NEVER; body.parameters.len()],
         };
-        let order = flow.reverse_postorder();
+        let order = cfg.reverse_postorder();
         let mut starts = Table::filled(0, body.block_id_count());
         let (mut time, mut returns_twice) = (0, false);
         for &block in order {
             starts[block] = time;
             for inst in body.insts(block) {
-                objects.insts[inst.index()] = Entry { object: objects.derive(view, inst), time, escape: NEVER };
-                returns_twice |= view.call(inst).is_some_and(|call| effects::returns_twice(view.context, &call));
+                objects.insts[inst.index()] = Entry { object: objects.derive(function, inst), time, escape: NEVER };
+                returns_twice |=
+                    function.call(inst).is_some_and(|call| effects::returns_twice(function.context, &call));
                 time += 1;
             }
         }
@@ -102,30 +104,32 @@ impl Objects {
         // may lead anywhere.
         let (mut cycle_start, mut cycle) = (if returns_twice { 0 } else { NEVER }, Vec::<Block>::new());
         for &block in order.iter().rev() {
-            cycle_start = flow.successors(block).iter().map(|&next| starts[next]).fold(cycle_start, u32::min);
+            cycle_start = cfg.successors(block).iter().map(|&next| starts[next]).fold(cycle_start, u32::min);
             if cycle_start > starts[block] {
-                objects.note_escapes(view, block, NEVER);
+                objects.note_escapes(function, block, NEVER);
             } else {
                 cycle.push(block);
             }
             if cycle_start == starts[block] {
-                cycle.drain(..).for_each(|member| objects.note_escapes(view, member, cycle_start));
+                cycle.drain(..).for_each(|member| objects.note_escapes(function, member, cycle_start));
             }
         }
         objects
     }
 
     #[inline]
-    pub fn of(&self, view: View<'_>, mut pointer: Value) -> Value {
+    pub fn of(&self, function: FunctionRef<'_>, mut pointer: Value) -> Value {
         // Only instructions that are newer than the table, and constant expressions, need steps.
         loop {
             pointer = match pointer.kind() {
                 ValueKind::Inst(inst) => match self.insts.get(inst.index()) {
                     Some(entry) => return entry.object.unwrap_or(pointer),
-                    None if matches!(view.body.op(inst), Op::GetElementPtr { .. }) => view.body.operands(inst)[0],
+                    None if matches!(function.body.op(inst), Op::GetElementPtr { .. }) => {
+                        function.body.operands(inst)[0]
+                    }
                     None => return pointer,
                 },
-                ValueKind::Constant(constant) => match view.context.constant_kind(constant) {
+                ValueKind::Constant(constant) => match function.context.constant_kind(constant) {
                     ConstantKind::Expression(it) if matches!(it.op, Op::GetElementPtr { .. }) => it.operands[0].into(),
                     _ => return pointer,
                 },
@@ -149,32 +153,37 @@ impl Objects {
         (time != NEVER).then_some(time)
     }
 
-    fn derive(&self, view: View<'_>, inst: Inst) -> Option<Value> {
-        match view.body.op(inst) {
-            _ if !view.body[inst].ty.is_pointer() => None,
-            Op::GetElementPtr { .. } => Some(self.of(view, view.body.operands(inst)[0])),
-            Op::Phi | Op::Select => self.common_object(view, inst),
+    fn derive(&self, function: FunctionRef<'_>, inst: Inst) -> Option<Value> {
+        match function.body.op(inst) {
+            _ if !function.body[inst].ty.is_pointer() => None,
+            Op::GetElementPtr { .. } => Some(self.of(function, function.body.operands(inst)[0])),
+            Op::Phi | Op::Select => self.common_object(function, inst),
             _ => None,
         }
     }
 
     /// The one object that all the pointers merged by a phi or a select are derived from.
-    fn common_object(&self, view: View<'_>, merge: Inst) -> Option<Value> {
-        let body = view.body;
+    fn common_object(&self, function: FunctionRef<'_>, merge: Inst) -> Option<Value> {
+        let body = function.body;
         let mut merges: SmallVec<[Inst; 8]> = smallvec![merge];
-        let (mut common, mut followed, mut next) = (None, 0, 0);
+        let mut common = None;
+        let mut followed = 0;
+        let mut next = 0;
         while let Some(&merge) = merges.get(next) {
             next += 1;
             let skipped = usize::from(body.op(merge) == Op::Select);
             for &operand in body.operands(merge)[skipped..].iter().filter(|operand| operand.as_block().is_none()) {
                 followed += 1;
-                let source = self.dated_source(view, operand).filter(|_| followed <= MAX_MERGED_POINTERS)?;
+                if followed > MAX_MERGED_POINTERS {
+                    return None;
+                }
+                let source = self.visited_base(function, operand)?;
                 match source.as_inst().filter(|&inst| self.time(inst) == NEVER) {
                     Some(inst) if merges.contains(&inst) => {}
                     Some(inst) if matches!(body.op(inst), Op::Phi | Op::Select) => merges.push(inst),
                     Some(_) => return None,
-                    None if *common.get_or_insert(self.of(view, source)) != self.of(view, source) => return None,
-                    None => {}
+                    None if common.is_some_and(|common| common != self.of(function, source)) => return None,
+                    None => common = Some(self.of(function, source)),
                 }
             }
         }
@@ -182,42 +191,44 @@ impl Objects {
     }
 
     /// Steps back over the `getelementptr` instructions that the walk has not reached yet.
-    fn dated_source(&self, view: View<'_>, mut pointer: Value) -> Option<Value> {
+    fn visited_base(&self, function: FunctionRef<'_>, mut pointer: Value) -> Option<Value> {
         for _ in 0..MAX_POINTER_STEPS {
-            let is_step = |&it: &Inst| self.time(it) == NEVER && matches!(view.body.op(it), Op::GetElementPtr { .. });
+            let is_step =
+                |&it: &Inst| self.time(it) == NEVER && matches!(function.body.op(it), Op::GetElementPtr { .. });
             let Some(inst) = pointer.as_inst().filter(is_step) else { return Some(pointer) };
-            pointer = view.body.operands(inst)[0];
+            pointer = function.body.operands(inst)[0];
         }
         None
     }
 
-    fn note_escapes(&mut self, view: View<'_>, block: Block, cycle_start: u32) {
-        let body = view.body;
+    fn note_escapes(&mut self, function: FunctionRef<'_>, block: Block, cycle_start: u32) {
+        let body = function.body;
         for inst in body.insts(block) {
             let (operands, time) = (body.operands(inst), self.time(inst).min(cycle_start));
             match body.op(inst) {
                 // Comparing addresses hands out no right to access memory.
                 Op::Binary(_) | Op::ICmp(_) | Op::Br | Op::CondBr | Op::Switch | Op::Ret => {}
                 Op::Load(access) if !access.volatile => {}
-                Op::Store(access) if !access.volatile => self.escape(view, operands[0], time),
+                Op::Store(access) if !access.volatile => self.escape(function, operands[0], time),
                 Op::GetElementPtr { .. } if body[inst].ty.is_pointer() => {}
                 Op::Phi | Op::Select if body[inst].ty.is_pointer() => {
-                    let own = self.of(view, inst.into());
+                    let own = self.of(function, inst.into());
                     for &operand in operands {
-                        if self.of(view, operand) != own {
-                            self.escape(view, operand, time);
+                        if self.of(function, operand) != own {
+                            self.escape(function, operand, time);
                         }
                     }
                 }
                 _ => {
-                    let call = view.call(inst);
+                    let call = function.call(inst);
                     for (index, &operand) in operands.iter().enumerate() {
-                        let is_lent = |call| index > 0 && is_only_lent(view.context, &call, index - 1);
+                        let is_uncaptured =
+                            |call| index > 0 && is_provenance_uncaptured(function.context, &call, index - 1);
                         if operand.as_constant().is_none()
-                            && view.type_of(operand).is_pointer()
-                            && !call.is_some_and(is_lent)
+                            && function.type_of(operand).is_pointer()
+                            && !call.is_some_and(is_uncaptured)
                         {
-                            self.escape(view, operand, time);
+                            self.escape(function, operand, time);
                         }
                     }
                 }
@@ -226,11 +237,11 @@ impl Objects {
     }
 
     #[inline]
-    fn escape(&mut self, view: View<'_>, pointer: Value, time: u32) {
+    fn escape(&mut self, function: FunctionRef<'_>, pointer: Value, time: u32) {
         if pointer.as_constant().is_some() {
             return;
         }
-        let escape = match self.of(view, pointer).kind() {
+        let escape = match self.of(function, pointer).kind() {
             ValueKind::Inst(inst) => &mut self.insts[inst.index()].escape,
             ValueKind::Parameter(index) => &mut self.parameter_escapes[index as usize],
             _ => return,
@@ -240,7 +251,7 @@ impl Objects {
 }
 
 /// Whether the right to access memory through an argument ends with the call.
-pub fn is_only_lent(context: &Context, call: &Call<'_>, index: usize) -> bool {
+pub fn is_provenance_uncaptured(context: &Context, call: &Call<'_>, index: usize) -> bool {
     const PROVENANCE: u64 = 0b1100_1100;
     captures(context, call, index) & PROVENANCE == 0
 }

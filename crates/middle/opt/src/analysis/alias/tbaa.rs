@@ -1,4 +1,4 @@
-//! Type-based aliasing, by the struct-path form of `!tbaa`. Tags of any other form may alias everything.
+//! Type-based alias analysis (TBAA), on the struct-path form of `!tbaa`. Tags of any other form may alias everything.
 
 use std::cell::RefCell;
 
@@ -18,7 +18,7 @@ impl TypeTags {
         match (first, second) {
             (Some(first), Some(second)) if first != second => {
                 let mut answers = self.0.borrow_mut();
-                *answers.entry((first, second)).or_insert_with(|| are_apart(context, first, second) != Some(true))
+                *answers.entry((first, second)).or_insert_with(|| are_disjoint(context, first, second) != Some(true))
             }
             _ => true,
         }
@@ -26,16 +26,16 @@ impl TypeTags {
 }
 
 /// A type descriptor, and an offset into that type.
-type Place = (Metadata, u64);
+type TypeAndOffset = (Metadata, u64);
 
-/// Two accesses are apart if their types have one root, and neither one's place is on the other's path to it.
-fn are_apart(context: &Context, first: Metadata, second: Metadata) -> Option<bool> {
+/// Two accesses are disjoint if their types have the same root, and neither lies on the other's path to that root.
+fn are_disjoint(context: &Context, first: Metadata, second: Metadata) -> Option<bool> {
     let (first, second) = (path(context, first)?, path(context, second)?);
     Some(first.last()?.0 == second.last()?.0 && !first.contains(&second[0]) && !second.contains(&first[0]))
 }
 
 /// From a tag's base type through the members that hold the access, and on through a scalar's ancestors.
-fn path(context: &Context, tag: Metadata) -> Option<Vec<Place>> {
+fn path(context: &Context, tag: Metadata) -> Option<Vec<TypeAndOffset>> {
     let metadata = &context.metadata;
     let number = |node: Option<Metadata>| context.as_u64(metadata.as_constant(node?)?);
     let &[base, accessed, offset, ..] = metadata.as_tuple(tag)? else { return None };

@@ -1,13 +1,13 @@
-//! `inferattrs`: what the C standard says of its library's functions, as attributes of their declarations.
+//! `inferattrs`: adds what the C standard promises about library functions to their declarations, as attributes.
 
 use bezoar_ir::AttributeKind::*;
 use bezoar_ir::*;
 
-use crate::ModuleSubject;
-use crate::analysis::{View, allows_builtin};
+use crate::analysis::{FunctionRef, allows_builtin};
+use crate::context::ModulePassContext;
 
-/// Each letter is a parameter: a pointer that is only `r`ead, or `w`ritten too, one that the result may be `d`erived from,
-/// or an `i`nteger. These functions touch no other memory.
+/// Each letter is a parameter: a pointer that is only `r`ead, or `w`ritten too, one that the result may be `d`erived
+/// from, or an `i`nteger. These functions access no other memory.
 const FUNCTIONS: &[(&str, &str)] = &[
     ("bcmp", "rri"),
     ("memchr", "dii"),
@@ -25,11 +25,11 @@ const FUNCTIONS: &[(&str, &str)] = &[
     ("free", "w"),
 ];
 
-pub fn infer_attributes(subject: &mut ModuleSubject<'_>) -> bool {
-    if !subject.target.has_library {
+pub fn infer_attributes(pass: &mut ModulePassContext<'_>) -> bool {
+    if !pass.target.has_library {
         return false;
     }
-    let context = &subject.module.context;
+    let context = &pass.module.context;
     let describe = |&(name, letters): &(&str, &str)| {
         let global = context.globals.find(name.as_bytes())?;
         Some((global, described(context, &context.globals[global], letters)?))
@@ -40,23 +40,24 @@ pub fn infer_attributes(subject: &mut ModuleSubject<'_>) -> bool {
         return false;
     }
     // A declaration speaks for all its calls, so one call that means the user's own function is enough.
-    let own = subject.module.map_bodies(|context, global, body| called_as_own(View { context, global, body }, &found));
+    let own =
+        pass.module.map_bodies(|context, global, body| called_as_own(FunctionRef { context, global, body }, &found));
     let own: Vec<Global> = own.into_iter().flatten().collect();
     found.retain(|(global, _)| !own.contains(global));
     for &(global, list) in &found {
-        subject.module.context.globals[global].as_function_mut().expect("it was described").attributes = list;
+        pass.module.context.globals[global].as_function_mut().expect("it was described").attributes = list;
     }
     !found.is_empty()
 }
 
 /// Those of `candidates` that a body calls as ordinary functions.
-fn called_as_own(view: View<'_>, candidates: &[(Global, AttributeList)]) -> Vec<Global> {
+fn called_as_own(function: FunctionRef<'_>, candidates: &[(Global, AttributeList)]) -> Vec<Global> {
     let mut own = Vec::new();
-    for inst in view.body.all_insts().filter(|&inst| view.body.op(inst).call_site().is_some()) {
-        let callee = view.body.operands(inst)[0];
+    for inst in function.body.all_insts().filter(|&inst| function.body.op(inst).call_site().is_some()) {
+        let callee = function.body.operands(inst)[0];
         let Some(&(global, _)) = candidates.iter().find(|candidate| callee == candidate.0.into()) else { continue };
-        let is_marked = view.call(inst).is_some_and(|call| call.has(view.context, NoBuiltin));
-        if (is_marked || !view.allows_builtin(view.context.globals[global].name())) && !own.contains(&global) {
+        let is_marked = function.call(inst).is_some_and(|call| call.has(function.context, NoBuiltin));
+        if (is_marked || !function.allows_builtin(function.context.globals[global].name())) && !own.contains(&global) {
             own.push(global);
         }
     }
@@ -67,12 +68,11 @@ fn described(context: &Context, data: &GlobalData, letters: &str) -> Option<Attr
     let list = context.attribute_list_data(data.as_function().filter(|function| !function.defined)?.attributes);
     let (types, mut own) = (&context.signature(data.ty).parameters, context.attributes(list.function).clone());
     let fits = |(ty, letter): (&Type, char)| if letter == 'i' { ty.is_int() } else { ty.is_pointer() };
-    if own.has(NoBuiltin)
-        || !allows_builtin(&own, data.name())
-        || types.len() != letters.len()
-        || !types.iter().zip(letters.chars()).all(fits)
-    {
+    if own.has(NoBuiltin) || !allows_builtin(&own, data.name()) {
         return None;
+    }
+    if types.len() != letters.len() || !types.iter().zip(letters.chars()).all(fits) {
+        return None; // another function of the same name
     }
     let memory = match letters.contains('w') {
         true => MemoryEffects::NONE

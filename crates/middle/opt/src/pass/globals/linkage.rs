@@ -3,19 +3,19 @@
 use bezoar_ir::*;
 use rustc_hash::FxHashSet;
 
-use crate::ModuleSubject;
-use crate::utility::mentions::Walker;
+use crate::analysis::ReferenceWalker;
+use crate::context::ModulePassContext;
 
-/// `elim-avail-extern`: drops the definitions that were only lent for inlining.
-pub fn drop_available(subject: &mut ModuleSubject<'_>) -> bool {
-    let Module { context, bodies } = &mut *subject.module;
-    let lent: Vec<Global> = context
+/// `elim-avail-extern`: drops the `available_externally` definitions, which were only there to be inlined.
+pub fn drop_available(pass: &mut ModulePassContext<'_>) -> bool {
+    let Module { context, bodies } = &mut *pass.module;
+    let available: Vec<Global> = context
         .globals
         .in_order()
         .into_iter()
         .filter(|&global| context.globals[global].linkage == Linkage::AvailableExternally)
         .collect();
-    for &global in &lent {
+    for &global in &available {
         let data = &mut context.globals[global];
         match &mut data.kind {
             GlobalKind::Function(function) => {
@@ -26,35 +26,38 @@ pub fn drop_available(subject: &mut ModuleSubject<'_>) -> bool {
         }
         (data.linkage, data.comdat, data.attachments) = (Linkage::External, None, Vec::new());
     }
-    !lent.is_empty()
+    !available.is_empty()
 }
 
 /// `internalize`: hides every definition but those that `preserve-gv=` names, and those that the module marks as used.
-pub fn internalise(subject: &mut ModuleSubject<'_>) -> bool {
-    let context = &mut subject.module.context;
+pub fn internalise(pass: &mut ModulePassContext<'_>) -> bool {
+    let context = &mut pass.module.context;
     let mut kept: FxHashSet<Global> =
-        subject.options.values("preserve-gv").filter_map(|name| context.globals.find(name.as_bytes())).collect();
-    let mut walker = Walker::new(context);
-    context
-        .globals
-        .find(b"llvm.used")
-        .into_iter()
-        .for_each(|list| walker.in_definition(list, &mut |global| _ = kept.insert(global)));
+        pass.options.values("preserve-gv").filter_map(|name| context.globals.find(name.as_bytes())).collect();
+    let mut walker = ReferenceWalker::new(context);
+    if let Some(list) = context.globals.find(b"llvm.used") {
+        walker.in_definition(list, &mut |global| _ = kept.insert(global));
+    }
     let shared: FxHashSet<Comdat> = kept.iter().filter_map(|&global| context.globals[global].comdat).collect();
     let mut count = 0;
     for global in context.globals.in_order().into_iter().filter(|global| !kept.contains(global)) {
         let data = &mut context.globals[global];
-        let is_foreign =
-            data.is_declaration() || data.linkage == Linkage::AvailableExternally || data.dll_storage.is_some();
-        if !is_foreign
-            && !data.name().starts_with(b"llvm.")
-            && !data.comdat.is_some_and(|comdat| shared.contains(&comdat))
-        {
-            count += usize::from(!data.linkage.is_local() || data.comdat.is_some());
-            (data.linkage, data.visibility, data.comdat) =
-                (if data.linkage.is_local() { data.linkage } else { Linkage::Internal }, Visibility::Default, None);
+        if data.is_declaration() || data.linkage == Linkage::AvailableExternally {
+            continue; // defined in another module
         }
+        if data.dll_storage.is_some() || data.name().starts_with(b"llvm.") {
+            continue; // the linker or the code generator looks for it
+        }
+        if data.comdat.is_some_and(|comdat| shared.contains(&comdat)) {
+            continue; // a comdat stays visible as a whole
+        }
+        count += usize::from(!data.linkage.is_local() || data.comdat.is_some());
+        if !data.linkage.is_local() {
+            data.linkage = Linkage::Internal;
+        }
+        data.visibility = Visibility::Default;
+        data.comdat = None;
     }
-    subject.counters.add("globals hidden", count);
+    pass.counters.add("globals hidden", count);
     count > 0
 }

@@ -1,12 +1,12 @@
-//! How the module uses each global that no other module can name.
+//! Finds how the module uses each internal global: whether it is called, read or written, or escapes.
 
 use bezoar_ir::*;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::alias::is_only_lent;
-use crate::utility::effects::argument_has;
-use crate::utility::mentions::Walker;
+use crate::analysis::ReferenceWalker;
+use crate::analysis::alias::is_provenance_uncaptured;
+use crate::analysis::effects::argument_has;
 
 const CALLED: u8 = 1;
 const READ: u8 = 2;
@@ -30,7 +30,7 @@ impl Usages {
         let found: Vec<_> = module.definitions().into_par_iter().map(|(_, body)| in_body(context, body)).collect();
         let mut note = |global, usage| _ = all.entry(global).and_modify(|known| *known |= usage);
         found.into_iter().flatten().for_each(|(global, usage)| note(global, usage));
-        let mut walker = Walker::new(context);
+        let mut walker = ReferenceWalker::new(context);
         globals.iter().for_each(|&global| walker.in_definition(global, &mut |named| note(named, ESCAPES)));
         Self(all)
     }
@@ -56,7 +56,7 @@ impl Usages {
         self.0.keys().filter(|&&global| self.lacks(global, CALLED | IRREGULAR)).filter_map(|&global| {
             let data = &context.globals[global];
             let variable = data.as_variable().filter(|variable| {
-                !variable.externally_initialised && !is_placed(data) && !context.is_aggregate(data.ty)
+                !variable.externally_initialised && !has_section(data) && !context.is_aggregate(data.ty)
             })?;
             Some((global, variable.initialiser?))
         })
@@ -64,7 +64,8 @@ impl Usages {
 }
 
 fn in_body(context: &Context, body: &Body) -> Vec<(Global, u8)> {
-    let (mut found, mut walker) = (Vec::new(), Walker::new(context));
+    let mut found = Vec::new();
+    let mut walker = ReferenceWalker::new(context);
     // The global that a pointer is a step or two from.
     let root = |mut pointer: Value| {
         for _ in 0..crate::analysis::MAX_POINTER_STEPS {
@@ -92,10 +93,11 @@ fn in_body(context: &Context, body: &Body) -> Vec<(Global, u8)> {
                     found.push((global, IRREGULAR))
                 }
                 Ok(Some(global)) => found.push((global, usage(context, body, inst, index, global))),
-                _ => operand
-                    .as_constant()
-                    .into_iter()
-                    .for_each(|constant| walker.in_constant(constant, &mut |global| found.push((global, ESCAPES)))),
+                _ => {
+                    if let Some(constant) = operand.as_constant() {
+                        walker.in_constant(constant, &mut |global| found.push((global, ESCAPES)));
+                    }
+                }
             }
         }
     }
@@ -109,7 +111,9 @@ fn usage(context: &Context, body: &Body, inst: Inst, index: usize, global: Globa
         (Op::Load(access), 0, _) if access.is_plain() => READ | irregular(body[inst].ty),
         (Op::Store(access), 1, _) if access.is_plain() => WRITTEN | irregular(body.type_of(context, operands[0])),
         (_, 0, Some(call)) if irregular(call.site.ty) == 0 => CALLED,
-        (_, 1.., Some(call)) if index <= call.arguments.len() && is_only_lent(context, &call, index - 1) => {
+        (_, 1.., Some(call))
+            if index <= call.arguments.len() && is_provenance_uncaptured(context, &call, index - 1) =>
+        {
             // A function that only reads may do so atomically, and some machines have to write for that.
             let has = |kind| argument_has(context, &call, index - 1, kind);
             let is_plain_read =
@@ -125,6 +129,6 @@ fn is_copy(intrinsic: Option<Intrinsic>) -> bool {
 }
 
 /// Whether the front end chose a variable's section, where something that we do not see may find it.
-pub fn is_placed(data: &GlobalData) -> bool {
+pub fn has_section(data: &GlobalData) -> bool {
     data.section.is_some() || data.as_variable().is_some_and(|variable| variable.attributes != AttributeSet::EMPTY)
 }

@@ -1,20 +1,23 @@
-//! `globalopt`: variables that are never written become constants, and those that are never read lose their stores.
+//! `globalopt`: internal variables that are never written become constants, and those that are never read lose their
+//! stores. A call through an alias that cannot be interposed becomes a call of the aliasee.
 
 use bezoar_ir::*;
 use rustc_hash::FxHashSet;
 
-use super::usage::{Usages, is_placed};
-use crate::ModuleSubject;
+use super::usage::{Usages, has_section};
+use crate::context::ModulePassContext;
 
-pub fn optimise(subject: &mut ModuleSubject<'_>) -> bool {
-    let (usages, module) = (Usages::new(subject.module), &mut *subject.module);
-    let (mut unread, mut frozen) = (FxHashSet::default(), 0);
+pub fn optimise(pass: &mut ModulePassContext<'_>) -> bool {
+    let usages = Usages::new(pass.module);
+    let module = &mut *pass.module;
+    let mut unread = FxHashSet::default();
+    let mut frozen = 0;
     for global in module.context.globals.in_order() {
         let data = &mut module.context.globals[global];
-        let is_placed = is_placed(data);
+        let has_section = has_section(data);
         let Some(variable) = data
             .as_variable_mut()
-            .filter(|variable| !variable.constant && !variable.externally_initialised && !is_placed)
+            .filter(|variable| !variable.constant && !variable.externally_initialised && !has_section)
         else {
             continue;
         };
@@ -41,17 +44,16 @@ pub fn optimise(subject: &mut ModuleSubject<'_>) -> bool {
         }
         changes
     });
-    subject.counters.add("variables made constant", frozen);
+    pass.counters.add("variables made constant", frozen);
     frozen + changes.iter().sum::<usize>() > 0
 }
 
 /// The function that `callee` is another name for, whatever the linker does.
 fn aliased_function(context: &Context, callee: Value) -> Option<Global> {
-    let is_final = |data: &&GlobalData| !data.linkage.is_interposable() && data.is_dso_local();
-    let GlobalKind::Alias(aliasee) = Some(&context.globals[callee.as_global()?]).filter(is_final)?.kind else {
-        return None;
-    };
-    aliasee
-        .as_global()
-        .filter(|&global| is_final(&&context.globals[global]) && context.globals[global].as_function().is_some())
+    let is_final = |data: &GlobalData| !data.linkage.is_interposable() && data.is_dso_local();
+    let alias = &context.globals[callee.as_global()?];
+    let GlobalKind::Alias(aliasee) = alias.kind else { return None };
+    let function = aliasee.as_global()?;
+    let data = &context.globals[function];
+    (is_final(alias) && is_final(data) && data.as_function().is_some()).then_some(function)
 }

@@ -1,10 +1,11 @@
-//! Finds what a load gives, by searching backwards for the accesses that last had its bytes.
+//! Redundant load elimination. A bounded backward search finds the earlier accesses that hold a load's bytes. If they
+//! are missing along just one edge into a join, a load is inserted on that edge (partial redundancy elimination).
 
 use bezoar_ir::*;
 use smallvec::SmallVec;
 
-use super::{Numberer, Reach};
-use crate::analysis::alias::{Location, Touch};
+use super::{Gvn, LoadReach};
+use crate::analysis::alias::{Location, MemoryOp};
 use crate::analysis::{constant_contents, read_constant};
 use crate::utility::convert::extract_bytes;
 use crate::utility::edges;
@@ -22,10 +23,11 @@ enum Source {
     Constant(Constant),
 }
 
-enum Finding {
+/// How an earlier instruction bears on the bytes.
+enum Dependence {
     Source(Source),
     Clobbered,
-    Untouched,
+    Independent,
 }
 
 /// For some blocks, what the bytes are at their ends.
@@ -39,48 +41,47 @@ struct Search {
     is_anticipated: bool,
 }
 
-impl Numberer<'_> {
-    pub(super) fn access(&mut self, inst: Inst, touch: Touch) {
+impl Gvn<'_> {
+    pub(super) fn access(&mut self, inst: Inst, memory_op: MemoryOp) {
         let block = self.body.block_of(inst);
         let mut search = Search {
             load: inst,
             ty: self.body[inst].ty,
-            steps_left: if self.reach >= Reach::ThroughJoins { MAX_STEPS } else { MAX_EARLY_STEPS },
+            steps_left: if self.reach >= LoadReach::ThroughJoins { MAX_STEPS } else { MAX_EARLY_STEPS },
             is_anticipated: true,
         };
-        match touch {
-            Touch::Load(location) => {
+        match memory_op {
+            MemoryOp::Load(location) => {
                 let is_phi = location.base.as_inst().is_some_and(|base| self.body.op(base) == Op::Phi);
-                let is_familiar = !self.seen.insert((location.base, Some(location.offset)))
-                    || self.seen.contains(&(location.object, None));
-                if let Some(value) = (is_familiar || (is_phi && self.reach >= Reach::ThroughJoins))
-                    .then(|| self.find(&mut search, block, location))
-                    .flatten()
-                {
+                let is_new_address = self.seen.insert((location.base, Some(location.offset)));
+                let was_accessed = !is_new_address || self.seen.contains(&(location.object, None));
+                let is_worth_a_search = was_accessed || (is_phi && self.reach >= LoadReach::ThroughJoins);
+                if is_worth_a_search && let Some(value) = self.find(&mut search, block, location) {
                     return self.replace(inst, Some(value));
                 }
             }
-            Touch::Store(location) => {
+            MemoryOp::Store(location) => {
                 let [value, _] = self.body.first_operands(inst);
-                search.ty = self.view().type_of(value);
-                let is_familiar = !self.seen.insert((location.base, Some(location.offset)));
-                if is_familiar && self.is_idle_store(&mut search, value, location) {
+                search.ty = self.function().type_of(value);
+                let was_accessed = !self.seen.insert((location.base, Some(location.offset)));
+                if was_accessed && self.is_redundant_store(&mut search, value, location) {
                     return self.replace(inst, None);
-                } else if location.size > Some(4) {
+                }
+                if location.size > Some(4) {
                     self.seen.insert((location.base, Some(location.offset + 4)));
                 }
             }
-            Touch::Fill(to) | Touch::Copy { to, .. } => _ = self.seen.insert((to.object, None)),
+            MemoryOp::Fill(to) | MemoryOp::Copy { to, .. } => _ = self.seen.insert((to.object, None)),
             _ => {}
         }
-        self.touches[block].get_or_insert_default().push((inst, touch));
+        self.memory_ops[block].get_or_insert_default().push((inst, memory_op));
     }
 
-    /// Whether memory already holds `value`, and under the same type. A store also sets the type that later loads go by,
-    /// so one of any type may have come between.
-    fn is_idle_store(&mut self, search: &mut Search, value: Value, location: Location) -> bool {
+    /// Whether memory already holds `value`, and under the same type. A store also sets the type that later loads go
+    /// by, so one of any type may have come between.
+    fn is_redundant_store(&mut self, search: &mut Search, value: Value, location: Location) -> bool {
         let (store, block) = (search.load, self.body.block_of(search.load));
-        let Finding::Source(Source::Access(earlier, 0)) = self.scan(search, block, &location.of_any_type()) else {
+        let Dependence::Source(Source::Access(earlier, 0)) = self.scan(search, block, &location.of_any_type()) else {
             return false;
         };
         let [old, new] = [earlier, store].map(|access| self.body.attachment(access, AttachmentKind::TBAA));
@@ -97,20 +98,25 @@ impl Numberer<'_> {
     }
 
     fn find(&mut self, search: &mut Search, mut block: Block, location: Location) -> Option<Value> {
-        let flow = &self.cfg.flow;
+        let cfg = self.cfg;
         loop {
             match self.scan(search, block, &location) {
-                Finding::Source(source) => return Some(self.realise(source, search)),
-                Finding::Clobbered => return None,
-                Finding::Untouched => {}
+                Dependence::Source(source) => return Some(self.materialise(source, search)),
+                Dependence::Clobbered => return None,
+                Dependence::Independent => {}
             }
-            let &[from] = flow.predecessors(block) else { break };
-            search.is_anticipated &= flow.successors(from).len() == 1;
-            search.steps_left = search.steps_left.checked_sub(1).filter(|_| !self.defines(block, &location))?;
+            let &[from] = cfg.predecessors(block) else { break };
+            search.is_anticipated &= cfg.successors(from).len() == 1;
+            if self.defines(block, &location) {
+                return None;
+            }
+            search.steps_left = search.steps_left.checked_sub(1)?;
             block = from;
         }
-        (self.reach >= Reach::ThroughJoins && (2..=MAX_PREDECESSORS).contains(&flow.predecessors(block).len()))
-            .then(|| self.at_join(search, block, location))?
+        if self.reach < LoadReach::ThroughJoins || !(2..=MAX_PREDECESSORS).contains(&cfg.predecessors(block).len()) {
+            return None;
+        }
+        self.at_join(search, block, location)
     }
 
     fn defines(&self, block: Block, location: &Location) -> bool {
@@ -119,22 +125,23 @@ impl Numberer<'_> {
 
     /// Merges what comes along each edge. Along one of them, a new load may supply it.
     fn at_join(&mut self, search: &mut Search, join: Block, location: Location) -> Option<Value> {
-        let (cfg, is_anticipated) = (self.cfg, search.is_anticipated);
-        let phi = location.base.as_inst().filter(|_| self.defines(join, &location));
+        let cfg = self.cfg;
+        let is_anticipated = search.is_anticipated;
+        let phi = location.base.as_inst().filter(|&base| self.body.parent(base) == Some(join));
         if phi.is_some_and(|base| self.body.op(base) != Op::Phi)
-            || !cfg.flow.predecessors(join).iter().all(|&from| cfg.flow.is_reachable(from))
+            || !cfg.predecessors(join).iter().all(|&from| cfg.is_reachable(from))
         {
             return None;
         }
         let mut found = SmallVec::<[(Block, Location, Option<Sources>); 4]>::new();
-        for &from in cfg.flow.predecessors(join) {
+        for &from in cfg.predecessors(join) {
             let base = phi.map(|phi| self.replacements.resolve(edges::incoming_value(self.body, phi, from)));
-            let own =
-                base.map_or(Some(location), |base| self.aliases.rebased(self.view(), search.load, &location, base))?;
+            let own = base
+                .map_or(Some(location), |base| self.aliases.rebased(self.function(), search.load, &location, base))?;
             let sources = self.at_end(search, from, &own);
             let may_insert = || {
                 is_anticipated
-                    && self.reach == Reach::WithNewLoads
+                    && self.reach == LoadReach::WithLoadPre
                     && self.body.op(edges::terminator(self.body, from)) == Op::Br
                     && found.iter().all(|edge| edge.2.is_some())
             };
@@ -157,20 +164,23 @@ impl Numberer<'_> {
     }
 
     fn insert_load(&mut self, like: Inst, block: Block, location: Location) -> Value {
-        let (last, (op, ty)) = (edges::terminator(self.body, block), (self.body.op(like), self.body[like].ty));
+        let last = edges::terminator(self.body, block);
+        let (op, ty) = (self.body.op(like), self.body[like].ty);
         let mut builder = Builder::before(self.context, self.body, last);
         let pointer =
             if location.offset == 0 { location.base } else { builder.offset(location.base, location.offset.into()) };
         let load = builder.inst(op, ty, &[pointer]);
         let attachments = self.body.attachments(like).to_vec();
         self.body.set_attachments(load, &attachments);
-        self.touches[block].iter_mut().for_each(|touches| touches.push((load, Touch::Load(location))));
+        if let Some(memory_ops) = &mut self.memory_ops[block] {
+            memory_ops.push((load, MemoryOp::Load(location)));
+        }
         load.into()
     }
 
     fn merged(&mut self, sources: &Sources, block: Block, search: &Search) -> Value {
         let values: SmallVec<[(Block, Value); 4]> =
-            sources.iter().map(|&(block, source)| (block, self.realise(source, search))).collect();
+            sources.iter().map(|&(block, source)| (block, self.materialise(source, search))).collect();
         if let [(_, only)] = values[..] {
             return only;
         }
@@ -180,92 +190,102 @@ impl Numberer<'_> {
 
     /// The sources on all paths to the end of `block`, if each has one.
     fn at_end(&mut self, search: &mut Search, block: Block, location: &Location) -> Option<Sources> {
-        let (flow, own) = (&self.cfg.flow, self.body.block_of(search.load));
-        let (mut blocks, mut sources) = (SmallVec::<[Block; 16]>::from_slice(&[block]), Sources::new());
+        let cfg = self.cfg;
+        let own = self.body.block_of(search.load);
+        let mut blocks = SmallVec::<[Block; 16]>::from_slice(&[block]);
+        let mut sources = Sources::new();
         for index in 0.. {
             let Some(&block) = blocks.get(index) else { break };
             search.steps_left = search.steps_left.checked_sub(2)?;
-            let finding =
+            let dependence =
                 if block == own { self.scan_rest(search, location) } else { self.scan(search, block, location) };
-            match finding {
-                Finding::Source(source) => sources.push((block, source)),
-                Finding::Untouched if !self.defines(block, location) && block != self.body.entry() => {
-                    for &from in Some(flow.predecessors(block)).filter(|all| all.len() <= MAX_PREDECESSORS)? {
-                        blocks.extend((flow.is_reachable(from) && !blocks.contains(&from)).then_some(from));
+            match dependence {
+                Dependence::Source(source) => sources.push((block, source)),
+                Dependence::Independent if !self.defines(block, location) && block != self.body.entry() => {
+                    if cfg.predecessors(block).len() > MAX_PREDECESSORS {
+                        return None;
+                    }
+                    for &from in cfg.predecessors(block) {
+                        if cfg.is_reachable(from) && !blocks.contains(&from) {
+                            blocks.push(from);
+                        }
                     }
                 }
                 _ => return None,
             }
         }
-        Some(sources).filter(|sources| !sources.is_empty())
+        (!sources.is_empty()).then_some(sources)
     }
 
     /// Looks through the load's own block from its end, where a cycle leads.
-    fn scan_rest(&mut self, search: &mut Search, location: &Location) -> Finding {
+    fn scan_rest(&mut self, search: &mut Search, location: &Location) -> Dependence {
         for inst in self.body.insts_backwards(self.body.block_of(search.load)).take(MAX_STEPS as usize) {
-            let Some(touch) = self.aliases.touch(self.view(), inst) else { continue };
-            match self.judge(search, inst, &touch, location) {
-                Finding::Untouched if inst != search.load => {}
-                Finding::Untouched => break,
-                finding => return finding,
+            let Some(memory_op) = self.aliases.memory_op(self.function(), inst) else { continue };
+            match self.dependence_on(search, inst, &memory_op, location) {
+                Dependence::Independent if inst != search.load => {}
+                Dependence::Independent => break,
+                dependence => return dependence,
             }
         }
-        Finding::Clobbered
+        Dependence::Clobbered
     }
 
-    fn scan(&mut self, search: &mut Search, block: Block, location: &Location) -> Finding {
-        if self.touches[block].is_none() {
-            let touches =
-                self.body.insts(block).filter_map(|inst| Some((inst, self.aliases.touch(self.view(), inst)?)));
-            self.touches[block] = Some(touches.collect());
+    fn scan(&mut self, search: &mut Search, block: Block, location: &Location) -> Dependence {
+        if self.memory_ops[block].is_none() {
+            let memory_ops =
+                self.body.insts(block).filter_map(|inst| Some((inst, self.aliases.memory_op(self.function(), inst)?)));
+            self.memory_ops[block] = Some(memory_ops.collect());
         }
-        let mut findings =
-            self.touches[block].iter().flatten().rev().map(|(inst, touch)| self.judge(search, *inst, touch, location));
-        findings.find(|finding| !matches!(finding, Finding::Untouched)).unwrap_or(Finding::Untouched)
+        let mut dependences = self.memory_ops[block]
+            .iter()
+            .flatten()
+            .rev()
+            .map(|(inst, memory_op)| self.dependence_on(search, *inst, memory_op, location));
+        dependences.find(|dependence| !matches!(dependence, Dependence::Independent)).unwrap_or(Dependence::Independent)
     }
 
     #[inline]
-    fn judge(&self, search: &mut Search, inst: Inst, touch: &Touch, location: &Location) -> Finding {
-        let (context, view) = (self.context, self.view());
-        let Some(steps_left) = search.steps_left.checked_sub(1) else { return Finding::Clobbered };
-        (search.steps_left, search.is_anticipated) = (steps_left, search.is_anticipated && touch.continues());
-        let operand = |index: usize| view.body.operands(inst)[index];
-        let source = match touch {
-            Touch::Load(from) => from
-                .offset_of(location)
-                .filter(|_| view.body[inst].ty == search.ty)
-                .map(|offset| Source::Access(inst, offset)),
-            Touch::Store(to) => to
-                .offset_of(location)
-                .filter(|_| self.converts(view.type_of(operand(0)), search.ty))
-                .map(|offset| Source::Access(inst, offset)),
-            Touch::Fill(to) => to
-                .offset_of(location)
-                .filter(|_| context.is_zero(operand(2)) && self.converts(search.ty, Type::I8))
-                .map(|_| Source::Constant(context.zero(search.ty))),
-            Touch::Copy { to, .. } => to.offset_of(location).and_then(|offset| {
-                let (contents, start) = constant_contents(view, operand(2))?;
-                read_constant(view, contents, start + u64::from(offset), search.ty).map(Source::Constant)
+    fn dependence_on(&self, search: &mut Search, inst: Inst, memory_op: &MemoryOp, location: &Location) -> Dependence {
+        let (context, function) = (self.context, self.function());
+        let Some(steps_left) = search.steps_left.checked_sub(1) else { return Dependence::Clobbered };
+        search.steps_left = steps_left;
+        search.is_anticipated &= memory_op.continues();
+        let operand = |index: usize| function.body.operands(inst)[index];
+        let source = match memory_op {
+            MemoryOp::Load(from) if function.body[inst].ty == search.ty => {
+                from.offset_of(location).map(|offset| Source::Access(inst, offset))
+            }
+            MemoryOp::Store(to)
+                if let Some(offset) = to.offset_of(location)
+                    && self.can_coerce(function.type_of(operand(0)), search.ty) =>
+            {
+                Some(Source::Access(inst, offset))
+            }
+            MemoryOp::Fill(to)
+                if to.offset_of(location).is_some()
+                    && context.is_zero(operand(2))
+                    && self.can_coerce(search.ty, Type::I8) =>
+            {
+                Some(Source::Constant(context.zero(search.ty)))
+            }
+            MemoryOp::Copy { to, .. } => to.offset_of(location).and_then(|offset| {
+                let (contents, start) = constant_contents(function, operand(2))?;
+                read_constant(function, contents, start + u64::from(offset), search.ty).map(Source::Constant)
             }),
-            Touch::Lifetime { slot, starts: true } if *slot == location.object => {
+            MemoryOp::Lifetime { slot, starts: true } if *slot == location.object => {
                 Some(Source::Constant(context.undef(search.ty)))
             }
             _ => None,
         };
-        source.map_or_else(
-            || {
-                if self.aliases.may_write(view, inst, touch, location) {
-                    Finding::Clobbered
-                } else {
-                    Finding::Untouched
-                }
-            },
-            Finding::Source,
-        )
+        match source {
+            Some(source) => Dependence::Source(source),
+            None if self.aliases.may_write(function, inst, memory_op, location) => Dependence::Clobbered,
+            None => Dependence::Independent,
+        }
     }
 
     /// Whether the one can be made from the other's bits.
-    fn converts(&self, from: Type, to: Type) -> bool {
+    fn can_coerce(&self, from: Type, to: Type) -> bool {
         let is_bits =
             |ty: Type| (ty.is_int() || ty.is_float() || ty == Type::PTR) && self.context.bit_size(ty).is_multiple_of(8);
         from == to
@@ -274,7 +294,7 @@ impl Numberer<'_> {
                 && (!to.is_pointer() || self.context.bit_size(from) == self.context.bit_size(to)))
     }
 
-    fn realise(&mut self, source: Source, search: &Search) -> Value {
+    fn materialise(&mut self, source: Source, search: &Search) -> Value {
         let (access, offset) = match source {
             Source::Constant(constant) => return constant.into(),
             Source::Access(access, offset) => (access, offset),

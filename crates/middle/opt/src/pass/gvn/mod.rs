@@ -1,6 +1,10 @@
-//! Removes computations and loads whose value is already at hand, in one walk down the dominator tree.
+//! `gvn` and `early-cse`: remove redundant computations and loads.
 //!
-//! Leaves the control-flow graph as it was. `early-cse` is the same walk, but follows memory through no join.
+//! The algorithm is dominator-based value numbering (Briggs, Cooper and Simpson, "Value Numbering", 1997), in one walk
+//! down the dominator tree. The hash table needs no scopes, because each hit is checked for dominance. Loads are
+//! handled in [`loads`]. `early-cse` is the same walk, but does not follow memory through joins.
+//!
+//! Needs the dominator tree and alias analysis. Preserves the control-flow graph.
 
 mod loads;
 
@@ -8,161 +12,174 @@ use bezoar_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::analysis::View;
-use crate::analysis::alias::{Aliases, Touch};
-use crate::utility::cfg::{Cfg, Visit};
-use crate::utility::ssa::Ssa;
-use crate::utility::{effects, merge};
-use crate::{Changed, Subject};
+use crate::analysis::alias::{AliasAnalysis, MemoryOp};
+use crate::analysis::{Cfg, DominatorTree, Dominators, FunctionRef, PreservedAnalyses, Visit, effects};
+use crate::context::PassContext;
+use crate::utility::merge;
+use crate::utility::ssa::SsaUpdater;
 
 /// The most operands of an instruction that is looked up.
 const MAX_OPERANDS: usize = 16;
 
 /// How far back the value of a load is sought.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Reach {
+enum LoadReach {
     Nowhere,
     UpToJoins,
     ThroughJoins,
     /// Along one edge of a join, a new load may supply it.
-    WithNewLoads,
+    WithLoadPre,
 }
 
-pub fn run(subject: &mut Subject<'_>) -> Changed {
-    let reach = match (subject.options.flag("memdep"), subject.options.flag("load-pre")) {
-        (Some(false), _) => Reach::Nowhere,
-        (_, Some(false)) => Reach::ThroughJoins,
-        _ => Reach::WithNewLoads,
+pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
+    let reach = match (pass.options.flag("memdep"), pass.options.flag("load-pre")) {
+        (Some(false), _) => LoadReach::Nowhere,
+        (_, Some(false)) => LoadReach::ThroughJoins,
+        _ => LoadReach::WithLoadPre,
     };
-    number(subject, reach)
+    number(pass, reach)
 }
 
-pub fn run_early(subject: &mut Subject<'_>) -> Changed {
-    number(subject, if subject.options.flag("memssa") == Some(true) { Reach::ThroughJoins } else { Reach::UpToJoins })
+pub fn run_early(pass: &mut PassContext<'_>) -> PreservedAnalyses {
+    number(pass, if pass.options.flag("memssa") == Some(true) { LoadReach::ThroughJoins } else { LoadReach::UpToJoins })
 }
 
 /// An operation and its operands. A phi's block is among them.
 type Key = (Op, Type, SmallVec<[Value; 3]>);
 
-struct Numberer<'a> {
+struct Gvn<'a> {
     context: &'a Context,
     global: Global,
     body: &'a mut Body,
     cfg: &'a Cfg,
-    aliases: Aliases,
-    ssa: Ssa<'a>,
+    dominators: &'a Dominators,
+    aliases: &'a AliasAnalysis,
+    ssa: SsaUpdater<'a>,
     replacements: Replacements,
     /// The latest instruction with each key. One that does not dominate the walk never will again.
     computed: FxHashMap<Key, Inst>,
     /// What each block does to memory, as far as the walk has got in it.
-    touches: SideTable<Block, Option<Vec<(Inst, Touch)>>>,
+    memory_ops: SideTable<Block, Option<Vec<(Inst, MemoryOp)>>>,
     /// The addresses that were accessed so far, and without an offset the objects that were filled or begun.
     seen: FxHashSet<(Value, Option<i32>)>,
-    reach: Reach,
+    reach: LoadReach,
     removed: usize,
 }
 
-fn number(subject: &mut Subject<'_>, reach: Reach) -> Changed {
-    let (cfg, context, global) = (subject.cfg(), subject.context, subject.global);
-    let aliases = Aliases::new(View { context, global, body: subject.body }, &cfg.flow);
-    let (replacements, computed, touches, seen) = Default::default();
-    let (ssa, entry) = (Ssa::new(context, &cfg), subject.body.entry());
-    let mut numberer = Numberer {
+fn number(pass: &mut PassContext<'_>, reach: LoadReach) -> PreservedAnalyses {
+    let context = pass.context;
+    let cfg = pass.analysis::<Cfg>();
+    let dominators = pass.analysis::<Dominators>();
+    let tree = pass.analysis::<DominatorTree>();
+    let aliases = pass.analysis::<AliasAnalysis>();
+    let entry = pass.body.entry();
+    let mut gvn = Gvn {
         context,
-        global,
-        body: subject.body,
+        global: pass.global,
+        ssa: SsaUpdater::new(context, &pass.analyses, pass.body),
+        body: pass.body,
         cfg: &cfg,
-        aliases,
-        ssa,
-        replacements,
-        computed,
-        touches,
-        seen,
+        dominators: &dominators,
+        aliases: &aliases,
+        replacements: Replacements::default(),
+        computed: FxHashMap::default(),
+        memory_ops: SideTable::default(),
+        seen: FxHashSet::default(),
         reach,
         removed: 0,
     };
-    for visit in cfg.walk(entry) {
+    for visit in tree.walk(entry) {
         if let Visit::Enter(block) = visit {
-            numberer.block(block);
+            gvn.block(block);
         }
     }
-    let Numberer { body, ssa, mut replacements, removed, .. } = numberer;
+    let Gvn { body, ssa, mut replacements, removed, .. } = gvn;
     if removed > 0 {
         ssa.finish(body, &mut replacements);
         replacements.apply(body);
     }
-    subject.counters.add("instructions removed", removed);
-    Changed::instructions_if(removed > 0)
+    pass.counters.add("instructions removed", removed);
+    PreservedAnalyses::only::<Cfg>().if_changed(removed > 0)
 }
 
-impl Numberer<'_> {
-    fn view(&self) -> View<'_> {
-        View { context: self.context, global: self.global, body: self.body }
+impl Gvn<'_> {
+    fn function(&self) -> FunctionRef<'_> {
+        FunctionRef { context: self.context, global: self.global, body: self.body }
     }
 
     fn block(&mut self, block: Block) {
-        self.touches[block] = Some(Vec::new());
+        self.memory_ops[block] = Some(Vec::new());
         let mut next = self.body.first_inst(block);
         while let Some(inst) = next {
             next = self.body.next_inst(inst);
             self.replacements.apply_to(self.body, inst);
             if let Some(key) = self.key(inst) {
                 self.look_up(inst, key);
-            } else if self.reach != Reach::Nowhere
-                && let Some(touch) = self.aliases.touch(self.view(), inst)
+            } else if self.reach != LoadReach::Nowhere
+                && let Some(memory_op) = self.aliases.memory_op(self.function(), inst)
             {
-                self.access(inst, touch);
+                self.access(inst, memory_op);
             }
         }
     }
 
     fn replace(&mut self, inst: Inst, value: Option<Value>) {
-        value.into_iter().for_each(|value| self.replacements.insert(inst, value));
+        if let Some(value) = value {
+            self.replacements.insert(inst, value);
+        }
         self.body.remove_inst(inst);
         self.removed += 1;
     }
 
     fn key(&self, inst: Inst) -> Option<Key> {
-        let (context, data) = (self.context, &self.body[inst]);
-        let mut operands: SmallVec<[Value; 3]> =
-            Some(self.body.operands(inst)).filter(|all| all.len() <= MAX_OPERANDS)?.into();
+        let data = &self.body[inst];
+        if self.body.operands(inst).len() > MAX_OPERANDS {
+            return None;
+        }
+        let mut operands: SmallVec<[Value; 3]> = self.body.operands(inst).into();
         let mut op = data.op;
         // Only the function's own values have an order that is the same in every run.
-        let is_turned = matches!(operands[..], [left, right] if left.as_constant().or(right.as_constant()).is_none() && local_rank(left) > local_rank(right));
+        let is_swapped = match operands[..] {
+            [left, right] if left.as_constant().or(right.as_constant()).is_none() => {
+                local_rank(left) > local_rank(right)
+            }
+            _ => false,
+        };
         match op {
-            Op::Binary(kind) if kind.is_commutative() && is_turned => operands.swap(0, 1),
-            Op::ICmp(predicate) if is_turned => {
+            Op::Binary(kind) if kind.is_commutative() && is_swapped => operands.swap(0, 1),
+            Op::ICmp(predicate) if is_swapped => {
                 operands.swap(0, 1);
                 op = Op::ICmp(predicate.swapped());
             }
             Op::Phi => operands.push(self.body.block_of(inst).into()),
-            Op::Call(_, TailKind::None | TailKind::Tail) => {
-                let call = self
-                    .body
-                    .as_call(context, inst)
-                    .filter(|call| call.site.bundles.is_empty() && !matches!(data.ty, Type::VOID | Type::TOKEN))?;
-                let is_bound = [AttributeKind::Convergent, AttributeKind::NoMerge, AttributeKind::StrictFp]
-                    .into_iter()
-                    .any(|kind| call.has(context, kind));
-                if is_bound
-                    || effects::call_memory(context, &call) != MemoryEffects::NONE
-                    || !effects::always_continues(context, self.body, inst)
-                {
-                    return None;
-                }
-                op = Op::Unreachable;
-            }
+            // Calls that differ only in their attributes must share a key, so the call site is left out of it.
+            Op::Call(_, TailKind::None | TailKind::Tail) if self.is_pure_call(inst) => op = Op::Unreachable,
             _ if effects::is_arithmetic(op) => {}
             _ => return None,
         }
         Some((op, data.ty, operands))
     }
 
+    /// Whether one call can stand for another with the same operands.
+    fn is_pure_call(&self, inst: Inst) -> bool {
+        let context = self.context;
+        let Some(call) = self.body.as_call(context, inst) else { return false };
+        if !call.site.bundles.is_empty() || matches!(self.body[inst].ty, Type::VOID | Type::TOKEN) {
+            return false;
+        }
+        let pinning = [AttributeKind::Convergent, AttributeKind::NoMerge, AttributeKind::StrictFp];
+        if pinning.into_iter().any(|kind| call.has(context, kind)) {
+            return false; // it matters where the call runs
+        }
+        effects::call_memory(context, &call) == MemoryEffects::NONE
+            && effects::always_continues(context, self.body, inst)
+    }
+
     fn look_up(&mut self, inst: Inst, key: Key) {
         let (body, earlier) = (&*self.body, self.computed.entry(key).or_insert(inst));
         let is_call = matches!(body.op(inst), Op::Call(..));
         let is_available = *earlier != inst
-            && self.cfg.dominators().dominates(body.block_of(*earlier), body.block_of(inst))
+            && self.dominators.dominates(body.block_of(*earlier), body.block_of(inst))
             && (!is_call || merge::is_same_operation(self.context, body, *earlier, inst));
         if !is_available {
             *earlier = inst;

@@ -1,28 +1,23 @@
-//! `always-inline`: each call that is marked `alwaysinline` is inlined, or reported.
+//! `always-inline`: inlines each call that is marked `alwaysinline`, or reports why it cannot.
 //!
-//! It works from the top down, on the callees as they were, and only in functions that stay. So it costs as much as the
-//! code that it leaves, however long a chain of such calls is.
+//! Unlike `inline`, it works from the top down, copies the callees as they were, and skips the functions that will be
+//! deleted. Its cost is therefore that of the code which it leaves, however long a chain of such calls is.
 
 use bezoar_ir::*;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::obstacle::Obstacle;
-use super::{Inliner, Mode};
-use crate::manager::CallGraph;
-use crate::utility::{clone, debug, mentions};
-use crate::{Changed, ModuleSubject, Remark, Subject};
-
-/// Whether a function exists only to be inlined, and may go once it has been.
-pub(super) fn is_template(context: &Context, function: Global) -> bool {
-    let attributes = context.function_attributes(context.function(function).attributes);
-    attributes.has(AttributeKind::AlwaysInline) && context.globals[function].linkage.is_discardable()
-}
+use super::{Inliner, Mode, is_inline_only};
+use crate::analysis::ReferenceWalker;
+use crate::call_graph::CallGraph;
+use crate::context::{ModulePassContext, PassContext, Remark};
+use crate::utility::{clone, debug, globals};
 
 /// What has become of a function with required calls.
 struct Expansion {
     global: Global,
-    function: Function,
+    properties: Function,
     body: Body,
     changed: bool,
     count: u64,
@@ -30,33 +25,43 @@ struct Expansion {
     failures: Vec<(Position, Global, Obstacle)>,
 }
 
-pub fn run(subject: &mut ModuleSubject<'_>) -> bool {
-    let (module, context) = (&*subject.module, &subject.module.context);
+pub fn run(pass: &mut ModulePassContext<'_>) -> bool {
+    let (module, context) = (&*pass.module, &pass.module.context);
     let definitions = module.definitions();
     let callers: FxHashSet<Global> =
         definitions.par_iter().filter(|(_, body)| has_required_call(module, body)).map(|&(it, _)| it).collect();
     if callers.is_empty() {
         return false;
     }
-    let (graph, mut unused) = (CallGraph::new(module), removable_templates(module));
+    let graph = CallGraph::new(module);
+    let mut unused = removable_functions(module);
     let mut round: Vec<Global> = definitions.iter().map(|&(it, _)| it).filter(|it| !unused.contains(it)).collect();
-    let mut walker = mentions::Walker::new(context);
+    let mut walker = ReferenceWalker::new(context);
     for global in context.globals.in_order() {
         walker.in_definition(global, &mut |named| round.extend(unused.take(&named)));
     }
     let mut expansions = Vec::new();
     while !round.is_empty() {
         let (expanded, kept): (Vec<Global>, Vec<Global>) = round.iter().partition(|it| callers.contains(it));
-        let new: Vec<Expansion> = expanded.into_par_iter().map(|function| expand(subject, &graph, function)).collect();
+        let guarded =
+            |function| Stage::on_function("always-inline", context, function).guard(|| expand(pass, &graph, function));
+        let results: Vec<_> = expanded.into_par_iter().map(guarded).collect();
+        let new: Vec<Expansion> = match results.into_iter().collect() {
+            Ok(new) => new,
+            Err(error) => {
+                pass.errors.push(error);
+                return false;
+            }
+        };
         let mut named: Vec<Global> =
-            new.par_iter().flat_map_iter(|it| CallGraph::mentions(context, &it.body)).collect();
-        named.extend(kept.into_iter().flat_map(|function| graph.mentions_of(function)));
-        round = named.into_iter().filter(|function| unused.remove(function)).collect();
+            new.par_iter().flat_map_iter(|it| CallGraph::references(context, &it.body)).collect();
+        named.extend(kept.into_iter().flat_map(|function| graph.references_of(function)));
+        round = named.iter().filter_map(|function| unused.take(function)).collect();
         expansions.extend(new);
     }
     let changed = !unused.is_empty() || expansions.iter().any(|expansion| expansion.changed);
-    expansions.into_iter().for_each(|expansion| adopt(subject, expansion));
-    mentions::remove_globals(subject.module, &Vec::from_iter(unused));
+    expansions.into_iter().for_each(|expansion| commit(pass, expansion));
+    globals::remove_globals(pass.module, &Vec::from_iter(unused));
     changed
 }
 
@@ -69,49 +74,54 @@ fn has_required_call(module: &Module, body: &Body) -> bool {
 }
 
 /// One that shares its comdat stays or goes with the others, which is for `globaldce` to decide.
-fn removable_templates(module: &Module) -> FxHashSet<Global> {
+fn removable_functions(module: &Module) -> FxHashSet<Global> {
     let (context, mut members) = (&module.context, FxHashMap::<Comdat, u32>::default());
     for comdat in context.globals.in_order().into_iter().filter_map(|global| context.globals[global].comdat) {
         *members.entry(comdat).or_default() += 1;
     }
     let is_alone = |function: Global| context.globals[function].comdat.is_none_or(|comdat| members[&comdat] == 1);
-    module.definitions().into_iter().map(|(it, _)| it).filter(|&it| is_template(context, it) && is_alone(it)).collect()
+    module
+        .definitions()
+        .into_iter()
+        .map(|(it, _)| it)
+        .filter(|&it| is_inline_only(context, it) && is_alone(it))
+        .collect()
 }
 
-fn expand(outer: &ModuleSubject<'_>, graph: &CallGraph, global: Global) -> Expansion {
+fn expand(outer: &ModulePassContext<'_>, graph: &CallGraph, global: Global) -> Expansion {
     let (context, bodies) = (&outer.module.context, &outer.module.bodies);
     let mut body = bodies[global].clone().expect("the function is defined");
-    let mut subject = Subject::new(context, global, &mut body, outer.target);
-    subject.callees = Some(graph.callees(bodies));
-    subject.remarks = outer.remarks.as_ref().map(|_| Vec::new());
-    let mut inliner = Inliner::new(&mut subject, Mode::Required);
-    let changed = inliner.run() != Changed::Nothing;
+    let mut pass = PassContext::new(context, global, &mut body, outer.target);
+    pass.callees = Some(graph.callees(bodies));
+    pass.remarks = outer.remarks.as_ref().map(|_| Vec::new());
+    let mut inliner = Inliner::new(&mut pass, Mode::Required);
+    let changed = inliner.run();
     let failures = inliner.failures;
-    let Subject { function, counters, remarks, .. } = subject;
+    let PassContext { properties, counters, remarks, .. } = pass;
     let failures = failures.into_iter().rev().map(|(call, callee, why)| (body[call].position, callee, why)).collect();
     debug::repair_records(context, &mut body);
     clone::compact(&mut body);
     let count = counters.0.iter().map(|counter| counter.1).sum();
-    Expansion { global, function, body, changed, count, remarks: remarks.unwrap_or_default(), failures }
+    Expansion { global, properties, body, changed, count, remarks: remarks.unwrap_or_default(), failures }
 }
 
-fn adopt(subject: &mut ModuleSubject<'_>, expansion: Expansion) {
+fn commit(pass: &mut ModulePassContext<'_>, expansion: Expansion) {
     for (position, callee, obstacle) in expansion.failures {
-        report(subject, position, expansion.global, callee, obstacle);
+        report(pass, position, expansion.global, callee, obstacle);
     }
-    subject.counters.add("calls inlined", expansion.count as usize);
-    if let Some(remarks) = &mut subject.remarks {
+    pass.counters.add("calls inlined", expansion.count as usize);
+    if let Some(remarks) = &mut pass.remarks {
         remarks.extend(expansion.remarks);
     }
-    subject.module.context.globals[expansion.global].kind = GlobalKind::Function(expansion.function);
-    subject.module.bodies[expansion.global] = Some(expansion.body);
+    pass.module.context.globals[expansion.global].kind = GlobalKind::Function(expansion.properties);
+    pass.module.bodies[expansion.global] = Some(expansion.body);
 }
 
-fn report(subject: &mut ModuleSubject<'_>, position: Position, caller: Global, callee: Global, obstacle: Obstacle) {
+fn report(pass: &mut ModulePassContext<'_>, position: Position, caller: Global, callee: Global, obstacle: Obstacle) {
     if matches!(obstacle, Obstacle::NoDefinition | Obstacle::Coroutine) {
         return; // there is no body to inline, or not yet
     }
-    let context = &subject.module.context;
+    let context = &pass.module.context;
     let (data, attributes) = (&context.globals[callee], context.function(callee).attributes);
     let [name, caller] = [callee, caller].map(|global| context.globals[global].display_name());
     let message = Error::new(position, format!("{name} is `alwaysinline`, but stays a call in {caller}: {obstacle}"));
@@ -121,6 +131,8 @@ fn report(subject: &mut ModuleSubject<'_>, position: Position, caller: Global, c
     if is_excused && data.linkage != Linkage::AvailableExternally {
         context.warn(message);
     } else {
-        subject.errors.push(message.with_help("take the attribute away, or what stands in its way"));
+        pass.errors.push(
+            message.with_kind(ErrorKind::Unsupported).with_help("take the attribute away, or what stands in its way"),
+        );
     }
 }

@@ -1,18 +1,18 @@
-//! What a caller takes on from a callee that is inlined.
+//! Merges the function attributes of an inlined callee into those of its caller.
 
 use std::borrow::Cow;
 
 use bezoar_ir::AttributeKind::{self, *};
 use bezoar_ir::Attributes;
 
-use super::{Site, strict};
-use crate::Subject;
+use super::{InlineSite, strict};
+use crate::context::PassContext;
 use crate::utility::constants::denormal_modes;
 
 /// From the strongest to the weakest.
 const PROTECTORS: [AttributeKind; 3] = [StackProtectRequired, StackProtectStrong, StackProtect];
 /// The caller keeps one of these only if the callee has it too.
-const PROMISES: [&str; 6] = [
+const ASSUMPTIONS: [&str; 6] = [
     "approx-func-fp-math",
     "less-precise-fpmad",
     "no-infs-fp-math",
@@ -21,60 +21,60 @@ const PROMISES: [&str; 6] = [
     "unsafe-fp-math",
 ];
 
-pub(super) fn name_same_machine(caller: &Attributes, callee: &Attributes) -> bool {
+pub(super) fn have_same_target(caller: &Attributes, callee: &Attributes) -> bool {
     ["target-cpu", "target-features"].into_iter().all(|key| caller.string(key) == callee.string(key))
 }
 
 /// Whether the callee may run with subnormal numbers treated as in the caller.
-pub(super) fn suits_subnormals(caller: &Attributes, callee: &Attributes) -> bool {
+pub(super) fn has_compatible_denormal_mode(caller: &Attributes, callee: &Attributes) -> bool {
     let mut modes = denormal_modes(caller).into_iter().zip(denormal_modes(callee));
     modes.all(|(own, needed)| own == needed || needed == b"dynamic")
 }
 
-/// Whether a call that stayed in the callee may be judged differently in the caller.
-pub(super) fn sways_inlining(subject: &Subject<'_>, site: &Site<'_>) -> bool {
-    let (caller, callee) = (subject.context.function_attributes(subject.function.attributes), site.attributes);
+/// Whether a call that stayed in the callee may be decided differently in the caller.
+pub(super) fn affects_inlining(pass: &PassContext<'_>, site: &InlineSite<'_>) -> bool {
+    let (caller, callee) = (pass.context.function_attributes(pass.properties.attributes), site.attributes);
     if std::ptr::eq(caller, callee) {
         return false;
     }
     let is_lifted = |kind| callee.has(kind) && !caller.has(kind);
     let is_gained = |kind| caller.has(kind) && !callee.has(kind);
-    !name_same_machine(caller, callee)
+    !have_same_target(caller, callee)
         || [OptSize, MinSize, OptNone].into_iter().any(is_lifted)
         || [NullPointerIsValid, StrictFp].into_iter().any(is_gained)
 }
 
 /// Makes the caller ask for all that the callee does, and promise no more.
-pub(super) fn inherit(subject: &mut Subject<'_>, site: &Site<'_>) {
-    let (context, callee) = (subject.context, subject.context.function(site.callee));
-    subject.function.personality = subject.function.personality.or(callee.personality);
-    subject.function.garbage_collector = subject.function.garbage_collector.or(callee.garbage_collector);
-    let own = context.function_attributes(subject.function.attributes);
+pub(super) fn inherit(pass: &mut PassContext<'_>, site: &InlineSite<'_>) {
+    let (context, callee) = (pass.context, pass.context.function(site.callee));
+    pass.properties.personality = pass.properties.personality.or(callee.personality);
+    pass.properties.garbage_collector = pass.properties.garbage_collector.or(callee.garbage_collector);
+    let own = context.function_attributes(pass.properties.attributes);
     if std::ptr::eq(own, site.attributes) {
         return;
     }
     if site.attributes.has(StrictFp) && !own.has(StrictFp) {
-        let insts: Vec<_> = subject.body.all_insts().collect();
-        insts.into_iter().for_each(|inst| strict::constrain(context, subject.body, inst));
+        let insts: Vec<_> = pass.body.all_insts().collect();
+        insts.into_iter().for_each(|inst| strict::constrain(context, pass.body, inst));
     }
     let mut merged = Cow::Borrowed(own);
-    take_demands(&mut merged, site.attributes);
-    take_stack_rules(&mut merged, site.attributes);
-    drop_promises(&mut merged, site.attributes);
+    merge_requirements(&mut merged, site.attributes);
+    merge_stack_attributes(&mut merged, site.attributes);
+    intersect_assumptions(&mut merged, site.attributes);
     if let Cow::Owned(merged) = merged {
-        let list = context.attribute_list_data(subject.function.attributes);
-        subject.function.attributes =
+        let list = context.attribute_list_data(pass.properties.attributes);
+        pass.properties.attributes =
             context.attribute_list(context.attribute_set(&merged), list.result, &list.parameters);
     }
 }
 
-fn take_demands(caller: &mut Cow<'_, Attributes>, callee: &Attributes) {
+fn merge_requirements(caller: &mut Cow<'_, Attributes>, callee: &Attributes) {
     for kind in [NullPointerIsValid, NoImplicitFloat, SpeculativeLoadHardening, StrictFp] {
         if callee.has(kind) && !caller.has(kind) {
             caller.to_mut().add(kind);
         }
     }
-    if !suits_subnormals(caller, callee) {
+    if !has_compatible_denormal_mode(caller, callee) {
         caller.to_mut().set_string(b"denormal-fp-math", b"dynamic,dynamic");
         caller.to_mut().remove_string("denormal-fp-math-f32");
     }
@@ -86,7 +86,7 @@ fn take_demands(caller: &mut Cow<'_, Attributes>, callee: &Attributes) {
     }
 }
 
-fn take_stack_rules(caller: &mut Cow<'_, Attributes>, callee: &Attributes) {
+fn merge_stack_attributes(caller: &mut Cow<'_, Attributes>, callee: &Attributes) {
     // A function without a protector stays so: it may be the one that sets the guard.
     let [own, other] = [&**caller, callee].map(|side| PROTECTORS.into_iter().position(|kind| side.has(kind)));
     if let (Some(own), Some(other)) = (own, other)
@@ -109,12 +109,12 @@ fn take_stack_rules(caller: &mut Cow<'_, Attributes>, callee: &Attributes) {
     }
 }
 
-fn drop_promises(caller: &mut Cow<'_, Attributes>, callee: &Attributes) {
+fn intersect_assumptions(caller: &mut Cow<'_, Attributes>, callee: &Attributes) {
     const WIDTH: &str = "min-legal-vector-width";
     if caller.has(MustProgress) && !callee.has(MustProgress) && !callee.has(WillReturn) {
         caller.to_mut().remove(MustProgress);
     }
-    for key in PROMISES {
+    for key in ASSUMPTIONS {
         if caller.string(key) == Some(b"true") && callee.string(key) != Some(b"true") {
             caller.to_mut().remove_string(key);
         }

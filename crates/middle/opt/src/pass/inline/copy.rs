@@ -1,20 +1,19 @@
-//! Puts a copy of a callee in the place of a call.
+//! Replaces a call with a copy of the callee's body, leaving out what the call's constant arguments make dead.
 
 use bezoar_ir::*;
 
+use super::call_analysis::CallAnalysis;
 use super::debug::Locations;
-use super::outlook::Outlook;
-use super::summary::is_fixed_slot;
-use super::{Site, strict, unwind};
-use crate::Subject;
-use crate::analysis::View;
+use super::{InlineSite, strict, unwind};
+use crate::analysis::{FunctionRef, effects};
+use crate::context::PassContext;
 use crate::utility::clone::import_inst;
 use crate::utility::edges;
 
 struct Copier<'a> {
     context: &'a Context,
     source: &'a Body,
-    outlook: &'a Outlook<'a>,
+    analysis: &'a CallAnalysis<'a>,
     /// Builds before the call.
     builder: Builder<'a>,
     locations: Locations<'a>,
@@ -30,14 +29,16 @@ struct Copier<'a> {
 }
 
 /// Whether a call is promised to reuse its caller's frame.
-fn is_guaranteed_tail_call(view: View<'_>, call: Inst) -> bool {
-    let body = view.body;
+fn is_guaranteed_tail_call(function: FunctionRef<'_>, call: Inst) -> bool {
+    let body = function.body;
     let is_returned = |next| body.op(next) == Op::Ret && body.operands(next).iter().all(|&value| value == call.into());
     match body.op(call) {
         Op::Call(_, TailKind::MustTail) => true,
         Op::Call(site, TailKind::Tail) => {
-            matches!(view.context.call_site_data(site).convention.keyword(), Some("tailcc" | "swifttailcc" | "ghccc"))
-                && body.next_inst(call).is_some_and(is_returned)
+            matches!(
+                function.context.call_site_data(site).convention.keyword(),
+                Some("tailcc" | "swifttailcc" | "ghccc")
+            ) && body.next_inst(call).is_some_and(is_returned)
         }
         _ => false,
     }
@@ -45,24 +46,26 @@ fn is_guaranteed_tail_call(view: View<'_>, call: Inst) -> bool {
 
 /// Returns each copied instruction with its copy.
 pub(super) fn inline(
-    subject: &mut Subject<'_>,
-    site: &Site<'_>,
-    outlook: &Outlook<'_>,
+    pass: &mut PassContext<'_>,
+    site: &InlineSite<'_>,
+    analysis: &CallAnalysis<'_>,
     replacements: &mut Replacements,
 ) -> Vec<(Inst, Inst)> {
-    let (context, call) = (subject.context, site.inst);
-    let tail = if let Op::Call(_, tail) = subject.body.op(call) { tail } else { TailKind::None };
-    let keeps_returns = is_guaranteed_tail_call(subject.view(), call);
-    let funclet = site.call(subject).bundles().find(|&(tag, _)| context.text(tag) == b"funclet");
+    let context = pass.context;
+    let call = site.inst;
+    let tail = if let Op::Call(_, tail) = pass.body.op(call) { tail } else { TailKind::None };
+    let keeps_returns = is_guaranteed_tail_call(pass.function(), call);
+    let funclet = site.call(pass).bundles().find(|&(tag, _)| context.text(tag) == b"funclet");
     let funclet = funclet.map(|(tag, operands)| (tag, operands[0]));
-    let needs_constraints = subject.has(AttributeKind::StrictFp) && !site.attributes.has(AttributeKind::StrictFp);
-    let landing = unwind::Landing::of(context, subject.body, call);
+    let needs_constraints =
+        pass.has_attribute(AttributeKind::StrictFp) && !site.attributes.has(AttributeKind::StrictFp);
+    let landing = unwind::UnwindTarget::of(context, pass.body, call);
     let mut copier = Copier {
         context,
         source: site.body,
-        outlook,
-        locations: Locations::new(context, subject.global, site.callee, subject.body.location(call)),
-        builder: Builder::before(context, subject.body, call),
+        analysis,
+        locations: Locations::new(context, pass.global, site.callee, pass.body.location(call)),
+        builder: Builder::before(context, pass.body, call),
         arguments: site.arguments.to_vec(),
         insts: Table::filled(None, site.body.inst_id_count()),
         blocks: Table::filled(None, site.body.block_id_count()),
@@ -73,15 +76,17 @@ pub(super) fn inline(
     copier.copy_by_value_arguments(site);
     let saved_stack =
         site.summary.grows_stack.then(|| copier.builder.intrinsic(Intrinsic::Stacksave, copier.slot_type(), &[]));
-    let order: Vec<Block> = site.summary.order().iter().copied().filter(|&block| outlook.is_reached(block)).collect();
+    let order: Vec<Block> = site.summary.order().iter().copied().filter(|&block| analysis.is_reached(block)).collect();
     let (copies, result) = copier.copy_blocks(&order, call);
     let Copier { mut builder, slots, .. } = copier;
     for slot in slots {
         builder.intrinsic(Intrinsic::LifetimeEnd, Type::VOID, &[slot]);
     }
-    saved_stack.map(|saved| builder.intrinsic(Intrinsic::Stackrestore, Type::VOID, &[saved]));
+    if let Some(saved) = saved_stack {
+        builder.intrinsic(Intrinsic::Stackrestore, Type::VOID, &[saved]);
+    }
 
-    let body = &mut *subject.body;
+    let body = &mut *pass.body;
     if needs_constraints {
         copies.iter().for_each(|&(_, copy)| strict::constrain(context, body, copy));
     }
@@ -102,7 +107,7 @@ impl Copier<'_> {
         Type::pointer(self.context.data_layout().alloca_address_space)
     }
 
-    fn copy_by_value_arguments(&mut self, site: &Site<'_>) {
+    fn copy_by_value_arguments(&mut self, site: &InlineSite<'_>) {
         let context = self.context;
         for index in 0..self.source.parameters.len() {
             let attributes = context.parameter_attributes(context.function(site.callee).attributes, index);
@@ -149,9 +154,11 @@ impl Copier<'_> {
             let own = self.blocks[block].expect("each reached block has a copy");
             let cursor = if is_straight { Cursor::Before(call) } else { Cursor::End(own) };
             for inst in source.insts(block) {
-                let copy = self.copy_inst(inst, cursor);
-                copies.extend(copy.map(|copy| (inst, copy)));
-                returned.extend(copy.filter(|_| source.op(inst) == Op::Ret).map(|ret| (ret, own)));
+                let Some(copy) = self.copy_inst(inst, cursor) else { continue };
+                copies.push((inst, copy));
+                if source.op(inst) == Op::Ret {
+                    returned.push((copy, own));
+                }
             }
         }
         copies.iter().for_each(|&(original, copy)| self.complete(original, copy));
@@ -166,14 +173,18 @@ impl Copier<'_> {
     /// Slots of a fixed size go to the caller's entry. Without markers of their own, they live as long as the call.
     fn copy_slots(&mut self, order: &[Block]) {
         let source = self.source;
-        let slots: Vec<Inst> = source.insts(source.entry()).filter(|&inst| is_fixed_slot(source, inst)).collect();
-        let insts = order.iter().filter(|_| !slots.is_empty()).flat_map(|&block| source.insts(block));
+        let slots: Vec<Inst> =
+            source.insts(source.entry()).filter(|&inst| effects::is_static_alloca(source, inst)).collect();
+        if slots.is_empty() {
+            return;
+        }
+        let insts = order.iter().flat_map(|&block| source.insts(block));
         let markers = insts.filter(|&inst| source.intrinsic(self.context, inst) == Some(Intrinsic::LifetimeStart));
         let marked: rustc_hash::FxHashSet<Value> = markers.map(|marker| source.operands(marker)[1]).collect();
         for slot in slots {
             let body = &mut *self.builder.body;
-            let (copy, first) =
-                (import_inst(source, slot, body), body.first_inst(body.entry()).expect("the call is in the body"));
+            let copy = import_inst(source, slot, body);
+            let first = body.first_inst(body.entry()).expect("the call is in the body");
             body.insert_before(first, copy);
             body.set_location(copy, None);
             body.set_name(copy, source.name(slot));
@@ -186,7 +197,7 @@ impl Copier<'_> {
 
     fn copy_inst(&mut self, inst: Inst, cursor: Cursor) -> Option<Inst> {
         let (source, body) = (self.source, &mut *self.builder.body);
-        let is_dropped = self.outlook.constant(inst.into()).is_some()
+        let is_dropped = self.analysis.constant(inst.into()).is_some()
             || source.intrinsic(self.context, inst) == Some(Intrinsic::ExperimentalNoaliasScopeDecl);
         if is_dropped || self.insts[inst].is_some() {
             return None;
@@ -215,7 +226,7 @@ impl Copier<'_> {
         match value.kind() {
             ValueKind::Parameter(index) => self.arguments[index as usize],
             ValueKind::Block(block) => self.blocks[block].map_or(value, Value::from),
-            ValueKind::Inst(inst) => match (self.insts[inst], self.outlook.constant(value)) {
+            ValueKind::Inst(inst) => match (self.insts[inst], self.analysis.constant(value)) {
                 (Some(copy), _) => copy.into(),
                 (_, known) => known.unwrap_or_else(|| self.context.poison(self.source[inst].ty)).into(),
             },
@@ -228,14 +239,21 @@ impl Copier<'_> {
         let (source, block) = (self.source, self.source.block_of(original));
         let mut operands: smallvec::SmallVec<[Value; 8]> = source.operands(original).into();
         if source.op(original) == Op::Phi {
-            let mut single = rustc_hash::FxHashSet::default();
-            let is_kept = |&(_, from): &(Value, Block)| {
-                self.outlook.takes_edge(from, block)
-                    && (self.outlook.only_successor(from).is_none() || single.insert(from))
-            };
-            operands =
-                source.incoming(original).filter(is_kept).flat_map(|(value, from)| [value, from.into()]).collect();
-        } else if let Some(next) = self.outlook.only_successor(block).filter(|_| source.op(original).is_terminator()) {
+            // A branch that was folded has only one edge left, however many it had to this block.
+            let mut folded = rustc_hash::FxHashSet::default();
+            operands.clear();
+            for (value, from) in source.incoming(original).filter(|&(_, from)| self.analysis.takes_edge(from, block)) {
+                if folded.contains(&from) {
+                    continue;
+                }
+                if self.analysis.only_successor(from).is_some() {
+                    folded.insert(from);
+                }
+                operands.extend([value, from.into()]);
+            }
+        } else if source.op(original).is_terminator()
+            && let Some(next) = self.analysis.only_successor(block)
+        {
             self.builder.body[copy].op = Op::Br;
             self.builder.body.retain_attachments(copy, |attachment| attachment.kind == AttachmentKind::LOOP);
             operands = smallvec::smallvec![next.into()];
@@ -245,11 +263,12 @@ impl Copier<'_> {
         self.locations.restate(self.builder.body, copy);
         // The records of instructions that were not copied come first.
         let dropped = std::iter::successors(source.previous_inst(original), |&inst| source.previous_inst(inst));
-        let dropped = dropped
-            .take_while(|&inst| source.has_records() && (self.insts[inst].is_none() || is_fixed_slot(source, inst)));
-        let mut bearers: smallvec::SmallVec<[Inst; 4]> = [original].into_iter().chain(dropped).collect();
-        while let Some(bearer) = bearers.pop() {
-            for record in source.records(bearer) {
+        let dropped = dropped.take_while(|&inst| {
+            source.has_records() && (self.insts[inst].is_none() || effects::is_static_alloca(source, inst))
+        });
+        let mut holders: smallvec::SmallVec<[Inst; 4]> = [original].into_iter().chain(dropped).collect();
+        while let Some(holder) = holders.pop() {
+            for record in source.records(holder) {
                 let operands: Vec<Value> =
                     source.record_operands(record).iter().map(|&operand| self.map(operand)).collect();
                 self.locations.add_record(self.builder.body, copy, source.record(record), &operands);

@@ -1,9 +1,10 @@
-//! What a call may cost to inline, and what each instruction costs. The unit is a fifth of a simple instruction.
+//! The inliner's cost model: the threshold for a call site, and the cost of each instruction. A simple instruction
+//! costs [`INSTRUCTION`].
 
 use bezoar_ir::{AttributeKind, Block, Body, Context, Inst, Intrinsic, Op};
 
-use super::{Candidate, Site};
-use crate::Subject;
+use super::{Candidate, InlineSite};
+use crate::context::PassContext;
 use crate::utility::edges;
 
 pub(super) const INSTRUCTION: i32 = 5;
@@ -17,7 +18,7 @@ const LAST_CALL_BUDGET: i32 = 15_000;
 /// A caller of this many instructions takes in nothing that makes it larger.
 const MAX_CALLER_SIZE: usize = 40_000;
 /// How often a function's instructions may, on average, have been optimised already for it to be moved once more.
-const MAX_REWORK: u64 = 12;
+const MAX_REOPTIMISATIONS: u64 = 12;
 
 /// Whether a block only runs on the way to a failure.
 pub(super) fn is_cold(body: &Body, block: Block) -> bool {
@@ -27,20 +28,22 @@ pub(super) fn is_cold(body: &Body, block: Block) -> bool {
 }
 
 /// Whether the callee's code has been moved from function to function, and optimised in each, often enough.
-pub(super) fn is_reworked(subject: &Subject<'_>, site: &Site<'_>) -> bool {
-    subject.callees.is_some_and(|callees| callees.rework(site.callee) > MAX_REWORK * (site.summary.size as u64 + 16))
+pub(super) fn is_often_reoptimised(pass: &PassContext<'_>, site: &InlineSite<'_>) -> bool {
+    pass.callees.is_some_and(|callees| {
+        callees.reoptimised_insts(site.callee) > MAX_REOPTIMISATIONS * (site.summary.size as u64 + 16)
+    })
 }
 
-pub(super) fn budget(subject: &Subject<'_>, site: &Site<'_>, candidate: Candidate) -> i32 {
+pub(super) fn budget(pass: &PassContext<'_>, site: &InlineSite<'_>, candidate: Candidate) -> i32 {
     let saved = CALL + INSTRUCTION * (1 + site.arguments.len() as i32);
-    let usual = subject.options.number("threshold").map_or(USUAL_BUDGET, |stated| stated.clamp(0, 1 << 20) as i32);
-    let budget = if subject.body.inst_id_count() > MAX_CALLER_SIZE {
+    let usual = pass.options.number("threshold").map_or(USUAL_BUDGET, |stated| stated.clamp(0, 1 << 20) as i32);
+    let budget = if pass.body.inst_id_count() > MAX_CALLER_SIZE {
         0
-    } else if site.is_last && !is_reworked(subject, site) {
+    } else if site.is_last && !is_often_reoptimised(pass, site) {
         LAST_CALL_BUDGET
-    } else if subject.has(AttributeKind::MinSize) || candidate.is_cold {
+    } else if pass.has_attribute(AttributeKind::MinSize) || candidate.is_cold {
         0
-    } else if subject.prefers_size() || site.attributes.has(AttributeKind::Cold) {
+    } else if pass.prefers_size() || site.attributes.has(AttributeKind::Cold) {
         SMALL_BUDGET
     } else {
         let is_hinted = site.attributes.has(AttributeKind::InlineHint);
@@ -48,7 +51,7 @@ pub(super) fn budget(subject: &Subject<'_>, site: &Site<'_>, candidate: Candidat
         if site.summary.order().len() == 1 { budget * 3 / 2 } else { budget }
     };
     // Each step into a cycle brings more calls of it, so each must be cheaper than the one before.
-    let may_recurse = subject.callees.is_some_and(|callees| callees.may_recurse(site.callee));
+    let may_recurse = pass.callees.is_some_and(|callees| callees.may_recurse(site.callee));
     (saved + budget) >> if may_recurse { candidate.chosen_depth } else { 0 }
 }
 

@@ -1,4 +1,4 @@
-//! The metadata of inlined code: its debug locations say where it was called from.
+//! Rewrites the metadata of inlined code. Above all, each debug location gets an `inlinedAt` that names the call.
 
 use bezoar_ir::*;
 use rustc_hash::FxHashMap;
@@ -19,22 +19,23 @@ impl<'a> Locations<'a> {
             |function: Global| context.globals[function].attachments.iter().any(|it| it.kind == AttachmentKind::DBG);
         let hides_lines =
             context.function_attributes(context.function(caller).attributes).string("no-inline-line-tables");
-        let (done, loops) = Default::default();
         Self {
             metadata: &context.metadata,
-            call: call.filter(|_| is_described(caller)),
+            call: if is_described(caller) { call } else { None },
             callee_has_locations: is_described(callee) && matches!(hides_lines, None | Some(b"false")),
-            done,
-            loops,
+            done: FxHashMap::default(),
+            loops: FxHashMap::default(),
         }
     }
 
-    /// `location`, with the call added at the end of the chain of places that it was inlined at.
+    /// `location`, with the call added at the end of the `inlinedAt` chain.
     fn inlined(&mut self, location: Metadata) -> Option<Metadata> {
         let (metadata, call) = (self.metadata, self.metadata.as_debug(self.call?)?);
         let mut chain = Vec::new();
         let mut next = Some(location);
-        while let Some(step) = next.filter(|_| !self.done.contains_key(&next)) {
+        while let Some(step) = next
+            && !self.done.contains_key(&next)
+        {
             let node = metadata.as_debug(step)?;
             chain.push((step, node));
             next = node.reference(Field::InlinedAt);
@@ -53,7 +54,8 @@ impl<'a> Locations<'a> {
     pub fn restate(&mut self, body: &mut Body, inst: Inst) {
         let location = match body.location(inst) {
             Some(own) if self.callee_has_locations => self.inlined(own),
-            _ => self.call.filter(|_| !self.callee_has_locations || body.op(inst).call_site().is_some()),
+            None if self.callee_has_locations && body.op(inst).call_site().is_none() => None,
+            _ => self.call,
         };
         body.set_location(inst, location);
         let is_bound = |kind| {

@@ -1,51 +1,53 @@
-//! Inlining. Callees are finished before their callers, so what is copied is already as small as it gets.
+//! `inline`: a bottom-up inliner with a cost threshold. Callees are optimised before their callers, so what is copied
+//! is already as small as it gets.
 //!
-//! A call that arrives with a copied body is judged again if anything about it is new. Each call that stays has an
-//! [`Obstacle`] to show for it.
+//! A call that arrives with a copied body is considered again if anything about it is new. Each call that stays has an
+//! [`Obstacle`] that says why.
+//!
+//! Needs the call graph and a summary of each callee. Preserves nothing.
 
 pub mod always;
 mod attributes;
+mod call_analysis;
 mod copy;
 mod cost;
 mod debug;
 mod joins;
 mod obstacle;
-mod outlook;
 mod strict;
-mod summary;
 mod unwind;
 
 use bezoar_ir::{Attributes, Body, Call, Error, Global, Inst, Op, Replacements, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use self::call_analysis::CallAnalysis;
 use self::obstacle::Obstacle;
-use self::outlook::Outlook;
-pub(crate) use self::summary::Summary;
-use crate::analysis::View;
-use crate::{Callees, Changed, Remark, Subject};
+use crate::analysis::{FunctionRef, PreservedAnalyses};
+use crate::call_graph::{Callees, Summary};
+use crate::context::{PassContext, Remark};
 
 /// How many times over a call that inlining has brought in may be inlined in its turn, unless it has to be.
 const MAX_DEPTH: u32 = 8;
 
-pub fn run(subject: &mut Subject<'_>) -> Changed {
-    let mut inliner = Inliner::new(subject, Mode::ByCost);
+pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
+    let mut inliner = Inliner::new(pass, Mode::ByCost);
     let changed = inliner.run();
     if inliner.met_indirect_call {
-        subject.judged_callees = Some(direct_callees(subject.view()).collect());
+        pass.considered_callees = Some(direct_callees(pass.function()).collect());
     }
-    changed
+    PreservedAnalyses::none().if_changed(changed)
 }
 
 /// Whether the passes since the inliner have turned an indirect call into one that it should see.
-pub fn has_new_callee(subject: &mut Subject<'_>) -> bool {
-    let (Some(judged), Some(callees)) = (subject.judged_callees.take(), subject.callees) else { return false };
-    direct_callees(subject.view()).any(|callee| callees.body(callee).is_some() && !judged.contains(&callee))
+pub fn has_devirtualised_call(pass: &mut PassContext<'_>) -> bool {
+    let (Some(considered), Some(callees)) = (pass.considered_callees.take(), pass.callees) else { return false };
+    direct_callees(pass.function()).any(|callee| callees.body(callee).is_some() && !considered.contains(&callee))
 }
 
-fn direct_callees(view: View<'_>) -> impl Iterator<Item = Global> {
-    let calls = view.body.all_insts().filter(move |&inst| is_call(view.body, inst));
-    calls.filter_map(move |call| view.body.operands(call)[0].as_global())
+fn direct_callees(function: FunctionRef<'_>) -> impl Iterator<Item = Global> {
+    let calls = function.body.all_insts().filter(move |&inst| is_call(function.body, inst));
+    calls.filter_map(move |call| function.body.operands(call)[0].as_global())
 }
 
 fn is_call(body: &Body, inst: Inst) -> bool {
@@ -59,7 +61,7 @@ enum Mode {
     Required,
 }
 
-/// A call that has yet to be judged.
+/// A call that has yet to be considered.
 #[derive(Clone, Copy)]
 struct Candidate {
     inst: Inst,
@@ -71,7 +73,7 @@ struct Candidate {
 }
 
 /// A call, and what it calls.
-struct Site<'a> {
+struct InlineSite<'a> {
     inst: Inst,
     arguments: SmallVec<[Value; 8]>,
     callee: Global,
@@ -83,14 +85,14 @@ struct Site<'a> {
     is_last: bool,
 }
 
-impl Site<'_> {
-    fn call<'b>(&self, subject: &'b Subject<'_>) -> Call<'b> {
-        subject.body.as_call(subject.context, self.inst).expect("a site is a call")
+impl InlineSite<'_> {
+    fn call<'b>(&self, pass: &'b PassContext<'_>) -> Call<'b> {
+        pass.body.as_call(pass.context, self.inst).expect("a site is a call")
     }
 }
 
 struct Inliner<'s, 'a> {
-    subject: &'s mut Subject<'a>,
+    pass: &'s mut PassContext<'a>,
     callees: Callees<'a>,
     mode: Mode,
     /// A stack. It is emptied from the last call to the first, so that splitting blocks moves no instruction twice.
@@ -106,49 +108,49 @@ struct Inliner<'s, 'a> {
 }
 
 impl<'s, 'a> Inliner<'s, 'a> {
-    fn new(subject: &'s mut Subject<'a>, mode: Mode) -> Self {
-        let (body, callees) = (&*subject.body, subject.callees.expect("the inliner is given the callees"));
+    fn new(pass: &'s mut PassContext<'a>, mode: Mode) -> Self {
+        let (body, callees) = (&*pass.body, pass.callees.expect("the inliner is given the callees"));
         let mut pending = Vec::new();
         for block in body.blocks() {
             let is_cold = cost::is_cold(body, block);
             let calls = body.insts(block).filter(|&inst| is_call(body, inst));
             pending.extend(calls.map(|inst| Candidate { inst, depth: 0, chosen_depth: 0, is_cold }));
         }
-        let (path, on_path, replacements, failures) = Default::default();
         Self {
-            subject,
+            pass,
             callees,
             mode,
             pending,
-            path,
-            on_path,
-            replacements,
+            path: Vec::new(),
+            on_path: FxHashSet::default(),
+            replacements: Replacements::default(),
             met_indirect_call: false,
             has_begun: false,
-            failures,
+            failures: Vec::new(),
         }
     }
 
-    fn run(&mut self) -> Changed {
+    /// Says whether any call was inlined.
+    fn run(&mut self) -> bool {
         let mut count = 0;
         while let Some(candidate) = self.pending.pop() {
             for left in self.path.drain(candidate.depth as usize..) {
                 self.on_path.remove(&left);
             }
-            self.replacements.apply_to(self.subject.body, candidate.inst);
+            self.replacements.apply_to(self.pass.body, candidate.inst);
             count += usize::from(self.consider(candidate));
         }
         if count > 0 {
-            std::mem::take(&mut self.replacements).apply(self.subject.body);
+            std::mem::take(&mut self.replacements).apply(self.pass.body);
         }
-        self.subject.counters.add("calls inlined", count);
-        Changed::control_flow_if(count > 0)
+        self.pass.counters.add("calls inlined", count);
+        count > 0
     }
 
     /// Says whether the call was inlined.
     fn consider(&mut self, candidate: Candidate) -> bool {
-        let (context, inst) = (self.subject.context, candidate.inst);
-        let Some(call) = self.subject.body.as_call(context, inst) else { return false };
+        let (context, inst) = (self.pass.context, candidate.inst);
+        let Some(call) = self.pass.body.as_call(context, inst) else { return false };
         let Some(callee) = call.callee.as_global() else {
             self.met_indirect_call |= call.callee.as_constant().is_none();
             return false;
@@ -157,33 +159,33 @@ impl<'s, 'a> Inliner<'s, 'a> {
         if call.intrinsic(context).is_some() || (self.mode == Mode::Required && !is_required) {
             return false;
         }
-        let verdict = self.judge(candidate, callee, is_required);
-        self.remark(inst, callee, verdict.as_ref().err().copied());
-        match verdict {
-            Ok((site, outlook)) => self.inline(candidate, &site, &outlook),
+        let decision = self.decide(candidate, callee, is_required);
+        self.remark(inst, callee, decision.as_ref().err().copied());
+        match decision {
+            Ok((site, analysis)) => self.inline(candidate, &site, &analysis),
             Err(obstacle) if is_required => self.failures.push((inst, callee, obstacle)),
             Err(_) => {}
         }
         self.path.len() > candidate.depth as usize
     }
 
-    fn judge(
+    fn decide(
         &self,
         candidate: Candidate,
         callee: Global,
         is_required: bool,
-    ) -> Result<(Site<'a>, Outlook<'a>), Obstacle> {
-        let (subject, callees, context) = (&*self.subject, self.callees, self.subject.context);
-        if callee == subject.global || self.on_path.contains(&callee) || callees.is_always_recursive(callee) {
+    ) -> Result<(InlineSite<'a>, CallAnalysis<'a>), Obstacle> {
+        let (pass, callees, context) = (&*self.pass, self.callees, self.pass.context);
+        if callee == pass.global || self.on_path.contains(&callee) || callees.is_always_recursive(callee) {
             return Err(Obstacle::Recursive);
         }
         let Some(body) = callees.body(callee) else {
             let is_defined = context.globals[callee].as_function().is_some_and(|function| function.defined);
             return Err(if is_defined { Obstacle::NotReady } else { Obstacle::NoDefinition });
         };
-        let site = Site {
+        let site = InlineSite {
             inst: candidate.inst,
-            arguments: subject.view().call(candidate.inst).map_or(&[][..], |call| call.arguments).into(),
+            arguments: pass.function().call(candidate.inst).map_or(&[][..], |call| call.arguments).into(),
             callee,
             attributes: context.function_attributes(context.function(callee).attributes),
             body,
@@ -194,50 +196,54 @@ impl<'s, 'a> Inliner<'s, 'a> {
         if !is_required && candidate.chosen_depth > MAX_DEPTH {
             return Err(Obstacle::TooDeep);
         }
-        obstacle::check(subject, &site, self.mode)?;
-        let budget = if is_required { i32::MAX } else { cost::budget(subject, &site, candidate) };
-        let outlook = Outlook::within(budget, subject, &site).ok_or(Obstacle::TooCostly { budget })?;
-        Ok((site, outlook))
+        obstacle::check(pass, &site, self.mode)?;
+        let budget = if is_required { i32::MAX } else { cost::budget(pass, &site, candidate) };
+        let analysis = CallAnalysis::within(budget, pass, &site).ok_or(Obstacle::TooCostly { budget })?;
+        Ok((site, analysis))
     }
 
-    fn inline(&mut self, candidate: Candidate, site: &Site<'a>, outlook: &Outlook<'a>) {
-        let subject = &mut *self.subject;
-        let (callees, is_new_setting) = (self.callees, attributes::sways_inlining(subject, site));
-        // A body that the walk has not reached has had none of its calls judged. Those that lead round its cycle can wait.
-        let is_unjudged = |callee| !callees.is_finished(site.callee) && !callees.may_recurse(callee);
-        if !std::mem::replace(&mut self.has_begun, true) {
-            joins::shield(subject.context, subject.body);
+    fn inline(&mut self, candidate: Candidate, site: &InlineSite<'a>, analysis: &CallAnalysis<'a>) {
+        let pass = &mut *self.pass;
+        let callees = self.callees;
+        let has_new_attributes = attributes::affects_inlining(pass, site);
+        // No call in a body that the walk has not reached has been considered. Those that may recurse can wait.
+        let is_unconsidered = |callee| !callees.is_finished(site.callee) && !callees.may_recurse(callee);
+        if !self.has_begun {
+            self.has_begun = true;
+            joins::split_edges(pass.context, pass.body);
         }
-        attributes::inherit(subject, site);
-        let copies = copy::inline(subject, site, outlook, &mut self.replacements);
-        subject.rework += self.callees.rework(site.callee) + site.summary.size as u64;
+        attributes::inherit(pass, site);
+        let copies = copy::inline(pass, site, analysis, &mut self.replacements);
+        pass.reoptimised_insts += self.callees.reoptimised_insts(site.callee) + site.summary.size as u64;
         self.path.push(site.callee);
         self.on_path.insert(site.callee);
-        let view = subject.view();
-        let source = View { global: site.callee, body: site.body, ..view };
-        for (original, copy) in copies.into_iter().filter(|&(_, copy)| is_call(view.body, copy)) {
-            let Some(call) = view.call(copy).filter(|call| call.intrinsic(view.context).is_none()) else { continue };
-            let is_new = is_new_setting || call.callee.as_global().is_none_or(is_unjudged);
-            if is_new || is_required(view.context, &call) || knows_more(view, copy, source, original) {
+        let function = pass.function();
+        let source = FunctionRef { global: site.callee, body: site.body, ..function };
+        for (original, copy) in copies.into_iter().filter(|&(_, copy)| is_call(function.body, copy)) {
+            let Some(call) = function.call(copy).filter(|call| call.intrinsic(function.context).is_none()) else {
+                continue;
+            };
+            let is_new = has_new_attributes || call.callee.as_global().is_none_or(is_unconsidered);
+            if is_new || is_required(function.context, &call) || knows_more(function, copy, source, original) {
                 self.pending.push(Candidate {
                     inst: copy,
                     depth: candidate.depth + 1,
                     chosen_depth: candidate.chosen_depth + u32::from(!site.is_required),
-                    is_cold: candidate.is_cold || cost::is_cold(view.body, view.body.block_of(copy)),
+                    is_cold: candidate.is_cold || cost::is_cold(function.body, function.body.block_of(copy)),
                 });
             }
         }
     }
 
     fn remark(&mut self, inst: Inst, callee: Global, obstacle: Option<Obstacle>) {
-        let subject = &mut *self.subject;
-        let Some(remarks) = &mut subject.remarks else { return };
-        let [callee, caller] = [callee, subject.global].map(|global| subject.context.globals[global].display_name());
+        let pass = &mut *self.pass;
+        let Some(remarks) = &mut pass.remarks else { return };
+        let [callee, caller] = [callee, pass.global].map(|global| pass.context.globals[global].display_name());
         let text = match obstacle {
             Some(obstacle) => format!("{callee} is not inlined into {caller}: {obstacle}"),
             None => format!("{callee} is inlined into {caller}"),
         };
-        let message = Error::new(subject.body[inst].position, text);
+        let message = Error::new(pass.body[inst].position, text);
         remarks.push(Remark { pass: "inline", is_missed: obstacle.is_some(), message });
     }
 }
@@ -248,9 +254,17 @@ fn is_required(context: &bezoar_ir::Context, call: &Call<'_>) -> bool {
     call.has(context, AlwaysInline) && !context.function_attributes(call.site.attributes).has(NoInline)
 }
 
+/// Whether a function exists only to be inlined, and may be deleted once it has been.
+fn is_inline_only(context: &bezoar_ir::Context, function: Global) -> bool {
+    let attributes = context.function_attributes(context.function(function).attributes);
+    attributes.has(bezoar_ir::AttributeKind::AlwaysInline) && context.globals[function].linkage.is_discardable()
+}
+
 /// Whether a copied call has a constant or a stack slot for an operand where its original had neither.
-fn knows_more(view: View<'_>, copy: Inst, source: View<'_>, original: Inst) -> bool {
-    let is_known = |view: View<'_>, value: Value| value.as_constant().is_some() || outlook::is_in_slot(view, value);
-    let mut pairs = view.body.operands(copy).iter().zip(source.body.operands(original));
-    pairs.any(|(&new, &old)| is_known(view, new) && !is_known(source, old))
+fn knows_more(function: FunctionRef<'_>, copy: Inst, source: FunctionRef<'_>, original: Inst) -> bool {
+    let is_known = |function: FunctionRef<'_>, value: Value| {
+        value.as_constant().is_some() || call_analysis::is_in_slot(function, value)
+    };
+    let mut pairs = function.body.operands(copy).iter().zip(source.body.operands(original));
+    pairs.any(|(&new, &old)| is_known(function, new) && !is_known(source, old))
 }

@@ -1,12 +1,13 @@
-//! Why a call is not inlined.
+//! The reasons why a call is not inlined, and the checks that find them.
 
 use std::fmt;
 
 use bezoar_ir::AttributeKind::{self, *};
 use bezoar_ir::{Attributes, Intrinsic, Op};
 
-use super::{Mode, Site, always, attributes, cost, joins};
-use crate::Subject;
+use super::{InlineSite, Mode, attributes, cost, is_inline_only, joins};
+use crate::call_graph::NotInlinable;
+use crate::context::PassContext;
 
 /// A recursive function takes in no frame of more bytes, since every level would pay for it.
 const MAX_RECURSIVE_FRAME: u64 = 1024;
@@ -48,6 +49,18 @@ pub(super) enum Obstacle {
     TooDeep,
     TooCostly { budget: i32 },
     Postponed,
+}
+
+impl From<NotInlinable> for Obstacle {
+    fn from(reason: NotInlinable) -> Self {
+        match reason {
+            NotInlinable::ComputedGoto => Self::ComputedGoto,
+            NotInlinable::ReadsVariadicArguments => Self::ReadsVariadicArguments,
+            NotInlinable::CallsSetjmp => Self::CallsSetjmp,
+            NotInlinable::NeedsOwnFrame(intrinsic) => Self::NeedsOwnFrame(intrinsic),
+            NotInlinable::Recursive => Self::Recursive,
+        }
+    }
 }
 
 impl fmt::Display for Obstacle {
@@ -96,25 +109,25 @@ fn refuse_if(condition: bool, obstacle: Obstacle) -> Verdict {
     if condition { Err(obstacle) } else { Ok(()) }
 }
 
-pub(super) fn check(subject: &Subject<'_>, site: &Site<'_>, mode: Mode) -> Verdict {
-    let caller = subject.context.function_attributes(subject.function.attributes);
-    is_possible(subject, site)?;
+pub(super) fn check(pass: &PassContext<'_>, site: &InlineSite<'_>, mode: Mode) -> Verdict {
+    let caller = pass.context.function_attributes(pass.properties.attributes);
+    check_legal(pass, site)?;
     if mode == Mode::Required {
         return Ok(());
     }
-    leaves_meaning_alone(caller, site.attributes)?;
+    check_semantics(caller, site.attributes)?;
     if site.is_required {
         // Inlined link by link, a long chain would be copied over and over. Whoever calls its top takes it in at once.
-        let is_inner_link = always::is_template(subject.context, subject.global);
-        return refuse_if(is_inner_link && cost::is_reworked(subject, site), Obstacle::Postponed);
+        let is_inner_link = is_inline_only(pass.context, pass.global);
+        return refuse_if(is_inner_link && cost::is_often_reoptimised(pass, site), Obstacle::Postponed);
     }
-    is_wanted(subject, site)?;
-    is_compiled_alike(subject, site, caller)
+    check_profitable(pass, site)?;
+    check_compatible(pass, site, caller)
 }
 
 /// Not even `alwaysinline` gets past these.
-fn is_possible(subject: &Subject<'_>, site: &Site<'_>) -> Verdict {
-    let (context, summary, call) = (subject.context, site.summary, site.call(subject));
+fn check_legal(pass: &PassContext<'_>, site: &InlineSite<'_>) -> Verdict {
+    let (context, summary, call) = (pass.context, site.summary, site.call(pass));
     let (ty, callee) = (context.globals[site.callee].ty, context.function(site.callee));
     let parameters = || (0..site.arguments.len()).map(|index| context.parameter_attributes(callee.attributes, index));
     let is_passed_alike = |(index, parameter): (usize, &Attributes)| {
@@ -124,13 +137,12 @@ fn is_possible(subject: &Subject<'_>, site: &Site<'_>) -> Verdict {
     refuse_if(!parameters().enumerate().all(is_passed_alike), Obstacle::OtherType)?;
     refuse_if(site.attributes.has(Naked), Obstacle::Naked)?;
     refuse_if(site.attributes.has(PresplitCoroutine), Obstacle::Coroutine)?;
-    summary.tie.map_or(Ok(()), Err)?;
+    if let Some(reason) = summary.not_inlinable {
+        return Err(reason.into());
+    }
     refuse_if(summary.has_unique_call && !site.is_last, Obstacle::UniqueCall)?;
-    refuse_if(
-        summary.has_pads && differ(subject.function.personality, callee.personality),
-        Obstacle::OtherPersonality,
-    )?;
-    refuse_if(differ(subject.function.garbage_collector, callee.garbage_collector), Obstacle::OtherCollector)?;
+    refuse_if(summary.has_pads && differ(pass.properties.personality, callee.personality), Obstacle::OtherPersonality)?;
+    refuse_if(differ(pass.properties.garbage_collector, callee.garbage_collector), Obstacle::OtherCollector)?;
     refuse_if(parameters().any(|it| it.has(InAlloca) || it.has(Preallocated)), Obstacle::ArgumentInPlace)?;
 
     refuse_if(summary.has_guaranteed_tail_call && context.signature(ty).variadic, Obstacle::ReadsVariadicArguments)?;
@@ -138,7 +150,7 @@ fn is_possible(subject: &Subject<'_>, site: &Site<'_>) -> Verdict {
     // A direct call has no use for the checks of an indirect one.
     let is_understood = |tag| matches!(context.text(tag), b"funclet" | b"kcfi");
     refuse_if(!call.bundles().all(|(tag, _)| is_understood(tag)), Obstacle::OperandBundle)?;
-    let is_nested = matches!(subject.body.op(site.inst), Op::Invoke(_)) || !call.site.bundles.is_empty();
+    let is_nested = matches!(pass.body.op(site.inst), Op::Invoke(_)) || !call.site.bundles.is_empty();
     refuse_if(summary.has_funclets && is_nested, Obstacle::NestedFunclets)
 }
 
@@ -147,35 +159,35 @@ fn differ<T: PartialEq>(own: Option<T>, other: Option<T>) -> bool {
 }
 
 /// The caller would have to take on these attributes, and the passes that follow the inliner would not see that it has.
-fn leaves_meaning_alone(caller: &Attributes, callee: &Attributes) -> Verdict {
+fn check_semantics(caller: &Attributes, callee: &Attributes) -> Verdict {
     if std::ptr::eq(caller, callee) {
         return Ok(());
     }
     refuse_if(caller.has(StrictFp) != callee.has(StrictFp), Obstacle::OtherStrictness)?;
     refuse_if(callee.has(NullPointerIsValid) && !caller.has(NullPointerIsValid), Obstacle::NullIsValid)?;
-    refuse_if(!attributes::suits_subnormals(caller, callee), Obstacle::OtherFloatMode)?;
+    refuse_if(!attributes::has_compatible_denormal_mode(caller, callee), Obstacle::OtherFloatMode)?;
     let is_kept_off = |key| caller.strings().any(|(own, _)| own == key || own == b"no-builtins");
     let mut turned_off = callee.strings().map(|(key, _)| key).filter(|key| key.starts_with(b"no-builtin"));
     refuse_if(!turned_off.all(is_kept_off), Obstacle::NoBuiltin)
 }
 
-fn is_wanted(subject: &Subject<'_>, site: &Site<'_>) -> Verdict {
-    let (context, summary) = (subject.context, site.summary);
-    refuse_if(site.call(subject).has(context, NoInline), Obstacle::NoInline)?;
+fn check_profitable(pass: &PassContext<'_>, site: &InlineSite<'_>) -> Verdict {
+    let (context, summary) = (pass.context, site.summary);
+    refuse_if(site.call(pass).has(context, NoInline), Obstacle::NoInline)?;
     refuse_if(context.is_interposable(site.callee), Obstacle::Interposable)?;
     refuse_if(!site.body.addressed_blocks.is_empty(), Obstacle::AddressedBlocks)?;
     refuse_if(summary.grows_stack, Obstacle::GrowsStack)?;
-    refuse_if(site.call(subject).targets().any(|target| joins::is_wide(subject.body, target)), Obstacle::CrowdedPad)?;
-    let may_recurse = |function| subject.callees.is_some_and(|callees| callees.may_recurse(function));
-    if !may_recurse(subject.global) {
+    refuse_if(site.call(pass).targets().any(|target| joins::is_wide(pass.body, target)), Obstacle::CrowdedPad)?;
+    let may_recurse = |function| pass.callees.is_some_and(|callees| callees.may_recurse(function));
+    if !may_recurse(pass.global) {
         return Ok(());
     }
     refuse_if(summary.frame_size > MAX_RECURSIVE_FRAME, Obstacle::LargeFrameInRecursion)?;
-    refuse_if(subject.has(AlwaysInline) && may_recurse(site.callee), Obstacle::WouldCloseCycle)
+    refuse_if(pass.has_attribute(AlwaysInline) && may_recurse(site.callee), Obstacle::WouldCloseCycle)
 }
 
 /// Whether the callee's code would be compiled as it asks to be.
-fn is_compiled_alike(subject: &Subject<'_>, site: &Site<'_>, caller: &Attributes) -> Verdict {
+fn check_compatible(pass: &PassContext<'_>, site: &InlineSite<'_>, caller: &Attributes) -> Verdict {
     const INSTRUMENTED: [AttributeKind; 10] = [
         SanitizeAddress,
         SanitizeHwAddress,
@@ -188,7 +200,7 @@ fn is_compiled_alike(subject: &Subject<'_>, site: &Site<'_>, caller: &Attributes
         ShadowCallStack,
         NoProfile,
     ];
-    let (callee, target) = (site.attributes, subject.target);
+    let (callee, target) = (site.attributes, pass.target);
     let has_hooks =
         ["instrument-function-entry", "instrument-function-exit"].iter().any(|key| callee.string(key).is_some());
     refuse_if(has_hooks, Obstacle::OtherInstrumentation)?;
@@ -198,7 +210,7 @@ fn is_compiled_alike(subject: &Subject<'_>, site: &Site<'_>, caller: &Attributes
     refuse_if(INSTRUMENTED.iter().any(|&kind| caller.has(kind) != callee.has(kind)), Obstacle::OtherInstrumentation)?;
     let is_soft = |side: &Attributes| side.string("use-soft-float") == Some(b"true");
     refuse_if(is_soft(caller) != is_soft(callee), Obstacle::OtherFloatMode)?;
-    if attributes::name_same_machine(caller, callee) {
+    if attributes::have_same_target(caller, callee) {
         return Ok(());
     }
     refuse_if(!(target.has_features_of)(caller, callee), Obstacle::NeedsFeatures)?;

@@ -1,4 +1,5 @@
-//! Ordinary code that inlining puts into a `strictfp` function, where only constrained operations may compute floats.
+//! Turns ordinary floating-point operations into constrained intrinsics, for code that ends up in a `strictfp`
+//! function.
 
 use bezoar_ir::*;
 

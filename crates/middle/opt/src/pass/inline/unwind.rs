@@ -2,15 +2,16 @@
 
 use bezoar_ir::*;
 
-use crate::utility::{edges, effects};
+use crate::analysis::effects;
+use crate::utility::edges;
 
-pub(super) struct Landing {
+pub(super) struct UnwindTarget {
     pad: Inst,
     /// The phis before the pad, with what the `invoke` gave them.
     phis: Vec<(Inst, Value)>,
 }
 
-impl Landing {
+impl UnwindTarget {
     /// `None` unless `call` is an `invoke`.
     pub fn of(context: &Context, body: &Body, call: Inst) -> Option<Self> {
         let (block, from) = (body.as_call(context, call)?.targets().nth(1)?, body.block_of(call));
@@ -63,14 +64,14 @@ impl Landing {
             resumes.iter().map(|&resume| (body.operands(resume)[0], body.block_of(resume))).collect();
         resumes.iter().for_each(|&resume| edges::set_terminator(body, resume, Op::Br, &[handler.into()]));
         for (old, given) in self.phis.iter().map(|&(phi, value)| (phi, Some(value))).chain([(self.pad, None)]) {
-            // The old instruction is replaced everywhere, so a twin takes its place before the new phi.
-            let twin = crate::utility::clone::clone_inst(body, old);
-            body.insert_before(old, twin);
+            // The old instruction is replaced everywhere, so a copy takes its place before the new phi.
+            let copy = crate::utility::clone::clone_inst(body, old);
+            body.insert_before(old, copy);
             body.remove_inst(old);
             let incoming: Vec<_> = sources
                 .iter()
                 .map(|&(exception, from)| (given.unwrap_or(exception), from))
-                .chain([(twin.into(), landing)])
+                .chain([(copy.into(), landing)])
                 .collect();
             let ty = body[old].ty;
             replacements.insert(old, Builder::before(context, body, first).phi(ty, &incoming).into());

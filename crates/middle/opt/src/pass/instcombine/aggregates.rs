@@ -1,25 +1,27 @@
-//! Structs and vectors that are built only to be taken apart.
+//! Folds of structs and vectors that are built only to be taken apart.
 
 use bezoar_ir::*;
 use smallvec::SmallVec;
 
-use super::Rewriter;
-use super::merges::Incoming;
-use crate::analysis::known::Known;
+use super::Combiner;
+use super::phis::Incoming;
+use crate::analysis::is_defined;
+use crate::analysis::known_bits::KnownBits;
+use crate::utility::edges;
 
 /// How many insertions are looked through.
 const MAX_CHAIN: usize = 16;
 /// The most fields of a struct whose phi is split.
 const MAX_FIELDS: usize = 4;
 
-impl Rewriter<'_> {
+impl Combiner<'_> {
     /// The field itself, or else the oldest aggregate that has it.
     fn find_field(&mut self, mut aggregate: Value, index: u64) -> Result<Value, Value> {
         for _ in 0..MAX_CHAIN {
             aggregate = self.replacements.resolve(aggregate);
             let insert = aggregate.as_inst().filter(|&inst| self.body.op(inst) == Op::InsertValue);
             match insert.map(|inst| self.body.operands(inst)) {
-                Some(&[rest, _, place, ..]) if self.context.as_u64(place) != Some(index) => aggregate = rest,
+                Some(&[rest, _, position, ..]) if self.context.as_u64(position) != Some(index) => aggregate = rest,
                 Some(&[_, field, _]) => return Ok(self.replacements.resolve(field)),
                 _ => break,
             }
@@ -42,8 +44,8 @@ impl Rewriter<'_> {
                 Some(self.make(Op::ExtractValue, ty, &[&[older], &operands[1..]].concat()))
             }
             Err(_)
-                if let Some([condition, first, second]) =
-                    self.operands_of(operands[0], Op::Select).filter(|_| operands.len() == 2) =>
+                if operands.len() == 2
+                    && let Some([condition, first, second]) = self.operands_of(operands[0], Op::Select) =>
             {
                 let (first, second) = (self.find_field(first, index).ok()?, self.find_field(second, index).ok()?);
                 Some(self.make(Op::Select, ty, &[condition, first, second]))
@@ -55,7 +57,7 @@ impl Rewriter<'_> {
     /// The value or the overflow of checked arithmetic, where there is a plain way to it.
     fn part_of_checked(&mut self, call: Inst, is_overflow: bool) -> Option<Value> {
         use Intrinsic::*;
-        let (op, flag) = match self.view().intrinsic(call)? {
+        let (op, flag) = match self.function().intrinsic(call)? {
             UaddWithOverflow => (BinaryOp::Add, Flags::NUW),
             UsubWithOverflow => (BinaryOp::Sub, Flags::NUW),
             UmulWithOverflow => (BinaryOp::Mul, Flags::NUW),
@@ -64,24 +66,26 @@ impl Rewriter<'_> {
             SmulWithOverflow => (BinaryOp::Mul, Flags::NSW),
             _ => return None,
         };
-        let ([_, left, right], view) = (self.body.first_operands(call), self.view());
-        let (ty, first, second) = (view.type_of(left), self.facts.of(view, left)?, self.facts.of(view, right)?);
-        let fits = Known::implied_flags(op, &first, &second).contains(flag);
-        let most = match (op, flag, second.as_constant()) {
-            (BinaryOp::Mul, Flags::NUW, Some(factor @ 1..)) => Some(Known::nothing(first.width).most / factor),
-            (BinaryOp::Add, Flags::NUW, Some(addend)) => Some(Known::nothing(first.width).most - addend),
+        let [_, left, right] = self.body.first_operands(call);
+        let function = self.function();
+        let ty = function.type_of(left);
+        let (first, second) = (self.facts.of(function, left)?, self.facts.of(function, right)?);
+        let fits = KnownBits::implied_flags(op, &first, &second).contains(flag);
+        let limit = match (op, flag, second.as_constant()) {
+            (BinaryOp::Mul, Flags::NUW, Some(factor @ 1..)) => Some(KnownBits::unknown(first.width).umax / factor),
+            (BinaryOp::Add, Flags::NUW, Some(addend)) => Some(KnownBits::unknown(first.width).umax - addend),
             _ => None,
         };
-        let is_comparable = most.is_some() && crate::analysis::is_defined(view, left);
-        match most {
+        let is_comparable = limit.is_some() && is_defined(function, left);
+        match limit {
             _ if !is_overflow => {
                 (fits || is_comparable || self.uses[call] == 1).then(|| self.make(Op::Binary(op), ty, &[left, right]))
             }
             _ if fits => Some(Constant::FALSE.into()),
-            Some(most) if is_comparable => Some(self.make(
+            Some(limit) if is_comparable => Some(self.make(
                 Op::ICmp(IntPredicate::Ugt),
                 Type::I1,
-                &[left, self.context.int(ty, most as i64).into()],
+                &[left, self.context.int(ty, limit as i64).into()],
             )),
             _ => None,
         }
@@ -91,18 +95,23 @@ impl Rewriter<'_> {
     pub(super) fn insert_value(&mut self, inst: Inst) -> Option<Value> {
         let ty = self.body[inst].ty;
         let mut original = None;
-        for index in 0..Some(self.context.element_count(ty)).filter(|&count| count <= MAX_FIELDS as u64)? {
+        let count = self.context.element_count(ty);
+        if count > MAX_FIELDS as u64 {
+            return None;
+        }
+        for index in 0..count {
             let extract = self
                 .find_field(inst.into(), index)
                 .ok()?
                 .as_inst()
                 .filter(|&field| self.body.op(field) == Op::ExtractValue)?;
-            let &[whole, place] = self.body.operands(extract) else { return None };
-            if self.context.as_u64(place) != Some(index) || *original.get_or_insert(whole) != whole {
+            let &[whole, position] = self.body.operands(extract) else { return None };
+            if self.context.as_u64(position) != Some(index) || original.is_some_and(|original| original != whole) {
                 return None;
             }
+            original = Some(whole);
         }
-        original.filter(|&whole| self.view().type_of(whole) == ty).map(|whole| self.share(whole))
+        original.filter(|&whole| self.function().type_of(whole) == ty).map(|whole| self.share(whole))
     }
 
     /// A phi for each field, where the structs that meet were just put together.
@@ -114,39 +123,48 @@ impl Rewriter<'_> {
         let op = |value: Value| value.as_inst().map(|inst| self.body.op(inst));
         let is_built =
             |&(value, _): &(Value, Block)| op(value) == Some(Op::InsertValue) || value.as_constant().is_some();
-        let is_awkward = |&(value, from): &(Value, Block)| {
-            value.as_inst() == self.body.terminator(from)
-                || op(value).is_some_and(Op::is_pad)
-                || incoming.iter().filter(|other| other.1 == from).count() > 1
-                || self.body.terminator(from).is_some_and(|last| self.body.op(last).is_pad())
-        };
-        if !incoming.iter().any(is_built) || incoming.iter().any(is_awkward) {
+        if !incoming.iter().any(is_built)
+            || !incoming.iter().all(|&(value, from)| self.can_extract_on_edge(value, from, &incoming))
+        {
             return None;
         }
         let mut whole = context.poison(ty).into();
         for (index, &field_type) in (0..).zip(fields) {
-            let place = context.int(Type::I32, index).into();
+            let position = context.int(Type::I32, index).into();
             let parts: Incoming = (incoming.iter().map(|&(value, from)| match self.find_field(value, index as u64) {
                 Ok(field) => (self.share(field), from),
                 Err(older) => {
-                    let (last, older) = (crate::utility::edges::terminator(self.body, from), self.share(older));
-                    (self.insert(last, Op::ExtractValue, field_type, &[older, place]).into(), from)
+                    let (last, older) = (edges::terminator(self.body, from), self.share(older));
+                    (self.insert(last, Op::ExtractValue, field_type, &[older, position]).into(), from)
                 }
             }))
             .collect();
             let field = self.new_phi(phi, field_type, &parts);
             let next = whole_successor(self.body, phi, whole);
-            whole = self.insert(next, Op::InsertValue, ty, &[whole, field, place]).into();
+            whole = self.insert(next, Op::InsertValue, ty, &[whole, field, position]).into();
         }
         Some(whole)
+    }
+
+    /// Whether the fields of `value` can be extracted at the end of the predecessor `from`.
+    fn can_extract_on_edge(&self, value: Value, from: Block, incoming: &Incoming) -> bool {
+        let last = edges::terminator(self.body, from);
+        if value == last.into() || self.body.op(last).is_pad() {
+            return false; // there is no room between the value and the edge
+        }
+        if value.as_inst().is_some_and(|inst| self.body.op(inst).is_pad()) {
+            return false; // an exception is passed on whole
+        }
+        // Several edges from one block would have to agree on one extraction.
+        incoming.iter().filter(|other| other.1 == from).count() == 1
     }
 
     pub(super) fn extract_element(&mut self, inst: Inst) -> Option<Value> {
         let [mut vector, index] = self.body.first_operands(inst);
         let lane = self.context.as_u64(index)?;
         for _ in 0..MAX_CHAIN {
-            let [rest, element, place] = self.operands_of(vector, Op::InsertElement)?;
-            if self.context.as_u64(place)? == lane {
+            let [rest, element, position] = self.operands_of(vector, Op::InsertElement)?;
+            if self.context.as_u64(position)? == lane {
                 return Some(self.share(element));
             }
             vector = rest;

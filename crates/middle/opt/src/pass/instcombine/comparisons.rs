@@ -1,9 +1,10 @@
-//! Comparisons as sets of outcomes, which makes one fold of what would be hundreds of rules.
+//! Folds of comparisons. A predicate is treated as the set of outcomes for which it holds, so `and` and `or` become
+//! intersection and union, and one fold does the work of hundreds of rules.
 
 use bezoar_ir::*;
 
-use super::Rewriter;
-use crate::analysis::known::Orders;
+use super::Combiner;
+use crate::analysis::known_bits::Orders;
 use crate::utility::constants::{FloatClasses, is_of_class};
 
 /// The outcomes of comparing floats, as the number of a [`FloatPredicate`] lists them.
@@ -12,7 +13,7 @@ const GREATER: usize = 2;
 const LESS: usize = 4;
 const UNORDERED: usize = 8;
 
-impl Rewriter<'_> {
+impl Combiner<'_> {
     /// A comparison of floats that holds for all the outcomes that it can have, or for none.
     pub(super) fn decided_float_comparison(&self, inst: Inst, predicate: FloatPredicate) -> Option<Value> {
         let [left, right] = self.body.first_operands(inst);
@@ -35,7 +36,7 @@ impl Rewriter<'_> {
     fn is_never_negative(&self, value: Value) -> bool {
         value.as_inst().is_some_and(|inst| {
             self.body.op(inst) == Op::Cast(CastOp::UiToFp)
-                || matches!(self.view().intrinsic(inst), Some(Intrinsic::Fabs | Intrinsic::Sqrt))
+                || matches!(self.function().intrinsic(inst), Some(Intrinsic::Fabs | Intrinsic::Sqrt))
         })
     }
 
@@ -60,11 +61,11 @@ impl Rewriter<'_> {
         if self.body[inst].ty != Type::I1 || self.comparison(first)?.1[0] != left {
             return None;
         }
-        let holds = self.with_facts(|facts, view| {
-            let mark = facts.mark();
-            facts.assume(view, first, is_and);
-            let holds = facts.compare(view, predicate, left, right);
-            facts.forget_since(mark);
+        let holds = self.with_facts(|facts, function| {
+            let mark = facts.checkpoint();
+            facts.assume(function, first, is_and);
+            let holds = facts.compare(function, predicate, left, right);
+            facts.roll_back(mark);
             holds
         })?;
         Some(if holds == is_and { self.share(first) } else { self.truth(inst, holds) })
@@ -117,7 +118,7 @@ fn join(first: Op, second: Op, is_and: bool) -> Option<Joined> {
         }
         (Op::ICmp(first), Op::ICmp(second)) => {
             let (first, second) = (Orders::of(first), Orders::of(second));
-            match if is_and { first.both(second) } else { first.either(second) } {
+            match if is_and { first.intersection(second) } else { first.union(second) } {
                 Orders::NONE => Some(Joined::Always(false)),
                 Orders::ANY => Some(Joined::Always(true)),
                 orders => {

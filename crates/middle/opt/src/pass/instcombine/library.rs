@@ -1,14 +1,14 @@
-//! Calls of the C library's functions whose meaning is known.
+//! Folds of calls of the C library's string and memory functions.
 
 use bezoar_ir::*;
 
-use super::Rewriter;
+use super::Combiner;
 use crate::analysis::constant_string;
 
-impl Rewriter<'_> {
+impl Combiner<'_> {
     pub(super) fn library_call(&mut self, inst: Inst) -> Option<Value> {
-        let (context, view, ty) = (self.context, self.view(), self.body[inst].ty);
-        let call = view.call(inst).filter(|call| {
+        let (context, function, ty) = (self.context, self.function(), self.body[inst].ty);
+        let call = function.call(inst).filter(|call| {
             call.site.bundles.is_empty() && !matches!(self.body.op(inst), Op::Call(_, TailKind::MustTail))
         })?;
         let callee = call
@@ -16,19 +16,19 @@ impl Rewriter<'_> {
             .as_global()
             .map(|global| &context.globals[global])
             .filter(|data| data.is_declaration() && data.ty == call.site.ty)?;
-        let is_pointer = |value| view.type_of(value) == Type::PTR;
-        let is_size = |value| view.type_of(value) == context.pointer_int_type(Type::PTR);
+        let is_pointer = |value| function.type_of(value) == Type::PTR;
+        let is_size = |value| function.type_of(value) == context.pointer_int_type(Type::PTR);
         let is_builtin = || {
             self.target.has_library
-                && view.allows_builtin(callee.name())
+                && function.allows_builtin(callee.name())
                 && !call.has(context, AttributeKind::NoBuiltin)
         };
         let result = match (callee.name(), call.arguments) {
             (b"strlen", &[text]) if ty.is_int() && is_pointer(text) && is_builtin() => {
-                context.int(ty, constant_string(view, text)?.len() as i64).into()
+                context.int(ty, constant_string(function, text)?.len() as i64).into()
             }
             (b"strcmp", &[left, right]) if ty == Type::I32 && is_pointer(left) && is_pointer(right) && is_builtin() => {
-                context.int(ty, constant_string(view, left)?.cmp(constant_string(view, right)?) as i64).into()
+                context.int(ty, constant_string(function, left)?.cmp(constant_string(function, right)?) as i64).into()
             }
             (b"memcmp" | b"bcmp", &[left, right, size])
                 if ty == Type::I32 && is_pointer(left) && is_pointer(right) && is_builtin() =>
@@ -47,7 +47,7 @@ impl Rewriter<'_> {
                     _ => return None,
                 };
                 let source_type = if intrinsic == Intrinsic::Memset { Type::I32 } else { Type::PTR };
-                if view.type_of(source) != source_type || !is_builtin() {
+                if function.type_of(source) != source_type || !is_builtin() {
                     return None;
                 }
                 self.block_operation(intrinsic, to, source, size)
@@ -60,9 +60,9 @@ impl Rewriter<'_> {
 
     /// Whether the check of a fortified function cannot fail.
     fn fits(&self, size: Value, room: Value) -> bool {
-        let view = self.view();
-        view.type_of(size) == view.type_of(room)
-            && (size == room || self.facts.compare(view, IntPredicate::Ule, size, room) == Some(true))
+        let function = self.function();
+        function.type_of(size) == function.type_of(room)
+            && (size == room || self.facts.compare(function, IntPredicate::Ule, size, room) == Some(true))
     }
 
     fn block_operation(&mut self, intrinsic: Intrinsic, to: Value, source: Value, size: Value) -> Value {

@@ -1,11 +1,11 @@
-//! The compiled rules, and the view of instructions that they match against.
+//! Includes the matcher that is generated from the rules, and gives it the instructions in the form that it expects.
 
 use bezoar_ir::*;
 
-use super::Rewriter;
+use super::Combiner;
 use super::number::Number;
 use crate::analysis::is_defined;
-use crate::analysis::known::Known;
+use crate::analysis::known_bits::KnownBits;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Head {
@@ -49,7 +49,7 @@ mod generated {
     include!(concat!(env!("OUT_DIR"), "/matcher.rs"));
 }
 
-impl Rewriter<'_> {
+impl Combiner<'_> {
     pub(super) fn apply_rules(&mut self, inst: Inst) -> Option<Value> {
         self.match_rules(&self.node(inst.into()))
     }
@@ -58,7 +58,7 @@ impl Rewriter<'_> {
     fn node(&self, value: Value) -> Node {
         let mut node = Node {
             value,
-            ty: self.view().type_of(value),
+            ty: self.function().type_of(value),
             head: Head::Other,
             flags: Flags::empty(),
             predicate: IntPredicate::Eq,
@@ -78,7 +78,7 @@ impl Rewriter<'_> {
                 node.predicate = predicate;
                 Head::Compare
             }
-            Op::Call(..) if let Some(intrinsic) = self.view().intrinsic(inst) => {
+            Op::Call(..) if let Some(intrinsic) = self.function().intrinsic(inst) => {
                 operands = &operands[1..];
                 Head::Intrinsic(intrinsic)
             }
@@ -103,8 +103,8 @@ impl Rewriter<'_> {
         else {
             return false;
         };
-        let flushes = crate::utility::constants::may_flush(self.view().attributes());
-        match self.view().type_of(value) {
+        let flushes = crate::utility::constants::may_flush(self.function().attributes());
+        match self.function().type_of(value) {
             Type::FLOAT => !flushes && bits == (wanted as f32).to_bits().into(),
             Type::DOUBLE => !flushes && bits == wanted.to_bits().into(),
             _ => false,
@@ -123,9 +123,9 @@ impl Rewriter<'_> {
         self.build(op, flags, ty, operands)
     }
 
-    fn query(&self, value: Value, answer: impl FnOnce(Known) -> u64) -> Number {
+    fn query(&self, value: Value, answer: impl FnOnce(KnownBits) -> u64) -> Number {
         let known =
-            self.facts.of(self.view(), value).expect("a rule asks only about integers that it can compute with");
+            self.facts.of(self.function(), value).expect("a rule asks only about integers that it can compute with");
         Number::new(known.width, answer(known))
     }
 
@@ -137,27 +137,27 @@ impl Rewriter<'_> {
         self.query(value, |known| known.ones)
     }
 
-    fn query_least(&self, value: Value) -> Number {
-        self.query(value, |known| known.least)
+    fn query_unsigned_min(&self, value: Value) -> Number {
+        self.query(value, |known| known.umin)
     }
 
-    fn query_most(&self, value: Value) -> Number {
-        self.query(value, |known| known.most)
+    fn query_unsigned_max(&self, value: Value) -> Number {
+        self.query(value, |known| known.umax)
     }
 
-    fn query_signed_least(&self, value: Value) -> Number {
-        self.query(value, |known| known.signed_least as u64)
+    fn query_signed_min(&self, value: Value) -> Number {
+        self.query(value, |known| known.smin as u64)
     }
 
-    fn query_signed_most(&self, value: Value) -> Number {
-        self.query(value, |known| known.signed_most as u64)
+    fn query_signed_max(&self, value: Value) -> Number {
+        self.query(value, |known| known.smax as u64)
     }
 
     fn query_is_defined(&self, value: Value) -> Number {
-        is_defined(self.view(), value).into()
+        is_defined(self.function(), value).into()
     }
 
     fn query_is_native(&self, value: Value) -> Number {
-        matches!(self.view().type_of(value), Type::I8 | Type::I16 | Type::I32 | Type::I64).into()
+        matches!(self.function().type_of(value), Type::I8 | Type::I16 | Type::I32 | Type::I64).into()
     }
 }

@@ -1,48 +1,61 @@
-//! Simplifies one instruction at a time, in one walk down the dominator tree. Leaves the control-flow graph as it was.
+//! `instcombine` and `instsimplify`: peephole optimisation.
 //!
-//! Identities are in `rules/*.rules`, where they can be proved. What has to look further is in the modules here.
-//! `instsimplify` is the same walk, but makes no new instructions.
+//! LLVM's pass drains a worklist. This one makes a single walk down the dominator tree, tracks known bits along the
+//! way, and simplifies each new instruction as soon as it is built. Algebraic identities are in `rules/*.rules`, where
+//! they are proved. The folds that have to look further are in the modules here. `instsimplify` is the same walk, but
+//! makes no new instructions.
+//!
+//! Needs the dominator tree. Preserves the control-flow graph.
 
 mod aggregates;
 mod calls;
 mod comparisons;
 mod library;
 mod matcher;
-mod merges;
 mod number;
+mod phis;
 mod pointers;
 
 use bezoar_ir::*;
 use smallvec::SmallVec;
 
-use crate::analysis::known::{Facts, Known};
-use crate::analysis::{View, is_defined};
-use crate::utility::cfg::{Cfg, Visit};
-use crate::utility::effects::is_removable;
-use crate::utility::weights;
-use crate::{Changed, Subject, Target};
+use crate::analysis::effects::is_removable;
+use crate::analysis::known_bits::{Facts, KnownBits};
+use crate::analysis::{Cfg, DominatorTree, Dominators, FunctionRef, PreservedAnalyses, Visit, is_defined};
+use crate::context::PassContext;
+use crate::target::Target;
+use crate::utility::{constants, weights};
 
 /// How many instructions may be built on behalf of one.
 const MAX_BUILT: u32 = 48;
 /// The most walks that `max-iterations` can ask for. Real code settles in a few.
 const MAX_ITERATIONS: i64 = 1000;
 
-pub fn run(subject: &mut Subject<'_>) -> Changed {
-    let rounds = subject.options.number("max-iterations").unwrap_or(1).clamp(1, MAX_ITERATIONS);
-    let changes = (0..rounds).take_while(|_| combine(subject, MAX_BUILT) != Changed::Nothing).count();
-    Changed::instructions_if(changes > 0)
+pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
+    let rounds = pass.options.number("max-iterations").unwrap_or(1).clamp(1, MAX_ITERATIONS);
+    let mut changed = false;
+    for _ in 0..rounds {
+        let changes = combine(pass, MAX_BUILT);
+        if changes == 0 {
+            break;
+        }
+        changed = true;
+    }
+    PreservedAnalyses::only::<Cfg>().if_changed(changed)
 }
 
-pub fn simplify(subject: &mut Subject<'_>) -> Changed {
-    combine(subject, 0)
+pub fn simplify(pass: &mut PassContext<'_>) -> PreservedAnalyses {
+    PreservedAnalyses::only::<Cfg>().if_changed(combine(pass, 0) > 0)
 }
 
-/// A function that gives a value hands over one use of it, and one that builds an instruction takes one of each operand.
-struct Rewriter<'a> {
+/// Uses are counted like references. A method that returns a value hands one use of it to the caller, and a method that
+/// builds an instruction takes over one use of each operand.
+struct Combiner<'a> {
     context: &'a Context,
     global: Global,
     body: &'a mut Body,
     cfg: &'a Cfg,
+    dominators: &'a Dominators,
     target: &'a Target,
     facts: Facts,
     uses: SideTable<Inst, u32>,
@@ -53,59 +66,63 @@ struct Rewriter<'a> {
     changes: usize,
 }
 
-fn combine(subject: &mut Subject<'_>, fuel: u32) -> Changed {
-    let (cfg, context, body) = (subject.cfg(), subject.context, &mut *subject.body);
+/// Makes one walk, and returns the number of changes.
+fn combine(pass: &mut PassContext<'_>, fuel: u32) -> usize {
+    let cfg = pass.analysis::<Cfg>();
+    let dominators = pass.analysis::<Dominators>();
+    let tree = pass.analysis::<DominatorTree>();
+    let (context, body) = (pass.context, &mut *pass.body);
     let mut uses = SideTable::<Inst, u32>::default();
     body.all_insts()
         .flat_map(|inst| body.operands(inst))
         .filter_map(|operand| operand.as_inst())
         .for_each(|used| uses[used] += 1);
-    let (global, entry) = (subject.global, body.entry());
-    let facts = Facts::new(View { context, global, body });
-    let (replacements, cursor) = (Replacements::default(), Inst::new(0));
-    let mut rewriter = Rewriter {
+    let (global, entry) = (pass.global, body.entry());
+    let facts = Facts::new(FunctionRef { context, global, body });
+    let mut combiner = Combiner {
         context,
         global,
         body,
         cfg: &cfg,
-        target: subject.target,
+        dominators: &dominators,
+        target: pass.target,
         facts,
         uses,
-        replacements,
-        cursor,
+        replacements: Replacements::default(),
+        cursor: Inst::new(0),
         fuel,
         changes: 0,
     };
-    let mut marks = Vec::new();
-    for visit in cfg.walk(entry) {
+    let mut checkpoints = Vec::new();
+    for visit in tree.walk(entry) {
         match visit {
             Visit::Enter(block) => {
-                marks.push(rewriter.facts.mark());
-                rewriter.block(block, fuel);
+                checkpoints.push(combiner.facts.checkpoint());
+                combiner.block(block, fuel);
             }
-            Visit::Leave => rewriter.facts.forget_since(marks.pop().unwrap_or(0)),
+            Visit::Leave => combiner.facts.roll_back(checkpoints.pop().unwrap_or(0)),
         }
     }
-    let Rewriter { replacements, changes, .. } = rewriter;
+    let Combiner { replacements, changes, .. } = combiner;
     if !replacements.is_empty() {
-        replacements.apply(subject.body);
+        replacements.apply(pass.body);
     }
-    subject.counters.add("instructions simplified", changes);
-    Changed::instructions_if(changes > 0)
+    pass.counters.add("instructions simplified", changes);
+    changes
 }
 
-impl Rewriter<'_> {
-    fn view(&self) -> View<'_> {
-        View { context: self.context, global: self.global, body: self.body }
+impl Combiner<'_> {
+    fn function(&self) -> FunctionRef<'_> {
+        FunctionRef { context: self.context, global: self.global, body: self.body }
     }
 
-    fn with_facts<T>(&mut self, work: impl FnOnce(&mut Facts, View<'_>) -> T) -> T {
-        work(&mut self.facts, View { context: self.context, global: self.global, body: self.body })
+    fn with_facts<T>(&mut self, work: impl FnOnce(&mut Facts, FunctionRef<'_>) -> T) -> T {
+        work(&mut self.facts, FunctionRef { context: self.context, global: self.global, body: self.body })
     }
 
     fn block(&mut self, block: Block, fuel: u32) {
-        let flow = &self.cfg.flow;
-        self.with_facts(|facts, view| facts.enter(view, flow, block));
+        let cfg = self.cfg;
+        self.with_facts(|facts, function| facts.enter(function, cfg, block));
         let mut next = self.body.first_inst(block);
         while let Some(inst) = next {
             next = self.body.next_inst(inst);
@@ -160,7 +177,9 @@ impl Rewriter<'_> {
     }
 
     fn share(&mut self, value: Value) -> Value {
-        value.as_inst().into_iter().for_each(|inst| self.uses[inst] += 1);
+        if let Some(inst) = value.as_inst() {
+            self.uses[inst] += 1;
+        }
         value
     }
 
@@ -207,7 +226,10 @@ impl Rewriter<'_> {
         let inst = self.insert(next.unwrap_or(self.cursor), op, ty, operands);
         self.body[inst].flags = flags;
         // What is put after the phis is simplified when the walk gets there.
-        let Some(simpler) = (!is_among_phis).then(|| self.simplified(inst)).flatten() else { return inst.into() };
+        if is_among_phis {
+            return inst.into();
+        }
+        let Some(simpler) = self.simplified(inst) else { return inst.into() };
         self.release(inst.into());
         simpler
     }
@@ -219,7 +241,7 @@ impl Rewriter<'_> {
     }
 
     fn call(&mut self, intrinsic: Intrinsic, ty: Type, arguments: &[Value]) -> Value {
-        let types: SmallVec<[Type; 4]> = arguments.iter().map(|&argument| self.view().type_of(argument)).collect();
+        let types: SmallVec<[Type; 4]> = arguments.iter().map(|&argument| self.function().type_of(argument)).collect();
         let signature = self.context.function_type(ty, &types, false);
         let operands: SmallVec<[Value; 5]> = [self.context.declare_intrinsic(intrinsic, signature).into()]
             .into_iter()
@@ -243,7 +265,10 @@ impl Rewriter<'_> {
             }
         }
         self.put_constant_last(inst);
-        if let Some(bits) = self.with_facts(|facts, view| facts.describe(view, inst)).filter(|_| ty.is_int()) {
+        let constant = self.with_facts(|facts, function| facts.evaluate(function, inst));
+        if ty.is_int()
+            && let Some(bits) = constant
+        {
             return Some(self.context.int(ty, bits as i64).into());
         }
         let found = match op {
@@ -261,7 +286,10 @@ impl Rewriter<'_> {
             Op::ExtractValue => self.extract_value(inst),
             Op::InsertValue => self.insert_value(inst),
             Op::ExtractElement => self.extract_element(inst),
-            _ => return self.statement(inst).and(None),
+            _ => {
+                self.statement(inst);
+                return None;
+            }
         };
         if found.is_none() && self.may_build() {
             self.add_flags(inst);
@@ -273,9 +301,9 @@ impl Rewriter<'_> {
     fn put_in_constants(&mut self, inst: Inst) {
         for index in 0..self.body.operands(inst).len() {
             let operand = self.body.operands(inst)[index];
-            let Some(bits) = self.facts.entry(operand).and_then(Known::as_constant) else { continue };
-            let ty = self.view().type_of(operand);
-            if (ty.is_int() || (bits == 0 && !self.view().null_is_valid(ty))) && !self.must_pass_on(inst) {
+            let Some(bits) = self.facts.entry(operand).and_then(KnownBits::as_constant) else { continue };
+            let ty = self.function().type_of(operand);
+            if (ty.is_int() || (bits == 0 && !self.function().null_is_valid(ty))) && !self.must_pass_on(inst) {
                 self.set_operand(
                     inst,
                     index,
@@ -290,7 +318,7 @@ impl Rewriter<'_> {
         let is_required = |previous| matches!(self.body.op(previous), Op::Call(_, TailKind::MustTail));
         match self.body.op(inst) {
             Op::Ret => self.body.previous_inst(inst).is_some_and(is_required),
-            _ => matches!(self.view().intrinsic(inst), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)),
+            _ => matches!(self.function().intrinsic(inst), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)),
         }
     }
 
@@ -306,7 +334,7 @@ impl Rewriter<'_> {
         if spreads_poison && self.body.operands(inst).iter().any(is_poison) {
             return Some(context.poison(data.ty));
         }
-        crate::utility::constants::folded(self.view(), inst, Value::as_constant)
+        constants::folded(self.function(), inst, Value::as_constant)
     }
 
     fn put_constant_last(&mut self, inst: Inst) {
@@ -316,7 +344,7 @@ impl Rewriter<'_> {
             Op::ICmp(predicate) => (Op::ICmp(predicate.swapped()), 0),
             Op::FCmp(predicate) => (Op::FCmp(predicate.swapped()), 0),
             op if matches!(
-                self.view().intrinsic(inst),
+                self.function().intrinsic(inst),
                 Some(Umin | Umax | Smin | Smax | UaddSat | UaddWithOverflow | SaddWithOverflow | UmulWithOverflow)
             ) =>
             {
@@ -333,11 +361,11 @@ impl Rewriter<'_> {
     }
 
     fn add_flags(&mut self, inst: Inst) {
-        let (view, data, operands) = (self.view(), &self.body[inst], self.body.operands(inst));
-        let known = |index: usize| self.facts.of(view, operands[index]);
+        let (function, data, operands) = (self.function(), &self.body[inst], self.body.operands(inst));
+        let known = |index: usize| self.facts.of(function, operands[index]);
         let implied = match data.op {
             _ if !data.ty.is_int() || operands.iter().all(|&operand| self.facts.entry(operand).is_none()) => None,
-            Op::Binary(op) => known(0).zip(known(1)).map(|(left, right)| Known::implied_flags(op, &left, &right)),
+            Op::Binary(op) => known(0).zip(known(1)).map(|(left, right)| KnownBits::implied_flags(op, &left, &right)),
             Op::Cast(op @ (CastOp::Trunc | CastOp::ZExt)) => {
                 known(0).zip(data.ty.int_width()).map(|(from, width)| from.implied_cast_flags(op, width))
             }
@@ -356,24 +384,27 @@ impl Rewriter<'_> {
         {
             return Some(self.context.zero(self.body[inst].ty).into());
         }
-        is_defined(self.view(), operand).then(|| self.share(operand))
+        is_defined(self.function(), operand).then(|| self.share(operand))
     }
 
-    /// Says whether anything was done.
-    fn statement(&mut self, inst: Inst) -> Option<()> {
-        let first = *self.body.operands(inst).first().filter(|_| self.may_build())?;
+    /// Improves, in place, an instruction that has no value.
+    fn statement(&mut self, inst: Inst) {
         match self.body.op(inst) {
+            _ if !self.may_build() => {}
             Op::Store(access) if access.is_plain() => self.store(inst),
-            Op::CondBr => {
-                let [inner, _] = self
-                    .operands_of(first, Op::Binary(BinaryOp::Xor))
-                    .filter(|[_, mask]| *mask == Constant::TRUE.into())?;
-                let inner = self.share(inner);
-                self.set_operand(inst, 0, inner);
-                weights::swap_targets(self.context, self.body, inst);
-                Some(())
-            }
-            _ => None,
+            Op::CondBr => self.branch_on_negation(inst),
+            _ => {}
+        }
+    }
+
+    fn branch_on_negation(&mut self, branch: Inst) {
+        let [condition] = self.body.first_operands(branch);
+        if let Some([inner, mask]) = self.operands_of(condition, Op::Binary(BinaryOp::Xor))
+            && mask == Constant::TRUE.into()
+        {
+            let inner = self.share(inner);
+            self.set_operand(branch, 0, inner);
+            weights::swap_targets(self.context, self.body, branch);
         }
     }
 }

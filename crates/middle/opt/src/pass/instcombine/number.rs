@@ -2,7 +2,7 @@
 
 use bezoar_ir::{Context, IntPredicate, Type, Value};
 
-use crate::analysis::known::{low_mask, sign_extend};
+use crate::analysis::known_bits::{low_mask, sign_extend};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Number {

@@ -1,8 +1,8 @@
-//! Addresses: their arithmetic, their comparisons, and what is loaded from and stored to them.
+//! Folds of address arithmetic, pointer comparisons, loads and stores.
 
 use bezoar_ir::*;
 
-use super::Rewriter;
+use super::Combiner;
 use crate::analysis::{MAX_OFFSET, load_constant};
 
 /// A pointer that is `index * stride + bytes` from another.
@@ -14,33 +14,33 @@ struct Distance {
     flags: Flags,
 }
 
-impl Rewriter<'_> {
+impl Combiner<'_> {
     fn index_type(&self, pointer: Type) -> Type {
         Type::int(self.context.index_width(pointer))
     }
 
     /// A constant step counts bytes, and a variable one has a single index of the full width.
     pub(super) fn element_pointer(&mut self, inst: Inst, source: Type) -> Option<Value> {
-        let (view, (ty, flags), operands) =
-            (self.view(), (self.body[inst].ty, self.body[inst].flags), self.body.operands(inst));
+        let function = self.function();
+        let (ty, flags) = (self.body[inst].ty, self.body[inst].flags);
+        let operands = self.body.operands(inst);
         let base = operands[0];
-        if !ty.is_pointer() || view.is_scalable(source) {
+        if !ty.is_pointer() || function.is_scalable(source) {
             return None;
         }
         let (index_type, bytes) = (self.index_type(ty), Op::GetElementPtr { source: Type::I8 });
-        if let Some(offset) = view.constant_offset(ty, source, operands[1..].iter().copied()) {
+        if let Some(offset) = function.constant_offset(ty, source, operands[1..].iter().copied()) {
             let inner = self.distance(base).filter(|(_, inner)| {
                 inner.index.is_none() && inner.bytes.unsigned_abs().max(offset.unsigned_abs()) < MAX_OFFSET
             });
             let (base, offset, flags) = match inner {
                 _ if offset == 0 => return Some(self.share(base)),
                 _ if !self.may_build() => return None,
-                Some((first, inner)) => (
-                    first,
-                    inner.bytes + offset,
-                    Some(flags & inner.flags).filter(|both| both.contains(Flags::INBOUNDS)).unwrap_or(Flags::empty()),
-                ),
-                None if source == Type::I8 && operands.len() == 2 && view.type_of(operands[1]) == index_type => {
+                Some((first, inner)) => {
+                    let both = flags & inner.flags;
+                    (first, inner.bytes + offset, if both.contains(Flags::INBOUNDS) { both } else { Flags::empty() })
+                }
+                None if source == Type::I8 && operands.len() == 2 && function.type_of(operands[1]) == index_type => {
                     return None;
                 }
                 None => (base, offset, flags),
@@ -51,10 +51,10 @@ impl Rewriter<'_> {
         let (source, index) = match (self.context.type_kind(source), &operands[1..]) {
             _ if !self.may_build() => return None,
             (TypeKind::Array { element, .. }, &[first, index]) if self.context.is_zero(first) => (element, index),
-            (_, &[index]) if view.type_of(index).int_width() < index_type.int_width() => (source, index),
+            (_, &[index]) if function.type_of(index).int_width() < index_type.int_width() => (source, index),
             _ => return None,
         };
-        let is_narrow = view.type_of(index).int_width() < index_type.int_width();
+        let is_narrow = function.type_of(index).int_width() < index_type.int_width();
         let operands = [
             self.share(base),
             if is_narrow { self.make(Op::Cast(CastOp::SExt), index_type, &[index]) } else { self.share(index) },
@@ -69,8 +69,8 @@ impl Rewriter<'_> {
             return None;
         };
         if !data.ty.is_pointer()
-            || self.view().type_of(index) != self.index_type(data.ty)
-            || self.view().is_scalable(source)
+            || self.function().type_of(index) != self.index_type(data.ty)
+            || self.function().is_scalable(source)
         {
             return None;
         }
@@ -107,7 +107,7 @@ impl Rewriter<'_> {
     /// The pointer that `value` is the whole address of.
     fn address_of(&self, value: Value) -> Option<Value> {
         let [pointer] = self.operands_of(value, Op::Cast(CastOp::PtrToInt))?;
-        self.is_whole_address(self.view().type_of(pointer), self.view().type_of(value)).then_some(pointer)
+        self.is_whole_address(self.function().type_of(pointer), self.function().type_of(value)).then_some(pointer)
     }
 
     fn is_whole_address(&self, pointer: Type, integer: Type) -> bool {
@@ -118,20 +118,20 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn through_pointers(&mut self, inst: Inst) -> Option<Value> {
-        let (op, ty, view) = (self.body.op(inst), self.body[inst].ty, self.view());
+        let (op, ty, function) = (self.body.op(inst), self.body[inst].ty, self.function());
         match (op, self.body.operands(inst)) {
-            (Op::Cast(_), &[value]) if view.type_of(value) == ty => Some(self.share(value)),
+            (Op::Cast(_), &[value]) if function.type_of(value) == ty => Some(self.share(value)),
             (Op::Cast(CastOp::IntToPtr), &[value]) => {
-                let pointer = self.address_of(value).filter(|&pointer| view.type_of(pointer) == ty)?;
+                let pointer = self.address_of(value).filter(|&pointer| function.type_of(pointer) == ty)?;
                 Some(self.share(pointer))
             }
             (Op::Cast(CastOp::PtrToInt), &[pointer]) => {
                 let [value] = self.operands_of(pointer, Op::Cast(CastOp::IntToPtr))?;
-                (view.type_of(value) == ty && self.is_whole_address(view.type_of(pointer), ty))
+                (function.type_of(value) == ty && self.is_whole_address(function.type_of(pointer), ty))
                     .then(|| self.share(value))
             }
             (Op::Cast(CastOp::BitCast), &[value]) => {
-                let [original] = self.operands_of(value, op).filter(|&[original]| view.type_of(original) == ty)?;
+                let [original] = self.operands_of(value, op).filter(|&[original]| function.type_of(original) == ty)?;
                 Some(self.share(original))
             }
             _ if !self.may_build() => None,
@@ -146,15 +146,18 @@ impl Rewriter<'_> {
     }
 
     fn compare_addresses(&mut self, predicate: IntPredicate, left: Value, right: Value) -> Option<Value> {
-        let (op, ty) = (Op::ICmp(predicate), self.view().type_of(left));
+        let (op, ty) = (Op::ICmp(predicate), self.function().type_of(left));
         if let Some(first) = self.address_of(left) {
-            let pointer = self.view().type_of(first);
+            let pointer = self.function().type_of(first);
             let null = self.context.is_zero(right).then(|| self.context.zero(pointer).into());
-            let second = self.address_of(right).filter(|&second| self.view().type_of(second) == pointer).or(null)?;
+            let second =
+                self.address_of(right).filter(|&second| self.function().type_of(second) == pointer).or(null)?;
             return Some(self.make(op, Type::I1, &[first, second]));
         } else if let Some([value]) = self.operands_of(left, Op::Cast(CastOp::IntToPtr)) {
-            let integer = Some(self.view().type_of(value))
-                .filter(|&integer| self.is_whole_address(ty, integer) && self.context.is_zero(right))?;
+            let integer = self.function().type_of(value);
+            if !self.is_whole_address(ty, integer) || !self.context.is_zero(right) {
+                return None;
+            }
             return Some(self.make(op, Type::I1, &[value, self.context.zero(integer).into()]));
         }
         let sides @ [first, second] = self.distances(left, right)?;
@@ -172,23 +175,22 @@ impl Rewriter<'_> {
         if !access.is_plain() {
             return None;
         }
-        load_constant(self.view(), ty, pointer)
-            .map(Value::from)
-            .or_else(|| self.may_build().then(|| self.load_of_merge(inst, access))?)
+        match load_constant(self.function(), ty, pointer) {
+            Some(constant) => Some(constant.into()),
+            None if self.may_build() => self.load_of_merge(inst, access),
+            None => None,
+        }
     }
 
-    pub(super) fn store(&mut self, inst: Inst) -> Option<()> {
+    pub(super) fn store(&mut self, inst: Inst) {
         let [value, _] = self.body.first_operands(inst);
         if value.as_constant().is_some_and(|constant| self.context.constant_kind(constant) == ConstantKind::Poison) {
-            self.delete(inst);
-            return Some(());
+            return self.delete(inst);
         }
-        let [original] = self
-            .operands_of(value, Op::Cast(CastOp::BitCast))
-            .filter(|&[original]| !self.view().type_of(original).is_composite())?;
-        (!self.view().type_of(value).is_composite()).then(|| {
+        let Some([original]) = self.operands_of(value, Op::Cast(CastOp::BitCast)) else { return };
+        if !self.function().type_of(original).is_composite() && !self.function().type_of(value).is_composite() {
             let original = self.share(original);
             self.set_operand(inst, 0, original);
-        })
+        }
     }
 }

@@ -1,35 +1,41 @@
-//! `indvars`: a counter that is extended to index memory is counted at the wider type instead.
+//! `indvars`: induction variable widening. A counter that is extended to the width of an index is replaced by a counter
+//! of that width.
+//!
+//! Needs the loops and the def-use chains. Preserves the control-flow graph.
 
 use bezoar_ir::*;
 
-use super::{Nest, Shape};
+use super::{CanonicalLoop, LoopNest};
+use crate::analysis::{PreservedAnalyses, Uses};
+use crate::context::PassContext;
 use crate::utility::edges;
-use crate::utility::uses::Uses;
-use crate::{Changed, Subject};
 
-pub fn run(subject: &mut Subject<'_>) -> Changed {
-    let Some(nest) = Nest::new(subject) else { return Changed::Nothing };
-    let (context, body) = (subject.context, &mut *subject.body);
-    let (uses, mut replacements, mut count) = (Uses::new(body), Replacements::default(), 0);
-    for shape in nest.shapes() {
-        for phi in body.phis(shape.header).collect::<Vec<_>>() {
-            count += usize::from(widen(context, body, &shape, phi, &uses, &mut replacements).is_some());
+pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
+    let Some(nest) = LoopNest::new(pass) else { return PreservedAnalyses::all() };
+    let uses = pass.analysis::<Uses>();
+    let (context, body) = (pass.context, &mut *pass.body);
+    let mut replacements = Replacements::default();
+    let mut count = 0;
+    for loop_ in nest.canonical_loops() {
+        for phi in body.phis(loop_.header).collect::<Vec<_>>() {
+            count += usize::from(widen(context, body, &loop_, phi, &uses, &mut replacements).is_some());
         }
     }
     replacements.apply(body);
-    subject.counters.add("counters widened", count);
-    nest.changed | Changed::instructions_if(count > 0)
+    pass.counters.add("counters widened", count);
+    nest.preserve_cfg(count > 0)
 }
 
 fn widen(
     context: &Context,
     body: &mut Body,
-    shape: &Shape<'_>,
+    loop_: &CanonicalLoop<'_>,
     phi: Inst,
     uses: &Uses,
     replacements: &mut Replacements,
 ) -> Option<()> {
-    let (start, next, step) = shape.counter(context, body, phi)?;
+    let (start, next, step) = loop_.counter(context, body, phi)?;
+    edges::insertion_point(body, loop_.header)?; // the truncated counter needs room after the phis
     let (narrow, wide) = (body[phi].ty, Type::int(context.index_width(Type::PTR)));
     // The extension of a sum that cannot wrap is the sum of the extensions.
     let (extend, flag) = [(CastOp::SExt, Flags::NSW), (CastOp::ZExt, Flags::NUW)]
@@ -50,7 +56,7 @@ fn widen(
         .filter(|&(user, _)| body.parent(user).is_some())
         .collect();
 
-    let last = edges::terminator(body, shape.preheader);
+    let last = edges::terminator(body, loop_.preheader);
     let start = Builder::before(context, body, last).cast(extend, start, wide);
     let counter = Builder::before(context, body, phi).inst(Op::Phi, wide, &[]);
     let add = |body: &mut Body, before: Inst, constant: i64| {
@@ -65,21 +71,21 @@ fn widen(
     let stepped = add(body, next, step);
     let incoming: Vec<Value> = body
         .incoming(phi)
-        .flat_map(|(_, from)| [if from == shape.preheader { start } else { stepped.into() }, from.into()])
+        .flat_map(|(_, from)| [if from == loop_.preheader { start } else { stepped.into() }, from.into()])
         .collect();
     body.set_operands(counter, &incoming);
-    let twins: Vec<_> = sums
+    let widened: Vec<_> = sums
         .into_iter()
         .map(|(sum, constant)| (sum, add(body, sum, constant)))
         .chain([(phi, counter), (next, stepped)])
         .collect();
-    for (old, new) in twins {
+    for (old, new) in widened {
         for extension in extensions(body, uses, old, extend, wide).collect::<Vec<_>>() {
             replacements.insert(extension, new.into());
             body.remove_inst(extension);
         }
-        let place = if old == phi { edges::insertion_point(body, shape.header)? } else { old };
-        replacements.insert(old, Builder::before(context, body, place).cast(CastOp::Trunc, new.into(), narrow));
+        let next_inst = if old == phi { edges::insertion_point(body, loop_.header)? } else { old };
+        replacements.insert(old, Builder::before(context, body, next_inst).cast(CastOp::Trunc, new.into(), narrow));
         body.remove_inst(old);
     }
     Some(())

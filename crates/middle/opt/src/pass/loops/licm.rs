@@ -1,56 +1,58 @@
-//! `licm`: what is the same in every iteration is done once, and memory that a loop keeps changing stays in a register.
+//! `licm`: loop-invariant code motion and scalar promotion. Invariant instructions are hoisted to the preheader. A
+//! location that an innermost loop keeps loading and storing is held in a register while the loop runs.
+//!
+//! Needs the loops and alias analysis. If it adds exit blocks it recomputes the control-flow graph, and so always
+//! leaves a current one.
 
 use bezoar_ir::*;
 
-use super::{Nest, Shape};
-use crate::analysis::alias::{Aliases, Location, ObjectKind, Touch};
-use crate::analysis::{View, is_readable};
-use crate::utility::cfg::Cfg;
-use crate::utility::ssa::Ssa;
-use crate::utility::{debug, edges, effects, merge};
-use crate::{Changed, Subject};
+use super::{CanonicalLoop, LoopNest};
+use crate::analysis::alias::{AliasAnalysis, Location, MemoryOp, ObjectKind};
+use crate::analysis::{Analyses, FunctionRef, PreservedAnalyses, effects, is_safe_to_load};
+use crate::context::PassContext;
+use crate::utility::ssa::SsaUpdater;
+use crate::utility::{debug, edges, merge};
 
-/// The most accesses in a loop that a load is held against.
-const MAX_TOUCHES: usize = 160;
+/// The most accesses in a loop that a load is checked against.
+const MAX_MEMORY_OPS: usize = 160;
 /// In a larger loop, only what runs in every iteration is worth a register.
 const MAX_SPECULATING_SIZE: usize = 200;
 
-pub fn run(subject: &mut Subject<'_>) -> Changed {
-    let Some(nest) = Nest::new(subject) else { return Changed::Nothing };
-    let (context, global) = (subject.context, subject.global);
-    let aliases = Aliases::new(View { context, global, body: subject.body }, &nest.cfg.flow);
-    let speculates = subject.options.flag("allowspeculation") != Some(false);
+pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
+    let Some(nest) = LoopNest::new(pass) else { return PreservedAnalyses::all() };
+    let (context, global) = (pass.context, pass.global);
+    let aliases = pass.analysis::<AliasAnalysis>();
+    let speculates = pass.options.flag("allowspeculation") != Some(false);
     let (mut hoisted, mut promotions) = (0, Vec::new());
-    for shape in nest.shapes() {
-        let view = View { context, global, body: subject.body };
-        let touches: Vec<_> = shape
-            .insts(view.body)
-            .filter_map(|inst| Some((inst, aliases.touch(view, inst)?)))
-            .take(MAX_TOUCHES + 1)
+    for loop_ in nest.canonical_loops() {
+        let function = FunctionRef { context, global, body: pass.body };
+        let memory_ops: Vec<_> = loop_
+            .insts(function.body)
+            .filter_map(|inst| Some((inst, aliases.memory_op(function, inst)?)))
+            .take(MAX_MEMORY_OPS + 1)
             .collect();
-        let mut mover = Mover { context, global, shape: &shape, aliases: &aliases, touches, speculates };
-        hoisted += mover.hoist(subject.body);
-        if shape.is_innermost() {
-            promotions.extend(mover.promote(subject.body));
+        let mut licm = Licm { context, global, loop_: &loop_, aliases: &aliases, memory_ops, speculates };
+        hoisted += licm.hoist(pass.body);
+        if loop_.is_innermost() {
+            promotions.extend(licm.promote(pass.body));
         }
     }
     let count = promotions.len();
     if count > 0 {
-        subject.forget_cfg();
-        let cfg = subject.cfg();
-        finish_promotions(context, subject.body, &cfg, promotions);
+        pass.analyses.clear();
+        finish_promotions(context, pass.body, &pass.analyses, promotions);
     }
-    subject.counters.add("instructions hoisted", hoisted);
-    subject.counters.add("locations kept in registers", count);
-    nest.changed | Changed::instructions_if(hoisted > 0) | Changed::control_flow_if(count > 0)
+    pass.counters.add("instructions hoisted", hoisted);
+    pass.counters.add("locations kept in registers", count);
+    nest.preserve_cfg(hoisted + count > 0)
 }
 
-struct Mover<'a> {
+struct Licm<'a> {
     context: &'a Context,
     global: Global,
-    shape: &'a Shape<'a>,
-    aliases: &'a Aliases,
-    touches: Vec<(Inst, Touch)>,
+    loop_: &'a CanonicalLoop<'a>,
+    aliases: &'a AliasAnalysis,
+    memory_ops: Vec<(Inst, MemoryOp)>,
     speculates: bool,
 }
 
@@ -61,19 +63,19 @@ struct Promotion {
     stores: Option<Vec<Inst>>,
 }
 
-impl Mover<'_> {
-    fn view<'b>(&'b self, body: &'b Body) -> View<'b> {
-        View { context: self.context, global: self.global, body }
+impl Licm<'_> {
+    fn function<'b>(&'b self, body: &'b Body) -> FunctionRef<'b> {
+        FunctionRef { context: self.context, global: self.global, body }
     }
 
     /// The instructions that run whenever the loop is entered.
-    fn certain(&self, body: &Body) -> Vec<Inst> {
-        let (flow, shape) = (&self.shape.cfg.flow, self.shape);
-        let blocks = std::iter::successors(Some(shape.header), |&block| match flow.successors(block) {
-            &[next] if next != shape.header && shape.contains(next) => Some(next),
+    fn guaranteed(&self, body: &Body) -> Vec<Inst> {
+        let loop_ = self.loop_;
+        let blocks = std::iter::successors(Some(loop_.header), |&block| match loop_.cfg.successors(block) {
+            &[next] if next != loop_.header && loop_.contains(next) => Some(next),
             _ => None,
         });
-        let insts = blocks.take(shape.blocks.len()).flat_map(|block| body.insts(block));
+        let insts = blocks.take(loop_.blocks.len()).flat_map(|block| body.insts(block));
         insts
             .take(MAX_SPECULATING_SIZE)
             .take_while(|&inst| effects::always_continues(self.context, body, inst))
@@ -81,76 +83,90 @@ impl Mover<'_> {
     }
 
     fn hoist(&mut self, body: &mut Body) -> usize {
-        let (context, shape, mut count) = (self.context, self.shape, 0);
-        let (certain, last) = (self.certain(body), edges::terminator(body, shape.preheader));
-        let is_small = shape.insts(body).nth(MAX_SPECULATING_SIZE).is_none();
-        let is_regular = |block| {
-            shape.latch.is_some_and(|latch| shape.cfg.dominators().dominates(block, latch)) || block == shape.header
-        };
-        for &block in shape
-            .blocks
-            .iter()
-            .filter(|&&block| shape.cfg.loops().innermost(block) == Some(shape.id) && (is_small || is_regular(block)))
-        {
+        let (context, loop_) = (self.context, self.loop_);
+        let guaranteed = self.guaranteed(body);
+        let last = edges::terminator(body, loop_.preheader);
+        let is_small = loop_.insts(body).nth(MAX_SPECULATING_SIZE).is_none();
+        let runs_every_iteration =
+            |block| block == loop_.header || loop_.latch.is_some_and(|latch| loop_.dominators.dominates(block, latch));
+        let mut count = 0;
+        for &block in loop_.blocks {
+            if loop_.loops.innermost(block) != Some(loop_.id) || !(is_small || runs_every_iteration(block)) {
+                continue;
+            }
             for inst in body.insts(block).collect::<Vec<_>>() {
-                if !body.operands(inst).iter().all(|&operand| shape.is_invariant(body, operand)) {
+                if !body.operands(inst).iter().all(|&operand| loop_.is_invariant(body, operand)) {
                     continue;
                 }
-                let is_certain = certain.contains(&inst);
-                let may_move = match body.op(inst) {
-                    Op::Load(access) => {
-                        self.is_steady(body, inst)
-                            && (is_certain
-                                || is_readable(self.view(body), body.operands(inst)[0], body[inst].ty, access.align))
-                    }
-                    op => effects::is_speculatable(context, body, inst) || (is_certain && effects::is_arithmetic(op)),
-                };
-                if may_move && (is_certain || self.speculates) {
-                    body.remove_inst(inst);
-                    body.insert_before(last, inst);
-                    if !is_certain {
-                        merge::prepare_to_speculate(context, body, inst);
-                    }
-                    body.set_location(inst, body.location(inst).map(|location| debug::without_line(context, location)));
-                    if self.touches.len() <= MAX_TOUCHES {
-                        self.touches.retain(|touch| touch.0 != inst);
-                    }
-                    count += 1;
+                let is_guaranteed = guaranteed.contains(&inst);
+                if !self.can_hoist(body, inst, is_guaranteed) {
+                    continue;
                 }
+                body.remove_inst(inst);
+                body.insert_before(last, inst);
+                if !is_guaranteed {
+                    merge::prepare_to_speculate(context, body, inst);
+                }
+                body.set_location(inst, body.location(inst).map(|location| debug::without_line(context, location)));
+                if self.memory_ops.len() <= MAX_MEMORY_OPS {
+                    self.memory_ops.retain(|memory_op| memory_op.0 != inst);
+                }
+                count += 1;
             }
         }
         count
     }
 
+    /// For an instruction whose operands are invariant.
+    fn can_hoist(&self, body: &Body, inst: Inst, is_guaranteed: bool) -> bool {
+        if !is_guaranteed && !self.speculates {
+            return false;
+        }
+        match body.op(inst) {
+            Op::Load(access) => {
+                let is_safe =
+                    || is_safe_to_load(self.function(body), body.operands(inst)[0], body[inst].ty, access.align);
+                self.is_invariant_load(body, inst) && (is_guaranteed || is_safe())
+            }
+            op => effects::is_speculatable(self.context, body, inst) || (is_guaranteed && effects::is_arithmetic(op)),
+        }
+    }
+
     /// Whether nothing in the loop changes what `load` reads.
-    fn is_steady(&self, body: &Body, load: Inst) -> bool {
-        let view = self.view(body);
-        let Some(Touch::Load(location)) = self.aliases.touch(view, load) else { return false };
-        let is_spared = || {
-            self.touches.len() <= MAX_TOUCHES
-                && !self.touches.iter().any(|(inst, touch)| self.aliases.may_write(view, *inst, touch, &location))
+    fn is_invariant_load(&self, body: &Body, load: Inst) -> bool {
+        let function = self.function(body);
+        let Some(MemoryOp::Load(location)) = self.aliases.memory_op(function, load) else { return false };
+        let is_unmodified = || {
+            self.memory_ops.len() <= MAX_MEMORY_OPS
+                && !self
+                    .memory_ops
+                    .iter()
+                    .any(|(inst, memory_op)| self.aliases.may_write(function, *inst, memory_op, &location))
         };
-        location.kind == ObjectKind::Constant || is_spared()
+        location.kind == ObjectKind::Constant || is_unmodified()
     }
 
     fn promote(&self, body: &mut Body) -> Vec<Promotion> {
-        let certain = self.certain(body);
+        if self.memory_ops.len() > MAX_MEMORY_OPS {
+            return Vec::new();
+        }
+        let guaranteed = self.guaranteed(body);
         let mut groups: Vec<(Location, Vec<Inst>)> = Vec::new();
-        for &(store, touch) in self.touches.iter().take_while(|_| self.touches.len() <= MAX_TOUCHES) {
-            if let Touch::Store(location) = touch
+        for &(store, memory_op) in &self.memory_ops {
+            if let MemoryOp::Store(location) = memory_op
                 && !groups.iter().any(|group| group.0.is_same_as(&location))
             {
-                groups.extend(self.accesses(body, store, &location, &certain).map(|accesses| (location, accesses)));
+                groups.extend(self.accesses(body, store, &location, &guaranteed).map(|accesses| (location, accesses)));
             }
         }
         groups.retain(|(location, accesses)| {
             self.may_sink_stores(body, location, accesses) || accesses.iter().any(|&it| body[it].ty != Type::VOID)
         });
         let has_room = |(from, to)| !edges::is_pad(body, to) && edges::can_retarget(body, from);
-        let exits = (!groups.is_empty() && self.shape.exits().all(has_room))
-            .then(|| super::dedicate_exits(self.context, body, self.shape))
-            .flatten();
-        let Some(exits) = exits else { return Vec::new() };
+        if groups.is_empty() || !self.loop_.exits().all(has_room) {
+            return Vec::new();
+        }
+        let Some(exits) = super::dedicate_exits(self.context, body, self.loop_) else { return Vec::new() };
         let promotion = |(location, mut accesses): (Location, Vec<Inst>)| {
             let sinks = self.may_sink_stores(body, &location, &accesses);
             let access = accesses
@@ -162,7 +178,8 @@ impl Mover<'_> {
                 .expect("there is a store");
             let store =
                 *accesses.iter().find(|&&inst| matches!(body.op(inst), Op::Store(_))).expect("there is a store");
-            let ([value, pointer], last) = (body.first_operands(store), edges::terminator(body, self.shape.preheader));
+            let [value, pointer] = body.first_operands(store);
+            let last = edges::terminator(body, self.loop_.preheader);
             let ty = body.type_of(self.context, value);
             accesses.insert(0, Builder::before(self.context, body, last).inst(Op::Load(access), ty, &[pointer]));
             let leave = |&exit| {
@@ -174,42 +191,47 @@ impl Mover<'_> {
         groups.into_iter().map(promotion).collect()
     }
 
-    /// A store of another type may be to the same place, and must then be the one that memory is left with.
+    /// A store of another type may be to the same address, and must then be the one that memory is left with.
     fn may_sink_stores(&self, body: &Body, location: &Location, accesses: &[Inst]) -> bool {
-        let mut others = self.touches.iter().filter(|(inst, _)| !accesses.contains(inst));
-        !others.any(|(inst, touch)| self.aliases.may_write(self.view(body), *inst, touch, &location.of_any_type()))
+        let mut others = self.memory_ops.iter().filter(|(inst, _)| !accesses.contains(inst));
+        !others.any(|(inst, memory_op)| {
+            self.aliases.may_write(self.function(body), *inst, memory_op, &location.of_any_type())
+        })
     }
 
     /// All the accesses of the location that `store` writes, if it may live in a register while the loop runs.
-    fn accesses(&self, body: &Body, store: Inst, location: &Location, certain: &[Inst]) -> Option<Vec<Inst>> {
-        let (view, [value, pointer]) = (self.view(body), body.first_operands(store));
-        let (ty, Op::Store(access)) = (view.type_of(value), body.op(store)) else { return None };
-        let is_own = location.kind == ObjectKind::Stack
-            && self.aliases.is_private(location)
-            && is_readable(view, pointer, ty, access.align);
-        // A store that the program would not have made could race with another thread.
-        if !self.shape.is_invariant(body, pointer)
-            || !(is_own || certain.contains(&store))
-            || self.context.is_aggregate(ty)
-        {
+    fn accesses(&self, body: &Body, store: Inst, location: &Location, guaranteed: &[Inst]) -> Option<Vec<Inst>> {
+        let Op::Store(access) = body.op(store) else { return None };
+        let function = self.function(body);
+        let [value, pointer] = body.first_operands(store);
+        let ty = function.type_of(value);
+        if !self.loop_.is_invariant(body, pointer) || self.context.is_aggregate(ty) {
             return None;
         }
+        let is_thread_local = location.kind == ObjectKind::Stack
+            && self.aliases.never_escapes(location)
+            && is_safe_to_load(function, pointer, ty, access.align);
+        if !is_thread_local && !guaranteed.contains(&store) {
+            return None; // a store that the program would not have made could race with another thread
+        }
         let mut accesses = Vec::new();
-        for &(inst, touch) in &self.touches {
-            match touch {
-                Touch::Load(other)
+        for &(inst, memory_op) in &self.memory_ops {
+            match memory_op {
+                MemoryOp::Load(other)
                     if other.is_same_as(location) && other.has_same_type_as(location) && body[inst].ty == ty =>
                 {
                     accesses.push(inst)
                 }
-                Touch::Store(other)
+                MemoryOp::Store(other)
                     if other.is_same_as(location)
                         && other.has_same_type_as(location)
-                        && view.type_of(body.operands(inst)[0]) == ty =>
+                        && function.type_of(body.operands(inst)[0]) == ty =>
                 {
                     accesses.push(inst)
                 }
-                _ if self.aliases.may_access(view, inst, &touch, location) || !(is_own || touch.continues()) => {
+                _ if self.aliases.may_access(function, inst, &memory_op, location)
+                    || !(is_thread_local || memory_op.continues()) =>
+                {
                     return None;
                 }
                 _ => {}
@@ -219,8 +241,9 @@ impl Mover<'_> {
     }
 }
 
-fn finish_promotions(context: &Context, body: &mut Body, cfg: &Cfg, promotions: Vec<Promotion>) {
-    let (mut ssa, mut replacements) = (Ssa::new(context, cfg), Replacements::default());
+fn finish_promotions(context: &Context, body: &mut Body, analyses: &Analyses<'_>, promotions: Vec<Promotion>) {
+    let mut ssa = SsaUpdater::new(context, analyses, body);
+    let mut replacements = Replacements::default();
     for Promotion { accesses, stores } in promotions {
         let (first, ty) = (accesses[0], body[accesses[0]].ty);
         let written = |body: &Body, inst| {

@@ -1,4 +1,7 @@
-//! Passes on natural loops. Each first gives the loops the shape that it needs.
+//! Passes on natural loops, and `loop-simplify`.
+//!
+//! There is no loop pass manager. Each pass builds a [`LoopNest`], which puts the loops into canonical form, and walks
+//! them from the inside out. All need the control-flow graph, the dominators and the loops.
 
 pub mod deletion;
 pub mod idiom;
@@ -11,21 +14,22 @@ pub mod unroll;
 
 use std::rc::Rc;
 
-use bezoar_ir::analysis::Loop;
-use bezoar_ir::{BinaryOp, Block, Body, Context, Id, Inst, Lists, Op, Value};
+use bezoar_ir::{BinaryOp, Block, Body, Context, Id, Inst, Op, Value};
 
-use crate::utility::cfg::Cfg;
+use crate::analysis::{Cfg, Dominators, Loop, LoopBlocks, Loops, PreservedAnalyses};
+use crate::context::PassContext;
 use crate::utility::edges;
-use crate::{Changed, Subject};
 
 /// Loops that are nested deeper than this are left as they are, and so are their surroundings.
 const MAX_DEPTH: u32 = 24;
 /// A loop with more ways back is a dispatcher, which one latch would only slow down.
 const MAX_MERGED_LATCHES: usize = 4;
 
-/// A loop that is entered from one block, which leads nowhere else.
-struct Shape<'a> {
+/// A loop with a preheader: it is entered from one block, which leads nowhere else.
+struct CanonicalLoop<'a> {
     cfg: &'a Cfg,
+    dominators: &'a Dominators,
+    loops: &'a Loops,
     id: Loop,
     preheader: Block,
     header: Block,
@@ -35,140 +39,141 @@ struct Shape<'a> {
     blocks: &'a [Block],
 }
 
-impl Shape<'_> {
+impl CanonicalLoop<'_> {
     fn contains(&self, block: Block) -> bool {
-        self.cfg.loops().contains(self.id, block)
+        self.loops.contains(self.id, block)
     }
 
     fn is_invariant(&self, body: &Body, value: Value) -> bool {
         value
             .as_inst()
             .and_then(|inst| body.parent(inst))
-            .is_none_or(|block| block.index() >= self.cfg.flow.block_id_count() || !self.contains(block))
+            .is_none_or(|block| block.index() >= self.cfg.block_id_count() || !self.contains(block))
     }
 
     fn exits(&self) -> impl Iterator<Item = (Block, Block)> {
         self.blocks
             .iter()
-            .flat_map(|&from| self.cfg.flow.successors(from).iter().map(move |&to| (from, to)))
+            .flat_map(|&from| self.cfg.successors(from).iter().map(move |&to| (from, to)))
             .filter(|&(_, to)| !self.contains(to))
     }
 
     fn is_innermost(&self) -> bool {
-        self.blocks.iter().all(|&block| self.cfg.loops().innermost(block) == Some(self.id))
+        self.blocks.iter().all(|&block| self.loops.innermost(block) == Some(self.id))
     }
 
     fn insts<'b>(&'b self, body: &'b Body) -> impl Iterator<Item = Inst> {
         self.blocks.iter().flat_map(|&block| body.insts(block))
     }
 
-    /// What a header's phi starts as, the addition that steps it, and the constant that is added.
+    /// For a basic induction variable: its start value, the addition that steps it, and the constant step.
     fn counter(&self, context: &Context, body: &Body, phi: Inst) -> Option<(Value, Inst, i64)> {
-        let next = edges::incoming_value(
-            body,
-            phi,
-            self.latch.filter(|_| body.op(phi) == Op::Phi && body.parent(phi) == Some(self.header))?,
-        )
-        .as_inst()?;
+        if body.op(phi) != Op::Phi || body.parent(phi) != Some(self.header) {
+            return None;
+        }
+        let next = edges::incoming_value(body, phi, self.latch?).as_inst()?;
         let (Op::Binary(BinaryOp::Add), &[from, step]) = (body.op(next), body.operands(next)) else { return None };
-        Some((
-            edges::incoming_value(body, phi, self.preheader),
-            next,
-            context.as_i64(step).filter(|_| from == phi.into())?,
-        ))
+        if from != phi.into() {
+            return None;
+        }
+        Some((edges::incoming_value(body, phi, self.preheader), next, context.as_i64(step)?))
     }
 }
 
 /// A function's loops, each with a preheader where it can have one.
-struct Nest {
+struct LoopNest {
     cfg: Rc<Cfg>,
-    blocks: Lists<Loop, Block>,
-    /// Whether blocks were added to get there.
-    changed: Changed,
+    dominators: Rc<Dominators>,
+    loops: Rc<Loops>,
+    blocks: Rc<LoopBlocks>,
+    /// Whether preheaders or latches had to be added.
+    has_new_blocks: bool,
 }
 
-impl Nest {
-    /// `None` without loops.
-    fn new(subject: &mut Subject<'_>) -> Option<Self> {
-        let cfg = subject.cfg();
-        let loops = &cfg.loops().loops;
-        if loops.is_empty() || loops.values().iter().any(|data| data.depth > MAX_DEPTH) {
+impl LoopNest {
+    /// `None` if there are no loops, or if they are nested too deeply.
+    fn new(pass: &mut PassContext<'_>) -> Option<Self> {
+        let loops = pass.analysis::<Loops>();
+        if loops.loops.is_empty() || loops.loops.values().iter().any(|data| data.depth > MAX_DEPTH) {
             return None;
         }
-        let mut added = 0;
-        for (id, data) in loops.iter() {
-            let (inside, outside) = sources(&cfg, id);
-            let is_ready =
-                matches!(outside[..], [only] if subject.body.op(edges::terminator(subject.body, only)) == Op::Br);
-            added += usize::from(
-                !is_ready && edges::split_predecessors(subject.context, subject.body, data.header, &outside).is_some(),
-            );
-            added += usize::from(
-                (2..=MAX_MERGED_LATCHES).contains(&inside.len())
-                    && edges::split_predecessors(subject.context, subject.body, data.header, &inside).is_some(),
-            );
+        let cfg = pass.analysis::<Cfg>();
+        let (context, body) = (pass.context, &mut *pass.body);
+        let mut has_new_blocks = false;
+        for (id, data) in loops.loops.iter() {
+            let (latches, entering) = header_predecessors(&cfg, &loops, id);
+            let has_preheader = matches!(entering[..], [only] if body.op(edges::terminator(body, only)) == Op::Br);
+            if !has_preheader {
+                has_new_blocks |= edges::split_predecessors(context, body, data.header, &entering).is_some();
+            }
+            if (2..=MAX_MERGED_LATCHES).contains(&latches.len()) {
+                has_new_blocks |= edges::split_predecessors(context, body, data.header, &latches).is_some();
+            }
         }
-        if added > 0 {
-            subject.forget_cfg();
+        if has_new_blocks {
+            pass.analyses.clear();
         }
-        let cfg = subject.cfg();
-        let around = |block| {
-            std::iter::successors(cfg.loops().innermost(block), |&id| cfg.loops().loops[id].parent)
-                .map(move |id| (id, block))
-        };
-        let pairs: Vec<_> = cfg.flow.reverse_postorder().iter().flat_map(|&block| around(block)).collect();
         Some(Self {
-            blocks: Lists::group(cfg.loops().loops.len(), &pairs),
-            cfg,
-            changed: Changed::control_flow_if(added > 0),
+            cfg: pass.analysis(),
+            dominators: pass.analysis(),
+            loops: pass.analysis(),
+            blocks: pass.analysis(),
+            has_new_blocks,
         })
     }
 
-    /// Inner loops first.
-    fn shapes(&self) -> impl Iterator<Item = Shape<'_>> {
-        self.cfg.loops().loops.iter().filter_map(|(id, data)| {
-            let (inside, outside) = sources(&self.cfg, id);
-            let [preheader] = outside[..] else { return None };
-            let latch = if let [only] = inside[..] { Some(only) } else { None };
-            (self.cfg.flow.successors(preheader).len() == 1).then_some(Shape {
+    /// The loops that have a preheader, inner ones first.
+    fn canonical_loops(&self) -> impl Iterator<Item = CanonicalLoop<'_>> {
+        self.loops.loops.iter().filter_map(|(id, data)| {
+            let (latches, entering) = header_predecessors(&self.cfg, &self.loops, id);
+            let [preheader] = entering[..] else { return None };
+            let latch = if let [only] = latches[..] { Some(only) } else { None };
+            (self.cfg.successors(preheader).len() == 1).then_some(CanonicalLoop {
                 cfg: &self.cfg,
+                dominators: &self.dominators,
+                loops: &self.loops,
                 id,
                 preheader,
                 header: data.header,
                 latch,
-                blocks: &self.blocks[id],
+                blocks: self.blocks.of(id),
             })
         })
+    }
+
+    /// What a pass returns if the cached control-flow graph is current. Building the nest may itself be a change.
+    fn preserve_cfg(&self, changed: bool) -> PreservedAnalyses {
+        PreservedAnalyses::only::<Cfg>().if_changed(changed || self.has_new_blocks)
     }
 }
 
 /// The predecessors of a loop's header, each once: those inside the loop, and the others.
-fn sources(cfg: &Cfg, id: Loop) -> (Vec<Block>, Vec<Block>) {
-    let mut all = cfg.flow.predecessors(cfg.loops().loops[id].header).to_vec();
+fn header_predecessors(cfg: &Cfg, loops: &Loops, id: Loop) -> (Vec<Block>, Vec<Block>) {
+    let mut all = cfg.predecessors(loops.loops[id].header).to_vec();
     all.dedup();
-    all.into_iter().partition(|&from| cfg.loops().contains(id, from))
+    all.into_iter().partition(|&from| loops.contains(id, from))
 }
 
 /// Gives each exit of the loop that is also reached from elsewhere a block of its own. Returns them all, if it could.
-fn dedicate_exits(context: &Context, body: &mut Body, shape: &Shape<'_>) -> Option<Vec<Block>> {
+fn dedicate_exits(context: &Context, body: &mut Body, loop_: &CanonicalLoop<'_>) -> Option<Vec<Block>> {
     let mut exits: Vec<(Block, Block)> =
-        shape.blocks.iter().flat_map(|&from| body.successors(from).map(move |to| (to, from))).collect();
-    exits.retain(|&(to, _)| to.index() >= shape.cfg.flow.block_id_count() || !shape.contains(to));
+        loop_.blocks.iter().flat_map(|&from| body.successors(from).map(move |to| (to, from))).collect();
+    exits.retain(|&(to, _)| to.index() >= loop_.cfg.block_id_count() || !loop_.contains(to));
     exits.sort_unstable();
     exits.dedup();
     let own = |group: &[(Block, Block)]| {
         let (to, sources) = (group[0].0, group.iter().map(|edge| edge.1).collect::<Vec<_>>());
-        let is_dedicated = to.index() < shape.cfg.flow.block_id_count()
-            && shape.cfg.flow.predecessors(to).iter().all(|&from| shape.contains(from));
+        let is_dedicated = to.index() < loop_.cfg.block_id_count()
+            && loop_.cfg.predecessors(to).iter().all(|&from| loop_.contains(from));
         if is_dedicated { Some(to) } else { edges::split_predecessors(context, body, to, &sources) }
     };
     exits.chunk_by(|first, second| first.0 == second.0).map(own).collect::<Vec<_>>().into_iter().collect()
 }
 
-/// `loop-simplify`: a preheader, one latch, and exits that only the loop leads to.
-pub fn simplify(subject: &mut Subject<'_>) -> Changed {
-    let Some(nest) = Nest::new(subject) else { return Changed::Nothing };
-    let count = subject.body.block_id_count();
-    nest.shapes().for_each(|shape| _ = dedicate_exits(subject.context, subject.body, &shape));
-    nest.changed | Changed::control_flow_if(subject.body.block_id_count() > count)
+/// `loop-simplify`: gives each loop a preheader, one latch and dedicated exits. Preserves nothing.
+pub fn simplify(pass: &mut PassContext<'_>) -> PreservedAnalyses {
+    let Some(nest) = LoopNest::new(pass) else { return PreservedAnalyses::all() };
+    let count = pass.body.block_id_count();
+    nest.canonical_loops().for_each(|loop_| _ = dedicate_exits(pass.context, pass.body, &loop_));
+    if pass.body.block_id_count() > count { PreservedAnalyses::none() } else { nest.preserve_cfg(false) }
 }

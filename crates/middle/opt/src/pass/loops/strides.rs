@@ -1,10 +1,11 @@
-//! Loops of one block in which all that is carried round changes by a constant, so that their end can be computed.
+//! Strides and trip counts for a loop of one block in which every phi changes by a constant. This is the affine part of
+//! scalar evolution, as far as `loop-idiom` needs it.
 
 use bezoar_ir::*;
 use rustc_hash::FxHashMap;
 
-use super::Shape;
-use crate::analysis::View;
+use super::CanonicalLoop;
+use crate::analysis::FunctionRef;
 use crate::utility::{clone, edges};
 
 pub(super) struct Strides {
@@ -21,8 +22,9 @@ pub(super) struct Strides {
 
 impl Strides {
     /// Only valid for a loop in which some access has a stride.
-    pub fn of(view: View<'_>, shape: &Shape<'_>) -> Option<Self> {
-        let (body, block, mut steps) = (view.body, shape.header, FxHashMap::default());
+    pub fn of(function: FunctionRef<'_>, loop_: &CanonicalLoop<'_>) -> Option<Self> {
+        let (body, block) = (function.body, loop_.header);
+        let mut steps = FxHashMap::default();
         let branch = body.terminator(block).filter(|&last| body.op(last) == Op::CondBr)?;
         let [condition, if_true, if_false] = body.first_operands(branch);
         let compare = condition.as_inst()?;
@@ -30,14 +32,19 @@ impl Strides {
         let (predicate, exit) =
             if if_true == block.into() { (predicate, if_false) } else { (predicate.negated(), if_true) };
         for inst in body.insts(block) {
-            let known = |value| steps.get(&value).copied().or(shape.is_invariant(body, value).then_some(0));
+            let known = |value| steps.get(&value).copied().or(loop_.is_invariant(body, value).then_some(0));
             let step = match body.op(inst) {
-                Op::Phi => Some(carried_step(view, shape, inst)?),
-                _ => derived_step(view, inst, &known),
+                Op::Phi => Some(carried_step(function, loop_, inst)?),
+                _ => derived_step(function, inst, &known),
             };
-            steps.extend(step.filter(|_| is_countable(view, body[inst].ty)).map(|step| (Value::from(inst), step)));
+            if let Some(step) = step
+                && is_countable(function, body[inst].ty)
+            {
+                steps.insert(Value::from(inst), step);
+            }
         }
-        let is_wide = view.context.bit_size(view.type_of(tested)) == u64::from(view.context.index_width(Type::PTR));
+        let is_wide =
+            function.context.bit_size(function.type_of(tested)) == u64::from(function.context.index_width(Type::PTR));
         let is_counted = match (predicate.unsigned(), *steps.get(&tested)?) {
             (IntPredicate::Ne, 1 | -1) | (IntPredicate::Ult, 1) => true,
             // Once over its bound, such a counter never meets it, and the accesses would run out of any object.
@@ -45,8 +52,8 @@ impl Strides {
             _ => false,
         };
         let exit = exit.as_block().filter(|&exit| exit != block)?;
-        (is_counted && shape.is_invariant(body, bound) && body.phis(block).all(|phi| steps.contains_key(&phi.into())))
-            .then_some(Self { preheader: shape.preheader, block, exit, steps, predicate, tested, bound })
+        (is_counted && loop_.is_invariant(body, bound) && body.phis(block).all(|phi| steps.contains_key(&phi.into())))
+            .then_some(Self { preheader: loop_.preheader, block, exit, steps, predicate, tested, bound })
     }
 
     pub fn of_value(&self, value: Value) -> Option<i64> {
@@ -70,7 +77,7 @@ impl Strides {
     }
 
     /// Computes how often the loop goes back to its start, as wide as an index.
-    pub fn repeats(&self, builder: &mut Builder<'_>) -> Value {
+    pub fn backedge_count(&self, builder: &mut Builder<'_>) -> Value {
         let index = Type::int(builder.context.index_width(Type::PTR));
         let [start, mut end] = [self.first(builder, self.tested), self.bound].map(|value| {
             let is_pointer = builder.type_of(value).is_pointer();
@@ -90,11 +97,11 @@ impl Strides {
     }
 
     /// Makes the block run once, with the values of the last iteration.
-    pub fn skip_to_last(&self, builder: &mut Builder<'_>, repeats: Value) {
+    pub fn skip_to_last(&self, builder: &mut Builder<'_>, backedge_count: Value) {
         edges::make_branch(builder.body, self.block, self.exit);
         for phi in builder.body.phis(self.block).collect::<Vec<_>>() {
             let (start, ty) = (builder.body.operands(phi)[0], builder.body[phi].ty);
-            let distance = builder.binary_int(BinaryOp::Mul, repeats, self.steps[&phi.into()]);
+            let distance = builder.binary_int(BinaryOp::Mul, backedge_count, self.steps[&phi.into()]);
             builder.body.operands_mut(phi)[0] = if ty.is_pointer() {
                 builder.advance(start, distance)
             } else {
@@ -106,27 +113,27 @@ impl Strides {
 }
 
 /// Integers that are no wider than an index, and pointers that are just as wide.
-fn is_countable(view: View<'_>, ty: Type) -> bool {
-    let width = view.context.index_width(Type::PTR);
-    (ty == Type::PTR && view.context.bit_size(ty) == u64::from(width))
+fn is_countable(function: FunctionRef<'_>, ty: Type) -> bool {
+    let width = function.context.index_width(Type::PTR);
+    (ty == Type::PTR && function.context.bit_size(ty) == u64::from(width))
         || ty.int_width().is_some_and(|own| (2..=width).contains(&own))
 }
 
-fn carried_step(view: View<'_>, shape: &Shape<'_>, phi: Inst) -> Option<i64> {
-    if view.body[phi].ty.is_int() {
-        return shape.counter(view.context, view.body, phi).map(|(_, _, step)| step);
+fn carried_step(function: FunctionRef<'_>, loop_: &CanonicalLoop<'_>, phi: Inst) -> Option<i64> {
+    if function.body[phi].ty.is_int() {
+        return loop_.counter(function.context, function.body, phi).map(|(_, _, step)| step);
     }
-    let (base, step) = view.constant_step(edges::incoming_value(view.body, phi, shape.header))?;
+    let (base, step) = function.constant_step(edges::incoming_value(function.body, phi, loop_.header))?;
     (base == phi.into()).then_some(step)
 }
 
-fn derived_step(view: View<'_>, inst: Inst, known: &dyn Fn(Value) -> Option<i64>) -> Option<i64> {
-    match (view.body.op(inst), view.body.operands(inst)) {
+fn derived_step(function: FunctionRef<'_>, inst: Inst, known: &dyn Fn(Value) -> Option<i64>) -> Option<i64> {
+    match (function.body.op(inst), function.body.operands(inst)) {
         (Op::Binary(BinaryOp::Add), &[left, right]) if right.as_inst().is_none() => known(left),
         (Op::Cast(CastOp::Trunc), &[wide]) => known(wide),
-        (Op::GetElementPtr { source }, &[base, ref indices @ ..]) if !view.is_scalable(source) => {
-            let is_wide = |index| view.type_of(index).int_width() == Some(view.context.index_width(Type::PTR));
-            view.context.steps(source, indices.iter().copied()).try_fold(known(base)?, |sum, step| match step {
+        (Op::GetElementPtr { source }, &[base, ref indices @ ..]) if !function.is_scalable(source) => {
+            let is_wide = |index| function.type_of(index).int_width() == Some(function.context.index_width(Type::PTR));
+            function.context.steps(source, indices.iter().copied()).try_fold(known(base)?, |sum, step| match step {
                 Step::Field { .. } => Some(sum),
                 Step::Element { index, stride } => {
                     let step = known(index).filter(|&step| step == 0 || is_wide(index))?;

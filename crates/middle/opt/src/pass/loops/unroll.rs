@@ -1,14 +1,17 @@
-//! `loop-unroll`: writes out a short loop whose number of iterations is a constant.
+//! `loop-unroll`: fully unrolls small innermost loops with a constant trip count. It finds the count, and the size of
+//! the result, by running the loop on the values that are constant.
+//!
+//! Needs the loops. Preserves nothing.
 
 use bezoar_ir::*;
 use rustc_hash::FxHashMap;
 
-use super::{Nest, Shape};
-use crate::analysis::View;
-use crate::utility::clone::{self, ValueMap};
+use super::{CanonicalLoop, LoopNest};
+use crate::analysis::{Cfg, FunctionRef, PreservedAnalyses};
+use crate::context::PassContext;
+use crate::utility::clone::ValueMap;
 use crate::utility::duplicate::Copies;
-use crate::utility::{constants, edges};
-use crate::{Changed, Subject};
+use crate::utility::{clone, constants, edges};
 
 #[derive(Clone, Copy)]
 struct Limits {
@@ -24,76 +27,80 @@ const FRUGAL: Limits = Limits { size: 8, ..USUAL };
 const REQUESTED: Limits = Limits { iterations: 1024, size: 16_000 };
 const CALL_SIZE: usize = 10;
 
-pub fn run(subject: &mut Subject<'_>) -> Changed {
-    let Some(nest) = Nest::new(subject) else { return Changed::Nothing };
-    let mut limits = match subject.options.flag("O3") {
-        _ if subject.prefers_size() => FRUGAL,
+pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
+    let Some(nest) = LoopNest::new(pass) else { return PreservedAnalyses::all() };
+    let mut limits = match pass.options.flag("O3") {
+        _ if pass.prefers_size() => FRUGAL,
         Some(true) => EAGER,
         _ => USUAL,
     };
-    if let Some(stated) = subject.options.number("full-unroll-max") {
+    if let Some(stated) = pass.options.number("full-unroll-max") {
         limits.iterations = limits.iterations.min(stated.max(0) as usize);
     }
-    let (context, global, body) = (subject.context, subject.global, &mut *subject.body);
+    let (context, global, body) = (pass.context, pass.global, &mut *pass.body);
     let chosen: Vec<_> = nest
-        .shapes()
-        .filter_map(|shape| Some((iterations(View { context, global, body }, &shape, limits)?, shape)))
+        .canonical_loops()
+        .filter_map(|loop_| Some((iterations(FunctionRef { context, global, body }, &loop_, limits)?, loop_)))
         .collect();
     if chosen.is_empty() {
-        return nest.changed;
+        return nest.preserve_cfg(false);
     }
     let mut copies = Copies::default();
-    chosen.iter().for_each(|((count, exit), shape)| unroll(context, body, shape, *count, *exit, &mut copies));
-    subject.forget_cfg();
-    let cfg = subject.cfg();
-    copies.repair(context, subject.body, &cfg);
-    edges::remove_unreachable_blocks(context, subject.body, &cfg.flow);
-    subject.counters.add("loops unrolled", chosen.len());
-    Changed::ControlFlow
+    chosen.iter().for_each(|((count, exit), loop_)| unroll(context, body, loop_, *count, *exit, &mut copies));
+    pass.analyses.clear();
+    let cfg = pass.analysis::<Cfg>();
+    copies.repair(context, pass.body, &pass.analyses);
+    edges::remove_unreachable_blocks(context, pass.body, &cfg);
+    pass.counters.add("loops unrolled", chosen.len());
+    PreservedAnalyses::none()
 }
 
-fn is_requested(context: &Context, body: &Body, latch: Block, wish: &str) -> bool {
+fn has_hint(context: &Context, body: &Body, latch: Block, hint: &str) -> bool {
     let metadata = &context.metadata;
-    let wishes = body
+    let hints = body
         .attachment(edges::terminator(body, latch), AttachmentKind::LOOP)
         .and_then(|node| metadata.as_tuple(node))
         .unwrap_or_default();
-    wishes
+    hints
         .iter()
         .flatten()
-        .any(|&node| metadata.operand(node, 0).and_then(|name| metadata.as_string(name)) == Some(wish.as_bytes()))
+        .any(|&node| metadata.operand(node, 0).and_then(|name| metadata.as_string(name)) == Some(hint.as_bytes()))
 }
 
 /// Runs the loop on what is constant in it. Gives how often the header runs, and the edge by which the loop then ends.
-fn iterations(view: View<'_>, shape: &Shape<'_>, usual: Limits) -> Option<(usize, (Block, Block))> {
-    let View { context, body, .. } = view;
-    let latch = shape.latch.filter(|&latch| !is_requested(context, body, latch, "llvm.loop.unroll.disable"))?;
-    let mut limits = if is_requested(context, body, latch, "llvm.loop.unroll.full") { REQUESTED } else { usual };
-    if !shape.is_innermost() || !shape.blocks.iter().all(|&block| is_copyable(context, body, block)) {
+fn iterations(function: FunctionRef<'_>, loop_: &CanonicalLoop<'_>, usual: Limits) -> Option<(usize, (Block, Block))> {
+    let FunctionRef { context, body, .. } = function;
+    let latch = loop_.latch.filter(|&latch| !has_hint(context, body, latch, "llvm.loop.unroll.disable"))?;
+    let mut limits = if has_hint(context, body, latch, "llvm.loop.unroll.full") { REQUESTED } else { usual };
+    if !loop_.is_innermost() || !loop_.blocks.iter().all(|&block| is_copyable(context, body, block)) {
         return None;
     }
-    let mut known = Constants::default().entering(body, shape.header, shape.preheader);
+    let mut known = Constants::default().entering(body, loop_.header, loop_.preheader);
     for count in 1..=limits.iterations {
-        for inst in shape.insts(body).filter(|&inst| !matches!(body.op(inst), Op::Phi | Op::Br)) {
+        for inst in loop_.insts(body).filter(|&inst| !matches!(body.op(inst), Op::Phi | Op::Br)) {
             let block = body.block_of(inst);
             match known.target(body, inst) {
-                Some(exit) if !shape.contains(exit) && shape.cfg.dominators().dominates(block, latch) => {
+                Some(exit) if !loop_.contains(exit) && loop_.dominators.dominates(block, latch) => {
                     return Some((count, (block, exit)));
                 }
                 Some(_) => {}
-                None => limits.size = limits.size.checked_sub(known.run(view, inst))?,
+                None => limits.size = limits.size.checked_sub(known.run(function, inst))?,
             }
         }
-        known = Some(known.entering(body, shape.header, latch)).filter(|known| !known.0.is_empty())?;
+        known = known.entering(body, loop_.header, latch);
+        if known.0.is_empty() {
+            return None;
+        }
     }
     None
 }
 
 fn is_copyable(context: &Context, body: &Body, block: Block) -> bool {
-    // Each copy of the question stands for one iteration, and is rightly answered for that one.
-    let is_question = |inst| body.intrinsic(context, inst) == Some(Intrinsic::IsConstant);
+    // Each copy of `llvm.is.constant` stands for one iteration, and is rightly answered for that one.
+    let asks_if_constant = |inst| body.intrinsic(context, inst) == Some(Intrinsic::IsConstant);
     let may_copy = |inst| {
-        (clone::can_duplicate(context, body, inst) || is_question(inst)) && !matches!(body.op(inst), Op::Alloca { .. })
+        (clone::can_duplicate(context, body, inst) || asks_if_constant(inst))
+            && !matches!(body.op(inst), Op::Alloca { .. })
     };
     !edges::is_addressed(body, block) && body.insts(block).all(may_copy)
 }
@@ -123,9 +130,9 @@ impl Constants {
     }
 
     /// Returns the size of what is left of the instruction.
-    fn run(&mut self, view: View<'_>, inst: Inst) -> usize {
-        let View { context, body, .. } = view;
-        if let Some(constant) = constants::folded(view, inst, |operand| self.get(operand)) {
+    fn run(&mut self, function: FunctionRef<'_>, inst: Inst) -> usize {
+        let FunctionRef { context, body, .. } = function;
+        if let Some(constant) = constants::folded(function, inst, |operand| self.get(operand)) {
             self.0.insert(inst.into(), constant);
             return 0;
         }
@@ -141,18 +148,18 @@ impl Constants {
 fn unroll(
     context: &Context,
     body: &mut Body,
-    shape: &Shape<'_>,
+    loop_: &CanonicalLoop<'_>,
     count: usize,
     (last, exit): (Block, Block),
     copies: &mut Copies,
 ) {
-    let (header, latch) = (shape.header, shape.latch.expect("a counted loop has a latch"));
-    let (mut entering, mut after) = (shape.preheader, shape.preheader);
-    let originals: Vec<Inst> = shape.insts(body).collect();
+    let (header, latch) = (loop_.header, loop_.latch.expect("a counted loop has a latch"));
+    let (mut entering, mut after) = (loop_.preheader, loop_.preheader);
+    let originals: Vec<Inst> = loop_.insts(body).collect();
     for _ in 1..count {
         let mut map = ValueMap::default();
         let starts: Vec<_> = body.phis(header).map(|phi| (phi, edges::incoming_value(body, phi, entering))).collect();
-        after = *clone::clone_blocks(context, body, shape.blocks, after, &mut map).last().expect("a loop has blocks");
+        after = *clone::clone_blocks(context, body, loop_.blocks, after, &mut map).last().expect("a loop has blocks");
         edges::retarget(body, entering, header, map.block(header));
         edges::retarget(body, map.block(latch), map.block(header), header);
         for (phi, start) in starts {
@@ -161,16 +168,15 @@ fn unroll(
         for phi in body.phis(header).collect::<Vec<_>>() {
             edges::retain_entries(body, phi, |_, from| from != entering);
             let next = map.get(edges::incoming_value(body, phi, latch));
-            body.successors(map.block(latch))
-                .filter(|&to| to == header)
-                .collect::<Vec<_>>()
-                .into_iter()
-                .for_each(|_| body.push_operands(phi, &[next, map.block(latch).into()]));
+            let back_edges = body.successors(map.block(latch)).filter(|&to| to == header).count();
+            for _ in 0..back_edges {
+                body.push_operands(phi, &[next, map.block(latch).into()]);
+            }
         }
-        for &from in shape.blocks {
+        for &from in loop_.blocks {
             let leaving: Vec<Block> = body
                 .successors(from)
-                .filter(|&to| to.index() >= shape.cfg.flow.block_id_count() || !shape.contains(to))
+                .filter(|&to| to.index() >= loop_.cfg.block_id_count() || !loop_.contains(to))
                 .collect();
             leaving.into_iter().for_each(|to| edges::add_incoming_like(body, to, map.block(from), from));
         }

@@ -1,13 +1,11 @@
-//! Makes a copy, or a call that only reads an argument, take its bytes from where they were copied from.
+//! Copy forwarding: a copy, or a call that only reads an argument, takes its bytes from where they were copied from.
 
 use bezoar_ir::*;
 
-use crate::Subject;
-use crate::analysis::alias::{Aliases, Location, ObjectKind, Touch};
-use crate::analysis::{View, extent};
-use crate::pass::dse::{self, Touches};
-use crate::utility::cfg::Cfg;
-use crate::utility::effects::argument_has;
+use crate::analysis::alias::{AliasAnalysis, BlockMemoryOps, Location, MemoryOp, ObjectKind};
+use crate::analysis::effects::argument_has;
+use crate::analysis::{Cfg, FunctionRef, dereferenceable_bytes};
+use crate::context::PassContext;
 
 /// How many accesses the search for one copy's source looks back through.
 const MAX_STEPS: usize = 64;
@@ -18,36 +16,37 @@ enum Origin {
     /// This far past the source of an earlier copy.
     Copy(Inst, u32),
     Fill(Inst),
-    Nowhere,
+    Uninitialised,
 }
 
-pub(super) fn run(subject: &mut Subject<'_>) -> usize {
-    let (cfg, context) = (subject.cfg(), subject.context);
-    let view = View { context, global: subject.global, body: subject.body };
-    let aliases = Aliases::new(view, &cfg.flow);
-    let search = Search { view, cfg: &cfg, touches: dse::touches(view, &cfg, &aliases), aliases };
+pub(super) fn run(pass: &mut PassContext<'_>) -> usize {
+    let context = pass.context;
+    let cfg = pass.analysis::<Cfg>();
+    let aliases = pass.analysis::<AliasAnalysis>();
+    let function = pass.function();
+    let search = Search { function, cfg: &cfg, aliases: &aliases, memory_ops: aliases.memory_ops(function, &cfg) };
     let (mut copies, mut arguments) = (Vec::new(), Vec::new());
-    for &block in cfg.flow.reverse_postorder() {
-        for (place, &(inst, touch)) in search.touches[block].iter().enumerate() {
-            match touch {
-                Touch::Copy { to, from } => {
-                    copies.extend(search.origin(block, place, &from).map(|(origin, source)| {
-                        (inst, origin, source.is_some_and(|it| search.aliases.may_overlap(view, &it, &to)))
+    for &block in cfg.reverse_postorder() {
+        for (position, &(inst, memory_op)) in search.memory_ops[block].iter().enumerate() {
+            match memory_op {
+                MemoryOp::Copy { to, from } => {
+                    copies.extend(search.origin(block, position, &from).map(|(origin, source)| {
+                        (inst, origin, source.is_some_and(|it| search.aliases.may_overlap(function, &it, &to)))
                     }))
                 }
-                Touch::Call { .. } => arguments.extend(search.arguments(block, place)),
+                MemoryOp::Call { .. } => arguments.extend(search.arguments(block, position)),
                 _ => {}
             }
         }
     }
     // From the last to the first, so that each finds the earlier copy as the search did.
     for &(call, index, source) in &arguments {
-        subject.body.operands_mut(call)[1 + index] = source;
+        pass.body.operands_mut(call)[1 + index] = source;
     }
     copies
         .iter()
         .rev()
-        .for_each(|&(copy, origin, may_overlap)| redirect(context, subject.body, copy, origin, may_overlap));
+        .for_each(|&(copy, origin, may_overlap)| redirect(context, pass.body, copy, origin, may_overlap));
     copies.len() + arguments.len()
 }
 
@@ -57,7 +56,7 @@ fn redirect(context: &Context, body: &mut Body, copy: Inst, origin: Origin, may_
         body.as_call(context, call).and_then(|call| context.parameter_attributes(call.site.attributes, index).align())
     };
     let (intrinsic, source, source_align) = match origin {
-        Origin::Nowhere => return body.remove_inst(copy),
+        Origin::Uninitialised => return body.remove_inst(copy),
         Origin::Fill(fill) => (Intrinsic::Memset, body.operands(fill)[2], None),
         Origin::Copy(earlier, offset) => {
             let (start, known) =
@@ -69,7 +68,9 @@ fn redirect(context: &Context, body: &mut Body, copy: Inst, origin: Origin, may_
     };
     let sets = [align(body, copy, 0), source_align].map(|align| {
         let mut attributes = Attributes::default();
-        align.into_iter().for_each(|align| attributes.set(AttributeKind::Align, AttributeValue::Number(align.bytes())));
+        if let Some(align) = align {
+            attributes.set(AttributeKind::Align, AttributeValue::Number(align.bytes()));
+        }
         context.attribute_set(&attributes)
     });
     let mut builder = Builder::before(context, body, copy);
@@ -83,40 +84,40 @@ fn redirect(context: &Context, body: &mut Body, copy: Inst, origin: Origin, may_
 }
 
 struct Search<'a> {
-    view: View<'a>,
+    function: FunctionRef<'a>,
     cfg: &'a Cfg,
-    aliases: Aliases,
-    touches: Touches,
+    aliases: &'a AliasAnalysis,
+    memory_ops: BlockMemoryOps,
 }
 
 impl Search<'_> {
-    /// The accesses on the only path to a place, the latest first.
-    fn earlier(&self, block: Block, place: usize) -> impl Iterator<Item = &(Inst, Touch)> + Clone {
+    /// The accesses on the only path to a position, the latest first.
+    fn earlier(&self, block: Block, position: usize) -> impl Iterator<Item = &(Inst, MemoryOp)> + Clone {
         let blocks = std::iter::successors(Some(block), |&block| {
-            if let &[from] = self.cfg.flow.predecessors(block) { Some(from) } else { None }
+            if let &[from] = self.cfg.predecessors(block) { Some(from) } else { None }
         });
-        self.touches[block][..place]
+        self.memory_ops[block][..position]
             .iter()
             .rev()
-            .chain(blocks.skip(1).take(MAX_STEPS).flat_map(|block| self.touches[block].iter().rev()))
+            .chain(blocks.skip(1).take(MAX_STEPS).flat_map(|block| self.memory_ops[block].iter().rev()))
             .take(MAX_STEPS)
     }
 
     /// Also gives the location of the origin, if it has one.
-    fn origin(&self, block: Block, place: usize, wanted: &Location) -> Option<(Origin, Option<Location>)> {
-        let writes = |(inst, touch): &(Inst, Touch), location: &Location| {
-            self.aliases.may_write(self.view, *inst, touch, location)
+    fn origin(&self, block: Block, position: usize, wanted: &Location) -> Option<(Origin, Option<Location>)> {
+        let writes = |(inst, memory_op): &(Inst, MemoryOp), location: &Location| {
+            self.aliases.may_write(self.function, *inst, memory_op, location)
         };
-        let (distance, &(writer, touch)) =
-            self.earlier(block, place).enumerate().find(|(_, access)| writes(access, wanted))?;
-        match touch {
-            Touch::Lifetime { slot, starts: true } if slot == wanted.object => Some((Origin::Nowhere, None)),
-            Touch::Fill(to) => to.offset_of(wanted).map(|_| (Origin::Fill(writer), None)),
-            Touch::Copy { to, from } => {
+        let (distance, &(writer, memory_op)) =
+            self.earlier(block, position).enumerate().find(|(_, access)| writes(access, wanted))?;
+        match memory_op {
+            MemoryOp::Lifetime { slot, starts: true } if slot == wanted.object => Some((Origin::Uninitialised, None)),
+            MemoryOp::Fill(to) if to.offset_of(wanted).is_some() => Some((Origin::Fill(writer), None)),
+            MemoryOp::Copy { to, from } => {
                 let (offset, from) = (to.offset_of(wanted)?, from.untyped());
-                let is_intact = !self.earlier(block, place).take(distance + 1).any(|access| {
+                let is_intact = !self.earlier(block, position).take(distance + 1).any(|access| {
                     writes(access, &from)
-                        && (access.0 != writer || self.view.intrinsic(writer) != Some(Intrinsic::Memcpy))
+                        && (access.0 != writer || self.function.intrinsic(writer) != Some(Intrinsic::Memcpy))
                 });
                 (is_intact && from.base != wanted.base).then_some((Origin::Copy(writer, offset), Some(from)))
             }
@@ -125,13 +126,16 @@ impl Search<'_> {
     }
 
     /// The arguments of a call that are fresh copies which it cannot tell from their originals.
-    fn arguments(&self, block: Block, place: usize) -> Vec<(Inst, usize, Value)> {
-        let (view, context, (inst, touch)) = (self.view, self.view.context, &self.touches[block][place]);
-        let Some(call) = view.call(*inst) else { return Vec::new() };
+    fn arguments(&self, block: Block, position: usize) -> Vec<(Inst, usize, Value)> {
+        let (function, context, (inst, memory_op)) =
+            (self.function, self.function.context, &self.memory_ops[block][position]);
+        let Some(call) = function.call(*inst) else { return Vec::new() };
         let original = |(index, &argument): (usize, &Value)| {
             let has = |kind| argument_has(context, &call, index, kind);
-            let (size, align) = extent(view, argument)
-                .filter(|_| ObjectKind::Stack == self.aliases.location(view, *inst, argument, None).kind)?;
+            let (size, align) = dereferenceable_bytes(function, argument)?;
+            if self.aliases.location(function, *inst, argument, None).kind != ObjectKind::Stack {
+                return None;
+            }
             let is_uncaptured = [call.site.attributes, call.callee_attributes(context)]
                 .iter()
                 .any(|&list| context.parameter_attributes(list, index).number(AttributeKind::Captures) == Some(0));
@@ -140,16 +144,18 @@ impl Search<'_> {
                 return None;
             }
             let (Origin::Copy(copy, 0), Some(from)) =
-                self.origin(block, place, &self.aliases.location(view, *inst, argument, Some(size)))?
+                self.origin(block, position, &self.aliases.location(function, *inst, argument, Some(size)))?
             else {
                 return None;
             };
-            let known = context.parameter_attributes(view.call(copy)?.site.attributes, 1).align();
-            let source = view.body.operands(copy)[2];
-            (known >= Some(align)
-                && view.type_of(source) == view.type_of(argument)
-                && (has(AttributeKind::ByVal) || !self.aliases.may_write(view, *inst, touch, &from)))
-            .then_some((*inst, index, source))
+            let known = context.parameter_attributes(function.call(copy)?.site.attributes, 1).align();
+            let source = function.body.operands(copy)[2];
+            if known < Some(align) || function.type_of(source) != function.type_of(argument) {
+                return None; // the source is not as good a pointer
+            }
+            // A `byval` argument is copied before the callee can write to the source.
+            let is_stable = has(AttributeKind::ByVal) || !self.aliases.may_write(function, *inst, memory_op, &from);
+            is_stable.then_some((*inst, index, source))
         };
         call.arguments.iter().enumerate().filter_map(original).collect()
     }

@@ -1,31 +1,36 @@
-//! Removes copies through temporaries. Leaves the control-flow graph as it was.
+//! `memcpyopt`: removes copies through temporaries, by merging stack slots ([`merge`]) and by forwarding the source of
+//! a copy ([`forward`]).
+//!
+//! Needs alias analysis, the dominators, the loops and the def-use chains, but only in a function that has a copy.
+//! Preserves the control-flow graph.
 
 mod forward;
 mod merge;
 
-use crate::utility::effects;
-use crate::{Changed, Subject};
 use bezoar_ir::Intrinsic;
+
+use crate::analysis::{Cfg, PreservedAnalyses, effects};
+use crate::context::PassContext;
 
 const MAX_ROUNDS: usize = 3;
 
-pub fn run(subject: &mut Subject<'_>) -> Changed {
+pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
     let mut total = 0;
     for _ in 0..MAX_ROUNDS {
-        let is_copy = |inst| {
-            matches!(subject.body.intrinsic(subject.context, inst), Some(Intrinsic::Memcpy | Intrinsic::Memmove))
-        };
-        if !subject.body.all_insts().any(is_copy) {
+        let is_copy =
+            |inst| matches!(pass.body.intrinsic(pass.context, inst), Some(Intrinsic::Memcpy | Intrinsic::Memmove));
+        if !pass.body.all_insts().any(is_copy) {
             break;
         }
         // After a `longjmp`, a destination that was written early could be seen.
-        let merged = if effects::calls_setjmp(subject.context, subject.body) { 0 } else { merge::run(subject) };
-        let count = if merged > 0 { merged } else { forward::run(subject) };
+        let merged = if effects::calls_setjmp(pass.context, pass.body) { 0 } else { merge::run(pass) };
+        let count = if merged > 0 { merged } else { forward::run(pass) };
         total += count;
         if count == 0 {
             break;
         }
+        pass.analyses.invalidate(&PreservedAnalyses::only::<Cfg>());
     }
-    subject.counters.add("copies simplified", total);
-    Changed::instructions_if(total > 0)
+    pass.counters.add("copies simplified", total);
+    PreservedAnalyses::only::<Cfg>().if_changed(total > 0)
 }

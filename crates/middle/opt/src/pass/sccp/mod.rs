@@ -1,7 +1,11 @@
-//! Sparse conditional constant propagation, within a function and across a module.
+//! `sccp` and `ipsccp`: sparse conditional constant propagation (Wegman and Zadeck, 1991), with ranges and known bits
+//! in the lattice.
 //!
-//! `ipsccp` solves all functions side by side, with what the round before has shown of their arguments, their callees'
-//! results and the internal variables. Each round is right on its own, so it may stop after any.
+//! `ipsccp` does not solve the module as one problem. It solves all functions in parallel, using what the previous
+//! round found about their arguments, their callees' results and the internal variables. Each round is sound on its
+//! own, so it may stop after any of them.
+//!
+//! Needs the dominator tree and the def-use chains. Preserves nothing.
 
 mod lattice;
 mod solver;
@@ -9,64 +13,73 @@ mod solver;
 use bezoar_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::lattice::Fact;
-use self::solver::{Facts, Solution, parts};
+use self::lattice::LatticeValue;
+use self::solver::{LatticeValues, Solution, parts};
 use super::globals::usage::Usages;
-use crate::analysis::{View, known};
-use crate::utility::cfg::{Cfg, Visit};
-use crate::utility::{edges, effects};
-use crate::{Changed, ModuleSubject, Subject};
+use crate::analysis::known_bits::{Facts, KnownBits};
+use crate::analysis::{Analyses, Cfg, DominatorTree, FunctionRef, PreservedAnalyses, ReferenceWalker, Visit, effects};
+use crate::context::{ModulePassContext, PassContext};
+use crate::utility::edges;
 
 const MAX_ROUNDS: usize = 5;
 
 #[derive(Default)]
 struct Summaries {
-    arguments: FxHashMap<Global, Vec<Fact>>,
-    results: FxHashMap<Global, Facts>,
-    variables: FxHashMap<Global, Fact>,
+    arguments: FxHashMap<Global, Vec<LatticeValue>>,
+    results: FxHashMap<Global, LatticeValues>,
+    variables: FxHashMap<Global, LatticeValue>,
 }
 
-/// What one function gives to others.
+/// What one function contributes to the summaries of the next round.
 #[derive(Clone, Default)]
-struct Outflow {
-    arguments: Vec<(Global, Vec<Fact>)>,
-    stores: Vec<(Global, Fact)>,
-    result: Option<Facts>,
+struct Contribution {
+    arguments: Vec<(Global, Vec<LatticeValue>)>,
+    stores: Vec<(Global, LatticeValue)>,
+    result: Option<LatticeValues>,
     /// The globals whose summaries it depends on.
     sources: Vec<Global>,
     changed: bool,
 }
 
-pub fn run(subject: &mut Subject<'_>) -> Changed {
-    let (cfg, context, global) = (subject.cfg(), subject.context, subject.global);
-    let solution = solver::solve(View { context, global, body: subject.body }, &cfg.flow, &Summaries::default());
-    Changed::control_flow_if(rewrite(context, global, subject.body, &cfg, &solution))
+pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
+    let solution = solver::solve(pass.function(), &pass.analyses, &Summaries::default());
+    PreservedAnalyses::none().if_changed(rewrite(pass.context, pass.global, pass.body, &pass.analyses, &solution))
 }
 
-pub fn run_on_module(subject: &mut ModuleSubject<'_>) -> bool {
-    let (module, mut changed) = (&mut *subject.module, false);
+pub fn run_on_module(pass: &mut ModulePassContext<'_>) -> bool {
+    let module = &mut *pass.module;
+    let mut changed = false;
     let usages = Usages::new(module);
     let functions: Vec<Global> = module.definitions().iter().map(|&(function, _)| function).collect();
-    let (mut summaries, mut outflows) = (Summaries::default(), vec![Outflow::default(); functions.len()]);
+    let mut summaries = Summaries::default();
+    let mut contributions = vec![Contribution::default(); functions.len()];
     let mut stale: FxHashSet<Global> = functions.iter().copied().collect();
-    for _ in 0..subject.options.number("rounds").map_or(MAX_ROUNDS, |rounds| rounds.max(0) as usize) {
+    for _ in 0..pass.options.number("rounds").map_or(MAX_ROUNDS, |rounds| rounds.max(0) as usize) {
         let fresh = module.map_bodies(|context, function, body| {
-            stale.contains(&function).then(|| solve_one(context, function, body, &summaries, &usages))
+            let stage = Stage::on_function("ipsccp", context, function);
+            stale.contains(&function).then(|| stage.guard(|| solve_one(context, function, body, &summaries, &usages)))
         });
-        outflows
-            .iter_mut()
-            .zip(fresh)
-            .for_each(|(known, fresh)| *known = fresh.unwrap_or_else(|| std::mem::take(known)));
-        changed |= outflows.iter().any(|outflow| outflow.changed);
-        let next = summarise(&module.context, &usages, functions.iter().copied().zip(&outflows));
-        let is_news = |source: &Global| {
+        for (known, fresh) in contributions.iter_mut().zip(fresh) {
+            match fresh {
+                Some(Ok(fresh)) => *known = fresh,
+                Some(Err(error)) => {
+                    pass.errors.push(error);
+                    return changed;
+                }
+                None => {}
+            }
+        }
+        changed |= contributions.iter().any(|contribution| contribution.changed);
+        let next = summarise(&module.context, &usages, functions.iter().copied().zip(&contributions));
+        let has_changed = |source: &Global| {
             next.results.get(source) != summaries.results.get(source)
                 || next.variables.get(source) != summaries.variables.get(source)
         };
-        let is_stale = |(function, outflow): &(&Global, &Outflow)| {
-            next.arguments.get(function) != summaries.arguments.get(function) || outflow.sources.iter().any(is_news)
+        let is_stale = |(function, contribution): &(&Global, &Contribution)| {
+            next.arguments.get(function) != summaries.arguments.get(function)
+                || contribution.sources.iter().any(has_changed)
         };
-        stale = functions.iter().zip(&outflows).filter(is_stale).map(|(&function, _)| function).collect();
+        stale = functions.iter().zip(&contributions).filter(is_stale).map(|(&function, _)| function).collect();
         summaries = next;
         if stale.is_empty() {
             break;
@@ -75,147 +88,170 @@ pub fn run_on_module(subject: &mut ModuleSubject<'_>) -> bool {
     changed
 }
 
-fn solve_one(context: &Context, global: Global, body: &mut Body, summaries: &Summaries, usages: &Usages) -> Outflow {
-    let cfg = Cfg::new(body);
-    let view = View { context, global, body };
-    let solution = solver::solve(view, &cfg.flow, summaries);
-    let mut outflow = outflow(view, &solution, usages);
-    outflow.changed = !view.attributes().has(AttributeKind::OptNone) && rewrite(context, global, body, &cfg, &solution);
-    outflow
+fn solve_one(
+    context: &Context,
+    global: Global,
+    body: &mut Body,
+    summaries: &Summaries,
+    usages: &Usages,
+) -> Contribution {
+    let analyses = Analyses::new(context, global);
+    let function = FunctionRef { context, global, body };
+    let solution = solver::solve(function, &analyses, summaries);
+    let mut contribution = contribution(function, &solution, usages);
+    if !function.attributes().has(AttributeKind::OptNone) {
+        contribution.changed = rewrite(context, global, body, &analyses, &solution);
+    }
+    contribution
 }
 
-fn outflow(view: View<'_>, solution: &Solution, usages: &Usages) -> Outflow {
-    let (context, body) = (view.context, view.body);
+fn contribution(function: FunctionRef<'_>, solution: &Solution, usages: &Usages) -> Contribution {
+    let (context, body) = (function.context, function.body);
     // What holds only because the body is rewritten to agree does not hold of one that is left alone.
-    let is_left_alone = view.attributes().has(AttributeKind::OptNone) || view.attributes().has(AttributeKind::Naked);
-    let part = |value: Value, part| if is_left_alone { Fact::Anything } else { solution.fact(context, value, part) };
-    let whole = |value| if context.is_aggregate(view.type_of(value)) { Fact::Anything } else { part(value, 0) };
-    let mut outflow = Outflow::default();
-    for inst in
-        body.blocks().filter(|&block| solution.is_reached[block] || is_left_alone).flat_map(|block| body.insts(block))
+    let is_left_alone =
+        function.attributes().has(AttributeKind::OptNone) || function.attributes().has(AttributeKind::Naked);
+    let part = |value: Value, part| {
+        if is_left_alone { LatticeValue::Overdefined } else { solution.fact(context, value, part) }
+    };
+    let whole =
+        |value| if context.is_aggregate(function.type_of(value)) { LatticeValue::Overdefined } else { part(value, 0) };
+    let mut contribution = Contribution::default();
+    for inst in body
+        .blocks()
+        .filter(|&block| solution.is_executable[block] || is_left_alone)
+        .flat_map(|block| body.insts(block))
     {
         match (body.op(inst), body.operands(inst)) {
             (Op::Store(_), &[value, pointer]) => {
-                outflow.stores.extend(pointer.as_global().map(|global| (global, whole(value))))
+                contribution.stores.extend(pointer.as_global().map(|global| (global, whole(value))))
             }
-            (Op::Load(_), &[pointer]) => outflow.sources.extend(pointer.as_global()),
+            (Op::Load(_), &[pointer]) => contribution.sources.extend(pointer.as_global()),
             (Op::Ret, &[value]) => {
-                let ty = view.type_of(value);
-                let facts =
-                    outflow.result.get_or_insert_with(|| parts(context, &ty).iter().map(|_| Fact::Unreached).collect());
+                let ty = function.type_of(value);
+                let facts = contribution
+                    .result
+                    .get_or_insert_with(|| parts(context, &ty).iter().map(|_| LatticeValue::Unknown).collect());
                 facts
                     .iter_mut()
                     .zip(parts(context, &ty))
                     .enumerate()
-                    .for_each(|(index, (fact, &ty))| *fact = fact.either(part(value, index), context, ty));
+                    .for_each(|(index, (fact, &ty))| *fact = fact.join(part(value, index), context, ty));
             }
-            _ if let Some(call) = view.call(inst)
+            _ if let Some(call) = function.call(inst)
                 && let Some(callee) = call.callee.as_global() =>
             {
-                outflow.sources.push(callee);
-                outflow.arguments.extend(usages.is_only_called(callee).then(|| (callee, passed(view, &call, &whole))));
+                contribution.sources.push(callee);
+                if usages.is_only_called(callee) {
+                    contribution.arguments.push((callee, passed(function, &call, &whole)));
+                }
             }
             _ => {}
         }
     }
-    outflow
+    contribution
 }
 
 /// What a call tells its callee about each parameter.
-fn passed(view: View<'_>, call: &Call<'_>, fact: &dyn Fn(Value) -> Fact) -> Vec<Fact> {
-    let context = view.context;
+fn passed(function: FunctionRef<'_>, call: &Call<'_>, fact: &dyn Fn(Value) -> LatticeValue) -> Vec<LatticeValue> {
+    let context = function.context;
     let confines_memory = [call.site.attributes, call.callee_attributes(context)].into_iter().any(|list| {
         let memory = context.function_attributes(list).memory();
         memory.at(MemoryLocation::Argument) as u8 & !(memory.at(MemoryLocation::Other) as u8) != 0
     });
-    let is_address = |value| context.lane_type(view.type_of(value)).is_pointer() && !context.is_zero(value);
-    let tell = |(index, &value)| match fact(value) {
+    let is_address = |value| context.lane_type(function.type_of(value)).is_pointer() && !context.is_zero(value);
+    let argument_value = |(index, &value)| match fact(value) {
         // Passing on its own parameter tells a function nothing new.
-        _ if call.callee == view.global.into() && value == Value::parameter(index) => Fact::Unreached,
+        _ if call.callee == function.global.into() && value == Value::parameter(index) => LatticeValue::Unknown,
         // A global in place of a parameter would be accessed against the `memory` attribute.
-        known if confines_memory && known.value().is_some_and(is_address) => Fact::Anything,
+        known if confines_memory && known.value().is_some_and(is_address) => LatticeValue::Overdefined,
         known => known,
     };
-    (0..).zip(call.arguments).map(tell).collect()
+    (0..).zip(call.arguments).map(argument_value).collect()
 }
 
 fn summarise<'a>(
     context: &Context,
     usages: &Usages,
-    outflows: impl Iterator<Item = (Global, &'a Outflow)>,
+    contributions: impl Iterator<Item = (Global, &'a Contribution)>,
 ) -> Summaries {
     let mut summaries = Summaries::default();
     // A thread-local address is another in each thread.
-    let shared = |fact: Fact| {
-        if fact.value().is_some_and(|value| names_thread_local(context, value)) { Fact::Anything } else { fact }
+    let shared = |fact: LatticeValue| {
+        if fact.value().is_some_and(|value| names_thread_local(context, value)) {
+            LatticeValue::Overdefined
+        } else {
+            fact
+        }
     };
     for (variable, initialiser) in usages.plain_variables(context) {
-        summaries.variables.insert(variable, Fact::of_constant(context, initialiser));
+        summaries.variables.insert(variable, LatticeValue::of_constant(context, initialiser));
     }
-    for (function, outflow) in outflows {
-        for &(variable, stored) in &outflow.stores {
+    for (function, contribution) in contributions {
+        for &(variable, stored) in &contribution.stores {
             summaries
                 .variables
                 .entry(variable)
-                .and_modify(|fact| *fact = fact.either(shared(stored), context, context.globals[variable].ty));
+                .and_modify(|fact| *fact = fact.join(shared(stored), context, context.globals[variable].ty));
         }
-        for (callee, passed) in &outflow.arguments {
+        for (callee, passed) in &contribution.arguments {
             let types = &context.signature(context.globals[*callee].ty).parameters;
-            let facts = summaries.arguments.entry(*callee).or_insert_with(|| vec![Fact::Unreached; types.len()]);
+            let facts = summaries.arguments.entry(*callee).or_insert_with(|| vec![LatticeValue::Unknown; types.len()]);
             for (index, (fact, &ty)) in facts.iter_mut().zip(types).enumerate() {
                 let is_copy = context
                     .parameter_attributes(context.function(*callee).attributes, index)
                     .iter()
                     .any(|(kind, _)| kind.takes_type());
-                *fact = if is_copy { Fact::Anything } else { fact.either(passed[index], context, ty) };
+                *fact = if is_copy { LatticeValue::Overdefined } else { fact.join(passed[index], context, ty) };
             }
         }
-        let is_useful = |facts: &Facts| {
-            super::function_attrs::is_exact(context, function)
-                && facts.iter().any(|fact| *fact != Fact::Anything)
-                && !facts.contains(&Fact::Unreached)
+        let is_useful = |facts: &LatticeValues| {
+            super::function_attrs::has_exact_definition(context, function)
+                && facts.iter().any(|fact| *fact != LatticeValue::Overdefined)
+                && !facts.contains(&LatticeValue::Unknown)
         };
-        summaries.results.extend(outflow.result.clone().filter(is_useful).map(|facts| (function, facts)));
+        summaries.results.extend(contribution.result.clone().filter(is_useful).map(|facts| (function, facts)));
     }
-    summaries.arguments.retain(|_, facts| facts.iter().any(|fact| *fact != Fact::Anything));
+    summaries.arguments.retain(|_, facts| facts.iter().any(|fact| *fact != LatticeValue::Overdefined));
     summaries
 }
 
 fn names_thread_local(context: &Context, value: Value) -> bool {
     let mut found = false;
-    value.as_constant().into_iter().for_each(|constant| {
-        crate::utility::mentions::Walker::new(context)
+    if let Some(constant) = value.as_constant() {
+        ReferenceWalker::new(context)
             .in_constant(constant, &mut |global| found |= context.globals[global].thread_local.is_some());
-    });
+    }
     found
 }
 
-/// Makes the body say what was found. Says whether that changed it.
-fn rewrite(context: &Context, global: Global, body: &mut Body, cfg: &Cfg, solution: &Solution) -> bool {
+/// Puts the solution's constants into the body and removes the dead edges. Says whether that changed it.
+fn rewrite(context: &Context, global: Global, body: &mut Body, analyses: &Analyses<'_>, solution: &Solution) -> bool {
+    let cfg = analyses.get::<Cfg>(body);
+    let tree = analyses.get::<DominatorTree>(body);
     let mut rewriter = Rewriter {
         context,
         global,
         solution,
-        facts: known::Facts::new(View { context, global, body }),
+        facts: Facts::new(FunctionRef { context, global, body }),
         replacements: Replacements::default(),
         changed: false,
     };
     for (index, &fact) in (0..).zip(&solution.parameters) {
         rewriter.learn(body, Value::parameter(index), fact);
     }
-    let mut marks = Vec::new();
-    for visit in cfg.walk(body.entry()) {
+    let mut checkpoints = Vec::new();
+    for visit in tree.walk(body.entry()) {
         match visit {
             Visit::Enter(block) => {
-                marks.push(rewriter.facts.mark());
-                rewriter.facts.enter(View { context, global, body }, &cfg.flow, block);
-                body.insts(block)
-                    .take_while(|_| solution.is_reached[block])
-                    .collect::<Vec<_>>()
-                    .into_iter()
-                    .for_each(|inst| rewriter.instruction(body, inst));
+                checkpoints.push(rewriter.facts.checkpoint());
+                rewriter.facts.enter(FunctionRef { context, global, body }, &cfg, block);
+                if solution.is_executable[block] {
+                    for inst in body.insts(block).collect::<Vec<_>>() {
+                        rewriter.instruction(body, inst);
+                    }
+                }
             }
-            Visit::Leave => rewriter.facts.forget_since(marks.pop().unwrap_or(0)),
+            Visit::Leave => rewriter.facts.roll_back(checkpoints.pop().unwrap_or(0)),
         }
     }
     let Rewriter { mut replacements, mut changed, .. } = rewriter;
@@ -227,30 +263,31 @@ fn rewrite(context: &Context, global: Global, body: &mut Body, cfg: &Cfg, soluti
         changed |= new != value;
         new
     });
-    let pruned = cfg
-        .flow
-        .reverse_postorder()
-        .iter()
-        .filter(|&&block| solution.is_reached[block] && prune_edges(context, body, block, solution))
-        .count();
-    if pruned > 0 {
-        edges::remove_unreachable_blocks(context, body, &analysis::Flow::new(body));
+    let mut pruned = false;
+    for &block in cfg.reverse_postorder().iter().filter(|&&block| solution.is_executable[block]) {
+        pruned |= prune_edges(context, body, block, solution);
     }
-    changed || pruned > 0
+    if pruned {
+        edges::remove_unreachable_blocks(context, body, &Cfg::new(body));
+    }
+    changed || pruned
 }
 
 fn prune_edges(context: &Context, body: &mut Body, block: Block, solution: &Solution) -> bool {
-    let (last, is_taken) = (edges::terminator(body, block), |target| solution.edges.contains(&(block, target)));
-    let mut taken = body.successors(block).filter(|&target| is_taken(target));
-    let (Some(first), true) = (taken.next(), matches!(body.op(last), Op::CondBr | Op::Switch)) else { return false };
-    let is_only = taken.all(|other| other == first);
-    drop(taken);
-    if is_only {
+    let last = edges::terminator(body, block);
+    if !matches!(body.op(last), Op::CondBr | Op::Switch) {
+        return false;
+    }
+    let is_taken = |target| solution.executable_edges.contains(&(block, target));
+    let Some(first) = body.successors(block).find(|&target| is_taken(target)) else { return false };
+    if body.successors(block).all(|target| target == first || !is_taken(target)) {
         edges::make_branch(body, block, first);
         return true;
     }
-    let (kept, dropped): (Vec<_>, Vec<_>) =
-        body.cases(last).filter(|_| body.op(last) == Op::Switch).partition(|case| is_taken(case.1));
+    if body.op(last) != Op::Switch {
+        return false;
+    }
+    let (kept, dropped): (Vec<_>, Vec<_>) = body.cases(last).partition(|case| is_taken(case.1));
     let default = body.operands(last)[1].as_block().filter(|&default| {
         !is_taken(default) && body.first_inst(default).is_some_and(|first| body.op(first) != Op::Unreachable)
     });
@@ -274,19 +311,37 @@ struct Rewriter<'a> {
     context: &'a Context,
     global: Global,
     solution: &'a Solution,
-    facts: known::Facts,
+    facts: Facts,
     replacements: Replacements,
     changed: bool,
 }
 
 impl Rewriter<'_> {
-    fn learn(&mut self, body: &Body, value: Value, fact: Fact) {
-        let view = View { context: self.context, global: self.global, body };
-        if let Some(known) = fact
-            .known(self.context, view.type_of(value))
-            .filter(|_| matches!(fact, Fact::Range { .. } | Fact::Constant(_)))
+    fn learn(&mut self, body: &Body, value: Value, fact: LatticeValue) {
+        let function = FunctionRef { context: self.context, global: self.global, body };
+        if matches!(fact, LatticeValue::Range { .. } | LatticeValue::Constant(_))
+            && let Some(known) = fact.known(self.context, function.type_of(value))
         {
-            self.facts.note(value, known);
+            self.facts.record(value, known);
+        }
+    }
+
+    /// The solver ignored the undef inputs of a phi, so they are replaced by a value that lies in the phi's range.
+    fn refine_undef_inputs(&mut self, body: &mut Body, phi: Inst, known: KnownBits) {
+        let context = self.context;
+        let ty = body[phi].ty;
+        let is_member = |&value: &Value| context.as_u64(value).is_some_and(|bits| known.contains(bits));
+        let bound = [known.umin, known.ones, known.umax].into_iter().find(|&bits| known.contains(bits));
+        let member = body
+            .incoming(phi)
+            .map(|edge| edge.0)
+            .find(is_member)
+            .or(bound.map(|bits| context.int(ty, bits as i64).into()));
+        for [value, _] in body.operands_mut(phi).as_chunks_mut().0 {
+            if context.is_undef_or_poison(*value) {
+                *value = member.unwrap_or(context.poison(ty).into());
+                self.changed = true;
+            }
         }
     }
 
@@ -299,27 +354,15 @@ impl Rewriter<'_> {
             return;
         }
         let fact = self.solution.fact(context, inst.into(), 0);
-        if let (Op::Phi, Fact::Range { known, .. }) = (body.op(inst), fact) {
-            // The range passed over these inputs, so they have to lie in it.
-            let member = [known.least, known.ones, known.most].into_iter().find(|&bits| known.contains(bits));
-            let member = body
-                .incoming(inst)
-                .map(|edge| edge.0)
-                .find(|&value| context.as_u64(value).is_some_and(|bits| known.contains(bits)))
-                .or(member.map(|bits| context.int(ty, bits as i64).into()));
-            for [value, _] in body
-                .operands_mut(inst)
-                .as_chunks_mut()
-                .0
-                .iter_mut()
-                .filter(|[value, _]| context.is_undef_or_poison(*value))
-            {
-                (*value, self.changed) = (member.unwrap_or(context.poison(ty).into()), true);
-            }
+        if let (Op::Phi, LatticeValue::Range { known, .. }) = (body.op(inst), fact) {
+            self.refine_undef_inputs(body, inst, known);
         }
-        let decided = self.facts.describe(View { context, global: self.global, body }, inst).filter(|_| ty.is_int());
+        let decided = match self.facts.evaluate(FunctionRef { context, global: self.global, body }, inst) {
+            Some(bits) if ty.is_int() => Some(context.int(ty, bits as i64).into()),
+            _ => None,
+        };
         self.learn(body, inst.into(), fact);
-        if let Some(constant) = fact.value().or(decided.map(|bits| context.int(ty, bits as i64).into())) {
+        if let Some(constant) = fact.value().or(decided) {
             self.replacements.insert(inst, constant);
             if effects::is_removable(context, body, inst) {
                 body.remove_inst(inst);

@@ -1,10 +1,11 @@
-//! Trading conditional branches for a little work that is done either way.
+//! If-conversion and the merging of branch conditions. Both speculate a little work to save a branch.
 
 use bezoar_ir::*;
 use smallvec::SmallVec;
 
 use super::Simplifier;
-use crate::utility::{edges, effects, merge, weights};
+use crate::analysis::effects;
+use crate::utility::{edges, merge, weights};
 
 /// How much may be speculated to save a branch, selects included. Most instructions cost 1.
 const MAX_SPECULATED: u32 = 5;
@@ -50,7 +51,10 @@ impl Simplifier<'_> {
     /// The block that `side` jumps to, if it is only an arm of the branch in `head`.
     pub(super) fn beyond(&self, side: Block, head: Block) -> Option<Block> {
         let jump = edges::terminator(self.body, side);
-        (self.belongs_to(side, head) && self.body.op(jump) == Op::Br).then(|| self.body.operands(jump)[0].as_block())?
+        if !self.belongs_to(side, head) || self.body.op(jump) != Op::Br {
+            return None;
+        }
+        self.body.operands(jump)[0].as_block()
     }
 
     /// The phis of `join` that differ between two predecessors, with both values.
@@ -84,19 +88,18 @@ impl Simplifier<'_> {
             _ => return false,
         };
         let arms = || sources.into_iter().filter(|&arm| arm != head);
-        let Some(cost) = arms().map(|arm| self.speculation_cost(arm)).sum::<Option<u32>>().filter(|_| join != head)
-        else {
+        if join == head {
             return false;
-        };
+        }
+        let Some(cost) = arms().map(|arm| self.speculation_cost(arm)).sum::<Option<u32>>() else { return false };
         let Some(differences) = self.differences(join, sources) else { return false };
         // The machine has no conditional move for floats.
         let price =
             |&(phi, _): &(Inst, _)| if self.body[phi].ty.is_int() || self.body[phi].ty.is_pointer() { 1 } else { 3 };
         let cost = cost + differences.iter().map(price).sum::<u32>();
         let is_chosen = self.speculates && !(weights::is_predictable(self.context, self.body, branch) && cost > 1);
-        if cost > if is_chosen { MAX_SPECULATED } else { 0 }
-            || differences.iter().any(|&(phi, _)| self.body[phi].ty == Type::TOKEN)
-        {
+        let budget = if is_chosen { MAX_SPECULATED } else { 0 };
+        if cost > budget || differences.iter().any(|&(phi, _)| self.body[phi].ty == Type::TOKEN) {
             return false;
         }
         arms().for_each(|arm| self.speculate(arm, branch));
@@ -124,22 +127,27 @@ impl Simplifier<'_> {
     }
 
     fn join_with(&mut self, head: Block, branch: Inst, second: Block, is_on_true: bool, shared: Block) -> Option<()> {
-        let inner = Some(edges::terminator(self.body, second))
-            .filter(|&inner| self.body.op(inner) == Op::CondBr && self.belongs_to(second, head))?;
-        let targets = self.targets(inner);
-        let shared_side = targets
-            .iter()
-            .position(|&target| target == shared)
-            .filter(|_| targets[0] != targets[1] && self.speculates)?;
-        let is_weighed = [branch, inner].iter().any(|&each| self.body.attachment(each, AttachmentKind::PROF).is_some());
-        // A loop's exit test is worth more to the loop passes on its own.
-        let touches_loop = self.is_header[head] || targets.iter().any(|&target| self.is_header[target]);
-        if is_weighed
-            || touches_loop
-            || i64::from(self.speculation_cost(second)?) - 1 > self.bonus_insts
-            || !self.differences(shared, [head, second])?.is_empty()
-        {
+        let inner = edges::terminator(self.body, second);
+        if !self.speculates || self.body.op(inner) != Op::CondBr || !self.belongs_to(second, head) {
             return None;
+        }
+        let targets = self.targets(inner);
+        let shared_side = match targets.map(|target| target == shared) {
+            [true, false] => 0,
+            [false, true] => 1,
+            _ => return None,
+        };
+        if [branch, inner].iter().any(|&each| self.body.attachment(each, AttachmentKind::PROF).is_some()) {
+            return None; // the branch weights would be lost
+        }
+        if self.is_header[head] || targets.iter().any(|&target| self.is_header[target]) {
+            return None; // a loop's exit test is worth more to the loop passes on its own
+        }
+        if i64::from(self.speculation_cost(second)?) - 1 > self.bonus_insts {
+            return None; // too much would be speculated
+        }
+        if !self.differences(shared, [head, second])?.is_empty() {
+            return None; // the shared target needs to know which branch led there
         }
         self.speculate(second, branch);
         let (first, otherwise) = (self.body.operands(branch)[0], Constant::from(shared_side == 0).into());

@@ -1,11 +1,11 @@
-//! Landing pads that are not needed, or that are the same as another.
+//! Turns an `invoke` into a `call` if its landing pad does nothing, and merges landing pads that are equal.
 
 use bezoar_ir::{AttributeKind, Block, Inst, Op, Value};
 use smallvec::SmallVec;
 
 use super::{MAX_PREDECESSORS, Simplifier};
+use crate::analysis::effects::is_lifetime_marker;
 use crate::utility::edges;
-use crate::utility::effects::is_lifetime_marker;
 
 /// How many blocks are followed from a pad, and how many pads it is compared with.
 const MAX_SEARCH: usize = 8;
@@ -21,14 +21,15 @@ impl Simplifier<'_> {
         };
         if self.predecessors[landing].len() > MAX_PREDECESSORS {
             return false;
-        } else if call.has(self.context, AttributeKind::NoUnwind)
+        }
+        if call.has(self.context, AttributeKind::NoUnwind)
             || (self.body.operands(pad).is_empty() && self.only_resumes(pad))
         {
             self.edit(block, |context, body| edges::make_call(context, body, invoke));
             return true;
         }
-        let Some(twin) = self.twin(landing, pad) else { return false };
-        self.edit(block, |_, body| _ = edges::retarget(body, block, landing, twin));
+        let Some(equal) = self.equal_landing_block(landing, pad) else { return false };
+        self.edit(block, |_, body| _ = edges::retarget(body, block, landing, equal));
         true
     }
 
@@ -48,15 +49,15 @@ impl Simplifier<'_> {
                     body.op(insert) == Op::InsertValue
                         && part(body.operands(insert)[1]) == Some(Some(body.operands(insert)[2]))
                 });
-                let places: SmallVec<[Value; 2]> = own.take(2).map(|insert| body.operands(insert)[2]).collect();
-                matches!(places[..], [first, second] if first != second)
+                let fields: SmallVec<[Value; 2]> = own.take(2).map(|insert| body.operands(insert)[2]).collect();
+                matches!(fields[..], [first, second] if first != second)
                     && self.context.element_count(body[pad].ty) == 2
             };
             next = body.next_inst(inst);
             let found = match body.op(inst) {
                 Op::Resume => return part(operands[0]) == Some(None) || is_rebuilt(operands[0]),
                 Op::Phi if operands.len() <= 2 * MAX_PREDECESSORS => part(edges::incoming_value(body, inst, from)),
-                Op::ExtractValue => part(operands[0]).filter(Option::is_none).map(|_| Some(operands[1])),
+                Op::ExtractValue => (part(operands[0]) == Some(None)).then_some(Some(operands[1])),
                 Op::InsertValue => None,
                 Op::Br => {
                     (next, from) =
@@ -72,28 +73,31 @@ impl Simplifier<'_> {
     }
 
     /// An older block that, like `landing`, only lands and jumps to the same place with the same values.
-    fn twin(&mut self, landing: Block, pad: Inst) -> Option<Block> {
+    fn equal_landing_block(&mut self, landing: Block, pad: Inst) -> Option<Block> {
         let bare = |body: &bezoar_ir::Body, block: Block| {
             let first = body
                 .first_inst(block)
                 .filter(|&first| body.op(first) == body.op(pad) && body.operands(first) == body.operands(pad))?;
-            body.next_inst(first).filter(|&jump| body.op(jump) == Op::Br).map(|_| first)
+            (body.op(body.next_inst(first)?) == Op::Br).then_some(first)
         };
         let target = bare(self.body, landing).and(self.body.successors(landing).next())?;
         let others: SmallVec<[Block; MAX_SEARCH]> =
             self.predecessors[target].iter().copied().take(MAX_SEARCH).filter(|&other| other < landing).collect();
         let phis: SmallVec<[Inst; 4]> = self.body.phis(target).collect();
         others.into_iter().find(|&other| {
-            let Some(twin) = bare(self.body, other).filter(|_| !self.predecessors[other].is_empty()) else {
+            if self.predecessors[other].is_empty() {
+                return false;
+            }
+            let Some(equal) = bare(self.body, other) else {
                 return false;
             };
             let passed: SmallVec<[_; 4]> =
                 phis.iter().map(|&phi| [landing, other].map(|from| self.incoming(phi, from))).collect();
-            let pads = [pad.into(), twin.into()];
+            let pads = [pad.into(), equal.into()];
             // Any other use would see a later exception in place of its own.
             let merges = passed.iter().filter(|&&values| values == pads).count();
             passed.iter().all(|&values| values[0] == values[1] || values == pads)
-                && [pad, twin].iter().all(|&each| self.uses[each] as usize <= merges)
+                && [pad, equal].iter().all(|&each| self.uses[each] as usize <= merges)
         })
     }
 }

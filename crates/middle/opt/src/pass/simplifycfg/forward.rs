@@ -1,4 +1,4 @@
-//! Blocks that only pass control, and perhaps some values, to another.
+//! Bypasses empty blocks, which hold only phis and an unconditional branch.
 
 use bezoar_ir::{AttachmentKind, Block, Inst, Op, Value};
 use smallvec::SmallVec;
@@ -16,13 +16,17 @@ impl Simplifier<'_> {
         let mut next = self.passes_to(block);
         while let Some(link) = next
             && link != block
-            && !std::mem::replace(&mut self.is_chained[link], true)
+            && !self.is_chained[link]
         {
+            self.is_chained[link] = true;
             chain.push(link);
             next = self.passes_to(link);
         }
-        let shortened = chain.into_iter().rev().filter(|&link| self.bypass(link)).count();
-        self.bypass(block) || shortened > 0
+        let mut changed = false;
+        for link in chain.into_iter().rev().chain([block]) {
+            changed |= self.bypass(link);
+        }
+        changed
     }
 
     /// Where a block goes, if that is all it does.
@@ -39,17 +43,17 @@ impl Simplifier<'_> {
         }
         let sources = self.predecessors[block].clone();
         let phis: SmallVec<[Inst; 4]> = self.body.phis(target).collect();
-        let shapes_loop = (self.is_header[block] || self.is_header[target])
-            && (sources.len() > 1 || self.keeps_loops)
-            && !phis.is_empty();
-        if shapes_loop
-            || (sources.len() - 1) * phis.len() > MAX_NEW_ENTRIES
-            || !sources.iter().all(|&from| {
-                edges::can_retarget(self.body, from)
-                    && !matches!(self.body.op(edges::terminator(self.body, from)), Op::CallBr(_))
-            })
-        {
+        let is_at_loop_header = self.is_header[block] || self.is_header[target];
+        if is_at_loop_header && !phis.is_empty() && (sources.len() > 1 || self.keeps_loops) {
+            return false; // the block serves as a preheader or a latch
+        }
+        if (sources.len() - 1) * phis.len() > MAX_NEW_ENTRIES {
             return false;
+        }
+        let is_fixed =
+            |&from: &Block| matches!(self.body.op(edges::terminator(self.body, from)), Op::IndirectBr | Op::CallBr(_));
+        if sources.iter().any(is_fixed) {
+            return false; // these edges cannot be led elsewhere
         }
         let passed: SmallVec<[Value; 4]> = phis.iter().map(|&phi| self.incoming(phi, block)).collect();
         let is_only_passed =

@@ -1,20 +1,22 @@
-//! Simplifies the control-flow graph, by small local steps until none applies.
+//! `simplifycfg`: simplifies the control-flow graph by small local steps, until none applies. It merges blocks, folds
+//! branches, bypasses empty blocks and does if-conversion.
+//!
+//! Needs the control-flow graph. It recomputes the graph after each round, and so leaves a current one.
 
+mod common_code;
 mod conditions;
 mod exceptions;
 mod forward;
 mod tables;
 mod terminators;
-mod twins;
 
-use bezoar_ir::analysis::Flow;
 use bezoar_ir::{Block, Body, Context, Global, Inst, Op, Replacements, SideTable, Value};
 use smallvec::SmallVec;
 
 pub use self::tables::run as make_lookup_tables;
-use crate::analysis::View;
+use crate::analysis::{Cfg, FunctionRef, PreservedAnalyses};
+use crate::context::PassContext;
 use crate::utility::edges;
-use crate::{Changed, Subject};
 
 pub const OPTIONS: &[&str] = &[
     "bonus-inst-threshold=N",
@@ -24,7 +26,7 @@ pub const OPTIONS: &[&str] = &[
     "sink-common-insts",
     "speculate-blocks",
 ];
-pub const LACKING: &[&str] = &[
+pub const UNIMPLEMENTED: &[&str] = &[
     "forward-switch-cond",
     "hoist-loads-stores-with-cond-faulting",
     "speculate-unpredictables",
@@ -43,7 +45,7 @@ struct Simplifier<'a> {
     body: &'a mut Body,
     /// Once for each edge.
     predecessors: SideTable<Block, SmallVec<[Block; 2]>>,
-    /// Never too few.
+    /// An upper bound on the number of uses.
     uses: SideTable<Inst, u32>,
     is_header: SideTable<Block, bool>,
     is_addressed: SideTable<Block, bool>,
@@ -59,41 +61,47 @@ struct Simplifier<'a> {
     bonus_insts: i64,
 }
 
-pub fn run(subject: &mut Subject<'_>) -> Changed {
+pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
     let mut steps = 0;
     for round in 0..MAX_ROUNDS {
-        let cfg = subject.cfg();
-        let pruned = edges::remove_unreachable_blocks(subject.context, subject.body, &cfg.flow);
-        let mut simplifier = Simplifier::new(subject, &cfg.flow);
-        let order = cfg.flow.reverse_postorder();
-        let made =
-            order.iter().filter(|&&block| round == 0 && simplifier.cut_short(block)).count() + simplifier.round(order);
+        let cfg = pass.analysis::<Cfg>();
+        let pruned = edges::remove_unreachable_blocks(pass.context, pass.body, &cfg);
+        let mut simplifier = Simplifier::new(pass, &cfg);
+        let order = cfg.reverse_postorder();
+        let mut made = 0;
+        if round == 0 {
+            for &block in order {
+                made += usize::from(simplifier.cut_short(block));
+            }
+        }
+        made += simplifier.round(order);
         if !simplifier.replacements.is_empty() {
-            simplifier.replacements.apply(subject.body);
+            simplifier.replacements.apply(pass.body);
         }
         steps += made + usize::from(pruned);
         if made > 0 || pruned {
-            subject.forget_cfg();
+            pass.analyses.clear();
         }
         if made == 0 {
             break;
         }
     }
-    subject.counters.add("simplifications", steps);
-    Changed::control_flow_if(steps > 0)
+    pass.counters.add("simplifications", steps);
+    PreservedAnalyses::only::<Cfg>().if_changed(steps > 0)
 }
 
 impl<'a> Simplifier<'a> {
-    fn new(subject: &'a mut Subject<'_>, flow: &Flow) -> Self {
-        let (body, options) = (&mut *subject.body, subject.options);
+    fn new(pass: &'a mut PassContext<'_>, cfg: &Cfg) -> Self {
+        let (body, options) = (&mut *pass.body, pass.options);
         let mut predecessors = SideTable::<Block, SmallVec<_>>::default();
-        let (mut is_header, mut is_passed, mut uses) =
-            (SideTable::default(), SideTable::<Block, bool>::default(), SideTable::<Inst, u32>::default());
-        for &block in flow.reverse_postorder() {
-            is_passed[block] = true;
-            for &next in flow.successors(block) {
+        let mut is_header = SideTable::default();
+        let mut is_visited = SideTable::<Block, bool>::default();
+        let mut uses = SideTable::<Inst, u32>::default();
+        for &block in cfg.reverse_postorder() {
+            is_visited[block] = true;
+            for &next in cfg.successors(block) {
                 predecessors[next].push(block);
-                is_header[next] |= is_passed[next];
+                is_header[next] |= is_visited[next];
             }
             body.insts(block)
                 .flat_map(|inst| body.operands(inst))
@@ -103,8 +111,8 @@ impl<'a> Simplifier<'a> {
         let mut is_addressed = SideTable::default();
         body.addressed_blocks.iter().for_each(|&(_, block)| is_addressed[block] = true);
         Self {
-            context: subject.context,
-            global: subject.global,
+            context: pass.context,
+            global: pass.global,
             body,
             predecessors,
             uses,
@@ -121,31 +129,42 @@ impl<'a> Simplifier<'a> {
         }
     }
 
-    fn view(&self) -> View<'_> {
-        View { context: self.context, global: self.global, body: self.body }
+    fn function(&self) -> FunctionRef<'_> {
+        FunctionRef { context: self.context, global: self.global, body: self.body }
     }
 
     fn round(&mut self, order: &[Block]) -> usize {
         let mut steps = 0;
         for &block in order {
-            while self.is_live(block) && self.step(block) {
+            loop {
+                if !self.is_live(block) {
+                    self.disconnect(block);
+                    break;
+                }
+                let changed = self.step(block);
+                if !changed {
+                    break;
+                }
                 steps += 1;
             }
         }
         steps
     }
 
-    /// Cuts off a block that has lost its last predecessor.
-    fn is_live(&mut self, block: Block) -> bool {
-        let is_live =
-            self.body.contains_block(block) && (block == self.body.entry() || !self.predecessors[block].is_empty());
-        if !is_live && self.body.contains_block(block) && self.body.successors(block).next().is_some() {
+    /// A block is dead once it has been removed, or has lost its last predecessor.
+    fn is_live(&self, block: Block) -> bool {
+        self.body.contains_block(block) && (block == self.body.entry() || !self.predecessors[block].is_empty())
+    }
+
+    /// Takes the outgoing edges from a dead block.
+    fn disconnect(&mut self, block: Block) {
+        if self.body.contains_block(block) && self.body.successors(block).next().is_some() {
             let last = self.terminator(block);
             self.edit(block, |context, body| edges::make_unreachable(context, body, last));
         }
-        is_live
     }
 
+    /// Tries the simplifications that suit the block's terminator in turn, and says whether one applied.
     fn step(&mut self, block: Block) -> bool {
         let last = self.terminator(block);
         match self.body.op(last) {
@@ -153,8 +172,8 @@ impl<'a> Simplifier<'a> {
             Op::CondBr if !self.reshapes_conditions => self.fold_branch(block, last),
             Op::CondBr => {
                 self.fold_branch(block, last)
-                    || self.hoist_twins(block, last)
-                    || self.sink_twin_stores(block, last)
+                    || self.hoist_common_inst(block, last)
+                    || self.sink_common_stores(block, last)
                     || self.make_selects(block, last)
                     || self.join_conditions(block, last)
             }
@@ -193,7 +212,9 @@ impl<'a> Simplifier<'a> {
     }
 
     fn count_uses(&mut self, value: Value, more: u32) {
-        value.as_inst().into_iter().for_each(|inst| self.uses[inst] = self.uses[inst].saturating_add(more));
+        if let Some(inst) = value.as_inst() {
+            self.uses[inst] = self.uses[inst].saturating_add(more);
+        }
     }
 
     /// Lets `change` alter where a block goes, and brings the predecessors up to date.
@@ -206,7 +227,9 @@ impl<'a> Simplifier<'a> {
     fn leave_successors(&mut self, block: Block) {
         for next in self.body.successors(block) {
             let list = &mut self.predecessors[next];
-            list.iter().rposition(|&from| from == block).into_iter().for_each(|place| _ = list.swap_remove(place));
+            if let Some(index) = list.iter().rposition(|&from| from == block) {
+                list.swap_remove(index);
+            }
         }
     }
 

@@ -1,8 +1,9 @@
-//! Turns a `switch` that only picks constants into loads from tables. It adds globals, and so works on the module.
+//! `switch-to-lookup`: turns a `switch` that only picks constants into loads from tables. It adds globals, and so is a
+//! module pass.
 
 use bezoar_ir::*;
 
-use crate::ModuleSubject;
+use crate::context::ModulePassContext;
 use crate::utility::edges;
 
 const MIN_CASES: usize = 4;
@@ -19,22 +20,23 @@ struct Plan {
     tables: Vec<(Inst, Constant)>,
 }
 
-pub fn run(subject: &mut ModuleSubject<'_>) -> bool {
+pub fn run(pass: &mut ModulePassContext<'_>) -> bool {
     let is_wanted = |context: &Context, function| {
         let attributes = context.function_attributes(context.function(function).attributes);
-        subject.target.has_lookup_tables
+        pass.target.has_lookup_tables
             && !attributes.has(AttributeKind::OptNone)
             && attributes.string("no-jump-tables") != Some(b"true")
     };
-    let plans = subject.module.map_bodies(|context, function, body| {
+    let plans = pass.module.map_bodies(|context, function, body| {
         let switches = body
             .blocks()
             .map(|block| edges::terminator(body, block))
             .filter(|&last| body.op(last) == Op::Switch && is_wanted(context, function));
         (function, switches.filter_map(|switch| plan(context, body, switch)).collect::<Vec<_>>())
     });
-    let Module { context, bodies } = &mut *subject.module;
-    let (mut count, mut numbers) = (0, 0..);
+    let Module { context, bodies } = &mut *pass.module;
+    let mut count = 0;
+    let mut numbers = 0..;
     for (function, plan) in
         plans.into_iter().flat_map(|(function, plans)| plans.into_iter().map(move |plan| (function, plan)))
     {
@@ -44,7 +46,7 @@ pub fn run(subject: &mut ModuleSubject<'_>) -> bool {
         look_up(context, body, &plan, &tables);
         count += 1;
     }
-    subject.counters.add("switches made tables", count);
+    pass.counters.add("switches made tables", count);
     count > 0
 }
 
@@ -70,13 +72,15 @@ fn plan(context: &Context, body: &Body, switch: Inst) -> Option<Plan> {
     let mut targets = vec![body.operands(switch)[1].as_block()?; length as usize];
     cases.iter().for_each(|&(case, target)| targets[case.abs_diff(first) as usize] = target);
     let table = |phi: Inst| {
-        let ty = Some(body[phi].ty)
-            .filter(|&ty| !ty.is_composite() && body.operands(phi).len() <= 4 * MAX_ENTRIES as usize)?;
+        let ty = body[phi].ty;
+        if ty.is_composite() || body.operands(phi).len() > 4 * MAX_ENTRIES as usize {
+            return None;
+        }
         let entry = |&target: &Block| match arrival(body, block, target) {
             (to, from) if to == join => {
                 edges::incoming_value(body, phi, from).as_constant().filter(|&constant| is_static(context, constant))
             }
-            _ => body.first_inst(target).filter(|&first| body.op(first) == Op::Unreachable).map(|_| context.zero(ty)),
+            _ => (body.op(body.first_inst(target)?) == Op::Unreachable).then(|| context.zero(ty)),
         };
         Some((
             phi,

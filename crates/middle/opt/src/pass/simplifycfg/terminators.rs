@@ -1,12 +1,13 @@
-//! Terminators that have fewer ways to go than they list.
+//! Folds branches and switches with targets that cannot be taken, and removes the code around `unreachable`.
 
 use bezoar_ir::*;
 
 use super::{MAX_PREDECESSORS, Simplifier};
-use crate::utility::{edges, effects};
+use crate::analysis::effects;
+use crate::utility::edges;
 
 impl Simplifier<'_> {
-    fn leads_nowhere(&self, block: Block) -> bool {
+    fn is_unreachable(&self, block: Block) -> bool {
         self.body.first_non_phi(block).is_some_and(|first| self.body.op(first) == Op::Unreachable)
     }
 
@@ -19,24 +20,31 @@ impl Simplifier<'_> {
                 call.intrinsic(context) == Some(Intrinsic::Assume) && call.arguments[0] == Constant::FALSE.into();
             let never_returns =
                 call.has(context, AttributeKind::NoReturn) && !matches!(body.op(inst), Op::Call(_, TailKind::MustTail));
-            if is_false { Some(inst) } else { body.next_inst(inst).filter(|_| never_returns) }
+            if is_false {
+                Some(inst)
+            } else if never_returns {
+                body.next_inst(inst)
+            } else {
+                None
+            }
         });
-        let end = end.filter(|&end| body.op(end) != Op::Unreachable);
-        end.inspect(|&end| self.edit(block, |context, body| edges::make_unreachable(context, body, end))).is_some()
+        let Some(end) = end.filter(|&end| body.op(end) != Op::Unreachable) else { return false };
+        self.edit(block, |context, body| edges::make_unreachable(context, body, end));
+        true
     }
 
     pub(super) fn drop_before_unreachable(&mut self, last: Inst) -> bool {
-        let is_idle = |&inst: &Inst| {
-            let is_seen = matches!(
+        let is_removable = |&inst: &Inst| {
+            let is_volatile = matches!(
                 self.body.op(inst),
                 Op::Store(Access { volatile: true, .. }) | Op::Load(Access { volatile: true, .. })
             );
-            !is_seen
+            !is_volatile
                 && !self.body.op(inst).is_pad()
                 && self.body[inst].ty != Type::TOKEN
                 && effects::always_continues(self.context, self.body, inst)
         };
-        let Some(previous) = self.body.previous_inst(last).filter(is_idle) else { return false };
+        let Some(previous) = self.body.previous_inst(last).filter(is_removable) else { return false };
         match self.body[previous].ty {
             Type::VOID => self.body.remove_inst(previous),
             ty => self.replace(previous, self.context.poison(ty).into()),
@@ -49,10 +57,10 @@ impl Simplifier<'_> {
         let target = match condition.as_constant() {
             Some(Constant::TRUE) => if_true,
             Some(Constant::FALSE) => if_false,
-            _ if if_true == if_false || self.context.is_undef_or_poison(condition) || self.leads_nowhere(if_false) => {
+            _ if if_true == if_false || self.context.is_undef_or_poison(condition) || self.is_unreachable(if_false) => {
                 if_true
             }
-            _ if self.leads_nowhere(if_true) => if_false,
+            _ if self.is_unreachable(if_true) => if_false,
             _ => return false,
         };
         self.edit(block, |_, body| edges::make_branch(body, block, target));
@@ -69,16 +77,17 @@ impl Simplifier<'_> {
         }
         let count = self.body.cases(switch).count();
         let mut cases: Vec<_> =
-            self.body.cases(switch).filter(|&(_, target)| target != default && !self.leads_nowhere(target)).collect();
+            self.body.cases(switch).filter(|&(_, target)| target != default && !self.is_unreachable(target)).collect();
         let mut dropped: Vec<_> = self
             .body
             .cases(switch)
             .map(|case| case.1)
-            .filter(|&target| target == default || self.leads_nowhere(target))
+            .filter(|&target| target == default || self.is_unreachable(target))
             .collect();
-        let is_default_idle = self.leads_nowhere(default)
-            || self.view().type_of(value).int_width().is_some_and(|width| width < 16 && cases.len() == 1 << width);
-        if let (true, &[.., (_, last)]) = (is_default_idle, &cases[..])
+        let is_default_dead = self.is_unreachable(default)
+            || self.function().type_of(value).int_width().is_some_and(|width| width < 16 && cases.len() == 1 << width);
+        if is_default_dead
+            && let Some(&(_, last)) = cases.last()
             && cases.iter().filter(|case| case.1 != last).count() <= 1
         {
             dropped.push(std::mem::replace(&mut default, last));

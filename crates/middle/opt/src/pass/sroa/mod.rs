@@ -1,9 +1,12 @@
-//! Splits stack slots into the pieces that are accessed, and promotes those to SSA values.
+//! `sroa`: scalar replacement of aggregates. Each use of a stack slot covers a *slice* of its bytes. The slot is cut
+//! into *partitions* at the ends of the slices, each partition gets a slot of its own, and `mem2reg` promotes those.
 //!
-//! Leaves the control-flow graph as it was. A slot qualifies when all its uses are at constant offsets, and are plain
-//! loads and stores, copies and fills of a constant size, or lifetime markers.
+//! A slot qualifies if all its uses are at constant offsets, and are loads, stores, lifetime markers, or copies and
+//! fills of a constant size. A slot whose address goes through a phi or a select does not qualify.
+//!
+//! Needs what `mem2reg` needs. Preserves the control-flow graph.
 
-mod pieces;
+mod partitions;
 mod records;
 mod rewrite;
 
@@ -12,8 +15,8 @@ use std::collections::VecDeque;
 use bezoar_ir::*;
 
 use super::mem2reg;
-use crate::analysis::View;
-use crate::{Changed, Subject};
+use crate::analysis::{Cfg, FunctionRef, PreservedAnalyses};
+use crate::context::PassContext;
 
 const MAX_ROUNDS: usize = 8;
 
@@ -23,15 +26,15 @@ id! {
 
 /// One instruction's use of some bytes of a slot.
 #[derive(Clone, Copy)]
-struct Usage {
+struct Slice {
     inst: Inst,
     offset: u64,
     size: u64,
-    kind: Kind,
+    kind: SliceKind,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum SliceKind {
     Load(Type),
     Store(Type),
     Fill,
@@ -44,7 +47,7 @@ struct SlotData {
     alloca: Inst,
     size: u64,
     qualifies: bool,
-    usages: Vec<Usage>,
+    slices: Vec<Slice>,
     /// The `getelementptr`s into it.
     addresses: Vec<Inst>,
 }
@@ -53,63 +56,74 @@ struct Splitter<'a> {
     context: &'a Context,
     body: &'a mut Body,
     slots: Table<Slot, SlotData>,
-    places: SideTable<Inst, Option<(Slot, u64)>>,
-    /// The slots that have loads or stores, and so a shape.
+    /// For a pointer into a slot, the slot and the offset.
+    slot_offsets: SideTable<Inst, Option<(Slot, u64)>>,
+    /// The slots that have loads or stores, which give their partitions types. They are split first.
     pending: VecDeque<Slot>,
     replacements: Replacements,
     declarations: records::Declarations,
 }
 
-pub fn run(subject: &mut Subject<'_>) -> Changed {
-    let first = mem2reg::promote(subject);
+pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
+    let first = mem2reg::promote(pass);
     let mut changed = first.promoted > 0;
     for _ in 0..MAX_ROUNDS {
-        let count = split(subject);
-        subject.counters.add("slots split", count);
+        let count = split(pass);
+        pass.counters.add("slots split", count);
         let outcome =
-            if count > 0 || first.may_free_more { mem2reg::promote(subject) } else { mem2reg::Outcome::default() };
+            if count > 0 || first.may_free_more { mem2reg::promote(pass) } else { mem2reg::Outcome::default() };
         changed |= count + outcome.promoted > 0;
         if !outcome.may_free_more {
             break;
         }
     }
-    Changed::instructions_if(changed)
+    PreservedAnalyses::only::<Cfg>().if_changed(changed)
 }
 
-fn split(subject: &mut Subject<'_>) -> usize {
-    let (context, global) = (subject.context, subject.global);
-    let (slots, places, pending, replacements, declarations) = Default::default();
-    if !subject.body.insts(subject.body.entry()).any(|inst| matches!(subject.body.op(inst), Op::Alloca { .. })) {
+fn split(pass: &mut PassContext<'_>) -> usize {
+    let (context, global) = (pass.context, pass.global);
+    if !pass.body.insts(pass.body.entry()).any(|inst| matches!(pass.body.op(inst), Op::Alloca { .. })) {
         return 0;
     }
-    let cfg = subject.cfg();
-    let mut splitter = Splitter { context, body: subject.body, slots, places, pending, replacements, declarations };
-    splitter.survey(global, &cfg.flow);
+    let cfg = pass.analysis::<Cfg>();
+    let mut splitter = Splitter {
+        context,
+        body: pass.body,
+        slots: Table::default(),
+        slot_offsets: SideTable::default(),
+        pending: VecDeque::new(),
+        replacements: Replacements::default(),
+        declarations: records::Declarations::default(),
+    };
+    splitter.collect_slices(global, &cfg);
     splitter.declarations = records::Declarations::new(splitter.body);
-    let has_shape =
-        |data: &SlotData| data.usages.iter().any(|usage| matches!(usage.kind, Kind::Load(_) | Kind::Store(_)));
-    splitter.pending.extend(splitter.slots.iter().filter(|(_, data)| has_shape(data)).map(|(slot, _)| slot));
-    let mut shapeless = splitter.slots.ids();
+    let is_typed = |data: &SlotData| {
+        data.slices.iter().any(|slice| matches!(slice.kind, SliceKind::Load(_) | SliceKind::Store(_)))
+    };
+    splitter.pending.extend(splitter.slots.iter().filter(|(_, data)| is_typed(data)).map(|(slot, _)| slot));
+    let mut untyped = splitter.slots.ids();
     let mut count = 0;
-    while let Some(slot) = splitter.pending.pop_front().or_else(|| shapeless.next()) {
-        count += usize::from(splitter.slots[slot].qualifies && splitter.split(slot));
+    while let Some(slot) = splitter.pending.pop_front().or_else(|| untyped.next()) {
+        if splitter.slots[slot].qualifies {
+            count += usize::from(splitter.split(slot));
+        }
     }
     if !splitter.replacements.is_empty() {
-        splitter.replacements.apply(subject.body);
+        splitter.replacements.apply(pass.body);
     }
     count
 }
 
 impl Splitter<'_> {
-    fn place(&self, pointer: Value) -> Option<(Slot, u64)> {
-        self.places[pointer.as_inst()?]
+    fn slot_offset(&self, pointer: Value) -> Option<(Slot, u64)> {
+        self.slot_offsets[pointer.as_inst()?]
     }
 
-    fn survey(&mut self, global: Global, flow: &analysis::Flow) {
+    fn collect_slices(&mut self, global: Global, cfg: &Cfg) {
         let (context, body) = (self.context, &*self.body);
-        let view = View { context, global, body };
-        let unreachable = body.blocks().filter(|&block| !flow.is_reachable(block));
-        for (block, inst) in flow
+        let function = FunctionRef { context, global, body };
+        let unreachable = body.blocks().filter(|&block| !cfg.is_reachable(block));
+        for (block, inst) in cfg
             .reverse_postorder()
             .iter()
             .copied()
@@ -121,65 +135,70 @@ impl Splitter<'_> {
                 && let Some(size) =
                     context.as_u64(operands[0]).and_then(|count| context.alloc_size(allocated).checked_mul(count))
                 && block == body.entry()
-                && !view.is_scalable(allocated)
+                && !function.is_scalable(allocated)
             {
-                self.places[inst] = Some((
+                self.slot_offsets[inst] = Some((
                     self.slots.push(SlotData {
                         alloca: inst,
                         size,
                         qualifies: true,
-                        usages: Vec::new(),
+                        slices: Vec::new(),
                         addresses: Vec::new(),
                     }),
                     0,
                 ));
             }
-            for (index, &operand) in operands.iter().enumerate().filter(|_| op != Op::Phi) {
-                let Some((slot, offset)) = self.place(operand) else { continue };
+            // A phi's operands may come later in this order, so phis are looked at afterwards.
+            if op == Op::Phi {
+                continue;
+            }
+            for (index, &operand) in operands.iter().enumerate() {
+                let Some((slot, offset)) = self.slot_offset(operand) else { continue };
                 let data = &mut self.slots[slot];
                 if let Op::GetElementPtr { source } = op
-                    && let Some(step) = body[inst]
-                        .ty
-                        .is_pointer()
-                        .then(|| view.constant_offset(body[inst].ty, source, operands[1..].iter().copied()))
-                        .flatten()
-                    && flow.is_reachable(block)
+                    && let Some(step) = function.constant_offset(body[inst].ty, source, operands[1..].iter().copied())
+                    && cfg.is_reachable(block)
                 {
                     data.addresses.push(inst);
-                    self.places[inst] = Some((slot, offset.wrapping_add_signed(step)));
+                    self.slot_offsets[inst] = Some((slot, offset.wrapping_add_signed(step)));
                     continue;
                 }
-                match usage(view, inst, index)
+                match classify(function, inst, index)
                     .filter(|&(_, size)| offset.checked_add(size).is_some_and(|end| end <= data.size))
                 {
-                    Some((kind, size)) => data.usages.push(Usage { inst, offset, size, kind }),
+                    Some((kind, size)) => data.slices.push(Slice { inst, offset, size, kind }),
                     None => data.qualifies = false,
                 }
             }
         }
         for &operand in body.blocks().flat_map(|block| body.phis(block)).flat_map(|phi| body.operands(phi)) {
-            self.place(operand).into_iter().for_each(|(slot, _)| self.slots[slot].qualifies = false);
+            if let Some((slot, _)) = self.slot_offset(operand) {
+                self.slots[slot].qualifies = false;
+            }
         }
     }
 }
 
 /// What an instruction does through its operand `index`, and to how many bytes.
-fn usage(view: View<'_>, inst: Inst, index: usize) -> Option<(Kind, u64)> {
-    let (context, operands) = (view.context, view.body.operands(inst));
-    let block = |kind| Some((kind, context.as_u64(operands[3]).filter(|_| context.is_zero(operands[4]))?));
-    match (view.body.op(inst), index) {
+fn classify(function: FunctionRef<'_>, inst: Inst, index: usize) -> Option<(SliceKind, u64)> {
+    let (context, operands) = (function.context, function.body.operands(inst));
+    let block = |kind| {
+        let is_volatile = !context.is_zero(operands[4]);
+        if is_volatile { None } else { Some((kind, context.as_u64(operands[3])?)) }
+    };
+    match (function.body.op(inst), index) {
         (Op::Load(access), 0) if !access.volatile => {
-            Some((Kind::Load(view.body[inst].ty), view.fixed_size(view.body[inst].ty)?))
+            Some((SliceKind::Load(function.body[inst].ty), function.fixed_size(function.body[inst].ty)?))
         }
         (Op::Store(access), 1) if !access.volatile => {
-            Some((Kind::Store(view.type_of(operands[0])), view.fixed_size(view.type_of(operands[0]))?))
+            Some((SliceKind::Store(function.type_of(operands[0])), function.fixed_size(function.type_of(operands[0]))?))
         }
-        (Op::Call(..), _) => match (view.intrinsic(inst)?, index) {
-            (Intrinsic::Memset, 1) if context.as_int(operands[2]).is_some() => block(Kind::Fill),
-            (Intrinsic::Memcpy | Intrinsic::Memmove, 1) => block(Kind::CopyIn),
-            (Intrinsic::Memcpy | Intrinsic::Memmove, 2) => block(Kind::CopyOut),
+        (Op::Call(..), _) => match (function.intrinsic(inst)?, index) {
+            (Intrinsic::Memset, 1) if context.as_int(operands[2]).is_some() => block(SliceKind::Fill),
+            (Intrinsic::Memcpy | Intrinsic::Memmove, 1) => block(SliceKind::CopyIn),
+            (Intrinsic::Memcpy | Intrinsic::Memmove, 2) => block(SliceKind::CopyOut),
             (marker @ (Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd), _) => {
-                Some((Kind::Marker { starts: marker == Intrinsic::LifetimeStart }, 0))
+                Some((SliceKind::Marker { starts: marker == Intrinsic::LifetimeStart }, 0))
             }
             _ => None,
         },

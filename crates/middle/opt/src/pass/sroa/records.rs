@@ -1,9 +1,10 @@
-//! Tells a debugger which piece holds which part of a variable.
+//! Splits the debug records of a slot into fragments, one for each partition.
 
 use bezoar_ir::*;
 use rustc_hash::FxHashMap;
 
-use super::pieces::Piece;
+use super::partitions::Partition;
+use crate::utility::debug;
 use crate::utility::debug::FRAGMENT;
 
 /// How many typedefs and qualifiers are looked through for a size.
@@ -16,22 +17,27 @@ pub(super) struct Declarations(FxHashMap<Value, Vec<Record>>);
 impl Declarations {
     pub fn new(body: &Body) -> Self {
         let mut found = Self::default();
-        let records = body.all_insts().take_while(|_| body.has_records()).flat_map(|inst| body.records(inst));
+        let records = debug::all_records(body).into_iter().map(|(_, record)| record);
         for record in records.filter(|&record| body.record(record).kind == RecordKind::Declare) {
             found.0.entry(body.record_operands(record)[0]).or_default().push(record);
         }
         found
     }
 
-    pub fn split(&self, context: &Context, body: &mut Body, alloca: Inst, pieces: &[(Piece, Value)]) {
+    pub fn split(&self, context: &Context, body: &mut Body, alloca: Inst, partitions: &[(Partition, Value)]) {
         let metadata = &context.metadata;
         for &record in self.0.get(&alloca.into()).into_iter().flatten() {
             let data = *body.record(record);
             let is_plain = data.expression.and_then(|expression| metadata.as_expression(expression)) == Some(&[]);
-            let Some(bits) = variable_bits(metadata, data.subject).filter(|_| is_plain) else { continue };
-            for &(piece, slot) in pieces.iter().filter(|(piece, _)| 8 * (piece.offset + piece.size) <= bits) {
-                let fragment = [FRAGMENT, 8 * piece.offset, 8 * piece.size];
-                let expression = Some(metadata.expression(if 8 * piece.size == bits { &[] } else { &fragment }));
+            if !is_plain {
+                continue;
+            }
+            let Some(bits) = variable_bits(metadata, data.subject) else { continue };
+            for &(partition, slot) in
+                partitions.iter().filter(|(partition, _)| 8 * (partition.offset + partition.size) <= bits)
+            {
+                let fragment = [FRAGMENT, 8 * partition.offset, 8 * partition.size];
+                let expression = Some(metadata.expression(if 8 * partition.size == bits { &[] } else { &fragment }));
                 let part = body.new_record(RecordData { expression, ..data }, &[slot]);
                 body.append_record(alloca, part);
             }
@@ -41,7 +47,7 @@ impl Declarations {
 
 fn variable_bits(metadata: &MetadataTable, variable: Metadata) -> Option<u64> {
     let types = std::iter::successors(metadata.as_debug(variable)?.node(Field::Type), |ty| {
-        ty.node(Field::BaseType).filter(|_| ty.kind() == DebugKind::DerivedType)
+        if ty.kind() == DebugKind::DerivedType { ty.node(Field::BaseType) } else { None }
     });
     types.take(MAX_TYPE_DEPTH).map(|ty| ty.number(Field::Size)).find(|&bits| bits > 0)
 }

@@ -1,49 +1,53 @@
-//! Makes a slot's usages work on its pieces.
+//! Rewrites the accesses of a slot as accesses of its partitions.
 
 use bezoar_ir::*;
 
-use super::pieces::{self, Piece};
-use super::{Kind, Slot, Splitter, Usage};
+use super::partitions::{self, Partition};
+use super::{Slice, SliceKind, Slot, Splitter};
 use crate::utility::convert::{extract_bytes, insert_bytes, reinterpret};
 
 /// The most scalars in an aggregate that is loaded or stored whole.
 const MAX_LEAVES: usize = 32;
 
-type Pieces = [(Piece, Value)];
+type Partitions = [(Partition, Value)];
 
 impl Splitter<'_> {
     /// Says whether the slot was changed.
     pub(super) fn split(&mut self, slot: Slot) -> bool {
-        let mut usages = std::mem::take(&mut self.slots[slot].usages);
-        usages.retain(|usage| self.body.parent(usage.inst).is_some());
-        let is_own_copy = |usage: &Usage| {
-            usage.kind == Kind::CopyIn
-                && self.place(self.body.operands(usage.inst)[2]).is_some_and(|from| from.0 == slot)
+        let mut slices = std::mem::take(&mut self.slots[slot].slices);
+        slices.retain(|slice| self.body.parent(slice.inst).is_some());
+        let is_own_copy = |slice: &Slice| {
+            slice.kind == SliceKind::CopyIn
+                && self.slot_offset(self.body.operands(slice.inst)[2]).is_some_and(|from| from.0 == slot)
         };
-        let is_possible = !usages.iter().any(is_own_copy);
-        let changed = is_possible && self.take_aggregates_apart(&mut usages);
-        let is_useful = |pieces: &Vec<Piece>| pieces.iter().any(|piece| piece.ty.is_some()) || pieces.is_empty();
-        let is_flat = usages.iter().all(|usage| usage.ty().is_none_or(|ty| !self.context.is_aggregate(ty)));
-        let Some(pieces) =
-            (is_possible && is_flat).then(|| pieces::cut(self.context, &usages)).flatten().filter(is_useful)
-        else {
-            self.slots[slot].usages = usages;
+        if slices.iter().any(is_own_copy) {
+            self.slots[slot].slices = slices;
+            return false;
+        }
+        let changed = self.split_aggregates(&mut slices);
+        let is_useful = |partitions: &Vec<Partition>| {
+            partitions.iter().any(|partition| partition.ty.is_some()) || partitions.is_empty()
+        };
+        let is_flat = slices.iter().all(|slice| slice.ty().is_none_or(|ty| !self.context.is_aggregate(ty)));
+        let partitions = if is_flat { partitions::cut(self.context, &slices) } else { None };
+        let Some(partitions) = partitions.filter(is_useful) else {
+            self.slots[slot].slices = slices;
             return changed;
         };
         let alloca = self.slots[slot].alloca;
-        let pieces: Vec<(Piece, Value)> =
-            pieces.into_iter().map(|piece| (piece, self.new_slot(alloca, piece))).collect();
+        let partitions: Vec<(Partition, Value)> =
+            partitions.into_iter().map(|partition| (partition, self.new_slot(alloca, partition))).collect();
         self.slots[slot].qualifies = false;
-        for usage in usages {
-            let first = pieces.partition_point(|(piece, _)| piece.offset + piece.size <= usage.offset);
-            let count = pieces[first..].partition_point(|(piece, _)| piece.offset < usage.end());
+        for slice in slices {
+            let first = partitions.partition_point(|(partition, _)| partition.offset + partition.size <= slice.offset);
+            let count = partitions[first..].partition_point(|(partition, _)| partition.offset < slice.end());
             self.rewrite(
-                usage,
-                if let Kind::Marker { .. } = usage.kind { &pieces } else { &pieces[first..first + count] },
+                slice,
+                if let SliceKind::Marker { .. } = slice.kind { &partitions } else { &partitions[first..first + count] },
             );
-            self.body.remove_inst(usage.inst);
+            self.body.remove_inst(slice.inst);
         }
-        self.declarations.split(self.context, self.body, alloca, &pieces);
+        self.declarations.split(self.context, self.body, alloca, &partitions);
         std::mem::take(&mut self.slots[slot].addresses)
             .into_iter()
             .chain([alloca])
@@ -51,39 +55,38 @@ impl Splitter<'_> {
         true
     }
 
-    fn new_slot(&mut self, original: Inst, piece: Piece) -> Value {
+    fn new_slot(&mut self, original: Inst, partition: Partition) -> Value {
         let (context, Op::Alloca { align, .. }) = (self.context, self.body.op(original)) else {
             unreachable!("a slot is an alloca")
         };
-        let allocated = piece.ty.unwrap_or_else(|| context.array_type(Type::I8, piece.size));
-        let op = Op::Alloca { allocated, align: align.at_offset(piece.offset), inalloca: false, swifterror: false };
+        let allocated = partition.ty.unwrap_or_else(|| context.array_type(Type::I8, partition.size));
+        let op = Op::Alloca { allocated, align: align.at_offset(partition.offset), inalloca: false, swifterror: false };
         let (ty, name) = (self.body[original].ty, self.body.name(original).to_vec());
         let slot = Builder::before(context, self.body, original).value(op, ty, &[context.int(Type::I32, 1).into()]);
         if !name.is_empty() {
-            self.body.set_name(slot, &[&name, format!(".{}", piece.offset).as_bytes()].concat());
+            self.body.set_name(slot, &[&name, format!(".{}", partition.offset).as_bytes()].concat());
         }
         slot
     }
 
     /// Makes a load or a store for each scalar of an aggregate.
-    fn take_aggregates_apart(&mut self, usages: &mut Vec<Usage>) -> bool {
-        let (context, count) = (self.context, usages.len());
+    fn split_aggregates(&mut self, slices: &mut Vec<Slice>) -> bool {
+        let (context, count) = (self.context, slices.len());
         for index in 0..count {
-            let (usage, mut leaves) = (usages[index], Vec::new());
-            let Some(ty) = usage
-                .ty()
-                .filter(|&ty| context.is_aggregate(ty) && list_leaves(context, ty, 0, &mut Vec::new(), &mut leaves))
-            else {
+            let slice = slices[index];
+            let Some(ty) = slice.ty().filter(|&ty| context.is_aggregate(ty)) else { continue };
+            let mut leaves = Vec::new();
+            let is_small = list_leaves(context, ty, 0, &mut Vec::new(), &mut leaves);
+            if !is_small {
                 continue;
-            };
-            let (is_load, operands) = (matches!(usage.kind, Kind::Load(_)), self.body.operands(usage.inst).to_vec());
-            let (mut whole, slot) = (
-                if is_load { context.poison(ty).into() } else { operands[0] },
-                self.place(operands[operands.len() - 1]),
-            );
+            }
+            let is_load = matches!(slice.kind, SliceKind::Load(_));
+            let operands = self.body.operands(slice.inst).to_vec();
+            let mut whole = if is_load { context.poison(ty).into() } else { operands[0] };
+            let start = self.slot_offset(operands[operands.len() - 1]).map_or(0, |(_, start)| start);
             for (path, leaf, offset) in leaves {
-                let pointer = self.offset(usage.inst, operands[operands.len() - 1], offset);
-                let mut builder = Builder::before(context, self.body, usage.inst);
+                let pointer = self.offset(slice.inst, operands[operands.len() - 1], offset);
+                let mut builder = Builder::before(context, self.body, slice.inst);
                 let inst = if is_load {
                     let load = builder.inst(Op::Load(Access::plain(Align::ONE)), leaf, &[pointer]);
                     whole = builder.value(Op::InsertValue, ty, &[&[whole, load.into()], &path[..]].concat());
@@ -92,20 +95,18 @@ impl Splitter<'_> {
                     let field = builder.value(Op::ExtractValue, leaf, &[&[whole], &path[..]].concat());
                     builder.store(field, pointer, Access::plain(Align::ONE))
                 };
-                let (offset, kind) = (
-                    slot.map_or(0, |place| place.1) + offset,
-                    if is_load { Kind::Load(leaf) } else { Kind::Store(leaf) },
-                );
-                usages.push(Usage { inst, offset, size: context.store_size(leaf), kind });
+                let kind = if is_load { SliceKind::Load(leaf) } else { SliceKind::Store(leaf) };
+                let offset = start + offset;
+                slices.push(Slice { inst, offset, size: context.store_size(leaf), kind });
             }
             if is_load {
-                self.replacements.insert(usage.inst, whole);
+                self.replacements.insert(slice.inst, whole);
             }
-            self.body.remove_inst(usage.inst);
+            self.body.remove_inst(slice.inst);
         }
-        let length = usages.len();
-        usages.retain(|usage| self.body.parent(usage.inst).is_some());
-        usages.len() != length
+        let length = slices.len();
+        slices.retain(|slice| self.body.parent(slice.inst).is_some());
+        slices.len() != length
     }
 
     /// `pointer` plus some bytes, before `next`. If it points into a slot, so does the result.
@@ -114,68 +115,68 @@ impl Splitter<'_> {
             return pointer;
         }
         let mut builder = Builder::before(self.context, self.body, next);
-        let (ty, index) = (
-            builder.type_of(pointer),
-            builder.int(Type::int(self.context.index_width(builder.type_of(pointer))), bytes as i64),
-        );
+        let ty = builder.type_of(pointer);
+        let index = builder.int(Type::int(self.context.index_width(ty)), bytes as i64);
         let inst = builder.inst(Op::GetElementPtr { source: Type::I8 }, ty, &[pointer, index]);
         self.body[inst].flags = Flags::INBOUNDS | Flags::NUSW | Flags::NUW;
-        if let Some((slot, offset)) = self.place(pointer) {
-            self.places[inst] = Some((slot, offset + bytes));
+        if let Some((slot, offset)) = self.slot_offset(pointer) {
+            self.slot_offsets[inst] = Some((slot, offset + bytes));
             self.slots[slot].addresses.push(inst);
         }
         inst.into()
     }
 
-    /// Tells the slot that `pointer` is in, if any, of a new usage.
-    fn note(&mut self, pointer: Value, inst: Inst, size: u64, kind: Kind) {
-        if let Some((slot, offset)) = self.place(pointer) {
-            self.slots[slot].usages.push(Usage { inst, offset, size, kind });
-            if matches!(kind, Kind::Load(_) | Kind::Store(_)) && self.pending.back() != Some(&slot) {
+    /// Tells the slot that `pointer` is in, if any, of a new slice.
+    fn add_slice(&mut self, pointer: Value, inst: Inst, size: u64, kind: SliceKind) {
+        if let Some((slot, offset)) = self.slot_offset(pointer) {
+            self.slots[slot].slices.push(Slice { inst, offset, size, kind });
+            if matches!(kind, SliceKind::Load(_) | SliceKind::Store(_)) && self.pending.back() != Some(&slot) {
                 self.pending.push_back(slot);
             }
         }
     }
 
-    fn rewrite(&mut self, usage: Usage, pieces: &Pieces) {
-        let (context, inst) = (self.context, usage.inst);
+    fn rewrite(&mut self, slice: Slice, partitions: &Partitions) {
+        let (context, inst) = (self.context, slice.inst);
         let mut builder = Builder::before(context, self.body, inst);
-        match usage.kind {
-            Kind::Marker { starts } => {
+        match slice.kind {
+            SliceKind::Marker { starts } => {
                 let marker = if starts { Intrinsic::LifetimeStart } else { Intrinsic::LifetimeEnd };
-                pieces
+                partitions
                     .iter()
-                    .filter(|(piece, _)| starts || piece.ty.is_none())
+                    .filter(|(partition, _)| starts || partition.ty.is_none())
                     .for_each(|&(_, slot)| _ = builder.intrinsic(marker, Type::VOID, &[slot]));
             }
-            Kind::Load(ty) => {
-                let value = read(&mut builder, pieces, usage.offset, ty);
+            SliceKind::Load(ty) => {
+                let value = read(&mut builder, partitions, slice.offset, ty);
                 self.replacements.insert(inst, value);
             }
-            Kind::Store(_) => {
+            SliceKind::Store(_) => {
                 let value = builder.body.operands(inst)[0];
-                write(&mut builder, pieces, usage.offset, value);
+                write(&mut builder, partitions, slice.offset, value);
             }
-            Kind::Fill | Kind::CopyIn | Kind::CopyOut => pieces.iter().for_each(|piece| self.move_block(usage, piece)),
+            SliceKind::Fill | SliceKind::CopyIn | SliceKind::CopyOut => {
+                partitions.iter().for_each(|partition| self.move_block(slice, partition))
+            }
         }
     }
 
-    /// The part of a copy or a fill that concerns one piece.
-    fn move_block(&mut self, usage: Usage, &(piece, slot): &(Piece, Value)) {
-        let (context, inst, start) = (self.context, usage.inst, usage.offset.max(piece.offset));
-        let size = usage.end().min(piece.offset + piece.size) - start;
-        let other_index = if usage.kind == Kind::CopyOut { 0 } else { 1 };
-        let (other, is_fill) = (self.body.operands(inst)[1 + other_index], usage.kind == Kind::Fill);
-        let other = if is_fill { other } else { self.offset(inst, other, start - usage.offset) };
+    /// The part of a copy or a fill that concerns one partition.
+    fn move_block(&mut self, slice: Slice, &(partition, slot): &(Partition, Value)) {
+        let (context, inst, start) = (self.context, slice.inst, slice.offset.max(partition.offset));
+        let size = slice.end().min(partition.offset + partition.size) - start;
+        let other_index = if slice.kind == SliceKind::CopyOut { 0 } else { 1 };
+        let (other, is_fill) = (self.body.operands(inst)[1 + other_index], slice.kind == SliceKind::Fill);
+        let other = if is_fill { other } else { self.offset(inst, other, start - slice.offset) };
         let stated = self
             .body
             .as_call(context, inst)
             .and_then(|call| context.parameter_attributes(call.site.attributes, other_index).align());
-        let access = Access::plain(stated.unwrap_or(Align::ONE).at_offset(start - usage.offset));
+        let access = Access::plain(stated.unwrap_or(Align::ONE).at_offset(start - slice.offset));
         let mut builder = Builder::before(context, self.body, inst);
-        let ty = piece.ty.map(|ty| if size == piece.size { ty } else { Type::int(8 * size as u32) });
-        let (made, kind) = match (usage.kind, ty) {
-            (Kind::Fill, Some(ty)) => {
+        let ty = partition.ty.map(|ty| if size == partition.size { ty } else { Type::int(8 * size as u32) });
+        let (made, kind) = match (slice.kind, ty) {
+            (SliceKind::Fill, Some(ty)) => {
                 let bits =
                     Int::from_le_bytes(8 * size as u32, &vec![context.as_u64(other).unwrap_or(0) as u8; size as usize]);
                 let value = if bits.is_zero() {
@@ -183,22 +184,20 @@ impl Splitter<'_> {
                 } else {
                     reinterpret(&mut builder, context.big_int(bits).into(), ty)
                 };
-                return write(&mut builder, &[(piece, slot)], start, value);
+                return write(&mut builder, &[(partition, slot)], start, value);
             }
-            (Kind::CopyIn, Some(ty)) => {
+            (SliceKind::CopyIn, Some(ty)) => {
                 let load = builder.inst(Op::Load(access), ty, &[other]);
-                write(&mut builder, &[(piece, slot)], start, load.into());
-                (load, Kind::Load(ty))
+                write(&mut builder, &[(partition, slot)], start, load.into());
+                (load, SliceKind::Load(ty))
             }
             (_, Some(ty)) => {
-                let value = read(&mut builder, &[(piece, slot)], start, ty);
-                (builder.store(value, other, access), Kind::Store(ty))
+                let value = read(&mut builder, &[(partition, slot)], start, ty);
+                (builder.store(value, other, access), SliceKind::Store(ty))
             }
             (kind, None) => {
-                let (length, pointers) = (
-                    builder.int(Type::I64, size as i64),
-                    if kind == Kind::CopyOut { [other, slot] } else { [slot, other] },
-                );
+                let length = builder.int(Type::I64, size as i64);
+                let pointers = if kind == SliceKind::CopyOut { [other, slot] } else { [slot, other] };
                 let intrinsic = if is_fill { Intrinsic::Memset } else { Intrinsic::Memcpy };
                 let call = builder.intrinsic(
                     intrinsic,
@@ -207,36 +206,36 @@ impl Splitter<'_> {
                 );
                 (
                     call.as_inst().expect("a call is an instruction"),
-                    if kind == Kind::CopyOut { Kind::CopyIn } else { Kind::CopyOut },
+                    if kind == SliceKind::CopyOut { SliceKind::CopyIn } else { SliceKind::CopyOut },
                 )
             }
         };
-        self.note(other, made, size, kind);
+        self.add_slice(other, made, size, kind);
     }
 }
 
-fn piece_access(builder: &Builder<'_>, slot: Value) -> Access {
+fn partition_access(builder: &Builder<'_>, slot: Value) -> Access {
     let Some(Op::Alloca { align, .. }) = slot.as_inst().map(|inst| builder.body.op(inst)) else {
-        unreachable!("a piece is an alloca")
+        unreachable!("a partition is an alloca")
     };
     Access::plain(align)
 }
 
-fn load_piece(builder: &mut Builder<'_>, &(piece, slot): &(Piece, Value)) -> Value {
-    builder.load(piece.ty.expect("what is loaded or stored has a type"), slot, piece_access(builder, slot))
+fn load_partition(builder: &mut Builder<'_>, &(partition, slot): &(Partition, Value)) -> Value {
+    builder.load(partition.ty.expect("what is loaded or stored has a type"), slot, partition_access(builder, slot))
 }
 
-/// The value of type `ty` at `offset`, which `pieces` cover.
-fn read(builder: &mut Builder<'_>, pieces: &Pieces, offset: u64, ty: Type) -> Value {
+/// The value of type `ty` at `offset`, which `partitions` cover.
+fn read(builder: &mut Builder<'_>, partitions: &Partitions, offset: u64, ty: Type) -> Value {
     let (context, size) = (builder.context, builder.context.store_size(ty));
     let mut whole = None;
-    for own @ (piece, _) in pieces {
-        let (start, end) = (offset.max(piece.offset), (offset + size).min(piece.offset + piece.size));
-        let loaded = load_piece(builder, own);
+    for own @ (partition, _) in partitions {
+        let (start, end) = (offset.max(partition.offset), (offset + size).min(partition.offset + partition.size));
+        let loaded = load_partition(builder, own);
         if (start, end) == (offset, offset + size) {
-            return extract_bytes(builder, loaded, start - piece.offset, ty);
+            return extract_bytes(builder, loaded, start - partition.offset, ty);
         }
-        let part = extract_bytes(builder, loaded, start - piece.offset, Type::int(8 * (end - start) as u32));
+        let part = extract_bytes(builder, loaded, start - partition.offset, Type::int(8 * (end - start) as u32));
         // The load may stand for a copy, in which poison stays in its own bytes.
         let part = builder.freeze(part);
         whole = Some(insert_bytes(
@@ -249,27 +248,22 @@ fn read(builder: &mut Builder<'_>, pieces: &Pieces, offset: u64, ty: Type) -> Va
     whole.map_or(context.undef(ty).into(), |whole| reinterpret(builder, whole, ty))
 }
 
-/// Stores as much of `value`, which belongs at `offset`, as there are `pieces` for.
-fn write(builder: &mut Builder<'_>, pieces: &Pieces, offset: u64, value: Value) {
+/// Stores as much of `value`, which belongs at `offset`, as there are `partitions` for.
+fn write(builder: &mut Builder<'_>, partitions: &Partitions, offset: u64, value: Value) {
     let size = builder.context.store_size(builder.type_of(value));
-    for own @ &(piece, slot) in pieces {
-        let (start, end, ty) = (
-            offset.max(piece.offset),
-            (offset + size).min(piece.offset + piece.size),
-            piece.ty.expect("what is stored has a type"),
-        );
-        let new = if end - start == piece.size {
+    for own @ &(partition, slot) in partitions {
+        let (start, end) = (offset.max(partition.offset), (offset + size).min(partition.offset + partition.size));
+        let ty = partition.ty.expect("what is stored has a type");
+        let new = if end - start == partition.size {
             extract_bytes(builder, value, start - offset, ty)
         } else {
-            // Poison in the rest of the piece must not spread to the new part.
-            let (part, old) = (
-                extract_bytes(builder, value, start - offset, Type::int(8 * (end - start) as u32)),
-                load_piece(builder, own),
-            );
+            // Poison in the rest of the partition must not spread to the new part.
+            let part = extract_bytes(builder, value, start - offset, Type::int(8 * (end - start) as u32));
+            let old = load_partition(builder, own);
             let (part, old) = (builder.freeze(part), builder.freeze(old));
-            insert_bytes(builder, old, start - piece.offset, part)
+            insert_bytes(builder, old, start - partition.offset, part)
         };
-        builder.store(new, slot, piece_access(builder, slot));
+        builder.store(new, slot, partition_access(builder, slot));
     }
 }
 

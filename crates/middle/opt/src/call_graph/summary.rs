@@ -1,33 +1,40 @@
-//! What is true of a callee wherever it is called.
+//! The properties of a callee that the inliner needs and that hold at every call site. They are computed once.
 
-use bezoar_ir::analysis::Flow;
 use bezoar_ir::*;
 
-use super::obstacle::Obstacle;
-use crate::utility::effects;
+use crate::analysis::{Cfg, effects};
 
-pub(crate) struct Summary {
-    pub(super) flow: Flow,
-    pub(super) size: usize,
+/// Why a body only works in a stack frame of its own.
+#[derive(Clone, Copy)]
+pub enum NotInlinable {
+    ComputedGoto,
+    ReadsVariadicArguments,
+    CallsSetjmp,
+    NeedsOwnFrame(Intrinsic),
+    Recursive,
+}
+
+pub struct Summary {
+    pub cfg: Cfg,
+    pub size: usize,
     /// The bytes of its slots of a fixed size.
-    pub(super) frame_size: u64,
-    pub(super) grows_stack: bool,
-    pub(super) has_funclets: bool,
-    pub(super) has_pads: bool,
-    pub(super) has_unique_call: bool,
-    pub(super) has_guaranteed_tail_call: bool,
+    pub frame_size: u64,
+    pub grows_stack: bool,
+    pub has_funclets: bool,
+    pub has_pads: bool,
+    pub has_unique_call: bool,
+    pub has_guaranteed_tail_call: bool,
     /// The bits of the widest vector that one of its calls passes or returns.
-    pub(super) widest_passed_vector: u64,
-    /// Why its code means what it does in its own frame only.
-    pub(super) tie: Option<Obstacle>,
+    pub widest_passed_vector: u64,
+    pub not_inlinable: Option<NotInlinable>,
 }
 
 impl Summary {
-    pub(super) fn new(context: &Context, function: Global, body: &Body) -> Self {
-        let flow = Flow::new(body);
-        let insts: Vec<Inst> = flow.reverse_postorder().iter().flat_map(|&block| body.insts(block)).collect();
+    pub fn new(context: &Context, function: Global, body: &Body) -> Self {
+        let cfg = Cfg::new(body);
+        let insts: Vec<Inst> = cfg.reverse_postorder().iter().flat_map(|&block| body.insts(block)).collect();
         let mut summary = Self {
-            flow,
+            cfg,
             size: insts.len(),
             frame_size: 0,
             grows_stack: false,
@@ -36,52 +43,52 @@ impl Summary {
             has_unique_call: false,
             has_guaranteed_tail_call: false,
             widest_passed_vector: 0,
-            tie: None,
+            not_inlinable: None,
         };
-        insts.into_iter().for_each(|inst| summary.note(context, function, body, inst));
+        insts.into_iter().for_each(|inst| summary.visit(context, function, body, inst));
         summary
     }
 
     /// The reachable blocks, in reverse postorder.
-    pub(super) fn order(&self) -> &[Block] {
-        self.flow.reverse_postorder()
+    pub fn order(&self) -> &[Block] {
+        self.cfg.reverse_postorder()
     }
 
-    fn note(&mut self, context: &Context, function: Global, body: &Body, inst: Inst) {
+    fn visit(&mut self, context: &Context, function: Global, body: &Body, inst: Inst) {
         match body.op(inst) {
-            Op::Alloca { allocated, .. } if is_fixed_slot(body, inst) => {
+            Op::Alloca { allocated, .. } if effects::is_static_alloca(body, inst) => {
                 let count = context.as_u64(body.operands(inst)[0]).unwrap_or(1);
                 self.frame_size = self.frame_size.saturating_add(context.alloc_size(allocated).saturating_mul(count));
             }
             Op::Alloca { .. } => self.grows_stack = true,
-            Op::IndirectBr => self.tie = Some(Obstacle::ComputedGoto),
+            Op::IndirectBr => self.not_inlinable = Some(NotInlinable::ComputedGoto),
             Op::CallBr(_) if body.operands(inst).iter().any(|&operand| is_label_address(context, operand)) => {
-                self.tie = Some(Obstacle::ComputedGoto)
+                self.not_inlinable = Some(NotInlinable::ComputedGoto)
             }
             Op::LandingPad { .. } => self.has_pads = true,
             Op::CatchSwitch { .. } | Op::CatchPad | Op::CleanupPad => (self.has_pads, self.has_funclets) = (true, true),
             op => {
                 let Some(call) = body.as_call(context, inst) else { return };
                 self.has_guaranteed_tail_call |= matches!(op, Op::Call(_, TailKind::MustTail));
-                self.note_call(context, function, body, &call);
+                self.visit_call(context, function, body, &call);
             }
         }
     }
 
-    fn note_call(&mut self, context: &Context, function: Global, body: &Body, call: &Call<'_>) {
+    fn visit_call(&mut self, context: &Context, function: Global, body: &Body, call: &Call<'_>) {
         use Intrinsic::*;
         self.has_unique_call |= call.has(context, AttributeKind::NoDuplicate);
         match call.intrinsic(context) {
-            Some(VaStart) => self.tie = Some(Obstacle::ReadsVariadicArguments),
+            Some(VaStart) => self.not_inlinable = Some(NotInlinable::ReadsVariadicArguments),
             Some(
                 intrinsic @ (Localescape
                 | IcallBranchFunnel
                 | ExperimentalDeoptimize
                 | ExperimentalGuard
                 | ExperimentalConvergenceEntry),
-            ) => self.tie = Some(Obstacle::NeedsOwnFrame(intrinsic)),
-            _ if effects::returns_twice(context, call) => self.tie = Some(Obstacle::CallsSetjmp),
-            _ if call.callee == function.into() => self.tie = Some(Obstacle::Recursive),
+            ) => self.not_inlinable = Some(NotInlinable::NeedsOwnFrame(intrinsic)),
+            _ if effects::returns_twice(context, call) => self.not_inlinable = Some(NotInlinable::CallsSetjmp),
+            _ if call.callee == function.into() => self.not_inlinable = Some(NotInlinable::Recursive),
             Some(_) => {}
             None => {
                 let passed = call.arguments.iter().map(|&argument| body.type_of(context, argument));
@@ -103,10 +110,4 @@ fn vector_bits(context: &Context, ty: Type) -> u64 {
         return 0;
     }
     context.bit_size(ty)
-}
-
-pub(super) fn is_fixed_slot(body: &Body, inst: Inst) -> bool {
-    matches!(body.op(inst), Op::Alloca { inalloca: false, .. })
-        && body.block_of(inst) == body.entry()
-        && body.operands(inst)[0].as_constant().is_some()
 }

@@ -1,34 +1,48 @@
-//! Walking the call graph from the leaves up, in waves of functions that do not call each other.
+//! The call graph, and the order in which a bottom-up walk visits it.
 //!
-//! Between waves the module is ours alone, so what one wave learns is seen by all of the next, on any number of threads.
+//! The walk goes from the leaves up in *waves*. The functions of one wave do not refer to each other, except around a
+//! cycle, so they are optimised in parallel. The graph is only updated between waves, which makes the result
+//! independent of the number of threads. LLVM visits strongly connected components instead; here a cycle is cut at one
+//! of its edges.
+
+mod recursion;
+mod summary;
 
 use std::sync::OnceLock;
 
 use bezoar_ir::{AttributeKind, Body, Context, Global, Module, SideTable, Table};
 use rayon::prelude::*;
 
-use super::recursion::{Calls, Recursion};
-use super::run::Finished;
-use crate::pass::inline::Summary;
-use crate::utility::mentions;
+use self::recursion::{Calls, Recursion};
+pub use self::summary::{NotInlinable, Summary};
+use crate::analysis::ReferenceWalker;
+use crate::utility::globals;
 
 #[derive(Default)]
 struct Node {
     /// The defined functions that the body names, once for each time.
-    mentions: Vec<Global>,
+    references: Vec<Global>,
     /// How often the function is named anywhere.
-    mentioned: u32,
-    /// Whether a variable or an alias names it.
-    is_tabled: bool,
+    reference_count: u32,
+    /// Whether something other than a body refers to it, such as an initialiser or an alias.
+    is_referenced_by_data: bool,
     is_finished: bool,
-    rework: u64,
+    /// How many instructions were optimised in callees and then again here, counted once for each time.
+    reoptimised_insts: u64,
     summary: OnceLock<Summary>,
 }
 
-pub(crate) struct CallGraph {
+pub struct CallGraph {
     nodes: SideTable<Global, Node>,
     recursion: Recursion,
     dropped: Vec<Global>,
+}
+
+/// What the passes of a wave made of one function.
+pub struct FunctionUpdate {
+    pub reoptimised_insts: u64,
+    /// The functions that the body now refers to, or `None` if it did not change.
+    pub references: Option<Vec<Global>>,
 }
 
 /// What a pass in a bottom-up walk may know of other functions.
@@ -47,7 +61,7 @@ impl<'a> Callees<'a> {
     /// Whether, when this wave began, the function had one use in a body and could have no other.
     pub fn has_one_use(self, context: &Context, function: Global) -> bool {
         let node = &self.graph.nodes[function];
-        node.mentioned == 1 && !node.is_tabled && context.globals[function].linkage.is_local()
+        node.reference_count == 1 && !node.is_referenced_by_data && context.globals[function].linkage.is_local()
     }
 
     /// Whether the walk has been through the function. Round a cycle it may not have been.
@@ -65,12 +79,12 @@ impl<'a> Callees<'a> {
     }
 
     /// Where the inliner keeps what it has learnt of a body, until that changes.
-    pub(crate) fn summary(self, function: Global) -> &'a OnceLock<Summary> {
+    pub fn summary(self, function: Global) -> &'a OnceLock<Summary> {
         &self.graph.nodes[function].summary
     }
 
-    pub fn rework(self, function: Global) -> u64 {
-        self.graph.nodes[function].rework
+    pub fn reoptimised_insts(self, function: Global) -> u64 {
+        self.graph.nodes[function].reoptimised_insts
     }
 }
 
@@ -80,19 +94,20 @@ impl CallGraph {
         let mut nodes = SideTable::<Global, Node>::default();
         let definitions = module.definitions().into_par_iter();
         let calls: Vec<_> = definitions.map(|(function, body)| (function, Calls::of(context, body))).collect();
-        let (mut walker, mut tabled) = (mentions::Walker::new(context), Vec::new());
+        let mut walker = ReferenceWalker::new(context);
+        let mut referenced_by_data = Vec::new();
         for global in context.globals.in_order() {
-            walker.in_definition(global, &mut |named| tabled.push(named));
+            walker.in_definition(global, &mut |named| referenced_by_data.push(named));
         }
-        let recursion = Recursion::new(module, &calls, &tabled);
-        for (function, Calls { direct: mut mentions, addressed, .. }) in calls {
-            mentions.extend(addressed);
-            mentions.iter().for_each(|&callee| nodes[callee].mentioned += 1);
-            nodes[function].mentions = mentions;
+        let recursion = Recursion::new(module, &calls, &referenced_by_data);
+        for (function, Calls { direct: mut references, addressed, .. }) in calls {
+            references.extend(addressed);
+            references.iter().for_each(|&callee| nodes[callee].reference_count += 1);
+            nodes[function].references = references;
         }
-        for named in tabled {
-            nodes[named].mentioned += 1;
-            nodes[named].is_tabled = true;
+        for named in referenced_by_data {
+            nodes[named].reference_count += 1;
+            nodes[named].is_referenced_by_data = true;
         }
         Self { nodes, recursion, dropped: Vec::new() }
     }
@@ -102,14 +117,14 @@ impl CallGraph {
     }
 
     /// The defined functions that a body names, once for each time.
-    pub fn mentions(context: &Context, body: &Body) -> Vec<Global> {
+    pub fn references(context: &Context, body: &Body) -> Vec<Global> {
         let Calls { mut direct, addressed, .. } = Calls::of(context, body);
         direct.extend(addressed);
         direct
     }
 
-    pub fn mentions_of(&self, function: Global) -> &[Global] {
-        &self.nodes[function].mentions
+    pub fn references_of(&self, function: Global) -> &[Global] {
+        &self.nodes[function].references
     }
 
     /// All definitions, each in a later wave than those that it names, except round a cycle.
@@ -117,25 +132,28 @@ impl CallGraph {
         const OPEN: u32 = u32::MAX;
         let mut definitions = module.definitions();
         // A cycle is cut at the calls to where the walk entered it, which had best be a function too large to inline.
-        let is_kept = |function| {
+        let is_noinline = |function| {
             module
                 .context
                 .function_attributes(module.context.function(function).attributes)
                 .has(AttributeKind::NoInline)
         };
-        definitions.sort_by_key(|&(function, body)| (!is_kept(function), std::cmp::Reverse(body.inst_id_count())));
+        definitions.sort_by_key(|&(function, body)| (!is_noinline(function), std::cmp::Reverse(body.inst_id_count())));
         let mut heights = Table::<Global, Option<u32>>::filled(None, module.context.globals.id_count());
         let mut waves: Vec<Vec<Global>> = Vec::new();
         for &(root, _) in &definitions {
-            let mut path = Vec::from_iter(heights[root].is_none().then(|| (root, self.nodes[root].mentions.iter())));
+            if heights[root].is_some() {
+                continue;
+            }
+            let mut path = vec![(root, self.nodes[root].references.iter())];
             while let Some((function, left)) = path.last_mut() {
                 let function = *function;
                 heights[function] = Some(OPEN);
                 if let Some(&callee) = left.find(|&&callee| heights[callee].is_none()) {
-                    path.push((callee, self.nodes[callee].mentions.iter()));
+                    path.push((callee, self.nodes[callee].references.iter()));
                     continue;
                 }
-                let below = self.nodes[function].mentions.iter().filter_map(|&callee| heights[callee]);
+                let below = self.nodes[function].references.iter().filter_map(|&callee| heights[callee]);
                 heights[function] = Some(below.map(|height| height.wrapping_add(1)).max().unwrap_or(0));
                 path.pop();
             }
@@ -148,29 +166,30 @@ impl CallGraph {
         waves
     }
 
-    /// Takes in what a wave did, and drops the functions that it left without a use.
-    pub(super) fn update(&mut self, module: &mut Module, wave: &[Global], finished: Vec<Finished>) {
+    /// Records what a wave did, and drops the functions that it left without a use.
+    pub fn update(&mut self, module: &mut Module, wave: &[Global], updates: Vec<FunctionUpdate>) {
         let mut lost = Vec::new();
-        for (&function, Finished { rework, mentions, .. }) in wave.iter().zip(finished) {
-            (self.nodes[function].rework, self.nodes[function].summary) = (rework, OnceLock::new());
+        for (&function, FunctionUpdate { reoptimised_insts, references }) in wave.iter().zip(updates) {
+            self.nodes[function].reoptimised_insts = reoptimised_insts;
+            self.nodes[function].summary = OnceLock::new();
             self.nodes[function].is_finished = true;
-            if let Some(mentions) = mentions {
-                mentions.iter().for_each(|&callee| self.nodes[callee].mentioned += 1);
-                lost.append(&mut std::mem::replace(&mut self.nodes[function].mentions, mentions));
+            if let Some(references) = references {
+                references.iter().for_each(|&callee| self.nodes[callee].reference_count += 1);
+                lost.append(&mut std::mem::replace(&mut self.nodes[function].references, references));
             }
         }
         while let Some(function) = lost.pop() {
-            self.nodes[function].mentioned -= 1;
+            self.nodes[function].reference_count -= 1;
             let data = &module.context.globals[function];
-            if self.nodes[function].mentioned == 0 && data.linkage.is_local() && data.comdat.is_none() {
+            if self.nodes[function].reference_count == 0 && data.linkage.is_local() && data.comdat.is_none() {
                 module.bodies[function] = None;
-                lost.append(&mut self.nodes[function].mentions);
+                lost.append(&mut self.nodes[function].references);
                 self.dropped.push(function);
             }
         }
     }
 
     pub fn finish(self, module: &mut Module) {
-        mentions::remove_globals(module, &self.dropped);
+        globals::remove_globals(module, &self.dropped);
     }
 }

@@ -1,15 +1,15 @@
-//! A function as analyses see it.
+//! A read-only reference to a function and its module's context, with the small queries that all analyses need.
 
 use bezoar_ir::{AttributeKind, Attributes, Body, Call, Context, Global, Inst, Intrinsic, Op, Step, Type, Value};
 
 #[derive(Clone, Copy)]
-pub struct View<'a> {
+pub struct FunctionRef<'a> {
     pub context: &'a Context,
     pub global: Global,
     pub body: &'a Body,
 }
 
-impl<'a> View<'a> {
+impl<'a> FunctionRef<'a> {
     #[inline]
     pub fn type_of(self, value: Value) -> Type {
         self.body.type_of(self.context, value)
@@ -48,7 +48,7 @@ impl<'a> View<'a> {
         pointer != Type::PTR || self.attributes().has(AttributeKind::NullPointerIsValid)
     }
 
-    /// The bytes that a load or store of this type touches, unless they depend on `vscale`.
+    /// The bytes that a load or store of this type accesses, unless they depend on `vscale`.
     #[inline]
     pub fn fixed_size(self, ty: Type) -> Option<u64> {
         (!self.is_scalable(ty)).then(|| self.context.store_size(ty))

@@ -1,8 +1,8 @@
-//! Comparisons: deciding them, and learning from them.
+//! Integer comparisons: decides them from known bits and ranges, and refines those from a comparison that holds.
 
 use bezoar_ir::IntPredicate;
 
-use super::{Known, sign_extend};
+use super::{KnownBits, sign_extend};
 
 /// A set of the five ways in which two integers can stand: equal, or in either order as unsigned and as signed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,11 +33,11 @@ impl Orders {
         })
     }
 
-    pub fn both(self, other: Self) -> Self {
+    pub fn intersection(self, other: Self) -> Self {
         Self(self.0 & other.0)
     }
 
-    pub fn either(self, other: Self) -> Self {
+    pub fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 
@@ -47,19 +47,19 @@ impl Orders {
     }
 
     pub fn decide(self, predicate: IntPredicate) -> Option<bool> {
-        let holding = self.both(Self::of(predicate));
+        let holding = self.intersection(Self::of(predicate));
         (holding == self || holding.0 == 0).then_some(holding == self)
     }
 }
 
-impl Known {
+impl KnownBits {
     /// The outcome of a comparison, if it is always the same.
     pub fn compare(&self, predicate: IntPredicate, right: &Self) -> Option<bool> {
         let decide = |always: bool, never: bool| (always || never).then_some(always);
         match predicate {
-            IntPredicate::Eq => decide(self.least == right.most && self.most == right.least, self.excludes(right)),
-            IntPredicate::Ult => decide(self.most < right.least, self.least >= right.most),
-            IntPredicate::Slt => decide(self.signed_most < right.signed_least, self.signed_least >= right.signed_most),
+            IntPredicate::Eq => decide(self.umin == right.umax && self.umax == right.umin, self.excludes(right)),
+            IntPredicate::Ult => decide(self.umax < right.umin, self.umin >= right.umax),
+            IntPredicate::Slt => decide(self.smax < right.smin, self.smin >= right.smax),
             IntPredicate::Ugt | IntPredicate::Sgt => right.compare(predicate.swapped(), self),
             _ => self.compare(predicate.negated(), right).map(|holds| !holds),
         }
@@ -67,10 +67,10 @@ impl Known {
 
     fn excludes(&self, other: &Self) -> bool {
         self.zeros & other.ones | self.ones & other.zeros != 0
-            || self.most < other.least
-            || other.most < self.least
-            || self.signed_most < other.signed_least
-            || other.signed_most < self.signed_least
+            || self.umax < other.umin
+            || other.umax < self.umin
+            || self.smax < other.smin
+            || other.smax < self.smin
     }
 
     /// What is known of this value where it stands in this relation to `right`.
@@ -78,22 +78,22 @@ impl Known {
         use IntPredicate::*;
         let gap = matches!(predicate, Ult | Ugt | Slt | Sgt);
         match predicate {
-            Eq => return self.both(right),
+            Eq => return self.intersection(right),
             Ne => return right.as_constant().map_or(self, |excluded| self.without(excluded)),
-            Ult | Ule => self.most = self.most.min(right.most.saturating_sub(gap.into())),
-            Ugt | Uge => self.least = self.least.max(right.least.saturating_add(gap.into())),
-            Slt | Sle => self.signed_most = self.signed_most.min(right.signed_most.saturating_sub(gap.into())),
-            Sgt | Sge => self.signed_least = self.signed_least.max(right.signed_least.saturating_add(gap.into())),
+            Ult | Ule => self.umax = self.umax.min(right.umax.saturating_sub(gap.into())),
+            Ugt | Uge => self.umin = self.umin.max(right.umin.saturating_add(gap.into())),
+            Slt | Sle => self.smax = self.smax.min(right.smax.saturating_sub(gap.into())),
+            Sgt | Sge => self.smin = self.smin.max(right.smin.saturating_add(gap.into())),
         }
-        self.sharpened()
+        self.reduced()
     }
 
     fn without(mut self, excluded: u64) -> Self {
         let signed = sign_extend(excluded, self.width);
-        self.least = self.least.saturating_add((self.least == excluded).into());
-        self.most = self.most.saturating_sub((self.most == excluded).into());
-        self.signed_least = self.signed_least.saturating_add((self.signed_least == signed).into());
-        self.signed_most = self.signed_most.saturating_sub((self.signed_most == signed).into());
-        self.sharpened()
+        self.umin = self.umin.saturating_add((self.umin == excluded).into());
+        self.umax = self.umax.saturating_sub((self.umax == excluded).into());
+        self.smin = self.smin.saturating_add((self.smin == signed).into());
+        self.smax = self.smax.saturating_sub((self.smax == signed).into());
+        self.reduced()
     }
 }

@@ -1,4 +1,4 @@
-//! What an instruction may do besides giving a value, and so whether it may be dropped or moved.
+//! The side effects of instructions, which decide whether one may be removed, moved or speculated.
 
 use bezoar_ir::{
     Access, AttributeKind, BinaryOp, Body, Call, Constant, Context, Inst, Intrinsic, MemoryEffects, Op, Ordering,
@@ -131,8 +131,8 @@ fn is_removable_call(context: &Context, body: &Body, inst: Inst) -> bool {
     }
 }
 
-/// Whether an instruction may run where it did not before, after [`super::merge::prepare_to_speculate`].
-/// Loads never may, as far as this knows.
+/// Whether an instruction may run where it did not before, once `prepare_to_speculate` has been applied.
+/// This is false for every load; see `is_safe_to_load`.
 #[inline]
 pub fn is_speculatable(context: &Context, body: &Body, inst: Inst) -> bool {
     match body.op(inst) {
@@ -154,6 +154,13 @@ fn is_safe_divisor(context: &Context, op: BinaryOp, divisor: Value) -> bool {
 
 pub fn is_lifetime_marker(context: &Context, body: &Body, inst: Inst) -> bool {
     matches!(body.intrinsic(context, inst), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd))
+}
+
+/// Whether an `alloca` is in the entry block and has a constant size.
+pub fn is_static_alloca(body: &Body, inst: Inst) -> bool {
+    matches!(body.op(inst), Op::Alloca { inalloca: false, .. })
+        && body.block_of(inst) == body.entry()
+        && body.operands(inst)[0].as_constant().is_some()
 }
 
 pub fn is_volatile(context: &Context, body: &Body, inst: Inst) -> bool {

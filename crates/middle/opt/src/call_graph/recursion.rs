@@ -1,9 +1,8 @@
-//! Which functions may call themselves, directly or not.
+//! Finds the functions that may be recursive, directly or through others.
 
 use bezoar_ir::{AttributeKind, Body, Context, Global, Id, Module};
 
-use crate::analysis::on_cycle;
-use crate::utility::mentions::Walker;
+use crate::analysis::{ReferenceWalker, on_cycle};
 
 /// What one body does with the module's functions.
 #[derive(Default)]
@@ -16,7 +15,7 @@ pub(super) struct Calls {
 
 impl Calls {
     pub fn of(context: &Context, body: &Body) -> Self {
-        let (mut calls, mut walker) = (Self::default(), Walker::new(context));
+        let (mut calls, mut walker) = (Self::default(), ReferenceWalker::new(context));
         for inst in body.all_insts() {
             let is_call = body.op(inst).call_site().is_some();
             for (index, operand) in body.operands(inst).iter().enumerate() {
@@ -44,15 +43,15 @@ pub(super) struct Recursion {
 }
 
 impl Recursion {
-    /// An indirect call may reach each function whose address is taken, in a body or in `tabled`.
-    pub fn new(module: &Module, calls: &[(Global, Calls)], tabled: &[Global]) -> Self {
+    /// An indirect call may reach each function whose address is taken, in a body or in `referenced_by_data`.
+    pub fn new(module: &Module, calls: &[(Global, Calls)], referenced_by_data: &[Global]) -> Self {
         let context = &module.context;
         let indirect = context.globals.id_count();
         let (mut all, mut required) = (vec![Vec::new(); indirect + 1], vec![Vec::new(); indirect]);
         let is_always_inlined = |function: Global| {
             context.function_attributes(context.function(function).attributes).has(AttributeKind::AlwaysInline)
         };
-        all[indirect].extend(tabled.iter().map(|function| function.index()));
+        all[indirect].extend(referenced_by_data.iter().map(|function| function.index()));
         for (function, calls) in calls {
             all[indirect].extend(calls.addressed.iter().map(|function| function.index()));
             all[function.index()].extend(calls.direct.iter().map(|callee| callee.index()));

@@ -1,8 +1,8 @@
-//! `ee-instrument`: the calls at a function's entry and exits that `-finstrument-functions` and `-pg` ask for.
+//! `ee-instrument`: inserts the calls at a function's entry and exits that `-finstrument-functions` and `-pg` ask for.
 
 use bezoar_ir::*;
 
-use crate::ModuleSubject;
+use crate::context::ModulePassContext;
 use crate::utility::edges;
 
 /// The attributes that name the hooks, for before inlining and for after it.
@@ -15,9 +15,9 @@ const WITH_ADDRESSES: [&str; 2] = ["__cyg_profile_func_enter", "__cyg_profile_fu
 const WITHOUT_ARGUMENTS: [&str; 7] =
     ["__cyg_profile_func_enter_bare", "mcount", ".mcount", "_mcount", "__mcount", "\x01mcount", "\x01_mcount"];
 
-pub fn run(subject: &mut ModuleSubject<'_>) -> bool {
-    let [entry_key, exit_key] = KEYS[usize::from(subject.options.flag("post-inline") == Some(true))];
-    let Module { context, bodies } = &mut *subject.module;
+pub fn run(pass: &mut ModulePassContext<'_>) -> bool {
+    let [entry_key, exit_key] = KEYS[usize::from(pass.options.flag("post-inline") == Some(true))];
+    let Module { context, bodies } = &mut *pass.module;
     let mut changed = false;
     for global in context.globals.in_order() {
         let Some(body) = &mut bodies[global] else { continue };
@@ -28,9 +28,9 @@ pub fn run(subject: &mut ModuleSubject<'_>) -> bool {
         }
         let mut attributes = stated.clone();
         let hooks = [entry_key, exit_key].map(|key| attributes.remove_string(key).unwrap_or_default());
-        // A naked function has no frame to call from, and a borrowed one may have no address.
+        // A naked function has no frame to call from, and an `available_externally` one may have no address.
         if !attributes.has(AttributeKind::Naked) && context.globals[global].linkage != Linkage::AvailableExternally {
-            subject.errors.extend(instrument(context, global, body, &hooks).err());
+            pass.errors.extend(instrument(context, global, body, &hooks).err());
         }
         let list = context.attribute_list(context.attribute_set(&attributes), list.result, &list.parameters);
         context.globals[global].as_function_mut().expect("it has a body").attributes = list;
@@ -62,7 +62,8 @@ fn call_hook(context: &Context, function: Global, body: &mut Body, name: &[u8], 
     } else if WITHOUT_ARGUMENTS.contains(&&*name) {
         builder.call_named(&name, Type::VOID, &[]);
     } else if !name.is_empty() {
-        return Err(Error::new(data.position, format!("the `instrument-function` hook `{name}` is not supported")));
+        return Err(Error::unsupported(format!("the `instrument-function` hook `{name}` is not supported"))
+            .or_at(data.position));
     }
     Ok(())
 }

@@ -1,11 +1,11 @@
-//! Phis and selects, and moving operations through them.
+//! Folds of phis, and of operations on a phi or a select.
 
 use bezoar_ir::*;
 use smallvec::SmallVec;
 
-use super::Rewriter;
-use crate::analysis::{View, cannot_be_poison, is_readable};
-use crate::utility::{constants, edges, effects};
+use super::Combiner;
+use crate::analysis::{FunctionRef, cannot_be_poison, effects, is_safe_to_load};
+use crate::utility::{constants, edges};
 
 /// The most edges of a phi that anything is moved through.
 const MAX_EDGES: usize = 32;
@@ -14,7 +14,7 @@ const MAX_DISTANCE: usize = 8;
 
 pub(super) type Incoming = SmallVec<[(Value, Block); 4]>;
 
-impl Rewriter<'_> {
+impl Combiner<'_> {
     pub(super) fn incoming(&mut self, phi: Inst) -> Option<Incoming> {
         self.replacements.apply_to(self.body, phi);
         (self.body.operands(phi).len() <= 2 * MAX_EDGES).then(|| self.body.incoming(phi).collect())
@@ -24,7 +24,7 @@ impl Rewriter<'_> {
     pub(super) fn new_phi(&mut self, like: Inst, ty: Type, incoming: &Incoming) -> Value {
         let operands: SmallVec<[Value; 8]> = incoming.iter().flat_map(|&(value, from)| [value, from.into()]).collect();
         let phi = self.insert(like, Op::Phi, ty, &operands);
-        self.with_facts(|facts, view| facts.describe(view, phi));
+        self.with_facts(|facts, function| facts.evaluate(function, phi));
         phi.into()
     }
 
@@ -32,21 +32,24 @@ impl Rewriter<'_> {
         if let Some(only) = self.sole_input(phi) {
             return Some(self.share(only));
         }
-        edges::insertion_point(self.body, self.body.block_of(phi))
-            .filter(|&next| self.may_build() && Some(next) == self.body.first_non_phi(self.body.block_of(phi)))?;
+        if !self.may_build() || edges::is_pad(self.body, self.body.block_of(phi)) {
+            return None;
+        }
         if self.body[phi].ty.is_int() { self.narrowed(phi) } else { self.phi_of_fields(phi) }
     }
 
     /// The one value that a phi merges with itself, with poison and, where that does no harm, with undef.
     fn sole_input(&self, phi: Inst) -> Option<Value> {
         let (context, ty) = (self.context, self.body[phi].ty);
-        let live =
-            self.body.incoming(phi).filter(|&(value, from)| value != phi.into() && self.cfg.flow.is_reachable(from));
-        let (mut only, mut has_undef, mut has_gap) = (None, false, false);
+        let live = self.body.incoming(phi).filter(|&(value, from)| value != phi.into() && self.cfg.is_reachable(from));
+        let mut only = None;
+        let (mut has_undef, mut has_gap) = (false, false);
         for (value, _) in live {
             if context.is_undef_or_poison(value) {
                 (has_gap, has_undef) = (true, has_undef || value == context.undef(ty).into());
-            } else if *only.get_or_insert(value) != value {
+            } else if only.is_none_or(|only| only == value) {
+                only = Some(value);
+            } else {
                 return None;
             }
         }
@@ -56,20 +59,20 @@ impl Rewriter<'_> {
         let is_available = || {
             only.as_inst().is_none_or(|inst| {
                 let (from, to) = (self.body.block_of(inst), self.body.block_of(phi));
-                from != to && !self.body.op(inst).is_terminator() && self.cfg.dominators().dominates(from, to)
+                from != to && !self.body.op(inst).is_terminator() && self.dominators.dominates(from, to)
             })
         };
-        (!has_gap || (is_available() && (!has_undef || cannot_be_poison(self.view(), only)))).then_some(only)
+        (!has_gap || (is_available() && (!has_undef || cannot_be_poison(self.function(), only)))).then_some(only)
     }
 
     /// A phi of extensions from one type, and of constants that fit it.
     fn narrowed(&mut self, phi: Inst) -> Option<Value> {
         let (context, ty, extend) = (self.context, self.body[phi].ty, Op::Cast(CastOp::ZExt));
         let [first] = self.body.incoming(phi).take(MAX_EDGES).find_map(|(value, _)| self.operands_of(value, extend))?;
-        let (mut incoming, narrow) = (self.incoming(phi)?, self.view().type_of(first));
+        let (mut incoming, narrow) = (self.incoming(phi)?, self.function().type_of(first));
         for (value, _) in &mut incoming {
             *value = match (self.operands_of(*value, extend), context.as_int(*value)) {
-                (Some([inner]), _) if self.has_one_use(*value) && self.view().type_of(inner) == narrow => {
+                (Some([inner]), _) if self.has_one_use(*value) && self.function().type_of(inner) == narrow => {
                     self.replacements.resolve(inner)
                 }
                 (_, Some(int)) if Some(int.width() - int.leading_zeros()) <= narrow.int_width() => {
@@ -88,25 +91,26 @@ impl Rewriter<'_> {
         let (context, op, ty) = (self.context, self.body.op(inst), self.body[inst].ty);
         let operands: SmallVec<[Value; 3]> = self.body.operands(inst).into();
         let mut variables = operands.iter().filter(|operand| operand.as_constant().is_none());
-        let merge = variables
-            .next()
-            .filter(|_| variables.next().is_none() && op != Op::Select && self.may_build())?
-            .as_inst()?;
-        let folded = |view: View<'_>, value: Value| {
-            let result = constants::folded(view, inst, |operand| operand.as_constant().or(value.as_constant()))?;
+        let (Some(variable), None) = (variables.next(), variables.next()) else { return None };
+        if op == Op::Select || !self.may_build() {
+            return None;
+        }
+        let merge = variable.as_inst()?;
+        let folded = |function: FunctionRef<'_>, value: Value| {
+            let result = constants::folded(function, inst, |operand| operand.as_constant().or(value.as_constant()))?;
             (!matches!(context.constant_kind(result), ConstantKind::Expression(_))).then_some(Value::from(result))
         };
         match self.body.op(merge) {
             Op::Select if self.uses[merge] == 1 || ty == Type::I1 => {
                 let [condition, if_true, if_false] = self.body.first_operands(merge);
-                let operands = [condition, folded(self.view(), if_true)?, folded(self.view(), if_false)?];
-                (self.view().type_of(condition) == Type::I1).then(|| self.make(Op::Select, ty, &operands))
+                let operands = [condition, folded(self.function(), if_true)?, folded(self.function(), if_false)?];
+                (self.function().type_of(condition) == Type::I1).then(|| self.make(Op::Select, ty, &operands))
             }
             Op::Phi if self.uses[merge] == 1 => {
                 let incoming = self
                     .incoming(merge)?
                     .into_iter()
-                    .map(|(value, from)| Some((folded(self.view(), value)?, from)))
+                    .map(|(value, from)| Some((folded(self.function(), value)?, from)))
                     .collect::<Option<_>>()?;
                 Some(self.new_phi(merge, ty, &incoming))
             }
@@ -119,17 +123,23 @@ impl Rewriter<'_> {
         let (merge, ty) = (self.body.operands(load)[0].as_inst()?, self.body[load].ty);
         let pointers: Incoming = match self.body.op(merge) {
             Op::Select => self.body.operands(merge)[1..].iter().map(|&pointer| (pointer, self.body.entry())).collect(),
-            Op::Phi if self.follows_quietly(load, merge) => self.incoming(merge)?,
+            Op::Phi if self.follows_without_effects(load, merge) => self.incoming(merge)?,
             _ => return None,
         };
-        let view = self.view();
+        let function = self.function();
         let is_slot = |pointer| {
-            view.split_offset(pointer).0.as_inst().is_some_and(|base| matches!(view.body.op(base), Op::Alloca { .. }))
+            function
+                .split_offset(pointer)
+                .0
+                .as_inst()
+                .is_some_and(|base| matches!(function.body.op(base), Op::Alloca { .. }))
         };
-        let is_sure =
-            |from| view.body.op(merge) == Op::Phi && view.body.op(edges::terminator(view.body, from)) == Op::Br;
+        let is_sure = |from| {
+            function.body.op(merge) == Op::Phi && function.body.op(edges::terminator(function.body, from)) == Op::Br
+        };
         let is_safe = |&(pointer, from): &(Value, Block)| {
-            is_sure(from) || (view.body.op(merge) == Op::Select && is_readable(view, pointer, ty, access.align))
+            is_sure(from)
+                || (function.body.op(merge) == Op::Select && is_safe_to_load(function, pointer, ty, access.align))
         };
         if !pointers.iter().any(|&(pointer, _)| is_slot(pointer)) || !pointers.iter().all(is_safe) {
             return None;
@@ -149,7 +159,7 @@ impl Rewriter<'_> {
     }
 
     /// Whether `load` is sure to run after `phi`, and to find memory as it was there.
-    fn follows_quietly(&self, load: Inst, phi: Inst) -> bool {
+    fn follows_without_effects(&self, load: Inst, phi: Inst) -> bool {
         let earlier = std::iter::successors(self.body.previous_inst(load), |&inst| self.body.previous_inst(inst));
         let mut between = earlier.take_while(|&inst| self.body.op(inst) != Op::Phi).enumerate();
         self.body.parent(phi) == self.body.parent(load)

@@ -1,10 +1,10 @@
-//! The standard pipelines.
+//! The standard pipelines, from `-O0` to `-Oz`.
 
 /// Clears away what a front end leaves, so that the inliner sees true sizes.
 const PREPARE: &str = "ee-instrument,lower-target-intrinsics,inferattrs,\
 function(lower-expect,sroa,simplifycfg),globalopt,ipsccp<rounds=2>,globaldce";
 /// Makes use of what inlining has brought together.
-const TIDY: &str = "sroa,instcombine,simplifycfg,early-cse,jump-threading,instcombine,simplifycfg";
+const SIMPLIFY: &str = "sroa,instcombine,simplifycfg,early-cse,jump-threading,instcombine,simplifycfg";
 const LOOPS: &str = "tailcallelim,loop-rotate,licm,indvars,loop-idiom,loop-deletion";
 const MEMORY: &str =
     "sroa,gvn,memcpyopt,dse,instcombine,jump-threading,dce,simplifycfg<hoist-common-insts;sink-common-insts>";
@@ -42,7 +42,7 @@ impl Level {
         let (threshold, unroll) = match self {
             Self::O0 => return "ee-instrument,always-inline".to_owned(),
             Self::O1 => {
-                return format!("{PREPARE},cgscc(inline<threshold=75>,function({TIDY}),function-attrs),{FINISH}");
+                return format!("{PREPARE},cgscc(inline<threshold=75>,function({SIMPLIFY}),function-attrs),{FINISH}");
             }
             Self::O2 => (225, "loop-unroll<O2>"),
             Self::O3 => (275, "loop-unroll<O3>"),
@@ -50,6 +50,6 @@ impl Level {
             Self::Oz => (5, "no-op-function"),
         };
         let inline = format!("inline<threshold={threshold}>");
-        format!("{PREPARE},cgscc({inline},function({TIDY},{LOOPS},{unroll},{MEMORY}),function-attrs),{FINISH}")
+        format!("{PREPARE},cgscc({inline},function({SIMPLIFY},{LOOPS},{unroll},{MEMORY}),function-attrs),{FINISH}")
     }
 }

@@ -1,11 +1,13 @@
-//! What is left of a callee once a call's constant arguments are put in, and whether that is worth having.
+//! Call analysis: propagates a call's constant arguments through the callee, and adds up the cost of what remains. The
+//! copy that is inlined uses the same results to leave out folded instructions and dead blocks.
 
 use bezoar_ir::{AttributeKind, Block, Body, Constant, Context, Global, Inst, Op, SideTable, Value, ValueKind};
 use smallvec::SmallVec;
 
-use super::{Site, Summary, cost};
-use crate::Subject;
-use crate::analysis::View;
+use super::{InlineSite, cost};
+use crate::analysis::FunctionRef;
+use crate::call_graph::Summary;
+use crate::context::PassContext;
 use crate::utility::constants;
 
 /// A phi is only folded if all its predecessors are among this many blocks before it.
@@ -32,11 +34,11 @@ enum Exit {
     Only(Block),
 }
 
-pub(super) fn is_in_slot(view: View<'_>, value: Value) -> bool {
-    view.split_offset(value).0.as_inst().is_some_and(|base| matches!(view.body.op(base), Op::Alloca { .. }))
+pub(super) fn is_in_slot(function: FunctionRef<'_>, value: Value) -> bool {
+    function.split_offset(value).0.as_inst().is_some_and(|base| matches!(function.body.op(base), Op::Alloca { .. }))
 }
 
-pub(super) struct Outlook<'a> {
+pub(super) struct CallAnalysis<'a> {
     context: &'a Context,
     callee: Global,
     body: &'a Body,
@@ -46,42 +48,52 @@ pub(super) struct Outlook<'a> {
     folds_branches: bool,
 }
 
-impl<'a> Outlook<'a> {
+impl<'a> CallAnalysis<'a> {
     /// `None` if inlining costs more than `budget`.
-    pub fn within(budget: i32, subject: &Subject<'a>, site: &Site<'a>) -> Option<Self> {
-        let (context, body) = (subject.context, site.body);
+    pub fn within(budget: i32, pass: &PassContext<'a>, site: &InlineSite<'a>) -> Option<Self> {
+        let (context, body) = (pass.context, site.body);
         let is_copied = |index| {
             context.parameter_attributes(context.function(site.callee).attributes, index).has(AttributeKind::ByVal)
         };
         let describe = |(index, &argument): (usize, &Value)| match argument.as_constant() {
-            _ if is_copied(index) || is_in_slot(subject.view(), argument) => Fact::Slot,
+            _ if is_copied(index) || is_in_slot(pass.function(), argument) => Fact::Slot,
             Some(constant) if !context.is_undef_or_poison(constant) => Fact::Constant(constant),
             _ => Fact::None,
         };
         let arguments = site.arguments.iter().enumerate().map(describe).collect();
-        let (facts, exits) = Default::default();
-        let mut outlook = Self { context, callee: site.callee, body, arguments, facts, exits, folds_branches: true };
-        outlook.survey(site.summary, budget)?;
-        // A cycle with several entrances has been entered at a block that was passed over.
-        if site.summary.order().iter().any(|&block| outlook.exits[block] == Exit::Pending) {
-            (outlook.facts, outlook.exits, outlook.folds_branches) = Default::default();
-            outlook.survey(site.summary, budget)?;
+        let mut analysis = Self {
+            context,
+            callee: site.callee,
+            body,
+            arguments,
+            facts: SideTable::default(),
+            exits: SideTable::default(),
+            folds_branches: true,
+        };
+        analysis.analyse(site.summary, budget)?;
+        // An irreducible cycle was entered at a block that had been skipped as dead.
+        if site.summary.order().iter().any(|&block| analysis.exits[block] == Exit::Pending) {
+            (analysis.facts, analysis.exits, analysis.folds_branches) = Default::default();
+            analysis.analyse(site.summary, budget)?;
         }
-        Some(outlook)
+        Some(analysis)
     }
 
-    fn survey(&mut self, summary: &Summary, mut budget: i32) -> Option<()> {
+    fn analyse(&mut self, summary: &Summary, mut budget: i32) -> Option<()> {
         let body = self.body;
         self.exits[body.entry()] = Exit::Pending;
-        for (place, &block) in summary.order().iter().enumerate() {
+        for (index, &block) in summary.order().iter().enumerate() {
             if !self.is_reached(block) {
                 continue;
             }
-            let recent = &summary.order()[place.saturating_sub(MAX_LOOKBACK)..place];
+            let recent = &summary.order()[index.saturating_sub(MAX_LOOKBACK)..index];
             let has_settled_edges = body.phis(block).next().is_some()
-                && summary.flow.predecessors(block).iter().all(|from| recent.contains(from));
+                && summary.cfg.predecessors(block).iter().all(|from| recent.contains(from));
             for inst in body.insts(block) {
-                budget = budget.checked_sub(self.look_at(inst, has_settled_edges)).filter(|&left| left >= 0)?;
+                budget = budget.checked_sub(self.visit(inst, has_settled_edges))?;
+                if budget < 0 {
+                    return None;
+                }
             }
         }
         Some(())
@@ -114,11 +126,11 @@ impl<'a> Outlook<'a> {
     }
 
     /// Returns the instruction's cost.
-    fn look_at(&mut self, inst: Inst, has_settled_edges: bool) -> i32 {
+    fn visit(&mut self, inst: Inst, has_settled_edges: bool) -> i32 {
         let (op, operands) = (self.body.op(inst), self.body.operands(inst));
         let is_slot = |index: usize| self.fact(operands[index]) == Fact::Slot;
         let fact = match op {
-            _ if op.is_terminator() => return self.leave(inst),
+            _ if op.is_terminator() => return self.visit_terminator(inst),
             Op::Load(access) if access.is_plain() && is_slot(0) => return 0,
             Op::Store(access) if access.is_plain() && is_slot(1) => return 0,
             Op::Alloca { .. } => Fact::Slot,
@@ -152,14 +164,15 @@ impl<'a> Outlook<'a> {
     }
 
     fn folded(&self, inst: Inst) -> Option<Constant> {
-        let folded =
-            constants::folded(View { context: self.context, global: self.callee, body: self.body }, inst, |operand| {
-                self.constant(operand)
-            });
+        let folded = constants::folded(
+            FunctionRef { context: self.context, global: self.callee, body: self.body },
+            inst,
+            |operand| self.constant(operand),
+        );
         folded.filter(|&constant| !self.context.is_undef_or_poison(constant))
     }
 
-    fn leave(&mut self, terminator: Inst) -> i32 {
+    fn visit_terminator(&mut self, terminator: Inst) -> i32 {
         let (body, block) = (self.body, self.body.block_of(terminator));
         let operands = body.operands(terminator);
         let known = operands

@@ -1,9 +1,12 @@
-//! Use lists for one body, built when a pass asks.
+//! Def-use chains for one body. The IR keeps none, so they are built when a pass asks.
 //!
-//! Only uses of instructions and parameters are listed, and a debug record is no use. A pass that goes on asking after
-//! it has changed the body makes its changes through [`Uses`], each of which takes constant time for each operand.
+//! Only uses of instructions and parameters are listed, and a debug record does not count as a use. A pass that needs
+//! the chains to follow its changes builds a [`Uses`] of its own and makes the changes through it, in constant time for
+//! each operand.
 
 use bezoar_ir::{Body, Id, Inst, Value, ValueKind};
+
+use super::{Analysis, Inputs};
 
 /// One operand of one instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,9 +18,12 @@ pub struct Use {
 impl Use {
     /// The block in which the value must be available: for a phi, the predecessor that it comes from.
     pub fn block(self, body: &Body) -> bezoar_ir::Block {
-        let is_phi = body.op(self.user) == bezoar_ir::Op::Phi;
-        let from = is_phi.then(|| body.operands(self.user)[self.index as usize + 1].as_block());
-        from.flatten().unwrap_or_else(|| body.block_of(self.user))
+        match body.op(self.user) {
+            bezoar_ir::Op::Phi => body.operands(self.user)[self.index as usize + 1]
+                .as_block()
+                .expect("a block follows each incoming value"),
+            _ => body.block_of(self.user),
+        }
     }
 }
 
@@ -48,7 +54,20 @@ pub struct Uses {
     nodes: Vec<Node>,
 }
 
-/// Asking.
+impl Analysis for Uses {
+    const NAME: &str = "def-use chains";
+
+    fn compute(inputs: &mut Inputs<'_>) -> Self {
+        Self::new(inputs.function().body)
+    }
+
+    fn agrees_with(&self, fresh: &Self, body: &Body) -> bool {
+        let parameters = (0..body.parameters.len() as u32).map(Value::parameter);
+        parameters.chain(body.all_insts().map(Value::from)).all(|value| self.of(value).eq(fresh.of(value)))
+    }
+}
+
+/// Queries.
 impl Uses {
     pub fn new(body: &Body) -> Self {
         let mut uses = Self {
@@ -98,7 +117,7 @@ impl Uses {
     }
 }
 
-/// Changing.
+/// Updates.
 impl Uses {
     /// Lists the operands of an instruction that is new.
     #[inline]

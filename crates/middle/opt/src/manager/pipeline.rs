@@ -1,0 +1,30 @@
+//! A list of passes, grouped by how they walk the module.
+
+use super::registry::Pass;
+use crate::context::PassOptions;
+
+/// How often a function goes through the passes of a bottom-up walk, if they keep making indirect calls direct.
+pub(super) const MAX_VISITS: usize = 4;
+
+/// A pass with its options.
+#[derive(Clone)]
+pub(super) struct Step {
+    pub pass: &'static Pass,
+    pub options: PassOptions,
+}
+
+pub(super) enum Group {
+    Module(Step),
+    /// Each function goes through all the steps, independently of the other functions.
+    Functions(Vec<Step>),
+    /// The same, but callees go before their callers.
+    BottomUp(Vec<Step>),
+}
+
+/// Passes in the order to run them.
+#[derive(Default)]
+pub struct Pipeline {
+    pub(super) groups: Vec<Group>,
+    /// What the list asks for that will not be done, in lower case and without a full stop.
+    pub warnings: Vec<String>,
+}
