@@ -110,7 +110,8 @@ fn usage(context: &Context, body: &Body, inst: Inst, index: usize, global: Globa
     match (body.op(inst), index, body.as_call(context, inst)) {
         (Op::Load(access), 0, _) if access.is_plain() => READ | irregular(body[inst].ty),
         (Op::Store(access), 1, _) if access.is_plain() => WRITTEN | irregular(body.type_of(context, operands[0])),
-        (_, 0, Some(call)) if irregular(call.site.ty) == 0 => CALLED,
+        // An alias or an ifunc has no parameters of its own that its calls could describe.
+        (_, 0, Some(call)) if data.as_function().is_some() && irregular(call.site.ty) == 0 => CALLED,
         (_, 1.., Some(call))
             if index <= call.arguments.len() && is_provenance_uncaptured(context, &call, index - 1) =>
         {
