@@ -1,4 +1,5 @@
-//! The table that tells a personality routine where a function's exceptions land, in the Itanium C++ ABI's format.
+//! The language-specific data area (LSDA) of the Itanium C++ ABI: the table that tells a personality routine where a
+//! function's exceptions land.
 
 use bezoar_asm::{Expression, Isa, Label, Modifier, PointerEncoding, Reference, Section, Unit, leb128};
 use bezoar_ir::{Constant, Context, Global, Result, TypeKind, Value};
@@ -161,9 +162,10 @@ impl ExceptionTable {
         unit.integer(1, ULEB128);
         distance_to(sites_end, unit);
         if self.style == Style::Numbered {
-            (0..)
-                .zip(&self.sites)
-                .for_each(|(index, site)| [index, site.action.into()].into_iter().for_each(|it| unit.uleb128(it)));
+            for (index, site) in (0..).zip(&self.sites) {
+                unit.uleb128(index);
+                unit.uleb128(site.action.into());
+            }
             return unit.bind(sites_end);
         }
         let mut entry = |start, end, pad, action: u32| {

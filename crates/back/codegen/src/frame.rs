@@ -1,4 +1,4 @@
-//! Stack slots, and where in the frame they go.
+//! Frame layout: a function's stack slots, and their offsets.
 
 use bezoar_ir::{Align, Error, Result, Table, id};
 
@@ -56,10 +56,62 @@ impl Frame {
             let start = slot.align.round_up(end);
             end = start.saturating_add(slot.size);
             if end > MAX_SLOT_BYTES {
-                return Err(Error::unplaced(format!("the stack frame exceeds the limit of {MAX_SLOT_BYTES} bytes")));
+                return Err(Error::unsupported(format!("the stack frame exceeds the limit of {MAX_SLOT_BYTES} bytes")));
             }
             slot.offset = start as u32;
         }
         Ok(end as u32)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bezoar_ir::ErrorKind;
+    use fastrand::Rng;
+
+    use super::SlotKind::*;
+    use super::*;
+
+    fn random_frame(rng: &mut Rng) -> Frame {
+        let mut frame = Frame::default();
+        for _ in 0..rng.usize(..16) {
+            let kind = rng.choice([Spill, Variable, AddressTaken, SmallArray, Array, Guard]).unwrap();
+            let size = if rng.bool() { 1 << rng.u8(..5) } else { rng.u64(..300) };
+            frame.new_slot(size, Align::at_least(1 << rng.u8(..7)), kind);
+        }
+        frame
+    }
+
+    #[test]
+    fn slots_are_aligned_disjoint_and_ordered_by_kind() {
+        for seed in 0..500 {
+            let mut frame = random_frame(&mut Rng::with_seed(seed));
+            let size = frame.lay_out().unwrap();
+            assert_eq!(frame.size(), u64::from(size), "seed {seed}");
+            let slots = frame.slots.values();
+            let mut owners = vec![None; size as usize];
+            for slot in slots {
+                assert_eq!(u64::from(slot.offset) % slot.align.bytes(), 0, "seed {seed}");
+                for owner in &mut owners[slot.offset as usize..][..slot.size as usize] {
+                    assert_eq!(owner.replace(slot.kind), None, "seed {seed}: slots overlap");
+                }
+            }
+            assert!(owners.iter().flatten().is_sorted(), "seed {seed}: an overflow could miss the guard");
+            let most: u64 = slots.iter().map(|slot| slot.size + slot.align.bytes() - 1).sum();
+            assert!(u64::from(size) <= most, "seed {seed}: more padding than alignment needs");
+        }
+    }
+
+    #[test]
+    fn a_frame_past_the_limit_is_refused() {
+        let lay_out = |sizes: &[u64], align| {
+            let mut frame = Frame::default();
+            sizes.iter().for_each(|&size| _ = frame.new_slot(size, Align::at_least(align), Array));
+            frame.lay_out().map_err(|error| error.kind)
+        };
+        assert_eq!(lay_out(&[MAX_SLOT_BYTES], 1), Ok(MAX_SLOT_BYTES as u32));
+        assert_eq!(lay_out(&[MAX_SLOT_BYTES, 1], 1), Err(ErrorKind::Unsupported));
+        assert_eq!(lay_out(&[1, u64::MAX], 1), Err(ErrorKind::Unsupported));
+        assert_eq!(lay_out(&[1, 1], 1 << 32), Err(ErrorKind::Unsupported));
     }
 }

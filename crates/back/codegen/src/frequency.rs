@@ -1,4 +1,8 @@
-//! Estimates of how often blocks run, from branch weights and from the shape of the code.
+//! Block frequencies: estimates of how often each block runs.
+//!
+//! Branch probabilities come from `!prof` weights, or else from heuristics in the manner of Ball and Larus ("Branch
+//! Prediction for Free", 1993), of which the first that applies wins. They are propagated as by Wu and Larus (1994), but
+//! in a few rounds over the whole function and not loop by loop, so irreducible loops need no special case.
 
 use bezoar_ir::analysis::{Dominators, Flow, Loops};
 use bezoar_ir::{self as ir, AttachmentKind, AttributeKind, Body, Context, Id, IntPredicate, Op, Table};
@@ -26,11 +30,11 @@ pub(crate) fn estimate(context: &Context, body: &Body, flow: &Flow, function: &m
     }
     let loops = Loops::new(flow, &Dominators::new(flow));
     let estimator = Estimator { context, body, cold: cold_blocks(context, body, flow), loops };
-    let shares = estimator.shares(function);
+    let probabilities = estimator.probabilities(function);
     let depth = estimator.loops.loops.values().iter().map(|data| data.depth).max().unwrap_or(0);
     let mut trips = Table::filled(1.0, function.blocks.len());
     for _ in 0..=depth.min(MAX_ROUNDS) {
-        propagate(function, &shares, &mut trips);
+        propagate(function, &probabilities, &mut trips);
     }
 }
 
@@ -38,11 +42,14 @@ pub(crate) fn estimate(context: &Context, body: &Body, flow: &Flow, function: &m
 pub fn from_loop_depth(function: &Function) -> Table<Block, f32> {
     const BY_DEPTH: [f32; 4] = [0.7, 6.0, 36.0, 200.0];
     let count = function.blocks.len();
-    let (mut depths, mut visitors, mut pending) = (Table::filled(0, count), Table::filled(None, count), Vec::new());
+    let mut depths = Table::filled(0, count);
+    let mut visitors = Table::filled(None, count);
+    let mut pending = Vec::new();
     for header in function.blocks.ids() {
         pending.extend(function.predecessors[header].iter().filter(|&&latch| latch >= header));
         while let Some(block) = pending.pop() {
-            if depths[block] + 1 < BY_DEPTH.len() && visitors[block].replace(header) != Some(header) {
+            if depths[block] + 1 < BY_DEPTH.len() && visitors[block] != Some(header) {
+                visitors[block] = Some(header);
                 depths[block] += 1;
                 pending.extend(function.predecessors[block].iter().filter(|&&from| block != header && from >= header));
             }
@@ -52,10 +59,10 @@ pub fn from_loop_depth(function: &Function) -> Table<Block, f32> {
 }
 
 /// Sends one call's worth of flow forwards, and then corrects the trip counts by what came back along cycles.
-fn propagate(function: &mut Function, shares: &Table<Block, f32>, trips: &mut Table<Block, f32>) {
+fn propagate(function: &mut Function, probabilities: &Table<Block, f32>, trips: &mut Table<Block, f32>) {
     let inflow = |function: &Function, block: Block, forwards: bool| -> f32 {
         let sources = function.predecessors[block].iter().filter(|&&from| (from < block) == forwards);
-        sources.map(|&from| function.blocks[from].frequency * shares[block]).sum()
+        sources.map(|&from| function.blocks[from].frequency * probabilities[block]).sum()
     };
     for block in function.blocks.ids().skip(1) {
         function.blocks[block].frequency = (inflow(function, block, true) * trips[block]).clamp(1e-12, 1e12);
@@ -89,20 +96,20 @@ struct Estimator<'a> {
 }
 
 impl Estimator<'_> {
-    /// For each block, the part of its predecessors' flow that it gets. Only a block with one predecessor has to share.
-    fn shares(&self, function: &Function) -> Table<Block, f32> {
-        let mut shares = Table::filled(1.0, function.blocks.len());
+    /// For each block, the probability of the edges into it. As no edge is critical, that is 1 for a join.
+    fn probabilities(&self, function: &Function) -> Table<Block, f32> {
+        let mut probabilities = Table::filled(1.0, function.blocks.len());
         for (block, data) in function.blocks.iter().filter(|(_, data)| data.exit != Exit::Jump) {
             let successors = &function.successors[block];
             let mut total = 0.0;
             for (index, &next) in successors.iter().enumerate() {
-                shares[next] = self.weight(data.origin, index, function.blocks[next].origin);
-                total += shares[next];
+                probabilities[next] = self.weight(data.origin, index, function.blocks[next].origin);
+                total += probabilities[next];
             }
-            successors.iter().for_each(|&next| shares[next] /= total);
+            successors.iter().for_each(|&next| probabilities[next] /= total);
         }
-        debug_assert_eq!(shares[Block::new(0)], 1.0);
-        shares
+        debug_assert_eq!(probabilities[Block::new(0)], 1.0);
+        probabilities
     }
 
     /// The weight of the edge to `to`, which is successor `index` of `from`.

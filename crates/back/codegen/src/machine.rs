@@ -21,14 +21,15 @@ id! {
     pub struct Block;
 }
 
-/// When an instruction touches an operand. Reads come before writes and clobbers, unless one is late or early.
+/// Whether an operand is a use or a definition, and when. Reads come before writes and clobbers, unless one is late or
+/// early.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Read,
     /// Still needed while results are written.
     LateRead,
     Write,
-    /// Written while inputs are still needed.
+    /// An early clobber: written while inputs are still needed.
     EarlyWrite,
 }
 
@@ -39,7 +40,7 @@ pub enum Constraint {
     /// In a register or a stack slot. Only for reads, and for one operand of an instruction.
     Anywhere,
     Fixed(Physical),
-    /// A write to the register of the read with this index.
+    /// A two-address operand: a write to the register of the read with this index.
     Tied(u8),
 }
 
@@ -117,10 +118,11 @@ pub enum Exit {
 pub struct BlockData {
     /// The IR block that it stands for, or that it leads to if it is on an edge.
     pub origin: ir::Block,
+    /// Whether it was made to split an edge.
     pub is_edge: bool,
     pub exit: Exit,
     pub instructions: Span,
-    /// In the function's `passed`, as are the arguments.
+    /// In the function's `edge_values`, as are the arguments.
     pub parameters: Span,
     /// What it passes to its successor's parameters.
     pub arguments: Span,
@@ -148,7 +150,8 @@ pub struct Function {
     pub predecessors: Lists<Block, Block>,
     pub instructions: Vec<Instruction>,
     pub operands: Vec<Operand>,
-    pub passed: Vec<Virtual>,
+    /// The parameters and the arguments of all blocks.
+    pub edge_values: Vec<Virtual>,
     pub classes: Table<Virtual, Class>,
     pub frame: Frame,
     pub exception_types: TypeTable,
@@ -166,12 +169,12 @@ impl Function {
 
     #[inline]
     pub fn parameters(&self, block: Block) -> &[Virtual] {
-        &self.passed[self.blocks[block].parameters.range()]
+        &self.edge_values[self.blocks[block].parameters.range()]
     }
 
     #[inline]
     pub fn arguments(&self, block: Block) -> &[Virtual] {
-        &self.passed[self.blocks[block].arguments.range()]
+        &self.edge_values[self.blocks[block].arguments.range()]
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Sub, SubAssign};
 
 use bezoar_ir::Type;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Class {
     Integer,
     /// Floats and vectors.
@@ -150,8 +150,15 @@ impl<T: Into<Self>> SubAssign<T> for RegisterSet {
 #[derive(Clone, Copy, Debug)]
 pub struct RegisterFile {
     pub allocatable: RegisterSet,
-    /// Those that the function has to save before it writes them.
+    /// The callee-saved registers, which the function has to save before it writes them.
     pub preserved: RegisterSet,
     /// For each class, how many bytes a register takes on the stack.
     pub spill_sizes: [u8; 2],
+}
+
+impl RegisterFile {
+    #[inline]
+    pub(crate) fn of_class(&self, class: Class) -> RegisterSet {
+        self.allocatable & RegisterSet::class(class)
+    }
 }

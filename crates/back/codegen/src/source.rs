@@ -1,4 +1,4 @@
-//! Tells where in the original source an instruction that cannot be compiled came from.
+//! Adds the source line, from debug information, to an error about an instruction.
 
 use bezoar_ir::{Body, Context, Error, Field, Id, Inst, Position};
 
@@ -16,8 +16,11 @@ pub fn with_inlined_calls(context: &Context, body: &Body, error: Error) -> Error
 }
 
 fn with_lines(context: &Context, body: &Body, error: Error, skipped: usize) -> Error {
-    let culprits = (0..body.inst_id_count()).map(Inst::new).filter(|&inst| body[inst].position == error.position);
-    let location = culprits.take_while(|_| error.position != Position::UNKNOWN).find_map(|inst| body.location(inst));
+    if error.position == Position::UNKNOWN {
+        return error;
+    }
+    let mut culprits = (0..body.inst_id_count()).map(Inst::new).filter(|&inst| body[inst].position == error.position);
+    let location = culprits.find_map(|inst| body.location(inst));
     let chain =
         std::iter::successors(location.and_then(|it| context.metadata.as_debug(it)), |it| it.node(Field::InlinedAt));
     chain.take(MAX_CALLS).enumerate().skip(skipped).fold(error, |error, (depth, location)| {

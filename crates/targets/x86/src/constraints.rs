@@ -62,6 +62,10 @@ impl ConstraintCodes for Constraints {
         })
     }
 
+    fn second_halves(&self) -> RegisterSet {
+        ALL - RSP
+    }
+
     fn clobbered(&self, name: &[u8]) -> RegisterSet {
         if let Some(OperandKind::Fixed(register)) = named(name) { register.into() } else { RegisterSet::EMPTY }
     }

@@ -1,17 +1,26 @@
-//! Register allocation: a place for every operand, and the moves between those places.
+//! Register allocation: a register or spill slot for every operand, and the moves, spills and reloads between them.
+//!
+//! There are two allocators. `fast` serves `-O0` and functions that are too large for the other; `global` serves
+//! optimised code. Neither changes the function's instructions: emission applies the [`Allocation`]. [`verify`] checks
+//! the result of either, and shares no code with them.
 
-mod check;
+mod fast;
 mod global;
-mod quick;
+#[cfg(test)]
+mod tests;
+mod verify;
 
-use bezoar_ir::{Align, Result};
+use bezoar_ir::{Align, Error, Result};
 
+pub use self::verify::{VerifyError, verify};
 use crate::frame::{Frame, Slot, SlotKind};
-use crate::machine::{Constraint, Function, Role};
+use crate::machine::{Constraint, Function, Role, Span};
 use crate::registers::{Class, Physical, RegisterFile, RegisterSet};
 
-/// Past this many instructions a function takes the quick allocator, whose cost is linear.
+/// Past this many instructions a function takes the fast allocator, whose cost is linear.
 const MAX_OPTIMISED_INSTRUCTIONS: usize = 100_000;
+/// Up to this many instructions, a debug build verifies each allocation unasked.
+const MAX_SELF_CHECKED_INSTRUCTIONS: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Location {
@@ -19,7 +28,7 @@ pub enum Location {
     Slot(Slot),
 }
 
-/// A copy of a whole register's worth of bits, which must leave the flags alone. It is never from slot to slot.
+/// A copy, spill or reload of a whole register, which must leave the flags alone. It is never from slot to slot.
 #[derive(Clone, Copy, Debug)]
 pub struct Move {
     /// The index of the instruction that it precedes.
@@ -28,6 +37,7 @@ pub struct Move {
     pub to: Location,
 }
 
+#[derive(Clone, Debug)]
 pub struct Allocation {
     /// One for each of the function's operands.
     pub locations: Vec<Location>,
@@ -36,9 +46,10 @@ pub struct Allocation {
 }
 
 impl Allocation {
-    /// The moves from those before `instruction` to the function's last.
-    pub fn moves_from(&self, instruction: u32) -> &[Move] {
-        &self.moves[self.moves.partition_point(|copy| copy.before < instruction)..]
+    /// The moves that precede any of `instructions`.
+    pub fn moves_in(&self, instructions: Span) -> &[Move] {
+        let rest = &self.moves[self.moves.partition_point(|copy| copy.before < instructions.start)..];
+        &rest[..rest.iter().take_while(|copy| copy.before < instructions.end).count()]
     }
 
     /// Every register that the function may change.
@@ -54,15 +65,27 @@ impl Allocation {
     }
 }
 
-/// Allocates registers, and adds the slots that it needs to the function's frame.
+/// Allocates registers, and adds the spill slots that it needs to the function's frame.
+///
+/// This succeeds if each instruction's fixed operands and clobbers leave a register for each of its other operands. A
+/// tied pair counts as one. If all those others are ordinary inputs, the clobbered registers count as left.
 pub fn run(function: &mut Function, file: &RegisterFile, optimise: bool) -> Result<Allocation> {
     let mut frame = std::mem::take(&mut function.frame);
     // A second return finds the stack as later code left it, so no slot may serve two values.
-    let is_planned = optimise && !function.returns_twice && function.instructions.len() <= MAX_OPTIMISED_INSTRUCTIONS;
-    let planned = is_planned.then(|| global::run(function, file, &mut frame)).flatten();
-    let allocation = planned.unwrap_or_else(|| quick::run(function, file, &mut frame))?;
+    let may_share_slots = !function.returns_twice;
+    let allocation = if optimise
+        && may_share_slots
+        && function.instructions.len() <= MAX_OPTIMISED_INSTRUCTIONS
+        && let Some(liveness) = global::Liveness::new(function)
+    {
+        global::run(function, file, liveness, &mut frame)
+    } else {
+        fast::run(function, file, &mut frame)
+    }?;
     function.frame = frame;
-    debug_assert!(check::holds(function, &allocation));
+    if cfg!(debug_assertions) && function.instructions.len() <= MAX_SELF_CHECKED_INSTRUCTIONS {
+        assert_eq!(verify(function, &allocation), Ok(()));
+    }
     Ok(allocation)
 }
 
@@ -71,11 +94,12 @@ fn new_spill_slot(frame: &mut Frame, file: &RegisterFile, class: Class) -> Slot 
     frame.new_slot(size, Align::at_least(size), SlotKind::Spill)
 }
 
-fn out_of_registers() -> bezoar_ir::Error {
-    bezoar_ir::Error::unplaced("inline assembly needs more registers than the machine has")
+/// The targets' own instructions all fit their machines.
+fn out_of_registers() -> Error {
+    Error::unplaced("inline assembly needs more registers than the machine has")
 }
 
-/// The registers that an instruction has spoken for.
+/// The registers that are already taken at the instruction whose operands are being allocated.
 #[derive(Clone, Copy)]
 struct Reserved {
     /// Not available to any other input.
@@ -85,7 +109,7 @@ struct Reserved {
 }
 
 impl Reserved {
-    /// Those that it names itself.
+    /// An instruction's clobbers and fixed operands.
     #[inline]
     fn of(function: &Function, index: usize) -> Self {
         let mut reserved = Self { at_start: RegisterSet::EMPTY, at_end: function.instructions[index].clobbers };

@@ -1,20 +1,23 @@
-//! What a debugger has to know of one function's code: where each part came from, and where its variables are.
+//! A function's debug information: the source location of each range of its code, and the locations of its variables.
 //!
-//! A [`Tracer`] follows emission, and leaves a [`DebugInfo`] that depends on no format of debug information.
+//! A `Recorder` follows emission, and leaves a [`DebugInfo`] from which DWARF or BTF is written. Nothing here changes the
+//! code.
 
-mod holdings;
+mod fragment;
+mod state;
 mod variables;
 
 use bezoar_asm::{Isa, Label, Symbol, Unit};
-use bezoar_ir::{AttachmentKind, Body, Constant, Context, DebugKind, Field, Global, Inst, Metadata};
-pub use variables::Fragment;
+use bezoar_ir::{AttachmentKind, Body, Constant, Context, DebugKind, Field, Global, Id, Inst, Metadata};
+pub use fragment::Fragment;
 
-use self::variables::Variables;
+use self::variables::{Locations, Variables};
 use crate::allocate::{Allocation, Location, Move};
+use crate::frame::Slot;
 use crate::machine::{Block, Function};
 use crate::registers::Physical;
 
-/// A place in the code. Later places compare greater.
+/// A position in the code. Later ones compare greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Point {
     mark: u32,
@@ -26,7 +29,7 @@ impl Point {
     pub const START: Self = Self { mark: 0, is_inside: false };
 }
 
-/// From its point on, the code stems from a `!DILocation`, or from the function as a whole.
+/// A row of the line table. From its point on, the code stems from a `!DILocation`, or from the function as a whole.
 #[derive(Clone, Copy)]
 pub struct Row {
     pub point: Point,
@@ -35,7 +38,7 @@ pub struct Row {
 
 /// Where a value is. Offsets count from the caller's stack pointer.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Place {
+pub enum ValueLocation {
     Register(Physical),
     Spilled(i32),
     /// The value is the address of this offset.
@@ -43,31 +46,31 @@ pub enum Place {
     Constant(Constant),
 }
 
-/// A `!DILocalVariable` or `!DILabel` in one copy of its function.
+/// A `!DILocalVariable` or `!DILabel` in one inlined instance of its function, or in the function itself.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Subject {
+pub struct Entity {
     pub node: Metadata,
     pub inlined_at: Option<Metadata>,
 }
 
-/// What a value says about a variable.
+/// How a value describes a variable, or a fragment of one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Meaning {
-    /// An index into [`DebugInfo::subjects`].
-    pub subject: u32,
+pub struct Descriptor {
+    /// An index into [`DebugInfo::entities`].
+    pub entity: u32,
     pub fragment: Option<Fragment>,
     pub expression: Metadata,
     /// Whether the expression gives the variable's address.
     pub is_address: bool,
-    /// The bits of the value. Its register may hold anything above them.
+    /// The bits of the value. Its register may add_content anything above them.
     pub width: u32,
 }
 
-/// A stretch of code in which a variable, or a part of it, is in one place.
+/// A range of code in which a variable, or a fragment of it, has one location.
 #[derive(Clone, Copy)]
-pub struct Stretch {
-    pub meaning: Meaning,
-    pub place: Place,
+pub struct LocationRange {
+    pub descriptor: Descriptor,
+    pub location: ValueLocation,
     pub start: Point,
     pub end: Point,
 }
@@ -78,10 +81,10 @@ pub struct DebugInfo {
     /// In order, the first at the start.
     pub rows: Vec<Row>,
     pub end: Point,
-    pub subjects: Vec<Subject>,
-    /// By subject, and then by start.
-    pub stretches: Vec<Stretch>,
-    pub labels: Vec<(Subject, Point)>,
+    pub entities: Vec<Entity>,
+    /// By variable, and then by start.
+    pub location_ranges: Vec<LocationRange>,
+    pub labels: Vec<(Entity, Point)>,
     /// One for each mark; or if there are `offsets`, only for the first.
     symbols: Vec<Symbol>,
     offsets: Option<Vec<u32>>,
@@ -118,14 +121,15 @@ struct Marks {
 
 impl Marks {
     fn here<I: Isa>(&mut self, unit: &mut Unit<I>) -> Point {
-        if std::mem::replace(&mut self.progress, unit.progress()) != unit.progress() {
+        if self.progress != unit.progress() {
+            self.progress = unit.progress();
             self.labels.push(unit.here());
         }
         Point { mark: self.labels.len() as u32 - 1, is_inside: false }
     }
 }
 
-pub(crate) struct Tracer<'a> {
+pub(crate) struct Recorder<'a> {
     global: Global,
     subprogram: Metadata,
     body: &'a Body,
@@ -142,12 +146,16 @@ pub fn subprogram(context: &Context, function: Global) -> Option<Metadata> {
     (unit.number(Field::EmissionKind) != 0).then_some(node)
 }
 
-impl<'a> Tracer<'a> {
+impl<'a> Recorder<'a> {
+    /// `None` for a function without debug information.
     pub fn new(
         context: &'a Context,
-        (global, body): (Global, &'a Body),
-        (function, allocation): (&'a Function, &'a Allocation),
-        (start, progress): (Label, usize),
+        global: Global,
+        body: &'a Body,
+        function: &'a Function,
+        allocation: &'a Allocation,
+        start: Label,
+        progress: usize,
     ) -> Option<Self> {
         Some(Self {
             global,
@@ -162,7 +170,7 @@ impl<'a> Tracer<'a> {
 
     pub fn enter<I: Isa>(&mut self, block: Block, unit: &mut Unit<I>) {
         // What lies before the block in memory says nothing about it.
-        if block != bezoar_ir::Id::new(0) {
+        if block != Block::new(0) {
             let instructions = &self.function.instructions[self.function.blocks[block].instructions.range()];
             let first = instructions.iter().find_map(|instruction| self.body.location(instruction.origin?));
             self.locate(first, unit);
@@ -180,17 +188,17 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// Called before the copies that precede each instruction.
-    pub fn approach<I: Isa>(&mut self, origin: Option<Inst>, unit: &mut Unit<I>) {
+    /// Called before the moves that precede each instruction.
+    pub fn before_moves<I: Isa>(&mut self, origin: Option<Inst>, unit: &mut Unit<I>) {
         if let Some(location) = origin.and_then(|inst| self.body.location(inst)) {
             self.locate(Some(location), unit);
         }
         if let Some(variables) = &mut self.variables {
-            variables.approach(origin, &mut || self.marks.here(unit));
+            variables.before_moves(origin, &mut || self.marks.here(unit));
         }
     }
 
-    pub fn before_copy<I: Isa>(&mut self, copy: &Move, unit: &mut Unit<I>) {
+    pub fn before_move<I: Isa>(&mut self, copy: &Move, unit: &mut Unit<I>) {
         if let Some(variables) = &mut self.variables {
             variables.copy(copy, &mut || self.marks.here(unit));
         }
@@ -203,20 +211,21 @@ impl<'a> Tracer<'a> {
     }
 
     /// `offset` says where a slot is. Nothing may be added to the function's code afterwards.
-    pub fn finish<I: Isa>(mut self, unit: &mut Unit<I>, offset: &dyn Fn(crate::frame::Slot) -> i32) -> DebugInfo {
+    pub fn finish<I: Isa>(mut self, unit: &mut Unit<I>, offset: &dyn Fn(Slot) -> i32) -> DebugInfo {
         let end = self.marks.here(unit);
-        let (subjects, stretches, labels) = self.variables.map(|it| it.finish(end, offset)).unwrap_or_default();
+        let Locations { entities, ranges, labels } =
+            self.variables.map(|it| it.finish(end, offset)).unwrap_or_default();
         let marks = self.marks.labels;
         let offsets = unit.settle(marks[0], marks.iter().copied());
         let named = if offsets.is_some() { &marks[..1] } else { &marks };
         let symbols = named.iter().map(|&mark| unit.export(mark)).collect();
-        let (global, subprogram, rows) = (self.global, self.subprogram, self.rows);
-        DebugInfo { global, subprogram, rows, end, subjects, stretches, labels, symbols, offsets }
+        let Self { global, subprogram, rows, .. } = self;
+        DebugInfo { global, subprogram, rows, end, entities, location_ranges: ranges, labels, symbols, offsets }
     }
 }
 
-impl Place {
-    fn of(location: Location, offset: &dyn Fn(crate::frame::Slot) -> i32) -> Self {
+impl ValueLocation {
+    fn of(location: Location, offset: &dyn Fn(Slot) -> i32) -> Self {
         match location {
             Location::Register(register) => Self::Register(register),
             Location::Slot(slot) => Self::Spilled(offset(slot)),

@@ -53,7 +53,7 @@ impl<'a> Writer<'a> {
         owner.list(list).iter().filter_map(move |&id| Some((id?, metadata.as_debug(id?)?)))
     }
 
-    pub(super) fn describe_unit(&mut self, unit: DebugNode<'_>, traces: &[&DebugInfo]) {
+    pub(super) fn describe_unit(&mut self, unit: DebugNode<'_>, infos: &[&DebugInfo]) {
         let root = self.dwarf.unit.root();
         self.set_text(root, DW_AT_producer, unit.string(Field::Producer));
         self.set(root, DW_AT_language, AttributeValue::Language(language(unit)));
@@ -61,12 +61,12 @@ impl<'a> Writer<'a> {
             self.set_text(root, DW_AT_name, file.string(Field::Filename));
             self.set_text(root, DW_AT_comp_dir, file.string(Field::Directory));
         }
-        let range = |trace: &&DebugInfo| match (address(trace, Point::START), trace.offset(trace.end)) {
+        let range = |info: &&DebugInfo| match (address(info, Point::START), info.offset(info.end)) {
             (_, Some(0)) => None,
             (begin, Some(length)) => Some(Range::StartLength { begin, length: length.into() }),
-            (begin, None) => Some(Range::StartEnd { begin, end: address(trace, trace.end) }),
+            (begin, None) => Some(Range::StartEnd { begin, end: address(info, info.end) }),
         };
-        let ranges = RangeList(traces.iter().filter_map(range).collect());
+        let ranges = RangeList(infos.iter().filter_map(range).collect());
         if !ranges.0.is_empty() {
             let ranges = self.dwarf.unit.ranges.add(ranges);
             self.set(root, DW_AT_low_pc, AttributeValue::Address(gimli::write::Address::Constant(0)));
@@ -75,10 +75,13 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn unit_contents(&mut self, unit: DebugNode<'a>, globals: &FxHashMap<Metadata, Global>) {
-        let (mut order, mut parts) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
+        let mut order = Vec::new();
+        let mut parts = FxHashMap::<_, Vec<_>>::default();
         for (id, node) in self.nodes(unit, Field::Globals) {
             let Some(variable) = node.reference(Field::Variable) else { continue };
-            order.extend((!parts.contains_key(&variable)).then_some(variable));
+            if !parts.contains_key(&variable) {
+                order.push(variable);
+            }
             parts.entry(variable).or_default().push((globals.get(&id).copied(), node.reference(Field::Expression)));
         }
         for variable in order {
@@ -94,26 +97,30 @@ impl<'a> Writer<'a> {
 
     /// The entry that stands for a node, if such a node has one. It is filled in later.
     pub(super) fn entry(&mut self, id: Metadata) -> Option<UnitEntryId> {
-        self.definitions.get(&id).copied().or_else(|| self.original(id, 0))
+        self.definitions.get(&id).copied().or_else(|| self.abstract_entry(id, 0))
     }
 
     /// Like [`Self::entry`], but for a function or what it holds, the entry that inlined copies refer to.
-    pub(super) fn original(&mut self, id: Metadata, depth: usize) -> Option<UnitEntryId> {
+    pub(super) fn abstract_entry(&mut self, id: Metadata, depth: usize) -> Option<UnitEntryId> {
         if let Some(&entry) = self.entries.get(&id) {
             return Some(entry);
         }
-        let node = self.context.metadata.as_debug(id).filter(|_| depth < MAX_SCOPE_DEPTH)?;
-        if node.kind() == DebugKind::LexicalBlockFile {
-            return self.original(node.reference(Field::Scope)?, depth + 1);
+        if depth >= MAX_SCOPE_DEPTH {
+            return None;
         }
-        let (tag, parent) = (self.tag(node)?, self.parent(node, depth));
+        let node = self.context.metadata.as_debug(id)?;
+        if node.kind() == DebugKind::LexicalBlockFile {
+            return self.abstract_entry(node.reference(Field::Scope)?, depth + 1);
+        }
+        let tag = self.tag(node)?;
+        let parent = self.parent(node, depth);
         let entry = self.add(parent, tag);
         self.entries.insert(id, entry);
         self.pending.push((id, entry));
         if node.kind() == DebugKind::Subprogram && self.is_full {
             let mut retained: Vec<_> = self.nodes(node, Field::RetainedNodes).collect();
             retained.sort_by_key(|(_, node)| node.number(Field::Argument).wrapping_sub(1));
-            retained.into_iter().for_each(|(id, _)| _ = self.original(id, depth + 1));
+            retained.into_iter().for_each(|(id, _)| _ = self.abstract_entry(id, depth + 1));
         }
         Some(entry)
     }
@@ -130,17 +137,25 @@ impl<'a> Writer<'a> {
         let is_local = matches!(node.kind(), LocalVariable | Label | LexicalBlock);
         // What is declared in a class is defined outside it.
         let is_outside = node.kind() != CommonBlock && node.reference(Field::Declaration).is_some();
-        let scope = node.reference(Field::Scope).filter(|_| self.is_full && !is_outside);
-        let defined = scope.filter(|_| !is_local).and_then(|scope| self.defined_around(scope));
-        defined.or_else(|| self.original(scope?, depth + 1)).unwrap_or(self.dwarf.unit.root())
+        let root = self.dwarf.unit.root();
+        let scope = match node.reference(Field::Scope) {
+            Some(scope) if self.is_full && !is_outside => scope,
+            _ => return root,
+        };
+        if !is_local && let Some(defined) = self.defined_around(scope) {
+            return defined;
+        }
+        self.abstract_entry(scope, depth + 1).unwrap_or(root)
     }
 
     /// The entry of the innermost block or function, from `scope` on, that has code here.
     fn defined_around(&self, scope: Metadata) -> Option<UnitEntryId> {
         let outer = |&scope: &Metadata| {
             let node = self.context.metadata.as_debug(scope)?;
-            matches!(node.kind(), DebugKind::LexicalBlock | DebugKind::LexicalBlockFile)
-                .then(|| node.reference(Field::Scope))?
+            match node.kind() {
+                DebugKind::LexicalBlock | DebugKind::LexicalBlockFile => node.reference(Field::Scope),
+                _ => None,
+            }
         };
         std::iter::successors(Some(scope), outer)
             .take(MAX_SCOPE_DEPTH)
@@ -190,7 +205,10 @@ impl<'a> Writer<'a> {
     pub(super) fn child(&mut self, parent: UnitEntryId, node: DebugNode<'a>, depth: usize) -> Option<UnitEntryId> {
         /// A node that lists itself must not make endless work.
         const MAX_DEPTH: usize = 3;
-        let entry = self.add(parent, self.tag(node).filter(|_| depth < MAX_DEPTH)?);
+        if depth >= MAX_DEPTH {
+            return None;
+        }
+        let entry = self.add(parent, self.tag(node)?);
         self.fill(entry, node, depth + 1);
         Some(entry)
     }

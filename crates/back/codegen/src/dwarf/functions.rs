@@ -7,13 +7,13 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attributes::flag;
-use super::locations::Whereabouts;
+use super::locations::VariableLocation;
 use super::{MAX_SCOPE_DEPTH, Writer, address, entries};
-use crate::debug_info::{DebugInfo, Point, Subject};
+use crate::debug_info::{DebugInfo, Entity, Point};
 
 /// A block or an inlined function in one copy of its function, or the function itself.
 struct Scope {
-    subject: Subject,
+    entity: Entity,
     parent: usize,
     depth: usize,
     ranges: Vec<(Point, Point)>,
@@ -23,7 +23,7 @@ struct Scope {
 struct Scopes<'a> {
     context: &'a bezoar_ir::Context,
     list: Vec<Scope>,
-    indices: FxHashMap<Subject, usize>,
+    indices: FxHashMap<Entity, usize>,
     locals: Vec<Local<'a>>,
 }
 
@@ -31,18 +31,19 @@ struct Local<'a> {
     scope: usize,
     id: Metadata,
     node: DebugNode<'a>,
-    whereabouts: Whereabouts,
+    location: VariableLocation,
 }
 
 impl<'a> Scopes<'a> {
-    fn new(writer: &Writer<'a>, trace: &DebugInfo) -> Self {
-        let (context, subject) = (writer.context, Subject { node: trace.subprogram, inlined_at: None });
-        let root = Scope { subject, parent: 0, depth: 0, ranges: vec![(Point::START, trace.end)] };
+    fn new(writer: &Writer<'a>, info: &DebugInfo) -> Self {
+        let context = writer.context;
+        let entity = Entity { node: info.subprogram, inlined_at: None };
+        let root = Scope { entity, parent: 0, depth: 0, ranges: vec![(Point::START, info.end)] };
         let mut scopes =
-            Self { context, list: vec![root], indices: [(subject, 0)].into_iter().collect(), locals: Vec::new() };
-        let ends = trace.rows.iter().skip(1).map(|row| row.point).chain([trace.end]);
+            Self { context, list: vec![root], indices: [(entity, 0)].into_iter().collect(), locals: Vec::new() };
+        let ends = info.rows.iter().skip(1).map(|row| row.point).chain([info.end]);
         let mut start = Point::START;
-        for (row, end) in trace.rows.iter().zip(ends).filter(|(row, end)| !trace.is_empty(row.point, *end)) {
+        for (row, end) in info.rows.iter().zip(ends).filter(|(row, end)| !info.is_empty(row.point, *end)) {
             let mut index = row.location.and_then(|location| scopes.around(location, 0)).unwrap_or(0);
             while index != 0 {
                 let scope = &mut scopes.list[index];
@@ -55,7 +56,7 @@ impl<'a> Scopes<'a> {
             start = end;
         }
         if writer.is_full {
-            scopes.gather_locals(writer, trace);
+            scopes.gather_locals(writer, info);
         }
         scopes
     }
@@ -63,44 +64,54 @@ impl<'a> Scopes<'a> {
     fn around(&mut self, location: Metadata, depth: usize) -> Option<usize> {
         let location = self.context.metadata.as_debug(location)?;
         self.index(
-            Subject { node: location.reference(Field::Scope)?, inlined_at: location.reference(Field::InlinedAt) },
+            Entity { node: location.reference(Field::Scope)?, inlined_at: location.reference(Field::InlinedAt) },
             depth,
         )
     }
 
-    fn index(&mut self, subject: Subject, depth: usize) -> Option<usize> {
-        if let Some(&index) = self.indices.get(&subject) {
+    fn index(&mut self, entity: Entity, depth: usize) -> Option<usize> {
+        if let Some(&index) = self.indices.get(&entity) {
             return Some(index);
         }
-        let node = self.context.metadata.as_debug(subject.node).filter(|_| depth < MAX_SCOPE_DEPTH)?;
+        if depth >= MAX_SCOPE_DEPTH {
+            return None;
+        }
+        let node = self.context.metadata.as_debug(entity.node)?;
         let parent = match node.kind() {
-            DebugKind::Subprogram => self.around(subject.inlined_at?, depth + 1),
-            _ => self.index(Subject { node: node.reference(Field::Scope)?, ..subject }, depth + 1),
+            DebugKind::Subprogram => self.around(entity.inlined_at?, depth + 1),
+            _ => self.index(Entity { node: node.reference(Field::Scope)?, ..entity }, depth + 1),
         }?;
         let depth = self.list[parent].depth + 1;
         let is_own = matches!(node.kind(), DebugKind::Subprogram | DebugKind::LexicalBlock) && depth < MAX_SCOPE_DEPTH;
         let index = if is_own { self.list.len() } else { parent };
-        self.list.extend(is_own.then(|| Scope { subject, parent, depth, ranges: Vec::new() }));
-        self.indices.insert(subject, index);
+        if is_own {
+            self.list.push(Scope { entity, parent, depth, ranges: Vec::new() });
+        }
+        self.indices.insert(entity, index);
         Some(index)
     }
 
-    fn gather_locals(&mut self, writer: &Writer<'a>, trace: &DebugInfo) {
-        let (metadata, mut seen) = (&self.context.metadata, FxHashSet::default());
-        let mut stretches = &trace.stretches[..];
-        let variables = (0..).zip(&trace.subjects).map(|(number, &subject)| {
-            let count = stretches.iter().take_while(|stretch| stretch.meaning.subject == number).count();
-            (subject, writer.whereabouts(trace, stretches.split_off(..count).unwrap_or_default()))
+    fn gather_locals(&mut self, writer: &Writer<'a>, info: &DebugInfo) {
+        let metadata = &self.context.metadata;
+        let mut seen = FxHashSet::default();
+        let mut location_ranges = &info.location_ranges[..];
+        let variables = (0..).zip(&info.entities).map(|(number, &entity)| {
+            let count = location_ranges.iter().take_while(|range| range.descriptor.entity == number).count();
+            (entity, writer.variable_location(info, location_ranges.split_off(..count).unwrap_or_default()))
         });
-        let labels = trace.labels.iter().map(|&(subject, point)| (subject, Whereabouts::Code(point)));
+        let labels = info.labels.iter().map(|&(entity, point)| (entity, VariableLocation::Code(point)));
         let retained =
-            metadata.as_debug(trace.subprogram).into_iter().flat_map(|it| writer.nodes(it, Field::RetainedNodes));
+            metadata.as_debug(info.subprogram).into_iter().flat_map(|it| writer.nodes(it, Field::RetainedNodes));
         let retained = retained.filter(|(_, node)| matches!(node.kind(), DebugKind::LocalVariable | DebugKind::Label));
-        let retained = retained.map(|(node, _)| (Subject { node, inlined_at: None }, Whereabouts::Unknown));
-        for (subject, whereabouts) in variables.chain(labels).chain(retained).filter(|it| seen.insert(it.0)) {
-            let Some(node) = metadata.as_debug(subject.node) else { continue };
-            let scope = self.scope_of(node, subject.inlined_at);
-            self.locals.extend(scope.map(|scope| Local { scope, id: subject.node, node, whereabouts }));
+        let retained = retained.map(|(node, _)| (Entity { node, inlined_at: None }, VariableLocation::Unknown));
+        for (entity, location) in variables.chain(labels).chain(retained) {
+            let is_new = seen.insert(entity);
+            if !is_new {
+                continue;
+            }
+            let Some(node) = metadata.as_debug(entity.node) else { continue };
+            let scope = self.scope_of(node, entity.inlined_at);
+            self.locals.extend(scope.map(|scope| Local { scope, id: entity.node, node, location }));
         }
         self.locals.sort_by_key(|local| local.node.number(Field::Argument).wrapping_sub(1));
     }
@@ -112,60 +123,59 @@ impl<'a> Scopes<'a> {
             metadata.as_debug(scope).filter(|it| it.kind() == DebugKind::LexicalBlockFile)?.reference(Field::Scope)
         };
         let node = std::iter::successors(node.reference(Field::Scope), outer).take(MAX_SCOPE_DEPTH).last()?;
-        self.indices.get(&Subject { node, inlined_at }).copied()
+        self.indices.get(&Entity { node, inlined_at }).copied()
     }
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn functions(&mut self, traces: &[&DebugInfo]) {
-        let all: Vec<Scopes> = traces.par_iter().map(|trace| Scopes::new(self, trace)).collect();
+    pub(super) fn functions(&mut self, infos: &[&DebugInfo]) {
+        let all: Vec<Scopes> = infos.par_iter().map(|info| Scopes::new(self, info)).collect();
         // All functions have their entries before any type asks for the one that it is declared in.
-        let entries: Vec<_> =
-            traces.iter().zip(&all).map(|(trace, scopes)| self.scope_entries(trace, scopes)).collect();
-        for ((scopes, entries), trace) in all.into_iter().zip(entries).zip(traces) {
-            self.function(trace, scopes, &entries);
+        let entries: Vec<_> = infos.iter().zip(&all).map(|(info, scopes)| self.scope_entries(info, scopes)).collect();
+        for ((scopes, entries), info) in all.into_iter().zip(entries).zip(infos) {
+            self.function(info, scopes, &entries);
         }
     }
 
     /// Blocks without variables are left out, and share their parents' entries.
-    fn scope_entries(&mut self, trace: &DebugInfo, scopes: &Scopes<'a>) -> Vec<UnitEntryId> {
-        let Some(function) = self.context.metadata.as_debug(trace.subprogram) else { return Vec::new() };
+    fn scope_entries(&mut self, info: &DebugInfo, scopes: &Scopes<'a>) -> Vec<UnitEntryId> {
+        let Some(function) = self.context.metadata.as_debug(info.subprogram) else { return Vec::new() };
         let parent = self.parent(function, 0);
         let mut entries = vec![self.add(parent, DW_TAG_subprogram)];
-        self.definitions.insert(trace.subprogram, entries[0]);
+        self.definitions.insert(info.subprogram, entries[0]);
         let mut has_locals = vec![false; scopes.list.len()];
         scopes.locals.iter().for_each(|local| has_locals[local.scope] = true);
         for (scope, has_locals) in scopes.list.iter().zip(has_locals).skip(1) {
             let is_call =
-                self.context.metadata.as_debug(scope.subject.node).is_some_and(|it| it.kind() == DebugKind::Subprogram);
+                self.context.metadata.as_debug(scope.entity.node).is_some_and(|it| it.kind() == DebugKind::Subprogram);
             let entry = match (is_call, has_locals) {
                 (true, _) => self.add(entries[scope.parent], DW_TAG_inlined_subroutine),
                 (false, true) => self.add(entries[scope.parent], DW_TAG_lexical_block),
                 (false, false) => entries[scope.parent],
             };
-            if scope.subject.inlined_at.is_none() {
-                self.definitions.insert(scope.subject.node, entry);
+            if scope.entity.inlined_at.is_none() {
+                self.definitions.insert(scope.entity.node, entry);
             }
             entries.push(entry);
         }
         entries
     }
 
-    fn function(&mut self, trace: &DebugInfo, scopes: Scopes<'a>, entries: &[UnitEntryId]) {
-        let Some(function) = self.context.metadata.as_debug(trace.subprogram) else { return };
+    fn function(&mut self, info: &DebugInfo, scopes: Scopes<'a>, entries: &[UnitEntryId]) {
+        let Some(function) = self.context.metadata.as_debug(info.subprogram) else { return };
         let mut frame_base = Expression::new();
         frame_base.op(DW_OP_call_frame_cfa);
-        self.set_ranges(entries[0], trace, &scopes.list[0].ranges);
+        self.set_ranges(entries[0], info, &scopes.list[0].ranges);
         self.set(entries[0], DW_AT_frame_base, AttributeValue::Exprloc(frame_base));
         self.fill(entries[0], function, 0);
         for (scope, &entry) in scopes.list.iter().zip(entries).filter(|(scope, entry)| **entry != entries[scope.parent])
         {
-            self.set_ranges(entry, trace, &scope.ranges);
-            self.describe_copy(entry, scope.subject);
+            self.set_ranges(entry, info, &scope.ranges);
+            self.describe_inlined(entry, scope.entity);
         }
         for local in scopes.locals {
-            let is_inlined = scopes.list[local.scope].subject.inlined_at.is_some();
-            self.local(trace, entries[local.scope], local, is_inlined);
+            let is_inlined = scopes.list[local.scope].entity.inlined_at.is_some();
+            self.local(info, entries[local.scope], local, is_inlined);
         }
         if self.is_full {
             if let Some([_, .., None]) = function.node(Field::Type).map(|ty| ty.list(Field::Types)) {
@@ -177,10 +187,10 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Ties an inlined function or block to its original.
-    fn describe_copy(&mut self, entry: UnitEntryId, subject: Subject) {
-        let Some(call) = subject.inlined_at.and_then(|call| self.context.metadata.as_debug(call)) else { return };
-        self.set_origin(entry, subject.node);
+    /// Ties an inlined function or block to its abstract origin.
+    fn describe_inlined(&mut self, entry: UnitEntryId, entity: Entity) {
+        let Some(call) = entity.inlined_at.and_then(|call| self.context.metadata.as_debug(call)) else { return };
+        self.set_origin(entry, entity.node);
         if self.dwarf.unit.get(entry).tag() == DW_TAG_inlined_subroutine {
             self.set_file(
                 entry,
@@ -193,12 +203,12 @@ impl<'a> Writer<'a> {
     }
 
     fn set_origin(&mut self, entry: UnitEntryId, node: Metadata) {
-        if let Some(original) = self.original(node, 0) {
+        if let Some(original) = self.abstract_entry(node, 0) {
             self.set(entry, DW_AT_abstract_origin, AttributeValue::UnitRef(original));
         }
     }
 
-    fn local(&mut self, trace: &DebugInfo, parent: UnitEntryId, local: Local<'a>, is_inlined: bool) {
+    fn local(&mut self, info: &DebugInfo, parent: UnitEntryId, local: Local<'a>, is_inlined: bool) {
         let Some(entry) = entries::tag(local.node).map(|tag| self.add(parent, tag)) else { return };
         if is_inlined {
             self.set_origin(entry, local.id);
@@ -209,29 +219,34 @@ impl<'a> Writer<'a> {
         if local.node.number(Field::Flags) & flag(b"DIFlagObjectPointer") != 0 && !is_inlined {
             self.set(parent, DW_AT_object_pointer, AttributeValue::UnitRef(entry));
         }
-        match local.whereabouts {
-            Whereabouts::Unknown => {}
-            Whereabouts::Code(point) => self.set(entry, DW_AT_low_pc, AttributeValue::Address(address(trace, point))),
-            Whereabouts::Fixed(expression) => self.set(entry, DW_AT_location, AttributeValue::Exprloc(expression)),
-            Whereabouts::Moving(list) => {
+        match local.location {
+            VariableLocation::Unknown => {}
+            VariableLocation::Code(point) => {
+                self.set(entry, DW_AT_low_pc, AttributeValue::Address(address(info, point)))
+            }
+            VariableLocation::Fixed(expression) => self.set(entry, DW_AT_location, AttributeValue::Exprloc(expression)),
+            VariableLocation::List(list) => {
                 let list = self.dwarf.unit.locations.add(list);
                 self.set(entry, DW_AT_location, AttributeValue::LocationListRef(list));
             }
         }
     }
 
-    fn set_ranges(&mut self, entry: UnitEntryId, trace: &DebugInfo, ranges: &[(Point, Point)]) {
-        let offsets = |(start, end)| Some((u64::from(trace.offset(start)?), u64::from(trace.offset(end)?)));
+    fn set_ranges(&mut self, entry: UnitEntryId, info: &DebugInfo, ranges: &[(Point, Point)]) {
+        let offsets = |(start, end)| Some((u64::from(info.offset(start)?), u64::from(info.offset(end)?)));
         if let [only] = *ranges {
-            self.set(entry, DW_AT_low_pc, AttributeValue::Address(address(trace, only.0)));
-            let length = offsets(only).filter(|_| self.dwarf.unit.version() >= 4).map(|(start, end)| end - start);
-            let end = length.map_or(AttributeValue::Address(address(trace, only.1)), AttributeValue::Udata);
+            self.set(entry, DW_AT_low_pc, AttributeValue::Address(address(info, only.0)));
+            // Only from version 4 on can the end be given as a length.
+            let end = match offsets(only) {
+                Some((start, end)) if self.dwarf.unit.version() >= 4 => AttributeValue::Udata(end - start),
+                _ => AttributeValue::Address(address(info, only.1)),
+            };
             return self.set(entry, DW_AT_high_pc, end);
         }
-        let base = trace.offset(Point::START).map(|_| Range::BaseAddress { address: address(trace, Point::START) });
+        let base = info.offset(Point::START).map(|_| Range::BaseAddress { address: address(info, Point::START) });
         let range = |&range: &(Point, Point)| match offsets(range) {
             Some((begin, end)) => Range::OffsetPair { begin, end },
-            None => Range::StartEnd { begin: address(trace, range.0), end: address(trace, range.1) },
+            None => Range::StartEnd { begin: address(info, range.0), end: address(info, range.1) },
         };
         let list = self.dwarf.unit.ranges.add(RangeList(base.into_iter().chain(ranges.iter().map(range)).collect()));
         self.set(entry, DW_AT_ranges, AttributeValue::RangeListRef(list));

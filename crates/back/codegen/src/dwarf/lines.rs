@@ -21,7 +21,8 @@ impl Writer<'_> {
     pub(super) fn start_lines(&mut self, unit: DebugNode<'_>) {
         let (folder, name) = path(unit.node(Field::File));
         let folder = self.line_string(if folder.is_empty() { b".".into() } else { folder });
-        let (name, encoding) = (self.line_string(name), self.dwarf.unit.encoding());
+        let name = self.line_string(name);
+        let encoding = self.dwarf.unit.encoding();
         self.dwarf.unit.line_program = LineProgram::new(encoding, Default::default(), folder, None, name, None);
     }
 
@@ -31,19 +32,22 @@ impl Writer<'_> {
         }
         let (folder, name) = path(self.context.metadata.as_debug(file));
         let folder = (!folder.is_empty() && !name.starts_with(b"/")).then(|| self.line_string(folder));
-        let (name, program) = (self.line_string(name), &mut self.dwarf.unit.line_program);
+        let name = self.line_string(name);
+        let program = &mut self.dwarf.unit.line_program;
         let folder = folder.map_or(program.default_directory(), |folder| program.add_directory(folder));
         *self.files.entry(file).or_insert(program.add_file(name, folder, None))
     }
 
-    pub(super) fn lines(&mut self, trace: &DebugInfo) {
+    pub(super) fn lines(&mut self, info: &DebugInfo) {
         let metadata = &self.context.metadata;
-        let Some(function) = metadata.as_debug(trace.subprogram) else { return };
-        let mut file = self.file(function.reference(Field::File).unwrap_or(trace.subprogram));
-        self.dwarf.unit.line_program.begin_sequence(Some(address(trace, Point::START)));
-        let (mut latest, mut statement, mut is_prologue) = (None, None, true);
-        let ends = trace.rows.iter().skip(1).map(|row| row.point).chain([trace.end]);
-        for (row, _) in trace.rows.iter().zip(ends).filter(|(row, end)| !trace.is_empty(row.point, *end)) {
+        let Some(function) = metadata.as_debug(info.subprogram) else { return };
+        let mut file = self.file(function.reference(Field::File).unwrap_or(info.subprogram));
+        self.dwarf.unit.line_program.begin_sequence(Some(address(info, Point::START)));
+        let mut latest = None;
+        let mut latest_statement = None;
+        let mut is_prologue = true;
+        let ends = info.rows.iter().skip(1).map(|row| row.point).chain([info.end]);
+        for (row, _) in info.rows.iter().zip(ends).filter(|(row, end)| !info.is_empty(row.point, *end)) {
             let location = row.location.and_then(|location| metadata.as_debug(location));
             let scope = location.and_then(|location| location.node(Field::Scope));
             file = scope.and_then(|scope| scope.reference(Field::File)).map_or(file, |file| self.file(file));
@@ -55,26 +59,31 @@ impl Writer<'_> {
                 None => (0, 0),
             };
             let ends_prologue = is_prologue && location.is_some() && line != 0;
-            if latest.replace((file, line, column)) == Some((file, line, column)) && !ends_prologue {
+            if latest == Some((file, line, column)) && !ends_prologue {
                 continue;
             }
+            latest = Some((file, line, column));
             is_prologue &= !ends_prologue;
-            let new = self.move_to(trace, row.point);
-            (new.file, new.line, new.column, new.prologue_end) = (file, line, column, ends_prologue);
-            new.is_statement = line != 0 && (statement.replace((file, line)) != Some((file, line)) || ends_prologue);
+            let new = self.move_to(info, row.point);
+            (new.file, new.line, new.column) = (file, line, column);
+            new.prologue_end = ends_prologue;
+            new.is_statement = line != 0 && (latest_statement != Some((file, line)) || ends_prologue);
+            if line != 0 {
+                latest_statement = Some((file, line));
+            }
             let block = scope.filter(|scope| scope.kind() == DebugKind::LexicalBlockFile);
             new.discriminator = block.map_or(0, |block| block.number(Field::Discriminator));
             self.dwarf.unit.line_program.generate_row();
         }
-        let length = self.move_to(trace, trace.end).address_offset;
+        let length = self.move_to(info, info.end).address_offset;
         self.dwarf.unit.line_program.end_sequence(length);
     }
 
-    fn move_to(&mut self, trace: &DebugInfo, point: Point) -> &mut gimli::write::LineRow {
+    fn move_to(&mut self, info: &DebugInfo, point: Point) -> &mut gimli::write::LineRow {
         let program = &mut self.dwarf.unit.line_program;
-        match trace.offset(point) {
+        match info.offset(point) {
             Some(offset) => program.row().address_offset = offset.into(),
-            None => program.set_address(address(trace, point)),
+            None => program.set_address(address(info, point)),
         }
         program.row()
     }

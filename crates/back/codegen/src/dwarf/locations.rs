@@ -1,4 +1,4 @@
-//! Expressions that tell a debugger where a variable is. What cannot be said exactly is not said.
+//! Location expressions and location lists. A location that DWARF cannot express exactly is left out.
 
 use bezoar_ir::{Constant, ConstantKind, Global, Metadata, dwarf};
 use gimli::Register;
@@ -7,7 +7,7 @@ use gimli::write::{Expression, Location, LocationList};
 use smallvec::SmallVec;
 
 use super::{Writer, address, symbol_address};
-use crate::debug_info::{DebugInfo, Fragment, Place, Point, Stretch};
+use crate::debug_info::{DebugInfo, Fragment, LocationRange, Point, ValueLocation};
 use crate::registers::Class;
 
 const fn operation(name: &[u8]) -> u64 {
@@ -18,11 +18,11 @@ const ARGUMENT: u64 = operation(b"DW_OP_LLVM_arg");
 const CONVERT: u64 = operation(b"DW_OP_LLVM_convert");
 const DEREFERENCE: u64 = DW_OP_deref.0 as u64;
 
-pub(super) enum Whereabouts {
+pub(super) enum VariableLocation {
     Unknown,
     Code(Point),
     Fixed(Expression),
-    Moving(LocationList),
+    List(LocationList),
 }
 
 /// The operations of a `!DIExpression`, each with its operands.
@@ -44,14 +44,16 @@ fn compose<T: Copy>(
     append: impl Fn(Expression, T) -> Option<Expression>,
 ) -> Option<Expression> {
     parts.sort_by_key(|part| part.0.map(|fragment| fragment.offset));
-    let (mut expression, mut done) = (Expression::new(), 0);
+    let mut expression = Expression::new();
+    let mut done = 0;
     for (fragment, part) in parts {
         let Some(fragment) = fragment else { return append(expression, part) };
         let Some(gap) = u64::from(fragment.offset).checked_sub(done) else { continue };
         let mut longer = expression.clone();
         piece(&mut longer, gap);
         if let Some(longer) = append(longer, part) {
-            (expression, done) = (longer, fragment.end());
+            expression = longer;
+            done = fragment.end();
             piece(&mut expression, fragment.size.into());
         }
     }
@@ -59,83 +61,88 @@ fn compose<T: Copy>(
 }
 
 impl Writer<'_> {
-    /// Takes the stretches of one variable, by their starts.
-    pub(super) fn whereabouts(&self, trace: &DebugInfo, mut stretches: &[Stretch]) -> Whereabouts {
-        let (mut active, mut found) = (Vec::<&Stretch>::new(), Vec::<(Point, Point, Expression)>::new());
+    /// Takes the ranges of one variable, by their starts.
+    pub(super) fn variable_location(&self, info: &DebugInfo, mut ranges: &[LocationRange]) -> VariableLocation {
+        let mut active = Vec::<&LocationRange>::new();
+        let mut found = Vec::<(Point, Point, Expression)>::new();
         let mut start = Point::START;
         loop {
-            while let Some(next) = stretches.first().filter(|next| next.start <= start) {
+            while let Some(next) = ranges.first().filter(|next| next.start <= start) {
                 active.push(next);
-                stretches = &stretches[1..];
+                ranges = &ranges[1..];
             }
-            active.retain(|stretch| stretch.end > start);
-            let Some(end) = active.iter().map(|it| it.end).chain(stretches.first().map(|it| it.start)).min() else {
+            active.retain(|range| range.end > start);
+            let Some(end) = active.iter().map(|it| it.end).chain(ranges.first().map(|it| it.start)).min() else {
                 break;
             };
-            let parts = active.iter().map(|&stretch| (stretch.meaning.fragment, stretch)).collect();
-            match (compose(parts, |expression, stretch| self.stretch(expression, stretch)), found.last_mut()) {
-                (Some(next), Some(last)) if trace.is_empty(last.1, start) && last.2 == next => last.1 = end,
-                (Some(next), _) if !trace.is_empty(start, end) => found.push((start, end, next)),
+            let parts = active.iter().map(|&range| (range.descriptor.fragment, range)).collect();
+            match (compose(parts, |expression, range| self.append_range(expression, range)), found.last_mut()) {
+                (Some(next), Some(last)) if info.is_empty(last.1, start) && last.2 == next => last.1 = end,
+                (Some(next), _) if !info.is_empty(start, end) => found.push((start, end, next)),
                 _ => {}
             }
             start = end;
         }
-        if let Some((.., only)) = found.pop_if(|it| it.0 == Point::START && it.1 == trace.end) {
-            return Whereabouts::Fixed(only);
+        if let Some((.., only)) = found.pop_if(|it| it.0 == Point::START && it.1 == info.end) {
+            return VariableLocation::Fixed(only);
         } else if found.is_empty() {
-            return Whereabouts::Unknown;
+            return VariableLocation::Unknown;
         }
-        let base = trace.offset(Point::START).map(|_| Location::BaseAddress { address: address(trace, Point::START) });
-        let location = |(start, end, data)| match trace.offset(start).zip(trace.offset(end)) {
+        let base = info.offset(Point::START).map(|_| Location::BaseAddress { address: address(info, Point::START) });
+        let location = |(start, end, data)| match info.offset(start).zip(info.offset(end)) {
             Some((begin, end)) => Location::OffsetPair { begin: begin.into(), end: end.into(), data },
-            None => Location::StartEnd { begin: address(trace, start), end: address(trace, end), data },
+            None => Location::StartEnd { begin: address(info, start), end: address(info, end), data },
         };
-        Whereabouts::Moving(LocationList(base.into_iter().chain(found.into_iter().map(location)).collect()))
+        VariableLocation::List(LocationList(base.into_iter().chain(found.into_iter().map(location)).collect()))
     }
 
-    fn stretch(&self, mut expression: Expression, stretch: &Stretch) -> Option<Expression> {
-        let Stretch { meaning, place, .. } = *stretch;
-        let elements = Fragment::split(self.context.metadata.as_expression(meaning.expression)?).0;
+    fn append_range(&self, mut expression: Expression, range: &LocationRange) -> Option<Expression> {
+        let LocationRange { descriptor, location, .. } = *range;
+        let elements = Fragment::split(self.context.metadata.as_expression(descriptor.expression)?).0;
         let mut elements = elements.strip_prefix(&[ARGUMENT, 0]).unwrap_or(elements);
-        if elements.is_empty() && !meaning.is_address {
-            return self.plain_value(expression, place);
+        if elements.is_empty() && !descriptor.is_address {
+            return self.plain_value(expression, location);
         }
         // A value that is fetched from memory last of all is simply there.
-        if !meaning.is_address && steps(elements).last() == Some(&[DEREFERENCE]) {
+        if !descriptor.is_address && steps(elements).last() == Some(&[DEREFERENCE]) {
             elements = &elements[..elements.len() - 1];
         }
-        self.push_value(&mut expression, place)?;
-        self.extend(&mut expression, meaning.width.into(), false);
+        self.push_value(&mut expression, location)?;
+        self.extend(&mut expression, descriptor.width.into(), false);
         self.operations(expression, elements)
     }
 
-    fn plain_value(&self, mut expression: Expression, place: Place) -> Option<Expression> {
-        match place {
-            Place::Register(register) => expression.op_reg(Register((self.numbering)(register))),
-            Place::Spilled(offset) if !self.context.data_layout().big_endian => expression.op_fbreg(offset.into()),
-            Place::Constant(constant) if let Some(bytes) = self.constant_bytes(constant).filter(|it| it.len() > 4) => {
+    fn plain_value(&self, mut expression: Expression, location: ValueLocation) -> Option<Expression> {
+        match location {
+            ValueLocation::Register(register) => expression.op_reg(Register((self.numbering)(register))),
+            ValueLocation::Spilled(offset) if !self.context.data_layout().big_endian => {
+                expression.op_fbreg(offset.into())
+            }
+            ValueLocation::Constant(constant)
+                if let Some(bytes) = self.constant_bytes(constant).filter(|it| it.len() > 4) =>
+            {
                 expression.op_implicit_value(bytes.into());
             }
             _ => {
-                self.push_value(&mut expression, place)?;
+                self.push_value(&mut expression, location)?;
                 expression.op(DW_OP_stack_value);
             }
         }
         Some(expression)
     }
 
-    fn push_value(&self, expression: &mut Expression, place: Place) -> Option<()> {
-        match place {
-            Place::Register(register) if register.class() == Class::Integer => {
+    fn push_value(&self, expression: &mut Expression, location: ValueLocation) -> Option<()> {
+        match location {
+            ValueLocation::Register(register) if register.class() == Class::Integer => {
                 expression.op_breg(Register((self.numbering)(register)), 0);
             }
-            Place::Register(_) => return None,
-            Place::Frame(offset) => expression.op_fbreg(offset.into()),
-            Place::Spilled(offset) => {
+            ValueLocation::Register(_) => return None,
+            ValueLocation::Frame(offset) => expression.op_fbreg(offset.into()),
+            ValueLocation::Spilled(offset) => {
                 expression.op_fbreg(offset.into());
                 expression.op_deref();
             }
-            Place::Constant(constant) => match self.context.constant_kind(constant) {
+            ValueLocation::Constant(constant) => match self.context.constant_kind(constant) {
                 ConstantKind::Int(int) => expression.op_constu(int.to_u64()?),
                 ConstantKind::Float(bits) => expression.op_constu(bits.try_into().ok()?),
                 ConstantKind::Zero if self.context.constant_type(constant).is_pointer() => expression.op_constu(0),
@@ -148,8 +155,10 @@ impl Writer<'_> {
 
     /// Only of what is defined here: debug information must not make the program need anything.
     fn push_address(&self, expression: &mut Expression, global: Global) -> Option<()> {
-        let data = Some(&self.context.globals[global]).filter(|data| !data.is_declaration())?;
-        (data.linkage != bezoar_ir::Linkage::AvailableExternally).then_some(())?;
+        let data = &self.context.globals[global];
+        if data.is_declaration() || data.linkage == bezoar_ir::Linkage::AvailableExternally {
+            return None;
+        }
         expression.op_addr(symbol_address(self.linker.symbol(global), 0, data.thread_local.is_some()));
         if data.thread_local.is_some() {
             expression.op(DW_OP_form_tls_address);
@@ -174,7 +183,10 @@ impl Writer<'_> {
     /// Replaces what lies above the lowest `width` bits on top of the stack.
     fn extend(&self, expression: &mut Expression, width: u64, is_signed: bool) {
         let spare = (8 * u64::from(self.dwarf.unit.address_size())).saturating_sub(width);
-        for shift in [DW_OP_shl, if is_signed { DW_OP_shra } else { DW_OP_shr }].into_iter().filter(|_| spare > 0) {
+        if spare == 0 {
+            return;
+        }
+        for shift in [DW_OP_shl, if is_signed { DW_OP_shra } else { DW_OP_shr }] {
             expression.op_constu(spare);
             expression.op(shift);
         }
@@ -185,7 +197,10 @@ impl Writer<'_> {
         let word = 8 * u64::from(self.dwarf.unit.address_size());
         for step in steps(elements) {
             if let [CONVERT, width, encoding] = *step {
-                (width <= word).then(|| self.extend(&mut expression, width, encoding == DW_ATE_signed.0.into()))?;
+                if width > word {
+                    return None;
+                }
+                self.extend(&mut expression, width, encoding == DW_ATE_signed.0.into());
                 continue;
             }
             match (DwOp(step[0].try_into().ok()?), &step[1..]) {
@@ -212,7 +227,9 @@ impl Writer<'_> {
         };
         let known = parts.filter(|(_, (global, elements))| global.is_some() || is_constant(elements));
         compose(known.collect(), |mut expression, (global, elements)| {
-            global.map_or(Some(()), |global| self.push_address(&mut expression, global))?;
+            if let Some(global) = global {
+                self.push_address(&mut expression, global)?;
+            }
             self.operations(expression, elements)
         })
     }

@@ -1,7 +1,7 @@
-//! DWARF, written with `gimli` from the module's debug metadata and the traces of its functions.
+//! DWARF, written with `gimli` from the module's debug metadata and each function's [`DebugInfo`].
 //!
 //! Each compile unit is complete in itself, with its own copy of the types and inlined functions that it needs. So the
-//! units are written side by side.
+//! units are written in parallel. An *entry* is a debugging information entry (DIE).
 
 #![allow(non_upper_case_globals, reason = "the constants are spelled as in the standard")]
 
@@ -33,7 +33,7 @@ pub type Numbering = fn(Physical) -> u16;
 /// A `!DICompileUnit`, with the code and data that belong to it.
 pub struct CompileUnit<'a> {
     node: Metadata,
-    traces: Vec<&'a DebugInfo>,
+    infos: Vec<&'a DebugInfo>,
     /// The global that each `!DIGlobalVariableExpression` of the module is attached to.
     globals: &'a FxHashMap<Metadata, Global>,
 }
@@ -48,10 +48,10 @@ pub fn described_globals(context: &Context, globals: &[Global]) -> FxHashMap<Met
 /// The units that have anything to say.
 pub fn compile_units<'a>(
     context: &Context,
-    traces: &'a [DebugInfo],
+    infos: &'a [DebugInfo],
     globals: &'a FxHashMap<Metadata, Global>,
 ) -> Vec<CompileUnit<'a>> {
-    let (metadata, mut units, mut indices) = (&context.metadata, Vec::new(), FxHashMap::default());
+    let metadata = &context.metadata;
     let has_data = |&node: &Metadata| {
         let unit = metadata.as_debug(node).filter(|unit| unit.kind() == DebugKind::CompileUnit);
         let lists = [Field::Globals, Field::Enums, Field::RetainedTypes];
@@ -61,11 +61,15 @@ pub fn compile_units<'a>(
     };
     let listed = metadata.named_operands("llvm.dbg.cu").iter().copied().filter(has_data).map(|node| (node, None));
     let owners =
-        traces.iter().filter_map(|it| Some((metadata.as_debug(it.subprogram)?.reference(Field::Unit)?, Some(it))));
-    for (node, trace) in listed.chain(owners) {
+        infos.iter().filter_map(|it| Some((metadata.as_debug(it.subprogram)?.reference(Field::Unit)?, Some(it))));
+    let mut units = Vec::new();
+    let mut indices = FxHashMap::default();
+    for (node, info) in listed.chain(owners) {
         let index = *indices.entry(node).or_insert(units.len());
-        units.extend((index == units.len()).then(|| CompileUnit { node, traces: Vec::new(), globals }));
-        units[index].traces.extend(trace);
+        if index == units.len() {
+            units.push(CompileUnit { node, infos: Vec::new(), globals });
+        }
+        units[index].infos.extend(info);
     }
     units
 }
@@ -79,7 +83,7 @@ struct Writer<'a> {
     /// Whether more than lines and functions is wanted.
     is_full: bool,
     files: FxHashMap<Metadata, FileId>,
-    /// The entries for what has no code of its own: types, declarations, and the originals of inlined functions.
+    /// The entries for what has no code of its own: types, declarations, and the abstract instances of inlined functions.
     entries: FxHashMap<Metadata, UnitEntryId>,
     /// The entries of the functions that are defined here, and of their blocks.
     definitions: FxHashMap<Metadata, UnitEntryId>,
@@ -95,26 +99,36 @@ impl CompileUnit<'_> {
         let version = match linker.context.module_level("Dwarf Version") {
             0 => DEFAULT_VERSION,
             version @ 2..=5 => version,
-            version => return Err(Error::unplaced(format!("there is no DWARF version {version}"))),
+            version => return Err(Error::unsupported(format!("there is no DWARF version {version}"))),
         };
         let address_size = I::MACHINE.pointer_size;
         let dwarf =
             DwarfUnit::new(gimli::Encoding { format: gimli::Format::Dwarf32, version: version as u16, address_size });
-        let (files, entries, definitions, pending, index_type) = Default::default();
         let is_full = node.number(Field::EmissionKind) == FULL_DEBUG;
-        let mut writer =
-            Writer { linker, context, numbering, dwarf, is_full, files, entries, definitions, pending, index_type };
+        let mut writer = Writer {
+            linker,
+            context,
+            numbering,
+            dwarf,
+            is_full,
+            files: FxHashMap::default(),
+            entries: FxHashMap::default(),
+            definitions: FxHashMap::default(),
+            pending: Vec::new(),
+            index_type: None,
+        };
         writer.start_lines(node);
-        self.traces.iter().for_each(|trace| writer.lines(trace));
-        writer.describe_unit(node, &self.traces);
-        writer.functions(&self.traces);
+        self.infos.iter().for_each(|info| writer.lines(info));
+        writer.describe_unit(node, &self.infos);
+        writer.functions(&self.infos);
         if is_full {
             writer.unit_contents(node, self.globals);
         }
         writer.fill_pending();
         let written = sections::write(writer.dwarf, context.data_layout().big_endian, unit);
-        written
-            .map_err(|error| Error::new(context.metadata.position(self.node), format!("cannot write DWARF: {error}")))
+        written.map_err(|error| {
+            Error::unsupported(format!("cannot write DWARF: {error}")).or_at(context.metadata.position(self.node))
+        })
     }
 }
 
@@ -123,8 +137,8 @@ fn symbol_address(symbol: Symbol, addend: i64, is_thread_local: bool) -> Address
     Address::Symbol { symbol: symbol.index() << 1 | usize::from(is_thread_local), addend }
 }
 
-fn address(trace: &DebugInfo, point: Point) -> Address {
-    let (symbol, addend) = trace.address(point);
+fn address(info: &DebugInfo, point: Point) -> Address {
+    let (symbol, addend) = info.address(point);
     symbol_address(symbol, addend.into(), false)
 }
 

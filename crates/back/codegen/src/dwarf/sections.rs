@@ -61,7 +61,9 @@ fn copy<I: Isa>(id: SectionId, written: &Written, labels: &Labels, unit: &mut Un
     let mut marks: Vec<_> =
         labels.iter().filter(|it| it.0.0 == id).map(|(key, &label)| (key.1 as usize, label)).collect();
     marks.sort_unstable_by_key(|mark| mark.0);
-    let (bytes, mut marks, mut done) = (written.bytes.slice(), marks.into_iter().peekable(), 0);
+    let bytes = written.bytes.slice();
+    let mut marks = marks.into_iter().peekable();
+    let mut done = 0;
     let mut copy_until = |unit: &mut Unit<I>, end: usize, resume: usize| {
         while let Some((offset, label)) = marks.next_if(|mark| mark.0 <= end) {
             unit.bytes(&bytes[std::mem::replace(&mut done, offset)..offset]);

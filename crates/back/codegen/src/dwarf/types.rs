@@ -130,14 +130,14 @@ impl<'a> Writer<'a> {
             self.set_number(entry, DW_AT_data_bit_offset, offset);
         } else if tag_of(node) == DW_TAG_inheritance && flags & flag(b"DIFlagVirtual") != 0 {
             // The base's distance is stored this many bytes before the object's virtual table.
-            let mut place = Expression::new();
-            place.op(DW_OP_dup);
-            place.op_deref();
-            place.op_constu(offset);
-            place.op(DW_OP_minus);
-            place.op_deref();
-            place.op(DW_OP_plus);
-            self.set(entry, DW_AT_data_member_location, AttributeValue::Exprloc(place));
+            let mut offset_of_base = Expression::new();
+            offset_of_base.op(DW_OP_dup);
+            offset_of_base.op_deref();
+            offset_of_base.op_constu(offset);
+            offset_of_base.op(DW_OP_minus);
+            offset_of_base.op_deref();
+            offset_of_base.op(DW_OP_plus);
+            self.set(entry, DW_AT_data_member_location, AttributeValue::Exprloc(offset_of_base));
             self.set(entry, DW_AT_virtuality, AttributeValue::Virtuality(DW_VIRTUALITY_virtual));
         } else {
             self.set_number(entry, DW_AT_data_member_location, offset / 8);

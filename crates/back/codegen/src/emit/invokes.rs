@@ -1,4 +1,4 @@
-//! Where the calls with landing pads are, and the table that tells the unwinder.
+//! Records the call sites that have landing pads, and writes the function's exception table from them.
 
 use bezoar_asm::{Cfi, Isa, Label, PointerEncoding};
 use bezoar_ir::{self as ir, Error, Global, Op, Result};
@@ -18,7 +18,8 @@ impl<I: Isa> Emission<'_, '_, I> {
 
     /// Notes that the code from `start` to here is the current block's `invoke`.
     pub fn note_invoke(&mut self, start: Label) {
-        let (end, landing) = (self.unit.here(), self.function.successors[self.block][1]);
+        let end = self.unit.here();
+        let landing = self.function.successors[self.block][1];
         let follows = !std::mem::take(&mut self.has_called);
         let start = match self.invokes.last() {
             Some(&(earlier, _, other))
@@ -48,7 +49,7 @@ impl<I: Isa> Emission<'_, '_, I> {
         let Some(routine) = context.function(self.global).personality else { return Ok(None) };
         let is_passive = |global| PASSIVE.iter().any(|name| context.globals[global].name().ends_with(name.as_bytes()));
         match (routine.as_global(), self.has_landing_pads()) {
-            (None, true) => Err(Error::unplaced("the personality must be a function")),
+            (None, true) => Err(Error::unsupported("the personality must be a function")),
             (Some(global), false) if is_passive(global) => Ok(None),
             (routine, _) => Ok(routine),
         }

@@ -1,4 +1,6 @@
-//! Emission: the allocated function's blocks in their final order, with its symbols and tables.
+//! Emission: writes an allocated function's blocks in their final order, with its symbols and tables.
+//!
+//! The allocator's moves are merged in on the way. The only change to the code is tail duplication of small blocks.
 
 mod invokes;
 
@@ -9,14 +11,16 @@ use bezoar_ir::{self as ir, AttributeKind, Body, Error, Global, Id, Result, Side
 
 use crate::Linker;
 use crate::allocate::{Allocation, Location};
-use crate::debug_info::{DebugInfo, Tracer};
+use crate::debug_info::{DebugInfo, Recorder};
 use crate::exceptions::Style;
 use crate::frame::{Frame, Slot};
 use crate::machine::{Block, Exit, Function};
 use crate::placement::Placement;
 
-/// A block of at most this many instructions that ends in an indirect jump or a return is copied, not jumped to.
-const MAX_COPIED_INSTRUCTIONS: usize = 6;
+/// A block of at most this many instructions that ends in an indirect jump or a return is duplicated.
+const MAX_DUPLICATED_INSTRUCTIONS: usize = 6;
+/// A return is not duplicated for a jump that runs less often than this.
+const MIN_DUPLICATION_FREQUENCY: f32 = 0.2;
 
 /// A target's emitter.
 pub trait Emit<'a, 'u: 'a>: DerefMut<Target = Emission<'a, 'u, Self::Isa>> {
@@ -80,7 +84,7 @@ pub struct Emission<'a, 'u, I> {
     first_label: Label,
     /// The bounds of the function's code.
     pub code: [Label; 2],
-    /// Whether the code is only emitted in order to be measured.
+    /// Whether the code is only emitted to measure distances, for branch relaxation.
     pub is_sizing_pass: bool,
     /// The block that follows in memory.
     next: Option<Block>,
@@ -155,7 +159,7 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
             && crate::debug_info::subprogram(self.linker.context, self.global).is_some()
     }
 
-    /// Gives each `blockaddress` the place where the indirect jump has to go for it.
+    /// Gives each `blockaddress` the label where the indirect jump has to go for it.
     fn define_block_addresses(&mut self, start: Label) {
         let mut entrances = SideTable::<ir::Block, Option<Block>>::default();
         for (block, data) in self.function.blocks.iter().filter(|(_, data)| !data.is_edge) {
@@ -167,8 +171,8 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
             }
         }
         for &(name, block) in &self.body.addressed_blocks {
-            let place = entrances[block].map_or(start, |entrance| self.label(entrance));
-            self.unit.alias(self.linker.block_symbol(self.global, name), place);
+            let label = entrances[block].map_or(start, |entrance| self.label(entrance));
+            self.unit.alias(self.linker.block_symbol(self.global, name), label);
         }
     }
 
@@ -176,15 +180,13 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
     pub fn block_offsets(&mut self) -> SideTable<Block, [u32; 2]> {
         let labels: Vec<Label> =
             self.placement.order.iter().map(|&block| self.label(block)).chain([self.code[1]]).collect();
-        let (offsets, mut extents) =
-            (self.unit.settle(self.code[0], labels.into_iter()).unwrap_or_default(), SideTable::default());
-        self.placement
-            .order
-            .iter()
-            .zip(offsets.windows(2))
-            .for_each(|(&block, ends)| extents[block] = [ends[0], ends[1]]);
-        self.function.blocks.ids().for_each(|block| extents[block] = extents[self.placement.destinations[block]]);
-        extents
+        let offsets = self.unit.settle(self.code[0], labels.into_iter()).unwrap_or_default();
+        let mut ranges = SideTable::default();
+        for (&block, ends) in self.placement.order.iter().zip(offsets.windows(2)) {
+            ranges[block] = [ends[0], ends[1]];
+        }
+        self.function.blocks.ids().for_each(|block| ranges[block] = ranges[self.placement.destinations[block]]);
+        ranges
     }
 
     fn comment(&mut self, block: Block) {
@@ -196,16 +198,22 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
         }
     }
 
-    fn is_worth_copying(&self, block: Block) -> bool {
+    fn should_duplicate(&self, block: Block) -> bool {
         let data = &self.function.blocks[block];
-        let is_small = data.instructions.range().len() <= MAX_COPIED_INSTRUCTIONS;
-        let is_last = data.exit == Exit::Indirect
-            || (data.exit == Exit::Leave && self.function.blocks[self.block].frequency > 0.2);
+        if !self.optimise || self.falls_into(block) || data.instructions.range().len() > MAX_DUPLICATED_INSTRUCTIONS {
+            return false;
+        }
+        let is_gain = match data.exit {
+            // Each copy is predicted on its own.
+            Exit::Indirect => true,
+            Exit::Leave => self.function.blocks[self.block].frequency > MIN_DUPLICATION_FREQUENCY,
+            _ => false,
+        };
         // Inline assembly may define labels.
         let is_call = |index: usize| {
             self.function.instructions[index].origin.and_then(|inst| self.body.op(inst).call_site()).is_some()
         };
-        self.optimise && is_small && is_last && !self.falls_into(block) && !data.instructions.range().any(is_call)
+        is_gain && !data.instructions.range().any(is_call)
     }
 }
 
@@ -216,22 +224,28 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<DebugI
     let is_small = linker.context.function_attributes(function.attributes).has(AttributeKind::OptSize);
     let least_align = if is_small { 1 } else { E::CODE_ALIGN };
     emitter.unit.align(data.align.map_or(1, ir::Align::bytes).max(least_align));
-    function.prefix.map_or(Ok(()), |prefix| linker.write_constant(prefix, emitter.unit))?;
+    if let Some(prefix) = function.prefix {
+        linker.write_constant(prefix, emitter.unit)?;
+    }
     emitter.before_entry();
     write_signature(linker, data, emitter.unit)?;
     warn_of_large_frame(linker.context, global, &emitter.function.frame);
     linker.define(global, SymbolKind::Function, emitter.unit);
     let [start, end] = emitter.code;
     emitter.unit.bind(start);
-    let code = (emitter.function, emitter.allocation);
-    let mut tracer = (linker.wants_debug_information() && !emitter.is_sizing_pass)
-        .then(|| Tracer::new(linker.context, (global, emitter.body), code, (start, emitter.unit.progress())))
-        .flatten();
+    let mut recorder = if linker.wants_debug_information() && !emitter.is_sizing_pass {
+        let progress = emitter.unit.progress();
+        Recorder::new(linker.context, global, emitter.body, emitter.function, emitter.allocation, start, progress)
+    } else {
+        None
+    };
     let has_frame_information = emitter.has_frame_information();
     let exception_table = if has_frame_information { emitter.start_procedure()? } else { None };
-    function.prologue.map_or(Ok(()), |prologue| linker.write_constant(prologue, emitter.unit))?;
+    if let Some(prologue) = function.prologue {
+        linker.write_constant(prologue, emitter.unit)?;
+    }
     emitter.prologue();
-    emit_blocks(emitter, is_small, &mut tracer)?;
+    emit_blocks(emitter, is_small, &mut recorder)?;
     emitter.finish_code();
     emitter.unit.bind(end);
     if has_frame_information {
@@ -241,12 +255,15 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<DebugI
     if !emitter.body.addressed_blocks.is_empty() {
         emitter.define_block_addresses(start);
     }
-    let slots = emitter.function.frame.slots.ids().take_while(|_| tracer.is_some());
-    let offsets: Vec<i32> = slots.map(|slot| emitter.slot_offset(slot)).collect();
-    let trace = tracer.map(|tracer| tracer.finish(emitter.unit, &|slot| offsets[slot.index()]));
+    let info = recorder.map(|recorder| {
+        let offsets: Vec<i32> = emitter.function.frame.slots.ids().map(|slot| emitter.slot_offset(slot)).collect();
+        recorder.finish(emitter.unit, &|slot| offsets[slot.index()])
+    });
     emitter.tables()?;
-    exception_table.map_or(Ok(()), |label| emitter.exception_table(label, Style::Itanium))?;
-    emitter.unit.check().map(|()| trace).map_err(|error| Error::unplaced(error.message))
+    if let Some(label) = exception_table {
+        emitter.exception_table(label, Style::Itanium)?;
+    }
+    emitter.unit.check().map(|()| info).map_err(|error| Error::unplaced(error.message))
 }
 
 /// Writes `!func_sanitize`: the words before a function's entry by which a sanitised indirect call knows its type.
@@ -260,7 +277,8 @@ fn write_signature<I: Isa>(linker: &Linker, function: &ir::GlobalData, unit: &mu
 fn warn_of_large_frame(context: &ir::Context, function: Global, frame: &Frame) {
     let stated = context.function_attributes(context.function(function).attributes).string("warn-stack-size");
     let Some(limit) = stated.and_then(|text| str::from_utf8(text).ok()?.parse::<u64>().ok()) else { return };
-    let (data, size) = (&context.globals[function], frame.size());
+    let data = &context.globals[function];
+    let size = frame.size();
     if size > limit {
         let message = format!(
             "the stack frame size of {} is {size} bytes, which exceeds the limit of {limit}",
@@ -273,11 +291,11 @@ fn warn_of_large_frame(context: &ir::Context, function: Global, frame: &Frame) {
 fn emit_blocks<'a, 'u: 'a, E: Emit<'a, 'u>>(
     emitter: &mut E,
     is_small: bool,
-    tracer: &mut Option<Tracer>,
+    recorder: &mut Option<Recorder>,
 ) -> Result<()> {
-    for place in 0..emitter.placement.order.len() {
-        let block = emitter.placement.order[place];
-        emitter.next = emitter.placement.order.get(place + 1).copied();
+    for index in 0..emitter.placement.order.len() {
+        let block = emitter.placement.order[index];
+        emitter.next = emitter.placement.order.get(index + 1).copied();
         if emitter.placement.aligned[block] && !is_small && !E::FAVOURS_SIZE {
             emitter.unit.align(E::CODE_ALIGN);
         }
@@ -286,34 +304,37 @@ fn emit_blocks<'a, 'u: 'a, E: Emit<'a, 'u>>(
         if emitter.unit.is_listing() {
             emitter.comment(block);
         }
-        emit_block(emitter, block, tracer)?;
+        emit_block(emitter, block, recorder)?;
     }
     Ok(())
 }
 
-fn emit_block<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E, block: Block, tracer: &mut Option<Tracer>) -> Result<()> {
+fn emit_block<'a, 'u: 'a, E: Emit<'a, 'u>>(
+    emitter: &mut E,
+    block: Block,
+    recorder: &mut Option<Recorder>,
+) -> Result<()> {
     let (body, function, allocation) = (emitter.body, emitter.function, emitter.allocation);
     let data = &function.blocks[block];
-    let mut moves = allocation.moves_from(data.instructions.start).iter().peekable();
+    let mut moves = allocation.moves_in(data.instructions).iter().peekable();
     emitter.block = block;
     emitter.enter_block();
-    if let Some(tracer) = tracer {
-        tracer.enter(block, emitter.unit);
+    if let Some(recorder) = recorder {
+        recorder.enter(block, emitter.unit);
     }
     for index in data.instructions.range() {
         let instruction = &function.instructions[index];
-        if let Some(tracer) = tracer {
-            tracer.approach(instruction.origin, emitter.unit);
+        if let Some(recorder) = recorder {
+            recorder.before_moves(instruction.origin, emitter.unit);
         }
         while let Some(copy) = moves.next_if(|copy| copy.before as usize == index) {
-            if let Some(tracer) = tracer {
-                tracer.before_copy(copy, emitter.unit);
+            if let Some(recorder) = recorder {
+                recorder.before_move(copy, emitter.unit);
             }
-
             emitter.copy(copy.from, copy.to);
         }
-        if let Some(tracer) = tracer {
-            tracer.before_instruction(index, emitter.unit);
+        if let Some(recorder) = recorder {
+            recorder.before_instruction(index, emitter.unit);
         }
         if data.exit == Exit::Jump && index == function.terminator(block) {
             break;
@@ -324,8 +345,8 @@ fn emit_block<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E, block: Block, tracer
     }
     if data.exit == Exit::Jump {
         let target = emitter.placement.destinations[function.successors[block][0]];
-        if !E::FAVOURS_SIZE && emitter.is_worth_copying(target) {
-            return emit_block(emitter, target, tracer);
+        if !E::FAVOURS_SIZE && emitter.should_duplicate(target) {
+            return emit_block(emitter, target, recorder);
         }
         emitter.continue_in(target);
     }

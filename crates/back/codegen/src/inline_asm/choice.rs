@@ -1,10 +1,11 @@
-//! Matches a statement's constraints with its values, and chooses a place for each.
+//! Matches a statement's constraints with its values, and chooses an alternative and a kind for each operand.
 
 use bezoar_ir::{
     AttributeKind, Body, Call, Constraint, ConstraintCode, ConstraintKind, Context, Error, Result, Type, Value,
 };
 
-use super::{ConstraintCodes, OperandKind};
+use super::{Carrier, ConstraintCodes, OperandKind};
+use crate::registers::Physical;
 
 /// The code that marks the second half of a pair in a simplified statement. No front end writes it.
 pub(crate) const SECOND_HALF: &[u8] = b"+";
@@ -19,7 +20,7 @@ pub(crate) struct Operand<'a> {
     /// The type of the value, or of what it points to if the constraint is indirect.
     pub ty: Type,
     pub kind: OperandKind,
-    /// For an input, the output whose place it shares.
+    /// For an input, the output whose register or memory it shares.
     pub tie: Option<usize>,
 }
 
@@ -65,7 +66,7 @@ impl Chooser<'_> {
             let mut operand = Operand { constraint, codes, value, ty, kind: OperandKind::Memory, tie };
             operand.kind = match tie {
                 Some(output) => operands[output].kind,
-                None => self.place(&operand, is_tied_to).ok_or_else(|| self.refusal(&operand, operands.len()))?,
+                None => self.best_kind(&operand, is_tied_to).ok_or_else(|| self.refusal(&operand, operands.len()))?,
             };
             operands.push(operand);
         }
@@ -76,37 +77,53 @@ impl Chooser<'_> {
     fn types(&self, constraints: &[Constraint]) -> Vec<(Option<Value>, Type)> {
         let result = self.context.signature(self.call.site.ty).result;
         let has_fields = constraints.iter().filter(|constraint| constraint.gives_result()).count() > 1;
-        let (mut arguments, mut fields) = (self.call.arguments.iter().enumerate(), 0..);
+        let mut arguments = self.call.arguments.iter().enumerate();
+        let mut fields = 0..;
         let describe = |constraint: &Constraint| {
             if constraint.gives_result() {
-                return Some((
-                    None,
-                    if has_fields { self.context.element_type(result, fields.next()?)? } else { result },
-                ));
+                let ty = if has_fields { self.context.element_type(result, fields.next()?)? } else { result };
+                return Some((None, ty));
             }
-            let (index, &value) = constraint.takes_argument().then(|| arguments.next())??;
-            let pointee =
-                self.context.parameter_attributes(self.call.site.attributes, index).ty(AttributeKind::ElementType);
-            let own = self.body.type_of(self.context, value);
-            Some((Some(value), pointee.filter(|_| constraint.is_indirect).unwrap_or(own)))
+            if !constraint.takes_argument() {
+                return None;
+            }
+            let (index, &value) = arguments.next()?;
+            let attributes = self.context.parameter_attributes(self.call.site.attributes, index);
+            let ty = match attributes.ty(AttributeKind::ElementType) {
+                Some(pointee) if constraint.is_indirect => pointee,
+                _ => self.body.type_of(self.context, value),
+            };
+            Some((Some(value), ty))
         };
         constraints.iter().filter_map(describe).collect()
     }
 
-    fn place(&self, operand: &Operand, is_tied_to: bool) -> Option<OperandKind> {
-        let places = operand.codes.iter().flat_map(|&code| self.codes.operand_kinds(code, operand.ty));
+    /// Of the kinds that the operand's codes allow and that suit its value, the one with the lowest rank.
+    fn best_kind(&self, operand: &Operand, is_tied_to: bool) -> Option<OperandKind> {
+        let kinds = operand.codes.iter().flat_map(|&code| self.codes.operand_kinds(code, operand.ty));
         let is_indirect = operand.constraint.is_indirect;
-        let direct = operand.value.filter(|_| !is_indirect);
+        let direct = if is_indirect { None } else { operand.value };
         let is_number = direct.is_some_and(|value| self.context.as_int(value).is_some());
-        let rank = |place: OperandKind| match place {
+        let rank = |kind: OperandKind| match kind {
             OperandKind::Number(test) => number(self.context, direct?, test).map(|_| 0),
             // An address may need the loader's help, which a register always gets.
             OperandKind::Constant => direct?.as_constant().map(|_| if is_number { 0 } else { 3 }),
-            OperandKind::Address => direct.map(|_| 1),
+            OperandKind::Address => (direct.is_some() && (is_number || self.is_address(operand.ty))).then_some(1),
             OperandKind::Memory => operand.value.map(|_| if is_indirect && !is_tied_to { 1 } else { 4 }),
-            _ => self.codes.carrier(self.context, operand.ty, place.class()?).map(|_| 2),
+            OperandKind::Fixed(first) if self.lacks_second_half(operand.ty, first) => None,
+            _ => self.codes.carrier(self.context, operand.ty, kind.class()?).map(|_| 2),
         };
-        places.filter_map(|place| Some((rank(place)?, place))).min_by_key(|&(rank, _)| rank).map(|(_, place)| place)
+        kinds.filter_map(|kind| Some((rank(kind)?, kind))).min_by_key(|&(rank, _)| rank).map(|(_, kind)| kind)
+    }
+
+    fn is_address(&self, ty: Type) -> bool {
+        ty.is_pointer() || ty == self.context.pointer_int_type(Type::PTR)
+    }
+
+    /// Whether a `ty` needs the register after `first` too, and that is no ordinary one: the stack pointer, say.
+    fn lacks_second_half(&self, ty: Type, first: Physical) -> bool {
+        let is_pair = matches!(self.codes.carrier(self.context, ty, first.class()), Some(Carrier::Pair(_)));
+        is_pair && !self.codes.second_halves().contains(Physical::new(first.class(), first.number() + 1))
     }
 
     fn refusal(&self, operand: &Operand, index: usize) -> Error {
@@ -114,7 +131,7 @@ impl Chooser<'_> {
             String::from_utf8_lossy(&operand.codes.iter().flat_map(|&code| spelling(code)).collect::<Vec<_>>())
                 .into_owned();
         if operand.codes.iter().all(|&code| self.codes.operand_kinds(code, operand.ty).is_empty()) {
-            return Error::unplaced(format!("the inline assembly constraint `{spelled}` is not supported"));
+            return Error::unsupported(format!("the inline assembly constraint `{spelled}` is not supported"));
         }
         let ty = self.context.display_type(operand.ty);
         Error::unplaced(format!(
@@ -126,7 +143,9 @@ impl Chooser<'_> {
 /// An integer constant, read as signed or else as unsigned so that it passes `test`.
 pub(crate) fn number(context: &Context, value: Value, test: fn(i64) -> bool) -> Option<i64> {
     let int = context.as_int(value)?;
-    let (signed, unsigned) = (int.to_i64().filter(|_| int.width() > 1), context.as_u64(value).map(|bits| bits as i64));
+    // `true` is 1, never -1.
+    let signed = if int.width() > 1 { int.to_i64() } else { None };
+    let unsigned = context.as_u64(value).map(|bits| bits as i64);
     signed.into_iter().chain(unsigned).find(|&number| test(number))
 }
 

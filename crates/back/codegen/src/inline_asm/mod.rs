@@ -1,25 +1,24 @@
-//! Inline assembly, as far as it is the same for all targets.
+//! Inline assembly, as far as it is the same for all targets. A statement goes through three steps:
 //!
-//! Before legalisation, [`simplify`] leaves each statement with one alternative, and with operands whose types fit the
-//! places chosen for them. [`crate::select::inline_assembly`] makes it one machine instruction, and [`Statement::text`] fills in its template
-//! once registers are known.
+//! 1. Before legalisation, [`simplify`] picks one alternative of its constraints, and converts its operands to legal types.
+//! 2. [`crate::select::inline_assembly`] makes it one machine instruction, whose operands the allocator sees.
+//! 3. Once registers are known, [`Statement::text`] substitutes the operands into its template.
 
 pub(crate) mod choice;
 mod simplification;
 mod template;
 
-use crate::machine::{Constraint, Function};
 use bezoar_asm::Expression;
 use bezoar_ir::{Body, Constant, ConstantKind, ConstraintCode, Context, InlineAssembly, Type, Value};
 pub use simplification::simplify;
 use smallvec::SmallVec;
 
-use crate::machine::Block;
+use crate::machine::{Block, Constraint, Function};
 use crate::registers::{Class, Physical, RegisterSet};
 
 /// A target's constraint codes.
 pub trait ConstraintCodes {
-    /// The places that `code` allows for a value of type `ty`; none if the code is unknown.
+    /// The kinds of operand that `code` allows for a value of type `ty`; none if the code is unknown.
     fn operand_kinds(&self, code: ConstraintCode, ty: Type) -> SmallVec<[OperandKind; 3]>;
 
     /// How registers of `class` hold a value of type `ty`, if they can.
@@ -27,16 +26,21 @@ pub trait ConstraintCodes {
 
     /// The allocated registers that a clobber names.
     fn clobbered(&self, name: &[u8]) -> RegisterSet;
+
+    /// The registers that can take the second half of a [`Carrier::Pair`].
+    fn second_halves(&self) -> RegisterSet {
+        RegisterSet::EMPTY
+    }
 }
 
-/// Where an operand can be.
+/// What a constraint code allows an operand to be.
 #[derive(Clone, Copy)]
 pub enum OperandKind {
     Register(Class),
     Among(RegisterSet),
     /// The second half of a pair goes to the next register.
     Fixed(Physical),
-    /// A place that is not allocated, such as the flags, by the target's own number. The target moves the value there
+    /// A register that is not allocated, such as the flags, by the target's own number. The target moves the value there
     /// from a register of the class, or back.
     Special(Class, u8),
     Memory,
@@ -119,16 +123,16 @@ pub fn assembly(context: &Context, callee: Value) -> Option<&InlineAssembly> {
 /// The registers that a function's inline assembly names, as operands or as clobbers.
 pub fn named_registers(context: &Context, body: &Body, function: &Function) -> RegisterSet {
     let is_assembly = |inst| body.as_call(context, inst).is_some_and(|call| assembly(context, call.callee).is_some());
-    let mut claimed = RegisterSet::EMPTY;
+    let mut named = RegisterSet::EMPTY;
     for (index, instruction) in
         function.instructions.iter().enumerate().filter(|(_, it)| it.origin.is_some_and(is_assembly))
     {
-        claimed |= instruction.clobbers;
+        named |= instruction.clobbers;
         for operand in function.operands(index) {
             if let Constraint::Fixed(register) = operand.constraint {
-                claimed |= register;
+                named |= register;
             }
         }
     }
-    claimed
+    named
 }

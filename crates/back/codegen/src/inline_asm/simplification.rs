@@ -31,12 +31,16 @@ fn statement(
     replacements: &mut Replacements,
 ) -> Result<()> {
     if matches!(body.op(inst), Op::Invoke(_)) {
-        return Err(Error::unplaced("`invoke` of inline assembly is not supported"));
+        return Err(Error::unsupported("`invoke` of inline assembly is not supported"));
     }
     let call = body.as_call(context, inst).expect("the instruction is a call");
     let source = assembly(context, call.callee).expect("the callee is inline assembly");
     let targets: Vec<Value> = call.targets().map(Value::from).collect();
     let constraints = source.parse_constraints()?;
+    if constraints.windows(2).any(|pair| (pair[0].kind, pair[1].kind) == (ConstraintKind::Label, ConstraintKind::Input))
+    {
+        return Err(Error::unsupported("an input of the inline assembly is not supported after a label"));
+    }
     let operands = Chooser { context, body, codes, call }.operands(&constraints)?;
     let mut rewrite = Rewrite {
         builder: Builder::before(context, body, inst),
@@ -60,7 +64,7 @@ fn statement(
         (true, _) => call.into(),
         (false, true) => rewrite.outputs(call, inst, &operands),
         (false, false) => {
-            return Err(Error::unplaced("an output of `callbr` must be in memory, or fit one register as it is"));
+            return Err(Error::unsupported("an output of `callbr` must be in memory, or fit one register as it is"));
         }
     };
     replacements.insert(inst, result);
@@ -91,11 +95,17 @@ impl Rewrite<'_> {
             self.outputs.push((self.constraints.len(), carrier));
             text.push(b'=');
         }
-        text.extend(matches!(operand.kind, OperandKind::Memory).then_some(b'*'));
-        text.extend(operand.constraint.is_early_clobber.then_some(b'&'));
+        if matches!(operand.kind, OperandKind::Memory) {
+            text.push(b'*');
+        }
+        if operand.constraint.is_early_clobber {
+            text.push(b'&');
+        }
         text.extend(operand.codes.iter().flat_map(|&code| spelling(code)));
         self.constraints.push(text.clone());
-        self.constraints.extend(matches!(carrier, Some(Carrier::Pair(_))).then(|| [&text, SECOND_HALF].concat()));
+        if let Some(Carrier::Pair(_)) = carrier {
+            self.constraints.push([&text, SECOND_HALF].concat());
+        }
         match (carrier, operand.value) {
             (Some(Carrier::One(ty)), _) if operand.is_output() => self.results.push(ty),
             (Some(Carrier::Pair(ty)), _) if operand.is_output() => self.results.extend([ty, ty]),
@@ -204,7 +214,8 @@ impl Rewrite<'_> {
 
     /// Stores the indirect outputs that came in registers, and returns the others as the `old` call gave them.
     fn outputs(&mut self, call: Inst, old: Inst, operands: &[Operand]) -> Value {
-        let (mut fields, mut direct) = (0.., Vec::new());
+        let mut fields = 0..;
+        let mut direct = Vec::new();
         for (operand, (_, carrier)) in operands.iter().zip(std::mem::take(&mut self.outputs)) {
             let Some(carrier) = carrier else { continue };
             let mut bits = self.field(call, &mut fields);
@@ -232,9 +243,9 @@ impl Rewrite<'_> {
     }
 
     fn field(&mut self, call: Inst, fields: &mut std::ops::RangeFrom<u32>) -> Value {
-        match fields.next().filter(|_| self.results.len() > 1) {
-            Some(index) => self.builder.extract_value(call.into(), index),
-            None => call.into(),
+        match fields.next() {
+            Some(index) if self.results.len() > 1 => self.builder.extract_value(call.into(), index),
+            _ => call.into(),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Fills in a statement's template.
+//! Substitutes a statement's operands into its template, and picks the variants of its dialect.
 
 use bezoar_asm::Isa;
 use bezoar_ir::{Error, Result};
@@ -14,7 +14,8 @@ impl<M> Statement<M> {
         spell: impl Fn(&Argument<M>, Option<u8>) -> Option<Vec<u8>>,
     ) -> Result<Vec<u8>> {
         let source = self.source(emission.linker.context);
-        let (mut rest, mut text) = (&source.template[..], Vec::with_capacity(source.template.len()));
+        let mut rest = &source.template[..];
+        let mut text = Vec::with_capacity(rest.len());
         // Between `$(` and `$)`, how many `$|` have passed. Each dialect keeps one of the variants.
         let mut variant = None;
         while !rest.is_empty() {
@@ -74,7 +75,7 @@ impl<M> Statement<M> {
         let (number, letters) = (String::from_utf8_lossy(number), String::from_utf8_lossy(modifier));
         let argument = number.parse().ok().and_then(|index: usize| self.arguments.get(index));
         let argument = argument.ok_or_else(|| malformed(&format!("has no operand `${number}`")))?;
-        let text = (modifier.len() <= 1).then(|| spell(argument, modifier.first().copied())).flatten();
+        let text = if modifier.len() <= 1 { spell(argument, modifier.first().copied()) } else { None };
         text.ok_or_else(|| malformed(&format!("cannot write operand {number} with the modifier `{letters}`")))
     }
 }

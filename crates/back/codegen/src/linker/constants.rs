@@ -1,4 +1,4 @@
-//! Constants as bytes and relocations.
+//! Writes constants as bytes and relocations.
 
 use bezoar_asm::{Expression, Isa, Modifier, Reference, Target, Unit};
 use bezoar_ir::{
@@ -176,6 +176,6 @@ fn difference(left: Expression, right: Expression) -> Result<Expression> {
 }
 
 fn not_relocatable() -> Error {
-    Error::unplaced("this constant depends on an address in a way that an object file cannot express")
+    Error::unsupported("this constant depends on an address in a way that an object file cannot express")
         .with_help("compute it at run time; a relocation can add a number to an address, or subtract another address")
 }

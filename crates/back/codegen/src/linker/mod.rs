@@ -140,13 +140,15 @@ impl<'a> Linker<'a> {
     /// A shared library's exported symbol can be replaced, so code that was promised otherwise uses a private name.
     fn local_alias(&self, global: Global) -> Option<Symbol> {
         let data = &self.context.globals[global];
-        let needs_alias = self.may_be_shared_library
-            && data.dso_local
-            && (data.linkage, data.visibility) == (Linkage::External, Visibility::Default)
-            && !data.is_declaration()
-            && data.comdat.is_none()
-            && data.thread_local.is_none();
-        needs_alias.then(|| self.symbols.intern(&[b".L", self.symbols.name(self.symbol(global)), b"$local"].concat()))
+        let is_exported = data.linkage == Linkage::External && data.visibility == Visibility::Default;
+        if !(self.may_be_shared_library && is_exported && data.dso_local) {
+            return None;
+        }
+        // An alias needs a definition that the linker will keep, at one address.
+        if data.is_declaration() || data.comdat.is_some() || data.thread_local.is_some() {
+            return None;
+        }
+        Some(self.symbols.intern(&[b".L", self.symbols.name(self.symbol(global)), b"$local"].concat()))
     }
 
     /// The cheapest way to reach a thread-local variable.
@@ -224,7 +226,9 @@ impl<'a> Linker<'a> {
     pub(crate) fn finish<I: Isa>(&self, globals: &[Global], unit: &mut Unit<I>) {
         for (global, entry) in globals.iter().filter_map(|&global| Some((global, self.entry(global)?))) {
             let data = &self.context.globals[global];
-            if let Some(cell) = entry.has_cell.load(Relaxed).then(|| self.address_cell(global)).flatten() {
+            if entry.has_cell.load(Relaxed)
+                && let Some(cell) = self.address_cell(global)
+            {
                 unit.section(&Section::RELRO);
                 unit.align(I::MACHINE.pointer_size.into());
                 unit.define(cell);

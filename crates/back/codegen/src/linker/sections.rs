@@ -1,4 +1,4 @@
-//! Which section each function, variable and table goes to.
+//! Chooses the section of each function, variable and table.
 
 use bezoar_asm::{Section, SectionFlags, SectionKind, Symbol};
 use bezoar_ir::{
@@ -22,7 +22,11 @@ impl Linker<'_> {
     /// A section like `usual` for one of a function's tables. A table refers to its function, so in a shared section it
     /// would keep the linker from dropping that.
     pub fn table_section(&self, function: Global, usual: Section) -> Section {
-        if self.stands_alone(function) { self.in_comdat(function, self.named_after(function, &usual)) } else { usual }
+        if self.has_unique_section(function) {
+            self.in_comdat(function, self.named_after(function, &usual))
+        } else {
+            usual
+        }
     }
 
     pub fn data_section(&self, global: Global, value: Constant, align: Align) -> Result<Section> {
@@ -68,8 +72,8 @@ impl Linker<'_> {
         let data = &self.context.globals[global];
         let ConstantKind::Bytes([text @ .., 0]) = self.context.constant_kind(value) else { return false };
         let is_anonymous = data.unnamed_address == Some(UnnamedAddress::Global) && data.linkage.is_local();
-        let is_placed = data.section.is_some() || data.comdat.is_some() || self.has_own_fate(global);
-        is_anonymous && !is_placed && !text.contains(&0)
+        let has_section = data.section.is_some() || data.comdat.is_some() || self.has_own_gc_rule(global);
+        is_anonymous && !has_section && !text.contains(&0)
     }
 
     /// The section that the global states, or else the `chosen` one, or else one derived from `usual`.
@@ -78,7 +82,7 @@ impl Linker<'_> {
         if let Some(comdat) = data.comdat.map(|comdat| &self.context.comdats[comdat])
             && !matches!(comdat.selection, ComdatSelection::Any | ComdatSelection::NoDeduplicate)
         {
-            return Err(Error::unplaced(format!("ELF has no comdats of the kind `{}`", comdat.selection.keyword())));
+            return Err(Error::unsupported(format!("ELF has no comdats of the kind `{}`", comdat.selection.keyword())));
         }
         let mut section = match data.section.map(|name| self.context.text(name)).or(chosen) {
             None | Some([]) => self.derived(global, usual),
@@ -87,7 +91,7 @@ impl Linker<'_> {
         if self.retained.contains(&global) {
             section.flags |= SectionFlags::RETAIN;
         }
-        if self.has_own_fate(global) {
+        if self.has_own_gc_rule(global) {
             section.unique = Some(self.ordinal(global));
             section.linked_to = self.owner(data);
         }
@@ -96,7 +100,7 @@ impl Linker<'_> {
 
     /// `usual`, with the names that let a linker script gather the global with its like, or drop it alone.
     fn derived(&self, global: Global, usual: Section) -> Section {
-        match (self.section_prefix(global), self.stands_alone(global)) {
+        match (self.section_prefix(global), self.has_unique_section(global)) {
             (None, false) => usual,
             (None, true) => self.named_after(global, &usual),
             // The final dot tells `.text.hot.` from the section of a function called `hot`.
@@ -127,7 +131,7 @@ impl Linker<'_> {
     }
 
     /// Whether the global gets a section that is named after it.
-    fn stands_alone(&self, global: Global) -> bool {
+    fn has_unique_section(&self, global: Global) -> bool {
         let data = &self.context.globals[global];
         let is_asked =
             if data.as_function().is_some() { self.options.function_sections } else { self.options.data_sections };
@@ -135,7 +139,7 @@ impl Linker<'_> {
     }
 
     /// Whether the linker keeps the global for a reason that its neighbours must not share.
-    fn has_own_fate(&self, global: Global) -> bool {
+    fn has_own_gc_rule(&self, global: Global) -> bool {
         self.retained.contains(&global) || self.context.globals[global].attachment(AttachmentKind::ASSOCIATED).is_some()
     }
 

@@ -1,10 +1,11 @@
-//! Makes a costly constant once for several uses. The selector would make it afresh for each.
+//! Constant hoisting: materialises a costly constant once for several nearby uses. Selection would do so for each.
 
 use bezoar_ir::analysis::{Dominators, Flow};
 use bezoar_ir::{Body, Builder, Constant, Context, Inst, Op};
 use rustc_hash::FxHashMap;
 
 use crate::Offset;
+use crate::inline_asm::assembly;
 
 /// A constant is not kept for longer than this many instructions, as it takes a register from other values.
 const MAX_DISTANCE: u32 = 64;
@@ -34,7 +35,10 @@ pub fn share_constants(context: &Context, body: &mut Body, is_costly: &dyn Fn(Co
 fn groups(context: &Context, body: &Body, is_costly: &dyn Fn(Constant) -> bool) -> Vec<Group> {
     let flow = Flow::new(body);
     let dominators = Dominators::new(&flow);
-    let (mut groups, mut open, mut now) = (Vec::<Group>::new(), FxHashMap::<Constant, usize>::default(), 0);
+    let mut groups = Vec::<Group>::new();
+    // The latest group of each constant.
+    let mut open = FxHashMap::<Constant, usize>::default();
+    let mut now = 0;
     for inst in flow.reverse_postorder().iter().flat_map(|&block| body.insts(block)) {
         for index in ordinary_operands(context, body, inst) {
             let Some(Offset { base, bytes }) =
@@ -52,7 +56,9 @@ fn groups(context: &Context, body: &Body, is_costly: &dyn Fn(Constant) -> bool) 
                     && dominators.dominates(body.block_of(group.uses[0].0), body.block_of(inst))
             };
             let number = open.get(&base).copied().filter(|&number| is_near(&groups[number])).unwrap_or(groups.len());
-            groups.extend((number == groups.len()).then(|| Group { constant: base, uses: Vec::new(), latest: now }));
+            if number == groups.len() {
+                groups.push(Group { constant: base, uses: Vec::new(), latest: now });
+            }
             groups[number].uses.push((inst, index, bytes));
             groups[number].latest = now;
             open.insert(base, number);
@@ -70,12 +76,12 @@ fn ordinary_operands(context: &Context, body: &Body, inst: Inst) -> std::ops::Ra
             0..body.operands(inst).len()
         }
         Op::GetElementPtr { .. } | Op::Cast(_) => 0..1,
-        Op::Call(..) | Op::Invoke(_) => {
-            let call = body.as_call(context, inst).filter(|call| call.intrinsic(context).is_none());
-            1..1 + call
-                .filter(|call| crate::inline_asm::assembly(context, call.callee).is_none())
-                .map_or(0, |call| call.arguments.len())
-        }
+        Op::Call(..) | Op::Invoke(_) => match body.as_call(context, inst) {
+            Some(call) if call.intrinsic(context).is_none() && assembly(context, call.callee).is_none() => {
+                1..1 + call.arguments.len()
+            }
+            _ => 0..0,
+        },
         _ => 0..0,
     }
 }

@@ -15,13 +15,13 @@ fn has_slot(context: &Context, body: &Body, address: Value) -> bool {
 
 pub(super) fn keep_addresses(context: &Context, body: &mut Body) {
     let records = body.all_insts().flat_map(|inst| body.records(inst).map(move |record| (inst, record)));
-    let is_fleeting = |&(_, record): &(Inst, Record)| match *body.record_operands(record) {
+    let needs_slot = |&(_, record): &(Inst, Record)| match *body.record_operands(record) {
         [address] if body.record(record).kind == RecordKind::Declare && address.as_constant().is_none() => {
             body.type_of(context, address) == Type::PTR && !has_slot(context, body, address)
         }
         _ => false,
     };
-    for (_, record) in records.filter(is_fleeting).collect::<Vec<_>>() {
+    for (_, record) in records.filter(needs_slot).collect::<Vec<_>>() {
         let address = body.record_operands(record)[0];
         // A record need not come after its value, so the store is placed by the value.
         let next = match address.as_inst() {
@@ -31,8 +31,8 @@ pub(super) fn keep_addresses(context: &Context, body: &mut Body) {
         };
         let elements = body.record(record).expression.and_then(|expression| context.metadata.as_expression(expression));
         let Some((next, elements)) = next.filter(|&next| !body.op(next).is_pad()).zip(elements) else { continue };
-        let (mut builder, align) =
-            (Builder { location: None, ..Builder::before(context, body, next) }, context.abi_align(Type::PTR));
+        let mut builder = Builder { location: None, ..Builder::before(context, body, next) };
+        let align = context.abi_align(Type::PTR);
         let slot = builder.stack_slot(Type::PTR, align);
         builder.store(address, slot, Access::plain(align));
         body.record_operands_mut(record)[0] = slot;

@@ -19,21 +19,26 @@ pub fn merge_indirect_branches(context: &Context, body: &mut Body) {
 /// The shared branch adds paths that never run. A value that they bypass goes through a stack slot.
 fn restore_dominance(context: &Context, body: &mut Body) {
     let flow = Flow::new(body);
-    let (dominators, mut slots) = (Dominators::new(&flow), SideTable::<Inst, Option<Value>>::default());
+    let dominators = Dominators::new(&flow);
+    let mut slots = SideTable::<Inst, Option<Value>>::default();
     for user in flow.reverse_postorder().iter().flat_map(|&block| body.insts(block)).collect::<Vec<_>>() {
         // A phi may list an edge twice, and has to give the same value.
         let mut loads = FxHashMap::default();
         for index in 0..body.operands(user).len() {
             let Some(used) = body.operands(user)[index].as_inst() else { continue };
-            let edge = (body.op(user) == Op::Phi).then(|| body.terminator(body.operands(user)[index + 1].as_block()?));
-            let place = edge.flatten().unwrap_or(user);
-            if flow.is_reachable(body.block_of(place))
-                && !dominators.dominates(body.block_of(used), body.block_of(place))
+            // A phi uses its value at the end of the predecessor.
+            let point = match body.op(user) {
+                Op::Phi => body.operands(user)[index + 1].as_block().and_then(|it| body.terminator(it)).unwrap_or(user),
+                _ => user,
+            };
+            if flow.is_reachable(body.block_of(point))
+                && !dominators.dominates(body.block_of(used), body.block_of(point))
             {
-                let (ty, slot) = (body[used].ty, *slots[used].get_or_insert_with(|| save(context, body, used)));
+                let ty = body[used].ty;
+                let slot = *slots[used].get_or_insert_with(|| save(context, body, used));
                 let load =
-                    || Builder::before(context, body, place).load(ty, slot, Access::plain(context.abi_align(ty)));
-                let value = *loads.entry((place, used)).or_insert_with(load);
+                    || Builder::before(context, body, point).load(ty, slot, Access::plain(context.abi_align(ty)));
+                let value = *loads.entry((point, used)).or_insert_with(load);
                 body.operands_mut(user)[index] = value;
             }
         }
@@ -50,7 +55,8 @@ fn save(context: &Context, body: &mut Body, inst: Inst) -> Value {
         _ => body.next_inst(inst),
     };
     let after = after.and_then(|it| if body.op(it).is_pad() { body.next_inst(it) } else { Some(it) });
-    let (ty, mut builder) = (body[inst].ty, Builder::before(context, body, after.expect("a block has a terminator")));
+    let ty = body[inst].ty;
+    let mut builder = Builder::before(context, body, after.expect("a block has a terminator"));
     let slot = builder.stack_slot(ty, context.abi_align(ty));
     builder.store(inst.into(), slot, Access::plain(context.abi_align(ty)));
     slot
@@ -63,8 +69,8 @@ fn merge(context: &Context, body: &mut Body, branches: &[Inst]) {
     let mut targets: Vec<Block> = sources.iter().flat_map(|&source| body.successors(source)).collect();
     targets.sort_unstable();
     targets.dedup();
-    let mut places = SideTable::<Block, Option<usize>>::default();
-    sources.iter().enumerate().for_each(|(place, &source)| places[source] = Some(place));
+    let mut indices = SideTable::<Block, Option<usize>>::default();
+    sources.iter().enumerate().for_each(|(index, &source)| indices[source] = Some(index));
 
     let dispatch = body.new_block_after(sources[0]);
     let mut builder = Builder::at_end(context, body, dispatch);
@@ -75,8 +81,8 @@ fn merge(context: &Context, body: &mut Body, branches: &[Inst]) {
         let mut merged: Vec<_> = sources.iter().map(|&source| (context.poison(ty).into(), source)).collect();
         let mut kept: Vec<Value> = Vec::new();
         for (value, from) in builder.body.incoming(phi) {
-            match places[from] {
-                Some(place) => merged[place].0 = value,
+            match indices[from] {
+                Some(index) => merged[index].0 = value,
                 None => kept.extend([value, from.into()]),
             }
         }

@@ -9,8 +9,8 @@ pub(super) fn split(context: &Context, body: &mut Body) {
         let ty =
             if body[inst].ty == Type::VOID { body.type_of(context, body.operands(inst)[0]) } else { body[inst].ty };
         // A float that is wider than a word is its target's business.
-        let size = Some(context.store_size(ty)).filter(|&size| size <= word)?;
-        (access.ordering.is_none() && access.align.bytes() < size).then_some((inst, access, ty))
+        let size = context.store_size(ty);
+        (size <= word && access.ordering.is_none() && access.align.bytes() < size).then_some((inst, access, ty))
     };
     let mut replacements = Replacements::default();
     for (inst, access, ty) in body.all_insts().filter_map(misaligned).collect::<Vec<_>>() {

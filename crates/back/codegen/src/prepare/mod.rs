@@ -4,20 +4,20 @@ mod conditions;
 mod constants;
 mod declarations;
 mod edges;
-mod exits;
 mod indirect;
 mod misaligned;
 mod protector;
 mod returns;
+mod split_edges;
 mod switches;
 
 use bezoar_ir::{Attributes, Body, Context, Op};
 
 pub use self::constants::share_constants;
 pub use self::edges::share_edges;
-use self::exits::Exits;
 pub use self::indirect::merge_indirect_branches;
-pub(crate) use self::protector::rank;
+pub(crate) use self::protector::protected_kind;
+use self::split_edges::SplitEdges;
 
 /// What a machine may lack.
 #[derive(Clone, Copy)]
@@ -44,17 +44,19 @@ pub fn run(context: &Context, body: &mut Body, attributes: &Attributes, abilitie
         declarations::keep_addresses(context, body);
     }
     let jump_tables = abilities.jump_tables && attributes.string("no-jump-tables") != Some(b"true");
-    let mut exits = Exits::default();
+    let mut edges = SplitEdges::default();
     let terminators: Vec<_> = body.blocks().filter_map(|block| body.terminator(block)).collect();
     for &terminator in &terminators {
         match body.op(terminator) {
-            Op::Switch => switches::lower(context, body, terminator, jump_tables, &mut exits),
-            Op::CondBr if body.operands(terminator)[0].as_constant().is_some() => conditions::settle(body, terminator),
-            Op::CondBr if optimise => conditions::split(context, body, terminator, &mut exits),
+            Op::Switch => switches::lower(context, body, terminator, jump_tables, &mut edges),
+            Op::CondBr if body.operands(terminator)[0].as_constant().is_some() => {
+                conditions::fold_constant(body, terminator)
+            }
+            Op::CondBr if optimise => conditions::split(context, body, terminator, &mut edges),
             _ => {}
         }
     }
-    exits.update_phis(body);
+    edges.update_phis(body);
     let allows_jumps = optimise && abilities.tail_calls;
     if allows_jumps {
         returns::duplicate(context, body);

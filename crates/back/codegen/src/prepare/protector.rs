@@ -31,18 +31,19 @@ pub(super) fn run(context: &Context, body: &mut Body, attributes: &Attributes, a
         kind != SlotKind::Variable && number(context, body, alloca, b"stack-protector") != Some(0)
     };
     if is_required || variables.iter().any(needs_guard) {
-        variables.into_iter().for_each(|(alloca, kind)| set_rank(context, body, alloca, kind));
+        variables.into_iter().for_each(|(alloca, kind)| set_protected_kind(context, body, alloca, kind));
         insert(context, body, allows_jumps);
     }
 }
 
 /// What an `alloca` holds, if its function has a guard.
-pub(crate) fn rank(context: &Context, body: &Body, alloca: Inst) -> Option<SlotKind> {
+pub(crate) fn protected_kind(context: &Context, body: &Body, alloca: Inst) -> Option<SlotKind> {
     RANKS.get(number(context, body, alloca, RANK)? as usize).copied()
 }
 
-fn set_rank(context: &Context, body: &mut Body, alloca: Inst, kind: SlotKind) {
-    let (metadata, rank) = (&context.metadata, RANKS.partition_point(|&other| other < kind));
+fn set_protected_kind(context: &Context, body: &mut Body, alloca: Inst, kind: SlotKind) {
+    let metadata = &context.metadata;
+    let rank = RANKS.partition_point(|&other| other < kind);
     let node = metadata.tuple(&[Some(metadata.constant(context.int(Type::I32, rank as i64)))]);
     body.set_attachments(alloca, &[Attachment { kind: metadata.attachment_kind(RANK, Default::default()), node }]);
 }
@@ -65,8 +66,8 @@ impl Rules<'_> {
     fn classify(&self, body: &Body) -> Vec<(Inst, SlotKind)> {
         let mut variables: Vec<_> = body.all_insts().filter_map(|it| Some((it, self.of_alloca(body, it)?))).collect();
         if self.is_strong && variables.iter().any(|&(_, kind)| kind == SlotKind::Variable) {
-            let is_exposed = exposed(self.context, body);
-            for (_, kind) in variables.iter_mut().filter(|(alloca, _)| is_exposed[*alloca]) {
+            let is_address_taken = address_taken(self.context, body);
+            for (_, kind) in variables.iter_mut().filter(|(alloca, _)| is_address_taken[*alloca]) {
                 *kind = SlotKind::AddressTaken.max(*kind);
             }
         }
@@ -108,10 +109,11 @@ impl Rules<'_> {
 }
 
 /// The `alloca`s whose addresses serve for more than loads and stores at fixed offsets within them.
-fn exposed(context: &Context, body: &Body) -> SideTable<Inst, bool> {
+fn address_taken(context: &Context, body: &Body) -> SideTable<Inst, bool> {
     /// A pointer into a variable, with the number of bytes from there to the variable's end.
     type Inner = (Inst, u64);
-    let (mut inner, mut is_exposed) = (SideTable::<Inst, Option<Inner>>::default(), SideTable::<Inst, bool>::default());
+    let mut inner = SideTable::<Inst, Option<Inner>>::default();
+    let mut is_address_taken = SideTable::<Inst, bool>::default();
     let flow = Flow::new(body);
     let insts = || flow.reverse_postorder().iter().flat_map(|&block| body.insts(block));
     for inst in insts() {
@@ -134,14 +136,14 @@ fn exposed(context: &Context, body: &Body) -> SideTable<Inst, bool> {
                 (Op::GetElementPtr { .. }, _) => inner[inst].is_some(),
                 _ => matches!(body.intrinsic(context, inst), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)),
             };
-            is_exposed[alloca] |= !is_harmless;
+            is_address_taken[alloca] |= !is_harmless;
         }
     }
-    is_exposed
+    is_address_taken
 }
 
 /// The instruction of `block` before which the frame is left for good, if there is one.
-fn way_out(context: &Context, body: &Body, block: Block, allows_jumps: bool) -> Option<Inst> {
+fn exit_point(context: &Context, body: &Body, block: Block, allows_jumps: bool) -> Option<Inst> {
     let last = body.terminator(block)?;
     let before = body.previous_inst(last).and_then(|inst| Some((inst, body.as_call(context, inst)?)));
     let is_leaving = |&(inst, call): &(Inst, bezoar_ir::Call<'_>)| match (body.op(inst), body.op(last)) {
@@ -164,7 +166,8 @@ fn way_out(context: &Context, body: &Body, block: Block, allows_jumps: bool) -> 
 }
 
 fn insert(context: &Context, body: &mut Body, allows_jumps: bool) {
-    let ways_out: Vec<Inst> = body.blocks().filter_map(|block| way_out(context, body, block, allows_jumps)).collect();
+    let exit_points: Vec<Inst> =
+        body.blocks().filter_map(|block| exit_point(context, body, block, allows_jumps)).collect();
     let first = body.first_inst(body.entry()).expect("a block has a terminator");
     let align = context.abi_align(Type::PTR);
     let mut builder = Builder::before(context, body, first);
@@ -178,7 +181,7 @@ fn insert(context: &Context, body: &mut Body, allows_jumps: bool) {
     builder.call_named("__stack_chk_fail", Type::VOID, &[]);
     builder.unreachable();
 
-    for leaving in ways_out {
+    for leaving in exit_points {
         let head = body.block_of(leaving);
         let mut builder = Builder::before(context, body, leaving);
         let tail = builder.body.split_block(leaving);

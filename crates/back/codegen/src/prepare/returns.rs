@@ -19,8 +19,9 @@ pub(super) fn duplicate(context: &Context, body: &mut Body) {
     }
     if !returns_nothing.is_empty() {
         for block in body.blocks().collect::<Vec<_>>() {
-            let jump = tail_call(context, body, block).map(|(_, jump)| jump);
-            if let Some(jump) = jump.filter(|_| body.successors(block).all(|next| returns_nothing[next])) {
+            if let Some((_, jump)) = tail_call(context, body, block)
+                && body.successors(block).all(|next| returns_nothing[next])
+            {
                 make_return(body, jump, &[]);
             }
         }

@@ -1,14 +1,20 @@
-//! Turns a `switch` into a search over jump tables, bit tests and comparisons.
+//! Switch lowering: turns a `switch` into a binary search over jump tables, bit tests and comparisons.
+//!
+//! The sorted cases are divided into clusters, as by Bernstein ("Producing Good Code for the Case Statement", 1985). Ours
+//! takes clusters greedily from the left, and does not look for the best division. The search is balanced by the number
+//! of clusters, not by branch weights.
 
 use bezoar_ir::{BinaryOp, Block, Body, Builder, CastOp, Context, Cursor, Inst, IntPredicate, Op, Type, Value};
 
-use super::Exits;
+use super::SplitEdges;
 
 /// A jump table has to replace at least this many comparisons.
 const MIN_TABLE_RANGES: usize = 4;
+/// Likewise for a bit test.
+const MIN_BIT_TEST_RANGES: usize = 3;
 /// A jump table may have this many entries for each range of cases in it.
 const MAX_TABLE_ENTRIES_PER_RANGE: u64 = 10;
-/// How many ranges are tried in turn, rather than halved.
+/// How many ranges are tested one after the other, and not by binary search.
 const MAX_LINEAR_RANGES: usize = 3;
 /// How far past a gap the search for a longer table goes.
 const TABLE_LOOKAHEAD: usize = 64;
@@ -35,13 +41,14 @@ enum Method {
     Table,
 }
 
-pub(super) fn lower(context: &Context, body: &mut Body, switch: Inst, has_tables: bool, exits: &mut Exits) {
-    let (block, [value, default]) = (body.block_of(switch), body.first_operands(switch));
+pub(super) fn lower(context: &Context, body: &mut Body, switch: Inst, has_tables: bool, edges: &mut SplitEdges) {
+    let block = body.block_of(switch);
+    let [value, default] = body.first_operands(switch);
     let default = default.as_block().expect("a switch's default is a block");
     let is_exhaustive = body.first_inst(default).is_some_and(|first| body.op(first) == Op::Unreachable);
     let mut ranges = ranges(context, body, switch, default);
-    ranges.iter_mut().for_each(|range| range.target = exits.towards(context, body, block, range.target));
-    let default = exits.towards(context, body, block, default);
+    ranges.iter_mut().for_each(|range| range.target = edges.towards(context, body, block, range.target));
+    let default = edges.towards(context, body, block, default);
 
     let word = context.pointer_int_type(Type::PTR);
     let width = |ty: Type| ty.int_width().expect("a switch is on an integer");
@@ -49,7 +56,7 @@ pub(super) fn lower(context: &Context, body: &mut Body, switch: Inst, has_tables
     let mut builder = Builder::before(context, body, switch);
     builder.cursor = Cursor::End(block);
     let mut search = Search { builder, value, default, is_exhaustive, word };
-    search.halve(block, &clusters(&ranges, width(word).into(), has_tables), !highest, highest);
+    search.binary_search(block, &clusters(&ranges, width(word).into(), has_tables), !highest, highest);
     body.remove_inst(switch);
 }
 
@@ -74,11 +81,14 @@ fn ranges(context: &Context, body: &Body, switch: Inst, default: Block) -> Vec<R
 fn clusters(mut rest: &[Range], word_bits: u64, has_tables: bool) -> Vec<Cluster<'_>> {
     let mut clusters = Vec::new();
     while !rest.is_empty() {
-        let (table, bits) = (if has_tables { table_length(rest) } else { 1 }, bit_test_length(rest, word_bits));
-        let (length, method) = match () {
-            _ if bits >= table.max(3) => (bits, Method::TestBits),
-            _ if table >= MIN_TABLE_RANGES => (table, Method::Table),
-            _ => (1, Method::Compare),
+        let table = if has_tables { table_length(rest) } else { 1 };
+        let bits = bit_test_length(rest, word_bits);
+        let (length, method) = if bits >= table.max(MIN_BIT_TEST_RANGES) {
+            (bits, Method::TestBits)
+        } else if table >= MIN_TABLE_RANGES {
+            (table, Method::Table)
+        } else {
+            (1, Method::Compare)
         };
         clusters.push(Cluster { ranges: &rest[..length], method });
         rest = &rest[length..];
@@ -100,12 +110,10 @@ fn table_length(ranges: &[Range]) -> usize {
 
 /// How many ranges fit in one word, and have at most two targets.
 fn bit_test_length(ranges: &[Range], word_bits: u64) -> usize {
-    let mut other = None;
-    let fits = |range: &&Range| {
-        range.high.abs_diff(ranges[0].low) < word_bits
-            && (range.target == ranges[0].target || *other.get_or_insert(range.target) == range.target)
-    };
-    ranges.iter().take_while(fits).count()
+    let first = ranges[0];
+    let in_word = || ranges.iter().take_while(|range| range.high.abs_diff(first.low) < word_bits);
+    let second_target = in_word().map(|range| range.target).find(|&target| target != first.target);
+    in_word().take_while(|range| range.target == first.target || Some(range.target) == second_target).count()
 }
 
 impl Cluster<'_> {
@@ -125,28 +133,31 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// Ends `block`, where the value is known to be in `low..=high`, with a search of `clusters`.
-    fn halve(&mut self, block: Block, clusters: &[Cluster], low: i64, high: i64) {
+    fn binary_search(&mut self, block: Block, clusters: &[Cluster], low: i64, high: i64) {
         self.builder.cursor = Cursor::End(block);
         if clusters.len() <= MAX_LINEAR_RANGES {
-            return self.try_in_turn(clusters, low, high);
+            return self.linear_search(clusters, low, high);
         }
         let (left, right) = clusters.split_at(clusters.len() / 2);
         let pivot = right[0].bounds().0;
         let (upper, lower) = (self.new_block(), self.new_block());
         let is_lower = self.compare(IntPredicate::Slt, self.value, pivot);
         self.builder.cond_br(is_lower, lower, upper);
-        self.halve(lower, left, low, pivot - 1);
-        self.halve(upper, right, pivot, high);
+        self.binary_search(lower, left, low, pivot - 1);
+        self.binary_search(upper, right, pivot, high);
     }
 
-    fn try_in_turn(&mut self, clusters: &[Cluster], mut low: i64, high: i64) {
+    fn linear_search(&mut self, clusters: &[Cluster], mut low: i64, high: i64) {
         for (index, &cluster) in clusters.iter().enumerate() {
             let (first, last) = cluster.bounds();
             let is_last = index + 1 == clusters.len();
             let is_certain = (first, last) == (low, high) || (is_last && self.is_exhaustive);
             let otherwise = (!is_certain).then(|| if is_last { self.default } else { self.new_block() });
             self.try_cluster(cluster, otherwise);
-            let Some(next) = otherwise.filter(|_| !is_last) else { return };
+            let next = match otherwise {
+                Some(next) if !is_last => next,
+                _ => return,
+            };
             self.builder.cursor = Cursor::End(next);
             if first == low {
                 low = last + 1;

@@ -1,9 +1,9 @@
-//! The walk over blocks and instructions, and all that selection does alike for every target: slots, phis and edges.
+//! Drives a target's selector over the blocks and instructions, backwards, and turns phis into block parameters.
 
 use bezoar_ir::analysis::Flow;
 use bezoar_ir::{self as ir, Body, Constant, Id, Inst, Op, Result, Table, TypeKind, Value, ValueKind};
 
-use super::{Select, Selection, graph, survey};
+use super::{Select, Selection, cfg, facts};
 use crate::machine::{Block, DebugValue, Exit, Function, Span, Virtual};
 use crate::registers::Class;
 use crate::{Linker, frequency};
@@ -13,7 +13,7 @@ impl<'a, P> Selection<'a, P> {
         let context = linker.context;
         let flow = Flow::new(body);
         let mut function = Function::default();
-        graph::build(body, &flow, &mut function);
+        cfg::build(body, &flow, &mut function);
         if optimise {
             frequency::estimate(context, body, &flow, &mut function);
         }
@@ -28,7 +28,7 @@ impl<'a, P> Selection<'a, P> {
             body,
             optimise,
             ops: Vec::with_capacity(inst_count),
-            facts: survey::survey(context, body, &mut function),
+            facts: facts::collect(context, body, &mut function),
             demanded: Table::filled(false, function.classes.len()),
             aliases: Table::filled(None, function.classes.len()),
             current: None,
@@ -48,26 +48,26 @@ impl<'a, P> Selection<'a, P> {
         let mut starts = Table::<ir::Block, Option<(Block, usize)>>::filled(None, body.block_id_count());
         for block in self.function.blocks.ids() {
             let data = self.function.blocks[block];
-            let Some(first) = body.first_inst(data.origin).filter(|_| !data.is_edge) else { continue };
-            if !matches!(body.op(first), Op::Phi | Op::LandingPad { .. }) {
+            let first = body.first_inst(data.origin).map(|first| body.op(first));
+            if data.is_edge || !matches!(first, Some(Op::Phi | Op::LandingPad { .. })) {
                 continue;
             }
             let phis: Vec<Inst> = body.phis(data.origin).filter(|&phi| self.is_parameter(phi, block)).collect();
-            let start = self.function.passed.len();
-            self.function.passed.extend(phis.iter().map(|phi| Virtual::new(phi.index())));
+            let start = self.function.edge_values.len();
+            self.function.edge_values.extend(phis.iter().map(|phi| Virtual::new(phi.index())));
             if let Some(pad) = body.first_non_phi(data.origin).filter(|&inst| body.op(inst).is_pad()) {
-                self.land(pad);
+                self.add_exception_parameters(pad);
             }
             let function = &mut self.function;
-            let count = function.passed.len() - start;
+            let count = function.edge_values.len() - start;
             function.blocks[block].parameters = Span::new(start, start + count);
             for &from in &function.predecessors[block] {
-                let start = function.passed.len();
-                function.passed.resize(start + count, Virtual::new(0));
+                let start = function.edge_values.len();
+                function.edge_values.resize(start + count, Virtual::new(0));
                 function.blocks[from].arguments = Span::new(start, start + count);
                 starts[source(function, from)] = Some((block, start));
             }
-            values.resize(function.passed.len(), Constant::NULL.into());
+            values.resize(function.edge_values.len(), Constant::NULL.into());
             for (index, &phi) in phis.iter().enumerate() {
                 for (value, from) in body.incoming(phi) {
                     if let Some((_, start)) = starts[from].filter(|&(target, _)| target == block) {
@@ -85,7 +85,7 @@ impl<'a, P> Selection<'a, P> {
     }
 
     /// Makes the exception and its selector the last two parameters of the block being planned.
-    fn land(&mut self, pad: Inst) {
+    fn add_exception_parameters(&mut self, pad: Inst) {
         let field_count = match self.context.type_kind(self.body[pad].ty) {
             TypeKind::Struct(structure) => structure.fields().len(),
             _ => 0,
@@ -96,7 +96,7 @@ impl<'a, P> Selection<'a, P> {
                 _ if index < field_count => self.field_result(pad, index as u32),
                 _ => self.temporary(Class::Integer),
             };
-            self.function.passed.push(register);
+            self.function.edge_values.push(register);
         }
     }
 
@@ -117,11 +117,11 @@ impl<'a, P> Selection<'a, P> {
                 resolve(register);
             }
         }
-        self.function.passed.iter_mut().for_each(resolve);
+        self.function.edge_values.iter_mut().for_each(resolve);
     }
 
     /// Notes what has become of the values in debug records. That asks for none of them.
-    fn describe_records(&mut self) {
+    fn collect_debug_values(&mut self) {
         let body = self.body;
         let describe = |value: Value| match value.kind() {
             ValueKind::Inst(inst) => self.slot(inst).map_or(DebugValue::Register(self.result(inst)), DebugValue::Slot),
@@ -153,35 +153,35 @@ pub fn run<'a, S: Select<'a>>(selector: &mut S) -> Result<()> {
     let entry_align = selector.entry_align();
     selector.assign_slots(entry_align);
     let values = selector.plan_arguments();
-    let mut walk = Walk { selector, values, runs: Vec::new() };
-    for block in walk.selector.function.blocks.ids().rev() {
-        if !walk.selector.function.blocks[block].is_edge {
-            walk.block(block)?;
+    let mut driver = Driver { selector, values, runs: Vec::new() };
+    for block in driver.selector.function.blocks.ids().rev() {
+        if !driver.selector.function.blocks[block].is_edge {
+            driver.block(block)?;
         }
     }
-    walk.put_in_order();
+    driver.put_in_order();
     if selector.body.has_records() && selector.linker.wants_debug_information() {
-        selector.describe_records();
+        selector.collect_debug_values();
     }
     selector.resolve_aliases();
     Ok(())
 }
 
-struct Walk<'w, S> {
+struct Driver<'w, S> {
     selector: &'w mut S,
     values: Vec<Value>,
     /// What was pushed for each IR instruction. Until they are put in order, blocks' spans index this.
     runs: Vec<Span>,
 }
 
-impl<'a, S: Select<'a>> Walk<'_, S> {
+impl<'a, S: Select<'a>> Driver<'_, S> {
     fn block(&mut self, block: Block) -> Result<()> {
         let (body, data) = (self.selector.body, self.selector.function.blocks[block]);
         let mut insts = body.insts_backwards(data.origin);
         let terminator = insts.next().expect("a block has a terminator");
         self.selector.block = block;
         let last = if data.exit == Exit::Jump {
-            self.run(Some(terminator), |walk| walk.jump(block, None))?
+            self.run(Some(terminator), |driver| driver.jump(block, None))?
         } else {
             self.terminator(block, terminator)?
         };
@@ -190,12 +190,12 @@ impl<'a, S: Select<'a>> Walk<'_, S> {
         for inst in insts {
             let selection = &**self.selector;
             if selection.facts[inst].has_effect || selection.is_demanded(selection.result(inst)) {
-                let run = self.run(Some(inst), |walk| walk.instruction(block, inst))?;
+                let run = self.run(Some(inst), |driver| driver.instruction(block, inst))?;
                 self.runs.push(run);
             }
         }
         if block.index() == 0 {
-            let run = self.run(None, |walk| walk.selector.entry())?;
+            let run = self.run(None, |driver| driver.selector.entry())?;
             self.runs.push(run);
         }
         self.selector.function.blocks[block].instructions = Span::new(start, self.runs.len());
@@ -252,14 +252,14 @@ impl<'a, S: Select<'a>> Walk<'_, S> {
         for &next in &selection.function.successors[block] {
             selection.successors[selection.function.blocks[next].origin] = next;
         }
-        let own = self.run(Some(terminator), |walk| walk.instruction(block, terminator))?;
+        let own = self.run(Some(terminator), |driver| driver.instruction(block, terminator))?;
         let is_call = self.selector.function.blocks[block].exit == Exit::Call;
         for index in 0..self.selector.function.successors[block].len() {
             let next = self.selector.function.successors[block][index];
             if self.selector.function.blocks[next].is_edge {
-                let run = self.run(Some(terminator), |walk| {
-                    let exception = if is_call { walk.selector.after_call(terminator, index) } else { None };
-                    walk.jump(next, exception)
+                let run = self.run(Some(terminator), |driver| {
+                    let exception = if is_call { driver.selector.after_call(terminator, index) } else { None };
+                    driver.jump(next, exception)
                 })?;
                 self.selector.function.blocks[next].instructions = Span::new(self.runs.len(), self.runs.len() + 1);
                 self.runs.push(run);
@@ -272,10 +272,10 @@ impl<'a, S: Select<'a>> Walk<'_, S> {
         let mut arguments = self.selector.function.blocks[block].arguments.range();
         if let Some(exception) = exception {
             arguments.end -= exception.len();
-            self.selector.function.passed[arguments.end..][..exception.len()].copy_from_slice(&exception);
+            self.selector.function.edge_values[arguments.end..][..exception.len()].copy_from_slice(&exception);
         }
         for index in arguments {
-            self.selector.function.passed[index] = self.selector.register(self.values[index]);
+            self.selector.function.edge_values[index] = self.selector.register(self.values[index]);
         }
         self.selector.jump();
         Ok(())

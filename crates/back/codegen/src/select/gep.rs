@@ -1,4 +1,4 @@
-//! What a `getelementptr` adds to its pointer.
+//! Reduces a `getelementptr` to a constant offset and scaled indices, for the targets' addressing modes.
 
 use bezoar_ir::{Inst, Op, Step, Value};
 use smallvec::SmallVec;

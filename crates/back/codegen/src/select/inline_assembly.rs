@@ -1,4 +1,4 @@
-//! Turns a simplified statement into the operands of one machine instruction.
+//! Turns a simplified statement of inline assembly into the operands of one machine instruction.
 
 use bezoar_asm::Expression;
 use bezoar_ir::{ConstraintCode, ConstraintKind, Error, Id, Inst, Op, Result, Value};
@@ -45,7 +45,7 @@ pub fn inline_assembly<'a, S: SelectAssembly<'a>>(
     let constraints = assembly(context, call.callee).expect("the callee is inline assembly").parse_constraints()?;
     let operands = Chooser { context, body, codes, call }.operands(&constraints)?;
     if operands.len() > MAX_OPERANDS {
-        return Err(Error::unplaced(format!("the inline assembly exceeds the limit of {MAX_OPERANDS} operands")));
+        return Err(Error::unsupported(format!("the inline assembly exceeds the limit of {MAX_OPERANDS} operands")));
     }
     let clobber_codes =
         constraints.iter().filter(|each| each.kind == ConstraintKind::Clobber).flat_map(|each| each.codes());
@@ -85,8 +85,8 @@ fn fixed_registers(operands: &[choice::Operand], clobbers: RegisterSet) -> Resul
                 }
                 (OperandKind::Fixed(first), _) if is_named => {
                     let register = Physical::new(first.class(), first.number() + u8::from(operand.is_second_half()));
-                    Some(register)
-                        .filter(|&register| !busy.contains(register) || is_named_tie(operands, operand, first))
+                    let is_free = !busy.contains(register) || is_named_tie(operands, operand, first);
+                    is_free.then_some(register)
                 }
                 (OperandKind::Among(set), _) if !is_named => (set - busy - clobbers).lowest(),
                 _ => continue,
@@ -130,7 +130,7 @@ fn sources<'a, S: SelectAssembly<'a>>(
         Ok(match (operand.kind, value.as_constant()) {
             (OperandKind::Memory | OperandKind::Address, _) => Source::Memory(selector.assembly_address(value)),
             (OperandKind::Number(test), _) => {
-                Source::Constant(number(test).expect("the place was chosen for the number"))
+                Source::Constant(number(test).expect("the kind was chosen for the number"))
             }
             (OperandKind::Constant, Some(constant)) => {
                 Source::Constant(number(|_| true).map_or_else(|| selector.linker.address(constant), Ok)?)
@@ -165,12 +165,16 @@ fn add_operands<'a, S: SelectAssembly<'a>>(
     for (index, (operand, source)) in operands.iter().zip(sources).enumerate() {
         let &Source::Register(register) = source else { continue };
         let own = fixed[index].map_or(Constraint::Register, Constraint::Fixed);
-        let (role, constraint) = match (operand.is_output().then(|| shared_input(index)), fixed[index]) {
-            (Some(Some(input)), None) => (Role::Write, Constraint::Tied(index_of(input) as u8)),
-            (Some(None), _) if operand.constraint.is_early_clobber => (Role::EarlyWrite, own),
-            (Some(_), _) => (Role::Write, own),
-            (None, None) if reads_late && operand.tie.is_none() => (Role::LateRead, own),
-            (None, _) => (Role::Read, own),
+        let (role, constraint) = if operand.is_output() {
+            match shared_input(index) {
+                Some(input) if fixed[index].is_none() => (Role::Write, Constraint::Tied(index_of(input) as u8)),
+                None if operand.constraint.is_early_clobber => (Role::EarlyWrite, own),
+                _ => (Role::Write, own),
+            }
+        } else if reads_late && fixed[index].is_none() && operand.tie.is_none() {
+            (Role::LateRead, own)
+        } else {
+            (Role::Read, own)
         };
         selector.operand(Operand { register, role, constraint });
     }

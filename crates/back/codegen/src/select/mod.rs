@@ -1,16 +1,16 @@
-//! Instruction selection: one walk over a legal body, from its end to its start.
+//! Instruction selection: one greedy pass over a legal body, from its end to its start.
 //!
 //! Uses are met before definitions. So a target can fold an operand's computation into the instruction that uses it
 //! merely by not asking for the operand's register: what nothing has asked for, and has no effect, is skipped.
 
 mod calls;
+mod cfg;
 mod driver;
+mod facts;
 mod gep;
-mod graph;
 mod inline_assembly;
 mod slots;
 mod stack;
-mod survey;
 
 use std::ops::DerefMut;
 
@@ -21,7 +21,7 @@ pub use gep::GepOffset;
 pub use inline_assembly::{SelectAssembly, inline_assembly};
 pub use stack::wants_frame_pointer;
 
-use self::survey::Facts;
+use self::facts::Facts;
 use crate::Linker;
 use crate::frame::Slot;
 use crate::machine::{Block, Function, Instruction, Operand, Span, Virtual};
@@ -84,8 +84,8 @@ pub trait Select<'a>: DerefMut<Target = Selection<'a, Self::MachineOp>> {
                 let register = self.field_result(inst, index);
                 return self.demand(register);
             }
-            let [rest, element, place] = self.body.first_operands(inst);
-            if self.context.as_u64(place) == Some(index.into()) {
+            let [rest, element, position] = self.body.first_operands(inst);
+            if self.context.as_u64(position) == Some(index.into()) {
                 return self.register(element);
             }
             aggregate = rest;
@@ -286,6 +286,6 @@ impl<P> Selection<'_, P> {
     /// Makes the current instruction fail, from a place that cannot return an error.
     #[cold]
     pub fn refuse(&mut self, message: String) {
-        self.refusal.get_or_insert(Error::unplaced(message));
+        self.refusal.get_or_insert(Error::unsupported(message));
     }
 }

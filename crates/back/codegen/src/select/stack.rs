@@ -1,4 +1,4 @@
-//! What all targets do alike for the instructions that look at the stack.
+//! Shared helpers for selecting over-aligned `alloca`s, frame addresses and the stack protector's guard.
 
 use bezoar_ir::{Align, Attributes, Inst, Type, Value};
 
@@ -13,7 +13,7 @@ impl<P> Selection<'_, P> {
     pub fn padded_slot(&mut self, alloca: Inst, allocated: Type, slack: u64, stack_align: Align) -> Option<Slot> {
         let count = self.context.as_u64(self.body.operands(alloca)[0])?;
         let size = self.context.alloc_size(allocated).saturating_mul(count).max(1).saturating_add(slack);
-        let kind = crate::prepare::rank(self.context, self.body, alloca).unwrap_or(SlotKind::Array);
+        let kind = crate::prepare::protected_kind(self.context, self.body, alloca).unwrap_or(SlotKind::Array);
         (self.body.block_of(alloca) == self.body.entry()).then(|| self.function.frame.new_slot(size, stack_align, kind))
     }
 

@@ -1,4 +1,4 @@
-//! Holds a module against the table.
+//! Checks a module against the table, and refuses what the target does not support.
 
 use std::borrow::Cow;
 
@@ -7,7 +7,7 @@ use bezoar_ir::{
     Global, GlobalKind, Inst, Intrinsic, Linkage, ListsWith, MODULE_FLAGS, ModuleFlag, Result,
 };
 
-use super::{Category, Excuse, Row, Targets};
+use super::{Category, Exemption, Row, Targets};
 
 const FORBIDDEN: &str = "dontcall-error";
 const DISCOURAGED: &str = "dontcall-warn";
@@ -16,7 +16,7 @@ pub(crate) struct SupportChecker<'a> {
     context: &'a Context,
     target: Targets,
     /// The attribute lists that take a closer look. Most modules have none.
-    suspects: ListsWith,
+    unusual_lists: ListsWith,
     refused_attachments: Vec<AttachmentKind>,
 }
 
@@ -31,17 +31,18 @@ enum Site {
 
 impl<'a> SupportChecker<'a> {
     pub fn new(context: &'a Context, target: Targets) -> Self {
-        let mut judge = Self { context, target, suspects: ListsWith::default(), refused_attachments: Vec::new() };
-        judge.suspects = context.lists_with(|attributes| {
+        let mut checker =
+            Self { context, target, unusual_lists: ListsWith::default(), refused_attachments: Vec::new() };
+        checker.unusual_lists = context.lists_with(|attributes| {
             let has_message = [FORBIDDEN, DISCOURAGED].iter().any(|key| attributes.string(key).is_some());
-            has_message || judge.attributes(attributes, Site::Value).is_err()
+            has_message || checker.attributes(attributes, Site::Value).is_err()
         });
-        let is_refused = |&kind: &AttachmentKind| judge.attachment(kind).is_err();
-        judge.refused_attachments = context.metadata.attachment_kinds().filter(is_refused).collect();
-        judge
+        let is_refused = |&kind: &AttachmentKind| checker.attachment(kind).is_err();
+        checker.refused_attachments = context.metadata.attachment_kinds().filter(is_refused).collect();
+        checker
     }
 
-    /// Judges all that is outside the bodies.
+    /// Checks all that is outside the bodies.
     pub fn check_module(&self, globals: &[Global]) -> Result<()> {
         let context = self.context;
         for &global in globals {
@@ -57,22 +58,22 @@ impl<'a> SupportChecker<'a> {
         Ok(())
     }
 
-    /// Judges the metadata on instructions. Calls wait until it is known which of them can be reached.
+    /// Checks the metadata on instructions. Calls wait until it is known which of them can be reached.
     pub fn check_body(&self, body: &Body) -> Result<()> {
         let is_refused = |attachment: &Attachment| self.refused_attachments.contains(&attachment.kind);
         if !body.may_have_attachment(is_refused) {
             return Ok(());
         }
-        let judge = |inst| self.attachments(body.attachments(inst)).map_err(|error| error.or_at(body[inst].position));
-        body.all_insts().try_for_each(judge)
+        let check = |inst| self.attachments(body.attachments(inst)).map_err(|error| error.or_at(body[inst].position));
+        body.all_insts().try_for_each(check)
     }
 
-    /// Judges a call for which code is generated.
+    /// Checks a call for which code is generated.
     #[inline]
     pub fn check_call(&self, body: &Body, inst: Inst, call: &Call<'_>) -> Result<()> {
         let lists = [call.site.attributes, call.callee_attributes(self.context)];
-        let is_plain = call.site.bundles.is_empty() && is_everywhere(call.site.convention);
-        if is_plain && !lists.iter().any(|&list| self.suspects.may_contain(list)) {
+        let is_plain = call.site.bundles.is_empty() && is_always_supported(call.site.convention);
+        if is_plain && !lists.iter().any(|&list| self.unusual_lists.may_contain(list)) {
             return Ok(());
         }
         self.unusual_call(body, inst, call, lists).map_err(|error| error.or_at(body[inst].position))
@@ -85,14 +86,14 @@ impl<'a> SupportChecker<'a> {
             call.bundles().try_for_each(|(tag, _)| self.name(Category::Bundle, context.text(tag)))?;
         }
         lists.into_iter().try_for_each(|list| self.list(list, Site::Call))?;
-        if let Some(warning) = self.objection(call, DISCOURAGED) {
+        if let Some(warning) = self.dontcall_message(call, DISCOURAGED) {
             context.warn(crate::source::with_source(context, body, warning.or_at(body[inst].position)));
         }
-        self.objection(call, FORBIDDEN).map_or(Ok(()), Err)
+        self.dontcall_message(call, FORBIDDEN).map_or(Ok(()), Err)
     }
 
     /// What the callee's attribute `key` has to say against calling it.
-    fn objection(&self, call: &Call<'_>, key: &str) -> Option<Error> {
+    fn dontcall_message(&self, call: &Call<'_>, key: &str) -> Option<Error> {
         let callee = &self.context.globals[call.callee.as_global()?];
         let note = self.context.function_attributes(callee.as_function()?.attributes).string(key)?;
         let mut message = format!("this calls {}, which is marked \"{key}\"", callee.display_name());
@@ -129,7 +130,7 @@ impl<'a> SupportChecker<'a> {
     }
 
     fn list(&self, list: AttributeList, site: Site) -> Result<()> {
-        if !self.suspects.may_contain(list) {
+        if !self.unusual_lists.may_contain(list) {
             return Ok(());
         }
         let (context, sets) = (self.context, self.context.attribute_list_data(list));
@@ -141,7 +142,7 @@ impl<'a> SupportChecker<'a> {
     fn attributes(&self, attributes: &Attributes, site: Site) -> Result<()> {
         // On a value, the keyword means something else: where it goes among the stack arguments.
         if site == Site::Value && attributes.has(AttributeKind::AlignStack) && self.target != Targets::THUMB_ELF {
-            return Err(Error::unplaced("the attribute `alignstack` is not supported on a parameter or a result"));
+            return Err(Error::unsupported("the attribute `alignstack` is not supported on a parameter or a result"));
         }
         let kinds = attributes.iter().map(|(kind, _)| kind).filter(|&kind| !attributes.opts_out_of(kind));
         let keywords = kinds.map(|kind| (Category::Attribute, kind.keyword().as_bytes(), &[][..]));
@@ -149,7 +150,7 @@ impl<'a> SupportChecker<'a> {
         for (category, name, value) in keywords.chain(strings) {
             let row = category.row(name);
             if site != Site::Call || row.binds_callers {
-                self.verdict(category, row, name, value)?;
+                self.check_row(category, row, name, value)?;
             }
         }
         Ok(())
@@ -161,11 +162,11 @@ impl<'a> SupportChecker<'a> {
             None => flag.value.and_then(|value| self.context.metadata.as_string(value)).unwrap_or_default().into(),
         };
         let name = flag.name(self.context);
-        self.verdict(Category::ModuleFlag, Category::ModuleFlag.row(name), name, &value)
+        self.check_row(Category::ModuleFlag, Category::ModuleFlag.row(name), name, &value)
     }
 
     fn convention(&self, convention: Convention) -> Result<()> {
-        if is_everywhere(convention) {
+        if is_always_supported(convention) {
             return Ok(());
         }
         let name: Cow<str> = convention.keyword().map_or_else(|| format!("cc {}", convention.0).into(), Cow::from);
@@ -182,33 +183,33 @@ impl<'a> SupportChecker<'a> {
     }
 
     fn name(&self, category: Category, name: &[u8]) -> Result<()> {
-        self.verdict(category, category.row(name), name, &[])
+        self.check_row(category, category.row(name), name, &[])
     }
 
-    fn verdict(&self, category: Category, row: &Row, name: &[u8], value: &[u8]) -> Result<()> {
-        if !row.refused.contains(self.target) || self.is_excused(row.excuse, name, value) {
+    fn check_row(&self, category: Category, row: &Row, name: &[u8], value: &[u8]) -> Result<()> {
+        if !row.refused.contains(self.target) || self.is_exempt(row.exemption, name, value) {
             return Ok(());
         }
         let subject = format!("the {} `{}`", category.noun(), name.escape_ascii());
-        Err(match row.excuse {
-            Excuse::Instrumented => Error::unplaced(format!(
+        Err(match row.exemption {
+            Exemption::Instrumented => Error::unsupported(format!(
                 "{subject} asks for instrumentation, which is not supported"
             ))
             .with_help("sanitisers and coverage work only if the front end has already run LLVM's passes for them"),
-            _ => Error::unplaced(format!("{subject} is not supported on this target")),
+            _ => Error::unsupported(format!("{subject} is not supported on this target")),
         })
     }
 
-    fn is_excused(&self, excuse: Excuse, name: &[u8], value: &[u8]) -> bool {
-        match excuse {
-            Excuse::Never => false,
-            Excuse::Value(harmless) => value == harmless.as_bytes(),
-            Excuse::Instrumented => self.context.is_instrumented_for(name),
+    fn is_exempt(&self, exemption: Exemption, name: &[u8], value: &[u8]) -> bool {
+        match exemption {
+            Exemption::Never => false,
+            Exemption::Value(harmless) => value == harmless.as_bytes(),
+            Exemption::Instrumented => self.context.is_instrumented_for(name),
         }
     }
 }
 
 /// Spares nearly all calls a look at the table.
-fn is_everywhere(convention: Convention) -> bool {
+fn is_always_supported(convention: Convention) -> bool {
     matches!(convention, Convention::C | Convention::FAST)
 }

@@ -1,7 +1,7 @@
 //! Honour it or refuse it: what becomes of each attribute, kind of metadata, module flag, operand bundle and calling
 //! convention in code generation.
 //!
-//! [`table`] says for each whether it is implemented, a hint that may be dropped, or refused. `judge` holds a module
+//! [`table`] says for each whether it is implemented, a hint that may be dropped, or refused. `checker` checks a module
 //! against that.
 
 mod checker;
@@ -95,14 +95,14 @@ pub struct Row {
     pub refused: Targets,
     /// Why dropping a hint is harmless.
     pub reason: &'static str,
-    pub excuse: Excuse,
+    pub exemption: Exemption,
     /// Whether a function's attribute changes how it is called. Others matter only where it is defined.
     pub binds_callers: bool,
 }
 
 /// When a thing that would be refused asks for nothing after all.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Excuse {
+pub enum Exemption {
     Never,
     Value(&'static str),
     /// LLVM has already added the code that it asks for.
@@ -111,7 +111,7 @@ pub enum Excuse {
 
 const fn hint(reason: &'static str, names: &'static [&'static str]) -> Row {
     let none = Targets::empty();
-    Row { names, implemented: none, refused: none, reason, excuse: Excuse::Never, binds_callers: false }
+    Row { names, implemented: none, refused: none, reason, exemption: Exemption::Never, binds_callers: false }
 }
 
 const fn implemented(names: &'static [&'static str]) -> Row {
@@ -131,8 +131,8 @@ impl Row {
         Self { refused: self.refused.union(targets), implemented: self.implemented.difference(targets), ..self }
     }
 
-    const fn unless(self, excuse: Excuse) -> Self {
-        Self { excuse, ..self }
+    const fn unless(self, exemption: Exemption) -> Self {
+        Self { exemption, ..self }
     }
 
     const fn also_in_calls(self) -> Self {

@@ -1,6 +1,6 @@
 //! The table. A name is *implemented*, a *hint* with the reason why dropping it is harmless, or *refused*.
 
-use super::Excuse::{Instrumented, Value};
+use super::Exemption::{Instrumented, Value};
 use super::{Category, Row, Targets, hint, implemented, refused};
 
 const X86: Targets = Targets::X86;

@@ -69,6 +69,10 @@ impl ConstraintCodes for Constraints {
     fn clobbered(&self, name: &[u8]) -> RegisterSet {
         named(name)
     }
+
+    fn second_halves(&self) -> RegisterSet {
+        ALL
+    }
 }
 
 impl<'a> SelectAssembly<'a> for Selector<'a> {

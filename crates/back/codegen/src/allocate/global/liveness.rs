@@ -1,4 +1,7 @@
-//! Where each value is live.
+//! Live ranges. A value's live range is a list of segments, one in each block where it is live.
+//!
+//! They are found by path exploration, one value at a time, from its uses back to its definition (Brandner and others,
+//! "Computing Liveness Sets for SSA-Form Programs", 2011). That needs no bit sets, and copes with irreducible loops.
 
 use bezoar_ir::{Id, Lists, Table, id};
 
@@ -9,154 +12,192 @@ use crate::registers::Physical;
 const MAX_SEGMENTS_PER_INSTRUCTION: usize = 48;
 /// How many points those segments that do not fill their block may cover, for each instruction.
 const MAX_POINTS_PER_INSTRUCTION: usize = 1024;
-/// What a use that can take its operand from memory gains from a register, beside any other's 1.
+/// The weight of a use that can take its operand from memory, beside any other's 1.
 const OPTIONAL_USE: f32 = 0.6;
 
-/// Each instruction has three points: where it reads, where it clobbers and where it writes.
-pub fn reads_at(instruction: usize) -> u32 {
+/// Each instruction has three program points: where it reads, where it clobbers and where it writes.
+pub fn read_point(instruction: usize) -> u32 {
     3 * instruction as u32
 }
 
-pub fn clobbers_at(instruction: usize) -> u32 {
-    reads_at(instruction) + 1
+pub fn clobber_point(instruction: usize) -> u32 {
+    read_point(instruction) + 1
+}
+
+pub fn write_point(instruction: usize) -> u32 {
+    read_point(instruction) + 2
 }
 
 id! {
     pub struct Segment;
 }
 
-/// The part of a value's life that lies in one block.
+/// The part of a live range that lies in one block: the program points `start..end`.
 #[derive(Clone, Copy)]
 pub struct SegmentData {
     pub value: Virtual,
     pub block: Block,
     pub start: u32,
     pub end: u32,
-    /// How many accesses to memory a register saves each time that the block runs.
-    pub uses: f32,
+    /// How many memory accesses a register saves each time that the block runs.
+    pub use_weight: f32,
     /// Also true of a parameter.
     pub is_live_in: bool,
     /// Also true of an argument.
     pub is_live_out: bool,
-    pub home: Option<Physical>,
-    /// Another segment of the value.
-    earlier: Option<Segment>,
+    /// `None` until registers are assigned, and afterwards if the segment is spilled.
+    pub assigned: Option<Physical>,
+    /// The value's segment that was made before this one.
+    previous: Option<Segment>,
+}
+
+impl SegmentData {
+    #[inline]
+    pub fn is_live_through(&self) -> bool {
+        self.is_live_in && self.is_live_out
+    }
 }
 
 #[derive(Default)]
 pub struct Liveness {
     pub segments: Table<Segment, SegmentData>,
-    /// The segment of each of the function's operands, and of each of its parameters and arguments.
+    /// The segment of each of the function's operands.
     pub of_operand: Vec<Segment>,
-    pub of_passed: Vec<Segment>,
-    /// The segments that come into each block, but for its parameters.
-    pub entering: Lists<Block, Segment>,
+    /// The segment of each block parameter and argument.
+    pub of_edge_value: Vec<Segment>,
+    /// The segments that are live into each block, but for its parameters.
+    pub live_in: Lists<Block, Segment>,
     latest: Table<Virtual, Option<Segment>>,
 }
 
 impl Liveness {
+    /// `None` if so much is live at once that allocation would take more than linear time.
     pub fn new(function: &Function) -> Option<Self> {
         let mut liveness = Self {
             of_operand: vec![Segment::new(0); function.operands.len()],
-            of_passed: vec![Segment::new(0); function.passed.len()],
+            of_edge_value: vec![Segment::new(0); function.edge_values.len()],
             latest: Table::filled(None, function.classes.len()),
             ..Self::default()
         };
         liveness.segments.reserve(2 * function.instructions.len());
-        function.blocks.ids().for_each(|block| liveness.scan(function, block));
+        for block in function.blocks.ids() {
+            liveness.scan_block(function, block);
+        }
         let size = function.instructions.len() + 256;
-        liveness.spread(function, MAX_SEGMENTS_PER_INSTRUCTION * size)?;
-        let partial = liveness.segments.values().iter().filter(|data| !(data.is_live_in && data.is_live_out));
-        (partial.map(|data| (data.end - data.start) as usize).sum::<usize>() <= MAX_POINTS_PER_INSTRUCTION * size)
-            .then_some(liveness)
+        liveness.propagate(function, MAX_SEGMENTS_PER_INSTRUCTION * size)?;
+        let partial = liveness.segments.values().iter().filter(|data| !data.is_live_through());
+        let points: usize = partial.map(|data| (data.end - data.start) as usize).sum();
+        (points <= MAX_POINTS_PER_INSTRUCTION * size).then_some(liveness)
     }
 
-    pub fn of_value(&self, value: Virtual) -> impl Iterator<Item = Segment> {
-        std::iter::successors(self.latest[value], |&segment| self.segments[segment].earlier)
+    /// A value's segments. The one with its definition comes last.
+    pub fn live_range(&self, value: Virtual) -> impl Iterator<Item = Segment> {
+        std::iter::successors(self.latest[value], |&segment| self.segments[segment].previous)
     }
 
-    fn scan(&mut self, function: &Function, block: Block) {
+    /// Makes a segment for each value that the block defines or uses.
+    fn scan_block(&mut self, function: &Function, block: Block) {
         let data = &function.blocks[block];
-        for place in data.parameters.range() {
-            self.of_passed[place] = self.segment(function, function.passed[place], block);
+        for index in data.parameters.range() {
+            self.of_edge_value[index] = self.segment_in(function, function.edge_values[index], block);
         }
         for index in data.instructions.range() {
-            let (operands, first) = (function.operands(index), function.instructions[index].operands.start as usize);
-            let tied = operands.iter().find_map(|operand| match operand.constraint {
-                Constraint::Tied(input) => Some(operands[usize::from(input)].register),
-                _ => None,
-            });
-            for (place, operand) in (first..).zip(operands) {
-                let segment = self.segment(function, operand.register, block);
-                let (own, point) = (&mut self.segments[segment], reads_at(index));
-                own.uses += if operand.constraint == Constraint::Anywhere { OPTIONAL_USE } else { 1.0 };
-                // The input that is overwritten may first be copied to the result's register.
-                let is_early = operand.role == Role::Read && tied.is_none_or(|tied| tied == operand.register);
-                own.end = own.end.max(point + if is_early { 1 } else { 3 });
-                if !operand.is_read() {
-                    (own.start, own.is_live_in) = (if operand.role == Role::Write { point + 2 } else { point }, false);
-                }
-                self.of_operand[place] = segment;
-            }
+            self.scan_instruction(function, block, index);
         }
-        for place in data.arguments.range() {
-            self.of_passed[place] = self.segment(function, function.passed[place], block);
-            self.extend(function, self.of_passed[place]);
+        for index in data.arguments.range() {
+            self.of_edge_value[index] = self.segment_in(function, function.edge_values[index], block);
+            self.make_live_out(function, self.of_edge_value[index]);
         }
     }
 
     #[inline]
-    fn segment(&mut self, function: &Function, value: Virtual, block: Block) -> Segment {
-        self.latest[value]
-            .filter(|&latest| self.segments[latest].block == block)
-            .unwrap_or_else(|| self.add(function, value, block))
+    fn scan_instruction(&mut self, function: &Function, block: Block, index: usize) {
+        let operands = function.operands(index);
+        let tied_input = operands.iter().find_map(|operand| match operand.constraint {
+            Constraint::Tied(input) => Some(operands[usize::from(input)].register),
+            _ => None,
+        });
+        for (position, operand) in function.instructions[index].operands.range().zip(operands) {
+            let segment = self.segment_in(function, operand.register, block);
+            self.of_operand[position] = segment;
+            let data = &mut self.segments[segment];
+            data.use_weight += if operand.constraint == Constraint::Anywhere { OPTIONAL_USE } else { 1.0 };
+            // A tied input may first be copied to the result's register, so the other inputs interfere with the result.
+            let ends_early = operand.role == Role::Read && tied_input.is_none_or(|tied| tied == operand.register);
+            data.end = data.end.max(if ends_early { clobber_point(index) } else { read_point(index + 1) });
+            if !operand.is_read() {
+                data.start = if operand.role == Role::Write { write_point(index) } else { read_point(index) };
+                data.is_live_in = false;
+            }
+        }
     }
 
-    fn add(&mut self, function: &Function, value: Virtual, block: Block) -> Segment {
-        let (start, earlier) = (reads_at(function.blocks[block].instructions.start as usize), self.latest[value]);
-        let data = SegmentData {
+    /// The value's segment in the block that is being scanned.
+    #[inline]
+    fn segment_in(&mut self, function: &Function, value: Virtual, block: Block) -> Segment {
+        match self.latest[value] {
+            Some(latest) if self.segments[latest].block == block => latest,
+            _ => self.add_segment(function, value, block),
+        }
+    }
+
+    fn add_segment(&mut self, function: &Function, value: Virtual, block: Block) -> Segment {
+        let start = read_point(function.blocks[block].instructions.start as usize);
+        let segment = self.segments.push(SegmentData {
             value,
             block,
             start,
             end: start + 1,
-            uses: 0.0,
+            use_weight: 0.0,
             is_live_in: true,
             is_live_out: false,
-            home: None,
-            earlier,
-        };
-        *self.latest[value].insert(self.segments.push(data))
+            assigned: None,
+            previous: self.latest[value],
+        });
+        self.latest[value] = Some(segment);
+        segment
     }
 
-    fn extend(&mut self, function: &Function, segment: Segment) {
-        let own = &mut self.segments[segment];
-        (own.end, own.is_live_out) = (reads_at(function.blocks[own.block].instructions.end as usize), true);
+    fn make_live_out(&mut self, function: &Function, segment: Segment) {
+        let data = &mut self.segments[segment];
+        data.end = read_point(function.blocks[data.block].instructions.end as usize);
+        data.is_live_out = true;
     }
 
-    /// Makes each value live on all paths from its definition, which is in its first segment, to its uses.
-    fn spread(&mut self, function: &Function, limit: usize) -> Option<()> {
+    /// Makes each value live on all paths from its definition to its uses. Gives up past `limit` segments.
+    fn propagate(&mut self, function: &Function, limit: usize) -> Option<()> {
+        // Never cleared: an entry counts only if it is a segment of the current value.
         let mut in_block = Table::<Block, Option<Segment>>::filled(None, function.blocks.len());
-        let (mut pending, mut entering) = (Vec::new(), Vec::new());
+        let mut pending = Vec::new();
+        let mut live_in = Vec::new();
         for value in self.latest.ids() {
-            pending.extend(self.of_value(value));
-            pending.iter().for_each(|&segment| in_block[self.segments[segment].block] = Some(segment));
+            pending.extend(self.live_range(value));
+            for &segment in &pending {
+                in_block[self.segments[segment].block] = Some(segment);
+            }
+            // The search ends at the definition.
             pending.pop();
             while let Some(segment) = pending.pop() {
                 let block = self.segments[segment].block;
-                entering.push((block, segment));
+                live_in.push((block, segment));
                 for &from in &function.predecessors[block] {
-                    let known = in_block[from].filter(|&other| self.segments[other].value == value);
-                    let before = known.unwrap_or_else(|| self.add(function, value, from));
-                    pending.extend(known.is_none().then_some(before));
-                    in_block[from] = Some(before);
-                    self.extend(function, before);
+                    let before = match in_block[from] {
+                        Some(known) if self.segments[known].value == value => known,
+                        _ => {
+                            let new = self.add_segment(function, value, from);
+                            in_block[from] = Some(new);
+                            pending.push(new);
+                            new
+                        }
+                    };
+                    self.make_live_out(function, before);
                 }
             }
             if self.segments.len() > limit {
                 return None;
             }
         }
-        self.entering = Lists::group(function.blocks.len(), &entering);
+        self.live_in = Lists::group(function.blocks.len(), &live_in);
         Some(())
     }
 }

@@ -1,33 +1,45 @@
-//! The allocator for good code. It plans first, by how often blocks run, and then walks the code to carry the plan out.
+//! The register allocator for optimised code.
 //!
-//! 1. [`liveness`] finds, for each value, a segment in each block where it is live.
-//! 2. [`webs`] joins the values that copies connect and that never meet. A web shares one stack slot.
-//! 3. [`homes`] gives webs a register, the most densely used first, in those blocks where that pays.
-//! 4. [`walk`] places each operand. It treats homes as advice, except where paths join, so no plan can make it fail.
-//! 5. [`stores`] decides whether a web is written to its slot where it is defined or where it loses its register.
+//! It is priority-based, after Chow and Hennessy ("The Priority-Based Coloring Approach to Register Allocation", 1990):
+//! live ranges get registers in the order of their spill weights, and are split at block boundaries. Ours differs in
+//! that the assignment is binding only where control flow joins. Elsewhere a local allocator may depart from it to meet
+//! an instruction's constraints. So the assignment never evicts or backtracks, and a poor one costs moves but is never
+//! wrong.
+//!
+//! 1. [`liveness`] computes each value's live range, as a segment in each block where it is live.
+//! 2. [`coalesce`] merges copy-related live ranges that do not interfere into *bundles*. A bundle has one spill slot.
+//! 3. [`assign`] gives each bundle a register in the blocks where that pays, using [`interference`].
+//! 4. [`rewrite`] gives each operand its location, and inserts reloads, candidate spills and [`parallel_move`]s.
+//! 5. [`spill`] keeps the cheapest of the candidate spills, and allocates the spill slots.
 
-mod homes;
+mod assign;
+mod coalesce;
+mod draft;
+mod interference;
 mod liveness;
-mod occupancy;
-mod shuffle;
-mod stores;
-mod walk;
-mod webs;
+mod parallel_move;
+mod rewrite;
+mod spill;
 
 use bezoar_ir::Result;
 
-use self::liveness::Liveness;
-use self::webs::Webs;
+use self::coalesce::Bundles;
+pub(super) use self::liveness::Liveness;
 use super::Allocation;
 use crate::frame::Frame;
 use crate::machine::Function;
 use crate::registers::RegisterFile;
 
-/// `None` if so much is live at once that planning would take more than linear time.
-pub(super) fn run(function: &Function, file: &RegisterFile, frame: &mut Frame) -> Option<Result<Allocation>> {
-    let mut liveness = Liveness::new(function)?;
-    let webs = Webs::new(function, &liveness);
-    let plan = homes::assign(function, file, &mut liveness, &webs);
-    let draft = walk::run(function, file, &liveness, &webs, plan);
-    Some(draft.map(|draft| stores::settle(draft, function, &liveness, &webs, (file, frame))))
+pub(super) fn run(
+    function: &Function,
+    file: &RegisterFile,
+    mut liveness: Liveness,
+    frame: &mut Frame,
+) -> Result<Allocation> {
+    let bundles = Bundles::new(function, &liveness);
+    let assignment = assign::run(function, file, &mut liveness, &bundles);
+    let mut draft = rewrite::run(function, file, &liveness, &bundles, assignment)?;
+    spill::keep_cheapest_spills(&mut draft, &bundles);
+    let slots = spill::allocate_slots(&draft, function, &liveness, &bundles, file, frame);
+    Ok(draft.into_allocation(&slots, file, frame))
 }

@@ -1,13 +1,13 @@
-//! Keeps phis right while one terminator is replaced by many blocks.
+//! Splits the edges into blocks with phis, so that a terminator can be replaced by many blocks and the phis stay right.
 
 use bezoar_ir::{Block, Body, Builder, Context, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// For each edge into a block with phis, the one new block that all paths along it go through.
 #[derive(Default)]
-pub(super) struct Exits(FxHashMap<(Block, Block), Block>);
+pub(super) struct SplitEdges(FxHashMap<(Block, Block), Block>);
 
-impl Exits {
+impl SplitEdges {
     /// Where the code that replaces the terminator of `from` has to go in order to get to `to`.
     pub fn towards(&mut self, context: &Context, body: &mut Body, from: Block, to: Block) -> Block {
         if body.first_inst(to).is_none_or(|first| body.op(first) != Op::Phi) {

@@ -1,4 +1,4 @@
-//! What selection has to know about each instruction before it starts.
+//! A pass before selection that counts uses and finds side effects, which decide what may be folded.
 
 use bezoar_ir::{self as ir, AttributeKind, Body, Context, Inst, Intrinsic, Op, Table};
 
@@ -23,7 +23,7 @@ pub(super) struct Facts {
 }
 
 /// Also finds out whether the function makes a call that returns twice.
-pub(super) fn survey(context: &Context, body: &Body, function: &mut Function) -> Table<Inst, Facts> {
+pub(super) fn collect(context: &Context, body: &Body, function: &mut Function) -> Table<Inst, Facts> {
     let mut facts = Table::<Inst, Facts>::filled(Facts::default(), body.inst_id_count());
     let mut epoch = 0;
     for (block, data) in function.blocks.iter().filter(|(_, data)| !data.is_edge) {
@@ -32,7 +32,9 @@ pub(super) fn survey(context: &Context, body: &Body, function: &mut Function) ->
             let has_effect = has_effect(context, body, inst);
             function.returns_twice |= has_effect && returns_twice(context, body, inst);
             let own = &mut facts[inst];
-            (own.epoch, own.block, own.has_effect) = (epoch, Some(block), has_effect);
+            own.epoch = epoch;
+            own.block = Some(block);
+            own.has_effect = has_effect;
             epoch += u32::from(has_effect);
             let address = address_operand(context, body, inst);
             for (index, used) in body.operands(inst).iter().enumerate() {

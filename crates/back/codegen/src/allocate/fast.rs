@@ -1,7 +1,8 @@
-//! The quick allocator: one pass forwards, which looks no further than each value's last use.
+//! The fast register allocator: a local allocator that makes one pass forwards, with no liveness analysis.
 //!
-//! A value that is used outside its block has a slot of its own, written where the value is defined. Registers only
-//! cache such values, so nothing has to be reconciled where paths meet.
+//! A value that is used outside its block has a spill slot of its own, and is spilled where it is defined. Registers only
+//! cache such values, so nothing has to be resolved where control flow joins. When registers run out, the value whose
+//! last use is furthest away is evicted, as in linear scan (Poletto and Sarkar, 1999).
 
 use bezoar_ir::{Id, Result, Table};
 use smallvec::SmallVec;
@@ -12,12 +13,13 @@ use crate::machine::{Block, Constraint, Function, Operand, Role, Virtual};
 use crate::registers::{Class, Physical, RegisterFile, RegisterSet};
 
 #[derive(Clone, Copy, Default)]
-struct Value {
+struct ValueState {
     /// The index of the last instruction that mentions it.
     last_use: u32,
-    /// Where its definition is.
+    /// The first block that mentions it in an instruction or as an argument.
     block: Option<Block>,
-    crosses_blocks: bool,
+    /// Whether it is a block parameter, or is used outside the block that defines it.
+    is_global: bool,
     /// The register that its first user would like it in.
     hint: Option<Physical>,
     register: Option<Physical>,
@@ -29,8 +31,8 @@ struct Allocator<'a> {
     function: &'a Function,
     file: &'a RegisterFile,
     frame: &'a mut Frame,
-    values: Table<Virtual, Value>,
-    holders: [Option<Virtual>; Physical::COUNT],
+    values: Table<Virtual, ValueState>,
+    contents: [Option<Virtual>; Physical::COUNT],
     occupied: RegisterSet,
     free_slots: [Vec<Slot>; 2],
     /// The instruction that new moves precede.
@@ -44,8 +46,8 @@ pub(super) fn run(function: &Function, file: &RegisterFile, frame: &mut Frame) -
         function,
         file,
         frame,
-        values: survey(function),
-        holders: [None; Physical::COUNT],
+        values: scan_uses(function),
+        contents: [None; Physical::COUNT],
         occupied: RegisterSet::EMPTY,
         free_slots: Default::default(),
         here: 0,
@@ -55,13 +57,14 @@ pub(super) fn run(function: &Function, file: &RegisterFile, frame: &mut Frame) -
     Ok(allocator.output)
 }
 
-fn survey(function: &Function) -> Table<Virtual, Value> {
-    let mut values = Table::<Virtual, Value>::filled(Value::default(), function.classes.len());
+fn scan_uses(function: &Function) -> Table<Virtual, ValueState> {
+    let mut values = Table::<Virtual, ValueState>::filled(ValueState::default(), function.classes.len());
     for (block, data) in function.blocks.iter() {
         let mut mention = |register: Virtual, index: usize, constraint: Constraint| {
             let value = &mut values[register];
             value.last_use = index as u32;
-            value.crosses_blocks |= *value.block.get_or_insert(block) != block;
+            value.block.get_or_insert(block);
+            value.is_global |= value.block != Some(block);
             if let Constraint::Fixed(wanted) = constraint {
                 value.hint.get_or_insert(wanted);
             }
@@ -72,7 +75,7 @@ fn survey(function: &Function) -> Table<Virtual, Value> {
         for &argument in function.arguments(block) {
             mention(argument, function.terminator(block), Constraint::Anywhere);
         }
-        function.parameters(block).iter().for_each(|&parameter| values[parameter].crosses_blocks = true);
+        function.parameters(block).iter().for_each(|&parameter| values[parameter].is_global = true);
     }
     values
 }
@@ -82,14 +85,16 @@ impl Allocator<'_> {
         let function = self.function;
         self.here = function.blocks[block].instructions.start;
         let predecessors = &function.predecessors[block];
-        if !matches!(predecessors, [only] if only.index() + 1 == block.index()) {
+        let continues_previous = matches!(predecessors, [only] if only.index() + 1 == block.index());
+        if !continues_previous {
             self.occupied.iter().for_each(|register| self.release(register));
         }
         for &parameter in function.parameters(block) {
-            self.slot(parameter);
+            self.spill_slot(parameter);
         }
+        // No spill could follow the terminator in its own block.
         if let &[only] = predecessors {
-            self.save_results(function.terminator(only));
+            self.spill_global_results(function.terminator(only));
         }
         for index in function.blocks[block].instructions.range() {
             if index == function.terminator(block) {
@@ -98,21 +103,22 @@ impl Allocator<'_> {
             self.instruction(index)?;
             self.here += 1;
             if index != function.terminator(block) {
-                self.save_results(index);
+                self.spill_global_results(index);
             }
         }
         Ok(())
     }
 
     fn instruction(&mut self, index: usize) -> Result<()> {
-        let instruction = &self.function.instructions[index];
-        let (first, operands) = (instruction.operands.start as usize, self.function.operands(index));
+        // The index of its first operand among all of the function's.
+        let first = self.function.instructions[index].operands.start as usize;
+        let operands = self.function.operands(index);
         let mut reserved = Reserved::of(self.function, index);
         let destroyed = reserved.at_end;
         if !reserved.at_start.is_empty() {
             self.fixed_inputs(first, operands);
         }
-        self.other_inputs(first, operands, &mut reserved)?;
+        self.flexible_inputs(first, operands, &mut reserved)?;
         self.early_results(first, operands, &mut reserved)?;
         operands.iter().filter(|operand| operand.is_read()).for_each(|operand| self.release_if_dead(operand.register));
         (destroyed & self.occupied).iter().for_each(|register| self.evict(register));
@@ -127,29 +133,32 @@ impl Allocator<'_> {
             self.output.locations[first + index] = Location::Register(register);
             if operand.role == Role::EarlyWrite {
                 self.evict(register);
-            } else if operand.is_read() && self.holders[register.index()] != Some(operand.register) {
+            } else if operand.is_read() && self.contents[register.index()] != Some(operand.register) {
                 self.evict(register);
-                self.copy(self.location(operand.register), Location::Register(register));
+                self.add_move(self.location(operand.register), Location::Register(register));
             }
         }
     }
 
-    fn other_inputs(&mut self, first: usize, operands: &[Operand], reserved: &mut Reserved) -> Result<()> {
+    fn flexible_inputs(&mut self, first: usize, operands: &[Operand], reserved: &mut Reserved) -> Result<()> {
         let is_flexible = |operand: &Operand| operand.is_read() && !matches!(operand.constraint, Constraint::Fixed(_));
         for (index, operand) in operands.iter().enumerate().filter(|(_, operand)| is_flexible(operand)) {
             let value = operand.register;
             let is_tied = operands.iter().any(|other| other.constraint == Constraint::Tied(index as u8));
             let is_late = is_tied || operand.role == Role::LateRead;
             let unfit = if is_late { reserved.at_end } else { RegisterSet::EMPTY };
-            let outlives = is_tied && self.values[value].last_use > self.here && self.values[value].slot.is_none();
+            // A tied result must not overwrite the only copy of a value that is still live.
+            let needs_copy = is_tied && self.values[value].last_use > self.here && self.values[value].slot.is_none();
             let location = match self.location(value) {
-                Location::Register(register) if !unfit.contains(register) && !outlives => Location::Register(register),
+                Location::Register(register) if !unfit.contains(register) && !needs_copy => {
+                    Location::Register(register)
+                }
                 slot @ Location::Slot(_) if operand.constraint == Constraint::Anywhere => slot,
                 from => {
-                    let register = self.take(value, unfit | reserved.at_start)?;
-                    self.copy(from, Location::Register(register));
+                    let register = self.take_register(value, unfit | reserved.at_start)?;
+                    self.add_move(from, Location::Register(register));
                     if self.values[value].register.is_none() {
-                        self.hold(register, value);
+                        self.occupy(register, value);
                     }
                     Location::Register(register)
                 }
@@ -168,7 +177,7 @@ impl Allocator<'_> {
     fn early_results(&mut self, first: usize, operands: &[Operand], reserved: &mut Reserved) -> Result<()> {
         for (index, operand) in operands.iter().enumerate() {
             if operand.role == Role::EarlyWrite && operand.constraint == Constraint::Register {
-                let register = self.take(operand.register, reserved.at_start | reserved.at_end)?;
+                let register = self.take_register(operand.register, reserved.at_start | reserved.at_end)?;
                 reserved.at_end |= register;
                 self.output.locations[first + index] = Location::Register(register);
             }
@@ -186,31 +195,31 @@ impl Allocator<'_> {
                 Constraint::Fixed(register) => register,
                 Constraint::Tied(input) => known(input.into()),
                 _ if operand.role == Role::EarlyWrite => known(index),
-                _ => self.take(operand.register, taken)?,
+                _ => self.take_register(operand.register, taken)?,
             };
             taken |= register;
             self.evict(register);
             self.output.locations[first + index] = Location::Register(register);
             if self.values[operand.register].last_use > self.here {
-                self.hold(register, operand.register);
+                self.occupy(register, operand.register);
             }
         }
         Ok(())
     }
 
-    /// Writes those results of an instruction that other blocks use to their slots.
-    fn save_results(&mut self, index: usize) {
-        for place in self.function.instructions[index].operands.range() {
-            let operand = self.function.operands[place];
+    /// Spills those results of an instruction that other blocks use.
+    fn spill_global_results(&mut self, index: usize) {
+        for position in self.function.instructions[index].operands.range() {
+            let operand = self.function.operands[position];
             let value = &self.values[operand.register];
-            if !operand.is_read() && value.crosses_blocks && value.last_use >= self.here {
-                let slot = self.slot(operand.register);
-                self.copy(self.output.locations[place], Location::Slot(slot));
+            if !operand.is_read() && value.is_global && value.last_use >= self.here {
+                let slot = self.spill_slot(operand.register);
+                self.add_move(self.output.locations[position], Location::Slot(slot));
             }
         }
     }
 
-    /// Writes a jump's arguments to the slots of its target's parameters, as if all at once.
+    /// The parallel move from a jump's arguments to the slots of its target's parameters.
     fn pass_arguments(&mut self, block: Block) -> Result<()> {
         let function = self.function;
         let arguments = function.arguments(block);
@@ -222,7 +231,7 @@ impl Allocator<'_> {
         for &argument in arguments {
             let class = function.classes[argument] as usize;
             if scratch[class].is_none() {
-                scratch[class] = Some(self.take(argument, RegisterSet::EMPTY)?);
+                scratch[class] = Some(self.take_register(argument, RegisterSet::EMPTY)?);
             }
         }
         let mut pending = SmallVec::<[_; 8]>::new();
@@ -231,25 +240,26 @@ impl Allocator<'_> {
             let mut from = self.location(argument);
             // Along a back edge, the argument may be a parameter whose slot is about to be overwritten.
             if matches!(from, Location::Slot(_)) && target <= block && self.values[argument].block >= Some(target) {
-                let aside = Location::Slot(new_spill_slot(self.frame, self.file, scratch.class()));
-                self.copy_through(scratch, std::mem::replace(&mut from, aside), aside);
+                let saved = Location::Slot(new_spill_slot(self.frame, self.file, scratch.class()));
+                self.move_through(scratch, from, saved);
+                from = saved;
             }
-            pending.push((scratch, from, Location::Slot(self.slot(parameter))));
+            pending.push((scratch, from, Location::Slot(self.spill_slot(parameter))));
         }
-        pending.into_iter().for_each(|(scratch, from, to)| self.copy_through(scratch, from, to));
+        pending.into_iter().for_each(|(scratch, from, to)| self.move_through(scratch, from, to));
         arguments.iter().for_each(|&argument| self.release_if_dead(argument));
         Ok(())
     }
 
-    /// An empty register for `value` that is not among `excluded`.
-    fn take(&mut self, value: Virtual, excluded: RegisterSet) -> Result<Physical> {
-        let candidates = (self.file.allocatable & RegisterSet::class(self.function.classes[value])) - excluded;
+    /// Frees a register for `value` that is not among `excluded`.
+    fn take_register(&mut self, value: Virtual, excluded: RegisterSet) -> Result<Physical> {
+        let candidates = self.file.of_class(self.function.classes[value]) - excluded;
         let free = candidates - self.occupied;
         let hint = self.values[value].hint.filter(|&hint| free.contains(hint));
         if let Some(register) = hint.or_else(|| (free - self.file.preserved).lowest()).or_else(|| free.lowest()) {
             return Ok(register);
         }
-        let last_use = |register: &Physical| self.holders[register.index()].map(|holder| self.values[holder].last_use);
+        let last_use = |register: &Physical| self.contents[register.index()].map(|it| self.values[it].last_use);
         let register = candidates.iter().max_by_key(last_use).ok_or_else(out_of_registers)?;
         self.evict(register);
         Ok(register)
@@ -257,30 +267,32 @@ impl Allocator<'_> {
 
     #[inline]
     fn location(&self, value: Virtual) -> Location {
-        let Value { register, slot, .. } = self.values[value];
+        let ValueState { register, slot, .. } = self.values[value];
         register.map(Location::Register).or(slot.map(Location::Slot)).expect("a value is defined before its uses")
     }
 
-    fn slot(&mut self, value: Virtual) -> Slot {
+    fn spill_slot(&mut self, value: Virtual) -> Slot {
+        if let Some(slot) = self.values[value].slot {
+            return slot;
+        }
         let class = self.function.classes[value];
-        let state = &mut self.values[value];
-        let reusable = &mut self.free_slots[class as usize];
-        let is_shared = !state.crosses_blocks && !self.function.returns_twice;
-        *state.slot.get_or_insert_with(|| {
-            reusable.pop_if(|_| is_shared).unwrap_or_else(|| new_spill_slot(self.frame, self.file, class))
-        })
+        let may_share = !self.values[value].is_global && !self.function.returns_twice;
+        let reused = if may_share { self.free_slots[class as usize].pop() } else { None };
+        let slot = reused.unwrap_or_else(|| new_spill_slot(self.frame, self.file, class));
+        self.values[value].slot = Some(slot);
+        slot
     }
 
     #[inline]
-    fn hold(&mut self, register: Physical, value: Virtual) {
-        self.holders[register.index()] = Some(value);
+    fn occupy(&mut self, register: Physical, value: Virtual) {
+        self.contents[register.index()] = Some(value);
         self.values[value].register = Some(register);
         self.occupied |= register;
     }
 
     #[inline]
     fn release(&mut self, register: Physical) {
-        if let Some(value) = self.holders[register.index()].take() {
+        if let Some(value) = self.contents[register.index()].take() {
             self.values[value].register = None;
             self.occupied -= register;
         }
@@ -289,7 +301,9 @@ impl Allocator<'_> {
     #[inline]
     fn release_if_dead(&mut self, value: Virtual) {
         let state = &self.values[value];
-        if let Some(register) = state.register.filter(|_| state.last_use <= self.here) {
+        if let Some(register) = state.register
+            && state.last_use <= self.here
+        {
             self.release(register);
         }
     }
@@ -298,34 +312,34 @@ impl Allocator<'_> {
     #[inline]
     fn recycle_slot(&mut self, value: Virtual) {
         let state = &mut self.values[value];
-        if state.slot.is_some() && state.last_use <= self.here && !state.crosses_blocks {
+        if state.slot.is_some() && state.last_use <= self.here && !state.is_global {
             self.free_slots[self.function.classes[value] as usize].extend(state.slot.take());
         }
     }
 
-    /// Empties a register, and saves its value unless a slot has it.
+    /// Frees a register, and spills its value unless its slot has it already.
     #[inline]
     fn evict(&mut self, register: Physical) {
-        let Some(value) = self.holders[register.index()] else { return };
+        let Some(value) = self.contents[register.index()] else { return };
         if self.values[value].slot.is_none() {
-            let slot = self.slot(value);
-            self.copy(Location::Register(register), Location::Slot(slot));
+            let slot = self.spill_slot(value);
+            self.add_move(Location::Register(register), Location::Slot(slot));
         }
         self.release(register);
     }
 
     #[inline]
-    fn copy(&mut self, from: Location, to: Location) {
+    fn add_move(&mut self, from: Location, to: Location) {
         if from != to {
             self.output.moves.push(Move { before: self.here, from, to });
         }
     }
 
-    fn copy_through(&mut self, scratch: Physical, mut from: Location, to: Location) {
+    fn move_through(&mut self, scratch: Physical, mut from: Location, to: Location) {
         if matches!(from, Location::Slot(_)) && from != to {
-            self.copy(from, Location::Register(scratch));
+            self.add_move(from, Location::Register(scratch));
             from = Location::Register(scratch);
         }
-        self.copy(from, to);
+        self.add_move(from, to);
     }
 }

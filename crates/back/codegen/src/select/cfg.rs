@@ -1,4 +1,6 @@
-//! The machine function's blocks: the reachable IR blocks, and one more on each edge that needs a place for code.
+//! Builds the machine function's control-flow graph: the reachable IR blocks, with critical edges split.
+//!
+//! The edges of an `invoke` or `callbr` are always split, as the call's results are copied there.
 
 use bezoar_ir::analysis::Flow;
 use bezoar_ir::{self as ir, Body, Lists, Op, Table};

@@ -1,6 +1,7 @@
-//! What is certain at one instruction: which value each variable has, and which locations hold those values.
+//! The data-flow state of variable locations at one instruction: which value each variable has, and which registers and
+//! slots add_content those values.
 
-use super::Meaning;
+use super::Descriptor;
 use crate::allocate::Location;
 use crate::machine::{DebugValue, Virtual};
 use crate::registers::RegisterSet;
@@ -8,9 +9,10 @@ use crate::registers::RegisterSet;
 /// Past this many facts of either kind the oldest is forgotten, so that each step has a bounded cost.
 const MAX_FACTS: usize = 128;
 
+/// A variable, or a fragment of one, with its current value.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Binding {
-    pub meaning: Meaning,
+    pub descriptor: Descriptor,
     pub value: DebugValue,
     /// For a value in a virtual register, where to find it.
     pub location: Option<Location>,
@@ -23,14 +25,14 @@ impl Binding {
 }
 
 /// What a jump gives to one parameter of its target.
-pub(super) struct Passed {
+pub(super) struct EdgeValue {
     pub argument: Virtual,
     pub parameter: Virtual,
     pub constant: Option<bezoar_ir::Constant>,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Holdings {
+pub(super) struct LocationState {
     contents: Vec<(Location, Virtual)>,
     /// At least the registers among `contents`.
     registers: RegisterSet,
@@ -46,7 +48,7 @@ fn push_bounded<T>(facts: &mut Vec<T>, fact: T) {
     facts.push(fact);
 }
 
-impl Holdings {
+impl LocationState {
     /// Prefers a slot, which lasts longer.
     fn find(contents: &[(Location, Virtual)], value: DebugValue) -> Option<Location> {
         let DebugValue::Register(value) = value else { return None };
@@ -54,21 +56,21 @@ impl Holdings {
         holders.min_by_key(|location| matches!(location, Location::Register(_)))
     }
 
-    pub fn bind(&mut self, meaning: Meaning, value: DebugValue) {
-        let overlaps = |other: &Meaning| meaning.fragment.zip(other.fragment).is_none_or(|(a, b)| a.overlaps(b));
-        self.bindings.retain(|other| other.meaning.subject != meaning.subject || !overlaps(&other.meaning));
-        self.add(meaning, value);
+    pub fn bind(&mut self, descriptor: Descriptor, value: DebugValue) {
+        let overlaps = |other: &Descriptor| descriptor.fragment.zip(other.fragment).is_none_or(|(a, b)| a.overlaps(b));
+        self.bindings.retain(|other| other.descriptor.entity != descriptor.entity || !overlaps(&other.descriptor));
+        self.add(descriptor, value);
         self.has_changed = true;
     }
 
-    fn add(&mut self, meaning: Meaning, value: DebugValue) {
-        let binding = Binding { meaning, value, location: Self::find(&self.contents, value) };
+    fn add(&mut self, descriptor: Descriptor, value: DebugValue) {
+        let binding = Binding { descriptor, value, location: Self::find(&self.contents, value) };
         if binding.is_known() && !self.bindings.contains(&binding) {
             push_bounded(&mut self.bindings, binding);
         }
     }
 
-    pub fn hold(&mut self, location: Location, value: Virtual) {
+    pub fn add_content(&mut self, location: Location, value: Virtual) {
         if let Location::Register(register) = location {
             self.registers |= register;
         }
@@ -95,7 +97,7 @@ impl Holdings {
     pub fn copy(&mut self, from: Location, to: Location) {
         self.overwrite(to);
         let values: smallvec::SmallVec<[_; 2]> = self.values_in(from).collect();
-        values.into_iter().for_each(|value| self.hold(to, value));
+        values.into_iter().for_each(|value| self.add_content(to, value));
     }
 
     fn values_in(&self, location: Location) -> impl Iterator<Item = Virtual> {
@@ -120,14 +122,17 @@ impl Holdings {
     }
 
     /// What holds after a jump. A variable that has an argument's value then has the parameter's too.
-    pub fn passing(&self, all: &[Passed]) -> Self {
+    pub fn across_edge(&self, all: &[EdgeValue]) -> Self {
         let mut after = self.clone();
         after.forget(|fact| all.iter().any(|passed| passed.parameter == fact.1));
-        for &Passed { argument, parameter, constant } in all {
-            self.contents.iter().filter(|fact| fact.1 == argument).for_each(|fact| after.hold(fact.0, parameter));
+        for &EdgeValue { argument, parameter, constant } in all {
+            self.contents
+                .iter()
+                .filter(|fact| fact.1 == argument)
+                .for_each(|fact| after.add_content(fact.0, parameter));
             let values = [Some(DebugValue::Register(argument)), constant.map(DebugValue::Constant)];
             for binding in self.bindings.iter().filter(|binding| values.contains(&Some(binding.value))) {
-                after.add(binding.meaning, DebugValue::Register(parameter));
+                after.add(binding.descriptor, DebugValue::Register(parameter));
             }
         }
         after
@@ -137,7 +142,8 @@ impl Holdings {
     pub fn meet(&mut self, other: &Self) -> bool {
         let before = (self.contents.len(), self.bindings.len());
         self.forget(|fact| !other.contents.contains(fact));
-        self.bindings.retain(|own| other.bindings.iter().any(|it| it.value == own.value && it.meaning == own.meaning));
+        self.bindings
+            .retain(|own| other.bindings.iter().any(|it| it.value == own.value && it.descriptor == own.descriptor));
         before != (self.contents.len(), self.bindings.len())
     }
 }
