@@ -2,11 +2,12 @@
 
 use std::time::Instant;
 
+use bezoar_semantics::Bits;
 use rustc_hash::FxHashSet;
 use typed_arena::Arena;
 
 use crate::compare::{Goal, goals};
-use crate::encode::{Behaviour, Caveat, Copies, Inputs, Mode, Pairing, World};
+use crate::encode::{Ambiguity, Behaviour, Caveat, Copies, Inputs, Mode, Pairing, World};
 use crate::solve::{Question, Solver};
 use crate::term::{Limit, Model, Nature, Result, Stop, Store, Term, cone};
 use crate::{Function, Options, Verdict, explain};
@@ -19,6 +20,7 @@ const PARTLY_UNDEF_SHARE: f32 = 0.9;
 const SIDE_SHARE: f32 = 0.05;
 
 const OPEN_QUESTION: &str = "the answer depends on what is left open, such as whether memory without a value is poison";
+const ANY_SET: &str = "the target may go wrong if an input is any of several values at each use, as undef can be";
 
 pub fn check(source: Function<'_>, target: Function<'_>, options: &Options<'_>) -> Verdict {
     let start = Instant::now();
@@ -34,13 +36,7 @@ pub fn check(source: Function<'_>, target: Function<'_>, options: &Options<'_>) 
         }
         let general = attempt(Mode::Exact(Inputs::PartlyUndef), PARTLY_UNDEF_SHARE).map(|(verdict, _)| verdict);
         if matches!(general, Ok(Verdict::Proved)) {
-            return match attempt(Mode::Exact(Inputs::OneOfTwo), 1.0)?.0 {
-                Verdict::Counterexample(example) => Ok(Verdict::Unknown(format!(
-                    "{}, if an input may be either of two values at each use",
-                    example.problem
-                ))),
-                verdict => Ok(verdict),
-            };
+            return Ok(attempt(Mode::Exact(Inputs::AnySet), 1.0)?.0);
         }
         // A counterexample with inputs that are wholly undef is easier to find, and to read.
         match attempt(Mode::Exact(Inputs::Undef), 1.0) {
@@ -67,7 +63,7 @@ fn attempt(pairing: &Pairing<'_>, options: &Options<'_>, mode: Mode, deadline: I
     if !copies.is_empty() {
         (world, sides) = (&worlds[1], [worlds[1].run(0)?, worlds[1].run(1)?]);
     }
-    if matches!(mode, Mode::Exact(Inputs::PartlyUndef | Inputs::OneOfTwo)) && follows_from_defined_inputs(&sides) {
+    if matches!(mode, Mode::Exact(Inputs::PartlyUndef | Inputs::AnySet)) && follows_from_defined_inputs(&sides) {
         return Ok((Verdict::Proved, true));
     }
     let goals = goals(world, &mut sides);
@@ -136,11 +132,14 @@ impl<'t> Comparison<'t> {
         let unknown = || Verdict::Unknown(reason.clone().unwrap_or_else(|| OPEN_QUESTION.to_owned()));
         if self.world.mode == Mode::Paired {
             return Ok(unknown());
+        } else if self.world.mode == Mode::Exact(Inputs::AnySet) {
+            return Ok(Verdict::Unknown(ANY_SET.to_owned()));
         }
         let is_sure = !self.solver.store.any(caveats.iter().map(|caveat| caveat.condition));
         // What held for one choice of the source's says nothing of the caveats under others.
         let has_readings = cone(failures.iter().copied().chain(source.undefined.iter().map(|it| it.0)), |_| true)
-            .contains(&self.world.is_strict());
+            .iter()
+            .any(|term| self.readings().contains(term));
         if reason.is_some() || has_readings || !(is_sure.is_all_ones() || self.own_choices().is_empty()) {
             match self.ask(self.solver, Some(is_sure), failures.clone()) {
                 Ok(Some(sure)) => model = sure,
@@ -170,7 +169,40 @@ impl<'t> Comparison<'t> {
     /// With `is_sure`, the model is to be a counterexample, and so has to be one under either reading of memory.
     fn ask(&self, solver: Solver<'t>, is_sure: Option<Term<'t>>, goals: Vec<Term<'t>>) -> Result<Option<Model<'t>>> {
         let premise = solver.store.all(self.sides[0].undefined.iter().map(|(condition, _)| !*condition).chain(is_sure));
-        let choices = self.own_choices().into_iter().chain(is_sure.map(|_| self.world.is_strict())).collect();
-        solver.answer(&Question { premise, goals, choices, probes: self.world.probes().into() })
+        let mut choices = self.own_choices();
+        let strays = !self.follows_target(&choices, &goals);
+        if is_sure.is_some() {
+            choices.extend(self.readings());
+        }
+        let goals = goals.into_iter().map(|goal| goal | strays).collect();
+        solver.answer(&Question { premise: premise | strays, goals, choices, probes: self.world.probes().into() })
+    }
+
+    fn readings(&self) -> [Term<'t>; 3] {
+        Ambiguity::ALL.map(|ambiguity| self.world.is_strict(ambiguity))
+    }
+
+    /// Whether the source picks only such members of the inputs as the target picks in `goals`, or the first. An input
+    /// need have no others, so this loses little, and it leaves the solver finitely many to try.
+    fn follows_target(&self, choices: &[Term<'t>], goals: &[Term<'t>]) -> Term<'t> {
+        let store = self.solver.store;
+        if self.world.mode != Mode::Exact(Inputs::AnySet) {
+            return store.truth(true);
+        }
+        let undefined = self.sides[0].undefined.iter().map(|it| it.0);
+        let used: FxHashSet<_> = cone(goals.iter().copied().chain(undefined), |_| true).into_iter().collect();
+        let indices = |choices: &[Term<'t>]| -> Vec<Term<'t>> {
+            choices.iter().copied().filter(|it| used.contains(it) && self.world.is_index(*it)).collect()
+        };
+        let origin = |term: Term<'t>| term.as_choice().map(|choice| choice.origin);
+        let picked = indices(&self.sides[1].choices);
+        let probed: Vec<_> = self.world.probed_indices().into_iter().filter(|it| used.contains(it)).collect();
+        let follows = |index: Term<'t>| {
+            // Without a use of the very same input, one under another name may do, such as a load at an equal address.
+            let has_kin = picked.iter().any(|&other| origin(other) == origin(index));
+            let kin = picked.iter().filter(|&&other| !has_kin || origin(other) == origin(index));
+            index.is(0) | store.any(kin.chain(&probed).map(|other| index.equals(other)))
+        };
+        store.all(indices(choices).into_iter().map(follows))
     }
 }

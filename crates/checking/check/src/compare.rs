@@ -5,7 +5,9 @@ use bezoar_semantics::Bits;
 use rustc_hash::FxHashSet;
 
 use crate::Problem;
-use crate::encode::{Behaviour, Byte, Caveat, Event, EventKind, Mode, Observed, Pointer, Scalar, View, World};
+use crate::encode::{
+    Ambiguity, Behaviour, Byte, Caveat, Event, EventKind, Mode, Observed, Pointer, Scalar, View, World,
+};
 use crate::term::{Nature, Term, cone};
 
 pub struct Goal<'t> {
@@ -185,11 +187,11 @@ impl<'t> Comparer<'t> {
         for reading in (0..readings).filter(|&reading| source.bytes[reading] != target.bytes[reading]) {
             let (first, mut second) = (source.bytes[reading], target.bytes[reading]);
             second.bits = second.bits.xor(&(second.undef & target.picks[reading]));
-            let is_open = first.poison | first.is_blank & self.world.is_strict();
+            let is_open = first.poison | first.is_blank & self.world.is_strict(Ambiguity::Uninitialised);
             let is_allowed = (first.bits | first.undef).equals(&(second.bits | first.undef));
             let is_kept = first.is_blank | second.is_blank.pick(first.undef.is(-1), is_allowed);
             // Only under the lax reading can a pointer be loaded as the number that it stands in for.
-            let is_number = first.block.is(0) & !self.world.is_strict();
+            let is_number = first.block.is(0) & !self.world.is_strict(Ambiguity::PointerAsNumber);
             let keeps_provenance = first.is_blank | is_number | first.block.equals(&second.block);
             let is_wrong = !is_open & (second.poison | !is_kept | !keeps_provenance);
             self.fail(reach & is_wrong, Problem::Memory, place, Some(Subject::Bytes(source.probe, [first, second])));
@@ -199,7 +201,7 @@ impl<'t> Comparer<'t> {
                 "a pointer is copied as an integer",
             );
         }
-        if source.bytes[0] != source.bytes[1]
+        if (source.bytes[0].bits.has_undef || source.bytes[0].poison.has_undef)
             && (target.bytes[0] != target.bytes[1] || !target.bytes[0].undef.is_zero())
         {
             self.note_mixture(reach, [source.bytes[0].bits]);

@@ -68,15 +68,27 @@ fn compute(context: &Context, data: &bezoar_ir::InstData, operands: &[(Type, Pos
     rows.iter().map(result).collect()
 }
 
-fn refines(context: &Context, [source, target]: [&Body; 2], width: u32, is_defined: bool) -> bool {
-    let with_undef_bits = |mask: u64| {
-        let set = move |known: u64| (0..1 << width).filter(|value| value & !mask == known).map(Some).collect();
-        (0..1 << width).filter(move |known| known & mask == 0).map(set)
-    };
-    let mut inputs: Vec<Possible> = (0..if is_defined { 1 } else { 1 << width }).flat_map(with_undef_bits).collect();
-    if !is_defined {
-        inputs.push([None].into());
+/// What an argument may be: plain values, or else poison and values with undef bits, or else poison and any set.
+fn inputs(width: u32, is_defined: bool, is_any_set: bool) -> Vec<Possible> {
+    let values = || 0..1u64 << width;
+    if is_defined {
+        return values().map(|value| [Some(value)].into()).collect();
     }
+    let with_undef_bits = |mask: u64| {
+        let set = move |known: u64| values().filter(|value| value & !mask == known).map(Some).collect();
+        values().filter(move |known| known & mask == 0).map(set)
+    };
+    let subset = |members: u32| values().filter(|value| members >> value & 1 == 1).map(Some).collect();
+    let mut inputs: Vec<Possible> = if is_any_set {
+        (1..1 << (1 << width)).map(subset).collect()
+    } else {
+        values().flat_map(with_undef_bits).collect()
+    };
+    inputs.push([None].into());
+    inputs
+}
+
+fn refines(context: &Context, [source, target]: [&Body; 2], inputs: &[Possible]) -> bool {
     inputs.iter().flat_map(|first| inputs.iter().map(move |second| [first.clone(), second.clone()])).all(|arguments| {
         let Some(allowed) = outcomes(context, source, &arguments) else { return true };
         let is_allowed =
@@ -150,13 +162,19 @@ fn verdicts_are_those_of_enumeration() {
             global,
             body,
         });
-        let wanted = refines(&module.context, [source.body, target.body], width, is_defined);
+        let holds =
+            |is_any_set| refines(&module.context, [source.body, target.body], &inputs(width, is_defined, is_any_set));
+        // Three bits make too many sets to try for each seed.
+        let wanted = holds(width <= 2);
         let verdict = bezoar_check::check(
             source,
             target,
             &Options { timeout: std::time::Duration::from_secs(600), ..Options::default() },
         );
-        if matches!(&verdict, Verdict::Unknown(reason) if reason.contains("mixes undef with frozen") && wanted) {
+        if let Verdict::Unknown(reason) = &verdict
+            && (reason.contains("mixes undef with frozen") && wanted
+                || reason.contains("several values") && !holds(true))
+        {
             counts[2] += 1;
             continue;
         }

@@ -6,7 +6,7 @@ use bezoar_semantics::{Bits, Lane, lane_count, repack};
 use super::memory::Byte;
 use super::provenance::{Access, Handover};
 use super::values::scalar_types;
-use super::{Mode, Pointer, Run, Scalar, Scalars, unsupported};
+use super::{Ambiguity, Mode, Pointer, Run, Scalar, Scalars, unsupported};
 use crate::fingerprint::hash_of;
 use crate::term::{Result, Term};
 
@@ -113,9 +113,9 @@ impl<'t> Run<'t> {
         let ty = self.body[inst].ty;
         let (parts, size) = (self.parts_of(ty)?, self.context.store_size(ty));
         let is_dead = self.access(pointer, pointer.address.number(size as i64), align, false);
-        let (mut bytes, mut lanes) = (self.read_all(pointer, size, align)?, Scalars::new());
+        let bytes = self.read_all(pointer, size, align)?;
         self.note_metadata(inst, pointer, &bytes, false);
-        self.separate_bytes(pointer.block, &mut bytes);
+        let mut lanes = Scalars::new();
         for (offset, part) in parts {
             if let Some(claim) = self.partial_claim(part) {
                 self.claim(claim, &[pointer.plus(offset).address], "a load of a value that does not fill its bytes");
@@ -126,7 +126,7 @@ impl<'t> Run<'t> {
             let count = lane_count(self.context, part) as usize;
             lanes.extend(repack(&self.domain, &[whole], count, self.context.data_layout().big_endian));
         }
-        Ok(self.reused_lanes(&lanes))
+        Ok(lanes)
     }
 
     /// Such a value may only be loaded from where it was stored at its own width.
@@ -151,9 +151,12 @@ impl<'t> Run<'t> {
         let is_punned = if ty.is_pointer() {
             let is_whole = store.all(bytes.iter().map(|byte| byte.block.equals(&block)));
             let (is_number, address) = (store.any(bytes.iter().map(|byte| byte.is_number)), self.settle(bits));
-            // A number is taken as by `inttoptr`.
-            let own = is_whole.pick(block, block.number(0));
-            bits = if is_number.is_zero() { own } else { is_number.pick(self.owner(address), own) }.concat(&bits);
+            let mut own = is_whole.pick(block, block.number(0));
+            if !is_number.is_zero() {
+                let is_strict = self.world.is_strict(Ambiguity::NumberAsPointer);
+                own = is_number.pick(is_strict.pick(block.number(0), self.owner(address)), own);
+            }
+            bits = own.concat(&bits);
             (!is_whole | block.is(0) & !address.is(0)) & !is_blank
         } else {
             store.any(bytes.iter().map(|byte| !byte.block.is(0)))
@@ -164,8 +167,9 @@ impl<'t> Run<'t> {
             store.truth(width % 8 != 0 && self.is_source()),
             "the source loads a value that does not fill its bytes",
         );
-        let is_lax = is_blank | is_punned & store.truth(!ty.is_pointer());
-        Lane { bits, poison: store.any(bytes.iter().map(|byte| byte.poison)) | self.world.is_strict() & is_lax }
+        let is_strictly_poison = is_blank & self.world.is_strict(Ambiguity::Uninitialised)
+            | is_punned & store.truth(!ty.is_pointer()) & self.world.is_strict(Ambiguity::PointerAsNumber);
+        Lane { bits, poison: store.any(bytes.iter().map(|byte| byte.poison)) | is_strictly_poison }
     }
 
     /// Padding holds no value.

@@ -275,7 +275,11 @@ impl<'t> Run<'t> {
         let is_outside = [MemoryLocation::Other, MemoryLocation::Errno]
             .iter()
             .any(|&location| uses(any, effects.memory.at(location)));
-        let mut scope = if is_outside { self.reachable_scope() } else { Scope { is_outside, blocks: Vec::new() } };
+        let mut scope = if is_outside {
+            self.reachable_scope()
+        } else {
+            Scope { is_outside: self.store.truth(false), blocks: Vec::new() }
+        };
         let handed = pointers.iter().filter(|pointer| uses(pointer.0, effects.memory.at(MemoryLocation::Argument)));
         scope.blocks.extend(
             handed
@@ -301,7 +305,9 @@ impl<'t> Run<'t> {
             .scope(&effects, &pointers, |usage, access| (usage.reads || usage.writes) && access != MemoryAccess::None);
         let written = self.scope(&effects, &pointers, |usage, access| usage.writes && access.writes());
         let values = arguments.iter().map(|(ty, lanes)| self.observe(*ty, lanes).map(Some)).collect::<Result<_>>()?;
-        let (memory, freeing) = (self.views(&seen)?, effects.freeing);
+        let synchronises = self.synchronises(name, &effects);
+        let memory = self.views(&seen.clone().joined_if(synchronises, self.reachable_scope()))?;
+        let freeing = effects.freeing;
         self.behaviour.events.push(Event {
             callee: Some(callee),
             effects: Some(effects),
@@ -313,7 +319,7 @@ impl<'t> Run<'t> {
             if usage.captures { self.capture(pointer.block, is_real) } else { self.show(pointer.block, is_real) }
         }
         self.state.last_event = name;
-        self.overwrite(name, written);
+        self.overwrite(name, written.joined_if(synchronises, self.reachable_scope()));
         if freeing == Freeing::ByCallee {
             self.may_free_own(name, &seen);
         }
@@ -328,8 +334,21 @@ impl<'t> Run<'t> {
         Ok(())
     }
 
+    /// Whether other threads get to see and to change all shared memory during a call. `memory` only limits what the
+    /// callee itself accesses. Compilers often take it to rule this out too, so no counterexample rests on it.
+    fn synchronises(&mut self, name: Term<'t>, effects: &Effects) -> Term<'t> {
+        if !effects.may_synchronise || self.world.pairing.surveys[0].has(AttributeKind::NoSync) {
+            return self.store.truth(false);
+        }
+        let synchronises = self.store.unknown("synchronises", 0, 1, &[name]);
+        self.doubt_if(synchronises, "a call without `nosync` may let another thread use memory");
+        synchronises
+    }
+
     /// All that the result of a callee that does not write can depend on.
     fn query(&mut self, callee: &Callee<'t>, effects: &Effects, arguments: &[Typed<'t>]) -> Result<Vec<Term<'t>>> {
+        // Any two such calls may give one value.
+        self.behaviour.dwells_on_undef = true;
         let mut inputs = vec![callee.address, self.store.number(64, effects.signature)];
         for ((ty, lanes), usage) in arguments.iter().zip(&effects.arguments) {
             for lane in self.frozen(lanes) {

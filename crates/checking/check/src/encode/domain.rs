@@ -59,10 +59,17 @@ impl<'t> Symbolic<'t> {
 
     /// A choice that this run has not made yet.
     pub fn fresh(&self, nature: Nature, origin: u64, width: u32) -> Term<'t> {
-        let origin = self.round.get().map_or(origin, |round| FxBuildHasher.hash_one((origin, round)));
-        let occurrence =
-            *self.occurrences.borrow_mut().entry((nature, origin)).and_modify(|count| *count += 1).or_default();
-        self.named(nature, origin, occurrence, width)
+        self.named(nature, self.in_round(origin), self.count(nature, origin), width)
+    }
+
+    /// How often this has been asked before, in the current loop.
+    pub fn count(&self, nature: Nature, origin: u64) -> u32 {
+        let mut occurrences = self.occurrences.borrow_mut();
+        *occurrences.entry((nature, self.in_round(origin))).and_modify(|count| *count += 1).or_default()
+    }
+
+    pub fn in_round(&self, origin: u64) -> u64 {
+        self.round.get().map_or(origin, |round| FxBuildHasher.hash_one((origin, round)))
     }
 
     pub fn into_choices(self) -> Vec<Term<'t>> {

@@ -13,6 +13,8 @@ use crate::roles::Role;
 pub struct Effects {
     pub memory: MemoryEffects,
     pub freeing: Freeing,
+    /// Whether it may take or release a lock, and so let other threads use memory that it cannot use itself.
+    pub may_synchronise: bool,
     /// Of the arguments, and then of the operand bundles.
     pub arguments: Vec<Usage>,
     /// All else that has to stay the same, such as how arguments are passed and which exceptions are caught.
@@ -118,12 +120,22 @@ impl Effects {
         let Function { context, body, .. } = survey.function;
         let Some(call) = body.as_call(context, inst) else {
             let arguments = vec![ANY_USAGE; body.operands(inst).len()];
-            return Self { memory: MemoryEffects::ANY, freeing: Freeing::ByAnotherThread, arguments, signature: 0 };
+            return Self {
+                memory: MemoryEffects::ANY,
+                freeing: Freeing::ByAnotherThread,
+                may_synchronise: false,
+                arguments,
+                signature: 0,
+            };
         };
         let bundled = call.bundles().flat_map(|(_, operands)| operands).map(|_| ANY_USAGE);
         let memory = memory_of(context, &call);
         Self {
             memory,
+            may_synchronise: memory.may_write()
+                && memory.at(MemoryLocation::Other) != MemoryAccess::ReadWrite
+                && !call.has(context, AttributeKind::NoSync)
+                && call.intrinsic(context) != Some(bezoar_ir::Intrinsic::Trap),
             freeing: if memory.may_write() { Freeing::under(|kind| call.has(context, kind)) } else { Freeing::Never },
             arguments: (0..call.arguments.len()).map(|it| usage(survey.function, &call, it)).chain(bundled).collect(),
             signature: signature(survey, inst, &call),

@@ -91,8 +91,8 @@ impl<'t> Run<'t> {
             let is_private = block.as_u64().is_some_and(super::objects::is_private);
             if !is_visible.is_zero() || (block.value().is_some() && !is_private) {
                 let byte = self.probe(probe)?;
-                let [first, second] = [(); 2].map(|()| {
-                    let terms = self.reused(&[byte.bits, byte.poison]);
+                let [first, second] = [0, 1].map(|reading| {
+                    let terms = self.probed(reading, &[byte.bits, byte.poison]);
                     Byte { bits: terms[0], poison: terms[1], ..byte }
                 });
                 let is_shared = self.of_local(block, yes, |_, state| state.is_captured);

@@ -84,12 +84,14 @@ impl<'t> Run<'t> {
 
     pub fn compute(&mut self, op: Op, flags: Flags, ty: Type, values: &[Value]) -> Result<Scalars<'t>> {
         let (context, mut operands) = (self.context, self.typed_operands(values)?);
+        if let Op::GetElementPtr { source } = op {
+            return self.element_pointer(source, flags, ty, values, &operands);
+        }
         self.separate_operands(Ok(op), &mut operands);
         let member = |indices: &[Value]| {
             member_lanes(context, operands[0].0, indices.iter().filter_map(|&index| context.as_u64(index)))
         };
         match op {
-            Op::GetElementPtr { source } => return self.element_pointer(source, flags, ty, values, &operands),
             Op::ExtractValue => return Ok(operands[0].1[member(&values[1..])].iter().cloned().collect()),
             Op::InsertValue => {
                 let mut lanes = operands[0].1.clone();
@@ -109,6 +111,8 @@ impl<'t> Run<'t> {
         };
         if op == Op::Cast(CastOp::IntToPtr) {
             lanes.iter_mut().for_each(|lane| lane.bits = self.pointer_to(lane.bits).bits());
+        } else if op == Op::ShuffleVector {
+            self.separate_repeats(op.keyword(), &mut lanes, operands[2].1.iter().map(|it| (it.bits, it.poison)));
         }
         Ok(lanes)
     }

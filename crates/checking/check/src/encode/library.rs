@@ -205,15 +205,24 @@ impl<'t> Run<'t> {
         Some(size.saturating_sub(self.offset(pointer).as_u64().unwrap_or(0)))
     }
 
-    /// A byte that a function looks at, if `condition` holds.
-    fn inspect(&mut self, start: Pointer<'t>, index: u64, condition: Term<'t>) -> Result<Scalar<'t>> {
+    /// A byte that a function looks at, if `condition` holds. It joins those that have been `seen`.
+    fn inspect(
+        &mut self,
+        start: Pointer<'t>,
+        index: u64,
+        condition: Term<'t>,
+        seen: &mut Vec<Scalar<'t>>,
+    ) -> Result<Scalar<'t>> {
         let (pointer, outer) = (start.plus(index), self.state.clone());
         self.state = outer.clone().with_condition(condition);
         self.access(pointer, pointer.address.number(1), 1, false);
         let byte = self.read(Place::anywhere(pointer))?;
         let lane = self.assemble(&[byte], Type::I8, 0);
         self.state = outer;
-        Ok(self.reused_lanes(&[lane].into()).remove(0))
+        let mut lanes = self.reused_lanes(&[lane].into());
+        self.separate("library", &mut lanes, seen);
+        seen.push(lanes[0].clone());
+        Ok(lanes.remove(0))
     }
 
     /// The distance to `wanted` or, without a `length`, to the end of a string; and whether `wanted` is there.
@@ -230,9 +239,10 @@ impl<'t> Run<'t> {
             wanted.map_or(self.store.number(8, 0), |wanted| self.require_defined(wanted, yes).bits.extract(0, 8));
         let start = Pointer::of(self.require_defined(start, length.map_or(yes, |length| !length.is(0))).bits);
         let (mut goes_on, mut distance, mut is_found) = (yes, start.address.number(0), !yes);
+        let mut seen = Vec::new();
         for index in 0..most {
             goes_on = goes_on & length.map_or(yes, |length| length.at_least(index + 1));
-            let byte = self.inspect(start, index, goes_on)?;
+            let byte = self.inspect(start, index, goes_on, &mut seen)?;
 
             self.undefined_if(goes_on & byte.poison);
             (distance, is_found) =
@@ -273,9 +283,13 @@ impl<'t> Run<'t> {
             _ => any.compare(side, &zero).pick(any, any.number(usual)),
         });
         let (mut goes_on, mut result) = (yes, Lane::clean(&self.domain, zero));
+        let mut seen = Vec::new();
         for index in 0..most {
             goes_on = goes_on & length.map_or(yes, |length| length.at_least(index + 1));
-            let (left, right) = (self.inspect(starts[0], index, goes_on)?, self.inspect(starts[1], index, goes_on)?);
+            let (left, right) = (
+                self.inspect(starts[0], index, goes_on, &mut seen)?,
+                self.inspect(starts[1], index, goes_on, &mut seen)?,
+            );
             result.poison = result.poison | goes_on & (left.poison | right.poison);
             result.bits = (goes_on & left.bits.differs(&right.bits))
                 .pick(left.bits.below(&right.bits).pick(less, greater), result.bits);

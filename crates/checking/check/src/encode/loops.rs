@@ -198,7 +198,7 @@ impl<'t> Run<'t> {
             .iter()
             .filter(|local| local.is_paired || !is_paired)
             .map(|local| (local.block, self.store.truth(true)));
-        Scope { is_outside: true, blocks: locals.collect() }
+        Scope { is_outside: self.store.truth(true), blocks: locals.collect() }
     }
 
     fn forget_memory(&mut self, index: usize, name: Term<'t>) {

@@ -1,11 +1,14 @@
 //! Memory as a history of changes. A byte is read by going back through them until one is sure to have written it.
 
-use bezoar_semantics::Bits;
+use bezoar_semantics::{Bits, Lane};
 use rustc_hash::FxHashMap;
 
+use super::groups::Part;
 use super::objects::BLOCK_WIDTH;
+use super::undef::Use;
 use super::{Inputs, Mode, Pointer, Run};
-use crate::term::{Choice, Kind, Limit, Result, Stop, Store, Term};
+use crate::fingerprint::hash_of;
+use crate::term::{Kind, Limit, Result, Stop, Store, Term};
 
 /// How many merges and copies a read may be inside of.
 const MAX_READ_DEPTH: u32 = 1000;
@@ -73,7 +76,7 @@ pub fn foreign_block<'t>(any: Term<'t>, captured: &[(Term<'t>, Term<'t>)]) -> Te
 #[derive(Clone)]
 pub struct Scope<'t> {
     /// Whether it has all of the world's.
-    pub is_outside: bool,
+    pub is_outside: Term<'t>,
     /// Each with whether it counts.
     pub blocks: Vec<(Term<'t>, Term<'t>)>,
 }
@@ -81,7 +84,16 @@ pub struct Scope<'t> {
 impl<'t> Scope<'t> {
     pub fn includes(&self, block: Term<'t>) -> Term<'t> {
         let is_listed = block.store.any(self.blocks.iter().map(|(other, counts)| *counts & block.equals(other)));
-        !block.sign() & block.truth(self.is_outside) | is_listed
+        !block.sign() & self.is_outside | is_listed
+    }
+
+    /// These objects, and the `other` ones too if `condition` holds.
+    pub fn joined_if(mut self, condition: Term<'t>, other: Self) -> Self {
+        if !condition.is_zero() {
+            self.is_outside = self.is_outside | condition & other.is_outside;
+            self.blocks.extend(other.blocks.into_iter().map(|(block, counts)| (block, condition & counts)));
+        }
+        self
     }
 }
 
@@ -126,7 +138,7 @@ pub struct Memory<'t> {
     /// The accesses that carry aliasing metadata.
     pub tagged: Vec<super::access::Tagged<'t>>,
     /// Where each undef choice has been found or stored.
-    pub stored_choices: FxHashMap<Choice, Vec<Pointer<'t>>>,
+    pub stored_choices: FxHashMap<Use, Vec<Pointer<'t>>>,
     /// The block and size of each store of an undef that may lie next to a copy of itself.
     pub repeats: Vec<(Term<'t>, u64)>,
     /// Whether the byte that is being read stands for all, and so is no input.
@@ -155,10 +167,19 @@ impl<'t> Run<'t> {
         let unknown =
             |name, width| event.store.unknown(name, u32::MAX, width, &[event, pointer.block, pointer.address]);
         let plain = unknown("input", 8);
+        let part = Part { owner: hash_of((event, pointer.block)), address: Some(pointer.address.id) };
+        let is_written = if event.is_zero() { self.is_writable(pointer) } else { event.truth(false) };
         let (bits, undef) = match self.world.mode {
-            Mode::Exact(Inputs::OneOfTwo) => (plain, plain.number(0)),
-            Mode::Exact(_) if self.memory.is_probing => (plain, self.loosened(plain).1),
-            _ => (self.loosened(plain).0, plain.number(0)),
+            Mode::Exact(Inputs::AnySet) => {
+                let mut index = self.pending_index(self.memory.is_probing);
+                if self.is_source() {
+                    // The target may have loaded such a byte and stored it back, so the source has to follow that load.
+                    index = is_written.pick(self.pending_index(false), index);
+                }
+                (self.member(plain, index), plain.number(0))
+            }
+            Mode::Exact(_) if self.memory.is_probing => (plain, self.loosened(plain, part).1),
+            _ => (self.loosened(plain, part).0, plain.number(0)),
         };
         if !self.memory.is_probing {
             self.note_found(pointer, bits);
@@ -168,7 +189,7 @@ impl<'t> Run<'t> {
             block: foreign_block(unknown("block", BLOCK_WIDTH), captured),
             is_number: event.truth(false),
             undef,
-            is_written: if event.is_zero() { self.is_writable(pointer) } else { event.truth(false) },
+            is_written,
             ..Byte::plain(bits, unknown("is poison", 1))
         }
     }
@@ -205,16 +226,20 @@ impl<'t> Run<'t> {
     }
 
     pub fn fill(&mut self, to: Pointer<'t>, size: Term<'t>, byte: Byte<'t>, align: u64) {
-        if byte.bits.has_undef {
-            self.memory.repeats.push((to.block, 1));
-        }
-        match size.as_u64().filter(|&size| size <= MAX_SPELLED_OUT && byte.is_blank.is_zero()) {
-            Some(size) => self.write(to, align, vec![byte; size as usize]),
-            None => self.change(
-                Some(to.block),
-                Some(vec![to.bits(), size, byte.bits, byte.poison, byte.is_blank]),
-                Change::Fill { to, size, byte },
-            ),
+        match size.as_u64() {
+            Some(size @ ..=MAX_SPELLED_OUT) if byte.is_blank.is_zero() => {
+                let lanes = self.splat("memset", &Lane { bits: byte.bits, poison: byte.poison }, size as usize);
+                let bytes: Vec<_> = lanes.iter().map(|it| Byte { bits: it.bits, poison: it.poison, ..byte }).collect();
+                self.note_stored(to, &bytes);
+                self.write(to, align, bytes);
+            }
+            _ => {
+                if byte.bits.has_undef {
+                    self.memory.repeats.push((to.block, 1));
+                }
+                let inputs = vec![to.bits(), size, byte.bits, byte.poison, byte.is_blank];
+                self.change(Some(to.block), Some(inputs), Change::Fill { to, size, byte });
+            }
         }
     }
 
@@ -239,7 +264,12 @@ impl<'t> Run<'t> {
     }
 
     pub fn read_all(&mut self, start: Pointer<'t>, size: u64, align: u64) -> Result<Vec<Byte<'t>>> {
-        (0..size).map(|index| self.read(Place::new(start, align, index))).collect()
+        self.group_bytes(start, size);
+        let mut bytes =
+            (0..size).map(|index| self.read(Place::new(start, align, index))).collect::<Result<Vec<_>>>()?;
+        self.read_together(start, &mut bytes);
+        self.separate_bytes(start.block, &mut bytes);
+        Ok(bytes)
     }
 
     pub fn read(&mut self, place: Place<'t>) -> Result<Byte<'t>> {

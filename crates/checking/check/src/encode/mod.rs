@@ -8,6 +8,7 @@ mod domain;
 mod effects;
 mod event;
 mod globals;
+mod groups;
 mod instruction;
 mod known_names;
 mod library;
@@ -37,7 +38,7 @@ pub use pairing::Pairing;
 use rustc_hash::FxHashMap;
 use survey::Survey;
 pub use undef::Copies;
-pub use world::{Inputs, Mode, World};
+pub use world::{Ambiguity, Inputs, Mode, World};
 
 use crate::term::{Result, Stop, Store, Term};
 
@@ -91,7 +92,7 @@ pub struct Behaviour<'t> {
     pub gaps: Vec<Caveat<'t>>,
     pub doubts: Vec<Caveat<'t>>,
     pub steps: Vec<Executed<'t>>,
-    /// Whether it reads memory, or needs a value that may be undef not to be.
+    /// Whether it reads memory, calls a function without effects, or needs a value that may be undef not to be.
     pub dwells_on_undef: bool,
 }
 

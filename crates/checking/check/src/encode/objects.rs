@@ -195,7 +195,7 @@ impl<'t> Run<'t> {
 
     /// What code outside can get at without being handed a pointer.
     pub fn reachable_scope(&self) -> Scope<'t> {
-        Scope { is_outside: true, blocks: self.captured_locals() }
+        Scope { is_outside: self.store.truth(true), blocks: self.captured_locals() }
     }
 
     /// The object at an address is an unknown function of it, and of what it is computed from: one address may be the end
@@ -360,8 +360,16 @@ impl<'t> Run<'t> {
             return unsupported("a scalable vector");
         }
         let steps: Vec<Step> = self.context.steps(source, values[1..].iter().copied()).collect();
+        // A scalar among vectors is "effectively broadcast" (Language Reference).
+        let count = bezoar_semantics::lane_count(self.context, ty) as usize;
+        let broadcast = |(_, lanes): &Typed<'t>| match &lanes[..] {
+            [scalar] => self.splat("getelementptr", scalar, count),
+            _ => lanes.clone(),
+        };
+        let mut operands: Vec<Typed<'t>> = operands.iter().map(|operand| (operand.0, broadcast(operand))).collect();
+        self.separate_operands(Ok(bezoar_ir::Op::GetElementPtr { source }), &mut operands);
         let lane = |lane: usize| {
-            let own = |(_, lanes): &Typed<'t>| lanes[lane % lanes.len()].clone();
+            let own = |(_, lanes): &Typed<'t>| lanes[lane].clone();
             let step = |(step, index): (&Step, _)| match *step {
                 Step::Field { offset } => {
                     (Lane::clean(&self.domain, self.store.number(self.world.address_width, 1)), offset)
@@ -370,7 +378,7 @@ impl<'t> Run<'t> {
             };
             self.advance(own(&operands[0]), flags, steps.iter().zip(&operands[1..]).map(step).collect())
         };
-        Ok((0..bezoar_semantics::lane_count(self.context, ty) as usize).map(lane).collect())
+        Ok((0..count).map(lane).collect())
     }
 
     fn advance(&self, base: Scalar<'t>, flags: Flags, mut steps: Vec<(Scalar<'t>, u64)>) -> Scalar<'t> {

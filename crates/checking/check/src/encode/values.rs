@@ -3,8 +3,10 @@
 use bezoar_ir::{Constant, ConstantKind, Context, Id, Int, Type, TypeKind, Value, ValueKind};
 use bezoar_semantics::{Bits, Lane, PoisonReason, lane_count};
 
+use super::groups::Part;
 use super::objects::BLOCK_WIDTH;
-use super::{Mode, Observed, Pointer, Run, Scalars, unsupported};
+use super::{Inputs, Mode, Observed, Pointer, Run, Scalars, unsupported};
+use crate::fingerprint::hash_of;
 use crate::term::{Result, Term};
 
 /// The most scalars in one value, and the widest integer.
@@ -126,11 +128,18 @@ impl<'t> Run<'t> {
             }
             _ => self.captured_locals(),
         };
+        let part = Part { owner: hash_of((kind, index, operands)), address: None };
+        let is_any_set = may_be_undef && self.world.mode == Mode::Exact(Inputs::AnySet);
+        let member = if is_any_set { Some(self.member_index(part.owner)) } else { None };
         let lane = |(lane, scalar): (usize, Type)| {
             let number = (8 * (index * MAX_LANES as usize + lane) + kind) as u32;
             let unknown = |name, width| self.store.unknown(name, number, width, operands);
             let plain = unknown("input", self.context.bit_size(scalar) as u32);
-            let (mut bits, undef) = if may_be_undef { self.loosened(plain) } else { (plain, plain.number(0)) };
+            let (mut bits, undef) = match member {
+                Some(index) => (self.member(plain, index), plain.number(0)),
+                None if may_be_undef => self.loosened(plain, part),
+                None => (plain, plain.number(0)),
+            };
             if scalar.is_pointer() {
                 bits = super::memory::foreign_block(unknown("block", BLOCK_WIDTH), &reachable).concat(&bits);
             }

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::globals::GlobalObject;
 use super::loops::Carried;
 use super::objects::BLOCK_WIDTH;
-use super::undef::{Copies, Extremes};
+use super::undef::{Copies, Extremes, Stores};
 use super::{Caveat, Observed, Pairing};
 use crate::Options;
 use crate::term::{Store, Term};
@@ -31,8 +31,23 @@ pub enum Inputs {
     Defined,
     Undef,
     PartlyUndef,
-    /// Either of two values at each use, which no mask of undef bits describes. Memory is as for `Defined`.
-    OneOfTwo,
+    /// Any set of values, such as that of `select i1 undef, i8 1, i8 2`, which no mask of undef bits describes.
+    AnySet,
+}
+
+/// What the Language Reference leaves open about loads. Each has a lax and a strict reading.
+#[derive(Clone, Copy)]
+pub enum Ambiguity {
+    /// Memory that holds no value gives undef, or poison.
+    Uninitialised,
+    /// A pointer that is loaded as a number gives its address, or poison.
+    PointerAsNumber,
+    /// A number that is loaded as a pointer is taken as by `inttoptr`, or gives access to nothing.
+    NumberAsPointer,
+}
+
+impl Ambiguity {
+    pub const ALL: [Self; 3] = [Self::Uninitialised, Self::PointerAsNumber, Self::NumberAsPointer];
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -60,6 +75,7 @@ pub struct World<'t> {
     pub takes_undef: Cell<bool>,
     pub(super) copies: &'t Copies,
     pub(super) extremes: RefCell<Extremes<'t>>,
+    pub(super) stores: RefCell<Stores<'t>>,
     pub(super) vouchers: RefCell<super::claims::Vouchers<'t>>,
     /// The globals that have been found to be alike in both modules.
     pub(super) compared: RefCell<FxHashSet<[Global; 2]>>,
@@ -90,6 +106,7 @@ impl<'t> World<'t> {
             carried: RefCell::default(),
             takes_undef: Cell::default(),
             extremes: RefCell::default(),
+            stores: RefCell::default(),
             vouchers: RefCell::default(),
             compared: RefCell::default(),
             mergeable: RefCell::default(),
@@ -109,10 +126,9 @@ impl<'t> World<'t> {
         self.store.unknown("is dangling", 0, 1, &[])
     }
 
-    /// Under the strict reading, memory that holds no value is poison, and so is a pointer that is loaded as a number.
-    /// A verdict must hold either way.
-    pub fn is_strict(&self) -> Term<'t> {
-        self.store.unknown("is strict", 0, 1, &[])
+    /// Whether the strict reading holds. A verdict must be right for each combination of readings.
+    pub fn is_strict(&self, ambiguity: Ambiguity) -> Term<'t> {
+        self.store.unknown("is strict", ambiguity as u32, 1, &[])
     }
 
     /// Whether block 0 is an object like any other, and the one at null.
