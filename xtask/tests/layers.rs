@@ -47,3 +47,39 @@ fn front_ends_do_not_bypass_the_driver() {
         }
     }
 }
+
+/// What each folder under `crates/targets` has in `src`. What only one target needs, such as BTF, comes on top.
+const TARGET_FILES: [&str; 20] = [
+    "lib.rs",
+    "backend.rs",
+    "description.rs",
+    "cpu.rs",
+    "capabilities.rs",
+    "registers.rs",
+    "constraints.rs",
+    "machine_op.rs",
+    "expand/mod.rs",
+    "select/mod.rs",
+    "select/arithmetic.rs",
+    "select/assembly.rs",
+    "select/call.rs",
+    "select/compare.rs",
+    "select/memory.rs",
+    "emit/mod.rs",
+    "emit/assembly.rs",
+    "emit/frame.rs",
+    "asm/mod.rs",
+    "asm/print.rs",
+];
+
+#[test]
+fn all_targets_have_the_same_files() {
+    let targets = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("crates").join("targets");
+    let folders: Vec<_> = targets.read_dir().unwrap().map(|entry| entry.unwrap().path().join("src")).collect();
+    assert!(folders.len() >= 3);
+    for folder in folders {
+        for file in TARGET_FILES {
+            assert!(folder.join(file).is_file(), "`{}` lacks `{file}`", folder.display());
+        }
+    }
+}

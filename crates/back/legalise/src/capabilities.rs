@@ -1,19 +1,9 @@
 //! What a target tells the legaliser.
 
-use bezoar_ir::{Context, Convention, FloatKind, Type};
+use bezoar_ir::{Context, Convention, Type};
+use bezoar_target::LegalOperations;
 
 use crate::{Expander, Operation, Term};
-
-/// The types that a target's registers hold. Pointers and `i1` always have one.
-#[derive(Clone, Copy, Debug)]
-pub struct Registers {
-    /// The width of the widest integer. Every power of two from 8 to this is legal.
-    pub word: u32,
-    /// The floats that can at least be loaded, stored, chosen between and passed. Others travel as integers.
-    pub floats: &'static [FloatKind],
-    /// The width of a vector, or 0. Only a little-endian target may have vectors.
-    pub vector: u32,
-}
 
 /// A function of the compiler's runtime library or of the C library.
 #[derive(Clone, Copy, Debug)]
@@ -22,16 +12,8 @@ pub struct Routine<'a> {
     pub convention: Convention,
 }
 
-/// What a target has beyond the core, which is, on legal scalar types:
-///
-/// - branches, `switch`, `phi`, `select`, `freeze`, calls, `alloca`, `getelementptr` and plain loads and stores;
-/// - integer arithmetic but for division (on `i1` only `and`, `or` and `xor`), `icmp`, and casts among integers and pointers.
-pub trait Capabilities {
-    fn registers(&self) -> Registers;
-
-    /// Whether the selector takes an operation outside the core. All of its types are legal.
-    fn supports(&self, context: &Context, operation: &Operation<'_>) -> bool;
-
+/// How a target passes values, and the expansions of its own for what is not legal.
+pub trait Capabilities: LegalOperations {
     /// Whether a result made of these legal `pieces` comes back in registers, and not through memory.
     fn returns_in_registers(&self, context: &Context, convention: Convention, pieces: &[Type]) -> bool;
 

@@ -126,7 +126,8 @@ impl<'e> Expander<'e> {
     /// Does what `operation` does, to other operands.
     pub fn redo(&'e self, operation: &Operation<'_>, ty: Type, operands: &[Term<'e>]) -> Term<'e> {
         let values: SmallVec<[Value; 4]> = operands.iter().map(|operand| operand.value).collect();
-        self.perform(&operation.with_operands(self, ty, &values))
+        let changed = operation.with_operands(self.context(), &self.body(), ty, &values);
+        self.perform(&changed)
     }
 
     pub(crate) fn perform(&'e self, operation: &Operation<'_>) -> Term<'e> {

@@ -1,8 +1,9 @@
 //! Whether a type, a constant or an operation can go to the selector as it is.
 
 use bezoar_ir::*;
+use bezoar_target::LegalTypes;
 
-use crate::{Action, Capabilities, Operation, Registers};
+use crate::{Action, Capabilities, Operation};
 
 /// The most fields of a struct that the selector takes as it is.
 const MAX_FLAT_FIELDS: usize = 64;
@@ -11,7 +12,7 @@ const MAX_FLAT_FIELDS: usize = 64;
 pub(crate) struct Legality<'a> {
     pub context: &'a Context,
     pub target: &'a dyn Capabilities,
-    pub registers: Registers,
+    pub registers: LegalTypes,
     /// Whether longer code is worth it for being faster.
     pub for_speed: bool,
     /// Whether the function may change the rounding mode, and look at the exception flags.
@@ -23,7 +24,7 @@ impl<'a> Legality<'a> {
         let attributes = context.function_attributes(context.function(function).attributes);
         let for_speed = optimise && !attributes.has(AttributeKind::MinSize);
         let is_strict = attributes.has(AttributeKind::StrictFp);
-        Self { context, target, registers: target.registers(), for_speed, is_strict }
+        Self { context, target, registers: target.legal_types(), for_speed, is_strict }
     }
 
     /// Whether `ty` is a legal type and no vector. Labels, tokens and the like count.

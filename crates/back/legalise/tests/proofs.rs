@@ -5,20 +5,23 @@ use std::time::Duration;
 
 use bezoar_check::{Function, Options, Verdict};
 use bezoar_ir::{BinaryOp, Context, Convention, Op, Type};
-use bezoar_legalise::{Action, Capabilities, Operation, Registers, Routine};
+use bezoar_legalise::{Action, Capabilities, Operation, Routine};
+use bezoar_target::{LegalOperations, LegalTypes};
 
 /// With the width of its words.
 struct Bare(u32);
 
-impl Capabilities for Bare {
-    fn registers(&self) -> Registers {
-        Registers { word: self.0, floats: &[], vector: 0 }
+impl LegalOperations for Bare {
+    fn legal_types(&self) -> LegalTypes {
+        LegalTypes { word: self.0, floats: &[], vector: 0 }
     }
 
     fn supports(&self, _: &Context, operation: &Operation<'_>) -> bool {
         matches!(operation.action, Action::Op(Op::Binary(BinaryOp::UDiv | BinaryOp::URem)))
     }
+}
 
+impl Capabilities for Bare {
     fn returns_in_registers(&self, _: &Context, _: Convention, _: &[Type]) -> bool {
         true
     }

@@ -19,6 +19,7 @@ mod sources;
 mod targets;
 mod threads;
 
+pub use bezoar_codegen::ExceptionModel;
 pub use bezoar_codegen::{Output, Relocation};
 pub use bezoar_interp as interp;
 pub use bezoar_ir::{CodeModel, ErrorKind, Module};
@@ -28,7 +29,7 @@ pub use check::{Decision, check_step, defined_function};
 pub use diagnostic::{Diagnostic, Label, Severity};
 pub use error::{Error, Result};
 pub use optimise::Instrumentation;
-pub use options::{ExceptionModel, Options};
+pub use options::Options;
 pub use origin::{Origin, SourceLine};
 pub use reproducer::{Command, SavedInput};
 pub use session::Session;

@@ -1,6 +1,6 @@
 //! The options of a session, which all front ends share.
 
-use bezoar_codegen::{Output, Relocation};
+use bezoar_codegen::{ExceptionModel, Output, Relocation};
 use bezoar_ir::CodeModel;
 use bezoar_opt::Level;
 use bezoar_text::ReadOptions;
@@ -35,13 +35,6 @@ pub struct Options {
     pub data_sections: bool,
     /// Whether the module's debug information goes into the object.
     pub debug_information: bool,
-}
-
-/// How an exception finds its handler.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ExceptionModel {
-    Tables,
-    SetjmpLongjmp,
 }
 
 impl Default for Options {
@@ -90,7 +83,8 @@ impl Options {
             code_model: self.code_model,
             large_data_threshold: self.large_data_threshold,
             omits_debug_information: !self.debug_information,
-            jumps_for_exceptions: self.exception_model.map(|model| model == ExceptionModel::SetjmpLongjmp),
+            exception_model: self.exception_model,
+            verify_each: self.verify_each,
         }
     }
 }

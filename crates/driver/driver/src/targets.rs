@@ -1,9 +1,12 @@
-//! Chooses the back end for a module's triple, and tells the optimiser about it.
+//! The list of targets, and the choice among them by a module's triple.
 
-use bezoar_codegen::Options;
-use bezoar_ir::{Attributes, Error, Intrinsic, Module, Result};
-use bezoar_opt::{Pipeline, Settings, Target};
-use bezoar_x86::{Extensions, X86};
+use bezoar_codegen::pipeline::TargetEntry;
+use bezoar_codegen::{ExceptionModel, Options};
+use bezoar_ir::{Error, Intrinsic, Module, Result};
+use bezoar_opt::{Pipeline, Settings};
+use bezoar_target::Target;
+
+static TARGETS: [&TargetEntry; 3] = [&bezoar_x86::TARGET, &bezoar_bpf::TARGET, &bezoar_thumb::TARGET];
 
 /// What a module without a triple is compiled for.
 pub const DEFAULT_TRIPLE: &str = "x86_64-unknown-linux-gnu";
@@ -12,21 +15,18 @@ pub const DEFAULT_TRIPLE: &str = "x86_64-unknown-linux-gnu";
 pub fn compile(module: &mut Module, options: &Options) -> Result<Vec<u8>> {
     prepare(module)?;
     let triple = &module.context.triple;
-    if let Some(target) = bezoar_thumb::Platform::of(triple) {
-        if options.jumps_for_exceptions.unwrap_or(target.is_apple) {
-            run_passes(module, "sjlj-eh-prepare")?;
-        }
-        bezoar_thumb::compile(module, target, options)
-    } else if options.jumps_for_exceptions == Some(true) {
-        Err(Error::unplaced(format!("setjmp/longjmp exceptions are not supported for `{triple}`")))
-    } else if X86::serves(triple) {
-        bezoar_x86::compile(module, options)
-    } else if bezoar_bpf::serves(triple) {
-        bezoar_bpf::compile(module, options)
-    } else {
-        Err(Error::unsupported(format!("there is no code generator for `{triple}`"))
-            .with_help("bezoar compiles for x86-64 Linux, BPF and ARMv7; `-mtriple` overrides the module's target"))
+    let target = TARGETS.iter().find(|target| (target.serves)(triple)).ok_or_else(|| no_code_generator(triple))?;
+    if target.exception_model(triple, options)? == ExceptionModel::SetjmpLongjmp {
+        run_passes(module, "sjlj-eh-prepare")?;
     }
+    target.compile(module, options)
+}
+
+fn no_code_generator(triple: &str) -> Error {
+    let [others @ .., last] = TARGETS.map(|target| target.systems);
+    let systems = format!("{} and {last}", others.join(", "));
+    Error::unsupported(format!("there is no code generator for `{triple}`"))
+        .with_help(format!("bezoar compiles for {systems}; `-mtriple` overrides the module's target"))
 }
 
 /// Does what every code generator needs done, whether or not the module was optimised.
@@ -44,23 +44,8 @@ fn run_passes(module: &mut Module, passes: &str) -> Result<()> {
     pipeline.run(module, &Settings::default()).map(drop).map_err(|mut errors| errors.remove(0))
 }
 
-/// What the optimiser has to know of the module's target.
+/// The module's target, for the optimiser. A triple that no target describes gets cautious defaults.
 pub fn facts(module: &Module) -> Target {
     let triple = &module.context.triple;
-    if bezoar_bpf::serves(triple) {
-        let lower_intrinsics = bezoar_bpf::lower_intrinsics;
-        Target { has_library: false, has_lookup_tables: false, lower_intrinsics, ..Target::default() }
-    } else if triple.is_empty() || triple.starts_with("x86_64") || triple.starts_with("amd64") {
-        let vector_bits = |function: &Attributes| Extensions::of_function(function).map_or(0, Extensions::vector_bits);
-        Target { has_features_of: has_x86_features_of, vector_bits, ..Target::default() }
-    } else {
-        Target::default()
-    }
-}
-
-fn has_x86_features_of(caller: &Attributes, callee: &Attributes) -> bool {
-    match [caller, callee].map(Extensions::of_function) {
-        [Some(own), Some(needed)] => own.contains(needed),
-        _ => Target::lists_features_of(caller, callee),
-    }
+    TARGETS.iter().find_map(|target| Target::new(target.description, triple, "", "")).unwrap_or_default()
 }

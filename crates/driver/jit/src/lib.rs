@@ -10,7 +10,7 @@ use std::ffi::CStr;
 
 use bezoar_codegen::{Options, Relocation};
 use bezoar_ir::{Error, ErrorKind, Module, Result, ThreadLocalModel, Visibility};
-use bezoar_x86::X86;
+use bezoar_x86::TARGET;
 pub use image::Image;
 pub use snippet::Snippets;
 
@@ -29,7 +29,7 @@ pub fn open_library(name: &CStr) -> Result<()> {
 /// Compiles a verified module, which loses its bodies. `bind` is asked for a symbol before the host is.
 pub fn compile(module: &mut Module, optimises: bool, bind: &dyn Fn(&[u8]) -> Option<u64>) -> Result<Image> {
     if !cfg!(all(target_arch = "x86_64", target_os = "linux"))
-        || !(module.context.triple.is_empty() || X86::serves(&module.context.triple))
+        || !(module.context.triple.is_empty() || (TARGET.serves)(&module.context.triple))
     {
         return Err(Error::unsupported("only a module for x86-64 Linux can be compiled into memory, and only there"));
     }
@@ -46,7 +46,7 @@ pub fn compile(module: &mut Module, optimises: bool, bind: &dyn Fn(&[u8]) -> Opt
         _ = open_library(name);
     }
     let object =
-        bezoar_x86::compile(module, &Options { optimises, relocation: Relocation::Loaded, ..Options::default() })?;
+        TARGET.compile(module, &Options { optimises, relocation: Relocation::Loaded, ..Options::default() })?;
     Image::load(&object, bind).map_err(|error| {
         let position = error
             .symbol

@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use bezoar_ir::{AttributeKind, Body, Context, Error, Function, Global, Module};
+use bezoar_target::Target;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::{Analyses, Analysis, FunctionRef};
 use crate::call_graph::Callees;
-use crate::target::Target;
 
 /// What stood between a pass's angle brackets, as in `simplifycfg<no-sink-common-insts;bonus-inst-threshold=2>`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

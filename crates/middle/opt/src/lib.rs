@@ -8,10 +8,9 @@ mod call_graph;
 mod context;
 mod manager;
 mod pass;
-mod target;
+
 mod utility;
 
 pub use context::{Counters, Remark};
 pub use manager::*;
-pub use target::Target;
 pub use utility::names::settle as settle_names;

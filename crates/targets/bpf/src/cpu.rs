@@ -1,9 +1,6 @@
-//! The levels of the instruction set.
+//! What code generation keeps of a subtarget.
 
-use bezoar_codegen::Options;
-use bezoar_ir::{Attributes, Error, Result};
-
-const DEFAULT: &str = "v3";
+use bezoar_target::FeatureSet;
 
 #[derive(Clone, Copy)]
 pub struct Cpu {
@@ -15,33 +12,19 @@ pub struct Cpu {
 }
 
 impl Cpu {
-    /// The options go before what the function says.
-    pub fn new(options: &Options, attributes: &Attributes) -> Result<Self> {
-        let stated = |key| String::from_utf8_lossy(attributes.string(key).unwrap_or_default());
-        let (own, features) = (stated("target-cpu"), stated("target-features"));
-        let version =
-            match [&*options.cpu, &*own, DEFAULT].into_iter().find(|name| !name.is_empty()).unwrap_or_default() {
-                "generic" | "v1" => 1,
-                "v2" => 2,
-                "v3" => 3,
-                "v4" => 4,
-                name => {
-                    return Err(Error::unplaced(format!("BPF has no processor `{name}`"))
-                        .with_help("`-mcpu` takes `v1` to `v4`"));
-                }
-            };
-        let mut cpu = Self { version, alu32: version >= 3, misaligned_access: false };
-        for feature in features.split(',').chain(options.features.split(',')).filter(|feature| !feature.is_empty()) {
-            let is_on = !feature.starts_with('-');
-            match feature.trim_start_matches(['+', '-']) {
-                "alu32" => cpu.alu32 = is_on || version >= 3,
-                "allows-misaligned-mem-access" => cpu.misaligned_access = is_on,
-                // This only concerns how DWARF's sections refer to each other, and ours always do so by relocations.
-                "dwarfris" => {}
-                name => return Err(Error::unplaced(format!("BPF has no feature `{name}`"))),
-            }
+    pub fn new(processor: Option<&str>, features: &FeatureSet) -> Self {
+        let version = match processor {
+            Some("generic" | "v1") => 1,
+            Some("v2") => 2,
+            Some("v4") => 4,
+            _ => 3,
+        };
+        Self {
+            version,
+            // From version 3 on it cannot be turned off.
+            alu32: version >= 3 || features.has("alu32"),
+            misaligned_access: features.has("allows-misaligned-mem-access"),
         }
-        Ok(cpu)
     }
 
     /// The fewest bits that a comparison looks at.

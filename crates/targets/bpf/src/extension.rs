@@ -1,7 +1,7 @@
-//! What lies above a narrow integer in its register.
+//! Known-bits analysis for what lies above a narrow integer in its register, and the sharing of extensions.
 //!
-//! A comparison looks at 32 or 64 bits, so a narrower value is extended for it. The verifier learns bounds only for the
-//! register that was compared, so every later use has to take the value from there too.
+//! A comparison looks at 32 or 64 bits, so a narrower value is extended for it. The kernel's verifier learns bounds only
+//! for the register that was compared, so every later use has to take the value from that register too.
 
 use bezoar_ir::analysis::Flow;
 use bezoar_ir::{
@@ -85,7 +85,8 @@ impl<'a> Extensions<'a> {
                 let bits = known.derive(inst).or(known.insts[inst]);
                 if bits != known.insts[inst] {
                     let coarse = Bits::new(bits.unsigned.next_multiple_of(32), bits.signed.next_multiple_of(32));
-                    (known.insts[inst], is_settled) = (if round < 2 { bits } else { coarse }, false);
+                    known.insts[inst] = if round < 2 { bits } else { coarse };
+                    is_settled = false;
                 }
             }
             if is_settled {
@@ -148,9 +149,7 @@ impl<'a> Extensions<'a> {
                 if self.is_half(inst) { Bits::new(bits.unsigned.min(32), 64) } else { bits }
             }
             Op::Call(..) if body.intrinsic(self.context, inst) == Some(Intrinsic::Bswap) => Bits::new(width, 64),
-            Op::Call(..) if let Some(value) = crate::portable::passed_through(self.context, body, inst) => {
-                self.of(value)
-            }
+            Op::Call(..) if let Some(value) = crate::co_re::passed_through(self.context, body, inst) => self.of(value),
             Op::Call(site, _) if is_own_function(self.context, body.operands(inst)[0]) => {
                 Bits::promised(self.context.result_attributes(self.context.call_site_data(site).attributes), width)
             }
@@ -176,8 +175,8 @@ impl<'a> Extensions<'a> {
                 self.of(value)
             }
         };
-        let (amount, [left, right]) =
-            (self.context.as_u64(right).map(|it| it.min(64) as u32), [left, right].map(operand));
+        let amount = self.context.as_u64(right).map(|it| it.min(64) as u32);
+        let [left, right] = [left, right].map(operand);
         let bits = match (op, amount) {
             (And, _) => Bits::new(left.unsigned.min(right.unsigned), left.or(right).signed),
             (Or, _) if flags.contains(Flags::DISJOINT) && left.or(right).unsigned > width => Bits::ALL,
@@ -230,7 +229,9 @@ pub fn share(context: &Context, body: &mut Body, signature: Legalised, cpu: Cpu)
         for &value in body.operands(inst).iter().filter(|value| value.as_constant().is_none()) {
             let (width, signed) = (width(body.type_of(context, value)), known.compares_signed(inst));
             if (2..cpu.compared_width()).contains(&width) && !known.of(value).is_extended(width, signed) {
-                wanted.extend((!is_signed.contains_key(&value)).then_some(value));
+                if !is_signed.contains_key(&value) {
+                    wanted.push(value);
+                }
                 *is_signed.entry(value).or_insert(true) &= signed;
             }
         }

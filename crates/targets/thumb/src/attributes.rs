@@ -1,4 +1,4 @@
-//! Build attributes, by which the linker tells whether objects go together.
+//! ARM build attributes (`.ARM.attributes`), by which the linker tells whether objects can be linked together.
 
 use bezoar_asm::{Isa, Section, SectionKind, Unit};
 

@@ -1,7 +1,8 @@
 //! What the selector takes. The legaliser expands the rest.
 
 use bezoar_ir::{AtomicOp, BinaryOp, CastOp, Context, Convention, FloatKind, FloatPredicate, Intrinsic, Op, Type};
-use bezoar_legalise::{Action, Capabilities, Expander, Operation, Registers, Routine, Term};
+use bezoar_legalise::{Action, Capabilities, Expander, Operation, Routine, Term};
+use bezoar_target::{LegalOperations, LegalTypes};
 
 use crate::convention::{self, AAPCS, Rules, passed_as};
 use crate::cpu::{Cpu, FloatUnit, Precision};
@@ -70,10 +71,10 @@ impl Cpu {
     }
 }
 
-impl Capabilities for Cpu {
-    fn registers(&self) -> Registers {
+impl LegalOperations for Cpu {
+    fn legal_types(&self) -> LegalTypes {
         let floats: &[_] = if self.precision == Precision::None { &[] } else { &[FloatKind::Double, FloatKind::Float] };
-        Registers { word: 32, floats, vector: 0 }
+        LegalTypes { word: 32, floats, vector: 0 }
     }
 
     fn supports(&self, context: &Context, operation: &Operation<'_>) -> bool {
@@ -82,7 +83,9 @@ impl Capabilities for Cpu {
             Action::Intrinsic(intrinsic) => self.supports_intrinsic(context, intrinsic, operation),
         }
     }
+}
 
+impl Capabilities for Cpu {
     fn returns_in_registers(&self, context: &Context, convention: Convention, pieces: &[Type]) -> bool {
         Rules::of(self.platform, convention, false)
             .is_ok_and(|rules| convention::place_result(context, *self, rules, pieces).is_some())

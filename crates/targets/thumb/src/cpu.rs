@@ -1,9 +1,7 @@
 //! What the triple says about the system, and what the processor can do.
 
-use bezoar_codegen::Options;
-use bezoar_ir::{Attributes, Error, Result};
-
-use crate::features;
+use bezoar_ir::{Error, Result};
+use bezoar_target::FeatureSet;
 
 #[derive(Clone, Copy)]
 pub struct Platform {
@@ -15,10 +13,11 @@ pub struct Platform {
     pub has_signal_processing: bool,
     /// Whether the triple names the plain EABI, and no system's variant of it.
     pub is_plain_eabi: bool,
-    divides: bool,
-    has_neon: bool,
+    /// What a processor is taken to have if none is named.
+    pub implies_division: bool,
+    pub implies_neon: bool,
     /// Whether the system is known to keep the thread pointer in its register.
-    has_thread_register: bool,
+    pub has_thread_register: bool,
 }
 
 impl Platform {
@@ -27,19 +26,23 @@ impl Platform {
         let (architecture, system) = triple.split_once('-').unwrap_or((triple, ""));
         let variant = architecture.strip_prefix("thumbv7").or(architecture.strip_prefix("armv7"))?;
         let is_apple = system.contains("ios") || system.contains("darwin");
-        let is_known = ["", "a", "l", "neon", "ve", "s", "m", "em"].contains(&variant)
-            && (is_apple || !system.contains("apple"))
-            && !system.contains("windows");
+        if !["", "a", "l", "neon", "ve", "s", "m", "em"].contains(&variant) {
+            return None;
+        }
+        // These have other object files or calling conventions.
+        if system.contains("windows") || (system.contains("apple") && !is_apple) {
+            return None;
+        }
         let is_microcontroller = variant.ends_with('m');
-        let divides = is_microcontroller || matches!(variant, "ve" | "s");
-        is_known.then_some(Self {
+        let is_hard_float = system.split('-').any(|part| part.ends_with("hf"));
+        Some(Self {
             is_apple,
-            is_hard_float: system.split('-').any(|part| part.ends_with("hf")),
+            is_hard_float,
             is_microcontroller,
             has_signal_processing: variant != "m",
             is_plain_eabi: system.split('-').any(|part| matches!(part, "eabi" | "eabihf")),
-            divides,
-            has_neon: !is_microcontroller && (is_apple || matches!(variant, "neon" | "ve")),
+            implies_division: is_microcontroller || matches!(variant, "ve" | "s"),
+            implies_neon: !is_microcontroller && (is_apple || variant == "ve" || (variant == "neon" && is_hard_float)),
             has_thread_register: !is_microcontroller && (is_apple || system.contains("linux")),
         })
     }
@@ -69,11 +72,7 @@ pub enum ThreadPointer {
     Register(u8),
 }
 
-impl ThreadPointer {
-    /// The one that user code can only read.
-    pub const USUAL: Self = Self::Register(3);
-}
-
+/// What code generation keeps of a subtarget.
 #[derive(Clone, Copy)]
 pub struct Cpu {
     pub platform: Platform,
@@ -81,7 +80,6 @@ pub struct Cpu {
     /// What the floating-point unit computes in. One for single precision can still move doubles.
     pub precision: Precision,
     pub float_unit: FloatUnit,
-    pub is_soft_float: bool,
     /// We use none of its instructions, but it decides how vectors are passed.
     pub has_neon: bool,
     pub misaligned_access: bool,
@@ -89,89 +87,49 @@ pub struct Cpu {
     pub thread_pointer: ThreadPointer,
 }
 
-/// Each with whether it divides, and its floating-point unit.
-type Processor = (&'static str, bool, Precision, FloatUnit);
+/// The newest first.
+const FLOAT_UNITS: [(&str, FloatUnit); 3] =
+    [("fp-armv8d16sp", FloatUnit::V5), ("vfp4d16sp", FloatUnit::V4), ("vfp3d16sp", FloatUnit::V3)];
 
-const PROCESSORS: [Processor; 14] = [
-    ("cortex-m3", true, Precision::None, FloatUnit::V2),
-    ("cortex-m4", true, Precision::Single, FloatUnit::V4),
-    ("cortex-m7", true, Precision::Double, FloatUnit::V5),
-    ("cortex-m33", true, Precision::Single, FloatUnit::V5),
-    ("cortex-a5", false, Precision::Double, FloatUnit::V4),
-    ("cortex-a7", true, Precision::Double, FloatUnit::V4),
-    ("cortex-a8", false, Precision::Double, FloatUnit::V3),
-    ("cortex-a9", false, Precision::Double, FloatUnit::V3),
-    ("cortex-a12", true, Precision::Double, FloatUnit::V4),
-    ("cortex-a15", true, Precision::Double, FloatUnit::V4),
-    ("cortex-a17", true, Precision::Double, FloatUnit::V4),
-    ("cortex-a53", true, Precision::Double, FloatUnit::V5),
-    ("cortex-a72", true, Precision::Double, FloatUnit::V5),
-    ("swift", true, Precision::Double, FloatUnit::V4),
-];
+const THREAD_REGISTERS: [(&str, u8); 3] = [("read-tp-tpidrurw", 2), ("read-tp-tpidruro", 3), ("read-tp-tpidrprw", 4)];
 
-/// `None` for the triple's baseline.
-fn processor(platform: Platform, name: &str) -> Result<Option<Processor>> {
-    if matches!(name, "" | "generic") {
-        return Ok(None);
-    }
-    let Some(&processor) = PROCESSORS.iter().find(|known| known.0 == name) else {
-        return Err(Error::unplaced(format!("the ARMv7 processor `{name}` is not known"))
-            .with_help("leave out `-mcpu`, and name its features with `-mattr`"));
-    };
-    match (name.starts_with("cortex-m"), platform.is_microcontroller) {
-        (true, false) => {
-            Err(Error::unplaced(format!("`{name}` needs a triple that starts with `thumbv7m` or `thumbv7em`")))
+impl Cpu {
+    pub fn new(platform: Platform, processor: Option<&str>, features: &FeatureSet) -> Result<Self> {
+        if let Some(name) = processor {
+            check_profile(platform, name)?;
         }
-        (false, true) => Err(Error::unplaced(format!("`{name}` needs a triple that is not for Cortex-M"))),
-        _ => Ok(Some(processor)),
+        let precision = if features.has("soft-float") || !features.has("vfp2sp") {
+            Precision::None
+        } else if features.has("fp64") {
+            Precision::Double
+        } else {
+            Precision::Single
+        };
+        if platform.is_hard_float && precision == Precision::None {
+            return Err(Error::unplaced("the triple passes floats in registers, which this processor does not have"));
+        }
+        let float_unit = FLOAT_UNITS.into_iter().find(|(name, _)| features.has(name));
+        let thread_register = THREAD_REGISTERS.into_iter().find(|(name, _)| features.has(name));
+        Ok(Self {
+            platform,
+            divides: features.has("hwdiv"),
+            precision,
+            float_unit: float_unit.map_or(FloatUnit::V2, |(_, unit)| unit),
+            has_neon: features.has("neon") && precision == Precision::Double,
+            misaligned_access: !features.has("strict-align"),
+            keeps_r9: features.has("reserve-r9"),
+            thread_pointer: thread_register
+                .map_or(ThreadPointer::Routine, |(_, number)| ThreadPointer::Register(number)),
+        })
     }
 }
 
-impl Cpu {
-    fn baseline(platform: Platform) -> Self {
-        let (precision, float_unit) = match (platform.is_hard_float || platform.is_apple, platform.is_microcontroller) {
-            (false, _) => (Precision::None, FloatUnit::V2),
-            (true, true) => (Precision::Single, FloatUnit::V4),
-            (true, false) => (Precision::Double, FloatUnit::V3),
-        };
-        Self {
-            platform,
-            divides: platform.divides,
-            precision,
-            float_unit,
-            is_soft_float: false,
-            has_neon: platform.has_neon,
-            misaligned_access: true,
-            keeps_r9: false,
-            thread_pointer: if platform.has_thread_register { ThreadPointer::USUAL } else { ThreadPointer::Routine },
-        }
-    }
-
-    /// The function's own processor goes before the options'. `unknown` is told of the names that are no features.
-    pub fn new(
-        platform: Platform,
-        options: &Options,
-        attributes: &Attributes,
-        unknown: &mut dyn FnMut(&str),
-    ) -> Result<Self> {
-        let mut cpu = Self::baseline(platform);
-        let own = String::from_utf8_lossy(attributes.string("target-cpu").unwrap_or_default());
-        if let Some((_, divides, precision, unit)) = processor(platform, &own)?.or(processor(platform, &options.cpu)?) {
-            (cpu.divides, cpu.precision, cpu.float_unit) = (divides, precision, unit);
-            cpu.has_neon = !platform.is_microcontroller;
-        }
-        for feature in features::stated(attributes, options) {
-            if !cpu.apply(feature)? {
-                unknown(feature);
-            }
-        }
-        if cpu.is_soft_float || attributes.string("use-soft-float") == Some(b"true") {
-            cpu.precision = Precision::None;
-        }
-        cpu.has_neon &= cpu.precision == Precision::Double;
-        if platform.is_hard_float && cpu.precision == Precision::None {
-            return Err(Error::unplaced("the triple passes floats in registers, which this processor does not have"));
-        }
-        Ok(cpu)
-    }
+/// The processor and the triple have to agree on whether this is a Cortex-M.
+fn check_profile(platform: Platform, name: &str) -> Result<()> {
+    let wanted = match (name.starts_with("cortex-m"), platform.is_microcontroller) {
+        (true, false) => "starts with `thumbv7m` or `thumbv7em`",
+        (false, true) => "is not for Cortex-M",
+        _ => return Ok(()),
+    };
+    Err(Error::unplaced(format!("`{name}` needs a triple that {wanted}")))
 }

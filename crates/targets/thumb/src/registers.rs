@@ -1,4 +1,7 @@
-//! The registers. A double-precision register and its two halves are one to the allocator, and a float is in the lower.
+//! The registers that the allocator hands out.
+//!
+//! To the allocator, a double-precision register and its two single-precision halves are one register. A `float` is in
+//! the lower half.
 
 use bezoar_codegen::registers::{Class, Physical, RegisterSet};
 

@@ -1,16 +1,17 @@
 //! What the selector takes. The legaliser expands the rest.
 
 use bezoar_ir::{AtomicOp, BinaryOp, CastOp, Context, Convention, FloatKind, IntPredicate, Intrinsic, Op, Type};
-use bezoar_legalise::{Action, Capabilities, Expander, Operation, Registers, Term, uniform_int};
+use bezoar_legalise::{Action, Capabilities, Expander, Operation, Term, uniform_int};
+use bezoar_target::{LegalOperations, LegalTypes};
 
 use crate::convention::Rules;
 use crate::select::{MAX_UNROLLED_BYTES, segment};
 use crate::{Features, expand, packed, vector_passing};
 
-impl Capabilities for Features {
-    fn registers(&self) -> Registers {
+impl LegalOperations for Features {
+    fn legal_types(&self) -> LegalTypes {
         use FloatKind::*;
-        Registers { word: 64, floats: &[Double, Float, X86Fp80, Half, BFloat, Fp128], vector: 128 }
+        LegalTypes { word: 64, floats: &[Double, Float, X86Fp80, Half, BFloat, Fp128], vector: 128 }
     }
 
     fn supports(&self, context: &Context, operation: &Operation<'_>) -> bool {
@@ -23,7 +24,9 @@ impl Capabilities for Features {
             Action::Intrinsic(intrinsic) => self.supports_intrinsic(context, intrinsic, operation),
         }
     }
+}
 
+impl Capabilities for Features {
     fn returns_in_registers(&self, _: &Context, convention: Convention, pieces: &[Type]) -> bool {
         // The selector refuses a convention that has no rules.
         Rules::of(convention).unwrap_or(Rules::SYSTEM_V).returns_in_registers(pieces)

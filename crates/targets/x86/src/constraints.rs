@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::registers::*;
 
-/// The places that are not allocated.
+/// The locations of operands that the register allocator does not manage.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Special {
     Flag(Condition),
@@ -49,7 +49,10 @@ impl ConstraintCodes for Constraints {
     }
 
     fn carrier(&self, context: &Context, ty: Type, class: Class) -> Option<Carrier> {
-        let bits = u32::try_from(context.bit_size(ty)).ok().filter(|_| !context.is_aggregate(ty))?;
+        if context.is_aggregate(ty) {
+            return None;
+        }
+        let bits = u32::try_from(context.bit_size(ty)).ok()?;
         Some(match (class, bits) {
             (Class::Integer, 64) if ty.is_pointer() => Carrier::One(ty),
             (Class::Integer, ..=64) => Carrier::One(Type::int(bits.next_power_of_two().max(8))),

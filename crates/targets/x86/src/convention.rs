@@ -53,7 +53,7 @@ impl Rules {
             }),
             _ => {
                 let name = convention.keyword().map_or_else(|| format!("cc {}", convention.0), String::from);
-                Err(Error::unplaced(format!("the calling convention `{name}` is not supported on x86-64")))
+                Err(Error::unsupported(format!("the calling convention `{name}` is not supported on x86-64")))
             }
         }
     }

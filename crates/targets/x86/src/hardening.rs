@@ -1,4 +1,4 @@
-//! What a function's attributes add to its entry and its exits: defences, and room for tracers and patches.
+//! What a function's attributes add to its entry and its exits: hardening, and no-ops for tracers and live patching.
 
 use crate::asm::X86;
 use bezoar_asm::{Section, SectionFlags, Unit};

@@ -1,6 +1,7 @@
-//! Keeps the busiest variables of unoptimised code in registers, for the whole function.
+//! Promotes the busiest stack slots of unoptimised code to registers, for the whole function.
 //!
-//! Most instructions take a register wherever they take memory, so this only swaps one operand for another.
+//! This runs on machine code, between selection and register allocation. Most x86 instructions take a register wherever
+//! they take memory, so it only swaps one operand for another.
 
 use crate::asm::Mnemonic;
 use bezoar_codegen::frame::{Slot, SlotKind};
@@ -9,7 +10,7 @@ use bezoar_codegen::machine::{Constraint, Function};
 use bezoar_codegen::registers::{Physical, RegisterFile, RegisterSet};
 use bezoar_ir::{Body, Op, Table};
 
-use crate::payload::{Base, Form, Payload, Plain};
+use crate::machine_op::{Base, Form, Payload, Plain};
 use crate::registers::{R8, R9, R10, R12, R13, R14, R15, RBP, RBX, named};
 
 /// The first are free in a function that calls nothing. The registers that are not listed are enough for the allocator.
@@ -20,25 +21,30 @@ const LEAST_GAIN: f32 = 3.5;
 /// Returns the registers that it has taken.
 pub fn run(body: &Body, function: &Function, payloads: &mut [Payload], file: &RegisterFile) -> RegisterSet {
     // A second return would find the registers as they were at the first.
-    let Some((gains, claimed)) = (!function.returns_twice).then(|| survey(body, function, payloads)).flatten() else {
+    if function.returns_twice {
         return RegisterSet::EMPTY;
-    };
+    }
+    let Some((gains, claimed)) = weigh_slots(body, function, payloads) else { return RegisterSet::EMPTY };
     let mut chosen: Vec<Slot> = gains.ids().filter(|&slot| gains[slot] > 0.0).collect();
     chosen.sort_by(|&left, &right| gains[right].total_cmp(&gains[left]));
-    let (mut homes, mut taken) = (Table::<Slot, Option<Physical>>::filled(None, gains.len()), RegisterSet::EMPTY);
+    let mut assignment = Table::<Slot, Option<Physical>>::filled(None, gains.len());
+    let mut taken = RegisterSet::EMPTY;
     let spare = CANDIDATES.into_iter().filter(|&register| (file.allocatable - claimed).contains(register));
     let pays = |&(slot, register): &(Slot, Physical)| gains[slot] > LEAST_GAIN || !file.preserved.contains(register);
     for (slot, register) in chosen.into_iter().zip(spare).filter(pays) {
-        homes[slot] = Some(register);
+        assignment[slot] = Some(register);
         taken |= register;
     }
-    for payload in payloads.iter_mut().take_while(|_| !taken.is_empty()) {
+    if taken.is_empty() {
+        return taken;
+    }
+    for payload in payloads {
         if let Payload::Plain(plain) = payload
             && let Base::Slot(slot) = plain.address.base
-            && let Some(home) = homes[slot]
+            && let Some(register) = assignment[slot]
         {
             let in_register =
-                |form| if let Form::Memory(size) = form { Form::Register(named(home, size)) } else { form };
+                |form| if let Form::Memory(size) = form { Form::Register(named(register, size)) } else { form };
             plain.forms = plain.forms.map(in_register);
         }
     }
@@ -46,7 +52,7 @@ pub fn run(body: &Body, function: &Function, payloads: &mut [Payload], file: &Re
 }
 
 /// What a register would save for each slot, and the registers that instructions name. `None` with inline assembly.
-fn survey(body: &Body, function: &Function, payloads: &[Payload]) -> Option<(Table<Slot, f32>, RegisterSet)> {
+fn weigh_slots(body: &Body, function: &Function, payloads: &[Payload]) -> Option<(Table<Slot, f32>, RegisterSet)> {
     let (slots, frequencies) = (&function.frame.slots, frequency::from_loop_depth(function));
     let (mut gains, mut claimed) = (Table::filled(0.0, slots.len()), RegisterSet::EMPTY);
     for (block, data) in function.blocks.iter() {

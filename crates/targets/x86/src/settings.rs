@@ -1,20 +1,16 @@
-//! What the module's flags and the options say about the code of all its functions.
-
-use std::collections::hash_map::Entry;
+//! The settings that hold for all functions of a module, from its module flags and the options.
 
 use crate::asm::Register;
 use bezoar_codegen::Options;
-use bezoar_ir::{Align, AttributeSet, CodeModel, Context, Error, Global, Linkage, Module, Result};
-use rustc_hash::{FxHashMap, FxHashSet};
+use bezoar_ir::{Align, CodeModel, Context, Error, Global, Module, Result};
+use rustc_hash::FxHashSet;
 
-use crate::{Features, code_model, features, vector_passing};
+use crate::{code_model, vector_passing};
 
 /// The alignment that the psABI gives the stack at a call.
 pub const STACK_ALIGN: Align = Align::at_least(16);
 
 pub struct Settings {
-    /// For the attributes of each function that has a body.
-    features: FxHashMap<AttributeSet, Features>,
     pub code_model: CodeModel,
     /// The alignment of the stack at calls.
     pub stack_align: Align,
@@ -37,7 +33,6 @@ impl Settings {
         let code_model = code_model::of(context, options)?;
         let is_on = |flag| context.module_level(flag) != 0;
         Ok(Self {
-            features: features_of_functions(module, options)?,
             code_model,
             stack_align: stack_align(context)?,
             guard: Guard::of(context, code_model)?,
@@ -49,35 +44,6 @@ impl Settings {
             exposed: vector_passing::exposed_functions(module),
         })
     }
-
-    pub fn features(&self, context: &Context, function: Global) -> Features {
-        self.features[&attribute_set(context, function)]
-    }
-}
-
-fn attribute_set(context: &Context, function: Global) -> AttributeSet {
-    context.attribute_list_data(context.function(function).attributes).function
-}
-
-fn features_of_functions(module: &Module, options: &Options) -> Result<FxHashMap<AttributeSet, Features>> {
-    let context = &module.context;
-    features::processor(&options.cpu)?;
-    let (mut known, mut unknown, mut reported) = (FxHashMap::default(), Vec::new(), FxHashSet::default());
-    for function in context.globals.in_order() {
-        let data = &context.globals[function];
-        if module.bodies[function].is_none() || data.linkage == Linkage::AvailableExternally {
-            continue;
-        }
-        let set = attribute_set(context, function);
-        if let Entry::Vacant(entry) = known.entry(set) {
-            let features = Features::of(context.attributes(set), options, &mut unknown);
-            entry.insert(features.map_err(|error| error.or_at(data.position))?);
-        }
-        for name in unknown.drain(..).filter(|name| reported.insert(name.clone())) {
-            context.warn(Error::new(data.position, format!("x86-64 has no feature `{name}`, so it is ignored")));
-        }
-    }
-    Ok(known)
 }
 
 fn stack_align(context: &Context) -> Result<Align> {

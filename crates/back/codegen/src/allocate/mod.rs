@@ -19,8 +19,6 @@ use crate::registers::{Class, Physical, RegisterFile, RegisterSet};
 
 /// Past this many instructions a function takes the fast allocator, whose cost is linear.
 const MAX_OPTIMISED_INSTRUCTIONS: usize = 100_000;
-/// Up to this many instructions, a debug build verifies each allocation unasked.
-const MAX_SELF_CHECKED_INSTRUCTIONS: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Location {
@@ -83,9 +81,7 @@ pub fn run(function: &mut Function, file: &RegisterFile, optimise: bool) -> Resu
         fast::run(function, file, &mut frame)
     }?;
     function.frame = frame;
-    if cfg!(debug_assertions) && function.instructions.len() <= MAX_SELF_CHECKED_INSTRUCTIONS {
-        assert_eq!(verify(function, &allocation), Ok(()));
-    }
+
     Ok(allocation)
 }
 

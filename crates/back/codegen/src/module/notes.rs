@@ -3,7 +3,7 @@
 use bezoar_asm::{Isa, Section, SectionFlags, SectionKind, Unit};
 use bezoar_ir::{Context, Error, Result};
 
-pub(super) fn write<I: Isa>(context: &Context, unit: &mut Unit<I>) -> Result<()> {
+pub(crate) fn write<I: Isa>(context: &Context, unit: &mut Unit<I>) -> Result<()> {
     let strings =
         |name| Section { flags: SectionFlags::MERGE | SectionFlags::STRINGS, entry_size: 1, ..Section::named(name) };
     for named in context.metadata.named.iter().filter(|named| !named.operands.is_empty()) {

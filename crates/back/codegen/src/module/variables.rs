@@ -8,7 +8,7 @@ use crate::{Linker, Offset};
 /// The priority of a constructor that has none.
 const DEFAULT_PRIORITY: u64 = 65535;
 
-pub(super) fn define<I: Isa>(linker: &Linker, global: Global, unit: &mut Unit<I>) -> Result<()> {
+pub(crate) fn define<I: Isa>(linker: &Linker, global: Global, unit: &mut Unit<I>) -> Result<()> {
     let data = &linker.context.globals[global];
     let is_for_the_compiler = data.section.is_some_and(|name| linker.context.text(name) == b"llvm.metadata");
     match data.kind {

@@ -26,10 +26,11 @@ pub struct Abilities {
     pub tail_calls: bool,
     /// Whether a load or store may be less aligned than its size.
     pub misaligned_access: bool,
+    pub stack_protector: bool,
 }
 
 impl Abilities {
-    pub const ALL: Self = Self { jump_tables: true, tail_calls: true, misaligned_access: true };
+    pub const ALL: Self = Self { jump_tables: true, tail_calls: true, misaligned_access: true, stack_protector: true };
 }
 
 /// Prepares a legal body.
@@ -61,5 +62,7 @@ pub fn run(context: &Context, body: &mut Body, attributes: &Attributes, abilitie
     if allows_jumps {
         returns::duplicate(context, body);
     }
-    protector::run(context, body, attributes, allows_jumps);
+    if abilities.stack_protector {
+        protector::run(context, body, attributes, allows_jumps);
+    }
 }

@@ -55,7 +55,8 @@ impl<'e> Expander<'e> {
         let part = |index: usize| {
             let values: SmallVec<[Value; 4]> =
                 operands.iter().map(|parts| parts[index.min(parts.len() - 1)].value).collect();
-            self.natively(&operation.with_operands(self, register, &values))
+            let part = operation.with_operands(self.context(), &self.body(), register, &values);
+            self.natively(&part)
         };
         Some(self.whole(operation.ty, &(0..operands[0].len()).map(part).collect::<Option<Terms>>()?))
     }

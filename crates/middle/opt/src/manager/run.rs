@@ -4,6 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use bezoar_ir::{AttributeKind, Body, Error, Function, Global, GlobalKind, Module, Result, Stage};
+use bezoar_target::Target;
 use rayon::prelude::*;
 
 use super::observer::{FunctionStep, Observer, Report};
@@ -12,10 +13,9 @@ use super::registry::{FunctionPass, Work};
 use crate::call_graph::{CallGraph, FunctionUpdate};
 use crate::context::{Counters, ModulePassContext, PassContext, Remark};
 use crate::pass::{inline, verify};
-use crate::target::Target;
 use crate::utility::{clone, debug, names};
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Settings<'a> {
     pub target: Target,
     pub observer: Option<&'a dyn Observer>,

@@ -78,7 +78,7 @@ pub(super) fn replace_calls(
 }
 
 pub fn lower_for_target(pass: &mut ModulePassContext<'_>) -> bool {
-    (pass.target.lower_intrinsics)(pass.module).unwrap_or_else(|error| {
+    (pass.target.description().lower_intrinsics)(pass.module).unwrap_or_else(|error| {
         pass.errors.push(error);
         false
     })

@@ -1,4 +1,4 @@
-//! Reads what [`super::print`] writes.
+//! Parses instructions in LLVM's syntax for BPF, which [`super::print`] writes.
 
 use bezoar_asm::{Cursor, Error, Parser, Syntax};
 
@@ -31,6 +31,16 @@ fn register(cursor: &mut Cursor) -> Option<Register> {
         let is_half = cursor.eat("w") || !cursor.eat("r").then_some(true)?;
         Some(Register { number: cursor.digits().filter(|&number| number <= 11)? as u8, is_half })
     })
+}
+
+fn last_register(cursor: &mut Cursor) -> Option<Register> {
+    let found = register(cursor)?;
+    cursor.is_at_end().then_some(found)
+}
+
+fn negated_register(cursor: &mut Cursor) -> Option<Register> {
+    cursor.expect("-").ok()?;
+    register(cursor)
 }
 
 struct Reader<'r, 'p, 'a, I> {
@@ -93,16 +103,16 @@ impl<I: Syntax> Reader<'_, '_, '_, I> {
         self.expect("* )").map(|()| (size_code(bits as u32), is_signed))
     }
 
-    /// `(u32 *)(r1 + 8)`, as the place that an instruction of this mode stores to.
-    fn place(&mut self, mode: u8) -> Read {
+    /// `(u32 *)(r1 + 8)`, as the memory that an instruction of this mode stores to.
+    fn memory_operand(&mut self, mode: u8) -> Read {
         let (size, (base, offset)) = (self.cast()?.0, self.address()?);
         Ok(Instruction { offset, ..Instruction::new(STORE_REGISTER | mode | size, base, 0) })
     }
 
     /// `, r2)`, which ends an atomic operation.
-    fn last_argument(&mut self, place: Instruction, immediate: i64) -> Read {
+    fn last_argument(&mut self, access: Instruction, immediate: i64) -> Read {
         let source = self.expect(",").and_then(|()| self.register())?.number;
-        self.expect(")").map(|()| Instruction { source, immediate, ..place })
+        self.expect(")").map(|()| Instruction { source, immediate, ..access })
     }
 
     fn target(&mut self, mut jump: Instruction) -> Read {
@@ -146,26 +156,26 @@ impl<I: Syntax> Reader<'_, '_, '_, I> {
 
     fn store(&mut self) -> Read {
         if self.eat("store_release") {
-            let place = self.expect("(").and_then(|()| self.place(ATOMIC))?;
-            return self.last_argument(place, STORE_RELEASE);
+            let access = self.expect("(").and_then(|()| self.memory_operand(ATOMIC))?;
+            return self.last_argument(access, STORE_RELEASE);
         }
         let is_locked = self.eat("lock");
         if !self.eat("*") {
             return Err(self.parser.cursor.expected("an instruction"));
         }
-        let place = self.place(if is_locked { ATOMIC } else { MEMORY })?;
+        let access = self.memory_operand(if is_locked { ATOMIC } else { MEMORY })?;
         if is_locked {
             let marks = ARITHMETIC.into_iter().filter(|entry| ATOMICS.iter().any(|atomic| atomic.1 == entry.1));
             let operation = self
                 .one_of(marks.map(|entry| (entry.0, entry.1)))
                 .ok_or_else(|| self.parser.cursor.expected("`+=`, `|=`, `&=` or `^=`"))?;
-            return Ok(Instruction { source: self.register()?.number, immediate: operation.into(), ..place });
+            return Ok(Instruction { source: self.register()?.number, immediate: operation.into(), ..access });
         }
         self.expect("=")?;
         Ok(match register(&mut self.parser.cursor) {
-            Some(source) => Instruction { source: source.number, ..place },
+            Some(source) => Instruction { source: source.number, ..access },
             None => {
-                Instruction { opcode: place.opcode - STORE_REGISTER + STORE, immediate: self.immediate()?, ..place }
+                Instruction { opcode: access.opcode - STORE_REGISTER + STORE, immediate: self.immediate()?, ..access }
             }
         })
     }
@@ -194,7 +204,7 @@ impl<I: Syntax> Reader<'_, '_, '_, I> {
         let same = |source: Register, made| {
             (source.number == number).then_some(made).ok_or_else(|| Error::new("the two registers must be the same"))
         };
-        if let Some(source) = cursor.attempt(|cursor| cursor.eat("-").then(|| register(cursor))?) {
+        if let Some(source) = cursor.attempt(negated_register) {
             same(source, Instruction::new(class | NEGATE, number, 0))
         } else if let Some((kind, bits, source)) = cursor.attempt(swap) {
             same(source, Instruction::with_immediate(kind | SWAP, number, bits as i64))
@@ -203,7 +213,7 @@ impl<I: Syntax> Reader<'_, '_, '_, I> {
                 offset: bits as i16,
                 ..Instruction::new(class | MOVE | FROM_REGISTER, number, source.number)
             })
-        } else if let Some(source) = cursor.attempt(|cursor| register(cursor).filter(|_| cursor.is_at_end())) {
+        } else if let Some(source) = cursor.attempt(last_register) {
             Ok(Instruction::new(class | MOVE | FROM_REGISTER, number, source.number))
         } else if cursor.eat("*") {
             self.load(number)
@@ -230,30 +240,34 @@ impl<I: Syntax> Reader<'_, '_, '_, I> {
 
     /// An operation that is written as a call, if one comes next.
     fn function(&mut self, destination: u8) -> Option<Read> {
-        let name = self.parser.cursor.attempt(|cursor| cursor.keyword().filter(|_| cursor.eat("(")))?;
+        let name = self.parser.cursor.attempt(|cursor| {
+            let name = cursor.keyword()?;
+            cursor.expect("(").ok()?;
+            Some(name)
+        })?;
         let fetched = ATOMICS.iter().find(|atomic| name.strip_prefix("atomic_fetch_") == Some(atomic.0));
         let mut read = || match (&*name, fetched) {
             (_, Some(atomic)) => {
-                self.place(ATOMIC).and_then(|place| self.last_argument(place, i64::from(atomic.1) | FETCH))
+                self.memory_operand(ATOMIC).and_then(|access| self.last_argument(access, i64::from(atomic.1) | FETCH))
             }
             ("load_acquire", _) => {
-                let place = self.place(ATOMIC)?;
+                let access = self.memory_operand(ATOMIC)?;
                 self.expect(")").map(|()| Instruction {
                     destination,
-                    source: place.destination,
+                    source: access.destination,
                     immediate: LOAD_ACQUIRE,
-                    ..place
+                    ..access
                 })
             }
             ("xchg_64" | "xchg32_32" | "cmpxchg_64" | "cmpxchg32_32", _) => {
                 let ((base, offset), size) = (self.address()?, size_code(if name.ends_with("64") { 64 } else { 32 }));
-                let place = Instruction { offset, ..Instruction::new(STORE_REGISTER | ATOMIC | size, base, 0) };
+                let access = Instruction { offset, ..Instruction::new(STORE_REGISTER | ATOMIC | size, base, 0) };
                 if name.starts_with("xchg") {
-                    return self.last_argument(place, EXCHANGE);
+                    return self.last_argument(access, EXCHANGE);
                 }
                 self.expect(",")
                     .and_then(|()| self.register())
-                    .and_then(|_| self.last_argument(place, COMPARE_EXCHANGE))
+                    .and_then(|_| self.last_argument(access, COMPARE_EXCHANGE))
             }
             ("addr_space_cast", _) => {
                 let (source, _, to, _) =

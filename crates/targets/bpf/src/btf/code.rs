@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Compiled;
 use super::types::Types;
-use crate::portable::Relocation;
+use crate::co_re::Relocation;
 
 /// A line and a column share a word.
 const COLUMN_BITS: u32 = 10;
@@ -26,26 +26,26 @@ pub(super) fn write<'f, I: Isa>(
     linker: &Linker,
     types: &mut Types<'_>,
     functions: impl Iterator<Item = (&'f Compiled, u32)>,
-    traces: &[DebugInfo],
+    debug_infos: &[DebugInfo],
     unit: &mut Unit<I>,
 ) -> Result<()> {
-    let traces: FxHashMap<_, _> = traces.iter().map(|trace| (trace.global, trace)).collect();
+    let debug_infos: FxHashMap<_, _> = debug_infos.iter().map(|debug_info| (debug_info.global, debug_info)).collect();
     let (mut starts, mut lines, mut relocations) = (Records::default(), Records::default(), Records::default());
     let (mut sources, mut numbered) = (Sources { linker, files: FxHashMap::default() }, FxHashSet::default());
     for (function, number) in functions {
         let section = types.table.string(&linker.code_section(function.global)?.name);
         starts.entry(section).or_default().push((function.start.into(), [number]));
         let unknown = || vec![(function.start.into(), [0; 3])];
-        lines
-            .entry(section)
-            .or_default()
-            .extend(traces.get(&function.global).map_or_else(unknown, |trace| sources.lines(trace, types)));
-        for &(place, global) in &function.relocations {
+        lines.entry(section).or_default().extend(
+            debug_infos.get(&function.global).map_or_else(unknown, |debug_info| sources.lines(debug_info, types)),
+        );
+        for &(instruction, global) in &function.relocations {
             let relocation = Relocation::of(linker.context, global).expect("the selector has seen it");
             let ty = types.number(Some(relocation.ty));
             let record = [ty, types.table.string(relocation.access.as_bytes()), relocation.kind];
-            relocations.entry(section).or_default().push((place.into(), record));
-            if let Some(symbol) = relocation.type_id(linker, global).filter(|_| numbered.insert(global)) {
+            relocations.entry(section).or_default().push((instruction.into(), record));
+            let is_first = numbered.insert(global);
+            if is_first && let Some(symbol) = relocation.type_id(linker, global) {
                 unit.alias(symbol, i64::from(ty));
             }
         }
@@ -72,8 +72,8 @@ fn write_records<I: Isa, const WORDS: usize>(records: &Records<WORDS>, unit: &mu
     for (&section, list) in records {
         unit.integer(4, section.into());
         unit.integer(4, list.len() as u64);
-        for (place, words) in list {
-            unit.address(4, *place);
+        for (instruction, words) in list {
+            unit.address(4, *instruction);
             words.iter().for_each(|&word| unit.integer(4, word.into()));
         }
     }
@@ -95,15 +95,14 @@ fn read(file: DebugNode<'_>, path: &Path) -> Vec<u8> {
 }
 
 impl Sources<'_> {
-    fn lines(&mut self, trace: &DebugInfo, types: &mut Types<'_>) -> Vec<(Expression, [u32; 3])> {
+    fn lines(&mut self, debug_info: &DebugInfo, types: &mut Types<'_>) -> Vec<(Expression, [u32; 3])> {
         let (metadata, mut records) = (&self.linker.context.metadata, Vec::<(_, [u32; 3])>::new());
-        for row in trace.rows.iter().filter(|row| !trace.is_empty(row.point, trace.end)) {
+        for row in debug_info.rows.iter().filter(|row| !debug_info.is_empty(row.point, debug_info.end)) {
             let location = row.location.and_then(|it| metadata.as_debug(it)).filter(|it| it.number(Field::Line) != 0);
-            let Some(place) = location.or(metadata.as_debug(trace.subprogram).filter(|_| row.point == Point::START))
-            else {
-                continue;
-            };
-            let file = location.and_then(|it| it.node(Field::Scope)).unwrap_or(place).reference(Field::File);
+            // The first instruction needs a line, if only the function's own.
+            let function = if row.point == Point::START { metadata.as_debug(debug_info.subprogram) } else { None };
+            let Some(source) = location.or(function) else { continue };
+            let file = location.and_then(|it| it.node(Field::Scope)).unwrap_or(source).reference(Field::File);
             let (path, lines) = self.files.entry(file).or_insert_with(|| {
                 let Some(file) = file.and_then(|file| metadata.as_debug(file)) else { return Default::default() };
                 let [folder, name] =
@@ -116,9 +115,10 @@ impl Sources<'_> {
                 (types.table.string(path.as_os_str().as_encoded_bytes()), lines)
             });
             let (line, column) =
-                (place.number(Field::Line) as u32, place.number(Field::Column).min((1 << COLUMN_BITS) - 1) as u32);
+                (source.number(Field::Line) as u32, source.number(Field::Column).min((1 << COLUMN_BITS) - 1) as u32);
             let text = types.table.string(lines.get((line as usize).wrapping_sub(1)).map_or(&[], |text| text));
-            let (record, (symbol, offset)) = ([*path, text, line << COLUMN_BITS | column], trace.address(row.point));
+            let (record, (symbol, offset)) =
+                ([*path, text, line << COLUMN_BITS | column], debug_info.address(row.point));
             if records.last().is_none_or(|last| last.1 != record) {
                 records.push((Expression::from(symbol).plus(offset.into()), record));
             }

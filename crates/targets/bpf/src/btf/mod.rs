@@ -2,7 +2,7 @@
 
 mod code;
 mod table;
-pub mod tags;
+
 mod types;
 
 use std::collections::BTreeMap;
@@ -14,6 +14,7 @@ use bezoar_ir::{Align, AttachmentKind, DebugKind, DebugNode, Field, Global, Glob
 
 use self::table::{Kind, Record};
 use self::types::Types;
+use crate::debug_types;
 
 const MAGIC: u64 = 0xeb9f;
 const VERSION: u64 = 1;
@@ -47,7 +48,12 @@ struct Writer<'a> {
     sections: BTreeMap<Vec<u8>, Vec<Entry>>,
 }
 
-pub fn write<I: Isa>(linker: &Linker, functions: &[Compiled], traces: &[DebugInfo], unit: &mut Unit<I>) -> Result<()> {
+pub fn write<I: Isa>(
+    linker: &Linker,
+    functions: &[Compiled],
+    debug_infos: &[DebugInfo],
+    unit: &mut Unit<I>,
+) -> Result<()> {
     let context = linker.context;
     let has_relocations = functions.iter().any(|function| !function.relocations.is_empty());
     if !has_relocations
@@ -64,13 +70,13 @@ pub fn write<I: Isa>(linker: &Linker, functions: &[Compiled], traces: &[DebugInf
             _ if data.is_declaration() && !linker.is_referenced(global) => {}
             (Some(function), Some(_)) if !function.defined => {
                 let entry = Entry { number: writer.function(global, false), symbol: None, size: 0 };
-                writer.place(data.section.map(|name| context.text(name).into()), entry);
+                writer.add_to_section(data.section.map(|name| context.text(name).into()), entry);
             }
             (None, Some(expression)) => writer.variable(global, expression)?,
             _ => {}
         }
     }
-    code::write(linker, &mut writer.types, functions.iter().zip(numbers), traces, unit)?;
+    code::write(linker, &mut writer.types, functions.iter().zip(numbers), debug_infos, unit)?;
     writer.finish(unit);
     Ok(())
 }
@@ -89,8 +95,10 @@ impl<'a> Writer<'a> {
         self.linker.context.metadata.as_debug(data.attachments.iter().find(|it| it.kind == AttachmentKind::DBG)?.node)
     }
 
-    fn place(&mut self, section: Option<Vec<u8>>, entry: Entry) {
-        section.into_iter().zip([entry]).for_each(|(name, entry)| self.sections.entry(name).or_default().push(entry));
+    fn add_to_section(&mut self, section: Option<Vec<u8>>, entry: Entry) {
+        if let Some(name) = section {
+            self.sections.entry(name).or_default().push(entry);
+        }
     }
 
     /// The loader wants every function described or none, so one without debug information gets `void (void)`.
@@ -110,8 +118,8 @@ impl<'a> Writer<'a> {
         };
         let types = node.and_then(|node| node.node(Field::Type)).map_or(&[][..], |ty| ty.list(Field::Types));
         let prototype = self.types.prototype(types, &name);
-        let (prototype, is_local) =
-            (self.types.table.add(prototype), data.linkage.is_local() || is_altered || node.is_none());
+        let prototype = self.types.table.add(prototype);
+        let is_local = data.linkage.is_local() || is_altered || node.is_none();
         let linkage = if data.is_declaration() {
             EXTERNAL
         } else if is_local {
@@ -119,15 +127,14 @@ impl<'a> Writer<'a> {
         } else {
             GLOBAL
         };
-        let name = self.types.table.identifier(
-            node.filter(|_| data.linkage.is_local())
-                .map(|it| it.string(Field::Name))
-                .filter(|it| !it.is_empty())
-                .unwrap_or(data.name()),
-        );
+        let source_name = node.map_or(&[][..], |node| node.string(Field::Name));
+        let name = if data.linkage.is_local() && !source_name.is_empty() { source_name } else { data.name() };
+        let name = self.types.table.identifier(name);
         let number =
             self.types.table.add(Record { count: linkage as usize, ..Record::new(Kind::Function, name, prototype) });
-        node.into_iter().for_each(|node| self.types.add_tags(node, number, None));
+        if let Some(node) = node {
+            self.types.add_tags(node, number, None);
+        }
         parameters
             .iter()
             .filter(|it| it.0 + 1 < types.len())
@@ -137,12 +144,11 @@ impl<'a> Writer<'a> {
 
     fn variable(&mut self, global: Global, expression: DebugNode<'a>) -> Result<()> {
         let (context, data) = (self.linker.context, &self.linker.context.globals[global]);
-        let (Some(variable), size) = (expression.node(Field::Variable), context.alloc_size(data.ty) as u32) else {
-            return Ok(());
-        };
+        let Some(variable) = expression.node(Field::Variable) else { return Ok(()) };
+        let size = context.alloc_size(data.ty) as u32;
         let value = data.as_variable().and_then(|variable| variable.initialiser);
         // The optimiser may have split a variable, or shrunk it.
-        let described = tags::resolved(variable.node(Field::Type)).map_or(0, |ty| ty.number(Field::Size) / 8);
+        let described = debug_types::resolved(variable.node(Field::Type)).map_or(0, |ty| ty.number(Field::Size) / 8);
         if data.linkage == Linkage::Private || (value.is_some() && (size == 0 || described > size.into())) {
             return Ok(());
         }
@@ -162,7 +168,7 @@ impl<'a> Writer<'a> {
             }
             None => data.section.map(|name| context.text(name).into()),
         };
-        self.place(section, Entry { number, symbol: value.map(|_| self.linker.symbol(global)), size });
+        self.add_to_section(section, Entry { number, symbol: value.map(|_| self.linker.symbol(global)), size });
         Ok(())
     }
 

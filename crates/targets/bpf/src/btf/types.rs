@@ -1,10 +1,10 @@
-//! From the types of debug information to those of BTF, which knows only C's.
+//! Translates the types of debug information to those of BTF, which has only the types of C.
 
 use bezoar_ir::{Context, DebugKind, DebugNode, Field, Metadata};
 use rustc_hash::FxHashMap;
 
 use super::table::{Kind, Record, Table};
-use super::tags;
+use crate::debug_types;
 
 /// The most members that a record can count.
 const MAX_MEMBERS: usize = u16::MAX as usize;
@@ -25,7 +25,7 @@ impl<'a> Types<'a> {
 
     pub fn number(&mut self, ty: Option<Metadata>) -> u32 {
         let mut node = ty.and_then(|ty| Some((ty, self.context.metadata.as_debug(ty)?)));
-        if let Some((_, atomic)) = node.filter(|node| tags::of(node.1) == tags::ATOMIC) {
+        if let Some((_, atomic)) = node.filter(|node| debug_types::tag_of(node.1) == debug_types::ATOMIC) {
             node = atomic.reference(Field::BaseType).zip(atomic.node(Field::BaseType));
         }
         let Some((id, node)) = node else { return 0 };
@@ -45,25 +45,25 @@ impl<'a> Types<'a> {
     fn record(&mut self, node: DebugNode<'a>, number: u32) -> Record {
         let (size, base) = (node.number(Field::Size).div_ceil(8) as u32, node.reference(Field::BaseType));
         let mut qualified = |kind| Record::new(kind, 0, self.number(base));
-        match tags::of(node) {
+        match debug_types::tag_of(node) {
             _ if node.kind() == DebugKind::SubroutineType => self.prototype(node.list(Field::Types), &|_| None),
-            tags::CONSTANT => qualified(Kind::Constant),
-            tags::VOLATILE => qualified(Kind::Volatile),
-            tags::RESTRICT => qualified(Kind::Restrict),
-            tags::POINTER | tags::REFERENCE | tags::TEMPORARY => {
+            debug_types::CONSTANT => qualified(Kind::Constant),
+            debug_types::VOLATILE => qualified(Kind::Volatile),
+            debug_types::RESTRICT => qualified(Kind::Restrict),
+            debug_types::POINTER | debug_types::REFERENCE | debug_types::TEMPORARY => {
                 let target = self.number(base);
                 let tagged = self
                     .annotations(node, b"btf_type_tag")
                     .fold(target, |ty, tag| self.add_named(Kind::TypeTag, tag, ty));
                 Record::new(Kind::Pointer, 0, tagged)
             }
-            tags::TYPEDEF => {
+            debug_types::TYPEDEF => {
                 self.add_tags(node, number, None);
                 Record::new(Kind::Typedef, self.table.identifier(node.string(Field::Name)), self.number(base))
             }
-            tags::BASE if matches!(size, 1 | 2 | 4 | 8 | 16) => self.scalar(node, size),
-            tags::ARRAY => self.array(node),
-            tags::ENUMERATION if matches!(size, 1 | 2 | 4 | 8) => self.enumeration(node, size),
+            debug_types::BASE if matches!(size, 1 | 2 | 4 | 8 | 16) => self.scalar(node, size),
+            debug_types::ARRAY => self.array(node),
+            debug_types::ENUMERATION if matches!(size, 1 | 2 | 4 | 8) => self.enumeration(node, size),
             _ => self.composite(node, number, size),
         }
     }
@@ -95,10 +95,10 @@ impl<'a> Types<'a> {
         const SIGNED: u32 = 1;
         const BOOLEAN: u32 = 4;
         let name = self.table.string(node.string(Field::Name));
-        let encoding = match tags::encoding(node) {
+        let encoding = match debug_types::encoding(node) {
             "float" if size > 1 => return Record::new(Kind::Float, name, size),
             "boolean" => BOOLEAN,
-            _ if tags::is_signed(node) => SIGNED,
+            _ if debug_types::is_signed(node) => SIGNED,
             _ => 0,
         };
         Record { rest: vec![encoding << 24 | (8 * size)], ..Record::new(Kind::Integer, name, size) }
@@ -118,7 +118,8 @@ impl<'a> Types<'a> {
             rest: vec![element, index_type, length as u32],
             ..Record::new(Kind::Array, 0, 0)
         };
-        let (element, mut lengths) = (self.number(node.reference(Field::BaseType)), tags::lengths(self.context, node));
+        let (element, mut lengths) =
+            (self.number(node.reference(Field::BaseType)), debug_types::lengths(self.context, node));
         let outermost = lengths.next().unwrap_or(0);
         array(lengths.rev().fold(element, |element, length| self.table.add(array(element, length))), outermost)
     }
@@ -131,7 +132,7 @@ impl<'a> Types<'a> {
     fn enumeration(&mut self, node: DebugNode<'a>, size: u32) -> Record {
         let kind = if size == 8 { Kind::WideEnumeration } else { Kind::Enumeration };
         let mut record = Record {
-            flag: tags::is_signed(node),
+            flag: debug_types::is_signed(node),
             ..Record::new(kind, self.table.identifier(node.string(Field::Name)), size)
         };
         for enumerator in self.elements(node) {
@@ -146,7 +147,9 @@ impl<'a> Types<'a> {
                 }
             });
             record.rest.extend([self.table.identifier(enumerator.string(Field::Name)), value as u32]);
-            record.rest.extend((size == 8).then_some((value >> 32) as u32));
+            if size == 8 {
+                record.rest.push((value >> 32) as u32);
+            }
             record.count += 1;
         }
         record
@@ -154,24 +157,26 @@ impl<'a> Types<'a> {
 
     /// Anything that C has no word for is a struct without members, such as an enum of Rust that carries data.
     fn composite(&mut self, node: DebugNode<'a>, number: u32, size: u32) -> Record {
-        let (name, is_union) = (self.table.identifier(node.string(Field::Name)), tags::of(node) == tags::UNION);
-        if tags::has_flag(node, "DIFlagFwdDecl") && name != 0 {
+        let (name, is_union) =
+            (self.table.identifier(node.string(Field::Name)), debug_types::tag_of(node) == debug_types::UNION);
+        if debug_types::has_flag(node, "DIFlagFwdDecl") && name != 0 {
             return Record { flag: is_union, ..Record::new(Kind::Forward, name, 0) };
         }
-        let is_record = matches!(tags::of(node), tags::STRUCT | tags::CLASS | tags::UNION);
+        let is_record =
+            matches!(debug_types::tag_of(node), debug_types::STRUCT | debug_types::CLASS | debug_types::UNION);
         let is_field = |member: &DebugNode<'_>| {
-            is_record && tags::of(*member) == tags::MEMBER && !tags::has_flag(*member, "DIFlagStaticMember")
+            is_record
+                && debug_types::tag_of(*member) == debug_types::MEMBER
+                && !debug_types::has_flag(*member, "DIFlagStaticMember")
         };
         let mut members: Vec<_> = self.elements(node).filter(is_field).collect();
         members.sort_by_key(|member| member.number(Field::Offset));
-        let (flag, kind) = (
-            members.iter().any(|&member| tags::is_bit_field(member)),
-            if is_union { Kind::Union } else { Kind::Struct },
-        );
+        let flag = members.iter().any(|&member| debug_types::is_bit_field(member));
+        let kind = if is_union { Kind::Union } else { Kind::Struct };
         let mut record = Record { flag, count: members.len(), ..Record::new(kind, name, size) };
         self.add_tags(node, number, None);
         for (index, member) in members.into_iter().enumerate() {
-            let bits = if tags::is_bit_field(member) { member.number(Field::Size) } else { 0 };
+            let bits = if debug_types::is_bit_field(member) { member.number(Field::Size) } else { 0 };
             let (name, ty) =
                 (self.table.identifier(member.string(Field::Name)), self.number(member.reference(Field::BaseType)));
             record.rest.extend([name, ty, (bits << 24 | member.number(Field::Offset)) as u32]);

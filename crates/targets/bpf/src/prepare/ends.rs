@@ -1,4 +1,5 @@
-//! Paths that never reach `exit`. The verifier refuses a program that has one, unless it can see that it is never taken.
+//! Paths that never reach `exit`. The kernel's verifier refuses a program that has one, unless it can see that the path is
+//! never taken.
 
 use bezoar_ir::analysis::Flow;
 use bezoar_ir::{AttributeKind, Block, Body, Context, Error, Global, Inst, Intrinsic, Op, Result, Value};
@@ -30,14 +31,12 @@ pub(super) fn refuse_dead_ends(context: &Context, function: Global, body: &Body)
     }
     for &block in Flow::new(body).reverse_postorder() {
         let Some(last) = body.terminator(block) else { continue };
-        if let Some(culprit) = if spins(body, block, last) { Some(last) } else { failing_call(context, body, last) } {
-            return Err(Error::new(
-                body[culprit].position,
-                "the program can panic or trap here, so the kernel would not load it",
-            )
-            .with_help(
-                "handle the failure and return: in Rust, use `get` for an index, and `checked_div` or `?` for the like",
-            ));
+        let culprit = if spins(body, block, last) { Some(last) } else { failing_call(context, body, last) };
+        if let Some(culprit) = culprit {
+            let error = Error::unsupported("the program can panic or trap here, so the kernel would not load it");
+            let help =
+                "handle the failure and return: in Rust, use `get` for an index, and `checked_div` or `?` for the like";
+            return Err(error.or_at(body[culprit].position).with_help(help));
         }
     }
     Ok(())
@@ -50,7 +49,10 @@ fn spins(body: &Body, block: Block, last: Inst) -> bool {
 
 /// The call before an `unreachable`, unless it is to the kernel or to assembly, which may have ways to end a program.
 fn failing_call(context: &Context, body: &Body, last: Inst) -> Option<Inst> {
-    let inst = body.previous_inst(last).filter(|_| body.op(last) == Op::Unreachable)?;
+    if body.op(last) != Op::Unreachable {
+        return None;
+    }
+    let inst = body.previous_inst(last)?;
     let call = body.as_call(context, inst)?;
     let callee = &context.globals[call.callee.as_global()?];
     let fails = match call.intrinsic(context) {

@@ -1,4 +1,4 @@
-//! Changes to the IR that leave only what a BPF program can do, and errors for what it cannot.
+//! Rewrites the IR before legalisation so that it uses only what a BPF program can do, or else reports an error.
 
 mod calls;
 mod ends;

@@ -6,8 +6,8 @@ use bezoar_codegen::frame::SlotKind;
 use bezoar_codegen::inline_asm::assembly;
 use bezoar_ir::{Align, AttributeKind, Attributes, Call, ConstantKind, Intrinsic};
 
-use super::memory::{Address, Base};
 use super::prelude::*;
+use crate::machine_op::{Address, Base};
 
 pub const ARGUMENT_REGISTERS: usize = 5;
 const CLOBBERED: RegisterSet = RegisterSet::first(Class::Integer, 6);
@@ -87,7 +87,7 @@ impl<'a> Selector<'a> {
         } else if assembly(self.context, call.callee).is_some() {
             return self.assembly(inst).map(|()| None);
         } else if matches!(self.body.op(inst), Op::Call(_, bezoar_ir::TailKind::MustTail)) {
-            return Err(Error::unplaced("BPF cannot jump to a function").with_help("use the helper `bpf_tail_call`"));
+            return Err(Error::unsupported("BPF cannot jump to a function").with_help("use the helper `bpf_tail_call`"));
         }
         let instruction = self.callee(call)?;
         let attributes =
@@ -162,7 +162,7 @@ impl<'a> Selector<'a> {
         match (global, helper.filter(|&number| i32::try_from(number).is_ok())) {
             (Some(global), _) => Ok(Instruction::new(JUMP | CALL, 0, 1).to(self.linker.symbol(global))),
             (_, Some(number)) => Ok(Instruction::with_immediate(JUMP | CALL, 0, number)),
-            _ => Err(Error::unplaced("BPF has no calls through a pointer")
+            _ => Err(Error::unsupported("BPF has no calls through a pointer")
                 .with_help("if this calls a helper, optimise the module with `opt -O2` first")),
         }
     }
@@ -177,7 +177,7 @@ impl<'a> Selector<'a> {
         Ok(match (intrinsic, self.intrinsic_name(inst).unwrap_or_default(), call.arguments) {
             (Intrinsic::Bswap, _, &[value]) => Some(self.swap_bytes(value)),
             (Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd, ..) => None,
-            _ if let Some(value) = crate::portable::passed_through(self.context, self.body, inst) => {
+            _ if let Some(value) = crate::co_re::passed_through(self.context, self.body, inst) => {
                 is_wanted.then(|| self.register(value))
             }
             (_, b"load.byte", &[packet, offset]) => Some(self.load_from_packet(packet, offset, 8)),
@@ -193,7 +193,7 @@ impl<'a> Selector<'a> {
             }
             _ => {
                 let name = call.callee.as_global().map(|callee| self.context.globals[callee].display_name());
-                return Err(Error::unplaced(format!("`{}` is not supported on BPF", name.unwrap_or_default())));
+                return Err(Error::unsupported(format!("`{}` is not supported on BPF", name.unwrap_or_default())));
             }
         })
     }

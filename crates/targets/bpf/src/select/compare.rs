@@ -1,8 +1,9 @@
-//! Comparisons. Each is made again by every branch that asks, so that the verifier sees what the branch says.
+//! Comparisons. Each branch repeats its comparison, so that the kernel's verifier learns bounds from the branch.
 
 use bezoar_ir::IntPredicate;
 
 use super::prelude::*;
+use crate::machine_op::at_level;
 
 #[derive(Clone, Copy)]
 struct Test {
@@ -90,10 +91,10 @@ impl Selector<'_> {
 
     /// The first source if the test holds, and else the second.
     fn pick(&mut self, mut test: Test, mut sources: [Source; 2]) -> Virtual {
-        if crate::emit::at_level(test.jump(0), self.cpu).is_none() {
+        if at_level(test.jump(0), self.cpu).is_none() {
             (test, sources) = (test.negated(), [sources[1], sources[0]]);
         }
-        let jump = crate::emit::at_level(test.jump(2), self.cpu).expect("each level has a test or its negation");
+        let jump = at_level(test.jump(2), self.cpu).expect("each level has a test or its negation");
         let instructions = [
             Instruction { offset: 1, ..jump },
             sources[1].instruction(ALU64 | MOVE, OPERAND, 2 + test.operands().count() as u8),

@@ -1,43 +1,13 @@
-//! Addresses, loads, stores and atomic operations. Constant offsets always go into the access, as a context needs.
+//! Addresses, loads, stores and atomic operations.
+//!
+//! A constant offset is always folded into the access, because the kernel's verifier requires that for a program's context.
 
-use bezoar_codegen::frame::Slot;
 use bezoar_codegen::select::GepOffset;
 use bezoar_ir::{Access, AtomicOp, Global, Ordering};
 
 use super::prelude::*;
-use crate::portable::Relocation;
-
-#[derive(Clone, Copy)]
-pub struct Address {
-    pub base: Base,
-    pub offset: i16,
-}
-
-#[derive(Clone, Copy)]
-pub enum Base {
-    Register(Virtual),
-    Slot(Slot),
-}
-
-impl Address {
-    pub fn register(self) -> Option<Virtual> {
-        if let Base::Register(register) = self.base { Some(register) } else { None }
-    }
-
-    /// The number of its register, given the operand that it would be.
-    fn number(self, index: u8) -> u8 {
-        self.register().map_or(FRAME_POINTER, |_| OPERAND + index)
-    }
-
-    fn payload(self, instruction: Instruction, relocation: Option<Global>) -> Payload {
-        let instruction = Instruction { offset: self.offset, ..instruction };
-        match (self.base, relocation) {
-            (Base::Slot(slot), _) => Payload::InSlot(instruction, slot),
-            (_, Some(global)) => Payload::Relocated(instruction, global),
-            _ => Payload::Plain(instruction),
-        }
-    }
-}
+use crate::co_re::Relocation;
+use crate::machine_op::{Address, Base};
 
 /// Leaves room for a slot's own offset.
 const MAX_OFFSET: i64 = i16::MAX as i64 - 512;
@@ -64,7 +34,7 @@ impl Selector<'_> {
                     (operands[0], 0)
                 }
                 Op::Binary(BinaryOp::Add) if let Some(more) = self.context.as_i64(operands[1]) => (operands[0], more),
-                _ if let Some(inner) = crate::portable::passed_through(self.context, self.body, inst) => (inner, 0),
+                _ if let Some(inner) = crate::co_re::passed_through(self.context, self.body, inst) => (inner, 0),
                 _ => break,
             };
             match offset.checked_add(more).filter(|sum| (-MAX_OFFSET..=MAX_OFFSET).contains(sum)) {

@@ -1,6 +1,6 @@
 //! Instruction selection for BPF.
 //!
-//! An `i1` is 0 or 1. What lies above any other narrow integer is for [`Extensions`] to say.
+//! An `i1` is 0 or 1. For any other narrow integer, [`Extensions`] knows what lies above it in its register.
 
 mod arithmetic;
 mod assembly;
@@ -10,47 +10,20 @@ mod memory;
 
 use std::ops::{Deref, DerefMut};
 
-pub use assembly::Constraints;
 use bezoar_codegen::frame::Slot;
-use bezoar_codegen::inline_asm::Statement;
-use bezoar_codegen::machine::{Block, Function};
+
 use bezoar_codegen::select::Selection;
 use bezoar_codegen::{Linker, Offset};
-use bezoar_ir::{Align, Body, Constant, ConstantKind, Global};
+use bezoar_ir::{Align, Body, Constant, ConstantKind};
 use bezoar_legalise::Legalised;
 pub use call::ARGUMENT_REGISTERS;
-pub use memory::{Address, Base};
 
 use self::prelude::*;
 use crate::cpu::Cpu;
 use crate::extension::{Extensions, register_value};
+use crate::machine_op::Needs;
 
-/// In a payload, the register with this number is the instruction's first operand, and so on.
-pub const OPERAND: u8 = 16;
-
-pub enum Payload {
-    Nothing,
-    Plain(Instruction),
-    /// With the slot's offset added to its own.
-    InSlot(Instruction, Slot),
-    /// With a number that the loader replaces, as the global says.
-    Relocated(Instruction, Global),
-    SlotAddress(Slot, i64),
-    /// A conditional jump over one move.
-    MoveUnless([Instruction; 2]),
-    Branch {
-        test: Instruction,
-        targets: [Block; 2],
-    },
-    Assembly(Box<Statement<Address>>),
-}
-
-pub struct Selected {
-    pub function: Function,
-    pub payloads: Vec<Payload>,
-    /// The slot of each `alloca`.
-    pub variables: Vec<(Slot, Inst)>,
-}
+pub type Selected = bezoar_codegen::pipeline::Selected<Payload, Needs>;
 
 struct Selector<'a> {
     selection: Selection<'a, Payload>,
@@ -67,7 +40,7 @@ pub fn run(linker: &Linker, body: &Body, signature: Legalised, cpu: Cpu) -> Resu
         Selector { selection: Selection::new(linker, body, true), cpu, signature, extensions, outgoing: None };
     bezoar_codegen::select::run(&mut selector)?;
     let variables = body.insts(body.entry()).filter_map(|inst| Some((selector.slot(inst)?, inst))).collect();
-    Ok(Selected { function: selector.selection.function, payloads: selector.selection.ops, variables })
+    Ok(Selected { function: selector.selection.function, ops: selector.selection.ops, needs: Needs { variables } })
 }
 
 impl<'a> Select<'a> for Selector<'a> {
@@ -145,11 +118,10 @@ impl Selector<'_> {
             Op::Ret => self.leave(operands.first().copied()),
             Op::Unreachable => self.emit(Payload::Plain(Instruction::new(JUMP | EXIT, 0, 0)), []),
             Op::Alloca { .. } => {
-                return Err(
-                    Error::unplaced("BPF has no stack of a variable size").with_help("give the array a constant bound")
-                );
+                return Err(Error::unsupported("BPF has no stack of a variable size")
+                    .with_help("give the array a constant bound"));
             }
-            op => return Err(Error::unplaced(format!("`{}` is not supported on BPF", op.keyword()))),
+            op => return Err(Error::unsupported(format!("`{}` is not supported on BPF", op.keyword()))),
         }
         Ok(())
     }
@@ -211,8 +183,9 @@ mod prelude {
     pub(super) use bezoar_codegen::select::Select;
     pub(super) use bezoar_ir::{BinaryOp, CastOp, Error, Inst, Op, Result, Type, Value};
 
-    pub(super) use super::{OPERAND, Payload, Selector};
+    pub(super) use super::Selector;
     pub(super) use crate::asm::*;
+    pub(super) use crate::machine_op::{OPERAND, Payload};
 
     /// The right-hand side of an instruction.
     #[derive(Clone, Copy)]

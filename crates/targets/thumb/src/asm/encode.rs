@@ -2,7 +2,7 @@
 
 use bezoar_asm::{Code, Error, Expression, Field, Usage};
 
-use crate::asm::machine::{self, BRANCHES};
+use crate::asm::fixups::{self, BRANCHES};
 use crate::asm::rows::{Row, Rule};
 use crate::asm::{Condition, Flags, Form, Instruction, Statement};
 
@@ -118,13 +118,13 @@ pub(crate) fn encode(&Statement { instruction, target }: &Statement, code: &mut 
     let usage = match instruction.form {
         Form::Branch if instruction.condition != Condition::Always => {
             bits = 0xf000_8000 | (instruction.condition as u32) << 22;
-            Usage::BranchBits(machine::CONDITIONAL)
+            Usage::BranchBits(fixups::CONDITIONAL)
         }
-        Form::Branch => Usage::BranchBits(machine::JUMP),
-        Form::Call => Usage::BranchBits(machine::CALL),
-        Form::MoveLow => Usage::Bits(machine::LOW_HALF),
-        Form::MoveHigh => Usage::Bits(machine::HIGH_HALF),
-        _ => Usage::BranchBits(machine::ON_ZERO),
+        Form::Branch => Usage::BranchBits(fixups::JUMP),
+        Form::Call => Usage::BranchBits(fixups::CALL),
+        Form::MoveLow => Usage::Bits(fixups::LOW_HALF),
+        Form::MoveHigh => Usage::Bits(fixups::HIGH_HALF),
+        _ => Usage::BranchBits(fixups::ON_ZERO),
     };
     let size = if is_wide { 4 } else { 2 };
     code.append(|bytes| {

@@ -1,6 +1,7 @@
 //! Thumb-2 instructions as plain data, and one table that encodes, prints and parses them.
 
 mod encode;
+mod fixups;
 mod machine;
 mod parse;
 mod print;
@@ -9,7 +10,8 @@ mod table;
 
 use bezoar_asm::Expression;
 pub use encode::{float_immediate, modified_immediate};
-pub use machine::{Thumb, table_entry};
+pub use fixups::table_entry;
+pub use machine::Thumb;
 pub use rows::Kind;
 pub use table::Form;
 

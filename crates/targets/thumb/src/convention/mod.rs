@@ -41,7 +41,7 @@ impl Rules {
             APCS => Self::Apple,
             _ => {
                 let name = convention.keyword().map_or_else(|| format!("cc {}", convention.0), String::from);
-                return Err(Error::unplaced(format!("the calling convention `{name}` is not supported on ARM")));
+                return Err(Error::unsupported(format!("the calling convention `{name}` is not supported on ARM")));
             }
         })
     }

@@ -1,4 +1,5 @@
-//! Conditional branches and jump tables, each in the shortest form that is sure to reach.
+//! Branch relaxation for what the assembler cannot relax: conditional branches and jump tables each take the shortest
+//! form that is sure to reach, by the block offsets from the sizing pass.
 
 use crate::asm::{Condition, Form, IP, Instruction, PC, table_entry};
 use bezoar_asm::{Expression, Label};
@@ -16,13 +17,13 @@ const ON_ZERO_REACH: u32 = 124;
 impl<const APPLE: bool> Emitter<'_, '_, APPLE> {
     /// At most how much code lies between the current block and `target`, if that comes later.
     fn gap(&self, target: Block) -> Option<u32> {
-        let extents = self.extents.as_ref()?;
-        extents[target][0].checked_sub(extents[self.block][1])
+        let block_offsets = self.block_offsets.as_ref()?;
+        block_offsets[target][0].checked_sub(block_offsets[self.block][1])
     }
 
     fn is_far(&self, target: Block) -> bool {
-        self.extents.as_ref().map_or(self.is_sizing_pass, |extents| {
-            extents[target][0].abs_diff(extents[self.block][1]) > CONDITIONAL_REACH
+        self.block_offsets.as_ref().map_or(self.is_sizing_pass, |block_offsets| {
+            block_offsets[target][0].abs_diff(block_offsets[self.block][1]) > CONDITIONAL_REACH
         })
     }
 
@@ -67,22 +68,24 @@ impl<const APPLE: bool> Emitter<'_, '_, APPLE> {
         let mut earlier: Vec<Block> = entries.iter().copied().filter(|&entry| self.gap(entry).is_none()).collect();
         earlier.sort_unstable();
         earlier.dedup();
-        let (count, furthest) =
-            (entries.len() as u32, entries.iter().filter_map(|&entry| self.gap(entry)).max().unwrap_or(0));
+        let count = entries.len() as u32;
+        let furthest = entries.iter().filter_map(|&entry| self.gap(entry)).max().unwrap_or(0);
         let own_size = |size: u8| (count * u32::from(size)).next_multiple_of(2) + 4 * earlier.len() as u32;
         let fits = |&size: &u8| own_size(size) <= 4 * count && own_size(size) + furthest < 2 << (8 * size);
-        let Some(size) = [1, 2].into_iter().find(fits).filter(|_| self.extents.is_some()) else {
+        // Without offsets, no distance is known to fit.
+        let size = if self.block_offsets.is_some() { [1, 2].into_iter().find(fits) } else { None };
+        let Some(size) = size else {
             return self.table_of_branches(index, entries.iter().map(|&entry| self.label(entry)).collect());
         };
         self.put(if size == 1 { Form::BranchByByte } else { Form::BranchByHalf }, [PC, index]);
         let (start, stubs) = (self.unit.here(), self.unit.new_labels(earlier.len() as u32));
-        self.mark_contents("$d");
+        self.mapping_symbol("$d");
         for entry in entries {
             let target = earlier.binary_search(entry).map_or(self.label(*entry), |stub| stubs.nth(stub as u32));
             self.unit.halved_distance(table_entry(size), Expression::from(target).minus(start));
         }
         self.unit.zeros((count * u32::from(size) % 2).into());
-        self.mark_contents("$t");
+        self.mapping_symbol("$t");
         for (stub, target) in (0..).zip(earlier) {
             self.unit.bind(stubs.nth(stub));
             self.jump(self.label(target));

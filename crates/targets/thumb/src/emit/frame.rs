@@ -12,7 +12,7 @@ use bezoar_codegen::registers::RegisterSet;
 use bezoar_ir::Result;
 
 use super::Emitter;
-use crate::payload::{Base, Needs};
+use crate::machine_op::{Base, Needs};
 use crate::registers::{DOUBLES, FRAME_POINTER, list};
 
 const FP: i32 = FRAME_POINTER.number() as i32;
@@ -55,8 +55,8 @@ impl Layout {
         let (slots, outgoing) = (frame.lay_out()? as i32, needs.outgoing.next_multiple_of(8) as i32);
         let core = list(saved) | if needs.frame_pointer { 1 << FP | 1 << LR } else { 0 };
         let high = if needs.frame_pointer { core & 0xf00 } else { 0 };
-        let (mut first, doubles) =
-            (core - high, (saved & DOUBLES).iter().last().map_or(0, |last| i32::from(last.number()) - 7));
+        let mut first = core - high;
+        let doubles = (saved & DOUBLES).iter().last().map_or(0, |last| i32::from(last.number()) - 7);
         // One more register keeps the stack aligned at no cost in code.
         if slots + outgoing == 0 && core.count_ones() % 2 == 1 && core >> LR != 0 {
             first |= (4..7).map(|number| 1 << number).find(|bit| core & bit == 0).unwrap_or(0);

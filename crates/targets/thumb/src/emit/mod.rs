@@ -1,7 +1,8 @@
-//! Emission for Thumb-2: payloads and their allocated operands become instructions.
+//! Emission for Thumb-2: machine operations and their allocated operands become instructions.
 //!
-//! Some branches have a short reach and no longer form. So a function is first rehearsed with the longest of everything,
-//! which gives a bound for each distance. A listing so gets the same choices as an object.
+//! The assembler relaxes ordinary branches, but `cbz`, `tbb` and `tbh` have a short reach and no longer form. So a function
+//! is first emitted in a sizing pass, with the longest form of each. That gives an upper bound for every distance, from
+//! which the real pass chooses. A listing gets the same choices as an object.
 
 mod assembly;
 mod branches;
@@ -23,7 +24,7 @@ use bezoar_ir::{AttributeKind, Body, Context, Error, Global, Result, SideTable};
 pub use frame::Layout;
 
 use crate::cpu::{Cpu, Precision};
-use crate::payload::{self, AGAIN, Base, CallKind, Needs, OPERAND, Payload, UPPER};
+use crate::machine_op::{self, AGAIN, Base, CallKind, Needs, OPERAND, Payload, UPPER};
 
 pub const INSTRUCTION_ALIGN: u64 = 2;
 /// A function of at most this many machine instructions, and without inline assembly, is within any branch's reach.
@@ -44,8 +45,8 @@ pub struct Plan<'a> {
 struct Emitter<'a, 'u, const APPLE: bool> {
     emission: Emission<'a, 'u, Thumb<APPLE>>,
     plan: &'a Plan<'a>,
-    /// Where each block started and ended in the rehearsal, if there was one.
-    extents: Option<SideTable<Block, [u32; 2]>>,
+    /// Where each block started and ended in the sizing pass, if there was one.
+    block_offsets: Option<SideTable<Block, [u32; 2]>>,
     first_word: Label,
     exception_table: Label,
     dispatch: Label,
@@ -59,19 +60,20 @@ pub fn run<const APPLE: bool>(
 ) -> Result<Option<DebugInfo>> {
     let is_large = plan.payloads.len() + plan.allocation.moves.len() > MAX_UNMEASURED;
     let is_unbounded = |payload: &Payload| matches!(payload, Payload::Assembly(_) | Payload::Table(_));
-    let mut extents = None;
+    let mut block_offsets = None;
     if (plan.optimise && plan.function.blocks.len() > 1) || is_large || plan.payloads.iter().any(is_unbounded) {
         let mut scratch = Unit::<Thumb<APPLE>>::new(linker.symbols, Mode::Object, u32::MAX);
-        let mut rehearsal = Emitter::new(linker, &mut scratch, plan, None);
-        (rehearsal.is_sizing_pass, rehearsal.describes_frame) = (true, false);
-        bezoar_codegen::emit::run(&mut rehearsal)?;
-        extents = Some(rehearsal.emission.block_offsets());
+        let mut sizing = Emitter::new(linker, &mut scratch, plan, None);
+        sizing.is_sizing_pass = true;
+        sizing.describes_frame = false;
+        bezoar_codegen::emit::run(&mut sizing)?;
+        block_offsets = Some(sizing.emission.block_offsets());
     }
     if !APPLE && unit.is_listing() {
         crate::attributes::allow(plan.cpu, unit);
     }
     keep_code_even(linker.context, plan.global, unit)?;
-    bezoar_codegen::emit::run(&mut Emitter::new(linker, unit, plan, extents))
+    bezoar_codegen::emit::run(&mut Emitter::new(linker, unit, plan, block_offsets))
 }
 
 /// No instruction can lie at an odd address, however small the code is meant to be.
@@ -80,7 +82,9 @@ fn keep_code_even<const APPLE: bool>(context: &Context, global: Global, unit: &m
     let mut sizes =
         function.prefix.into_iter().chain(function.prologue).map(|it| context.alloc_size(context.constant_type(it)));
     if sizes.any(|size| !size.is_multiple_of(INSTRUCTION_ALIGN)) {
-        return Err(Error::unplaced("`prefix` and `prologue` data must have an even size, as Thumb code follows it"));
+        return Err(Error::unsupported(
+            "`prefix` and `prologue` data must have an even size, as Thumb code follows it",
+        ));
     }
     if context.function_attributes(function.attributes).has(AttributeKind::OptSize) {
         unit.align(INSTRUCTION_ALIGN);
@@ -113,7 +117,7 @@ impl<'a, 'u: 'a, const APPLE: bool> Emit<'a, 'u> for Emitter<'a, 'u, APPLE> {
     }
 
     fn prologue(&mut self) {
-        self.mark_contents("$t");
+        self.mapping_symbol("$t");
         self.build_frame();
     }
 
@@ -188,17 +192,18 @@ impl<'a, 'u, const APPLE: bool> Emitter<'a, 'u, APPLE> {
         linker: &'a Linker<'a>,
         unit: &'a mut Unit<'u, Thumb<APPLE>>,
         plan: &'a Plan<'a>,
-        extents: Option<SideTable<Block, [u32; 2]>>,
+        block_offsets: Option<SideTable<Block, [u32; 2]>>,
     ) -> Self {
-        let (first_word, exception_table, dispatch) =
-            (unit.new_labels(plan.needs.words.len() as u32), unit.new_label(), unit.new_label());
+        let first_word = unit.new_labels(plan.needs.words.len() as u32);
+        let exception_table = unit.new_label();
+        let dispatch = unit.new_label();
         let emission =
             Emission::new(linker, unit, (plan.global, plan.body), plan.function, plan.allocation, plan.optimise);
         Self {
             describes_frame: emission.has_debug_info(),
             emission,
             plan,
-            extents,
+            block_offsets,
             first_word,
             exception_table,
             dispatch,
@@ -214,7 +219,7 @@ impl<'a, 'u, const APPLE: bool> Emitter<'a, 'u, APPLE> {
     }
 
     /// Tells tools whether code or data follows. The assembler of a listing does so itself.
-    fn mark_contents(&mut self, kind: &str) {
+    fn mapping_symbol(&mut self, kind: &str) {
         if !APPLE && !self.unit.is_listing() && !self.is_sizing_pass {
             let name = format!("{kind}.{}.{}", self.linker.ordinal(self.global), self.unit.progress());
             let symbol = self.linker.symbols.intern(name.as_bytes());
@@ -226,18 +231,18 @@ impl<'a, 'u, const APPLE: bool> Emitter<'a, 'u, APPLE> {
         let ends =
             instructions.iter().any(|it| it.form == Form::Branch).then(|| [self.unit.here(), self.unit.new_label()]);
         for &instruction in instructions {
-            match ends.filter(|_| instruction.form == Form::Branch) {
-                Some([start, end]) => self.write(
-                    Instruction { operands: [0; 5], ..instruction }.to(if instruction.operands[0] == AGAIN {
-                        start
-                    } else {
-                        end
-                    }),
-                ),
-                None => self.write(allocated(instruction, locations)),
+            if instruction.form == Form::Branch
+                && let Some([start, end]) = ends
+            {
+                let target = if instruction.operands[0] == AGAIN { start } else { end };
+                self.write(Instruction { operands: [0; 5], ..instruction }.to(target));
+            } else {
+                self.write(allocated(instruction, locations));
             }
         }
-        ends.into_iter().for_each(|[_, end]| self.unit.bind(end));
+        if let Some([_, end]) = ends {
+            self.unit.bind(end);
+        }
     }
 
     /// Sets `target` to `base + offset`. It may be the base itself only if one instruction does that.
@@ -267,12 +272,12 @@ impl<'a, 'u, const APPLE: bool> Emitter<'a, 'u, APPLE> {
         self.write(instruction);
     }
 
-    fn expression(&self, location: payload::Location) -> Expression {
+    fn expression(&self, location: machine_op::Location) -> Expression {
         match location {
-            payload::Location::Symbol(symbol, offset) => Expression::from(symbol).plus(offset.into()),
-            payload::Location::Word(index) => self.first_word.nth(index).into(),
-            payload::Location::ExceptionTable => self.exception_table.into(),
-            payload::Location::Dispatch => Expression::from(self.dispatch).plus(1),
+            machine_op::Location::Symbol(symbol, offset) => Expression::from(symbol).plus(offset.into()),
+            machine_op::Location::Word(index) => self.first_word.nth(index).into(),
+            machine_op::Location::ExceptionTable => self.exception_table.into(),
+            machine_op::Location::Dispatch => Expression::from(self.dispatch).plus(1),
         }
     }
 

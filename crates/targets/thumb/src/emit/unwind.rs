@@ -1,4 +1,4 @@
-//! How exceptions find their way: by the tables of ARM's exception-handling ABI, or by `longjmp`.
+//! Unwinding: the tables of ARM's exception-handling ABI (EHABI), or else the dispatch of setjmp/longjmp exceptions.
 //!
 //! In a listing, directives describe the prologue and the assembler makes the tables.
 
@@ -10,7 +10,7 @@ use bezoar_ir::Result;
 
 use super::Emitter;
 use super::frame::Step;
-use crate::payload::Base;
+use crate::machine_op::Base;
 
 /// Where a function's context has the index of the landing pad, when an exception arrives.
 const CALL_SITE_OFFSET: i32 = 4;
@@ -39,7 +39,7 @@ fn raise_stack(bytes: i32, out: &mut Vec<u8>) {
 
 impl<const APPLE: bool> Emitter<'_, '_, APPLE> {
     fn has_tables(&self) -> bool {
-        !self.linker.options.jumps_for_exceptions.unwrap_or(APPLE)
+        !self.linker.options.uses_sjlj_exceptions()
     }
 
     pub(super) fn start_unwinding(&mut self) {
@@ -71,11 +71,10 @@ impl<const APPLE: bool> Emitter<'_, '_, APPLE> {
         let (layout, is_linked, mut out) = (&self.plan.layout, self.plan.needs.frame_pointer, Vec::new());
         if is_linked && !layout.steps.is_empty() {
             out.push(STACK_FROM_FRAME_POINTER);
-            out.extend(
-                Some(layout.saved_below_link())
-                    .filter(|&bytes| bytes > 0)
-                    .map(|bytes| LOWER_STACK | (bytes / 4 - 1) as u8),
-            );
+            let bytes = layout.saved_below_link();
+            if bytes > 0 {
+                out.push(LOWER_STACK | (bytes / 4 - 1) as u8);
+            }
         }
         for &step in layout.steps.iter().rev() {
             match step {
@@ -127,8 +126,9 @@ impl<const APPLE: bool> Emitter<'_, '_, APPLE> {
     }
 
     fn write_entries(&mut self, personality: Option<bezoar_asm::Symbol>) -> Result<()> {
-        let (code, instructions, start) =
-            (self.linker.code_section(self.global)?, self.unwinding_instructions(), self.code[0]);
+        let code = self.linker.code_section(self.global)?;
+        let instructions = self.unwinding_instructions();
+        let start = self.code[0];
         let suffix = if *code.name == *b".text" { &[] } else { &*code.name };
         let section = |name: &[u8], kind| Section {
             name: [name, suffix].concat().into(),

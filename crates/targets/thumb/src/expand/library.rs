@@ -1,4 +1,4 @@
-//! The helpers of the run-time ABI, which take their floats in core registers whatever the platform does.
+//! The `__aeabi_*` helpers of ARM's run-time ABI. They take their floats in core registers, even with hard float.
 
 use bezoar_ir::{BinaryOp, Convention, FloatPredicate, Op, Type};
 use bezoar_legalise::{Action, Expander, Operation, Routine, Term};
@@ -51,11 +51,11 @@ pub fn routine(cpu: Cpu, name: &str) -> Option<Routine<'_>> {
 
 /// The helpers that differ from libgcc's in more than their names.
 pub(super) fn operation<'e>(cpu: Cpu, expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option<Term<'e>> {
-    let (Action::Op(op), &[left, right], false) =
-        (operation.action, &expander.all_operands(operation)[..], cpu.platform.is_apple)
-    else {
+    if cpu.platform.is_apple {
         return None;
-    };
+    }
+    let Action::Op(op) = operation.action else { return None };
+    let [left, right] = expander.all_operands(operation)[..] else { return None };
     // The shared expansions do better for a power of two, and for any constant of one word.
     let is_easy = right.uniform().is_some_and(|divisor| divisor.abs().is_power_of_two() || divisor.width() == 32);
     let name = match (op, left.ty) {

@@ -1,11 +1,12 @@
-//! Integers of two words, for which the carry flag and the paired instructions do better than the shared expansions.
+//! Operations on 64-bit integers, for which the carry flag and the paired instructions do better than the shared
+//! expansions. They become calls of internal intrinsics, which the selector knows.
 
-use bezoar_ir::{Access, BinaryOp, IntPredicate, Op, Type};
+use bezoar_ir::{Access, BinaryOp, Context, Error, IntPredicate, Op, Result, Type};
 use bezoar_legalise::{Action, Expander, Operation, Term};
 
 use crate::cpu::{Cpu, Precision};
 
-/// Our own intrinsics. Each takes its integers as their low and high words.
+/// The internal intrinsics. Each takes its integers as their low and high words.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Own {
     Add,
@@ -36,6 +37,13 @@ const NAMES: [(Own, &str); 11] = [
     (Own::Load, "llvm.thumb.load"),
     (Own::CompareExchange, "llvm.thumb.compare.exchange"),
 ];
+
+/// The selector trusts the types of these calls, so only our expansions may make them.
+pub fn refuse_internal_intrinsics(context: &Context) -> Result<()> {
+    let Some(global) = NAMES.iter().find_map(|(_, name)| context.globals.find(name.as_bytes())) else { return Ok(()) };
+    let data = &context.globals[global];
+    Err(Error::new(data.position, format!("the name {} is reserved for the ARM back end", data.display_name())))
+}
 
 impl Own {
     pub fn named(name: &[u8]) -> Option<Self> {

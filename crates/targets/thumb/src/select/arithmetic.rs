@@ -33,21 +33,21 @@ impl Selector<'_> {
 
     /// Whether the register of `value` is sure to have its sign, or zeros, above it.
     pub(super) fn is_extended(&self, value: Value, is_signed: bool, depth: u32) -> bool {
+        match self.width(value) {
+            32 => return true,
+            // An `i1` is always 0 or 1.
+            1 => return !is_signed,
+            _ => {}
+        }
         let promise = if is_signed { AttributeKind::SignExt } else { AttributeKind::ZeroExt };
-        let Some((inst, op)) =
-            self.definition(value).filter(|_| self.width(value) < 32 && (is_signed || self.width(value) > 1))
-        else {
-            let is_promised =
-                |index| self.context.parameter_attributes(self.signature.attributes, index as usize).has(promise);
-            let is_plain = !is_signed && (self.width(value) == 1 || value.as_constant().is_some());
-            return self.width(value) == 32
-                || is_plain
-                || value.as_parameter().is_some_and(|index| self.width(value) > 1 && is_promised(index));
-        };
+        if let Some(index) = value.as_parameter() {
+            return self.context.parameter_attributes(self.signature.attributes, index as usize).has(promise);
+        }
+        // Constants are made with zeros above them.
+        let Some((inst, op)) = self.definition(value) else { return !is_signed && value.as_constant().is_some() };
         let operands = self.body.operands(inst);
         let operand = |value: Value| depth < MAX_DEPTH && self.is_extended(value, is_signed, depth + 1);
         match op {
-            _ if self.width(value) == 1 => false,
             Op::Load(_) | Op::Cast(CastOp::ZExt) | Op::Binary(BinaryOp::LShr) => !is_signed,
             Op::Cast(CastOp::SExt) | Op::Binary(BinaryOp::AShr) => is_signed,
             Op::Binary(BinaryOp::And) if !is_signed => operands.iter().any(|&it| operand(it)),
@@ -62,7 +62,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn extended(&mut self, value: Value, is_signed: bool) -> Virtual {
-        if let Some(number) = self.context.as_i64(value).filter(|_| is_signed) {
+        if is_signed && let Some(number) = self.context.as_i64(value) {
             return self.number(number as u32);
         } else if is_signed
             && matches!(self.width(value), 8 | 16)
@@ -150,20 +150,14 @@ impl Selector<'_> {
                 self.times(left, factor)
             }
             Mul | UDiv | SDiv => {
-                let (is_spent, [left, right]) =
-                    (op == Mul && self.is_spent(left), [left, right].map(|value| self.register(value)));
-                self.combine(
-                    if op == Mul {
-                        Form::Multiply
-                    } else if op == UDiv {
-                        Form::Divide
-                    } else {
-                        Form::DivideSigned
-                    },
-                    is_spent,
-                    left,
-                    [Read(right), Is(0)],
-                )
+                let form = match op {
+                    Mul => Form::Multiply,
+                    UDiv => Form::Divide,
+                    _ => Form::DivideSigned,
+                };
+                let is_spent = op == Mul && self.is_spent(left);
+                let [left, right] = [left, right].map(|value| self.register(value));
+                self.combine(form, is_spent, left, [Read(right), Is(0)])
             }
             _ => self
                 .bits(right)
@@ -228,8 +222,10 @@ impl Selector<'_> {
     fn masked(&mut self, op: BinaryOp, value: Value, mask: u32) -> Option<Virtual> {
         use BinaryOp::*;
         let (is_run, length) = (mask != 0 && mask & mask.wrapping_add(1) == 0, mask.count_ones());
-        if let Some([source, amount]) =
-            self.folded(value, LShr).filter(|_| op == And && is_run && self.width(value) == 32)
+        if op == And
+            && is_run
+            && self.width(value) == 32
+            && let Some([source, amount]) = self.folded(value, LShr)
             && let Some(amount) = self.bits(amount).filter(|&amount| amount < 32 && amount + length <= 32)
         {
             let source = self.register(source);

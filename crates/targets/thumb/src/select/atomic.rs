@@ -1,10 +1,10 @@
-//! Barriers, and the loops of exclusive accesses that make an operation atomic.
+//! Memory barriers, and atomic operations as loops of load-exclusive and store-exclusive.
 
 use crate::asm::IP;
 use bezoar_ir::{Access, AtomicOp, Ordering, SyncScope};
 
 use super::prelude::*;
-use crate::payload::{AGAIN, DONE};
+use crate::machine_op::{AGAIN, DONE};
 
 const INNER_SHAREABLE: i32 = 11;
 const SYSTEM: i32 = 15;
@@ -47,8 +47,9 @@ impl Selector<'_> {
 
     pub(super) fn read_modify_write(&mut self, inst: Inst, op: AtomicOp, access: Access) -> Virtual {
         let [pointer, value] = self.body.first_operands(inst);
-        let ([load, store], [pointer, mut value], old) =
-            (exclusives(self.width(value)), [pointer, value].map(|it| self.register(it)), self.word());
+        let [load, store] = exclusives(self.width(value));
+        let [pointer, mut value] = [pointer, value].map(|it| self.register(it));
+        let old = self.word();
         let mut code = Code::of(load, [Early(old), Read(pointer)]);
         let forms = [
             (AtomicOp::Add, Form::Add),

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::passing::{Bindings, bound, registers};
 use super::prelude::*;
 use crate::convention::{self, CORE_ARGUMENTS, Place, Placement, Rules, result_types, stack_offset};
-use crate::payload::CallKind;
+use crate::machine_op::CallKind;
 use crate::registers::{ALL, LINK, PLATFORM, SCRATCH, core};
 
 /// Where a call's arguments go.

@@ -1,4 +1,4 @@
-//! Putting together the instructions and operands of one machine instruction.
+//! Builds one machine instruction: a short sequence of Thumb instructions with the operands that the allocator sees.
 
 use bezoar_codegen::machine::Role;
 use smallvec::SmallVec;
@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use bezoar_codegen::machine::Function;
 
 use super::prelude::*;
-use crate::payload::{Instructions, OPERAND, UPPER};
+use crate::machine_op::{Instructions, OPERAND, UPPER};
 
 #[derive(Clone, Copy)]
 pub enum Argument {
@@ -47,7 +47,9 @@ impl Code {
             Update(new, old) => (new, Role::Write, Constraint::Tied((self.field(Read(old)) - OPERAND) as u8)),
         };
         let known = self.operands.iter().position(|operand| operand.register == register);
-        self.operands.extend(known.is_none().then_some(Operand { register, role, constraint }));
+        if known.is_none() {
+            self.operands.push(Operand { register, role, constraint });
+        }
         OPERAND + known.unwrap_or(self.operands.len() - 1) as i32
     }
 

@@ -71,8 +71,9 @@ impl Selector<'_> {
 
     fn compare_integers(&mut self, predicate: IntPredicate, left: Value, right: Value) -> Test {
         let condition = integer_condition(predicate);
-        if let Some((inst, Op::Binary(BinaryOp::And))) =
-            self.exclusive(left).filter(|_| predicate.is_equality() && self.bits(right) == Some(0))
+        if predicate.is_equality()
+            && self.bits(right) == Some(0)
+            && let Some((inst, Op::Binary(BinaryOp::And))) = self.exclusive(left)
             && let [value, mask] = self.body.first_operands(inst)
         {
             match self.bits(mask) {
@@ -111,14 +112,12 @@ impl Selector<'_> {
             let by_sign = if condition == Condition::Equal { Condition::Plus } else { Condition::Minus };
             return (code, if mask.is_power_of_two() { by_sign } else { condition });
         }
-        (
-            if fits(mask) {
-                Code::of(Form::TestImmediate, [value, Is(mask as i32)])
-            } else {
-                Code::of(Form::Test, [value, Read(self.number(mask))])
-            },
-            condition,
-        )
+        let code = if fits(mask) {
+            Code::of(Form::TestImmediate, [value, Is(mask as i32)])
+        } else {
+            Code::of(Form::Test, [value, Read(self.number(mask))])
+        };
+        (code, condition)
     }
 
     pub(super) fn branch(&mut self, inst: Inst) {

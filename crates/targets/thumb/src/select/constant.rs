@@ -1,4 +1,5 @@
-//! Constants and the addresses of globals. None needs a pool of literals, so none can be out of range.
+//! Constants and the addresses of globals. They are made with `movw` and `movt`, so there are no literal pools that would
+//! have to stay in range.
 
 use crate::asm::{float_immediate, modified_immediate};
 use bezoar_asm::{Expression, Modifier, Reference};
@@ -13,10 +14,12 @@ const MAX_ADDEND: i64 = 32_000;
 
 /// The instructions that make a number, each with its immediate.
 pub fn steps(number: u32) -> impl Iterator<Item = (Form, i32)> {
-    let (first, second) = match () {
-        _ if number <= 0xffff || modified_immediate(number).is_some() => ((Form::MoveImmediate, number), None),
-        _ if modified_immediate(!number).is_some() => ((Form::NotImmediate, !number), None),
-        _ => ((Form::MoveImmediate, number & 0xffff), Some((Form::MoveHigh, number >> 16))),
+    let (first, second) = if number <= 0xffff || modified_immediate(number).is_some() {
+        ((Form::MoveImmediate, number), None)
+    } else if modified_immediate(!number).is_some() {
+        ((Form::NotImmediate, !number), None)
+    } else {
+        ((Form::MoveImmediate, number & 0xffff), Some((Form::MoveHigh, number >> 16)))
     };
     [first].into_iter().chain(second).map(|(form, immediate)| (form, immediate as i32))
 }
@@ -32,7 +35,9 @@ impl Selector<'_> {
 
     pub(super) fn number(&mut self, number: u32) -> Virtual {
         let (result, mut code) = (self.word(), Code::default());
-        steps(number).for_each(|(form, immediate)| _ = code.put(form, [Write(result), Is(immediate)]));
+        for (form, immediate) in steps(number) {
+            code.put(form, [Write(result), Is(immediate)]);
+        }
         self.emit(code);
         result
     }
@@ -82,7 +87,9 @@ impl Selector<'_> {
     pub(super) fn word_with(&mut self, value: impl Into<Expression>) -> Virtual {
         let value = value.into();
         let known = self.needs.words.iter().rev().take(16).position(|&other| other == value);
-        self.needs.words.extend(known.is_none().then_some(value));
+        if known.is_none() {
+            self.needs.words.push(value);
+        }
         self.locate(Location::Word((self.needs.words.len() - 1 - known.unwrap_or(0)) as u32))
     }
 
@@ -91,10 +98,12 @@ impl Selector<'_> {
         // Mach-O can give the distance only to what the file itself defines for good.
         let is_ours = !self.cpu.platform.is_apple
             || !(data.is_declaration() || data.linkage.is_discardable() && !data.linkage.is_local());
-        let nearby = if linker.is_position_independent() {
-            linker.nearby_symbol(global).filter(|_| is_ours)
-        } else {
+        let nearby = if !linker.is_position_independent() {
             Some(linker.symbol(global))
+        } else if is_ours {
+            linker.nearby_symbol(global)
+        } else {
+            None
         };
         let start = match (linker.thread_local_model(global), nearby) {
             (Some(model), _) => self.thread_local(global, model),

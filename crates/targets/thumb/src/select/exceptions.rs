@@ -10,17 +10,13 @@ use crate::registers::{ALL, FRAME_POINTER, core};
 const DISPATCH_OFFSET: i32 = 36;
 
 impl Selector<'_> {
-    fn jumps_for_exceptions(&self) -> bool {
-        self.linker.options.jumps_for_exceptions.unwrap_or(self.cpu.platform.is_apple)
-    }
-
     pub(super) fn resume(&mut self, exception: Value) {
         let personality = self.context.function(self.global).personality.and_then(|it| it.as_global());
         let pointer =
             if self.type_of(exception).is_composite() { self.field(exception, 0) } else { self.register(exception) };
         // ARM's C++ runtime keeps a list of the clean-ups that are under way.
         let routine = match personality.map(|global| self.context.globals[global].name()) {
-            _ if self.jumps_for_exceptions() => "_Unwind_SjLj_Resume",
+            _ if self.linker.options.uses_sjlj_exceptions() => "_Unwind_SjLj_Resume",
             Some(b"__gxx_personality_v0") => "__cxa_end_cleanup",
             _ => "_Unwind_Resume",
         };
@@ -30,7 +26,7 @@ impl Selector<'_> {
 
     /// Notes the number that the `invoke` was given, and says whether it has one. No register then survives it.
     pub(super) fn number_invoke(&mut self, invoke: Inst) -> Result<bool> {
-        if !self.jumps_for_exceptions() {
+        if !self.linker.options.uses_sjlj_exceptions() {
             return Ok(false);
         }
         let mut earlier = std::iter::successors(Some(invoke), |&inst| self.body.previous_inst(inst));
@@ -40,12 +36,11 @@ impl Selector<'_> {
             .filter(|number| (1..=self.body.inst_id_count() as u64).contains(number));
         let pad =
             self.body.operands(invoke).last().and_then(|pad| pad.as_block()).expect("an invoke ends with its pad");
-        let entry = (
-            number
-                .ok_or_else(|| Error::unplaced("this `invoke` has no `llvm.eh.sjlj.callsite` with a usable number"))?,
-            self.successor(pad),
-        );
-        self.needs.numbered.push(entry);
+        let Some(number) = number else {
+            return Err(Error::unplaced("this `invoke` has no `llvm.eh.sjlj.callsite` with a usable number"));
+        };
+        let landing = self.successor(pad);
+        self.needs.numbered.push((number, landing));
         Ok(true)
     }
 

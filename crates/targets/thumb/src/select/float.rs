@@ -1,4 +1,4 @@
-//! What the floating-point unit computes.
+//! Floating-point arithmetic, comparisons and conversions, with the VFP instructions.
 
 use super::prelude::*;
 

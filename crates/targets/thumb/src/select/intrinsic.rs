@@ -90,7 +90,7 @@ impl Selector<'_> {
             (EhSjljLongjmp, &[buffer]) => self.long_jump(buffer),
             (Trap | Ubsantrap, _) => self.trap(),
             (Debugtrap, []) => self.put(Form::Breakpoint, [Is(0)]),
-            _ => return Err(Error::unplaced(format!("this use of `{}` is not supported on ARM", intrinsic.name()))),
+            _ => return Err(Error::unsupported(format!("this use of `{}` is not supported on ARM", intrinsic.name()))),
         }
         Ok(())
     }

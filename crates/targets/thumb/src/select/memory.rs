@@ -145,11 +145,10 @@ impl Selector<'_> {
         let (ty, register) = (self.type_of(value), self.register(value));
         let address = self.address(pointer, !ty.is_float());
         if ty.is_float() && access.align.bytes() < 4 {
-            return self
-                .words_of(register, ty)
-                .into_iter()
-                .zip([0, 4])
-                .for_each(|(word, offset)| self.store_word(word, address.plus(offset)));
+            for (word, offset) in self.words_of(register, ty).into_iter().zip([0, 4]) {
+                self.store_word(word, address.plus(offset));
+            }
+            return;
         }
         self.barrier(access.scope, access.ordering >= Some(Ordering::Release));
         self.store(register, ty, address);

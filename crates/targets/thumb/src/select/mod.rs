@@ -20,10 +20,9 @@ mod wide;
 use std::ops::{Deref, DerefMut};
 
 pub use arithmetic::addition;
-pub use assembly::Constraints;
+
 use bezoar_codegen::Linker;
 use bezoar_codegen::frame::Slot;
-use bezoar_codegen::machine::Function;
 use bezoar_codegen::select::Selection;
 use bezoar_codegen::select::wants_frame_pointer;
 use bezoar_ir::{Align, Body, Constant, Global};
@@ -34,13 +33,9 @@ use self::passing::Bindings;
 use self::prelude::*;
 use crate::convention::{self, Placement, Rules};
 use crate::cpu::Cpu;
-use crate::payload::Needs;
+use crate::machine_op::Needs;
 
-pub struct Selected {
-    pub function: Function,
-    pub payloads: Vec<Payload>,
-    pub needs: Needs,
-}
+pub type Selected = bezoar_codegen::pipeline::Selected<Payload, Needs>;
 
 struct Selector<'a> {
     selection: Selection<'a, Payload>,
@@ -76,7 +71,7 @@ pub fn run(
     let Selector { selection, mut needs, has_calls, .. } = selector;
     needs.frame_pointer |=
         needs.moves_stack || wants_frame_pointer(attributes, has_calls).unwrap_or(cpu.platform.is_apple && has_calls);
-    Ok(Selected { function: selection.function, payloads: selection.ops, needs })
+    Ok(Selected { function: selection.function, ops: selection.ops, needs })
 }
 
 impl<'a> Select<'a> for Selector<'a> {
@@ -115,7 +110,7 @@ impl<'a> Select<'a> for Selector<'a> {
     }
 
     fn after_call(&mut self, call: Inst, index: usize) -> Option<[Virtual; 2]> {
-        matches!(self.body.op(call), Op::Invoke(_)).then(|| self.after_invoke(call, index))?
+        if matches!(self.body.op(call), Op::Invoke(_)) { self.after_invoke(call, index) } else { None }
     }
 
     fn materialise(&mut self, constant: Constant) -> Virtual {
@@ -144,7 +139,7 @@ impl Selector<'_> {
             Op::Resume => self.resume(operands[0]),
             // After a call this also keeps the return address inside the function.
             Op::Unreachable => self.trap(),
-            op => return Err(Error::unplaced(format!("`{}` is not supported on ARM", op.keyword()))),
+            op => return Err(Error::unsupported(format!("`{}` is not supported on ARM", op.keyword()))),
         }
         Ok(())
     }
@@ -183,5 +178,5 @@ mod prelude {
     pub(super) use super::Selector;
     pub(super) use super::code::Argument::{self, *};
     pub(super) use super::code::Code;
-    pub(super) use crate::payload::{Address, Base, Location, Payload};
+    pub(super) use crate::machine_op::{Address, Base, Location, Payload};
 }

@@ -1,4 +1,4 @@
-//! Our own intrinsics for integers of two words.
+//! Selects the internal intrinsics into which [`crate::expand`] turns operations on 64-bit integers.
 
 use crate::asm::IP;
 

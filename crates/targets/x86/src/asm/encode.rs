@@ -40,7 +40,7 @@ static JUMPS: [[BranchForm; 2]; 17] = {
 
 #[inline]
 pub(crate) fn encode(instruction: &Instruction, code: &mut Code) -> Result<(), Error> {
-    let Some(form) = Form::of(instruction) else { return Err(refusal(instruction)) };
+    let Some(form) = Form::of(instruction.mnemonic, instruction.operands()) else { return Err(refusal(instruction)) };
     if let (Role::Jump, &[Operand::Branch(reference)]) = (form.roles[0], instruction.operands()) {
         jump(instruction, reference, code);
         return Ok(());
@@ -66,7 +66,7 @@ pub(crate) fn encode(instruction: &Instruction, code: &mut Code) -> Result<(), E
 
 /// The instruction's form, if it can be encoded.
 pub(crate) fn checked_form(instruction: &Instruction) -> Option<&'static Form> {
-    Form::of(instruction).filter(|form| Parts::of(instruction, form).is_some())
+    Form::of(instruction.mnemonic, instruction.operands()).filter(|form| Parts::of(instruction, form).is_some())
 }
 
 #[cold]

@@ -5,7 +5,7 @@ use bezoar_asm::{
     Usage,
 };
 
-use crate::asm::{Instruction, Memory, Mnemonic, Operand, Register, Size, att, encode};
+use crate::asm::{Instruction, Memory, Mnemonic, Operand, Register, Size, encode, print};
 
 /// The x86-64 instruction set.
 pub struct X86;
@@ -37,7 +37,7 @@ impl Isa for X86 {
     }
 
     fn print(instruction: &Instruction, listing: &mut Listing) -> Result<(), Error> {
-        att::print(instruction, listing)
+        print::print(instruction, listing)
     }
 }
 

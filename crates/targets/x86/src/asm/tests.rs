@@ -8,7 +8,7 @@ use iced_x86::{Decoder, Formatter, IntelFormatter, OpKind};
 use object::{Object, ObjectSection};
 
 use crate::asm::condition::SPELLINGS;
-use crate::asm::instruction::MAX_OPERANDS;
+use crate::asm::operand::MAX_OPERANDS;
 use crate::asm::table::form::{Flags, Form, shape, shape_of};
 use crate::asm::{Class, Instruction, Memory, Mnemonic, Operand, Prefix, Register, Size, X86};
 
@@ -38,7 +38,7 @@ fn instance(random: &mut Rng, mnemonic: Mnemonic, form: &Form) -> Option<Instruc
     }
     let mut instruction = Instruction::from_slice(mnemonic, &operands);
     instruction.prefix = (form.flags.contains(Flags::LOCKABLE) && random.bool()).then_some(Prefix::Lock);
-    instruction.is_encodable().then_some(instruction)
+    super::encode::checked_form(&instruction).is_some().then_some(instruction)
 }
 
 /// Direct branches have tests of their own.

@@ -10,7 +10,7 @@ use bezoar_ir::{Error, Result, Type};
 
 use super::Emitter;
 use crate::constraints::Special;
-use crate::payload::{Address, Assembly};
+use crate::machine_op::{Address, Assembly};
 use crate::registers::{named, size_of};
 
 impl Emitter<'_, '_> {

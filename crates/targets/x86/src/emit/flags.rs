@@ -1,4 +1,5 @@
-//! What the flags are known to say, so that a comparison which would only say it again is left out.
+//! Redundant comparison elimination: tracks what the flags hold, so that a `cmp` or `test` which would set them to the
+//! same is left out.
 
 use crate::asm::{Condition, Mnemonic, Operand, Register, Size};
 

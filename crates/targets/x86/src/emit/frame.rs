@@ -14,7 +14,7 @@ use bezoar_ir::{AttributeKind, Attributes, Result};
 
 use super::Emitter;
 use crate::hardening;
-use crate::payload::Needs;
+use crate::machine_op::Needs;
 use crate::registers::{GENERAL, VECTOR, named};
 use crate::settings::STACK_ALIGN;
 

@@ -1,4 +1,4 @@
-//! The code for what [`crate::hardening`] lists, and the marks for Intel's indirect branch tracking.
+//! Emits the hardening that [`crate::hardening`] describes, and the `endbr64`s of Intel's indirect branch tracking.
 
 use crate::asm::{Instruction, Mnemonic, Operand, Prefix, Register, Size, X86};
 use bezoar_asm::{Label, Modifier, Reference, Section, SectionFlags};

@@ -24,7 +24,7 @@ use rustc_hash::FxHashSet;
 
 use self::flags::Flags;
 use crate::hardening::Hardening;
-use crate::payload::{Call, CallKind, Callee, Needs, Payload, Test};
+use crate::machine_op::{Call, CallKind, Callee, Needs, Payload, Test};
 use crate::registers::named;
 use crate::settings::{STACK_ALIGN, Settings};
 

@@ -1,4 +1,4 @@
-//! Plain instructions: allocated operands as the assembler takes them.
+//! Turns the locations that the register allocator chose into the assembler's operands.
 
 use crate::asm::{Instruction, Memory, Mnemonic, Operand, Register, Size};
 use bezoar_asm::{Modifier, Reference};
@@ -7,7 +7,7 @@ use bezoar_codegen::emit::Emit;
 use bezoar_codegen::frame::Slot;
 
 use super::Emitter;
-use crate::payload::{Address, Base, Form, Payload, Plain, Test};
+use crate::machine_op::{Address, Base, Form, Payload, Plain, Test};
 use crate::registers::named;
 
 /// The locations that an instruction has not used yet.

@@ -1,4 +1,4 @@
-//! The AVX intrinsics that cannot be done half by half, in terms of what any target has.
+//! The AVX intrinsics that move data across the halves of a vector, expanded into target-independent operations.
 
 use bezoar_ir::{IntPredicate, Intrinsic, Op, Type};
 use bezoar_legalise::{Expander, Term};

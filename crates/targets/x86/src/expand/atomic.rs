@@ -25,8 +25,9 @@ pub fn access<'e>(
         return None;
     }
     if ty != Type::I128 || access.align.bytes() < 16 || !features.contains(Features::CX16) {
+        // Outside a segment, the shared expansion calls libatomic.
         segment(pointer.ty)?;
-        let error = Error::unplaced("this atomic access needs libatomic, which cannot reach memory in a segment");
+        let error = Error::unsupported("this atomic access needs libatomic, which cannot reach memory in a segment");
         let help = "align it to its size; sixteen bytes also need the feature `cx16`";
         return Some(expander.refuse(operation.ty, error.with_help(help)));
     }

@@ -1,4 +1,5 @@
-//! The `llvm.x86.*` intrinsics, as inline assembly. Those of AVX that treat both halves alike become two of SSE.
+//! The `llvm.x86.*` intrinsics, as inline assembly. An AVX intrinsic that treats both halves of its vectors alike becomes
+//! two of SSE.
 
 use bezoar_ir::{ConstraintKind, InlineAssembly, Type};
 use bezoar_legalise::{Expander, Operation, Term};
@@ -94,10 +95,7 @@ pub fn call<'e>(expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option
     let name = str::from_utf8(expander.context().globals[callee].name()).ok()?.strip_prefix("llvm.x86.")?;
     let (ty, arguments) = (operation.ty, &expander.all_operands(operation)[1..]);
     if let (Some(("addcarry" | "subborrow", _)), &[carry, left, right]) = (name.split_once('.'), arguments) {
-        let (extend, add) = (|term: Term<'e>| term.fit(2 * left.width()), name.starts_with("add"));
-        let (wide, more) = (extend(left), extend(right) + extend(carry.differs(0)));
-        let exact = if add { wide + more } else { wide - more };
-        return Some(expander.whole(ty, &[(exact >> left.width()).fit(8) & 1, exact.fit(left.width())]));
+        return with_carry(name.starts_with("add"), ty, [carry, left, right]);
     }
     if let ("vcvtps2ph.256", &[floats, rounding]) = (name, arguments)
         && [ty, floats.ty].map(|it| expander.context().as_vector(it).map(|vector| (vector.element, vector.lanes)))
@@ -111,6 +109,19 @@ pub fn call<'e>(expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option
         Some((form, mnemonic)) => apply(expander, form, &mnemonic, ty, arguments),
         None => super::across::call(expander, name, ty, arguments).or_else(|| by_halves(expander, name, ty, arguments)),
     }
+}
+
+/// `addcarry` or `subborrow`. Gives up on a declaration with other types than the intrinsic's.
+fn with_carry(adds: bool, ty: Type, [carry, left, right]: [Term<'_>; 3]) -> Option<Term<'_>> {
+    let expander = left.expander;
+    let is_word = matches!(left.ty, Type::I32 | Type::I64) && right.ty == left.ty;
+    if !is_word || carry.ty != Type::I8 || expander.context().as_struct(ty)?.fields() != [Type::I8, left.ty] {
+        return None;
+    }
+    let width = left.width();
+    let (wide, more) = (left.fit(2 * width), right.fit(2 * width) + carry.differs(0).fit(2 * width));
+    let exact = if adds { wide + more } else { wide - more };
+    Some(expander.whole(ty, &[(exact >> width).fit(8) & 1, exact.fit(width)]))
 }
 
 /// Gives up on a declaration that does not suit the form.
@@ -143,11 +154,14 @@ fn apply<'e>(
 }
 
 fn by_halves<'e>(expander: &'e Expander<'e>, name: &str, ty: Type, arguments: &[Term<'e>]) -> Option<Term<'e>> {
-    let (context, stem) = (expander.context(), |name: &'_ str| {
-        Some(name.split_once('.')?.1.trim_end_matches(".128").trim_end_matches(".256").replace('.', ""))
-    });
+    if !name.starts_with("avx.") && !name.starts_with("avx2.") {
+        return None;
+    }
+    let context = expander.context();
+    let stem =
+        |name: &str| Some(name.split_once('.')?.1.trim_end_matches(".128").trim_end_matches(".256").replace('.', ""));
     let is_wide = |ty| context.as_vector(ty).is_some() && context.bit_size(ty) == 256;
-    let wanted = stem(name).filter(|_| name.starts_with("avx.") || name.starts_with("avx2."))?;
+    let wanted = stem(name)?;
     let first = *arguments.first().filter(|first| is_wide(first.ty))?;
     let (form, mnemonic) = find(|own| stem(own).as_ref() == Some(&wanted))?;
     let half = |index: usize, ty| {

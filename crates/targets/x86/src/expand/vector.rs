@@ -93,12 +93,10 @@ fn shift<'e>(op: BinaryOp, value: Term<'e>, amount: Term<'e>) -> Option<Term<'e>
             in_lanes(value, 16).binary(op, expander.splat(count.fit(16), 8)).bitcast(value.ty) & kept
         }
         _ => {
-            let stem = if op == BinaryOp::Shl {
-                "psll"
-            } else if op == BinaryOp::LShr {
-                "psrl"
-            } else {
-                "psra"
+            let stem = match op {
+                BinaryOp::Shl => "psll",
+                BinaryOp::LShr => "psrl",
+                _ => "psra",
             };
             shift_by_scalar(&format!("{stem}{}", ["w", "d", "q"][width as usize / 32]), value, count)
         }

@@ -1,4 +1,4 @@
-//! Address modes: how much of a pointer's computation fits into the instruction that uses it.
+//! Addressing modes: folds as much of a pointer's computation as fits into the instruction that uses the pointer.
 
 use crate::asm::Register;
 use bezoar_codegen::Offset;
@@ -92,7 +92,8 @@ impl Selector<'_> {
 
     /// Moves a constant that an index is shifted by, or has added to it, into the address.
     fn peel(&self, mut index: Value, mut stride: u64, bytes: &mut i64) -> (Value, u64) {
-        while let Some((inst, Op::Binary(op))) = self.exclusive(index).filter(|_| self.size(index) == Qword)
+        while let Some((inst, Op::Binary(op))) = self.exclusive(index)
+            && self.size(index) == Qword
             && let [inner, constant] = self.body.first_operands(inst)
             && let Some(constant) = self.immediate(constant)
         {

@@ -6,7 +6,7 @@ use bezoar_codegen::registers::Physical;
 use bezoar_ir::ConstantKind;
 
 use super::prelude::*;
-use crate::payload::{Form, Plain};
+use crate::machine_op::{Form, Plain};
 
 #[derive(Clone, Copy)]
 pub enum Argument {

@@ -188,12 +188,17 @@ impl Selector<'_> {
             self.number(0)
         };
         let [quotient, remainder] = [(); 2].map(|()| self.temporary(Class::Integer));
-        let (inputs, results) = (
-            [ImpliedRead(low, RAX), ImpliedRead(high, RDX)],
-            [ImpliedWrite(quotient, RAX), ImpliedWrite(remainder, RDX)],
-        );
         let mnemonic = if is_signed { Mnemonic::Idiv } else { Mnemonic::Div };
-        self.emit(mnemonic, [Anywhere(divisor, size), inputs[0], inputs[1], results[0], results[1]]);
+        self.emit(
+            mnemonic,
+            [
+                Anywhere(divisor, size),
+                ImpliedRead(low, RAX),
+                ImpliedRead(high, RDX),
+                ImpliedWrite(quotient, RAX),
+                ImpliedWrite(remainder, RDX),
+            ],
+        );
         if matches!(op, BinaryOp::UDiv | BinaryOp::SDiv) { quotient } else { remainder }
     }
 

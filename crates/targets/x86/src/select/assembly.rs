@@ -7,7 +7,7 @@ use bezoar_ir::{Align, ConstraintCode, ConstraintKind, Error, Result};
 
 use super::prelude::*;
 use crate::constraints::{self, Constraints, Special};
-use crate::payload::Assembly;
+use crate::machine_op::Assembly;
 
 impl<'a> SelectAssembly<'a> for Selector<'a> {
     type Address = Address;
@@ -27,13 +27,13 @@ impl Selector<'_> {
         let source = statement.source(self.context);
         let is_special = |argument: &_| matches!(argument, inline_asm::Argument::Special { .. });
         if statement.jumps && statement.arguments.iter().any(is_special) {
-            return Err(Error::unplaced(
+            return Err(Error::unsupported(
                 "inline assembly that jumps cannot have the flags or the x87 stack as operands",
             ));
         }
         for operand in source.parse_constraints()?.iter().filter(|each| each.kind != ConstraintKind::Clobber) {
             if operand.codes().any(|code| matches!(code, ConstraintCode::Named(b"ah" | b"bh" | b"ch" | b"dh"))) {
-                return Err(Error::unplaced("an operand of inline assembly cannot be in `ah`, `bh`, `ch` or `dh`"));
+                return Err(Error::unsupported("an operand of inline assembly cannot be in `ah`, `bh`, `ch` or `dh`"));
             }
         }
         if source.align_stack {

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::prelude::*;
 use crate::convention::{Place, Placer, Rules, result_types};
-use crate::payload::{self, CallKind, Callee};
+use crate::machine_op::{self, CallKind, Callee};
 use crate::registers::{R10, R11, RAX, RDX};
 
 /// Values, each with the register that it is passed in.
@@ -72,7 +72,7 @@ impl<'a> Selector<'a> {
     fn push_call(&mut self, call: &Call<'_>, callee: Option<Callee>, kind: CallKind, clobbers: RegisterSet) {
         let has = |attribute| self.settings.tracks_branches && call.has(self.context, attribute);
         let (is_tracked, returns_twice) = (!has(AttributeKind::NoCfCheck), has(AttributeKind::ReturnsTwice));
-        self.push(Payload::Call(payload::Call { callee, kind, is_tracked, returns_twice }), clobbers);
+        self.push(Payload::Call(machine_op::Call { callee, kind, is_tracked, returns_twice }), clobbers);
     }
 
     pub(super) fn after_invoke(&mut self, invoke: Inst, successor: usize) -> Option<[Virtual; 2]> {
@@ -189,7 +189,7 @@ impl<'a> Selector<'a> {
             Some(Callee::Direct(Reference::new(symbol, Modifier::Plt)))
         };
         self.read_bindings(&arguments.iter().copied().zip(rules.arguments.iter().copied()).collect::<Bindings>());
-        let call = payload::Call { callee, kind: CallKind::Plain, is_tracked: true, returns_twice: false };
+        let call = machine_op::Call { callee, kind: CallKind::Plain, is_tracked: true, returns_twice: false };
         self.push(Payload::Call(call), rules.clobbers(std::iter::empty()));
     }
 }

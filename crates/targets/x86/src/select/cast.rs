@@ -38,7 +38,9 @@ impl Selector<'_> {
     }
 
     fn transfer(&mut self, value: Value, ty: Type) -> Virtual {
-        if let Some(address) = value.as_inst().and_then(|_| self.folded(value, size_of(ty))) {
+        if value.as_inst().is_some()
+            && let Some(address) = self.folded(value, size_of(ty))
+        {
             return self.load(ty, address);
         }
         let value = self.register(value);

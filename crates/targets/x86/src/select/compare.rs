@@ -63,7 +63,8 @@ impl Selector<'_> {
         {
             return if predicate == IntPredicate::Eq { zero } else { zero.negated() };
         }
-        let arguments = match (may_fold.then(|| self.folded(left, size)).flatten(), constant) {
+        let folded = if may_fold { self.folded(left, size) } else { None };
+        let arguments = match (folded, constant) {
             (Some(address), _) => [Memory(address, size), self.direct(right, size)],
             (None, Some(0)) => {
                 let left = self.register(left);
@@ -107,7 +108,7 @@ impl Selector<'_> {
         Some(Condition::Equal)
     }
 
-    /// If `bits & mask` picks one bit at a variable place, the bits and that place.
+    /// If `bits & mask` picks one bit at a variable index, the bits and that index.
     fn single_bit(&self, bits: Value, mask: Value) -> Option<(Value, Value)> {
         match self.variable_shift(mask) {
             Some((BinaryOp::Shl, one, index)) if self.bits(one) == Some(1) => Some((bits, index)),

@@ -55,8 +55,10 @@ impl Selector<'_> {
 
     /// A literal for a constant that belongs in a vector register, unless it is quicker to make.
     pub(super) fn float_literal(&mut self, constant: Constant, size: Size) -> Option<Address> {
-        let is_float = Class::of(self.context.constant_type(constant)) == Class::Float && size.bytes() >= 4;
-        let bits = is_float.then(|| self.vector_bits(constant))?.filter(|&bits| bits != 0)?;
+        if Class::of(self.context.constant_type(constant)) != Class::Float || size.bytes() < 4 {
+            return None;
+        }
+        let bits = self.vector_bits(constant).filter(|&bits| bits != 0)?;
         Some(self.literal(bits, size))
     }
 

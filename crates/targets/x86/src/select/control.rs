@@ -24,7 +24,10 @@ impl Selector<'_> {
     fn standing_flag(&self, branch: Inst, condition: Value) -> Option<Condition> {
         let (field, Op::ExtractValue) = self.definition(condition)? else { return None };
         let [pair, index] = self.body.first_operands(field);
-        let (setter, op) = self.definition(pair).filter(|_| self.bits(index) == Some(1))?;
+        if self.bits(index) != Some(1) {
+            return None;
+        }
+        let (setter, op) = self.definition(pair)?;
         let flag = match op {
             Op::CmpXchg { .. } => Condition::Equal,
             _ => overflow_flag(self.body.intrinsic(self.context, setter)?)?,

@@ -73,7 +73,7 @@ impl Selector<'_> {
             _ => {
                 let callee =
                     self.body.operands(inst)[0].as_global().map(|callee| self.context.globals[callee].display_name());
-                return Err(Error::unplaced(format!("`{}` is not supported on x86-64", callee.unwrap_or_default())));
+                return Err(Error::unsupported(format!("`{}` is not supported on x86-64", callee.unwrap_or_default())));
             }
         }
         Ok(())

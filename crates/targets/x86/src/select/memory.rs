@@ -57,7 +57,9 @@ impl Selector<'_> {
         } else if let Some(bits) = self.immediate(value) {
             let address = self.address(pointer);
             self.emit(Mnemonic::Mov, [Memory(address, size), Immediate(bits)]);
-        } else if let Some((mnemonic, operand)) = self.update_in_place(value, pointer).filter(|_| access.is_plain()) {
+        } else if access.is_plain()
+            && let Some((mnemonic, operand)) = self.update_in_place(value, pointer)
+        {
             let (operand, address) = (self.direct(operand, size), self.address(pointer));
             self.emit(mnemonic, [Memory(address, size), operand]);
         } else {
@@ -69,9 +71,10 @@ impl Selector<'_> {
 
     /// If `value` is what `pointer` points to now, combined with something else: the instruction, and that operand.
     fn update_in_place(&self, value: Value, pointer: Value) -> Option<(Mnemonic, Value)> {
-        let (inst, Op::Binary(op)) = self.exclusive(value).filter(|_| self.type_of(value).is_int())? else {
+        let (inst, Op::Binary(op)) = self.exclusive(value)? else { return None };
+        if !self.type_of(value).is_int() {
             return None;
-        };
+        }
         let [left, right] = self.body.first_operands(inst);
         let is_old = |side| self.foldable_load(side).is_some_and(|(load, _)| self.body.operands(load)[0] == pointer);
         let mnemonic = super::arithmetic::simple(op)?;

@@ -29,7 +29,7 @@ use std::ops::{Deref, DerefMut};
 
 use bezoar_codegen::Linker;
 use bezoar_codegen::frame::Slot;
-use bezoar_codegen::machine::{Function, Virtual};
+use bezoar_codegen::machine::Virtual;
 use bezoar_codegen::registers::RegisterSet;
 use bezoar_codegen::select::{Select, Selection, wants_frame_pointer};
 use bezoar_ir::{Align, Attributes, Body, Constant, Convention, Error, Global, Inst, Intrinsic, Op, Result, Type};
@@ -43,14 +43,10 @@ use self::entry::Incoming;
 use self::stack::StackAlignment;
 use crate::Features;
 use crate::convention::Rules;
-use crate::payload::{Base, Needs, Payload};
+use crate::machine_op::{Base, Needs, Payload};
 use crate::settings::{STACK_ALIGN, Settings};
 
-pub struct Selected {
-    pub function: Function,
-    pub payloads: Vec<Payload>,
-    pub needs: Needs,
-}
+pub type Selected = bezoar_codegen::pipeline::Selected<Payload, Needs>;
 
 struct Selector<'a> {
     selection: Selection<'a, Payload>,
@@ -122,7 +118,7 @@ pub fn run(
     needs.uses_x87 = scratch.is_some();
     needs.frame_pointer |=
         needs.moves_stack || wants_frame_pointer(attributes, needs.call_align.is_some()) == Some(true);
-    Ok(Selected { function: selection.function, payloads: selection.ops, needs })
+    Ok(Selected { function: selection.function, ops: selection.ops, needs })
 }
 
 impl<'a> Select<'a> for Selector<'a> {
@@ -173,7 +169,7 @@ impl<'a> Select<'a> for Selector<'a> {
     }
 
     fn after_call(&mut self, call: Inst, index: usize) -> Option<[Virtual; 2]> {
-        matches!(self.body.op(call), Op::Invoke(_)).then(|| self.after_invoke(call, index))?
+        if matches!(self.body.op(call), Op::Invoke(_)) { self.after_invoke(call, index) } else { None }
     }
 
     fn materialise(&mut self, constant: Constant) -> Virtual {
@@ -198,7 +194,7 @@ impl Selector<'_> {
             Op::Ret => self.leave(inst)?,
             Op::Resume => self.resume(operands[0]),
             Op::Unreachable => self.trap(),
-            op => return Err(Error::unplaced(format!("`{}` is not supported on x86-64 Linux", op.keyword()))),
+            op => return Err(Error::unsupported(format!("`{}` is not supported on x86-64 Linux", op.keyword()))),
         }
         Ok(())
     }
@@ -232,6 +228,6 @@ mod prelude {
     pub(super) use super::Selector;
     pub(super) use super::arguments::Argument::{self, *};
     pub(super) use super::arguments::widened;
-    pub(super) use crate::payload::{Address, Base, Payload, Test};
+    pub(super) use crate::machine_op::{Address, Base, Payload, Test};
     pub(super) use crate::registers::size_of;
 }

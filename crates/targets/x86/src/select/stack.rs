@@ -61,14 +61,13 @@ impl Selector<'_> {
 
     /// `value + more`, rounded down to `align`.
     pub(super) fn round(&mut self, value: Virtual, more: u64, align: Align) -> Virtual {
-        [(Mnemonic::Add, more as i64), (Mnemonic::And, -(align.bytes() as i64))].into_iter().fold(
-            value,
-            |value, (mnemonic, number)| {
-                let operand =
-                    if i32::try_from(number).is_ok() { Immediate(number) } else { Read(self.number(number), Qword) };
-                self.combine(mnemonic, Qword, value, operand)
-            },
-        )
+        let raised = self.combine_with_number(Mnemonic::Add, value, more as i64);
+        self.combine_with_number(Mnemonic::And, raised, -(align.bytes() as i64))
+    }
+
+    fn combine_with_number(&mut self, mnemonic: Mnemonic, value: Virtual, number: i64) -> Virtual {
+        let operand = if i32::try_from(number).is_ok() { Immediate(number) } else { Read(self.number(number), Qword) };
+        self.combine(mnemonic, Qword, value, operand)
     }
 
     pub(super) fn save_stack(&mut self) -> Virtual {

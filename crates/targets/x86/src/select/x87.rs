@@ -1,4 +1,5 @@
-//! `x86_fp80`, by way of the x87 stack, which is empty between IR instructions.
+//! Arithmetic on `x86_fp80`. Each operation pushes its operands onto the x87 stack and pops its result, so that stack is
+//! empty between IR instructions.
 
 use crate::asm::Register;
 use bezoar_codegen::frame::SlotKind;

@@ -26,7 +26,7 @@ const FUNCTIONS: &[(&str, &str)] = &[
 ];
 
 pub fn infer_attributes(pass: &mut ModulePassContext<'_>) -> bool {
-    if !pass.target.has_library {
+    if !pass.target.description().has_library {
         return false;
     }
     let context = &pass.module.context;

@@ -2,6 +2,7 @@
 //! copy that is inlined uses the same results to leave out folded instructions and dead blocks.
 
 use bezoar_ir::{AttributeKind, Block, Body, Constant, Context, Global, Inst, Op, SideTable, Value, ValueKind};
+use bezoar_target::Costs;
 use smallvec::SmallVec;
 
 use super::{InlineSite, cost};
@@ -40,6 +41,7 @@ pub(super) fn is_in_slot(function: FunctionRef<'_>, value: Value) -> bool {
 
 pub(super) struct CallAnalysis<'a> {
     context: &'a Context,
+    costs: Costs,
     callee: Global,
     body: &'a Body,
     arguments: SmallVec<[Fact; 8]>,
@@ -63,6 +65,7 @@ impl<'a> CallAnalysis<'a> {
         let arguments = site.arguments.iter().enumerate().map(describe).collect();
         let mut analysis = Self {
             context,
+            costs: pass.target.description().costs,
             callee: site.callee,
             body,
             arguments,
@@ -146,7 +149,7 @@ impl<'a> CallAnalysis<'a> {
             _ => self.folded(inst).map_or(Fact::None, Fact::Constant),
         };
         if fact == Fact::None {
-            return cost::of(self.context, self.body, inst);
+            return cost::of(self.costs, self.context, self.body, inst);
         }
         self.facts[inst] = fact;
         0
@@ -194,6 +197,6 @@ impl<'a> CallAnalysis<'a> {
                 self.exits[next] = Exit::Pending;
             }
         }
-        if only.is_some() { 0 } else { cost::of(self.context, body, terminator) }
+        if only.is_some() { 0 } else { cost::of(self.costs, self.context, body, terminator) }
     }
 }

@@ -2,13 +2,13 @@
 //! costs [`INSTRUCTION`].
 
 use bezoar_ir::{AttributeKind, Block, Body, Context, Inst, Intrinsic, Op};
+use bezoar_target::Costs;
 
 use super::{Candidate, InlineSite};
 use crate::context::PassContext;
 use crate::utility::edges;
 
 pub(super) const INSTRUCTION: i32 = 5;
-const CALL: i32 = 25;
 
 const USUAL_BUDGET: i32 = 225;
 const HINTED_BUDGET: i32 = 325;
@@ -35,7 +35,7 @@ pub(super) fn is_often_reoptimised(pass: &PassContext<'_>, site: &InlineSite<'_>
 }
 
 pub(super) fn budget(pass: &PassContext<'_>, site: &InlineSite<'_>, candidate: Candidate) -> i32 {
-    let saved = CALL + INSTRUCTION * (1 + site.arguments.len() as i32);
+    let saved = INSTRUCTION * (pass.target.description().costs.call + 1 + site.arguments.len() as i32);
     let usual = pass.options.number("threshold").map_or(USUAL_BUDGET, |stated| stated.clamp(0, 1 << 20) as i32);
     let budget = if pass.body.inst_id_count() > MAX_CALLER_SIZE {
         0
@@ -56,7 +56,7 @@ pub(super) fn budget(pass: &PassContext<'_>, site: &InlineSite<'_>, candidate: C
 }
 
 /// What an instruction that does not fold away adds to the caller.
-pub(super) fn of(context: &Context, body: &Body, inst: Inst) -> i32 {
+pub(super) fn of(costs: Costs, context: &Context, body: &Body, inst: Inst) -> i32 {
     use Intrinsic::*;
     use bezoar_ir::CastOp::{BitCast, IntToPtr, PtrToInt, Trunc};
     let operands = body.operands(inst);
@@ -71,7 +71,7 @@ pub(super) fn of(context: &Context, body: &Body, inst: Inst) -> i32 {
             ) => 0,
             Some(Memcpy | Memmove | Memset) => 2 * INSTRUCTION,
             Some(_) => INSTRUCTION,
-            None => CALL + INSTRUCTION * operands.len() as i32,
+            None => INSTRUCTION * (costs.call + operands.len() as i32),
         },
         _ => INSTRUCTION,
     }

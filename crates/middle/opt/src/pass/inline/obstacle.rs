@@ -213,7 +213,7 @@ fn check_compatible(pass: &PassContext<'_>, site: &InlineSite<'_>, caller: &Attr
     if attributes::have_same_target(caller, callee) {
         return Ok(());
     }
-    refuse_if(!(target.has_features_of)(caller, callee), Obstacle::NeedsFeatures)?;
-    let [wide, narrow] = [caller, callee].map(target.vector_bits);
+    refuse_if(!target.has_features_of(caller, callee), Obstacle::NeedsFeatures)?;
+    let [wide, narrow] = [caller, callee].map(|side| u64::from(target.vector_register_bits(side)));
     refuse_if(wide != narrow && site.summary.widest_passed_vector > narrow, Obstacle::ChangesVectorConvention)
 }

@@ -19,7 +19,7 @@ impl Combiner<'_> {
         let is_pointer = |value| function.type_of(value) == Type::PTR;
         let is_size = |value| function.type_of(value) == context.pointer_int_type(Type::PTR);
         let is_builtin = || {
-            self.target.has_library
+            self.target.description().has_library
                 && function.allows_builtin(callee.name())
                 && !call.has(context, AttributeKind::NoBuiltin)
         };

@@ -17,13 +17,13 @@ mod phis;
 mod pointers;
 
 use bezoar_ir::*;
+use bezoar_target::Target;
 use smallvec::SmallVec;
 
 use crate::analysis::effects::is_removable;
 use crate::analysis::known_bits::{Facts, KnownBits};
 use crate::analysis::{Cfg, DominatorTree, Dominators, FunctionRef, PreservedAnalyses, Visit, is_defined};
 use crate::context::PassContext;
-use crate::target::Target;
 use crate::utility::{constants, weights};
 
 /// How many instructions may be built on behalf of one.

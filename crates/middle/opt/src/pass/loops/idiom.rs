@@ -35,7 +35,7 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
 fn may_call_library(pass: &PassContext<'_>) -> bool {
     let (function, own) = (pass.function(), pass.context.globals[pass.global].name());
     let names: [&[u8]; 3] = [b"memset", b"memcpy", b"memmove"];
-    pass.target.has_library && names.into_iter().all(|name| name != own && function.allows_builtin(name))
+    pass.target.description().has_library && names.into_iter().all(|name| name != own && function.allows_builtin(name))
 }
 
 struct Idiom {

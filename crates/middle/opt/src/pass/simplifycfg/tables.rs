@@ -23,7 +23,7 @@ struct Plan {
 pub fn run(pass: &mut ModulePassContext<'_>) -> bool {
     let is_wanted = |context: &Context, function| {
         let attributes = context.function_attributes(context.function(function).attributes);
-        pass.target.has_lookup_tables
+        pass.target.description().has_lookup_tables
             && !attributes.has(AttributeKind::OptNone)
             && attributes.string("no-jump-tables") != Some(b"true")
     };

@@ -2,15 +2,15 @@
 
 use bezoar_asm::{Cursor, Error, Expression, Parser};
 
-use super::{Place, branch, displaced, immediate, segment};
+use super::{OperandContext, branch, displaced, immediate, segment};
 use crate::asm::{Memory, Operand, Register, Size, X86};
 
-pub(super) fn operand(parser: &mut Parser<X86>, place: Place) -> Result<Operand, Error> {
+pub(super) fn operand(parser: &mut Parser<X86>, context: OperandContext) -> Result<Operand, Error> {
     if parser.cursor.eat("$") {
         let value = parser.expression()?;
         return immediate(parser, value);
     }
-    let is_direct = place.is_branch && !parser.cursor.eat("*");
+    let is_direct = context.is_branch && !parser.cursor.eat("*");
     let mut memory = Memory::absolute(Size::Unsized, 0);
     if parser.cursor.peek() == Some(b'%') {
         memory.segment = segment(&mut parser.cursor);
@@ -24,7 +24,7 @@ pub(super) fn operand(parser: &mut Parser<X86>, place: Place) -> Result<Operand,
     } else if is_direct && memory.segment.is_none() {
         return Ok(branch(parser, value));
     }
-    displaced(parser, memory, value, place)
+    displaced(parser, memory, value, context)
 }
 
 fn starts_registers(mut cursor: Cursor) -> bool {

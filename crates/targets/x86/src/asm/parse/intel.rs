@@ -2,10 +2,10 @@
 
 use bezoar_asm::{Cursor, Error, Expression, Parser};
 
-use super::{Place, branch, displaced, immediate, register, segment};
+use super::{OperandContext, branch, displaced, immediate, register, segment};
 use crate::asm::{Class, Memory, Operand, Register, Size, X86};
 
-pub(super) fn operand(parser: &mut Parser<X86>, place: Place) -> Result<Operand, Error> {
+pub(super) fn operand(parser: &mut Parser<X86>, context: OperandContext) -> Result<Operand, Error> {
     if parser.cursor.eat_word("offset") {
         let value = parser.expression()?;
         return immediate(parser, value);
@@ -17,7 +17,7 @@ pub(super) fn operand(parser: &mut Parser<X86>, place: Place) -> Result<Operand,
     if !is_memory && let Some(register) = register(&mut parser.cursor) {
         return Ok(register.into());
     }
-    if place.is_branch {
+    if context.is_branch {
         parser.cursor.eat_word("short");
     }
     let mut value = if parser.cursor.peek() == Some(b'[') { Expression::default() } else { symbolic(parser, false)? };
@@ -28,9 +28,9 @@ pub(super) fn operand(parser: &mut Parser<X86>, place: Place) -> Result<Operand,
         parser.cursor.expect("]")?;
     }
     match (value.reference, value.base) {
-        _ if is_memory => displaced(parser, memory, value, place),
-        _ if place.is_branch => Ok(branch(parser, value)),
-        (Some(_), None) => displaced(parser, memory, value, place),
+        _ if is_memory => displaced(parser, memory, value, context),
+        _ if context.is_branch => Ok(branch(parser, value)),
+        (Some(_), None) => displaced(parser, memory, value, context),
         _ => immediate(parser, value),
     }
 }

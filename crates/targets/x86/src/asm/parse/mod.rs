@@ -10,7 +10,7 @@ mod resolve;
 
 use bezoar_asm::{Cursor, Dialect, Error, Expression, Parser, Reference, Syntax};
 
-use crate::asm::instruction::MAX_OPERANDS;
+use crate::asm::operand::MAX_OPERANDS;
 use crate::asm::{Class, Memory, Mnemonic, Operand, Prefix, Register, Size, X86};
 
 impl Syntax for X86 {
@@ -51,21 +51,21 @@ fn instruction(mut name: String, parser: &mut Parser<X86>) -> Result<(), Error> 
         return Err(Error::new(format!("the instruction `{name}` is unknown or not supported")));
     };
     // AT&T's destination comes too late to be of use, but its size is in the name.
-    let place = Place { is_branch: first.mnemonic.branches(), wraps: name == "leal" };
+    let context = OperandContext { is_branch: first.mnemonic.branches(), wraps: name == "leal" };
     let mut operands = Vec::new();
     parser.each(|parser| {
         let read = if *parser.dialect == Dialect::Intel { intel::operand } else { att::operand };
         let is_narrow = matches!(operands[..], [Operand::Register(register)] if register.class() == Class::Dword);
         operands.push(read(
             parser,
-            Place { wraps: place.wraps || (first.mnemonic == Mnemonic::Lea && is_narrow), ..place },
+            OperandContext { wraps: context.wraps || (first.mnemonic == Mnemonic::Lea && is_narrow), ..context },
         )?);
         Ok(())
     })?;
     if operands.len() > MAX_OPERANDS {
         return Err(Error::new("there are too many operands"));
     }
-    if *parser.dialect == Dialect::Gnu && crate::asm::att::is_reversed(first.mnemonic) {
+    if *parser.dialect == Dialect::Gnu && crate::asm::print::is_reversed(first.mnemonic) {
         operands.reverse();
     }
     let mut instruction = resolve::instruction(&name, &readings, &operands, *parser.dialect)?;
@@ -80,7 +80,7 @@ fn instruction(mut name: String, parser: &mut Parser<X86>) -> Result<(), Error> 
 
 /// What an operand's meaning depends on.
 #[derive(Clone, Copy)]
-struct Place {
+struct OperandContext {
     /// A bare address is where to go.
     is_branch: bool,
     /// Only 32 bits of the address are used.
@@ -95,14 +95,19 @@ fn register(cursor: &mut Cursor) -> Option<Register> {
         if register.class() != Class::X87 || !cursor.eat("(") {
             return Some(register);
         }
-        let depth = cursor.digits().filter(|&depth| depth < 8 && cursor.eat(")"))?;
+        let depth = cursor.digits().filter(|&depth| depth < 8)?;
+        cursor.expect(")").ok()?;
         Some(Register::st(depth as u8))
     })
 }
 
 /// A segment register and the colon after it.
 fn segment(cursor: &mut Cursor) -> Option<Register> {
-    cursor.attempt(|cursor| register(cursor).filter(|register| register.class() == Class::Segment && cursor.eat(":")))
+    cursor.attempt(|cursor| {
+        let segment = register(cursor).filter(|register| register.class() == Class::Segment)?;
+        cursor.expect(":").ok()?;
+        Some(segment)
+    })
 }
 
 fn narrowed(value: i64) -> Result<i32, Error> {
@@ -122,10 +127,16 @@ fn branch(parser: &mut Parser<X86>, value: Expression) -> Operand {
 }
 
 /// `memory`, displaced by `value`.
-fn displaced(parser: &mut Parser<X86>, memory: Memory, value: Expression, place: Place) -> Result<Operand, Error> {
+fn displaced(
+    parser: &mut Parser<X86>,
+    memory: Memory,
+    value: Expression,
+    context: OperandContext,
+) -> Result<Operand, Error> {
     let Expression { reference: target, mut addend, .. } = parser.without_base(value);
     // Where only 32 bits of the address count, the offset may as well be unsigned.
-    if (place.wraps || memory.base.or(memory.index).is_some_and(|base| base.size() == Size::Dword)) && addend >> 32 == 0
+    if (context.wraps || memory.base.or(memory.index).is_some_and(|base| base.size() == Size::Dword))
+        && addend >> 32 == 0
     {
         addend = (addend as i32).into();
     }

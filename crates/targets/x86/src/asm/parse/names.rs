@@ -50,8 +50,8 @@ static NAMES: LazyLock<FxHashMap<String, Vec<Reading>>> = LazyLock::new(|| {
         |name, mnemonic, selector| names.entry(name).or_default().push(Reading { mnemonic, suffix: "", selector });
     for &mnemonic in Mnemonic::PLAIN {
         add(mnemonic.stem().to_owned(), mnemonic, None);
-        if crate::asm::att::stem(mnemonic, false) != mnemonic.stem() {
-            add(crate::asm::att::stem(mnemonic, false).to_owned(), mnemonic, None);
+        if crate::asm::print::stem(mnemonic, false) != mnemonic.stem() {
+            add(crate::asm::print::stem(mnemonic, false).to_owned(), mnemonic, None);
         }
     }
     for (condition, spellings) in SPELLINGS {

@@ -4,9 +4,9 @@ use bezoar_asm::{Dialect, Error};
 
 use super::names::{Implied, Reading, string_operands};
 use crate::asm::Mnemonic::{self, *};
-use crate::asm::att::swap_x87_names;
 use crate::asm::encode::{checked_form, refusal};
-use crate::asm::instruction::MAX_OPERANDS;
+use crate::asm::operand::MAX_OPERANDS;
+use crate::asm::print::swap_x87_names;
 use crate::asm::{Class, Instruction, Memory, Operand, Register, Size};
 
 pub(super) fn instruction(

@@ -1,7 +1,7 @@
 //! The notation that the table is written in. All of it runs at compile time.
 
 use super::form::{Flags, Form, Role, Shapes, shape};
-use crate::asm::instruction::MAX_OPERANDS;
+use crate::asm::operand::MAX_OPERANDS;
 
 /// What a form accepts as one operand, and where that goes.
 #[derive(Clone, Copy)]

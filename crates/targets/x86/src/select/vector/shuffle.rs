@@ -1,4 +1,5 @@
-//! Shuffles: a list of patterns that SSE2 is good at, and a way through memory for the rest.
+//! Shuffles. The mask is widened to bytes and matched against the patterns that SSE has instructions for. Any other
+//! shuffle goes through a stack slot.
 
 use bezoar_codegen::frame::SlotKind;
 use bezoar_legalise::mask_index;
@@ -8,9 +9,9 @@ use crate::select::prelude::*;
 
 /// For each byte of the result, which of the two sources' 32 bytes it is, if that matters.
 #[derive(Clone, Copy)]
-struct Picks([Option<u8>; 16]);
+struct ByteMask([Option<u8>; 16]);
 
-impl Picks {
+impl ByteMask {
     fn matches(self, pattern: impl Fn(u8) -> u8) -> bool {
         (0..).zip(self.0).all(|(byte, pick)| pick.is_none_or(|pick| pick == pattern(byte)))
     }
@@ -19,7 +20,7 @@ impl Picks {
         Self(self.0.map(|pick| change(pick?)))
     }
 
-    /// The same picks as `N` wider lanes, if whole ones are moved.
+    /// The same shuffle of `N` wider lanes, if whole ones are moved.
     fn lanes<const N: usize>(self) -> Option<[Option<u8>; N]> {
         let size = 16 / N as u8;
         let lanes: [_; N] = std::array::from_fn(|lane| {
@@ -50,14 +51,14 @@ impl Selector<'_> {
         let [first, second, mask] = self.body.first_operands(inst);
         let size = size_of(self.lane_type(first)).bytes();
         let pick = |byte: u32| Some((mask_index(self.context, mask, byte / size)? * size + byte % size) as u8);
-        let picks = Picks(std::array::from_fn(|byte| pick(byte as u32)));
-        let [uses_first, uses_second] = [0, 1].map(|source| picks.0.iter().flatten().any(|pick| pick / 16 == source));
+        let bytes = ByteMask(std::array::from_fn(|byte| pick(byte as u32)));
+        let [uses_first, uses_second] = [0, 1].map(|source| bytes.0.iter().flatten().any(|pick| pick / 16 == source));
         if uses_first && uses_second && first != second {
             let sources = [self.register(first), self.register(second)];
-            self.shuffle_two(sources, picks)
+            self.shuffle_two(sources, bytes)
         } else {
             let source = self.register(if uses_first { first } else { second });
-            self.shuffle_one(source, picks.map(|pick| Some(pick % 16)))
+            self.shuffle_one(source, bytes.map(|pick| Some(pick % 16)))
         }
     }
 
@@ -70,30 +71,31 @@ impl Selector<'_> {
         result
     }
 
-    fn shuffle_one(&mut self, source: Virtual, picks: Picks) -> Virtual {
-        if let Some(lanes) = picks.lanes::<4>() {
+    fn shuffle_one(&mut self, source: Virtual, bytes: ByteMask) -> Virtual {
+        if let Some(lanes) = bytes.lanes::<4>() {
             self.permute(Mnemonic::Pshufd, source, std::array::from_fn(|lane| lanes[lane].unwrap_or(lane as u8)))
-        } else if let Some(distance) = (1..16).find(|distance| picks.matches(|byte| byte + distance)) {
+        } else if let Some(distance) = (1..16).find(|distance| bytes.matches(|byte| byte + distance)) {
             self.shift_lanes(Mnemonic::Psrldq, source, distance)
-        } else if let Some(mnemonic) = interleaving(picks, 0) {
+        } else if let Some(mnemonic) = interleaving(bytes, 0) {
             self.combine(mnemonic, Xmmword, source, Again(Xmmword))
         } else if self.features.contains(Features::SSSE3) {
-            self.with_literal(Mnemonic::Pshufb, source, picks.bits(|pick| pick.unwrap_or(0x80)))
+            self.with_literal(Mnemonic::Pshufb, source, bytes.bits(|pick| pick.unwrap_or(0x80)))
         } else {
-            (self.shuffle_words(source, picks).or_else(|| self.even_lanes([source; 2], picks)))
-                .or_else(|| self.shuffle_bytes(source, picks))
-                .unwrap_or_else(|| self.through_memory([source; 2], picks))
+            (self.shuffle_words(source, bytes).or_else(|| self.even_lanes([source; 2], bytes)))
+                .or_else(|| self.shuffle_bytes(source, bytes))
+                .unwrap_or_else(|| self.through_memory([source; 2], bytes))
         }
     }
 
     /// Takes each half of the result from at most two doublewords.
-    fn shuffle_words(&mut self, source: Virtual, picks: Picks) -> Option<Virtual> {
-        let words = picks.lanes::<8>()?;
+    fn shuffle_words(&mut self, source: Virtual, bytes: ByteMask) -> Option<Virtual> {
+        let words = bytes.lanes::<8>()?;
         let (mut doublewords, mut halves) = ([None; 4], [[0, 1, 2, 3]; 2]);
-        for (place, word) in words.iter().enumerate().filter_map(|(place, word)| Some((place, (*word)?))) {
-            let (pair, usual) = (&mut doublewords[place / 4 * 2..][..2], usize::from(word / 2 % 2));
-            let own = [usual, usual ^ 1].into_iter().find(|&own| *pair[own].get_or_insert(word / 2) == word / 2)?;
-            halves[place / 4][place % 4] = 2 * own as u8 + word % 2;
+        for (lane, word) in words.iter().enumerate().filter_map(|(lane, word)| Some((lane, (*word)?))) {
+            let (pair, usual) = (&mut doublewords[lane / 4 * 2..][..2], usize::from(word / 2 % 2));
+            let own = [usual, usual ^ 1].into_iter().find(|&own| pair[own].is_none_or(|taken| taken == word / 2))?;
+            pair[own] = Some(word / 2);
+            halves[lane / 4][lane % 4] = 2 * own as u8 + word % 2;
         }
         let gathered =
             self.permute(Mnemonic::Pshufd, source, std::array::from_fn(|lane| doublewords[lane].unwrap_or(lane as u8)));
@@ -102,31 +104,31 @@ impl Selector<'_> {
     }
 
     /// Turns a shuffle of bytes into one of words, by swapping the bytes of each word or by doubling each byte.
-    fn shuffle_bytes(&mut self, source: Virtual, picks: Picks) -> Option<Virtual> {
-        let swapped = picks.map(|pick| Some(pick ^ 1));
+    fn shuffle_bytes(&mut self, source: Virtual, bytes: ByteMask) -> Option<Virtual> {
+        let swapped = bytes.map(|pick| Some(pick ^ 1));
         if swapped.lanes::<8>().is_some() {
             let [up, down] = [Mnemonic::Psllw, Mnemonic::Psrlw].map(|shift| self.shift_lanes(shift, source, 8));
             let source = self.join(Mnemonic::Por, up, down);
             return Some(self.shuffle_one(source, swapped));
         }
-        let only = picks.0.into_iter().flatten().next().filter(|&only| picks.matches(|_| only))?;
+        let only = bytes.0.into_iter().flatten().next().filter(|&only| bytes.matches(|_| only))?;
         let doubled = self.combine(INTERLEAVE[0][usize::from(only / 8)], Xmmword, source, Again(Xmmword));
-        Some(self.shuffle_one(doubled, Picks(std::array::from_fn(|byte| Some(only % 8 * 2 + byte as u8 % 2)))))
+        Some(self.shuffle_one(doubled, ByteMask(std::array::from_fn(|byte| Some(only % 8 * 2 + byte as u8 % 2)))))
     }
 
-    fn shuffle_two(&mut self, sources @ [first, second]: [Virtual; 2], picks: Picks) -> Virtual {
-        if let Some(mnemonic) = interleaving(picks, 16) {
+    fn shuffle_two(&mut self, sources @ [first, second]: [Virtual; 2], bytes: ByteMask) -> Virtual {
+        if let Some(mnemonic) = interleaving(bytes, 16) {
             self.join(mnemonic, first, second)
-        } else if let Some(mnemonic) = interleaving(picks.map(|pick| Some(pick ^ 16)), 16) {
+        } else if let Some(mnemonic) = interleaving(bytes.map(|pick| Some(pick ^ 16)), 16) {
             self.join(mnemonic, second, first)
-        } else if let Some(lanes) = picks.lanes::<4>() {
+        } else if let Some(lanes) = bytes.lanes::<4>() {
             self.shuffle_doublewords(sources, lanes)
-        } else if let Some(distance) = (1..16).find(|distance| picks.matches(|byte| byte + distance)) {
+        } else if let Some(distance) = (1..16).find(|distance| bytes.matches(|byte| byte + distance)) {
             let low = self.shift_lanes(Mnemonic::Psrldq, first, distance);
             let high = self.shift_lanes(Mnemonic::Pslldq, second, 16 - distance);
             self.join(Mnemonic::Por, low, high)
         } else {
-            self.even_lanes(sources, picks).unwrap_or_else(|| self.blend(sources, picks))
+            self.even_lanes(sources, bytes).unwrap_or_else(|| self.blend(sources, bytes))
         }
     }
 
@@ -139,23 +141,16 @@ impl Selector<'_> {
             if left / 4 == right / 4 {
                 return (source(left), [left, right]);
             }
-            (
-                self.join_by(
-                    Mnemonic::Shufps,
-                    source(left),
-                    Anywhere(source(right), Xmmword),
-                    control([left, left, right, right]),
-                ),
-                [0, 2],
-            )
+            let order = control([left, left, right, right]);
+            (self.join_by(Mnemonic::Shufps, source(left), Anywhere(source(right), Xmmword), order), [0, 2])
         });
         self.join_by(Mnemonic::Shufps, low, Anywhere(high, Xmmword), control([a, b, c, d]))
     }
 
     /// Every other byte or word. Packing saturates, so what lies between them is first made harmless.
-    fn even_lanes(&mut self, sources: [Virtual; 2], picks: Picks) -> Option<Virtual> {
+    fn even_lanes(&mut self, sources: [Virtual; 2], bytes: ByteMask) -> Option<Virtual> {
         let range = if sources[0] == sources[1] { 16 } else { 32 };
-        let size = [1, 2].into_iter().find(|size| picks.matches(|byte| (byte + byte / size * size) % range))?;
+        let size = [1, 2].into_iter().find(|size| bytes.matches(|byte| (byte + byte / size * size) % range))?;
         let mut extended = |source| match size {
             1 => self.with_literal(Mnemonic::Pand, source, u128::MAX / 0x101),
             _ => {
@@ -169,31 +164,31 @@ impl Selector<'_> {
     }
 
     /// Shuffles each source alone, and chooses between the two by a mask.
-    fn blend(&mut self, sources: [Virtual; 2], picks: Picks) -> Virtual {
-        let stays = picks.map(|pick| Some(pick % 16)).matches(|byte| byte);
-        if !stays && picks.lanes::<8>().is_none() && !self.features.contains(Features::SSSE3) {
-            return self.through_memory(sources, picks);
+    fn blend(&mut self, sources: [Virtual; 2], bytes: ByteMask) -> Virtual {
+        let stays = bytes.map(|pick| Some(pick % 16)).matches(|byte| byte);
+        if !stays && bytes.lanes::<8>().is_none() && !self.features.contains(Features::SSSE3) {
+            return self.through_memory(sources, bytes);
         }
         let [first, second] = [0, 1].map(|own| {
             let moved =
-                self.shuffle_one(sources[usize::from(own)], picks.map(|pick| (pick / 16 == own).then_some(pick % 16)));
+                self.shuffle_one(sources[usize::from(own)], bytes.map(|pick| (pick / 16 == own).then_some(pick % 16)));
             self.with_literal(
                 Mnemonic::Pand,
                 moved,
-                picks.bits(|pick| if pick.is_some_and(|pick| pick / 16 == own) { 0xff } else { 0 }),
+                bytes.bits(|pick| if pick.is_some_and(|pick| pick / 16 == own) { 0xff } else { 0 }),
             )
         });
         self.join(Mnemonic::Por, first, second)
     }
 
-    fn through_memory(&mut self, sources: [Virtual; 2], picks: Picks) -> Virtual {
+    fn through_memory(&mut self, sources: [Virtual; 2], bytes: ByteMask) -> Virtual {
         let memory = Address::from(Base::Slot(self.function.frame.new_slot(32, Self::STACK_ALIGN, SlotKind::Spill)));
         self.store(sources[0], Xmmword, memory);
         if sources[0] != sources[1] {
             self.store(sources[1], Xmmword, memory.plus(16));
         }
         let mut result = self.vector_number(0, Xmmword);
-        for (lane, pair) in (0..).zip(picks.0.as_chunks().0).filter(|(_, pair)| **pair != [None; 2]) {
+        for (lane, pair) in (0..).zip(bytes.0.as_chunks().0).filter(|(_, pair)| **pair != [None; 2]) {
             let [low, high] = pair.map(|pick| memory.plus(pick.unwrap_or(0).into()));
             let word = if high.displacement == low.displacement + 1 {
                 Memory(low, Word)
@@ -209,13 +204,13 @@ impl Selector<'_> {
 }
 
 /// The instruction that takes lanes by turns from the first source and from the one that starts at byte `second`.
-fn interleaving(picks: Picks, second: u8) -> Option<Mnemonic> {
+fn interleaving(bytes: ByteMask, second: u8) -> Option<Mnemonic> {
     let choices =
         [1, 2, 4, 8].into_iter().zip(INTERLEAVE).flat_map(|(size, [low, high])| [(size, 0, low), (size, 8, high)]);
     let pattern =
         |size: u8, start: u8, byte: u8| start + byte / size % 2 * second + byte / size / 2 * size + byte % size;
     choices
         .into_iter()
-        .find(|&(size, start, _)| picks.matches(|byte| pattern(size, start, byte)))
+        .find(|&(size, start, _)| bytes.matches(|byte| pattern(size, start, byte)))
         .map(|choice| choice.2)
 }

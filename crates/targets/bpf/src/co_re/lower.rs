@@ -1,5 +1,7 @@
-//! Replaces the intrinsics of clang's unoptimised output. It has to come first: to a pass, two calls with the same
-//! operands are the same, but these also mean what their metadata says.
+//! Lowers the CO-RE intrinsics of clang's unoptimised output to loads of relocations.
+//!
+//! This has to run before any pass. A pass takes two calls with the same operands to be the same, but the meaning of
+//! these calls also depends on their metadata.
 
 use bezoar_ir::{
     Access, Align, Attachment, AttachmentKind, AttributeKind, Attributes, Body, Builder, CallSiteData, ConstantKind,
@@ -7,8 +9,9 @@ use bezoar_ir::{
     Replacements, Result, Type, Value, Variable,
 };
 
-use super::*;
-use crate::btf::tags::{resolved, unqualified};
+use super::access;
+use super::kinds::*;
+use crate::debug_types::{resolved, unqualified};
 
 /// Says whether there was anything to replace.
 pub fn lower_intrinsics(module: &mut Module) -> Result<bool> {
@@ -19,7 +22,8 @@ pub fn lower_intrinsics(module: &mut Module) -> Result<bool> {
     if !globals.in_order().into_iter().any(is_used) {
         return Ok(false);
     }
-    let (mut count, functions) = (0, module.definitions().into_iter().map(|(global, _)| global).collect::<Vec<_>>());
+    let functions: Vec<_> = module.definitions().into_iter().map(|(global, _)| global).collect();
+    let mut count = 0;
     for function in functions {
         let Some(body) = &mut module.bodies[function] else { continue };
         let mut lowering = Lowering { context: &mut module.context, body, count: &mut count };
@@ -67,6 +71,10 @@ impl Lowering<'_> {
         let is = |stem: &str| {
             name.as_ref().and_then(|name| name.strip_prefix("llvm.bpf.")).is_some_and(|name| name.starts_with(stem))
         };
+        let gives_number = ["preserve.", "btf.type.id", "compare"].into_iter().any(is);
+        if gives_number && !self.body[inst].ty.is_int() {
+            return Err(Error::unplaced("this intrinsic has to return an integer"));
+        }
         let value = match (intrinsic, &operands[1..]) {
             (Some(Intrinsic::PreserveStaticOffset), &[pointer]) => Some(pointer),
             (
@@ -77,9 +85,9 @@ impl Lowering<'_> {
                 ),
                 _,
             ) => self.address(inst),
-            (_, &[field, kind]) if is("preserve.field.info") => self.field_question(inst, field, kind),
-            (_, &[_, kind]) if is("preserve.type.info") => self.type_question(inst, kind),
-            (_, &[_, text, kind]) if is("preserve.enum.value") => self.enumerator_question(inst, text, kind),
+            (_, &[field, kind]) if is("preserve.field.info") => self.field_info(inst, field, kind),
+            (_, &[_, kind]) if is("preserve.type.info") => self.type_info(inst, kind),
+            (_, &[_, text, kind]) if is("preserve.enum.value") => self.enumerator_info(inst, text, kind),
             (_, &[_, kind]) if is("btf.type.id") => self.type_id(inst, kind),
             (_, &[predicate, left, right]) if is("compare") => {
                 // Integer predicates are numbered from 32.
@@ -114,7 +122,14 @@ impl Lowering<'_> {
         self.builder(call).load(ty, global.into(), access)
     }
 
-    fn question(&mut self, call: Inst, root: Metadata, (kind, value): (u32, i64), indices: &[u64], ty: Type) -> Value {
+    fn relocation(
+        &mut self,
+        call: Inst,
+        root: Metadata,
+        (kind, value): (u32, i64),
+        indices: &[u64],
+        ty: Type,
+    ) -> Value {
         let name = self
             .context
             .metadata
@@ -130,7 +145,7 @@ impl Lowering<'_> {
     }
 
     /// Keeps passes from merging accesses to different fields into one with a variable offset.
-    fn hide(&mut self, call: Inst, value: Value) -> Value {
+    fn pass_through(&mut self, call: Inst, value: Value) -> Value {
         let (context, ty) = (&*self.context, self.body.type_of(self.context, value));
         let suffix = if ty.is_pointer() { "p0".into() } else { context.display_type(ty).to_string() };
         let signature = context.function_type(ty, &[Type::I32, ty], false);
@@ -149,10 +164,10 @@ impl Lowering<'_> {
     fn address(&mut self, call: Inst) -> Option<Value> {
         let access::Access { mut base, mut offset, bytes_back, field } = access::follow(self.context, self.body, call)?;
         let Some(path) = field else { return Some(self.builder(call).offset(base, offset as i64)) };
-        let (root, value, indices) = (path.root, path.answer(FIELD_OFFSET, false)?, path.indices);
+        let (root, value, indices) = (path.root, path.local_value(FIELD_OFFSET, false)?, path.indices);
         // The loader knows the size of the elements, so it is asked how far as many of them go forwards.
         if let Some(elements @ 1..) = bytes_back.checked_div(path.root_size) {
-            let distance = self.question(call, root, (FIELD_OFFSET, bytes_back as i64), &[elements], Type::I64);
+            let distance = self.relocation(call, root, (FIELD_OFFSET, bytes_back as i64), &[elements], Type::I64);
             let distance = self.builder(call).neg(distance);
             (base, offset) = (self.builder(call).advance(base, distance), offset.wrapping_add(bytes_back));
         }
@@ -161,39 +176,39 @@ impl Lowering<'_> {
             0 => base,
             rest => self.builder(call).offset(base, rest),
         };
-        let offset = self.question(call, root, (FIELD_OFFSET, value), &indices, Type::I64);
+        let offset = self.relocation(call, root, (FIELD_OFFSET, value), &indices, Type::I64);
         let address = self.builder(call).advance(base, offset);
-        Some(self.hide(call, address))
+        Some(self.pass_through(call, address))
     }
 
-    fn field_question(&mut self, call: Inst, field: Value, kind: Value) -> Option<Value> {
+    fn field_info(&mut self, call: Inst, field: Value, kind: Value) -> Option<Value> {
         let access = access::follow(self.context, self.body, field.as_inst()?)?;
         if access.bytes_back > 0 {
             return None;
         }
         let (path, kind) = (access.field?, self.context.as_u64(kind)? as u32);
         let (root, value, indices) =
-            (path.root, path.answer(kind, self.context.data_layout().big_endian)?, path.indices);
-        let answer = self.question(call, root, (kind, value), &indices, self.body[call].ty);
-        Some(self.hide(call, answer))
+            (path.root, path.local_value(kind, self.context.data_layout().big_endian)?, path.indices);
+        let value = self.relocation(call, root, (kind, value), &indices, self.body[call].ty);
+        Some(self.pass_through(call, value))
     }
 
-    fn subject(&self, call: Inst) -> Option<Metadata> {
+    fn annotated_type(&self, call: Inst) -> Option<Metadata> {
         unqualified(self.context, self.body.attachment(call, AttachmentKind::PRESERVE_ACCESS_INDEX)?)
     }
 
-    fn type_question(&mut self, call: Inst, kind: Value) -> Option<Value> {
-        let root = self.subject(call)?;
+    fn type_info(&mut self, call: Inst, kind: Value) -> Option<Value> {
+        let root = self.annotated_type(call)?;
         let size = resolved(self.context.metadata.as_debug(root))?.number(Field::Size) as i64 / 8;
-        let question =
+        let kind_and_value =
             *[(TYPE_EXISTS, 1), (TYPE_SIZE, size), (TYPE_MATCHES, 1)].get(self.context.as_u64(kind)? as usize)?;
-        let answer = self.question(call, root, question, &[0], self.body[call].ty);
-        Some(self.hide(call, answer))
+        let value = self.relocation(call, root, kind_and_value, &[0], self.body[call].ty);
+        Some(self.pass_through(call, value))
     }
 
     /// `text` is a string of the form `NAME:VALUE`.
-    fn enumerator_question(&mut self, call: Inst, text: Value, kind: Value) -> Option<Value> {
-        let (context, root) = (&*self.context, self.subject(call)?);
+    fn enumerator_info(&mut self, call: Inst, text: Value, kind: Value) -> Option<Value> {
+        let (context, root) = (&*self.context, self.annotated_type(call)?);
         let ConstantKind::Bytes(text) =
             context.constant_kind(context.globals[text.as_global()?].as_variable()?.initialiser?)
         else {
@@ -204,18 +219,18 @@ impl Lowering<'_> {
         let index = enumerators
             .map(|&it| context.metadata.as_debug(it?))
             .position(|it| it.is_some_and(|it| it.string(Field::Name) == name.as_bytes()))?;
-        let question = *[(ENUMERATOR_EXISTS, 1), (ENUMERATOR_VALUE, value.parse::<i128>().ok()? as i64)]
+        let kind_and_value = *[(ENUMERATOR_EXISTS, 1), (ENUMERATOR_VALUE, value.parse::<i128>().ok()? as i64)]
             .get(context.as_u64(kind)? as usize)?;
-        let answer = self.question(call, root, question, &[index as u64], self.body[call].ty);
-        Some(self.hide(call, answer))
+        let value = self.relocation(call, root, kind_and_value, &[index as u64], self.body[call].ty);
+        Some(self.pass_through(call, value))
     }
 
     fn type_id(&mut self, call: Inst, kind: Value) -> Option<Value> {
         let kind = *[LOCAL_TYPE_ID, TARGET_TYPE_ID].get(self.context.as_u64(kind)? as usize)?;
         let mut names = (*self.count..).map(|number| format!("{TYPE_ID_PREFIX}{number}${kind}"));
         let name = names.find(|name| self.context.globals.find(name.as_bytes()).is_none())?;
-        let answer = self.relocated(call, &name, self.subject(call)?, self.body[call].ty);
-        Some(self.hide(call, answer))
+        let value = self.relocated(call, &name, self.annotated_type(call)?, self.body[call].ty);
+        Some(self.pass_through(call, value))
     }
 
     /// What clang makes of an access to a type with `preserve_static_offset`. The selector keeps the offset constant.
@@ -225,10 +240,12 @@ impl Lowering<'_> {
         let source = context
             .parameter_attributes(context.call_site_data(site).attributes, stored.is_some().into())
             .ty(AttributeKind::ElementType)?;
-        let align =
-            Align::new(1u64.checked_shl(context.as_u64(*align)? as u32)?).filter(|_| context.is_zero(*ordering))?;
-        let (access, ty) =
-            (Access { volatile: !context.is_zero(*volatile), ..Access::plain(align) }, self.body[call].ty);
+        if !context.is_zero(*ordering) {
+            return None;
+        }
+        let align = Align::new(1u64.checked_shl(context.as_u64(*align)? as u32)?)?;
+        let access = Access { volatile: !context.is_zero(*volatile), ..Access::plain(align) };
+        let ty = self.body[call].ty;
         indices.iter().skip(1).try_fold(source, |ty, &index| context.element_type(ty, context.as_u64(index)?))?;
         let mut builder = self.builder(call);
         let address = builder.inst(Op::GetElementPtr { source }, Type::PTR, &[&[*base], indices].concat());

@@ -1,4 +1,4 @@
-//! Questions about the types in debug information.
+//! Queries on the types in debug information, which both BTF and CO-RE need.
 
 use bezoar_ir::{Context, DebugNode, Field, Metadata, dwarf};
 
@@ -25,7 +25,7 @@ pub const VOLATILE: u64 = tag(b"DW_TAG_volatile_type");
 /// The most typedefs and qualifiers that are looked through.
 const MAX_ALIASES: usize = 64;
 
-pub fn of(ty: DebugNode<'_>) -> u64 {
+pub fn tag_of(ty: DebugNode<'_>) -> u64 {
     ty.number(Field::Tag)
 }
 
@@ -40,12 +40,12 @@ pub fn is_bit_field(member: DebugNode<'_>) -> bool {
 /// The type without typedefs and qualifiers.
 pub fn resolved(ty: Option<DebugNode<'_>>) -> Option<DebugNode<'_>> {
     let mut chain = std::iter::successors(ty, |ty| ty.node(Field::BaseType)).take(MAX_ALIASES);
-    chain.find(|&ty| !is_qualifier(ty) && of(ty) != TYPEDEF)
+    chain.find(|&ty| !is_qualifier(ty) && tag_of(ty) != TYPEDEF)
 }
 
 /// [`resolved`], by its id.
 pub fn underlying(context: &Context, ty: Metadata) -> Option<Metadata> {
-    peeled(context, ty, |ty| is_qualifier(ty) || of(ty) == TYPEDEF)
+    peeled(context, ty, |ty| is_qualifier(ty) || tag_of(ty) == TYPEDEF)
 }
 
 /// The type without its outer qualifiers. A loader looks a type up by its name and kind, which a qualifier lacks.
@@ -60,7 +60,7 @@ fn peeled(context: &Context, ty: Metadata, is_wrapper: fn(DebugNode<'_>) -> bool
 }
 
 fn is_qualifier(ty: DebugNode<'_>) -> bool {
-    matches!(of(ty), CONSTANT | VOLATILE | RESTRICT | ATOMIC)
+    matches!(tag_of(ty), CONSTANT | VOLATILE | RESTRICT | ATOMIC)
 }
 
 /// The name of a basic type's encoding.
@@ -69,7 +69,7 @@ pub fn encoding(ty: DebugNode<'_>) -> &'static str {
 }
 
 pub fn is_signed(ty: DebugNode<'_>) -> bool {
-    let basic = if of(ty) == ENUMERATION { resolved(ty.node(Field::BaseType)) } else { Some(ty) };
+    let basic = if tag_of(ty) == ENUMERATION { resolved(ty.node(Field::BaseType)) } else { Some(ty) };
     basic.is_some_and(|ty| encoding(ty).starts_with("signed"))
 }
 

@@ -1,9 +1,11 @@
-//! "Compile once, run everywhere": numbers that the loader replaces by what the running kernel's types say.
+//! CO-RE ("compile once, run everywhere") relocations: offsets, sizes and other numbers that the loader replaces to suit
+//! the types of the running kernel.
 //!
 //! As in clang's optimised output, each is a load from an external global whose name describes it:
 //! `llvm.TYPE:KIND:VALUE$ACCESS`, or `llvm.btf_type_id.N$KIND`.
 
 mod access;
+mod kinds;
 mod lower;
 
 use bezoar_asm::Symbol;
@@ -11,23 +13,8 @@ use bezoar_codegen::Linker;
 use bezoar_ir::{AttachmentKind, Body, Context, Global, Inst, Metadata, Op, Value};
 pub use lower::lower_intrinsics;
 
+use self::kinds::*;
 use crate::asm::{ALU64, Instruction, LOAD_WIDE, MOVE};
-
-const FIELD_OFFSET: u32 = 0;
-const FIELD_SIZE: u32 = 1;
-const FIELD_EXISTS: u32 = 2;
-const FIELD_SIGNED: u32 = 3;
-const FIELD_LEFT_SHIFT: u32 = 4;
-const FIELD_RIGHT_SHIFT: u32 = 5;
-const LOCAL_TYPE_ID: u32 = 6;
-const TARGET_TYPE_ID: u32 = 7;
-const TYPE_EXISTS: u32 = 8;
-const TYPE_SIZE: u32 = 9;
-const ENUMERATOR_EXISTS: u32 = 10;
-const ENUMERATOR_VALUE: u32 = 11;
-const TYPE_MATCHES: u32 = 12;
-
-const TYPE_ID_PREFIX: &str = "llvm.btf_type_id.";
 
 /// The value that a call only hides from the optimiser.
 pub fn passed_through(context: &Context, body: &Body, inst: Inst) -> Option<Value> {

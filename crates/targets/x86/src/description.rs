@@ -1,75 +1,51 @@
-//! The x86-64 processors and extensions that LLVM has names for, and what each implies.
+//! The x86-64 processors and features that LLVM has names for, and what each implies.
 
-use std::sync::LazyLock;
+use bezoar_target::{Baseline, Description, Feature, Processor};
 
-use bezoar_ir::Attributes;
+use crate::Features;
 
-/// A set of extensions that holds, with each, all that it builds on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Extensions(u128);
+pub static DESCRIPTION: Description = Description {
+    name: "x86-64",
+    baseline,
+    processors: PROCESSORS,
+    features: FEATURES,
+    required: "sse sse2 64bit 64bit-mode",
+    refused: "16bit-mode 32bit-mode x32 lvi-cfi lvi-load-hardening retpoline retpoline-indirect-branches \
+        retpoline-indirect-calls seses soft-float tagged-globals",
+    hints: HINTS,
+    lists_every_extension: true,
+    vector_widths: &[("sse", 128), ("avx", 256), ("avx512f", 512)],
+    legal_operations: |_, _, features| Ok(Box::new(Features::of(features))),
+    ..Description::GENERIC
+};
 
-impl Extensions {
-    /// `None` if there is no such processor. The empty name stands for the first x86-64.
-    pub fn of_processor(name: &str) -> Option<Self> {
-        let name = if name.is_empty() { "x86-64" } else { name };
-        let &(_, base, added) = PROCESSORS.iter().find(|(names, ..)| names.split(' ').any(|it| it == name))?;
-        let base = if base.is_empty() { 0 } else { Self::of_processor(base)?.0 };
-        Some(Self(added.split(' ').filter_map(index_of).fold(base, |all, index| all | CLOSURES[index])))
-    }
-
-    /// What a function may use by its own attributes. `None` if its processor is not known.
-    pub fn of_function(attributes: &Attributes) -> Option<Self> {
-        let text = |key| String::from_utf8_lossy(attributes.string(key).unwrap_or_default());
-        let mut extensions = Self::of_processor(&text("target-cpu"))?;
-        for item in text("target-features").split(',') {
-            extensions.set(item.trim_start_matches(['+', '-']), !item.starts_with('-'));
-        }
-        Some(extensions)
-    }
-
-    /// Adds an extension with all that it builds on, or removes it with all that build on it. Says whether `name` is one.
-    pub fn set(&mut self, name: &str, is_on: bool) -> bool {
-        // `avx10.1-256` and `avx10.1-512` are older names.
-        let name = name.strip_suffix("-256").or(name.strip_suffix("-512")).unwrap_or(name);
-        let Some(index) = index_of(name) else { return false };
-        if is_on {
-            self.0 |= CLOSURES[index];
-        } else {
-            for dependent in (0..EXTENSIONS.len()).filter(|&other| CLOSURES[other] >> index & 1 != 0) {
-                self.0 &= !(1 << dependent);
-            }
-        }
-        true
-    }
-
-    pub fn has(self, name: &str) -> bool {
-        index_of(name).is_some_and(|index| self.0 >> index & 1 != 0)
-    }
-
-    pub fn contains(self, other: Self) -> bool {
-        other.0 & !self.0 == 0
-    }
-
-    /// The widest vector that is passed in one register.
-    pub fn vector_bits(self) -> u64 {
-        [("avx512f", 512), ("avx", 256), ("sse", 128)].into_iter().find(|it| self.has(it.0)).map_or(0, |it| it.1)
-    }
+/// A module without a triple is compiled for x86-64.
+fn baseline(triple: &str) -> Option<Baseline> {
+    let is_x86_64 = triple.is_empty() || triple.starts_with("x86_64") || triple.starts_with("amd64");
+    is_x86_64.then(|| Baseline { processor: vec![FIRST_X86_64], system: Vec::new() })
 }
 
-fn index_of(name: &str) -> Option<usize> {
-    EXTENSIONS.binary_search_by_key(&name, |extension| extension.0).ok()
-}
+const FIRST_X86_64: &str = "cmov cx8 fxsr mmx sse2 x87";
 
-/// Each extension with all that it builds on, directly or not.
-static CLOSURES: LazyLock<Vec<u128>> = LazyLock::new(|| (0..EXTENSIONS.len()).map(closure).collect());
+/// Tunings, which only choose between instructions that give the same result. Those from `3dnow` on are names that
+/// earlier versions of LLVM knew: their front ends list them for `-march=native`, and no code needs them.
+const HINTS: &str = "\
+    allow-light-256-bit branch-hint branchfusion ermsb evex512 false-deps-getmant false-deps-lzcnt-tzcnt \
+    false-deps-mulc false-deps-mullq false-deps-perm false-deps-popcnt false-deps-range fast-11bytenop \
+    fast-15bytenop fast-7bytenop fast-bextr fast-dpwssd fast-gather fast-hops fast-imm16 fast-lzcnt fast-movbe \
+    fast-scalar-fsqrt fast-scalar-shift-masks fast-shld-rotate fast-variable-crosslane-shuffle \
+    fast-variable-perlane-shuffle fast-vector-fsqrt fast-vector-shift-masks faster-shift-than-shuffle fsrm \
+    idivl-to-divb idivq-to-divl inline-asm-use-gpr32 lea-sp lea-uses-ag macrofusion no-bypass-delay \
+    no-bypass-delay-blend no-bypass-delay-mov no-bypass-delay-shuffle nopl pad-short-functions prefer-128-bit \
+    prefer-256-bit prefer-legacy-setcc prefer-mask-registers prefer-movmsk-over-vtest prefer-no-gather \
+    prefer-no-scatter sbb-dep-breaking slow-3ops-lea slow-incdec slow-lea slow-pmaddwd slow-pmulld slow-pmullq \
+    slow-shld slow-two-mem-ops slow-unaligned-mem-16 slow-unaligned-mem-32 sse-unaligned-mem \
+    tuning-fast-imm-vector-shift use-glm-div-sqrt-costs use-slm-arith-costs vzeroupper 3dnow 3dnowa amx-transpose \
+    avx512er avx512pf mpx prefetchwt1";
 
-fn closure(index: usize) -> u128 {
-    EXTENSIONS[index].1.split(' ').filter_map(index_of).fold(1 << index, |all, base| all | closure(base))
-}
-
-/// In order of name, each with those that it builds on. Defences count too, since code that has one must keep it.
+/// Hardening features count too, since code that has one must not be inlined into code that lacks it.
 #[rustfmt::skip]
-const EXTENSIONS: [(&str, &str); 125] = [
+const FEATURES: &[Feature] = &[
     ("adx", ""), ("aes", "sse2"), ("amx-avx512", "amx-tile avx10.2"), ("amx-bf16", "amx-tile"),
     ("amx-complex", "amx-tile"), ("amx-fp16", "amx-tile"), ("amx-fp8", "amx-tile"), ("amx-int8", "amx-tile"),
     ("amx-movrs", "amx-tile"), ("amx-tf32", "amx-tile"), ("amx-tile", ""), ("avx", "sse4.2"),
@@ -96,14 +72,15 @@ const EXTENSIONS: [(&str, &str); 125] = [
     ("vaes", "aes avx2"), ("vpclmulqdq", "avx pclmul"), ("waitpkg", ""), ("wbnoinvd", ""), ("widekl", "kl"),
     ("x87", ""), ("xop", "fma4"), ("xsave", ""), ("xsavec", "xsave"), ("xsaveopt", "xsave"), ("xsaves", "xsave"),
     ("zu", ""),
+    // Modes.
+    ("16bit-mode", ""), ("32bit-mode", ""), ("64bit", ""), ("64bit-mode", ""), ("x32", ""),
+    // Older names.
+    ("avx10.1-256", "avx10.1"), ("avx10.1-512", "avx10.1"), ("avx10.2-256", "avx10.2"), ("avx10.2-512", "avx10.2"),
 ];
 
-const _: () = assert!(EXTENSIONS.len() <= u128::BITS as usize);
-
-/// The names of a processor, a processor that has no more than it, and what it adds to that one.
 #[rustfmt::skip]
-const PROCESSORS: &[(&str, &str, &str)] = &[
-    ("x86-64 generic", "", "cmov cx8 fxsr mmx sse2 x87"),
+const PROCESSORS: &[Processor] = &[
+    ("x86-64 generic", "", FIRST_X86_64),
     ("k8 athlon-fx athlon64 opteron", "x86-64", "prfchw"),
     ("k8-sse3 athlon64-sse3 opteron-sse3", "k8", "cx16 sse3"),
     ("nocona", "x86-64", "cx16 sse3"),
@@ -166,22 +143,26 @@ const PROCESSORS: &[(&str, &str, &str)] = &[
 
 #[cfg(test)]
 mod tests {
+    use bezoar_ir::Attributes;
+    use bezoar_target::Target;
+
     use super::*;
 
-    #[test]
-    fn the_tables_name_only_what_they_list() {
-        assert!(EXTENSIONS.is_sorted());
-        let lists = EXTENSIONS.iter().map(|row| row.1).chain(PROCESSORS.iter().map(|row| row.2));
-        lists.flat_map(str::split_whitespace).for_each(|name| assert!(index_of(name).is_some(), "{name}"));
-        let mut processors = PROCESSORS.iter().flat_map(|row| row.0.split(' '));
-        assert!(processors.all(|name| Extensions::of_processor(name).is_some_and(|it| it.has("sse2"))));
+    fn features(processor: &str, list: &str) -> Features {
+        let target = Target::new(&DESCRIPTION, "x86_64-linux", processor, list).unwrap();
+        target.subtarget(&Attributes::default()).unwrap().cpu::<Features>().unwrap() - Features::X87
     }
 
     #[test]
-    fn an_extension_goes_with_what_it_builds_on() {
-        let mut extensions = Extensions::of_processor("x86-64-v4").unwrap();
-        assert!(extensions.contains(Extensions::of_processor("x86-64-v3").unwrap()));
-        extensions.set("sse4.1", false);
-        assert!(extensions.has("ssse3") && extensions.has("bmi2") && !extensions.has("fma"));
+    fn the_tables_name_only_what_they_list() {
+        assert_eq!(DESCRIPTION.defect(), None);
+    }
+
+    #[test]
+    fn a_vector_level_brings_the_lower_ones_and_takes_away_the_higher() {
+        assert_eq!(features("x86-64", "+sse4.1,+cmov"), Features::SSSE3 | Features::SSE41);
+        assert_eq!(features("x86-64-v2", "-ssse3,-avx2"), Features::POPCNT | Features::CX16);
+        let left = features("x86-64-v4", "-sse4.1");
+        assert!(left.contains(Features::SSSE3 | Features::BMI2) && !left.contains(Features::FMA));
     }
 }

@@ -4,8 +4,8 @@ use bezoar_ir::{
     AttachmentKind, AttributeKind, Body, Context, DebugNode, Field, Inst, Intrinsic, Metadata, Type, Value,
 };
 
-use super::*;
-use crate::btf::tags::{self, resolved};
+use super::kinds::*;
+use crate::debug_types::{self, resolved};
 
 /// The most calls in one chain. The loader takes no longer paths.
 const MAX_STEPS: usize = 64;
@@ -67,14 +67,16 @@ fn step<'a>(context: &'a Context, body: &Body, inst: Inst) -> Option<Step<'a>> {
 }
 
 fn both_forms(context: &Context, ty: Metadata) -> Option<(Metadata, DebugNode<'_>)> {
-    Some((tags::unqualified(context, ty)?, resolved(context.metadata.as_debug(ty))?))
+    Some((debug_types::unqualified(context, ty)?, resolved(context.metadata.as_debug(ty))?))
 }
 
 impl<'a> Step<'a> {
     fn member(&self, context: &'a Context) -> Option<DebugNode<'a>> {
-        context
-            .metadata
-            .as_debug((*self.ty.filter(|_| !self.is_array)?.1.list(Field::Elements).get(self.index as usize)?)?)
+        if self.is_array {
+            return None;
+        }
+        let (_, record) = self.ty?;
+        context.metadata.as_debug((*record.list(Field::Elements).get(self.index as usize)?)?)
     }
 
     /// Whether `next` goes on inside what this step gives, and not in what a cast has made of it.
@@ -87,7 +89,7 @@ impl<'a> Step<'a> {
             left.zip(right).is_some_and(|(left, right)| left.is_same(right))
         };
         let is_next_dimension = self.is_array && next.is_array && is_same(inner, resolved(other.node(Field::BaseType)));
-        tags::of(other) != tags::POINTER && (is_same(inner, Some(other)) || is_next_dimension)
+        debug_types::tag_of(other) != debug_types::POINTER && (is_same(inner, Some(other)) || is_next_dimension)
     }
 }
 
@@ -109,10 +111,10 @@ fn path<'a>(context: &'a Context, steps: &[Step<'a>], first: usize, skipped: u64
     let (mut root, record) = steps
         .get(first)
         .map_or_else(element, |step| step.ty)
-        .filter(|ty| matches!(tags::of(ty.1), tags::STRUCT | tags::UNION))?;
+        .filter(|ty| matches!(debug_types::tag_of(ty.1), debug_types::STRUCT | debug_types::UNION))?;
     // As in LLVM, an indexed record goes by its own name, so that the kernel need not have the typedef.
     if first > 0 && !record.string(Field::Name).is_empty() {
-        root = tags::underlying(context, root)?;
+        root = debug_types::underlying(context, root)?;
     }
     let byte_size = record.number(Field::Size) / 8;
     let indices = vec![skipped.checked_div(byte_size).unwrap_or(0)];
@@ -129,11 +131,13 @@ fn path<'a>(context: &'a Context, steps: &[Step<'a>], first: usize, skipped: u64
     for step in &steps[first..] {
         path.indices.push(step.index);
         if step.is_array {
-            let length =
-                path.ty.and_then(|array| tags::lengths(context, array).nth(dimension)).filter(|&length| length > 0);
+            let length = path
+                .ty
+                .and_then(|array| debug_types::lengths(context, array).nth(dimension))
+                .filter(|&length| length > 0);
             dimension += 1;
             path.bit_offset = path.bit_offset.wrapping_add(step.bytes.wrapping_mul(8));
-            if path.ty.is_none_or(|array| tags::lengths(context, array).count() <= dimension) {
+            if path.ty.is_none_or(|array| debug_types::lengths(context, array).count() <= dimension) {
                 (path.ty, dimension) = (resolved(path.ty.and_then(|array| array.node(Field::BaseType))), 0);
                 path.byte_size = path.ty.map_or(0, |ty| ty.number(Field::Size) / 8);
             } else {
@@ -143,7 +147,7 @@ fn path<'a>(context: &'a Context, steps: &[Step<'a>], first: usize, skipped: u64
             let member = step.member(context)?;
             (path.ty, dimension) = (resolved(member.node(Field::BaseType)), 0);
             path.bit_offset = path.bit_offset.wrapping_add(member.number(Field::Offset));
-            path.bit_size = tags::is_bit_field(member).then(|| member.number(Field::Size));
+            path.bit_size = debug_types::is_bit_field(member).then(|| member.number(Field::Size));
             path.byte_size = path.ty.map_or(0, |ty| ty.number(Field::Size) / 8);
         }
     }
@@ -161,15 +165,15 @@ impl Path<'_> {
         units.find(|(start, size)| self.bit_offset + bits <= 8 * (start + size)).unwrap_or(unit(8))
     }
 
-    /// What the module's own types say to a kind of question; `None` for another kind.
-    pub fn answer(&self, kind: u32, is_big_endian: bool) -> Option<i64> {
+    /// The value of a relocation of this kind by the module's own types; `None` if the kind is not about a field.
+    pub fn local_value(&self, kind: u32, is_big_endian: bool) -> Option<i64> {
         let (offset, size) = self.storage();
         let (bits, below) = (self.bit_size.unwrap_or(8 * size) as i64, (self.bit_offset - 8 * offset) as i64);
         Some(match kind {
             FIELD_OFFSET => offset as i64,
             FIELD_SIZE => size as i64,
             FIELD_EXISTS => 1,
-            FIELD_SIGNED => self.ty.is_some_and(tags::is_signed).into(),
+            FIELD_SIGNED => self.ty.is_some_and(debug_types::is_signed).into(),
             FIELD_LEFT_SHIFT if is_big_endian => 64 - 8 * size as i64 + below,
             FIELD_LEFT_SHIFT => 64 - below - bits,
             FIELD_RIGHT_SHIFT => 64 - bits,

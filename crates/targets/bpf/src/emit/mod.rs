@@ -1,19 +1,23 @@
 //! Emission for BPF: payloads and their allocated operands become instructions.
 
+mod assembly;
+mod frame;
+
 use std::ops::{Deref, DerefMut};
 
-use bezoar_asm::{Dialect, Label, Symbol};
+use bezoar_asm::{Label, Symbol};
 use bezoar_codegen::allocate::Location;
 use bezoar_codegen::debug_info::DebugInfo;
 use bezoar_codegen::emit::{Emission, Emit};
 use bezoar_codegen::frame::Slot;
-use bezoar_codegen::inline_asm::{Argument, Statement};
-use bezoar_codegen::machine::Block;
-use bezoar_ir::{ConstraintCode, Error, Global, IntPredicate, Result};
 
+use bezoar_codegen::machine::Block;
+use bezoar_ir::{Global, IntPredicate, Result};
+
+pub use self::frame::Layout;
 use crate::asm::*;
 use crate::cpu::Cpu;
-use crate::select::{Address, Base, OPERAND, Payload};
+use crate::machine_op::{OPERAND, Payload, at_level, with_predicate};
 
 /// In a function of at most this many machine instructions, every jump's distance fits in its offset.
 const MAX_NEAR_INSTRUCTIONS: usize = 10_000;
@@ -22,7 +26,7 @@ struct Emitter<'a, 'u, const BIG_ENDIAN: bool> {
     emission: Emission<'a, 'u, Bpf<BIG_ENDIAN>>,
     payloads: &'a [Payload],
     cpu: Cpu,
-    depth: u32,
+    layout: Layout,
     is_naked: bool,
     start: Option<Symbol>,
     relocations: Vec<(Symbol, Global)>,
@@ -37,32 +41,13 @@ pub fn run<'a, const BIG_ENDIAN: bool>(
     emission: Emission<'a, '_, Bpf<BIG_ENDIAN>>,
     payloads: &'a [Payload],
     cpu: Cpu,
-    depth: u32,
+    layout: Layout,
     is_naked: bool,
 ) -> Result<Emitted> {
     let (start, relocations, last_constant) = Default::default();
-    let mut emitter = Emitter { emission, payloads, cpu, depth, is_naked, start, relocations, last_constant };
+    let mut emitter = Emitter { emission, payloads, cpu, layout, is_naked, start, relocations, last_constant };
     let trace = bezoar_codegen::emit::run(&mut emitter)?;
     Ok((emitter.start.expect("the prologue has come"), emitter.relocations, trace))
-}
-
-fn with_predicate(jump: Instruction, change: fn(IntPredicate) -> IntPredicate) -> Instruction {
-    let predicate =
-        IntPredicate::ALL.iter().find(|&&it| CONDITIONS[it as usize].1 == jump.operation()).expect("the jump compares");
-    Instruction { opcode: jump.opcode & 0xf | CONDITIONS[change(*predicate) as usize].1, ..jump }
-}
-
-/// The jump in a form that the processor has: the first knows only "greater".
-pub fn at_level(jump: Instruction, cpu: Cpu) -> Option<Instruction> {
-    if cpu.version >= 2 || jump.operation() < 0xa0 {
-        return Some(jump);
-    }
-    let swapped = Instruction {
-        destination: jump.source,
-        source: jump.destination,
-        ..with_predicate(jump, IntPredicate::swapped)
-    };
-    (jump.opcode & FROM_REGISTER != 0).then_some(swapped)
 }
 
 fn number(location: Location) -> u8 {
@@ -89,7 +74,7 @@ impl<'a, 'u: 'a, const BIG_ENDIAN: bool> Emit<'a, 'u> for Emitter<'a, 'u, BIG_EN
     }
 
     fn slot_offset(&self, slot: Slot) -> i32 {
-        self.function.frame.slots[slot].offset as i32 - self.depth as i32
+        self.function.frame.slots[slot].offset as i32 - self.layout.depth as i32
     }
 
     fn instruction(&mut self, payload: usize, locations: &[Location]) -> Result<()> {
@@ -144,7 +129,10 @@ impl<'a, 'u: 'a, const BIG_ENDIAN: bool> Emit<'a, 'u> for Emitter<'a, 'u, BIG_EN
 
 impl<const BIG_ENDIAN: bool> Emitter<'_, '_, BIG_ENDIAN> {
     fn put(&mut self, instruction: Instruction) {
-        self.last_constant.take_if(|_| instruction.opcode & !size_code(64) != STORE_REGISTER | MEMORY);
+        let is_store = instruction.opcode & !size_code(64) == STORE_REGISTER | MEMORY;
+        if !is_store {
+            self.last_constant = None;
+        }
         self.unit.instruction(&instruction);
     }
 
@@ -188,43 +176,6 @@ impl<const BIG_ENDIAN: bool> Emitter<'_, '_, BIG_ENDIAN> {
             self.put(test.to(self.label(taken)));
         }
         self.continue_in(other);
-    }
-
-    fn assembly(&mut self, statement: &Statement<Address>, locations: &[Location]) -> Result<()> {
-        let constraints = statement.source(self.linker.context).parse_constraints()?;
-        let is_half = |argument: &Argument<Address>| {
-            let index = statement.arguments.iter().position(|other| std::ptr::eq(other, argument));
-            let code = |index: usize| constraints.get(index)?.codes().next();
-            let code = index
-                .and_then(code)
-                .and_then(|it| if let ConstraintCode::Tied(output) = it { code(output) } else { Some(it) });
-            matches!(code, Some(ConstraintCode::Class(b"w") | ConstraintCode::Named([b'w', ..])))
-        };
-        let spell = |argument: &Argument<Address>, modifier: Option<u8>| {
-            Some(match *argument {
-                Argument::Register { operand, .. } if modifier.is_none() => {
-                    format!("{}{}", if is_half(argument) { 'w' } else { 'r' }, number(locations[operand])).into()
-                }
-                Argument::Memory { address: Address { base: Base::Slot(slot), offset }, .. } => {
-                    format!("(r{FRAME_POINTER} {:+})", i32::from(offset) + self.slot_offset(slot)).into()
-                }
-                Argument::Memory { address, operand } => {
-                    format!("(r{} {:+})", number(locations[operand]), address.offset).into()
-                }
-                Argument::Constant(value) => self.unit.spelling(value),
-                Argument::Label(block) => self.unit.spelling(self.label(block).into()),
-                _ => return None,
-            })
-        };
-        let text = statement.text(&self.emission, spell)?;
-        self.last_constant = None;
-        self.unit
-            .assemble(&text, Dialect::Gnu)
-            .map_err(|error| Error::unplaced(format!("in the inline assembly: {}", error.message)))?;
-        if statement.jumps {
-            self.continue_in(self.function.successors[self.block][0]);
-        }
-        Ok(())
     }
 }
 

@@ -1,4 +1,4 @@
-//! AT&T syntax: where its names differ from Intel's, and how listings print an instruction.
+//! Prints instructions in AT&T syntax, and says where its names differ from Intel's.
 
 use bezoar_asm::{Error, Expression, Listing};
 

@@ -1,0 +1,20 @@
+//! Internal to bezoar: the description of a target, which the optimiser and the back end share.
+//!
+//! This crate knows no one target. Each crate under `targets/` fills in a [`Description`]: its processors, its features,
+//! its vector widths and its costs. A [`Target`] joins a description with a triple, `-mcpu` and `-mattr`. From that and a
+//! function's `target-cpu` and `target-features` it resolves a [`Subtarget`], which says what that function may use.
+
+mod description;
+mod features;
+mod legality;
+mod subtarget;
+mod suggest;
+mod target;
+#[cfg(test)]
+mod tests;
+
+pub use description::{Baseline, Costs, Description};
+pub use features::{Feature, FeatureSet, Processor};
+pub use legality::{Action, LegalOperations, LegalTypes, Operation};
+pub use subtarget::Subtarget;
+pub use target::Target;

@@ -1,0 +1,127 @@
+//! The target of one module: a description, a triple, and the options `-mcpu` and `-mattr`.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bezoar_ir::{Attributes, Error, Result};
+use rustc_hash::FxHashMap;
+
+use crate::{Baseline, Description, FeatureSet, Subtarget, suggest};
+
+/// Cheap to clone. Clones share the subtargets that were resolved.
+#[derive(Clone)]
+pub struct Target(Arc<Shared>);
+
+struct Shared {
+    description: &'static Description,
+    triple: String,
+    baseline: Baseline,
+    /// `-mcpu` and `-mattr`.
+    processor: String,
+    features: String,
+    subtargets: Mutex<FxHashMap<Request, Result<Arc<Subtarget>>>>,
+}
+
+/// The attributes of a function that choose its subtarget.
+#[derive(PartialEq, Eq, Hash)]
+struct Request {
+    processor: String,
+    features: String,
+    is_soft_float: bool,
+}
+
+impl Request {
+    fn of(function: &Attributes) -> Self {
+        let text = |key| String::from_utf8_lossy(function.string(key).unwrap_or_default()).into_owned();
+        Self {
+            processor: text("target-cpu"),
+            features: text("target-features"),
+            is_soft_float: function.string("use-soft-float") == Some(b"true"),
+        }
+    }
+}
+
+impl Target {
+    /// `None` if the triple names another architecture. `processor` and `features` are `-mcpu` and `-mattr`, or empty.
+    pub fn new(description: &'static Description, triple: &str, processor: &str, features: &str) -> Option<Self> {
+        Some(Self::with_baseline(description, triple, (description.baseline)(triple)?, processor, features))
+    }
+
+    fn with_baseline(
+        description: &'static Description,
+        triple: &str,
+        baseline: Baseline,
+        processor: &str,
+        features: &str,
+    ) -> Self {
+        Self(Arc::new(Shared {
+            description,
+            triple: triple.into(),
+            baseline,
+            processor: processor.into(),
+            features: features.into(),
+            subtargets: Mutex::default(),
+        }))
+    }
+
+    pub fn description(&self) -> &'static Description {
+        self.0.description
+    }
+
+    /// What a function with these attributes is compiled for. Fails if its processor is unknown.
+    pub fn subtarget(&self, function: &Attributes) -> Result<Arc<Subtarget>> {
+        let request = Request::of(function);
+        let mut subtargets = self.0.subtargets.lock().unwrap_or_else(PoisonError::into_inner);
+        subtargets.entry(request).or_insert_with_key(|request| self.resolve(request).map(Arc::new)).clone()
+    }
+
+    /// The warning for one of a subtarget's [unknown features](Subtarget::unknown_features).
+    pub fn unknown_feature_warning(&self, item: &str) -> Error {
+        suggest::unknown_feature(self.description(), item)
+    }
+
+    /// Whether the caller may hold every instruction that the callee may.
+    pub fn has_features_of(&self, caller: &Attributes, callee: &Attributes) -> bool {
+        if self.description().lists_every_extension
+            && let (Ok(own), Ok(needed)) = (self.subtarget(caller), self.subtarget(callee))
+        {
+            return own.features().is_superset(needed.features());
+        }
+        names_features_of(caller, callee)
+    }
+
+    /// The widest vector that a function passes in one register; 0 if its processor is unknown.
+    pub fn vector_register_bits(&self, function: &Attributes) -> u32 {
+        self.subtarget(function).map_or(0, |subtarget| subtarget.vector_register_bits())
+    }
+
+    /// As in `llc`, `-mattr` comes after the function's own features, and so has the last word.
+    fn resolve(&self, request: &Request) -> Result<Subtarget> {
+        let Shared { description, triple, baseline, processor, features, .. } = &*self.0;
+        let mut processors = [request.processor.as_str(), processor.as_str()];
+        if description.option_overrides_processor {
+            processors.reverse();
+        }
+        let is_named = |&name: &&str| !name.is_empty() && Some(name) != description.placeholder_processor;
+        let is_soft_float = request.is_soft_float && FeatureSet::empty(description.features).knows("soft-float");
+        let lists: [&str; 3] = [&request.features, features, if is_soft_float { "+soft-float" } else { "" }];
+        let items = lists.into_iter().flat_map(|list| list.split(',')).map(str::trim);
+        Subtarget::resolve(description, triple, baseline, processors.into_iter().find(is_named), items)
+    }
+}
+
+/// The target of a triple that has no description.
+impl Default for Target {
+    fn default() -> Self {
+        Self::with_baseline(&Description::GENERIC, "", Baseline::default(), "", "")
+    }
+}
+
+/// The test that needs no tables: the processor is the same, and the caller lists each item that the callee lists.
+fn names_features_of(caller: &Attributes, callee: &Attributes) -> bool {
+    let [own, mut needed] = [caller, callee].map(|side| {
+        let list = side.string("target-features").unwrap_or_default();
+        list.split(|&byte| byte == b',').filter(|item| !item.is_empty())
+    });
+    callee.string("target-cpu").is_none_or(|processor| caller.string("target-cpu") == Some(processor))
+        && needed.all(|feature| own.clone().any(|other| other == feature))
+}

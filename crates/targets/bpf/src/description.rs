@@ -1,0 +1,34 @@
+//! The versions of the BPF instruction set, which LLVM names as processors, and its few features.
+
+use bezoar_target::{Baseline, Description};
+
+use crate::co_re::lower_intrinsics;
+use crate::cpu::Cpu;
+
+pub static DESCRIPTION: Description = Description {
+    name: "BPF",
+    baseline: |triple| is_bpf(triple).then(Baseline::default),
+    processors: &[("v1 generic", "", ""), ("v2", "", ""), ("v3", "", "alu32"), ("v4", "v3", "")],
+    // The version has to suit the kernel that loads the program, which only the last step of a build may know.
+    option_overrides_processor: true,
+    features: &[("allows-misaligned-mem-access", ""), ("alu32", "")],
+    // This only concerns how DWARF's sections refer to each other, and ours always do so by relocations.
+    hints: "dwarfris",
+    legal_operations: |_, processor, features| Ok(Box::new(Cpu::new(processor, features))),
+    has_library: false,
+    has_lookup_tables: false,
+    lower_intrinsics,
+    ..Description::GENERIC
+};
+
+pub fn is_bpf(triple: &str) -> bool {
+    matches!(triple.split('-').next(), Some("bpf" | "bpfel" | "bpfeb"))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_tables_name_only_what_they_list() {
+        assert_eq!(super::DESCRIPTION.defect(), None);
+    }
+}

@@ -1,0 +1,31 @@
+//! The sizes of operands.
+
+/// How many bytes an operand has, by Intel's names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Size {
+    Byte,
+    Word,
+    Dword,
+    Qword,
+    /// Ten bytes: an x87 number.
+    Tbyte,
+    Xmmword,
+    Ymmword,
+    /// For instructions that only take an address, such as `lea`. Those accept any size.
+    Unsized,
+}
+
+impl Size {
+    pub(crate) const SIZED: [Self; 7] =
+        [Self::Byte, Self::Word, Self::Dword, Self::Qword, Self::Tbyte, Self::Xmmword, Self::Ymmword];
+
+    #[inline]
+    pub const fn bytes(self) -> u32 {
+        [1, 2, 4, 8, 10, 16, 32, 0][self as usize]
+    }
+
+    #[inline]
+    pub fn of_bytes(bytes: u32) -> Option<Self> {
+        Self::SIZED.into_iter().find(|size| size.bytes() == bytes)
+    }
+}

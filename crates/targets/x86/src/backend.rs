@@ -1,0 +1,139 @@
+//! The hooks by which x86-64 takes part in the shared pipeline.
+
+use bezoar_asm::Unit;
+use bezoar_codegen::allocate::Allocation;
+use bezoar_codegen::debug_info::DebugInfo;
+use bezoar_codegen::emit::Emission;
+use bezoar_codegen::inline_asm::{self, ConstraintCodes};
+use bezoar_codegen::pipeline::{self, Allocated, Backend};
+use bezoar_codegen::prepare::Abilities;
+use bezoar_codegen::registers::{Physical, RegisterFile, RegisterSet};
+use bezoar_codegen::{Linker, Options};
+use bezoar_ir::{Body, Convention, Error, Module, Result};
+
+use crate::asm::{Size, X86};
+use crate::constraints::Constraints;
+use crate::convention::{Rules, result_types};
+use crate::emit::{self, Layout};
+use crate::hardening::{self, Hardening, Usage};
+use crate::machine_op::{Needs, Payload};
+use crate::registers::{self, ALL, R11, RBP, RSP};
+use crate::select::{self, Selected};
+use crate::settings::Settings;
+use crate::vector_passing::refuse_wide_vectors;
+use crate::{Features, code_model, pin};
+
+type Job<'a> = pipeline::Job<'a, Features>;
+
+pub struct X86Backend {
+    settings: Settings,
+}
+
+impl Backend for X86Backend {
+    type Isa = X86;
+    type Cpu = Features;
+    type MachineOp = Payload;
+    type Needs = Needs;
+    type Frame = (Layout, Hardening);
+
+    const DATA_LAYOUT: &'static str = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
+    const CONSTRAINTS: &'static dyn ConstraintCodes = &Constraints;
+
+    fn for_module(module: &mut Module, options: &mut Options) -> Result<Self> {
+        let settings = Settings::of(module, options)?;
+        code_model::mark_large_variables(&mut module.context, settings.code_model, options);
+        Ok(Self { settings })
+    }
+
+    fn prepare(&self, job: &Job, body: &mut Body) -> Result<()> {
+        // An unknown convention is refused before the legaliser asks about it.
+        rules(job)?;
+        if job.cpu.contains(Features::AVX) {
+            refuse_wide_vectors(job.context, (job.global, body), job.cpu, &self.settings.exposed)?;
+        }
+        Ok(())
+    }
+
+    fn abilities(_: Features) -> Abilities {
+        Abilities::ALL
+    }
+
+    fn select(&self, job: &Job, body: &Body) -> Result<Selected> {
+        let code = select::run(job.linker, &self.settings, (job.global, body), job.signature, job.cpu, job.optimise)?;
+        if code.needs.uses_x87 && !job.cpu.contains(Features::X87) {
+            return Err(Error::unsupported("this function needs the x87, which the feature `-x87` takes away"));
+        }
+        Ok(code)
+    }
+
+    fn register_file(&self, job: &Job, body: &Body, code: &Selected) -> Result<RegisterFile> {
+        let has_frame_pointer = code.needs.frame_pointer;
+        if has_frame_pointer && inline_asm::named_registers(job.context, body, &code.function).contains(RBP) {
+            return Err(Error::unsupported("inline assembly cannot have `rbp` in a function with a frame pointer"));
+        }
+        // A profiler that interrupts a leaf follows `rbp` to the caller's frame.
+        let reserves_rbp = has_frame_pointer || job.attributes.string("frame-pointer") == Some(b"non-leaf");
+        let rules = rules(job)?;
+        let results = result_types(job.context, &job.context.signature(job.signature.ty).result);
+        Ok(RegisterFile {
+            allocatable: if reserves_rbp { ALL - RSP - RBP } else { ALL - RSP },
+            preserved: ALL - rules.clobbers(rules.result_registers(results)),
+            spill_sizes: [8, 16],
+        })
+    }
+
+    fn promote_slots(&self, job: &Job, body: &Body, code: &mut Selected, file: &RegisterFile) -> RegisterSet {
+        // The optimiser has done this already, and a debugger looks for variables in their slots.
+        if job.optimise || job.linker.wants_debug_information() {
+            return RegisterSet::EMPTY;
+        }
+        pin::run(body, &code.function, &mut code.ops, file)
+    }
+
+    fn lay_out_frame(&self, job: &Job, body: &Body, code: &mut Selected, registers: &Allocated) -> Result<Self::Frame> {
+        let Allocated { file, ref allocation, written } = *registers;
+        let rules = rules(job)?;
+        let saved = written & file.preserved & if code.needs.frame_pointer { file.allocatable } else { ALL - RSP };
+        let preserves_all = job.context.function(job.global).convention == Convention::PRESERVE_ALL;
+        let saves_ymm = preserves_all && job.cpu.contains(Features::AVX);
+        let layout = Layout::new(&mut code.function.frame, (saved, saves_ymm), &code.needs, job.attributes)?;
+        let has_argument_in_r11 = rules.arguments.iter().take(body.parameters.len()).any(|&it| it == R11);
+        if layout.probes_pages() && (file.preserved.contains(R11) || has_argument_in_r11) {
+            return Err(Error::unsupported("a large frame cannot be probed with this calling convention"));
+        }
+        let results = || result_types(job.context, &job.context.signature(job.signature.ty).result);
+        let hardening = Hardening::of(job.attributes, &self.settings, job.cpu, || Usage {
+            used: written | emit::registers_among(&allocation.locations),
+            preserved: file.preserved,
+            uses_x87: code.needs.uses_x87,
+            x87_results: rules.result_registers(results()).filter(Option::is_none).count(),
+        })?;
+        Ok((layout, hardening))
+    }
+
+    fn emit(
+        &self,
+        job: &Job,
+        body: &Body,
+        code: &Selected,
+        allocation: &Allocation,
+        (layout, hardening): Self::Frame,
+        unit: &mut Unit<X86>,
+    ) -> Result<Option<DebugInfo>> {
+        let emission = Emission::new(job.linker, unit, (job.global, body), &code.function, allocation, job.optimise);
+        emit::run(emission, &code.ops, &code.needs, layout, (&self.settings, hardening))
+    }
+
+    fn dwarf_number(register: Physical) -> u16 {
+        registers::named(register, Size::Qword).dwarf_number()
+    }
+
+    fn finish_module(&self, _: &Linker, _: &[DebugInfo], unit: &mut Unit<X86>) -> Result<()> {
+        hardening::write_property_note(&self.settings, unit);
+        Ok(())
+    }
+}
+
+fn rules(job: &Job) -> Result<Rules> {
+    Rules::of(job.context.function(job.global).convention)
+}
