@@ -65,7 +65,7 @@ impl<'a> SsaUpdater<'a> {
         self.dominators.get_or_init(|| self.analyses.get(body))
     }
 
-    /// Turns to a variable that starts as `initial`, and has the given values at the ends of the given blocks.
+    /// Starts on a variable that starts as `initial`, and has the given values at the ends of the given blocks.
     /// Of two values for one block the later counts.
     pub fn begin(&mut self, ty: Type, initial: Value, assignments: impl IntoIterator<Item = (Block, Value)>) {
         (self.ty, self.initial, self.variable) = (ty, initial, self.variable + 1);
@@ -180,6 +180,9 @@ impl<'a> SsaUpdater<'a> {
             let count = phis.len();
             phis.reverse();
             phis.retain(|&phi| {
+                if body.parent(phi).is_none() {
+                    return false; // the caller has replaced it already
+                }
                 replacements.apply_to(body, phi);
                 let Some(value) = sole_value(self.context, body, self.dominators(body), phi) else { return true };
                 replacements.insert(phi, value);
