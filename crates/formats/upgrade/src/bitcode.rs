@@ -1,4 +1,4 @@
-//! Upgrades that LLVM makes to bitcode and not to text. What we stored ourselves does without them.
+//! Upgrades that LLVM makes to bitcode and not to text. Bitcode that bezoar wrote is left as it is.
 
 use bezoar_ir::AttributeKind::{NoBuiltin, NoUnwind, StrictFp};
 use bezoar_ir::{AttributeSet, Attributes, Body, CallSite, CallSiteData, Context, Inst, Intrinsic, Module};

@@ -29,7 +29,10 @@ pub fn result_type(context: &Context, op: Op, operands: &[Value], type_of: impl 
 fn member_type(context: &Context, aggregate: Type, indices: &[Value]) -> Option<Type> {
     indices.iter().try_fold(aggregate, |ty, &index| {
         let index = context.as_u64(index)?;
-        context.element_type(ty, index).filter(|_| context.is_aggregate(ty) && index < context.element_count(ty))
+        if !context.is_aggregate(ty) || index >= context.element_count(ty) {
+            return None;
+        }
+        context.element_type(ty, index)
     })
 }
 

@@ -68,7 +68,9 @@ pub(crate) fn upgrade(module: &mut Module) {
             declare(leftover, leftover_type);
         }
         let new = declare(&name, ty);
-        on_demand.extend((matches!(edit, Edit::Lifetime) && new.index() >= stated_count).then_some(new));
+        if matches!(edit, Edit::Lifetime) && new.index() >= stated_count {
+            on_demand.push(new);
+        }
         upgrades.insert(old, Upgrade { old_type, new, edit });
     }
     order.iter().for_each(|&global| restore_attributes(context, global));
@@ -77,7 +79,7 @@ pub(crate) fn upgrade(module: &mut Module) {
         .filter_map(|name| context.globals.find(name))
         .collect::<Vec<_>>()
         .into_iter()
-        .for_each(|global| disown(context, global));
+        .for_each(|global| mark_unknown(context, global));
     context.globals.set_order(order);
     if !upgrades.is_empty() {
         let called: FxHashSet<Global> = module
@@ -99,11 +101,11 @@ pub(crate) fn upgrade(module: &mut Module) {
 /// Frees a declaration's name. It still counts as an intrinsic, so that the verifier refuses any use that is left.
 fn retire(context: &mut Context, global: Global) {
     context.globals.rename(global, b"");
-    disown(context, global);
+    mark_unknown(context, global);
 }
 
 /// Makes a declaration stand for no intrinsic that we know.
-fn disown(context: &mut Context, global: Global) {
+fn mark_unknown(context: &mut Context, global: Global) {
     if let Some(function) = context.globals[global].as_function_mut() {
         function.intrinsic = Some(Intrinsic::Other);
     }

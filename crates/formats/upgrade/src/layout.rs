@@ -1,4 +1,4 @@
-//! What later releases added to the data layouts of targets. Only bitcode is upgraded so.
+//! Adds to an older data layout what later releases of LLVM state for its target. Only bitcode gets this upgrade.
 
 use crate::target::MIXED_POINTERS;
 
@@ -43,18 +43,20 @@ impl<'a> Parts<'a> {
     }
 
     fn add_mixed_pointers(&mut self) {
-        let place = match self.0[..] {
+        let index = match self.0[..] {
             _ if self.has("p270:") => return,
             ["e" | "E", mangling, "p:32:32", _, ..] if mangling.starts_with("m:") => 3,
             ["e" | "E", mangling, _, ..] if mangling.starts_with("m:") => 2,
             _ => return,
         };
-        self.0.splice(place..place, MIXED_POINTERS.split('-'));
+        self.0.splice(index..index, MIXED_POINTERS.split('-'));
     }
 
     fn align_i128(&mut self) {
-        if let Some(place) = self.0.iter().position(|part| *part == "i64:64").filter(|_| !self.has(WIDE_INTEGER)) {
-            self.0.insert(place + 1, WIDE_INTEGER);
+        if !self.has(WIDE_INTEGER)
+            && let Some(index) = self.0.iter().position(|part| *part == "i64:64")
+        {
+            self.0.insert(index + 1, WIDE_INTEGER);
         }
     }
 

@@ -31,7 +31,8 @@ pub(crate) fn replace_expressions(module: &mut Module) -> Result<()> {
 }
 
 fn has_no_value(op: Op, position: Position) -> Error {
-    Error::new(position, format!("`{}` is no longer a constant expression, and this one does not fold", op.keyword()))
+    Error::unsupported(format!("`{}` is no longer a constant expression, and this one does not fold", op.keyword()))
+        .or_at(position)
         .with_help("compute the value in a function")
 }
 
@@ -110,7 +111,7 @@ fn replace_in_body(context: &Context, body: &mut Body) {
     for inst in body.all_insts().collect::<Vec<_>>() {
         for index in 0..body.operands(inst).len() {
             let Some(constant) = body.operands(inst)[index].as_constant() else { continue };
-            let predecessor = body.operands(inst).get(index + 1).filter(|_| body.op(inst) == Op::Phi);
+            let predecessor = if body.op(inst) == Op::Phi { body.operands(inst).get(index + 1) } else { None };
             let user = predecessor.and_then(|block| body.terminator(block.as_block()?)).unwrap_or(inst);
             body.operands_mut(inst)[index] = *computed
                 .entry((user, constant))

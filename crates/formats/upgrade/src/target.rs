@@ -8,7 +8,7 @@ use crate::ReadOptions;
 pub fn settle_target(context: &mut Context, options: &ReadOptions) {
     // llvmlite states a triple that says nothing.
     let is_open = context.triple.split('-').all(|part| matches!(part, "" | "unknown"));
-    let default = options.default_triple.as_ref().filter(|_| is_open);
+    let default = if is_open { options.default_triple.as_ref() } else { None };
     if let Some(triple) = options.triple.as_ref().or(default) {
         context.triple.clone_from(triple);
     }

@@ -1,7 +1,7 @@
-//! What must hold of a type before anything else may look at it.
+//! The checks that a reader makes of a type before any other code sees it: valid vectors, and limited nesting.
 
 use bezoar_ir::limits::MAX_NESTING;
-use bezoar_ir::{Context, Type, TypeKind, VectorType};
+use bezoar_ir::{Context, Error, Result, Type, TypeKind, VectorType};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -24,11 +24,11 @@ pub struct Nesting {
 }
 
 impl Nesting {
-    pub fn check(&mut self, context: &Context, ty: Type) -> Result<(), String> {
+    pub fn check(&mut self, context: &Context, ty: Type) -> Result<()> {
         self.depth(context, ty, 0).map(drop)
     }
 
-    fn depth(&mut self, context: &Context, ty: Type, around: usize) -> Result<usize, String> {
+    fn depth(&mut self, context: &Context, ty: Type, around: usize) -> Result<usize> {
         let parts: SmallVec<[Type; 8]> = match context.type_kind(ty) {
             TypeKind::Array { element, .. } | TypeKind::Vector(VectorType { element, .. }) => {
                 [element].into_iter().collect()
@@ -40,7 +40,7 @@ impl Nesting {
         };
         let depth = match self.depths.get(&ty) {
             Some(&Some(depth)) => depth,
-            Some(None) => return Err(format!("`{}` contains itself", context.display_type(ty))),
+            Some(None) => return Err(Error::unplaced(format!("`{}` contains itself", context.display_type(ty)))),
             None if around > MAX_NESTING => 0,
             None => {
                 self.depths.insert(ty, None);
@@ -49,7 +49,9 @@ impl Nesting {
             }
         };
         if around + depth > MAX_NESTING {
-            return Err(format!("this type is nested deeper than the limit of {MAX_NESTING} levels"));
+            return Err(Error::unsupported(format!(
+                "this type is nested deeper than the limit of {MAX_NESTING} levels"
+            )));
         }
         self.depths.insert(ty, Some(depth));
         Ok(depth)

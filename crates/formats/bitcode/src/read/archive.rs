@@ -32,7 +32,7 @@ pub fn archive_members(bytes: &[u8]) -> Result<Vec<Member<'_>>> {
     let damaged = |error: object::Error| Error::unplaced(format!("the archive is damaged: {error}"));
     let archive = ArchiveFile::parse(bytes).map_err(damaged)?;
     if archive.is_thin() {
-        return Err(Error::unplaced("a thin archive only names its members").with_help("give those files instead"));
+        return Err(Error::unsupported("a thin archive only names its members").with_help("give those files instead"));
     }
     let mut members = Vec::new();
     for member in archive.members() {

@@ -21,19 +21,22 @@ pub(super) type Groups = FxHashMap<u64, (u64, AttributeSet)>;
 pub(super) fn read_groups(stream: &Stream<'_>, span: &Span, context: &Context, tables: &Tables) -> Result<Groups> {
     let mut groups = Groups::default();
     stream.records(span, |mut record| {
-        let (number, place) = (record.next()?, record.next()?);
-        if record.code != attribute::GROUP || place > MAX_PARAMETER && place != FUNCTION_ATTRIBUTES {
+        let (number, target) = (record.next()?, record.next()?);
+        if record.code != attribute::GROUP {
             return Err(Error::unplaced("a group of attributes is malformed"));
         }
+        if target > MAX_PARAMETER && target != FUNCTION_ATTRIBUTES {
+            return Err(Error::unsupported(format!("only the first {MAX_PARAMETER} parameters can have attributes")));
+        }
         let mut group =
-            Group { context, tables, attributes: Attributes::default(), is_function: place == FUNCTION_ATTRIBUTES };
+            Group { context, tables, attributes: Attributes::default(), is_function: target == FUNCTION_ATTRIBUTES };
         while !record.is_empty() {
             group.attribute(&mut record)?;
         }
         if !tables.is_ours {
             upgrade_string_attributes(&mut group.attributes);
         }
-        groups.insert(number, (place, context.attribute_set(&group.attributes)));
+        groups.insert(number, (target, context.attribute_set(&group.attributes)));
         Ok(())
     })?;
     Ok(groups)
@@ -47,9 +50,9 @@ pub(super) fn read_list(context: &Context, groups: &Groups, record: Record<'_>) 
     for number in record.fields {
         match *groups.get(number).ok_or_else(|| unknown("group of attributes", *number))? {
             (FUNCTION_ATTRIBUTES, set) => function = set,
-            (place, set) => {
-                others.resize(others.len().max(place as usize + 1), AttributeSet::EMPTY);
-                others[place as usize] = set;
+            (target, set) => {
+                others.resize(others.len().max(target as usize + 1), AttributeSet::EMPTY);
+                others[target as usize] = set;
             }
         }
     }
@@ -112,7 +115,10 @@ impl Group<'_> {
             52 => b"writeonly",
             _ => return false,
         };
-        let Some(allowed) = old_memory_attribute(name).filter(|_| self.is_function) else { return false };
+        if !self.is_function {
+            return false;
+        }
+        let Some(allowed) = old_memory_attribute(name) else { return false };
         let effects = self.attributes.memory().intersect(allowed);
         self.attributes.set(AttributeKind::Memory, AttributeValue::Number(effects.0));
         true

@@ -1,6 +1,6 @@
 //! Numbers of any width in a stream of bits, the lowest bit first.
 
-/// Reading past the end gives zeros, so a caller needs to check its place only once for each record.
+/// Reading past the end gives zeros, so a caller needs to check its position only once for each record.
 #[derive(Clone, Copy)]
 pub(super) struct Bits<'a> {
     pub bytes: &'a [u8],

@@ -1,40 +1,18 @@
-//! The block of a function: its instructions in their blocks, and what is said about them.
+//! The block of a function: its instructions in their blocks, with their names, locations and metadata.
 
 use bezoar_ir::{
-    Attachment, AttachmentKind, Block, Body, Bundle, CallSite, Error, Global, Id, Inst, Metadata, Op, Position,
-    RecordData, RecordKind, Result, Type, Value,
+    Attachment, AttachmentKind, Block, Body, Error, Global, Id, Inst, Op, Position, RecordData, RecordKind, Result,
+    Type, Value,
 };
 use bezoar_upgrade::DebugCall;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::instructions::Decoded;
 use super::reader::{Findings, Reader, mismatch};
 use super::record::{self, Record, look_up, unknown};
+use super::state::BodyState;
 use super::stream::{Entry, Span};
 use crate::codes::{self, block, function, names};
-
-/// The function being read. One body after another reuses its memory.
-#[derive(Default)]
-pub(super) struct BodyState {
-    pub body: Body,
-    /// Of the instruction being read.
-    pub operands: Vec<Value>,
-    /// The instructions that stand ready for values that are used before their records, by the values' numbers.
-    pub awaited: FxHashMap<u32, Inst>,
-    /// The bundles that wait for the next call, and their operands.
-    pub bundles: (Vec<Bundle>, Vec<Value>),
-    /// The sites of calls without bundles, by their types, attributes and conventions.
-    pub call_sites: FxHashMap<(Type, u64, u16), CallSite>,
-    /// The calls of `llvm.dbg.*`, by their place in `insts`, each with the values of its `!DIArgList`.
-    pub debug_calls: Vec<(usize, Option<Vec<Value>>)>,
-    /// In the order of their records.
-    pub insts: Vec<Inst>,
-    /// The index of the block being filled.
-    block: usize,
-    location: Option<Metadata>,
-    attachments: Vec<Attachment>,
-}
 
 pub(super) struct ReadBody {
     pub body: Body,
@@ -54,7 +32,7 @@ impl Reader<'_> {
         if state.block == 0 || state.block != state.body.block_id_count() {
             return Err(Error::new(end, "a function ends before its last block does"));
         }
-        if let Some(&number) = state.awaited.keys().min() {
+        if let Some(&number) = state.forward_references.keys().min() {
             return Err(unknown("value", number).or_at(end));
         }
         self.replace_debug_calls();
@@ -71,7 +49,7 @@ impl Reader<'_> {
         self.metadata.reset(span.bits.len());
         let state = &mut self.function;
         state.body.reset(parameters);
-        state.awaited.clear();
+        state.forward_references.clear();
         state.debug_calls.clear();
         state.insts.clear();
         (state.bundles, state.block, state.location) = Default::default();
@@ -109,7 +87,7 @@ impl Reader<'_> {
             _ => {
                 self.function.operands.clear();
                 let decoded = self.instruction(&mut record)?;
-                self.place(decoded, record.position)
+                self.append_instruction(decoded, record.position)
             }
         }
     }
@@ -140,10 +118,11 @@ impl Reader<'_> {
 
     /// Puts the instruction with the operands just read at the end of the body.
     #[inline(always)]
-    fn place(&mut self, Decoded { op, ty, flags }: Decoded, position: Position) -> Result<()> {
+    fn append_instruction(&mut self, Decoded { op, ty, flags }: Decoded, position: Position) -> Result<()> {
         let (block, state) = (self.block(self.function.block as u64)?, &mut self.function);
-        let may_be_awaited = ty != Type::VOID && !state.awaited.is_empty();
-        let inst = match may_be_awaited.then(|| state.awaited.remove(&self.values.count())).flatten() {
+        let may_be_referenced = ty != Type::VOID && !state.forward_references.is_empty();
+        let placeholder = if may_be_referenced { state.forward_references.remove(&self.values.count()) } else { None };
+        let inst = match placeholder {
             None => state.body.new_inst(op, ty, &state.operands),
             Some(inst) if state.body[inst].ty != ty => return Err(mismatch(self.context, ty, state.body[inst].ty)),
             Some(inst) => {

@@ -61,7 +61,9 @@ impl Reader<'_> {
         }
         let (state, convention) = (&mut self.function, Convention((convention & call::CONVENTION_MASK) as u16));
         let key = (ty, attributes, convention.0);
-        if let Some(&site) = state.call_sites.get(&key).filter(|_| state.bundles.0.is_empty()) {
+        if state.bundles.0.is_empty()
+            && let Some(&site) = state.call_sites.get(&key)
+        {
             return Ok((site, signature.result));
         }
         let attributes = look_up(&self.tables.attribute_lists, attributes, "list of attributes")?;
@@ -69,15 +71,17 @@ impl Reader<'_> {
         let is_plain = bundles.is_empty();
         let site = context.call_site(CallSiteData { ty, convention, attributes, bundles: bundles.into() });
         state.operands.extend(operands);
-        state.call_sites.extend(is_plain.then_some((key, site)));
+        if is_plain {
+            state.call_sites.insert(key, site);
+        }
         Ok((site, signature.result))
     }
 
     /// `may_describe` says whether a call of `llvm.dbg.*` would have what it describes here.
     fn metadata_argument(&mut self, record: &mut Record<'_>, may_describe: bool) -> Result<()> {
         let number = self.relative(record.next()?).into();
-        let callee = self.function.operands[0].as_global().filter(|_| may_describe);
-        if !callee.is_some_and(|callee| is_debug_intrinsic(self.context.globals[callee].name())) {
+        let callee = self.function.operands[0].as_global();
+        if !may_describe || !callee.is_some_and(|callee| is_debug_intrinsic(self.context.globals[callee].name())) {
             return self.metadata_operand(number);
         }
         let list = self.argument_list(number)?;

@@ -71,7 +71,9 @@ impl Reader<'_> {
             }
             (constant::STRING | constant::TERMINATED_STRING, ..) => {
                 let mut bytes = record::bytes(record.fields);
-                bytes.extend((record.code == constant::TERMINATED_STRING).then_some(0));
+                if record.code == constant::TERMINATED_STRING {
+                    bytes.push(0);
+                }
                 self.of_type(context.bytes(&bytes), ty)?
             }
             (constant::DATA, ..) => self.data(ty, record.fields)?,
@@ -133,16 +135,19 @@ impl Reader<'_> {
             Progress::Built(depth) => return Ok(depth),
             Progress::Waiting(record) => compounds.records.get(record),
         };
-        let too_deep = || Error::new(record.position, format!("a constant is nested deeper than {MAX_NESTING} levels"));
+        let too_deep = || {
+            Error::unsupported(format!("a constant is nested deeper than {MAX_NESTING} levels")).or_at(record.position)
+        };
         if compounds.around >= MAX_NESTING {
             return Err(too_deep());
         }
-        let (place, outer_deepest) = (compounds.first.1 + index, std::mem::take(&mut compounds.deepest));
-        let ty = self.values.own[place].1;
+        let own_index = compounds.first.1 + index;
+        let outer_deepest = std::mem::take(&mut compounds.deepest);
+        let ty = self.values.own[own_index].1;
         compounds.around += 1;
         let built = self.compound(compounds, ty, record).and_then(|constant| self.of_type(constant, ty));
         compounds.around -= 1;
-        self.values.own[place].0 = built.map_err(|error| error.or_at(record.position))?.into();
+        self.values.own[own_index].0 = built.map_err(|error| error.or_at(record.position))?.into();
         let depth = 1 + std::mem::replace(&mut compounds.deepest, outer_deepest);
         compounds.progress[index] = Progress::Built(depth);
         if depth <= MAX_NESTING { Ok(depth) } else { Err(too_deep()) }

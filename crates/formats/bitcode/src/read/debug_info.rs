@@ -1,45 +1,16 @@
 //! The specialised nodes of debug information, read by their layouts, and the locations of instructions.
 
 use bezoar_ir::{
-    DebugBuilder, DebugKind, DebugNode, Error, Field, FieldSchema, FieldType, FieldValue, Metadata, Position, Result,
+    DebugBuilder, DebugKind, Error, Field, FieldSchema, FieldType, FieldValue, Metadata, Position, Result,
 };
-use rustc_hash::FxHashMap;
 
 use super::reader::Reader;
 use super::record::{self, Record};
+use super::state::Location;
 use crate::debug_layout::{DebugLayout, LANGUAGE_IS_NAME, POINTER_AUTHENTICATION, Slot};
 
 /// The one kind of fixed-point type whose numerator and denominator mean something.
 const RATIONAL: u64 = bezoar_ir::dwarf::FIXED_POINT_KINDS.value(b"Rational").unwrap();
-
-/// A `!DILocation` that is not distinct.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Location {
-    line: u32,
-    column: u16,
-    is_implicit: bool,
-    atom_rank: u8,
-    scope: Option<Metadata>,
-    inlined_at: Option<Metadata>,
-    atom_group: u64,
-}
-
-/// Instructions spell their locations out, while other users name nodes. Both must come to one id.
-pub(super) type Locations = FxHashMap<Location, Metadata>;
-
-impl Location {
-    fn of(node: DebugNode<'_>) -> Self {
-        Self {
-            line: node.number(Field::Line) as u32,
-            column: node.number(Field::Column) as u16,
-            is_implicit: node.number(Field::IsImplicitCode) != 0,
-            atom_rank: node.number(Field::AtomRank) as u8,
-            scope: node.reference(Field::Scope),
-            inlined_at: node.reference(Field::InlinedAt),
-            atom_group: node.number(Field::AtomGroup),
-        }
-    }
-}
 
 impl Reader<'_> {
     /// The location in the record that follows an instruction.

@@ -11,7 +11,7 @@ use crate::codes::{self, MODULE_VERSION, call, module};
 
 /// Where a global keeps a constant.
 #[derive(Clone, Copy)]
-pub(super) enum Holder {
+pub(super) enum ConstantField {
     /// The initialiser, aliasee or resolver.
     Own,
     Prologue,
@@ -25,8 +25,8 @@ pub(super) struct Globals {
     pub values: Vec<(Value, Type)>,
     /// The functions that have bodies, in the order of those.
     pub defined: Vec<Global>,
-    /// The numbers of the constants that globals hold, which are read after them.
-    held: Vec<(Global, Holder, u64)>,
+    /// The numbers of the constants that globals note_constant, which are read after them.
+    constant_fields: Vec<(Global, ConstantField, u64)>,
     sections: Vec<Text>,
     collectors: Vec<Text>,
 }
@@ -119,9 +119,9 @@ impl<'a> GlobalReader<'a> {
     }
 
     /// The number of a constant plus one, or zero for none.
-    fn hold(&mut self, holder: Holder, record: &mut Record<'_>) {
+    fn note_constant(&mut self, field: ConstantField, record: &mut Record<'_>) {
         let global = self.current();
-        self.globals.held.extend(record.or_zero().checked_sub(1).map(|number| (global, holder, number)));
+        self.globals.constant_fields.extend(record.or_zero().checked_sub(1).map(|number| (global, field, number)));
     }
 
     fn variable(&mut self, record: &mut Record<'_>, data: &mut GlobalData) -> Result<()> {
@@ -129,7 +129,7 @@ impl<'a> GlobalReader<'a> {
         let bits = record.next()?;
         let mut variable = Variable { constant: bits & 1 != 0, ..Variable::default() };
         data.address_space = record::address_space(bits >> 2)?;
-        self.hold(Holder::Own, record);
+        self.note_constant(ConstantField::Own, record);
         data.linkage = record.coded(&codes::LINKAGES)?;
         data.align = record::alignment(record.next()?)?;
         data.section = optional_text(&self.globals.sections, record, "section")?;
@@ -166,11 +166,11 @@ impl<'a> GlobalReader<'a> {
         data.visibility = record.coded(&codes::VISIBILITIES)?;
         function.garbage_collector = optional_text(&self.globals.collectors, record, "garbage collector")?;
         data.unnamed_address = record.coded(&codes::UNNAMED_ADDRESSES)?;
-        self.hold(Holder::Prologue, record);
+        self.note_constant(ConstantField::Prologue, record);
         data.dll_storage = record.coded(&codes::DLL_STORAGES)?;
         data.comdat = self.comdat(record)?;
-        self.hold(Holder::Prefix, record);
-        self.hold(Holder::Personality, record);
+        self.note_constant(ConstantField::Prefix, record);
+        self.note_constant(ConstantField::Personality, record);
         data.dso_local = record.or_zero() != 0;
         data.address_space = record::address_space(record.or_zero())?;
         data.partition = self.partition(record)?;
@@ -181,7 +181,7 @@ impl<'a> GlobalReader<'a> {
     fn alias(&mut self, record: &mut Record<'_>, data: &mut GlobalData) -> Result<()> {
         data.ty = self.tables.ty(record)?;
         data.address_space = record::address_space(record.next()?)?;
-        self.globals.held.push((self.current(), Holder::Own, record.next()?));
+        self.globals.constant_fields.push((self.current(), ConstantField::Own, record.next()?));
         data.linkage = record.coded(&codes::LINKAGES)?;
         data.visibility = record.coded(&codes::VISIBILITIES)?;
         if record.code == module::ALIAS {
@@ -205,17 +205,17 @@ fn optional_text(table: &[Text], record: &mut Record<'_>, what: &str) -> Result<
 impl Globals {
     /// Gives the globals their constants, out of all the module's `values`.
     pub fn fill_in(&self, context: &mut Context, values: &[(Value, Type)]) -> Result<()> {
-        for &(global, holder, number) in &self.held {
+        for &(global, field, number) in &self.constant_fields {
             let position = context.globals[global].position;
             let (value, ty) = look_up(values, number, "constant").map_err(|error| error.or_at(position))?;
             let constant = value.as_constant().expect("a module's values are constants");
             let data = &mut context.globals[global];
-            let wanted = match (&mut data.kind, holder) {
-                (GlobalKind::Function(function), holder) => {
-                    *match holder {
-                        Holder::Prologue => &mut function.prologue,
-                        Holder::Prefix => &mut function.prefix,
-                        Holder::Personality | Holder::Own => &mut function.personality,
+            let wanted = match (&mut data.kind, field) {
+                (GlobalKind::Function(function), field) => {
+                    *match field {
+                        ConstantField::Prologue => &mut function.prologue,
+                        ConstantField::Prefix => &mut function.prefix,
+                        ConstantField::Personality | ConstantField::Own => &mut function.personality,
                     } = Some(constant);
                     ty
                 }

@@ -1,83 +1,18 @@
 //! Blocks of metadata. A node may be named before its record, and then gets its id early.
 
-use std::ops::Range;
-
-use bezoar_ir::{
-    Attachment, Context, Error, Global, Id, Metadata, MetadataKind, MetadataWriter, NamedMetadata, Position, Result,
-    Type, Value,
-};
-use rustc_hash::FxHashMap;
+use bezoar_ir::{Attachment, Error, Id, Metadata, MetadataKind, NamedMetadata, Position, Result};
 use smallvec::SmallVec;
 
 use super::bits::Bits;
-use super::debug_info::Locations;
-use super::reader::{Numbered, Reader, Shared, mismatch};
+use super::reader::{Reader, mismatch};
 use super::record::{self, Record, unknown};
+use super::state::MetadataEntry;
 use super::stream::Span;
 use crate::codes::metadata;
 use crate::debug_layout::DebugLayout;
 
 /// So many ids are taken from the module's table at a time, so that threads seldom meet there.
 const IDS_AT_A_TIME: usize = 256;
-
-#[derive(Clone, Copy)]
-pub(super) enum MetadataEntry {
-    Metadata(Metadata),
-    /// A value of the function, by its number. It may not be defined yet.
-    Local(u32, Type),
-    /// A `!DIArgList`, by its index among the function's.
-    List(u32),
-}
-
-/// What the module's metadata says about other things than itself.
-#[derive(Default)]
-pub(super) struct Outside {
-    pub named: Vec<NamedMetadata>,
-    pub attachments: Vec<(Global, Attachment)>,
-}
-
-pub(super) struct MetadataState<'a> {
-    pub entries: Numbered<'a, MetadataEntry>,
-    /// The numbers of the entries in each `!DIArgList`.
-    pub lists: Vec<SmallVec<[u64; 2]>>,
-    pub shared_locations: &'a Locations,
-    pub locations: Locations,
-    pub writer: MetadataWriter<'a>,
-    /// The ids of the entries that are named and not yet read.
-    awaited: FxHashMap<u64, Metadata>,
-    spare_ids: Range<usize>,
-    outside: Outside,
-}
-
-impl<'a> MetadataState<'a> {
-    pub fn new(context: &'a Context, shared: &'a Shared) -> Self {
-        let (entries, shared_locations) = (Numbered::new(&shared.metadata), &shared.locations);
-        let (lists, locations, awaited, spare_ids, outside) = Default::default();
-        Self {
-            entries,
-            lists,
-            shared_locations,
-            locations,
-            writer: context.metadata.writer(),
-            awaited,
-            spare_ids,
-            outside,
-        }
-    }
-
-    /// Makes ready for a function of this many bits.
-    pub fn reset(&mut self, bits: usize) {
-        self.entries.own.clear();
-        self.lists.clear();
-        self.awaited.clear();
-        self.locations.clear();
-        self.locations.shrink_to(bits / 8);
-    }
-
-    pub fn into_shared(self, values: Vec<(Value, Type)>) -> (Shared, Outside) {
-        (Shared { values, metadata: self.entries.own, locations: self.locations }, self.outside)
-    }
-}
 
 impl Reader<'_> {
     pub fn metadata_block(&mut self, span: &Span) -> Result<()> {
@@ -90,7 +25,7 @@ impl Reader<'_> {
             }
             Ok(())
         })?;
-        match self.metadata.awaited.keys().min() {
+        match self.metadata.forward_references.keys().min() {
             Some(&number) => Err(unknown("metadata", number).or_at(self.stream.position(span.bits.end))),
             None => Ok(()),
         }
@@ -121,7 +56,7 @@ impl Reader<'_> {
                 let global = self.constant(number)?.as_global().ok_or_else(|| unknown("global", number))?;
                 while !record.is_empty() {
                     let attachment = self.attachment(&mut record)?;
-                    self.metadata.outside.attachments.push((global, attachment));
+                    self.metadata.roots.attachments.push((global, attachment));
                 }
             }
             metadata::INDEX_OFFSET | metadata::INDEX => {}
@@ -145,15 +80,19 @@ impl Reader<'_> {
 
     /// The id that the next entry already has, if it was named early.
     #[inline]
-    fn awaited_id(&mut self) -> Option<Metadata> {
+    fn forward_id(&mut self) -> Option<Metadata> {
         let state = &mut self.metadata;
-        if state.awaited.is_empty() { None } else { state.awaited.remove(&state.entries.count().into()) }
+        if state.forward_references.is_empty() {
+            None
+        } else {
+            state.forward_references.remove(&state.entries.count().into())
+        }
     }
 
     /// Makes the next entry.
     #[inline]
     pub fn define(&mut self, kind: MetadataKind<'_>, distinct: bool, position: Position) -> Metadata {
-        let id = self.awaited_id().unwrap_or_else(|| self.new_metadata_id());
+        let id = self.forward_id().unwrap_or_else(|| self.new_metadata_id());
         self.metadata.writer.define(id, kind, distinct, position);
         self.metadata.entries.own.push(MetadataEntry::Metadata(id));
         id
@@ -165,14 +104,14 @@ impl Reader<'_> {
         match self.metadata.entries.get(number) {
             Some(MetadataEntry::Metadata(metadata)) => Ok(metadata),
             Some(_) => Err(Error::unplaced("a node holds a value of a function")),
-            None => Ok(self.await_entry(number)),
+            None => Ok(self.forward_reference(number)),
         }
     }
 
-    fn await_entry(&mut self, number: u64) -> Metadata {
-        self.metadata.awaited.get(&number).copied().unwrap_or_else(|| {
+    fn forward_reference(&mut self, number: u64) -> Metadata {
+        self.metadata.forward_references.get(&number).copied().unwrap_or_else(|| {
             let id = self.new_metadata_id();
-            self.metadata.awaited.insert(number, id);
+            self.metadata.forward_references.insert(number, id);
             id
         })
     }
@@ -205,7 +144,7 @@ impl Reader<'_> {
 
     fn named_metadata(&mut self, name: Vec<u8>, record: Record<'_>) -> Result<()> {
         let operands = record.fields.iter().map(|&number| self.node(number)).collect::<Result<_>>()?;
-        self.metadata.outside.named.push(NamedMetadata { name: name.into(), operands, position: record.position });
+        self.metadata.roots.named.push(NamedMetadata { name: name.into(), operands, position: record.position });
         Ok(())
     }
 
@@ -216,8 +155,11 @@ impl Reader<'_> {
         let (lengths, mut characters) = record.blob.split_at_checked(offset as usize).ok_or_else(malformed)?;
         let mut bits = Bits { bytes: lengths, at: 0 };
         for _ in 0..count {
-            let string = characters.split_off(..bits.variable(6) as usize).filter(|_| bits.at <= 8 * lengths.len());
-            self.define(MetadataKind::String(string.ok_or_else(malformed)?), false, Position::UNKNOWN);
+            let string = characters.split_off(..bits.variable(6) as usize).ok_or_else(malformed)?;
+            if bits.at > 8 * lengths.len() {
+                return Err(malformed());
+            }
+            self.define(MetadataKind::String(string), false, Position::UNKNOWN);
         }
         Ok(())
     }
@@ -226,7 +168,7 @@ impl Reader<'_> {
         let (ty, number) = (self.tables.ty(&mut record)?, record.next()?);
         let entry = match self.values.get(number).and_then(|(value, found)| Some((value.as_constant()?, found))) {
             Some((_, found)) if found != ty => return Err(mismatch(self.context, found, ty)),
-            Some((constant, _)) => MetadataEntry::Metadata(match self.awaited_id() {
+            Some((constant, _)) => MetadataEntry::Metadata(match self.forward_id() {
                 Some(id) => {
                     self.metadata.writer.define(id, MetadataKind::Constant(constant), false, Position::UNKNOWN);
                     id

@@ -17,11 +17,12 @@ mod module;
 mod operands;
 mod reader;
 mod record;
+mod state;
 mod stream;
 mod types;
 
 pub use archive::{Member, archive_members, is_archive};
-use bezoar_ir::{Error, Module, Position, Result};
+use bezoar_ir::{Error, ErrorKind, Module, Result};
 pub use bezoar_upgrade::ReadOptions;
 
 use self::stream::{Span, Stream};
@@ -40,13 +41,13 @@ pub fn is_bitcode(bytes: &[u8]) -> bool {
 /// An error has no position, as there is no line to show. Its message names the offset and the producer.
 pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Module> {
     if bytes.len() >= (u32::MAX - options.base) as usize {
-        return Err(Error::unplaced("the input is larger than the limit of 4 GiB"));
+        return Err(Error::unsupported("the input is larger than the limit of 4 GiB"));
     }
     let (start, bitcode) =
         unwrapped(bytes).ok_or_else(|| Error::unplaced("this is no bitcode, or its wrapper is damaged"))?;
     let stream = Stream::new(bitcode, options.base + start as u32);
     let mut producer = String::new();
-    let contents = survey(&stream, &mut producer);
+    let contents = find_module(&stream, &mut producer);
     if release(&producer).is_some_and(|release| release > NEWEST_RELEASE) {
         return Err(other_release(&producer));
     }
@@ -65,7 +66,7 @@ fn unwrapped(bytes: &[u8]) -> Option<(usize, &[u8])> {
 }
 
 /// Finds the module and its table of strings, and notes who wrote them.
-fn survey<'a>(stream: &Stream<'a>, producer: &mut String) -> Result<(Span, &'a [u8])> {
+fn find_module<'a>(stream: &Stream<'a>, producer: &mut String) -> Result<(Span, &'a [u8])> {
     let (mut module, mut strings) = (None, None);
     for span in stream.top_level()? {
         match span.id {
@@ -78,7 +79,8 @@ fn survey<'a>(stream: &Stream<'a>, producer: &mut String) -> Result<(Span, &'a [
                 _ => Ok(()),
             })?,
             block::MODULE if module.is_some() => {
-                return Err(Error::new(stream.position(span.bits.start), "the file holds a second module")
+                return Err(Error::unsupported("the file holds a second module")
+                    .or_at(stream.position(span.bits.start))
                     .with_help("take one out with `llvm-modextract`, or build without `-fsplit-lto-unit`"));
             }
             block::MODULE => module = Some(span),
@@ -98,7 +100,7 @@ fn release(producer: &str) -> Option<u32> {
 fn other_release(producer: &str) -> Error {
     let message =
         format!("this bitcode was written by {producer}, and we read LLVM {OLDEST_RELEASE} to {NEWEST_RELEASE}");
-    Error::unplaced(message).with_help("have its producer write text, with `-S -emit-llvm` or `llvm-dis`")
+    Error::unsupported(message).with_help("have its producer write text, with `-S -emit-llvm` or `llvm-dis`")
 }
 
 /// Moves an error's position into its message.
@@ -108,6 +110,11 @@ fn describe(error: &Error, producer: &str, base: u32) -> Error {
     }
     let offset = error.position.offset().map_or(0, |offset| offset - base);
     let origin = if producer.is_empty() { String::new() } else { format!(" from {producer}") };
-    let described = Error::new(Position::UNKNOWN, format!("cannot read the bitcode{origin} at byte {offset}: {error}"));
-    described.with_help(error.help.as_deref().unwrap_or("the file may be damaged; make it again"))
+    let described =
+        Error::unplaced(format!("cannot read the bitcode{origin} at byte {offset}: {error}")).with_kind(error.kind);
+    match &error.help {
+        Some(help) => described.with_help(help),
+        None if error.kind == ErrorKind::BadInput => described.with_help("the file may be damaged; make it again"),
+        None => described,
+    }
 }

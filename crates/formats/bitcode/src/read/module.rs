@@ -6,8 +6,9 @@ use rayon::prelude::*;
 
 use super::body::ReadBody;
 use super::globals::{self, GlobalReader, Globals};
-use super::reader::{Findings, Reader, Shared, Tables};
+use super::reader::{Findings, Reader, Tables};
 use super::record::{self, Records, unknown};
+use super::state::Shared;
 use super::stream::{Entry, Span, Stream};
 use super::{attributes, types};
 use crate::codes::block;
@@ -111,7 +112,7 @@ fn read_tables(stream: &Stream<'_>, parts: &Parts, context: &Context, is_ours: b
                     let scope = context.sync_scope(&record::bytes(record.fields));
                     tables
                         .sync_scopes
-                        .push(scope.ok_or_else(|| Error::unplaced("a module can have at most 256 scopes"))?);
+                        .push(scope.ok_or_else(|| Error::unsupported("a module can have at most 256 scopes"))?);
                 }
                 _ => {
                     let (number, name) = (record.next()?, record::bytes(record.fields));

@@ -2,9 +2,9 @@
 
 use bezoar_ir::{Error, Op, Result, Type, Value};
 
-use super::metadata::MetadataEntry;
 use super::reader::{Reader, mismatch, wrong_type};
 use super::record::{Record, unknown};
+use super::state::MetadataEntry;
 
 impl Reader<'_> {
     /// The number of the value that was defined `distance` ago. That wraps round for one that comes later.
@@ -56,7 +56,8 @@ impl Reader<'_> {
             return Err(wrong_type(self.context, "a value", ty));
         }
         let body = &mut self.function.body;
-        let inst = *self.function.awaited.entry(number).or_insert_with(|| body.new_inst(Op::Unreachable, ty, &[]));
+        let inst =
+            *self.function.forward_references.entry(number).or_insert_with(|| body.new_inst(Op::Unreachable, ty, &[]));
         if body[inst].ty == ty { Ok(inst.into()) } else { Err(mismatch(self.context, body[inst].ty, ty)) }
     }
 

@@ -5,10 +5,8 @@ use bezoar_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use super::body::BodyState;
-use super::debug_info::Locations;
-use super::metadata::{MetadataEntry, MetadataState};
 use super::record::{Record, look_up};
+use super::state::{BodyState, MetadataState, Numbered, Shared};
 use super::stream::Stream;
 
 /// The module's numbered things that a function cannot add to.
@@ -56,39 +54,6 @@ pub(super) fn wrong_type(context: &Context, what: &str, ty: Type) -> Error {
 pub(super) fn mismatch(context: &Context, found: Type, wanted: Type) -> Error {
     let (found, wanted) = (context.display_type(found), context.display_type(wanted));
     Error::unplaced(format!("a value has type {found}, but {wanted} is needed"))
-}
-
-/// The module's values and metadata. Each function numbers its own after them.
-#[derive(Default)]
-pub(super) struct Shared {
-    pub values: Vec<(Value, Type)>,
-    pub metadata: Vec<MetadataEntry>,
-    pub locations: Locations,
-}
-
-/// Things that are numbered through the module and on into one function.
-pub(super) struct Numbered<'a, T> {
-    shared: &'a [T],
-    pub own: Vec<T>,
-}
-
-impl<'a, T: Copy> Numbered<'a, T> {
-    pub fn new(shared: &'a [T]) -> Self {
-        Self { shared, own: Vec::new() }
-    }
-
-    #[inline(always)]
-    pub fn count(&self) -> u32 {
-        (self.shared.len() + self.own.len()) as u32
-    }
-
-    #[inline(always)]
-    pub fn get(&self, number: u64) -> Option<T> {
-        match (number as usize).checked_sub(self.shared.len()) {
-            Some(index) => self.own.get(index).copied(),
-            None => Some(self.shared[number as usize]),
-        }
-    }
 }
 
 /// What can only be dealt with once the whole module is read.

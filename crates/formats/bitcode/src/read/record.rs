@@ -1,4 +1,4 @@
-//! A record, taken apart from the front, and the ways in which its fields code numbers.
+//! Reads the fields of a record one after another, and decodes the numbers in them.
 
 use std::ops::Range;
 

@@ -40,7 +40,7 @@ pub(super) fn read(stream: &Stream<'_>, span: &Span, context: &Context) -> Resul
     })?;
     let (table, mut nesting) = (table.into_iter().flatten().collect::<Vec<_>>(), Nesting::default());
     for (index, &ty) in table.iter().enumerate() {
-        nesting.check(context, ty).map_err(|cause| Error::new(records.get(index).position, cause))?;
+        nesting.check(context, ty).map_err(|error| error.or_at(records.get(index).position))?;
     }
     Ok(table)
 }

@@ -2,8 +2,9 @@
 
 use bezoar_ir::*;
 
-use super::constants::{ConstantWriter, parts};
+use super::constants::ConstantWriter;
 use super::numbering::{Numbering, Numbers, metadata_operands};
+use super::references::parts;
 use super::stream::Stream;
 use crate::codes::{self, block, function, metadata, names};
 
@@ -27,8 +28,11 @@ pub struct BodyWriter<'a> {
 
 /// The values that describe a record's variable, and the address of a `#dbg_assign`.
 fn described(body: &Body, record: Record) -> (&[Value], Option<Value>) {
-    let (operands, has_address) = (body.record_operands(record), body.record(record).assignment.is_some());
-    (&operands[..operands.len() - usize::from(has_address)], operands.last().copied().filter(|_| has_address))
+    let operands = body.record_operands(record);
+    match operands.split_last() {
+        Some((&address, values)) if body.record(record).assignment.is_some() => (values, Some(address)),
+        _ => (operands, None),
+    }
 }
 
 pub fn write(numbering: &Numbering<'_>, global: Global, body: &Body) -> Stream {
@@ -108,10 +112,8 @@ impl<'a> BodyWriter<'a> {
     }
 
     fn add_constant(&mut self, constant: Constant, called_as: Option<Type>) {
-        let key = (
-            constant,
-            called_as.filter(|_| matches!(self.context.constant_kind(constant), ConstantKind::InlineAssembly(_))),
-        );
+        let is_assembly = || matches!(self.context.constant_kind(constant), ConstantKind::InlineAssembly(_));
+        let key = if called_as.is_some() && is_assembly() { (constant, called_as) } else { (constant, None) };
         if self.numbering.values.get(constant).is_none() && self.constants.get(key).is_none() {
             parts(self.context, constant).into_iter().for_each(|part| self.add_constant(part, None));
             self.constants.add(key);
@@ -170,8 +172,9 @@ impl<'a> BodyWriter<'a> {
     }
 
     fn location(&mut self, location: Metadata, previous: Option<Metadata>) {
-        let Some(node) = self.context.metadata.as_debug(location).filter(|_| previous != Some(location)) else {
-            return self.stream.record(function::SAME_LOCATION, &[]);
+        let node = match self.context.metadata.as_debug(location) {
+            Some(node) if previous != Some(location) => node,
+            _ => return self.stream.record(function::SAME_LOCATION, &[]),
         };
         let [scope, inlined_at] =
             [Field::Scope, Field::InlinedAt].map(|field| self.numbering.optional_metadata(node.reference(field)));

@@ -1,55 +1,12 @@
 //! Blocks of constants.
 
-use bezoar_ir::{Constant, ConstantKind, Context, Expression, Flags, FloatKind, InlineAssembly, Int, Op, Type};
+use bezoar_ir::{Constant, ConstantKind, Expression, FloatKind, InlineAssembly, Int, Op, Type};
 
 use super::fields;
 use super::numbering::Numbering;
+use super::references::{data, is_number, parts};
 use super::stream::Stream;
 use crate::codes::{self, constant::*};
-
-/// The bits of the elements, if all are plain numbers of a usual width.
-fn data(context: &Context, elements: &[Constant]) -> Option<Vec<u64>> {
-    let bits = |&element: &Constant| match context.constant_kind(element) {
-        _ if !matches!(context.bit_size(context.constant_type(element)), 8 | 16 | 32 | 64) => None,
-        ConstantKind::Int(int) => int.to_u64(),
-        ConstantKind::Float(bits) => Some(bits as u64),
-        _ => None,
-    };
-    elements.iter().map(bits).collect()
-}
-
-/// A splat of anything but a number, in the longer form that bitcode has for it.
-fn spelled_out(context: &Context, ty: Type, lane: Constant) -> Vec<Constant> {
-    let vector = context.as_vector(ty).expect("a splat is a vector");
-    if !vector.scalable {
-        return vec![lane; vector.lanes as usize];
-    }
-    let first = context.expression(
-        ty,
-        Op::InsertElement,
-        Flags::empty(),
-        &[context.poison(ty), lane, context.int(Type::I64, 0)],
-    );
-    vec![first, context.poison(ty), context.zero(context.with_lane_type(ty, Type::I32))]
-}
-
-fn is_number(context: &Context, constant: Constant) -> bool {
-    matches!(context.constant_kind(constant), ConstantKind::Int(_) | ConstantKind::Float(_))
-}
-
-/// The constants whose numbers are in the record of `constant`.
-pub fn parts(context: &Context, constant: Constant) -> Vec<Constant> {
-    let ty = context.constant_type(constant);
-    match context.constant_kind(constant) {
-        ConstantKind::Aggregate(elements) if context.as_struct(ty).is_some() || data(context, elements).is_none() => {
-            elements.to_vec()
-        }
-        ConstantKind::Splat(lane) if !is_number(context, lane) => spelled_out(context, ty, lane),
-        ConstantKind::Expression(expression) => expression.operands.to_vec(),
-        ConstantKind::PointerAuthentication(parts) => parts.to_vec(),
-        _ => Vec::new(),
-    }
-}
 
 pub struct ConstantWriter<'a, F> {
     pub numbering: &'a Numbering<'a>,
@@ -62,7 +19,8 @@ impl<F: Fn(Constant) -> u64> ConstantWriter<'_, F> {
         let (context, mut current) = (self.numbering.context, None);
         for (constant, called_as) in constants {
             let ty = context.constant_type(constant);
-            if current.replace(ty) != Some(ty) {
+            if current != Some(ty) {
+                current = Some(ty);
                 stream.record(SET_TYPE, &[self.numbering.ty(ty)]);
             }
             let (code, fields) = match (context.constant_kind(constant), called_as) {
@@ -90,18 +48,20 @@ impl<F: Fn(Constant) -> u64> ConstantWriter<'_, F> {
             ConstantKind::Zero => (ZERO, Vec::new()),
             ConstantKind::Undef => (UNDEF, Vec::new()),
             ConstantKind::Poison => (POISON, Vec::new()),
-            ConstantKind::Int(int) => int
-                .to_i64()
-                .filter(|_| int.width() <= 64)
-                .map_or_else(|| (WIDE_INTEGER, fields::words(&int)), |value| (INTEGER, vec![fields::signed(value)])),
+            ConstantKind::Int(int) => match int.to_i64() {
+                Some(value) if int.width() <= 64 => (INTEGER, vec![fields::signed(value)]),
+                _ => (WIDE_INTEGER, fields::words(&int)),
+            },
             ConstantKind::Float(bits) => match context.lane_type(ty).float_kind() {
                 Some(FloatKind::X86Fp80) => (FLOAT, vec![(bits >> 16) as u64, bits as u64 & 0xffff]),
                 Some(FloatKind::Fp128 | FloatKind::PpcFp128) => (FLOAT, vec![bits as u64, (bits >> 64) as u64]),
                 _ => (FLOAT, vec![bits as u64]),
             },
-            ConstantKind::Aggregate(elements) => data(context, elements)
-                .filter(|_| context.as_struct(ty).is_none())
-                .map_or_else(|| (AGGREGATE, numbers()), |data| (DATA, data)),
+            ConstantKind::Aggregate(_) if context.as_struct(ty).is_some() => (AGGREGATE, numbers()),
+            ConstantKind::Aggregate(elements) => match data(context, elements) {
+                Some(data) => (DATA, data),
+                None => (AGGREGATE, numbers()),
+            },
             ConstantKind::Splat(lane) if is_number(context, lane) => self.record(lane, ty, context.constant_kind(lane)),
             ConstantKind::Splat(_) => (
                 if context.as_vector(ty).is_some_and(|vector| vector.scalable) { SHUFFLE } else { AGGREGATE },
@@ -109,8 +69,8 @@ impl<F: Fn(Constant) -> u64> ConstantWriter<'_, F> {
             ),
             ConstantKind::Expression(expression) => self.expression(ty, expression),
             ConstantKind::BlockAddress { function, label } => {
-                let place = self.numbering.labels[&(function, label)];
-                (BLOCK_ADDRESS, [&self.typed(function.into())[..], &[place]].concat())
+                let block = self.numbering.labels[&(function, label)];
+                (BLOCK_ADDRESS, [&self.typed(function.into())[..], &[block]].concat())
             }
             ConstantKind::DsoLocalEquivalent(global) => (DSO_LOCAL_EQUIVALENT, self.typed(global.into()).into()),
             ConstantKind::NoCfi(global) => (NO_CFI, self.typed(global.into()).into()),

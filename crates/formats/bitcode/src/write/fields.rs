@@ -1,4 +1,4 @@
-//! The ways in which a record's fields code numbers.
+//! Encodes numbers, ranges and flags as the fields of a record.
 
 use bezoar_ir::{Align, Flags, Int, Op};
 
@@ -19,8 +19,8 @@ pub fn words(int: &Int) -> Vec<u64> {
 /// The width of a range, and its ends.
 pub fn range(ends: [Int; 2]) -> Vec<u64> {
     let width = ends[0].width().into();
-    match ends.each_ref().map(|end| end.to_i64().filter(|_| width <= 64)) {
-        [Some(low), Some(high)] => vec![width, signed(low), signed(high)],
+    match ends.each_ref().map(Int::to_i64) {
+        [Some(low), Some(high)] if width <= 64 => vec![width, signed(low), signed(high)],
         _ => {
             let [low, high] = ends.each_ref().map(words);
             [vec![width, low.len() as u64 | (high.len() as u64) << 32], low, high].concat()

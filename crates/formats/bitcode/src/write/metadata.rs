@@ -1,46 +1,15 @@
 //! The module's block of metadata.
 
-use bezoar_ir::{Attachment, Context, DebugNode, Field, FieldType, FieldValue, Int, Metadata, MetadataKind, Type};
+use bezoar_ir::{Attachment, DebugNode, Field, FieldValue, Int, MetadataKind};
 
 use super::fields;
 use super::numbering::Numbering;
+use super::references::plain;
 use super::stream::Stream;
 use crate::codes::metadata::*;
 use crate::debug_layout::{DebugLayout, LANGUAGE_IS_NAME, POINTER_AUTHENTICATION, Slot};
 
 const EXPRESSION_VERSION: u64 = 3;
-
-/// What a plain slot holds. A size or a bound is metadata even where it is a number.
-fn plain(context: &Context, node: DebugNode<'_>, field: Field) -> FieldValue {
-    let index = node.kind().index_of(field).expect("a layout names its node's fields");
-    match (node.kind().fields()[index].ty, node.at(index)) {
-        (FieldType::Size, FieldValue::Number(0)) => FieldValue::Null,
-        (FieldType::Size | FieldType::Bound, FieldValue::Number(number)) => {
-            context.metadata.constant(context.int(Type::I64, number as i64)).into()
-        }
-        (_, value) => value,
-    }
-}
-
-/// Visits the metadata whose numbers are in a record.
-pub fn for_each_entry(context: &Context, kind: MetadataKind<'_>, mut visit: impl FnMut(Metadata)) {
-    let MetadataKind::Debug(node) = kind else {
-        return if let MetadataKind::Tuple(operands) = kind {
-            operands.iter().flatten().copied().for_each(visit)
-        };
-    };
-    for &slot in DebugLayout::of_kind(node.kind()).slots {
-        match slot {
-            Slot::Plain(field) | Slot::Index(field)
-                if let FieldValue::Metadata(metadata) = plain(context, node, field) =>
-            {
-                visit(metadata)
-            }
-            Slot::Operands(field) => node.list(field).iter().flatten().copied().for_each(&mut visit),
-            _ => {}
-        }
-    }
-}
 
 impl Numbering<'_> {
     pub fn write_metadata(&self, stream: &mut Stream) {
@@ -51,14 +20,16 @@ impl Numbering<'_> {
             record.clear();
             let code = match table.kind(metadata) {
                 MetadataKind::Constant(constant) => {
-                    (VALUE, record.extend([self.ty(context.constant_type(constant)), self.values.of(constant)])).0
+                    record.extend([self.ty(context.constant_type(constant)), self.values.of(constant)]);
+                    VALUE
                 }
                 MetadataKind::Tuple(operands) => {
                     record.extend(operands.iter().map(|&operand| self.optional_metadata(operand)));
                     if distinct == 0 { TUPLE } else { DISTINCT_TUPLE }
                 }
                 MetadataKind::Expression(elements) => {
-                    (EXPRESSION, record.extend([EXPRESSION_VERSION << 1 | distinct].iter().chain(elements))).0
+                    record.extend([EXPRESSION_VERSION << 1 | distinct].iter().chain(elements));
+                    EXPRESSION
                 }
                 MetadataKind::Debug(node) => self.debug_node(node, distinct, &mut record),
                 MetadataKind::String(_) | MetadataKind::Undefined => unreachable!("neither is numbered as a node"),
@@ -81,8 +52,8 @@ impl Numbering<'_> {
         }
     }
 
-    pub fn attachment_fields(&self, subject: Option<u64>, attachments: &[Attachment]) -> Vec<u64> {
-        subject
+    pub fn attachment_fields(&self, owner: Option<u64>, attachments: &[Attachment]) -> Vec<u64> {
+        owner
             .into_iter()
             .chain(attachments.iter().flat_map(|it| [self.attachments.of(it.kind), self.metadata(it.node)]))
             .collect()

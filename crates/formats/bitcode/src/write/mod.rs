@@ -9,6 +9,7 @@ mod globals;
 mod instructions;
 mod metadata;
 mod numbering;
+mod references;
 mod stream;
 mod tables;
 

@@ -5,8 +5,7 @@ use std::hash::Hash;
 use bezoar_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::constants::parts;
-use super::metadata::for_each_entry;
+use super::references::{for_each_entry, parts};
 
 pub struct Numbers<T> {
     pub items: Vec<T>,
@@ -41,7 +40,9 @@ impl<T: Copy + Eq + Hash> Numbers<T> {
     pub fn add(&mut self, item: T) -> bool {
         let count = self.count();
         let is_new = *self.numbers.entry(item).or_insert(count) == count;
-        self.items.extend(is_new.then_some(item));
+        if is_new {
+            self.items.push(item);
+        }
         is_new
     }
 }
@@ -60,14 +61,14 @@ pub struct Numbering<'a> {
     pub bundle_tags: Numbers<Text>,
     pub scopes: Numbers<SyncScope>,
     pub attachments: Numbers<AttachmentKind>,
-    /// Each block that a `blockaddress` names, by its place in its function.
+    /// Each block that a `blockaddress` names, by its index in its function.
     pub labels: FxHashMap<(Global, Text), u64>,
     seen_constants: FxHashSet<Constant>,
     seen_metadata: SideTable<Metadata, bool>,
 }
 
 /// The fields of a global that hold constants.
-fn held(data: &GlobalData) -> [Option<Constant>; 3] {
+fn constant_fields(data: &GlobalData) -> [Option<Constant>; 3] {
     match &data.kind {
         GlobalKind::Function(function) => [function.prologue, function.prefix, function.personality],
         GlobalKind::Variable(variable) => [variable.initialiser, None, None],
@@ -112,12 +113,13 @@ impl<'a> Numbering<'a> {
             seen_metadata: Default::default(),
         };
         numbering.attribute_lists.add(AttributeList::EMPTY);
-        [SyncScope::SINGLE_THREAD, SyncScope::SYSTEM].into_iter().for_each(|scope| _ = numbering.scopes.add(scope));
+        numbering.scopes.add(SyncScope::SINGLE_THREAD);
+        numbering.scopes.add(SyncScope::SYSTEM);
         globals.iter().for_each(|&global| numbering.add_value(global.into()));
         for data in globals.iter().map(|&global| &context.globals[global]) {
             numbering.add_type(data.ty);
             numbering.add_attributes(attributes_of(context, data));
-            held(data).into_iter().flatten().for_each(|constant| numbering.add_value(constant));
+            constant_fields(data).into_iter().flatten().for_each(|constant| numbering.add_value(constant));
             data.attachments.iter().for_each(|attachment| numbering.add_attachment(attachment));
         }
         context.metadata.named.iter().flat_map(|named| &named.operands).for_each(|&node| numbering.add_metadata(node));
@@ -130,8 +132,8 @@ impl<'a> Numbering<'a> {
 
     fn add_labels(&mut self, function: Global, body: &Body) {
         if !body.addressed_blocks.is_empty() {
-            let places: FxHashMap<Block, u64> = body.blocks().zip(0..).collect();
-            self.labels.extend(body.addressed_blocks.iter().map(|(label, block)| ((function, *label), places[block])));
+            let indices: FxHashMap<Block, u64> = body.blocks().zip(0..).collect();
+            self.labels.extend(body.addressed_blocks.iter().map(|(label, block)| ((function, *label), indices[block])));
         }
     }
 
@@ -165,7 +167,8 @@ impl<'a> Numbering<'a> {
 
     fn add_attributes(&mut self, list: AttributeList) {
         let (context, data) = (self.context, self.context.attribute_list_data(list));
-        if !self.attribute_lists.add(list) {
+        let is_new = self.attribute_lists.add(list);
+        if !is_new {
             return;
         }
         for &set in [data.function, data.result].iter().chain(&data.parameters) {
@@ -209,11 +212,14 @@ impl<'a> Numbering<'a> {
         while let Some((metadata, is_done)) = next {
             if is_done {
                 self.nodes.add(metadata);
-            } else if !std::mem::replace(&mut self.seen_metadata[metadata], true) {
+            } else if !self.seen_metadata[metadata] {
+                self.seen_metadata[metadata] = true;
                 match table.kind(metadata) {
                     MetadataKind::String(_) => _ = self.strings.add(metadata),
                     kind => {
-                        table.as_constant(metadata).into_iter().for_each(|constant| self.add_value(constant));
+                        if let Some(constant) = table.as_constant(metadata) {
+                            self.add_value(constant);
+                        }
                         stack.push((metadata, true));
                         for_each_entry(self.context, kind, |operand| {
                             if table.is_distinct(operand) { &mut waiting } else { &mut stack }.push((operand, false))
@@ -238,8 +244,12 @@ impl<'a> Numbering<'a> {
         let context = self.context;
         self.add_type(body[inst].ty);
         for &operand in body.operands(inst) {
-            operand.as_constant().into_iter().for_each(|constant| self.add_types_of(constant));
-            operand.as_metadata().into_iter().for_each(|metadata| self.add_metadata(metadata));
+            if let Some(constant) = operand.as_constant() {
+                self.add_types_of(constant);
+            }
+            if let Some(metadata) = operand.as_metadata() {
+                self.add_metadata(metadata);
+            }
         }
         match body.op(inst) {
             Op::Alloca { allocated: ty, .. } | Op::GetElementPtr { source: ty } => self.add_type(ty),

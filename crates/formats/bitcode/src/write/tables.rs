@@ -87,19 +87,19 @@ impl Numbering<'_> {
     fn write_attributes(&self, stream: &mut Stream) {
         let (mut groups, mut lists) = (Numbers::<(u64, AttributeSet)>::default(), Stream::new());
         for data in self.attribute_lists.items[1..].iter().map(|&list| self.context.attribute_list_data(list)) {
-            let places = [(FUNCTION_ATTRIBUTES, data.function), (0, data.result)]
+            let targets = [(FUNCTION_ATTRIBUTES, data.function), (0, data.result)]
                 .into_iter()
                 .chain((1..).zip(data.parameters.iter().copied()));
             let number = |group| (groups.add(group), groups.biased(Some(group))).1;
             lists.record(
                 attribute::LIST,
-                &places.filter(|group| group.1 != AttributeSet::EMPTY).map(number).collect::<Vec<_>>(),
+                &targets.filter(|group| group.1 != AttributeSet::EMPTY).map(number).collect::<Vec<_>>(),
             );
         }
         stream.fill_block(block::ATTRIBUTE_GROUPS, |stream| {
-            for (number, &(place, set)) in (1..).zip(&groups.items) {
+            for (number, &(target, set)) in (1..).zip(&groups.items) {
                 let attributes = self.context.attributes(set);
-                let mut record: Vec<u64> = [number, place]
+                let mut record: Vec<u64> = [number, target]
                     .into_iter()
                     .chain(attributes.iter().flat_map(|(kind, value)| self.attribute(kind, value)))
                     .collect();

@@ -5,35 +5,9 @@ use bezoar_ir::{
     Result, Type,
 };
 use bezoar_upgrade::old_memory_attribute;
-use smallvec::SmallVec;
 
 use super::parser::Parser;
-use super::symbols::Symbols;
-
-/// Function attributes as they are written: some spelled out, and some in groups that may be defined later.
-#[derive(Default)]
-pub(super) struct AttributeDraft {
-    own: Attributes,
-    groups: SmallVec<[u32; 2]>,
-}
-
-impl AttributeDraft {
-    pub fn is_empty(&self) -> bool {
-        self.own.is_empty() && self.groups.is_empty()
-    }
-
-    /// The group that this consists of, if it is just one.
-    pub fn only_group(&self) -> Option<u32> {
-        if let ([group], true) = (&self.groups[..], self.own.is_empty()) { Some(*group) } else { None }
-    }
-
-    /// A group that is not defined is empty.
-    pub fn resolve(mut self, symbols: &Symbols) -> Attributes {
-        let groups = self.groups.iter().filter_map(|group| symbols.attribute_groups.get(group));
-        groups.for_each(|group| self.own.merge(&group.own));
-        self.own
-    }
-}
+use super::symbols::AttributeDraft;
 
 const FLOAT_CLASSES: &[(&str, u64)] = &[
     ("all", 0x3ff),
@@ -254,7 +228,8 @@ impl Parser<'_> {
         let (start, mut effects) = (self.at, MemoryEffects::NONE);
         loop {
             let is_first = self.at == start;
-            let location = self.keyword(|word| MemoryLocation::from_keyword(word).filter(|_| word != b"other"));
+            let location =
+                self.keyword(|word| if word == b"other" { None } else { MemoryLocation::from_keyword(word) });
             if location.is_some() {
                 self.expect(b':')?;
             } else if !is_first {

@@ -1,36 +1,15 @@
 //! Bodies of functions: blocks, the statements in them, operands and debug records.
 
 use bezoar_ir::{
-    Attachment, AttachmentKind, Block, Body, Constant, Error, Metadata, Op, Position, Record, RecordData, RecordKind,
-    Result, Type, Value,
+    AttachmentKind, Block, Body, Constant, Error, Metadata, Op, Position, RecordData, RecordKind, Result, Type, Value,
 };
 use bezoar_upgrade::{DebugCall, is_debug_intrinsic};
 
+use super::body_state::BodyState;
 use super::instructions::Parsed;
-use super::locals::Locals;
 use super::outline::BodyText;
 use super::parser::Parser;
 use super::symbols::Name;
-
-/// The function being read. One body after another reuses its memory.
-#[derive(Default)]
-pub(super) struct BodyState<'a> {
-    pub body: Body,
-    pub position: Position,
-    pub locals: Locals<'a>,
-    pub block_numbers: Vec<(u32, Block)>,
-    /// What a `landingpad` named before LLVM 3.7.
-    pub personality: Option<Constant>,
-    /// Whether a `load` or `getelementptr` has shown the text to be from before LLVM 3.7.
-    pub leaves_types_implicit: bool,
-    /// Of the instruction being read.
-    pub operands: Vec<Value>,
-    /// The values of a `!DIArgList` among them, and where that is.
-    argument_list: Option<(Vec<Value>, usize)>,
-    attachments: Vec<Attachment>,
-    /// The debug records that wait for the next instruction.
-    records: Vec<Record>,
-}
 
 pub(super) struct ReadBody {
     pub body: Body,
@@ -87,7 +66,7 @@ impl<'a> Parser<'a> {
             }
             self.function.operands.clear();
             let parsed = self.instruction()?;
-            self.place(block, name, start, parsed)?;
+            self.append_instruction(block, name, start, parsed)?;
             if parsed.op.is_terminator() {
                 return Ok(());
             }
@@ -109,10 +88,16 @@ impl<'a> Parser<'a> {
 
     /// Reads the metadata that is attached to an instruction, and puts the instruction at the end of `block`.
     #[inline(always)]
-    fn place(&mut self, block: Block, name: Option<Name<'a>>, start: usize, parsed: Parsed) -> Result<()> {
+    fn append_instruction(&mut self, block: Block, name: Option<Name<'a>>, start: usize, parsed: Parsed) -> Result<()> {
         let Parsed { op, ty, flags } = parsed;
         let (location, position) = (self.instruction_attachments()?, self.position(start));
-        if matches!(op, Op::Call(..)) && ty == Type::VOID && self.debug_call(location, position) {
+        if matches!(op, Op::Call(..))
+            && ty == Type::VOID
+            && let Some(callee) = self.function.operands[0].as_global()
+            && let callee = self.context.globals[callee].name()
+            && is_debug_intrinsic(callee)
+        {
+            self.debug_call(callee, location, position);
             return Ok(());
         }
         if let Some((_, at)) = self.function.argument_list {
@@ -155,17 +140,13 @@ impl<'a> Parser<'a> {
         Ok(location)
     }
 
-    /// Makes a debug record of the call just read, if that is what it stands for.
-    #[inline]
-    fn debug_call(&mut self, location: Option<Metadata>, position: Position) -> bool {
+    /// Makes a debug record of the call just read, which is of `llvm.dbg.*`.
+    fn debug_call(&mut self, callee: &[u8], location: Option<Metadata>, position: Position) {
         let state = &mut self.function;
-        let callee = state.operands[0].as_global().map(|callee| self.context.globals[callee].name());
-        let Some(callee) = callee.filter(|name| is_debug_intrinsic(name)) else { return false };
         let list = state.argument_list.take();
         let list = list.as_ref().map(|(values, _)| &values[..]);
         let call = DebugCall { callee, arguments: &state.operands[1..], list, location, position };
         state.records.extend(call.to_record(self.context, &mut state.body));
-        true
     }
 
     /// `#dbg_...(...)`

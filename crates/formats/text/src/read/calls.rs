@@ -1,26 +1,14 @@
 //! `call`, `invoke` and `callbr`.
 
 use bezoar_ir::{
-    AttributeSet, Bundle, CallSite, CallSiteData, Constant, Convention, Function, Global, GlobalData, GlobalKind,
-    Intrinsic, Op, Result, TailKind, Type, Value,
+    AttributeSet, Bundle, CallSite, CallSiteData, Constant, Function, Global, GlobalData, GlobalKind, Intrinsic, Op,
+    Result, TailKind, Type, Value,
 };
 use smallvec::SmallVec;
 
-use super::constants::undefined_global;
 use super::instructions::Parsed;
-use super::parser::Parser;
-use super::symbols::Name;
-
-/// All that the text says about a call but its operands and bundles.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct SiteKey {
-    /// The function's type, or only its result.
-    stated_type: Type,
-    convention: Convention,
-    function_attributes: AttributeSet,
-    result_attributes: AttributeSet,
-    arguments: SmallVec<[(Type, AttributeSet); 8]>,
-}
+use super::parser::{Parser, SiteKey};
+use super::symbols::{Name, undefined_global};
 
 enum Callee<'a> {
     Known(Value),
@@ -99,13 +87,18 @@ impl<'a> Parser<'a> {
     /// Whether a call that states a pointer to `pointee` means the type of its callee, as it did before LLVM 3.7,
     /// rather than that of its result.
     fn is_type_of_callee(&self, pointee: Type, callee: &Callee<'_>) -> bool {
-        let global = if let Callee::Known(value) = callee { value.as_global() } else { None };
+        if !self.context.is_function_type(pointee) {
+            return false;
+        }
+        if self.function.leaves_types_implicit {
+            return true; // the text is known to be that old
+        }
         // The last type that was read is that of a cast around the callee, if there is one.
-        let is_cast_to_it = self.source[..self.at].trim_ascii_end().ends_with(b")") && self.pointee == Some(pointee);
-        self.context.is_function_type(pointee)
-            && (self.function.leaves_types_implicit
-                || is_cast_to_it
-                || global.is_some_and(|global| self.context.globals[global].ty == pointee))
+        if self.source[..self.at].trim_ascii_end().ends_with(b")") && self.pointee == Some(pointee) {
+            return true;
+        }
+        let Callee::Known(value) = callee else { return false };
+        value.as_global().is_some_and(|global| self.context.globals[global].ty == pointee)
     }
 
     #[inline]

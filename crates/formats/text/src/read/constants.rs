@@ -2,13 +2,12 @@
 
 use bezoar_ir::{
     BinaryOp, CastOp, Constant, ConstantKind, Error, Expression, Flags, FloatPredicate, Global, GlobalData, GlobalKind,
-    InlineAssembly, IntPredicate, Op, Position, Result, Type, TypeKind, Variable,
+    InlineAssembly, IntPredicate, Op, Result, Type, TypeKind, Variable,
 };
 use bezoar_semantics::fold;
 
 use super::parser::Parser;
-use super::pieces::label_key;
-use super::symbols::Name;
+use super::symbols::{Name, label_key, undefined_global};
 
 impl Parser<'_> {
     pub fn typed_constant(&mut self) -> Result<Constant> {
@@ -248,9 +247,4 @@ impl Parser<'_> {
         let assembly = InlineAssembly { template, constraints, side_effects, align_stack, intel_dialect, may_unwind };
         Ok(self.context.constant(Type::PTR, ConstantKind::InlineAssembly(&assembly)))
     }
-}
-
-pub(super) fn undefined_global(name: &Name<'_>, position: Position) -> Error {
-    Error::new(position, format!("`@{name}` is not defined"))
-        .with_help("declare it with `declare` if it is a function, or as an `external global`")
 }

@@ -153,9 +153,9 @@ impl<'a> Parser<'a> {
         // Older text has the linkage here, and only the type of the pointer.
         prefix.linkage = self.keyword(linkage).or(prefix.linkage);
         let ty = self.ty()?;
-        let (ty, target) = match self.pointee.filter(|_| self.peek() != b',') {
-            Some(pointee) => (pointee, self.constant(ty)?),
-            None => {
+        let (ty, target) = match self.pointee {
+            Some(pointee) if self.peek() != b',' => (pointee, self.constant(ty)?),
+            _ => {
                 self.expect(b',')?;
                 let is_untyped =
                     matches!(self.peek_word(), b"bitcast" | b"getelementptr" | b"addrspacecast" | b"inttoptr");

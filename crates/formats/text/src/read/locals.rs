@@ -1,60 +1,12 @@
-//! The names within one function, and the values that they stand for.
+//! Defines and looks up the local names of a function.
 //!
 //! A name that is used before its definition gets an instruction or block that is not placed yet. The definition
 //! then fills that in, so no use has to be revisited.
 
-use std::borrow::Cow;
-
 use bezoar_ir::{Block, Error, Inst, Op, Position, Result, Type, Value, ValueKind};
-use rustc_hash::FxHashMap;
 
 use super::parser::Parser;
 use super::symbols::Name;
-
-type Slot = Option<(Value, Type)>;
-
-#[derive(Default)]
-pub(super) struct Locals<'a> {
-    numbered: Vec<Slot>,
-    /// Numbers from here on are too sparse for `numbered`.
-    dense_limit: usize,
-    sparse: FxHashMap<u32, Slot>,
-    named: FxHashMap<Cow<'a, [u8]>, Slot>,
-    /// The least number that a definition may still have.
-    next_number: u32,
-    /// How many names are used and not yet defined.
-    pending: usize,
-}
-
-impl<'a> Locals<'a> {
-    /// Makes ready for a body of this many bytes.
-    pub fn reset(&mut self, bytes: usize) {
-        self.numbered.clear();
-        self.sparse = FxHashMap::default();
-        self.named.clear();
-        self.named.shrink_to(bytes);
-        (self.dense_limit, self.next_number, self.pending) = (bytes, 0, 0);
-    }
-
-    #[inline(always)]
-    fn slot(&mut self, name: &Name<'a>) -> &mut Slot {
-        match *name {
-            Name::Number(number) if (number as usize) < self.numbered.len() => &mut self.numbered[number as usize],
-            _ => self.rarer_slot(name),
-        }
-    }
-
-    fn rarer_slot(&mut self, name: &Name<'a>) -> &mut Slot {
-        match *name {
-            Name::Text(ref text) => self.named.entry(text.clone()).or_default(),
-            Name::Number(number) if number as usize >= self.dense_limit => self.sparse.entry(number).or_default(),
-            Name::Number(number) => {
-                self.numbered.resize(self.dense_limit.min(2 * number as usize + 32), None);
-                &mut self.numbered[number as usize]
-            }
-        }
-    }
-}
 
 impl<'a> Parser<'a> {
     /// `%name`, which must have type `ty`.
@@ -86,7 +38,7 @@ impl<'a> Parser<'a> {
 
     /// The name that a definition has: the stated one, or the next number.
     #[inline(always)]
-    fn claim(&mut self, name: Option<Name<'a>>, at: usize) -> Result<Name<'a>> {
+    fn assign_name(&mut self, name: Option<Name<'a>>, at: usize) -> Result<Name<'a>> {
         let next = self.function.locals.next_number;
         let number = match name {
             Some(Name::Number(number)) if number < next => return Err(self.number_too_low(at, number)),
@@ -107,7 +59,13 @@ impl<'a> Parser<'a> {
 
     /// Checks that an earlier mention of a name was a use, and with the type that it is now defined with.
     #[inline]
-    fn fulfil(&mut self, name: &Name<'a>, (used, used_type): (Value, Type), ty: Type, at: usize) -> Result<()> {
+    fn resolve_forward_reference(
+        &mut self,
+        name: &Name<'a>,
+        (used, used_type): (Value, Type),
+        ty: Type,
+        at: usize,
+    ) -> Result<()> {
         let (position, is_defined) = self.origin(used);
         if is_defined {
             return Err(self.redefinition(at, format_args!("`%{name}`"), position));
@@ -139,8 +97,9 @@ impl<'a> Parser<'a> {
     }
 
     pub fn define_parameter(&mut self, index: usize, name: Option<Name<'a>>, at: usize) -> Result<()> {
-        let (name, value) = (self.claim(name, at)?, Value::parameter(index as u32));
-        if self.function.locals.slot(&name).replace((value, self.function.body.parameters[index])).is_some() {
+        let (name, value) = (self.assign_name(name, at)?, Value::parameter(index as u32));
+        let earlier = self.function.locals.slot(&name).replace((value, self.function.body.parameters[index]));
+        if earlier.is_some() {
             return Err(self.error(at, format_args!("two parameters are called `%{name}`")));
         }
         self.give_name(value, &name);
@@ -149,12 +108,12 @@ impl<'a> Parser<'a> {
 
     /// Starts a block at the end of the body.
     pub fn define_block(&mut self, name: Option<Name<'a>>, at: usize) -> Result<Block> {
-        let name = self.claim(name, at)?;
+        let name = self.assign_name(name, at)?;
         let function = &mut self.function;
         let slot = function.locals.slot(&name);
         let block = match *slot {
             None => slot.insert((function.body.new_block().into(), Type::LABEL)).0,
-            Some(used) => self.fulfil(&name, used, Type::LABEL, at).map(|()| used.0)?,
+            Some(used) => self.resolve_forward_reference(&name, used, Type::LABEL, at).map(|()| used.0)?,
         };
         self.give_name(block, &name);
         let (block, position) = (block.as_block().expect("only a block is a label"), self.position(at));
@@ -169,7 +128,7 @@ impl<'a> Parser<'a> {
     /// Makes the instruction that has the operands just read, and a result.
     #[inline(always)]
     pub fn define_result(&mut self, name: Option<Name<'a>>, at: usize, op: Op, ty: Type) -> Result<Inst> {
-        let name = self.claim(name, at)?;
+        let name = self.assign_name(name, at)?;
         let function = &mut self.function;
         let slot = function.locals.slot(&name);
         let inst = match *slot {
@@ -185,7 +144,7 @@ impl<'a> Parser<'a> {
     }
 
     fn fill_in(&mut self, name: &Name<'a>, used: (Value, Type), at: usize, op: Op, ty: Type) -> Result<Inst> {
-        self.fulfil(name, used, ty, at)?;
+        self.resolve_forward_reference(name, used, ty, at)?;
         let inst = used.0.as_inst().ok_or_else(|| self.error(at, "an instruction cannot give a label"))?;
         self.function.body[inst].op = op;
         self.function.body.set_operands(inst, &self.function.operands);
@@ -197,8 +156,7 @@ impl<'a> Parser<'a> {
         if locals.pending == 0 {
             return Ok(());
         }
-        let slots = locals.numbered.iter().chain(locals.sparse.values()).chain(locals.named.values());
-        let undefined = slots.flatten().map(|&(value, _)| self.origin(value)).filter(|&(_, is_defined)| !is_defined);
+        let undefined = locals.values().map(|value| self.origin(value)).filter(|&(_, is_defined)| !is_defined);
         self.at = self.offset(undefined.min().unwrap_or_default().0);
         let (start, name) = (self.at, self.name()?);
         Err(self.error(start, format_args!("`%{name}` is not defined in this function")))

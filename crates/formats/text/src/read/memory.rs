@@ -1,6 +1,6 @@
 //! The instructions that allocate, address and access memory.
 
-use bezoar_ir::{Access, Align, AtomicOp, Op, Ordering, Result, SyncScope, Type};
+use bezoar_ir::{Access, Align, AtomicOp, Error, Op, Ordering, Result, SyncScope, Type};
 
 use super::instructions::Parsed;
 use super::parser::Parser;
@@ -33,7 +33,9 @@ impl Parser<'_> {
     #[inline]
     pub fn accessed_type(&mut self) -> Result<(Type, Type)> {
         let first = self.ty()?;
-        if let Some(pointee) = self.pointee.filter(|_| self.peek() != b',') {
+        if let Some(pointee) = self.pointee
+            && self.peek() != b','
+        {
             self.function.leaves_types_implicit = true;
             return Ok((pointee, first));
         }
@@ -103,7 +105,9 @@ impl Parser<'_> {
             return Ok(SyncScope::SYSTEM);
         }
         let (start, name) = (self.at, self.parenthesised(Self::string)?);
-        self.context.sync_scope(&name).ok_or_else(|| self.error(start, "a module can have at most 256 scopes"))
+        self.context
+            .sync_scope(&name)
+            .ok_or_else(|| Error::unsupported("a module can have at most 256 scopes").or_at(self.position(start)))
     }
 
     fn ordering(&mut self) -> Result<Ordering> {

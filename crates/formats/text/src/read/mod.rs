@@ -9,6 +9,7 @@
 
 mod attributes;
 mod body;
+mod body_state;
 mod calls;
 mod constants;
 mod debug_info;
@@ -39,7 +40,7 @@ enum Skipping {
 /// Reads a module, and upgrades older spellings. It has yet to be verified.
 pub fn read(source: &[u8], options: &ReadOptions) -> Result<Module> {
     if source.len() >= (u32::MAX - options.base) as usize {
-        return Err(Error::new(Position::at(options.base), "the input is larger than the limit of 4 GiB"));
+        return Err(Error::unsupported("the input is larger than the limit of 4 GiB").or_at(Position::at(options.base)));
     }
     let attempt = |skipping| {
         let mut module = Module::default();

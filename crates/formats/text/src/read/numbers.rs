@@ -184,9 +184,10 @@ impl<'a> Parser<'a> {
             }
             _ => value(digits).filter(|bits| bits >> kind.width() == 0),
         };
-        let bits = bits.filter(|_| !digits.is_empty());
-        let bits =
-            bits.ok_or_else(|| self.expected(&format!("the {} hexadecimal digits of a {kind}", kind.width() / 4)))?;
+        let bits = match bits {
+            Some(bits) if !digits.is_empty() => bits,
+            _ => return Err(self.expected(&format!("the {} hexadecimal digits of a {kind}", kind.width() / 4))),
+        };
         self.seek(start + digits.len());
         Ok((kind, bits))
     }

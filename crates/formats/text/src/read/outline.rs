@@ -1,4 +1,5 @@
-//! The top level of a module. It defines all names, and notes where the pieces that are read later lie.
+//! The first pass, over the top level of a module. It defines all names, and skips bodies and metadata, noting where
+//! they are for the second pass.
 
 use std::ops::Range;
 
@@ -10,11 +11,8 @@ use memchr::{memchr, memmem};
 use rustc_hash::FxHashMap;
 
 use super::Skipping;
-use super::attributes::AttributeDraft;
-use super::constants::undefined_global;
 use super::parser::{Findings, Parser, Scope};
-use super::symbols::Symbols;
-use super::types::undefined_type;
+use super::symbols::{AttributeDraft, Symbols, undefined_global, undefined_type};
 
 /// About how many bytes of metadata one thread takes at a time.
 const NODE_RUN_BYTES: usize = 1 << 18;
@@ -113,11 +111,13 @@ impl TopLevel {
         }
         let mut nesting = Nesting::default();
         for &(ty, position) in &self.types {
-            nesting.check(context, ty).map_err(|cause| Error::new(position, cause))?;
+            nesting.check(context, ty).map_err(|error| error.or_at(position))?;
         }
         for (global, mut data) in self.late_definitions {
             let intrinsic = Intrinsic::from_name(data.name());
-            data.as_function_mut().into_iter().for_each(|function| function.intrinsic = intrinsic);
+            if let Some(function) = data.as_function_mut() {
+                function.intrinsic = intrinsic;
+            }
             context.globals[global] = data;
         }
         apply_attributes(context, &symbols, self.attributes);
@@ -177,7 +177,7 @@ impl Parser<'_> {
                 // Other names than those of structs vanish, so what they nest is in use before the final check.
                 match self.context.as_struct(ty) {
                     Some(_) => Ok(()),
-                    None => top.nesting.check(self.context, ty).map_err(|cause| self.error(start, cause)),
+                    None => top.nesting.check(self.context, ty).map_err(|error| error.or_at(self.position(start))),
                 }
             }
             _ if self.eat_word("define") => self.function_definition(top, start, skipping),
@@ -230,7 +230,8 @@ impl Parser<'_> {
             let at = self.at;
             self.expect(b'!')?;
             let number = self.unsigned()?;
-            if !self.symbols.defining().nodes.add(number) {
+            let is_new = self.symbols.defining().nodes.add(number);
+            if !is_new {
                 return Err(self.error(at, format_args!("`!{number}` is defined twice")));
             }
             count += 1;
@@ -261,10 +262,12 @@ impl Parser<'_> {
         if self.peek() != b'{' {
             return Err(self.expected("`{`"));
         }
-        match (skipping == Skipping::ByLines).then(|| memmem::find(&self.source[start..], b"\n}")) {
-            Some(Some(length)) => self.seek(start + length + 2),
-            Some(None) => return Err(self.error(start, "no line starts with this body's closing brace")),
-            None => self.skip_group()?,
+        if skipping == Skipping::ByLines {
+            let length = memmem::find(&self.source[start..], b"\n}")
+                .ok_or_else(|| self.error(start, "no line starts with this body's closing brace"))?;
+            self.seek(start + length + 2);
+        } else {
+            self.skip_group()?;
         }
         Ok(start..self.at)
     }

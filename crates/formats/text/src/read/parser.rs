@@ -4,11 +4,11 @@ use std::fmt;
 use std::ops::Deref;
 
 use bezoar_ir::limits::MAX_NESTING;
-use bezoar_ir::{AttributeSet, CallSite, Context, Error, Global, Metadata, Position, Result, Type};
+use bezoar_ir::{AttributeSet, CallSite, Context, Convention, Error, Global, Metadata, Position, Result, Type};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use super::body::BodyState;
-use super::calls::SiteKey;
+use super::body_state::BodyState;
 use super::symbols::{Name, Symbols};
 
 pub(super) struct Parser<'a> {
@@ -83,6 +83,17 @@ pub(super) struct Memo<'a> {
     pub call_sites: FxHashMap<SiteKey, (CallSite, Type)>,
 }
 
+/// All that the text says about a call but its operands and bundles.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct SiteKey {
+    /// The function's type, or only its result.
+    pub stated_type: Type,
+    pub convention: Convention,
+    pub function_attributes: AttributeSet,
+    pub result_attributes: AttributeSet,
+    pub arguments: SmallVec<[(Type, AttributeSet); 8]>,
+}
+
 impl<'a> Parser<'a> {
     pub fn new(source: &'a [u8], base: u32, context: &'a Context, symbols: Scope<'a>) -> Self {
         let (findings, memo, function) = Default::default();
@@ -128,7 +139,8 @@ impl<'a> Parser<'a> {
 
     #[cold]
     pub fn too_deep(&self, at: usize) -> Error {
-        self.error(at, format_args!("this is nested deeper than the limit of {MAX_NESTING} levels"))
+        Error::unsupported(format!("this is nested deeper than the limit of {MAX_NESTING} levels"))
+            .or_at(self.position(at))
     }
 
     /// Reads items with commas between them, up to and including `close`.

@@ -1,4 +1,5 @@
-//! Reads what the outline skipped, in parallel, and puts the module together.
+//! The second pass. It reads the bodies and the metadata that the first pass skipped, in parallel, and puts the module
+//! together.
 
 use std::cmp::Reverse;
 
@@ -10,7 +11,7 @@ use super::Skipping;
 use super::body::ReadBody;
 use super::outline::Outline;
 use super::parser::{Findings, Parser, Scope};
-use super::symbols::Name;
+use super::symbols::{Name, label_key};
 
 /// Text below this size is not worth sharing out.
 const PARALLEL_BYTES: usize = 1 << 16;
@@ -47,12 +48,12 @@ pub(super) fn read(
         }
     }
     resolve_block_addresses(module, &findings.block_addresses, &numbered_blocks)?;
-    place_undeclared(&mut module.context, &mut findings.undeclared);
+    order_undeclared(&mut module.context, &mut findings.undeclared);
     Ok(findings.has_removed_expressions)
 }
 
 /// Orders the intrinsics that were only called as LLVM does: by their names as written, and then the last called first.
-fn place_undeclared(context: &mut Context, calls: &mut [(Global, Position, Text)]) {
+fn order_undeclared(context: &mut Context, calls: &mut [(Global, Position, Text)]) {
     calls.iter().rev().for_each(|&(global, position, _)| context.globals[global].position = position);
     calls.sort_by_key(|&(_, position, name)| (context.text(name), Reverse(position.offset())));
     let mut seen = FxHashSet::default();
@@ -75,29 +76,26 @@ fn read_each<'a, Piece: Sync, Output: Send>(
         let mut parser = new_parser();
         pieces.iter().map(|piece| read_one(&mut parser, piece)).collect()
     };
-    Ok(results?.into_iter().map(|(output, found)| (output, findings.merge(found)).0).collect())
+    let mut outputs = Vec::with_capacity(pieces.len());
+    for (output, found) in results? {
+        findings.merge(found);
+        outputs.push(output);
+    }
+    Ok(outputs)
 }
 
 fn add_metadata(context: &mut Context, named: Vec<NamedMetadata>, attachments: Vec<(Global, Attachment)>) {
-    let mut places = FxHashMap::default();
+    let mut indices = FxHashMap::default();
     let all = &mut context.metadata.named;
     for list in named {
-        let place = *places.entry(list.name.clone()).or_insert(all.len());
-        match all.get_mut(place) {
+        let index = *indices.entry(list.name.clone()).or_insert(all.len());
+        match all.get_mut(index) {
             Some(earlier) => earlier.operands.extend(list.operands),
             None => all.push(list),
         }
     }
     for (global, attachment) in attachments {
         context.globals[global].attachments.push(attachment);
-    }
-}
-
-/// The label by which a `blockaddress` knows a block.
-pub(super) fn label_key(context: &Context, name: &Name<'_>) -> Text {
-    match name {
-        Name::Text(text) => context.intern(text),
-        Name::Number(number) => bezoar_upgrade::numbered_label(context, (*number).into()),
     }
 }
 

@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use bezoar_ir::{Comdat, ComdatData, Global, Id, Metadata, Position, Table, Type};
+use bezoar_ir::{Attributes, Comdat, ComdatData, Context, Error, Global, Id, Metadata, Position, Table, Text, Type};
 use rustc_hash::FxHashMap;
-
-use super::attributes::AttributeDraft;
+use smallvec::SmallVec;
 
 /// What follows a sigil. `%0` and `%"0"` are different names.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -125,6 +124,31 @@ impl NodeNumbers {
     }
 }
 
+/// Function attributes as they are written: some spelled out, and some in groups that may be defined later.
+#[derive(Default)]
+pub(super) struct AttributeDraft {
+    pub own: Attributes,
+    pub groups: SmallVec<[u32; 2]>,
+}
+
+impl AttributeDraft {
+    pub fn is_empty(&self) -> bool {
+        self.own.is_empty() && self.groups.is_empty()
+    }
+
+    /// The group that this consists of, if it is just one.
+    pub fn only_group(&self) -> Option<u32> {
+        if let ([group], true) = (&self.groups[..], self.own.is_empty()) { Some(*group) } else { None }
+    }
+
+    /// A group that is not defined is empty.
+    pub fn resolve(mut self, symbols: &Symbols) -> Attributes {
+        let groups = self.groups.iter().filter_map(|group| symbols.attribute_groups.get(group));
+        groups.for_each(|group| self.own.merge(&group.own));
+        self.own
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Symbols {
     pub types: Namespace<NamedType>,
@@ -133,4 +157,21 @@ pub(super) struct Symbols {
     pub comdats: Table<Comdat, ComdatData>,
     pub attribute_groups: FxHashMap<u32, AttributeDraft>,
     pub nodes: NodeNumbers,
+}
+
+/// The label by which a `blockaddress` knows a block.
+pub(super) fn label_key(context: &Context, name: &Name<'_>) -> Text {
+    match name {
+        Name::Text(text) => context.intern(text),
+        Name::Number(number) => bezoar_upgrade::numbered_label(context, (*number).into()),
+    }
+}
+
+pub(super) fn undefined_type(name: &Name<'_>, position: Position) -> Error {
+    Error::new(position, format!("the type `%{name}` is not defined"))
+}
+
+pub(super) fn undefined_global(name: &Name<'_>, position: Position) -> Error {
+    Error::new(position, format!("`@{name}` is not defined"))
+        .with_help("declare it with `declare` if it is a function, or as an `external global`")
 }

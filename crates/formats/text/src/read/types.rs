@@ -1,12 +1,12 @@
 //! Types, and the definitions of named ones.
 
 use bezoar_ir::limits::{MAX_ADDRESS_SPACE, MAX_INTEGER_WIDTH};
-use bezoar_ir::{Error, FloatKind, Position, Result, TargetType, Type, VectorType};
+use bezoar_ir::{FloatKind, Result, TargetType, Type, VectorType};
 use bezoar_upgrade::checked_vector;
 use smallvec::SmallVec;
 
 use super::parser::Parser;
-use super::symbols::{Name, NamedType};
+use super::symbols::{Name, NamedType, undefined_type};
 
 type Types = SmallVec<[Type; 8]>;
 
@@ -268,8 +268,4 @@ impl Parser<'_> {
         }
         Ok(NamedType { ty, pointee: self.pointee })
     }
-}
-
-pub(super) fn undefined_type(name: &Name<'_>, position: Position) -> Error {
-    Error::new(position, format!("the type `%{name}` is not defined"))
 }

@@ -95,9 +95,9 @@ impl Printer<'_> {
 
     fn splat(&mut self, ty: Type, lane: Constant) {
         let is_number = matches!(self.context.constant_kind(lane), ConstantKind::Int(_) | ConstantKind::Float(_));
-        match self.spelled_lanes(ty).filter(|_| !is_number) {
-            Some(lanes) => self.enclosed("<", (0..lanes).map(|_| lane), ">"),
-            None => self.enclosed("splat (", [lane], ")"),
+        match self.spelled_lanes(ty) {
+            Some(lanes) if !is_number => self.enclosed("<", (0..lanes).map(|_| lane), ">"),
+            _ => self.enclosed("splat (", [lane], ")"),
         }
     }
 
@@ -110,10 +110,10 @@ impl Printer<'_> {
         };
         self.ty(ty);
         self.put(" ");
-        match self.spelled_lanes(ty).filter(|_| !context.is_zero(mask)) {
+        match self.spelled_lanes(ty) {
             _ if context.is_undef_or_poison(mask) => self.put("poison"),
-            Some(lanes) => self.enclosed("<", (0..lanes).map(lane), ">"),
-            None => self.constant(mask),
+            Some(lanes) if !context.is_zero(mask) => self.enclosed("<", (0..lanes).map(lane), ">"),
+            _ => self.constant(mask),
         }
     }
 
@@ -152,8 +152,8 @@ impl Printer<'_> {
         self.put(", %");
         match self.bodies.and_then(|bodies| bodies[function].as_ref()) {
             Some(body) => {
-                let survey = || (LocalNumbers::new(body), body.addressed_blocks.iter().copied().collect());
-                let (numbers, blocks) = self.addressed.remove(&function).unwrap_or_else(survey);
+                let number_blocks = || (LocalNumbers::new(body), body.addressed_blocks.iter().copied().collect());
+                let (numbers, blocks) = self.addressed.remove(&function).unwrap_or_else(number_blocks);
                 match blocks.get(&label) {
                     Some(&block) => self.local_name(Scope { body, numbers: &numbers, variadic: false }, block.into()),
                     None => self.stated_label(label),

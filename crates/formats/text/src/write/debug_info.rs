@@ -113,7 +113,9 @@ impl Printer<'_> {
         let mut parts = smallvec::SmallVec::<[u64; 8]>::new();
         if std::ptr::eq(names, &dwarf::FLAGS) {
             parts.extend([flags & ACCESS, flags & INHERITANCE]);
-            parts.extend((flags & INDIRECT_VIRTUAL_BASE == INDIRECT_VIRTUAL_BASE).then_some(INDIRECT_VIRTUAL_BASE));
+            if flags & INDIRECT_VIRTUAL_BASE == INDIRECT_VIRTUAL_BASE {
+                parts.push(INDIRECT_VIRTUAL_BASE);
+            }
         }
         let (mut left, mut unnamed) = (flags - parts.iter().sum::<u64>(), 0);
         while left != 0 {

@@ -30,9 +30,12 @@ impl Printer<'_> {
 
 /// Six significant digits, if they give the number back.
 fn decimal(number: f64) -> Option<String> {
+    if !number.is_finite() {
+        return None;
+    }
     let exact = |text: String| (text.parse() == Ok(number)).then_some(text);
     // The quick test rules out most. LLVM's own rounding, which differs at times, has the last word.
-    exact(format!("{number:.5e}")).filter(|_| number.is_finite())?;
+    exact(format!("{number:.5e}"))?;
     exact(format!("{:#1$.6}", Double::from_bits(number.to_bits().into()), 0))
 }
 

@@ -40,7 +40,9 @@ impl Printer<'_> {
             Some(call) => self.call(scope, data.op, call),
             None => self.operands(scope, data, body.operands(inst)),
         }
-        if let Some(location) = body.location(inst).filter(|_| !self.is_excerpt()) {
+        if let Some(location) = body.location(inst)
+            && !self.is_excerpt()
+        {
             self.put(", !dbg ");
             self.metadata(location);
         }

@@ -16,6 +16,7 @@ mod metadata;
 mod numbering;
 mod outline;
 mod printer;
+mod sorted_globals;
 mod struct_order;
 mod tokens;
 mod types;

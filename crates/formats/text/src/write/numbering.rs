@@ -1,5 +1,5 @@
-//! What must be settled for a whole module before any of it is printed: the numbers of metadata nodes, attribute
-//! groups and whatever has no name. All follow the order of first mention.
+//! Numbers the metadata nodes, the attribute groups and whatever has no name, before any of the module is printed. All
+//! are numbered in the order of their first mention.
 
 use std::hash::Hash;
 
@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::sorted_globals::SortedGlobals;
 use super::struct_order;
 
 /// Distinct items, numbered as they come.
@@ -43,33 +44,6 @@ impl<T: Copy + Eq + Hash> FromIterator<T> for Sequence<T> {
         let mut sequence = Self::default();
         items.into_iter().for_each(|item| sequence.add(item));
         sequence
-    }
-}
-
-#[derive(Default)]
-pub(super) struct SortedGlobals {
-    pub variables: Vec<Global>,
-    pub aliases: Vec<Global>,
-    pub indirect_functions: Vec<Global>,
-    pub functions: Vec<Global>,
-}
-
-impl SortedGlobals {
-    fn new(context: &Context) -> Self {
-        let mut sorted = Self::default();
-        for global in context.globals.in_order() {
-            match context.globals[global].kind {
-                GlobalKind::Variable(_) => sorted.variables.push(global),
-                GlobalKind::Alias(_) => sorted.aliases.push(global),
-                GlobalKind::IndirectFunction(_) => sorted.indirect_functions.push(global),
-                GlobalKind::Function(_) => sorted.functions.push(global),
-            }
-        }
-        sorted
-    }
-
-    pub fn by_kind(&self) -> [&[Global]; 4] {
-        [&self.variables, &self.aliases, &self.indirect_functions, &self.functions]
     }
 }
 

@@ -7,7 +7,7 @@ use bezoar_ir::{
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::numbering::SortedGlobals;
+use super::sorted_globals::SortedGlobals;
 
 /// Metadata is most of a module and hardly ever holds a struct, so it is only searched on request.
 pub(super) fn find(module: &Module, globals: &SortedGlobals, in_metadata: bool) -> Vec<Type> {
@@ -42,7 +42,9 @@ pub(super) fn may_mention_structs(context: &Context, constant: Constant) -> bool
 fn structs_within(context: &Context, types: Vec<Type>) -> Vec<Type> {
     let (mut seen, mut structs, mut stack) = (FxHashSet::default(), Vec::new(), Vec::new());
     for root in types {
-        stack.extend(seen.insert(root).then_some(root));
+        if seen.insert(root) {
+            stack.push(root);
+        }
         while let Some(ty) = stack.pop() {
             let mut push = |parts: &[Type]| stack.extend(parts.iter().rev().filter(|&&part| seen.insert(part)));
             match context.type_kind(ty) {
@@ -50,7 +52,9 @@ fn structs_within(context: &Context, types: Vec<Type>) -> Vec<Type> {
                 TypeKind::Vector(vector) => push(&[vector.element]),
                 TypeKind::Target(target) => push(&target.types),
                 TypeKind::Struct(structure) => {
-                    structs.extend(structure.name.is_some().then_some(ty));
+                    if structure.name.is_some() {
+                        structs.push(ty);
+                    }
                     push(structure.fields());
                 }
                 TypeKind::Function(function) => {
