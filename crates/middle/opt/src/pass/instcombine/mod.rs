@@ -257,14 +257,15 @@ impl Combiner<'_> {
 
     /// A simpler value for an instruction. It may also be improved in place, or, if it has no value, be removed.
     fn simplified(&mut self, inst: Inst) -> Option<Value> {
-        let (op, ty) = (self.body.op(inst), self.body[inst].ty);
-        if op != Op::Phi {
+        if self.body.op(inst) != Op::Phi {
             self.put_in_constants(inst);
             if let Some(constant) = self.folded(inst) {
                 return Some(constant.into());
             }
         }
         self.put_constant_last(inst);
+        // Only now, since swapping a comparison's operands changes its predicate.
+        let (op, ty) = (self.body.op(inst), self.body[inst].ty);
         let constant = self.with_facts(|facts, function| facts.evaluate(function, inst));
         if ty.is_int()
             && let Some(bits) = constant
