@@ -49,3 +49,43 @@ pub(crate) fn explain_reading(session: &Session, error: Error, modules: &[(&str,
     let inputs: Vec<_> = names.zip(&bitcode).map(|(path, bytes)| SavedInput { path, bytes }).collect();
     error.with_reproducer(&inputs, &[command])
 }
+
+#[cfg(test)]
+mod tests {
+    use bezoar_driver::ErrorKind;
+
+    use crate::{Level, Module, Type};
+
+    /// Makes the code generator's step fail as a bug would, and gives the saved input and the script.
+    fn reproducer(mut module: Module) -> (Module, String) {
+        let bug = |session: &bezoar_driver::Session, _: &mut _| {
+            session.guard(bezoar_ir::Stage::on_module("select"), || panic!("on purpose"))
+        };
+        let error = module.transform::<()>(&["llc"], Level::O0, bug).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Internal);
+        let folder = error.reproducer().unwrap();
+        let input = Module::parse("input", std::fs::read(folder.join("input")).unwrap()).unwrap();
+        let script = std::fs::read_to_string(folder.join("repeat.sh")).unwrap();
+        std::fs::remove_dir_all(folder).unwrap();
+        (input, script)
+    }
+
+    #[test]
+    fn a_parsed_module_is_repeated_from_its_input() {
+        let mut module = Module::parse("sum.ll", "define i32 @f() { %sum = add i32 2, 3  ret i32 %sum }").unwrap();
+        module.optimise(Level::O1).unwrap();
+        let (input, script) = reproducer(module);
+        assert!(input.to_string().contains("add i32 2, 3"));
+        assert!(script.contains("(bezoar opt -O1 ") && script.contains(" | bezoar llc -O0 "), "{script}");
+    }
+
+    #[test]
+    fn a_built_module_is_repeated_from_its_last_edit() {
+        let mut module = Module::new("built").unwrap();
+        module.optimise(Level::O1).unwrap();
+        module.declare("added", None, &[Type::I8]).unwrap();
+        let (input, script) = reproducer(module);
+        assert!(input.to_string().contains("@added(i8)"));
+        assert!(script.contains("(bezoar llc -O0 "), "{script}");
+    }
+}

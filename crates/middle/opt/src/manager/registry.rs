@@ -125,6 +125,8 @@ static PASSES: &[Pass] = &[
     function("sroa", sroa::run).options(&["modify-cfg", "preserve-cfg"]),
     module("switch-to-lookup", simplifycfg::make_lookup_tables),
     function("tailcallelim", tailcallelim::run),
+    function("trigger-crash-function", crash::in_function),
+    module("trigger-crash-module", crash::in_module),
     module("verify", verify::run).required(),
 ];
 
