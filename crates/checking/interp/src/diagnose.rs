@@ -10,7 +10,7 @@ use crate::memory::{Family, Record, State};
 use crate::stop::{Diagnostic, Result, Stop, bytes};
 use crate::taint::Cause;
 use crate::value::{Site, Slot, Tag, bits_of, low_bits, sign_extend};
-use crate::{Ending, Kind, Passed, Place, Report};
+use crate::{Ending, Kind, Passed, ProgramPoint, Report};
 
 /// The most calls that a report lists.
 const MAX_CALLERS: usize = 32;
@@ -115,7 +115,7 @@ impl Machine<'_> {
     }
 
     fn describe_witness(&self, tag: Tag, site: Site) -> String {
-        let Some(Place { global, inst: Some(inst) }) = self.process.place(site) else { return String::new() };
+        let Some(ProgramPoint { global, inst: Some(inst) }) = self.process.place(site) else { return String::new() };
         let witness = self.process.taints.witness(tag);
         let body = self.process.module.bodies[global].as_ref().expect("a function that has run");
         let operands = body.as_call(self.context, inst).map_or(body.operands(inst), |call| call.arguments);

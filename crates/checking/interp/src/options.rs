@@ -4,7 +4,7 @@ use std::ffi::CString;
 
 use bezoar_ir::{Body, Context, Global, Inst, Result};
 
-use crate::{Kind, Place};
+use crate::{Kind, ProgramPoint};
 
 #[derive(Clone, Default)]
 pub struct Options<'a> {
@@ -33,7 +33,7 @@ pub enum Watched {
 
 pub trait Observer: Sync {
     /// `value` is what the instruction gave or stored. A call or branch is told of before it runs, and has none.
-    fn executed(&self, place: Place, value: Option<&str>);
+    fn executed(&self, place: ProgramPoint, value: Option<&str>);
 }
 
 /// Turns a call that only the processor can give a meaning, to inline assembly or `llvm.x86.*`, into machine code.

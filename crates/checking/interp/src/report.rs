@@ -25,7 +25,7 @@ keywords! {
 
 /// An instruction of a function, or a global itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct ProgramPoint {
     pub global: Global,
     pub inst: Option<Inst>,
 }
@@ -35,11 +35,11 @@ pub struct Report {
     /// The kind that [`Report::to_error`] gives its error. Undefined behaviour is bad input.
     pub kind: ErrorKind,
     pub message: String,
-    pub place: Option<Place>,
+    pub place: Option<ProgramPoint>,
     /// Where the poison came from, or where the allocation began and ended.
-    pub notes: Vec<(Option<Place>, String)>,
+    pub notes: Vec<(Option<ProgramPoint>, String)>,
     /// The innermost calls that were under way, the latest first.
-    pub callers: Vec<Place>,
+    pub callers: Vec<ProgramPoint>,
     /// How many outer calls `callers` leaves out.
     pub omitted_callers: usize,
 }
@@ -86,7 +86,7 @@ impl Outcome {
     }
 }
 
-impl Place {
+impl ProgramPoint {
     pub fn position(self, module: &Module) -> Position {
         let own = self.inst.zip(module.bodies[self.global].as_ref()).map(|(inst, body)| body[inst].position);
         own.unwrap_or_default().or(module.context.globals[self.global].position)
@@ -96,7 +96,7 @@ impl Place {
 impl Report {
     /// The report with its notes and callers, after `prefix`.
     pub fn to_error(&self, module: &Module, prefix: &str) -> Error {
-        let position = |place: Option<Place>| place.map_or(Position::UNKNOWN, |place| place.position(module));
+        let position = |place: Option<ProgramPoint>| place.map_or(Position::UNKNOWN, |place| place.position(module));
         let mut error = Error::new(position(self.place), format!("{prefix}{}", self.message)).with_kind(self.kind);
         for (place, note) in &self.notes {
             error = error.with_note(position(*place), note);

@@ -129,7 +129,7 @@ pub fn words_of(int: &Int) -> impl Iterator<Item = u64> + use<> {
     words.into_iter().take(count)
 }
 
-/// The number that a run gives to a [`crate::Place`].
+/// The number that a run gives to a [`crate::ProgramPoint`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Site(pub u32);
 

@@ -1,7 +1,7 @@
 //! How a run fails: the kinds of its errors, and what becomes of a panic.
 #![cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu"))]
 
-use bezoar_interp::{Ending, Observer, Options, Place, Watched, run};
+use bezoar_interp::{Ending, Observer, Options, ProgramPoint, Watched, run};
 use bezoar_ir::{ErrorKind, Module, Stage};
 
 fn read(text: &str) -> Module {
@@ -12,7 +12,7 @@ fn read(text: &str) -> Module {
 fn assert_panic_is_reported(text: &str) {
     struct Panicking;
     impl Observer for Panicking {
-        fn executed(&self, _: Place, _: Option<&str>) {
+        fn executed(&self, _: ProgramPoint, _: Option<&str>) {
             panic!("a bug");
         }
     }

@@ -2,7 +2,6 @@
 
 use std::ffi::CString;
 
-use bezoar_driver::ErrorKind;
 use bezoar_driver::interp::{Ending, Options};
 
 use crate::history::{command, explain_reading};
@@ -74,9 +73,7 @@ impl Module {
             Ending::Killed(signal) => Ok(Outcome::Killed(signal)),
             Ending::Returned(value) => Ok(Outcome::Returned(value)),
             Ending::Undefined(_, report) => Ok(Outcome::Undefined(located(report.to_error(&self.ir, "")))),
-            Ending::CannotRun(report) => {
-                Err(located(report.to_error(&self.ir, "cannot run this: ").with_kind(ErrorKind::Unsupported)))
-            }
+            Ending::CannotRun(report) => Err(located(report.to_error(&self.ir, "cannot run this: "))),
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::shape::Shapes;
 use crate::symbols::HostSymbols;
 use crate::taint::Taints;
 use crate::value::{Site, Slot};
-use crate::{Kind, NativeCall, Options, Passed, Place};
+use crate::{Kind, NativeCall, Options, Passed, ProgramPoint};
 
 pub struct Process<'m> {
     pub module: &'m Module,
@@ -118,14 +118,14 @@ impl<'m> Process<'m> {
     }
 
     /// `None` outside the program, and for what an earlier run left in memory.
-    pub fn place(&self, site: Site) -> Option<Place> {
+    pub fn place(&self, site: Site) -> Option<ProgramPoint> {
         if site == Site::NONE || site >= self.next_site {
             return None;
         }
         let earlier = &self.first_sites[..self.first_sites.partition_point(|&(first, _)| first <= site)];
         Some(match earlier.last() {
-            Some(&(first, global)) => Place { global, inst: Some(Inst::new((site.0 - first.0) as usize)) },
-            None => Place { global: Global::new(site.0 as usize - 1), inst: None },
+            Some(&(first, global)) => ProgramPoint { global, inst: Some(Inst::new((site.0 - first.0) as usize)) },
+            None => ProgramPoint { global: Global::new(site.0 as usize - 1), inst: None },
         })
     }
 }

@@ -1,6 +1,6 @@
 //! x86-64 code and the interpreter, in this process.
 
-use bezoar_interp::{Ending, Observer, Options, Place, Watched};
+use bezoar_interp::{Ending, Observer, Options, ProgramPoint, Watched};
 use libtest_mimic::Completion;
 
 use crate::case::{Case, Memory, joined, read};
@@ -33,7 +33,7 @@ fn hold_one(case: &Case) {
 fn hold_fast_paths(text: &str, Case { operand, result, samples, .. }: &Case) {
     struct Silent;
     impl Observer for Silent {
-        fn executed(&self, _: Place, _: Option<&str>) {}
+        fn executed(&self, _: ProgramPoint, _: Option<&str>) {}
     }
     let all = format!("[{} x {result}]", samples.len());
     let (mut text, mut so_far) = (format!("{text}define {all} @all() {{\n"), "poison".to_owned());

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::{Mutex, PoisonError};
 
-use bezoar_driver::interp::{Ending, Kind, Observer, Options, Place, Watched};
+use bezoar_driver::interp::{Ending, Kind, Observer, Options, ProgramPoint, Watched};
 use bezoar_driver::{DEFAULT_TRIPLE, Error, ErrorKind, Image, Level, Session, Severity};
 use bezoar_ir::{Global, Module};
 use bezoar_text::Excerpts;
@@ -130,7 +130,7 @@ fn end(ending: Ending, module: &Module, session: &Session) -> Outcome {
             crate::output::write_bytes(Path::new("-"), format!("{value}\n").as_bytes()).map(|()| ExitCode::SUCCESS)
         }
         Ending::CannotRun(report) => {
-            let error = report.to_error(module, "cannot run this: ").with_kind(ErrorKind::Unsupported);
+            let error = report.to_error(module, "cannot run this: ");
             Err(Failure::with_status(CANNOT_RUN, session.error(Some(module), &[error])))
         }
         Ending::Undefined(kind, report) => {
@@ -163,7 +163,7 @@ struct Tracer<'a> {
 }
 
 impl Observer for Tracer<'_> {
-    fn executed(&self, Place { global, inst }: Place, value: Option<&str>) {
+    fn executed(&self, ProgramPoint { global, inst }: ProgramPoint, value: Option<&str>) {
         let (context, Some(body), Some(inst)) = (&self.module.context, &self.module.bodies[global], inst) else {
             return;
         };
