@@ -1,8 +1,8 @@
 //! Block frequencies: estimates of how often each block runs.
 //!
 //! Branch probabilities come from `!prof` weights, or else from heuristics in the manner of Ball and Larus ("Branch
-//! Prediction for Free", 1993), of which the first that applies wins. They are propagated as by Wu and Larus (1994), but
-//! in a few rounds over the whole function and not loop by loop, so irreducible loops need no special case.
+//! Prediction for Free", 1993), of which the first that applies wins. They are propagated as by Wu and Larus (1994),
+//! but in a few rounds over the whole function and not loop by loop, so irreducible loops need no special case.
 
 use bezoar_ir::analysis::{Dominators, Flow, Loops};
 use bezoar_ir::{self as ir, AttachmentKind, AttributeKind, Body, Context, Id, IntPredicate, Op, Table};

@@ -1,8 +1,8 @@
 //! The machine IR: target instructions on virtual registers, in SSA form with block parameters.
 //!
-//! What an instruction does is in a *machine op* that only its target reads. Shared code sees its operands and clobbers.
-//! Blocks are numbered in reverse postorder, and each ends in one terminator. No edge is critical, and only a block that
-//! leaves by [`Exit::Jump`] passes arguments.
+//! What an instruction does is in a *machine op* that only its target reads. Shared code sees its operands and
+//! clobbers. Blocks are numbered in reverse postorder, and each ends in one terminator. No edge is critical, and only a
+//! block that leaves by [`Exit::Jump`] passes arguments.
 
 use std::ops::Range;
 

@@ -199,6 +199,15 @@ impl<'a> Builder<'a> {
         self.call(CallSiteData::plain(ty), self.context.declare_function(name, ty).into(), arguments)
     }
 
+    /// Calls an intrinsic, declaring it if need be.
+    pub fn intrinsic(&mut self, intrinsic: Intrinsic, result: Type, arguments: &[Value]) -> Value {
+        let variadic = intrinsic.definition().filter(|definition| definition.is_variadic());
+        let fixed = variadic.map_or(arguments.len(), |definition| definition.fixed_parameters().len());
+        let parameters: SmallVec<[Type; 8]> = arguments[..fixed].iter().map(|&value| self.type_of(value)).collect();
+        let ty = self.context.function_type(result, &parameters, variadic.is_some());
+        self.call(CallSiteData::plain(ty), self.context.declare_intrinsic(intrinsic, ty).into(), arguments)
+    }
+
     /// The type of a function that takes `arguments`.
     pub fn type_of_call(&self, result: Type, arguments: &[Value]) -> Type {
         let parameters: SmallVec<[Type; 8]> = arguments.iter().map(|&argument| self.type_of(argument)).collect();

@@ -60,9 +60,12 @@ impl<'a> Constraint<'a> {
 }
 
 fn parse(text: &[u8]) -> Result<Vec<Constraint<'_>>> {
+    if text.is_empty() {
+        return Ok(Vec::new());
+    }
     let mut constraints = Vec::new();
     let mut order = Order::default();
-    for part in text.split(|&byte| byte == b',').filter(|_| !text.is_empty()) {
+    for part in text.split(|&byte| byte == b',') {
         let checked = parse_one(part).and_then(|constraint| order.admit(&constraints, constraint));
         constraints.push(checked.map_err(|cause| {
             Error::unplaced(format!("the inline assembly constraint `{}` {cause}", part.escape_ascii()))
@@ -86,7 +89,9 @@ fn parse_one(text: &[u8]) -> Result<Constraint<'_>, Cause> {
     // `%` allows exchanging two operands, which is never necessary.
     let commutes = eat(b"%");
     let is_early_clobber = kind == ConstraintKind::Output && eat(b"&");
-    let _ = commutes || eat(b"%");
+    if !commutes {
+        eat(b"%");
+    }
     match rest {
         [] => return Err("has no code"),
         [b'&' | b'%' | b'#' | b'*', ..] => return Err("has a modifier that it cannot have there"),
@@ -152,7 +157,8 @@ impl Order {
                 if !is_output || constraint.kind != ConstraintKind::Input {
                     return Err("must be an input, and tied to an output");
                 }
-                if *self.ties.entry((output, alternative)).or_insert(earlier.len()) != earlier.len() {
+                let first_input = *self.ties.entry((output, alternative)).or_insert(earlier.len());
+                if first_input != earlier.len() {
                     return Err("is tied to an output that another input is tied to");
                 }
             }

@@ -105,7 +105,10 @@ impl DataLayout {
     /// Reads a layout string. The error says which part is wrong, and why.
     pub fn parse(text: &str) -> Result<Self, String> {
         let mut layout = Self { text: text.to_owned(), ..Self::default() };
-        for part in text.split('-').filter(|_| !text.is_empty()) {
+        if text.is_empty() {
+            return Ok(layout);
+        }
+        for part in text.split('-') {
             layout.apply(part).map_err(|cause| format!("`{part}` in the data layout: {cause}"))?;
         }
         Ok(layout)

@@ -8,13 +8,9 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 use crate::{
-    Align, Attachment, AttachmentKind, AttributeList, AttributeSet, Constant, Convention, Id, Intrinsic, Metadata,
-    Position, Text, Type,
+    Align, Attachment, AttachmentKind, AttributeList, AttributeSet, Constant, Convention, Global, Id, Intrinsic,
+    Metadata, Position, Text, Type,
 };
-
-id! {
-    pub struct Global;
-}
 
 id! {
     pub struct Comdat;

@@ -1,4 +1,4 @@
-//! An append-only set that many threads fill at once.
+//! The interner behind types, constants, attributes and strings: an append-only set that many threads fill at once.
 
 use std::hash::{BuildHasher, Hash};
 use std::sync::{Mutex, PoisonError};

@@ -20,7 +20,8 @@ impl<'a> Stage<'a> {
         Self { name, function: Some((context, function)) }
     }
 
-    /// Runs `work`, and turns its panic into an internal error. What `work` was changing is then only fit to be dropped.
+    /// Runs `work`, and turns its panic into an internal error. What `work` was changing is then only fit to be
+    /// dropped.
     #[inline]
     pub fn guard<T>(self, work: impl FnOnce() -> T) -> Result<T> {
         catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {

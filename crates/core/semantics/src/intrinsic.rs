@@ -1,4 +1,4 @@
-//! Intrinsics that only compute.
+//! The semantics of the intrinsics that have no side effects and touch no memory.
 
 use bezoar_ir::{BinaryOp, Context, Flags, FloatKind, Int, IntPredicate, Intrinsic, Type};
 
@@ -36,7 +36,10 @@ pub fn intrinsic<D: Domain>(
         return Some(first.lanes.iter().rev().cloned().collect());
     }
     let fields = context.as_struct(ty).map_or(std::slice::from_ref(&ty), |structure| structure.fields());
-    let count = Some(first.lanes.len()).filter(|_| arguments.iter().all(|it| !it.lanes.is_empty()))?;
+    if arguments.iter().any(|it| it.lanes.is_empty()) {
+        return None;
+    }
+    let count = first.lanes.len();
     let same_shape = |ty| lane_count(context, ty) == count as u64;
     if !fields.iter().all(|&ty| same_shape(ty)) || arguments.iter().any(|it| it.lanes.len() != 1 && !same_shape(it.ty))
     {

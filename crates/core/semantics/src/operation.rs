@@ -1,4 +1,4 @@
-//! Instructions that only compute, on values of any shape.
+//! The semantics of the instructions that touch no memory, mapped over vectors and aggregates.
 
 use bezoar_ir::{BinaryOp, CastOp, Context, Flags, Int, Op, Type, TypeKind};
 

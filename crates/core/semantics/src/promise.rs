@@ -1,7 +1,7 @@
-//! What attributes and metadata promise about a value.
+//! What attributes and metadata promise about a value: `noundef`, `nonnull`, `align`, `range` and the like.
 
 use bezoar_ir::{AttachmentKind, AttributeKind, AttributeValue, Attributes, Body, Constant, Context, Inst, Int, Type};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::Bits;
 use crate::float::Float;
@@ -25,7 +25,7 @@ impl Promise {
     pub fn of_attributes(attributes: &Attributes) -> Self {
         let number = |kind| attributes.number(kind).unwrap_or(0);
         // The alignment of a `byval` parameter is that of the copy.
-        let align = attributes.align().filter(|_| !attributes.has(AttributeKind::ByVal));
+        let align = if attributes.has(AttributeKind::ByVal) { None } else { attributes.align() };
         Self {
             noundef: attributes.has(AttributeKind::NoUndef),
             nonnull: attributes.has(AttributeKind::NonNull),
@@ -77,10 +77,10 @@ impl Promise {
             let is_misaligned = bits.and(&bits.constant(Int::new(bits.width(), self.misalignment.into()))).is(0).not();
             return [("nonnull", bits.is(0).and(&bits.truth(self.nonnull))), ("align", is_misaligned)].into();
         } else if let Some(kind) = scalar.float_kind() {
-            return (self.excluded_classes != 0)
-                .then(|| ("nofpclass", Float { kind, bits }.is_in_class(self.excluded_classes)))
-                .into_iter()
-                .collect();
+            if self.excluded_classes == 0 {
+                return SmallVec::new();
+            }
+            return smallvec![("nofpclass", Float { kind, bits }.is_in_class(self.excluded_classes))];
         }
         let holds = |range: &[Constant; 2]| match range.map(|end| context.as_int(end)) {
             [Some(first), Some(end)] => {

@@ -37,7 +37,7 @@ fn integers() {
             (Sub, Flags::NSW, signed(sx.checked_sub(sy))),
             (Mul, Flags::NUW, x.checked_mul(y)),
             (Mul, Flags::NSW, signed(sx.checked_mul(sy))),
-            (UDiv, Flags::EXACT, x.checked_div(y).filter(|_| x % y == 0)),
+            (UDiv, Flags::EXACT, x.checked_div(y).filter(|quotient| quotient * y == x)),
             (SDiv, NONE, signed(sx.checked_div(sy))),
             (URem, NONE, x.checked_rem(y)),
             (SRem, NONE, signed(sx.checked_rem(sy))),

@@ -1,8 +1,8 @@
 //! The fast register allocator: a local allocator that makes one pass forwards, with no liveness analysis.
 //!
-//! A value that is used outside its block has a spill slot of its own, and is spilled where it is defined. Registers only
-//! cache such values, so nothing has to be resolved where control flow joins. When registers run out, the value whose
-//! last use is furthest away is evicted, as in linear scan (Poletto and Sarkar, 1999).
+//! A value that is used outside its block has a spill slot of its own, and is spilled where it is defined. Registers
+//! only cache such values, so nothing has to be resolved where control flow joins. When registers run out, the value
+//! whose last use is furthest away is evicted, as in linear scan (Poletto and Sarkar, 1999).
 
 use bezoar_ir::{Id, Result, Table};
 use smallvec::SmallVec;

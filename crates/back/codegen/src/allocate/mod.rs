@@ -79,10 +79,9 @@ pub fn run(function: &mut Function, file: &RegisterFile, optimise: bool) -> Resu
         global::run(function, file, liveness, &mut frame)
     } else {
         fast::run(function, file, &mut frame)
-    }?;
+    };
     function.frame = frame;
-
-    Ok(allocation)
+    allocation
 }
 
 fn new_spill_slot(frame: &mut Frame, file: &RegisterFile, class: Class) -> Slot {

@@ -1,7 +1,7 @@
 //! A function's debug information: the source location of each range of its code, and the locations of its variables.
 //!
-//! A `Recorder` follows emission, and leaves a [`DebugInfo`] from which DWARF or BTF is written. Nothing here changes the
-//! code.
+//! A `Recorder` follows emission, and leaves a [`DebugInfo`] from which DWARF or BTF is written. Nothing here changes
+//! the code.
 
 mod fragment;
 mod state;

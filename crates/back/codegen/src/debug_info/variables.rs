@@ -1,7 +1,7 @@
 //! Variable locations: tracks the values in debug records through the moves, spills and clobbers of the allocated code.
 //!
-//! This is a forward data-flow analysis whose meet is intersection, so a variable gets a location only if it is there on
-//! all paths. It is first solved for the start of each block. Then each block is stepped through once more as it is
+//! This is a forward data-flow analysis whose meet is intersection, so a variable gets a location only if it is there
+//! on all paths. It is first solved for the start of each block. Then each block is stepped through once more as it is
 //! emitted, which opens and closes the ranges. A variable that stays in one stack slot takes no part.
 
 use std::collections::BTreeSet;

@@ -83,7 +83,8 @@ struct Writer<'a> {
     /// Whether more than lines and functions is wanted.
     is_full: bool,
     files: FxHashMap<Metadata, FileId>,
-    /// The entries for what has no code of its own: types, declarations, and the abstract instances of inlined functions.
+    /// The entries for what has no code of its own: types, declarations, and the abstract instances of inlined
+    /// functions.
     entries: FxHashMap<Metadata, UnitEntryId>,
     /// The entries of the functions that are defined here, and of their blocks.
     definitions: FxHashMap<Metadata, UnitEntryId>,

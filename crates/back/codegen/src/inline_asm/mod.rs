@@ -1,6 +1,6 @@
 //! Inline assembly, as far as it is the same for all targets. A statement goes through three steps:
 //!
-//! 1. Before legalisation, [`simplify`] picks one alternative of its constraints, and converts its operands to legal types.
+//! 1. Before legalisation, [`simplify`] picks one alternative of its constraints, and gives its operands legal types.
 //! 2. [`crate::select::inline_assembly`] makes it one machine instruction, whose operands the allocator sees.
 //! 3. Once registers are known, [`Statement::text`] substitutes the operands into its template.
 
@@ -40,8 +40,8 @@ pub enum OperandKind {
     Among(RegisterSet),
     /// The second half of a pair goes to the next register.
     Fixed(Physical),
-    /// A register that is not allocated, such as the flags, by the target's own number. The target moves the value there
-    /// from a register of the class, or back.
+    /// A register that is not allocated, such as the flags, by the target's own number. The target moves the value
+    /// there from a register of the class, or back.
     Special(Class, u8),
     Memory,
     /// The value is a pointer, and the template sees the memory there.

@@ -120,7 +120,8 @@ impl<'a> Linker<'a> {
         self.entry(global).is_some_and(|entry| entry.is_referenced.load(Relaxed))
     }
 
-    /// The symbol of a word that holds the global's address, unless the global was declared only after compilation began.
+    /// The symbol of a word that holds the global's address, unless the global was declared only after compilation
+    /// began.
     pub fn address_cell(&self, global: Global) -> Option<Symbol> {
         self.entry(global)?.has_cell.store(true, Relaxed);
         Some(self.symbols.intern(format!(".Lcell.{}", self.ordinal(global)).as_bytes()))

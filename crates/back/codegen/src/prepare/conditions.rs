@@ -1,4 +1,5 @@
-//! Turns a branch on `and` or `or` of comparisons into short-circuit branches, which need no registers for truth values.
+//! Turns a branch on `and` or `or` of comparisons into short-circuit branches, which need no registers for truth
+//! values.
 
 use bezoar_ir::{AttachmentKind, BinaryOp, Block, Body, Builder, Constant, Context, Inst, Op, Value};
 

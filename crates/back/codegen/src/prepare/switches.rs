@@ -1,8 +1,8 @@
 //! Switch lowering: turns a `switch` into a binary search over jump tables, bit tests and comparisons.
 //!
-//! The sorted cases are divided into clusters, as by Bernstein ("Producing Good Code for the Case Statement", 1985). Ours
-//! takes clusters greedily from the left, and does not look for the best division. The search is balanced by the number
-//! of clusters, not by branch weights.
+//! The sorted cases are divided into clusters, as by Bernstein ("Producing Good Code for the Case Statement", 1985).
+//! Ours takes clusters greedily from the left, and does not look for the best division. The search is balanced by the
+//! number of clusters, not by branch weights.
 
 use bezoar_ir::{BinaryOp, Block, Body, Builder, CastOp, Context, Cursor, Inst, IntPredicate, Op, Type, Value};
 

@@ -1,4 +1,5 @@
-//! Stack slots for the `alloca`s of a fixed size, with stack colouring: those whose lifetimes are disjoint share a slot.
+//! Stack slots for the `alloca`s of a fixed size, with stack colouring: those whose lifetimes are disjoint share a
+//! slot.
 //!
 //! Lifetimes come from the `llvm.lifetime` markers. Slots are shared first-fit, the largest `alloca` first.
 

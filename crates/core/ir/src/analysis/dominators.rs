@@ -1,4 +1,6 @@
-//! The dominator tree, by Lengauer and Tarjan's algorithm with path compression.
+//! The dominator tree, by the simple version of Lengauer and Tarjan's algorithm ("A Fast Algorithm for Finding
+//! Dominators in a Flowgraph", 1979): path compression without balancing. The tree is then numbered in preorder, so
+//! that a dominance query takes constant time.
 
 use super::flow::{Flow, UNREACHED};
 use crate::{Block, Lists, Table};

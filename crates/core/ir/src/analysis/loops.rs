@@ -1,4 +1,7 @@
-//! Natural loops: cycles that are entered only through one block, their header.
+//! The nest of natural loops: cycles that are entered only through one block, their header.
+//!
+//! Loops are found innermost first, by a walk back from each header's latches that steps over finished loops with
+//! union-find, as in Tarjan's test for reducibility (1974). An irreducible cycle is not a loop here.
 
 use super::{Dominators, Flow};
 use crate::{Block, Table};
@@ -37,7 +40,7 @@ impl Loops {
                 let new = nest.loops.push(LoopData { header, parent: None, depth: 1, start: 0, size: 1 });
                 surrounding.push(new);
                 nest.innermost[header] = Some(new);
-                nest.claim(flow, new, &mut pending, &mut surrounding);
+                nest.collect_blocks(flow, new, &mut pending, &mut surrounding);
             }
         }
         nest.number();
@@ -45,7 +48,13 @@ impl Loops {
     }
 
     /// Walks back from the latches in `pending` to the header, stepping over inner loops.
-    fn claim(&mut self, flow: &Flow, new: Loop, pending: &mut Vec<Block>, surrounding: &mut Table<Loop, Loop>) {
+    fn collect_blocks(
+        &mut self,
+        flow: &Flow,
+        new: Loop,
+        pending: &mut Vec<Block>,
+        surrounding: &mut Table<Loop, Loop>,
+    ) {
         while let Some(mut block) = pending.pop() {
             if let Some(mut inner) = self.innermost[block] {
                 while surrounding[inner] != inner {
@@ -55,7 +64,8 @@ impl Loops {
                 if inner == new {
                     continue;
                 }
-                (surrounding[inner], self.loops[inner].parent) = (new, Some(new));
+                surrounding[inner] = new;
+                self.loops[inner].parent = Some(new);
                 self.loops[new].size += self.loops[inner].size;
                 block = self.loops[inner].header;
             } else {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 pub use kind::*;
 pub use memory::*;
 
-use crate::{Align, Constant, Context, Type};
+use crate::{Align, Constant, Type};
 
 /// What an attribute carries.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -32,7 +32,7 @@ pub struct Attributes {
     strings: BTreeMap<Box<[u8]>, Box<[u8]>>,
 }
 
-static NO_ATTRIBUTES: Attributes = Attributes { present: 0, values: Vec::new(), strings: BTreeMap::new() };
+pub(crate) static NO_ATTRIBUTES: Attributes = Attributes { present: 0, values: Vec::new(), strings: BTreeMap::new() };
 
 impl Attributes {
     /// A set of attributes that carry no value.
@@ -127,7 +127,7 @@ impl Attributes {
 
 /// Interned [`Attributes`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct AttributeSet(u32);
+pub struct AttributeSet(pub(crate) u32);
 
 impl AttributeSet {
     pub const EMPTY: Self = Self(0);
@@ -135,7 +135,7 @@ impl AttributeSet {
 
 /// An interned [`AttributeListData`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct AttributeList(u32);
+pub struct AttributeList(pub(crate) u32);
 
 impl AttributeList {
     pub const EMPTY: Self = Self(0);
@@ -150,80 +150,9 @@ pub struct AttributeListData {
     pub parameters: Vec<AttributeSet>,
 }
 
-static NO_ATTRIBUTE_LIST: AttributeListData =
-    AttributeListData { function: AttributeSet::EMPTY, result: AttributeSet::EMPTY, parameters: Vec::new() };
-
 impl AttributeListData {
     #[inline]
     pub fn parameter(&self, index: usize) -> AttributeSet {
         self.parameters.get(index).copied().unwrap_or_default()
-    }
-}
-
-/// What [`Context::lists_with`] found.
-#[derive(Default)]
-pub struct ListsWith(Vec<bool>);
-
-impl ListsWith {
-    /// True also for a list that was made since.
-    #[inline]
-    pub fn may_contain(&self, list: AttributeList) -> bool {
-        self.0.get(list.0 as usize).is_none_or(|&is_member| is_member)
-    }
-}
-
-impl Context {
-    /// The lists that have a set for which `test` holds. Each distinct set is tested once, and the empty one never.
-    pub fn lists_with(&self, test: impl Fn(&Attributes) -> bool) -> ListsWith {
-        let sets: Vec<bool> = [false].into_iter().chain(self.attribute_sets.iter().map(test)).collect();
-        let has_one = |list: &AttributeListData| {
-            [&list.function, &list.result].into_iter().chain(&list.parameters).any(|set| sets[set.0 as usize])
-        };
-        ListsWith([false].into_iter().chain(self.attribute_lists.iter().map(has_one)).collect())
-    }
-
-    pub fn attribute_set(&self, attributes: &Attributes) -> AttributeSet {
-        if attributes.is_empty() {
-            return AttributeSet::EMPTY;
-        }
-        AttributeSet(1 + self.attribute_sets.intern_with(attributes, |other, &key| other == key, Clone::clone) as u32)
-    }
-
-    pub fn attribute_list(&self, function: AttributeSet, result: AttributeSet, sets: &[AttributeSet]) -> AttributeList {
-        let parameters = &sets[..sets.iter().rposition(|&set| set != AttributeSet::EMPTY).map_or(0, |last| last + 1)];
-        if (function, result) == Default::default() && parameters.is_empty() {
-            return AttributeList::EMPTY;
-        }
-        let index = self.attribute_lists.intern_with(
-            (function, result, parameters),
-            |other, key| (other.function, other.result, &*other.parameters) == *key,
-            |_| AttributeListData { function, result, parameters: parameters.into() },
-        );
-        AttributeList(1 + index as u32)
-    }
-
-    #[inline]
-    pub fn attributes(&self, set: AttributeSet) -> &Attributes {
-        set.0.checked_sub(1).map_or(&NO_ATTRIBUTES, |index| self.attribute_sets.get(index as usize))
-    }
-
-    #[inline]
-    pub fn attribute_list_data(&self, list: AttributeList) -> &AttributeListData {
-        list.0.checked_sub(1).map_or(&NO_ATTRIBUTE_LIST, |index| self.attribute_lists.get(index as usize))
-    }
-
-    #[inline]
-    pub fn function_attributes(&self, list: AttributeList) -> &Attributes {
-        self.attributes(self.attribute_list_data(list).function)
-    }
-
-    #[inline]
-    pub fn result_attributes(&self, list: AttributeList) -> &Attributes {
-        self.attributes(self.attribute_list_data(list).result)
-    }
-
-    #[inline]
-    pub fn parameter_attributes(&self, list: AttributeList, index: usize) -> &Attributes {
-        self.attributes(self.attribute_list_data(list).parameter(index))
     }
 }

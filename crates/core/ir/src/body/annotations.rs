@@ -1,7 +1,7 @@
-//! What a body says about its values besides their meaning: names, debug locations and attached metadata.
+//! Side tables of a body: the names of values, debug locations and attached metadata.
 
-use super::{Block, Body, Inst, Span};
-use crate::{Attachment, AttachmentKind, Id, Metadata, SideTable, Value, ValueKind};
+use super::{Body, Span};
+use crate::{Attachment, AttachmentKind, Block, Id, Inst, Metadata, SideTable, Value, ValueKind};
 
 id! {
     struct Parameter;

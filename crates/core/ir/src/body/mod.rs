@@ -4,27 +4,20 @@
 //! There are no use lists: replace values in a batch with [`Replacements`].
 
 mod annotations;
+mod calls;
 mod numbers;
 mod order;
 mod records;
 mod replace;
 
+pub use calls::Call;
 pub use numbers::*;
 pub use records::*;
 pub use replace::*;
 
 use self::annotations::Annotations;
 use self::order::{BlockNode, InstNode};
-use crate::{Context, Flags, Op, Position, Table, Text, Type, Value, ValueKind};
-
-id! {
-    /// An instruction, and the value that it gives.
-    pub struct Inst;
-}
-
-id! {
-    pub struct Block;
-}
+use crate::{Block, Context, Flags, Inst, Op, Position, Table, Text, Type, Value, ValueKind};
 
 /// An instruction without its operands.
 #[derive(Clone, Copy, Debug)]

@@ -1,11 +1,11 @@
-//! What tells a body's values apart when it is written out.
+//! Numbers a body's unnamed values, and makes repeated names unique, for the writers.
 
 use std::borrow::Cow;
 
 use rustc_hash::FxHashSet;
 
-use super::{Block, Body, Inst};
-use crate::{Table, Type, Value, ValueKind};
+use super::Body;
+use crate::{Block, Inst, Table, Type, Value, ValueKind};
 
 /// For a value without a name, its number. For one with a name, a suffix that makes the name unique, or else zero.
 #[derive(Default)]
@@ -42,10 +42,15 @@ impl LocalNumbers {
 
     /// The first value with each name keeps it.
     fn add_suffixes(&mut self, body: &Body) {
-        let (mut taken, mut repeated) = (FxHashSet::default(), Vec::new());
+        let mut taken = FxHashSet::default();
+        let mut repeated = Vec::new();
         body.for_each_local(|value| {
             let name = body.name(value);
-            if !name.is_empty() && !taken.insert(Cow::Borrowed(name)) {
+            if name.is_empty() {
+                return;
+            }
+            let is_new = taken.insert(Cow::Borrowed(name));
+            if !is_new {
                 repeated.push(value);
             }
         });

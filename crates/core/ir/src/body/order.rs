@@ -1,9 +1,9 @@
-//! The order of blocks, and of the instructions in each: two doubly linked lists.
+//! The layout of a body: the order of its blocks, and of the instructions in each, as doubly linked lists.
 
 use std::iter::successors;
 
-use super::{Block, Body, Inst};
-use crate::{Op, Position};
+use super::Body;
+use crate::{Block, Inst, Op, Position};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct InstNode {

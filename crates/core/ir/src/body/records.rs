@@ -1,7 +1,7 @@
 //! Debug records. They hang before instructions and are not instructions, so no pass needs to skip them.
 
-use super::{Body, Inst, Span};
-use crate::{Metadata, Position, SideTable, Table, Value};
+use super::{Body, Span};
+use crate::{Inst, Metadata, Position, SideTable, Table, Value};
 
 id! {
     pub struct Record;

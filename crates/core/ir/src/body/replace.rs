@@ -1,7 +1,7 @@
-//! Replacing many values in one sweep over a body.
+//! Replace-all-uses-with, in a batch: many replacements are collected, and applied in one sweep over the body.
 
-use super::{Body, Inst};
-use crate::{SideTable, Value};
+use super::Body;
+use crate::{Inst, SideTable, Value};
 
 /// Instructions whose uses are to become other values. A replacement may be replaced in its turn.
 #[derive(Default)]
@@ -29,7 +29,9 @@ impl Replacements {
         }
         // Shortening the chain keeps long ones from being walked twice.
         let mut step = value;
-        while let Some(inst) = step.as_inst().filter(|_| step != current) {
+        while step != current
+            && let Some(inst) = step.as_inst()
+        {
             step = self.0[inst].replace(current).unwrap_or(current);
         }
         current

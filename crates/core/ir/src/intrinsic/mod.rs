@@ -1,4 +1,4 @@
-//! Intrinsic functions: recognising them by name, and declaring them with the right name and attributes.
+//! Intrinsic functions: the table of their names, signatures and attributes, and recognising them by name.
 
 /// Declares [`Intrinsic`] together with each variant's name and [`Definition`].
 macro_rules! intrinsics {
@@ -34,7 +34,7 @@ macro_rules! intrinsics {
                 }
             }
 
-            pub(super) fn definition(self) -> Option<&'static Definition> {
+            pub(crate) fn definition(self) -> Option<&'static Definition> {
                 match self {
                     $($($(Self::$variant)|* => Some(&Definition {
                         attributes: intrinsics!(@kinds $attributes),
@@ -52,20 +52,15 @@ macro_rules! intrinsics {
     (@kinds [$($kind:ident)*]) => { &[$(AttributeKind::$kind),*] };
 }
 
-mod mangle;
-mod pattern;
+pub(crate) mod pattern;
 mod table;
 
-use smallvec::SmallVec;
 pub use table::Intrinsic;
 
-use self::pattern::{Overloads, Pattern};
+use self::pattern::Pattern;
 use crate::MemoryAccess::{Read, ReadWrite, Write};
 use crate::MemoryLocation::{Argument, Inaccessible};
-use crate::{
-    AttributeKind, AttributeList, AttributeValue, Attributes, Builder, CallSiteData, Context, Function, Global,
-    GlobalData, GlobalKind, MemoryEffects, Type, Value,
-};
+use crate::{AttributeKind, MemoryEffects};
 
 const ANY: MemoryEffects = MemoryEffects::ANY;
 const NONE: MemoryEffects = MemoryEffects::NONE;
@@ -79,28 +74,28 @@ const USES_STATE: MemoryEffects = NONE.with(Inaccessible, ReadWrite);
 const USES_ARGUMENTS_AND_STATE: MemoryEffects = USES_STATE.with(Argument, ReadWrite);
 
 /// A result or parameter. `Captures` stands for `captures(none)`, and `Range` for -1, 0 and 1.
-type Slot = (Pattern, &'static [AttributeKind]);
+pub(crate) type Slot = (Pattern, &'static [AttributeKind]);
 
-struct Definition {
-    attributes: &'static [AttributeKind],
-    memory: MemoryEffects,
+pub(crate) struct Definition {
+    pub attributes: &'static [AttributeKind],
+    pub memory: MemoryEffects,
     result: Slot,
     parameters: &'static [Slot],
 }
 
 impl Definition {
-    fn slots(&self) -> impl Iterator<Item = &Slot> {
+    pub fn slots(&self) -> impl Iterator<Item = &Slot> {
         std::iter::once(&self.result).chain(self.fixed_parameters())
     }
 
-    fn fixed_parameters(&self) -> &[Slot] {
+    pub fn fixed_parameters(&self) -> &[Slot] {
         match self.parameters {
             [fixed @ .., (Pattern::Variadic, _)] => fixed,
             all => all,
         }
     }
 
-    fn is_variadic(&self) -> bool {
+    pub fn is_variadic(&self) -> bool {
         self.fixed_parameters().len() < self.parameters.len()
     }
 }
@@ -129,81 +124,6 @@ impl Intrinsic {
     pub fn is_predicated(self) -> bool {
         self.name().contains(".vp.")
     }
-
-    /// Whether the intrinsic may have the function type `ty`, and if not, why. [`Intrinsic::Other`] may have any.
-    pub fn check_type(self, context: &Context, ty: Type) -> Result<(), String> {
-        self.overloads(context, ty).map(drop)
-    }
-
-    fn overloads(self, context: &Context, ty: Type) -> Result<Overloads, String> {
-        self.definition().map_or(Ok(Overloads::new()), |definition| definition.bind(context, context.signature(ty)))
-    }
-
-    /// The full name of the declaration with function type `ty`.
-    ///
-    /// `None` where a name has to stay as it is: for [`Intrinsic::Other`], for a type that the intrinsic
-    /// cannot have, and for one that holds a struct known only by a number.
-    pub fn mangled_name(self, context: &Context, ty: Type) -> Option<Vec<u8>> {
-        let mut name = Vec::from(self.name());
-        for overload in self.definition()?.bind(context, context.signature(ty)).ok()? {
-            name.push(b'.');
-            mangle::append(context, overload, &mut name)?;
-        }
-        Some(name)
-    }
-
-    /// The attributes of the declaration with function type `ty`; `None` for [`Intrinsic::Other`] and for a type
-    /// that the intrinsic cannot have.
-    pub fn attributes(self, context: &Context, ty: Type) -> Option<AttributeList> {
-        let definition = self.definition()?;
-        self.check_type(context, ty).ok()?;
-        let mut function = Attributes::of(definition.attributes);
-        if definition.memory != ANY {
-            function.set(AttributeKind::Memory, AttributeValue::Number(definition.memory.0));
-        }
-        let lane = context.lane_type(context.signature(ty).result);
-        let set_of = |&(_, kinds): &Slot| {
-            let mut attributes = Attributes::default();
-            for &kind in kinds {
-                let value = match kind {
-                    AttributeKind::Captures => AttributeValue::Number(0),
-                    AttributeKind::Range if lane == Type::I1 => continue,
-                    AttributeKind::Range => AttributeValue::Range(context.int(lane, -1), context.int(lane, 2)),
-                    _ => AttributeValue::None,
-                };
-                attributes.set(kind, value);
-            }
-            context.attribute_set(&attributes)
-        };
-        let sets: SmallVec<[_; 8]> = definition.slots().map(set_of).collect();
-        Some(context.attribute_list(context.attribute_set(&function), sets[0], &sets[1..]))
-    }
-}
-
-impl Context {
-    /// The declaration of `intrinsic` with function type `ty`, made if there is none.
-    ///
-    /// # Panics
-    /// If [`Intrinsic::mangled_name`] has no name for it.
-    pub fn declare_intrinsic(&self, intrinsic: Intrinsic, ty: Type) -> Global {
-        let name = intrinsic.mangled_name(self, ty);
-        let name = name.unwrap_or_else(|| panic!("{} cannot have type {}", intrinsic.name(), self.display_type(ty)));
-        self.globals.request(&name, || {
-            let attributes = intrinsic.attributes(self, ty).unwrap_or_default();
-            GlobalData::new(&name, ty, GlobalKind::Function(Function { attributes, ..Function::default() }))
-        })
-    }
-}
-
-impl Builder<'_> {
-    /// Calls an intrinsic, declaring it if need be.
-    pub fn intrinsic(&mut self, intrinsic: Intrinsic, result: Type, arguments: &[Value]) -> Value {
-        let variadic = intrinsic.definition().filter(|definition| definition.is_variadic());
-        let fixed = variadic.map_or(arguments.len(), |definition| definition.fixed_parameters().len());
-        let parameters: SmallVec<[Type; 8]> = arguments[..fixed].iter().map(|&value| self.type_of(value)).collect();
-        let ty = self.context.function_type(result, &parameters, variadic.is_some());
-        self.call(CallSiteData::plain(ty), self.context.declare_intrinsic(intrinsic, ty).into(), arguments)
-    }
 }
 
 #[cfg(test)]
@@ -220,18 +140,5 @@ mod tests {
         assert_eq!(Intrinsic::from_name(b"llvm.trap.i32"), Some(Intrinsic::Other));
         assert_eq!(Intrinsic::from_name(b"llvm.x86.sse2.pause"), Some(Intrinsic::Other));
         assert_eq!(Intrinsic::from_name(b"memcpy"), None);
-    }
-
-    #[test]
-    fn a_declaration_spells_its_overloads() {
-        let context = Context::default();
-        let (words, mask) = (context.vector_type(Type::I32, 4), context.vector_type(Type::I1, 4));
-        let ty = context.function_type(context.struct_type(&[words, mask], false), &[words, words], false);
-        let declared = context.declare_intrinsic(Intrinsic::SaddWithOverflow, ty);
-        assert_eq!(context.globals[declared].name(), b"llvm.sadd.with.overflow.v4i32");
-        assert_eq!(context.function_attributes(context.function(declared).attributes).memory(), MemoryEffects::NONE);
-
-        let wrong = context.function_type(Type::I32, &[Type::I64], false);
-        assert_eq!(Intrinsic::Ctpop.check_type(&context, wrong).unwrap_err(), "parameter 1 must be i32, not i64");
     }
 }

@@ -5,12 +5,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::FlagBehaviour::{Append, AppendUnique, Max, Min, Override, Require, Warning};
 use crate::{Context, Error, FlagBehaviour, Metadata, ModuleFlag, Result};
 
-/// Leaves one flag for each key, of those that `module_count` modules have brought. Equal metadata has to be one by now.
+/// Leaves one flag for each key, of those that `module_count` modules have brought. Equal metadata has to be one by
+/// now.
 pub(super) fn merge(context: &Context, nodes: &[Metadata], module_count: usize) -> Result<Vec<Metadata>> {
-    let (mut merged, mut places) = (Vec::<(Metadata, usize)>::new(), FxHashMap::default());
+    // Each flag, with how many modules have it.
+    let mut merged = Vec::<(Metadata, usize)>::new();
+    let mut indices = FxHashMap::default();
     for &node in nodes {
         let flag = read(context, node);
-        let index = *places.entry(if flag.behaviour == Require { node } else { flag.key }).or_insert(merged.len());
+        let index = *indices.entry(if flag.behaviour == Require { node } else { flag.key }).or_insert(merged.len());
         match merged.get_mut(index) {
             None => merged.push((node, 1)),
             Some((old, count)) => (*old, *count) = (combined(context, *old, node)?, *count + 1),
@@ -63,9 +66,12 @@ fn combined(context: &Context, old: Metadata, new: Metadata) -> Result<Metadata>
 }
 
 fn appended(context: &Context, flags: [ModuleFlag; 2]) -> Metadata {
-    let (table, mut seen) = (&context.metadata, FxHashSet::default());
-    let items = flags.iter().filter_map(|flag| table.as_tuple(flag.value?)).flatten().copied();
-    let items: Vec<_> = items.filter(|&item| flags[0].behaviour == Append || seen.insert(item)).collect();
+    let table = &context.metadata;
+    let mut items: Vec<_> = flags.iter().filter_map(|flag| table.as_tuple(flag.value?)).flatten().copied().collect();
+    if flags[0].behaviour == AppendUnique {
+        let mut seen = FxHashSet::default();
+        items.retain(|&item| seen.insert(item));
+    }
     ModuleFlag { value: Some(table.tuple(&items)), ..flags[0] }.write(context)
 }
 

@@ -1,4 +1,4 @@
-//! Copies what one context holds into another.
+//! Copies types, constants, attributes and metadata from one module's context into another's.
 
 use std::cell::RefCell;
 
@@ -29,9 +29,17 @@ impl<'a> Importer<'a> {
         globals: &'a SideTable<Global, Option<Global>>,
         structs: &'a mut Structs,
     ) -> Self {
-        let (first_metadata, (types, constants, sets, sites)) =
-            (to.metadata.reserve(from.metadata.id_count().max(1)), Default::default());
-        Self { from, to, globals, structs, first_metadata, types, constants, sets, sites }
+        Self {
+            from,
+            to,
+            globals,
+            structs,
+            first_metadata: to.metadata.reserve(from.metadata.id_count().max(1)),
+            types: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            sets: FxHashMap::default(),
+            sites: FxHashMap::default(),
+        }
     }
 
     pub fn text(&self, text: Text) -> Text {
@@ -43,7 +51,10 @@ impl<'a> Importer<'a> {
     }
 
     pub fn ty(&mut self, ty: Type) -> Type {
-        if let Some(known) = self.types.get(&ty).copied().or((!ty.is_composite()).then_some(ty)) {
+        if !ty.is_composite() {
+            return ty;
+        }
+        if let Some(&known) = self.types.get(&ty) {
             return known;
         }
         let to = self.to;
@@ -70,37 +81,42 @@ impl<'a> Importer<'a> {
 
     /// Structs of one name are one type if they agree. Otherwise the later one gets a number.
     fn structure(&mut self, structure: &StructType) -> Type {
-        let (to, fields, is_packed) = (self.to, self.types_of(structure.fields()), structure.is_packed());
+        let to = self.to;
+        let (fields, is_packed) = (self.types_of(structure.fields()), structure.is_packed());
         let Some(stem) = &structure.name else { return to.struct_type(&fields, is_packed) };
-        let agrees = |ty: &Type| {
-            to.as_struct(*ty).is_some_and(|other| {
-                structure.is_opaque()
-                    || other.define(&fields, is_packed)
-                    || (other.fields(), other.is_packed()) == (&fields, is_packed)
-            })
-        };
-        let named = |name: Box<[u8]>| {
-            Some(*self.structs.entry(name).or_insert_with_key(|name| to.new_struct_type(name))).filter(agrees)
-        };
-        let found = if stem.is_empty() {
-            Some(to.new_struct_type(stem)).filter(agrees)
-        } else {
-            super::variants(stem).find_map(named)
-        };
-        found.expect("a new struct agrees with any")
+        let mut names = super::variants(stem);
+        loop {
+            let ty = match names.next() {
+                Some(name) if !stem.is_empty() => {
+                    *self.structs.entry(name).or_insert_with_key(|it| to.new_struct_type(it))
+                }
+                _ => to.new_struct_type(stem),
+            };
+            if structure.is_opaque() {
+                return ty;
+            }
+            let other = to.as_struct(ty).expect("only structs are listed");
+            // This defines it only if it is new, or was opaque so far.
+            other.define(&fields, is_packed);
+            if other.fields() == fields && other.is_packed() == is_packed {
+                return ty;
+            }
+        }
     }
 
-    fn global(&self, global: Global) -> Global {
-        self.globals[global].expect("every global of the module has a place")
+    /// A global that was dropped from the module may still be named by dead metadata or instructions.
+    fn naming(&self, global: Global, make: impl FnOnce(Global) -> Constant) -> Constant {
+        self.globals[global].map_or(Constant::NULL, make)
     }
 
     pub fn constant(&mut self, constant: Constant) -> Constant {
         if let Some(global) = constant.as_global() {
-            // What has been dropped from the module may still be named by dead metadata.
-            return self.globals[global].map_or(Constant::NULL, Constant::from);
-        } else if let Some(known) =
-            self.constants.get(&constant).copied().or(constant.table_index().is_none().then_some(constant))
-        {
+            return self.naming(global, Constant::from);
+        }
+        if constant.table_index().is_none() {
+            return constant;
+        }
+        if let Some(&known) = self.constants.get(&constant) {
             return known;
         }
         let (to, ty) = (self.to, self.ty(self.from.constant_type(constant)));
@@ -116,13 +132,13 @@ impl<'a> Importer<'a> {
                     ConstantKind::Expression(&Expression { op: self.op(expression.op), operands, ..*expression }),
                 )
             }
-            ConstantKind::BlockAddress { function, label } => {
-                to.constant(ty, ConstantKind::BlockAddress { function: self.global(function), label: self.text(label) })
-            }
+            ConstantKind::BlockAddress { function, label } => self.naming(function, |function| {
+                to.constant(ty, ConstantKind::BlockAddress { function, label: self.text(label) })
+            }),
             ConstantKind::DsoLocalEquivalent(global) => {
-                to.constant(ty, ConstantKind::DsoLocalEquivalent(self.global(global)))
+                self.naming(global, |it| to.constant(ty, ConstantKind::DsoLocalEquivalent(it)))
             }
-            ConstantKind::NoCfi(global) => to.constant(ty, ConstantKind::NoCfi(self.global(global))),
+            ConstantKind::NoCfi(global) => self.naming(global, |it| to.constant(ty, ConstantKind::NoCfi(it))),
             ConstantKind::PointerAuthentication(parts) => {
                 to.constant(ty, ConstantKind::PointerAuthentication(parts.map(|part| self.constant(part))))
             }

@@ -1,4 +1,7 @@
-//! Linking modules into one.
+//! Links modules into one, as a system linker would their objects.
+//!
+//! For each module in turn, comdats and symbols are resolved, and what prevails is copied into the linked module's
+//! context. Module flags are merged at the end.
 
 mod flags;
 mod import;
@@ -74,24 +77,31 @@ impl Linker {
         self.add_header(&module.context)?;
         self.note_instrumentation(&module.context)?;
         let (comdats, exact_matches) = self.add_comdats(&mut module)?;
-        self.spare_aliasees(&mut module)?;
-        let (mut places, mut winners) = (SideTable::default(), Vec::new());
-        let mut losers = [FxHashSet::default(), FxHashSet::default()];
+        self.keep_aliasees(&mut module)?;
+        let mut mapping = SideTable::default();
+        let mut winners = Vec::new();
+        // The globals that lose: in the linked module, and in the new one.
+        let mut replaced = FxHashSet::default();
+        let mut discarded = FxHashSet::default();
         for global in module.context.globals.in_order() {
-            let (place, wins) = self.place(&module.context, global)?;
-            places[global] = Some(place);
-            winners.extend(wins.then_some((global, place)));
-            _ = if wins { losers[0].insert(place) } else { losers[1].insert(global) };
+            let (linked, wins) = self.resolve(&module.context, global)?;
+            mapping[global] = Some(linked);
+            if wins {
+                winners.push((global, linked));
+                replaced.insert(linked);
+            } else {
+                discarded.insert(global);
+            }
         }
-        symbols::drop_routines(&mut self.module.context, &losers[0]);
-        symbols::drop_routines(&mut module.context, &losers[1]);
-        let mut importer = Importer::new(&module.context, &self.module.context, &places, &mut self.structs);
+        symbols::drop_constructors(&mut self.module.context, &replaced);
+        symbols::drop_constructors(&mut module.context, &discarded);
+        let mut importer = Importer::new(&module.context, &self.module.context, &mapping, &mut self.structs);
         importer.all_metadata();
         exact_matches.into_iter().try_for_each(|it| it.check(&mut importer))?;
-        let mut copy = |&(global, place): &(Global, Global)| {
+        let mut copy = |&(global, linked): &(Global, Global)| {
             module.bodies[global].iter_mut().for_each(|body| importer.body(body));
             let data = &module.context.globals[global];
-            imported(&mut importer, data, place, data.comdat.map(|comdat| comdats[comdat]))
+            imported(&mut importer, data, linked, data.comdat.map(|comdat| comdats[comdat]))
         };
         let copies: Vec<GlobalData> = winners.iter().map(&mut copy).collect::<Result<_>>()?;
         let named: Vec<Vec<_>> = module
@@ -101,9 +111,10 @@ impl Linker {
             .iter()
             .map(|named| named.operands.iter().map(|&node| importer.metadata(node)).collect())
             .collect();
-        for ((global, place), mut data) in winners.into_iter().zip(copies) {
-            symbols::reconcile(&mut data, &self.module.context.globals[place]);
-            (self.module.context.globals[place], self.module.bodies[place]) = (data, module.bodies[global].take());
+        for ((global, linked), mut data) in winners.into_iter().zip(copies) {
+            symbols::reconcile(&mut data, &self.module.context.globals[linked]);
+            self.module.context.globals[linked] = data;
+            self.module.bodies[linked] = module.bodies[global].take();
         }
         module.context.metadata.named.iter().zip(named).for_each(|(like, operands)| self.add_named(like, operands));
         Ok(())
@@ -113,8 +124,8 @@ impl Linker {
         self.module.unique_metadata();
         let context = &mut self.module.context;
         for index in 0..context.metadata.named.len() {
-            let (mut operands, mut seen) =
-                (std::mem::take(&mut context.metadata.named[index].operands), FxHashSet::default());
+            let mut operands = std::mem::take(&mut context.metadata.named[index].operands);
+            let mut seen = FxHashSet::default();
             match &*context.metadata.named[index].name {
                 name if name == MODULE_FLAGS.as_bytes() => {
                     operands = flags::merge(context, &operands, self.modules_with_flags)?
@@ -135,10 +146,8 @@ impl Linker {
                 other.identifier.escape_ascii()
             ))
         };
-        let (layouts, architectures) = (
-            [&*own, other].map(|it| it.data_layout().text()),
-            [&*own, other].map(|it| it.triple.split('-').next().unwrap_or_default()),
-        );
+        let layouts = [&*own, other].map(|it| it.data_layout().text());
+        let architectures = [&*own, other].map(|it| it.triple.split('-').next().unwrap_or_default());
         for (what, [first, second]) in [("architecture", architectures), ("data layout", layouts)] {
             if first != second && !first.is_empty() && !second.is_empty() {
                 return Err(refusal(what, first, second));
@@ -172,7 +181,7 @@ impl Linker {
                 progress.is_due_for_some |= instrumenter.is_requested(other);
             }
             if progress.has_run_on_some && progress.is_due_for_some {
-                return Err(Error::unplaced(format!(
+                return Err(Error::unsupported(format!(
                     "of `{}` and an earlier module, which both ask for `{}`, only one has been instrumented",
                     other.identifier.escape_ascii(),
                     instrumenter.request
@@ -186,35 +195,34 @@ impl Linker {
     /// that are still to be compared.
     fn add_comdats(&mut self, module: &mut Module) -> Result<(Table<Comdat, Comdat>, Vec<ExactMatch>)> {
         let mut exact_matches = Vec::new();
-        let (mut places, mut losers) = (Table::default(), [FxHashSet::default(), FxHashSet::default()]);
+        let mut mapping = Table::default();
+        let mut replaced = FxHashSet::default();
+        let mut discarded = FxHashSet::default();
         for (comdat, data) in module.context.comdats.iter() {
             let own = &mut self.module.context;
             let Some(&old) = self.comdats.get(&data.name) else {
-                places.push(
-                    *self
-                        .comdats
-                        .entry(data.name.clone())
-                        .or_insert(own.comdats.push(ComdatData { name: data.name.clone(), selection: data.selection })),
-                );
+                let new = own.comdats.push(data.clone());
+                self.comdats.insert(data.name.clone(), new);
+                mapping.push(new);
                 continue;
             };
-            places.push(old);
+            mapping.push(old);
             match symbols::comdat_replaces([own, &module.context], &own.comdats[old], data)? {
-                Some(true) => _ = losers[0].insert(old),
-                Some(false) => _ = losers[1].insert(comdat),
+                Some(true) => _ = replaced.insert(old),
+                Some(false) => _ = discarded.insert(comdat),
                 None => {}
             }
             if data.selection == ComdatSelection::ExactMatch {
                 exact_matches.push(ExactMatch::of([own, &module.context], &data.name)?);
             }
         }
-        symbols::discard_members(&mut self.module, &losers[0], &mut module.context);
-        symbols::discard_members(module, &losers[1], &mut self.module.context);
-        Ok((places, exact_matches))
+        symbols::discard_members(&mut self.module, &replaced, &mut module.context);
+        symbols::discard_members(module, &discarded, &mut self.module.context);
+        Ok((mapping, exact_matches))
     }
 
     /// An alias goes on naming its own module's definition, even if another takes the name.
-    fn spare_aliasees(&mut self, module: &mut Module) -> Result<()> {
+    fn keep_aliasees(&mut self, module: &mut Module) -> Result<()> {
         for new in module.context.globals.in_order() {
             let (contexts, data) = ([&self.module.context, &module.context], &module.context.globals[new]);
             let Some(old) = contexts[0].globals.find(data.name()) else { continue };
@@ -223,8 +231,8 @@ impl Linker {
                 && pair.iter().any(|it| it.linkage.is_interposable())
             {
                 match symbols::replaces(contexts, pair[0], pair[1])? {
-                    true => symbols::spare(&mut self.module, old)?,
-                    false => symbols::spare(module, new)?,
+                    true => symbols::keep_for_aliases(&mut self.module, old)?,
+                    false => symbols::keep_for_aliases(module, new)?,
                 }
             }
         }
@@ -232,9 +240,11 @@ impl Linker {
     }
 
     /// The global that stands for `global` in the linked module, and whether it is to become a copy of that.
-    fn place(&mut self, other: &Context, global: Global) -> Result<(Global, bool)> {
-        let (data, mut name) = (&other.globals[global], other.globals[global].name().into());
-        match self.module.context.globals.find(data.name()).filter(|_| !data.name().is_empty()) {
+    fn resolve(&mut self, other: &Context, global: Global) -> Result<(Global, bool)> {
+        let data = &other.globals[global];
+        let mut name = data.name().into();
+        // An empty name is never found.
+        match self.module.context.globals.find(data.name()) {
             None => {}
             Some(_) if data.linkage.is_local() => name = self.free_name(data.name()),
             Some(old) if self.module.context.globals[old].linkage.is_local() => {
@@ -247,23 +257,25 @@ impl Linker {
                 return Ok((old, wins));
             }
         }
-        let mut stand_in = GlobalData::new(&name, Type::VOID, GlobalKind::Function(Function::default()));
-        (stand_in.address_space, stand_in.visibility, stand_in.unnamed_address) =
-            (data.address_space, data.visibility, data.unnamed_address);
+        let mut placeholder = GlobalData::new(&name, Type::VOID, GlobalKind::Function(Function::default()));
+        placeholder.address_space = data.address_space;
+        placeholder.visibility = data.visibility;
+        placeholder.unnamed_address = data.unnamed_address;
         if data.linkage.is_local() {
-            stand_in.linkage = data.linkage;
+            placeholder.linkage = data.linkage;
         }
-        Ok((self.module.context.globals.add(stand_in), true))
+        Ok((self.module.context.globals.add(placeholder), true))
     }
 
     fn free_name(&mut self, stem: &[u8]) -> Box<[u8]> {
         let count = self.renamed.entry(stem.into()).or_default();
-        let numbered = std::iter::repeat_with(|| (*count += 1, [stem, format!(".{count}").as_bytes()].concat()).1);
-        numbered
-            .into_iter()
-            .find(|name| self.module.context.globals.find(name).is_none())
-            .expect("numbers do not run out")
-            .into()
+        loop {
+            *count += 1;
+            let name = [stem, format!(".{count}").as_bytes()].concat();
+            if self.module.context.globals.find(&name).is_none() {
+                return name.into();
+            }
+        }
     }
 
     fn add_named(&mut self, like: &NamedMetadata, operands: Vec<Metadata>) {
@@ -275,36 +287,33 @@ impl Linker {
     }
 }
 
-/// What `place` is to hold.
+/// What `linked` is to hold.
 fn imported(
     importer: &mut Importer<'_>,
     data: &GlobalData,
-    place: Global,
+    linked: Global,
     comdat: Option<Comdat>,
 ) -> Result<GlobalData> {
-    let (to, old) = (importer.to, &importer.to.globals[place]);
+    let (to, old) = (importer.to, &importer.to.globals[linked]);
     let mut copy = data.renamed(old.name());
-    (copy.ty, copy.comdat) = (importer.ty(data.ty), comdat);
+    copy.ty = importer.ty(data.ty);
+    copy.comdat = comdat;
     [copy.section, copy.partition] = [data.section, data.partition].map(|text| text.map(|text| importer.text(text)));
     copy.attachments.iter_mut().for_each(|it| {
         *it = Attachment { node: importer.metadata(it.node), ..importer.attachment_kind(it, data.position) }
     });
     match &mut copy.kind {
         GlobalKind::Function(function) => {
-            (function.attributes, function.garbage_collector) = (
-                importer.attribute_list(function.attributes),
-                function.garbage_collector.map(|name| importer.text(name)),
-            );
+            function.attributes = importer.attribute_list(function.attributes);
+            function.garbage_collector = function.garbage_collector.map(|name| importer.text(name));
             [&mut function.prefix, &mut function.prologue, &mut function.personality]
                 .into_iter()
                 .flatten()
                 .for_each(|held| *held = importer.constant(*held));
         }
         GlobalKind::Variable(variable) => {
-            (variable.attributes, variable.initialiser) = (
-                importer.attribute_set(variable.attributes),
-                variable.initialiser.map(|value| importer.constant(value)),
-            );
+            variable.attributes = importer.attribute_set(variable.attributes);
+            variable.initialiser = variable.initialiser.map(|value| importer.constant(value));
             if let (Linkage::Appending, Some(earlier), Some(later)) =
                 (old.linkage, old.as_variable().and_then(|it| it.initialiser), variable.initialiser)
             {

@@ -1,4 +1,4 @@
-//! Which definition of a name, and which comdat, wins.
+//! Symbol resolution: which definition of a name, and which comdat, prevails.
 
 use rustc_hash::FxHashSet;
 
@@ -7,7 +7,7 @@ use crate::*;
 
 /// From the weakest claim to a name to the strongest.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Claim {
+enum Strength {
     WeakReference,
     Reference,
     Copy,
@@ -18,15 +18,15 @@ enum Claim {
     Strong,
 }
 
-fn claim(context: &Context, data: &GlobalData) -> Claim {
+fn strength(context: &Context, data: &GlobalData) -> Strength {
     match data.linkage {
-        Linkage::ExternWeak => Claim::WeakReference,
-        _ if data.is_declaration() => Claim::Reference,
-        Linkage::AvailableExternally => Claim::Copy,
-        Linkage::LinkOnce | Linkage::LinkOnceOdr => Claim::Discardable,
-        Linkage::Weak | Linkage::WeakOdr => Claim::Weak,
-        Linkage::Common => Claim::Common(context.alloc_size(data.ty)),
-        _ => Claim::Strong,
+        Linkage::ExternWeak => Strength::WeakReference,
+        _ if data.is_declaration() => Strength::Reference,
+        Linkage::AvailableExternally => Strength::Copy,
+        Linkage::LinkOnce | Linkage::LinkOnceOdr => Strength::Discardable,
+        Linkage::Weak | Linkage::WeakOdr => Strength::Weak,
+        Linkage::Common => Strength::Common(context.alloc_size(data.ty)),
+        _ => Strength::Strong,
     }
 }
 
@@ -37,15 +37,15 @@ pub(super) fn conflict(problem: &str, old: &GlobalData, new: &GlobalData) -> Err
 
 /// Whether `new` takes the place of `old`.
 pub(super) fn replaces(contexts: [&Context; 2], old: &GlobalData, new: &GlobalData) -> Result<bool> {
-    let claims = [claim(contexts[0], old), claim(contexts[1], new)];
+    let strengths = [strength(contexts[0], old), strength(contexts[1], new)];
     match (old.linkage == Linkage::Appending, new.linkage == Linkage::Appending) {
         _ if old.address_space != new.address_space => Err(conflict("is in two address spaces", old, new)),
         _ if old.thread_local.is_some() != new.thread_local.is_some() => {
             Err(conflict("is thread-local in only one module", old, new))
         }
         (true, true) => Ok(true),
-        _ if claims == [Claim::Strong, Claim::Strong] => Err(conflict("is defined twice", old, new)),
-        _ => Ok(claims[1] > claims[0]),
+        _ if strengths == [Strength::Strong, Strength::Strong] => Err(conflict("is defined twice", old, new)),
+        _ => Ok(strengths[1] > strengths[0]),
     }
 }
 
@@ -78,7 +78,8 @@ pub(super) fn comdat_replaces(contexts: [&Context; 2], old: &ComdatData, new: &C
     }
 }
 
-/// The values of the variables that lead two `exactmatch` comdats. They can be compared only once both are in one module.
+/// The values of the variables that lead two `exactmatch` comdats. They can be compared only once both are in one
+/// module.
 pub(super) struct ExactMatch {
     values: [Constant; 2],
     mismatch: Error,
@@ -119,9 +120,10 @@ pub(super) fn reconcile(winner: &mut GlobalData, loser: &GlobalData) {
     if winner.linkage == Linkage::Common {
         winner.align = winner.align.max(loser.align);
     }
-    let (is_declaration, may_be_written) =
-        (winner.is_declaration(), loser.as_variable().is_some_and(|variable| !variable.constant));
-    winner.as_variable_mut().into_iter().for_each(|variable| variable.constant &= !(is_declaration && may_be_written));
+    let may_be_written = winner.is_declaration() && loser.as_variable().is_some_and(|variable| !variable.constant);
+    if may_be_written && let Some(variable) = winner.as_variable_mut() {
+        variable.constant = false;
+    }
 }
 
 pub(super) fn discard_members(module: &mut Module, losers: &FxHashSet<Comdat>, winners: &mut Context) {
@@ -140,16 +142,16 @@ pub(super) fn discard_members(module: &mut Module, losers: &FxHashSet<Comdat>, w
         }
         discard(module, global);
     }
-    drop_routines(&mut module.context, &members.into_iter().collect());
+    drop_constructors(&mut module.context, &members.into_iter().collect());
 }
 
 /// Keeps a definition that is about to lose its name as a local one, if aliases name it.
-pub(super) fn spare(module: &mut Module, loser: Global) -> Result<()> {
+pub(super) fn keep_for_aliases(module: &mut Module, loser: Global) -> Result<()> {
     let globals = &mut module.context.globals;
     if module.bodies[loser].as_ref().is_some_and(|body| !body.addressed_blocks.is_empty()) {
         let message =
             format!("{} cannot be overridden, as it takes the addresses of labels", globals[loser].display_name());
-        return Err(Error::new(globals[loser].position, message));
+        return Err(Error::unsupported(message).or_at(globals[loser].position));
     }
     let mut aliases = globals.in_order();
     aliases.retain(|&global| matches!(globals[global].kind, GlobalKind::Alias(target) if target == loser.into()));
@@ -183,7 +185,7 @@ fn discard(module: &mut Module, global: Global) {
 }
 
 /// Drops the constructors and destructors that are there only for the sake of one of `losers`.
-pub(super) fn drop_routines(context: &mut Context, losers: &FxHashSet<Global>) {
+pub(super) fn drop_constructors(context: &mut Context, losers: &FxHashSet<Global>) {
     for name in [b"llvm.global_ctors", b"llvm.global_dtors"] {
         let Some(list) = context.globals.find(name) else { continue };
         let data = &context.globals[list];
@@ -197,6 +199,8 @@ pub(super) fn drop_routines(context: &mut Context, losers: &FxHashSet<Global>) {
         let ty = context.array_type(element, kept.len() as u64);
         let (new, data) = (context.aggregate(ty, &kept), &mut context.globals[list]);
         data.ty = ty;
-        data.as_variable_mut().into_iter().for_each(|variable| variable.initialiser = Some(new));
+        if let Some(variable) = data.as_variable_mut() {
+            variable.initialiser = Some(new);
+        }
     }
 }

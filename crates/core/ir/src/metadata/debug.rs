@@ -2,37 +2,8 @@
 //!
 //! A node stores a word for each field that is *stated*, which is to say that it differs from its default.
 
-use super::{DebugKind, Field, FieldSchema, FieldType, Metadata, MetadataKind, MetadataTable};
+use super::{DebugKind, Field, FieldSchema, FieldType, FieldValue, Metadata, MetadataKind, MetadataTable};
 use crate::Id;
-
-/// What a field holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FieldValue {
-    /// `null`, an empty string, or an optional number that is not given.
-    Null,
-    /// A number, boolean, enumerator or set of flags. A signed number is sign-extended.
-    Number(u64),
-    /// A node, a string or a wrapped constant.
-    Metadata(Metadata),
-}
-
-impl From<Metadata> for FieldValue {
-    fn from(metadata: Metadata) -> Self {
-        Self::Metadata(metadata)
-    }
-}
-
-impl From<Option<Metadata>> for FieldValue {
-    fn from(metadata: Option<Metadata>) -> Self {
-        metadata.map_or(Self::Null, Self::Metadata)
-    }
-}
-
-impl From<u64> for FieldValue {
-    fn from(number: u64) -> Self {
-        Self::Number(number)
-    }
-}
 
 /// A word is a small number itself, the index of a wide number, or an id.
 const WIDE: u32 = 1 << 30;
@@ -203,13 +174,13 @@ impl DebugBuilder<'_> {
     }
 
     fn set_out_of_order(&mut self, index: usize, word: Option<u32>) {
-        let place = (self.stated & ((1 << index) - 1)).count_ones() as usize;
-        let end = place + (self.stated >> index & 1) as usize;
-        self.words.copy_within(end..self.count, place + usize::from(word.is_some()));
+        let offset = (self.stated & ((1 << index) - 1)).count_ones() as usize;
+        let end = offset + (self.stated >> index & 1) as usize;
+        self.words.copy_within(end..self.count, offset + usize::from(word.is_some()));
         self.stated &= !(1 << index);
         if let Some(word) = word {
             self.stated |= 1 << index;
-            self.words[place] = word;
+            self.words[offset] = word;
         }
         self.count = self.stated.count_ones() as usize;
     }

@@ -7,7 +7,6 @@
 mod attachment;
 mod debug;
 pub mod dwarf;
-mod module_flag;
 mod schema;
 mod storage;
 mod unique;
@@ -18,7 +17,6 @@ pub use attachment::*;
 use bumpalo::Bump;
 pub use debug::*;
 use hashbrown::HashTable;
-pub use module_flag::*;
 pub use schema::*;
 
 use self::storage::{Contents, Slots};

@@ -1,7 +1,36 @@
 //! Every specialised node of debug information and its fields, for all readers and writers to follow.
 
-use super::FieldValue;
+use super::Metadata as MetadataId;
 use super::dwarf::{self, Names};
+
+/// What a field holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FieldValue {
+    /// `null`, an empty string, or an optional number that is not given.
+    Null,
+    /// A number, boolean, enumerator or set of flags. A signed number is sign-extended.
+    Number(u64),
+    /// A node, a string or a wrapped constant.
+    Metadata(MetadataId),
+}
+
+impl From<MetadataId> for FieldValue {
+    fn from(metadata: MetadataId) -> Self {
+        Self::Metadata(metadata)
+    }
+}
+
+impl From<Option<MetadataId>> for FieldValue {
+    fn from(metadata: Option<MetadataId>) -> Self {
+        metadata.map_or(Self::Null, Self::Metadata)
+    }
+}
+
+impl From<u64> for FieldValue {
+    fn from(number: u64) -> Self {
+        Self::Number(number)
+    }
+}
 
 /// What a field may hold, and how it is spelled.
 #[derive(Clone, Copy, Debug)]

@@ -162,17 +162,17 @@ impl Slots {
 
     #[inline]
     pub fn get(&self, metadata: Metadata) -> Option<StoredNode<'_>> {
-        let (bucket, place) = locate(metadata);
-        let header = self.buckets[bucket].get()?[place].load(Ordering::Acquire);
+        let (bucket, offset) = locate(metadata);
+        let header = self.buckets[bucket].get()?[offset].load(Ordering::Acquire);
         Some(StoredNode(NonNull::new(header)?, PhantomData))
     }
 
     #[inline]
     fn slot(&self, metadata: Metadata) -> &AtomicPtr<Header> {
-        let (bucket, place) = locate(metadata);
+        let (bucket, offset) = locate(metadata);
         let length = 1 << (bucket as u32 + FIRST_BUCKET_BITS);
         // SAFETY: zero bits are a null pointer.
-        &self.buckets[bucket].get_or_init(|| unsafe { Box::new_zeroed_slice(length).assume_init() })[place]
+        &self.buckets[bucket].get_or_init(|| unsafe { Box::new_zeroed_slice(length).assume_init() })[offset]
     }
 
     /// Points an id at a new record.

@@ -1,32 +1,20 @@
-//! Merges the equal nodes that a reader defined under different ids.
+//! Uniquing: merges the equal nodes that a reader defined under different ids.
 
 use rayon::prelude::*;
 
 use super::{Metadata, MetadataKind, MetadataTable, SHARDS, lock, shard_of, spread};
-use crate::{Body, Id, Module, Table};
+use crate::{Id, Table};
 
 /// How many ids one thread sorts into shards at a time.
 const CHUNK: usize = 1 << 14;
 
-impl Module {
-    /// Makes equal nodes one node, everywhere in the module. To be called once all reserved ids are defined.
-    pub fn unique_metadata(&mut self) {
-        let table = &mut self.context.metadata;
-        if table.enter_all() {
-            return;
-        }
-        let survivors = table.merge();
-        table.named.iter_mut().flat_map(|named| &mut named.operands).for_each(|node| *node = survivors[*node]);
-        for global in self.context.globals.in_order() {
-            let attachments = &mut self.context.globals[global].attachments;
-            attachments.iter_mut().for_each(|attachment| attachment.node = survivors[attachment.node]);
-        }
-        let bodies = self.bodies.values_mut().par_iter_mut().flatten();
-        bodies.for_each(|body: &mut Body| body.map_metadata(|node| survivors[node]));
-    }
-}
-
 impl MetadataTable {
+    /// Returns what each id has become, unless no two nodes were equal.
+    pub(crate) fn merge_equal_nodes(&self) -> Option<Table<Metadata, Metadata>> {
+        let are_unique = self.enter_all();
+        if are_unique { None } else { Some(self.merge()) }
+    }
+
     /// Refills the shards with all that is not distinct. Returns whether no two were equal.
     fn enter_all(&self) -> bool {
         let count = self.id_count();
@@ -83,7 +71,8 @@ impl MetadataTable {
         while let Some((node, operands_done)) = stack.pop() {
             if operands_done {
                 order.push(node);
-            } else if !std::mem::replace(&mut seen[node], true) && !self.is_distinct(node) {
+            } else if !seen[node] && !self.is_distinct(node) {
+                seen[node] = true;
                 stack.push((node, true));
                 self.for_each_operand(node, |operand| stack.push((operand, false)));
             }

@@ -41,7 +41,7 @@ impl Verifier<'_> {
         let name = || self.context.metadata.attachment_name(kind).escape_ascii();
         require!(fits, "`!{}` belongs on {place}", name());
         if !self.good_attachments.contains(&attachment) {
-            if let Some(shape) = self.breached_shape(attachment) {
+            if let Some(shape) = self.expected_shape(attachment) {
                 let error = Error::unplaced(format!("`!{}` takes {shape}", name()));
                 return Err(error.with_note(self.context.metadata.position(node), "its node is here"));
             }
@@ -51,7 +51,7 @@ impl Verifier<'_> {
     }
 
     /// What the node ought to be, if it is not.
-    fn breached_shape(&self, Attachment { kind, node }: Attachment) -> Option<&'static str> {
+    fn expected_shape(&self, Attachment { kind, node }: Attachment) -> Option<&'static str> {
         let (context, table) = (self.context, &self.context.metadata);
         let operands = table.as_tuple(node).unwrap_or_default();
         let tuple = |operand: Option<Metadata>| table.as_tuple(operand?);

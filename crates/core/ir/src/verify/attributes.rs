@@ -41,7 +41,8 @@ impl Verifier<'_> {
             let attributes = context.attributes(set);
             self.value_attributes(attributes, AttributePlaces::PARAMETER, ty)?;
             for (&kind, seen) in UNIQUE.iter().zip(&mut seen).filter(|(kind, _)| attributes.has(**kind)) {
-                require!(!std::mem::replace(seen, true), "only one parameter can be `{kind}`");
+                require!(!*seen, "only one parameter can be `{kind}`");
+                *seen = true;
             }
             require!(
                 !attributes.has(StructRet) || index < fixed.min(2),
@@ -58,6 +59,9 @@ impl Verifier<'_> {
     }
 
     fn placed(&self, attributes: &Attributes, place: AttributePlaces) -> Result<()> {
+        if attributes.is_empty() {
+            return Ok(());
+        }
         strings(attributes)?;
         let name = match place {
             AttributePlaces::FUNCTION => "a function",
@@ -67,7 +71,7 @@ impl Verifier<'_> {
         for (kind, _) in attributes.iter() {
             require!(kind.places().contains(place), "`{kind}` is no attribute of {name}");
         }
-        for row in EXCLUSIVE.iter().take_while(|_| !attributes.is_empty()) {
+        for row in EXCLUSIVE {
             let mut present = row.iter().filter(|&&kind| attributes.has(kind));
             if let (Some(first), Some(second)) = (present.next(), present.next()) {
                 return Err(super::mistake(format_args!("`{first}` and `{second}` exclude each other")));

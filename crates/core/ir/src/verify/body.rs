@@ -3,114 +3,53 @@
 use smallvec::SmallVec;
 
 use super::operations::Operation;
+use super::scope::Scope;
 use super::{Verifier, mistake};
 use crate::analysis::{Dominators, Flow};
 use crate::*;
 
-/// The function under scrutiny.
-pub(super) struct Scope<'a> {
-    pub global: &'a GlobalData,
-    pub function: &'a Function,
-    pub body: &'a Body,
-    pub flow: Flow,
-    pub dominators: Dominators,
-}
-
-impl Scope<'_> {
-    /// A local value or block, as a message spells it.
-    pub fn name(&self, value: impl Into<Value>, otherwise: &str) -> String {
-        match self.body.name(value) {
-            [] => otherwise.to_owned(),
-            name => format!("`%{}`", String::from_utf8_lossy(name)),
-        }
-    }
-
-    pub fn block_position(&self, block: Block) -> Position {
-        self.body
-            .block_position(block)
-            .or(self.body.first_inst(block).map_or(Position::UNKNOWN, |it| self.body[it].position))
-    }
-
-    /// Places an error at an instruction, or for want of a position names its function.
-    fn locate(&self, error: Error, inst: Inst) -> Error {
-        let error = error.or_at(self.body[inst].position);
-        if error.position != Position::UNKNOWN {
-            return error;
-        }
-        let (op, function) = (self.body.op(inst).keyword(), self.global.display_name());
-        error.with_note(self.global.position, format!("at {} in {function}", self.name(inst, &format!("a `{op}`"))))
-    }
-
-    /// Whether the result of `definition` is there at the start of `block`.
-    #[inline]
-    fn reaches(&self, definition: Inst, home: Block, block: Block) -> bool {
-        if !matches!(self.body.op(definition), Op::Invoke(_)) {
-            return self.dominators.dominates(home, block);
-        }
-        // The result of an `invoke` exists only past its normal edge.
-        self.body.successors(home).next().is_some_and(|normal| {
-            let is_other_way = |from: &&Block| !self.dominators.dominates(normal, **from);
-            self.dominators.dominates(normal, block)
-                && self.flow.predecessors(normal).iter().filter(is_other_way).count() <= 1
-        })
-    }
-
-    #[cold]
-    fn undefined_use(&self, user: Inst, definition: Inst) -> Error {
-        let name = self.name(definition, "this value");
-        if user == definition {
-            return mistake(format_args!("{name} is defined by means of itself, which only a phi may be"));
-        }
-        let error = match self.body.parent(definition) {
-            None => mistake(format_args!("{name} is used, but is not in the function")),
-            Some(_) => mistake(format_args!("{name} is not defined on every path to this use")),
-        };
-        error.with_note(self.body[definition].position, "it is defined here")
-    }
-}
-
 impl Verifier<'_> {
     pub(super) fn body(&mut self, global: Global, function: &Function, body: &Body) {
         let global = &self.context.globals[global];
-        if let Err(error) = outline(body) {
+        if let Err(error) = block_structure(body) {
             let note = format!("in {}", global.display_name());
             return self.errors.push(error.or_at(global.position).with_note(global.position, note));
         }
         let flow = Flow::new(body);
         let scope = Scope { global, function, body, dominators: Dominators::new(&flow), flow };
-        let mut walk = Walk::new(body, self.subprogram(global));
+        let mut state = BodyState::new(body, self.subprogram(global));
         for block in body.blocks() {
             for inst in body.insts(block) {
-                if let Err(error) = self.inst(&scope, &mut walk, block, inst) {
+                if let Err(error) = self.inst(&scope, &mut state, block, inst) {
                     self.errors.push(scope.locate(error, inst));
                 }
-                walk.is_defined[inst] = true;
+                state.is_defined[inst] = true;
             }
         }
     }
 
     #[inline]
-    fn inst(&mut self, scope: &Scope<'_>, walk: &mut Walk, block: Block, inst: Inst) -> Result<()> {
+    fn inst(&mut self, scope: &Scope<'_>, state: &mut BodyState, block: Block, inst: Inst) -> Result<()> {
         let (body, data) = (scope.body, &scope.body[inst]);
         let (op, operands) = (data.op, body.operands(inst));
         if op == Op::Phi {
-            self.phi(scope, walk, block, inst)?;
+            self.phi(scope, state, block, inst)?;
         } else {
-            walk.types.clear();
+            state.types.clear();
             for &operand in operands {
                 if let Some(definition) = operand.as_inst() {
-                    let is_there = body.parent(definition).is_some_and(|home| match home == block {
-                        true => walk.is_defined[definition] || !scope.flow.is_reachable(block),
-                        false => scope.reaches(definition, home, block),
+                    let is_there = body.parent(definition).is_some_and(|defined_in| match defined_in == block {
+                        true => state.is_defined[definition] || !scope.flow.is_reachable(block),
+                        false => scope.reaches(definition, defined_in, block),
                     });
                     if !is_there {
                         return Err(scope.undefined_use(inst, definition));
                     }
                 }
-                let ty = self.operand(body, op, operand, walk.types.is_empty())?;
-                walk.types.push(ty);
+                let ty = self.operand(body, op, operand, state.types.is_empty())?;
+                state.types.push(ty);
             }
-            let operation = Operation { op, ty: data.ty, operands, types: &walk.types };
+            let operation = Operation { op, ty: data.ty, operands, types: &state.types };
             match op {
                 Op::Call(..) => self.call(scope, inst, operation)?,
                 Op::LandingPad { .. } | Op::CatchPad | Op::CleanupPad => self.pad(scope, inst)?,
@@ -124,7 +63,7 @@ impl Verifier<'_> {
         for &attachment in body.attachments(inst) {
             self.attachment(body, inst, attachment)?;
         }
-        if self.has_debug_info { self.debug_annotations(scope, &mut walk.locations, inst) } else { Ok(()) }
+        if self.has_debug_info { self.debug_annotations(scope, &mut state.locations, inst) } else { Ok(()) }
     }
 
     /// The type of an operand that `op` may have.
@@ -148,20 +87,20 @@ impl Verifier<'_> {
         Ok(ty)
     }
 
-    fn phi(&mut self, scope: &Scope<'_>, walk: &mut Walk, block: Block, phi: Inst) -> Result<()> {
+    fn phi(&mut self, scope: &Scope<'_>, state: &mut BodyState, block: Block, phi: Inst) -> Result<()> {
         let (body, ty) = (scope.body, scope.body[phi].ty);
         let is_first = body.previous_inst(phi).is_none_or(|previous| body.op(previous) == Op::Phi);
         require!(is_first, "a phi must come before all other instructions of its block");
         require!(ty != Type::TOKEN && ty != Type::LABEL, "a phi cannot merge values of type {}", self.show(ty));
         require!(2 * body.incoming(phi).count() == body.operands(phi).len(), "a phi pairs each value with a block");
-        entries_match_edges(scope, walk, block, phi)?;
+        entries_match_edges(scope, state, block, phi)?;
         for (value, from) in body.incoming(phi) {
             if let Some(definition) = value.as_inst() {
-                let is_there = body.parent(definition).is_some_and(|home| match body.op(definition) {
-                    Op::Invoke(_) if home == from => {
+                let is_there = body.parent(definition).is_some_and(|defined_in| match body.op(definition) {
+                    Op::Invoke(_) if defined_in == from => {
                         body.successors(from).next() == Some(block) || !scope.flow.is_reachable(from)
                     }
-                    _ => scope.reaches(definition, home, from),
+                    _ => scope.reaches(definition, defined_in, from),
                 });
                 if !is_there {
                     let (name, from) = (scope.name(definition, "a value"), scope.name(from, "its block"));
@@ -215,16 +154,17 @@ impl Verifier<'_> {
         let mut seen = rustc_hash::FxHashSet::with_capacity_and_hasher(operands.len() / 2, Default::default());
         for (&[case, target], &[ty, _]) in operands[2..].as_chunks().0.iter().zip(types[2..].as_chunks().0) {
             self.expect_type("a case", ty, types[0])?;
-            let number = self.context.as_int(case).filter(|_| target.as_block().is_some());
-            require!(number.is_some(), "a case is an integer constant and a label");
-            require!(seen.insert(case), "the case {} is listed twice", number.unwrap_or(Int::zero(1)).to_signed());
+            let number = self.context.as_int(case);
+            require!(number.is_some() && target.as_block().is_some(), "a case is an integer constant and a label");
+            let is_new = seen.insert(case);
+            require!(is_new, "the case {} is listed twice", number.unwrap_or(Int::zero(1)).to_signed());
         }
         Ok(())
     }
 }
 
 /// What changes as a body's instructions are gone through.
-struct Walk {
+struct BodyState {
     is_defined: Table<Inst, bool>,
     /// The types of the current instruction's operands.
     types: SmallVec<[Type; 8]>,
@@ -233,16 +173,16 @@ struct Walk {
     locations: super::debug::Locations,
 }
 
-impl Walk {
+impl BodyState {
     fn new(body: &Body, subprogram: Option<Metadata>) -> Self {
-        let (is_defined, locations) =
-            (Table::filled(false, body.inst_id_count()), super::debug::Locations::new(subprogram));
+        let is_defined = Table::filled(false, body.inst_id_count());
+        let locations = super::debug::Locations::new(subprogram);
         Self { is_defined, types: SmallVec::new(), edges: SideTable::default(), locations }
     }
 }
 
 /// What must hold before there is a graph to speak of.
-fn outline(body: &Body) -> Result<()> {
+fn block_structure(body: &Body) -> Result<()> {
     require!(body.blocks().next().is_some(), "a function's body has at least one block");
     for block in body.blocks() {
         let position = body.last_inst(block).map_or(body.block_position(block), |last| body[last].position);
@@ -260,20 +200,20 @@ fn outline(body: &Body) -> Result<()> {
     Ok(())
 }
 
-fn entries_match_edges(scope: &Scope<'_>, walk: &mut Walk, block: Block, phi: Inst) -> Result<()> {
+fn entries_match_edges(scope: &Scope<'_>, state: &mut BodyState, block: Block, phi: Inst) -> Result<()> {
     let predecessors = scope.flow.predecessors(block);
-    predecessors.iter().for_each(|&from| walk.edges[from].0 += 1);
+    predecessors.iter().for_each(|&from| state.edges[from].0 += 1);
     let entries = scope.body.incoming(phi).try_for_each(|(value, from)| {
         let name = || scope.name(from, "a block");
-        let (left, earlier) = &mut walk.edges[from];
+        let (left, earlier) = &mut state.edges[from];
         require!(*left != 0 || earlier.is_some(), "this phi has an entry for {}, which does not branch here", name());
         require!(*left != 0, "this phi has more entries for {} than there are edges from it", name());
         require!(*earlier.get_or_insert(value) == value, "this phi has different values for {}", name());
         *left -= 1;
         Ok(())
     });
-    let lacking = predecessors.iter().find(|&&from| walk.edges[from].0 != 0).map(|&from| (from, walk.edges[from].1));
-    predecessors.iter().for_each(|&from| walk.edges[from] = (0, None));
+    let lacking = predecessors.iter().find(|&&from| state.edges[from].0 != 0).map(|&from| (from, state.edges[from].1));
+    predecessors.iter().for_each(|&from| state.edges[from] = (0, None));
     entries?;
     let Some((from, earlier)) = lacking else { return Ok(()) };
     let name = scope.name(from, "a block");

@@ -1,8 +1,8 @@
 //! Calls: their arguments, operand bundles, `musttail`, and inline assembly.
 
 use super::Verifier;
-use super::body::Scope;
 use super::operations::Operation;
+use super::scope::Scope;
 use crate::*;
 
 /// The bundles that a call may have only once.

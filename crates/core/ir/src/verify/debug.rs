@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Verifier;
-use super::body::Scope;
+use super::scope::Scope;
 use crate::DebugKind::*;
 use crate::{
     AttachmentKind, Context, DebugKind, DebugNode, Error, Field, GlobalData, Id, Inst, Metadata, MetadataKind,
@@ -36,10 +36,8 @@ pub(super) fn nodes(context: &Context) -> Vec<Error> {
     let check = |id| Some(node(table, table.as_debug(id)?).err()?.or_at(table.position(id)));
     let mut errors: Vec<Error> =
         (0..table.id_count()).into_par_iter().with_min_len(4096).map(Metadata::new).filter_map(check).collect();
-    let strangers = table.named_operands("llvm.dbg.cu").iter().filter(|&&unit| !is_one_of(table, unit, &[CompileUnit]));
-    errors.extend(
-        strangers.map(|&it| Error::new(table.position(it), "`!llvm.dbg.cu` lists only `!DICompileUnit` nodes")),
-    );
+    let others = table.named_operands("llvm.dbg.cu").iter().filter(|&&unit| !is_one_of(table, unit, &[CompileUnit]));
+    errors.extend(others.map(|&it| Error::new(table.position(it), "`!llvm.dbg.cu` lists only `!DICompileUnit` nodes")));
     errors
 }
 
@@ -92,12 +90,16 @@ impl Locations {
         let start = table.as_debug(location).filter(|node| node.kind() == Location);
         require!(start.is_some(), "a debug location is a `!DILocation`");
         let mut next = start.and_then(outer);
-        if next == std::mem::replace(&mut self.latest, next) || self.subprogram.is_none() {
+        if next == self.latest || self.subprogram.is_none() {
             return Ok(());
         }
+        self.latest = next;
         let mut path = smallvec::SmallVec::<[Metadata; 16]>::new();
-        while let Some(id) = next.filter(|_| next != self.subprogram) {
-            if !self.followed.insert(id) {
+        while next != self.subprogram
+            && let Some(id) = next
+        {
+            let is_new = self.followed.insert(id);
+            if !is_new {
                 require!(!path.contains(&id), "the scopes of this debug location form a cycle");
                 break;
             }

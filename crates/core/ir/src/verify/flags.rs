@@ -7,12 +7,16 @@ use crate::{Context, Error, MODULE_FLAGS, Metadata, ModuleFlag, Result};
 
 pub(crate) fn check(context: &Context) -> Result<()> {
     let table = &context.metadata;
-    let (mut flags, mut requirements) = (FxHashMap::default(), Vec::new());
+    let mut flags = FxHashMap::default();
+    let mut requirements = Vec::new();
     for &node in table.named_operands(MODULE_FLAGS) {
         let flag = well_formed(context, node).map_err(|error| error.or_at(table.position(node)))?;
         if flag.behaviour == Require {
             requirements.push((node, flag));
-        } else if flags.insert(flag.name(context), (node, flag)).is_some() {
+            continue;
+        }
+        let earlier = flags.insert(flag.name(context), (node, flag));
+        if earlier.is_some() {
             let message = format!("the module has two flags called \"{}\"", flag.name(context).escape_ascii());
             return Err(Error::new(table.position(node), message));
         }

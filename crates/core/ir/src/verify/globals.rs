@@ -112,7 +112,9 @@ impl Verifier<'_> {
 
     /// The function or variable that an address lies in; `None` if it is computed from no global.
     fn object(&self, mut address: Constant) -> Result<Option<&GlobalData>> {
+        let mut chain = Vec::new();
         for _ in 0..MAX_ALIAS_CHAIN {
+            chain.push(address);
             address = match self.context.constant_kind(address) {
                 ConstantKind::Expression(expression) => expression.operands[0],
                 ConstantKind::Global(global) => match &self.context.globals[global] {
@@ -129,7 +131,8 @@ impl Verifier<'_> {
                 _ => return Ok(None),
             };
         }
-        Err(Error::unplaced(format!("these aliases form a cycle, or a chain past the limit of {MAX_ALIAS_CHAIN}")))
+        require!(!chain.contains(&address), "these aliases form a cycle");
+        Err(Error::unsupported(format!("these aliases form a chain past the limit of {MAX_ALIAS_CHAIN}")))
     }
 
     fn alias(&mut self, data: &GlobalData, target: Constant) -> Result<()> {

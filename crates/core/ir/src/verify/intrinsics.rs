@@ -1,7 +1,7 @@
 //! What calls of intrinsics must satisfy beyond their signatures.
 
 use super::Verifier;
-use super::body::Scope;
+use super::scope::Scope;
 use crate::{AttributeKind, Call, Intrinsic, Op, Result, Value};
 
 impl Verifier<'_> {

@@ -23,13 +23,14 @@ mod globals;
 mod intrinsics;
 mod operations;
 mod pads;
+mod scope;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::{Attachment, Body, CallSite, Constant, Context, Error, Function, Global, Module, Op, Type, Value};
 
-/// Every mistake in a module, in the order of the input. An instruction or a global is blamed for one at most.
+/// Every error in a module, in the order of the input. An instruction or a global is blamed for one at most.
 pub fn verify(module: &Module) -> Vec<Error> {
     let context = &module.context;
     let globals = || {
@@ -49,15 +50,15 @@ pub fn verify(module: &Module) -> Vec<Error> {
     errors
 }
 
-/// The mistakes in one body, as that of `global` with the attributes and personality in `function`.
+/// The errors in one body, as that of `global` with the attributes and personality in `function`.
 pub fn verify_body(context: &Context, global: Global, function: &Function, body: &Body) -> Vec<Error> {
     let mut verifier = Verifier::new(context);
     verifier.body(global, function, body);
     verifier.errors
 }
 
-/// Whether a constant expression's operands, of `types`, fit its operation and result. A reader can ask this before it has
-/// seen the data layout and every type, so what depends on those is left to [`verify`].
+/// Whether a constant expression's operands, of `types`, fit its operation and result. A reader can ask this before it
+/// has seen the data layout and every type, so what depends on those is left to [`verify`].
 pub fn is_well_typed(context: &Context, op: Op, ty: Type, operands: &[Value], types: &[Type]) -> bool {
     let mut verifier = Verifier { is_early: true, ..Verifier::without_debug_info(context) };
     verifier.operation(operations::Operation { op, ty, operands, types }).is_ok()
@@ -89,18 +90,18 @@ impl<'a> Verifier<'a> {
     }
 
     fn without_debug_info(context: &'a Context) -> Self {
-        let (errors, good_constants, good_sites, good_attachments, sized_types) = Default::default();
         Self {
             context,
-            errors,
+            errors: Default::default(),
             has_debug_info: false,
             is_early: false,
-            good_constants,
-            good_sites,
-            good_attachments,
-            sized_types,
+            good_constants: Default::default(),
+            good_sites: Default::default(),
+            good_attachments: Default::default(),
+            sized_types: Default::default(),
         }
     }
+
     fn show(&self, ty: Type) -> impl std::fmt::Display + use<'a> {
         self.context.display_type(ty)
     }

@@ -258,9 +258,14 @@ impl Verifier<'_> {
             TypeKind::Array { element, .. } | TypeKind::Vector(VectorType { element, .. }) => Ok(element),
             TypeKind::Struct(structure) => {
                 let is_uniform = |index| !matches!(context.constant_kind(index), ConstantKind::Aggregate(_));
-                let field = context.field_index(index).filter(|_| context.lane_type(index_type) == Type::I32);
-                let field = field.filter(|_| index_type.is_int() || index.as_constant().is_some_and(is_uniform));
-                require!(field.is_some(), "a field of {} is chosen by an i32 constant", self.show(outer));
+                let is_i32 = context.lane_type(index_type) == Type::I32;
+                let is_one_field = index_type.is_int() || index.as_constant().is_some_and(is_uniform);
+                let field = context.field_index(index);
+                require!(
+                    is_i32 && is_one_field && field.is_some(),
+                    "a field of {} is chosen by an i32 constant",
+                    self.show(outer)
+                );
                 let (field, count) = (field.unwrap_or_default() as usize, structure.fields().len());
                 require!(
                     field < count,
@@ -279,7 +284,7 @@ impl Verifier<'_> {
         require!(!indices.is_empty(), "`{}` needs an index", op.keyword());
         let member = indices.iter().try_fold(types[0], |outer, &index| {
             let index = context.as_u64(index).filter(|&index| index < context.element_count(outer))?;
-            context.element_type(outer, index).filter(|_| context.is_aggregate(outer))
+            if context.is_aggregate(outer) { context.element_type(outer, index) } else { None }
         });
         require!(member.is_some(), "these indices lead to no member of {}", self.show(types[0]));
         let member = member.unwrap_or(ty);

@@ -1,6 +1,6 @@
 //! Exception handling: landing pads, funclets, and the edges that may enter them.
 
-use super::body::Scope;
+use super::scope::Scope;
 use super::{Verifier, mistake};
 use crate::{Block, Body, Inst, Op, Result, Value};
 
@@ -16,7 +16,7 @@ fn defining_op(body: &Body, value: Value) -> Option<Op> {
 fn unwind_target(body: &Body, terminator: Inst) -> Option<Block> {
     let unwinds =
         matches!(body.op(terminator), Op::Invoke(_) | Op::CleanupRet | Op::CatchSwitch { unwinds_to_caller: false });
-    body.operands(terminator).last().filter(|_| unwinds)?.as_block()
+    if unwinds { body.operands(terminator).last()?.as_block() } else { None }
 }
 
 impl Verifier<'_> {

@@ -103,7 +103,8 @@ fn binary(context: &Context, op: BinaryOp, ty: Type, left: Constant, right: Cons
     }
 }
 
-/// Folds an address that goes nowhere. In any other, makes each index a vector if the result is, but a field's never.
+/// Folds a `getelementptr` that adds nothing. In any other, makes each index a vector if the result is, but a field's
+/// never.
 fn address(context: &Context, ty: Type, expression: &mut Expression) -> Option<Constant> {
     let (Op::GetElementPtr { source }, [base, indices @ ..]) = (expression.op, &mut *expression.operands) else {
         return None;
@@ -115,8 +116,11 @@ fn address(context: &Context, ty: Type, expression: &mut Expression) -> Option<C
     if indices.is_empty() || expression.in_range.is_none() && indices.iter().all(stays) {
         return Some(if context.constant_type(*base) == ty { *base } else { context.splat(ty, *base) });
     }
+    if !ty.is_composite() {
+        return None;
+    }
     let mut outer = None;
-    for index in indices.iter_mut().filter(|_| ty.is_composite()) {
+    for index in indices {
         let index_type = context.constant_type(*index);
         let field = outer.and_then(|outer| context.as_struct(outer)).and_then(|_| context.field_index((*index).into()));
         if field.is_some() {

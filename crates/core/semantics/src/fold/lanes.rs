@@ -1,4 +1,4 @@
-//! Folds arithmetic on constants whose bits are known, by asking what it means.
+//! Folds arithmetic on constants whose bits are known, by evaluating its semantics in the concrete domain.
 
 use bezoar_ir::{BinaryOp, CastOp, Constant, ConstantKind, Context, Flags, Int, Intrinsic, Op, Type};
 use smallvec::SmallVec;
@@ -12,7 +12,7 @@ pub fn uniform_lane(context: &Context, constant: Constant) -> Option<Constant> {
         return Some(constant);
     }
     let listed = matches!(context.constant_kind(constant), ConstantKind::Aggregate(_));
-    context.element(constant, 0).filter(|_| !listed)
+    if listed { None } else { context.element(constant, 0) }
 }
 
 pub fn operation(context: &Context, op: Op, flags: Flags, ty: Type, operands: &[Constant]) -> Option<Constant> {
@@ -112,7 +112,10 @@ fn evaluate(
 
 fn read(domain: &Concrete, context: &Context, scalar: Constant) -> Option<Lane<Concrete>> {
     let ty = context.constant_type(scalar);
-    let width = (ty.is_int() || ty.is_float() || ty.is_pointer()).then(|| context.bit_size(ty) as u32)?;
+    if !(ty.is_int() || ty.is_float() || ty.is_pointer()) {
+        return None;
+    }
+    let width = context.bit_size(ty) as u32;
     let bits = match context.constant_kind(scalar) {
         ConstantKind::Int(int) => int,
         ConstantKind::Float(bits) => Int::new(width, bits),

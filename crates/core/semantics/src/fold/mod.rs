@@ -8,11 +8,12 @@ mod addresses;
 mod expressions;
 mod lanes;
 mod moves;
+mod relocatable;
 
 use bezoar_ir::{BinaryOp, CastOp, Constant, ConstantKind, Context, Expression, Flags, Intrinsic, Op, Type};
 
-pub use addresses::{Relocatable, relocatable};
 pub use expressions::expression;
+pub use relocatable::{Relocatable, relocatable};
 
 /// The result, of type `ty`, of a well-typed instruction on constants: an expression if nothing simpler will do.
 /// `None` if the language has no constant for it. Division by zero gives poison.

@@ -1,4 +1,4 @@
-//! Folds the operations that only move values about, whatever those values are.
+//! Folds `select`, `freeze`, and the operations on vectors and aggregates that only move values about.
 
 use bezoar_ir::{Constant, ConstantKind, Context, Op, Type};
 

@@ -1,6 +1,7 @@
 //! Random machine functions, for machines with very few registers.
 //!
-//! They have loops, also irreducible ones, and every kind of operand. Each instruction fits the machine, however barely.
+//! They have loops, also irreducible ones, and every kind of operand. Each instruction fits the machine, however
+//! barely.
 
 use bezoar_ir::{self as ir, Id, Lists};
 use fastrand::Rng;

@@ -1,7 +1,6 @@
 //! The entries of `!llvm.module.flags`.
 
-use super::{Metadata, MetadataTable};
-use crate::{Context, Global, Type};
+use crate::{Context, Global, Metadata, MetadataTable, Type};
 
 pub const MODULE_FLAGS: &str = "llvm.module.flags";
 

@@ -2,15 +2,9 @@
 //!
 //! Sizes saturate at `u64::MAX`, and those of scalable vectors are their least.
 
-use crate::{Align, Alignments, Context, Type, TypeKind, Value};
-
-/// Where a struct, array or vector keeps its parts. Computed once for each type.
-#[derive(Debug)]
-pub(crate) struct TypeLayout {
-    size: u64,
-    align: Alignments,
-    offsets: Box<[u64]>,
-}
+use super::Context;
+use crate::types::TypeLayout;
+use crate::{Align, Alignments, Type, TypeKind, Value};
 
 /// What one index of a `getelementptr` adds to the address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -148,11 +142,13 @@ impl Context {
     }
 
     fn struct_layout(&self, fields: &[Type], packed: bool) -> TypeLayout {
-        let (mut end, mut widest) = (0, Align::ONE);
+        let mut end = 0;
+        let mut widest = Align::ONE;
         let place = |&field: &Type| {
             let align = if packed { Align::ONE } else { self.abi_align(field) };
             let offset = align.round_up(end);
-            (end, widest) = (offset.saturating_add(self.alloc_size(field)), widest.max(align));
+            end = offset.saturating_add(self.alloc_size(field));
+            widest = widest.max(align);
             offset
         };
         let offsets = fields.iter().map(place).collect();
