@@ -1,16 +1,17 @@
-//! Turning a model into a counterexample that people can read.
+//! Turns the solver's model into a counterexample that people can read.
 
 use bezoar_ir::{FloatKind, Int, Type};
 use bezoar_semantics::float::Float;
 use bezoar_semantics::{Bits, FloatOp};
 
-use crate::compare::{Goal, Subject};
-use crate::encode::{Behaviour, Byte, Observed, Pointer, Scalar, World};
+use crate::encode::Environment;
+use crate::model::{Behaviour, Byte, ObservedValue, Pointer, Scalar};
+use crate::refinement::{Goal, Mismatch};
 use crate::term::{Model, Term};
 use crate::{Counterexample, Step};
 
 struct Reader<'a, 't> {
-    world: &'t World<'t>,
+    environment: &'t Environment<'t>,
     model: &'a mut Model<'t>,
     /// The objects that have been named, other than globals.
     objects: Vec<Int>,
@@ -18,7 +19,7 @@ struct Reader<'a, 't> {
 
 /// `None` if evaluation does not bear the model out.
 pub fn counterexample<'t>(
-    world: &'t World<'t>,
+    environment: &'t Environment<'t>,
     sides: &[Behaviour<'t>; 2],
     goals: &[Goal<'t>],
     model: &mut Model<'t>,
@@ -27,19 +28,19 @@ pub fn counterexample<'t>(
     if sides[0].undefined.iter().any(|&(condition, _)| model.holds(condition)) {
         return None;
     }
-    let mut reader = Reader { world, model, objects: Vec::new() };
-    let arguments = world.arguments.borrow().iter().map(|(value, undef)| reader.value(value, undef)).collect();
+    let mut reader = Reader { environment, model, objects: Vec::new() };
+    let arguments = environment.arguments.borrow().iter().map(|(value, undef)| reader.value(value, undef)).collect();
     let traces = sides.each_ref().map(|side| reader.trace(side));
-    let detail = goal.subject.as_ref().map(|subject| {
-        let (place, [source, target]) = match subject {
-            Subject::Values(values) => (String::new(), values.each_ref().map(|value| reader.readings(value))),
-            Subject::Bytes(probe, bytes) => {
+    let detail = goal.mismatch.as_ref().map(|mismatch| {
+        let (prefix, [source, target]) = match mismatch {
+            Mismatch::Values(values) => (String::new(), values.each_ref().map(|value| reader.readings(value))),
+            Mismatch::Bytes(probe, bytes) => {
                 (format!("the byte at {} is ", reader.pointer(*probe)), bytes.map(|byte| reader.byte(byte)))
             }
         };
-        format!("{place}{source} in the source, {target} in the target")
+        format!("{prefix}{source} in the source, {target} in the target")
     });
-    Some(Counterexample { problem: goal.problem, place: goal.place, detail, arguments, traces })
+    Some(Counterexample { problem: goal.problem, place: goal.inst, detail, arguments, traces })
 }
 
 impl<'t> Reader<'_, 't> {
@@ -60,23 +61,24 @@ impl<'t> Reader<'_, 't> {
         steps
     }
 
-    fn readings(&mut self, value: &Observed<'t>) -> String {
+    fn readings(&mut self, value: &ObservedValue<'t>) -> String {
         let [first, second] =
-            [value, &Observed { lanes: value.again.clone(), ..value.clone() }].map(|value| self.value(value, &[]));
+            [value, &ObservedValue { lanes: value.again.clone(), ..value.clone() }].map(|value| self.value(value, &[]));
         if first == second { first } else { format!("{first} or {second}") }
     }
 
     /// `undef` has, for each lane, the bits that are.
-    fn value(&mut self, value: &Observed<'t>, undef: &[Term<'t>]) -> String {
-        let lane = |(index, (&ty, lane)): (usize, (&Type, &Scalar<'t>))| match undef
-            .get(index)
-            .map(|&bits| self.model.value(bits).clone())
-        {
-            Some(bits) if !bits.is_zero() && !self.model.holds(lane.poison) => match bits.is_all_ones() {
-                true => "undef".to_owned(),
-                false => format!("{} with the bits {:#x} undef", self.scalar(ty, lane), bits.low_bits()),
-            },
-            _ => self.scalar(ty, lane),
+    fn value(&mut self, value: &ObservedValue<'t>, undef: &[Term<'t>]) -> String {
+        let lane = |(index, (&ty, lane)): (usize, (&Type, &Scalar<'t>))| {
+            let Some(&bits) = undef.get(index) else { return self.scalar(ty, lane) };
+            let bits = self.model.value(bits).clone();
+            if bits.is_zero() || self.model.holds(lane.poison) {
+                self.scalar(ty, lane)
+            } else if bits.is_all_ones() {
+                "undef".to_owned()
+            } else {
+                format!("{} with the bits {:#x} undef", self.scalar(ty, lane), bits.low_bits())
+            }
         };
         let lanes: Vec<String> = value.types.iter().zip(&value.lanes).enumerate().map(lane).collect();
         if lanes.len() == 1 { lanes.concat() } else { format!("<{}>", lanes.join(", ")) }
@@ -103,10 +105,12 @@ impl<'t> Reader<'_, 't> {
         if block.is_zero() {
             return if address.is_zero() { "null".to_owned() } else { format!("address {:#x}", address.low_bits()) };
         }
-        let offset = address.sub(self.model.value(self.world.start(pointer.block.constant(block.clone()))));
-        let name = self.world.name_of(&block).unwrap_or_else(|| {
+        let offset = address.sub(self.model.value(self.environment.start(pointer.block.constant(block.clone()))));
+        let name = self.environment.name_of(&block).unwrap_or_else(|| {
             let index = self.objects.iter().position(|other| *other == block).unwrap_or(self.objects.len());
-            self.objects.extend((index == self.objects.len()).then(|| block.clone()));
+            if index == self.objects.len() {
+                self.objects.push(block.clone());
+            }
             format!("{} {}", if block.is_negative() { "allocation" } else { "object" }, index + 1)
         });
         if offset.is_zero() {
@@ -117,7 +121,11 @@ impl<'t> Reader<'_, 't> {
     }
 
     fn byte(&mut self, byte: Byte<'t>) -> String {
-        match (self.model.holds(byte.poison), self.model.holds(byte.is_blank), self.model.value(byte.block).is_zero()) {
+        match (
+            self.model.holds(byte.poison),
+            self.model.holds(byte.is_uninitialised),
+            self.model.value(byte.block).is_zero(),
+        ) {
             (true, ..) => "poison".to_owned(),
             (_, true, _) => "undef".to_owned(),
             (.., is_plain) => format!(

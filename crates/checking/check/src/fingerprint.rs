@@ -1,4 +1,4 @@
-//! Hashes and names that are the same for parts of two modules that mean the same.
+//! Structural hashes of types, constants, attributes and metadata. They let two modules with different ids be compared.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -179,7 +179,9 @@ impl<'a> Fingerprints<'a> {
 /// The globals that the constants name.
 pub fn globals_in(context: &Context, constants: impl IntoIterator<Item = Constant>) -> Vec<Global> {
     use ConstantKind::*;
-    let (mut pending, mut seen, mut found) = (Vec::from_iter(constants), FxHashSet::default(), Vec::new());
+    let mut pending = Vec::from_iter(constants);
+    let mut seen = FxHashSet::default();
+    let mut found = Vec::new();
     while let Some(constant) = pending.pop() {
         if !seen.insert(constant) {
             continue;

@@ -1,28 +1,40 @@
 //! Internal to bezoar: proves or refutes that one function refines another.
 //!
-//! Both functions are executed on terms (`encode`), with the meaning that `bezoar_semantics` gives, in one unknown
-//! world. `compare` says in which ways the target could then go wrong, and `solve` looks for one. Where the model is not
-//! exact, a run notes a *gap*, which no proof may reach, or a *doubt*, which no counterexample may.
+//! This is translation validation (Pnueli, Siegel and Singerman, 1998), with the notion of refinement of Alive2 (Lopes
+//! and others, 2021). Unlike Alive2, it proves loops by induction where the two sides agree in structure, and it does
+//! not give a proof for a loop that is merely unrolled up to a bound.
 //!
-//! `roles` says of every attribute and kind of metadata how it is dealt with, so that none is passed over. `symbols` and
-//! `modules` compare what lies outside the bodies.
+//! | Module | Job |
+//! |---|---|
+//! | `strategy` | chooses the encodings to try |
+//! | `analysis` | finds loops, calls and allocas, and guesses which of them correspond |
+//! | `encode` | executes each function symbolically, which gives the terms of `model` |
+//! | `refinement` | lists the conditions under which the target goes wrong |
+//! | `decide`, `solve` | look for inputs that meet one of those conditions |
+//! | `explain` | turns such inputs into a counterexample |
+//! | `roles` | says how each attribute and kind of metadata is treated, so that none is ignored |
+//! | `symbols`, `modules` | compare what lies outside the bodies of functions |
 
-mod attempt;
-mod compare;
+mod analysis;
+mod decide;
 mod encode;
 mod explain;
 mod fingerprint;
+mod model;
 mod modules;
+mod refinement;
 mod roles;
 mod solve;
+mod stop;
+mod strategy;
 mod symbols;
 mod term;
 
 use std::time::Duration;
 
-pub use attempt::{check, is_always_undefined};
 use bezoar_ir::{Body, Context, Global, Inst, keywords};
 pub use modules::{Comparison, Difference, Pair};
+pub use strategy::{check, is_always_undefined};
 
 /// A verified function.
 #[derive(Clone, Copy)]

@@ -1,4 +1,4 @@
-//! Two modules: which functions correspond, and what else differs.
+//! Compares two modules: pairs their functions, and lists what else differs.
 //!
 //! A proof of one function takes each callee to do what it did before. So the target module refines the source only if
 //! all pairs are proved and there is no other difference.
@@ -80,14 +80,14 @@ fn definition(module: &Module, global: Global) -> Option<Function<'_>> {
 
 struct Modules<'a> {
     modules: [&'a Module; 2],
-    prints: [Fingerprints<'a>; 2],
+    fingerprints: [Fingerprints<'a>; 2],
     uses: [Uses; 2],
 }
 
 impl<'a> Comparison<'a> {
     pub fn new(source: &'a Module, target: &'a Module) -> Self {
-        let prints = Fingerprints::pair([&source.context, &target.context]);
-        let modules = Modules { modules: [source, target], prints, uses: [source, target].map(Uses::of) };
+        let fingerprints = Fingerprints::pair([&source.context, &target.context]);
+        let modules = Modules { modules: [source, target], fingerprints, uses: [source, target].map(Uses::of) };
         let pairs = source.definitions().into_iter().filter_map(|(global, _)| modules.pair(global)).collect();
         Self { pairs, differences: modules.differences() }
     }
@@ -95,12 +95,14 @@ impl<'a> Comparison<'a> {
     /// Checks the source's `function` and, within the same time, every function that it leads to.
     pub fn check_with_callees(&self, function: Global, options: &Options<'_>) -> Option<Verdict> {
         let pairs: FxHashMap<Global, &Pair<'a>> = self.pairs.iter().map(|it| (it.functions[0].global, it)).collect();
-        let (start, [source, target]) = (Instant::now(), pairs.get(&function)?.functions);
+        let start = Instant::now();
+        let [source, target] = pairs.get(&function)?.functions;
         let verdict = check(source, target, options);
         if !matches!(verdict, Verdict::Proved) {
             return Some(verdict);
         }
-        let (context, mut seen) = (source.context, FxHashSet::from_iter([function]));
+        let context = source.context;
+        let mut seen = FxHashSet::from_iter([function]);
         let mut pending = named_by(context, source.body);
         while let Some(global) = pending.pop() {
             if !seen.insert(global) {
@@ -125,9 +127,9 @@ fn named_by(context: &Context, body: &Body) -> Vec<Global> {
 impl<'a> Modules<'a> {
     fn pair(&self, global: Global) -> Option<Pair<'a>> {
         let [source, target] = self.modules;
-        let other = self.prints[0].counterpart(global, &self.prints[1])?;
+        let other = self.fingerprints[0].counterpart(global, &self.fingerprints[1])?;
         Some(Pair {
-            name: self.prints[0].symbol(global),
+            name: self.fingerprints[0].symbol(global),
             functions: [definition(source, global)?, definition(target, other)?],
             excuse: self.excuse(global),
         })
@@ -137,7 +139,9 @@ impl<'a> Modules<'a> {
         let data = &self.modules[0].context.globals[function];
         if data.linkage.is_local() && !self.uses[0].taken.contains(&function) {
             Some("perhaps in no call that the module makes of this local function")
-        } else if data.name().is_empty() && self.prints.iter().any(|prints| prints.unnamed_count() > 1) {
+        } else if data.name().is_empty()
+            && self.fingerprints.iter().any(|fingerprints| fingerprints.unnamed_count() > 1)
+        {
             Some("perhaps the functions without names have been numbered anew")
         } else {
             None
@@ -146,16 +150,16 @@ impl<'a> Modules<'a> {
 
     fn differences(&self) -> Vec<Difference> {
         let mut differences = Vec::new();
-        let [source, target] = self.prints.each_ref().map(module_properties);
+        let [source, target] = self.fingerprints.each_ref().map(module_properties);
         for ((property, _), _) in source.into_iter().zip(target).filter(|(first, second)| first != second) {
             let reason = format!("the modules differ in their {property}");
             differences.push(Difference { subject: "module".into(), reason });
         }
         let mut seen = FxHashSet::default();
-        for (side, prints) in self.prints.iter().enumerate() {
-            for global in prints.context.globals.in_order() {
+        for (side, fingerprints) in self.fingerprints.iter().enumerate() {
+            for global in fingerprints.context.globals.in_order() {
                 if let Err(reason) = self.compare(side, global, &mut seen) {
-                    differences.push(Difference { subject: prints.symbol(global), reason });
+                    differences.push(Difference { subject: fingerprints.symbol(global), reason });
                 }
             }
         }
@@ -164,7 +168,7 @@ impl<'a> Modules<'a> {
 
     fn compare(&self, side: usize, global: Global, seen: &mut FxHashSet<[Global; 2]>) -> Result<(), String> {
         let data = &self.modules[side].context.globals[global];
-        let Some(other) = self.prints[side].counterpart(global, &self.prints[1 - side]) else {
+        let Some(other) = self.fingerprints[side].counterpart(global, &self.fingerprints[1 - side]) else {
             return if self.is_optional(side, global) {
                 Ok(())
             } else {
@@ -173,7 +177,7 @@ impl<'a> Modules<'a> {
         };
         // Any other is compared when a function comes to use it.
         if !data.linkage.is_local() || data.section.is_some() || self.uses[side].taken.contains(&global) {
-            symbols::compare(self.prints.each_ref(), side, global, seen)?;
+            symbols::compare(self.fingerprints.each_ref(), side, global, seen)?;
         }
         if side == 1 && self.uses[1].taken.contains(&global) {
             return self.compare_taken([other, global]);
@@ -204,7 +208,7 @@ impl<'a> Modules<'a> {
         if target.unnamed_address > source.unnamed_address && !is_local_copy {
             return Err("its address is taken, and no longer counts as significant".into());
         }
-        let [before, after] = [0, 1].map(|side| promises(&self.prints[side], globals[side]));
+        let [before, after] = [0, 1].map(|side| promises(&self.fingerprints[side], globals[side]));
         if target.is_declaration() && !after.is_subset(&before) {
             return Err("its address is taken, and its declaration has gained an attribute".into());
         }
@@ -213,27 +217,28 @@ impl<'a> Modules<'a> {
 }
 
 /// All that a function's attributes promise, each with its place.
-fn promises(prints: &Fingerprints<'_>, global: Global) -> FxHashSet<(usize, u64)> {
-    let (context, data) = (prints.context, &prints.context.globals[global]);
+fn promises(fingerprints: &Fingerprints<'_>, global: Global) -> FxHashSet<(usize, u64)> {
+    let context = fingerprints.context;
+    let data = &fingerprints.context.globals[global];
     let Some(function) = data.as_function() else { return FxHashSet::default() };
     let list = function.attributes;
     let parameters = (0..context.signature(data.ty).parameters.len()).map(|it| context.parameter_attributes(list, it));
     let places = [context.function_attributes(list), context.result_attributes(list)].into_iter().chain(parameters);
     let of_place = |(place, attributes): (usize, &Attributes)| {
-        let stated = [Role::Modelled, Role::Promise].map(|role| prints.attributes(attributes, role));
+        let stated = [Role::Modelled, Role::Promise].map(|role| fingerprints.attributes(attributes, role));
         stated.into_iter().flatten().map(move |promise| (place, promise))
     };
     places.enumerate().flat_map(of_place).collect()
 }
 
-fn module_properties(prints: &Fingerprints<'_>) -> [(&'static str, u64); 4] {
-    let context = prints.context;
+fn module_properties(fingerprints: &Fingerprints<'_>) -> [(&'static str, u64); 4] {
+    let context = fingerprints.context;
     let mut metadata = Vec::new();
     for list in context.metadata.named.iter().filter(|list| roles::of_named_metadata(&list.name) != Role::Hint) {
         for &node in &list.operands {
             let is_hint = |flag: ModuleFlag| roles::of_module_flag(flag.name(context)) == Role::Hint;
             if !ModuleFlag::read(context, node).is_some_and(is_hint) {
-                metadata.push((&list.name, prints.metadata(node)));
+                metadata.push((&list.name, fingerprints.metadata(node)));
             }
         }
     }

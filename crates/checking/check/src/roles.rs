@@ -1,4 +1,4 @@
-//! What each attribute and each kind of metadata is to a proof. Whatever is not named here gets the most careful role.
+//! Says how a proof treats each attribute and each kind of metadata. One that is not listed gets the most careful role.
 
 use bezoar_ir::{AttachmentKind, AttributeKind, AttributeValue, Attributes, Context, Metadata};
 

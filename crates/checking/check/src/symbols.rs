@@ -1,4 +1,4 @@
-//! Whether a global of the target may stand for one of the source, leaving aside the bodies of functions.
+//! Checks that a global of the target may replace one of the source. The bodies of functions are not compared here.
 
 use bezoar_ir::{
     Align, Constant, Context, Function, Global, GlobalData, GlobalKind, Linkage, UnnamedAddress, Variable,
@@ -16,56 +16,64 @@ fn first_difference([source, target]: [Properties; 2]) -> Option<&'static str> {
 }
 
 /// What the callers of a function, and the code generator, rely on.
-fn interface(prints: &Fingerprints<'_>, global: Global) -> Properties {
-    let (context, ty) = (prints.context, prints.context.globals[global].ty);
+fn interface(fingerprints: &Fingerprints<'_>, global: Global) -> Properties {
+    let context = fingerprints.context;
+    let ty = fingerprints.context.globals[global].ty;
     // The personality counts where exceptions are caught.
     let Function { convention, attributes, garbage_collector, prefix, prologue, .. } = *context.function(global);
     vec![
-        ("type", prints.ty(ty)),
-        ("calling convention", prints.passing(ty, convention, attributes, context.signature(ty).parameters.len())),
-        ("attributes", hash_of(prints.attributes(context.function_attributes(attributes), Role::Setting))),
-        ("garbage collector", hash_of(prints.text(garbage_collector))),
-        ("prefix or prologue", hash_of([prefix, prologue].map(|data| data.map(|it| prints.constant(it))))),
+        ("type", fingerprints.ty(ty)),
+        (
+            "calling convention",
+            fingerprints.passing(ty, convention, attributes, context.signature(ty).parameters.len()),
+        ),
+        ("attributes", hash_of(fingerprints.attributes(context.function_attributes(attributes), Role::Setting))),
+        ("garbage collector", hash_of(fingerprints.text(garbage_collector))),
+        ("prefix or prologue", hash_of([prefix, prologue].map(|data| data.map(|it| fingerprints.constant(it))))),
     ]
 }
 
-pub fn interface_difference(prints: [&Fingerprints<'_>; 2], functions: [Global; 2]) -> Option<&'static str> {
-    first_difference([0, 1].map(|side| interface(prints[side], functions[side])))
+pub fn interface_difference(fingerprints: [&Fingerprints<'_>; 2], functions: [Global; 2]) -> Option<&'static str> {
+    first_difference([0, 1].map(|side| interface(fingerprints[side], functions[side])))
 }
 
-fn variable_properties(prints: &Fingerprints<'_>, data: &GlobalData, variable: &Variable) -> Properties {
+fn variable_properties(fingerprints: &Fingerprints<'_>, data: &GlobalData, variable: &Variable) -> Properties {
     let Variable { initialiser, constant, externally_initialised, code_model, sanitizers, attributes } = variable;
-    let attributes = prints.context.attributes(*attributes);
+    let attributes = fingerprints.context.attributes(*attributes);
     vec![
-        ("size", prints.context.alloc_size(data.ty)),
-        ("contents", hash_of((initialiser.map(|it| prints.constant(it)), externally_initialised))),
+        ("size", fingerprints.context.alloc_size(data.ty)),
+        ("contents", hash_of((initialiser.map(|it| fingerprints.constant(it)), externally_initialised))),
         ("constancy", hash_of(constant)),
         ("code model", hash_of(code_model)),
-        ("attributes", hash_of((sanitizers, prints.attributes(attributes, Role::Setting)))),
+        ("attributes", hash_of((sanitizers, fingerprints.attributes(attributes, Role::Setting)))),
     ]
 }
 
-fn properties(prints: &Fingerprints<'_>, global: Global) -> Properties {
-    let (context, data) = (prints.context, &prints.context.globals[global]);
+fn properties(fingerprints: &Fingerprints<'_>, global: Global) -> Properties {
+    let context = fingerprints.context;
+    let data = &fingerprints.context.globals[global];
     let linkage = if data.linkage.is_local() { Linkage::Internal } else { data.linkage };
     let comdat = data.comdat.map(|it| (&context.comdats[it].name, context.comdats[it].selection));
     let attachments = data.attachments.iter().filter(|it| roles::of_global_metadata(context, it.kind) != Role::Hint);
     let attachments: Vec<_> =
-        attachments.map(|it| (context.metadata.attachment_name(it.kind), prints.metadata(it.node))).collect();
+        attachments.map(|it| (context.metadata.attachment_name(it.kind), fingerprints.metadata(it.node))).collect();
     let mut properties = vec![
         ("kind", hash_of(std::mem::discriminant(&data.kind))),
         ("definition", hash_of(data.is_declaration())),
         ("linkage", hash_of((linkage, comdat))),
         ("visibility", hash_of((data.visibility, data.is_dso_local(), data.dll_storage))),
         ("thread-local model", hash_of(data.thread_local)),
-        ("placement", hash_of((data.address_space, prints.text(data.section), prints.text(data.partition)))),
+        (
+            "placement",
+            hash_of((data.address_space, fingerprints.text(data.section), fingerprints.text(data.partition))),
+        ),
         ("metadata", hash_of(attachments)),
     ];
     properties.extend(match data.kind {
-        GlobalKind::Function(_) => interface(prints, global),
-        GlobalKind::Variable(ref variable) => variable_properties(prints, data, variable),
+        GlobalKind::Function(_) => interface(fingerprints, global),
+        GlobalKind::Variable(ref variable) => variable_properties(fingerprints, data, variable),
         GlobalKind::Alias(to) | GlobalKind::IndirectFunction(to) => {
-            vec![("type", prints.ty(data.ty)), ("target", prints.constant(to))]
+            vec![("type", fingerprints.ty(data.ty)), ("target", fingerprints.constant(to))]
         }
     });
     properties
@@ -77,17 +85,17 @@ pub fn alignment(context: &Context, global: Global) -> u64 {
     data.align.unwrap_or_else(|| if is_sized { context.abi_align(data.ty) } else { Align::ONE }).bytes()
 }
 
-fn difference(prints: [&Fingerprints<'_>; 2], globals: [Global; 2]) -> Option<&'static str> {
-    if let Some(property) = first_difference([0, 1].map(|side| properties(prints[side], globals[side]))) {
+fn difference(fingerprints: [&Fingerprints<'_>; 2], globals: [Global; 2]) -> Option<&'static str> {
+    if let Some(property) = first_difference([0, 1].map(|side| properties(fingerprints[side], globals[side]))) {
         return Some(property);
     }
-    let [source, target] = [0, 1].map(|side| &prints[side].context.globals[globals[side]]);
-    let [before, after] = [0, 1].map(|side| alignment(prints[side].context, globals[side]));
+    let [source, target] = [0, 1].map(|side| &fingerprints[side].context.globals[globals[side]]);
+    let [before, after] = [0, 1].map(|side| alignment(fingerprints[side].context, globals[side]));
     // Only the definition that is sure to be used decides where an object lies. A section may be an array of objects.
     let decides_place = (target.linkage.is_local() || target.linkage == Linkage::External) && target.section.is_none();
     let keeps_alignment = match (target.is_declaration(), decides_place) {
         (true, _) => after <= before,
-        (false, true) => after >= before && (after == before || !prints[1].context.is_interposable(globals[1])),
+        (false, true) => after >= before && (after == before || !fingerprints[1].context.is_interposable(globals[1])),
         (false, false) => after == before,
     };
     if !keeps_alignment {
@@ -112,18 +120,21 @@ pub fn constants_of(data: &GlobalData) -> Vec<Constant> {
 /// Compares a global of one `side` with its counterpart, and so all that it leads to and that has not been `seen`.
 /// The error completes "unknown, because".
 pub fn compare(
-    prints: [&Fingerprints<'_>; 2],
+    fingerprints: [&Fingerprints<'_>; 2],
     side: usize,
     global: Global,
     seen: &mut FxHashSet<[Global; 2]>,
 ) -> Result<(), String> {
-    let (own, mut pending) = (prints[side], vec![global]);
+    let own = fingerprints[side];
+    let mut pending = vec![global];
     while let Some(global) = pending.pop() {
-        if let Some(other) = own.counterpart(global, prints[1 - side]) {
+        if let Some(other) = own.counterpart(global, fingerprints[1 - side]) {
             let pair = if side == 0 { [global, other] } else { [other, global] };
-            if !seen.insert(pair) {
+            let is_new = seen.insert(pair);
+            if !is_new {
                 continue;
-            } else if let Some(property) = difference(prints, pair) {
+            }
+            if let Some(property) = difference(fingerprints, pair) {
                 return Err(format!("the modules differ in the {property} of {}", own.symbol(global)));
             }
             pending.extend(globals_in(own.context, constants_of(&own.context.globals[global])));

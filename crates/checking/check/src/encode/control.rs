@@ -1,84 +1,24 @@
-//! Paths: branching, and merging the states that meet at a block.
+//! Encodes control flow by symbolic execution with state merging.
+//!
+//! Blocks are visited in reverse postorder. The states that meet at a block are merged with if-then-else terms, so each
+//! block is encoded once, however many paths lead to it.
 
 use bezoar_ir::analysis::Loop;
 use bezoar_ir::{Block, Id, Inst, Op};
-use bezoar_semantics::{Bits, Lane};
+use bezoar_semantics::Bits;
 
-use super::event::EVENT_WIDTH;
-use super::memory::Version;
-use super::objects::LocalState;
-use super::{Executed, Mode, Run, Scalars, World};
-use crate::term::{Result, Term};
+use super::Encoder;
+use super::state::{Edge, LocalState, State};
+use crate::model::{Mode, Scalars, TraceStep, pick_lanes};
+use crate::stop::Result;
+use crate::term::Term;
 
-#[derive(Clone)]
-pub struct State<'t> {
-    /// The conditions of the branches on the way, each with the conjunction of all up to it.
-    path: Vec<[Term<'t>; 2]>,
-    /// Whether every call on the way has come back.
-    pub is_running: Term<'t>,
-    pub last_event: Term<'t>,
-    pub memory: Version,
-    /// Stands for all of memory, to a callee that only reads it.
-    pub digest: Term<'t>,
-    /// Whether the one object that a callee may free has been freed.
-    pub has_freed: Term<'t>,
-    /// Of the run's first locals. The others do not exist on this path.
-    pub locals: Vec<LocalState<'t>>,
-}
-
-#[derive(Clone)]
-pub struct Edge<'t> {
-    pub state: State<'t>,
-    /// For the phis of the block.
-    pub values: Vec<Scalars<'t>>,
-}
-
-impl<'t> State<'t> {
-    pub fn new(world: &World<'t>) -> Self {
-        let store = world.store;
-        let (yes, last_event, digest) = (store.truth(true), store.number(EVENT_WIDTH, 0), store.number(32, 0));
-        Self {
-            path: vec![[yes; 2]],
-            is_running: yes,
-            last_event,
-            memory: Version::default(),
-            digest,
-            has_freed: world.is_dangling(),
-            locals: Vec::new(),
-        }
-    }
-
-    pub fn reach(&self) -> Term<'t> {
-        self.branches() & self.is_running
-    }
-
-    /// The branches that decide whether this point is reached.
-    pub fn branches(&self) -> Term<'t> {
-        self.path[self.path.len() - 1][1]
-    }
-
-    pub fn with_condition(mut self, condition: Term<'t>) -> Self {
-        if !condition.is_all_ones() {
-            self.path.push([condition, self.branches() & condition]);
-        }
-        self
-    }
-}
-
-pub fn pick_lanes<'t>(condition: Term<'t>, if_set: &Scalars<'t>, if_clear: &Scalars<'t>) -> Scalars<'t> {
-    if_set
-        .iter()
-        .zip(if_clear)
-        .map(|(a, b)| Lane { bits: condition.pick(a.bits, b.bits), poison: condition.pick(a.poison, b.poison) })
-        .collect()
-}
-
-impl<'t> Run<'t> {
+impl<'t> Encoder<'t> {
     pub fn region(&mut self, own: Option<Loop>) -> Result {
-        for &block in &self.survey.regions[&own] {
-            match self.survey.loops.innermost(block).filter(|&inner| Some(inner) != own) {
-                Some(inner) => self.run_loop(inner)?,
-                None => self.block(block)?,
+        for &block in &self.info.regions[&own] {
+            match self.info.loops.innermost(block) {
+                Some(inner) if Some(inner) != own => self.run_loop(inner)?,
+                _ => self.block(block)?,
             }
         }
         Ok(())
@@ -86,7 +26,8 @@ impl<'t> Run<'t> {
 
     /// Makes the state that of all `edges` together, and gives their values. `None` if there are none.
     pub fn merge(&mut self, mut edges: Vec<Edge<'t>>) -> Option<Vec<Scalars<'t>>> {
-        // Edges that parted last meet first, so that values are picked by the very conditions that a `select` would have.
+        // Edges that parted last meet first, so that values are picked by the very conditions that a `select` would
+        // have.
         let shared = |first: &Edge<'t>, second: &Edge<'t>| {
             first.state.path.iter().zip(&second.state.path).take_while(|(a, b)| a == b).count()
         };
@@ -104,11 +45,11 @@ impl<'t> Run<'t> {
 
     fn join(&mut self, first: &Edge<'t>, second: &Edge<'t>, shared: usize) -> Edge<'t> {
         let (a, b) = (&first.state, &second.state);
-        let [own, other] = [a, b].map(|state| self.store.all(state.path[shared..].iter().map(|step| step[0])));
+        let [own, other] = [a, b].map(|state| self.pool.all(state.path[shared..].iter().map(|step| step[0])));
         let parts_at_once = a.path.get(shared).zip(b.path.get(shared)).filter(|(a, b)| a[0] == !b[0]);
         let condition = parts_at_once.map_or(own, |(a, _)| a[0]);
         let local = |index: usize| {
-            let [a, b] = [a, b].map(|state| state.locals.get(index).copied().unwrap_or(LocalState::absent(self.store)));
+            let [a, b] = [a, b].map(|state| state.locals.get(index).copied().unwrap_or(LocalState::absent(self.pool)));
             LocalState {
                 is_alive: condition.pick(a.is_alive, b.is_alive),
                 is_captured: condition.pick(a.is_captured, b.is_captured),
@@ -130,19 +71,23 @@ impl<'t> Run<'t> {
     fn block(&mut self, block: Block) -> Result {
         let edges = std::mem::take(&mut self.waiting[block.index()]);
         let Some(mut inputs) = self.merge(edges).map(Vec::into_iter) else { return Ok(()) };
-        if self.world.mode == Mode::Paired {
+        if self.environment.mode == Mode::Lockstep {
             self.inst = self.body.terminator(block);
             self.domain.round.set(self.loop_index());
         }
-        for inst in self.body.insts(block).take_while(|_| !self.state.reach().is_zero()).collect::<Vec<_>>() {
-            let (reach, first) = (self.state.reach(), self.behaviour.undefined.len());
+        if self.state.reach().is_zero() {
+            return Ok(());
+        }
+        for inst in self.body.insts(block) {
+            let reach = self.state.reach();
+            let first = self.behaviour.undefined.len();
             self.inst = Some(inst);
             let result = match self.body.op(inst) {
                 Op::Phi => self.phi(inst, inputs.next().expect("an edge has a value for each phi"))?,
                 _ => self.instruction(inst)?,
             };
             let value = self.shown(self.body[inst].ty, &result);
-            self.behaviour.steps.push(Executed {
+            self.behaviour.steps.push(TraceStep {
                 inst,
                 reach,
                 value,
@@ -153,17 +98,18 @@ impl<'t> Run<'t> {
                 self.follow(
                     inst,
                     self.body.successors(block).next().expect("an `invoke` has targets"),
-                    self.store.truth(true),
+                    self.pool.truth(true),
                 )?;
             }
-            self.store.within_limits()?;
+            self.pool.within_limits()?;
         }
         Ok(())
     }
 
     /// Leaves the block of `terminator` for `to`, if `condition` holds.
     pub fn follow(&mut self, terminator: Inst, to: Block, condition: Term<'t>) -> Result {
-        let (body, state) = (self.body, self.state.clone().with_condition(condition));
+        let body = self.body;
+        let state = self.state.clone().with_condition(condition);
         if !state.reach().is_zero() {
             let inputs =
                 body.phis(to).filter_map(|phi| body.incoming(phi).find(|&(_, from)| from == body.block_of(terminator)));
@@ -175,7 +121,8 @@ impl<'t> Run<'t> {
     }
 
     pub fn branch(&mut self, inst: Inst) -> Result {
-        let (body, yes) = (self.body, self.store.truth(true));
+        let body = self.body;
+        let yes = self.pool.truth(true);
         let mut targets = body.successors(body.block_of(inst));
         let first = targets.next().expect("a branch has a target");
         let mut ways = vec![(first, yes)];
@@ -186,13 +133,13 @@ impl<'t> Run<'t> {
                 _ => {
                     let case = |(case, to)| Some((to, value.equals(&value.constant(self.context.as_int(case)?))));
                     let cases: Vec<_> = body.cases(inst).filter_map(case).collect();
-                    [(first, !self.store.any(cases.iter().map(|case| case.1)))].into_iter().chain(cases).collect()
+                    [(first, !self.pool.any(cases.iter().map(|case| case.1)))].into_iter().chain(cases).collect()
                 }
             };
         }
         ways.sort_by_key(|way| way.0);
         for same in ways.chunk_by(|first, second| first.0 == second.0) {
-            self.follow(inst, same[0].0, self.store.any(same.iter().map(|way| way.1)))?;
+            self.follow(inst, same[0].0, self.pool.any(same.iter().map(|way| way.1)))?;
         }
         Ok(())
     }

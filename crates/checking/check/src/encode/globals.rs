@@ -1,13 +1,13 @@
-//! Globals, which the two sides know by name, and the contents of constants.
+//! Encodes the addresses of globals, which the two sides match by name, and the contents of constants.
 
 use bezoar_ir::{Constant, Global, GlobalKind, Linkage, UnnamedAddress};
 use bezoar_semantics::Bits;
 
-use super::memory::{Byte, Place};
-use super::objects::BLOCK_WIDTH;
-use super::{Pointer, Run, unsupported};
+use super::Encoder;
+use crate::model::{Approximation, BLOCK_WIDTH, Byte, ByteAddress, Pointer};
+use crate::stop::{Result, Stop, unsupported};
 use crate::symbols::{self, alignment};
-use crate::term::{Result, Stop, Term};
+use crate::term::Term;
 
 /// The largest constant that is read at an unknown offset.
 const MAX_TABLE_SIZE: u64 = 2048;
@@ -24,57 +24,68 @@ pub struct GlobalObject {
     contents: [Option<Constant>; 2],
 }
 
-impl<'t> Run<'t> {
+impl<'t> Encoder<'t> {
     pub fn global(&mut self, global: Global) -> Result<Pointer<'t>> {
-        let (context, data) = (self.context, &self.context.globals[global]);
-        let (name, variable) = (self.survey.prints.symbol(global), data.as_variable());
+        let context = self.context;
+        let data = &self.context.globals[global];
+        let name = self.info.fingerprints.symbol(global);
+        let variable = data.as_variable();
         if matches!(data.kind, GlobalKind::Alias(_) | GlobalKind::IndirectFunction(_))
             || data.linkage == Linkage::ExternWeak
             || data.attachments.iter().any(|it| context.metadata.attachment_name(it.kind) == b"absolute_symbol")
         {
             return unsupported(format_args!("the address of {name}, which is an alias or may be null,"));
         }
-        let prints = self.world.pairing.surveys.each_ref().map(|survey| &survey.prints);
-        if !self.world.pairing.is_one_module() {
-            symbols::compare(prints, self.side, global, &mut self.world.compared.borrow_mut())
+        let fingerprints = self.environment.pairing.infos.each_ref().map(|info| &info.fingerprints);
+        if !self.environment.pairing.is_one_module() {
+            symbols::compare(fingerprints, self.side, global, &mut self.environment.compared.borrow_mut())
                 .map_err(Stop::Unsupported)?;
         }
-        let known = self.world.globals.borrow().iter().position(|other| other.name == name);
+        let known = self.environment.globals.borrow().iter().position(|other| other.name == name);
         let index = known.map_or_else(|| self.add_global(name.clone(), global), Ok)?;
-        let (block, has_twin) = (self.store.number(BLOCK_WIDTH, index as u64 + 1), self.may_stand_for_another(index));
-        let object = &mut self.world.globals.borrow_mut()[index];
+        let block = self.pool.number(BLOCK_WIDTH, index as u64 + 1);
+        let has_twin = self.may_stand_for_another(index);
+        let object = &mut self.environment.globals.borrow_mut()[index];
         if data.unnamed_address == Some(UnnamedAddress::Global) || context.is_interposable(global) {
-            self.world.mergeable.borrow_mut().insert(block);
+            self.environment.mergeable.borrow_mut().insert(block);
         }
         object.contents[self.side] = variable
             .filter(|it| it.constant && !it.externally_initialised && !context.is_interposable(global))
             .and_then(|it| it.initialiser);
         if object.contents[self.side].is_some() {
-            self.world.assume(self.is_known_constant(block));
+            self.environment.assume(self.is_known_constant(block));
         } else if data.as_function().is_some() {
-            self.world.assume(self.is_known_function(self.world.start(block)));
+            self.environment.assume(self.is_known_function(self.environment.start(block)));
         }
-        let (start, is_hidden) = (
-            self.world.start(block),
-            variable.is_some_and(|it| !it.constant) && data.linkage.is_local() && !self.world.options.is_local,
-        );
-        // It may be a copy of one that the source names, or the same under another name.
-        let is_new = known.is_none() && !self.is_source() && data.linkage.is_local();
-        let is_replaceable = is_new && (data.unnamed_address.is_some() || !self.world.pairing.is_one_module());
-        let is_anonymous = data.unnamed_address.is_some() || data.name().is_empty();
-        let is_any_copy =
-            is_anonymous && data.as_function().is_some() && !data.is_declaration() && !self.world.options.is_local;
-        self.doubt_if(
-            block.truth(is_hidden || is_replaceable || has_twin || is_any_copy),
-            format!("the rest of the module may tell more about {name}"),
-        );
-        self.world.assume((start & start.number(alignment(context, global) as i64 - 1)).is(0));
+        let start = self.environment.start(block);
+        if has_twin || self.may_be_known_to_module(global, known.is_none()) {
+            self.overapproximate(format!("the rest of the module may tell more about {name}"));
+        }
+        self.environment.assume((start & start.number(alignment(context, global) as i64 - 1)).is(0));
         Ok(Pointer { block, address: start })
+    }
+
+    /// Whether a transformation may have used what the rest of the module shows about a global.
+    fn may_be_known_to_module(&self, global: Global, is_first_mention: bool) -> bool {
+        let data = &self.context.globals[global];
+        let is_new = is_first_mention && !self.is_source() && data.linkage.is_local();
+        if is_new && (data.unnamed_address.is_some() || !self.environment.pairing.is_one_module()) {
+            return true; // it may be a copy of one that the source names, or the same under another name
+        }
+        if self.environment.options.is_local {
+            return false;
+        }
+        match data.as_variable() {
+            // The module shows all stores to a local variable.
+            Some(variable) => !variable.constant && data.linkage.is_local(),
+            // A function whose address is not significant may be replaced by an equal one.
+            None => !data.is_declaration() && (data.unnamed_address.is_some() || data.name().is_empty()),
+        }
     }
 
     /// Whether the source names another constant with the same contents, which may have been merged into this one.
     fn may_stand_for_another(&self, index: usize) -> bool {
-        let globals = self.world.globals.borrow();
+        let globals = self.environment.globals.borrow();
         let contents = globals[index].contents[0];
         let is_twin =
             |(other, it): (usize, &GlobalObject)| other != index && it.is_anonymous && it.contents[0] == contents;
@@ -82,33 +93,33 @@ impl<'t> Run<'t> {
     }
 
     fn add_global(&mut self, name: String, global: Global) -> Result<usize> {
-        let (data, index) = (&self.context.globals[global], self.world.globals.borrow().len());
+        let data = &self.context.globals[global];
+        let index = self.environment.globals.borrow().len();
         if index + 1 >= MAX_GLOBALS {
             return unsupported("this many globals");
         }
         let stated = data.as_variable().map(|_| self.context.alloc_size(data.ty));
         // The definition that the linker picks may be larger.
-        let size = stated.filter(|_| {
-            !data.is_declaration() && !self.context.is_interposable(global) && data.linkage != Linkage::Appending
-        });
-        let (block, is_constant) = (
-            self.store.number(BLOCK_WIDTH, index as u64 + 1),
-            data.as_variable().is_none_or(|variable| variable.constant),
-        );
+        let is_final =
+            !data.is_declaration() && !self.context.is_interposable(global) && data.linkage != Linkage::Appending;
+        let size = if is_final { stated } else { None };
+        let block = self.pool.number(BLOCK_WIDTH, index as u64 + 1);
+        let is_constant = data.as_variable().is_none_or(|variable| variable.constant);
         let unknown = self.unknown_size(block);
-        if stated.is_some_and(|size| size >> (self.world.address_width.min(64) - 2) != 0) {
+        if stated.is_some_and(|size| size >> (self.environment.address_width.min(64) - 2) != 0) {
             return unsupported(format_args!("the size of {name}"));
         }
-        self.world.assume(size.map_or(unknown.at_least(stated.unwrap_or(1)), |size| unknown.is(size as i64)));
+        self.environment.assume(size.map_or(unknown.at_least(stated.unwrap_or(1)), |size| unknown.is(size as i64)));
         if let (None, Some(stated @ 1..)) = (size, stated) {
-            self.behaviour.doubts.extend(super::Caveat::new(
+            self.behaviour.overapproximations.extend(Approximation::new(
                 !unknown.is(stated as i64),
                 format!("{name} may be larger than it is declared"),
             ));
         }
-        self.world.assume(self.store.unknown("is read-only", 0, 1, &[block]).equals(&block.truth(is_constant)));
+        self.environment
+            .assume(self.pool.uninterpreted("is read-only", 0, 1, &[block]).equals(&block.truth(is_constant)));
         let is_anonymous = data.unnamed_address.is_some();
-        self.world.globals.borrow_mut().push(GlobalObject {
+        self.environment.globals.borrow_mut().push(GlobalObject {
             name,
             size,
             is_constant,
@@ -120,19 +131,19 @@ impl<'t> Run<'t> {
 
     /// Holds at least of the constants whose contents are known, and that either side comes to name.
     pub fn is_known_constant(&self, block: Term<'t>) -> Term<'t> {
-        self.store.unknown("is named", 0, 1, &[block])
+        self.pool.uninterpreted("is named", 0, 1, &[block])
     }
 
     /// Holds at least of the addresses of the functions that either side comes to name.
     pub fn is_known_function(&self, address: Term<'t>) -> Term<'t> {
-        self.store.unknown("is named", 1, 1, &[address])
+        self.pool.uninterpreted("is named", 1, 1, &[address])
     }
 
-    /// `None` unless the place is in a constant.
-    pub fn read_constant(&mut self, place: Place<'t>) -> Result<Option<Byte<'t>>> {
-        let pointer = place.pointer();
+    /// `None` unless the byte is in a constant.
+    pub fn read_constant(&mut self, location: ByteAddress<'t>) -> Result<Option<Byte<'t>>> {
+        let pointer = location.pointer();
         let find = |number: u64| {
-            self.world
+            self.environment
                 .globals
                 .borrow()
                 .get((number as usize).checked_sub(1)?)
@@ -144,13 +155,13 @@ impl<'t> Run<'t> {
         let (Some(contents), Some(size)) =
             (contents, size.filter(|&size| size > 0 && (size <= MAX_TABLE_SIZE || offset.value().is_some())))
         else {
-            self.doubt_if(offset.truth(contents.is_some()), "a large constant is read at an unknown place");
+            self.overapproximate_if(offset.truth(contents.is_some()), "a large constant is read at an unknown place");
             return Ok(Some(self.unknown_byte(self.state.last_event.number(0), pointer, &[])));
         };
         if let Some(offset) = offset.as_u64() {
             return self.byte_of(contents, offset).map(Some);
         }
-        let mut byte = Byte::blank(self.store);
+        let mut byte = Byte::uninitialised(self.pool);
         for position in 0..size {
             byte = Byte::pick(
                 offset.is(position as i64) | offset.truth(position == 0),
@@ -162,9 +173,10 @@ impl<'t> Run<'t> {
     }
 
     fn byte_of(&mut self, constant: Constant, offset: u64) -> Result<Byte<'t>> {
-        let (context, ty) = (self.context, self.context.constant_type(constant));
+        let context = self.context;
+        let ty = self.context.constant_type(constant);
         if offset >= context.store_size(ty) {
-            return Ok(Byte::blank(self.store));
+            return Ok(Byte::uninitialised(self.pool));
         } else if !context.is_aggregate(ty) {
             return Ok(self.bytes_of(ty, constant.into())?[offset as usize]);
         }
@@ -174,9 +186,11 @@ impl<'t> Run<'t> {
             }
             None => offset / context.element_offset(ty, 1),
         };
-        match context.element(constant, index).filter(|_| !context.is_zero(constant)) {
-            Some(member) => self.byte_of(member, offset - context.element_offset(ty, index)),
-            None => Ok(Byte::plain(self.store.number(8, 0), self.store.truth(false))),
+        match context.element(constant, index) {
+            Some(member) if !context.is_zero(constant) => {
+                self.byte_of(member, offset - context.element_offset(ty, index))
+            }
+            _ => Ok(Byte::plain(self.pool.number(8, 0), self.pool.truth(false))),
         }
     }
 }

@@ -1,7 +1,7 @@
-//! Which undef choices are parts of one value.
+//! Groups the undef choices that are parts of one value, for the lockstep encoding.
 //!
-//! `select i1 undef, <2 x i8> <i8 1, i8 2>, <2 x i8> <i8 3, i8 4>` is never `<i8 1, i8 4>`, but the lanes of two uses of it
-//! may be. So the lanes of an input are one group, and so are the bytes that the source reads at once.
+//! `select i1 undef, <2 x i8> <i8 1, i8 2>, <2 x i8> <i8 3, i8 4>` is never `<i8 1, i8 4>`, but the lanes of two uses
+//! of it may be. So the lanes of an input are one group, and so are the bytes that the source reads at once.
 
 use std::hash::BuildHasher;
 
@@ -49,3 +49,6 @@ impl Groups {
         address
     }
 }
+
+/// One use of a value that may be undef: the group of its choices, and their occurrence.
+pub type Use = (u64, u32);

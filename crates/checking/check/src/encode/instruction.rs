@@ -1,24 +1,26 @@
-//! One instruction. Arithmetic is asked of `bezoar_semantics`.
+//! Encodes one instruction. The meaning of arithmetic comes from `bezoar_semantics`.
 
 use bezoar_ir::{AttributeKind, CastOp, Flags, Inst, Intrinsic, Op, Type, Value};
 use bezoar_semantics::{self as semantics, Bits, Lane, Operand, Promise, member_lanes};
 
-use super::domain::REWRITING;
-use super::provenance::Handover;
-use super::values::{Input, scalar_types};
-use super::{Mode, Pointer, Run, Scalars, unsupported};
-use crate::term::{Nature, Result};
+use super::Encoder;
+use super::based_on::Escape;
+use super::values::Input;
+use crate::analysis::scalar_types;
+use crate::model::{Mode, Pointer, REWRITING, Scalars, TypedValue};
+use crate::stop::{Result, unsupported};
+use crate::term::ChoiceKind;
 
-/// A value with its type.
-pub type Typed<'t> = (Type, Scalars<'t>);
-
-impl<'t> Run<'t> {
+impl<'t> Encoder<'t> {
     pub fn instruction(&mut self, inst: Inst) -> Result<Scalars<'t>> {
         let (body, context) = (self.body, self.context);
-        let (data, operands) = (&body[inst], body.operands(inst));
+        let data = &body[inst];
+        let operands = body.operands(inst);
         let result = match data.op {
             Op::Call(..) | Op::Invoke(_) => self.call(inst)?,
-            _ if let Some(name) = self.survey.outside_name(inst).filter(|_| data.op.call_site().is_none()) => {
+            _ if data.op.call_site().is_none()
+                && let Some(name) = self.info.external_name(inst) =>
+            {
                 self.special_access(inst, name)?
             }
             Op::Load(access) => {
@@ -27,11 +29,15 @@ impl<'t> Run<'t> {
             }
             Op::Store(access) => {
                 let pointer = Pointer::of(self.defined_operand(operands[1])?);
-                self.store_value(inst, pointer, access.align.bytes(), operands[0]).map(|()| Scalars::new())?
+                self.store_value(inst, pointer, access.align.bytes(), operands[0])?;
+                Scalars::new()
             }
             op => {
                 let result = match op {
-                    _ if op.is_terminator() => self.terminator(inst).map(|()| Scalars::new())?,
+                    _ if op.is_terminator() => {
+                        self.terminator(inst)?;
+                        Scalars::new()
+                    }
                     Op::LandingPad { .. } => self.exception()?,
                     Op::Alloca { allocated, align, inalloca: false, swifterror: false } => {
                         self.alloca(inst, allocated, align)?
@@ -56,7 +62,7 @@ impl<'t> Run<'t> {
         match self.body.op(inst) {
             Op::Br | Op::CondBr | Op::Switch => self.branch(inst)?,
             Op::Ret => self.return_instruction(inst)?,
-            Op::Unreachable => self.undefined_if(self.store.truth(true)),
+            Op::Unreachable => self.undefined_if(self.pool.truth(true)),
             Op::Resume => self.resume(inst)?,
             op => return unsupported(format_args!("`{}`", op.keyword())),
         }
@@ -78,12 +84,13 @@ impl<'t> Run<'t> {
         }
     }
 
-    pub fn typed_operands(&mut self, values: &[Value]) -> Result<Vec<Typed<'t>>> {
+    pub fn typed_operands(&mut self, values: &[Value]) -> Result<Vec<TypedValue<'t>>> {
         values.iter().map(|&value| Ok((self.body.type_of(self.context, value), self.operand(value)?))).collect()
     }
 
     pub fn compute(&mut self, op: Op, flags: Flags, ty: Type, values: &[Value]) -> Result<Scalars<'t>> {
-        let (context, mut operands) = (self.context, self.typed_operands(values)?);
+        let context = self.context;
+        let mut operands = self.typed_operands(values)?;
         if let Op::GetElementPtr { source } = op {
             return self.element_pointer(source, flags, ty, values, &operands);
         }
@@ -123,9 +130,10 @@ impl<'t> Run<'t> {
         what: std::result::Result<Op, Intrinsic>,
         flags: Flags,
         ty: Type,
-        operands: &[Typed<'t>],
+        operands: &[TypedValue<'t>],
     ) -> Result<Option<Scalars<'t>>> {
-        let (context, lanes) = (self.context, || operands.iter().flat_map(|operand| &operand.1));
+        let context = self.context;
+        let lanes = || operands.iter().flat_map(|operand| &operand.1);
         let is_float = scalar_types(context, ty)?
             .iter()
             .chain(operands.iter().map(|operand| &operand.0))
@@ -133,57 +141,56 @@ impl<'t> Run<'t> {
         let flushes = |(key, mode): (&[u8], &[u8])| {
             key.starts_with(b"denormal-fp-math") && !matches!(mode, b"ieee" | b"ieee,ieee")
         };
-        if is_float && self.survey.attributes().strings().any(flushes) {
+        if is_float && self.info.attributes().strings().any(flushes) {
             return unsupported("flushing subnormal numbers");
-        } else if is_float && self.survey.has(AttributeKind::StrictFp) {
+        } else if is_float && self.info.has(AttributeKind::StrictFp) {
             return unsupported("a plain floating-point operation under `strictfp`");
         }
         let is_loose = |(key, value): (&[u8], &[u8])| key.ends_with(b"-fp-math") && value == b"true";
-        if flags.intersects(REWRITING) || (is_float && self.survey.attributes().strings().any(is_loose)) {
-            self.doubt("fast-math flags allow other results");
+        if flags.intersects(REWRITING) || (is_float && self.info.attributes().strings().any(is_loose)) {
+            self.overapproximate("fast-math flags allow other results");
         }
         // What is computed from undef is computed anew at each use, with all its choices.
-        let is_undef = self.world.mode != Mode::Paired && lanes().any(|lane| lane.bits.has_undef);
-        let nature = if is_undef { Nature::Undef } else { Nature::Frozen };
+        let is_undef = self.environment.mode != Mode::Lockstep && lanes().any(|lane| lane.bits.has_undef);
+        let kind = if is_undef { ChoiceKind::Undef } else { ChoiceKind::Frozen };
         let mut origin: Vec<u32> =
-            lanes().map(|lane| if is_float { self.settle(lane.bits).id } else { lane.bits.id }).collect();
+            lanes().map(|lane| if is_float { self.representative(lane.bits).id } else { lane.bits.id }).collect();
         if matches!(what, Ok(Op::Binary(op)) if op.is_commutative()) {
             origin.sort_unstable();
         }
-        let domain = self.domain.begin(nature, (what.map_or_else(Intrinsic::name, Op::keyword), origin));
+        let domain = self.domain.begin(kind, (what.map_or_else(Intrinsic::name, Op::keyword), origin));
         let operands: Vec<_> = operands.iter().map(|(ty, lanes)| Operand { ty: *ty, lanes }).collect();
         let result = match what {
             Ok(op) => semantics::operation(domain, context, op, flags, ty, &operands),
             Err(intrinsic) => semantics::intrinsic(domain, context, intrinsic, flags, ty, &operands),
         };
-        self.undefined_if(self.domain.undefined.replace(self.store.truth(false)));
+        self.undefined_if(self.domain.undefined.replace(self.pool.truth(false)));
         Ok(result)
     }
 
     /// Leaves only the addresses of pointers.
-    fn take_addresses(&mut self, op: Op, operands: &mut [Typed<'t>]) {
+    fn take_addresses(&mut self, op: Op, operands: &mut [TypedValue<'t>]) {
         for index in 0..operands[0].1.len() {
             let pointers: Vec<_> = operands.iter().map(|operand| Pointer::of(operand.1[index].bits)).collect();
-            let is_local = self.store.any(pointers.iter().map(|pointer| pointer.block.sign()));
+            let is_local = self.pool.any(pointers.iter().map(|pointer| pointer.block.sign()));
             let is_harmless = match pointers[..] {
                 [left, right] => left.block.equals(&right.block) | left.address.is(0) | right.address.is(0),
                 _ => is_local.truth(false),
             };
-            self.doubt_if(is_local & !is_harmless, "the outcome may depend on where an allocation is placed");
-            self.doubt_if(
-                !is_harmless & is_local.truth(!self.world.can_keep_objects_apart()),
+            self.overapproximate_if(is_local & !is_harmless, "the outcome may depend on where an allocation is placed");
+            self.overapproximate_if(
+                !is_harmless & is_local.truth(!self.environment.can_keep_objects_apart()),
                 "there are too many objects to keep apart",
             );
-            self.world.compares_addresses.set(self.world.compares_addresses.get() || !is_harmless.is_all_ones());
+            self.environment
+                .compares_addresses
+                .set(self.environment.compares_addresses.get() || !is_harmless.is_all_ones());
             let exposes = op == Op::Cast(CastOp::PtrToInt);
-            for pointer in pointers
-                .iter()
-                .map(|pointer| Pointer { block: self.settle(pointer.block), ..*pointer })
-                .collect::<Vec<_>>()
-            {
-                self.hand_over(Handover::Comparison, &[], pointer, is_local.truth(true));
+            for pointer in &pointers {
+                let pointer = Pointer { block: self.representative(pointer.block), ..*pointer };
+                self.note_escape(Escape::Comparison, &[], pointer, is_local.truth(true));
                 if exposes {
-                    self.hand_over(Handover::Integer, &[], pointer, is_local.truth(true));
+                    self.note_escape(Escape::Integer, &[], pointer, is_local.truth(true));
                     self.capture(pointer.block, is_local.truth(true));
                 }
             }

@@ -1,22 +1,23 @@
-//! The C library's functions for allocation, memory and strings, by their meaning.
+//! Models the C library's functions for allocation, memory and strings by their meaning.
 
 use bezoar_ir::{AttributeKind, BinaryOp, Call, Inst, IntPredicate, MemoryAccess, MemoryEffects, MemoryLocation, Type};
 use bezoar_semantics::{Bits, Count, Domain, Lane};
 
-use super::instruction::Typed;
-use super::memory::{Byte, Place};
-use super::{Mode, Pointer, Run, Scalar, Scalars};
-use crate::term::{Nature, Result, Term};
+use super::Encoder;
+use crate::analysis::fixed_size;
+use crate::model::{Byte, ByteAddress, Mode, Pointer, Scalar, Scalars, TypedValue};
+use crate::stop::Result;
+use crate::term::{ChoiceKind, Kind, Term, cone};
 
 /// The most bytes that are looked at one by one.
 const MAX_SCAN: u64 = 256;
 
-impl<'t> Run<'t> {
+impl<'t> Encoder<'t> {
     /// The name of a library's function, and for each argument `p` for a pointer or `i` for an integer.
     fn library_signature(&self, call: &Call<'_>) -> Option<(&'t [u8], String)> {
         let callee = &self.context.globals[call.callee.as_global()?];
         let is_barred = call.has(self.context, AttributeKind::NoBuiltin)
-            || self.survey.attributes().strings().any(|(key, _)| key.starts_with(b"no-builtin"));
+            || self.info.attributes().strings().any(|(key, _)| key.starts_with(b"no-builtin"));
         let letter = |ty: &Type| {
             if ty.is_pointer() {
                 'p'
@@ -27,16 +28,16 @@ impl<'t> Run<'t> {
             }
         };
         let signature = self.context.signature(call.site.ty);
-        (callee.is_declaration() && callee.ty == call.site.ty && !is_barred && !signature.variadic)
-            .then(|| (callee.name(), signature.parameters.iter().chain([&signature.result]).map(letter).collect()))
+        if is_barred || !callee.is_declaration() || callee.ty != call.site.ty || signature.variadic {
+            return None;
+        }
+        Some((callee.name(), signature.parameters.iter().chain([&signature.result]).map(letter).collect()))
     }
 
     /// What a call that is not modelled is still known to read.
-    pub fn require_readable(&mut self, call: &Call<'_>, arguments: &[Typed<'t>]) -> Result {
-        let (one, lists) = (
-            self.store.number(self.world.address_width, 1),
-            [call.site.attributes, call.callee_attributes(self.context)],
-        );
+    pub fn require_readable(&mut self, call: &Call<'_>, arguments: &[TypedValue<'t>]) -> Result {
+        let one = self.pool.number(self.environment.address_width, 1);
+        let lists = [call.site.attributes, call.callee_attributes(self.context)];
         let mut needs: Vec<(usize, Term<'t>)> =
             match self.library_signature(call).as_ref().map(|(name, letters)| (*name, letters.as_str())) {
                 Some((b"strlen", "pi") | (b"strchr" | b"strrchr", "pip")) => vec![(0, one)],
@@ -57,10 +58,11 @@ impl<'t> Run<'t> {
         let copied = |index| {
             lists.iter().find_map(|&list| self.context.parameter_attributes(list, index).ty(AttributeKind::ByVal))
         };
-        needs.extend(
-            (0..call.arguments.len())
-                .filter_map(|index| Some((index, one.number(self.context.alloc_size(copied(index)?) as i64)))),
-        );
+        for index in 0..call.arguments.len() {
+            if let Some(ty) = copied(index) {
+                needs.push((index, one.number(fixed_size(self.context, ty)? as i64)));
+            }
+        }
         for (index, size) in needs {
             let pointer = Pointer::of(self.require_defined(&arguments[index].1[0], !size.is(0)).bits);
             self.require_dereferenceable(pointer, size, !size.is(0));
@@ -68,41 +70,44 @@ impl<'t> Run<'t> {
         Ok(())
     }
 
-    /// `None` where the call is better left unknown.
+    /// `None` if the call is to be treated like that of any other external function.
     pub fn library_call(
         &mut self,
         inst: Inst,
         call: &Call<'_>,
-        arguments: &[Typed<'t>],
+        arguments: &[TypedValue<'t>],
     ) -> Result<Option<Scalars<'t>>> {
-        let is_paired = self.world.mode == Mode::Paired;
-        let Some((name, letters)) =
-            self.library_signature(call).filter(|_| !(is_paired && self.world.pairing.has_same_calls))
-        else {
+        let is_lockstep = self.environment.mode == Mode::Lockstep;
+        if is_lockstep && self.environment.pairing.has_same_calls {
             return Ok(None);
-        };
-        let (lane, width) = (|index: usize| &arguments[index].1[0], self.context.bit_size(self.body[inst].ty) as u32);
-        let is_once = !is_paired || self.survey.loops.innermost(self.body.block_of(inst)).is_none();
+        }
+        let Some((name, letters)) = self.library_signature(call) else { return Ok(None) };
+        let lane = |index: usize| &arguments[index].1[0];
+        let width = self.context.bit_size(self.body[inst].ty) as u32;
+        let is_once = !is_lockstep || self.info.loops.innermost(self.body.block_of(inst)).is_none();
         let result = match (name, &*letters) {
             (b"malloc", "ip") if is_once => Some(self.allocation(lane(0), None)?),
             (b"calloc", "iip") if is_once => Some(self.allocation(lane(0), Some(lane(1)))?),
-            (b"free", "p?") if width == 0 => return Ok(self.free(lane(0)).then(Scalars::new)),
+            (b"free", "p?") if width == 0 => return Ok(self.free(lane(0))),
             (b"memcpy" | b"memmove", "ppip") => {
-                self.copy_block([0, 1, 2].map(lane), [1; 2], name == b"memmove").map(|()| Some(lane(0).clone()))?
+                self.copy_block([0, 1, 2].map(lane), [1; 2], name == b"memmove")?;
+                Some(lane(0).clone())
             }
-            (b"memset", "piip") => (self.fill_block([0, 1, 2].map(lane), 1), Some(lane(0).clone())).1,
+            (b"memset", "piip") => {
+                self.fill_block([0, 1, 2].map(lane), 1);
+                Some(lane(0).clone())
+            }
             (b"memcmp" | b"bcmp" | b"strncmp", "ppii") | (b"strcmp", "ppi") => {
                 self.order(name, [0, 1].map(lane), arguments.get(2).map(|it| &it.1[0]), width)?
             }
             (b"abs" | b"labs" | b"llabs", "ii") if width == lane(0).bits.width => {
-                let (bits, poison) = (
-                    lane(0).bits,
-                    lane(0).poison | lane(0).bits.sign() & (lane(0).bits.number(0) - lane(0).bits).sign(),
-                );
+                let bits = lane(0).bits;
+                let poison = lane(0).poison | lane(0).bits.sign() & (lane(0).bits.number(0) - lane(0).bits).sign();
                 Some(Lane { bits: bits.sign().pick(bits.number(0) - bits, bits), poison })
             }
             (b"ffs" | b"ffsl" | b"ffsll", "ii") => {
-                let (bits, poison) = (lane(0).bits, lane(0).poison);
+                let bits = lane(0).bits;
+                let poison = lane(0).poison;
                 Some(Lane {
                     bits: bits.is(0).pick(bits, bits.count(Count::TrailingZeros) + bits.number(1)).fit(width, false),
                     poison,
@@ -123,16 +128,12 @@ impl<'t> Run<'t> {
                     )
                 })
             }
-            (b"strcpy", "ppp") => match self.search(lane(1), None, None)? {
-                Some((length, _)) => self
-                    .copy_block(
-                        [lane(0), lane(1), &Lane::clean(&self.domain, length + length.number(1))],
-                        [1; 2],
-                        false,
-                    )
-                    .map(|()| Some(lane(0).clone()))?,
-                None => None,
-            },
+            (b"strcpy", "ppp") => {
+                let Some((length, _)) = self.search(lane(1), None, None)? else { return Ok(None) };
+                let size = Lane::clean(&self.domain, length + length.number(1));
+                self.copy_block([lane(0), lane(1), &size], [1; 2], false)?;
+                Some(lane(0).clone())
+            }
             _ => None,
         };
         Ok(result.map(|lane| [lane].into()))
@@ -140,50 +141,51 @@ impl<'t> Run<'t> {
 
     fn use_allocator(&mut self) {
         let effects = MemoryEffects::NONE.with(MemoryLocation::Inaccessible, MemoryAccess::ReadWrite);
-        self.hold_call_to_memory_attribute(self.store.truth(false), effects);
+        self.check_call_against_memory_attribute(self.pool.truth(false), effects);
     }
 
-    /// It fails if there can be no room, and may if there is none.
+    /// `malloc`, or with `each` `calloc`. It fails if the size is impossible, and may fail if memory has run out.
     fn allocation(&mut self, count: &Scalar<'t>, each: Option<&Scalar<'t>>) -> Result<Scalar<'t>> {
         self.use_allocator();
         let count = self.length(count);
         let factor = each.map_or(count.number(1), |each| self.length(each));
         let size = count.binary(BinaryOp::Mul, &factor);
-        let is_hopeless = count.overflows(BinaryOp::Mul, false, &factor) | size.at_least(1 << (size.width.min(64) - 2));
-        let is_full = self.store.unknown(
+        let is_impossible =
+            count.overflows(BinaryOp::Mul, false, &factor) | size.at_least(1 << (size.width.min(64) - 2));
+        let is_full = self.pool.uninterpreted(
             "is out of memory",
             self.locals.iter().filter(|local| local.is_heap).count() as u32,
             1,
             &[],
         );
-        let fails = is_hopeless | is_full & self.domain.begin(Nature::Frozen, "allocation").choose(1);
-        self.doubt_if(
-            is_full & is_full.truth(!self.is_source() && !self.world.pairing.has_same_calls),
+        let fails = is_impossible | is_full & self.domain.begin(ChoiceKind::Frozen, "allocation").choose(1);
+        self.overapproximate_if(
+            is_full & is_full.truth(!self.is_source() && !self.environment.pairing.has_same_calls),
             "it is not clear which allocations correspond",
         );
         let align = size.as_u64().map_or(1, |size| 1 << size.clamp(1, u64::from(count.width / 4).max(1)).ilog2());
-        let pointer = self.heap_object(is_hopeless.pick(size.number(0), size), align, !fails)?;
+        let pointer = self.heap_object(is_impossible.pick(size.number(0), size), align, !fails)?;
         self.fill(
             pointer,
             size,
             if each.is_some() {
-                Byte::plain(self.store.number(8, 0), fails.truth(false))
+                Byte::plain(self.pool.number(8, 0), fails.truth(false))
             } else {
-                Byte::blank(self.store)
+                Byte::uninitialised(self.pool)
             },
             1,
         );
         Ok(Lane::clean(&self.domain, fails.pick(pointer.bits().number(0), pointer.bits())))
     }
 
-    /// Says whether the pointer is null or the function's own, as only then the call is understood.
-    fn free(&mut self, lane: &Scalar<'t>) -> bool {
+    /// `None` unless the pointer is null or the function's own, since only then the call is modelled.
+    fn free(&mut self, lane: &Scalar<'t>) -> Option<Scalars<'t>> {
         let block = Pointer::of(lane.bits).block;
-        if !crate::term::cone([block], |term| term.width == block.width)
+        if !cone([block], |term| term.width == block.width)
             .iter()
-            .all(|term| term.kind == crate::term::Kind::Select || term.value().is_some())
+            .all(|term| term.kind == Kind::Select || term.value().is_some())
         {
-            return false;
+            return None;
         }
         self.use_allocator();
         let pointer = Pointer::of(self.require_defined(lane, block.truth(true)).bits);
@@ -193,13 +195,17 @@ impl<'t> Run<'t> {
         for (local, state) in self.locals.iter().zip(&mut self.state.locals) {
             state.is_alive = state.is_alive & pointer.block.differs(&local.block);
         }
-        self.state.digest =
-            self.store.unknown("digest after free", 0, self.state.digest.width, &[self.state.digest, pointer.block]);
-        true
+        self.state.digest = self.pool.uninterpreted(
+            "digest after free",
+            0,
+            self.state.digest.width,
+            &[self.state.digest, pointer.block],
+        );
+        Some(Scalars::new())
     }
 
     /// How many bytes can be read from a pointer, if that is known and few.
-    fn room(&self, lane: &Scalar<'t>) -> Option<u64> {
+    fn readable_size(&self, lane: &Scalar<'t>) -> Option<u64> {
         let pointer = Pointer::of(lane.bits);
         let size = self.size(pointer.block).as_u64().filter(|&size| size <= MAX_SCAN)?;
         Some(size.saturating_sub(self.offset(pointer).as_u64().unwrap_or(0)))
@@ -213,10 +219,11 @@ impl<'t> Run<'t> {
         condition: Term<'t>,
         seen: &mut Vec<Scalar<'t>>,
     ) -> Result<Scalar<'t>> {
-        let (pointer, outer) = (start.plus(index), self.state.clone());
+        let pointer = start.plus(index);
+        let outer = self.state.clone();
         self.state = outer.clone().with_condition(condition);
         self.access(pointer, pointer.address.number(1), 1, false);
-        let byte = self.read(Place::anywhere(pointer))?;
+        let byte = self.read(ByteAddress::anywhere(pointer))?;
         let lane = self.assemble(&[byte], Type::I8, 0);
         self.state = outer;
         let mut lanes = self.reused_lanes(&[lane].into());
@@ -233,12 +240,18 @@ impl<'t> Run<'t> {
         length: Option<&Scalar<'t>>,
     ) -> Result<Option<(Term<'t>, Term<'t>)>> {
         let known_length = length.and_then(|length| length.bits.as_u64()).filter(|&length| length <= MAX_SCAN);
-        let Some(most) = known_length.or_else(|| self.room(start).map(|room| room + 1)) else { return Ok(None) };
-        let (yes, length) = (self.store.truth(true), length.map(|length| self.length(length)));
+        let Some(most) = known_length.or_else(|| self.readable_size(start).map(|readable_size| readable_size + 1))
+        else {
+            return Ok(None);
+        };
+        let yes = self.pool.truth(true);
+        let length = length.map(|length| self.length(length));
         let wanted =
-            wanted.map_or(self.store.number(8, 0), |wanted| self.require_defined(wanted, yes).bits.extract(0, 8));
+            wanted.map_or(self.pool.number(8, 0), |wanted| self.require_defined(wanted, yes).bits.extract(0, 8));
         let start = Pointer::of(self.require_defined(start, length.map_or(yes, |length| !length.is(0))).bits);
-        let (mut goes_on, mut distance, mut is_found) = (yes, start.address.number(0), !yes);
+        let mut goes_on = yes;
+        let mut distance = start.address.number(0);
+        let mut is_found = !yes;
         let mut seen = Vec::new();
         for index in 0..most {
             goes_on = goes_on & length.map_or(yes, |length| length.at_least(index + 1));
@@ -261,28 +274,32 @@ impl<'t> Run<'t> {
         width: u32,
     ) -> Result<Option<Scalar<'t>>> {
         let known_length = length.and_then(|length| length.bits.as_u64()).filter(|&length| length <= MAX_SCAN);
-        let Some(most) =
-            starts.iter().filter_map(|start| self.room(start).map(|room| room + 1)).chain(known_length).min()
+        let Some(most) = starts
+            .iter()
+            .filter_map(|start| self.readable_size(start).map(|readable_size| readable_size + 1))
+            .chain(known_length)
+            .min()
         else {
             return Ok(None);
         };
-        let (yes, length, is_text) =
-            (self.store.truth(true), length.map(|length| self.length(length)), name.starts_with(b"str"));
+        let yes = self.pool.truth(true);
+        let length = length.map(|length| self.length(length));
+        let is_text = name.starts_with(b"str");
         let starts = starts
             .map(|start| Pointer::of(self.require_defined(start, length.map_or(yes, |length| !length.is(0))).bits));
-        for (start, length) in starts
-            .into_iter()
-            .zip(std::iter::repeat(length))
-            .filter_map(|(start, length)| Some((start, length.filter(|_| !is_text)?)))
-        {
-            self.require_dereferenceable(start, length, !length.is(0));
+        if !is_text && let Some(length) = length {
+            for start in starts {
+                self.require_dereferenceable(start, length, !length.is(0));
+            }
         }
-        let (zero, any) = (self.store.number(width, 0), self.domain.begin(Nature::Frozen, name).choose(width));
+        let zero = self.pool.number(width, 0);
+        let any = self.domain.begin(ChoiceKind::Frozen, name).choose(width);
         let [less, greater] = [(IntPredicate::Slt, -1), (IntPredicate::Sgt, 1)].map(|(side, usual)| match name {
             b"bcmp" => any.is(0).pick(any.number(1), any),
             _ => any.compare(side, &zero).pick(any, any.number(usual)),
         });
-        let (mut goes_on, mut result) = (yes, Lane::clean(&self.domain, zero));
+        let mut goes_on = yes;
+        let mut result = Lane::clean(&self.domain, zero);
         let mut seen = Vec::new();
         for index in 0..most {
             goes_on = goes_on & length.map_or(yes, |length| length.at_least(index + 1));

@@ -1,107 +1,55 @@
-//! Executing a function on terms, along all its paths at once.
+//! Encodes all that a function may do as terms, by symbolic execution along all its paths at once.
+//!
+//! The source is encoded first and then the target, both in one [`Environment`]. The result for each is a
+//! [`Behaviour`]. The files of this module each add the methods of `Encoder` for one subject.
 
 mod access;
+mod allocation;
+mod any_set;
+mod attributes;
+mod based_on;
 mod call;
 mod claims;
 mod control;
-mod domain;
-mod effects;
+mod environment;
 mod event;
+mod external_call;
+mod gep;
 mod globals;
 mod groups;
 mod instruction;
-mod known_names;
 mod library;
 mod loops;
 mod memory;
 mod objects;
-mod pairing;
-mod promise;
-mod provenance;
-mod survey;
+mod separation;
+mod state;
+mod stored_undef;
+mod tbaa;
 mod undef;
 mod values;
-mod world;
 
-use std::ops::Range;
-
-use bezoar_ir::{Body, Context, Id, Inst, Metadata, Type};
-use bezoar_semantics::{Lane, Lanes};
-use control::{Edge, State};
-use domain::Symbolic;
-pub use event::{Event, EventKind, View};
-pub use memory::Byte;
+use bezoar_ir::{Body, Context, Id, Inst, Metadata};
+pub use environment::Environment;
 use memory::Memory;
-use objects::Local;
-pub use objects::Pointer;
-pub use pairing::Pairing;
 use rustc_hash::FxHashMap;
-use survey::Survey;
-pub use undef::Copies;
-pub use world::{Ambiguity, Inputs, Mode, World};
+pub use separation::UndefDuplicates;
+use state::{Edge, Local, State};
+use stored_undef::StoredUndef;
+use tbaa::TbaaAccess;
 
-use crate::term::{Result, Stop, Store, Term};
+use crate::analysis::FunctionInfo;
+use crate::model::{Approximation, Behaviour, Mode, Scalars, Symbolic};
+use crate::stop::Result;
+use crate::term::{Term, TermPool};
 
-/// The bits of a pointer are those of a [`Pointer`].
-pub type Scalar<'t> = Lane<Symbolic<'t>>;
-pub type Scalars<'t> = Lanes<Symbolic<'t>>;
-
-/// A value that someone outside can see.
-#[derive(Clone)]
-pub struct Observed<'t> {
-    /// Of each lane.
-    pub types: Vec<Type>,
-    pub lanes: Vec<Scalar<'t>>,
-    /// The same again, once or more, with any undef picked anew.
-    pub again: Vec<Scalar<'t>>,
-}
-
-impl Observed<'_> {
-    /// How many readings can show all that a value may be, if it is that narrow.
-    pub fn readings(lanes: &[Scalar<'_>]) -> Option<u32> {
-        Some(lanes.iter().map(|lane| lane.bits.width).sum::<u32>()).filter(|&width| width <= 2).map(|width| 1 << width)
-    }
-}
-
-/// When the model is not exact, and why.
-pub struct Caveat<'t> {
-    pub condition: Term<'t>,
-    pub reason: String,
-}
-
-impl<'t> Caveat<'t> {
-    pub fn new(condition: Term<'t>, reason: impl ToString) -> Option<Self> {
-        (!condition.is_zero()).then(|| Self { condition, reason: reason.to_string() })
-    }
-}
-
-pub struct Executed<'t> {
-    pub inst: Inst,
-    pub reach: Term<'t>,
-    pub value: Option<Observed<'t>>,
-    /// Its part of [`Behaviour::undefined`].
-    pub undefined: Range<usize>,
-}
-
-/// All that a function may do.
-#[derive(Default)]
-pub struct Behaviour<'t> {
-    pub undefined: Vec<(Term<'t>, Option<Inst>)>,
-    pub events: Vec<Event<'t>>,
-    pub choices: Vec<Term<'t>>,
-    pub gaps: Vec<Caveat<'t>>,
-    pub doubts: Vec<Caveat<'t>>,
-    pub steps: Vec<Executed<'t>>,
-    /// Whether it reads memory, calls a function without effects, or needs a value that may be undef not to be.
-    pub dwells_on_undef: bool,
-}
-
-struct Run<'t> {
-    world: &'t World<'t>,
-    store: &'t Store<'t>,
+/// The symbolic execution of one function.
+struct Encoder<'t> {
+    environment: &'t Environment<'t>,
+    pool: &'t TermPool<'t>,
     /// 0 for the source and 1 for the target.
     side: usize,
-    survey: &'t Survey<'t>,
+    info: &'t FunctionInfo<'t>,
     context: &'t Context,
     body: &'t Body,
     domain: Symbolic<'t>,
@@ -116,6 +64,9 @@ struct Run<'t> {
     returns: Vec<Edge<'t>>,
     throws: Vec<Edge<'t>>,
     memory: Memory<'t>,
+    stored_undef: StoredUndef<'t>,
+    /// The source's accesses that have `!tbaa`.
+    tbaa_accesses: Vec<TbaaAccess<'t>>,
     locals: Vec<Local<'t>>,
     /// The fingerprint of each alias scope's declarations so far.
     scopes: FxHashMap<Metadata, u64>,
@@ -124,47 +75,47 @@ struct Run<'t> {
     behaviour: Behaviour<'t>,
 }
 
-fn unsupported<T>(what: impl std::fmt::Display) -> Result<T> {
-    Err(Stop::Unsupported(format!("{what} is not supported")))
-}
-
-impl<'t> World<'t> {
-    pub fn run(&'t self, side: usize) -> Result<Behaviour<'t>> {
-        let (survey, store) = (&self.pairing.surveys[side], self.store);
-        let (context, body) = (survey.function.context, survey.function.body);
-        let mut run = Run {
-            world: self,
-            store,
+impl<'t> Environment<'t> {
+    /// Encodes the source if `side` is 0, and the target if it is 1.
+    pub fn encode(&'t self, side: usize) -> Result<Behaviour<'t>> {
+        let info = &self.pairing.infos[side];
+        let pool = self.pool;
+        let (context, body) = (info.function.context, info.function.body);
+        let mut encoder = Encoder {
+            environment: self,
+            pool,
             side,
-            survey,
+            info,
             context,
             body,
-            domain: Symbolic::new(store, side == 0 && self.mode != Mode::Paired),
+            domain: Symbolic::new(pool, side == 0 && self.mode != Mode::Lockstep),
             values: vec![None; body.parameters.len() + body.inst_id_count()],
             inst: None,
-            state: State::new(self),
+            state: State::new(pool, self.is_dangling()),
             waiting: vec![Vec::new(); body.block_id_count()],
             taken: Vec::new(),
             returns: Vec::new(),
             throws: Vec::new(),
             memory: Memory::default(),
+            stored_undef: StoredUndef::default(),
+            tbaa_accesses: Vec::new(),
             locals: Vec::new(),
             scopes: FxHashMap::default(),
             saved_stacks: FxHashMap::default(),
             behaviour: Behaviour::default(),
         };
-        run.enter()?;
-        run.waiting[body.entry().index()].push(Edge { state: run.state.clone(), values: Vec::new() });
-        run.region(None)?;
-        run.leave()?;
-        store.within_limits()?;
-        let mut choices = run.domain.into_choices();
+        encoder.enter()?;
+        encoder.waiting[body.entry().index()].push(Edge { state: encoder.state.clone(), values: Vec::new() });
+        encoder.region(None)?;
+        encoder.leave()?;
+        pool.within_limits()?;
+        let mut choices = encoder.domain.into_choices();
         choices.retain(|&choice| self.is_free(choice));
-        Ok(Behaviour { choices, ..run.behaviour })
+        Ok(Behaviour { choices, ..encoder.behaviour })
     }
 }
 
-impl<'t> Run<'t> {
+impl<'t> Encoder<'t> {
     fn is_source(&self) -> bool {
         self.side == 0
     }
@@ -176,27 +127,27 @@ impl<'t> Run<'t> {
         }
     }
 
-    /// No counterexample may get here with `condition`.
-    fn doubt_if(&mut self, condition: Term<'t>, reason: impl ToString) {
-        self.behaviour.doubts.extend(Caveat::new(self.state.reach() & condition, reason));
+    /// With `condition`, the model may allow more here than can happen. No counterexample may rest on that.
+    fn overapproximate_if(&mut self, condition: Term<'t>, reason: impl ToString) {
+        self.behaviour.overapproximations.extend(Approximation::new(self.state.reach() & condition, reason));
     }
 
-    fn doubt(&mut self, reason: impl ToString) {
-        self.doubt_if(self.store.truth(true), reason);
+    fn overapproximate(&mut self, reason: impl ToString) {
+        self.overapproximate_if(self.pool.truth(true), reason);
     }
 
-    /// No proof may get here with `condition`.
-    fn gap_if(&mut self, condition: Term<'t>, reason: impl ToString) {
-        self.behaviour.gaps.extend(Caveat::new(self.state.reach() & condition, reason));
+    /// With `condition`, the model may miss something here that can happen. No proof may rest on that.
+    fn underapproximate_if(&mut self, condition: Term<'t>, reason: impl ToString) {
+        self.behaviour.underapproximations.extend(Approximation::new(self.state.reach() & condition, reason));
     }
 
-    fn gap(&mut self, reason: impl ToString) {
-        self.gap_if(self.store.truth(true), reason);
+    fn underapproximate(&mut self, reason: impl ToString) {
+        self.underapproximate_if(self.pool.truth(true), reason);
     }
 
     /// Which of the function's loops the instruction is directly in.
     fn loop_index(&self) -> Option<usize> {
-        let innermost = self.survey.loops.innermost(self.body.block_of(self.inst?))?;
-        self.survey.loop_order.iter().position(|&own| own == innermost)
+        let innermost = self.info.loops.innermost(self.body.block_of(self.inst?))?;
+        self.info.loop_order.iter().position(|&own| own == innermost)
     }
 }

@@ -1,4 +1,7 @@
-//! Operations on words, as gates. A word's lowest bit comes first.
+//! Bit-blasting: turns an operation on bit vectors into gates. The lowest bit of a word comes first.
+//!
+//! The circuits are the textbook ones: ripple-carry adders, shift-and-add multipliers, restoring dividers and barrel
+//! shifters.
 
 use bezoar_ir::{BinaryOp, Int};
 use bezoar_semantics::Count;
@@ -28,7 +31,7 @@ pub fn cost(kind: &Kind, width: u32) -> usize {
 }
 
 impl Circuit {
-    /// `kind` is no unknown, choice or float.
+    /// `kind` must not be an uninterpreted function, a choice or a floating-point operation.
     pub fn operation(&mut self, kind: &Kind, width: usize, operands: &[&[Literal]]) -> Word {
         match (kind, operands) {
             (Kind::Constant(value), _) => constant(value),
@@ -85,7 +88,8 @@ impl Circuit {
     /// The sum, and the carry out of it.
     pub fn add(&mut self, left: &[Literal], right: &[Literal], mut carry: Literal) -> (Word, Literal) {
         let add_bits = |(&a, &b)| {
-            let (half, next) = (self.xor(a, b), self.majority([a, b, carry]));
+            let half = self.xor(a, b);
+            let next = self.majority([a, b, carry]);
             self.xor(half, std::mem::replace(&mut carry, next))
         };
         (left.iter().zip(right).map(add_bits).collect(), carry)
@@ -117,7 +121,8 @@ impl Circuit {
 
     /// Restoring division. The remainder has only as many bits as have been brought down.
     fn divide(&mut self, dividend: &[Literal], divisor: &[Literal]) -> (Word, Word) {
-        let (mut quotient, mut remainder) = (vec![FALSE; dividend.len()], Word::new());
+        let mut quotient = vec![FALSE; dividend.len()];
+        let mut remainder = Word::new();
         let mut is_too_wide = vec![FALSE; divisor.len() + 1];
         (0..divisor.len()).rev().for_each(|place| is_too_wide[place] = self.or(is_too_wide[place + 1], divisor[place]));
         for place in (0..dividend.len()).rev() {
@@ -130,7 +135,8 @@ impl Circuit {
     }
 
     fn shift_down(&mut self, mut word: Word, amount: &[Literal], fill: Literal) -> Word {
-        let (width, stages) = (word.len(), word.len().next_power_of_two().ilog2() as usize);
+        let width = word.len();
+        let stages = word.len().next_power_of_two().ilog2() as usize;
         for (stage, &bit) in amount[..stages].iter().enumerate() {
             word = self.choose(bit, &resized(word[1 << stage..].to_vec(), width, fill), &word);
         }

@@ -1,4 +1,6 @@
-//! Gates, hashed by structure, whose clauses go straight to CaDiCaL.
+//! Builds a Boolean circuit, and hands each gate to CaDiCaL as clauses (the Tseitin transformation).
+//!
+//! Gates are hashed by structure, as in an and-inverter graph, but there are gates for xor, selection and majority too.
 
 use std::time::Instant;
 

@@ -1,8 +1,10 @@
-//! Deciding terms with CaDiCaL.
+//! Decides a quantifier-free condition with CaDiCaL, by lazy bit-blasting.
 //!
-//! Unknown functions and costly operations start as free bits. A solution is evaluated, and only where it then goes
-//! wrong does the solver learn more. So a model is always confirmed, and a product that is the same on both sides is
-//! never built.
+//! This is counterexample-guided abstraction refinement (CEGAR), in the form called lemmas on demand. Uninterpreted
+//! functions, floating-point operations and wide products and quotients start as unconstrained bits. Each satisfying
+//! assignment is checked by evaluation, and a lemma is added only for a term whose value was wrong: a congruence axiom
+//! (Ackermann's reduction, one pair at a time), or else the term's full circuit. So every model is confirmed, and a
+//! product that is the same on both sides is never bit-blasted.
 
 use std::time::Instant;
 
@@ -12,29 +14,29 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::blast::{self, Word};
 use super::circuit::{Circuit, Literal};
-use super::float;
-use crate::term::{Kind, Limit, Model, Result, Stop, Store, Term};
+use crate::stop::{Limit, Result, Stop};
+use crate::term::{Kind, Model, Term, TermPool, float};
 
 /// Bounds the solver's memory, to about a gigabyte.
 const MAX_GATES: usize = 2 << 20;
-/// With how many others of its kind an operation is compared before it is spelled out.
+/// With how many others of its kind an operation is compared before it is bit-blasted.
 const MAX_PEERS: usize = 6;
 
-pub struct Lazy<'t> {
-    store: &'t Store<'t>,
+pub struct LazyBlaster<'t> {
+    pool: &'t TermPool<'t>,
     circuit: Circuit,
     words: FxHashMap<Term<'t>, Word>,
     required: Vec<Term<'t>>,
     /// True, but not yet known to the circuit.
     facts: Vec<Term<'t>>,
-    /// The terms that have free bits.
-    open: Vec<Term<'t>>,
+    /// The terms that are abstracted by unconstrained bits.
+    abstracted: Vec<Term<'t>>,
     compared: FxHashSet<Term<'t>>,
 }
 
-fn starts_open(term: Term<'_>) -> bool {
+fn starts_abstract(term: Term<'_>) -> bool {
     match term.kind {
-        Kind::Unknown(..) | Kind::Choice(_) | Kind::Float(..) => true,
+        Kind::Uninterpreted(..) | Kind::Choice(_) | Kind::Float(..) => true,
         Kind::Binary(BinaryOp::Mul) => term.width > 8 && term.operands[1].value().is_none(),
         Kind::Binary(BinaryOp::UDiv | BinaryOp::URem) => term.width > 8,
         _ => false,
@@ -43,14 +45,21 @@ fn starts_open(term: Term<'_>) -> bool {
 
 /// The same function of the same operands gives the same.
 fn congruence<'t>(first: Term<'t>, second: Term<'t>) -> Term<'t> {
-    !first.store.all(first.operands.iter().zip(&second.operands).map(|(left, right)| left.equals(right)))
+    !first.pool.all(first.operands.iter().zip(&second.operands).map(|(left, right)| left.equals(right)))
         | first.equals(&second)
 }
 
-impl<'t> Lazy<'t> {
-    pub fn new(store: &'t Store<'t>, facts: &[Term<'t>]) -> Self {
-        let (words, required, open, compared) = Default::default();
-        Self { store, circuit: Circuit::new(), words, required, facts: facts.to_vec(), open, compared }
+impl<'t> LazyBlaster<'t> {
+    pub fn new(pool: &'t TermPool<'t>, facts: &[Term<'t>]) -> Self {
+        Self {
+            pool,
+            circuit: Circuit::new(),
+            words: FxHashMap::default(),
+            required: Vec::new(),
+            facts: facts.to_vec(),
+            abstracted: Vec::new(),
+            compared: FxHashSet::default(),
+        }
     }
 
     pub fn require(&mut self, condition: Term<'t>) -> Result {
@@ -71,9 +80,9 @@ impl<'t> Lazy<'t> {
         while let Some(&term) = pending.last() {
             if self.words.contains_key(&term) {
                 pending.pop();
-            } else if starts_open(term) {
+            } else if starts_abstract(term) {
                 self.words.insert(term, (0..term.width).map(|_| self.circuit.input()).collect());
-                self.open.push(term);
+                self.abstracted.push(term);
             } else if let Some(&operand) = term.operands.iter().find(|operand| !self.words.contains_key(operand)) {
                 pending.push(operand);
             } else {
@@ -81,14 +90,14 @@ impl<'t> Lazy<'t> {
                 self.words.insert(term, word);
             }
         }
-        self.store.check_clock()
+        self.pool.check_clock()
     }
 
     fn gates(&mut self, term: Term<'t>) -> Result<Word> {
         if self.circuit.size() + blast::cost(&term.kind, term.width) > MAX_GATES {
             return Err(Stop::Limit(Limit::Size));
         } else if term.id.is_multiple_of(256) {
-            self.store.check_clock()?;
+            self.pool.check_clock()?;
         }
         let operands: Vec<&[Literal]> = term.operands.iter().map(|operand| &*self.words[operand]).collect();
         Ok(self.circuit.operation(&term.kind, term.width as usize, &operands))
@@ -98,8 +107,10 @@ impl<'t> Lazy<'t> {
     pub fn solve(&mut self, goal: Term<'t>, deadline: Instant) -> Result<Option<Model<'t>>> {
         let literal = self.literal(goal)?;
         while self.circuit.solve(literal, deadline).ok_or(Stop::Limit(Limit::Time))? {
-            let claimed: FxHashMap<Term<'t>, Int> = self.open.iter().map(|&term| (term, self.value(term))).collect();
-            let (mut model, mut terms) = (super::completed(claimed.clone()), self.open.clone());
+            let claimed: FxHashMap<Term<'t>, Int> =
+                self.abstracted.iter().map(|&term| (term, self.value(term))).collect();
+            let mut model = super::completed(claimed.clone());
+            let mut terms = self.abstracted.clone();
             terms.sort_unstable_by_key(|term| term.id);
             terms.retain(|&term| *model.value(term) != claimed[&term]);
             let broken: Vec<_> = self.facts.extract_if(.., |&mut fact| !model.holds(fact)).collect();
@@ -123,21 +134,22 @@ impl<'t> Lazy<'t> {
 
     /// Rules out the wrong value that the circuit gave `term`.
     fn refine(&mut self, term: Term<'t>, model: &mut Model<'t>) -> Result {
-        if let Kind::Unknown(..) = term.kind {
+        if let Kind::Uninterpreted(..) = term.kind {
             return self.learn(congruence(term, model.first_like(term)));
         }
-        if self.compared.insert(term) {
+        let is_first_time = self.compared.insert(term);
+        if is_first_time {
             let widths = |term: Term<'t>| term.operands.iter().map(|operand| operand.width).collect::<Vec<_>>();
             let is_peer =
                 |other: &&Term<'t>| **other != term && other.kind == term.kind && widths(**other) == widths(term);
-            let peers: Vec<_> = self.open.iter().filter(is_peer).take(MAX_PEERS).copied().collect();
+            let peers: Vec<_> = self.abstracted.iter().filter(is_peer).take(MAX_PEERS).copied().collect();
             return peers.into_iter().try_for_each(|peer| self.learn(congruence(term, peer)));
         }
         if let Kind::Float(op, kind) = term.kind {
-            // Its parts may be open in their turn. What cannot be spelled out is learnt one point at a time.
+            // Its parts may be abstracted in their turn. What cannot be lowered is learnt one point at a time.
             let lemma = float::lower(op, kind, &term.operands).map(|lowered| term.equals(&lowered));
-            let mut is_as_here = |term: Term<'t>| term.equals(&self.store.constant(model.value(term).clone()));
-            let point = !self.store.all(term.operands.iter().map(|&operand| is_as_here(operand))) | is_as_here(term);
+            let mut is_as_here = |term: Term<'t>| term.equals(&self.pool.constant(model.value(term).clone()));
+            let point = !self.pool.all(term.operands.iter().map(|&operand| is_as_here(operand))) | is_as_here(term);
             return self.learn(lemma.unwrap_or(point));
         }
         self.build(&term.operands)?;

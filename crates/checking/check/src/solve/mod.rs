@@ -1,10 +1,13 @@
-//! Finding a model of a condition: by its form, then by concrete runs, and only then with a solver.
+//! Decides whether a condition is satisfiable, and finds a model if it is.
+//!
+//! Three methods are tried in order of cost: rewriting may have reduced the condition to false, random testing may hit
+//! a model, and otherwise a solver is asked. That is the embedded one (`lazy`) or an installed one (`smt`). `cegis`
+//! reduces a query with a quantifier to a series of queries without.
 
 mod blast;
+mod cegis;
 mod circuit;
-pub mod float;
 mod lazy;
-mod quantified;
 mod smt;
 #[cfg(test)]
 mod tests;
@@ -12,14 +15,15 @@ mod tests;
 use std::time::Instant;
 
 use bezoar_ir::Int;
+pub use cegis::Query;
 use fastrand::Rng;
-use lazy::Lazy;
-pub use quantified::Question;
+use lazy::LazyBlaster;
 use rustc_hash::FxHashMap;
 use smt::Script;
 
 use crate::Options;
-use crate::term::{Kind, Model, Result, Stop, Store, Term, cone};
+use crate::stop::{Result, Stop};
+use crate::term::{Kind, Model, Term, TermPool, cone};
 
 /// How many concrete runs are tried, and how many terms they may evaluate in all.
 const MAX_RUNS: usize = 64;
@@ -27,9 +31,9 @@ const MAX_EVALUATIONS: usize = 20_000;
 
 #[derive(Clone, Copy)]
 pub struct Solver<'t> {
-    pub store: &'t Store<'t>,
+    pub pool: &'t TermPool<'t>,
     pub options: &'t Options<'t>,
-    /// What is true of the world, and seldom matters.
+    /// Axioms about the environment. They seldom matter, so the embedded solver adds one only when a model breaks it.
     pub facts: &'t [Term<'t>],
     pub deadline: Instant,
 }
@@ -37,12 +41,12 @@ pub struct Solver<'t> {
 impl<'t> Solver<'t> {
     /// A model of `premise` and of at least one of `goals`. With `is_small`, runs begin with the smallest numbers.
     fn solve(&self, premise: Term<'t>, goals: &[Term<'t>], is_small: bool) -> Result<Option<Model<'t>>> {
-        let whole = premise & self.store.any(goals.iter().copied());
-        self.store.check_clock()?;
+        let whole = premise & self.pool.any(goals.iter().copied());
+        self.pool.check_clock()?;
         if whole.is_zero() {
             return Ok(None);
         }
-        let with_facts = || self.store.all(self.facts.iter().copied()) & whole;
+        let with_facts = || self.pool.all(self.facts.iter().copied()) & whole;
         if let Some(listener) = self.options.listener {
             listener(&Script::new(with_facts()).text);
         }
@@ -50,15 +54,16 @@ impl<'t> Solver<'t> {
             return Ok(Some(model));
         }
         match self.options.solver {
-            Some(ask) => self.solve_outside(with_facts(), ask),
+            Some(ask) => self.solve_externally(with_facts(), ask),
             None => {
-                let mut lazy = Lazy::new(self.store, self.facts);
+                let mut lazy = LazyBlaster::new(self.pool, self.facts);
                 lazy.require(premise)?;
-                goals
-                    .iter()
-                    .filter(|goal| !goal.is_zero())
-                    .find_map(|&goal| lazy.solve(goal, self.deadline).transpose())
-                    .transpose()
+                for &goal in goals.iter().filter(|goal| !goal.is_zero()) {
+                    if let Some(model) = lazy.solve(goal, self.deadline)? {
+                        return Ok(Some(model));
+                    }
+                }
+                Ok(None)
             }
         }
     }
@@ -68,16 +73,15 @@ impl<'t> Solver<'t> {
         let constants: std::rc::Rc<[Int]> =
             terms.iter().filter_map(|term| term.value()).filter(|value| value.width() > 1).cloned().collect();
         (0..MAX_RUNS.min(MAX_EVALUATIONS / terms.len())).find_map(|run| {
-            let (mut random, constants) =
-                (Rng::with_seed(u64::from(condition.id) << 8 | run as u64), constants.clone());
+            let mut random = Rng::with_seed(u64::from(condition.id) << 8 | run as u64);
+            let constants = constants.clone();
             let magnitude = if is_small { 1 + run as u32 / 4 } else { u32::MAX };
             let mut model = Model::new(move |term| match term.kind {
                 // Poison is the exception, and so is a call that does not return.
-                Kind::Unknown("is poison" | "is undef" | "undef bits" | "is dangling" | "is named" | "outcome", _)
-                    if random.u8(..8) != 0 =>
-                {
-                    Int::zero(term.width)
-                }
+                Kind::Uninterpreted(
+                    "is poison" | "is undef" | "undef bits" | "is dangling" | "is named" | "outcome",
+                    _,
+                ) if random.u8(..8) != 0 => Int::zero(term.width),
                 _ => sample(&mut random, term.width, &constants, magnitude),
             });
             model.evaluate_all(&terms);
@@ -85,17 +89,17 @@ impl<'t> Solver<'t> {
         })
     }
 
-    fn solve_outside(&self, condition: Term<'t>, ask: &crate::Ask<'_>) -> Result<Option<Model<'t>>> {
+    fn solve_externally(&self, condition: Term<'t>, ask: &crate::Ask<'_>) -> Result<Option<Model<'t>>> {
         let script = Script::new(condition);
-        self.store.check_clock()?;
+        self.pool.check_clock()?;
         let answer =
             ask(&[&*script.text, &script.request].concat(), self.deadline.saturating_duration_since(Instant::now()));
-        self.store.check_clock()?;
+        self.pool.check_clock()?;
         let Some(mut model) = script.model(&answer.map_err(Stop::Unsupported)?)? else { return Ok(None) };
-        model
-            .holds(condition)
-            .then_some(Some(model))
-            .ok_or_else(|| Stop::Unsupported("evaluation does not confirm the solver's model".into()))
+        if !model.holds(condition) {
+            return Err(Stop::Unsupported("evaluation does not confirm the solver's model".into()));
+        }
+        Ok(Some(model))
     }
 }
 
@@ -116,7 +120,7 @@ pub fn sample(random: &mut Rng, width: u32, constants: &[Int], magnitude: u32) -
     }
 }
 
-/// Other unknowns get values that are unlikely to meet by chance.
+/// A model with these values. Other variables get values that are unlikely to meet by chance.
 fn completed<'t>(values: FxHashMap<Term<'t>, Int>) -> Model<'t> {
     Model::new(move |term| {
         let scattered = || if term.width < 8 { 0 } else { Rng::with_seed(term.id.into()).u128(..) };

@@ -1,4 +1,4 @@
-//! Questions as SMT-LIB text, and the models in a solver's answers.
+//! Writes a query as an SMT-LIB script, and reads the model in a solver's answer.
 
 use std::fmt::Write;
 
@@ -6,8 +6,8 @@ use bezoar_ir::{BinaryOp, Int};
 use bezoar_semantics::{Bits, Count};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::float;
-use crate::term::{Kind, Model, Result, Stop, Term, cone};
+use crate::stop::{Result, Stop};
+use crate::term::{Kind, Model, Term, cone, float};
 
 pub struct Script<'t> {
     pub text: String,
@@ -18,20 +18,21 @@ pub struct Script<'t> {
 }
 
 impl<'t> Script<'t> {
-    /// Floats are spelled out as integer operations, so any solver for `QF_UFBV` will do.
+    /// Floats are lowered to integer operations, so any solver for `QF_UFBV` will do.
     pub fn new(condition: Term<'t>) -> Self {
-        let (mut text, mut asked) = ("(set-option :produce-models true)\n(set-logic QF_UFBV)\n".to_owned(), Vec::new());
+        let mut text = "(set-option :produce-models true)\n(set-logic QF_UFBV)\n".to_owned();
+        let mut asked = Vec::new();
         let (mut written, mut declared) = (FxHashSet::default(), FxHashSet::default());
         let mut pending = cone([condition], |_| true);
         pending.reverse();
         while let Some(term) = pending.pop() {
-            let spelled = spelled_out(term);
-            let parts = cone(spelled, |part| !written.contains(&part));
+            let lowering = lowered(term);
+            let parts = cone(lowering, |part| !written.contains(&part));
             if !parts.is_empty() {
                 pending.extend([term].into_iter().chain(parts.into_iter().rev()));
             } else if written.insert(term) {
                 let body =
-                    spelled.map(|same| format!("t{}", same.id)).or_else(|| operation(term)).unwrap_or_else(|| {
+                    lowering.map(|same| format!("t{}", same.id)).or_else(|| operation(term)).unwrap_or_else(|| {
                         asked.push(term);
                         application(term, &mut declared, &mut text)
                     });
@@ -64,7 +65,7 @@ fn number(word: &str, width: u32) -> Int {
 }
 
 /// The same from simpler operations, for those that SMT-LIB lacks.
-fn spelled_out(term: Term<'_>) -> Option<Term<'_>> {
+fn lowered(term: Term<'_>) -> Option<Term<'_>> {
     let bit = |place: u32| term.operands[0].extract(place, 1);
     let first_one = |place_of: &dyn Fn(u32) -> u32| {
         (0..term.width).rfold(term.number(term.width.into()), |later, count| {
@@ -109,7 +110,7 @@ fn operation(term: Term<'_>) -> Option<String> {
 fn application(term: Term<'_>, declared: &mut FxHashSet<String>, text: &mut String) -> String {
     let widths: Vec<u32> = term.operands.iter().map(|operand| operand.width).collect();
     let name = match &term.kind {
-        Kind::Unknown(name, number) => format!("|{name} {number} {widths:?} {}|", term.width),
+        Kind::Uninterpreted(name, number) => format!("|{name} {number} {widths:?} {}|", term.width),
         Kind::Float(op, kind) => format!("|{op:?} {kind} {widths:?}|"),
         _ => format!("choice{}", term.id),
     };

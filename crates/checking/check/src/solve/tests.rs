@@ -5,29 +5,30 @@ use bezoar_semantics::float::{Float, field_widths};
 use bezoar_semantics::{Bits, FloatOp, Rounding};
 use fastrand::Rng;
 
-use super::lazy::Lazy;
-use super::{float, sample};
+use super::lazy::LazyBlaster;
+use super::sample;
 use crate::term::tests::{WIDTHS, expression, far_off, value_of};
-use crate::term::{Kind, Store, cone};
+use crate::term::{Kind, TermPool, cone, float};
 
 #[test]
 fn gates_compute_what_numbers_do() {
     let arena = typed_arena::Arena::new();
-    let store = Store::new(&arena, far_off());
+    let pool = TermPool::new(&arena, far_off());
     for seed in 0..1500 {
-        let (width, depth) = (WIDTHS[seed as usize % WIDTHS.len()], 1 + seed as u32 % 3);
+        let width = WIDTHS[seed as usize % WIDTHS.len()];
+        let depth = 1 + seed as u32 % 3;
         let term = expression(&mut Rng::with_seed(seed), width, depth, &|number, width| {
-            store.unknown("x", number, width, &[])
+            pool.uninterpreted("x", number, width, &[])
         });
         let wanted =
             expression(&mut Rng::with_seed(seed), width, depth, &|number, width| value_of(seed, number, width));
-        let mut lazy = Lazy::new(&store, &[]);
+        let mut lazy = LazyBlaster::new(&pool, &[]);
         for variable in cone([term], |_| true) {
-            if let Kind::Unknown(_, number) = variable.kind {
-                lazy.require(variable.equals(&store.constant(value_of(seed, number, variable.width)))).unwrap();
+            if let Kind::Uninterpreted(_, number) = variable.kind {
+                lazy.require(variable.equals(&pool.constant(value_of(seed, number, variable.width)))).unwrap();
             }
         }
-        let is_right = term.equals(&store.constant(wanted));
+        let is_right = term.equals(&pool.constant(wanted));
         assert!(lazy.solve(is_right, far_off()).unwrap().is_some(), "seed {seed}");
         assert!(lazy.solve(!is_right, far_off()).unwrap().is_none(), "seed {seed}");
     }
@@ -48,8 +49,8 @@ fn any_float(random: &mut Rng, kind: FloatKind) -> Int {
 #[test]
 fn floats_are_those_of_ieee_754() {
     use FloatOp::*;
-    let (kinds, mut random) =
-        ([FloatKind::Half, FloatKind::BFloat, FloatKind::Float, FloatKind::Double], Rng::with_seed(1));
+    let kinds = [FloatKind::Half, FloatKind::BFloat, FloatKind::Float, FloatKind::Double];
+    let mut random = Rng::with_seed(1);
     let roundings = [Rounding::NearestEven, Rounding::NearestAway, Rounding::Up, Rounding::Down, Rounding::TowardZero];
     let others = [
         Add,
@@ -71,8 +72,8 @@ fn floats_are_those_of_ieee_754() {
                 let width = random.u32(1..130);
                 operands[0] = sample(&mut random, width, &[], 200);
             }
-            let (found, wanted) =
-                (float::lower(op, kind, &operands).unwrap(), Bits::float(op, kind, &operands.each_ref()));
+            let found = float::lower(op, kind, &operands).unwrap();
+            let wanted = Bits::float(op, kind, &operands.each_ref());
             let is_nan = |bits: &Int| {
                 !matches!(op, Less | Equal | ToInt(_))
                     && Float { kind: if let Convert(to) = op { to } else { kind }, bits }.is_nan().bit(0)

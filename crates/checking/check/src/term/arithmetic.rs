@@ -5,7 +5,7 @@ use bezoar_ir::Int;
 use bezoar_semantics::Bits;
 use smallvec::SmallVec;
 
-use super::{Kind, Store, Term};
+use super::{Kind, Term, TermPool};
 
 /// A sum is taken apart only so far.
 const MAX_SUMMANDS: usize = 12;
@@ -44,35 +44,37 @@ impl<'t> Sum<'t> {
         self.multiples.retain(|(_, factor)| !factor.is_zero());
     }
 
-    pub fn into_term(self, store: &'t Store<'t>) -> Term<'t> {
+    pub fn into_term(self, pool: &'t TermPool<'t>) -> Term<'t> {
         let width = self.constant.width();
         let multiple = |(term, factor): (Term<'t>, Int)| match factor.to_u64() {
             Some(1) => term,
-            _ => store.node(Kind::Binary(Mul), width, &[term, store.constant(factor)]),
+            _ => pool.node(Kind::Binary(Mul), width, &[term, pool.constant(factor)]),
         };
-        let constant = (!self.constant.is_zero()).then(|| store.constant(self.constant));
+        let constant = (!self.constant.is_zero()).then(|| pool.constant(self.constant));
         let summands = self.multiples.into_iter().map(multiple).chain(constant);
         summands
-            .reduce(|sum, next| store.node(Kind::Binary(Add), width, &[sum, next]))
-            .unwrap_or_else(|| store.number(width, 0))
+            .reduce(|sum, next| pool.node(Kind::Binary(Add), width, &[sum, next]))
+            .unwrap_or_else(|| pool.number(width, 0))
     }
 }
 
 pub(super) fn binary<'t>(op: BinaryOp, left: Term<'t>, right: Term<'t>) -> Option<Term<'t>> {
-    let (store, width, one) = (left.store, left.width, Int::new(left.width, 1));
+    let pool = left.pool;
+    let width = left.width;
+    let one = Int::new(left.width, 1);
     let amount = right.value().map(|amount| amount.to_u64().map_or(width, |amount| amount.min(width.into()) as u32));
     let exponent = right.value().filter(|value| value.is_power_of_two()).map(Int::trailing_zeros);
     Some(match (op, amount) {
         (Add, _) if width == 1 => left.xor(&right),
         (Mul, _) if width == 1 => left & right,
-        (Add, _) => Sum::zero(width).plus(left, &one).plus(right, &one).into_term(store),
-        (Mul, Some(_)) => Sum::zero(width).plus(left, right.value()?).into_term(store),
-        (Shl, Some(amount)) => left.binary(Mul, &store.constant(one.shl(amount))),
+        (Add, _) => Sum::zero(width).plus(left, &one).plus(right, &one).into_term(pool),
+        (Mul, Some(_)) => Sum::zero(width).plus(left, right.value()?).into_term(pool),
+        (Shl, Some(amount)) => left.binary(Mul, &pool.constant(one.shl(amount))),
         (LShr, Some(amount)) if amount == width => left.number(0),
         (LShr | AShr, Some(amount)) => {
             left.extract(amount.min(width - 1), (width - amount).max(1)).fit(width, op == AShr)
         }
-        (UDiv, _) if let Some(exponent) = exponent => left.binary(LShr, &store.number(width, exponent.into())),
+        (UDiv, _) if let Some(exponent) = exponent => left.binary(LShr, &pool.number(width, exponent.into())),
         (URem, _) if exponent.is_some() => left & (right - right.number(1)),
         _ => return None,
     })

@@ -1,4 +1,4 @@
-//! Rewrites of comparisons.
+//! Rewrites equations and inequalities to their normal forms.
 
 use bezoar_ir::{BinaryOp, Int, IntPredicate};
 use bezoar_semantics::Bits;
@@ -10,7 +10,8 @@ use super::{Kind, Term};
 /// A constant comes last.
 pub(super) fn equal<'t>(left: Term<'t>, right: Term<'t>) -> Option<Term<'t>> {
     let seam = |term: Term<'t>| term.parts(Kind::Concat).map(|[_, low]| low.width);
-    let (is_known, width) = (right.value().is_some(), left.width);
+    let is_known = right.value().is_some();
+    let width = left.width;
     Some(match (&left.kind, &*left.operands) {
         _ if left == right => left.truth(true),
         _ if width == 1 => !left.xor(&right),
@@ -27,15 +28,17 @@ pub(super) fn equal<'t>(left: Term<'t>, right: Term<'t>) -> Option<Term<'t>> {
     })
 }
 
-/// The one form of an equation between sums: nothing on both sides, no negative multiple, and the constant on the right.
+/// The one form of an equation between sums: nothing on both sides, no negative multiple, and the constant on the
+/// right.
 fn balanced<'t>(left: Term<'t>, right: Term<'t>) -> Option<Term<'t>> {
-    let (store, width) = (left.store, left.width);
+    let pool = left.pool;
+    let width = left.width;
     if [left, right].iter().all(|side| !matches!(side.kind, Kind::Binary(BinaryOp::Add | BinaryOp::Mul))) {
         return None;
     }
     let difference = Sum::zero(width).plus(left, &Int::new(width, 1)).plus(right, &Int::all_ones(width));
     let Some(is_turned) = difference.multiples.first().map(|(_, factor)| factor.is_negative()) else {
-        return Some(store.truth(difference.constant.is_zero()));
+        return Some(pool.truth(difference.constant.is_zero()));
     };
     let mut sides = [Sum::zero(width), Sum::zero(width)];
     sides[1].constant = if is_turned { difference.constant } else { difference.constant.neg() };
@@ -43,22 +46,26 @@ fn balanced<'t>(left: Term<'t>, right: Term<'t>) -> Option<Term<'t>> {
         sides[usize::from(factor.is_negative() != is_turned)].multiples.push((term, factor.abs()));
     }
     let is_plain = |side: &Term<'t>| !matches!(side.kind, Kind::Binary(BinaryOp::Add | BinaryOp::Mul));
-    let [left, right] = sides.map(|side| side.into_term(store));
+    let [left, right] = sides.map(|side| side.into_term(pool));
     Some(if is_plain(&left) && is_plain(&right) {
         left.equals(&right)
     } else {
-        store.node(Kind::Equal, 1, &in_order(left, right))
+        pool.node(Kind::Equal, 1, &in_order(left, right))
     })
 }
 
 /// The `width` bits that `term` is an extension of.
 fn narrowed(term: Term<'_>, width: u32, signed: bool) -> Option<Term<'_>> {
-    let is_extension = matches!(term.kind, Kind::Constant(_) | Kind::Concat | Kind::SignExtend);
-    is_extension.then(|| term.extract(0, width)).filter(|narrow| narrow.fit(term.width, signed) == term)
+    if !matches!(term.kind, Kind::Constant(_) | Kind::Concat | Kind::SignExtend) {
+        return None;
+    }
+    let narrow = term.extract(0, width);
+    (narrow.fit(term.width, signed) == term).then_some(narrow)
 }
 
 pub(super) fn less<'t>(signed: bool, left: Term<'t>, right: Term<'t>) -> Option<Term<'t>> {
-    let (predicate, width) = (if signed { IntPredicate::Slt } else { IntPredicate::Ult }, left.width);
+    let predicate = if signed { IntPredicate::Slt } else { IntPredicate::Ult };
+    let width = left.width;
     let least = if signed { Int::signed_min(width) } else { Int::zero(width) };
     Some(match (&left.kind, &*left.operands, right.value()) {
         _ if left == right || left.value() == Some(&least.not()) || right.value() == Some(&least) => left.truth(false),

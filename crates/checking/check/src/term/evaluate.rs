@@ -1,4 +1,5 @@
-//! Walking terms: their values under a model, and substitution. Nothing here recurses.
+//! Evaluates terms under a model, and substitutes terms for others. Nothing here recurses, since terms can be very
+//! deep.
 
 use bezoar_ir::{Int, IntPredicate};
 use bezoar_semantics::float::{Float, preferred_nan};
@@ -8,11 +9,11 @@ use smallvec::SmallVec;
 
 use super::{Kind, Term};
 
-/// The value of a term whose operands have these values; `None` for an unknown or a choice.
+/// The value of a term whose operands have these values; `None` for an uninterpreted function or a choice.
 pub(super) fn compute(kind: &Kind, width: u32, operands: &[&Int]) -> Option<Int> {
     Some(match *kind {
         Kind::Constant(ref value) => value.clone(),
-        Kind::Unknown(..) | Kind::Choice(_) => return None,
+        Kind::Uninterpreted(..) | Kind::Choice(_) => return None,
         Kind::Not => operands[0].not(),
         Kind::Binary(op) => operands[0].binary(op, operands[1]),
         Kind::Equal => operands[0].equals(operands[1]),
@@ -33,9 +34,12 @@ pub(super) fn compute(kind: &Kind, width: u32, operands: &[&Int]) -> Option<Int>
     })
 }
 
-/// The terms that `roots` are made of, operands first, as far as `enters` lets the walk go.
+/// The cone of influence of `roots`: the terms that they are made of, operands first. The walk stops at a term for
+/// which `enters` is false.
 pub fn cone<'t>(roots: impl IntoIterator<Item = Term<'t>>, enters: impl Fn(Term<'t>) -> bool) -> Vec<Term<'t>> {
-    let (mut pending, mut seen, mut found) = (Vec::from_iter(roots), FxHashSet::default(), Vec::new());
+    let mut pending = Vec::from_iter(roots);
+    let mut seen = FxHashSet::default();
+    let mut found = Vec::new();
     while let Some(term) = pending.pop() {
         if enters(term) && seen.insert(term.id) {
             found.push(term);
@@ -46,7 +50,7 @@ pub fn cone<'t>(roots: impl IntoIterator<Item = Term<'t>>, enters: impl Fn(Term<
     found
 }
 
-/// What each of `terms`, a [`cone`], becomes when `replace` has had its say.
+/// Rebuilds `terms`, which are a [`cone`], with the replacements that `replace` returns.
 pub fn substitute<'t>(terms: &[Term<'t>], mut replace: impl FnMut(Term<'t>) -> Option<Term<'t>>) -> Substitution<'t> {
     let mut changed: FxHashMap<Term<'t>, Term<'t>> = FxHashMap::default();
     for &term in terms {
@@ -57,7 +61,7 @@ pub fn substitute<'t>(terms: &[Term<'t>], mut replace: impl FnMut(Term<'t>) -> O
                 Kind::Binary(op) => operands[0].binary(op, &operands[1]),
                 Kind::Equal => operands[0].equals(&operands[1]),
                 Kind::Float(op, kind) => Bits::float(op, kind, &operands.iter().collect::<Vec<_>>()),
-                _ => term.store.make(term.kind.clone(), term.width, &operands),
+                _ => term.pool.make(term.kind.clone(), term.width, &operands),
             })
         };
         if let Some(new) = replace(term).or_else(rebuilt) {
@@ -75,7 +79,8 @@ impl<'t> Substitution<'t> {
     }
 }
 
-/// A value for every unknown and choice. Those that were not set are made up when they are first asked for.
+/// A value for every uninterpreted term and every choice. Those that were not set are made up when they are first asked
+/// for.
 pub struct Model<'t> {
     values: FxHashMap<Term<'t>, Int>,
     /// For each function and its arguments, the first term that applied it to them.
@@ -92,13 +97,13 @@ impl<'t> Model<'t> {
     pub fn evaluate_all(&mut self, terms: &[Term<'t>]) {
         for &term in terms {
             let operands: SmallVec<[&Int; 3]> = term.operands.iter().map(|operand| &self.values[operand]).collect();
-            let value = compute(&term.kind, term.width, &operands).unwrap_or_else(|| match term.operands.is_empty() {
-                true => (self.invent)(term),
-                false => {
-                    let key = (term.kind.clone(), term.width, operands.into_iter().cloned().collect());
-                    let first = *self.applications.entry(key).or_insert(term);
-                    self.values.get(&first).cloned().unwrap_or_else(|| (self.invent)(term))
+            let value = compute(&term.kind, term.width, &operands).unwrap_or_else(|| {
+                if term.operands.is_empty() {
+                    return (self.invent)(term);
                 }
+                let key = (term.kind.clone(), term.width, operands.into_iter().cloned().collect());
+                let first = *self.applications.entry(key).or_insert(term);
+                self.values.get(&first).cloned().unwrap_or_else(|| (self.invent)(term))
             });
             self.values.insert(term, value);
         }
@@ -120,7 +125,7 @@ impl<'t> Model<'t> {
         self.value(condition).bit(0)
     }
 
-    /// The term that fixed the value of an unknown function at the arguments that `term` has here.
+    /// The term that fixed the value of an uninterpreted function at the arguments that `term` has here.
     pub fn first_like(&mut self, term: Term<'t>) -> Term<'t> {
         let arguments = term.operands.iter().map(|&operand| self.value(operand).clone()).collect();
         self.applications.get(&(term.kind.clone(), term.width, arguments)).copied().unwrap_or(term)

@@ -63,7 +63,11 @@ fn in_pieces<'t>(op: BinaryOp, left: Term<'t>, right: Term<'t>) -> Option<Term<'
     let cut = match right.value() {
         Some(mask) => {
             let edges = mask.xor(&mask.ashr(1));
-            seam(left).or((edges.count_ones() <= 2).then(|| edges.trailing_zeros() + 1))?
+            match seam(left) {
+                Some(cut) => cut,
+                None if edges.count_ones() <= 2 => edges.trailing_zeros() + 1,
+                None => return None,
+            }
         }
         None => seam(left).zip(seam(right)).map(|(first, second)| first.max(second))?,
     };

@@ -1,8 +1,12 @@
-//! Terms over bit vectors. Equal terms are one node, and constructors normalise, so many proofs are a comparison of ids.
+//! Terms over bit vectors and uninterpreted functions (the logic QF_UFBV). A condition is a term of one bit.
+//!
+//! Terms are hash-consed, so equal terms are one node. The constructors also rewrite to a normal form, as the
+//! word-level rewriter of an SMT solver does. Many proofs therefore end in a comparison of two ids, without any solver.
 
 mod arithmetic;
 mod compare;
 mod evaluate;
+pub mod float;
 mod logic;
 mod operations;
 mod slices;
@@ -18,6 +22,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use typed_arena::Arena;
 
+use crate::stop::{Limit, Result, Stop};
+
 /// Bounds the memory of one check, to about a gigabyte.
 const MAX_TERMS: usize = 3 << 20;
 /// How deeply rewrites may call each other.
@@ -26,8 +32,8 @@ const MAX_REWRITE_DEPTH: u32 = 200;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Constant(Int),
-    /// An unknown function of the operands, or without any a variable, by its name and number.
-    Unknown(&'static str, u32),
+    /// An uninterpreted function of the operands, identified by its name and number. Without operands it is a variable.
+    Uninterpreted(&'static str, u32),
     Choice(Choice),
     Not,
     /// Never `Sub`, `SDiv` or `SRem`.
@@ -46,10 +52,10 @@ pub enum Kind {
     Float(FloatOp, FloatKind),
 }
 
-/// Bits that the language lets an execution pick.
+/// A nondeterministic choice: bits that the language lets an execution pick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Choice {
-    pub nature: Nature,
+    pub kind: ChoiceKind,
     /// The same for the same operation on the same operands.
     pub origin: u64,
     pub occurrence: u32,
@@ -58,7 +64,7 @@ pub struct Choice {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Nature {
+pub enum ChoiceKind {
     /// Picked afresh at each use.
     Undef,
     /// Picked once.
@@ -68,7 +74,7 @@ pub enum Nature {
 }
 
 pub struct Node<'t> {
-    pub store: &'t Store<'t>,
+    pub pool: &'t TermPool<'t>,
     /// Higher than the ids of the operands.
     pub id: u32,
     pub kind: Kind,
@@ -82,7 +88,7 @@ pub struct Term<'t>(&'t Node<'t>);
 
 type Key = (Kind, u32, SmallVec<[u32; 4]>);
 
-pub struct Store<'t> {
+pub struct TermPool<'t> {
     arena: &'t Arena<Node<'t>>,
     /// What each request has given: the node itself, or what it was rewritten to.
     known: RefCell<FxHashMap<Key, Term<'t>>>,
@@ -91,28 +97,12 @@ pub struct Store<'t> {
     limit: Cell<Option<Limit>>,
 }
 
-/// Why work was given up.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Stop {
-    Limit(Limit),
-    /// Completes "unknown, because".
-    Unsupported(String),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Limit {
-    Time,
-    Size,
-}
-
-pub type Result<T = ()> = std::result::Result<T, Stop>;
-
-impl<'t> Store<'t> {
+impl<'t> TermPool<'t> {
     pub fn new(arena: &'t Arena<Node<'t>>, deadline: Instant) -> Self {
         Self { arena, known: RefCell::default(), depth: Cell::new(0), deadline, limit: Cell::new(None) }
     }
 
-    /// Past a limit constructors give nonsense, quickly. So this must be asked before any term is believed.
+    /// Past a limit, the constructors return zero at once. So this must be checked before any term is trusted.
     pub fn within_limits(&self) -> Result {
         self.limit.get().map_or(Ok(()), |limit| Err(Stop::Limit(limit)))
     }
@@ -140,8 +130,8 @@ impl<'t> Store<'t> {
         self.number(1, value.into())
     }
 
-    pub fn unknown(&'t self, name: &'static str, number: u32, width: u32, operands: &[Term<'t>]) -> Term<'t> {
-        self.node(Kind::Unknown(name, number), width, operands)
+    pub fn uninterpreted(&'t self, name: &'static str, number: u32, width: u32, operands: &[Term<'t>]) -> Term<'t> {
+        self.node(Kind::Uninterpreted(name, number), width, operands)
     }
 
     pub fn any(&'t self, conditions: impl IntoIterator<Item = Term<'t>>) -> Term<'t> {
@@ -166,7 +156,7 @@ impl<'t> Store<'t> {
             return known;
         }
         let depth = self.depth.replace(self.depth.get() + 1);
-        let simpler = (depth < MAX_REWRITE_DEPTH).then(|| rewrite(&key.0, width, operands)).flatten();
+        let simpler = if depth < MAX_REWRITE_DEPTH { rewrite(&key.0, width, operands) } else { None };
         self.depth.set(depth);
         let Some(simpler) = simpler else { return self.node(key.0, width, operands) };
         self.remember(key, simpler)
@@ -178,12 +168,13 @@ impl<'t> Store<'t> {
         if let Some(&known) = self.known.borrow().get(&key) {
             return known;
         }
-        let is_undef = matches!(key.0, Kind::Choice(Choice { nature: Nature::Undef, .. }));
+        let is_undef = matches!(key.0, Kind::Choice(Choice { kind: ChoiceKind::Undef, .. }));
         let has_undef = is_undef || operands.iter().any(|operand| operand.has_undef);
-        let (id, kind) = (self.arena.len() as u32, key.0.clone());
+        let id = self.arena.len() as u32;
+        let kind = key.0.clone();
         self.remember(
             key,
-            Term(self.arena.alloc(Node { store: self, id, kind, width, operands: operands.into(), has_undef })),
+            Term(self.arena.alloc(Node { pool: self, id, kind, width, operands: operands.into(), has_undef })),
         )
     }
 
@@ -239,12 +230,12 @@ impl<'t> Term<'t> {
 
     /// The operands, if the term is of this kind.
     pub fn parts<const N: usize>(self, kind: Kind) -> Option<[Self; N]> {
-        (self.kind == kind).then(|| (*self.operands).try_into().ok())?
+        if self.kind == kind { (*self.operands).try_into().ok() } else { None }
     }
 
-    /// `if_set` or `if_clear`, by this condition.
+    /// If-then-else: `if_set` if this condition holds, and otherwise `if_clear`.
     pub fn pick(self, if_set: Self, if_clear: Self) -> Self {
-        if if_set == if_clear { if_set } else { self.store.make(Kind::Select, if_set.width, &[self, if_set, if_clear]) }
+        if if_set == if_clear { if_set } else { self.pool.make(Kind::Select, if_set.width, &[self, if_set, if_clear]) }
     }
 }
 

@@ -1,11 +1,11 @@
-//! Terms as [`Bits`], so that `bezoar_semantics` can build them, and as operands of `&`, `|`, `!`, `+` and `-`.
+//! Implements [`Bits`] for terms, so that `bezoar_semantics` can build them, and the operators `&`, `|`, `!`, `+` and
+//! `-`.
 
 use bezoar_ir::{BinaryOp, FloatKind, Int, IntPredicate};
 use bezoar_semantics::float::Float;
 use bezoar_semantics::{Bits, Count, FloatOp};
 
-use super::{Kind, Term};
-use crate::solve::float;
+use super::{Kind, Term, float};
 
 impl Bits for Term<'_> {
     fn width(&self) -> u32 {
@@ -13,7 +13,7 @@ impl Bits for Term<'_> {
     }
 
     fn constant(&self, value: Int) -> Self {
-        self.store.constant(value)
+        self.pool.constant(value)
     }
 
     fn binary(&self, op: BinaryOp, other: &Self) -> Self {
@@ -23,16 +23,16 @@ impl Bits for Term<'_> {
             BinaryOp::Sub => *self + other.binary(BinaryOp::Mul, &other.number(-1)),
             BinaryOp::SDiv => negated_if(self.sign().xor(&other.sign()), of_magnitudes(BinaryOp::UDiv)),
             BinaryOp::SRem => negated_if(self.sign(), of_magnitudes(BinaryOp::URem)),
-            _ if op.is_commutative() => self.store.make(Kind::Binary(op), self.width, &in_order(*self, *other)),
-            _ => self.store.make(Kind::Binary(op), self.width, &[*self, *other]),
+            _ if op.is_commutative() => self.pool.make(Kind::Binary(op), self.width, &in_order(*self, *other)),
+            _ => self.pool.make(Kind::Binary(op), self.width, &[*self, *other]),
         }
     }
 
     fn compare(&self, predicate: IntPredicate, other: &Self) -> Self {
         use IntPredicate::*;
         match predicate {
-            Eq => self.store.make(Kind::Equal, 1, &in_order(*self, *other)),
-            Ult | Slt => self.store.make(Kind::Less { signed: predicate == Slt }, 1, &[*self, *other]),
+            Eq => self.pool.make(Kind::Equal, 1, &in_order(*self, *other)),
+            Ult | Slt => self.pool.make(Kind::Less { signed: predicate == Slt }, 1, &[*self, *other]),
             Ugt | Sgt => other.compare(predicate.swapped(), self),
             Ne | Uge | Sge | Ule | Sle => !self.compare(predicate.negated(), other),
         }
@@ -43,27 +43,28 @@ impl Bits for Term<'_> {
     }
 
     fn extract(&self, low: u32, width: u32) -> Self {
-        if width == self.width { *self } else { self.store.make(Kind::Extract(low), width, &[*self]) }
+        if width == self.width { *self } else { self.pool.make(Kind::Extract(low), width, &[*self]) }
     }
 
     fn concat(&self, low: &Self) -> Self {
-        self.store.make(Kind::Concat, self.width + low.width, &[*self, *low])
+        self.pool.make(Kind::Concat, self.width + low.width, &[*self, *low])
     }
 
     fn fit(&self, width: u32, signed: bool) -> Self {
         match width.saturating_sub(self.width) {
             0 => self.extract(0, width),
-            _ if signed => self.store.make(Kind::SignExtend, width, &[*self]),
-            more => self.store.number(more, 0).concat(self),
+            _ if signed => self.pool.make(Kind::SignExtend, width, &[*self]),
+            more => self.pool.number(more, 0).concat(self),
         }
     }
 
     fn count(&self, what: Count) -> Self {
-        self.store.make(Kind::Count(what), self.width, &[*self])
+        self.pool.make(Kind::Count(what), self.width, &[*self])
     }
 
     fn float(op: FloatOp, kind: FloatKind, operands: &[&Self]) -> Self {
-        let (first, mut terms) = (*operands[0], operands.iter().map(|&&operand| operand).collect::<Vec<_>>());
+        let first = *operands[0];
+        let mut terms = operands.iter().map(|&&operand| operand).collect::<Vec<_>>();
         let width = match op {
             FloatOp::Sub => {
                 return Self::float(FloatOp::Add, kind, &[&first, &Float { kind, bits: operands[1] }.negated()]);
@@ -78,10 +79,10 @@ impl Bits for Term<'_> {
         if matches!(op, FloatOp::Add | FloatOp::Mul | FloatOp::MulAdd) {
             terms[..2].copy_from_slice(&in_order(first, *operands[1]));
         }
-        first.store.make(Kind::Float(op, kind), width, &terms)
+        first.pool.make(Kind::Float(op, kind), width, &terms)
     }
 
-    /// Needs no wider arithmetic, except to multiply two unknowns.
+    /// Needs no wider arithmetic, except to multiply two variables.
     fn overflows(&self, op: BinaryOp, signed: bool, other: &Self) -> Self {
         let [left, right] = if op.is_commutative() { in_order(*self, *other) } else { [*self, *other] };
         let changes_sign = || left.binary(op, &right).sign().xor(&left.sign());
@@ -106,7 +107,7 @@ impl Bits for Term<'_> {
     }
 
     fn not(&self) -> Self {
-        self.store.make(Kind::Not, self.width, &[*self])
+        self.pool.make(Kind::Not, self.width, &[*self])
     }
 }
 

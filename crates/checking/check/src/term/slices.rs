@@ -1,4 +1,4 @@
-//! Rewrites that take bits apart and put them together. Extraction moves inward, so that bytes rejoin into words.
+//! Rewrites extraction, concatenation and sign extension. Extraction moves inward, so that bytes rejoin into words.
 
 use bezoar_ir::BinaryOp::*;
 use bezoar_semantics::Bits;

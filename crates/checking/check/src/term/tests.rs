@@ -6,7 +6,7 @@ use bezoar_ir::{BinaryOp, Int, IntPredicate};
 use bezoar_semantics::{Bits, Count};
 use fastrand::Rng;
 
-use super::{Kind, Model, Store, Term};
+use super::{Kind, Model, Term, TermPool};
 
 pub const WIDTHS: [u32; 6] = [1, 2, 3, 8, 13, 16];
 
@@ -16,9 +16,10 @@ pub fn far_off() -> Instant {
 
 /// An expression that depends only on the state of `random`. `variable` gives one by its number and width.
 pub fn expression<B: Bits>(random: &mut Rng, width: u32, depth: u32, variable: &impl Fn(u32, u32) -> B) -> B {
-    let (pick, other) =
-        (if depth == 0 { random.u8(..3) } else { random.u8(..16) }, WIDTHS[random.usize(..WIDTHS.len())]);
-    let (mut own, signed) = (random.fork(), random.bool());
+    let pick = if depth == 0 { random.u8(..3) } else { random.u8(..16) };
+    let other = WIDTHS[random.usize(..WIDTHS.len())];
+    let mut own = random.fork();
+    let signed = random.bool();
     let mut operand = |width| expression(random, width, depth.saturating_sub(1), variable);
     match pick {
         0 | 1 => variable(pick.into(), width),
@@ -41,17 +42,18 @@ pub fn value_of(seed: u64, number: u32, width: u32) -> Int {
 #[test]
 fn rewriting_keeps_the_value() {
     let arena = typed_arena::Arena::new();
-    let store = Store::new(&arena, far_off());
+    let pool = TermPool::new(&arena, far_off());
     for seed in 0..12_000 {
-        let (width, depth) = (WIDTHS[seed as usize % WIDTHS.len()], 1 + seed as u32 % 5);
+        let width = WIDTHS[seed as usize % WIDTHS.len()];
+        let depth = 1 + seed as u32 % 5;
         let term = expression(&mut Rng::with_seed(seed), width, depth, &|number, width| {
-            store.unknown("x", number, width, &[])
+            pool.uninterpreted("x", number, width, &[])
         });
         for run in 4 * seed..4 * seed + 4 {
             let wanted =
                 expression(&mut Rng::with_seed(seed), width, depth, &|number, width| value_of(run, number, width));
             let invent = move |term: Term<'_>| {
-                if let Kind::Unknown(_, number) = term.kind {
+                if let Kind::Uninterpreted(_, number) = term.kind {
                     value_of(run, number, term.width)
                 } else {
                     unreachable!()
@@ -60,5 +62,5 @@ fn rewriting_keeps_the_value() {
             assert_eq!(*Model::new(invent).value(term), wanted, "seed {seed}");
         }
     }
-    assert_eq!(store.within_limits(), Ok(()));
+    assert_eq!(pool.within_limits(), Ok(()));
 }

@@ -1,4 +1,4 @@
-//! The names of the C, POSIX and C++ libraries, whose meaning a transformation may have used.
+//! Lists the functions of the C, POSIX and C++ libraries, whose meaning a transformation may have used.
 
 const PREFIXES: &str = "_Z __ _IO_ str mem wcs wmem objc_ pthread_ posix_ vec_ fget fput fseek ftell";
 

@@ -1,13 +1,16 @@
-//! Attributes: of values, of parameters and of the function itself.
+//! Encodes the attributes of values, of parameters and of the function itself.
 
 use bezoar_ir::{AttributeKind, Attributes, Type, Value};
-use bezoar_semantics::{Bits, Lane, Promise};
+use bezoar_semantics::{Bits, Lane, Promise, repack};
 
-use super::values::{Input, scalar_types};
-use super::{Observed, Pointer, Run, Scalar, Scalars, unsupported};
+use super::Encoder;
+use super::values::Input;
+use crate::analysis::{fixed_size, scalar_types};
 use crate::fingerprint::hash_of;
+use crate::model::{ObservedValue, Pointer, Scalar, Scalars};
 use crate::roles::{self, Role};
-use crate::term::{Result, Term};
+use crate::stop::{Result, unsupported};
+use crate::term::Term;
 
 /// The promises that only a loop or a call can break.
 const OF_LOOPS_AND_CALLS: [AttributeKind; 6] = {
@@ -21,73 +24,78 @@ const OF_USES: [AttributeKind; 8] = {
     [Captures, DeadOnReturn, DeadOnUnwind, NoAlias, NoFree, ReadNone, ReadOnly, WriteOnly]
 };
 
-impl<'t> Run<'t> {
+impl<'t> Encoder<'t> {
     pub fn enter(&mut self) -> Result {
         use AttributeKind::*;
-        let survey = self.survey;
-        if let Some(kind) = [Naked, PresplitCoroutine].into_iter().find(|&kind| survey.has(kind)) {
+        let info = self.info;
+        if let Some(kind) = [Naked, PresplitCoroutine].into_iter().find(|&kind| info.has(kind)) {
             return unsupported(format_args!("`{kind}`"));
         }
-        let is_simple = survey.calls.is_empty() && survey.loop_order.is_empty();
+        let is_simple = info.calls.is_empty() && info.loop_order.is_empty();
         let is_kept = |kind| kind == Memory || OF_LOOPS_AND_CALLS.contains(&kind);
         self.claim_own(
             "the function",
-            survey.attributes(),
+            info.attributes(),
             |kind| kind == Memory || (is_simple && is_kept(kind)),
             is_kept,
         );
-        self.claim_own("the result", survey.result(), |_| false, |_| false);
+        self.claim_own("the result", info.result(), |_| false, |_| false);
         for (index, &ty) in self.body.parameters.iter().enumerate() {
             let is_held = |kind| kind == Returned || (ty.is_pointer() && OF_USES.contains(&kind));
-            let place = format!("parameter {}", index + 1);
-            self.claim_own(&place, survey.parameter(index), is_held, |kind| is_held(kind) || kind == Writable);
+            let position = format!("parameter {}", index + 1);
+            self.claim_own(&position, info.parameter(index), is_held, |kind| is_held(kind) || kind == Writable);
             let lanes = self.parameter(index, ty)?;
             self.define(Value::parameter(index as u32), lanes);
         }
         Ok(())
     }
 
-    /// Claims the promises in one `place` of the function, but for those that its body `is_held` to. A counterexample
-    /// may have only those that it `keeps`.
+    /// Claims the promises in one `position` of the function, but for those that its body `is_held` to. A
+    /// counterexample may have only those that it `keeps`.
     fn claim_own(
         &mut self,
-        place: &str,
+        position: &str,
         attributes: &Attributes,
         is_held: impl Fn(AttributeKind) -> bool,
         keeps: impl Fn(AttributeKind) -> bool,
     ) {
         for (kind, value) in roles::attributes_in(attributes, Role::Promise) {
-            let promise = hash_of((place, self.survey.prints.attribute((kind, value))));
+            let promise = hash_of((position, self.info.fingerprints.attribute((kind, value))));
             if self.is_source() || !is_held(kind) {
-                self.claim(promise, &[], format_args!("`{kind}` on {place}"));
+                self.claim(promise, &[], format_args!("`{kind}` on {position}"));
             }
             if !keeps(kind) {
-                self.doubt(format_args!("`{kind}` on {place} is not modelled"));
+                self.overapproximate(format_args!("`{kind}` on {position} is not modelled"));
             }
         }
         for (key, value) in roles::strings_in(attributes, Role::Promise) {
-            self.claim(hash_of((place, key, value)), &[], format_args!("`{}` on {place}", key.escape_ascii()));
+            self.claim(hash_of((position, key, value)), &[], format_args!("`{}` on {position}", key.escape_ascii()));
         }
     }
 
     fn parameter(&mut self, index: usize, ty: Type) -> Result<Scalars<'t>> {
         use AttributeKind::*;
-        let (attributes, pairing) = (self.survey.parameter(index), self.world.pairing);
+        let attributes = self.info.parameter(index);
+        let pairing = self.environment.pairing;
         if let Some(kind) = [InAlloca, Preallocated, SwiftError].into_iter().find(|&kind| attributes.has(kind)) {
             return unsupported(format_args!("`{kind}`"));
+        }
+        if let Some(pointee) = attributes.ty(StructRet).or(attributes.ty(ByRef)) {
+            fixed_size(self.context, pointee)?;
         }
         let (mut lanes, undef) = self.input(Input::Argument(index), ty, &[], !pairing.is_defined(index))?;
         if let Some(copied) = attributes.ty(ByVal) {
             let align = attributes.align().unwrap_or_else(|| self.context.abi_align(copied));
-            lanes[0].bits = self.parameter_copy(index, self.context.alloc_size(copied), align.bytes())?.bits();
+            lanes[0].bits = self.parameter_copy(index, fixed_size(self.context, copied)?, align.bytes())?.bits();
         }
         if pairing.is_defined(index) {
             lanes.iter_mut().for_each(|lane| *lane = Lane::clean(&self.domain, lane.bits));
         }
         if self.is_source() {
-            let settled = |lane: &Scalar<'t>| Lane { bits: self.settle(lane.bits), poison: lane.poison };
-            let (types, lanes) = (scalar_types(self.context, ty)?, lanes.iter().map(settled).collect());
-            self.world.arguments.borrow_mut().push((Observed { types, lanes, again: Vec::new() }, undef));
+            let representative = |lane: &Scalar<'t>| Lane { bits: self.representative(lane.bits), poison: lane.poison };
+            let types = scalar_types(self.context, ty)?;
+            let lanes = lanes.iter().map(representative).collect();
+            self.environment.arguments.borrow_mut().push((ObservedValue { types, lanes, again: Vec::new() }, undef));
         }
         let lanes = self.enforce(&self.promise_of_parameter(index), ty, lanes)?;
         if attributes.has(Writable) {
@@ -97,7 +105,7 @@ impl<'t> Run<'t> {
     }
 
     pub fn promise_of_parameter(&self, index: usize) -> Promise {
-        let attributes = self.survey.parameter(index);
+        let attributes = self.info.parameter(index);
         let mut promise = Promise::of_attributes(attributes);
         if let Some(pointee) = attributes.ty(AttributeKind::StructRet).or(attributes.ty(AttributeKind::ByRef)) {
             promise.dereferenceable = promise.dereferenceable.max(self.context.store_size(pointee));
@@ -118,18 +126,19 @@ impl<'t> Run<'t> {
                 .into_iter()
                 .fold(lane.poison, |poison, breach| poison | breach.1);
             if promise.noundef || sizes != [0; 2] {
-                *lane = self.require_defined(lane, self.store.truth(true));
+                *lane = self.require_defined(lane, self.pool.truth(true));
             }
-            for (size, allows_null) in
-                sizes.into_iter().zip([false, true]).filter(|&(size, _)| size != 0 && scalar.is_pointer())
-            {
+            for (size, allows_null) in sizes.into_iter().zip([false, true]) {
+                if size == 0 || !scalar.is_pointer() {
+                    continue;
+                }
                 let pointer = Pointer::of(lane.bits);
                 self.require_dereferenceable(
                     pointer,
                     pointer.address.number(size as i64),
                     !(pointer.address.is(0) & bits.truth(allows_null)),
                 );
-                self.doubt_if(
+                self.overapproximate_if(
                     !self.frees(self.state.last_event.number(0)),
                     "an object that was dereferenceable is freed",
                 );
@@ -146,28 +155,28 @@ impl<'t> Run<'t> {
         self.undefined_if(condition & is_gone);
     }
 
-    pub fn hold_to_returned(&mut self, result: &Scalars<'t>) {
-        for index in (0..self.body.parameters.len())
-            .filter(|&index| self.survey.parameter(index).has(AttributeKind::Returned))
-            .collect::<Vec<_>>()
-        {
-            let given = self.peek(Value::parameter(index as u32)).cloned().unwrap_or_default();
-            let lanes = given.iter().zip(result);
-            let is_sure = |lane: &Scalar<'t>| {
-                !lane.poison & lane.poison.truth(!lane.bits.has_undef && !self.body.parameters[index].is_pointer())
-            };
-            self.undefined_if(
-                self.store.any(
-                    lanes.clone().map(|(given, returned)| {
-                        is_sure(given) & is_sure(returned) & given.bits.differs(&returned.bits)
-                    }),
-                ),
-            );
-            let differs = self.store.any(
-                lanes.map(|(given, returned)| returned.poison | !given.poison & given.bits.differs(&returned.bits)),
-            );
-            self.claim_if(hash_of((AttributeKind::Returned, index)), &[], differs, "`returned`");
-            self.doubt_if(differs, "`returned` is modelled only in part");
+    /// Checks the result against the parameter that has `returned`.
+    pub fn check_returned(&mut self, result: &Scalars<'t>) {
+        for (index, ty) in self.body.parameters.iter().enumerate() {
+            if !self.info.parameter(index).has(AttributeKind::Returned) {
+                continue;
+            }
+            let mut given = self.peek(Value::parameter(index as u32)).cloned().unwrap_or_default();
+            if given.len() != result.len() {
+                given = repack(&self.domain, &given, result.len(), self.context.data_layout().big_endian);
+            }
+            let is_sure =
+                |lane: &Scalar<'t>| !lane.poison & lane.poison.truth(!lane.bits.has_undef && !ty.is_pointer());
+            let mut is_broken = self.pool.truth(false);
+            let mut may_be_broken = is_broken;
+            for (given, returned) in given.iter().zip(result) {
+                let differs = given.bits.differs(&returned.bits);
+                is_broken = is_broken | is_sure(given) & is_sure(returned) & differs;
+                may_be_broken = may_be_broken | returned.poison | !given.poison & differs;
+            }
+            self.undefined_if(is_broken);
+            self.claim_if(hash_of((AttributeKind::Returned, index)), &[], may_be_broken, "`returned`");
+            self.overapproximate_if(may_be_broken, "`returned` is modelled only in part");
         }
     }
 }

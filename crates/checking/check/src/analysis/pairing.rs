@@ -1,4 +1,6 @@
-//! Guesses which calls and allocas of two functions correspond. A wrong guess can lose a proof, but never make one.
+//! Guesses which calls and allocas of the two functions correspond. A wrong guess can lose a proof, but never make one.
+//!
+//! The two sequences are aligned by a longest common subsequence (Myers's diff algorithm).
 
 use std::hash::Hash;
 
@@ -6,14 +8,14 @@ use bezoar_ir::{AttributeKind, Inst, Op};
 use rustc_hash::FxHashMap;
 use similar::{Algorithm, DiffOp};
 
-use super::survey::Survey;
+use super::function::FunctionInfo;
 use crate::Function;
 use crate::fingerprint::Fingerprints;
+use crate::stop::{Result, Stop, unsupported};
 use crate::symbols::interface_difference;
-use crate::term::{Result, Stop};
 
 pub struct Pairing<'a> {
-    pub surveys: [Survey<'a>; 2],
+    pub infos: [FunctionInfo<'a>; 2],
     /// For a call of the target, the index of the source's. Copies of a call all have the one.
     pub calls: FxHashMap<Inst, usize>,
     pub allocas: Vec<[Inst; 2]>,
@@ -41,20 +43,22 @@ impl<'a> Pairing<'a> {
             return differ(&format!("the functions differ in their {property}"));
         } else if first.data_layout().text() != second.data_layout().text() || first.triple != second.triple {
             return differ("the modules differ in their triples or data layouts");
+        } else if first.data_layout().pointer(0).width < 8 {
+            return unsupported("a pointer of less than a byte");
         }
-        let surveys = [Survey::new(functions[0], source)?, Survey::new(functions[1], target)?];
-        let [before, after] = surveys.each_ref().map(|survey| {
-            let Function { context, global, .. } = survey.function;
-            context.function(global).personality.map(|personality| survey.prints.constant(personality))
+        let infos = [FunctionInfo::new(functions[0], source)?, FunctionInfo::new(functions[1], target)?];
+        let [before, after] = infos.each_ref().map(|info| {
+            let Function { context, global, .. } = info.function;
+            context.function(global).personality.map(|personality| info.fingerprints.constant(personality))
         });
-        if before != after && surveys[1].pad_type.is_some() {
+        if before != after && infos[1].pad_type.is_some() {
             return differ("the functions differ in their personality");
         }
-        let names = surveys.each_ref().map(|survey| survey.calls.iter().map(|call| call.1.clone()).collect::<Vec<_>>());
+        let names = infos.each_ref().map(|info| info.calls.iter().map(|call| call.1.clone()).collect::<Vec<_>>());
         let mut pairing =
-            Self { has_same_calls: names[0] == names[1], calls: FxHashMap::default(), allocas: Vec::new(), surveys };
+            Self { has_same_calls: names[0] == names[1], calls: FxHashMap::default(), allocas: Vec::new(), infos };
         pairing.calls =
-            common(names).into_iter().map(|[source, target]| (pairing.surveys[1].calls[target].0, source)).collect();
+            common(names).into_iter().map(|[source, target]| (pairing.infos[1].calls[target].0, source)).collect();
         pairing.follow_positions();
         pairing.pair_allocas();
         Ok(pairing)
@@ -62,16 +66,16 @@ impl<'a> Pairing<'a> {
 
     /// Whether the target is what a pass made of the source, so that ids and positions mean the same in both.
     pub fn is_one_function(&self) -> bool {
-        self.is_one_module() && self.surveys[0].function.global == self.surveys[1].function.global
+        self.is_one_module() && self.infos[0].function.global == self.infos[1].function.global
     }
 
     pub fn is_one_module(&self) -> bool {
-        std::ptr::eq(self.surveys[0].function.context, self.surveys[1].function.context)
+        std::ptr::eq(self.infos[0].function.context, self.infos[1].function.context)
     }
 
     fn follow_positions(&mut self) {
-        let [source, target] = &self.surveys;
-        let place = |survey: &Survey<'_>, inst: Inst| survey.function.body[inst].position;
+        let [source, target] = &self.infos;
+        let place = |info: &FunctionInfo<'_>, inst: Inst| info.function.body[inst].position;
         let by_position: FxHashMap<_, _> =
             source.calls.iter().enumerate().map(|(index, call)| (place(source, call.0), index)).collect();
         let by_id: FxHashMap<_, _> = source.calls.iter().enumerate().map(|(index, call)| (call.0, index)).collect();
@@ -83,43 +87,41 @@ impl<'a> Pairing<'a> {
     }
 
     fn pair_allocas(&mut self) {
-        let keys = self.surveys.each_ref().map(|survey| {
-            let Function { context, body, .. } = survey.function;
+        let keys = self.infos.each_ref().map(|info| {
+            let Function { context, body, .. } = info.function;
             let key = |&inst: &Inst| {
                 let Op::Alloca { allocated, .. } = body.op(inst) else { unreachable!("only allocas are listed") };
                 let size = context
                     .as_u64(body.operands(inst)[0])
                     .map(|count| count.saturating_mul(context.alloc_size(allocated)));
-                (size, survey.escaping.contains(&inst), self.is_one_function().then_some(inst))
+                (size, info.escaping.contains(&inst), self.is_one_function().then_some(inst))
             };
-            survey.allocas.iter().map(key).collect()
+            info.allocas.iter().map(key).collect()
         });
         self.allocas =
-            common(keys).into_iter().map(|pair| [0, 1].map(|side| self.surveys[side].allocas[pair[side]])).collect();
+            common(keys).into_iter().map(|pair| [0, 1].map(|side| self.infos[side].allocas[pair[side]])).collect();
     }
 
     /// Whether no other pairing of the allocas that escape could be meant.
     pub fn is_sure_of_allocas(&self) -> bool {
-        let counts = self
-            .surveys
-            .each_ref()
-            .map(|survey| survey.allocas.iter().filter(|it| survey.escaping.contains(it)).count());
+        let counts =
+            self.infos.each_ref().map(|info| info.allocas.iter().filter(|it| info.escaping.contains(it)).count());
         counts == [1, 1] || self.is_one_function()
     }
 
     pub fn may_reorder_calls(&self) -> bool {
-        let names: rustc_hash::FxHashSet<_> = self.surveys[0].calls.iter().map(|call| &call.1).collect();
-        !self.has_same_calls || names.len() < self.surveys[0].calls.len()
+        let names: rustc_hash::FxHashSet<_> = self.infos[0].calls.iter().map(|call| &call.1).collect();
+        !self.has_same_calls || names.len() < self.infos[0].calls.len()
     }
 
     pub fn has_same_loops(&self) -> bool {
-        self.surveys[0].loop_order.len() == self.surveys[1].loop_order.len()
+        self.infos[0].loop_order.len() == self.infos[1].loop_order.len()
     }
 
     /// Whether the source is undefined if this argument is undef or poison.
     pub fn is_defined(&self, index: usize) -> bool {
         [AttributeKind::NoUndef, AttributeKind::Dereferenceable, AttributeKind::ByVal]
             .iter()
-            .any(|&kind| self.surveys[0].parameter(index).has(kind))
+            .any(|&kind| self.infos[0].parameter(index).has(kind))
     }
 }

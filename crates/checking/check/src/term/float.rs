@@ -1,4 +1,7 @@
-//! IEEE 754 arithmetic from integer operations, for the formats with a hidden bit.
+//! Expresses IEEE 754 arithmetic in bit-vector operations, which is known as word-blasting.
+//!
+//! An operand is unpacked into a sign, a significand and an exponent. The exact result, with a sticky bit, is then
+//! rounded and packed. Only the formats with a hidden bit are covered.
 
 use bezoar_ir::BinaryOp::{AShr, LShr, Mul, Shl, UDiv, URem};
 use bezoar_ir::{FloatKind, Int, IntPredicate};
@@ -31,7 +34,8 @@ pub fn lower<B: Bits>(op: FloatOp, kind: FloatKind, operands: &[B]) -> Option<B>
         FloatOp::Add => operand(0).sum(operand(1)),
         FloatOp::Mul => operand(0).product(&operand(1)),
         FloatOp::MulAdd => {
-            let (product, mut addend) = (operand(0).product(&operand(1)), operand(2));
+            let product = operand(0).product(&operand(1));
+            let mut addend = operand(2);
             addend.significand = addend.significand.fit(product.significand.width(), false);
             product.normalised().sum(addend.normalised())
         }
@@ -81,9 +85,10 @@ fn negated_if<B: Bits>(condition: &B, word: &B) -> B {
 impl<B: Bits> Number<B> {
     fn unpack(kind: FloatKind, bits: &B) -> Self {
         let (fraction_width, exponent_width) = field_widths(kind);
-        let (fraction, field) = (bits.extract(0, fraction_width), bits.extract(fraction_width, exponent_width));
-        let (biased, is_nan) =
-            (field.is(0).select(&field.number(1), &field).fit(EXPONENT_WIDTH, false), Float { kind, bits }.is_nan());
+        let fraction = bits.extract(0, fraction_width);
+        let field = bits.extract(fraction_width, exponent_width);
+        let biased = field.is(0).select(&field.number(1), &field).fit(EXPONENT_WIDTH, false);
+        let is_nan = Float { kind, bits }.is_nan();
         Self {
             sign: bits.sign(),
             significand: field.is(0).not().concat(&fraction),
@@ -94,7 +99,8 @@ impl<B: Bits> Number<B> {
     }
 
     fn of_int(int: &B, signed: bool) -> Self {
-        let (sign, no) = (int.sign().and(&int.truth(signed)), int.truth(false));
+        let sign = int.sign().and(&int.truth(signed));
+        let no = int.truth(false);
         Self {
             significand: negated_if(&sign, int),
             sign,
@@ -124,7 +130,8 @@ impl<B: Bits> Number<B> {
     /// Rounds to nearest, and ties to even.
     fn pack(self, kind: FloatKind) -> B {
         let (fraction_width, exponent_width) = field_widths(kind);
-        let (bias, number) = ((1 << (exponent_width - 1)) - 1, self.normalised());
+        let bias = (1 << (exponent_width - 1)) - 1;
+        let number = self.normalised();
         let field = number.exponent_plus(i64::from(number.significand.width()) - 1 + bias);
         let is_tiny = field.compare(IntPredicate::Slt, &field.number(1));
         let wide = with_zeros(&number.significand, (fraction_width + 3).saturating_sub(number.significand.width()));
@@ -150,7 +157,8 @@ impl<B: Bits> Number<B> {
         let ordered = |part: fn(&Self) -> &B| {
             [is_less.select(part(&other), part(&self)), is_less.select(part(&self), part(&other))]
         };
-        let ([exponent, lower_exponent], [sign, _]) = (ordered(|it| &it.exponent), ordered(|it| &it.sign));
+        let [exponent, lower_exponent] = ordered(|it| &it.exponent);
+        let [sign, _] = ordered(|it| &it.sign);
         let [greater, lesser] =
             ordered(|it| &it.significand).map(|bits| with_zeros(&bits, 3).fit(bits.width() + 4, false));
         let subtracts = self.sign.xor(&other.sign);
@@ -202,7 +210,8 @@ impl<B: Bits> Number<B> {
         let mut root = rest.number(0);
         for place in (0..rest.width() - 1).step_by(2).rev() {
             let bit = rest.constant(Int::new(rest.width(), 1).shl(place));
-            let (trial, half) = (root.or(&bit), root.binary(LShr, &root.number(1)));
+            let trial = root.or(&bit);
+            let half = root.binary(LShr, &root.number(1));
             let is_too_much = rest.below(&trial);
             (rest, root) = (is_too_much.select(&rest, &rest.minus(&trial)), is_too_much.select(&half, &half.or(&bit)));
         }
@@ -212,13 +221,15 @@ impl<B: Bits> Number<B> {
     }
 
     fn integral(self, rounding: Rounding) -> Self {
-        let (zero, has_fraction) = (self.exponent.number(0), self.exponent.sign());
+        let zero = self.exponent.number(0);
+        let has_fraction = self.exponent.sign();
         let shifted = shift_down_sticky(
             &with_zeros(&self.significand, 2),
             &has_fraction.select(&zero.minus(&self.exponent), &zero),
         );
-        let (whole, half, rest) =
-            (shifted.extract(2, self.significand.width()), shifted.extract(1, 1), shifted.extract(0, 1));
+        let whole = shifted.extract(2, self.significand.width());
+        let half = shifted.extract(1, 1);
+        let rest = shifted.extract(0, 1);
         let grows = match rounding {
             Rounding::NearestEven => half.and(&rest.or(&whole.extract(0, 1))),
             Rounding::NearestAway => half,

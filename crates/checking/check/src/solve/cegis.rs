@@ -1,14 +1,20 @@
-//! Conditions that must hold whatever the source chooses.
+//! Decides a condition that must hold for all of the source's choices: an exists-forall query.
 //!
-//! The condition is asked for a few guesses of the choices at a time. A model of those is then held against all
-//! choices; one that defeats it becomes the next guess, as a term where one has the right value.
+//! The method is counterexample-guided quantifier instantiation, the loop of CEGIS (Solar-Lezama and others,
+//! "Combinatorial Sketching for Finite Programs", 2006). The condition is solved for a few instantiations of the
+//! choices, called guesses. The model is then checked against all choices, and values that defeat it become the next
+//! guess.
+//!
+//! Plain CEGIS instantiates with constants, and can need a round for each value. We instantiate with a term that has
+//! the wanted value where there is one, and we begin by letting the source choose as the target does.
 
 use bezoar_ir::Int;
 use bezoar_semantics::Bits;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Solver;
-use crate::term::{Kind, Model, Nature, Result, Substitution, Term, cone, substitute};
+use crate::stop::Result;
+use crate::term::{ChoiceKind, Kind, Model, Substitution, Term, cone, substitute};
 
 /// Choices with this many bits in all are simply enumerated.
 const MAX_ENUMERATED_BITS: u32 = 5;
@@ -19,7 +25,7 @@ const MAX_CANDIDATES: usize = 24;
 const MAX_MATCHINGS: usize = 64;
 
 /// Are there inputs for which, whatever the `choices`, there are `probes` so that `premise` and one of `goals` hold?
-pub struct Question<'t> {
+pub struct Query<'t> {
     pub premise: Term<'t>,
     pub goals: Vec<Term<'t>>,
     pub choices: Vec<Term<'t>>,
@@ -28,7 +34,7 @@ pub struct Question<'t> {
 
 type Guess<'t> = FxHashMap<Term<'t>, Term<'t>>;
 
-struct Search<'t> {
+struct Cegis<'t> {
     solver: Solver<'t>,
     condition: Term<'t>,
     terms: Vec<Term<'t>>,
@@ -43,28 +49,29 @@ struct Search<'t> {
 }
 
 impl<'t> Solver<'t> {
-    pub fn answer(&self, question: &Question<'t>) -> Result<Option<Model<'t>>> {
-        let condition = question.premise & self.store.any(question.goals.iter().copied());
-        let terms = if question.choices.is_empty() { Vec::new() } else { cone([condition], |_| true) };
+    pub fn answer(&self, query: &Query<'t>) -> Result<Option<Model<'t>>> {
+        let condition = query.premise & self.pool.any(query.goals.iter().copied());
+        let terms = if query.choices.is_empty() { Vec::new() } else { cone([condition], |_| true) };
         let occurring = |some: &[Term<'t>]| {
             some.iter()
                 .filter(|term| terms.binary_search_by_key(&term.id, |it| it.id).is_ok())
                 .copied()
                 .collect::<Vec<_>>()
         };
-        let (choices, probes) = (occurring(&question.choices), occurring(&question.probes));
+        let choices = occurring(&query.choices);
+        let probes = occurring(&query.probes);
         if choices.is_empty() {
-            return self.solve(question.premise, &question.goals, true);
+            return self.solve(query.premise, &query.goals, true);
         }
         let candidates = candidates(&terms, choices.iter().chain(&probes).copied().collect());
         let search =
-            Search { solver: *self, condition, terms, choices, probes, candidates, matchings: Vec::new(), count: 0 };
-        if let Some(narrower) = search.narrowed(question)
+            Cegis { solver: *self, condition, terms, choices, probes, candidates, matchings: Vec::new(), count: 0 };
+        if let Some(narrower) = search.narrowed(query)
             && self.answer(&narrower)?.is_none()
         {
             return Ok(None);
         }
-        search.run(question)
+        search.run(query)
     }
 }
 
@@ -83,53 +90,54 @@ fn candidates<'t>(terms: &[Term<'t>], mut bound: FxHashSet<Term<'t>>) -> FxHashM
     by_width
 }
 
-impl<'t> Search<'t> {
-    fn run(mut self, question: &Question<'t>) -> Result<Option<Model<'t>>> {
-        let (store, bits) = (self.solver.store, self.choices.iter().map(|choice| choice.width).sum::<u32>());
+impl<'t> Cegis<'t> {
+    fn run(mut self, query: &Query<'t>) -> Result<Option<Model<'t>>> {
+        let pool = self.solver.pool;
+        let bits = self.choices.iter().map(|choice| choice.width).sum::<u32>();
         if bits <= MAX_ENUMERATED_BITS {
             let all = (0..1 << bits)
                 .map(|number| self.instance(&self.numbered(number)).of(self.condition))
                 .collect::<Vec<_>>();
-            return Ok(self.solver.solve(store.all(all), &[store.truth(true)], true)?.map(|model| self.pointed(model)));
+            return Ok(self
+                .solver
+                .solve(pool.all(all), &[pool.truth(true)], true)?
+                .map(|model| self.with_probes(model)));
         }
         let first = self.instance(&self.in_order());
         self.matchings = self.matchings();
-        let (mut premise, goals) =
-            (first.of(question.premise), question.goals.iter().map(|&goal| first.of(goal)).collect::<Vec<_>>());
+        let mut premise = first.of(query.premise);
+        let goals = query.goals.iter().map(|&goal| first.of(goal)).collect::<Vec<_>>();
         // Numbers without a pattern tell best which term a choice has to follow.
         while let Some(mut model) = self.solver.solve(premise, &goals, self.count.is_multiple_of(4))? {
-            let Some(guess) = self.defence(&mut model)? else { return Ok(Some(self.pointed(model))) };
+            let Some(guess) = self.counter_choices(&mut model)? else { return Ok(Some(self.with_probes(model))) };
             premise = premise & self.instance(&guess).of(self.condition);
         }
         Ok(None)
     }
 
-    /// The question for a source that picks from each undef as the target does, which is what most proofs need. It
-    /// leaves far less to search. `None` if it is the same question, or the same as the first guess.
-    fn narrowed(&self, question: &Question<'t>) -> Option<Question<'t>> {
+    /// The query for a source that picks from each undef as the target does, which is what most proofs need. It
+    /// leaves far less to search. `None` if it is the same query, or the same as the first guess.
+    fn narrowed(&self, query: &Query<'t>) -> Option<Query<'t>> {
         let mut guess = self.in_order();
         let origin = |term: Term<'t>| term.as_choice().map(|choice| choice.origin);
         guess.retain(|&choice, other| origin(choice) == origin(*other));
         if guess.is_empty() || guess.len() == self.choices.len() {
             return None;
         }
-        let parts = cone(question.goals.iter().copied().chain([question.premise]), |_| true);
+        let parts = cone(query.goals.iter().copied().chain([query.premise]), |_| true);
         let bound = substitute(&parts, |term| guess.get(&term).copied());
-        Some(Question {
-            premise: bound.of(question.premise),
-            goals: question.goals.iter().map(|&goal| bound.of(goal)).collect(),
+        Some(Query {
+            premise: bound.of(query.premise),
+            goals: query.goals.iter().map(|&goal| bound.of(goal)).collect(),
             choices: self.choices.iter().copied().filter(|choice| !guess.contains_key(choice)).collect(),
-            probes: question.probes.clone(),
+            probes: query.probes.clone(),
         })
     }
 
     /// Gives the choices values, and the probes those at which the condition then holds.
-    fn pointed(&self, mut model: Model<'t>) -> Model<'t> {
+    fn with_probes(&self, mut model: Model<'t>) -> Model<'t> {
         self.choices.iter().for_each(|&choice| model.set(choice, Int::zero(choice.width)));
-        let at = |guess| {
-            substitute(&self.terms, |term| self.probes.contains(&term).then(|| self.probe(term, guess)))
-                .of(self.condition)
-        };
+        let at = |guess| substitute(&self.terms, |term| self.probe_for(term, guess)).of(self.condition);
         if let Some(guess) = (1..=self.count).find(|&guess| model.holds(at(guess))) {
             for &probe in &self.probes {
                 let value = model.value(self.probe(probe, guess)).clone();
@@ -143,27 +151,28 @@ impl<'t> Search<'t> {
         let take = |&choice: &Term<'t>| {
             let own = number;
             number >>= choice.width;
-            (choice, choice.store.number(choice.width, own))
+            (choice, choice.pool.number(choice.width, own))
         };
         self.choices.iter().map(take).collect()
     }
 
     /// The source chooses as the target does, choice by choice: among those of the same origin, if there are any.
     fn in_order(&self) -> Guess<'t> {
-        let mut taken: FxHashMap<(Option<Nature>, Option<u64>, u32), usize> = FxHashMap::default();
+        let mut taken: FxHashMap<(Option<ChoiceKind>, Option<u64>, u32), usize> = FxHashMap::default();
         let follow = |&choice: &Term<'t>| {
-            let nature = |term: Term<'t>| term.as_choice().map(|choice| choice.nature);
+            let kind = |term: Term<'t>| term.as_choice().map(|choice| choice.kind);
             let origin = |term: Term<'t>| term.as_choice().map(|choice| choice.origin);
             let mut like: Vec<Term<'t>> = self.candidates_for(choice).iter().rev().copied().collect();
-            let has_kin = like.iter().any(|&other| origin(other) == origin(choice));
-            if has_kin {
+            let has_same_origin = like.iter().any(|&other| origin(other) == origin(choice));
+            if has_same_origin {
                 like.retain(|&other| origin(other) == origin(choice));
             }
-            if !has_kin || like.iter().any(|&other| nature(other) == nature(choice)) {
-                like.retain(|&other| nature(other) == nature(choice));
+            if !has_same_origin || like.iter().any(|&other| kind(other) == kind(choice)) {
+                like.retain(|&other| kind(other) == kind(choice));
             }
-            let count =
-                taken.entry((nature(choice), if has_kin { origin(choice) } else { None }, choice.width)).or_default();
+            let count = taken
+                .entry((kind(choice), if has_same_origin { origin(choice) } else { None }, choice.width))
+                .or_default();
             *count += 1;
             (choice, like.get(*count - 1).or(like.last()).map_or(choice.number(0), |&other| other))
         };
@@ -176,8 +185,9 @@ impl<'t> Search<'t> {
         let mut guesses = vec![self.in_order()];
         for &choice in &self.choices {
             let first = guesses[0][&choice];
-            let kin = self.candidates_for(choice).iter().filter(|&&it| origin(it) == origin(choice) && it != first);
-            let varied = kin.flat_map(|&other| guesses.iter().map(move |guess| (guess, other)));
+            let same_origin =
+                self.candidates_for(choice).iter().filter(|&&it| origin(it) == origin(choice) && it != first);
+            let varied = same_origin.flat_map(|&other| guesses.iter().map(move |guess| (guess, other)));
             let varied: Vec<Guess<'t>> = varied
                 .take(MAX_MATCHINGS - guesses.len())
                 .map(|(guess, other)| {
@@ -194,19 +204,22 @@ impl<'t> Search<'t> {
     }
 
     fn probe(&self, probe: Term<'t>, guess: u32) -> Term<'t> {
-        probe.store.unknown("probe of a guess", guess, probe.width, &[])
+        probe.pool.uninterpreted("probe of a guess", guess, probe.width, &[])
+    }
+
+    /// The guess's own copy of `term`, if that is a probe.
+    fn probe_for(&self, term: Term<'t>, guess: u32) -> Option<Term<'t>> {
+        self.probes.contains(&term).then(|| self.probe(term, guess))
     }
 
     fn instance(&mut self, guess: &Guess<'t>) -> Substitution<'t> {
         self.count += 1;
-        substitute(&self.terms, |term| {
-            guess.get(&term).copied().or_else(|| self.probes.contains(&term).then(|| self.probe(term, self.count)))
-        })
+        substitute(&self.terms, |term| guess.get(&term).copied().or_else(|| self.probe_for(term, self.count)))
     }
 
     /// Choices under which the condition fails in `model`, at all the probes so far.
-    fn defence(&mut self, model: &mut Model<'t>) -> Result<Option<Guess<'t>>> {
-        let store = self.solver.store;
+    fn counter_choices(&mut self, model: &mut Model<'t>) -> Result<Option<Guess<'t>>> {
+        let pool = self.solver.pool;
         let mut fixed: FxHashSet<Term<'t>> = FxHashSet::default();
         for &term in &self.terms {
             if !self.choices.contains(&term)
@@ -217,39 +230,33 @@ impl<'t> Search<'t> {
             }
         }
         let mut at_probes = |guess| {
-            let value = |term| {
-                if self.probes.contains(&term) {
-                    Some(self.probe(term, guess))
-                } else {
-                    fixed.contains(&term).then_some(term)
-                }
-            };
-            substitute(&self.terms, |term| value(term).map(|term| store.constant(model.value(term).clone())))
+            let value = |term| self.probe_for(term, guess).or(fixed.get(&term).copied());
+            substitute(&self.terms, |term| value(term).map(|term| pool.constant(model.value(term).clone())))
                 .of(self.condition)
         };
-        let fails = store
-            .all((if self.probes.is_empty() { self.count } else { 1 }..=self.count).map(|guess| !at_probes(guess)));
-        let defends = |guess: &Guess<'t>| {
+        let first_guess = if self.probes.is_empty() { self.count } else { 1 };
+        let fails = pool.all((first_guess..=self.count).map(|guess| !at_probes(guess)));
+        let defeats_model = |guess: &Guess<'t>| {
             let values = guess.iter().map(|(&choice, &term)| (choice, model.value(term).clone()));
             super::completed(values.collect()).holds(fails)
         };
-        if let Some(index) = self.matchings.iter().position(defends) {
+        if let Some(index) = self.matchings.iter().position(defeats_model) {
             return Ok(Some(self.matchings.remove(index)));
         }
-        // What is left of the unknown functions is held to the model wherever its arguments turn out to be.
-        let mut known = store.truth(true);
+        // What is left of the uninterpreted functions is held to the model wherever its arguments turn out to be.
+        let mut known = pool.truth(true);
         loop {
             let Some(mut found) = self.find_choices(fails & known, model)? else { return Ok(None) };
             let before = known;
             for term in cone([fails], |_| true)
                 .into_iter()
-                .filter(|term| matches!(term.kind, Kind::Unknown(..)) && !term.operands.is_empty())
+                .filter(|term| matches!(term.kind, Kind::Uninterpreted(..)) && !term.operands.is_empty())
             {
                 let arguments: Vec<_> =
-                    term.operands.iter().map(|&operand| store.constant(found.value(operand).clone())).collect();
-                let point = store.make(term.kind.clone(), term.width, &arguments);
+                    term.operands.iter().map(|&operand| pool.constant(found.value(operand).clone())).collect();
+                let point = pool.make(term.kind.clone(), term.width, &arguments);
                 if model.value(point) != found.value(term) {
-                    known = known & point.equals(&store.constant(model.value(point).clone()));
+                    known = known & point.equals(&pool.constant(model.value(point).clone()));
                 }
             }
             if known == before {
@@ -278,7 +285,8 @@ impl<'t> Search<'t> {
     /// For each choice a term that has, in `model`, the value that was found.
     fn generalised(&self, found: &mut Model<'t>, model: &mut Model<'t>) -> Guess<'t> {
         let term_for = |&choice: &Term<'t>| {
-            let (wanted, all) = (found.value(choice).clone(), self.candidates_for(choice));
+            let wanted = found.value(choice).clone();
+            let all = self.candidates_for(choice);
             let few = &all[..all.len().min(MAX_CANDIDATES / 2)];
             let mut matching: Vec<Term<'t>> =
                 all.iter().copied().filter(|&term| *model.value(term) == wanted).collect();

@@ -1,4 +1,4 @@
-//! What can be seen of a function before it is executed.
+//! Collects static facts about one function: its loops, its calls, and which of its allocas escape.
 
 use bezoar_ir::analysis::{Dominators, Flow, Loop, Loops};
 use bezoar_ir::{
@@ -7,15 +7,15 @@ use bezoar_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::unsupported;
-use crate::Function;
+use super::call_attributes::memory_of;
+use super::types::scalar_types;
 use crate::fingerprint::Fingerprints;
-use crate::roles;
-use crate::term::Result;
+use crate::stop::{Result, unsupported};
+use crate::{Function, roles};
 
-pub struct Survey<'a> {
+pub struct FunctionInfo<'a> {
     pub function: Function<'a>,
-    pub prints: Fingerprints<'a>,
+    pub fingerprints: Fingerprints<'a>,
     pub loops: Loops,
     /// In reverse postorder of their headers.
     pub loop_order: Vec<Loop>,
@@ -25,7 +25,7 @@ pub struct Survey<'a> {
     pub live_out: FxHashMap<Loop, Vec<Inst>>,
     /// The loops that may change memory.
     pub writing_loops: FxHashSet<Loop>,
-    /// The instructions that deal with the world outside, in the order of the text, each with its callee's name.
+    /// The instructions that interact with the environment, in the order of the text, each with its callee's name.
     pub calls: Vec<(Inst, String)>,
     pub allocas: Vec<Inst>,
     /// The allocas whose addresses are used for more than access.
@@ -46,37 +46,37 @@ pub struct Survey<'a> {
     pub pad_type: Option<Type>,
 }
 
-impl<'a> Survey<'a> {
-    pub fn new(function: Function<'a>, prints: Fingerprints<'a>) -> Result<Self> {
-        let (body, flow) = (function.body, Flow::new(function.body));
+impl<'a> FunctionInfo<'a> {
+    pub fn new(function: Function<'a>, fingerprints: Fingerprints<'a>) -> Result<Self> {
+        let body = function.body;
+        let flow = Flow::new(function.body);
         let dominators = Dominators::new(&flow);
         let loops = Loops::new(&flow, &dominators);
-        let (loop_order, regions, live_out, writing_loops, calls, allocas, escaping, lifetimes) = Default::default();
-        let mut survey = Self {
+        let mut info = Self {
             function,
-            prints,
+            fingerprints,
             loops,
-            loop_order,
-            regions,
-            live_out,
-            writing_loops,
-            calls,
-            allocas,
-            escaping,
+            loop_order: Vec::new(),
+            regions: FxHashMap::default(),
+            live_out: FxHashMap::default(),
+            writing_loops: FxHashSet::default(),
+            calls: Vec::new(),
+            allocas: Vec::new(),
+            escaping: FxHashSet::default(),
             escaping_parameters: FxHashSet::default(),
             has_packed_pointers: false,
             has_writable_parameter: false,
-            lifetimes,
-            pad_type: None,
+            lifetimes: FxHashMap::default(),
             started: FxHashSet::default(),
             restores_stack: false,
             looks_at_addresses: false,
             has_inline_blocks: false,
+            pad_type: None,
         };
         for (index, &ty) in body.parameters.iter().enumerate() {
-            let has_pointer = super::values::scalar_types(function.context, ty)?.iter().any(|lane| lane.is_pointer());
-            survey.has_packed_pointers |= has_pointer && !ty.is_pointer();
-            survey.has_writable_parameter |= survey.parameter(index).has(AttributeKind::Writable);
+            let has_pointer = scalar_types(function.context, ty)?.iter().any(|lane| lane.is_pointer());
+            info.has_packed_pointers |= has_pointer && !ty.is_pointer();
+            info.has_writable_parameter |= info.parameter(index).has(AttributeKind::Writable);
         }
         let mut is_done = vec![false; body.block_id_count()];
         for &block in flow.reverse_postorder() {
@@ -84,13 +84,16 @@ impl<'a> Survey<'a> {
             if flow.successors(block).iter().any(|&next| is_done[next.index()] && !dominators.dominates(next, block)) {
                 return unsupported("a loop with several entries");
             }
-            survey.add_block(block);
+            info.add_block(block);
         }
         let insts: Vec<Inst> = body.all_insts().filter(|&inst| flow.is_reachable(body.block_of(inst))).collect();
-        insts.iter().for_each(|&inst| survey.add_inst(inst));
-        survey.live_out.values_mut().for_each(|values| (values.sort_unstable(), values.dedup()).1);
-        survey.find_escapes(&insts);
-        Ok(survey)
+        insts.iter().for_each(|&inst| info.add_inst(inst));
+        for values in info.live_out.values_mut() {
+            values.sort_unstable();
+            values.dedup();
+        }
+        info.find_escapes(&insts);
+        Ok(info)
     }
 
     pub fn attributes(&self) -> &'a Attributes {
@@ -129,7 +132,8 @@ impl<'a> Survey<'a> {
 
     /// For each way back to a loop's header, whether it is promised to end or to have effects.
     pub fn must_progress(&self, own: Loop) -> Vec<bool> {
-        let (Function { context, body, .. }, header) = (self.function, self.loops.loops[own].header);
+        let Function { context, body, .. } = self.function;
+        let header = self.loops.loops[own].header;
         let is_promised = |latch: Block| {
             let list = body.terminator(latch).and_then(|inst| body.attachment(inst, AttachmentKind::LOOP));
             let mut properties = list.into_iter().flat_map(|list| self.loop_properties(list));
@@ -157,14 +161,17 @@ impl<'a> Survey<'a> {
     fn add_block(&mut self, block: Block) {
         let innermost = self.loops.innermost(block);
         self.regions.entry(innermost).or_default().push(block);
-        if let Some(own) = innermost.filter(|_| self.loops.is_header(block)) {
+        if let Some(own) = innermost
+            && self.loops.is_header(block)
+        {
             self.regions.entry(self.loops.loops[own].parent).or_default().push(block);
             self.loop_order.push(own);
         }
     }
 
     fn add_inst(&mut self, inst: Inst) {
-        let (Function { context, body, .. }, block) = (self.function, self.function.body.block_of(inst));
+        let Function { context, body, .. } = self.function;
+        let block = self.function.body.block_of(inst);
         for used in body.operands(inst).iter().filter_map(|operand| operand.as_inst()) {
             let left: Vec<_> = self
                 .nest(self.loops.innermost(body.block_of(used)))
@@ -172,7 +179,8 @@ impl<'a> Survey<'a> {
                 .collect();
             left.into_iter().for_each(|own| self.live_out.entry(own).or_default().push(used));
         }
-        let (intrinsic, name) = (body.intrinsic(context, inst), self.outside_name(inst));
+        let intrinsic = body.intrinsic(context, inst);
+        let name = self.external_name(inst);
         match body.op(inst) {
             Op::Alloca { .. } => self.allocas.push(inst),
             Op::ICmp(_) | Op::Cast(CastOp::PtrToInt | CastOp::PtrToAddr) => {
@@ -186,7 +194,9 @@ impl<'a> Survey<'a> {
                 && let Some(slot) = body.operands(inst)[1].as_inst() =>
             {
                 self.lifetimes.entry(slot).or_default().push(self.loops.innermost(block));
-                self.started.extend((intrinsic == Some(Intrinsic::LifetimeStart)).then_some(slot));
+                if intrinsic == Some(Intrinsic::LifetimeStart) {
+                    self.started.insert(slot);
+                }
             }
             _ if matches!(intrinsic, Some(Intrinsic::MemcpyInline | Intrinsic::MemsetInline)) => {
                 self.has_inline_blocks = true
@@ -200,9 +210,10 @@ impl<'a> Survey<'a> {
         self.calls.extend(name.map(|name| (inst, name)));
     }
 
-    /// What stands for the callee of an instruction that deals with the world outside; empty for an indirect call.
-    pub fn outside_name(&self, inst: Inst) -> Option<String> {
-        let (Function { context, body, .. }, op) = (self.function, self.function.body.op(inst));
+    /// What stands for the callee of an instruction that interacts with the environment; empty for an indirect call.
+    pub fn external_name(&self, inst: Inst) -> Option<String> {
+        let Function { context, body, .. } = self.function;
+        let op = self.function.body.op(inst);
         let Some(call) = body.as_call(context, inst) else {
             let scope = match op {
                 Op::Load(access) | Op::Store(access) if access.is_plain() => return None,
@@ -215,27 +226,27 @@ impl<'a> Survey<'a> {
             };
             let types =
                 body.operands(inst).iter().map(|&operand| body.type_of(context, operand)).chain([body[inst].ty]);
-            let types: Vec<u64> = types.map(|ty| self.prints.ty(ty)).collect();
+            let types: Vec<u64> = types.map(|ty| self.fingerprints.ty(ty)).collect();
             return Some(format!("{op:?} {types:?} {}", context.sync_scope_name(scope).escape_ascii()));
         };
         let is_volatile = call.arguments.get(3).is_some_and(|&flag| !context.is_zero(flag));
-        let is_understood = |intrinsic| match intrinsic {
+        let is_modelled = |intrinsic| match intrinsic {
             Intrinsic::Assume | Intrinsic::ExperimentalNoaliasScopeDecl => true,
-            _ => (is_access(intrinsic) && !is_volatile) || !super::effects::memory_of(context, &call).may_write(),
+            _ => (is_access(intrinsic) && !is_volatile) || !memory_of(context, &call).may_write(),
         };
         let name = match call.callee.as_constant().map(|callee| (callee.as_global(), context.constant_kind(callee))) {
-            Some((Some(global), _)) => self.prints.symbol(global),
+            Some((Some(global), _)) => self.fingerprints.symbol(global),
             Some((_, bezoar_ir::ConstantKind::InlineAssembly(assembly))) => format!("{assembly:?}"),
             _ => String::new(),
         };
-        (!call.intrinsic(context).is_some_and(is_understood)).then_some(name)
+        (!call.intrinsic(context).is_some_and(is_modelled)).then_some(name)
     }
 
     fn find_escapes(&mut self, insts: &[Inst]) {
         let body = self.function.body;
         let mut pending: Vec<Value> = Vec::new();
         for &inst in insts {
-            let is_inside = self.outside_name(inst).is_none();
+            let is_inside = self.external_name(inst).is_none();
             pending.extend(match body.op(inst) {
                 // Induction forgets what it points to.
                 Op::Phi if self.loops.is_header(body.block_of(inst)) => body.operands(inst),
@@ -250,9 +261,9 @@ impl<'a> Survey<'a> {
         }
         while let Some(value) = pending.pop() {
             self.escaping_parameters.extend(value.as_parameter());
-            if let Some(inst) = value.as_inst().filter(|&inst| self.escaping.insert(inst))
-                && matches!(body.op(inst), Op::GetElementPtr { .. } | Op::Phi | Op::Select)
-            {
+            let Some(inst) = value.as_inst() else { continue };
+            let is_new = self.escaping.insert(inst);
+            if is_new && matches!(body.op(inst), Op::GetElementPtr { .. } | Op::Phi | Op::Select) {
                 pending.extend(body.operands(inst));
             }
         }

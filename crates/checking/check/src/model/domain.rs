@@ -1,4 +1,4 @@
-//! The domain in which `bezoar_semantics` builds terms.
+//! The [`Domain`] in which `bezoar_semantics` builds terms. It also names the nondeterministic choices of one function.
 
 use std::cell::{Cell, RefCell};
 use std::hash::{BuildHasher, Hash};
@@ -8,64 +8,63 @@ use bezoar_semantics::float::{Float, any_nan};
 use bezoar_semantics::{Domain, PoisonReason, Undefined};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::term::{Choice, Kind, Nature, Store, Term};
+use crate::term::{Choice, ChoiceKind, Kind, Term, TermPool};
 
 /// The fast-math flags that let a result be another number.
 pub const REWRITING: Flags = Flags::REASSOC.union(Flags::ARCP).union(Flags::CONTRACT).union(Flags::AFN);
 
 pub struct Symbolic<'t> {
-    store: &'t Store<'t>,
+    pool: &'t TermPool<'t>,
     is_separate: bool,
     /// Of the choices that are made now.
-    pub nature: Cell<Nature>,
+    pub kind: Cell<ChoiceKind>,
     origin: Cell<u64>,
-    /// The loop whose rounds are proved by one, and that choices are now made in. What is chosen outside a loop stays as
-    /// it is, so it must not pass for what the other side chooses in each round.
+    /// The loop that choices are now made in, if it is proved by induction. A choice outside a loop is made only once,
+    /// so it must not be matched with one that the other side makes in each iteration.
     pub round: Cell<Option<usize>>,
-    occurrences: RefCell<FxHashMap<(Nature, u64), u32>>,
+    occurrences: RefCell<FxHashMap<(ChoiceKind, u64), u32>>,
     choices: RefCell<FxHashSet<Term<'t>>>,
-    /// Since it was last taken.
+    /// The condition for undefined behaviour, collected since it was last read.
     pub undefined: Cell<Term<'t>>,
 }
 
 impl<'t> Symbolic<'t> {
     /// Unless they are kept separate, two runs make the same choice where they do the same thing.
-    pub fn new(store: &'t Store<'t>, is_separate: bool) -> Self {
-        let (origin, round, occurrences, choices) = Default::default();
+    pub fn new(pool: &'t TermPool<'t>, is_separate: bool) -> Self {
         Self {
-            store,
+            pool,
             is_separate,
-            nature: Nature::Frozen.into(),
-            origin,
-            round,
-            occurrences,
-            choices,
-            undefined: store.truth(false).into(),
+            kind: ChoiceKind::Frozen.into(),
+            origin: Cell::default(),
+            round: Cell::default(),
+            occurrences: RefCell::default(),
+            choices: RefCell::default(),
+            undefined: pool.truth(false).into(),
         }
     }
 
-    pub fn begin(&self, nature: Nature, origin: impl Hash) -> &Self {
-        self.nature.set(nature);
+    pub fn begin(&self, kind: ChoiceKind, origin: impl Hash) -> &Self {
+        self.kind.set(kind);
         self.origin.set(FxBuildHasher.hash_one(origin));
         self
     }
 
-    pub fn named(&self, nature: Nature, origin: u64, occurrence: u32, width: u32) -> Term<'t> {
-        let choice = Choice { nature, origin, occurrence, is_separate: self.is_separate };
-        let term = self.store.make(Kind::Choice(choice), width, &[]);
+    pub fn named(&self, kind: ChoiceKind, origin: u64, occurrence: u32, width: u32) -> Term<'t> {
+        let choice = Choice { kind, origin, occurrence, is_separate: self.is_separate };
+        let term = self.pool.make(Kind::Choice(choice), width, &[]);
         self.choices.borrow_mut().insert(term);
         term
     }
 
     /// A choice that this run has not made yet.
-    pub fn fresh(&self, nature: Nature, origin: u64, width: u32) -> Term<'t> {
-        self.named(nature, self.in_round(origin), self.count(nature, origin), width)
+    pub fn fresh(&self, kind: ChoiceKind, origin: u64, width: u32) -> Term<'t> {
+        self.named(kind, self.in_round(origin), self.count(kind, origin), width)
     }
 
     /// How often this has been asked before, in the current loop.
-    pub fn count(&self, nature: Nature, origin: u64) -> u32 {
+    pub fn count(&self, kind: ChoiceKind, origin: u64) -> u32 {
         let mut occurrences = self.occurrences.borrow_mut();
-        *occurrences.entry((nature, self.in_round(origin))).and_modify(|count| *count += 1).or_default()
+        *occurrences.entry((kind, self.in_round(origin))).and_modify(|count| *count += 1).or_default()
     }
 
     pub fn in_round(&self, origin: u64) -> u64 {
@@ -84,11 +83,11 @@ impl<'t> Domain for Symbolic<'t> {
     type Poison = Term<'t>;
 
     fn constant(&self, value: Int) -> Term<'t> {
-        self.store.constant(value)
+        self.pool.constant(value)
     }
 
     fn clean(&self) -> Term<'t> {
-        self.store.truth(false)
+        self.pool.truth(false)
     }
 
     fn poison_if(&self, condition: &Term<'t>, _: PoisonReason) -> Term<'t> {
@@ -112,7 +111,7 @@ impl<'t> Domain for Symbolic<'t> {
     }
 
     fn choose(&self, width: u32) -> Term<'t> {
-        self.fresh(self.nature.get(), self.origin.get(), width)
+        self.fresh(self.kind.get(), self.origin.get(), width)
     }
 
     fn loosen(
@@ -125,7 +124,7 @@ impl<'t> Domain for Symbolic<'t> {
         if flags.intersects(REWRITING) {
             let inputs: Vec<_> = operands.iter().map(|&&operand| operand).chain([result]).collect();
             result = self.choose(1).pick(
-                self.store.unknown("rewritten", (flags & REWRITING).bits().into(), result.width, &inputs),
+                self.pool.uninterpreted("rewritten", (flags & REWRITING).bits().into(), result.width, &inputs),
                 result,
             );
         }
