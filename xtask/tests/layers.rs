@@ -49,7 +49,7 @@ fn front_ends_do_not_bypass_the_driver() {
 }
 
 /// What each folder under `crates/targets` has in `src`. What only one target needs, such as BTF, comes on top.
-const TARGET_FILES: [&str; 20] = [
+const TARGET_FILES: [&str; 21] = [
     "lib.rs",
     "backend.rs",
     "description.rs",
@@ -58,6 +58,7 @@ const TARGET_FILES: [&str; 20] = [
     "registers.rs",
     "constraints.rs",
     "machine_op.rs",
+    "convention/mod.rs",
     "expand/mod.rs",
     "select/mod.rs",
     "select/arithmetic.rs",

@@ -4,6 +4,7 @@
 //! [`allocate`], frame layout and [`emit`], and calls a target's [`Backend`](pipeline::Backend) hooks on the way.
 
 pub mod allocate;
+pub mod call;
 pub mod debug_info;
 mod dwarf;
 pub mod emit;

@@ -78,6 +78,11 @@ impl RegisterSet {
     }
 
     #[inline]
+    pub const fn without(self, registers: &[Physical]) -> Self {
+        Self(self.0 & !Self::of(registers).0)
+    }
+
+    #[inline]
     pub const fn is_empty(self) -> bool {
         self.0 == 0
     }

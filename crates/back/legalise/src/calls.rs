@@ -1,4 +1,7 @@
-//! Arguments and results: each legal piece is passed on its own, and a result with too many goes through memory.
+//! Legalises signatures, calls and returns.
+//!
+//! Each legal piece of an argument becomes an argument of its own, and attributes record which pieces were one value.
+//! A result with too many pieces is returned through memory.
 
 use bezoar_ir::{
     AttributeKind, AttributeList, AttributeSet, AttributeValue, Attributes, CallSiteData, Convention, Error, Global,
@@ -7,7 +10,7 @@ use bezoar_ir::{
 
 use crate::legality::Legality;
 use crate::prelude::*;
-use crate::{GROUP_ATTRIBUTE, Legalised, PAIR_ATTRIBUTE, WHOLE_PAIR};
+use crate::{EXACT_PAIR, GROUP_ATTRIBUTE, Legalised, PAIR_ATTRIBUTE};
 
 pub(crate) struct Signature {
     pub lowered: Legalised,
@@ -29,7 +32,7 @@ impl Pieces {
         let first = self.types.len();
         self.add(legality, ty, attributes);
         if legality.shape(ty) == Shape::Words(2) {
-            self.mark_pair(legality, first, WHOLE_PAIR);
+            self.mark_pair(legality, first, EXACT_PAIR);
         }
     }
 
@@ -195,7 +198,7 @@ impl<'e> Expander<'e> {
         if self.legality.flat_fields(ty).is_none() {
             return self.refuse(
                 Type::VOID,
-                Error::unplaced("an exception must be a pointer, or a struct that starts with one"),
+                Error::unsupported("an exception must be a pointer, or a struct that starts with one"),
             );
         }
         self.term(self.append(op, Type::VOID, &[self.flat_struct(ty, fields).value]))

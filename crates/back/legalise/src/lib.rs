@@ -1,7 +1,9 @@
-//! Internal to bezoar: expands, IR to IR, what a target lacks into what it has.
+//! Internal to bezoar: legalisation, which rewrites the types and operations that a target lacks into those that it has.
 //!
-//! An expansion asks the [`Expander`] for simpler operations on any types, and those are expanded in their turn. A value
-//! whose type no register holds exists only as its parts.
+//! It works IR to IR, before instruction selection. Integers are promoted or expanded into words, floats are softened
+//! into integers and library calls, and vectors are widened, split or scalarised. Types and operations are legalised in
+//! one pass: an expansion asks the [`Expander`] for simpler operations on any types, and those are expanded in their
+//! turn. A value whose type no register holds exists only as its parts.
 
 mod atomic;
 mod bitcast;
@@ -37,7 +39,7 @@ use self::legality::Legality;
 pub const PAIR_ATTRIBUTE: &str = "abi-pair";
 
 /// The value of [`PAIR_ATTRIBUTE`] if the two words were a whole argument, which was neither padded nor part of another.
-pub const WHOLE_PAIR: &[u8] = b"whole";
+pub const EXACT_PAIR: &[u8] = b"whole";
 
 /// The string attribute on the first of the arguments that were one aggregate, vector or long integer, with their
 /// number. Beside it, `elementtype` gives the type that they had.

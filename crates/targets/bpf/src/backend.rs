@@ -16,10 +16,11 @@ use bezoar_ir::{AttributeKind, Body, Constant, Context, Error, Module, Result, T
 use crate::asm::Bpf;
 use crate::btf::{self, Compiled};
 use crate::constraints::Constraints;
+use crate::convention::ARGUMENT_REGISTERS;
 use crate::cpu::Cpu;
 use crate::emit::{self, Layout};
 use crate::machine_op::{Needs, Payload};
-use crate::select::{self, ARGUMENT_REGISTERS, Selected};
+use crate::select::{self, Selected};
 use crate::{co_re, extension, prepare, registers};
 
 type Job<'a> = pipeline::Job<'a, Cpu>;
@@ -73,7 +74,7 @@ impl<const BIG_ENDIAN: bool> Backend for BpfBackend<BIG_ENDIAN> {
     }
 
     fn select(&self, job: &Job, body: &Body) -> Result<Selected> {
-        select::run(job.linker, body, job.signature, job.cpu)
+        select::run(job.linker, job.global, body, job.signature, job.cpu)
     }
 
     fn register_file(&self, _: &Job, _: &Body, _: &Selected) -> Result<RegisterFile> {

@@ -9,6 +9,7 @@ mod btf;
 mod capabilities;
 mod co_re;
 mod constraints;
+mod convention;
 mod cpu;
 mod debug_types;
 mod description;

@@ -1,10 +1,11 @@
 //! What the selector takes. The legaliser expands the rest.
 
+use bezoar_codegen::call::Abi;
 use bezoar_ir::{AtomicOp, BinaryOp, CastOp, Context, Convention, FloatKind, FloatPredicate, Intrinsic, Op, Type};
 use bezoar_legalise::{Action, Capabilities, Expander, Operation, Routine, Term};
 use bezoar_target::{LegalOperations, LegalTypes};
 
-use crate::convention::{self, AAPCS, Rules, passed_as};
+use crate::convention::{AAPCS, passed_as};
 use crate::cpu::{Cpu, FloatUnit, Precision};
 use crate::expand;
 
@@ -87,12 +88,11 @@ impl LegalOperations for Cpu {
 
 impl Capabilities for Cpu {
     fn returns_in_registers(&self, context: &Context, convention: Convention, pieces: &[Type]) -> bool {
-        Rules::of(self.platform, convention, false)
-            .is_ok_and(|rules| convention::place_result(context, *self, rules, pieces).is_some())
+        self.convention(convention, false).is_ok_and(|it| it.assign_result(context, pieces).is_some())
     }
 
     fn variadic_convention(&self, convention: Convention) -> Convention {
-        if Rules::of(self.platform, convention, false).is_ok_and(|rules| rules == Rules::Floating) {
+        if self.convention(convention, false).is_ok_and(|it| !it.arguments.float.is_empty()) {
             AAPCS
         } else {
             convention

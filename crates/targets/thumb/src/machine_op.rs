@@ -4,6 +4,7 @@
 
 use crate::asm::{Condition, Instruction};
 use bezoar_asm::{Expression, Symbol};
+use bezoar_codegen::call::CallKind;
 use bezoar_codegen::frame::Slot;
 use bezoar_codegen::inline_asm::Statement;
 use bezoar_codegen::machine::{Block, Virtual};
@@ -44,13 +45,6 @@ pub enum Location {
     ExceptionTable,
     /// Where an exception arrives by `longjmp`.
     Dispatch,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum CallKind {
-    Plain,
-    Invoke,
-    Tail,
 }
 
 #[derive(Clone, Copy)]

@@ -2,6 +2,7 @@
 
 use bezoar_asm::Unit;
 use bezoar_codegen::allocate::Allocation;
+use bezoar_codegen::call::{Abi, CallingConvention, Location};
 use bezoar_codegen::debug_info::DebugInfo;
 use bezoar_codegen::emit::Emission;
 use bezoar_codegen::inline_asm::{self, ConstraintCodes};
@@ -13,14 +14,13 @@ use bezoar_ir::{Body, Convention, Error, Module, Result};
 
 use crate::asm::{Size, X86};
 use crate::constraints::Constraints;
-use crate::convention::{Rules, result_types};
+use crate::convention::{X86Abi, refuse_wide_vectors};
 use crate::emit::{self, Layout};
 use crate::hardening::{self, Hardening, Usage};
 use crate::machine_op::{Needs, Payload};
 use crate::registers::{self, ALL, R11, RBP, RSP};
 use crate::select::{self, Selected};
 use crate::settings::Settings;
-use crate::vector_passing::refuse_wide_vectors;
 use crate::{Features, code_model, pin};
 
 type Job<'a> = pipeline::Job<'a, Features>;
@@ -47,7 +47,7 @@ impl Backend for X86Backend {
 
     fn prepare(&self, job: &Job, body: &mut Body) -> Result<()> {
         // An unknown convention is refused before the legaliser asks about it.
-        rules(job)?;
+        convention(job)?;
         if job.cpu.contains(Features::AVX) {
             refuse_wide_vectors(job.context, (job.global, body), job.cpu, &self.settings.exposed)?;
         }
@@ -73,11 +73,11 @@ impl Backend for X86Backend {
         }
         // A profiler that interrupts a leaf follows `rbp` to the caller's frame.
         let reserves_rbp = has_frame_pointer || job.attributes.string("frame-pointer") == Some(b"non-leaf");
-        let rules = rules(job)?;
-        let results = result_types(job.context, &job.context.signature(job.signature.ty).result);
+        let convention = convention(job)?;
+        let results = convention.result_locations(job.context, job.context.signature(job.signature.ty).result);
         Ok(RegisterFile {
             allocatable: if reserves_rbp { ALL - RSP - RBP } else { ALL - RSP },
-            preserved: ALL - rules.clobbers(rules.result_registers(results)),
+            preserved: convention.preserved_beside(&results),
             spill_sizes: [8, 16],
         })
     }
@@ -92,21 +92,21 @@ impl Backend for X86Backend {
 
     fn lay_out_frame(&self, job: &Job, body: &Body, code: &mut Selected, registers: &Allocated) -> Result<Self::Frame> {
         let Allocated { file, ref allocation, written } = *registers;
-        let rules = rules(job)?;
+        let convention = convention(job)?;
         let saved = written & file.preserved & if code.needs.frame_pointer { file.allocatable } else { ALL - RSP };
         let preserves_all = job.context.function(job.global).convention == Convention::PRESERVE_ALL;
         let saves_ymm = preserves_all && job.cpu.contains(Features::AVX);
         let layout = Layout::new(&mut code.function.frame, (saved, saves_ymm), &code.needs, job.attributes)?;
-        let has_argument_in_r11 = rules.arguments.iter().take(body.parameters.len()).any(|&it| it == R11);
+        let has_argument_in_r11 = convention.arguments.integer.iter().take(body.parameters.len()).any(|&it| it == R11);
         if layout.probes_pages() && (file.preserved.contains(R11) || has_argument_in_r11) {
             return Err(Error::unsupported("a large frame cannot be probed with this calling convention"));
         }
-        let results = || result_types(job.context, &job.context.signature(job.signature.ty).result);
+        let results = || convention.result_locations(job.context, job.context.signature(job.signature.ty).result);
         let hardening = Hardening::of(job.attributes, &self.settings, job.cpu, || Usage {
             used: written | emit::registers_among(&allocation.locations),
             preserved: file.preserved,
             uses_x87: code.needs.uses_x87,
-            x87_results: rules.result_registers(results()).filter(Option::is_none).count(),
+            x87_results: results().iter().filter(|&&location| location == Location::RegisterStack).count(),
         })?;
         Ok((layout, hardening))
     }
@@ -134,6 +134,6 @@ impl Backend for X86Backend {
     }
 }
 
-fn rules(job: &Job) -> Result<Rules> {
-    Rules::of(job.context.function(job.global).convention)
+fn convention(job: &Job) -> Result<&'static CallingConvention> {
+    X86Abi.convention(job.context.function(job.global).convention, false)
 }

@@ -1,12 +1,13 @@
 //! What the selector takes. The legaliser expands the rest.
 
+use bezoar_codegen::call::Abi;
 use bezoar_ir::{AtomicOp, BinaryOp, CastOp, Context, Convention, FloatKind, IntPredicate, Intrinsic, Op, Type};
 use bezoar_legalise::{Action, Capabilities, Expander, Operation, Term, uniform_int};
 use bezoar_target::{LegalOperations, LegalTypes};
 
-use crate::convention::Rules;
+use crate::convention::{SYSTEM_V, X86Abi, passed_as};
 use crate::select::{MAX_UNROLLED_BYTES, segment};
-use crate::{Features, expand, packed, vector_passing};
+use crate::{Features, expand, packed};
 
 impl LegalOperations for Features {
     fn legal_types(&self) -> LegalTypes {
@@ -27,13 +28,13 @@ impl LegalOperations for Features {
 }
 
 impl Capabilities for Features {
-    fn returns_in_registers(&self, _: &Context, convention: Convention, pieces: &[Type]) -> bool {
+    fn returns_in_registers(&self, context: &Context, convention: Convention, pieces: &[Type]) -> bool {
         // The selector refuses a convention that has no rules.
-        Rules::of(convention).unwrap_or(Rules::SYSTEM_V).returns_in_registers(pieces)
+        X86Abi.convention(convention, false).unwrap_or(&SYSTEM_V).assign_result(context, pieces).is_some()
     }
 
     fn passed_as(&self, context: &Context, vector: Type) -> Type {
-        vector_passing::passed_as(context, vector)
+        passed_as(context, vector)
     }
 
     fn expand<'e>(&self, expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option<Term<'e>> {

@@ -2,11 +2,11 @@
 
 use crate::asm::X86;
 use bezoar_asm::{Section, SectionFlags, Unit};
-use bezoar_codegen::registers::{Class, RegisterSet};
+use bezoar_codegen::registers::RegisterSet;
 use bezoar_ir::{AttributeKind, Attributes, Error, Result};
 
 use crate::Features;
-use crate::convention::{Rules, VECTOR_ARGUMENTS};
+use crate::convention::SYSTEM_V;
 use crate::registers::{ALL, GENERAL};
 use crate::settings::Settings;
 
@@ -80,7 +80,7 @@ fn zeroed(choice: &[u8], usage: &Usage) -> Result<(RegisterSet, usize)> {
         [b'a', b'l', b'l', rest @ ..] => (ALL, true, rest),
         _ => return Err(unknown()),
     };
-    let arguments = RegisterSet::of(Rules::SYSTEM_V.arguments) | RegisterSet::first(Class::Float, VECTOR_ARGUMENTS);
+    let arguments = RegisterSet::of(SYSTEM_V.arguments.integer) | RegisterSet::of(SYSTEM_V.arguments.float);
     let among = match rest {
         b"" => ALL,
         b"-gpr" => GENERAL,

@@ -17,7 +17,6 @@ mod pin;
 mod registers;
 mod select;
 mod settings;
-mod vector_passing;
 
 use bezoar_codegen::ExceptionModel;
 use bezoar_codegen::pipeline::{self, TargetEntry};

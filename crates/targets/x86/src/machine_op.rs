@@ -2,6 +2,7 @@
 
 use crate::asm::{Condition, Mnemonic, Prefix, Register, Size};
 use bezoar_asm::{Modifier, Reference, Symbol};
+use bezoar_codegen::call::CallKind;
 use bezoar_codegen::frame::Slot;
 use bezoar_codegen::inline_asm::{Argument, Statement};
 use bezoar_codegen::machine::{Block, Virtual};
@@ -85,13 +86,6 @@ pub enum Callee {
     Direct(Reference),
     /// Through the symbol's entry in the global offset table.
     Table(Symbol),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum CallKind {
-    Plain,
-    Invoke,
-    Tail,
 }
 
 /// One instruction of the processor. Its forms take the machine instruction's operands in order; the rest are implied.

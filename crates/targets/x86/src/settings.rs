@@ -5,7 +5,7 @@ use bezoar_codegen::Options;
 use bezoar_ir::{Align, CodeModel, Context, Error, Global, Module, Result};
 use rustc_hash::FxHashSet;
 
-use crate::{code_model, vector_passing};
+use crate::{code_model, convention};
 
 /// The alignment that the psABI gives the stack at a call.
 pub const STACK_ALIGN: Align = Align::at_least(16);
@@ -22,7 +22,6 @@ pub struct Settings {
     pub avoids_plt: bool,
     /// Whether a jump to a thunk has a prefix, as room for the kernel to patch it.
     pub pads_thunk_jumps: bool,
-    pub has_builtin_setjmp: bool,
     /// The local functions that take or give a wide vector, and that other code can call through a pointer.
     pub exposed: FxHashSet<Global>,
 }
@@ -40,8 +39,7 @@ impl Settings {
             has_shadow_stack: is_on("cf-protection-return"),
             avoids_plt: is_on("RtLibUseGOT"),
             pads_thunk_jumps: is_on("indirect_branch_cs_prefix"),
-            has_builtin_setjmp: context.globals.find(b"llvm.eh.sjlj.setjmp").is_some(),
-            exposed: vector_passing::exposed_functions(module),
+            exposed: convention::exposed_functions(module),
         })
     }
 }

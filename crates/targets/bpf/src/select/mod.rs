@@ -6,19 +6,21 @@ mod arithmetic;
 mod assembly;
 mod call;
 mod compare;
+mod intrinsic;
 mod memory;
 
 use std::ops::{Deref, DerefMut};
 
+use bezoar_codegen::call::{CallState, lower_entry, lower_return};
 use bezoar_codegen::frame::Slot;
 
 use bezoar_codegen::select::Selection;
 use bezoar_codegen::{Linker, Offset};
-use bezoar_ir::{Align, Body, Constant, ConstantKind};
+use bezoar_ir::{Align, Body, Constant, ConstantKind, Global};
 use bezoar_legalise::Legalised;
-pub use call::ARGUMENT_REGISTERS;
 
 use self::prelude::*;
+use crate::convention::BpfAbi;
 use crate::cpu::Cpu;
 use crate::extension::{Extensions, register_value};
 use crate::machine_op::Needs;
@@ -28,16 +30,14 @@ pub type Selected = bezoar_codegen::pipeline::Selected<Payload, Needs>;
 struct Selector<'a> {
     selection: Selection<'a, Payload>,
     cpu: Cpu,
-    signature: Legalised,
     extensions: Extensions<'a>,
-    /// Where calls put the arguments that find no register.
-    outgoing: Option<Slot>,
+    calls: CallState,
 }
 
-pub fn run(linker: &Linker, body: &Body, signature: Legalised, cpu: Cpu) -> Result<Selected> {
+pub fn run(linker: &Linker, global: Global, body: &Body, signature: Legalised, cpu: Cpu) -> Result<Selected> {
     let extensions = Extensions::new(linker.context, body, signature, cpu);
-    let mut selector =
-        Selector { selection: Selection::new(linker, body, true), cpu, signature, extensions, outgoing: None };
+    let calls = CallState::new(linker.context, &BpfAbi, global, signature)?;
+    let mut selector = Selector { selection: Selection::new(linker, body, true), cpu, extensions, calls };
     bezoar_codegen::select::run(&mut selector)?;
     let variables = body.insts(body.entry()).filter_map(|inst| Some((selector.slot(inst)?, inst))).collect();
     Ok(Selected { function: selector.selection.function, ops: selector.selection.ops, needs: Needs { variables } })
@@ -50,7 +50,7 @@ impl<'a> Select<'a> for Selector<'a> {
     const STACK_ALIGN: Align = Align::at_least(512);
 
     fn entry(&mut self) -> Result<()> {
-        self.receive_parameters();
+        lower_entry(self);
         Ok(())
     }
 
@@ -115,7 +115,7 @@ impl Selector<'_> {
             Op::CmpXchg { .. } => self.compare_exchange(inst),
             Op::Fence { scope: bezoar_ir::SyncScope::SINGLE_THREAD, .. } => {}
             Op::CondBr => self.branch(inst),
-            Op::Ret => self.leave(operands.first().copied()),
+            Op::Ret => lower_return(self, inst)?,
             Op::Unreachable => self.emit(Payload::Plain(Instruction::new(JUMP | EXIT, 0, 0)), []),
             Op::Alloca { .. } => {
                 return Err(Error::unsupported("BPF has no stack of a variable size")

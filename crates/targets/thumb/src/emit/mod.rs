@@ -15,6 +15,7 @@ use crate::asm::{Form, IP, Instruction, Kind, PC, Statement, Thumb};
 use bezoar_asm::{Expression, Label, Mode, Section, Unit};
 use bezoar_codegen::Linker;
 use bezoar_codegen::allocate::{Allocation, Location};
+use bezoar_codegen::call::CallKind;
 use bezoar_codegen::debug_info::DebugInfo;
 use bezoar_codegen::emit::{Emission, Emit};
 use bezoar_codegen::frame::Slot;
@@ -24,7 +25,7 @@ use bezoar_ir::{AttributeKind, Body, Context, Error, Global, Result, SideTable};
 pub use frame::Layout;
 
 use crate::cpu::{Cpu, Precision};
-use crate::machine_op::{self, AGAIN, Base, CallKind, Needs, OPERAND, Payload, UPPER};
+use crate::machine_op::{self, AGAIN, Base, Needs, OPERAND, Payload, UPPER};
 
 pub const INSTRUCTION_ALIGN: u64 = 2;
 /// A function of at most this many machine instructions, and without inline assembly, is within any branch's reach.

@@ -1,213 +1,181 @@
-//! The caller's side of a call.
+//! The instructions for calls, entries and returns, which [`bezoar_codegen::call`] puts together.
 
-use bezoar_asm::Symbol;
+use bezoar_codegen::call::{
+    Abi, Area, Binding, Bindings, CallKind, CallLowering, CallSite, CallState, MachineCall, StackAddress, lower_call,
+    lower_library_call,
+};
 use bezoar_codegen::frame::SlotKind;
 use bezoar_codegen::inline_asm::assembly;
-use bezoar_codegen::select::TailCall;
-use bezoar_ir::{AttributeList, Call, Linkage};
-use smallvec::SmallVec;
+use bezoar_ir::{Attributes, Linkage};
+use smallvec::{SmallVec, smallvec};
 
-use super::passing::{Bindings, bound, registers};
 use super::prelude::*;
-use crate::convention::{self, CORE_ARGUMENTS, Place, Placement, Rules, result_types, stack_offset};
-use crate::machine_op::CallKind;
-use crate::registers::{ALL, LINK, PLATFORM, SCRATCH, core};
+use crate::cpu::Cpu;
+use crate::registers::{ALL, PLATFORM};
 
-/// Where a call's arguments go.
-struct Plan<'a> {
-    call: Call<'a>,
-    rules: Rules,
-    placement: Placement,
-    /// For each argument, the list that says how it is passed.
-    lists: SmallVec<[AttributeList; 8]>,
-}
-
-impl<'a> Selector<'a> {
+impl Selector<'_> {
     pub(super) fn any_call(&mut self, inst: Inst) -> Result<Option<Virtual>> {
         let call = self.body.as_call(self.context, inst).expect("the instruction is a call");
         let is_invoke = matches!(self.body.op(inst), Op::Invoke(_));
         match (call.intrinsic(self.context), assembly(self.context, call.callee)) {
-            (Some(_), _) | (_, Some(_)) if is_invoke => return Err(Error::unplaced("this cannot be invoked on ARM")),
+            (None, None) => lower_call(self, inst, call)?,
+            _ if is_invoke => return Err(Error::unsupported("this cannot be invoked on ARM")),
             (Some(intrinsic), _) => return self.intrinsic(inst, intrinsic, call),
-            (_, Some(_)) => return self.assembly(inst).map(|()| None),
-            _ => {}
-        }
-        let (plan, ty) = (self.plan(call)?, self.body[inst].ty);
-        self.needs.outgoing = self.needs.outgoing.max(plan.placement.stack_size);
-        let bindings = self.pass_arguments(&plan, Base::Outgoing);
-        let callee = self.callee(call.callee);
-        self.read_bindings(&bindings);
-        let results = result_types(self.context, &ty)
-            .iter()
-            .zip(self.result_places(plan.rules, ty))
-            .flat_map(|(&ty, place)| registers(place, ty));
-        let mut returned = Bindings::new();
-        self.bind_results(results.chain([core(0), core(1)].into_iter().filter(|_| is_invoke)), &mut returned);
-        let loses_all = is_invoke && self.number_invoke(inst)?;
-        self.push_call(callee, if is_invoke { CallKind::Invoke } else { CallKind::Plain }, &returned, loses_all);
-        self.returned = returned;
-        if !is_invoke {
-            self.take_results(inst);
+            (_, Some(_)) => self.assembly(inst)?,
         }
         Ok(None)
     }
 
-    fn push_call(&mut self, callee: Option<Symbol>, kind: CallKind, returned: &Bindings, loses_all: bool) {
-        let usual = if self.cpu.platform.is_apple { SCRATCH | LINK | PLATFORM } else { SCRATCH | LINK };
-        let clobbers = returned.iter().fold(if loses_all { ALL } else { usual }, |set, binding| set - binding.1);
+    /// Calls a C function that takes words, and gives one or nothing.
+    pub(super) fn call_library(&mut self, name: &str, arguments: &[Virtual]) -> Virtual {
         self.has_calls = true;
-        self.push(Payload::Call(callee, kind), clobbers);
+        let op = Payload::Call(Some(self.linker.library_symbol(name)), CallKind::Plain);
+        lower_library_call(self, MachineCall { op, also_clobbers: self.platform_scratch() }, arguments)
     }
 
-    pub(super) fn result_places(&self, rules: Rules, ty: Type) -> SmallVec<[Place; 8]> {
-        let places = convention::place_result(self.context, self.cpu, rules, result_types(self.context, &ty));
-        places.expect("a legal result fits the registers")
+    /// What any function may change on this platform, whatever its convention.
+    fn platform_scratch(&self) -> RegisterSet {
+        if self.cpu.platform.is_apple { PLATFORM.into() } else { RegisterSet::EMPTY }
     }
 
-    pub(super) fn after_invoke(&mut self, invoke: Inst, successor: usize) -> Option<[Virtual; 2]> {
-        if successor == 0 {
-            self.take_results(invoke);
-            return None;
-        }
-        Some([bound(&self.returned, core(0))?, bound(&self.returned, core(1))?])
-    }
-
-    fn take_results(&mut self, inst: Inst) {
-        let (context, ty, returned) = (self.context, self.body[inst].ty, self.returned.clone());
-        let site = context.call_site_data(self.body.op(inst).call_site().expect("the instruction is a call"));
-        let rules = Rules::of(self.cpu.platform, site.convention, context.signature(site.ty).variadic);
-        let places = rules.map(|rules| self.result_places(rules, ty)).unwrap_or_default();
-        for ((index, &piece), place) in (0..).zip(result_types(context, &ty)).zip(places) {
-            let result = if ty.is_composite() { self.field_result(inst, index) } else { self.result(inst) };
-            if self.is_demanded(result) || matches!(self.body.op(inst), Op::Invoke(_)) {
-                let value = self.take(piece, place, context.result_attributes(site.attributes), &returned);
-                self.alias(result, value);
-            }
-        }
-    }
-
-    fn plan(&self, call: Call<'a>) -> Result<Plan<'a>> {
-        let context = self.context;
-        let lists: SmallVec<_> = (0..call.arguments.len()).map(|index| self.passing_attributes(&call, index)).collect();
-        let rules = Rules::of(self.cpu.platform, call.site.convention, context.signature(call.site.ty).variadic)?;
-        let types: SmallVec<[Type; 8]> = call.arguments.iter().map(|&argument| self.type_of(argument)).collect();
-        Ok(Plan {
-            call,
-            rules,
-            placement: convention::place(context, self.cpu, rules, &types, &|index| lists[index])?,
-            lists,
-        })
-    }
-
-    /// Writes the stack arguments to `area`, and returns the others.
-    fn pass_arguments(&mut self, plan: &Plan, area: Base) -> Bindings {
-        let (mut order, mut bindings): (SmallVec<[usize; 8]>, _) = ((0..plan.lists.len()).collect(), Bindings::new());
-        // Copies take calls, and stores free their registers, so those come first.
-        order.sort_by_key(|&index| match plan.placement.places[index] {
-            Place::Copy(..) => 0,
-            Place::Word(CORE_ARGUMENTS..) => 1,
-            _ => 2,
-        });
-        for index in order {
-            let (argument, place) = (plan.call.arguments[index], plan.placement.places[index]);
-            if let Place::Copy(first, size) = place {
-                self.pass_copy(argument, first, size, area, &mut bindings);
-                continue;
-            }
-            let value = self.passed(argument, self.selection.context.parameter_attributes(plan.lists[index], index));
-            self.give(value, self.type_of(argument), place, area, &mut bindings);
-        }
-        bindings
-    }
-
-    fn pass_copy(&mut self, pointer: Value, first: u32, size: u32, area: Base, bindings: &mut Bindings) {
-        let (source, in_registers) =
-            (self.address(pointer, false), CORE_ARGUMENTS.saturating_sub(first).min(size.div_ceil(4)));
-        if size > 4 * in_registers {
-            let to = Address::from(area).plus(stack_offset(first + in_registers));
-            self.copy_block(to, source.plus(4 * in_registers as i32), size - 4 * in_registers);
-        }
-        for index in 0..in_registers {
-            bindings.push((self.load_word(source.plus(4 * index as i32)), core((first + index) as u8)));
-        }
-    }
-
-    pub(super) fn copy_block(&mut self, to: Address, from: Address, size: u32) {
+    fn copy_block(&mut self, to: Address, from: Address, size: u32) {
         let arguments = [self.address_value(to), self.address_value(from), self.number(size)];
         self.call_library("memcpy", &arguments);
     }
 
-    /// The target of a direct call. For another, adds the call's first operand.
-    fn callee(&mut self, callee: Value) -> Option<Symbol> {
-        let Some(global) = callee.as_global().filter(|&global| self.context.globals[global].thread_local.is_none())
-        else {
-            let address = self.register(callee);
-            self.operand(Operand::read(address, Constraint::Register));
-            return None;
-        };
-        Some(self.linker.nearby_symbol(global).unwrap_or_else(|| self.linker.symbol(global)))
-    }
-
-    /// Calls a C function that takes words, and gives one or nothing.
-    pub(super) fn call_library(&mut self, name: &str, arguments: &[Virtual]) -> Virtual {
-        let mut returned = Bindings::new();
-        self.read_bindings(&arguments.iter().copied().zip((0..).map(core)).collect());
-        self.bind_results([core(0)].into_iter(), &mut returned);
-        self.push_call(Some(self.linker.library_symbol(name)), CallKind::Plain, &returned, false);
-        returned[0].0
+    /// Where the variadic arguments start.
+    pub(super) fn variadic_arguments(&mut self) -> Address {
+        let named = &self.calls.parameters;
+        let free = self.calls.convention.arguments.integer.len() - named.used_count(Class::Integer);
+        self.needs.pushes_arguments |= free > 0;
+        Address::from(Base::Incoming).plus(named.stack_size as i32 - 4 * free as i32)
     }
 }
 
-/// Tail calls.
-impl Selector<'_> {
-    /// If `ret` follows a call that may or must become a jump, selects both.
-    pub(super) fn leave_by_tail_call(&mut self, ret: Inst) -> Result<bool> {
-        let convention = self.context.function(self.global).convention;
-        let Some(TailCall { inst, call, is_required, forwards_variadic }) = self.tail_call_before(ret, convention)
-        else {
-            return Ok(false);
+impl<'a> CallLowering<'a> for Selector<'a> {
+    type Abi = Cpu;
+
+    fn abi(&self) -> Cpu {
+        self.cpu
+    }
+
+    fn call_state(&mut self) -> &mut CallState {
+        &mut self.calls
+    }
+
+    fn extend_argument(&mut self, value: Value, is_signed: bool) -> Virtual {
+        self.extended(value, is_signed)
+    }
+
+    fn mask_bool(&mut self, value: Virtual) -> Virtual {
+        self.produce(Form::AndImmediate, [Read(value), Is(1)])
+    }
+
+    fn load_argument(&mut self, ty: Type, from: StackAddress) -> Virtual {
+        self.load(if ty.is_float() { ty } else { Type::I32 }, from.into())
+    }
+
+    fn store_argument(&mut self, value: Virtual, ty: Type, to: StackAddress) {
+        self.store(value, if ty.is_float() { ty } else { Type::I32 }, to.into());
+    }
+
+    fn call_instruction(&mut self, site: &CallSite<'a>, _: &[Binding]) -> Result<MachineCall<Payload>> {
+        if site.kind != CallKind::Tail {
+            self.has_calls = true;
+            self.needs.outgoing = self.needs.outgoing.max(site.assignment.stack_size as u32);
+        }
+        let global = site.call.callee.as_global().filter(|&it| self.context.globals[it].thread_local.is_none());
+        let symbol = global.map(|it| self.linker.nearby_symbol(it).unwrap_or_else(|| self.linker.symbol(it)));
+        if symbol.is_none() {
+            let address = self.register(site.call.callee);
+            self.operand(Operand::read(address, Constraint::Register));
+        }
+        let lands_by_longjmp = if site.kind == CallKind::Invoke { self.number_invoke(site.inst)? } else { false };
+        let also_clobbers = if lands_by_longjmp { ALL } else { self.platform_scratch() };
+        Ok(MachineCall { op: Payload::Call(symbol, site.kind), also_clobbers })
+    }
+
+    fn emit_entry(&mut self) {
+        self.emit(Code::default());
+    }
+
+    fn emit_return(&mut self, results: &[Binding]) {
+        self.read_bindings(results);
+        self.push(Payload::Return, RegisterSet::EMPTY);
+    }
+
+    /// A linker turns a call of a missing weak function into a no-op, and a jump would then fall through.
+    fn forbids_tail_call(&self, site: &CallSite<'a>) -> bool {
+        site.call.callee.as_global().is_some_and(|callee| self.context.globals[callee].linkage == Linkage::ExternWeak)
+    }
+
+    fn pass_by_value(&mut self, pointer: Value, to: StackAddress, size: u32, bindings: &mut Bindings) {
+        let from = self.address(pointer, false);
+        let in_registers = (-to.offset).max(0);
+        if size as i32 > in_registers {
+            self.copy_block(Address::from(to).plus(in_registers), from.plus(in_registers), size - in_registers as u32);
+        }
+        for distance in (0..size as i32).step_by(4) {
+            let Some(register) = Cpu::BASE.register_at(to.offset + distance) else { break };
+            bindings.push((self.load_word(from.plus(distance)), register));
+        }
+    }
+
+    /// What asks for more alignment than a caller gives is copied once more.
+    fn receive_by_value(&mut self, from: StackAddress, size: u32, attributes: &Attributes) -> Virtual {
+        self.needs.pushes_arguments |= from.offset < 0;
+        let given = self.calls.convention.max_align.min(Self::STACK_ALIGN);
+        let Some(align) = attributes.align().filter(|&align| align > given) else {
+            return self.address_value(from.into());
         };
-        let position = self.body[inst].position;
-        let plan = self.plan(call).map_err(|error| error.or_at(position))?;
-        if !is_required && !self.may_jump(&plan) {
-            return Ok(false);
-        } else if plan.placement.stack_size > self.incoming.stack_size {
-            return Err(Error::new(
-                position,
-                "a tail call with more stack arguments than its caller is not supported on ARM",
-            ));
-        }
-        self.tail_call(&plan, forwards_variadic);
-        self.absorb(inst);
-        Ok(true)
+        let slack = align.bytes() - 1;
+        let slot = self.function.frame.new_slot(u64::from(size) + slack, Self::STACK_ALIGN, SlotKind::Array);
+        let end = self.address_value(Address::from(Base::Slot(slot)).plus(slack as i32));
+        let copy = self.round_down(end, align);
+        self.copy_block(copy.into(), from.into(), size);
+        copy
     }
 
-    fn may_jump(&self, plan: &Plan) -> bool {
-        let result = self.context.signature(self.signature.ty).result;
-        let may_be_missing = |callee| self.context.globals[callee].linkage == Linkage::ExternWeak;
-        plan.placement.stack_size == 0
-            && (result == Type::VOID || plan.rules == self.rules)
-            && !plan.call.callee.as_global().is_some_and(may_be_missing)
-            && self.attributes_allow_jump(&plan.call, self.signature.attributes, result)
+    fn copy_arguments(&mut self, to: StackAddress, from: StackAddress, size: u32) {
+        self.copy_block(to.into(), from.into(), size);
     }
 
-    fn tail_call(&mut self, plan: &Plan, forwards_variadic: bool) {
-        // The arguments may point into our own, so they are put together elsewhere first.
-        let size = plan.placement.stack_size;
-        let staging = (size > 0)
-            .then(|| Base::Slot(self.function.frame.new_slot(size.into(), Self::STACK_ALIGN, SlotKind::Spill)));
-        let mut bindings = self.pass_arguments(plan, staging.unwrap_or(Base::Outgoing));
-        if let Some(staging) = staging {
-            self.copy_block(Base::Incoming.into(), staging.into(), size);
+    fn float_to_words(&mut self, value: Virtual, ty: Type) -> SmallVec<[Virtual; 2]> {
+        if ty == Type::DOUBLE {
+            return self.words_of_double(value).into();
         }
-        if forwards_variadic {
-            let unnamed = self.unnamed_arguments();
-            for (word, offset) in (self.incoming.next_word..CORE_ARGUMENTS).zip((0..).step_by(4)) {
-                bindings.push((self.load(Type::I32, unnamed.plus(offset)), core(word as u8)));
-            }
+        smallvec![self.produce(Form::SingleToWord, [Read(value)])]
+    }
+
+    fn words_to_float(&mut self, words: &[Virtual]) -> Virtual {
+        match *words {
+            [low, high] => self.produce(Form::WordsToDouble, [Read(low), Read(high)]),
+            _ => self.produce(Form::WordToSingle, [Read(words[0])]),
         }
-        let callee = self.callee(plan.call.callee);
-        self.read_bindings(&bindings);
-        self.push(Payload::Call(callee, CallKind::Tail), RegisterSet::EMPTY);
+    }
+
+    fn pack_floats(&mut self, lower: Virtual, upper: Virtual) -> Virtual {
+        let both = self.temporary(Class::Float);
+        let mut code = Code::default();
+        code.field(Update(both, lower));
+        code.put(Form::MoveSingle, [Upper(both), Read(upper)]);
+        self.emit(code);
+        both
+    }
+
+    fn upper_float(&mut self, both: Virtual) -> Virtual {
+        self.produce(Form::MoveSingle, [Upper(both)])
+    }
+}
+
+impl From<StackAddress> for Address {
+    fn from(address: StackAddress) -> Self {
+        let base = match address.area {
+            Area::Incoming => Base::Incoming,
+            Area::Outgoing => Base::Outgoing,
+            Area::Slot(slot) => Base::Slot(slot),
+            Area::Register(register) => Base::Register(register),
+        };
+        Self::from(base).plus(address.offset)
     }
 }

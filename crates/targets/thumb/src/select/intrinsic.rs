@@ -72,7 +72,7 @@ impl Selector<'_> {
                 self.call_library(&intrinsic.name()["llvm.".len()..], &arguments);
             }
             (VaStart, &[list]) => {
-                let start = self.unnamed_arguments();
+                let start = self.variadic_arguments();
                 let (start, list) = (self.address_value(start), self.address(list, true));
                 self.store(start, Type::PTR, list);
             }

@@ -1,6 +1,7 @@
 //! Addresses, loads, stores and the stack.
 
 use crate::asm::SP;
+use bezoar_codegen::call::CallLowering;
 use bezoar_codegen::select::GepOffset;
 use bezoar_ir::{Access, Align, Ordering};
 
@@ -145,7 +146,7 @@ impl Selector<'_> {
         let (ty, register) = (self.type_of(value), self.register(value));
         let address = self.address(pointer, !ty.is_float());
         if ty.is_float() && access.align.bytes() < 4 {
-            for (word, offset) in self.words_of(register, ty).into_iter().zip([0, 4]) {
+            for (word, offset) in self.float_to_words(register, ty).into_iter().zip([0, 4]) {
                 self.store_word(word, address.plus(offset));
             }
             return;

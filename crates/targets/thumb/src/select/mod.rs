@@ -9,12 +9,10 @@ mod call;
 mod code;
 mod compare;
 mod constant;
-mod entry;
 mod exceptions;
 mod float;
 mod intrinsic;
 mod memory;
-mod passing;
 mod wide;
 
 use std::ops::{Deref, DerefMut};
@@ -22,6 +20,7 @@ use std::ops::{Deref, DerefMut};
 pub use arithmetic::addition;
 
 use bezoar_codegen::Linker;
+use bezoar_codegen::call::{CallState, after_call, lower_entry, lower_return};
 use bezoar_codegen::frame::Slot;
 use bezoar_codegen::select::Selection;
 use bezoar_codegen::select::wants_frame_pointer;
@@ -29,9 +28,7 @@ use bezoar_ir::{Align, Body, Constant, Global};
 use bezoar_legalise::Legalised;
 pub use constant::steps;
 
-use self::passing::Bindings;
 use self::prelude::*;
-use crate::convention::{self, Placement, Rules};
 use crate::cpu::Cpu;
 use crate::machine_op::Needs;
 
@@ -42,12 +39,9 @@ struct Selector<'a> {
     cpu: Cpu,
     global: Global,
     signature: Legalised,
-    rules: Rules,
-    incoming: Placement,
+    calls: CallState,
     needs: Needs,
     has_calls: bool,
-    /// What the `invoke` just selected leaves in registers.
-    returned: Bindings,
 }
 
 pub fn run(
@@ -58,14 +52,10 @@ pub fn run(
     cpu: Cpu,
     optimise: bool,
 ) -> Result<Selected> {
-    let (context, ty) = (linker.context, linker.context.signature(signature.ty));
-    let rules = Rules::of(cpu.platform, context.function(global).convention, ty.variadic)?;
-    let incoming = convention::place(context, cpu, rules, &ty.parameters, &|_| signature.attributes)?;
-    let (selection, attributes) =
-        (Selection::new(linker, body, optimise), context.function_attributes(signature.attributes));
-    let (needs, returned) = Default::default();
-    let mut selector =
-        Selector { selection, cpu, global, signature, rules, incoming, needs, has_calls: false, returned };
+    let calls = CallState::new(linker.context, &cpu, global, signature)?;
+    let attributes = linker.context.function_attributes(signature.attributes);
+    let selection = Selection::new(linker, body, optimise);
+    let mut selector = Selector { selection, cpu, global, signature, calls, needs: Needs::default(), has_calls: false };
     bezoar_codegen::select::run(&mut selector)?;
     code::protect_twins(&mut selector.function);
     let Selector { selection, mut needs, has_calls, .. } = selector;
@@ -80,7 +70,7 @@ impl<'a> Select<'a> for Selector<'a> {
     const STACK_ALIGN: Align = Align::at_least(8);
 
     fn entry(&mut self) -> Result<()> {
-        self.receive_parameters();
+        lower_entry(self);
         Ok(())
     }
 
@@ -110,7 +100,7 @@ impl<'a> Select<'a> for Selector<'a> {
     }
 
     fn after_call(&mut self, call: Inst, index: usize) -> Option<[Virtual; 2]> {
-        if matches!(self.body.op(call), Op::Invoke(_)) { self.after_invoke(call, index) } else { None }
+        after_call(self, call, index)
     }
 
     fn materialise(&mut self, constant: Constant) -> Virtual {
@@ -135,7 +125,7 @@ impl Selector<'_> {
                 let target = self.register(operands[0]);
                 self.put(Form::Move, [Is(crate::asm::PC), Read(target)]);
             }
-            Op::Ret => self.leave(inst)?,
+            Op::Ret => lower_return(self, inst)?,
             Op::Resume => self.resume(operands[0]),
             // After a call this also keeps the return address inside the function.
             Op::Unreachable => self.trap(),

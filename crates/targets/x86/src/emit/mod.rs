@@ -13,6 +13,7 @@ use crate::asm::Size::{Qword, Xmmword};
 use crate::asm::{Condition, Instruction, Memory, Mnemonic, Operand, Register, X86};
 use bezoar_asm::{Expression, Label, Modifier, Reference, Section};
 use bezoar_codegen::allocate::Location;
+use bezoar_codegen::call::CallKind;
 use bezoar_codegen::debug_info::DebugInfo;
 use bezoar_codegen::emit::{Emission, Emit};
 use bezoar_codegen::frame::Slot;
@@ -24,7 +25,7 @@ use rustc_hash::FxHashSet;
 
 use self::flags::Flags;
 use crate::hardening::Hardening;
-use crate::machine_op::{Call, CallKind, Callee, Needs, Payload, Test};
+use crate::machine_op::{Call, Callee, Needs, Payload, Test};
 use crate::registers::named;
 use crate::settings::{STACK_ALIGN, Settings};
 

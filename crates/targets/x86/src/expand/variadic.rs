@@ -3,8 +3,8 @@
 use bezoar_ir::{Access, Align, Type};
 use bezoar_legalise::Term;
 
+use crate::convention::passed_as;
 use crate::convention::va_list::*;
-use crate::vector_passing::passed_as;
 
 const FIELD: Access = Access::plain(Align::at_least(4));
 

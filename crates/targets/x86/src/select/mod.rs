@@ -16,33 +16,32 @@ mod cast;
 mod compare;
 mod constant;
 mod control;
-mod entry;
 mod float;
 mod intrinsic;
 mod memory;
 mod stack;
 mod symbol;
+mod variadic;
 mod vector;
 mod x87;
 
 use std::ops::{Deref, DerefMut};
 
 use bezoar_codegen::Linker;
+use bezoar_codegen::call::{CallState, after_call, lower_entry, lower_return};
 use bezoar_codegen::frame::Slot;
 use bezoar_codegen::machine::Virtual;
 use bezoar_codegen::registers::RegisterSet;
 use bezoar_codegen::select::{Select, Selection, wants_frame_pointer};
-use bezoar_ir::{Align, Attributes, Body, Constant, Convention, Error, Global, Inst, Intrinsic, Op, Result, Type};
+use bezoar_ir::{Align, Attributes, Body, Constant, Error, Global, Inst, Op, Result, Type};
 use bezoar_legalise::Legalised;
 use rustc_hash::FxHashMap;
 
 pub use self::address::segment;
 pub use self::blocks::MAX_UNROLLED_BYTES;
-use self::call::Returned;
-use self::entry::Incoming;
 use self::stack::StackAlignment;
 use crate::Features;
-use crate::convention::Rules;
+use crate::convention::X86Abi;
 use crate::machine_op::{Base, Needs, Payload};
 use crate::settings::{STACK_ALIGN, Settings};
 
@@ -53,21 +52,16 @@ struct Selector<'a> {
     settings: &'a Settings,
     features: Features,
     global: Global,
-    signature: Legalised,
     attributes: &'a Attributes,
-    convention: Convention,
-    rules: Rules,
-    incoming: Incoming,
+    calls: CallState,
     /// The alignment that callees may take the stack to have.
     call_align: Align,
-    /// Whether a `__builtin_longjmp` may come back to this frame, which no tail call may then take down.
-    sets_jump: bool,
     needs: Needs,
     literal_numbers: FxHashMap<(u128, u8), u32>,
     /// Sixteen bytes that any instruction may use.
     scratch: Option<Slot>,
-    /// What the `invoke` just selected leaves in registers.
-    returned: Returned,
+    /// Where a variadic function saves its argument registers.
+    save_area: Option<Slot>,
 }
 
 pub fn run(
@@ -79,10 +73,8 @@ pub fn run(
     optimise: bool,
 ) -> Result<Selected> {
     let context = linker.context;
-    let (convention, attributes) =
-        (context.function(global).convention, context.function_attributes(signature.attributes));
-    let (rules, stack) = (Rules::of(convention)?, StackAlignment::of(attributes, settings));
-    let is_setjmp = |inst| body.intrinsic(context, inst) == Some(Intrinsic::EhSjljSetjmp);
+    let attributes = context.function_attributes(signature.attributes);
+    let stack = StackAlignment::of(attributes, settings);
     let needs = Needs {
         literals: Vec::new(),
         jump_tables: Vec::new(),
@@ -98,17 +90,13 @@ pub fn run(
         settings,
         features,
         global,
-        signature,
         attributes,
-        convention,
-        rules,
-        incoming: Incoming::new(context, signature, rules)?,
+        calls: CallState::new(context, &X86Abi, global, signature)?,
         call_align: stack.calls,
-        sets_jump: settings.has_builtin_setjmp && body.all_insts().any(is_setjmp),
         needs,
         literal_numbers: FxHashMap::default(),
         scratch: None,
-        returned: Returned::default(),
+        save_area: None,
     };
     if stack.is_forced {
         selector.note_call(Align::ONE);
@@ -131,7 +119,7 @@ impl<'a> Select<'a> for Selector<'a> {
     }
 
     fn entry(&mut self) -> Result<()> {
-        self.receive_parameters();
+        lower_entry(self);
         Ok(())
     }
 
@@ -169,7 +157,7 @@ impl<'a> Select<'a> for Selector<'a> {
     }
 
     fn after_call(&mut self, call: Inst, index: usize) -> Option<[Virtual; 2]> {
-        if matches!(self.body.op(call), Op::Invoke(_)) { self.after_invoke(call, index) } else { None }
+        after_call(self, call, index)
     }
 
     fn materialise(&mut self, constant: Constant) -> Virtual {
@@ -191,7 +179,7 @@ impl Selector<'_> {
             Op::CondBr => self.branch(inst),
             Op::Switch => self.jump_table(inst),
             Op::IndirectBr => self.indirect_branch(operands[0]),
-            Op::Ret => self.leave(inst)?,
+            Op::Ret => lower_return(self, inst)?,
             Op::Resume => self.resume(operands[0]),
             Op::Unreachable => self.trap(),
             op => return Err(Error::unsupported(format!("`{}` is not supported on x86-64 Linux", op.keyword()))),

@@ -7,7 +7,7 @@ use bezoar_ir::{Align, CodeModel, Global, ThreadLocalModel};
 
 use super::prelude::*;
 use crate::code_model;
-use crate::convention::Rules;
+use crate::convention::SYSTEM_V;
 use crate::registers::{ALL, RAX};
 
 impl Selector<'_> {
@@ -84,7 +84,7 @@ impl Selector<'_> {
                 let register = self.temporary(Class::Integer);
                 self.note_call(Align::ONE);
                 self.operand(Operand { register, role: Role::Write, constraint: Constraint::Fixed(RAX) });
-                self.push(Payload::FindThreadLocal(symbol), ALL - Rules::SYSTEM_V.preserved);
+                self.push(Payload::FindThreadLocal(symbol), ALL - SYSTEM_V.callee_saved);
                 register.into()
             }
         }

@@ -90,10 +90,8 @@ pub fn refuse_wide_vectors(
     let widest = if features.contains(Features::AVX512) { 512 } else { 256 };
     let is_ours = |global: Global| context.globals[global].linkage.is_local() && !exposed.contains(&global);
     let refuse = |position| {
-        let error = Error::new(
-            position,
-            "passing a vector of more than 128 bits to or from other code is not supported with AVX",
-        );
+        let message = "passing a vector of more than 128 bits to or from other code is not supported with AVX";
+        let error = Error::unsupported(message).or_at(position);
         Err(error.with_help("pass it through memory, or make the function `internal` and call it only by its name"))
     };
     if !is_ours(function) && has_wide_signature(context, function, widest) {
