@@ -1,6 +1,6 @@
 //! What sections and symbols are called in Mach-O, for objects and listings alike.
 
-use crate::contents::Fact;
+use crate::contents::SymbolProperty;
 use crate::{Binding, Section, SectionFlags, SectionKind, SymbolKind, Visibility};
 
 /// Mach-O's types of section, with their spellings. The first is the default.
@@ -12,13 +12,16 @@ const TYPES: [(u32, &str); 6] = [
     (10, "mod_term_funcs"),
     (0x8000_0400, "regular,pure_instructions"),
 ];
+/// Indices into [`TYPES`].
+const ZEROS: usize = 1;
+const CODE: usize = 5;
 
 /// The section that stands for one of ELF's. Its name is `SEGMENT,SECTION`, and its `unique` an index into [`TYPES`].
 pub(crate) fn section(section: &Section) -> Section {
     let (flags, mut parts) = (section.flags, section.name.split(|&byte| byte == b',').map(<[u8]>::trim_ascii));
     let (usual, index): (&[u8], _) = match section.kind {
-        _ if flags.contains(SectionFlags::EXECUTE) => (b"__TEXT,__text", 5),
-        SectionKind::NOBITS => (b"__DATA,__bss", 1),
+        _ if flags.contains(SectionFlags::EXECUTE) => (b"__TEXT,__text", CODE),
+        SectionKind::NOBITS => (b"__DATA,__bss", ZEROS),
         SectionKind::INIT_ARRAY => (b"__DATA,__mod_init_func", 3),
         SectionKind::FINI_ARRAY => (b"__DATA,__mod_term_func", 4),
         _ if flags.contains(SectionFlags::STRINGS) && section.name.ends_with(b"1.1") => (b"__TEXT,__cstring", 2),
@@ -28,14 +31,15 @@ pub(crate) fn section(section: &Section) -> Section {
         _ => (b"__TEXT,__const", 0),
     };
     let (name, index) = match (parts.next(), parts.next(), parts.next()) {
+        (Some(segment), Some(name), _) if index == CODE => ([segment, name].join(&b','), CODE),
         (Some(segment), Some(name), stated) => {
-            let stated = TYPES.iter().position(|known| Some(known.1.as_bytes()) == stated).filter(|_| index != 5);
+            let stated = TYPES.iter().position(|known| Some(known.1.as_bytes()) == stated);
             ([segment, name].join(&b','), stated.unwrap_or(index))
         }
         _ => (usual.into(), index),
     };
-    let kind = if index == 1 { SectionKind::NOBITS } else { SectionKind::PROGBITS };
-    let flags = if index == 5 { SectionFlags::CODE } else { SectionFlags::ALLOC };
+    let kind = if index == ZEROS { SectionKind::NOBITS } else { SectionKind::PROGBITS };
+    let flags = if index == CODE { SectionFlags::CODE } else { SectionFlags::ALLOC };
     Section { name: name.into(), kind, flags, unique: Some(index as u32), ..Section::DATA }
 }
 
@@ -56,12 +60,12 @@ pub(crate) fn spelling(section: &Section) -> Vec<u8> {
     name.chain([b',']).chain(kind(section).1.bytes()).collect()
 }
 
-/// The directives that state a fact about a symbol that is defined.
-pub(crate) fn directives(fact: Fact) -> &'static [&'static str] {
-    match fact {
-        Fact::Binding(Binding::Weak) => &[".globl", ".weak_definition"],
-        Fact::Visibility(Visibility::Hidden | Visibility::Internal) => &[".private_extern"],
-        Fact::Kind(SymbolKind::Function) => &[".thumb_func"],
+/// The directives that state a property about a symbol that is defined.
+pub(crate) fn directives(property: SymbolProperty) -> &'static [&'static str] {
+    match property {
+        SymbolProperty::Binding(Binding::Weak) => &[".globl", ".weak_definition"],
+        SymbolProperty::Visibility(Visibility::Hidden | Visibility::Internal) => &[".private_extern"],
+        SymbolProperty::Kind(SymbolKind::Function) => &[".thumb_func"],
         _ => &[],
     }
 }

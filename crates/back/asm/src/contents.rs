@@ -1,4 +1,4 @@
-//! What a unit has gathered for an object file: bytes, and notes on all that has to wait for layout.
+//! A unit's contents before layout: fixed bytes, gaps of variable size, fixups, labels and symbol properties.
 
 use smallvec::SmallVec;
 
@@ -14,7 +14,7 @@ pub(crate) struct Contents {
     pub labels: Vec<LabelState>,
     /// The values of the labels in state [`LabelState::Equated`].
     pub equations: Vec<Expression>,
-    pub facts: Vec<(Symbol, Fact)>,
+    pub properties: Vec<(Symbol, SymbolProperty)>,
     pub frames: Vec<(Position, Cfi)>,
 }
 
@@ -37,7 +37,7 @@ pub(crate) enum LabelState {
 
 /// Something that a unit says about a symbol.
 #[derive(Clone, Copy)]
-pub(crate) enum Fact {
+pub(crate) enum SymbolProperty {
     Binding(Binding),
     /// The symbol is not defined here, and need not be anywhere.
     WeakReference,
@@ -54,7 +54,7 @@ pub(crate) enum Fact {
     Version(Symbol),
 }
 
-/// A run of output that is not stored as bytes, mostly because its size depends on layout.
+/// A fragment of output that is not stored as bytes, mostly because its size depends on layout.
 pub(crate) struct Gap {
     /// How many fixed bytes come before it.
     pub bytes: u32,

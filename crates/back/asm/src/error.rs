@@ -1,4 +1,4 @@
-//! What can go wrong between a client's calls and the finished file.
+//! The assembler's error type.
 
 use std::fmt;
 
@@ -6,6 +6,8 @@ use std::fmt;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     pub message: String,
+    /// Whether the request may be valid, but needs what we lack or passes one of our limits.
+    pub is_unsupported: bool,
     /// The number of the unit at fault, where there is one.
     pub unit: Option<u32>,
     /// For assembly text, the byte at which the fault lies.
@@ -14,7 +16,11 @@ pub struct Error {
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), unit: None, offset: None }
+        Self { message: message.into(), is_unsupported: false, unit: None, offset: None }
+    }
+
+    pub fn unsupported(message: impl Into<String>) -> Self {
+        Self { is_unsupported: true, ..Self::new(message) }
     }
 
     /// Shows the innermost statement at fault, and points at the outermost.

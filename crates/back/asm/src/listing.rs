@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::contents::{Contents, Fact};
+use crate::contents::{Contents, SymbolProperty};
 use crate::error::quoted;
 use crate::section::SectionTable;
 use crate::{
@@ -115,7 +115,7 @@ impl<'a> Listing<'a> {
         let is_misread = |&byte: &u8| byte.is_ascii_control() || matches!(byte, b'"' | b'\\' | b'@');
         if matches!(name, [] | [b'.'] | [b'%' | b'*', ..]) || name.iter().any(is_misread) {
             let message = format!("the name {} cannot be written in assembly; ask for an object file", quoted(name));
-            self.error.get_or_insert(Error::new(message));
+            self.error.get_or_insert(Error::unsupported(message));
         }
         self.push("\"");
         self.text.extend_from_slice(name);
@@ -185,7 +185,7 @@ impl<'a> Listing<'a> {
         self.switches.push((self.text.len(), section));
     }
 
-    pub(crate) fn place(&mut self, target: Target) {
+    pub(crate) fn define(&mut self, target: Target) {
         self.target(target);
         self.push(":\n");
     }
@@ -235,31 +235,34 @@ impl<'a> Listing<'a> {
         });
     }
 
-    pub(crate) fn fact(&mut self, symbol: Symbol, fact: Fact) {
+    pub(crate) fn property(&mut self, symbol: Symbol, property: SymbolProperty) {
         let target = Target::Symbol(symbol);
-        match fact {
-            Fact::Binding(Binding::Weak) | Fact::Visibility(_) | Fact::Kind(_) | Fact::Size(_)
+        match property {
+            SymbolProperty::Binding(Binding::Weak)
+            | SymbolProperty::Visibility(_)
+            | SymbolProperty::Kind(_)
+            | SymbolProperty::Size(_)
                 if self.machine.format == Format::MachO =>
             {
-                crate::apple::directives(fact).iter().for_each(|name| self.value_directive(name, symbol.into()));
+                crate::apple::directives(property).iter().for_each(|name| self.value_directive(name, symbol.into()));
             }
-            Fact::WeakReference if self.machine.format == Format::MachO => {
+            SymbolProperty::WeakReference if self.machine.format == Format::MachO => {
                 self.value_directive(".weak_reference", symbol.into())
             }
-            Fact::Common { size, alignment } if self.machine.format == Format::MachO => {
+            SymbolProperty::Common { size, alignment } if self.machine.format == Format::MachO => {
                 self.target_directive(".comm", target, |listing| {
                     listing.push(&format!("{size}, {}", alignment.ilog2()))
                 });
             }
-            Fact::WeakReference => self.value_directive(".weak", symbol.into()),
-            Fact::Binding(Binding::Local) => self.value_directive(".local", symbol.into()),
-            Fact::Binding(Binding::Global) => self.value_directive(".globl", symbol.into()),
-            Fact::Binding(Binding::Weak) => self.value_directive(".weak", symbol.into()),
-            Fact::Visibility(Visibility::Default) => {}
-            Fact::Visibility(Visibility::Internal) => self.value_directive(".internal", symbol.into()),
-            Fact::Visibility(Visibility::Hidden) => self.value_directive(".hidden", symbol.into()),
-            Fact::Visibility(Visibility::Protected) => self.value_directive(".protected", symbol.into()),
-            Fact::Kind(kind) => self.target_directive(".type", target, |listing| {
+            SymbolProperty::WeakReference => self.value_directive(".weak", symbol.into()),
+            SymbolProperty::Binding(Binding::Local) => self.value_directive(".local", symbol.into()),
+            SymbolProperty::Binding(Binding::Global) => self.value_directive(".globl", symbol.into()),
+            SymbolProperty::Binding(Binding::Weak) => self.value_directive(".weak", symbol.into()),
+            SymbolProperty::Visibility(Visibility::Default) => {}
+            SymbolProperty::Visibility(Visibility::Internal) => self.value_directive(".internal", symbol.into()),
+            SymbolProperty::Visibility(Visibility::Hidden) => self.value_directive(".hidden", symbol.into()),
+            SymbolProperty::Visibility(Visibility::Protected) => self.value_directive(".protected", symbol.into()),
+            SymbolProperty::Kind(kind) => self.target_directive(".type", target, |listing| {
                 listing.push(listing.type_mark());
                 listing.push(match kind {
                     SymbolKind::Unknown => "notype",
@@ -269,13 +272,13 @@ impl<'a> Listing<'a> {
                     SymbolKind::IndirectFunction => "gnu_indirect_function",
                 });
             }),
-            Fact::Defined(_) => self.place(target),
-            Fact::Size(size) => self.assignment(".size", target, size),
-            Fact::Alias(value) => self.assignment(".set", target, value),
-            Fact::Common { size, alignment } => {
+            SymbolProperty::Defined(_) => self.define(target),
+            SymbolProperty::Size(size) => self.assignment(".size", target, size),
+            SymbolProperty::Alias(value) => self.assignment(".set", target, value),
+            SymbolProperty::Common { size, alignment } => {
                 self.target_directive(".comm", target, |listing| listing.push(&format!("{size}, {alignment}")));
             }
-            Fact::Version(versioned) => self.target_directive(".symver", target, |listing| {
+            SymbolProperty::Version(versioned) => self.target_directive(".symver", target, |listing| {
                 listing.text.extend_from_slice(listing.symbols.name(versioned));
             }),
         }

@@ -1,25 +1,13 @@
-//! What an instruction set tells this layer about itself.
+//! The description of a machine that layout needs: its object format, relocatable fields and forms of branches.
 
 use std::ops::RangeInclusive;
 
-use crate::{Cfi, Code, Error, Listing, Modifier};
+use crate::{Cfi, Error, Modifier};
 
 /// Added to the number of a [`Usage::Bits`] field that is to hold a relocation's addend, and not the final value.
 pub const ADDEND: u8 = 0x80;
 
-/// An instruction set.
-pub trait Isa {
-    type Instruction;
-
-    const MACHINE: &'static Machine;
-
-    fn encode(instruction: &Self::Instruction, code: &mut Code) -> Result<(), Error>;
-
-    /// Writes the instruction as GNU as reads it, without indentation or line end.
-    fn print(instruction: &Self::Instruction, listing: &mut Listing) -> Result<(), Error>;
-}
-
-/// The facts about a target that layout, listings and object files depend on.
+/// The properties of a target that layout, listings and object files depend on.
 pub struct Machine {
     pub format: Format,
     pub pointer_size: u8,

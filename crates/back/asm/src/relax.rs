@@ -1,35 +1,37 @@
-//! Lays out one unit: finds sizes for its branches, padding and variable-length distances.
+//! Branch relaxation: finds the sizes of a unit's branches, padding and variable-length distances.
 //!
-//! Branches start short and only ever grow, so the rounds end. Each round is linear, and after [`EXACT_ROUNDS`] the
-//! branches still in doubt are made long at once, so that a chain of them cannot make the whole quadratic.
+//! This is the usual iteration for span-dependent instructions (Szymanski, 1978): branches start short and only ever
+//! grow, so the rounds end. Each round is linear. Ours stops after [`EXACT_ROUNDS`] and makes the branches that are
+//! still in doubt long at once, so that a chain of them cannot make the whole quadratic.
 
 use rustc_hash::FxHashMap;
 
-use crate::contents::{Code, Contents, Fact, GapKind, LabelState, Position};
+use crate::contents::{Code, Contents, GapKind, LabelState, Position, SymbolProperty};
 use crate::{Binding, Error, Expression, Modifier, Reference, Symbol, Target, leb128};
 
 const EXACT_ROUNDS: usize = 12;
 
 /// A position plus a constant.
 #[derive(Clone, Copy)]
-pub(crate) struct Place {
+pub(crate) struct Address {
     pub position: Position,
     pub addend: i64,
 }
 
-/// A gap whose size depends on the distance between two places of one piece.
+/// A gap whose size depends on the distance between two addresses of one piece.
 pub(crate) struct Span {
     pub piece: u32,
     pub gap: u32,
-    start: Place,
-    end: Place,
+    start: Address,
+    end: Address,
 }
 
 impl Span {
     pub fn distance(&self, pieces: &[Code]) -> i64 {
         let piece = &pieces[self.start.position.piece as usize];
-        let offset =
-            |place: Place| place.addend.wrapping_add(piece.offset(place.position.bytes, place.position.gaps) as i64);
+        let offset = |address: Address| {
+            address.addend.wrapping_add(piece.offset(address.position.bytes, address.position.gaps) as i64)
+        };
         offset(self.end).wrapping_sub(offset(self.start))
     }
 }
@@ -53,25 +55,31 @@ pub(crate) fn relax(unit: &mut Contents) -> Result<Vec<Span>, Error> {
 }
 
 fn find_spans(unit: &mut Contents) -> Result<Vec<Span>, Error> {
-    let Contents { pieces, labels, equations, facts, .. } = unit;
-    let mut places = Places { labels, equations, facts, symbols: None };
+    let Contents { pieces, labels, equations, properties, .. } = unit;
+    let mut targets = LocalTargets { labels, equations, properties, symbols: None };
     let mut spans = Vec::with_capacity(pieces[0].gaps.len());
     for (code, piece) in pieces.iter_mut().zip(0..) {
         for (gap, index) in code.gaps.iter_mut().zip(0..) {
             match &mut gap.kind {
-                GapKind::Branch { target, long, .. } => match places.of(*target, true) {
+                GapKind::Branch { target, long, .. } => match targets.address(*target, true) {
                     Some(end) if end.position.piece == piece => {
                         let position = Position { piece, bytes: gap.bytes, gaps: index + 1 };
-                        spans.push(Span { piece, gap: index, start: Place { position, addend: 0 }, end });
+                        spans.push(Span { piece, gap: index, start: Address { position, addend: 0 }, end });
                     }
                     _ => *long = true,
                 },
-                GapKind::Distance { start, end, .. } => match (places.of(*start, false), places.of(*end, false)) {
-                    (Some(start), Some(end)) if start.position.piece == end.position.piece => {
-                        spans.push(Span { piece, gap: index, start, end });
+                GapKind::Distance { start, end, .. } => {
+                    match (targets.address(*start, false), targets.address(*end, false)) {
+                        (Some(start), Some(end)) if start.position.piece == end.position.piece => {
+                            spans.push(Span { piece, gap: index, start, end });
+                        }
+                        _ => {
+                            return Err(Error::unsupported(
+                                "`.uleb128` needs two labels of one section, defined nearby",
+                            ));
+                        }
                     }
-                    _ => return Err(Error::new("`.uleb128` needs two labels of one section, defined nearby")),
-                },
+                }
                 GapKind::Align { .. } | GapKind::Zeros(_) => {}
             }
         }
@@ -80,16 +88,16 @@ fn find_spans(unit: &mut Contents) -> Result<Vec<Span>, Error> {
 }
 
 /// Finds the targets that a unit defines itself.
-struct Places<'a> {
+struct LocalTargets<'a> {
     labels: &'a [LabelState],
     equations: &'a [Expression],
-    facts: &'a [(Symbol, Fact)],
+    properties: &'a [(Symbol, SymbolProperty)],
     /// Each symbol's position and whether another file may replace it. Compiled code seldom asks.
     symbols: Option<FxHashMap<Symbol, (Option<Position>, bool)>>,
 }
 
-impl Places<'_> {
-    fn of(&mut self, target: Target, is_branch: bool) -> Option<Place> {
+impl LocalTargets<'_> {
+    fn address(&mut self, target: Target, is_branch: bool) -> Option<Address> {
         let (target, addend) = self.without_equation(target)?;
         let position = match target {
             Target::Label(label) => match self.labels[label.0 as usize] {
@@ -98,10 +106,13 @@ impl Places<'_> {
             },
             Target::Symbol(symbol) => {
                 let &(position, is_exported) = self.symbols().get(&symbol)?;
-                position.filter(|_| !(is_branch && is_exported))?
+                if is_branch && is_exported {
+                    return None; // the linker may choose another definition
+                }
+                position?
             }
         };
-        Some(Place { position, addend })
+        Some(Address { position, addend })
     }
 
     fn without_equation(&self, target: Target) -> Option<(Target, i64)> {
@@ -118,10 +129,12 @@ impl Places<'_> {
     fn symbols(&mut self) -> &FxHashMap<Symbol, (Option<Position>, bool)> {
         self.symbols.get_or_insert_with(|| {
             let mut symbols = FxHashMap::<_, (_, _)>::default();
-            for &(symbol, fact) in self.facts {
-                match fact {
-                    Fact::Defined(position) => symbols.entry(symbol).or_default().0 = Some(position),
-                    Fact::Binding(binding) => symbols.entry(symbol).or_default().1 = binding != Binding::Local,
+            for &(symbol, property) in self.properties {
+                match property {
+                    SymbolProperty::Defined(position) => symbols.entry(symbol).or_default().0 = Some(position),
+                    SymbolProperty::Binding(binding) => {
+                        symbols.entry(symbol).or_default().1 = binding != Binding::Local
+                    }
                     _ => {}
                 }
             }

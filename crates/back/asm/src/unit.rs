@@ -2,10 +2,10 @@
 
 use std::marker::PhantomData;
 
-use crate::contents::{Contents, Fact, GapKind, LabelState, Position};
+use crate::contents::{Contents, GapKind, LabelState, Position, SymbolProperty};
 use crate::error::quoted;
 use crate::relax::relax;
-use crate::text::Scope;
+use crate::scope::Scope;
 use crate::{
     Binding, Cfi, Code, Error, Expression, Field, Format, Isa, Label, Listing, MAX_FILLED_SIZE, Section, Symbol,
     SymbolKind, Symbols, Target, Visibility, leb128,
@@ -139,7 +139,7 @@ impl<'a, I: Isa> Unit<'a, I> {
         debug_assert!(*state == LabelState::Unbound, "a label is bound once");
         *state = LabelState::Bound(position);
         if let Some(listing) = &mut self.listing {
-            listing.place(label.into());
+            listing.define(label.into());
         }
     }
 
@@ -164,24 +164,24 @@ impl<'a, I: Isa> Unit<'a, I> {
     /// States the properties of a symbol, defined or not. Those that are the default anyway leave no trace.
     pub fn declare(&mut self, symbol: Symbol, binding: Binding, visibility: Visibility, kind: SymbolKind) {
         if binding != Binding::Local {
-            self.state(symbol, Fact::Binding(binding));
+            self.set_property(symbol, SymbolProperty::Binding(binding));
         }
         if visibility != Visibility::Default {
-            self.state(symbol, Fact::Visibility(visibility));
+            self.set_property(symbol, SymbolProperty::Visibility(visibility));
         }
         if kind != SymbolKind::Unknown {
-            self.state(symbol, Fact::Kind(kind));
+            self.set_property(symbol, SymbolProperty::Kind(kind));
         }
     }
 
     /// States that `symbol` need not be defined anywhere.
     pub fn refer_weakly(&mut self, symbol: Symbol) {
-        self.state(symbol, Fact::WeakReference);
+        self.set_property(symbol, SymbolProperty::WeakReference);
     }
 
     /// Puts `symbol` here.
     pub fn define(&mut self, symbol: Symbol) {
-        self.state(symbol, Fact::Defined(self.position()));
+        self.set_property(symbol, SymbolProperty::Defined(self.position()));
     }
 
     /// Makes `symbol` reach from its definition to here.
@@ -191,28 +191,28 @@ impl<'a, I: Isa> Unit<'a, I> {
     }
 
     pub fn set_size(&mut self, symbol: Symbol, size: impl Into<Expression>) {
-        self.state(symbol, Fact::Size(size.into()));
+        self.set_property(symbol, SymbolProperty::Size(size.into()));
     }
 
     /// Defines `symbol` as `value`. It takes the kind and size of the symbol in `value` unless it has its own.
     pub fn alias(&mut self, symbol: Symbol, value: impl Into<Expression>) {
-        self.state(symbol, Fact::Alias(value.into()));
+        self.set_property(symbol, SymbolProperty::Alias(value.into()));
     }
 
     /// Defines `symbol` as a global block of zeros that the linker merges with others of its name.
     pub fn common(&mut self, symbol: Symbol, size: u64, alignment: u64) {
-        self.state(symbol, Fact::Common { size, alignment });
+        self.set_property(symbol, SymbolProperty::Common { size, alignment });
     }
 
     /// Gives `symbol` a second name, of the form `name@version`.
     pub fn version(&mut self, symbol: Symbol, versioned: Symbol) {
-        self.state(symbol, Fact::Version(versioned));
+        self.set_property(symbol, SymbolProperty::Version(versioned));
     }
 
-    pub(crate) fn state(&mut self, symbol: Symbol, fact: Fact) {
+    pub(crate) fn set_property(&mut self, symbol: Symbol, property: SymbolProperty) {
         match &mut self.listing {
-            Some(listing) => listing.fact(symbol, fact),
-            None => self.contents.facts.push((symbol, fact)),
+            Some(listing) => listing.property(symbol, property),
+            None => self.contents.properties.push((symbol, property)),
         }
     }
 
@@ -428,10 +428,10 @@ impl<'a, I: Isa> Unit<'a, I> {
     }
 
     pub(crate) fn fail_as_too_large(&mut self) {
-        self.fail(too_large(&self.contents.sections.list[self.current]));
+        self.error.get_or_insert(too_large(&self.contents.sections.list[self.current]));
     }
 }
 
-pub(crate) fn too_large(section: &Section) -> String {
-    format!("section {} exceeds the limit of {} bytes", quoted(&section.name), section.size_limit())
+pub(crate) fn too_large(section: &Section) -> Error {
+    Error::unsupported(format!("section {} exceeds the limit of {} bytes", quoted(&section.name), section.size_limit()))
 }

@@ -1,6 +1,6 @@
-//! Copying, filling and comparing blocks of memory without a library.
+//! Expands `memcpy`, `memmove`, `memset` and `memcmp` inline, without a library.
 //!
-//! A loop counts up to its bound, and indexes from fixed pointers. That is the form that a verifier follows best.
+//! A loop counts up to its bound, and indexes from fixed pointers. That is the form that the eBPF verifier follows best.
 
 use crate::prelude::*;
 

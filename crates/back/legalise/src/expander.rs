@@ -1,4 +1,4 @@
-//! Adds an operation to the body: as it is if the target takes it, and else as whatever it expands into.
+//! The [`Expander`] appends operations to a body. It keeps a legal one as it is, and expands any other.
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
 
@@ -28,8 +28,16 @@ pub struct Expander<'e> {
 
 impl<'e> Expander<'e> {
     pub(crate) fn new(legality: Legality<'e>, body: Body) -> Self {
-        let (origin, known_lanes, scratch, steps, refusal) = Default::default();
-        Self { legality, block: body.entry().into(), body: body.into(), origin, known_lanes, scratch, steps, refusal }
+        Self {
+            legality,
+            block: body.entry().into(),
+            body: body.into(),
+            origin: Cell::default(),
+            known_lanes: RefCell::default(),
+            scratch: RefCell::default(),
+            steps: Cell::new(0),
+            refusal: RefCell::new(None),
+        }
     }
 
     pub(crate) fn into_body(self) -> Body {
@@ -133,7 +141,7 @@ impl<'e> Expander<'e> {
     pub(crate) fn perform(&'e self, operation: &Operation<'_>) -> Term<'e> {
         if self.steps.replace(self.steps.get() + 1) >= MAX_STEPS {
             let message = format!("this instruction exceeds the limit of {MAX_STEPS} machine operations");
-            return self.refuse(operation.ty, Error::unplaced(message));
+            return self.refuse(operation.ty, Error::unsupported(message));
         }
         (self.simplified(operation).or_else(|| self.natively(operation)).or_else(|| self.expand(operation)))
             .unwrap_or_else(|| self.refuse(operation.ty, self.unsupported(operation)))
@@ -185,7 +193,7 @@ impl<'e> Expander<'e> {
             (Action::Op(op), _) if operation.input == Type::VOID => format!("`{}`", op.keyword()),
             (Action::Op(op), _) => format!("`{}` on `{}`", op.keyword(), self.context().display_type(operation.input)),
         };
-        Error::unplaced(format!("{what} is not supported on this target"))
+        Error::unsupported(format!("{what} is not supported on this target"))
     }
 
     fn build<T>(&self, work: impl FnOnce(&mut Builder<'_>) -> T) -> T {

@@ -1,4 +1,4 @@
-//! Intrinsics that tell the optimiser something, or ask it something, and take little or no code.
+//! Expands the intrinsics that are only hints to the optimiser or queries of it, and take little or no code.
 
 use crate::prelude::*;
 

@@ -32,13 +32,13 @@ fn chunks(mut start: u64, end: u64, most: u64) -> impl Iterator<Item = Chunk> {
 
 /// Where a value is, and how it is accessed.
 #[derive(Clone, Copy)]
-struct Place<'e> {
+struct Address<'e> {
     base: Term<'e>,
     offset: u64,
     access: Access,
 }
 
-impl<'e> Place<'e> {
+impl<'e> Address<'e> {
     fn at(self, bytes: u64) -> Self {
         Self { offset: self.offset + bytes, ..self }
     }
@@ -53,9 +53,9 @@ impl<'e> Expander<'e> {
         use Intrinsic::*;
         let (ty, word) = (operation.ty, self.legality.registers.word);
         let operand = |index: usize| self.term(operation.operands[index]);
-        let place = |base, access| Place { base, offset: 0, access };
+        let address = |base, access| Address { base, offset: 0, access };
         Some(match operation.action {
-            Action::Op(Op::Load(access)) if !self.legality.is_legal(ty) => self.load(place(operand(0), access), ty),
+            Action::Op(Op::Load(access)) if !self.legality.is_legal(ty) => self.load(address(operand(0), access), ty),
             Action::Op(Op::Store(access)) if self.is_cleared(operand(0)) => {
                 let size = self.int(self.legality.word(), self.context().store_size(operation.input) as i64);
                 self.emit(
@@ -65,7 +65,7 @@ impl<'e> Expander<'e> {
                 )
             }
             Action::Op(Op::Store(access)) if !self.legality.is_legal(operation.input) => {
-                self.store(place(operand(1), access), operand(0));
+                self.store(address(operand(1), access), operand(0));
                 self.nothing()
             }
             Action::Op(Op::GetElementPtr { source }) if ty.is_pointer() => {
@@ -139,20 +139,23 @@ impl<'e> Expander<'e> {
     /// Where each word of an integer is, in chunks.
     fn word_chunks(
         &self,
-        place: Place<'e>,
+        address: Address<'e>,
         ty: Type,
-    ) -> impl Iterator<Item = impl Iterator<Item = (Place<'e>, Chunk)>> {
+    ) -> impl Iterator<Item = impl Iterator<Item = (Address<'e>, Chunk)>> {
         let (size, word) = (self.context().store_size(ty), u64::from(self.legality.registers.word / 8));
         let big_endian = self.context().data_layout().big_endian;
         let locate = move |chunk: Chunk| {
             let offset = if big_endian { size - chunk.start - chunk.bytes } else { chunk.start };
-            (place.at(offset), Chunk { start: chunk.start % word, ..chunk })
+            (address.at(offset), Chunk { start: chunk.start % word, ..chunk })
         };
         (0..size).step_by(word as usize).map(move |start| chunks(start, size.min(start + word), word).map(locate))
     }
 
     /// The chunks of a vector's register `index`, if it has lanes to spare.
-    fn partial_register(&self, ty: Type, index: u64) -> Option<impl Iterator<Item = Chunk> + use<>> {
+    fn partial_register(&self, ty: Type, shape: Shape, index: u64) -> Option<impl Iterator<Item = Chunk> + use<>> {
+        if !matches!(shape, Shape::Registers(_)) {
+            return None;
+        }
         let registers = self.legality.registers;
         let left = self.context().store_size(ty) - index * u64::from(registers.vector / 8);
         (8 * left < registers.vector.into()).then(|| chunks(0, left, (registers.word / 8).into()))
@@ -164,60 +167,58 @@ impl<'e> Expander<'e> {
         (register.bits().bitcast(self.context().vector_type(chunk.ty(), lanes)), (chunk.start / chunk.bytes) as u32)
     }
 
-    fn load(&'e self, place: Place<'e>, ty: Type) -> Term<'e> {
+    fn load(&'e self, address: Address<'e>, ty: Type) -> Term<'e> {
         if let Some(packed) = self.packed_type(ty) {
-            return self.load(place, packed).bitcast(ty);
+            return self.load(address, packed).bitcast(ty);
         }
         let shape = self.legality.shape(ty);
         let part = |(index, part)| {
-            let place = place.at(self.part_offset(ty, index, part));
-            let Some(chunks) = matches!(shape, Shape::Registers(_)).then(|| self.partial_register(ty, index)).flatten()
-            else {
-                return self.load(place, part);
+            let address = address.at(self.part_offset(ty, index, part));
+            let Some(chunks) = self.partial_register(ty, shape, index) else {
+                return self.load(address, part);
             };
             let insert = |register, chunk: Chunk| {
                 let (register, lane) = self.chunk_lane(register, chunk);
-                register.with_lane(lane, self.load(place.at(chunk.start), chunk.ty()))
+                register.with_lane(lane, self.load(address.at(chunk.start), chunk.ty()))
             };
             chunks.fold(self.zero(part).bits(), insert).bitcast(self.zero(part).bits().ty).read_as(part)
         };
         match shape {
-            Shape::Legal => place.base.offset(place.offset).load(ty, place.access()),
-            Shape::Padded(padded) => self.whole(ty, &[self.load_integer(place, ty, padded)]),
-            Shape::Words(_) => self.load_integer(place, ty, ty),
+            Shape::Legal => address.base.offset(address.offset).load(ty, address.access()),
+            Shape::Padded(padded) => self.whole(ty, &[self.load_integer(address, ty, padded)]),
+            Shape::Words(_) => self.load_integer(address, ty, ty),
             _ => self.whole(ty, &(0..).zip(self.legality.part_types(ty)).map(part).collect::<Terms>()),
         }
     }
 
-    fn load_integer(&'e self, place: Place<'e>, ty: Type, padded: Type) -> Term<'e> {
+    fn load_integer(&'e self, address: Address<'e>, ty: Type, padded: Type) -> Term<'e> {
         let zero = self.zero(padded);
         let word = self.zero(Type::int(zero.width().min(self.legality.registers.word)));
-        let add = |sum: Term<'e>, (place, chunk): (_, Chunk)| {
-            sum | (self.load(place, chunk.ty()).fit(word.width()) << (8 * chunk.start))
+        let add = |sum: Term<'e>, (address, chunk): (_, Chunk)| {
+            sum | (self.load(address, chunk.ty()).fit(word.width()) << (8 * chunk.start))
         };
-        self.join_words(&self.word_chunks(place, ty).map(|chunks| chunks.fold(word, add)).collect::<Terms>())
+        self.join_words(&self.word_chunks(address, ty).map(|chunks| chunks.fold(word, add)).collect::<Terms>())
     }
 
-    fn store(&'e self, place: Place<'e>, value: Term<'e>) {
+    fn store(&'e self, address: Address<'e>, value: Term<'e>) {
         if let Some(packed) = self.packed_type(value.ty) {
-            return self.store(place, value.bitcast(packed));
+            return self.store(address, value.bitcast(packed));
         }
         match value.shape() {
-            Shape::Legal => drop(place.base.offset(place.offset).store(value, place.access())),
+            Shape::Legal => drop(address.base.offset(address.offset).store(value, address.access())),
             Shape::Padded(_) if value.width().is_multiple_of(8) => {
-                self.store_integer(place, value.ty, self.part(value))
+                self.store_integer(address, value.ty, self.part(value))
             }
-            Shape::Padded(_) => self.store_integer(place, value.ty, self.extended(value, false)),
-            Shape::Words(_) => self.store_integer(place, value.ty, value),
+            Shape::Padded(_) => self.store_integer(address, value.ty, self.extended(value, false)),
+            Shape::Words(_) => self.store_integer(address, value.ty, value),
             shape => {
                 for (index, part) in (0..).zip(self.parts(value)) {
-                    let place = place.at(self.part_offset(value.ty, index, part.ty));
-                    match matches!(shape, Shape::Registers(_)).then(|| self.partial_register(value.ty, index)).flatten()
-                    {
-                        None => self.store(place, part),
+                    let address = address.at(self.part_offset(value.ty, index, part.ty));
+                    match self.partial_register(value.ty, shape, index) {
+                        None => self.store(address, part),
                         Some(chunks) => chunks.for_each(|chunk| {
                             let (register, lane) = self.chunk_lane(part, chunk);
-                            self.store(place.at(chunk.start), register.lane(lane));
+                            self.store(address.at(chunk.start), register.lane(lane));
                         }),
                     }
                 }
@@ -225,10 +226,11 @@ impl<'e> Expander<'e> {
         }
     }
 
-    fn store_integer(&'e self, place: Place<'e>, ty: Type, padded: Term<'e>) {
-        for (word, chunks) in self.words(padded).into_iter().zip(self.word_chunks(place, ty)) {
-            chunks
-                .for_each(|(place, chunk)| self.store(place, (word >> (8 * chunk.start)).fit(8 * chunk.bytes as u32)));
+    fn store_integer(&'e self, address: Address<'e>, ty: Type, padded: Term<'e>) {
+        for (word, chunks) in self.words(padded).into_iter().zip(self.word_chunks(address, ty)) {
+            chunks.for_each(|(address, chunk)| {
+                self.store(address, (word >> (8 * chunk.start)).fit(8 * chunk.bytes as u32))
+            });
         }
     }
 }

@@ -1,6 +1,6 @@
-//! Values that exist only as their parts, and the operations that treat all parts alike.
+//! Values of illegal types, which exist only as their parts, and the operations that treat all parts alike.
 //!
-//! Such a value is a `freeze` that is in no block, and has the parts as its operands.
+//! A `freeze` that is in no block stands for such a value, and has the parts as its operands.
 
 use bezoar_ir::{Constant, ConstantKind, Error, Value};
 use smallvec::{SmallVec, smallvec};
@@ -89,7 +89,7 @@ impl<'e> Expander<'e> {
             }
             ConstantKind::DsoLocalEquivalent(global) | ConstantKind::NoCfi(global) => self.term(global),
             ConstantKind::PointerAuthentication(_) => {
-                self.refuse(term.ty, Error::unplaced("`ptrauth` is not supported on this target"))
+                self.refuse(term.ty, Error::unsupported("`ptrauth` is not supported on this target"))
             }
             _ => {
                 let lanes: Terms =

@@ -1,4 +1,4 @@
-//! How a value of each type is taken apart.
+//! Type legalisation: decides for each type whether it is promoted, expanded, softened, split or scalarised.
 
 use bezoar_ir::{Error, Result, Type, TypeKind, VectorType};
 use smallvec::{SmallVec, smallvec};
@@ -102,13 +102,13 @@ impl Legality<'_> {
             Shape::Legal => return Ok(()),
             Shape::Impossible => {
                 let ty = self.context.display_type(ty);
-                return Err(Error::unplaced(format!("values of type `{ty}` are not supported on this target")));
+                return Err(Error::unsupported(format!("values of type `{ty}` are not supported on this target")));
             }
             Shape::Words(count) => count.into(),
             _ => self.context.element_count(ty),
         };
         *left = left.checked_sub(count).ok_or_else(|| {
-            Error::unplaced(format!("this value exceeds the limit of {MAX_PARTS} words, lanes and fields"))
+            Error::unsupported(format!("this value exceeds the limit of {MAX_PARTS} words, lanes and fields"))
                 .with_help("keep it in memory, and copy it with `llvm.memcpy`")
         })?;
         self.part_types(ty).into_iter().try_for_each(|part| self.count_parts(part, left))

@@ -1,4 +1,4 @@
-//! Leaves out the work that a general expansion asks for on parts that happen to be constants.
+//! Folds the operations that an expansion asks for when some of their operands are constants.
 
 use bezoar_ir::{Constant, ConstantKind, Flags};
 use bezoar_semantics::fold;

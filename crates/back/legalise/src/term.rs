@@ -1,4 +1,4 @@
-//! Values that know their expander, so that an expansion reads like the formula that it is.
+//! A [`Term`] is a value with overloaded operators that emit instructions, so that an expansion reads like a formula.
 //!
 //! `>>` shifts in zeros. Where a number stands for an operand, it takes the type of the other one.
 

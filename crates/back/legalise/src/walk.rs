@@ -1,7 +1,7 @@
-//! Takes a body's instructions through the expander, each after those that it uses.
+//! The walk over a body: takes its instructions through the expander in reverse postorder.
 //!
 //! From a block's first illegal instruction on, the rest are taken out and appended again one by one. An expansion can
-//! so end the block and go on in another at no cost. Phis learn of that, and get their pieces, at the very end.
+//! therefore split the block at no cost. At the end, phis get their new predecessors and the pieces of their values.
 
 use bezoar_ir::analysis::Flow;
 use bezoar_ir::{Block, Error, Global, Id, Inst, Replacements, Result, SideTable, TailKind, Value};
@@ -49,8 +49,8 @@ impl<'e> Walk<'e> {
         let lowered = expander.context().signature(self.signature.lowered.ty).parameters.to_vec();
         let mut body = expander.body_mut();
         let originals = std::mem::replace(&mut body.parameters, lowered);
-        let stand_ins: Vec<Inst> = originals.iter().map(|&ty| body.new_inst(Op::Freeze, ty, &[])).collect();
-        body.map_operands(|value| value.as_parameter().map_or(value, |index| stand_ins[index as usize].into()));
+        let placeholders: Vec<Inst> = originals.iter().map(|&ty| body.new_inst(Op::Freeze, ty, &[])).collect();
+        body.map_operands(|value| value.as_parameter().map_or(value, |index| placeholders[index as usize].into()));
         let entry = body.entry();
         let insts: Vec<Inst> = body.insts(entry).collect();
         insts.iter().for_each(|&inst| body.unlink(inst));
@@ -58,8 +58,8 @@ impl<'e> Walk<'e> {
 
         let mut pieces = (0..).map(|index| expander.term(Value::parameter(index)));
         self.result_pointer = if self.signature.returns_through_memory { pieces.next() } else { None };
-        for (stand_in, ty) in stand_ins.into_iter().zip(originals) {
-            self.replacements.insert(stand_in, expander.received(ty, &mut pieces).value);
+        for (placeholder, ty) in placeholders.into_iter().zip(originals) {
+            self.replacements.insert(placeholder, expander.received(ty, &mut pieces).value);
         }
         insts.iter().for_each(|&inst| expander.body_mut().append_inst(entry, inst));
     }
@@ -110,8 +110,8 @@ impl<'e> Walk<'e> {
             self.replace(inst, next)?;
             let mut body = expander.body_mut();
             let terminator = body.terminator(expander.block.get());
-            if let Some(heir) = terminator.or(next) {
-                body.move_records(inst, heir);
+            if let Some(follower) = terminator.or(next) {
+                body.move_records(inst, follower);
             }
             if terminator.is_some() {
                 break;
@@ -126,10 +126,14 @@ impl<'e> Walk<'e> {
     fn keep(&self, block: Block, inst: Inst) {
         let mut body = self.expander.body_mut();
         let is_fixed = matches!(body.op(inst), Op::Alloca { .. }) && body.operands(inst)[0].as_constant().is_some();
-        match body.terminator(block).filter(|_| is_fixed && block == body.entry()) {
-            // Only in the entry block does it get a fixed place.
-            Some(terminator) => body.insert_before(terminator, inst),
-            None => body.append_inst(self.expander.block.get(), inst),
+        // Only in the entry block does it get a fixed stack slot.
+        if is_fixed
+            && block == body.entry()
+            && let Some(terminator) = body.terminator(block)
+        {
+            body.insert_before(terminator, inst);
+        } else {
+            body.append_inst(self.expander.block.get(), inst);
         }
     }
 
@@ -252,7 +256,7 @@ impl<'e> Walk<'e> {
         for (value, from) in incoming {
             let terminator = expander.body().terminator(from).expect("a block has a terminator");
             if value == terminator.into() && !expander.legality.is_legal(merge.term.ty) {
-                return Err(Error::unplaced("a phi of all the outputs of a `callbr` at once is not supported"));
+                return Err(Error::unsupported("a phi of all the outputs of a `callbr` at once is not supported"));
             }
             expander.block.set(from);
             merge.feed_pieces(done.entry(from).or_insert_with(|| {

@@ -139,7 +139,10 @@ impl<'a> SymbolTable<'a> {
 
     fn string(&mut self, name: &[u8]) -> Result<u32, Error> {
         if name.contains(&0) {
-            return Err(Error::new(format!("the name {} has a zero byte, which ELF cannot store", quoted(name))));
+            return Err(Error::unsupported(format!(
+                "the name {} has a zero byte, which ELF cannot store",
+                quoted(name)
+            )));
         }
         let offset = self.strings.len() as u32;
         self.strings.extend_from_slice(name);
@@ -329,9 +332,12 @@ impl File {
                 .relocations
                 .iter()
                 .find_map(|it| if let Anchor::Section(code) = it.anchor { Some(code) } else { None });
-            if let Some(code) = code.filter(|_| image.machine.is_thumb && section.kind == SectionKind::ARM_INDEX) {
-                (header.sh_flags, header.sh_link) =
-                    (header.sh_flags | elf::SHF_LINK_ORDER, numbers.first_section + code);
+            if image.machine.is_thumb
+                && section.kind == SectionKind::ARM_INDEX
+                && let Some(code) = code
+            {
+                header.sh_flags |= elf::SHF_LINK_ORDER;
+                header.sh_link = numbers.first_section + code;
             }
             self.add(header, |out| out.extend_from_slice(&body.bytes));
         }

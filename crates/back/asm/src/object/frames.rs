@@ -1,4 +1,5 @@
-//! Writes `.eh_frame` or `.debug_frame`: a description (FDE) for each procedure, sharing a header (CIE) with all that are alike.
+//! Writes `.eh_frame` or `.debug_frame`: a frame description entry (FDE) for each procedure, and a common
+//! information entry (CIE) for each group of procedures that are alike.
 
 use rustc_hash::FxHashMap;
 
@@ -180,7 +181,8 @@ impl Records<'_, '_> {
 
     fn pointer(&mut self, encoding: PointerEncoding, target: Target) -> Result<(), Error> {
         let size = encoding.size(self.image.machine.pointer_size);
-        let size = size.ok_or_else(|| Error::new(format!("the pointer encoding {:#x} is unsupported", encoding.0)))?;
+        let size =
+            size.ok_or_else(|| Error::unsupported(format!("the pointer encoding {:#x} is unsupported", encoding.0)))?;
         let offset = self.out().len();
         self.out().resize(offset + usize::from(size), 0);
         let field = Field::data(size, encoding.is_relative());

@@ -42,7 +42,7 @@ fn words(out: &mut Vec<u8>, words: &[u32]) {
 
 pub(super) fn write(image: Image) -> Result<Vec<u8>, Error> {
     if image.bodies.len() > MAX_SECTIONS {
-        return Err(Error::new(format!("Mach-O has room for {MAX_SECTIONS} sections")));
+        return Err(Error::unsupported(format!("Mach-O has room for {MAX_SECTIONS} sections")));
     }
     let mut writer = Writer {
         addresses: vec![0; image.bodies.len()],
@@ -131,8 +131,8 @@ impl Writer<'_> {
         let state =
             if let Anchor::Symbol(symbol) = anchor { Some((symbol, self.image.symbols.get(symbol))) } else { None };
         let is_difference = field.relative && kind != BRANCH;
-        let replaceable = state.filter(|(_, state)| state.binding() == Binding::Weak && !is_difference);
-        let place = self.locate(anchor).filter(|_| replaceable.is_none());
+        let is_replaceable = !is_difference && state.is_some_and(|(_, state)| state.binding() == Binding::Weak);
+        let place = if is_replaceable { None } else { self.locate(anchor) };
         let is_odd =
             kind != BRANCH && place.is_some() && state.is_some_and(|(_, state)| state.kind == SymbolKind::Function);
         let value = place.map_or(0, |place| place.1) + i64::from(is_odd) + addend
@@ -147,10 +147,12 @@ impl Writer<'_> {
                 entries.extend([scattered(offset as u32, kind), address as u32, scattered(other, PAIR), here as u32]);
                 return Ok(value);
             }
-            _ if is_difference => return Err(Error::new("Mach-O cannot express this distance between two addresses")),
+            _ if is_difference => {
+                return Err(Error::unsupported("Mach-O cannot express this distance between two addresses"));
+            }
             (Some((section, _)), _) => entries.extend([offset as u32, section + 1]),
             (None, Some((symbol, _))) => entries.extend([offset as u32, self.numbers[symbol.index()] | 1 << 27]),
-            (None, None) => return Err(Error::new("Mach-O cannot express a branch to a fixed address")),
+            (None, None) => return Err(Error::unsupported("Mach-O cannot express a branch to a fixed address")),
         }
         let last = entries.len() - 1;
         entries[last] |= kind << 28 | length << 25 | u32::from(field.relative) << 24;
@@ -212,7 +214,7 @@ impl Writer<'_> {
             for name in section.name.rsplit(|&byte| byte == b',') {
                 let spare = 16usize
                     .checked_sub(name.len())
-                    .ok_or_else(|| Error::new(format!("the name {} is too long for Mach-O", quoted(name))))?;
+                    .ok_or_else(|| Error::unsupported(format!("the name {} is too long for Mach-O", quoted(name))))?;
                 out.extend(name.iter().copied().chain(std::iter::repeat_n(0, spare)));
             }
             let (address, count) = (self.addresses[index] as u32, relocations[index].len() as u32 / 2);

@@ -2,8 +2,8 @@
 
 mod elf;
 mod frames;
+mod layout;
 mod macho;
-mod place;
 mod relocate;
 mod symbols;
 
@@ -79,7 +79,7 @@ pub(crate) fn write(
     };
     image.assign_sections(&mut units);
     for unit in &mut units {
-        image.place(unit).map_err(|error| error.in_unit(unit.number))?;
+        image.lay_out(unit).map_err(|error| error.in_unit(unit.number))?;
     }
     image.symbols = SymbolStates::gather(names, &units)?;
     let mut frames = frames::Writer::default();

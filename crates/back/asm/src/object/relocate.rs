@@ -141,7 +141,10 @@ impl Image<'_> {
         let Some(kind) = (self.machine.relocation)(site.field, modifier) else {
             let what = modifier.spelling().map_or("an address".into(), |spelling| format!("`@{spelling}`"));
             let manner = if site.field.relative { "relative" } else { "absolute" };
-            return Err(Error::new(format!("there is no {}-bit {manner} relocation for {what}", 8 * site.field.size)));
+            return Err(Error::unsupported(format!(
+                "there is no {}-bit {manner} relocation for {what}",
+                8 * site.field.size
+            )));
         };
         self.bodies[site.section as usize].relocations.push(Relocation {
             offset: site.offset,

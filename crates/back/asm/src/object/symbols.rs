@@ -1,6 +1,6 @@
-//! Gathers what all units say about each symbol, and evaluates expressions over symbols and labels.
+//! Merges the properties that the units give each symbol, and evaluates expressions over symbols and labels.
 
-use crate::contents::{Contents, Fact, LabelState};
+use crate::contents::{Contents, LabelState, SymbolProperty};
 use crate::{Binding, Error, Expression, Modifier, Symbol, SymbolKind, Symbols, Target, Visibility};
 
 /// Where a value lies.
@@ -26,7 +26,7 @@ pub(super) enum Definition {
     Common {
         alignment: u64,
     },
-    /// An alias whose value is not worked out yet: the index of its unit and of its fact there.
+    /// An alias whose value is not worked out yet: the index of its unit and of its property there.
     Pending(u32, u32),
     /// An alias whose value is being worked out.
     Active(u32, u32),
@@ -66,10 +66,10 @@ impl SymbolStates {
         let mut symbols = Self { states: vec![State::default(); names.count()], order: Vec::new() };
         let mut later = Vec::new();
         for (unit, unit_index) in units.iter().zip(0..) {
-            for (entry, index) in unit.facts.iter().zip(0..) {
+            for (entry, index) in unit.properties.iter().zip(0..) {
                 let recorded = symbols.record(names, unit, entry, Definition::Pending(unit_index, index));
                 recorded.map_err(|error| error.in_unit(unit.number))?;
-                if matches!(entry.1, Fact::Alias(_) | Fact::Size(_) | Fact::Version(_)) {
+                if matches!(entry.1, SymbolProperty::Alias(_) | SymbolProperty::Size(_) | SymbolProperty::Version(_)) {
                     later.push((unit, entry));
                 }
             }
@@ -79,14 +79,14 @@ impl SymbolStates {
         for &(unit, &(symbol, _)) in &later {
             symbols.resolve_alias(names, units, symbol, &mut aliases).map_err(|error| error.in_unit(unit.number))?;
         }
-        for &(unit, &(symbol, fact)) in &later {
-            if let Fact::Size(size) = fact {
+        for &(unit, &(symbol, property)) in &later {
+            if let SymbolProperty::Size(size) = property {
                 symbols.set_size(names, unit, symbol, size).map_err(|error| error.in_unit(unit.number))?;
             }
         }
         aliases.into_iter().for_each(|(alias, original)| symbols.inherit(alias, original));
-        for &(_, &(symbol, fact)) in &later {
-            if let Fact::Version(versioned) = fact {
+        for &(_, &(symbol, property)) in &later {
+            if let SymbolProperty::Version(versioned) = property {
                 symbols.add_version(names, symbol, versioned);
             }
         }
@@ -109,34 +109,35 @@ impl SymbolStates {
         &mut self,
         names: &Symbols,
         unit: &Contents,
-        &(symbol, fact): &(Symbol, Fact),
+        &(symbol, property): &(Symbol, SymbolProperty),
         pending: Definition,
     ) -> Result<(), Error> {
         let state = self.mention(symbol);
         let mut definition = None;
-        match fact {
+        match property {
             // As in GNU as, `.globl` does not undo `.weak`.
-            Fact::Binding(Binding::Global) if state.binding == Some(Binding::Weak) => {}
-            Fact::Binding(binding) => state.binding = Some(binding),
-            Fact::WeakReference => state.binding = Some(Binding::Weak),
-            Fact::Visibility(visibility) => state.visibility = visibility,
-            Fact::Kind(kind) => state.kind = kind,
-            Fact::Defined(position) => {
+            SymbolProperty::Binding(Binding::Global) if state.binding == Some(Binding::Weak) => {}
+            SymbolProperty::Binding(binding) => state.binding = Some(binding),
+            SymbolProperty::WeakReference => state.binding = Some(Binding::Weak),
+            SymbolProperty::Visibility(visibility) => state.visibility = visibility,
+            SymbolProperty::Kind(kind) => state.kind = kind,
+            SymbolProperty::Defined(position) => {
                 let origin = Origin::Section(unit.pieces[position.piece as usize].section);
                 definition = Some(Definition::Known(Value { origin, offset: unit.offset(position) as i64 }));
             }
-            Fact::Alias(_) => definition = Some(pending),
-            Fact::Common { size, alignment } => {
+            SymbolProperty::Alias(_) => definition = Some(pending),
+            SymbolProperty::Common { size, alignment } => {
                 state.size = Some(size);
                 definition = Some(Definition::Common { alignment });
             }
-            Fact::Size(_) | Fact::Version(_) => {}
+            SymbolProperty::Size(_) | SymbolProperty::Version(_) => {}
         }
         match (definition, state.definition) {
             (None, _) => {}
             (Some(definition), Definition::Undefined) => state.definition = definition,
             // Inline assembly that sets a constant may be there any number of times.
-            (_, Definition::Pending(..)) if matches!(fact, Fact::Alias(value) if value.constant().is_some()) => {
+            (_, Definition::Pending(..)) if matches!(property, SymbolProperty::Alias(value) if value.constant().is_some()) =>
+            {
                 state.definition = pending;
             }
             _ => return Err(Error::new(format!("the symbol {} is defined twice", names.quoted(symbol)))),
@@ -159,7 +160,9 @@ impl SymbolStates {
             let (Definition::Pending(unit, index) | Definition::Active(unit, index)) = *definition else { continue };
             *definition = Definition::Active(unit, index);
             let unit = &units[unit as usize];
-            let Fact::Alias(value) = unit.facts[index as usize].1 else { unreachable!("only aliases are pending") };
+            let SymbolProperty::Alias(value) = unit.properties[index as usize].1 else {
+                unreachable!("only aliases are pending")
+            };
             for target in value.targets() {
                 let Target::Symbol(used) = target else { continue };
                 match self.get(used).definition {

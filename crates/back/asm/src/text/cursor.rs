@@ -31,6 +31,15 @@ impl<'t> Cursor<'t> {
         read(&mut trial).inspect(|_| *self = trial)
     }
 
+    /// Runs `read` and passes `mark`, or stays put unless both come next.
+    pub(super) fn followed_by<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>, mark: &str) -> Option<T> {
+        self.attempt(|cursor| {
+            let found = read(cursor)?;
+            cursor.rest = cursor.rest.trim_ascii_start().strip_prefix(mark.as_bytes())?;
+            Some(found)
+        })
+    }
+
     /// Passes `mark` if it comes next.
     pub fn eat(&mut self, mark: &str) -> bool {
         self.peek();

@@ -1,7 +1,7 @@
 //! The directives for data, alignment and symbols.
 
 use super::{Parser, Syntax, unsupported};
-use crate::contents::Fact;
+use crate::contents::SymbolProperty;
 use crate::{Binding, Error, Field, MAX_FILLED_SIZE, Modifier, Section, Symbol, SymbolKind, Visibility};
 
 impl<I: Syntax> Parser<'_, '_, I> {
@@ -24,12 +24,12 @@ impl<I: Syntax> Parser<'_, '_, I> {
             ".p2align" => self.alignment(true),
             ".balign" => self.alignment(false),
 
-            ".globl" | ".global" => self.state_of_each(Fact::Binding(Binding::Global)),
-            ".weak" => self.state_of_each(Fact::Binding(Binding::Weak)),
+            ".globl" | ".global" => self.set_property_of_each(SymbolProperty::Binding(Binding::Global)),
+            ".weak" => self.set_property_of_each(SymbolProperty::Binding(Binding::Weak)),
             ".local" => self.each(Self::local),
-            ".hidden" => self.state_of_each(Fact::Visibility(Visibility::Hidden)),
-            ".internal" => self.state_of_each(Fact::Visibility(Visibility::Internal)),
-            ".protected" => self.state_of_each(Fact::Visibility(Visibility::Protected)),
+            ".hidden" => self.set_property_of_each(SymbolProperty::Visibility(Visibility::Hidden)),
+            ".internal" => self.set_property_of_each(SymbolProperty::Visibility(Visibility::Internal)),
+            ".protected" => self.set_property_of_each(SymbolProperty::Visibility(Visibility::Protected)),
             ".extern" => self.each(|parser| parser.symbol().map(drop)),
             ".type" => self.symbol_type(),
             ".size" => self.symbol_size(),
@@ -141,14 +141,14 @@ impl<I: Syntax> Parser<'_, '_, I> {
         Ok(())
     }
 
-    fn state_of_each(&mut self, fact: Fact) -> Result<(), Error> {
-        self.each(|parser| parser.symbol().map(|symbol| parser.unit.state(symbol, fact)))
+    fn set_property_of_each(&mut self, property: SymbolProperty) -> Result<(), Error> {
+        self.each(|parser| parser.symbol().map(|symbol| parser.unit.set_property(symbol, property)))
     }
 
     fn local(&mut self) -> Result<(), Error> {
         let symbol = self.symbol()?;
-        self.unit.state(symbol, Fact::Binding(Binding::Local));
-        self.progress.local.insert(symbol);
+        self.unit.set_property(symbol, SymbolProperty::Binding(Binding::Local));
+        self.text_state.local.insert(symbol);
         Ok(())
     }
 
@@ -170,7 +170,7 @@ impl<I: Syntax> Parser<'_, '_, I> {
             b"notype" | b"STT_NOTYPE" => SymbolKind::Unknown,
             other => return Err(unsupported("symbol type", other)),
         };
-        self.unit.state(symbol, Fact::Kind(kind));
+        self.unit.set_property(symbol, SymbolProperty::Kind(kind));
         Ok(())
     }
 
@@ -194,14 +194,14 @@ impl<I: Syntax> Parser<'_, '_, I> {
     fn zeroed_block(&mut self, is_common: bool) -> Result<(), Error> {
         let (symbol, size) = (self.symbol_and_comma()?, self.constant::<u64>()?);
         let alignment = self.option::<u64>()?.unwrap_or(size.next_power_of_two().min(16)).max(1);
-        if is_common && !self.progress.local.contains(&symbol) {
+        if is_common && !self.text_state.local.contains(&symbol) {
             self.unit.common(symbol, size, alignment);
             return Ok(());
         }
         let section = self.unit.current;
         self.unit.section(&Section::BSS);
         self.unit.align(alignment);
-        self.unit.state(symbol, Fact::Kind(SymbolKind::Object));
+        self.unit.set_property(symbol, SymbolProperty::Kind(SymbolKind::Object));
         self.unit.define(symbol);
         self.unit.zeros(size);
         self.unit.end(symbol);
@@ -212,14 +212,14 @@ impl<I: Syntax> Parser<'_, '_, I> {
     /// Reads the value of `name`. Unless it is a public name for an address, later lines may give it another.
     pub(super) fn assign(&mut self, name: &[u8]) -> Result<(), Error> {
         if name == b"." {
-            return Err(Error::new("moving `.` is not supported; use `.skip` or `.balign`"));
+            return Err(Error::unsupported("moving `.` is not supported; use `.skip` or `.balign`"));
         }
         let (symbol, value) = (self.unit.symbols().intern(name), self.expression()?);
         if value.reference.is_some() && value.base.is_none() && !self.unit.symbols().is_private(symbol) {
             self.unit.scope().definitions.values.remove(&symbol);
             self.unit.alias(symbol, value);
         } else if self.unit.scope().definitions.values.insert(symbol, value).is_none() {
-            self.progress.assigned.push(symbol);
+            self.text_state.assigned.push(symbol);
         }
         Ok(())
     }

@@ -4,25 +4,14 @@ use std::sync::Arc;
 
 use super::cursor::is_word_byte;
 use super::source::string_length;
-use super::{Cursor, Dialect, Parser, Progress, Syntax};
+use super::{Cursor, Dialect, Parser, Syntax, TextState};
 use crate::error::quoted;
+use crate::scope::{Macro, Parameter};
 use crate::{Error, Unit};
 
 /// How deeply expansions may nest, and how many bytes those of one text may have together.
 const MAX_NESTING: usize = 64;
 const MAX_EXPANSION: usize = 16 << 20;
-
-pub(super) struct Macro {
-    parameters: Vec<Parameter>,
-    body: Vec<u8>,
-}
-
-struct Parameter {
-    name: Vec<u8>,
-    default: Vec<u8>,
-    is_required: bool,
-    takes_rest: bool,
-}
 
 /// The unread lines of a text.
 struct Lines<'t>(&'t [u8]);
@@ -60,7 +49,7 @@ enum Arm {
 pub(super) struct Expander<'u, 'a, I> {
     unit: &'u mut Unit<'a, I>,
     dialect: Dialect,
-    progress: Progress,
+    text_state: TextState,
     nesting: usize,
     expanded_size: usize,
     /// Set by `.exitm`, until the macro has been left.
@@ -69,16 +58,16 @@ pub(super) struct Expander<'u, 'a, I> {
 
 impl<'u, 'a, I: Syntax> Expander<'u, 'a, I> {
     pub fn new(unit: &'u mut Unit<'a, I>, dialect: Dialect) -> Self {
-        Self { unit, dialect, progress: Progress::default(), nesting: 0, expanded_size: 0, is_leaving: false }
+        Self { unit, dialect, text_state: TextState::default(), nesting: 0, expanded_size: 0, is_leaving: false }
     }
 
-    pub fn run(mut self, text: &[u8]) -> Result<Progress, Error> {
+    pub fn run(mut self, text: &[u8]) -> Result<TextState, Error> {
         self.lines(text)?;
-        Ok(self.progress)
+        Ok(self.text_state)
     }
 
     fn parser<'p>(&'p mut self, cursor: Cursor<'p>) -> Parser<'p, 'a, I> {
-        Parser { cursor, unit: self.unit, dialect: &mut self.dialect, progress: &mut self.progress, depth: 0 }
+        Parser { cursor, unit: self.unit, dialect: &mut self.dialect, text_state: &mut self.text_state, depth: 0 }
     }
 
     fn lines(&mut self, text: &[u8]) -> Result<(), Error> {
@@ -180,7 +169,10 @@ impl<'u, 'a, I: Syntax> Expander<'u, 'a, I> {
         let mut next = 0;
         while !cursor.is_at_end() {
             let named = cursor.attempt(|cursor| {
-                let name = cursor.word().filter(|_| cursor.eat("=") && !cursor.eat("="))?;
+                let name = cursor.followed_by(Cursor::word, "=")?;
+                if cursor.peek() == Some(b'=') {
+                    return None; // a comparison
+                }
                 parameters.iter().position(|parameter| parameter.name == name)
             });
             let index = named.unwrap_or(next);
@@ -223,9 +215,9 @@ impl<'u, 'a, I: Syntax> Expander<'u, 'a, I> {
     fn expand(&mut self, text: &[u8]) -> Result<(), Error> {
         self.expanded_size += text.len() + 1;
         if self.nesting == MAX_NESTING {
-            return Err(Error::new(format!("macros are nested more than {MAX_NESTING} deep")));
+            return Err(Error::unsupported(format!("macros are nested more than {MAX_NESTING} deep")));
         } else if self.expanded_size > MAX_EXPANSION {
-            return Err(Error::new(format!("macros expand to more than {MAX_EXPANSION} bytes")));
+            return Err(Error::unsupported(format!("macros expand to more than {MAX_EXPANSION} bytes")));
         } else if !self.is_leaving {
             self.nesting += 1;
             self.lines(text)?;

@@ -10,16 +10,14 @@ mod sections;
 mod source;
 mod values;
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 pub use cursor::Cursor;
-use macros::{Expander, Macro};
+use macros::Expander;
 
 use crate::error::quoted;
-use crate::{Error, Expression, Isa, Label, Symbol, Unit};
+use crate::scope::{Definitions, Scope};
+use crate::{Error, Isa, Symbol, Unit};
 
 /// An instruction set whose assembly text can be read.
 pub trait Syntax: Isa + Sized {
@@ -39,37 +37,9 @@ pub enum Dialect {
     Intel,
 }
 
-/// The names that stand for values or text.
-#[derive(Default)]
-pub(crate) struct Definitions {
-    values: FxHashMap<Symbol, Expression>,
-    macros: FxHashMap<String, Arc<Macro>>,
-}
-
-/// What the texts of one unit share.
-#[derive(Default)]
-pub(crate) struct Scope {
-    definitions: Definitions,
-    /// For each number, the labels that `Nb` and `Nf` mean.
-    numbered: BTreeMap<u64, [Option<Label>; 2]>,
-    /// The named labels so far.
-    defined: FxHashSet<Symbol>,
-    /// How many macros have been called.
-    calls: u64,
-}
-
-impl Scope {
-    pub(crate) fn check_labels(&self) -> Result<(), Error> {
-        match self.numbered.iter().find(|(_, [_, forward])| forward.is_some()) {
-            Some((number, _)) => Err(Error::new(format!("no label `{number}:` follows the use of `{number}f`"))),
-            None => Ok(()),
-        }
-    }
-}
-
 /// What lasts from one statement of a text to the next.
 #[derive(Default)]
-struct Progress {
+struct TextState {
     previous_section: Option<usize>,
     /// The current and the previous section at each `.pushsection`.
     pushed_sections: Vec<(usize, Option<usize>)>,
@@ -77,7 +47,7 @@ struct Progress {
     assigned: Vec<Symbol>,
     /// The symbols that `.local` has named.
     local: FxHashSet<Symbol>,
-    state: u8,
+    isa_state: u8,
 }
 
 /// Reads one statement.
@@ -85,7 +55,7 @@ pub struct Parser<'p, 'a, I> {
     pub cursor: Cursor<'p>,
     pub unit: &'p mut Unit<'a, I>,
     pub dialect: &'p mut Dialect,
-    progress: &'p mut Progress,
+    text_state: &'p mut TextState,
     /// How many expressions the cursor is inside.
     depth: usize,
 }
@@ -114,20 +84,20 @@ impl<I: Syntax> Unit<'_, I> {
         self.symbols().definitions.set(definitions).map_err(|_| Error::new("a file has only one module text"))
     }
 
-    fn read(&mut self, text: &[u8], dialect: Dialect) -> Result<Progress, Error> {
+    fn read(&mut self, text: &[u8], dialect: Dialect) -> Result<TextState, Error> {
         self.check()?;
         let text = source::one_statement_a_line(text, I::MACHINE.comment)?;
-        let progress = Expander::new(self, dialect).run(&text)?;
-        if progress.state != 0 {
+        let text_state = Expander::new(self, dialect).run(&text)?;
+        if text_state.isa_state != 0 {
             return Err(Error::new("the text ends inside a block of conditional instructions"));
         }
-        for &symbol in &progress.assigned {
+        for &symbol in &text_state.assigned {
             if let Some(&value) = self.scope().definitions.values.get(&symbol) {
                 self.alias(symbol, value);
             }
         }
         self.check()?;
-        Ok(progress)
+        Ok(text_state)
     }
 
     fn scope(&mut self) -> &mut Scope {
@@ -145,12 +115,12 @@ impl<I: Syntax> Parser<'_, '_, I> {
     /// Defines the labels that start the statement.
     fn labels(&mut self) {
         loop {
-            if let Some(number) = self.cursor.attempt(|cursor| cursor.digits().filter(|_| cursor.eat(":"))) {
+            if let Some(number) = self.cursor.followed_by(Cursor::digits, ":") {
                 let label = self.unit.scope().numbered.remove(&number).and_then(|[_, forward]| forward);
                 let label = label.unwrap_or_else(|| self.unit.new_label());
                 self.unit.bind(label);
                 self.unit.scope().numbered.insert(number, [Some(label), None]);
-            } else if let Some(name) = self.cursor.attempt(|cursor| cursor.name().ok().filter(|_| cursor.eat(":"))) {
+            } else if let Some(name) = self.cursor.followed_by(|cursor| cursor.name().ok(), ":") {
                 let symbol = self.unit.symbols().intern(&name);
                 self.unit.define(symbol);
                 self.unit.scope().defined.insert(symbol);
@@ -164,7 +134,7 @@ impl<I: Syntax> Parser<'_, '_, I> {
     fn statement(&mut self) -> Result<(), Error> {
         if I::MACHINE.has_algebraic_syntax && self.cursor.peek() != Some(b'.') {
             I::statement("", self)?;
-        } else if let Some(name) = self.cursor.attempt(|cursor| cursor.name().ok().filter(|_| cursor.eat("="))) {
+        } else if let Some(name) = self.cursor.followed_by(|cursor| cursor.name().ok(), "=") {
             self.assign(&name)?;
         } else {
             let name = self.cursor.keyword().ok_or_else(|| self.cursor.expected("an instruction or a directive"))?;
@@ -179,7 +149,7 @@ impl<I: Syntax> Parser<'_, '_, I> {
 
     /// What an instruction set remembers from one statement to the next. It has to be 0 when the text ends.
     pub fn state(&mut self) -> &mut u8 {
-        &mut self.progress.state
+        &mut self.text_state.isa_state
     }
 
     fn symbol(&mut self) -> Result<Symbol, Error> {
@@ -198,5 +168,5 @@ impl<I: Syntax> Parser<'_, '_, I> {
 }
 
 fn unsupported(what: &str, name: &[u8]) -> Error {
-    Error::new(format!("the {what} {} is not supported", quoted(name)))
+    Error::unsupported(format!("the {what} {} is not supported", quoted(name)))
 }

@@ -8,22 +8,22 @@ const FIRST_SUBSECTION: u32 = 1 << 29;
 
 impl<I: Syntax> Parser<'_, '_, I> {
     pub(super) fn section_directive(&mut self, name: &str) -> Result<(), Error> {
-        let (current, previous) = (self.unit.current, self.progress.previous_section);
-        self.progress.previous_section = Some(current);
+        let (current, previous) = (self.unit.current, self.text_state.previous_section);
+        self.text_state.previous_section = Some(current);
         let section = match name {
             ".previous" => {
                 self.unit.switch_to(previous.ok_or_else(|| Error::new("there is no previous section"))?);
                 return Ok(());
             }
             ".popsection" => {
-                let pushed = self.progress.pushed_sections.pop();
+                let pushed = self.text_state.pushed_sections.pop();
                 let (section, previous) = pushed.ok_or_else(|| Error::new("no section has been pushed"))?;
                 self.unit.switch_to(section);
-                self.progress.previous_section = previous;
+                self.text_state.previous_section = previous;
                 return Ok(());
             }
             ".pushsection" => {
-                self.progress.pushed_sections.push((current, previous));
+                self.text_state.pushed_sections.push((current, previous));
                 self.section_description()?
             }
             ".section" => self.section_description()?,

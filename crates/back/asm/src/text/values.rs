@@ -97,7 +97,7 @@ impl<I: Syntax> Parser<'_, '_, I> {
     /// An expression without binary operators.
     pub fn unary(&mut self) -> Result<Expression, Error> {
         if self.depth == MAX_DEPTH {
-            return Err(Error::new(format!("an expression is nested more than {MAX_DEPTH} deep")));
+            return Err(Error::unsupported(format!("an expression is nested more than {MAX_DEPTH} deep")));
         }
         self.depth += 1;
         let value = match ["(", "+", "-", "~", "!"].into_iter().find(|mark| self.cursor.eat(mark)) {
@@ -172,7 +172,9 @@ impl<I: Syntax> Parser<'_, '_, I> {
 }
 
 fn known(value: Expression) -> Result<i64, Error> {
-    value.constant().ok_or_else(|| Error::new("expected a constant that depends on no address and no later line"))
+    value
+        .constant()
+        .ok_or_else(|| Error::unsupported("expected a constant that depends on no address and no later line"))
 }
 
 fn plain(reference: Reference) -> Option<Target> {

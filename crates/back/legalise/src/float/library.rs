@@ -1,4 +1,4 @@
-//! Operations that libgcc and the C library do, under their names for them.
+//! Turns floating-point operations into calls of libgcc and the C library.
 
 use super::format::Format;
 use crate::prelude::*;

@@ -1,4 +1,4 @@
-//! Floats: by their bits, in a wider format, or by the runtime and the C library.
+//! Expands floating-point operations into integer arithmetic, arithmetic in a wider format, or library calls.
 
 mod classify;
 mod convert;

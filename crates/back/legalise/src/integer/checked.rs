@@ -1,4 +1,4 @@
-//! Arithmetic that looks beyond its width: overflow, saturation, high halves of products, and fixed point.
+//! Expands arithmetic that needs more than its width: overflow checks, saturation, high products and fixed point.
 
 use crate::prelude::*;
 

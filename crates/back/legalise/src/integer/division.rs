@@ -1,4 +1,7 @@
-//! Division: by a constant through multiplication (Granlund and Montgomery), by a routine, or bit by bit.
+//! Expands division into multiplication, a library call, or a shift-and-subtract loop.
+//!
+//! Constant divisors follow Granlund and Montgomery, "Division by Invariant Integers using Multiplication" (1994). Ours
+//! searches for the least shift that is exact, at any width.
 
 use bezoar_ir::Flags;
 
@@ -8,7 +11,9 @@ use crate::prelude::*;
 impl<'e> Expander<'e> {
     pub(super) fn division(&'e self, op: BinaryOp, flags: Flags, left: Term<'e>, right: Term<'e>) -> Term<'e> {
         use BinaryOp::*;
-        let (width, signed, is_remainder) = (left.width(), matches!(op, SDiv | SRem), matches!(op, URem | SRem));
+        let width = left.width();
+        let signed = matches!(op, SDiv | SRem);
+        let is_remainder = matches!(op, URem | SRem);
         let has = |op| {
             let operands = [left.value, left.value];
             let operation = Operation::new(self.context(), &self.body(), Op::Binary(op).into(), left.ty, &operands);
@@ -19,7 +24,10 @@ impl<'e> Expander<'e> {
             let mode = [(32, "si"), (64, "di"), (128, "ti")].into_iter().find(|&(bits, _)| bits == width)?.1;
             let name =
                 format!("__{}{}{mode}3", if signed { "" } else { "u" }, if is_remainder { "mod" } else { "div" });
-            (width <= 2 * self.legality.registers.word).then(|| self.call_routine(&name, left.ty, &[left, right]))?
+            if width > 2 * self.legality.registers.word || has(UDiv) {
+                return None;
+            }
+            self.call_routine(&name, left.ty, &[left, right])
         };
         if let Some(result) = self.division_by_constant(op, flags, left, right) {
             result
@@ -27,7 +35,7 @@ impl<'e> Expander<'e> {
             left.resize(32, signed).binary(op, right.resize(32, signed)).fit(width)
         } else if is_remainder && has(quotient) {
             left - left.binary(quotient, right) * right
-        } else if let Some(result) = (!has(UDiv)).then(routine).flatten() {
+        } else if let Some(result) = routine() {
             result
         } else if signed {
             let [left_sign, right_sign] = [left, right].map(Term::sign);

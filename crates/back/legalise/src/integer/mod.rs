@@ -1,4 +1,4 @@
-//! Integers: `i1`, widths that are padded to a legal one, and the formulas for intrinsics.
+//! Expands integer operations: those on `i1`, those on widths that are promoted to a legal one, and intrinsics.
 
 mod bits;
 mod checked;

@@ -67,9 +67,10 @@ impl<'e> Expander<'e> {
             let own = left.compare(predicate, right);
             lower.map_or(own, |lower| left.equals(right).select(lower, own))
         };
-        let lower = pairs
-            .filter(|_| !asks_for_sign)
-            .fold(None, |lower, (left, right)| Some(step(predicate.unsigned(), lower, left, right)));
+        if asks_for_sign {
+            return top_left.compare(predicate, top_right);
+        }
+        let lower = pairs.fold(None, |lower, (left, right)| Some(step(predicate.unsigned(), lower, left, right)));
         step(predicate, lower, top_left, top_right)
     }
 }

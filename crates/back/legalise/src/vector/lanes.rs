@@ -188,7 +188,7 @@ impl<'e> Expander<'e> {
             (0..).zip(&wanted).all(|(lane, index)| index.is_none_or(|index| index == first * lanes + lane));
         // Filling the spare lanes keeps a splat one.
         let is_splat = wanted.len() > 1 && wanted.iter().all(|&index| index == wanted[0]);
-        wanted.resize(lanes as usize, wanted[0].filter(|_| is_splat));
+        wanted.resize(lanes as usize, if is_splat { wanted[0] } else { None });
         let mut result = sources[first as usize];
         for step in 1..needed.len().max(2) - usize::from(is_in_place) {
             let next = needed.get(step).copied();

@@ -1,4 +1,4 @@
-//! Vectors: a register at a time where the target can, by a formula where there is a short one, and else lane by lane.
+//! Expands vector operations: split into legal registers if possible, by a short formula, or else scalarised.
 
 mod lanes;
 mod masked;

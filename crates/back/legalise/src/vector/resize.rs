@@ -1,4 +1,4 @@
-//! Casts that change the width of lanes: by halves and doubles, each a shuffle. Lanes are little-endian.
+//! Casts that change the width of lanes. Each step doubles or halves it with a shuffle. Lanes are little-endian.
 
 use crate::prelude::*;
 

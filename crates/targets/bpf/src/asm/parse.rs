@@ -9,7 +9,7 @@ impl<const BIG_ENDIAN: bool> Syntax for Bpf<BIG_ENDIAN> {
         let instruction = match name {
             "" => Reader { parser }.instruction()?,
             ".align" => return parser.alignment(false),
-            _ => return Err(Error::new(format!("the directive `{name}` is not supported"))),
+            _ => return Err(Error::unsupported(format!("the directive `{name}` is not supported"))),
         };
         parser.unit.instruction(&instruction);
         Ok(())

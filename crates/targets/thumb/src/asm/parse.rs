@@ -13,7 +13,7 @@ impl<const APPLE: bool> Syntax for Thumb<APPLE> {
             ".syntax" if parser.cursor.eat_word("unified") => Ok(()),
             ".code" if parser.cursor.eat("16") => Ok(()),
             ".thumb" => Ok(()),
-            _ if name.starts_with('.') => Err(Error::new(format!("the directive `{name}` is not supported"))),
+            _ if name.starts_with('.') => Err(Error::unsupported(format!("the directive `{name}` is not supported"))),
             _ => instruction(name, parser).map(|statement| parser.unit.instruction(&statement)),
         }
     }
@@ -57,7 +57,7 @@ fn instruction<I: Syntax>(name: &str, parser: &mut Parser<I>) -> Result<Statemen
         *parser.state() = Instruction::block(&conditions).operands[0] as u8;
         return Ok(Instruction::block(&conditions).into());
     }
-    let mut error = Error::new(format!("the instruction `{name}` is not supported"));
+    let mut error = Error::unsupported(format!("the instruction `{name}` is not supported"));
     for (entry, mut instruction) in ENTRIES.iter().filter_map(|entry| Some((entry, named(name, entry)?))) {
         let wanted = if state == 0 { Condition::Always } else { Condition::ALL[usize::from(state >> 4)] };
         if (entry.form == Form::Branch && state != 0) || (entry.form != Form::Branch && instruction.condition != wanted)

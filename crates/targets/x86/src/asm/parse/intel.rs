@@ -70,7 +70,7 @@ fn symbolic(parser: &mut Parser<X86>, is_term: bool) -> Result<Expression, Error
     if Register::named(&word).is_some() {
         return Err(Error::new(format!("the register `{word}` cannot stand there")));
     } else if FAMILIES.into_iter().any(is_member) {
-        return Err(Error::new(format!("the register `{word}` is not supported")));
+        return Err(Error::unsupported(format!("the register `{word}` is not supported")));
     }
     if is_term { parser.product() } else { parser.expression() }
 }

@@ -25,7 +25,7 @@ impl Syntax for X86 {
                 parser.cursor.eat_word(if is_intel { "noprefix" } else { "prefix" });
                 Ok(())
             }
-            _ if name.starts_with('.') => Err(Error::new(format!("the directive `{name}` is not supported"))),
+            _ if name.starts_with('.') => Err(Error::unsupported(format!("the directive `{name}` is not supported"))),
             _ => instruction(name.to_owned(), parser),
         }
     }
@@ -48,7 +48,7 @@ fn instruction(mut name: String, parser: &mut Parser<X86>) -> Result<(), Error> 
     }
     let readings = names::readings(&name, *parser.dialect);
     let Some(first) = readings.first() else {
-        return Err(Error::new(format!("the instruction `{name}` is unknown or not supported")));
+        return Err(Error::unsupported(format!("the instruction `{name}` is unknown or not supported")));
     };
     // AT&T's destination comes too late to be of use, but its size is in the name.
     let context = OperandContext { is_branch: first.mnemonic.branches(), wraps: name == "leal" };

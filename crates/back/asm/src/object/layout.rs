@@ -1,4 +1,4 @@
-//! Copies each unit's pieces to the ends of their sections, filling in the gaps.
+//! Section layout: relaxes each unit, and appends its pieces to their sections with the gaps filled in.
 
 use super::{Body, Image};
 use crate::contents::{Code, Contents, Fixup, GapKind};
@@ -23,7 +23,7 @@ impl Image<'_> {
         self.bodies.iter_mut().zip(sizes).for_each(|(body, size)| body.bytes.reserve(size));
     }
 
-    pub(super) fn place(&mut self, unit: &mut Contents) -> Result<(), Error> {
+    pub(super) fn lay_out(&mut self, unit: &mut Contents) -> Result<(), Error> {
         for piece in &mut unit.pieces {
             piece.start_at(self.bodies[piece.section as usize].size);
         }
@@ -51,7 +51,7 @@ impl Image<'_> {
         self.filled += if has_contents { piece.end() - body.size } else { 0 };
         body.size = piece.end();
         if body.size > section.size_limit() || self.filled > MAX_FILLED_SIZE {
-            return Err(Error::new(too_large(section)));
+            return Err(too_large(section));
         }
         let mut has_values = !piece.fixups.is_empty();
         for gap in &piece.gaps {
