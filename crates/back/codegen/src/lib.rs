@@ -4,6 +4,7 @@
 //! [`allocate`], frame layout and [`emit`], and calls a target's [`Backend`](pipeline::Backend) hooks on the way.
 
 pub mod allocate;
+mod assembler_errors;
 pub mod call;
 pub mod debug_info;
 mod dwarf;
@@ -24,6 +25,7 @@ pub mod select;
 mod source;
 pub mod support;
 
+pub use assembler_errors::{from_assembler, from_inline_assembly};
 pub use linker::{Linker, Offset};
 pub use options::{ExceptionModel, Options, Output, Relocation};
 pub use source::with_inlined_calls;

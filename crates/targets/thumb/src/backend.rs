@@ -62,7 +62,7 @@ impl<const APPLE: bool> Backend for ThumbBackend<APPLE> {
 
     fn module_assembly(&self, text: &[u8], unit: &mut Unit<Self::Isa>) -> Result<()> {
         unit.align(emit::INSTRUCTION_ALIGN);
-        unit.assemble_module(text).map_err(|error| Error::unplaced(error.message))
+        unit.assemble_module(text).map_err(bezoar_codegen::from_assembler)
     }
 
     fn prepare(&self, job: &Job, _: &mut Body) -> Result<()> {

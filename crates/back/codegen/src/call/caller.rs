@@ -128,6 +128,7 @@ pub(super) fn count_floats<'a, S: CallLowering<'a>>(selector: &mut S, site: &Cal
     }
 }
 
+/// The result registers count as clobbered too: a debugger must not look for a variable there while the callee runs.
 #[inline]
 fn push_call<'a, S: CallLowering<'a>>(
     selector: &mut S,
@@ -135,9 +136,8 @@ fn push_call<'a, S: CallLowering<'a>>(
     preserved: RegisterSet,
     results: &Transfer,
 ) {
-    let destroyed = (S::Abi::REGISTERS - preserved) | instruction.also_clobbers;
-    let clobbers = results.bindings.iter().fold(destroyed, |set, &(_, register)| set - register);
-    selector.push(instruction.op, clobbers);
+    let clobbers = (S::Abi::REGISTERS - preserved) | instruction.also_clobbers;
+    selector.push(instruction.op, results.bindings.iter().fold(clobbers, |set, &(_, register)| set | register));
 }
 
 #[inline]

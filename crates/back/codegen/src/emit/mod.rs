@@ -263,7 +263,7 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<DebugI
     if let Some(label) = exception_table {
         emitter.exception_table(label, Style::Itanium)?;
     }
-    emitter.unit.check().map(|()| info).map_err(|error| Error::unplaced(error.message))
+    emitter.unit.check().map(|()| info).map_err(crate::from_assembler)
 }
 
 /// Writes `!func_sanitize`: the words before a function's entry by which a sanitised indirect call knows its type.

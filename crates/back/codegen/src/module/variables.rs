@@ -1,7 +1,7 @@
 //! Definitions of the globals that are not functions, and of the lists of constructors and destructors.
 
 use bezoar_asm::{Isa, Section, SymbolKind, Unit};
-use bezoar_ir::{Align, Constant, Error, Global, GlobalData, GlobalKind, Linkage, Result};
+use bezoar_ir::{Align, Constant, Global, GlobalData, GlobalKind, Linkage, Result};
 
 use crate::{Linker, Offset};
 
@@ -24,7 +24,7 @@ pub(crate) fn define<I: Isa>(linker: &Linker, global: Global, unit: &mut Unit<I>
             (_, Some(value)) => variable(linker, global, value, unit)?,
         },
     }
-    unit.check().map_err(|error| Error::unplaced(error.message))
+    unit.check().map_err(crate::from_assembler)
 }
 
 fn alias<I: Isa>(linker: &Linker, global: Global, aliasee: Constant, unit: &mut Unit<I>) -> Result<()> {

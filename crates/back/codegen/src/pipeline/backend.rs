@@ -1,7 +1,7 @@
 //! The hooks by which a target takes part in the pipeline.
 
 use bezoar_asm::{Syntax, Unit};
-use bezoar_ir::{Attributes, Body, Context, Error, Global, Module, Result};
+use bezoar_ir::{Attributes, Body, Context, Global, Module, Result};
 use bezoar_legalise::{Capabilities, Legalised};
 use bezoar_target::Subtarget;
 
@@ -71,7 +71,7 @@ pub trait Backend: Sync + Sized {
     }
 
     fn module_assembly(&self, text: &[u8], unit: &mut Unit<Self::Isa>) -> Result<()> {
-        unit.assemble_module(text).map_err(|error| Error::unplaced(error.message))
+        unit.assemble_module(text).map_err(crate::from_assembler)
     }
 
     /// Refuses a function that the target cannot compile, and makes any changes that have to precede the legaliser.

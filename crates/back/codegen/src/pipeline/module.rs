@@ -158,7 +158,7 @@ impl<'a, B: Backend> Compiler<'a, B> {
         units.push(last);
         bezoar_asm::join(linker.symbols, self.mode, &linker.context.source_filename, units).map_err(|error| {
             let position = error.unit.and_then(|number| positions.get(number as usize).copied());
-            Error::new(position.unwrap_or_default(), error.message)
+            crate::from_assembler(error).or_at(position.unwrap_or_default())
         })
     }
 }

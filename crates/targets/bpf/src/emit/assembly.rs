@@ -4,7 +4,7 @@ use bezoar_asm::Dialect;
 use bezoar_codegen::allocate::Location;
 use bezoar_codegen::emit::Emit;
 use bezoar_codegen::inline_asm::{Argument, Statement};
-use bezoar_ir::{ConstraintCode, Error, Result};
+use bezoar_ir::{ConstraintCode, Result};
 
 use super::{Emitter, number};
 use crate::asm::FRAME_POINTER;
@@ -39,9 +39,7 @@ impl<const BIG_ENDIAN: bool> Emitter<'_, '_, BIG_ENDIAN> {
         };
         let text = statement.text(&self.emission, spell)?;
         self.last_constant = None;
-        self.unit
-            .assemble(&text, Dialect::Gnu)
-            .map_err(|error| Error::unplaced(format!("in the inline assembly: {}", error.message)))?;
+        self.unit.assemble(&text, Dialect::Gnu).map_err(bezoar_codegen::from_inline_assembly)?;
         if statement.jumps {
             self.continue_in(self.function.successors[self.block][0]);
         }

@@ -5,7 +5,7 @@ use bezoar_codegen::allocate::Location;
 use bezoar_codegen::emit::Emit;
 use bezoar_codegen::inline_asm::{Argument, Statement};
 use bezoar_codegen::machine::Virtual;
-use bezoar_ir::{Error, Result, Type};
+use bezoar_ir::{Result, Type};
 
 use super::{Emitter, number};
 
@@ -34,9 +34,7 @@ impl<const APPLE: bool> Emitter<'_, '_, APPLE> {
             Some(text.into_bytes())
         };
         let text = statement.text(&self.emission, spell)?;
-        self.unit
-            .assemble(&text, Dialect::Gnu)
-            .map_err(|error| Error::unplaced(format!("in the inline assembly: {}", error.message)))?;
+        self.unit.assemble(&text, Dialect::Gnu).map_err(bezoar_codegen::from_inline_assembly)?;
         if statement.jumps {
             self.continue_in(self.function.successors[self.block][0]);
         }

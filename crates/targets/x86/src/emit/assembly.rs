@@ -6,7 +6,7 @@ use bezoar_codegen::allocate::Location;
 use bezoar_codegen::emit::Emit;
 use bezoar_codegen::inline_asm::Argument;
 use bezoar_codegen::registers::Class;
-use bezoar_ir::{Error, Result, Type};
+use bezoar_ir::{Result, Type};
 
 use super::Emitter;
 use crate::constraints::Special;
@@ -35,9 +35,7 @@ impl Emitter<'_, '_> {
             self.put(Mnemonic::Fld, [scratch(self, size_of(input.ty))]);
         }
         let dialect = if is_intel { Dialect::Intel } else { Dialect::Gnu };
-        self.unit
-            .assemble(&text, dialect)
-            .map_err(|error| Error::unplaced(format!("in the inline assembly: {}", error.message)))?;
+        self.unit.assemble(&text, dialect).map_err(bezoar_codegen::from_inline_assembly)?;
         let mut popped = assembly.popped;
         for output in stacked.iter().filter(|operand| operand.is_output) {
             self.put(Mnemonic::Fstp, [scratch(self, size_of(output.ty))]);
