@@ -3,8 +3,6 @@
 use bezoar_ir::{Context, Convention, Type};
 use bezoar_target::LegalOperations;
 
-use crate::{Expander, Operation, Term};
-
 /// A function of the compiler's runtime library or of the C library.
 #[derive(Clone, Copy, Debug)]
 pub struct Routine<'a> {
@@ -12,7 +10,7 @@ pub struct Routine<'a> {
     pub convention: Convention,
 }
 
-/// How a target passes values, and the expansions of its own for what is not legal.
+/// How a target passes values, and which library routines it can call.
 pub trait Capabilities: LegalOperations {
     /// Whether a result made of these legal `pieces` comes back in registers, and not through memory.
     fn returns_in_registers(&self, context: &Context, convention: Convention, pieces: &[Type]) -> bool;
@@ -29,16 +27,6 @@ pub trait Capabilities: LegalOperations {
     /// more lanes. For a float it is a wider one, whose low bits are used.
     fn passed_as(&self, _: &Context, ty: Type) -> Type {
         ty
-    }
-
-    /// The target's own expansion of an operation that it does not support, which goes before the shared ones.
-    fn expand<'e>(&self, _: &'e Expander<'e>, _: &Operation<'_>) -> Option<Term<'e>> {
-        None
-    }
-
-    /// The sign of each lane of a vector register, as the low bits of an `i32`, if there is a quick way to get that.
-    fn sign_bits<'e>(&self, _: Term<'e>) -> Option<Term<'e>> {
-        None
     }
 
     /// How to call what libgcc or the C library calls `name`, if it can be called.

@@ -20,17 +20,15 @@ mod memory;
 mod parts;
 mod shape;
 mod simplify;
-mod term;
 mod vector;
 mod walk;
 
 use bezoar_ir::{AttributeList, Body, Context, Global, Result, Type};
 pub use bezoar_target::{Action, Operation};
 pub use capabilities::{Capabilities, Routine};
-pub use expander::Expander;
+pub use expander::{CustomExpansions, Expander, Term};
 pub use legality::uniform_int;
 pub use shape::MAX_PARTS;
-pub use term::Term;
 pub use vector::mask_index;
 
 use self::legality::Legality;
@@ -39,7 +37,7 @@ use self::legality::Legality;
 pub const PAIR_ATTRIBUTE: &str = "abi-pair";
 
 /// The value of [`PAIR_ATTRIBUTE`] if the two words were a whole argument, which was neither padded nor part of another.
-pub const EXACT_PAIR: &[u8] = b"whole";
+pub const EXACT_PAIR: &[u8] = b"exact";
 
 /// The string attribute on the first of the arguments that were one aggregate, vector or long integer, with their
 /// number. Beside it, `elementtype` gives the type that they had.
@@ -57,7 +55,7 @@ pub fn legalise(
     context: &Context,
     function: Global,
     body: &mut Body,
-    target: &dyn Capabilities,
+    target: &dyn CustomExpansions,
     optimise: bool,
 ) -> Result<Legalised> {
     let legality = Legality::new(context, function, target, optimise);
@@ -67,7 +65,7 @@ pub fn legalise(
     {
         return Ok(signature);
     }
-    let expander = Expander::new(legality, std::mem::take(body));
+    let expander = Expander::new(legality, target, std::mem::take(body));
     let signature = walk::rewrite(&expander, function);
     *body = expander.into_body();
     signature
@@ -79,7 +77,7 @@ mod prelude {
         Access, Align, BinaryOp, CastOp, FloatKind, FloatPredicate, Int, IntPredicate, Intrinsic, Op, Type,
     };
 
+    pub(crate) use crate::expander::Terms;
     pub(crate) use crate::shape::Shape;
-    pub(crate) use crate::term::Terms;
     pub(crate) use crate::{Action, Expander, Operation, Term};
 }

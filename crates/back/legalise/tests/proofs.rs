@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bezoar_check::{Function, Options, Verdict};
 use bezoar_ir::{BinaryOp, Context, Convention, Op, Type};
-use bezoar_legalise::{Action, Capabilities, Operation, Routine};
+use bezoar_legalise::{Action, Capabilities, CustomExpansions, Operation, Routine};
 use bezoar_target::{LegalOperations, LegalTypes};
 
 /// With the width of its words.
@@ -20,6 +20,8 @@ impl LegalOperations for Bare {
         matches!(operation.action, Action::Op(Op::Binary(BinaryOp::UDiv | BinaryOp::URem)))
     }
 }
+
+impl CustomExpansions for Bare {}
 
 impl Capabilities for Bare {
     fn returns_in_registers(&self, _: &Context, _: Convention, _: &[Type]) -> bool {

@@ -1,7 +1,7 @@
 //! What the selector takes. The legaliser expands the rest, without any library.
 
 use bezoar_ir::{AtomicOp, BinaryOp, CastOp, Context, Convention, Intrinsic, Op, Ordering, Type};
-use bezoar_legalise::{Action, Capabilities, Expander, Operation, Routine, Term};
+use bezoar_legalise::{Action, Capabilities, CustomExpansions, Expander, Operation, Routine, Term};
 use bezoar_target::{LegalOperations, LegalTypes};
 
 use crate::cpu::Cpu;
@@ -42,11 +42,13 @@ impl Capabilities for Cpu {
         pieces.len() <= 1
     }
 
-    fn expand<'e>(&self, expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option<Term<'e>> {
-        expand::operation(*self, expander, operation)
-    }
-
     fn routine<'a>(&self, _: &'a str) -> Option<Routine<'a>> {
         None
+    }
+}
+
+impl CustomExpansions for Cpu {
+    fn expand<'e>(&self, expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option<Term<'e>> {
+        expand::operation(*self, expander, operation)
     }
 }

@@ -2,7 +2,7 @@
 
 use bezoar_codegen::call::Abi;
 use bezoar_ir::{AtomicOp, BinaryOp, CastOp, Context, Convention, FloatKind, FloatPredicate, Intrinsic, Op, Type};
-use bezoar_legalise::{Action, Capabilities, Expander, Operation, Routine, Term};
+use bezoar_legalise::{Action, Capabilities, CustomExpansions, Expander, Operation, Routine, Term};
 use bezoar_target::{LegalOperations, LegalTypes};
 
 use crate::convention::{AAPCS, passed_as};
@@ -103,11 +103,13 @@ impl Capabilities for Cpu {
         passed_as(*self, context, ty)
     }
 
-    fn expand<'e>(&self, expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option<Term<'e>> {
-        expand::operation(*self, expander, operation)
-    }
-
     fn routine<'a>(&self, name: &'a str) -> Option<Routine<'a>> {
         expand::routine(*self, name)
+    }
+}
+
+impl CustomExpansions for Cpu {
+    fn expand<'e>(&self, expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option<Term<'e>> {
+        expand::operation(*self, expander, operation)
     }
 }

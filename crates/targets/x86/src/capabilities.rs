@@ -2,7 +2,7 @@
 
 use bezoar_codegen::call::Abi;
 use bezoar_ir::{AtomicOp, BinaryOp, CastOp, Context, Convention, FloatKind, IntPredicate, Intrinsic, Op, Type};
-use bezoar_legalise::{Action, Capabilities, Expander, Operation, Term, uniform_int};
+use bezoar_legalise::{Action, Capabilities, CustomExpansions, Expander, Operation, Term, uniform_int};
 use bezoar_target::{LegalOperations, LegalTypes};
 
 use crate::convention::{SYSTEM_V, X86Abi, passed_as};
@@ -35,14 +35,6 @@ impl Capabilities for Features {
 
     fn passed_as(&self, context: &Context, vector: Type) -> Type {
         passed_as(context, vector)
-    }
-
-    fn expand<'e>(&self, expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option<Term<'e>> {
-        expand::operation(*self, expander, operation)
-    }
-
-    fn sign_bits<'e>(&self, register: Term<'e>) -> Option<Term<'e>> {
-        Some(expand::sign_bits(register))
     }
 }
 
@@ -136,5 +128,15 @@ impl Features {
             LifetimeStart | LifetimeEnd | Assume | Expect | ExperimentalNoaliasScopeDecl => true,
             _ => false,
         }
+    }
+}
+
+impl CustomExpansions for Features {
+    fn expand<'e>(&self, expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option<Term<'e>> {
+        expand::operation(*self, expander, operation)
+    }
+
+    fn sign_bits<'e>(&self, register: Term<'e>) -> Option<Term<'e>> {
+        Some(expand::sign_bits(register))
     }
 }

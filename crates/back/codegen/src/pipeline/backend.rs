@@ -2,7 +2,7 @@
 
 use bezoar_asm::{Syntax, Unit};
 use bezoar_ir::{Attributes, Body, Context, Global, Module, Result};
-use bezoar_legalise::{Capabilities, Legalised};
+use bezoar_legalise::{CustomExpansions, Legalised};
 use bezoar_target::Subtarget;
 
 use crate::allocate::Allocation;
@@ -45,7 +45,7 @@ pub struct Allocated {
 pub trait Backend: Sync + Sized {
     type Isa: Syntax;
     /// What the back end keeps of a [`Subtarget`].
-    type Cpu: Capabilities + Copy;
+    type Cpu: CustomExpansions + Copy;
     /// The target's part of a machine instruction.
     type MachineOp;
     /// What selection has found a function to need besides its instructions and slots.

@@ -29,7 +29,7 @@ impl<'e> Expander<'e> {
         let signs = |register: Term<'e>| {
             let count = left.min(register.lane_count());
             left -= count;
-            let bits = self.legality.target.sign_bits(register)?;
+            let bits = self.custom.sign_bits(register)?;
             Some((if count < register.lane_count() { bits & Int::all_ones(count) } else { bits }, count))
         };
         self.registers(self.part(mask)).into_iter().map(signs).collect()

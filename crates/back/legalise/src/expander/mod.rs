@@ -1,19 +1,38 @@
 //! The [`Expander`] appends operations to a body. It keeps a legal one as it is, and expands any other.
 
+mod term;
+
 use std::cell::{Cell, Ref, RefCell, RefMut};
 
 use bezoar_ir::{Block, Body, Builder, Constant, Context, Error, Inst, Metadata, Position, Result, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+pub use self::term::Term;
+pub(crate) use self::term::Terms;
+use crate::capabilities::Capabilities;
 use crate::legality::Legality;
 use crate::prelude::*;
 
 /// The most operations that one instruction may be expanded into.
 const MAX_STEPS: u32 = 1 << 21;
 
+/// The expansions of a target's own, for what is not legal.
+pub trait CustomExpansions: Capabilities {
+    /// The target's own expansion of an operation that it does not support, which goes before the shared ones.
+    fn expand<'e>(&self, _: &'e Expander<'e>, _: &Operation<'_>) -> Option<Term<'e>> {
+        None
+    }
+
+    /// The sign of each lane of a vector register, as the low bits of an `i32`, if there is a quick way to get that.
+    fn sign_bits<'e>(&self, _: Term<'e>) -> Option<Term<'e>> {
+        None
+    }
+}
+
 pub struct Expander<'e> {
     pub(crate) legality: Legality<'e>,
+    pub(crate) custom: &'e dyn CustomExpansions,
     body: RefCell<Body>,
     /// New instructions go to its end.
     pub(crate) block: Cell<Block>,
@@ -27,9 +46,10 @@ pub struct Expander<'e> {
 }
 
 impl<'e> Expander<'e> {
-    pub(crate) fn new(legality: Legality<'e>, body: Body) -> Self {
+    pub(crate) fn new(legality: Legality<'e>, custom: &'e dyn CustomExpansions, body: Body) -> Self {
         Self {
             legality,
+            custom,
             block: body.entry().into(),
             body: body.into(),
             origin: Cell::default(),
@@ -150,7 +170,7 @@ impl<'e> Expander<'e> {
     /// The operation as the target does it, or as the target expands it.
     pub(crate) fn natively(&'e self, operation: &Operation<'_>) -> Option<Term<'e>> {
         if !self.legality.accepts(&self.body(), operation) {
-            return self.legality.target.expand(self, operation);
+            return self.custom.expand(self, operation);
         }
         Some(self.term(match operation.action {
             Action::Op(op) => self.append(op, operation.ty, operation.operands).into(),
