@@ -1,5 +1,6 @@
 ; A `musttail` call passes on the variadic arguments, in registers and on the stack, though a call comes between.
 ; THUMB: exit 42
+; EXPECT: exit 42
 
 define i32 @sum(ptr %unused, ...) {
   %list = alloca [4 x i64]

@@ -152,6 +152,9 @@ impl<'m> Machine<'m> {
                 if let Callee::Guest(code) = callee {
                     return self.enter(code, &arguments, lists[0], Some(op), false).map(|()| Flow::To(code.start()));
                 }
+                if self.forwards_variadic(inst) {
+                    return Err(self.cannot_run("this call forwards variadic arguments to a library"));
+                }
                 self.call_outside(callee, self.thread.body()[inst].ty, &arguments, lists)?
             }
         };
@@ -220,7 +223,13 @@ impl<'m> Machine<'m> {
             values.extend(slots);
         }
         if context.signature(context.globals[code.global].ty).variadic {
-            values.push(self.pack_variadic(arguments, code.body.parameters.len(), stated)?);
+            let is_forwarded = !is_entry
+                && caller.is_some_and(|call| self.forwards_variadic(self.thread.frame().code.inst(call.site)));
+            values.push(if is_forwarded {
+                self.variadic_area()
+            } else {
+                self.pack_variadic(arguments, code.body.parameters.len(), stated)?
+            });
         }
         let frame = Frame { code, registers, caller, stack_top, serial: 0, is_entry };
         // A return writes straight into the caller's slots, which only have room for the call's own type.

@@ -1,7 +1,7 @@
 //! Variadic arguments. They are all passed as the System V convention passes those that find no register. So the code
 //! that a front end writes for `va_arg` works, and so does the host's `vprintf`.
 
-use bezoar_ir::{AttributeList, Context, Type};
+use bezoar_ir::{AttributeList, Context, Inst, Op, TailKind, Type};
 
 use crate::machine::Machine;
 use crate::memory::State;
@@ -46,10 +46,20 @@ impl Machine<'_> {
         Ok(area)
     }
 
+    /// Whether `inst`, in the top frame, is a `musttail` call that passes on that frame's variadic arguments.
+    pub fn forwards_variadic(&self, inst: Inst) -> bool {
+        let Op::Call(site, TailKind::MustTail) = self.thread.body().op(inst) else { return false };
+        self.context.signature(self.context.call_site_data(site).ty).variadic
+    }
+
+    /// Where the top frame's variadic arguments are.
+    pub fn variadic_area(&mut self) -> Slot {
+        let slots = &self.thread.frame().code.parameter_slots;
+        self.read(*slots.last().expect("a frame has a slot for its variadic arguments"))
+    }
+
     pub fn start_variadic(&mut self, list: Slot) -> Result {
-        let area = self.read(
-            *self.thread.frame().code.parameter_slots.last().expect("a frame has a slot for its variadic arguments"),
-        );
+        let area = self.variadic_area();
         let shape = self.process.shapes.of(self.context.array_type(Type::PTR, 3));
         self.store(list, shape, 1, &[Slot::number(USED_UP), area, Slot::default()])
     }
