@@ -47,7 +47,10 @@ impl<'e> Expander<'e> {
                 && self.legality.is_simple(constant)
         };
         let operands = operation.operands.iter().map(|operand| operand.as_constant().filter(is_number));
-        let operands: SmallVec<[Constant; 4]> = operands.collect::<Option<_>>()?;
+        let mut operands: SmallVec<[Constant; 4]> = operands.collect::<Option<_>>()?;
+        for operand in &mut operands {
+            *operand = self.with_defined_lanes(*operand);
+        }
         let folded = match operation.action {
             Action::Op(op) => fold::operation(context, op, Flags::empty(), operation.ty, &operands),
             Action::Intrinsic(intrinsic) => {
@@ -55,6 +58,20 @@ impl<'e> Expander<'e> {
             }
         };
         folded.filter(is_number).map(|constant| self.term(constant))
+    }
+
+    /// Puts zero in place of the lanes that are undef or poison. An expansion treats a vector as plain bits, and may join
+    /// lanes, as the store of a short vector does. Folding that would spread one lane's poison to its neighbours.
+    fn with_defined_lanes(&self, constant: Constant) -> Constant {
+        let context = self.context();
+        let ConstantKind::Aggregate(lanes) = context.constant_kind(constant) else { return constant };
+        if !lanes.iter().any(|&lane| context.is_undef_or_poison(lane)) {
+            return constant;
+        }
+        let defined = |&lane: &Constant| {
+            if context.is_undef_or_poison(lane) { context.zero(context.constant_type(lane)) } else { lane }
+        };
+        context.aggregate(context.constant_type(constant), &lanes.iter().map(defined).collect::<Vec<_>>())
     }
 }
 

@@ -18,6 +18,7 @@ mod integers;
 mod memory;
 mod objects;
 mod part;
+mod poison;
 mod random;
 mod signature;
 mod statements;

@@ -9,7 +9,7 @@ const MAX_DEPTH: u32 = 3;
 type Kind<'a> = (u32, Dialect, fn(&mut Builder<'a>));
 
 impl<'a> Builder<'a> {
-    const SIMPLE: [Kind<'a>; 22] = [
+    const SIMPLE: [Kind<'a>; 23] = [
         (16, Kernel, Self::arithmetic),
         (6, Kernel, Self::shift),
         (3, Kernel, Self::division),
@@ -21,6 +21,7 @@ impl<'a> Builder<'a> {
         (1, Kernel, Self::freeze),
         (4, Kernel, Self::conversion),
         (3, Kernel, Self::rearrangement),
+        (3, Kernel, Self::poisoned_lanes),
         (2, Kernel, Self::observe_any),
         (10, Kernel, Self::read),
         (10, Kernel, Self::write),

@@ -72,6 +72,7 @@ impl Builder<'_> {
             "eq ne ult ule ugt uge slt sle sgt sge"
         };
         let (left, right) = (self.value(ty), self.operand(ty));
+        let (left, right) = if self.random.one_in(4) { (right, left) } else { (left, right) };
         self.compare(self.random.word(predicates), &left, &right)
     }
 

@@ -1,4 +1,7 @@
 //! Value coercion: builds what a load would see of a stored value, at another type or in part.
+//!
+//! `sroa` turns copies into loads and stores, so a load may stand for a copy, in which poison stays in its own bytes.
+//! Coercion therefore freezes a value before it joins parts of which only some may be poison.
 
 use bezoar_ir::{BinaryOp, Builder, CastOp, Int, Type, Value};
 
@@ -16,6 +19,9 @@ fn bytes_of(builder: &mut Builder<'_>, value: Value) -> Value {
 /// `value` as a `ty` of the same stored size. Neither is an aggregate or a vector of pointers.
 pub fn reinterpret(builder: &mut Builder<'_>, value: Value, ty: Type) -> Value {
     let (context, from) = (builder.context, builder.type_of(value));
+    let lane_bits = |ty| context.bit_size(context.lane_type(ty));
+    let joins_lanes = from != ty && from.is_composite() && !lane_bits(from).is_multiple_of(lane_bits(ty));
+    let value = if joins_lanes { builder.freeze(value) } else { value };
     if from == ty || (!from.is_pointer() && !ty.is_pointer() && context.bit_size(from) == context.bit_size(ty)) {
         return builder.cast(CastOp::BitCast, value, ty);
     }
