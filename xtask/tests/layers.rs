@@ -49,7 +49,7 @@ fn front_ends_do_not_bypass_the_driver() {
 }
 
 /// What each folder under `crates/targets` has in `src`. What only one target needs, such as BTF, comes on top.
-const TARGET_FILES: [&str; 21] = [
+const TARGET_FILES: [&str; 22] = [
     "lib.rs",
     "backend.rs",
     "description.rs",
@@ -65,6 +65,7 @@ const TARGET_FILES: [&str; 21] = [
     "select/assembly.rs",
     "select/call.rs",
     "select/compare.rs",
+    "select/intrinsic.rs",
     "select/memory.rs",
     "emit/mod.rs",
     "emit/assembly.rs",

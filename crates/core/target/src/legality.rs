@@ -7,7 +7,8 @@ use bezoar_ir::{Align, Body, Context, Flags, FloatKind, Inst, Intrinsic, Op, Typ
 /// What a subtarget has beyond the core that every target has. On legal scalar types, that core is:
 ///
 /// - branches, `switch`, `phi`, `select`, `freeze`, calls, `alloca`, `getelementptr` and plain loads and stores;
-/// - integer arithmetic but for division (on `i1` only `and`, `or` and `xor`), `icmp`, and casts among integers and pointers.
+/// - integer arithmetic but for division (on `i1` only `and`, `or` and `xor`), `icmp`, and casts among integers
+///   and pointers.
 pub trait LegalOperations: Any + Send + Sync {
     fn legal_types(&self) -> LegalTypes;
 

@@ -19,7 +19,7 @@ use crate::constraints::Constraints;
 use crate::convention::ARGUMENT_REGISTERS;
 use crate::cpu::Cpu;
 use crate::emit::{self, Layout};
-use crate::machine_op::{Needs, Payload};
+use crate::machine_op::{MachineOp, Needs};
 use crate::select::{self, Selected};
 use crate::{co_re, extension, prepare, registers};
 
@@ -33,7 +33,7 @@ pub struct BpfBackend<const BIG_ENDIAN: bool> {
 impl<const BIG_ENDIAN: bool> Backend for BpfBackend<BIG_ENDIAN> {
     type Isa = Bpf<BIG_ENDIAN>;
     type Cpu = Cpu;
-    type MachineOp = Payload;
+    type MachineOp = MachineOp;
     type Needs = Needs;
     type Frame = Layout;
 

@@ -8,10 +8,10 @@ use bezoar_ir::{Global, Inst, IntPredicate};
 use crate::asm::{CONDITIONS, FRAME_POINTER, FROM_REGISTER, Instruction};
 use crate::cpu::Cpu;
 
-/// In a payload, the register with this number is the instruction's first operand, and so on.
+/// In a machine operation, the register with this number is the instruction's first operand, and so on.
 pub const OPERAND: u8 = 16;
 
-pub enum Payload {
+pub enum MachineOp {
     Nothing,
     Plain(Instruction),
     /// With the slot's offset added to its own.
@@ -56,12 +56,12 @@ impl Address {
         self.register().map_or(FRAME_POINTER, |_| OPERAND + index)
     }
 
-    pub fn payload(self, instruction: Instruction, relocation: Option<Global>) -> Payload {
+    pub fn machine_op(self, instruction: Instruction, relocation: Option<Global>) -> MachineOp {
         let instruction = Instruction { offset: self.offset, ..instruction };
         match (self.base, relocation) {
-            (Base::Slot(slot), _) => Payload::InSlot(instruction, slot),
-            (_, Some(global)) => Payload::Relocated(instruction, global),
-            _ => Payload::Plain(instruction),
+            (Base::Slot(slot), _) => MachineOp::InSlot(instruction, slot),
+            (_, Some(global)) => MachineOp::Relocated(instruction, global),
+            _ => MachineOp::Plain(instruction),
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::asm::{Thumb, modified_immediate};
 use crate::constraints::Constraints;
 use crate::cpu::{Cpu, Precision};
 use crate::emit::{self, Layout, Plan};
-use crate::machine_op::{Needs, Payload};
+use crate::machine_op::{MachineOp, Needs};
 use crate::registers::{ALL, CORE, FRAME_POINTER, PLATFORM, SCRATCH};
 use crate::select::{self, Selected};
 use crate::{attributes, expand};
@@ -27,7 +27,7 @@ pub struct ThumbBackend<const APPLE: bool>;
 impl<const APPLE: bool> Backend for ThumbBackend<APPLE> {
     type Isa = Thumb<APPLE>;
     type Cpu = Cpu;
-    type MachineOp = Payload;
+    type MachineOp = MachineOp;
     type Needs = Needs;
     type Frame = Layout;
 
@@ -122,12 +122,8 @@ impl<const APPLE: bool> Backend for ThumbBackend<APPLE> {
         unit: &mut Unit<Self::Isa>,
     ) -> Result<Option<DebugInfo>> {
         let Job { global, cpu, optimise, .. } = *job;
-        let Selected { function, ops: payloads, needs } = code;
-        emit::run(
-            job.linker,
-            unit,
-            &Plan { global, body, function, allocation, payloads, needs, layout, cpu, optimise },
-        )
+        let Selected { function, ops, needs } = code;
+        emit::run(job.linker, unit, &Plan { global, body, function, allocation, ops, needs, layout, cpu, optimise })
     }
 
     fn dwarf_number(register: Physical) -> u16 {

@@ -36,7 +36,7 @@ impl Cpu {
             }
             Op::Call(..) | Op::Invoke(_) => operation.operands[0]
                 .as_global()
-                .is_none_or(|callee| expand::Own::named(context.globals[callee].name()).is_some()),
+                .is_none_or(|callee| expand::WideIntrinsic::named(context.globals[callee].name()).is_some()),
             _ => op != Op::VaArg,
         }
     }

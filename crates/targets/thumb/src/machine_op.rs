@@ -10,22 +10,22 @@ use bezoar_codegen::inline_asm::Statement;
 use bezoar_codegen::machine::{Block, Virtual};
 use smallvec::SmallVec;
 
-/// In a payload, the register with this number is the instruction's first operand, and so on.
+/// In a machine operation, the register with this number is the instruction's first operand, and so on.
 pub const OPERAND: i32 = 32;
 /// Added to such a number for the upper half of a double-precision register.
 pub const UPPER: i32 = 64;
-/// What a branch within a payload has as its operand, in order to go to the payload's start or its end.
+/// What a branch within a machine operation has as its operand, in order to go to that operation's start or its end.
 pub const AGAIN: i32 = 0;
 pub const DONE: i32 = 1;
 
 pub type Instructions = SmallVec<[Instruction; 2]>;
 
-pub enum Payload {
+pub enum MachineOp {
     Code(Instructions),
     /// A load, a store or an addition, whose second and third operands are a base and an offset that may not fit.
-    Based(Instruction, Base),
+    BaseOffset(Instruction, Base),
     /// Puts an address in its operand.
-    Address(Location),
+    Address(SymbolicAddress),
     /// The code sets the flags.
     Branch(Instructions, Condition, [Block; 2]),
     Table(Vec<Block>),
@@ -38,7 +38,7 @@ pub enum Payload {
 }
 
 #[derive(Clone, Copy)]
-pub enum Location {
+pub enum SymbolicAddress {
     Symbol(Symbol, i32),
     /// One of [`Needs::words`].
     Word(u32),

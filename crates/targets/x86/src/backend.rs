@@ -17,11 +17,11 @@ use crate::constraints::Constraints;
 use crate::convention::{X86Abi, refuse_wide_vectors};
 use crate::emit::{self, Layout};
 use crate::hardening::{self, Hardening, Usage};
-use crate::machine_op::{Needs, Payload};
+use crate::machine_op::{MachineOp, Needs};
 use crate::registers::{self, ALL, R11, RBP, RSP};
 use crate::select::{self, Selected};
 use crate::settings::Settings;
-use crate::{Features, code_model, pin};
+use crate::{Features, code_model, promote};
 
 type Job<'a> = pipeline::Job<'a, Features>;
 
@@ -32,7 +32,7 @@ pub struct X86Backend {
 impl Backend for X86Backend {
     type Isa = X86;
     type Cpu = Features;
-    type MachineOp = Payload;
+    type MachineOp = MachineOp;
     type Needs = Needs;
     type Frame = (Layout, Hardening);
 
@@ -87,7 +87,7 @@ impl Backend for X86Backend {
         if job.optimise || job.linker.wants_debug_information() {
             return RegisterSet::EMPTY;
         }
-        pin::run(body, &code.function, &mut code.ops, file)
+        promote::run(body, &code.function, &mut code.ops, file)
     }
 
     fn lay_out_frame(&self, job: &Job, body: &Body, code: &mut Selected, registers: &Allocated) -> Result<Self::Frame> {

@@ -13,20 +13,20 @@ use crate::registers::*;
 pub enum Special {
     Flag(Condition),
     /// This far down the x87 stack.
-    Stacked(u8),
+    X87(u8),
 }
 
 impl Special {
-    const FIRST_STACKED: u8 = 16;
+    const FIRST_X87: u8 = 16;
 
     pub fn numbered(number: u8) -> Self {
-        number.checked_sub(Self::FIRST_STACKED).map_or_else(|| Self::Flag(Condition::numbered(number)), Self::Stacked)
+        number.checked_sub(Self::FIRST_X87).map_or_else(|| Self::Flag(Condition::numbered(number)), Self::X87)
     }
 
-    fn place(self) -> OperandKind {
+    fn operand_kind(self) -> OperandKind {
         match self {
             Self::Flag(condition) => OperandKind::Special(Class::Integer, condition as u8),
-            Self::Stacked(depth) => OperandKind::Special(Class::Float, Self::FIRST_STACKED + depth),
+            Self::X87(depth) => OperandKind::Special(Class::Float, Self::FIRST_X87 + depth),
         }
     }
 }
@@ -87,8 +87,8 @@ fn class(letters: &[u8]) -> Option<OperandKind> {
         b"S" => OperandKind::Fixed(RSI),
         b"D" => OperandKind::Fixed(RDI),
         b"Yz" => OperandKind::Fixed(xmm(0)),
-        b"t" => Special::Stacked(0).place(),
-        b"u" => Special::Stacked(1).place(),
+        b"t" => Special::X87(0).operand_kind(),
+        b"u" => Special::X87(1).operand_kind(),
         b"m" | b"o" | b"V" => OperandKind::Memory,
         b"p" => OperandKind::Address,
         b"i" | b"s" | b"Ws" => OperandKind::Constant,
@@ -109,10 +109,10 @@ fn class(letters: &[u8]) -> Option<OperandKind> {
 pub fn named(name: &[u8]) -> Option<OperandKind> {
     let name = str::from_utf8(name).ok()?;
     if let Some(condition) = name.strip_prefix("@cc") {
-        return Some(Special::Flag(Condition::named(condition)?).place());
+        return Some(Special::Flag(Condition::named(condition)?).operand_kind());
     } else if let Some(depth) = name.strip_prefix("st") {
         let depth = if depth.is_empty() { 0 } else { depth.trim_matches(['(', ')']).parse().ok()? };
-        return (depth < 8).then(|| Special::Stacked(depth).place());
+        return (depth < 8).then(|| Special::X87(depth).operand_kind());
     }
     let register = Register::named(&name.replace("zmm", "xmm"))?;
     let class = match register.class() {

@@ -13,7 +13,7 @@ mod expand;
 mod hardening;
 mod machine_op;
 mod packed;
-mod pin;
+mod promote;
 mod registers;
 mod select;
 mod settings;

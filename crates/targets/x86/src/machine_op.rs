@@ -10,22 +10,22 @@ use bezoar_ir::{Align, Type};
 
 use crate::constraints::Special;
 
-pub enum Payload {
+pub enum MachineOp {
     Plain(Plain),
     /// Has operands but no code.
     Nothing,
     /// Copies its last operand to its first if the condition holds; for vector registers, which have no `cmov`.
     MoveIf(Condition),
     /// Lowers the stack pointer by its operand, which it destroys.
-    Allocate,
+    DynamicAlloca,
     /// Asks the C library for a thread-local variable's address.
-    FindThreadLocal(Symbol),
+    TlsGetAddr(Symbol),
     /// Puts all 64 bits of an address or an offset in its operand.
     Absolute(Reference),
     /// Puts the address of a far global offset table in its first operand, and destroys its second.
-    FindTable,
+    FarGlobalOffsetTable,
     Call(Call),
-    /// Fills in the buffer that `rcx` points to. `eax` is 0, and 1 when a [`Payload::LongJump`] comes back here.
+    /// Fills in the buffer that `rcx` points to. `eax` is 0, and 1 when a [`MachineOp::LongJump`] comes back here.
     SetJump,
     /// Takes its buffer in `rcx`.
     LongJump,
@@ -46,12 +46,12 @@ pub struct Assembly {
     pub statement: Statement<Address>,
     /// What operands pass through on their way to and from the x87 stack.
     pub scratch: Option<Address>,
-    /// A bit for each place on the x87 stack whose input the statement pops.
+    /// A bit for each register of the x87 stack whose input the statement pops.
     pub popped: u8,
 }
 
 /// An operand of inline assembly on the x87 stack.
-pub struct Stacked {
+pub struct X87Operand {
     pub depth: u8,
     pub operand: usize,
     pub ty: Type,
@@ -59,12 +59,12 @@ pub struct Stacked {
 }
 
 impl Assembly {
-    pub fn stacked(&self) -> impl Iterator<Item = Stacked> {
+    pub fn x87_operands(&self) -> impl Iterator<Item = X87Operand> {
         self.statement.arguments.iter().filter_map(|argument| match *argument {
             Argument::Special { number, operand, ty, is_output }
-                if let Special::Stacked(depth) = Special::numbered(number) =>
+                if let Special::X87(depth) = Special::numbered(number) =>
             {
-                Some(Stacked { depth, operand, ty, is_output })
+                Some(X87Operand { depth, operand, ty, is_output })
             }
             _ => None,
         })
@@ -131,7 +131,7 @@ pub enum Base {
     Incoming,
     /// The stack arguments of the next call.
     Outgoing,
-    /// What was last allocated by [`Payload::Allocate`].
+    /// What was last allocated by [`MachineOp::DynamicAlloca`].
     Allocated,
     /// This and the following are relative to the instruction, and take no index.
     Symbol(Symbol, Modifier),

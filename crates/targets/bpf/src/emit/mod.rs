@@ -1,4 +1,4 @@
-//! Emission for BPF: payloads and their allocated operands become instructions.
+//! Emission for BPF: machine operations and their allocated operands become instructions.
 
 mod assembly;
 mod frame;
@@ -17,14 +17,14 @@ use bezoar_ir::{Global, IntPredicate, Result};
 pub use self::frame::Layout;
 use crate::asm::*;
 use crate::cpu::Cpu;
-use crate::machine_op::{OPERAND, Payload, at_level, with_predicate};
+use crate::machine_op::{MachineOp, OPERAND, at_level, with_predicate};
 
 /// In a function of at most this many machine instructions, every jump's distance fits in its offset.
 const MAX_NEAR_INSTRUCTIONS: usize = 10_000;
 
 struct Emitter<'a, 'u, const BIG_ENDIAN: bool> {
     emission: Emission<'a, 'u, Bpf<BIG_ENDIAN>>,
-    payloads: &'a [Payload],
+    ops: &'a [MachineOp],
     cpu: Cpu,
     layout: Layout,
     is_naked: bool,
@@ -39,13 +39,13 @@ type Emitted = (Symbol, Vec<(Symbol, Global)>, Option<DebugInfo>);
 
 pub fn run<'a, const BIG_ENDIAN: bool>(
     emission: Emission<'a, '_, Bpf<BIG_ENDIAN>>,
-    payloads: &'a [Payload],
+    ops: &'a [MachineOp],
     cpu: Cpu,
     layout: Layout,
     is_naked: bool,
 ) -> Result<Emitted> {
     let (start, relocations, last_constant) = Default::default();
-    let mut emitter = Emitter { emission, payloads, cpu, layout, is_naked, start, relocations, last_constant };
+    let mut emitter = Emitter { emission, ops, cpu, layout, is_naked, start, relocations, last_constant };
     let trace = bezoar_codegen::emit::run(&mut emitter)?;
     Ok((emitter.start.expect("the prologue has come"), emitter.relocations, trace))
 }
@@ -77,22 +77,22 @@ impl<'a, 'u: 'a, const BIG_ENDIAN: bool> Emit<'a, 'u> for Emitter<'a, 'u, BIG_EN
         self.function.frame.slots[slot].offset as i32 - self.layout.depth as i32
     }
 
-    fn instruction(&mut self, payload: usize, locations: &[Location]) -> Result<()> {
-        match self.payloads[payload] {
-            Payload::Nothing => {}
-            Payload::Plain(exit) if exit.opcode == JUMP | EXIT && locations.is_empty() => self.end_unreachably(exit),
-            Payload::Plain(set) if set.opcode == ALU64 | MOVE => self.put_constant(allocated(set, locations)),
-            Payload::Plain(instruction) => self.put(allocated(instruction, locations)),
-            Payload::InSlot(instruction, slot) => self.put(Instruction {
+    fn instruction(&mut self, index: usize, locations: &[Location]) -> Result<()> {
+        match self.ops[index] {
+            MachineOp::Nothing => {}
+            MachineOp::Plain(exit) if exit.opcode == JUMP | EXIT && locations.is_empty() => self.end_unreachably(exit),
+            MachineOp::Plain(set) if set.opcode == ALU64 | MOVE => self.put_constant(allocated(set, locations)),
+            MachineOp::Plain(instruction) => self.put(allocated(instruction, locations)),
+            MachineOp::InSlot(instruction, slot) => self.put(Instruction {
                 offset: instruction.offset + self.slot_offset(slot) as i16,
                 ..allocated(instruction, locations)
             }),
-            Payload::Relocated(instruction, global) => {
-                let place = self.export_here();
-                self.relocations.push((place, global));
+            MachineOp::Relocated(instruction, global) => {
+                let here = self.export_here();
+                self.relocations.push((here, global));
                 self.put(allocated(instruction, locations));
             }
-            Payload::SlotAddress(slot, offset) => {
+            MachineOp::SlotAddress(slot, offset) => {
                 self.put(Instruction::new(ALU64 | MOVE | FROM_REGISTER, number(locations[0]), FRAME_POINTER));
                 self.put(Instruction::with_immediate(
                     ALU64 | ADD,
@@ -100,11 +100,11 @@ impl<'a, 'u: 'a, const BIG_ENDIAN: bool> Emit<'a, 'u> for Emitter<'a, 'u, BIG_EN
                     offset + i64::from(self.slot_offset(slot)),
                 ));
             }
-            Payload::MoveUnless(instructions) => {
+            MachineOp::MoveUnless(instructions) => {
                 instructions.into_iter().for_each(|it| self.put(allocated(it, locations)))
             }
-            Payload::Branch { test, targets } => self.branch(allocated(test, locations), targets),
-            Payload::Assembly(ref statement) => self.assembly(statement, locations)?,
+            MachineOp::Branch { test, targets } => self.branch(allocated(test, locations), targets),
+            MachineOp::Assembly(ref statement) => self.assembly(statement, locations)?,
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use crate::extension::register_value;
 
 impl Selector<'_> {
     pub(super) fn apply(&mut self, opcode: u8, left: Virtual, right: Source) -> Virtual {
-        self.update(Payload::Plain(right.instruction(opcode, OPERAND, 2)), left, right.register())
+        self.update(MachineOp::Plain(right.instruction(opcode, OPERAND, 2)), left, right.register())
     }
 
     pub(super) fn constant(&mut self, number: i64, is_half: bool) -> Source {
@@ -46,12 +46,12 @@ impl Selector<'_> {
     pub(super) fn extended(&mut self, value: Value, is_signed: bool) -> Virtual {
         let (width, register) = (self.width(value), self.register(value));
         let copy = |opcode, offset| {
-            Payload::Plain(Instruction {
+            MachineOp::Plain(Instruction {
                 offset,
                 ..Instruction::new(opcode | MOVE | FROM_REGISTER, OPERAND, OPERAND + 1)
             })
         };
-        let payload = match (width, is_signed) {
+        let machine_op = match (width, is_signed) {
             _ if self.extensions.of(value).is_extended(width, is_signed) => return register,
             (1, _) => return self.apply(ALU64 | NEGATE, register, Source::Immediate(0)),
             (..32, false) => return self.apply(ALU64 | AND, register, Source::Immediate((1 << width) - 1)),
@@ -64,7 +64,7 @@ impl Selector<'_> {
             }
         };
         let result = self.temporary(Class::Integer);
-        self.emit(payload, [write(result), read(register)]);
+        self.emit(machine_op, [write(result), read(register)]);
         result
     }
 
@@ -72,8 +72,8 @@ impl Selector<'_> {
         use BinaryOp::*;
         let ([mut left, mut right], is_half) = (self.body.first_operands(inst), self.extensions.is_half(inst));
         // The operand that is overwritten had better be one that nothing else needs.
-        let is_spent = |value: Value| value.as_inst().is_some_and(|inst| self.has_one_use(inst));
-        if op.is_commutative() && (left.as_constant().is_some() || (is_spent(right) && !is_spent(left))) {
+        let is_last_use = |value: Value| value.as_inst().is_some_and(|inst| self.has_one_use(inst));
+        if op.is_commutative() && (left.as_constant().is_some() || (is_last_use(right) && !is_last_use(left))) {
             (left, right) = (right, left);
         }
         let class = if is_half { ALU32 } else { ALU64 };
@@ -104,7 +104,7 @@ impl Selector<'_> {
             offset: matches!(op, SDiv | SRem).into(),
             ..right.instruction(class | operation, OPERAND, 2)
         };
-        self.update(Payload::Plain(instruction), left, right.register())
+        self.update(MachineOp::Plain(instruction), left, right.register())
     }
 
     fn binary_operand(&mut self, op: BinaryOp, value: Value, is_left: bool, is_half: bool) -> Source {
@@ -160,6 +160,6 @@ impl Selector<'_> {
         };
         let (swap, value) =
             (Instruction::with_immediate(opcode | SWAP, OPERAND, self.width(value).into()), self.register(value));
-        self.update(Payload::Plain(swap), value, [])
+        self.update(MachineOp::Plain(swap), value, [])
     }
 }

@@ -29,7 +29,7 @@ impl<'a> SelectAssembly<'a> for Selector<'a> {
 impl Selector<'_> {
     pub(super) fn assembly(&mut self, inst: Inst) -> Result<()> {
         let (statement, clobbers) = bezoar_codegen::select::inline_assembly(self, &Constraints, inst)?;
-        self.push(Payload::Assembly(Box::new(statement)), clobbers);
+        self.push(MachineOp::Assembly(Box::new(statement)), clobbers);
         Ok(())
     }
 }

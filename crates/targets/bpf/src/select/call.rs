@@ -79,18 +79,18 @@ impl<'a> CallLowering<'a> for Selector<'a> {
         self.store_to(to.into(), None, Instruction::new(STORE_REGISTER | MEMORY | size_code(64), 0, 0), value);
     }
 
-    fn call_instruction(&mut self, site: &CallSite<'a>, _: &[Binding]) -> Result<MachineCall<Payload>> {
-        Ok(Payload::Plain(self.callee(site.call)?).into())
+    fn call_instruction(&mut self, site: &CallSite<'a>, _: &[Binding]) -> Result<MachineCall<MachineOp>> {
+        Ok(MachineOp::Plain(self.callee(site.call)?).into())
     }
 
     fn emit_entry(&mut self) {
-        self.emit(Payload::Nothing, []);
+        self.emit(MachineOp::Nothing, []);
     }
 
     /// A function without a result still sets one, as the verifier objects to a stack address that was left there.
     fn emit_return(&mut self, results: &[Binding]) {
         let value = results.first().map_or_else(|| self.number(0), |&(value, _)| value);
-        self.emit(Payload::Plain(Instruction::new(JUMP | EXIT, 0, 0)), [Operand::read(value, fixed(0))]);
+        self.emit(MachineOp::Plain(Instruction::new(JUMP | EXIT, 0, 0)), [Operand::read(value, fixed(0))]);
     }
 
     fn trusts_result_extension(&self, call: &Call<'_>) -> bool {

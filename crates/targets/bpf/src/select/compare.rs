@@ -66,7 +66,7 @@ impl Selector<'_> {
         let targets =
             [if_true, if_false].map(|target| self.successor(target.as_block().expect("a branch's target is a block")));
         let test = self.test(condition);
-        self.emit(Payload::Branch { test: test.jump(0), targets }, test.operands().map(read));
+        self.emit(MachineOp::Branch { test: test.jump(0), targets }, test.operands().map(read));
     }
 
     pub(super) fn comparison_value(&mut self, inst: Inst) -> Virtual {
@@ -83,9 +83,9 @@ impl Selector<'_> {
         let test = self.test(condition);
         let [first, second] = values.map(|value| self.source(value, false));
         // The value that is kept in place is best one that is in a register already, and is not needed afterwards.
-        let is_spent = |value: Value| value.as_inst().is_some_and(|inst| self.has_one_use(inst));
+        let is_last_use = |value: Value| value.as_inst().is_some_and(|inst| self.has_one_use(inst));
         let keeps_second = second.register().is_some()
-            && (first.register().is_none() || (is_spent(values[1]) && !is_spent(values[0])));
+            && (first.register().is_none() || (is_last_use(values[1]) && !is_last_use(values[0])));
         if keeps_second { self.pick(test.negated(), [second, first]) } else { self.pick(test, [first, second]) }
     }
 
@@ -100,6 +100,6 @@ impl Selector<'_> {
             sources[1].instruction(ALU64 | MOVE, OPERAND, 2 + test.operands().count() as u8),
         ];
         let kept = self.in_register(sources[0], false);
-        self.update(Payload::MoveUnless(instructions), kept, test.operands().chain(sources[1].register()))
+        self.update(MachineOp::MoveUnless(instructions), kept, test.operands().chain(sources[1].register()))
     }
 }

@@ -25,7 +25,7 @@ impl<'a> Selector<'a> {
             (_, b"pseudo", &[kind, value])
                 if let Some((kind, value)) = self.context.as_u64(kind).zip(self.context.as_i64(value)) =>
             {
-                Some(self.produce(Payload::Plain(Instruction {
+                Some(self.produce(MachineOp::Plain(Instruction {
                     source: kind as u8 & 0xf,
                     ..Instruction::with_immediate(LOAD_WIDE, OPERAND, value)
                 })))
@@ -51,6 +51,6 @@ impl<'a> Selector<'a> {
             self.operand(read(offset));
         }
         // The kernel runs it as a call.
-        lower_library_call(self, Payload::Plain(load).into(), &[])
+        lower_library_call(self, MachineOp::Plain(load).into(), &[])
     }
 }

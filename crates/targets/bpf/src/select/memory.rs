@@ -77,11 +77,11 @@ impl Selector<'_> {
             && let (origin, offset) = self.origin(inst.into())
             && let Some(slot) = self.slot_of(origin)
         {
-            return self.produce(Payload::SlotAddress(slot, offset));
+            return self.produce(MachineOp::SlotAddress(slot, offset));
         }
         let mut pointer = match self.slot_of(operands[0]) {
             Some(slot) if i16::try_from(offset).is_ok() => {
-                self.produce(Payload::SlotAddress(slot, std::mem::take(&mut offset)))
+                self.produce(MachineOp::SlotAddress(slot, std::mem::take(&mut offset)))
             }
             _ => self.register(operands[0]),
         };
@@ -119,7 +119,7 @@ impl Selector<'_> {
     pub(super) fn load(&mut self, inst: Inst, mode: u8) -> Virtual {
         if let Some((global, relocation)) = self.relocation(inst) {
             let instruction = relocation.instruction(self.linker, global, OPERAND);
-            return self.produce(Payload::Relocated(instruction, global));
+            return self.produce(MachineOp::Relocated(instruction, global));
         }
         let ([pointer], size) = (self.body.first_operands(inst), size_code(self.width(inst.into())));
         self.refuse_other_spaces(pointer);
@@ -138,7 +138,10 @@ impl Selector<'_> {
     pub(super) fn load_from(&mut self, address: Address, relocation: Option<Global>, load: Instruction) -> Virtual {
         let (result, load) =
             (self.temporary(Class::Integer), Instruction { destination: OPERAND, source: address.number(1), ..load });
-        self.emit(address.payload(load, relocation), [write(result)].into_iter().chain(address.register().map(read)));
+        self.emit(
+            address.machine_op(load, relocation),
+            [write(result)].into_iter().chain(address.register().map(read)),
+        );
         result
     }
 
@@ -164,7 +167,7 @@ impl Selector<'_> {
             }
             Source::Immediate(number) => {
                 let store = Instruction::with_immediate(STORE | MEMORY | size, address.number(0), number.into());
-                self.emit(address.payload(store, relocation), address.register().map(read));
+                self.emit(address.machine_op(store, relocation), address.register().map(read));
             }
         }
     }
@@ -177,7 +180,7 @@ impl Selector<'_> {
         value: Virtual,
     ) {
         let store = Instruction { destination: address.number(1), source: OPERAND, ..store };
-        self.emit(address.payload(store, relocation), [value].into_iter().chain(address.register()).map(read));
+        self.emit(address.machine_op(store, relocation), [value].into_iter().chain(address.register()).map(read));
     }
 
     pub(super) fn read_modify_write(&mut self, inst: Inst, op: AtomicOp, access: Access) -> Option<Virtual> {
@@ -202,7 +205,7 @@ impl Selector<'_> {
         }
         let instruction =
             Instruction { immediate: operation | FETCH, ..Instruction::new(opcode, address.number(2), OPERAND) };
-        Some(self.update(address.payload(instruction, None), register, address.register()))
+        Some(self.update(address.machine_op(instruction, None), register, address.register()))
     }
 
     pub(super) fn compare_exchange(&mut self, inst: Inst) {
@@ -211,8 +214,8 @@ impl Selector<'_> {
         let (expected, new, address) = (self.register(expected), self.register(new), self.address(pointer));
         let instruction = Instruction::new(STORE_REGISTER | ATOMIC | size_code(width), address.number(3), OPERAND + 2);
         let operands = [Operand::read(expected, fixed(0)), Operand::write(old, fixed(0)), read(new)];
-        let payload = address.payload(Instruction { immediate: COMPARE_EXCHANGE, ..instruction }, None);
-        self.emit(payload, operands.into_iter().chain(address.register().map(read)));
+        let machine_op = address.machine_op(Instruction { immediate: COMPARE_EXCHANGE, ..instruction }, None);
+        self.emit(machine_op, operands.into_iter().chain(address.register().map(read)));
         if self.is_demanded(succeeded) {
             let is_same = self.equality(old, expected, width == 32);
             self.alias(succeeded, is_same);

@@ -25,10 +25,10 @@ use crate::cpu::Cpu;
 use crate::extension::{Extensions, register_value};
 use crate::machine_op::Needs;
 
-pub type Selected = bezoar_codegen::pipeline::Selected<Payload, Needs>;
+pub type Selected = bezoar_codegen::pipeline::Selected<MachineOp, Needs>;
 
 struct Selector<'a> {
-    selection: Selection<'a, Payload>,
+    selection: Selection<'a, MachineOp>,
     cpu: Cpu,
     extensions: Extensions<'a>,
     calls: CallState,
@@ -44,7 +44,7 @@ pub fn run(linker: &Linker, global: Global, body: &Body, signature: Legalised, c
 }
 
 impl<'a> Select<'a> for Selector<'a> {
-    type MachineOp = Payload;
+    type MachineOp = MachineOp;
 
     /// No program can see the bits of a stack address.
     const STACK_ALIGN: Align = Align::at_least(512);
@@ -75,7 +75,7 @@ impl<'a> Select<'a> for Selector<'a> {
     }
 
     fn jump(&mut self) {
-        self.emit(Payload::Nothing, []);
+        self.emit(MachineOp::Nothing, []);
     }
 
     fn after_call(&mut self, _: Inst, _: usize) -> Option<[Virtual; 2]> {
@@ -89,7 +89,7 @@ impl<'a> Select<'a> for Selector<'a> {
                 if context.globals[global].thread_local.is_none() && context.globals[global].address_space == 0 =>
             {
                 let address = bezoar_asm::Expression::from(self.linker.symbol(global)).plus(bytes);
-                self.produce(Payload::Plain(Instruction::new(LOAD_WIDE, OPERAND, 0).to(address)))
+                self.produce(MachineOp::Plain(Instruction::new(LOAD_WIDE, OPERAND, 0).to(address)))
             }
             ConstantKind::Int(_) => self.number(register_value(context, constant.into(), self.cpu).unwrap_or(0)),
             ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison => self.number(bytes),
@@ -103,7 +103,7 @@ impl<'a> Select<'a> for Selector<'a> {
     }
 
     fn slot_address(&mut self, slot: Slot) -> Virtual {
-        self.produce(Payload::SlotAddress(slot, 0))
+        self.produce(MachineOp::SlotAddress(slot, 0))
     }
 }
 
@@ -116,7 +116,7 @@ impl Selector<'_> {
             Op::Fence { scope: bezoar_ir::SyncScope::SINGLE_THREAD, .. } => {}
             Op::CondBr => self.branch(inst),
             Op::Ret => lower_return(self, inst)?,
-            Op::Unreachable => self.emit(Payload::Plain(Instruction::new(JUMP | EXIT, 0, 0)), []),
+            Op::Unreachable => self.emit(MachineOp::Plain(Instruction::new(JUMP | EXIT, 0, 0)), []),
             Op::Alloca { .. } => {
                 return Err(Error::unsupported("BPF has no stack of a variable size")
                     .with_help("give the array a constant bound"));
@@ -126,23 +126,23 @@ impl Selector<'_> {
         Ok(())
     }
 
-    fn emit(&mut self, payload: Payload, operands: impl IntoIterator<Item = Operand>) {
+    fn emit(&mut self, machine_op: MachineOp, operands: impl IntoIterator<Item = Operand>) {
         operands.into_iter().for_each(|operand| self.operand(operand));
-        self.push(payload, RegisterSet::EMPTY);
+        self.push(machine_op, RegisterSet::EMPTY);
     }
 
     /// An instruction whose only operand is its result.
-    fn produce(&mut self, payload: Payload) -> Virtual {
+    fn produce(&mut self, machine_op: MachineOp) -> Virtual {
         let result = self.temporary(Class::Integer);
-        self.emit(payload, [write(result)]);
+        self.emit(machine_op, [write(result)]);
         result
     }
 
     /// An instruction that changes its first operand, which is also its second.
-    fn update(&mut self, payload: Payload, value: Virtual, others: impl IntoIterator<Item = Virtual>) -> Virtual {
+    fn update(&mut self, machine_op: MachineOp, value: Virtual, others: impl IntoIterator<Item = Virtual>) -> Virtual {
         let result = self.temporary(Class::Integer);
         self.emit(
-            payload,
+            machine_op,
             [read(value), Operand::write(result, Constraint::Tied(0))].into_iter().chain(others.into_iter().map(read)),
         );
         result
@@ -154,7 +154,7 @@ impl Selector<'_> {
             Err(_) if self.cpu.alu32 && u32::try_from(number).is_ok() => ALU32 | MOVE,
             Err(_) => LOAD_WIDE,
         };
-        self.produce(Payload::Plain(Instruction::with_immediate(opcode, OPERAND, number)))
+        self.produce(MachineOp::Plain(Instruction::with_immediate(opcode, OPERAND, number)))
     }
 
     fn width(&self, value: Value) -> u32 {
@@ -163,7 +163,7 @@ impl Selector<'_> {
 }
 
 impl<'a> Deref for Selector<'a> {
-    type Target = Selection<'a, Payload>;
+    type Target = Selection<'a, MachineOp>;
 
     fn deref(&self) -> &Self::Target {
         &self.selection
@@ -185,7 +185,7 @@ mod prelude {
 
     pub(super) use super::Selector;
     pub(super) use crate::asm::*;
-    pub(super) use crate::machine_op::{OPERAND, Payload};
+    pub(super) use crate::machine_op::{MachineOp, OPERAND};
 
     /// The right-hand side of an instruction.
     #[derive(Clone, Copy)]

@@ -134,7 +134,7 @@ fn row(text: &str, is_single: &dyn Fn(usize) -> bool) -> Row {
         rules: rules.split_whitespace().map(rule).collect(),
         ..Row::default()
     };
-    for (place, letter) in pattern.bytes().filter(|&letter| letter != b' ').rev().enumerate() {
+    for (bit, letter) in pattern.bytes().filter(|&letter| letter != b' ').rev().enumerate() {
         *match letter {
             b'1' => &mut row.bits,
             b'S' => &mut row.sets_flags,
@@ -142,7 +142,7 @@ fn row(text: &str, is_single: &dyn Fn(usize) -> bool) -> Row {
             b'a'..=b'e' => &mut row.masks[usize::from(letter - b'a')],
             b'A'..=b'E' if is_single(usize::from(letter - b'A')) => &mut row.low_masks[usize::from(letter - b'A')],
             _ => continue,
-        } |= 1 << place;
+        } |= 1 << bit;
     }
     row
 }

@@ -89,7 +89,7 @@ impl Layout {
 
 impl<const APPLE: bool> Emitter<'_, '_, APPLE> {
     /// The register and the offset for a base in the frame.
-    pub(super) fn frame_place(&self, base: Base) -> Option<(i32, i32)> {
+    pub(super) fn frame_reference(&self, base: Base) -> Option<(i32, i32)> {
         let layout = &self.plan.layout;
         let from_caller = match base {
             Base::Register(_) => return None,

@@ -25,7 +25,7 @@ use bezoar_ir::{AttributeKind, Body, Context, Error, Global, Result, SideTable};
 pub use frame::Layout;
 
 use crate::cpu::{Cpu, Precision};
-use crate::machine_op::{self, AGAIN, Base, Needs, OPERAND, Payload, UPPER};
+use crate::machine_op::{self, AGAIN, Base, MachineOp, Needs, OPERAND, UPPER};
 
 pub const INSTRUCTION_ALIGN: u64 = 2;
 /// A function of at most this many machine instructions, and without inline assembly, is within any branch's reach.
@@ -36,7 +36,7 @@ pub struct Plan<'a> {
     pub body: &'a Body,
     pub function: &'a Function,
     pub allocation: &'a Allocation,
-    pub payloads: &'a [Payload],
+    pub ops: &'a [MachineOp],
     pub needs: &'a Needs,
     pub layout: Layout,
     pub cpu: Cpu,
@@ -59,10 +59,10 @@ pub fn run<const APPLE: bool>(
     unit: &mut Unit<Thumb<APPLE>>,
     plan: &Plan,
 ) -> Result<Option<DebugInfo>> {
-    let is_large = plan.payloads.len() + plan.allocation.moves.len() > MAX_UNMEASURED;
-    let is_unbounded = |payload: &Payload| matches!(payload, Payload::Assembly(_) | Payload::Table(_));
+    let is_large = plan.ops.len() + plan.allocation.moves.len() > MAX_UNMEASURED;
+    let is_unbounded = |op: &MachineOp| matches!(op, MachineOp::Assembly(_) | MachineOp::Table(_));
     let mut block_offsets = None;
-    if (plan.optimise && plan.function.blocks.len() > 1) || is_large || plan.payloads.iter().any(is_unbounded) {
+    if (plan.optimise && plan.function.blocks.len() > 1) || is_large || plan.ops.iter().any(is_unbounded) {
         let mut scratch = Unit::<Thumb<APPLE>>::new(linker.symbols, Mode::Object, u32::MAX);
         let mut sizing = Emitter::new(linker, &mut scratch, plan, None);
         sizing.is_sizing_pass = true;
@@ -126,19 +126,19 @@ impl<'a, 'u: 'a, const APPLE: bool> Emit<'a, 'u> for Emitter<'a, 'u, APPLE> {
         self.function.frame.slots[slot].offset as i32 - self.plan.layout.slots_depth()
     }
 
-    fn instruction(&mut self, payload: usize, locations: &[Location]) -> Result<()> {
-        match self.plan.payloads[payload] {
-            Payload::Code(ref instructions) => self.code(instructions, locations),
-            Payload::Based(instruction, base) => self.based(allocated(instruction, locations), base),
-            Payload::Address(location) => self.address(number(locations[0]), self.expression(location)),
-            Payload::Branch(ref test, holds, targets) => self.branch(test, locations, holds, targets),
-            Payload::Table(ref entries) => self.table(number(locations[0]), entries),
-            Payload::Call(callee, kind) => {
+    fn instruction(&mut self, index: usize, locations: &[Location]) -> Result<()> {
+        match self.plan.ops[index] {
+            MachineOp::Code(ref instructions) => self.code(instructions, locations),
+            MachineOp::BaseOffset(instruction, base) => self.based(allocated(instruction, locations), base),
+            MachineOp::Address(location) => self.address(number(locations[0]), self.expression(location)),
+            MachineOp::Branch(ref test, holds, targets) => self.branch(test, locations, holds, targets),
+            MachineOp::Table(ref entries) => self.table(number(locations[0]), entries),
+            MachineOp::Call(callee, kind) => {
                 self.call(callee.map(Expression::from).ok_or_else(|| number(locations[0])), kind)
             }
-            Payload::Return => self.leave(None),
-            Payload::SetJump => self.set_jump(number(locations[1])),
-            Payload::Assembly(ref statement) => self.assembly(statement, locations)?,
+            MachineOp::Return => self.leave(None),
+            MachineOp::SetJump => self.set_jump(number(locations[1])),
+            MachineOp::Assembly(ref statement) => self.assembly(statement, locations)?,
         }
         Ok(())
     }
@@ -261,7 +261,7 @@ impl<'a, 'u, const APPLE: bool> Emitter<'a, 'u, APPLE> {
     fn based(&mut self, mut instruction: Instruction, base: Base) {
         let [value, register, offset, ..] = instruction.operands;
         let (register, offset) = self
-            .frame_place(base)
+            .frame_reference(base)
             .map_or((register, offset), |(register, start)| (register, start.wrapping_add(offset)));
         instruction.operands[1..3].copy_from_slice(&[register, offset]);
         if instruction.form == Form::AddImmediate {
@@ -273,12 +273,12 @@ impl<'a, 'u, const APPLE: bool> Emitter<'a, 'u, APPLE> {
         self.write(instruction);
     }
 
-    fn expression(&self, location: machine_op::Location) -> Expression {
+    fn expression(&self, location: machine_op::SymbolicAddress) -> Expression {
         match location {
-            machine_op::Location::Symbol(symbol, offset) => Expression::from(symbol).plus(offset.into()),
-            machine_op::Location::Word(index) => self.first_word.nth(index).into(),
-            machine_op::Location::ExceptionTable => self.exception_table.into(),
-            machine_op::Location::Dispatch => Expression::from(self.dispatch).plus(1),
+            machine_op::SymbolicAddress::Symbol(symbol, offset) => Expression::from(symbol).plus(offset.into()),
+            machine_op::SymbolicAddress::Word(index) => self.first_word.nth(index).into(),
+            machine_op::SymbolicAddress::ExceptionTable => self.exception_table.into(),
+            machine_op::SymbolicAddress::Dispatch => Expression::from(self.dispatch).plus(1),
         }
     }
 

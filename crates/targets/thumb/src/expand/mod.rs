@@ -6,7 +6,7 @@ mod wide;
 use bezoar_ir::{Access, Align, CastOp, FloatPredicate, Intrinsic, Op, Type};
 use bezoar_legalise::{Action, Expander, Operation, Term};
 pub use library::routine;
-pub use wide::{Own, refuse_internal_intrinsics};
+pub use wide::{WideIntrinsic, refuse_internal_intrinsics};
 
 use crate::cpu::Cpu;
 

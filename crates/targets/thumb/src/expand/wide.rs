@@ -8,7 +8,7 @@ use crate::cpu::{Cpu, Precision};
 
 /// The internal intrinsics. Each takes its integers as their low and high words.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Own {
+pub enum WideIntrinsic {
     Add,
     Subtract,
     Below,
@@ -24,18 +24,18 @@ pub enum Own {
     CompareExchange,
 }
 
-const NAMES: [(Own, &str); 11] = [
-    (Own::Add, "llvm.thumb.add"),
-    (Own::Subtract, "llvm.thumb.subtract"),
-    (Own::Below, "llvm.thumb.below"),
-    (Own::Less, "llvm.thumb.less"),
-    (Own::ShiftLeft, "llvm.thumb.shift.left"),
-    (Own::ShiftRight, "llvm.thumb.shift.right"),
-    (Own::ShiftSigned, "llvm.thumb.shift.signed"),
-    (Own::ToDouble, "llvm.thumb.to.double"),
-    (Own::FromDouble, "llvm.thumb.from.double"),
-    (Own::Load, "llvm.thumb.load"),
-    (Own::CompareExchange, "llvm.thumb.compare.exchange"),
+const NAMES: [(WideIntrinsic, &str); 11] = [
+    (WideIntrinsic::Add, "llvm.thumb.add"),
+    (WideIntrinsic::Subtract, "llvm.thumb.subtract"),
+    (WideIntrinsic::Below, "llvm.thumb.below"),
+    (WideIntrinsic::Less, "llvm.thumb.less"),
+    (WideIntrinsic::ShiftLeft, "llvm.thumb.shift.left"),
+    (WideIntrinsic::ShiftRight, "llvm.thumb.shift.right"),
+    (WideIntrinsic::ShiftSigned, "llvm.thumb.shift.signed"),
+    (WideIntrinsic::ToDouble, "llvm.thumb.to.double"),
+    (WideIntrinsic::FromDouble, "llvm.thumb.from.double"),
+    (WideIntrinsic::Load, "llvm.thumb.load"),
+    (WideIntrinsic::CompareExchange, "llvm.thumb.compare.exchange"),
 ];
 
 /// The selector trusts the types of these calls, so only our expansions may make them.
@@ -45,7 +45,7 @@ pub fn refuse_internal_intrinsics(context: &Context) -> Result<()> {
     Err(Error::new(data.position, format!("the name {} is reserved for the ARM back end", data.display_name())))
 }
 
-impl Own {
+impl WideIntrinsic {
     pub fn named(name: &[u8]) -> Option<Self> {
         NAMES.iter().find(|entry| entry.1.as_bytes() == name).map(|entry| entry.0)
     }
@@ -68,8 +68,8 @@ impl Own {
 pub(super) fn reinterpret(cpu: Cpu, value: Term<'_>, ty: Type) -> Option<Term<'_>> {
     match (value.ty, ty) {
         _ if cpu.precision == Precision::None || value.value.as_constant().is_some() => None,
-        (Type::I64, Type::DOUBLE) => Some(Own::ToDouble.call(ty, &[value])),
-        (Type::DOUBLE, Type::I64) => Some(Own::FromDouble.call(ty, &[value])),
+        (Type::I64, Type::DOUBLE) => Some(WideIntrinsic::ToDouble.call(ty, &[value])),
+        (Type::DOUBLE, Type::I64) => Some(WideIntrinsic::FromDouble.call(ty, &[value])),
         _ => None,
     }
 }
@@ -87,25 +87,27 @@ pub(super) fn operation<'e>(cpu: Cpu, expander: &'e Expander<'e>, operation: &Op
     }
     Some(match (op, &expander.all_operands(operation)[..]) {
         (Op::Binary(op), &[left, right]) if ty == Type::I64 => match op {
-            BinaryOp::Add => Own::Add.call(ty, &[left, right]),
-            BinaryOp::Sub => Own::Subtract.call(ty, &[left, right]),
+            BinaryOp::Add => WideIntrinsic::Add.call(ty, &[left, right]),
+            BinaryOp::Sub => WideIntrinsic::Subtract.call(ty, &[left, right]),
             _ if right.uniform().is_some() => return None,
-            BinaryOp::Shl => Own::ShiftLeft.call(ty, &[left, right.fit(32)]),
-            BinaryOp::LShr => Own::ShiftRight.call(ty, &[left, right.fit(32)]),
-            BinaryOp::AShr => Own::ShiftSigned.call(ty, &[left, right.fit(32)]),
+            BinaryOp::Shl => WideIntrinsic::ShiftLeft.call(ty, &[left, right.fit(32)]),
+            BinaryOp::LShr => WideIntrinsic::ShiftRight.call(ty, &[left, right.fit(32)]),
+            BinaryOp::AShr => WideIntrinsic::ShiftSigned.call(ty, &[left, right.fit(32)]),
             _ => return None,
         },
         (Op::ICmp(predicate), &[left, right]) if left.ty == Type::I64 => order(predicate, left, right)?,
-        (Op::Load(access), &[pointer]) if ty == Type::I64 && is_atomic(access) => Own::Load.call(ty, &[pointer]),
+        (Op::Load(access), &[pointer]) if ty == Type::I64 && is_atomic(access) => {
+            WideIntrinsic::Load.call(ty, &[pointer])
+        }
         (Op::Store(access), &[value, pointer]) if value.ty == Type::I64 && is_atomic(access) => {
             expander.repeat([value], |[old]| {
-                let found = Own::CompareExchange.call(Type::I64, &[pointer, old, value]);
+                let found = WideIntrinsic::CompareExchange.call(Type::I64, &[pointer, old, value]);
                 ([found], found.differs(old))
             });
             expander.nothing()
         }
         (Op::CmpXchg { access, .. }, &[pointer, expected, new]) if new.ty == Type::I64 && is_atomic(access) => {
-            let found = Own::CompareExchange.call(Type::I64, &[pointer, expected, new]);
+            let found = WideIntrinsic::CompareExchange.call(Type::I64, &[pointer, expected, new]);
             expander.whole(ty, &[found, found.equals(expected)])
         }
         _ => return None,
@@ -113,7 +115,7 @@ pub(super) fn operation<'e>(cpu: Cpu, expander: &'e Expander<'e>, operation: &Op
 }
 
 fn order<'e>(predicate: IntPredicate, left: Term<'e>, right: Term<'e>) -> Option<Term<'e>> {
-    let own = if predicate.is_signed() { Own::Less } else { Own::Below };
+    let own = if predicate.is_signed() { WideIntrinsic::Less } else { WideIntrinsic::Below };
     let asks_for_sign = right.uniform().is_some_and(|it| {
         (predicate == IntPredicate::Slt && it.is_zero()) || (predicate == IntPredicate::Sgt && it.is_all_ones())
     });

@@ -114,15 +114,15 @@ impl Selector<'_> {
         [Read(self.register(value)), Is(shift)]
     }
 
-    fn is_spent(&self, value: Value) -> bool {
+    fn is_last_use(&self, value: Value) -> bool {
         value.as_constant().is_some()
             || value.as_inst().is_some_and(|inst| self.has_one_use(inst) && self.is_local(inst))
     }
 
     /// In place if the left operand is of no further use, as that allows the short encoding.
-    fn combine(&mut self, form: Form, is_spent: bool, left: Virtual, [right, shift]: [Argument; 2]) -> Virtual {
+    fn combine(&mut self, form: Form, is_last_use: bool, left: Virtual, [right, shift]: [Argument; 2]) -> Virtual {
         let arguments = [Read(left), right, shift];
-        if is_spent && matches!(shift, Is(0)) {
+        if is_last_use && matches!(shift, Is(0)) {
             self.update(form, left, arguments)
         } else {
             self.produce(form, arguments)
@@ -136,7 +136,7 @@ impl Selector<'_> {
             (
                 self.bits(value).is_some(),
                 self.as_shift(value).is_some() || self.folded(value, Mul).is_some(),
-                !self.is_spent(value),
+                !self.is_last_use(value),
             )
         };
         if op.is_commutative() && rank(left) > rank(right) {
@@ -155,9 +155,9 @@ impl Selector<'_> {
                     UDiv => Form::Divide,
                     _ => Form::DivideSigned,
                 };
-                let is_spent = op == Mul && self.is_spent(left);
+                let is_last_use = op == Mul && self.is_last_use(left);
                 let [left, right] = [left, right].map(|value| self.register(value));
-                self.combine(form, is_spent, left, [Read(right), Is(0)])
+                self.combine(form, is_last_use, left, [Read(right), Is(0)])
             }
             _ => self
                 .bits(right)
@@ -213,7 +213,7 @@ impl Selector<'_> {
             // Only the lowest byte of the amount counts.
             None => {
                 let amount = self.register(right);
-                self.combine(by_register, self.is_spent(left), value, [Read(amount), Is(0)])
+                self.combine(by_register, self.is_last_use(left), value, [Read(amount), Is(0)])
             }
         }
     }
@@ -257,7 +257,7 @@ impl Selector<'_> {
             (BinaryOp::Or, ..) => (Form::Or, left, right),
             _ => (Form::Xor, left, right),
         };
-        let (is_spent, left, right) = (self.is_spent(left), self.register(left), self.shifted(right));
-        self.combine(form, is_spent, left, right)
+        let (is_last_use, left, right) = (self.is_last_use(left), self.register(left), self.shifted(right));
+        self.combine(form, is_last_use, left, right)
     }
 }

@@ -29,7 +29,7 @@ impl Selector<'_> {
     /// Calls a C function that takes words, and gives one or nothing.
     pub(super) fn call_library(&mut self, name: &str, arguments: &[Virtual]) -> Virtual {
         self.has_calls = true;
-        let op = Payload::Call(Some(self.linker.library_symbol(name)), CallKind::Plain);
+        let op = MachineOp::Call(Some(self.linker.library_symbol(name)), CallKind::Plain);
         lower_library_call(self, MachineCall { op, also_clobbers: self.platform_scratch() }, arguments)
     }
 
@@ -79,7 +79,7 @@ impl<'a> CallLowering<'a> for Selector<'a> {
         self.store(value, if ty.is_float() { ty } else { Type::I32 }, to.into());
     }
 
-    fn call_instruction(&mut self, site: &CallSite<'a>, _: &[Binding]) -> Result<MachineCall<Payload>> {
+    fn call_instruction(&mut self, site: &CallSite<'a>, _: &[Binding]) -> Result<MachineCall<MachineOp>> {
         if site.kind != CallKind::Tail {
             self.has_calls = true;
             self.needs.outgoing = self.needs.outgoing.max(site.assignment.stack_size as u32);
@@ -92,7 +92,7 @@ impl<'a> CallLowering<'a> for Selector<'a> {
         }
         let lands_by_longjmp = if site.kind == CallKind::Invoke { self.number_invoke(site.inst)? } else { false };
         let also_clobbers = if lands_by_longjmp { ALL } else { self.platform_scratch() };
-        Ok(MachineCall { op: Payload::Call(symbol, site.kind), also_clobbers })
+        Ok(MachineCall { op: MachineOp::Call(symbol, site.kind), also_clobbers })
     }
 
     fn emit_entry(&mut self) {
@@ -101,7 +101,7 @@ impl<'a> CallLowering<'a> for Selector<'a> {
 
     fn emit_return(&mut self, results: &[Binding]) {
         self.read_bindings(results);
-        self.push(Payload::Return, RegisterSet::EMPTY);
+        self.push(MachineOp::Return, RegisterSet::EMPTY);
     }
 
     /// A linker turns a call of a missing weak function into a no-op, and a jump would then fall through.

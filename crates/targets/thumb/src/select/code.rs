@@ -76,13 +76,13 @@ impl Selector<'_> {
         self.temporary(Class::Integer)
     }
 
-    pub(super) fn emit_as(&mut self, code: Code, payload: impl FnOnce(Instructions) -> Payload) {
+    pub(super) fn emit_as(&mut self, code: Code, machine_op: impl FnOnce(Instructions) -> MachineOp) {
         code.operands.into_iter().for_each(|operand| self.operand(operand));
-        self.push(payload(code.instructions), RegisterSet::EMPTY);
+        self.push(machine_op(code.instructions), RegisterSet::EMPTY);
     }
 
     pub(super) fn emit(&mut self, code: Code) {
-        self.emit_as(code, Payload::Code);
+        self.emit_as(code, MachineOp::Code);
     }
 
     pub(super) fn put<const N: usize>(&mut self, form: Form, arguments: [Argument; N]) {
@@ -112,16 +112,16 @@ impl Selector<'_> {
 }
 
 /// Two operands may turn out to be one value, once all is selected. Updating the one must not spoil the other.
-pub fn protect_twins(function: &mut Function) {
+pub fn protect_aliased_inputs(function: &mut Function) {
     for instruction in &function.instructions {
         let operands = &mut function.operands[instruction.operands.range()];
         for index in 0..operands.len() {
             let Constraint::Tied(input) = operands[index].constraint else { continue };
             let (input, updated) = (usize::from(input), operands[usize::from(input)].register);
-            for (_, twin) in
+            for (_, alias) in
                 operands.iter_mut().enumerate().filter(|(other, it)| *other != input && it.register == updated)
             {
-                twin.role = Role::LateRead;
+                alias.role = Role::LateRead;
             }
         }
     }

@@ -5,7 +5,7 @@ use bezoar_ir::{FloatPredicate, IntPredicate};
 use super::arithmetic::fits;
 use super::constant::steps;
 use super::prelude::*;
-use crate::expand::Own;
+use crate::expand::WideIntrinsic;
 
 /// Code that sets the flags, and what they then say if a condition holds.
 pub type Test = (Code, Condition);
@@ -60,8 +60,8 @@ impl Selector<'_> {
                 (Code::of(Form::TestImmediate, [Read(self.register(value)), Is(1)]), Condition::NotEqual)
             }
             (Op::Call(..), &[callee, ref words @ ..]) => {
-                match Own::named(self.context.globals[callee.as_global()?].name())? {
-                    Own::Below => (self.compare_wide(words), Condition::Lower),
+                match WideIntrinsic::named(self.context.globals[callee.as_global()?].name())? {
+                    WideIntrinsic::Below => (self.compare_wide(words), Condition::Lower),
                     _ => (self.compare_wide(words), Condition::Less),
                 }
             }
@@ -125,7 +125,7 @@ impl Selector<'_> {
         let targets =
             [if_true, if_false].map(|target| self.successor(target.as_block().expect("a branch's target is a block")));
         let (code, holds) = self.test(condition);
-        self.emit_as(code, |instructions| Payload::Branch(instructions, holds, targets));
+        self.emit_as(code, |instructions| MachineOp::Branch(instructions, holds, targets));
     }
 
     pub(super) fn truth_value(&mut self, inst: Inst) -> Virtual {
@@ -155,10 +155,10 @@ impl Selector<'_> {
             self.bits(value).filter(|&number| steps(number).count() == 1).and_then(|number| steps(number).next())
         };
         let (mut immediate, other) = (short(chosen), short(kept));
-        let is_spent = |value: Value| value.as_inst().is_some_and(|inst| self.has_one_use(inst));
+        let is_last_use = |value: Value| value.as_inst().is_some_and(|inst| self.has_one_use(inst));
         if let Some((first, second)) = immediate.zip(other) {
             return self.one_of((code, holds), [first, second]);
-        } else if other.is_some() || (immediate.is_none() && is_spent(chosen) && !is_spent(kept)) {
+        } else if other.is_some() || (immediate.is_none() && is_last_use(chosen) && !is_last_use(kept)) {
             (chosen, kept, holds, immediate) = (kept, chosen, holds.negated(), other);
         }
         let (result, kept) = (self.temporary(Class::of(ty)), self.register(kept));
@@ -191,6 +191,6 @@ impl Selector<'_> {
         }
         let index = self.register(index);
         self.operand(Operand::read(index, Constraint::Register));
-        self.push(Payload::Table(entries), RegisterSet::EMPTY);
+        self.push(MachineOp::Table(entries), RegisterSet::EMPTY);
     }
 }

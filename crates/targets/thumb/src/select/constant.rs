@@ -49,7 +49,7 @@ impl Selector<'_> {
             (ConstantKind::Float(bits), ty) => self.float(ty, bits as u64),
             (ConstantKind::Global(global), _) => self.global_address(global, bytes),
             (ConstantKind::BlockAddress { function, label }, _) => {
-                let label = self.locate(Location::Symbol(self.linker.block_symbol(function, label), 0));
+                let label = self.locate(SymbolicAddress::Symbol(self.linker.block_symbol(function, label), 0));
                 self.plus(label, bytes as i32)
             }
             (_, ty) if ty.is_float() => self.float(ty, 0),
@@ -76,10 +76,10 @@ impl Selector<'_> {
         self.produce(Form::WordsToDouble, [Read(low), Read(high)])
     }
 
-    pub(super) fn locate(&mut self, location: Location) -> Virtual {
+    pub(super) fn locate(&mut self, location: SymbolicAddress) -> Virtual {
         let result = self.word();
         self.operand(Operand::write(result, Constraint::Register));
-        self.push(Payload::Address(location), RegisterSet::EMPTY);
+        self.push(MachineOp::Address(location), RegisterSet::EMPTY);
         result
     }
 
@@ -90,7 +90,7 @@ impl Selector<'_> {
         if known.is_none() {
             self.needs.words.push(value);
         }
-        self.locate(Location::Word((self.needs.words.len() - 1 - known.unwrap_or(0)) as u32))
+        self.locate(SymbolicAddress::Word((self.needs.words.len() - 1 - known.unwrap_or(0)) as u32))
     }
 
     fn global_address(&mut self, global: Global, bytes: i64) -> Virtual {
@@ -108,12 +108,12 @@ impl Selector<'_> {
         let start = match (linker.thread_local_model(global), nearby) {
             (Some(model), _) => self.thread_local(global, model),
             (None, Some(symbol)) if (-MAX_ADDEND..=MAX_ADDEND).contains(&bytes) => {
-                return self.locate(Location::Symbol(symbol, bytes as i32));
+                return self.locate(SymbolicAddress::Symbol(symbol, bytes as i32));
             }
-            (None, Some(symbol)) => self.locate(Location::Symbol(symbol, 0)),
+            (None, Some(symbol)) => self.locate(SymbolicAddress::Symbol(symbol, 0)),
             (None, None) => {
                 let cell = match linker.address_cell(global) {
-                    Some(cell) => self.locate(Location::Symbol(cell, 0)),
+                    Some(cell) => self.locate(SymbolicAddress::Symbol(cell, 0)),
                     None => self.word_with(linker.symbol(global)),
                 };
                 self.load(Type::PTR, cell.into())

@@ -50,7 +50,7 @@ impl Selector<'_> {
         let Some(slot) = self.needs.context else {
             return self.refuse("the function context must be an `alloca` in the entry block".into());
         };
-        let dispatch = self.locate(Location::Dispatch);
+        let dispatch = self.locate(SymbolicAddress::Dispatch);
         self.store(dispatch, Type::PTR, Address::from(Base::Slot(slot)).plus(DISPATCH_OFFSET));
     }
 
@@ -58,7 +58,7 @@ impl Selector<'_> {
         let (buffer, result) = (self.register(buffer), self.word());
         self.operand(Operand::write(result, Constraint::Fixed(core(0))));
         self.operand(Operand::read(buffer, Constraint::Register));
-        self.push(Payload::SetJump, ALL - core(0));
+        self.push(MachineOp::SetJump, ALL - core(0));
         (self.function.returns_twice, self.needs.frame_pointer) = (true, true);
         result
     }

@@ -4,7 +4,7 @@ use crate::asm::SP;
 use bezoar_ir::{Call, Intrinsic};
 
 use super::prelude::*;
-use crate::expand::Own;
+use crate::expand::WideIntrinsic;
 use crate::registers::FRAME_POINTER;
 
 impl Selector<'_> {
@@ -53,10 +53,12 @@ impl Selector<'_> {
                 let selector = self.function.exception_types.selector(ty);
                 self.number(selector)
             }
-            (EhSjljLsda, []) => self.locate(Location::ExceptionTable),
+            (EhSjljLsda, []) => self.locate(SymbolicAddress::ExceptionTable),
             (EhSjljSetjmp, &[buffer]) => self.set_jump(buffer),
-            _ if let Some(own) = call.callee.as_global().and_then(|it| Own::named(self.context.globals[it].name())) => {
-                return Ok(self.own_intrinsic(inst, own, call.arguments));
+            _ if let Some(own) =
+                call.callee.as_global().and_then(|it| WideIntrinsic::named(self.context.globals[it].name())) =>
+            {
+                return Ok(self.wide_intrinsic(inst, own, call.arguments));
             }
             _ => return self.intrinsic_statement(intrinsic, call.arguments).map(|()| None),
         }))
@@ -101,7 +103,7 @@ impl Selector<'_> {
             None | Some(b"" | b"global") => {
                 let symbol = self.linker.library_symbol("__stack_chk_guard");
                 if !self.linker.is_position_independent() {
-                    return Ok(self.locate(Location::Symbol(symbol, 0)).into());
+                    return Ok(self.locate(SymbolicAddress::Symbol(symbol, 0)).into());
                 }
                 let cell = self.word_with(symbol);
                 Ok(self.load(Type::PTR, cell.into()).into())

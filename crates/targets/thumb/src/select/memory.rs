@@ -89,7 +89,7 @@ impl Selector<'_> {
         match address.index {
             Some((index, scale)) => self.put(by_index, [value, base, Read(index), Is(scale)]),
             None => self.emit_as(Code::of(by_offset, [value, base, Is(address.offset)]), |code| {
-                Payload::Based(code[0], address.base)
+                MachineOp::BaseOffset(code[0], address.base)
             }),
         }
     }

@@ -32,10 +32,10 @@ use self::prelude::*;
 use crate::cpu::Cpu;
 use crate::machine_op::Needs;
 
-pub type Selected = bezoar_codegen::pipeline::Selected<Payload, Needs>;
+pub type Selected = bezoar_codegen::pipeline::Selected<MachineOp, Needs>;
 
 struct Selector<'a> {
-    selection: Selection<'a, Payload>,
+    selection: Selection<'a, MachineOp>,
     cpu: Cpu,
     global: Global,
     signature: Legalised,
@@ -57,7 +57,7 @@ pub fn run(
     let selection = Selection::new(linker, body, optimise);
     let mut selector = Selector { selection, cpu, global, signature, calls, needs: Needs::default(), has_calls: false };
     bezoar_codegen::select::run(&mut selector)?;
-    code::protect_twins(&mut selector.function);
+    code::protect_aliased_inputs(&mut selector.function);
     let Selector { selection, mut needs, has_calls, .. } = selector;
     needs.frame_pointer |=
         needs.moves_stack || wants_frame_pointer(attributes, has_calls).unwrap_or(cpu.platform.is_apple && has_calls);
@@ -65,7 +65,7 @@ pub fn run(
 }
 
 impl<'a> Select<'a> for Selector<'a> {
-    type MachineOp = Payload;
+    type MachineOp = MachineOp;
 
     const STACK_ALIGN: Align = Align::at_least(8);
 
@@ -144,7 +144,7 @@ impl Selector<'_> {
 }
 
 impl<'a> Deref for Selector<'a> {
-    type Target = Selection<'a, Payload>;
+    type Target = Selection<'a, MachineOp>;
 
     fn deref(&self) -> &Self::Target {
         &self.selection
@@ -168,5 +168,5 @@ mod prelude {
     pub(super) use super::Selector;
     pub(super) use super::code::Argument::{self, *};
     pub(super) use super::code::Code;
-    pub(super) use crate::machine_op::{Address, Base, Location, Payload};
+    pub(super) use crate::machine_op::{Address, Base, MachineOp, SymbolicAddress};
 }

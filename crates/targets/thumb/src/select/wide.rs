@@ -4,7 +4,7 @@ use crate::asm::IP;
 
 use super::arithmetic::fits;
 use super::prelude::*;
-use crate::expand::Own;
+use crate::expand::WideIntrinsic;
 
 impl Selector<'_> {
     /// An operation's last operand, with the form that takes it.
@@ -25,10 +25,15 @@ impl Selector<'_> {
         code
     }
 
-    pub(super) fn own_intrinsic(&mut self, inst: Inst, own: Own, arguments: &[Value]) -> Option<Virtual> {
-        if matches!(own, Own::Below | Own::Less | Own::ToDouble) {
-            return self.is_demanded(self.result(inst)).then(|| match own {
-                Own::ToDouble => {
+    pub(super) fn wide_intrinsic(
+        &mut self,
+        inst: Inst,
+        intrinsic: WideIntrinsic,
+        arguments: &[Value],
+    ) -> Option<Virtual> {
+        if matches!(intrinsic, WideIntrinsic::Below | WideIntrinsic::Less | WideIntrinsic::ToDouble) {
+            return self.is_demanded(self.result(inst)).then(|| match intrinsic {
+                WideIntrinsic::ToDouble => {
                     let words = [arguments[0], arguments[1]].map(|word| Read(self.register(word)));
                     self.produce(Form::WordsToDouble, words)
                 }
@@ -36,20 +41,22 @@ impl Selector<'_> {
             });
         }
         let results = [0, 1].map(|index| self.field_result(inst, index));
-        match own {
-            Own::Load | Own::CompareExchange => {
+        match intrinsic {
+            WideIntrinsic::Load | WideIntrinsic::CompareExchange => {
                 let registers: Vec<_> = arguments.iter().map(|&argument| self.register(argument)).collect();
                 self.access_pair(results, registers[0], &registers[1..]);
             }
             _ if !results.iter().any(|&result| self.is_demanded(result)) => {}
-            Own::FromDouble => {
+            WideIntrinsic::FromDouble => {
                 let value = self.register(arguments[0]);
                 self.put(Form::DoubleToWords, [Write(results[0]), Write(results[1]), Read(value)]);
             }
-            Own::Add | Own::Subtract => self.carry(own == Own::Subtract, results, arguments),
+            WideIntrinsic::Add | WideIntrinsic::Subtract => {
+                self.carry(intrinsic == WideIntrinsic::Subtract, results, arguments)
+            }
             _ => {
                 let [low, high, amount] = [0, 1, 2].map(|index| self.register(arguments[index]));
-                self.shift_wide(own, results, [low, high], amount);
+                self.shift_wide(intrinsic, results, [low, high], amount);
             }
         }
         None
@@ -84,15 +91,21 @@ impl Selector<'_> {
     }
 
     /// A shift by a register gives zero from 32 on, and takes a negative amount as a large one.
-    fn shift_wide(&mut self, own: Own, mut results: [Virtual; 2], mut words: [Virtual; 2], amount: Virtual) {
-        let [along, back] = if own == Own::ShiftLeft {
+    fn shift_wide(
+        &mut self,
+        intrinsic: WideIntrinsic,
+        mut results: [Virtual; 2],
+        mut words: [Virtual; 2],
+        amount: Virtual,
+    ) {
+        let [along, back] = if intrinsic == WideIntrinsic::ShiftLeft {
             [Form::ShiftLeft, Form::ShiftRight]
         } else {
             [Form::ShiftRight, Form::ShiftLeft]
         };
-        let leading = if own == Own::ShiftSigned { Form::ShiftSigned } else { along };
+        let leading = if intrinsic == WideIntrinsic::ShiftSigned { Form::ShiftSigned } else { along };
         // From here on, bits move from the second word into the first.
-        if own == Own::ShiftLeft {
+        if intrinsic == WideIntrinsic::ShiftLeft {
             results.reverse();
             words.reverse();
         }

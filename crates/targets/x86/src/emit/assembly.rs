@@ -17,17 +17,17 @@ impl Emitter<'_, '_> {
     pub(super) fn assembly(&mut self, assembly: &Assembly, locations: &[Location]) -> Result<()> {
         let statement = &assembly.statement;
         let is_intel = statement.source(self.linker.context).intel_dialect;
-        let speller = Speller { emitter: self, locations, is_intel };
-        let text = statement.text(&self.emission, |argument, modifier| speller.argument(argument, modifier))?;
-        let mut stacked: Vec<_> = assembly.stacked().collect();
-        stacked.sort_unstable_by_key(|operand| operand.depth);
+        let printer = OperandPrinter { emitter: self, locations, is_intel };
+        let text = statement.text(&self.emission, |argument, modifier| printer.argument(argument, modifier))?;
+        let mut x87_operands: Vec<_> = assembly.x87_operands().collect();
+        x87_operands.sort_unstable_by_key(|operand| operand.depth);
         let scratch = |emitter: &Self, size| {
             assembly
                 .scratch
-                .map(|place| emitter.memory(&place, size, &mut [].iter()).into())
+                .map(|slot| emitter.memory(&slot, size, &mut [].iter()).into())
                 .expect("x87 operands have a slot")
         };
-        for input in stacked.iter().rev().filter(|operand| !operand.is_output) {
+        for input in x87_operands.iter().rev().filter(|operand| !operand.is_output) {
             self.put(
                 self.vector_move(),
                 [scratch(self, Size::Xmmword), self.operand(locations[input.operand], Size::Xmmword)],
@@ -37,7 +37,7 @@ impl Emitter<'_, '_> {
         let dialect = if is_intel { Dialect::Intel } else { Dialect::Gnu };
         self.unit.assemble(&text, dialect).map_err(bezoar_codegen::from_inline_assembly)?;
         let mut popped = assembly.popped;
-        for output in stacked.iter().filter(|operand| operand.is_output) {
+        for output in x87_operands.iter().filter(|operand| operand.is_output) {
             self.put(Mnemonic::Fstp, [scratch(self, size_of(output.ty))]);
             self.put(
                 self.vector_move(),
@@ -45,7 +45,7 @@ impl Emitter<'_, '_> {
             );
             popped |= 1 << output.depth;
         }
-        for _ in stacked.iter().filter(|operand| !operand.is_output && popped >> operand.depth & 1 == 0) {
+        for _ in x87_operands.iter().filter(|operand| !operand.is_output && popped >> operand.depth & 1 == 0) {
             self.put(Mnemonic::Fstp, [Register::st(0).into()]);
         }
         self.take_flags(&statement.arguments, locations);
@@ -68,13 +68,13 @@ impl Emitter<'_, '_> {
     }
 }
 
-struct Speller<'s, 'a, 'u> {
+struct OperandPrinter<'s, 'a, 'u> {
     emitter: &'s Emitter<'a, 'u>,
     locations: &'s [Location],
     is_intel: bool,
 }
 
-impl Speller<'_, '_, '_> {
+impl OperandPrinter<'_, '_, '_> {
     fn argument(&self, argument: &Argument<Address>, modifier: Option<u8>) -> Option<Vec<u8>> {
         let spelling = |value| self.emitter.unit.spelling(value);
         Some(match (*argument, modifier) {
@@ -83,7 +83,7 @@ impl Speller<'_, '_, '_> {
             }
             (Argument::Register { operand, ty, .. }, _) => self.register(operand, ty, modifier)?.into(),
             (Argument::Special { number, .. }, None) => match Special::numbered(number) {
-                Special::Stacked(depth) => self.name(Register::st(depth)).into(),
+                Special::X87(depth) => self.name(Register::st(depth)).into(),
                 Special::Flag(_) => return None,
             },
             (Argument::Special { .. }, _) => return None,

@@ -27,7 +27,9 @@ impl Flags {
             (And | Or | Xor, &[Register(result), _]) => Self::Tested(result),
             (Add | Sub, &[Register(result), _]) => Self::Summed(result),
             (Jcc(_), _) => self,
-            (Mov | Movzx | Movsx | Movsxd | Lea | Setcc(_) | Cmovcc(_), &[written, ..]) if !self.tells_of(written) => {
+            (Mov | Movzx | Movsx | Movsxd | Lea | Setcc(_) | Cmovcc(_), &[written, ..])
+                if !self.depends_on(written) =>
+            {
                 self
             }
             _ => Self::Unknown,
@@ -36,7 +38,7 @@ impl Flags {
 
     /// Whether a comparison adds nothing. `only_reader` is what the one jump that reads its flags asks.
     #[inline]
-    pub fn make_redundant(
+    pub fn makes_redundant(
         self,
         mnemonic: Mnemonic,
         operands: &[Operand],
@@ -52,7 +54,7 @@ impl Flags {
             }
     }
 
-    fn tells_of(self, operand: Operand) -> bool {
+    fn depends_on(self, operand: Operand) -> bool {
         let Operand::Register(register) = operand else { return false };
         let is_it = |own: Register| own.resized(Size::Qword) == register.resized(Size::Qword);
         match self {

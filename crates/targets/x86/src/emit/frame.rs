@@ -103,7 +103,7 @@ impl Layout {
 impl Emitter<'_, '_> {
     /// The register and displacement for what is `offset` bytes from the caller's stack pointer.
     #[inline]
-    pub(super) fn frame_place(&self, offset: i32) -> (Register, i32) {
+    pub(super) fn frame_reference(&self, offset: i32) -> (Register, i32) {
         if self.needs.moves_stack { (Register::RBP, offset + 16) } else { (Register::RSP, offset + self.layout.depth) }
     }
 
@@ -176,7 +176,7 @@ impl Emitter<'_, '_> {
         // The rounding must not add to a stretch that has not been touched.
         let is_probed = self.layout.probe.is_some() && align > STACK_ALIGN;
         if is_probed {
-            self.touch_stack();
+            self.probe_stack();
         }
         self.put(Mnemonic::And, [Register::RSP.into(), (-(align.bytes() as i64)).into()]);
     }
@@ -196,7 +196,7 @@ impl Emitter<'_, '_> {
         }
         let again = self.unit.here();
         self.lower_stack(page);
-        self.touch_stack();
+        self.probe_stack();
         self.put(Mnemonic::Cmp, [Register::RSP.into(), goal.into()]);
         self.jump_if(Condition::NotEqual, again);
         if !self.needs.frame_pointer {
@@ -222,7 +222,7 @@ impl Emitter<'_, '_> {
         }
     }
 
-    fn touch_stack(&mut self) {
+    fn probe_stack(&mut self) {
         self.put(Mnemonic::Or, [Memory::based(Qword, Register::RSP, 0).into(), 0.into()]);
     }
 
@@ -231,7 +231,7 @@ impl Emitter<'_, '_> {
         self.call_probe_function();
         if let Some(Probe { page, function: None }) = self.layout.probe {
             let (again, rest) = (self.unit.here(), self.unit.new_label());
-            self.touch_stack();
+            self.probe_stack();
             self.put(Mnemonic::Cmp, [bytes, i64::from(page).into()]);
             self.jump_if(Condition::Below, rest);
             self.lower_stack(page);
@@ -242,7 +242,7 @@ impl Emitter<'_, '_> {
         self.put(Mnemonic::Sub, [Register::RSP.into(), bytes]);
         self.realign_stack();
         if self.layout.probe.is_some() {
-            self.touch_stack();
+            self.probe_stack();
         }
     }
 

@@ -14,45 +14,45 @@ use crate::Features;
 use crate::registers::named;
 
 /// The places that an `indirectbr`, the unwinder or inline assembly may jump to.
-pub(super) fn landings(emission: &Emission<'_, '_, X86>) -> FxHashSet<Label> {
+pub(super) fn branch_targets(emission: &Emission<'_, '_, X86>) -> FxHashSet<Label> {
     let (function, mut is_addressed) = (emission.function, SideTable::<ir::Block, bool>::default());
     emission.body.addressed_blocks.iter().for_each(|&(_, block)| is_addressed[block] = true);
-    let mut landings = FxHashSet::default();
+    let mut branch_targets = FxHashSet::default();
     for (block, data) in function.blocks.iter() {
         let targets = match data.exit {
             Exit::Indirect => &function.successors[block][..],
             Exit::Call => &function.successors[block][1..],
             _ => &[],
         };
-        landings.extend(targets.iter().map(|&target| emission.label(target)));
+        branch_targets.extend(targets.iter().map(|&target| emission.label(target)));
         if !data.is_edge && is_addressed[data.origin] {
-            landings.insert(emission.label(block));
+            branch_targets.insert(emission.label(block));
         }
     }
-    landings
+    branch_targets
 }
 
 impl Emitter<'_, '_> {
-    pub(super) fn leave_room_before_entry(&mut self) {
-        self.leave_room(self.hardening.patch_bytes[0]);
+    pub(super) fn patchable_prefix(&mut self) {
+        self.patchable_nops(self.hardening.patch_bytes[0]);
     }
 
     pub(super) fn mark_entry(&mut self) {
         if self.hardening.marks_entry {
-            self.mark_landing();
+            self.mark_branch_target();
         }
-        self.leave_room(self.hardening.patch_bytes[1]);
+        self.patchable_nops(self.hardening.patch_bytes[1]);
         if self.hardening.calls_fentry {
             self.put(Mnemonic::Call, [self.runtime_function("__fentry__")]);
         }
     }
 
     /// Lets a tracked branch come here.
-    pub(super) fn mark_landing(&mut self) {
+    pub(super) fn mark_branch_target(&mut self) {
         self.put(Mnemonic::Endbr64, []);
     }
 
-    fn leave_room(&mut self, bytes: u32) {
+    fn patchable_nops(&mut self, bytes: u32) {
         if bytes > 0 && self.patch.is_none() {
             self.patch = Some(self.unit.here());
         }

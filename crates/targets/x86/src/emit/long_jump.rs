@@ -37,7 +37,7 @@ impl Emitter<'_, '_> {
         self.jump(done);
         self.unit.bind(resumption);
         if self.settings.tracks_branches {
-            self.mark_landing();
+            self.mark_branch_target();
         }
         self.put(Mov, [EAX, 1.into()]);
         self.unit.bind(done);

@@ -1,4 +1,4 @@
-//! Emission for x86-64: payloads and their allocated operands become instructions.
+//! Emission for x86-64: machine operations and their allocated operands become instructions.
 
 mod assembly;
 mod flags;
@@ -25,19 +25,19 @@ use rustc_hash::FxHashSet;
 
 use self::flags::Flags;
 use crate::hardening::Hardening;
-use crate::machine_op::{Call, Callee, Needs, Payload, Test};
+use crate::machine_op::{Call, Callee, MachineOp, Needs, Test};
 use crate::registers::named;
 use crate::settings::{STACK_ALIGN, Settings};
 
 struct Emitter<'a, 'u> {
     emission: Emission<'a, 'u, X86>,
-    payloads: &'a [Payload],
+    ops: &'a [MachineOp],
     needs: &'a Needs,
     layout: Layout,
     settings: &'a Settings,
     hardening: Hardening,
     /// Where a tracked branch may go, besides the entry.
-    landings: FxHashSet<Label>,
+    branch_targets: FxHashSet<Label>,
     /// The start of the room for patching.
     patch: Option<Label>,
     describes_frame: bool,
@@ -50,7 +50,7 @@ struct Emitter<'a, 'u> {
 
 pub fn run<'a>(
     emission: Emission<'a, '_, X86>,
-    payloads: &'a [Payload],
+    ops: &'a [MachineOp],
     needs: &'a Needs,
     layout: Layout,
     (settings, hardening): (&'a Settings, Hardening),
@@ -59,12 +59,16 @@ pub fn run<'a>(
         describes_frame: emission.may_be_unwound() || emission.has_debug_info(),
         first_literal: emission.unit.new_labels(needs.literals.len() as u32),
         first_jump_table: emission.unit.new_labels(needs.jump_tables.len() as u32),
-        landings: if settings.tracks_branches { hardening::landings(&emission) } else { FxHashSet::default() },
+        branch_targets: if settings.tracks_branches {
+            hardening::branch_targets(&emission)
+        } else {
+            FxHashSet::default()
+        },
         patch: None,
         settings,
         hardening,
         emission,
-        payloads,
+        ops,
         needs,
         layout,
         flags: Flags::Unknown,
@@ -85,7 +89,7 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
     const CODE_ALIGN: u64 = 16;
 
     fn before_entry(&mut self) {
-        self.leave_room_before_entry();
+        self.patchable_prefix();
     }
 
     fn prologue(&mut self) {
@@ -100,48 +104,48 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
 
     #[inline]
     fn enter_block(&mut self) {
-        if !self.landings.is_empty() && self.landings.contains(&self.label(self.block)) {
-            self.mark_landing();
+        if !self.branch_targets.is_empty() && self.branch_targets.contains(&self.label(self.block)) {
+            self.mark_branch_target();
         }
         self.flags = self.flags_at_start[self.block];
     }
 
     #[inline]
-    fn instruction(&mut self, payload: usize, locations: &[Location]) -> Result<()> {
-        match self.payloads[payload] {
-            Payload::Plain(ref plain) => {
-                self.plain(plain, locations, payload);
+    fn instruction(&mut self, index: usize, locations: &[Location]) -> Result<()> {
+        match self.ops[index] {
+            MachineOp::Plain(ref plain) => {
+                self.plain(plain, locations, index);
                 return Ok(());
             }
-            Payload::Nothing => {}
-            Payload::Assembly(ref assembly) => self.assembly(assembly, locations)?,
-            Payload::MoveIf(condition) => {
+            MachineOp::Nothing => {}
+            MachineOp::Assembly(ref assembly) => self.assembly(assembly, locations)?,
+            MachineOp::MoveIf(condition) => {
                 let done = self.unit.new_label();
                 self.jump_if(condition.negated(), done);
                 self.copy(locations[2], locations[0]);
                 self.unit.bind(done);
             }
-            Payload::Allocate => self.allocate(self.operand(locations[0], Qword)),
-            Payload::FindThreadLocal(variable) => {
+            MachineOp::DynamicAlloca => self.allocate(self.operand(locations[0], Qword)),
+            MachineOp::TlsGetAddr(variable) => {
                 crate::asm::general_dynamic_tls(self.emission.unit, variable, self.settings.avoids_plt);
             }
-            Payload::Absolute(reference) => {
+            MachineOp::Absolute(reference) => {
                 self.put(Mnemonic::Movabs, [self.operand(locations[0], Qword), Operand::Address(reference, 0)]);
             }
-            Payload::FindTable => {
+            MachineOp::FarGlobalOffsetTable => {
                 crate::asm::far_global_offset_table(self.unit, whole(locations[0]), whole(locations[1]));
             }
-            Payload::Call(call) => self.call(call, locations),
-            Payload::SetJump => self.set_jump(),
-            Payload::LongJump => self.long_jump(),
-            Payload::JumpTo { is_tracked } => self.transfer(Mnemonic::Jmp, whole(locations[0]).into(), is_tracked),
-            Payload::Branch { test, if_true, if_false } => {
+            MachineOp::Call(call) => self.call(call, locations),
+            MachineOp::SetJump => self.set_jump(),
+            MachineOp::LongJump => self.long_jump(),
+            MachineOp::JumpTo { is_tracked } => self.transfer(Mnemonic::Jmp, whole(locations[0]).into(), is_tracked),
+            MachineOp::Branch { test, if_true, if_false } => {
                 if self.optimise {
                     (self.flags_at_start[if_true], self.flags_at_start[if_false]) = (self.flags, self.flags);
                 }
                 self.branch(test, if_true, if_false);
             }
-            Payload::Return => self.leave(locations, Self::return_to_caller),
+            MachineOp::Return => self.leave(locations, Self::return_to_caller),
         }
         self.flags = Flags::Unknown;
         Ok(())
@@ -239,7 +243,7 @@ impl Emitter<'_, '_> {
             emitter.transfer(Mnemonic::Call, target, is_tracked);
             // The second return is an indirect jump.
             if returns_twice {
-                emitter.mark_landing();
+                emitter.mark_branch_target();
             }
         };
         match kind {

@@ -7,7 +7,7 @@ use bezoar_codegen::emit::Emit;
 use bezoar_codegen::frame::Slot;
 
 use super::Emitter;
-use crate::machine_op::{Address, Base, Form, Payload, Plain, Test};
+use crate::machine_op::{Address, Base, Form, MachineOp, Plain, Test};
 use crate::registers::named;
 
 /// The locations that an instruction has not used yet.
@@ -15,7 +15,7 @@ pub type Locations<'a> = std::slice::Iter<'a, Location>;
 
 impl Emitter<'_, '_> {
     #[inline]
-    pub(super) fn plain(&mut self, plain: &Plain, locations: &[Location], payload: usize) {
+    pub(super) fn plain(&mut self, plain: &Plain, locations: &[Location], index: usize) {
         let mut operands = [Operand::Immediate(plain.immediate); 3];
         let (mut count, mut left) = (0, locations.iter());
         for form in plain.forms {
@@ -35,12 +35,12 @@ impl Emitter<'_, '_> {
         {
             return self.put(Mnemonic::Add, [operands[0], addend]);
         }
-        // The payloads for one IR instruction are neighbours, and only they share flags.
-        let only_reader = || match self.payloads.get(payload + 1) {
-            Some(&Payload::Branch { test: Test::One(condition), .. }) => Some(condition),
+        // The machine operations for one IR instruction are neighbours, and only they share flags.
+        let only_reader = || match self.ops.get(index + 1) {
+            Some(&MachineOp::Branch { test: Test::One(condition), .. }) => Some(condition),
             _ => None,
         };
-        if self.flags.make_redundant(plain.mnemonic, &operands[..count], only_reader) {
+        if self.flags.makes_redundant(plain.mnemonic, &operands[..count], only_reader) {
             return;
         }
         self.flags = self.flags.after(plain.mnemonic, &operands[..count]);
@@ -59,7 +59,7 @@ impl Emitter<'_, '_> {
 
     #[inline]
     pub(super) fn slot_memory(&self, slot: Slot, size: Size) -> Memory {
-        let (base, displacement) = self.frame_place(self.slot_offset(slot));
+        let (base, displacement) = self.frame_reference(self.slot_offset(slot));
         Memory::based(size, base, displacement)
     }
 
@@ -79,7 +79,7 @@ impl Emitter<'_, '_> {
             },
             Base::Slot(slot) => self.slot_memory(slot, size),
             Base::Incoming => {
-                let (base, displacement) = self.frame_place(0);
+                let (base, displacement) = self.frame_reference(0);
                 Memory::based(size, base, displacement)
             }
             Base::Outgoing => Memory::based(size, Register::RSP, 0),

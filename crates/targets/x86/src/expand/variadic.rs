@@ -17,16 +17,16 @@ pub fn next(list: Term<'_>, ty: Type) -> Option<Term<'_>> {
         return None;
     }
     let from_stack = || {
-        let place = list.offset(STACK_AREA as u64);
-        let start = ((place.load(Type::PTR, FIELD).bits() + (size - 1)) & -(size as i64)).read_as(Type::PTR);
-        place.store(start.offset(size), FIELD);
+        let cursor = list.offset(STACK_AREA as u64);
+        let start = ((cursor.load(Type::PTR, FIELD).bits() + (size - 1)) & -(size as i64)).read_as(Type::PTR);
+        cursor.store(start.offset(size), FIELD);
         start
     };
     let from_registers = |field: i32, step: u64, end: i32| {
-        let place = list.offset(field as u64);
-        let offset = place.load(Type::I32, FIELD);
+        let cursor = list.offset(field as u64);
+        let offset = cursor.load(Type::I32, FIELD);
         let saved = || {
-            place.store(offset + step, FIELD);
+            cursor.store(offset + step, FIELD);
             list.offset(SAVE_AREA as u64).load(Type::PTR, FIELD).advance(offset.fit(64))
         };
         expander.either(offset.above(end as u64 - step), from_stack, saved)

@@ -114,7 +114,7 @@ pub(super) fn shift_by_scalar<'e>(mnemonic: &str, value: Term<'e>, count: Term<'
 
 /// Replaces the word that holds the byte.
 fn insert_byte<'e>(vector: Term<'e>, byte: Term<'e>, index: u32) -> Term<'e> {
-    let (words, place) = (in_lanes(vector, 16), index % 2 * 8);
-    let word = (words.lane(index / 2) & (0xff00 >> place)) | (byte.fit(16) << place);
+    let (words, shift) = (in_lanes(vector, 16), index % 2 * 8);
+    let word = (words.lane(index / 2) & (0xff00 >> shift)) | (byte.fit(16) << shift);
     words.with_lane(index / 2, word).bitcast(vector.ty)
 }

@@ -49,7 +49,7 @@ impl Selector<'_> {
                 plain.forms[index] = form;
             }
         }
-        self.push(Payload::Plain(plain), RegisterSet::EMPTY);
+        self.push(MachineOp::Plain(plain), RegisterSet::EMPTY);
     }
 
     #[inline]
@@ -88,8 +88,8 @@ impl Selector<'_> {
     /// Adds the operands of a result that overwrites `input`.
     #[inline]
     pub(super) fn tie(&mut self, result: Virtual, input: Virtual) {
-        let place = self.operand_count() as u8 + 1;
-        self.operand(Operand::write(result, Constraint::Tied(place)));
+        let input_index = self.operand_count() as u8 + 1;
+        self.operand(Operand::write(result, Constraint::Tied(input_index)));
         self.operand(Operand::read(input, Constraint::Register));
     }
 
@@ -168,13 +168,13 @@ impl Selector<'_> {
     pub(super) fn source(&mut self, value: Value, size: Size) -> Argument {
         match self.immediate(value) {
             Some(bits) => Immediate(bits),
-            None => self.place(value, size),
+            None => self.register_or_memory(value, size),
         }
     }
 
     /// A value as memory or a register, of which `size` will be read.
     #[inline]
-    pub(super) fn place(&mut self, value: Value, size: Size) -> Argument {
+    pub(super) fn register_or_memory(&mut self, value: Value, size: Size) -> Argument {
         match self.folded(value, size) {
             Some(address) => Memory(address, size),
             None => Anywhere(self.register(value), size),

@@ -59,7 +59,8 @@ impl Selector<'_> {
             }
             _ => {
                 let left = self.register(left);
-                let right = if op == BinaryOp::Mul { self.place(right, size) } else { self.source(right, size) };
+                let right =
+                    if op == BinaryOp::Mul { self.register_or_memory(right, size) } else { self.source(right, size) };
                 self.combine(simple(op).unwrap_or(Mnemonic::Imul), size, left, right)
             }
         }
@@ -67,7 +68,7 @@ impl Selector<'_> {
 
     /// The low `size` of `value`, extended with zeros.
     fn low_part(&mut self, value: Value, size: Size) -> Virtual {
-        let source = self.place(value, size);
+        let source = self.register_or_memory(value, size);
         self.produce(if size == Dword { Mnemonic::Mov } else { Mnemonic::Movzx }, Class::Integer, Dword, source)
     }
 
@@ -205,7 +206,7 @@ impl Selector<'_> {
     /// The low and the high half of a product. That of bytes is all in the first.
     pub(super) fn wide_product(&mut self, mnemonic: Mnemonic, left: Value, right: Value) -> [Virtual; 2] {
         let ((left, right), size) = (self.commuted(left, right), self.size(left));
-        let (right, left) = (self.place(right, size), self.register(left));
+        let (right, left) = (self.register_or_memory(right, size), self.register(left));
         let [low, high] = [(); 2].map(|()| self.temporary(Class::Integer));
         self.emit(mnemonic, [right, ImpliedRead(left, RAX), ImpliedWrite(low, RAX), ImpliedWrite(high, RDX)]);
         [low, high]
@@ -219,7 +220,7 @@ impl Selector<'_> {
             Intrinsic::UmulWithOverflow => self.wide_product(Mnemonic::Mul, left, right)[0],
             Intrinsic::SmulWithOverflow if size == Byte => self.wide_product(Mnemonic::Imul, left, right)[0],
             Intrinsic::SmulWithOverflow => {
-                let (left, right) = (self.register(left), self.place(right, size));
+                let (left, right) = (self.register(left), self.register_or_memory(right, size));
                 self.combine(Mnemonic::Imul, size, left, right)
             }
             Intrinsic::SaddWithOverflow | Intrinsic::UaddWithOverflow => {
@@ -245,7 +246,7 @@ impl Selector<'_> {
     }
 
     /// `left` unless it compares to `right` as `replace` says.
-    pub(super) fn extreme(&mut self, left: Value, right: Value, replace: Condition) -> Virtual {
+    pub(super) fn min_max(&mut self, left: Value, right: Value, replace: Condition) -> Virtual {
         let ((left, right), size) = (self.commuted(left, right), self.size(left));
         let (left, right) = (self.register(left), self.register(right));
         self.emit(Mnemonic::Cmp, [Read(left, size), Anywhere(right, size)]);

@@ -40,18 +40,18 @@ impl Selector<'_> {
             self.note_call(Align::ONE);
         }
         let mut assembly = Assembly { statement, scratch: None, popped: 0 };
-        if assembly.stacked().next().is_some() {
+        if assembly.x87_operands().next().is_some() {
             assembly.scratch = Some(self.scratch());
             for clobber in source.parse_constraints()?.iter().filter(|each| each.kind == ConstraintKind::Clobber) {
                 if let Some(ConstraintCode::Named(name)) = clobber.codes().next()
                     && let Some(OperandKind::Special(_, number)) = constraints::named(name)
-                    && let Special::Stacked(depth) = Special::numbered(number)
+                    && let Special::X87(depth) = Special::numbered(number)
                 {
                     assembly.popped |= 1 << depth;
                 }
             }
         }
-        self.push(Payload::Assembly(Box::new(assembly)), clobbers);
+        self.push(MachineOp::Assembly(Box::new(assembly)), clobbers);
         Ok(())
     }
 }

@@ -44,7 +44,7 @@ impl Selector<'_> {
             Some(Callee::Direct(Reference::new(symbol, Modifier::Plt)))
         };
         let call = Call { callee, kind: CallKind::Plain, is_tracked: true, returns_twice: false };
-        lower_library_call(self, Payload::Call(call).into(), arguments);
+        lower_library_call(self, MachineOp::Call(call).into(), arguments);
     }
 
     pub(super) fn note_call(&mut self, arguments_align: Align) {
@@ -111,7 +111,7 @@ impl<'a> CallLowering<'a> for Selector<'a> {
         self.store(value, size, to.into());
     }
 
-    fn call_instruction(&mut self, site: &CallSite<'a>, arguments: &[Binding]) -> Result<MachineCall<Payload>> {
+    fn call_instruction(&mut self, site: &CallSite<'a>, arguments: &[Binding]) -> Result<MachineCall<MachineOp>> {
         let constraint = if site.kind == CallKind::Tail {
             // The target's address has to survive the epilogue.
             Constraint::Fixed(if arguments.iter().any(|&(_, register)| register == R11) { R10 } else { R11 })
@@ -123,17 +123,17 @@ impl<'a> CallLowering<'a> for Selector<'a> {
         let callee = self.callee(site.call.callee, constraint);
         let has = |attribute| self.settings.tracks_branches && site.call.has(self.context, attribute);
         let (is_tracked, returns_twice) = (!has(AttributeKind::NoCfCheck), has(AttributeKind::ReturnsTwice));
-        Ok(Payload::Call(Call { callee, kind: site.kind, is_tracked, returns_twice }).into())
+        Ok(MachineOp::Call(Call { callee, kind: site.kind, is_tracked, returns_twice }).into())
     }
 
     fn emit_entry(&mut self) {
-        self.push(Payload::Nothing, RegisterSet::EMPTY);
+        self.push(MachineOp::Nothing, RegisterSet::EMPTY);
         self.fill_save_area();
     }
 
     fn emit_return(&mut self, results: &[Binding]) {
         self.read_bindings(results);
-        self.push(Payload::Return, RegisterSet::EMPTY);
+        self.push(MachineOp::Return, RegisterSet::EMPTY);
     }
 
     /// The callee needs a stack that is aligned further than we found it.

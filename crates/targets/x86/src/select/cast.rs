@@ -68,7 +68,7 @@ impl Selector<'_> {
         if size == Qword || self.has_clear_upper_bits(value, MAX_PHI_DEPTH) {
             return self.register(value);
         }
-        let source = if may_fold { self.place(value, size) } else { Anywhere(self.register(value), size) };
+        let source = if may_fold { self.register_or_memory(value, size) } else { Anywhere(self.register(value), size) };
         self.produce(if size == Dword { Mnemonic::Mov } else { Mnemonic::Movzx }, Class::Integer, Dword, source)
     }
 
@@ -79,7 +79,7 @@ impl Selector<'_> {
             return self.change(Mnemonic::Neg, size, bit);
         }
         let from = self.size(value);
-        let source = if may_fold { self.place(value, from) } else { Anywhere(self.register(value), from) };
+        let source = if may_fold { self.register_or_memory(value, from) } else { Anywhere(self.register(value), from) };
         self.produce(if from == Dword { Mnemonic::Movsxd } else { Mnemonic::Movsx }, Class::Integer, size, source)
     }
 

@@ -72,15 +72,15 @@ impl Selector<'_> {
                 return condition;
             }
             (None, Some(constant)) => [Anywhere(self.register(left), size), Immediate(constant)],
-            (None, None) => [Read(self.register(left), size), self.place_if(right, size, may_fold)],
+            (None, None) => [Read(self.register(left), size), self.register_or_memory_if(right, size, may_fold)],
         };
         self.emit(Mnemonic::Cmp, arguments);
         condition
     }
 
-    pub(super) fn place_if(&mut self, value: Value, size: Size, may_fold: bool) -> Argument {
+    pub(super) fn register_or_memory_if(&mut self, value: Value, size: Size, may_fold: bool) -> Argument {
         if may_fold || value.as_constant().is_some() {
-            self.place(value, size)
+            self.register_or_memory(value, size)
         } else {
             Anywhere(self.register(value), size)
         }
@@ -102,9 +102,10 @@ impl Selector<'_> {
             Some(0..=0x7fff_ffff) if self.size(value) == Qword => Dword,
             _ => self.size(value),
         };
-        let (place, direct) = if self.foldable_load(right).is_some() { (right, left) } else { (left, right) };
-        let (direct, place) = (self.direct(direct, size), self.place_if(place, size, may_fold && self.is_local(inst)));
-        self.emit(Mnemonic::Test, [place, direct]);
+        let (tested, direct) = if self.foldable_load(right).is_some() { (right, left) } else { (left, right) };
+        let (direct, tested) =
+            (self.direct(direct, size), self.register_or_memory_if(tested, size, may_fold && self.is_local(inst)));
+        self.emit(Mnemonic::Test, [tested, direct]);
         Some(Condition::Equal)
     }
 
@@ -135,8 +136,8 @@ impl Selector<'_> {
         if let Some((BinaryOp::LShr, bits, index)) = self.variable_shift(value) {
             return Test::One(self.test_bit(bits, index));
         }
-        let place = self.place_if(value, Byte, may_fold);
-        self.emit(Mnemonic::Test, [place, Immediate(1)]);
+        let tested = self.register_or_memory_if(value, Byte, may_fold);
+        self.emit(Mnemonic::Test, [tested, Immediate(1)]);
         Test::One(Condition::NotEqual)
     }
 
@@ -158,8 +159,8 @@ impl Selector<'_> {
 
     pub(super) fn choose(&mut self, select: Inst) -> Virtual {
         let [condition, if_true, if_false] = self.body.first_operands(select);
-        if let Some(extreme) = self.float_extreme(condition, if_true, if_false) {
-            return extreme;
+        if let Some(min_max) = self.float_min_max(condition, if_true, if_false) {
+            return min_max;
         }
         if self.type_of(if_true) == Type::I1
             && let Some(logical) = self.logical(condition, if_true, if_false)
@@ -200,7 +201,7 @@ impl Selector<'_> {
         let result = self.temporary(Class::Float);
         self.tie(result, kept);
         self.operand(Operand::read(moved, Constraint::Anywhere));
-        self.push(Payload::MoveIf(condition), RegisterSet::EMPTY);
+        self.push(MachineOp::MoveIf(condition), RegisterSet::EMPTY);
         result
     }
 }

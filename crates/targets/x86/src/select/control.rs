@@ -8,12 +8,12 @@ use crate::registers::{ALL, RAX, RCX, RSP};
 impl Selector<'_> {
     pub(super) fn branch(&mut self, inst: Inst) {
         let [condition, if_true, if_false] = self.body.first_operands(inst);
-        let test = match self.standing_flag(inst, condition) {
+        let test = match self.live_flag(inst, condition) {
             Some(flag) => Test::One(flag),
             None => self.condition(condition),
         };
         let [if_true, if_false] = [if_true, if_false].map(|target| self.target(target));
-        self.push(Payload::Branch { test, if_true, if_false }, RegisterSet::EMPTY);
+        self.push(MachineOp::Branch { test, if_true, if_false }, RegisterSet::EMPTY);
     }
 
     fn target(&self, label: Value) -> bezoar_codegen::machine::Block {
@@ -21,7 +21,7 @@ impl Selector<'_> {
     }
 
     /// The flag that still holds `condition` at `branch`, because no code lies between it and what set the flag.
-    fn standing_flag(&self, branch: Inst, condition: Value) -> Option<Condition> {
+    fn live_flag(&self, branch: Inst, condition: Value) -> Option<Condition> {
         let (field, Op::ExtractValue) = self.definition(condition)? else { return None };
         let [pair, index] = self.body.first_operands(field);
         if self.bits(index) != Some(1) {
@@ -55,7 +55,7 @@ impl Selector<'_> {
 
     fn jump_to(&mut self, target: Virtual, is_tracked: bool) {
         self.operand(Operand::read(target, Constraint::Register));
-        self.push(Payload::JumpTo { is_tracked }, RegisterSet::EMPTY);
+        self.push(MachineOp::JumpTo { is_tracked }, RegisterSet::EMPTY);
     }
 
     pub(super) fn indirect_branch(&mut self, address: Value) {
@@ -63,7 +63,7 @@ impl Selector<'_> {
             let target = self.register(address);
             return self.jump_to(target, true);
         }
-        let target = self.place(address, Qword);
+        let target = self.register_or_memory(address, Qword);
         self.emit(Mnemonic::Jmp, [target]);
     }
 
@@ -79,7 +79,7 @@ impl Selector<'_> {
         let (buffer, result) = (self.register(buffer), self.temporary(Class::Integer));
         self.operand(Operand::write(result, Constraint::Fixed(RAX)));
         self.read_bindings(&[(buffer, RCX)]);
-        self.push(Payload::SetJump, ALL - RSP);
+        self.push(MachineOp::SetJump, ALL - RSP);
         (self.function.returns_twice, self.needs.frame_pointer) = (true, true);
         result
     }
@@ -87,7 +87,7 @@ impl Selector<'_> {
     pub(super) fn long_jump(&mut self, buffer: Value) {
         let buffer = self.register(buffer);
         self.read_bindings(&[(buffer, RCX)]);
-        self.push(Payload::LongJump, RegisterSet::EMPTY);
+        self.push(MachineOp::LongJump, RegisterSet::EMPTY);
     }
 
     pub(super) fn trap(&mut self) {

@@ -19,7 +19,7 @@ impl Selector<'_> {
             BinaryOp::FDiv => by_size(size, Mnemonic::Divss, Mnemonic::Divsd),
             _ => unreachable!("`frem` is legalised into a call"),
         };
-        let (left, right) = (self.register(left), self.place(right, size));
+        let (left, right) = (self.register(left), self.register_or_memory(right, size));
         self.combine(mnemonic, size, left, right)
     }
 
@@ -65,8 +65,11 @@ impl Selector<'_> {
             _ => (self.by_type(left, [Vfmadd231ss, Vfmadd231sd], [Vfmadd231ps, Vfmadd231pd]), [addend, left, right]),
         };
         let result = self.temporary(Class::Float);
-        let arguments =
-            [Modify(result, self.register(first), size), Read(self.register(second), size), self.place(third, size)];
+        let arguments = [
+            Modify(result, self.register(first), size),
+            Read(self.register(second), size),
+            self.register_or_memory(third, size),
+        ];
         self.emit(mnemonic, arguments);
         result
     }
@@ -82,7 +85,7 @@ impl Selector<'_> {
         match self.size(value) {
             Tbyte => self.x87_round_to_integer(value, ty),
             size => {
-                let source = self.place(value, size);
+                let source = self.register_or_memory(value, size);
                 self.produce(by_size(size, Mnemonic::Cvtss2si, Mnemonic::Cvtsd2si), Class::Integer, size_of(ty), source)
             }
         }
@@ -101,11 +104,11 @@ impl Selector<'_> {
             CastOp::FpExt => self.in_place(Mnemonic::Cvtss2sd, value),
             CastOp::FpTrunc => self.in_place(Mnemonic::Cvtsd2ss, value),
             CastOp::FpToSi => {
-                let source = self.place(value, from);
+                let source = self.register_or_memory(value, from);
                 self.produce(by_size(from, Mnemonic::Cvttss2si, Mnemonic::Cvttsd2si), Class::Integer, to, source)
             }
             CastOp::SiToFp => {
-                let (source, zero) = (self.place(value, from), self.vector_number(0, Xmmword));
+                let (source, zero) = (self.register_or_memory(value, from), self.vector_number(0, Xmmword));
                 self.combine(by_size(to, Mnemonic::Cvtsi2ss, Mnemonic::Cvtsi2sd), to, zero, source)
             }
             _ => unreachable!("unsigned conversions are legalised into signed ones"),
@@ -142,7 +145,7 @@ impl Selector<'_> {
         match self.size(left) {
             Tbyte => self.x87_compare(left, right),
             size => {
-                let arguments = [Read(self.register(left), size), self.place_if(right, size, may_fold)];
+                let arguments = [Read(self.register(left), size), self.register_or_memory_if(right, size, may_fold)];
                 self.emit(by_size(size, Mnemonic::Ucomiss, Mnemonic::Ucomisd), arguments);
             }
         }
@@ -150,7 +153,7 @@ impl Selector<'_> {
     }
 
     /// A `select` of the smaller or the larger of two floats, in just the sense of `minsd` and `maxsd`.
-    pub(super) fn float_extreme(&mut self, condition: Value, if_true: Value, if_false: Value) -> Option<Virtual> {
+    pub(super) fn float_min_max(&mut self, condition: Value, if_true: Value, if_false: Value) -> Option<Virtual> {
         let (compare, Op::FCmp(predicate)) = self.definition(condition)? else { return None };
         let predicate = match self.body.first_operands(compare) {
             compared if compared == [if_true, if_false] => predicate,
@@ -163,7 +166,7 @@ impl Selector<'_> {
             FloatPredicate::Ogt => by_size(size, Mnemonic::Maxss, Mnemonic::Maxsd),
             _ => return None,
         };
-        let (left, right) = (self.register(if_true), self.place(if_false, size));
+        let (left, right) = (self.register(if_true), self.register_or_memory(if_false, size));
         Some(self.combine(mnemonic, size, left, right))
     }
 }

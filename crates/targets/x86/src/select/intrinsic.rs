@@ -16,10 +16,10 @@ impl Selector<'_> {
     ) -> Result<Option<Virtual>> {
         use Intrinsic::*;
         Ok(Some(match (intrinsic, arguments) {
-            (Smax, &[left, right]) => self.extreme(left, right, Condition::Less),
-            (Smin, &[left, right]) => self.extreme(left, right, Condition::Greater),
-            (Umax, &[left, right]) => self.extreme(left, right, Condition::Below),
-            (Umin, &[left, right]) => self.extreme(left, right, Condition::AboveOrEqual),
+            (Smax, &[left, right]) => self.min_max(left, right, Condition::Less),
+            (Smin, &[left, right]) => self.min_max(left, right, Condition::Greater),
+            (Umax, &[left, right]) => self.min_max(left, right, Condition::Below),
+            (Umin, &[left, right]) => self.min_max(left, right, Condition::AboveOrEqual),
             (Abs, &[value, _]) => self.absolute(value),
             (UmulHigh, &[left, right]) => self.wide_product(Mnemonic::Mul, left, right)[1],
             (SmulHigh, &[left, right]) => self.wide_product(Mnemonic::Imul, left, right)[1],
@@ -40,12 +40,12 @@ impl Selector<'_> {
             (Stackguard, []) => self.stack_guard(),
             (Frameaddress, &[depth]) => self.frame_address(depth),
             (Returnaddress, &[depth]) => {
-                let place = self.return_address_place(Some(depth));
-                self.load(Type::PTR, place)
+                let slot = self.return_address_slot(Some(depth));
+                self.load(Type::PTR, slot)
             }
             (Addressofreturnaddress, []) => {
-                let place = self.return_address_place(None);
-                self.lea(place)
+                let slot = self.return_address_slot(None);
+                self.lea(slot)
             }
             (Readcyclecounter, []) => self.cycle_counter(),
             (EhTypeidFor, &[ty]) if let Some(ty) = ty.as_constant() => {
@@ -64,7 +64,7 @@ impl Selector<'_> {
             (Memset | MemsetInline, &[to, byte, size, _]) => self.fill_intrinsic(intrinsic, [to, byte, size]),
             (VaStart, &[list]) => self.start_variadic(list),
             (Stackrestore, &[saved]) => self.restore_stack(saved),
-            (Stackprotector, &[guard, slot]) => self.place_guard(guard, slot),
+            (Stackprotector, &[guard, slot]) => self.store_guard(guard, slot),
             (EhSjljLongjmp, &[buffer]) => self.long_jump(buffer),
             (Trap, _) => self.trap(),
             (Debugtrap, []) => self.emit(Mnemonic::Int3, []),

@@ -42,13 +42,13 @@ pub use self::blocks::MAX_UNROLLED_BYTES;
 use self::stack::StackAlignment;
 use crate::Features;
 use crate::convention::X86Abi;
-use crate::machine_op::{Base, Needs, Payload};
+use crate::machine_op::{Base, MachineOp, Needs};
 use crate::settings::{STACK_ALIGN, Settings};
 
-pub type Selected = bezoar_codegen::pipeline::Selected<Payload, Needs>;
+pub type Selected = bezoar_codegen::pipeline::Selected<MachineOp, Needs>;
 
 struct Selector<'a> {
-    selection: Selection<'a, Payload>,
+    selection: Selection<'a, MachineOp>,
     settings: &'a Settings,
     features: Features,
     global: Global,
@@ -110,7 +110,7 @@ pub fn run(
 }
 
 impl<'a> Select<'a> for Selector<'a> {
-    type MachineOp = Payload;
+    type MachineOp = MachineOp;
 
     const STACK_ALIGN: Align = STACK_ALIGN;
 
@@ -153,7 +153,7 @@ impl<'a> Select<'a> for Selector<'a> {
     }
 
     fn jump(&mut self) {
-        self.push(Payload::Nothing, RegisterSet::EMPTY);
+        self.push(MachineOp::Nothing, RegisterSet::EMPTY);
     }
 
     fn after_call(&mut self, call: Inst, index: usize) -> Option<[Virtual; 2]> {
@@ -189,7 +189,7 @@ impl Selector<'_> {
 }
 
 impl<'a> Deref for Selector<'a> {
-    type Target = Selection<'a, Payload>;
+    type Target = Selection<'a, MachineOp>;
 
     #[inline]
     fn deref(&self) -> &Self::Target {
@@ -216,6 +216,6 @@ mod prelude {
     pub(super) use super::Selector;
     pub(super) use super::arguments::Argument::{self, *};
     pub(super) use super::arguments::widened;
-    pub(super) use crate::machine_op::{Address, Base, Payload, Test};
+    pub(super) use crate::machine_op::{Address, Base, MachineOp, Test};
     pub(super) use crate::registers::size_of;
 }

@@ -50,10 +50,10 @@ impl Selector<'_> {
         if crate::emit::probe_function(self.attributes).is_some() {
             self.operand(Operand::write(destroyed, Constraint::Fixed(RAX)));
             self.read_bindings(&[(bytes, RAX)]);
-            self.push(Payload::Allocate, R11.into());
+            self.push(MachineOp::DynamicAlloca, R11.into());
         } else {
             self.tie(destroyed, bytes);
-            self.push(Payload::Allocate, RegisterSet::EMPTY);
+            self.push(MachineOp::DynamicAlloca, RegisterSet::EMPTY);
         }
         self.needs.moves_stack = true;
         Base::Allocated
@@ -75,7 +75,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn restore_stack(&mut self, saved: Value) {
-        let saved = self.place(saved, Qword);
+        let saved = self.register_or_memory(saved, Qword);
         self.emit(Mnemonic::Mov, [Named(Register::RSP), saved]);
         self.needs.moves_stack = true;
     }
@@ -88,7 +88,7 @@ impl Selector<'_> {
     }
 
     /// Where the return address is kept, `depth` frames up.
-    pub(super) fn return_address_place(&mut self, depth: Option<Value>) -> Address {
+    pub(super) fn return_address_slot(&mut self, depth: Option<Value>) -> Address {
         match depth.filter(|&depth| !self.context.is_zero(depth)) {
             None => Address::from(Base::Incoming).plus(-8),
             Some(depth) => Address::from(self.frame_address(depth)).plus(8),
@@ -110,7 +110,7 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn place_guard(&mut self, guard: Value, pointer: Value) {
+    pub(super) fn store_guard(&mut self, guard: Value, pointer: Value) {
         self.mark_guard(pointer);
         let (guard, address) = (self.register(guard), self.address(pointer));
         self.store(guard, Qword, address);

@@ -56,7 +56,7 @@ impl Selector<'_> {
     fn absolute_address(&mut self, reference: Reference) -> Virtual {
         let result = self.temporary(Class::Integer);
         self.operand(Operand::write(result, Constraint::Register));
-        self.push(Payload::Absolute(reference), RegisterSet::EMPTY);
+        self.push(MachineOp::Absolute(reference), RegisterSet::EMPTY);
         result
     }
 
@@ -64,7 +64,7 @@ impl Selector<'_> {
         let table = if self.is_large_model() {
             let registers = [(); 2].map(|()| self.temporary(Class::Integer));
             registers.into_iter().for_each(|register| self.operand(Operand::write(register, Constraint::Register)));
-            self.push(Payload::FindTable, RegisterSet::EMPTY);
+            self.push(MachineOp::FarGlobalOffsetTable, RegisterSet::EMPTY);
             registers[0]
         } else {
             self.lea(Base::Symbol(self.linker.symbols.intern(GLOBAL_OFFSET_TABLE), Modifier::None).into())
@@ -84,7 +84,7 @@ impl Selector<'_> {
                 let register = self.temporary(Class::Integer);
                 self.note_call(Align::ONE);
                 self.operand(Operand { register, role: Role::Write, constraint: Constraint::Fixed(RAX) });
-                self.push(Payload::FindThreadLocal(symbol), ALL - SYSTEM_V.callee_saved);
+                self.push(MachineOp::TlsGetAddr(symbol), ALL - SYSTEM_V.callee_saved);
                 register.into()
             }
         }

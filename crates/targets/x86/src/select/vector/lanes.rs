@@ -12,8 +12,8 @@ impl Selector<'_> {
     pub(in crate::select) fn extract_lane(&mut self, ty: Type, vector: Value, index: Value) -> Virtual {
         let (size, index, vector) = (size_of(ty), self.lane_index(index), self.register(vector));
         if matches!(size, Byte | Word) {
-            let (word, place) = (self.temporary(Class::Integer), if size == Byte { index / 2 } else { index });
-            self.emit(Mnemonic::Pextrw, [Write(word, Dword), Read(vector, Xmmword), Immediate(place.into())]);
+            let (word, word_index) = (self.temporary(Class::Integer), if size == Byte { index / 2 } else { index });
+            self.emit(Mnemonic::Pextrw, [Write(word, Dword), Read(vector, Xmmword), Immediate(word_index.into())]);
             let is_upper = size == Byte && index % 2 == 1;
             return if is_upper { self.combine(Mnemonic::Shr, Dword, word, Immediate(8)) } else { word };
         }

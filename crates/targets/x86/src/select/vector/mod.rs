@@ -44,12 +44,12 @@ impl Selector<'_> {
     }
 
     fn packed(&mut self, mnemonic: Mnemonic, left: Value, right: Value) -> Virtual {
-        let (left, right) = (self.register(left), self.place(right, Xmmword));
+        let (left, right) = (self.register(left), self.register_or_memory(right, Xmmword));
         self.combine(mnemonic, Xmmword, left, right)
     }
 
     fn packed_unary(&mut self, mnemonic: Mnemonic, value: Value) -> Virtual {
-        let source = self.place(value, Xmmword);
+        let source = self.register_or_memory(value, Xmmword);
         self.produce(mnemonic, Class::Float, Xmmword, source)
     }
 

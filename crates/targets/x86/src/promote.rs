@@ -10,7 +10,7 @@ use bezoar_codegen::machine::{Constraint, Function};
 use bezoar_codegen::registers::{Physical, RegisterFile, RegisterSet};
 use bezoar_ir::{Body, Op, Table};
 
-use crate::machine_op::{Base, Form, Payload, Plain};
+use crate::machine_op::{Base, Form, MachineOp, Plain};
 use crate::registers::{R8, R9, R10, R12, R13, R14, R15, RBP, RBX, named};
 
 /// The first are free in a function that calls nothing. The registers that are not listed are enough for the allocator.
@@ -19,12 +19,12 @@ const CANDIDATES: [Physical; 9] = [R10, R9, R8, RBX, RBP, R12, R13, R14, R15];
 const LEAST_GAIN: f32 = 3.5;
 
 /// Returns the registers that it has taken.
-pub fn run(body: &Body, function: &Function, payloads: &mut [Payload], file: &RegisterFile) -> RegisterSet {
+pub fn run(body: &Body, function: &Function, ops: &mut [MachineOp], file: &RegisterFile) -> RegisterSet {
     // A second return would find the registers as they were at the first.
     if function.returns_twice {
         return RegisterSet::EMPTY;
     }
-    let Some((gains, claimed)) = weigh_slots(body, function, payloads) else { return RegisterSet::EMPTY };
+    let Some((gains, claimed)) = weigh_slots(body, function, ops) else { return RegisterSet::EMPTY };
     let mut chosen: Vec<Slot> = gains.ids().filter(|&slot| gains[slot] > 0.0).collect();
     chosen.sort_by(|&left, &right| gains[right].total_cmp(&gains[left]));
     let mut assignment = Table::<Slot, Option<Physical>>::filled(None, gains.len());
@@ -38,8 +38,8 @@ pub fn run(body: &Body, function: &Function, payloads: &mut [Payload], file: &Re
     if taken.is_empty() {
         return taken;
     }
-    for payload in payloads {
-        if let Payload::Plain(plain) = payload
+    for machine_op in ops {
+        if let MachineOp::Plain(plain) = machine_op
             && let Base::Slot(slot) = plain.address.base
             && let Some(register) = assignment[slot]
         {
@@ -52,16 +52,16 @@ pub fn run(body: &Body, function: &Function, payloads: &mut [Payload], file: &Re
 }
 
 /// What a register would save for each slot, and the registers that instructions name. `None` with inline assembly.
-fn weigh_slots(body: &Body, function: &Function, payloads: &[Payload]) -> Option<(Table<Slot, f32>, RegisterSet)> {
+fn weigh_slots(body: &Body, function: &Function, ops: &[MachineOp]) -> Option<(Table<Slot, f32>, RegisterSet)> {
     let (slots, frequencies) = (&function.frame.slots, frequency::from_loop_depth(function));
     let (mut gains, mut claimed) = (Table::filled(0.0, slots.len()), RegisterSet::EMPTY);
     for (block, data) in function.blocks.iter() {
         let frequency = frequencies[block];
         for instruction in &function.instructions[data.instructions.range()] {
             claimed |= instruction.clobbers;
-            match &payloads[instruction.op as usize] {
-                Payload::Assembly(_) => return None,
-                Payload::Plain(plain) if let Base::Slot(slot) = plain.address.base => {
+            match &ops[instruction.op as usize] {
+                MachineOp::Assembly(_) => return None,
+                MachineOp::Plain(plain) if let Base::Slot(slot) = plain.address.base => {
                     let is_ordered = |inst| matches!(body.op(inst), Op::Load(it) | Op::Store(it) if !it.is_plain());
                     let fits = slots[slot].kind == SlotKind::Variable
                         && takes_register(plain, slots[slot].size)
