@@ -3,8 +3,8 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
+use super::jobs::{BEZOAR, Jobs, tool};
 use super::programs::{FOLDER, cached, matching};
-use super::rows::{BEZOAR, Jobs, tool};
 
 const EXPORTS: &str = "LICENSE,TOTALS,count";
 

@@ -1,6 +1,7 @@
 //! `cargo xtask bench [ROW|PROGRAM]...` times bezoar beside an installed LLVM 22. `docs/performance.md` has the method.
 
 mod bpf;
+mod jobs;
 mod programs;
 mod rows;
 
@@ -12,8 +13,9 @@ use anyhow::{Result, ensure};
 use wait4::Wait4;
 use xshell::{Shell, cmd};
 
+use self::jobs::Job;
 use self::programs::PROGRAMS;
-use self::rows::{Job, ROWS};
+use self::rows::ROWS;
 
 const MAX_TURNS: usize = 5;
 /// A side takes no more turns once it has had this long.
@@ -57,7 +59,7 @@ struct Comparison {
 }
 
 fn compare(shell: &Shell, [ours, theirs]: [Job; 2]) -> Result<Comparison> {
-    let on_one_thread = rows::on_one_thread(&ours);
+    let on_one_thread = jobs::on_one_thread(&ours);
     let jobs: Vec<Job> = [theirs, ours].into_iter().chain(on_one_thread).collect();
     let best = take_turns(shell, &jobs)?;
     let [theirs, ours] = [&best[0], &best[1]];

@@ -4,15 +4,11 @@ use anyhow::Result;
 use xshell::{Shell, cmd};
 
 use super::bpf;
+use super::jobs::{BEZOAR, Jobs, pair, tool};
 use super::programs::Form::{self, Debug, Optimised, Raw, Thumb};
 use super::programs::{FOLDER, Program, cached};
 
-pub const BEZOAR: &str = "target/release/bezoar";
 const OBJECT: &str = "-relocation-model=pic -filetype=obj";
-
-pub type Job = Vec<String>;
-/// Ours and theirs; `None` if the row does not use the program.
-pub type Jobs = Result<Option<[Job; 2]>>;
 
 pub struct Row {
     pub name: &'static str,
@@ -45,25 +41,6 @@ pub const ROWS: &[Row] = &[
     Row { name: "bpf", jobs: |shell, program| once(shell, program, bpf::compile) },
     Row { name: "bpf-link", jobs: |shell, program| once(shell, program, bpf::link) },
 ];
-
-/// Our job with one thread, if it is one of those that use several.
-pub fn on_one_thread(job: &Job) -> Option<Job> {
-    if job[0] != BEZOAR || !matches!(&*job[1], "opt" | "llc") {
-        return None;
-    }
-    let mut job = job.clone();
-    job.insert(2, "--threads=1".into());
-    Some(job)
-}
-
-fn pair(ours: &str, theirs: &str) -> Jobs {
-    Ok(Some([ours, theirs].map(|line| line.split(' ').map(str::to_owned).collect())))
-}
-
-pub fn tool(name: &str, flags: &str, module: &str) -> Jobs {
-    let rest = format!("{flags} {module} -o {FOLDER}/out");
-    pair(&format!("{BEZOAR} {name} {rest}"), &format!("{name}-22 {rest}"))
-}
 
 fn compile(shell: &Shell, compiler: &[&str], level: &str, module: &str, out: &str) -> Result<()> {
     shell

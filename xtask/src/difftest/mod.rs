@@ -1,6 +1,7 @@
 //! `cargo xtask difftest` holds every level and every target that can be run against the checked interpreter.
 
 pub mod bpf;
+mod dialect;
 mod generate;
 mod script;
 mod targets;

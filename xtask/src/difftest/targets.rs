@@ -4,7 +4,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::generate::Dialect;
+use super::dialect::Dialect;
 use super::script::Script;
 
 pub struct Target {

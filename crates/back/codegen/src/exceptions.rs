@@ -5,7 +5,7 @@ use bezoar_asm::{Expression, Isa, Label, Modifier, PointerEncoding, Reference, S
 use bezoar_ir::{Constant, Context, Global, Result, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
-use crate::Linker;
+use crate::ModuleInfo;
 
 /// The variants of the format.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -98,10 +98,10 @@ pub(crate) struct ExceptionTable {
 }
 
 impl ExceptionTable {
-    pub fn write<I: Isa>(&self, linker: &Linker, unit: &mut Unit<I>) -> Result<()> {
-        let entries = self.type_entries(linker, unit)?;
+    pub fn write<I: Isa>(&self, module_info: &ModuleInfo, unit: &mut Unit<I>) -> Result<()> {
+        let entries = self.type_entries(module_info, unit)?;
         if self.style != Style::Arm {
-            unit.section(&linker.table_section(self.function, Section::EXCEPTION_TABLE));
+            unit.section(&module_info.table_section(self.function, Section::EXCEPTION_TABLE));
         }
         unit.bind(self.label);
         // Landing pads are given relative to the function's start.
@@ -137,20 +137,20 @@ impl ExceptionTable {
     }
 
     /// What leads to each type's description; nothing for the clause that catches everything.
-    fn type_entries<I: Isa>(&self, linker: &Linker, unit: &mut Unit<I>) -> Result<Vec<Option<Expression>>> {
+    fn type_entries<I: Isa>(&self, module_info: &ModuleInfo, unit: &mut Unit<I>) -> Result<Vec<Option<Expression>>> {
         let entry = |&ty: &Constant| {
-            if linker.context.is_zero(ty) {
+            if module_info.context.is_zero(ty) {
                 return Ok(None);
             } else if self.style == Style::Arm {
-                return Ok(linker
+                return Ok(module_info
                     .address(ty)?
                     .reference
                     .map(|it| Reference::new(it.target, Modifier::TypeInformation).into()));
             }
-            unit.section(&linker.table_section(self.function, Section::RELRO));
+            unit.section(&module_info.table_section(self.function, Section::RELRO));
             unit.align(I::MACHINE.pointer_size.into());
             let cell = unit.here();
-            linker.write_constant(ty, unit).map(|()| Some(cell.into()))
+            module_info.write_constant(ty, unit).map(|()| Some(cell.into()))
         };
         self.types.types.iter().map(entry).collect()
     }

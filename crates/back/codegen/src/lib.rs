@@ -13,9 +13,9 @@ pub mod exceptions;
 pub mod frame;
 pub mod frequency;
 pub mod inline_asm;
-mod linker;
 pub mod machine;
 mod module;
+mod module_info;
 mod options;
 pub mod pipeline;
 mod placement;
@@ -26,6 +26,6 @@ mod source;
 pub mod support;
 
 pub use assembler_errors::{from_assembler, from_inline_assembly};
-pub use linker::{Linker, Offset};
+pub use module_info::{ModuleInfo, Offset};
 pub use options::{ExceptionModel, Options, Output, Relocation};
 pub use source::with_inlined_calls;

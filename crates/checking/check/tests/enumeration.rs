@@ -63,7 +63,10 @@ fn compute(context: &Context, data: &bezoar_ir::InstData, operands: &[(Type, Pos
             operands.iter().zip(row.chunks(1)).map(|(operand, lanes)| Operand { ty: operand.0, lanes }).collect();
         let lane =
             bezoar_semantics::operation(&domain, context, data.op, data.flags, data.ty, &typed).unwrap().remove(0);
-        domain.take_undefined().is_none().then(|| lane.bits.to_u64().filter(|_| lane.poison.is_none()))
+        if domain.take_undefined().is_some() {
+            return None;
+        }
+        Some(if lane.poison.is_some() { None } else { lane.bits.to_u64() })
     };
     rows.iter().map(result).collect()
 }

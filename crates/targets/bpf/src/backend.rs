@@ -10,7 +10,7 @@ use bezoar_codegen::inline_asm::ConstraintCodes;
 use bezoar_codegen::pipeline::{self, Allocated, Backend};
 use bezoar_codegen::prepare::{Abilities, share_constants, share_edges};
 use bezoar_codegen::registers::{Physical, RegisterFile};
-use bezoar_codegen::{Linker, Options, Relocation};
+use bezoar_codegen::{ModuleInfo, Options, Relocation};
 use bezoar_ir::{AttributeKind, Body, Constant, Context, Error, Module, Result, Type};
 
 use crate::asm::Bpf;
@@ -74,7 +74,7 @@ impl<const BIG_ENDIAN: bool> Backend for BpfBackend<BIG_ENDIAN> {
     }
 
     fn select(&self, job: &Job, body: &Body) -> Result<Selected> {
-        select::run(job.linker, job.global, body, job.signature, job.cpu)
+        select::run(job.module_info, job.global, body, job.signature, job.cpu)
     }
 
     fn register_file(&self, _: &Job, _: &Body, _: &Selected) -> Result<RegisterFile> {
@@ -94,7 +94,8 @@ impl<const BIG_ENDIAN: bool> Backend for BpfBackend<BIG_ENDIAN> {
         layout: Layout,
         unit: &mut Unit<Self::Isa>,
     ) -> Result<Option<DebugInfo>> {
-        let emission = Emission::new(job.linker, unit, (job.global, body), &code.function, allocation, job.optimise);
+        let emission =
+            Emission::new(job.module_info, unit, (job.global, body), &code.function, allocation, job.optimise);
         let is_naked = job.attributes.has(AttributeKind::Naked);
         let (start, relocations, debug_info) = emit::run(emission, &code.ops, job.cpu, layout, is_naked)?;
         let compiled = Compiled { global: job.global, start, relocations, is_altered: is_altered(job, body) };
@@ -106,10 +107,15 @@ impl<const BIG_ENDIAN: bool> Backend for BpfBackend<BIG_ENDIAN> {
         register.number().into()
     }
 
-    fn finish_module(&self, linker: &Linker, debug_infos: &[DebugInfo], unit: &mut Unit<Self::Isa>) -> Result<()> {
+    fn finish_module(
+        &self,
+        module_info: &ModuleInfo,
+        debug_infos: &[DebugInfo],
+        unit: &mut Unit<Self::Isa>,
+    ) -> Result<()> {
         let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
-        compiled.sort_by_key(|function| linker.ordinal(function.global));
-        btf::write(linker, &compiled, debug_infos, unit)
+        compiled.sort_by_key(|function| module_info.ordinal(function.global));
+        btf::write(module_info, &compiled, debug_infos, unit)
     }
 }
 

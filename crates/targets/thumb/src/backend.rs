@@ -89,7 +89,7 @@ impl<const APPLE: bool> Backend for ThumbBackend<APPLE> {
     }
 
     fn select(&self, job: &Job, body: &Body) -> Result<Selected> {
-        select::run(job.linker, job.global, body, job.signature, job.cpu, job.optimise)
+        select::run(job.module_info, job.global, body, job.signature, job.cpu, job.optimise)
     }
 
     fn register_file(&self, job: &Job, body: &Body, code: &Selected) -> Result<RegisterFile> {
@@ -123,7 +123,11 @@ impl<const APPLE: bool> Backend for ThumbBackend<APPLE> {
     ) -> Result<Option<DebugInfo>> {
         let Job { global, cpu, optimise, .. } = *job;
         let Selected { function, ops, needs } = code;
-        emit::run(job.linker, unit, &Plan { global, body, function, allocation, ops, needs, layout, cpu, optimise })
+        emit::run(
+            job.module_info,
+            unit,
+            &Plan { global, body, function, allocation, ops, needs, layout, cpu, optimise },
+        )
     }
 
     fn dwarf_number(register: Physical) -> u16 {

@@ -9,7 +9,7 @@ use bezoar_codegen::inline_asm::{self, ConstraintCodes};
 use bezoar_codegen::pipeline::{self, Allocated, Backend};
 use bezoar_codegen::prepare::Abilities;
 use bezoar_codegen::registers::{Physical, RegisterFile, RegisterSet};
-use bezoar_codegen::{Linker, Options};
+use bezoar_codegen::{ModuleInfo, Options};
 use bezoar_ir::{Body, Convention, Error, Module, Result};
 
 use crate::asm::{Size, X86};
@@ -59,7 +59,8 @@ impl Backend for X86Backend {
     }
 
     fn select(&self, job: &Job, body: &Body) -> Result<Selected> {
-        let code = select::run(job.linker, &self.settings, (job.global, body), job.signature, job.cpu, job.optimise)?;
+        let code =
+            select::run(job.module_info, &self.settings, (job.global, body), job.signature, job.cpu, job.optimise)?;
         if code.needs.uses_x87 && !job.cpu.contains(Features::X87) {
             return Err(Error::unsupported("this function needs the x87, which the feature `-x87` takes away"));
         }
@@ -84,7 +85,7 @@ impl Backend for X86Backend {
 
     fn promote_slots(&self, job: &Job, body: &Body, code: &mut Selected, file: &RegisterFile) -> RegisterSet {
         // The optimiser has done this already, and a debugger looks for variables in their slots.
-        if job.optimise || job.linker.wants_debug_information() {
+        if job.optimise || job.module_info.wants_debug_information() {
             return RegisterSet::EMPTY;
         }
         promote::run(body, &code.function, &mut code.ops, file)
@@ -120,7 +121,8 @@ impl Backend for X86Backend {
         (layout, hardening): Self::Frame,
         unit: &mut Unit<X86>,
     ) -> Result<Option<DebugInfo>> {
-        let emission = Emission::new(job.linker, unit, (job.global, body), &code.function, allocation, job.optimise);
+        let emission =
+            Emission::new(job.module_info, unit, (job.global, body), &code.function, allocation, job.optimise);
         emit::run(emission, &code.ops, &code.needs, layout, (&self.settings, hardening))
     }
 
@@ -128,7 +130,7 @@ impl Backend for X86Backend {
         registers::named(register, Size::Qword).dwarf_number()
     }
 
-    fn finish_module(&self, _: &Linker, _: &[DebugInfo], unit: &mut Unit<X86>) -> Result<()> {
+    fn finish_module(&self, _: &ModuleInfo, _: &[DebugInfo], unit: &mut Unit<X86>) -> Result<()> {
         hardening::write_property_note(&self.settings, unit);
         Ok(())
     }

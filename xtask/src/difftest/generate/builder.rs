@@ -1,11 +1,9 @@
 //! The state of a function that is being written: its blocks, what is in scope, and what it may still spend.
 
-use super::control::Counter;
-use super::objects::Region;
 use super::part::Part;
+use super::region::Region;
 use super::signature::Signature;
 use super::types::{Type, Value, list};
-use super::values::Known;
 use super::{Dialect, Random};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -17,6 +15,19 @@ struct BlockData {
     parameters: Vec<Value>,
     edges: Vec<(Block, Vec<Value>)>,
     code: String,
+}
+
+/// An induction variable, which can index an array.
+pub struct Counter {
+    pub value: Value,
+    /// It is less than this, and not negative.
+    pub bound: u32,
+}
+
+/// A value that is in scope.
+pub struct Known {
+    pub value: Value,
+    pub is_used: bool,
 }
 
 pub struct Builder<'a> {

@@ -1,8 +1,8 @@
 //! The caller's side: arguments that keep the callee's promises true, and results.
 
 use super::builder::Builder;
-use super::objects::Region;
-use super::part::Function;
+use super::region::Region;
+use super::signature::Function;
 use super::signature::{Parameter, Passing, Plain, Pointer, Signature};
 use super::types::{Value, list};
 

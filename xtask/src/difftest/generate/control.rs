@@ -1,19 +1,12 @@
 //! Branches, switches, counted loops, and graphs of any shape.
 
 use super::Dialect;
-use super::builder::{Block, Builder};
+use super::builder::{Block, Builder, Counter};
 use super::signature::Inlining;
 use super::types::{I8, I32, Type, Value, list};
 
 /// No block runs more often than this in one call.
 const MAX_REPEATS: u32 = 64;
-
-/// An induction variable, which can index an array.
-pub struct Counter {
-    pub value: Value,
-    /// It is less than this, and not negative.
-    pub bound: u32,
-}
 
 impl Builder<'_> {
     /// Writes `block`, which goes on to `join`.

@@ -2,7 +2,7 @@
 
 use super::Dialect;
 use super::builder::Builder;
-use super::objects::Region;
+use super::region::Region;
 use super::signature::{Access, Inlining, MAX_RECURSION, Parameter, Passing, Plain};
 use super::types::{I32, Value, list};
 

@@ -1,7 +1,7 @@
 //! Loads, stores and copies, at constant and computed offsets.
 
 use super::builder::Builder;
-use super::objects::Region;
+use super::region::Region;
 use super::signature::Access;
 use super::types::{I8, I32, I64, Type, Value};
 

@@ -20,29 +20,23 @@ mod objects;
 mod part;
 mod poison;
 mod random;
+mod region;
 mod signature;
 mod statements;
 mod types;
 mod values;
 mod vectors;
 
+use self::builder::Builder;
+use self::part::Part;
 use self::random::Random;
+use self::signature::{Function, Signature};
+use super::dialect::Dialect;
 use super::targets::Target;
 
 /// With its number, the name of the function that runs a part.
 pub const PART_PREFIX: &str = "part";
 const MEMORY_SIZE: usize = 64;
-
-/// What a program may use. Each has all of the one before it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Dialect {
-    /// Integers, vectors, memory and branches, in functions small enough for BPF's stack.
-    Kernel,
-    /// Also floats, globals, calls, atomics and exceptions.
-    Portable,
-    /// Also the types and conventions that only x86-64 has.
-    Full,
-}
 
 #[derive(Clone)]
 pub struct Program {
@@ -62,6 +56,21 @@ fn string_constant(bytes: &[u8]) -> String {
     format!("[{} x i8] c\"{escaped}\"", bytes.len())
 }
 
+fn generate_part(random: &Random, dialect: Dialect, number: usize) -> String {
+    let (mut part, mut text) = (Part { dialect, globals: Vec::new(), functions: Vec::new() }, String::new());
+    let (globals, functions) = if dialect == Dialect::Kernel { (0, 0) } else { (3, random.within(2..=6)) };
+    for index in 0..globals {
+        text += &part.add_global(random, format!("@g{number}.{index}"));
+    }
+    for index in 0..functions {
+        let signature = Signature::random(random, dialect, &part.functions, format!("@f{number}.{index}"));
+        let (definition, cost) = Builder::new(random, &part, &signature).function();
+        text += &definition;
+        part.functions.push(Function { signature, cost });
+    }
+    text + &Builder::new(random, &part, &Signature::entry(format!("@{PART_PREFIX}{number}"))).entry()
+}
+
 impl Program {
     pub fn generate(seed: u64) -> Self {
         let random = Random::new(seed);
@@ -71,7 +80,7 @@ impl Program {
             1 | 2 => (Dialect::Portable, 16),
             _ => (Dialect::Kernel, 64),
         };
-        let parts = (0..count).map(|number| (number, part::generate(&random, dialect, number))).collect();
+        let parts = (0..count).map(|number| (number, generate_part(&random, dialect, number))).collect();
         Self { seed, dialect, parts }
     }
 
@@ -88,7 +97,7 @@ impl Program {
         }
         let (cpu, features) = target.processor(self.seed);
         pieces.push(format!(r#"attributes #0 = {{ "target-cpu"="{cpu}" "target-features"="{features}" }}"#));
-        pieces.push(objects::aliasing_metadata());
+        pieces.push(region::aliasing_metadata());
         pieces.join("\n")
     }
 

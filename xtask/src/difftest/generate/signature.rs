@@ -1,7 +1,6 @@
 //! What a function takes, gives and may do. This is chosen first, and its body and its callers keep to it.
 
-use super::objects::{random_size, random_tag};
-use super::part::Part;
+use super::region::{random_size, random_tag};
 use super::types::{DOUBLE, I32, I64, Type, list};
 use super::{Dialect, MEMORY_SIZE, Random};
 
@@ -160,6 +159,13 @@ impl Parameter {
     }
 }
 
+/// One that has been generated.
+pub struct Function {
+    pub signature: Signature,
+    /// How many instructions, at most, a call runs.
+    pub cost: u32,
+}
+
 impl Signature {
     /// `i64 (ptr)`, which is given [`super::initial_memory`] and returns the part's checksum.
     pub fn entry(name: String) -> Self {
@@ -186,10 +192,10 @@ impl Signature {
         }
     }
 
-    pub fn random(random: &Random, part: &Part, name: String) -> Self {
+    pub fn random(random: &Random, dialect: Dialect, earlier: &[Function], name: String) -> Self {
         let inlining =
             random.pick(&[Inlining::Always, Inlining::Free, Inlining::Free, Inlining::Never, Inlining::Never]);
-        let models = part.functions.iter().enumerate();
+        let models = earlier.iter().enumerate();
         if let Some((index, model)) = random.pick_any(models.filter(|(_, it)| it.signature.variadic.is_empty()))
             && random.one_in(4)
         {
@@ -200,7 +206,7 @@ impl Signature {
         let mut signature = Self {
             name,
             convention:
-                random.pick(match part.dialect {
+                random.pick(match dialect {
                     Dialect::Full => &[
                         "",
                         "fastcc ",
@@ -212,8 +218,8 @@ impl Signature {
                     ][..],
                     _ => &["", "", "fastcc ", "coldcc "],
                 }),
-            result: Plain::random(random, part.dialect),
-            parameters: (0..count).map(|_| Parameter::random(random, part.dialect)).collect(),
+            result: Plain::random(random, dialect),
+            parameters: (0..count).map(|_| Parameter::random(random, dialect)).collect(),
             variadic: Vec::new(),
             globals,
             may_throw: globals == Access::Write && random.one_in(2),

@@ -1,15 +1,10 @@
 //! Choosing operands, and making sure that every result reaches the checksum.
 
-use super::builder::Builder;
+use super::builder::{Builder, Known};
 use super::types::{I1, I64, Type, Value};
 
 /// The stack slot of each function's own checksum.
 const SUM: &str = "%sum";
-
-pub struct Known {
-    value: Value,
-    is_used: bool,
-}
 
 impl Builder<'_> {
     /// A type from the palette that passes the test, or else `otherwise`.

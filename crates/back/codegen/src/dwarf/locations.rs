@@ -159,7 +159,7 @@ impl Writer<'_> {
         if data.is_declaration() || data.linkage == bezoar_ir::Linkage::AvailableExternally {
             return None;
         }
-        expression.op_addr(symbol_address(self.linker.symbol(global), 0, data.thread_local.is_some()));
+        expression.op_addr(symbol_address(self.module_info.symbol(global), 0, data.thread_local.is_some()));
         if data.thread_local.is_some() {
             expression.op(DW_OP_form_tls_address);
         }

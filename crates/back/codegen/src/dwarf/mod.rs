@@ -18,7 +18,7 @@ use bezoar_ir::{AttachmentKind, Context, DebugKind, Error, Field, Global, Linkag
 use gimli::write::{Address, DwarfUnit, FileId, UnitEntryId};
 use rustc_hash::FxHashMap;
 
-use crate::Linker;
+use crate::ModuleInfo;
 use crate::debug_info::{DebugInfo, Point};
 use crate::registers::Physical;
 
@@ -76,7 +76,7 @@ pub fn compile_units<'a>(
 
 /// One compile unit in the making.
 struct Writer<'a> {
-    linker: &'a Linker<'a>,
+    module_info: &'a ModuleInfo<'a>,
     context: &'a Context,
     numbering: Numbering,
     dwarf: DwarfUnit,
@@ -94,10 +94,10 @@ struct Writer<'a> {
 }
 
 impl CompileUnit<'_> {
-    pub fn write<I: Isa>(&self, linker: &Linker, numbering: Numbering, unit: &mut Unit<I>) -> Result<()> {
-        let context = linker.context;
+    pub fn write<I: Isa>(&self, module_info: &ModuleInfo, numbering: Numbering, unit: &mut Unit<I>) -> Result<()> {
+        let context = module_info.context;
         let node = context.metadata.as_debug(self.node).expect("only compile units were gathered");
-        let version = match linker.context.module_level("Dwarf Version") {
+        let version = match module_info.context.module_level("Dwarf Version") {
             0 => DEFAULT_VERSION,
             version @ 2..=5 => version,
             version => return Err(Error::unsupported(format!("there is no DWARF version {version}"))),
@@ -107,7 +107,7 @@ impl CompileUnit<'_> {
             DwarfUnit::new(gimli::Encoding { format: gimli::Format::Dwarf32, version: version as u16, address_size });
         let is_full = node.number(Field::EmissionKind) == FULL_DEBUG;
         let mut writer = Writer {
-            linker,
+            module_info,
             context,
             numbering,
             dwarf,

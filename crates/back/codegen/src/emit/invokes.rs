@@ -45,7 +45,7 @@ impl<I: Isa> Emission<'_, '_, I> {
 
     /// The routine that the unwinder has to call for this function, if any.
     pub fn personality(&self) -> Result<Option<Global>> {
-        let context = self.linker.context;
+        let context = self.module_info.context;
         let Some(routine) = context.function(self.global).personality else { return Ok(None) };
         let is_passive = |global| PASSIVE.iter().any(|name| context.globals[global].name().ends_with(name.as_bytes()));
         match (routine.as_global(), self.has_landing_pads()) {
@@ -68,11 +68,11 @@ impl<I: Isa> Emission<'_, '_, I> {
         for &(start, end, landing) in &self.invokes {
             let pad = self.pad(landing).expect("an invoke unwinds to a pad");
             let cleanup = self.body.op(pad) == Op::LandingPad { cleanup: true };
-            let action = types.action(self.linker.context, self.body.operands(pad), cleanup, style);
+            let action = types.action(self.module_info.context, self.body.operands(pad), cleanup, style);
             sites.push(CallSite { start, end, pad: self.label(landing), action });
         }
         ExceptionTable { function: self.global, style, label, code: self.code, sites, types }
-            .write(self.linker, self.unit)
+            .write(self.module_info, self.unit)
     }
 
     /// Starts the call frame information. Returns the label of the exception table, if one is needed.
@@ -83,8 +83,10 @@ impl<I: Isa> Emission<'_, '_, I> {
         }
         let Some(personality) = self.personality()? else { return Ok(None) };
         let table = self.unit.new_label();
-        self.unit
-            .cfi(Cfi::Personality(PointerEncoding::INDIRECT_RELATIVE_32, self.linker.personality_cell(personality)));
+        self.unit.cfi(Cfi::Personality(
+            PointerEncoding::INDIRECT_RELATIVE_32,
+            self.module_info.personality_cell(personality),
+        ));
         self.unit.cfi(Cfi::Lsda(PointerEncoding::RELATIVE_32, table.into()));
         Ok(Some(table))
     }

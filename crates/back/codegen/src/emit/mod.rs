@@ -9,7 +9,7 @@ use std::ops::DerefMut;
 use bezoar_asm::{Cfi, Isa, Label, SymbolKind, Unit};
 use bezoar_ir::{self as ir, AttributeKind, Body, Error, Global, Id, Result, SideTable};
 
-use crate::Linker;
+use crate::ModuleInfo;
 use crate::allocate::{Allocation, Location};
 use crate::debug_info::{DebugInfo, Recorder};
 use crate::exceptions::Style;
@@ -71,7 +71,7 @@ pub trait Emit<'a, 'u: 'a>: DerefMut<Target = Emission<'a, 'u, Self::Isa>> {
 
 /// The state of emission that is the same for all targets.
 pub struct Emission<'a, 'u, I> {
-    pub linker: &'a Linker<'a>,
+    pub module_info: &'a ModuleInfo<'a>,
     pub unit: &'a mut Unit<'u, I>,
     pub global: Global,
     pub body: &'a Body,
@@ -96,7 +96,7 @@ pub struct Emission<'a, 'u, I> {
 
 impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
     pub fn new(
-        linker: &'a Linker<'a>,
+        module_info: &'a ModuleInfo<'a>,
         unit: &'a mut Unit<'u, I>,
         (global, body): (Global, &'a Body),
         function: &'a Function,
@@ -109,7 +109,7 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
             is_sizing_pass: false,
             first_label: unit.new_labels(function.blocks.len() as u32),
             placement: Placement::new(function, allocation, optimise),
-            linker,
+            module_info,
             unit,
             global,
             body,
@@ -146,8 +146,8 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
     }
 
     pub fn may_be_unwound(&self) -> bool {
-        let function = self.linker.context.function(self.global);
-        let attributes = self.linker.context.function_attributes(function.attributes);
+        let function = self.module_info.context.function(self.global);
+        let attributes = self.module_info.context.function_attributes(function.attributes);
         !attributes.has(AttributeKind::NoUnwind)
             || attributes.has(AttributeKind::UwTable)
             || function.personality.is_some()
@@ -155,8 +155,8 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
 
     /// Whether a debugger is told of the function.
     pub fn has_debug_info(&self) -> bool {
-        self.linker.wants_debug_information()
-            && crate::debug_info::subprogram(self.linker.context, self.global).is_some()
+        self.module_info.wants_debug_information()
+            && crate::debug_info::subprogram(self.module_info.context, self.global).is_some()
     }
 
     /// Gives each `blockaddress` the label where the indirect jump has to go for it.
@@ -172,7 +172,7 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
         }
         for &(name, block) in &self.body.addressed_blocks {
             let label = entrances[block].map_or(start, |entrance| self.label(entrance));
-            self.unit.alias(self.linker.block_symbol(self.global, name), label);
+            self.unit.alias(self.module_info.block_symbol(self.global, name), label);
         }
     }
 
@@ -219,30 +219,30 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
 
 /// Emits the whole function.
 pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<DebugInfo>> {
-    let (linker, global) = (emitter.linker, emitter.global);
-    let (data, function) = (&linker.context.globals[global], linker.context.function(global));
-    let is_small = linker.context.function_attributes(function.attributes).has(AttributeKind::OptSize);
+    let (module_info, global) = (emitter.module_info, emitter.global);
+    let (data, function) = (&module_info.context.globals[global], module_info.context.function(global));
+    let is_small = module_info.context.function_attributes(function.attributes).has(AttributeKind::OptSize);
     let least_align = if is_small { 1 } else { E::CODE_ALIGN };
     emitter.unit.align(data.align.map_or(1, ir::Align::bytes).max(least_align));
     if let Some(prefix) = function.prefix {
-        linker.write_constant(prefix, emitter.unit)?;
+        module_info.write_constant(prefix, emitter.unit)?;
     }
     emitter.before_entry();
-    write_signature(linker, data, emitter.unit)?;
-    warn_of_large_frame(linker.context, global, &emitter.function.frame);
-    linker.define(global, SymbolKind::Function, emitter.unit);
+    write_signature(module_info, data, emitter.unit)?;
+    warn_of_large_frame(module_info.context, global, &emitter.function.frame);
+    module_info.define(global, SymbolKind::Function, emitter.unit);
     let [start, end] = emitter.code;
     emitter.unit.bind(start);
-    let mut recorder = if linker.wants_debug_information() && !emitter.is_sizing_pass {
+    let mut recorder = if module_info.wants_debug_information() && !emitter.is_sizing_pass {
         let progress = emitter.unit.progress();
-        Recorder::new(linker.context, global, emitter.body, emitter.function, emitter.allocation, start, progress)
+        Recorder::new(module_info.context, global, emitter.body, emitter.function, emitter.allocation, start, progress)
     } else {
         None
     };
     let has_frame_information = emitter.has_frame_information();
     let exception_table = if has_frame_information { emitter.start_procedure()? } else { None };
     if let Some(prologue) = function.prologue {
-        linker.write_constant(prologue, emitter.unit)?;
+        module_info.write_constant(prologue, emitter.unit)?;
     }
     emitter.prologue();
     emit_blocks(emitter, is_small, &mut recorder)?;
@@ -251,7 +251,7 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<DebugI
     if has_frame_information {
         emitter.unit.cfi(Cfi::EndProcedure);
     }
-    emitter.unit.end(linker.symbol(global));
+    emitter.unit.end(module_info.symbol(global));
     if !emitter.body.addressed_blocks.is_empty() {
         emitter.define_block_addresses(start);
     }
@@ -267,11 +267,11 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<DebugI
 }
 
 /// Writes `!func_sanitize`: the words before a function's entry by which a sanitised indirect call knows its type.
-fn write_signature<I: Isa>(linker: &Linker, function: &ir::GlobalData, unit: &mut Unit<I>) -> Result<()> {
-    let metadata = &linker.context.metadata;
+fn write_signature<I: Isa>(module_info: &ModuleInfo, function: &ir::GlobalData, unit: &mut Unit<I>) -> Result<()> {
+    let metadata = &module_info.context.metadata;
     let words = function.attachment(ir::AttachmentKind::FUNC_SANITIZE).and_then(|node| metadata.as_tuple(node));
     let mut words = words.unwrap_or_default().iter().filter_map(|&word| metadata.as_constant(word?));
-    words.try_for_each(|word| linker.write_constant(word, unit))
+    words.try_for_each(|word| module_info.write_constant(word, unit))
 }
 
 fn warn_of_large_frame(context: &ir::Context, function: Global, frame: &Frame) {

@@ -13,7 +13,7 @@ impl<M> Statement<M> {
         emission: &Emission<I>,
         spell: impl Fn(&Argument<M>, Option<u8>) -> Option<Vec<u8>>,
     ) -> Result<Vec<u8>> {
-        let source = self.source(emission.linker.context);
+        let source = self.source(emission.module_info.context);
         let mut rest = &source.template[..];
         let mut text = Vec::with_capacity(rest.len());
         // Between `$(` and `$)`, how many `$|` have passed. Each dialect keeps one of the variants.
@@ -65,7 +65,7 @@ impl<M> Statement<M> {
         modifier: &[u8],
         spell: impl Fn(&Argument<M>, Option<u8>) -> Option<Vec<u8>>,
     ) -> Result<Vec<u8>> {
-        let function = u64::from(emission.linker.ordinal(emission.global));
+        let function = u64::from(emission.module_info.ordinal(emission.global));
         match (number, modifier) {
             (b"", b"uid") => return Ok((function << 29 | self.unique).to_string().into_bytes()),
             (b"", b"comment") => return Ok(I::MACHINE.comment.into()),

@@ -3,83 +3,83 @@
 use bezoar_asm::{Isa, Section, SymbolKind, Unit};
 use bezoar_ir::{Align, Constant, Global, GlobalData, GlobalKind, Linkage, Result};
 
-use crate::{Linker, Offset};
+use crate::{ModuleInfo, Offset};
 
 /// The priority of a constructor that has none.
 const DEFAULT_PRIORITY: u64 = 65535;
 
-pub(crate) fn define<I: Isa>(linker: &Linker, global: Global, unit: &mut Unit<I>) -> Result<()> {
-    let data = &linker.context.globals[global];
-    let is_for_the_compiler = data.section.is_some_and(|name| linker.context.text(name) == b"llvm.metadata");
+pub(crate) fn define<I: Isa>(module_info: &ModuleInfo, global: Global, unit: &mut Unit<I>) -> Result<()> {
+    let data = &module_info.context.globals[global];
+    let is_for_the_compiler = data.section.is_some_and(|name| module_info.context.text(name) == b"llvm.metadata");
     match data.kind {
-        GlobalKind::Alias(aliasee) => alias(linker, global, aliasee, unit)?,
+        GlobalKind::Alias(aliasee) => alias(module_info, global, aliasee, unit)?,
         GlobalKind::IndirectFunction(resolver) => {
-            linker.alias(global, SymbolKind::IndirectFunction, linker.address(resolver)?, unit);
+            module_info.alias(global, SymbolKind::IndirectFunction, module_info.address(resolver)?, unit);
         }
         _ => match (data.name(), data.as_variable().and_then(|variable| variable.initialiser)) {
             (b"llvm.used" | b"llvm.compiler.used", _) | (_, None) => {}
-            (b"llvm.global_ctors", Some(list)) => routines(linker, list, Section::INIT_ARRAY, unit)?,
-            (b"llvm.global_dtors", Some(list)) => routines(linker, list, Section::FINI_ARRAY, unit)?,
+            (b"llvm.global_ctors", Some(list)) => routines(module_info, list, Section::INIT_ARRAY, unit)?,
+            (b"llvm.global_dtors", Some(list)) => routines(module_info, list, Section::FINI_ARRAY, unit)?,
             _ if is_for_the_compiler => {}
-            (_, Some(value)) => variable(linker, global, value, unit)?,
+            (_, Some(value)) => variable(module_info, global, value, unit)?,
         },
     }
     unit.check().map_err(crate::from_assembler)
 }
 
-fn alias<I: Isa>(linker: &Linker, global: Global, aliasee: Constant, unit: &mut Unit<I>) -> Result<()> {
-    let (context, data) = (linker.context, &linker.context.globals[global]);
-    let kind = kind(linker, data);
-    linker.alias(global, kind, linker.address(aliasee)?, unit);
+fn alias<I: Isa>(module_info: &ModuleInfo, global: Global, aliasee: Constant, unit: &mut Unit<I>) -> Result<()> {
+    let (context, data) = (module_info.context, &module_info.context.globals[global]);
+    let kind = kind(module_info, data);
+    module_info.alias(global, kind, module_info.address(aliasee)?, unit);
     // A private variable has no size to hand on, and a copy relocation needs one.
     let base = Offset::of(context, aliasee).base.as_global();
     if kind == SymbolKind::Object && base.is_some_and(|base| context.globals[base].linkage == Linkage::Private) {
-        unit.set_size(linker.symbol(global), context.alloc_size(data.ty) as i64);
+        unit.set_size(module_info.symbol(global), context.alloc_size(data.ty) as i64);
     }
     Ok(())
 }
 
-fn kind(linker: &Linker, data: &GlobalData) -> SymbolKind {
-    match linker.context.type_kind(data.ty) {
+fn kind(module_info: &ModuleInfo, data: &GlobalData) -> SymbolKind {
+    match module_info.context.type_kind(data.ty) {
         _ if data.thread_local.is_some() => SymbolKind::ThreadLocal,
         bezoar_ir::TypeKind::Function(_) => SymbolKind::Function,
-        _ if is_alias_of_function(linker, data) => SymbolKind::Function,
+        _ if is_alias_of_function(module_info, data) => SymbolKind::Function,
         _ => SymbolKind::Object,
     }
 }
 
-fn is_alias_of_function(linker: &Linker, data: &GlobalData) -> bool {
+fn is_alias_of_function(module_info: &ModuleInfo, data: &GlobalData) -> bool {
     let aliasee = |data: &&GlobalData| match data.kind {
-        GlobalKind::Alias(aliasee) => Some(&linker.context.globals[aliasee.as_global()?]),
+        GlobalKind::Alias(aliasee) => Some(&module_info.context.globals[aliasee.as_global()?]),
         _ => None,
     };
     std::iter::successors(Some(data), aliasee).any(|data| data.as_function().is_some())
 }
 
-fn variable<I: Isa>(linker: &Linker, global: Global, value: Constant, unit: &mut Unit<I>) -> Result<()> {
-    let (context, data) = (linker.context, &linker.context.globals[global]);
+fn variable<I: Isa>(module_info: &ModuleInfo, global: Global, value: Constant, unit: &mut Unit<I>) -> Result<()> {
+    let (context, data) = (module_info.context, &module_info.context.globals[global]);
     let size = context.alloc_size(data.ty);
     // Code from other compilers takes a large array to be aligned for vector instructions.
     let for_vectors = if size >= 16 && I::MACHINE.pointer_size == 8 { Align::at_least(16) } else { Align::ONE };
     let align = data.align.unwrap_or_else(|| context.preferred_align(data.ty).max(for_vectors));
     if data.linkage == Linkage::Common && data.thread_local.is_none() && data.section.is_none() {
-        linker.declare(global, SymbolKind::Object, unit);
-        unit.common(linker.symbol(global), size.max(1), align.bytes());
+        module_info.declare(global, SymbolKind::Object, unit);
+        unit.common(module_info.symbol(global), size.max(1), align.bytes());
         return Ok(());
     }
-    unit.section(&linker.data_section(global, value, align)?);
+    unit.section(&module_info.data_section(global, value, align)?);
     unit.align(align.bytes());
-    linker.define(global, kind(linker, data), unit);
-    linker.write_constant(value, unit)?;
+    module_info.define(global, kind(module_info, data), unit);
+    module_info.write_constant(value, unit)?;
     if data.linkage != Linkage::Private || data.thread_local.is_some() {
-        unit.set_size(linker.symbol(global), size as i64);
+        unit.set_size(module_info.symbol(global), size as i64);
     }
     Ok(())
 }
 
 /// Writes the entries of `@llvm.global_ctors` or `@llvm.global_dtors`.
-fn routines<I: Isa>(linker: &Linker, list: Constant, array: Section, unit: &mut Unit<I>) -> Result<()> {
-    let context = linker.context;
+fn routines<I: Isa>(module_info: &ModuleInfo, list: Constant, array: Section, unit: &mut Unit<I>) -> Result<()> {
+    let context = module_info.context;
     let priority = |entry| {
         let stated = context.element(entry, 0).and_then(|priority| context.as_u64(priority));
         stated.map_or(DEFAULT_PRIORITY, |priority| priority.min(DEFAULT_PRIORITY))
@@ -101,13 +101,13 @@ fn routines<I: Isa>(linker: &Linker, list: Constant, array: Section, unit: &mut 
                 continue;
             }
             if !data.linkage.is_local() && data.linkage != Linkage::External {
-                section.group = Some(linker.symbol(owner));
+                section.group = Some(module_info.symbol(owner));
             }
-            section = linker.in_comdat(owner, section);
+            section = module_info.in_comdat(owner, section);
         }
         unit.section(&section);
         unit.align(I::MACHINE.pointer_size.into());
-        linker.write_constant(routine, unit)?;
+        module_info.write_constant(routine, unit)?;
     }
     Ok(())
 }

@@ -11,11 +11,11 @@ use crate::inline_asm::ConstraintCodes;
 use crate::machine::Function;
 use crate::prepare::Abilities;
 use crate::registers::{Physical, RegisterFile, RegisterSet};
-use crate::{Linker, Options};
+use crate::{ModuleInfo, Options};
 
 /// The function that is being compiled.
 pub struct Job<'a, Cpu> {
-    pub linker: &'a Linker<'a>,
+    pub module_info: &'a ModuleInfo<'a>,
     pub context: &'a Context,
     pub global: Global,
     pub attributes: &'a Attributes,
@@ -126,7 +126,7 @@ pub trait Backend: Sync + Sized {
     fn dwarf_number(register: Physical) -> u16;
 
     /// Appends what the target says about the module as a whole, once all functions are done.
-    fn finish_module(&self, _: &Linker, _: &[DebugInfo], _: &mut Unit<Self::Isa>) -> Result<()> {
+    fn finish_module(&self, _: &ModuleInfo, _: &[DebugInfo], _: &mut Unit<Self::Isa>) -> Result<()> {
         Ok(())
     }
 }

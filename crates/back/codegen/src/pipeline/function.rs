@@ -7,7 +7,7 @@ use bezoar_legalise::{Legalised, legalise};
 use super::{Allocated, Backend, Job, Selected};
 use crate::debug_info::DebugInfo;
 use crate::registers::RegisterFile;
-use crate::{Linker, allocate, inline_asm, prepare};
+use crate::{ModuleInfo, allocate, inline_asm, prepare};
 
 /// Up to this many instructions, a debug build verifies each allocation unasked.
 const MAX_SELF_CHECKED_INSTRUCTIONS: usize = 2000;
@@ -16,22 +16,22 @@ const ALLOCATION: &str = "register-allocation";
 /// Appends a function's code and tables to `unit`. The body is used up.
 pub(super) fn compile<B: Backend>(
     backend: &B,
-    linker: &Linker,
+    module_info: &ModuleInfo,
     global: Global,
     cpu: B::Cpu,
     body: &mut Body,
     unit: &mut Unit<B::Isa>,
 ) -> Result<Option<DebugInfo>> {
-    let context = linker.context;
+    let context = module_info.context;
     let signature = Legalised { ty: context.globals[global].ty, attributes: context.function(global).attributes };
     let attributes = context.function_attributes(signature.attributes);
-    let optimise = B::ALWAYS_OPTIMISES || (linker.options.optimises && !attributes.has(AttributeKind::OptNone));
-    let mut job = Job { linker, context, global, attributes, signature, cpu, optimise };
+    let optimise = B::ALWAYS_OPTIMISES || (module_info.options.optimises && !attributes.has(AttributeKind::OptNone));
+    let mut job = Job { module_info, context, global, attributes, signature, cpu, optimise };
     let stage = |name| Stage::on_function(name, context, global);
 
     stage("codegen-prepare").guard(|| {
-        unit.section(&linker.code_section(global)?);
-        linker.support.check_body(body)?;
+        unit.section(&module_info.code_section(global)?);
+        module_info.support.check_body(body)?;
         backend.prepare(&job, body)?;
         prepare::merge_indirect_branches(context, body);
         inline_asm::simplify(context, body, B::CONSTRAINTS)
@@ -59,7 +59,7 @@ fn allocate_registers<B: Backend>(
     let remaining = RegisterFile { allocatable: file.allocatable - promoted, ..file };
     let allocation = allocate::run(&mut code.function, &remaining, job.optimise)?;
     let is_small = code.function.instructions.len() <= MAX_SELF_CHECKED_INSTRUCTIONS;
-    if (cfg!(debug_assertions) && is_small) || job.linker.options.verify_each {
+    if (cfg!(debug_assertions) && is_small) || job.module_info.options.verify_each {
         let stage = Stage::on_function(ALLOCATION, job.context, job.global);
         allocate::verify(&code.function, &allocation).map_err(|reason| stage.internal_error(&reason.to_string()))?;
     }

@@ -10,7 +10,7 @@ use super::{Backend, function};
 use crate::debug_info::DebugInfo;
 use crate::module::{notes, variables};
 use crate::support::Targets;
-use crate::{Linker, Options, Output, dwarf};
+use crate::{ModuleInfo, Options, Output, dwarf};
 
 /// How many globals without a body share a unit.
 const GLOBALS_PER_UNIT: usize = 256;
@@ -24,7 +24,7 @@ enum Task<'a> {
 
 struct Compiler<'a, B: Backend> {
     backend: B,
-    linker: Linker<'a>,
+    module_info: ModuleInfo<'a>,
     subtargets: Subtargets<B::Cpu>,
     globals: &'a [Global],
     mode: Mode,
@@ -43,11 +43,11 @@ pub fn compile<B: Backend>(module: &mut Module, target: &Target, mut options: Op
 
     let symbols = Symbols::new();
     let compiler = preparation.guard(|| -> Result<_> {
-        let linker = Linker::new(context, &options, &symbols, &globals, B::Isa::MACHINE);
-        linker.support.check_module(&globals)?;
+        let module_info = ModuleInfo::new(context, &options, &symbols, &globals, B::Isa::MACHINE);
+        module_info.support.check_module(&globals)?;
         let subtargets = Subtargets::resolve(context, target, &functions)?;
         let mode = if options.output == Output::Object { Mode::Object } else { Mode::Listing };
-        Ok(Compiler { backend, linker, subtargets, globals: &globals, mode })
+        Ok(Compiler { backend, module_info, subtargets, globals: &globals, mode })
     })??;
 
     let mut tasks = vec![Task::Assembly];
@@ -57,7 +57,7 @@ pub fn compile<B: Backend>(module: &mut Module, target: &Target, mut options: Op
     let positions: Vec<Position> = tasks.iter().map(|task| task.position(context)).collect();
 
     let (mut units, debug_infos) = compiler.run_all(tasks)?;
-    if compiler.linker.wants_debug_information() {
+    if compiler.module_info.wants_debug_information() {
         units.extend(Stage::on_module("dwarf").guard(|| compiler.write_dwarf(&debug_infos, units.len()))??);
     }
     Stage::on_module("object-writing").guard(|| compiler.join(units, &debug_infos, &positions))?
@@ -81,13 +81,13 @@ type Units<'a, B> = Vec<Unit<'a, <B as Backend>::Isa>>;
 
 impl<'a, B: Backend> Compiler<'a, B> {
     fn new_unit(&self, number: usize) -> Unit<'a, B::Isa> {
-        Unit::new(self.linker.symbols, self.mode, number as u32)
+        Unit::new(self.module_info.symbols, self.mode, number as u32)
     }
 
     /// The units are in the order of the tasks, and an error is that of the first task that failed.
     fn run_all(&self, tasks: Vec<Task<'_>>) -> Result<(Units<'a, B>, Vec<DebugInfo>)> {
         let run = |(number, task): (usize, Task<'_>)| {
-            let position = task.position(self.linker.context);
+            let position = task.position(self.module_info.context);
             let mut unit = self.new_unit(number);
             let debug_info = self.run(task, &mut unit).map_err(|error| error.or_at(position));
             (number, debug_info.map(|debug_info| (unit, debug_info)))
@@ -105,12 +105,12 @@ impl<'a, B: Backend> Compiler<'a, B> {
     }
 
     fn run(&self, task: Task<'_>, unit: &mut Unit<B::Isa>) -> Result<Option<DebugInfo>> {
-        let context = self.linker.context;
+        let context = self.module_info.context;
         match task {
             Task::Assembly => Stage::on_module("module-assembly").guard(|| self.start(unit))??,
             Task::Function(global, mut body) => {
                 let cpu = self.subtargets.cpu(context, global);
-                return function::compile(&self.backend, &self.linker, global, cpu, &mut body, unit)
+                return function::compile(&self.backend, &self.module_info, global, cpu, &mut body, unit)
                     .map_err(|error| crate::source::with_source(context, &body, error));
             }
             Task::Data(globals) => Stage::on_module("data-emission").guard(|| self.write_data(globals, unit))??,
@@ -120,25 +120,25 @@ impl<'a, B: Backend> Compiler<'a, B> {
 
     fn start(&self, unit: &mut Unit<B::Isa>) -> Result<()> {
         self.backend.start_module(&self.subtargets.first, unit)?;
-        let text = &self.linker.context.assembly;
+        let text = &self.module_info.context.assembly;
         if text.is_empty() { Ok(()) } else { self.backend.module_assembly(text, unit) }
     }
 
     fn write_data(&self, globals: &[Global], unit: &mut Unit<B::Isa>) -> Result<()> {
         for &global in globals {
-            let position = self.linker.context.globals[global].position;
-            variables::define(&self.linker, global, unit).map_err(|error| error.or_at(position))?;
+            let position = self.module_info.context.globals[global].position;
+            variables::define(&self.module_info, global, unit).map_err(|error| error.or_at(position))?;
         }
         Ok(())
     }
 
     /// A unit for each compile unit, numbered from `first`.
     fn write_dwarf(&self, debug_infos: &[DebugInfo], first: usize) -> Result<Units<'a, B>> {
-        let context = self.linker.context;
+        let context = self.module_info.context;
         let described = dwarf::described_globals(context, self.globals);
         let write = |(index, compile_unit): (usize, &dwarf::CompileUnit)| {
             let mut unit = self.new_unit(first + index);
-            compile_unit.write(&self.linker, B::dwarf_number, &mut unit).map(|()| unit)
+            compile_unit.write(&self.module_info, B::dwarf_number, &mut unit).map(|()| unit)
         };
         let compile_units = dwarf::compile_units(context, debug_infos, &described);
         // Collecting the results first keeps the choice among errors independent of the threads.
@@ -148,15 +148,15 @@ impl<'a, B: Backend> Compiler<'a, B> {
 
     /// `positions` say where each task's unit came from.
     fn join(&self, mut units: Units<'a, B>, debug_infos: &[DebugInfo], positions: &[Position]) -> Result<Vec<u8>> {
-        let linker = &self.linker;
+        let module_info = &self.module_info;
         let mut last = self.new_unit(units.len());
-        self.backend.finish_module(linker, debug_infos, &mut last)?;
-        linker.finish(self.globals, &mut last);
-        if matches!(linker.target, Targets::X86 | Targets::THUMB_ELF) {
-            notes::write(linker.context, &mut last)?;
+        self.backend.finish_module(module_info, debug_infos, &mut last)?;
+        module_info.finish(self.globals, &mut last);
+        if matches!(module_info.target, Targets::X86 | Targets::THUMB_ELF) {
+            notes::write(module_info.context, &mut last)?;
         }
         units.push(last);
-        bezoar_asm::join(linker.symbols, self.mode, &linker.context.source_filename, units).map_err(|error| {
+        bezoar_asm::join(module_info.symbols, self.mode, &module_info.context.source_filename, units).map_err(|error| {
             let position = error.unit.and_then(|number| positions.get(number as usize).copied());
             crate::from_assembler(error).or_at(position.unwrap_or_default())
         })

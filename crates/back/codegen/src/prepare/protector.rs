@@ -120,7 +120,7 @@ fn address_taken(context: &Context, body: &Body) -> SideTable<Inst, bool> {
         inner[inst] = match (body.op(inst), body.operands(inst)) {
             (Op::Alloca { allocated, .. }, _) => Some((inst, context.alloc_size(allocated))),
             (Op::GetElementPtr { source }, [base, indices @ ..]) => {
-                let offset = || crate::linker::constant_steps(context, source, indices.iter().copied());
+                let offset = || crate::module_info::constant_steps(context, source, indices.iter().copied());
                 let base = base.as_inst().and_then(|base| inner[base]);
                 base.and_then(|(alloca, left)| Some((alloca, left.checked_sub(offset()? as u64)?)))
             }

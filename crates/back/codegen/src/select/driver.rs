@@ -6,11 +6,11 @@ use bezoar_ir::{self as ir, Body, Constant, Id, Inst, Op, Result, Table, TypeKin
 use super::{Select, Selection, cfg, facts};
 use crate::machine::{Block, DebugValue, Exit, Function, Span, Virtual};
 use crate::registers::Class;
-use crate::{Linker, frequency};
+use crate::{ModuleInfo, frequency};
 
 impl<'a, P> Selection<'a, P> {
-    pub fn new(linker: &'a Linker<'a>, body: &'a Body, optimise: bool) -> Self {
-        let context = linker.context;
+    pub fn new(module_info: &'a ModuleInfo<'a>, body: &'a Body, optimise: bool) -> Self {
+        let context = module_info.context;
         let flow = Flow::new(body);
         let mut function = Function::default();
         cfg::build(body, &flow, &mut function);
@@ -23,7 +23,7 @@ impl<'a, P> Selection<'a, P> {
         function.instructions.reserve(inst_count);
         function.operands.reserve(2 * inst_count);
         Self {
-            linker,
+            module_info,
             context,
             body,
             optimise,
@@ -160,7 +160,7 @@ pub fn run<'a, S: Select<'a>>(selector: &mut S) -> Result<()> {
         }
     }
     driver.put_in_order();
-    if selector.body.has_records() && selector.linker.wants_debug_information() {
+    if selector.body.has_records() && selector.module_info.wants_debug_information() {
         selector.collect_debug_values();
     }
     selector.resolve_aliases();
@@ -235,7 +235,7 @@ impl<'a, S: Select<'a>> Driver<'_, S> {
             }
             _ => {
                 if let Some(call) = selector.body.as_call(selector.context, inst) {
-                    selector.linker.support.check_call(selector.body, inst, &call)?;
+                    selector.module_info.support.check_call(selector.body, inst, &call)?;
                 }
                 if let Some(value) = self.selector.instruction(inst)? {
                     let result = self.selector.result(inst);

@@ -133,7 +133,7 @@ fn sources<'a, S: SelectAssembly<'a>>(
                 Source::Constant(number(test).expect("the kind was chosen for the number"))
             }
             (OperandKind::Constant, Some(constant)) => {
-                Source::Constant(number(|_| true).map_or_else(|| selector.linker.address(constant), Ok)?)
+                Source::Constant(number(|_| true).map_or_else(|| selector.module_info.address(constant), Ok)?)
             }
             _ => Source::Register(selector.assembly_input(value)),
         })

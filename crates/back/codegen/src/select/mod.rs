@@ -20,7 +20,7 @@ pub use inline_assembly::{SelectAssembly, inline_assembly};
 pub use stack::wants_frame_pointer;
 
 use self::facts::Facts;
-use crate::Linker;
+use crate::ModuleInfo;
 use crate::frame::Slot;
 use crate::machine::{Block, Function, Instruction, Operand, Span, Virtual};
 use crate::registers::{Class, RegisterSet};
@@ -95,7 +95,7 @@ pub trait Select<'a>: DerefMut<Target = Selection<'a, Self::MachineOp>> {
 
 /// The state of selection that is the same for all targets.
 pub struct Selection<'a, P> {
-    pub linker: &'a Linker<'a>,
+    pub module_info: &'a ModuleInfo<'a>,
     pub context: &'a Context,
     pub body: &'a Body,
     pub optimise: bool,
@@ -241,7 +241,7 @@ impl<P> Selection<'_, P> {
     pub fn absorb(&mut self, inst: Inst) {
         self.facts[inst].has_effect = false;
         if let Some(call) = self.body.as_call(self.context, inst)
-            && let Err(error) = self.linker.support.check_call(self.body, inst, &call)
+            && let Err(error) = self.module_info.support.check_call(self.body, inst, &call)
         {
             self.refusal.get_or_insert(error);
         }

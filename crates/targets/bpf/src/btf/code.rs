@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use bezoar_asm::{Expression, Isa, Unit};
-use bezoar_codegen::Linker;
+use bezoar_codegen::ModuleInfo;
 use bezoar_codegen::debug_info::{DebugInfo, Point};
 use bezoar_ir::{DebugNode, Field, Metadata, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -23,7 +23,7 @@ const MAX_LINE_BYTES: usize = 512;
 type Records<const WORDS: usize> = BTreeMap<u32, Vec<(Expression, [u32; WORDS])>>;
 
 pub(super) fn write<'f, I: Isa>(
-    linker: &Linker,
+    module_info: &ModuleInfo,
     types: &mut Types<'_>,
     functions: impl Iterator<Item = (&'f Compiled, u32)>,
     debug_infos: &[DebugInfo],
@@ -31,21 +31,21 @@ pub(super) fn write<'f, I: Isa>(
 ) -> Result<()> {
     let debug_infos: FxHashMap<_, _> = debug_infos.iter().map(|debug_info| (debug_info.global, debug_info)).collect();
     let (mut starts, mut lines, mut relocations) = (Records::default(), Records::default(), Records::default());
-    let (mut sources, mut numbered) = (Sources { linker, files: FxHashMap::default() }, FxHashSet::default());
+    let (mut sources, mut numbered) = (Sources { module_info, files: FxHashMap::default() }, FxHashSet::default());
     for (function, number) in functions {
-        let section = types.table.string(&linker.code_section(function.global)?.name);
+        let section = types.table.string(&module_info.code_section(function.global)?.name);
         starts.entry(section).or_default().push((function.start.into(), [number]));
         let unknown = || vec![(function.start.into(), [0; 3])];
         lines.entry(section).or_default().extend(
             debug_infos.get(&function.global).map_or_else(unknown, |debug_info| sources.lines(debug_info, types)),
         );
         for &(instruction, global) in &function.relocations {
-            let relocation = Relocation::of(linker.context, global).expect("the selector has seen it");
+            let relocation = Relocation::of(module_info.context, global).expect("the selector has seen it");
             let ty = types.number(Some(relocation.ty));
             let record = [ty, types.table.string(relocation.access.as_bytes()), relocation.kind];
             relocations.entry(section).or_default().push((instruction.into(), record));
             let is_first = numbered.insert(global);
-            if is_first && let Some(symbol) = relocation.type_id(linker, global) {
+            if is_first && let Some(symbol) = relocation.type_id(module_info, global) {
                 unit.alias(symbol, i64::from(ty));
             }
         }
@@ -81,7 +81,7 @@ fn write_records<I: Isa, const WORDS: usize>(records: &Records<WORDS>, unit: &mu
 
 /// The verifier quotes the source in its log, so the files are read where they can be.
 struct Sources<'a> {
-    linker: &'a Linker<'a>,
+    module_info: &'a ModuleInfo<'a>,
     /// The offset of each file's path, and its lines.
     files: FxHashMap<Option<Metadata>, (u32, Vec<Vec<u8>>)>,
 }
@@ -96,7 +96,7 @@ fn read(file: DebugNode<'_>, path: &Path) -> Vec<u8> {
 
 impl Sources<'_> {
     fn lines(&mut self, debug_info: &DebugInfo, types: &mut Types<'_>) -> Vec<(Expression, [u32; 3])> {
-        let (metadata, mut records) = (&self.linker.context.metadata, Vec::<(_, [u32; 3])>::new());
+        let (metadata, mut records) = (&self.module_info.context.metadata, Vec::<(_, [u32; 3])>::new());
         for row in debug_info.rows.iter().filter(|row| !debug_info.is_empty(row.point, debug_info.end)) {
             let location = row.location.and_then(|it| metadata.as_debug(it)).filter(|it| it.number(Field::Line) != 0);
             // The first instruction needs a line, if only the function's own.

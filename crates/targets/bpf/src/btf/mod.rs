@@ -8,7 +8,7 @@ mod types;
 use std::collections::BTreeMap;
 
 use bezoar_asm::{Isa, Section, Symbol, Unit};
-use bezoar_codegen::Linker;
+use bezoar_codegen::ModuleInfo;
 use bezoar_codegen::debug_info::DebugInfo;
 use bezoar_ir::{Align, AttachmentKind, DebugKind, DebugNode, Field, Global, GlobalData, Linkage, Result};
 
@@ -43,31 +43,31 @@ struct Entry {
 }
 
 struct Writer<'a> {
-    linker: &'a Linker<'a>,
+    module_info: &'a ModuleInfo<'a>,
     types: Types<'a>,
     sections: BTreeMap<Vec<u8>, Vec<Entry>>,
 }
 
 pub fn write<I: Isa>(
-    linker: &Linker,
+    module_info: &ModuleInfo,
     functions: &[Compiled],
     debug_infos: &[DebugInfo],
     unit: &mut Unit<I>,
 ) -> Result<()> {
-    let context = linker.context;
+    let context = module_info.context;
     let has_relocations = functions.iter().any(|function| !function.relocations.is_empty());
     if !has_relocations
-        && (!linker.wants_debug_information() || context.metadata.named_operands("llvm.dbg.cu").is_empty())
+        && (!module_info.wants_debug_information() || context.metadata.named_operands("llvm.dbg.cu").is_empty())
     {
         return Ok(());
     }
-    let mut writer = Writer { linker, types: Types::new(context), sections: BTreeMap::new() };
+    let mut writer = Writer { module_info, types: Types::new(context), sections: BTreeMap::new() };
     let numbers: Vec<u32> =
         functions.iter().map(|function| writer.function(function.global, function.is_altered)).collect();
     for global in context.globals.in_order() {
         let data = &context.globals[global];
         match (data.as_function(), writer.description(data)) {
-            _ if data.is_declaration() && !linker.is_referenced(global) => {}
+            _ if data.is_declaration() && !module_info.is_referenced(global) => {}
             (Some(function), Some(_)) if !function.defined => {
                 let entry = Entry { number: writer.function(global, false), symbol: None, size: 0 };
                 writer.add_to_section(data.section.map(|name| context.text(name).into()), entry);
@@ -76,7 +76,7 @@ pub fn write<I: Isa>(
             _ => {}
         }
     }
-    code::write(linker, &mut writer.types, functions.iter().zip(numbers), debug_infos, unit)?;
+    code::write(module_info, &mut writer.types, functions.iter().zip(numbers), debug_infos, unit)?;
     writer.finish(unit);
     Ok(())
 }
@@ -92,7 +92,10 @@ fn start<I: Isa>(name: &[u8], words: &[u32], unit: &mut Unit<I>) {
 
 impl<'a> Writer<'a> {
     fn description(&self, data: &GlobalData) -> Option<DebugNode<'a>> {
-        self.linker.context.metadata.as_debug(data.attachments.iter().find(|it| it.kind == AttachmentKind::DBG)?.node)
+        self.module_info
+            .context
+            .metadata
+            .as_debug(data.attachments.iter().find(|it| it.kind == AttachmentKind::DBG)?.node)
     }
 
     fn add_to_section(&mut self, section: Option<Vec<u8>>, entry: Entry) {
@@ -103,7 +106,7 @@ impl<'a> Writer<'a> {
 
     /// The loader wants every function described or none, so one without debug information gets `void (void)`.
     fn function(&mut self, global: Global, is_altered: bool) -> u32 {
-        let (context, data) = (self.linker.context, &self.linker.context.globals[global]);
+        let (context, data) = (self.module_info.context, &self.module_info.context.globals[global]);
         let node = self.description(data).filter(|node| node.kind() == DebugKind::Subprogram);
         let retained = node
             .into_iter()
@@ -143,7 +146,7 @@ impl<'a> Writer<'a> {
     }
 
     fn variable(&mut self, global: Global, expression: DebugNode<'a>) -> Result<()> {
-        let (context, data) = (self.linker.context, &self.linker.context.globals[global]);
+        let (context, data) = (self.module_info.context, &self.module_info.context.globals[global]);
         let Some(variable) = expression.node(Field::Variable) else { return Ok(()) };
         let size = context.alloc_size(data.ty) as u32;
         let value = data.as_variable().and_then(|variable| variable.initialiser);
@@ -164,11 +167,11 @@ impl<'a> Writer<'a> {
         self.types.add_tags(variable, number, None);
         let section = match value {
             Some(value) => {
-                Some(self.linker.data_section(global, value, data.align.unwrap_or(Align::ONE))?.name.into_owned())
+                Some(self.module_info.data_section(global, value, data.align.unwrap_or(Align::ONE))?.name.into_owned())
             }
             None => data.section.map(|name| context.text(name).into()),
         };
-        self.add_to_section(section, Entry { number, symbol: value.map(|_| self.linker.symbol(global)), size });
+        self.add_to_section(section, Entry { number, symbol: value.map(|_| self.module_info.symbol(global)), size });
         Ok(())
     }
 

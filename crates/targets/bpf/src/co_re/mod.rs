@@ -9,7 +9,7 @@ mod kinds;
 mod lower;
 
 use bezoar_asm::Symbol;
-use bezoar_codegen::Linker;
+use bezoar_codegen::ModuleInfo;
 use bezoar_ir::{AttachmentKind, Body, Context, Global, Inst, Metadata, Op, Value};
 pub use lower::lower_intrinsics;
 
@@ -49,19 +49,19 @@ impl<'a> Relocation<'a> {
     }
 
     /// The symbol that stands for the type's number until that is known, if that is what is asked for.
-    pub fn type_id(&self, linker: &Linker, global: Global) -> Option<Symbol> {
+    pub fn type_id(&self, module_info: &ModuleInfo, global: Global) -> Option<Symbol> {
         matches!(self.kind, LOCAL_TYPE_ID | TARGET_TYPE_ID)
-            .then(|| linker.symbols.intern(format!(".Ltype.{}", linker.ordinal(global)).as_bytes()))
+            .then(|| module_info.symbols.intern(format!(".Ltype.{}", module_info.ordinal(global)).as_bytes()))
     }
 
-    pub fn instruction(&self, linker: &Linker, global: Global, register: u8) -> Instruction {
+    pub fn instruction(&self, module_info: &ModuleInfo, global: Global, register: u8) -> Instruction {
         let opcode = if matches!(self.kind, LOCAL_TYPE_ID | TARGET_TYPE_ID | ENUMERATOR_EXISTS | ENUMERATOR_VALUE) {
             LOAD_WIDE
         } else {
             ALU64 | MOVE
         };
         Instruction {
-            target: self.type_id(linker, global).map(Into::into),
+            target: self.type_id(module_info, global).map(Into::into),
             ..Instruction::with_immediate(opcode, register, self.value)
         }
     }

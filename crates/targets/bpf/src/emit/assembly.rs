@@ -12,7 +12,7 @@ use crate::machine_op::{Address, Base};
 
 impl<const BIG_ENDIAN: bool> Emitter<'_, '_, BIG_ENDIAN> {
     pub(super) fn assembly(&mut self, statement: &Statement<Address>, locations: &[Location]) -> Result<()> {
-        let constraints = statement.source(self.linker.context).parse_constraints()?;
+        let constraints = statement.source(self.module_info.context).parse_constraints()?;
         let is_half = |argument: &Argument<Address>| {
             let index = statement.arguments.iter().position(|other| std::ptr::eq(other, argument));
             let code = |index: usize| constraints.get(index)?.codes().next();

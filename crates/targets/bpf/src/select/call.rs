@@ -38,12 +38,12 @@ impl Selector<'_> {
         let helper = match self.definition(call.callee) {
             Some((cast, Op::Cast(CastOp::IntToPtr))) => self.context.as_i64(self.body.operands(cast)[0]),
             _ => call.callee.as_constant().and_then(|constant| match self.context.constant_kind(constant) {
-                ConstantKind::Expression(_) => self.linker.address(constant).ok()?.constant(),
+                ConstantKind::Expression(_) => self.module_info.address(constant).ok()?.constant(),
                 _ => None,
             }),
         };
         match (global, helper.filter(|&number| i32::try_from(number).is_ok())) {
-            (Some(global), _) => Ok(Instruction::new(JUMP | CALL, 0, 1).to(self.linker.symbol(global))),
+            (Some(global), _) => Ok(Instruction::new(JUMP | CALL, 0, 1).to(self.module_info.symbol(global))),
             (_, Some(number)) => Ok(Instruction::with_immediate(JUMP | CALL, 0, number)),
             _ => Err(Error::unsupported("BPF has no calls through a pointer")
                 .with_help("if this calls a helper, optimise the module with `opt -O2` first")),

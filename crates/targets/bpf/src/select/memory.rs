@@ -118,7 +118,7 @@ impl Selector<'_> {
 
     pub(super) fn load(&mut self, inst: Inst, mode: u8) -> Virtual {
         if let Some((global, relocation)) = self.relocation(inst) {
-            let instruction = relocation.instruction(self.linker, global, OPERAND);
+            let instruction = relocation.instruction(self.module_info, global, OPERAND);
             return self.produce(MachineOp::Relocated(instruction, global));
         }
         let ([pointer], size) = (self.body.first_operands(inst), size_code(self.width(inst.into())));

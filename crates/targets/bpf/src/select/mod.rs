@@ -15,7 +15,7 @@ use bezoar_codegen::call::{CallState, lower_entry, lower_return};
 use bezoar_codegen::frame::Slot;
 
 use bezoar_codegen::select::Selection;
-use bezoar_codegen::{Linker, Offset};
+use bezoar_codegen::{ModuleInfo, Offset};
 use bezoar_ir::{Align, Body, Constant, ConstantKind, Global};
 use bezoar_legalise::Legalised;
 
@@ -34,10 +34,10 @@ struct Selector<'a> {
     calls: CallState,
 }
 
-pub fn run(linker: &Linker, global: Global, body: &Body, signature: Legalised, cpu: Cpu) -> Result<Selected> {
-    let extensions = Extensions::new(linker.context, body, signature, cpu);
-    let calls = CallState::new(linker.context, &BpfAbi, global, signature)?;
-    let mut selector = Selector { selection: Selection::new(linker, body, true), cpu, extensions, calls };
+pub fn run(module_info: &ModuleInfo, global: Global, body: &Body, signature: Legalised, cpu: Cpu) -> Result<Selected> {
+    let extensions = Extensions::new(module_info.context, body, signature, cpu);
+    let calls = CallState::new(module_info.context, &BpfAbi, global, signature)?;
+    let mut selector = Selector { selection: Selection::new(module_info, body, true), cpu, extensions, calls };
     bezoar_codegen::select::run(&mut selector)?;
     let variables = body.insts(body.entry()).filter_map(|inst| Some((selector.slot(inst)?, inst))).collect();
     Ok(Selected { function: selector.selection.function, ops: selector.selection.ops, needs: Needs { variables } })
@@ -88,7 +88,7 @@ impl<'a> Select<'a> for Selector<'a> {
             ConstantKind::Global(global)
                 if context.globals[global].thread_local.is_none() && context.globals[global].address_space == 0 =>
             {
-                let address = bezoar_asm::Expression::from(self.linker.symbol(global)).plus(bytes);
+                let address = bezoar_asm::Expression::from(self.module_info.symbol(global)).plus(bytes);
                 self.produce(MachineOp::Plain(Instruction::new(LOAD_WIDE, OPERAND, 0).to(address)))
             }
             ConstantKind::Int(_) => self.number(register_value(context, constant.into(), self.cpu).unwrap_or(0)),

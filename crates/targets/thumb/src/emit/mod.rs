@@ -13,7 +13,7 @@ use std::ops::{Deref, DerefMut};
 
 use crate::asm::{Form, IP, Instruction, Kind, PC, Statement, Thumb};
 use bezoar_asm::{Expression, Label, Mode, Section, Unit};
-use bezoar_codegen::Linker;
+use bezoar_codegen::ModuleInfo;
 use bezoar_codegen::allocate::{Allocation, Location};
 use bezoar_codegen::call::CallKind;
 use bezoar_codegen::debug_info::DebugInfo;
@@ -55,7 +55,7 @@ struct Emitter<'a, 'u, const APPLE: bool> {
 }
 
 pub fn run<const APPLE: bool>(
-    linker: &Linker,
+    module_info: &ModuleInfo,
     unit: &mut Unit<Thumb<APPLE>>,
     plan: &Plan,
 ) -> Result<Option<DebugInfo>> {
@@ -63,8 +63,8 @@ pub fn run<const APPLE: bool>(
     let is_unbounded = |op: &MachineOp| matches!(op, MachineOp::Assembly(_) | MachineOp::Table(_));
     let mut block_offsets = None;
     if (plan.optimise && plan.function.blocks.len() > 1) || is_large || plan.ops.iter().any(is_unbounded) {
-        let mut scratch = Unit::<Thumb<APPLE>>::new(linker.symbols, Mode::Object, u32::MAX);
-        let mut sizing = Emitter::new(linker, &mut scratch, plan, None);
+        let mut scratch = Unit::<Thumb<APPLE>>::new(module_info.symbols, Mode::Object, u32::MAX);
+        let mut sizing = Emitter::new(module_info, &mut scratch, plan, None);
         sizing.is_sizing_pass = true;
         sizing.describes_frame = false;
         bezoar_codegen::emit::run(&mut sizing)?;
@@ -73,8 +73,8 @@ pub fn run<const APPLE: bool>(
     if !APPLE && unit.is_listing() {
         crate::attributes::allow(plan.cpu, unit);
     }
-    keep_code_even(linker.context, plan.global, unit)?;
-    bezoar_codegen::emit::run(&mut Emitter::new(linker, unit, plan, block_offsets))
+    keep_code_even(module_info.context, plan.global, unit)?;
+    bezoar_codegen::emit::run(&mut Emitter::new(module_info, unit, plan, block_offsets))
 }
 
 /// No instruction can lie at an odd address, however small the code is meant to be.
@@ -176,9 +176,10 @@ impl<'a, 'u: 'a, const APPLE: bool> Emit<'a, 'u> for Emitter<'a, 'u, APPLE> {
         }
         self.unwind_tables()?;
         // Without a loader they are constants, and a firmware's linker script need not know of relocated data.
-        let kind = if self.linker.is_position_independent() { Section::RELRO } else { Section::RODATA };
+        let kind = if self.module_info.is_position_independent() { Section::RELRO } else { Section::RODATA };
         for (index, &word) in (0..).zip(&self.plan.needs.words) {
-            let (section, label) = (self.linker.table_section(self.global, kind.clone()), self.first_word.nth(index));
+            let (section, label) =
+                (self.module_info.table_section(self.global, kind.clone()), self.first_word.nth(index));
             self.unit.section(&section);
             self.unit.align(4);
             self.unit.bind(label);
@@ -190,7 +191,7 @@ impl<'a, 'u: 'a, const APPLE: bool> Emit<'a, 'u> for Emitter<'a, 'u, APPLE> {
 
 impl<'a, 'u, const APPLE: bool> Emitter<'a, 'u, APPLE> {
     fn new(
-        linker: &'a Linker<'a>,
+        module_info: &'a ModuleInfo<'a>,
         unit: &'a mut Unit<'u, Thumb<APPLE>>,
         plan: &'a Plan<'a>,
         block_offsets: Option<SideTable<Block, [u32; 2]>>,
@@ -199,7 +200,7 @@ impl<'a, 'u, const APPLE: bool> Emitter<'a, 'u, APPLE> {
         let exception_table = unit.new_label();
         let dispatch = unit.new_label();
         let emission =
-            Emission::new(linker, unit, (plan.global, plan.body), plan.function, plan.allocation, plan.optimise);
+            Emission::new(module_info, unit, (plan.global, plan.body), plan.function, plan.allocation, plan.optimise);
         Self {
             describes_frame: emission.has_debug_info(),
             emission,
@@ -222,8 +223,8 @@ impl<'a, 'u, const APPLE: bool> Emitter<'a, 'u, APPLE> {
     /// Tells tools whether code or data follows. The assembler of a listing does so itself.
     fn mapping_symbol(&mut self, kind: &str) {
         if !APPLE && !self.unit.is_listing() && !self.is_sizing_pass {
-            let name = format!("{kind}.{}.{}", self.linker.ordinal(self.global), self.unit.progress());
-            let symbol = self.linker.symbols.intern(name.as_bytes());
+            let name = format!("{kind}.{}.{}", self.module_info.ordinal(self.global), self.unit.progress());
+            let symbol = self.module_info.symbols.intern(name.as_bytes());
             self.unit.define(symbol);
         }
     }
@@ -283,7 +284,7 @@ impl<'a, 'u, const APPLE: bool> Emitter<'a, 'u, APPLE> {
     }
 
     fn address(&mut self, register: i32, value: Expression) {
-        let anchor = self.linker.is_position_independent().then(|| self.unit.new_label());
+        let anchor = self.module_info.is_position_independent().then(|| self.unit.new_label());
         let value = anchor.map_or(value, |anchor| value.plus(-4).minus(anchor));
         [Form::MoveLow, Form::MoveHigh]
             .into_iter()

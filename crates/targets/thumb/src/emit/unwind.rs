@@ -39,7 +39,7 @@ fn raise_stack(bytes: i32, out: &mut Vec<u8>) {
 
 impl<const APPLE: bool> Emitter<'_, '_, APPLE> {
     fn has_tables(&self) -> bool {
-        !self.linker.options.uses_sjlj_exceptions()
+        !self.module_info.options.uses_sjlj_exceptions()
     }
 
     pub(super) fn start_unwinding(&mut self) {
@@ -111,7 +111,7 @@ impl<const APPLE: bool> Emitter<'_, '_, APPLE> {
                 Ok(())
             };
         }
-        let personality = self.personality()?.map(|global| self.linker.symbol(global));
+        let personality = self.personality()?.map(|global| self.module_info.symbol(global));
         if !self.unit.is_listing() {
             return self.write_entries(personality);
         } else if let Some(personality) = personality {
@@ -126,7 +126,7 @@ impl<const APPLE: bool> Emitter<'_, '_, APPLE> {
     }
 
     fn write_entries(&mut self, personality: Option<bezoar_asm::Symbol>) -> Result<()> {
-        let code = self.linker.code_section(self.global)?;
+        let code = self.module_info.code_section(self.global)?;
         let instructions = self.unwinding_instructions();
         let start = self.code[0];
         let suffix = if *code.name == *b".text" { &[] } else { &*code.name };
@@ -147,7 +147,7 @@ impl<const APPLE: bool> Emitter<'_, '_, APPLE> {
         self.unit.section(&section(b".ARM.exidx", SectionKind::ARM_INDEX));
         self.unit.align(4);
         if self.may_be_unwound() && personality.is_none() {
-            let routine = self.linker.library_symbol(if entry.is_some() {
+            let routine = self.module_info.library_symbol(if entry.is_some() {
                 "__aeabi_unwind_cpp_pr1"
             } else {
                 "__aeabi_unwind_cpp_pr0"

@@ -29,7 +29,7 @@ impl Selector<'_> {
     /// Calls a C function that takes words, and gives one or nothing.
     pub(super) fn call_library(&mut self, name: &str, arguments: &[Virtual]) -> Virtual {
         self.has_calls = true;
-        let op = MachineOp::Call(Some(self.linker.library_symbol(name)), CallKind::Plain);
+        let op = MachineOp::Call(Some(self.module_info.library_symbol(name)), CallKind::Plain);
         lower_library_call(self, MachineCall { op, also_clobbers: self.platform_scratch() }, arguments)
     }
 
@@ -85,7 +85,7 @@ impl<'a> CallLowering<'a> for Selector<'a> {
             self.needs.outgoing = self.needs.outgoing.max(site.assignment.stack_size as u32);
         }
         let global = site.call.callee.as_global().filter(|&it| self.context.globals[it].thread_local.is_none());
-        let symbol = global.map(|it| self.linker.nearby_symbol(it).unwrap_or_else(|| self.linker.symbol(it)));
+        let symbol = global.map(|it| self.module_info.nearby_symbol(it).unwrap_or_else(|| self.module_info.symbol(it)));
         if symbol.is_none() {
             let address = self.register(site.call.callee);
             self.operand(Operand::read(address, Constraint::Register));

@@ -49,7 +49,7 @@ impl Selector<'_> {
             (ConstantKind::Float(bits), ty) => self.float(ty, bits as u64),
             (ConstantKind::Global(global), _) => self.global_address(global, bytes),
             (ConstantKind::BlockAddress { function, label }, _) => {
-                let label = self.locate(SymbolicAddress::Symbol(self.linker.block_symbol(function, label), 0));
+                let label = self.locate(SymbolicAddress::Symbol(self.module_info.block_symbol(function, label), 0));
                 self.plus(label, bytes as i32)
             }
             (_, ty) if ty.is_float() => self.float(ty, 0),
@@ -94,27 +94,27 @@ impl Selector<'_> {
     }
 
     fn global_address(&mut self, global: Global, bytes: i64) -> Virtual {
-        let (linker, data) = (self.linker, &self.context.globals[global]);
+        let (module_info, data) = (self.module_info, &self.context.globals[global]);
         // Mach-O can give the distance only to what the file itself defines for good.
         let is_ours = !self.cpu.platform.is_apple
             || !(data.is_declaration() || data.linkage.is_discardable() && !data.linkage.is_local());
-        let nearby = if !linker.is_position_independent() {
-            Some(linker.symbol(global))
+        let nearby = if !module_info.is_position_independent() {
+            Some(module_info.symbol(global))
         } else if is_ours {
-            linker.nearby_symbol(global)
+            module_info.nearby_symbol(global)
         } else {
             None
         };
-        let start = match (linker.thread_local_model(global), nearby) {
+        let start = match (module_info.thread_local_model(global), nearby) {
             (Some(model), _) => self.thread_local(global, model),
             (None, Some(symbol)) if (-MAX_ADDEND..=MAX_ADDEND).contains(&bytes) => {
                 return self.locate(SymbolicAddress::Symbol(symbol, bytes as i32));
             }
             (None, Some(symbol)) => self.locate(SymbolicAddress::Symbol(symbol, 0)),
             (None, None) => {
-                let cell = match linker.address_cell(global) {
+                let cell = match module_info.address_cell(global) {
                     Some(cell) => self.locate(SymbolicAddress::Symbol(cell, 0)),
-                    None => self.word_with(linker.symbol(global)),
+                    None => self.word_with(module_info.symbol(global)),
                 };
                 self.load(Type::PTR, cell.into())
             }
@@ -131,7 +131,7 @@ impl Selector<'_> {
             ThreadLocalModel::InitialExec => Modifier::GotTpOff,
             _ => Modifier::TlsGd,
         };
-        let word = self.word_with(Reference::new(self.linker.symbol(global), modifier));
+        let word = self.word_with(Reference::new(self.module_info.symbol(global), modifier));
         let mut offset = self.load(Type::I32, word.into());
         // The other two give the distance from the word to an entry of the global offset table.
         if modifier != Modifier::TpOff {

@@ -16,7 +16,7 @@ impl Selector<'_> {
             if self.type_of(exception).is_composite() { self.field(exception, 0) } else { self.register(exception) };
         // ARM's C++ runtime keeps a list of the clean-ups that are under way.
         let routine = match personality.map(|global| self.context.globals[global].name()) {
-            _ if self.linker.options.uses_sjlj_exceptions() => "_Unwind_SjLj_Resume",
+            _ if self.module_info.options.uses_sjlj_exceptions() => "_Unwind_SjLj_Resume",
             Some(b"__gxx_personality_v0") => "__cxa_end_cleanup",
             _ => "_Unwind_Resume",
         };
@@ -26,7 +26,7 @@ impl Selector<'_> {
 
     /// Notes the number that the `invoke` was given, and says whether it has one. No register then survives it.
     pub(super) fn number_invoke(&mut self, invoke: Inst) -> Result<bool> {
-        if !self.linker.options.uses_sjlj_exceptions() {
+        if !self.module_info.options.uses_sjlj_exceptions() {
             return Ok(false);
         }
         let mut earlier = std::iter::successors(Some(invoke), |&inst| self.body.previous_inst(inst));

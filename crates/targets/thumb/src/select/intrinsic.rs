@@ -101,8 +101,8 @@ impl Selector<'_> {
         let metadata = &self.context.metadata;
         match metadata.module_flag("stack-protector-guard").and_then(|flag| metadata.as_string(flag)) {
             None | Some(b"" | b"global") => {
-                let symbol = self.linker.library_symbol("__stack_chk_guard");
-                if !self.linker.is_position_independent() {
+                let symbol = self.module_info.library_symbol("__stack_chk_guard");
+                if !self.module_info.is_position_independent() {
                     return Ok(self.locate(SymbolicAddress::Symbol(symbol, 0)).into());
                 }
                 let cell = self.word_with(symbol);

@@ -19,7 +19,7 @@ use std::ops::{Deref, DerefMut};
 
 pub use arithmetic::addition;
 
-use bezoar_codegen::Linker;
+use bezoar_codegen::ModuleInfo;
 use bezoar_codegen::call::{CallState, after_call, lower_entry, lower_return};
 use bezoar_codegen::frame::Slot;
 use bezoar_codegen::select::Selection;
@@ -45,16 +45,16 @@ struct Selector<'a> {
 }
 
 pub fn run(
-    linker: &Linker,
+    module_info: &ModuleInfo,
     global: Global,
     body: &Body,
     signature: Legalised,
     cpu: Cpu,
     optimise: bool,
 ) -> Result<Selected> {
-    let calls = CallState::new(linker.context, &cpu, global, signature)?;
-    let attributes = linker.context.function_attributes(signature.attributes);
-    let selection = Selection::new(linker, body, optimise);
+    let calls = CallState::new(module_info.context, &cpu, global, signature)?;
+    let attributes = module_info.context.function_attributes(signature.attributes);
+    let selection = Selection::new(module_info, body, optimise);
     let mut selector = Selector { selection, cpu, global, signature, calls, needs: Needs::default(), has_calls: false };
     bezoar_codegen::select::run(&mut selector)?;
     code::protect_aliased_inputs(&mut selector.function);

@@ -16,7 +16,7 @@ use crate::registers::{named, size_of};
 impl Emitter<'_, '_> {
     pub(super) fn assembly(&mut self, assembly: &Assembly, locations: &[Location]) -> Result<()> {
         let statement = &assembly.statement;
-        let is_intel = statement.source(self.linker.context).intel_dialect;
+        let is_intel = statement.source(self.module_info.context).intel_dialect;
         let printer = OperandPrinter { emitter: self, locations, is_intel };
         let text = statement.text(&self.emission, |argument, modifier| printer.argument(argument, modifier))?;
         let mut x87_operands: Vec<_> = assembly.x87_operands().collect();

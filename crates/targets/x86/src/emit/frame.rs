@@ -217,7 +217,7 @@ impl Emitter<'_, '_> {
 
     fn call_probe_function(&mut self) {
         if let Some(Probe { function: Some(name), .. }) = &self.layout.probe {
-            let function = Reference::new(self.linker.symbols.intern(name), Modifier::Plt);
+            let function = Reference::new(self.module_info.symbols.intern(name), Modifier::Plt);
             self.put(Mnemonic::Call, [Operand::Branch(function)]);
         }
     }

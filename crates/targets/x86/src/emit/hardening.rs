@@ -63,12 +63,12 @@ impl Emitter<'_, '_> {
     pub(super) fn list_patch(&mut self) {
         let Some(patch) = self.patch else { return };
         let name = self.hardening.patch_section.as_deref().filter(|name| !name.is_empty());
-        let own = self.linker.table_section(self.global, Section::DATA);
+        let own = self.module_info.table_section(self.global, Section::DATA);
         let section = Section {
             flags: SectionFlags::DATA,
             group: own.group,
             keeps_duplicates: own.keeps_duplicates,
-            linked_to: Some(self.linker.symbol(self.global)),
+            linked_to: Some(self.module_info.symbol(self.global)),
             ..Section::named(name.unwrap_or(b"__patchable_function_entries"))
         };
         self.unit.section(&section);
@@ -77,7 +77,7 @@ impl Emitter<'_, '_> {
     }
 
     fn runtime_function(&self, name: &str) -> Operand {
-        Operand::Branch(Reference::new(self.linker.library_symbol(name), Modifier::Plt))
+        Operand::Branch(Reference::new(self.module_info.library_symbol(name), Modifier::Plt))
     }
 
     /// A call or a jump.

@@ -179,7 +179,7 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
         for (number, entries) in (0..).zip(&needs.jump_tables) {
             let table = self.first_jump_table.nth(number);
             if has_sections {
-                emission.unit.section(&emission.linker.table_section(emission.global, Section::RODATA));
+                emission.unit.section(&emission.module_info.table_section(emission.global, Section::RODATA));
             }
             emission.unit.align(4);
             emission.unit.bind(table);

@@ -153,11 +153,11 @@ impl Selector<'_> {
                 self.global_address(global)
             }
             ConstantKind::BlockAddress { function, label } => {
-                self.local_address(self.linker.block_symbol(function, label), self.is_large_model())
+                self.local_address(self.module_info.block_symbol(function, label), self.is_large_model())
             }
             ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison => Base::None.into(),
             _ => {
-                match self.linker.address(offset.base).ok().and_then(|address| address.constant()) {
+                match self.module_info.address(offset.base).ok().and_then(|address| address.constant()) {
                     Some(number) => *bytes = bytes.wrapping_add(number),
                     None => self.refuse("this constant pointer is not supported on x86-64".into()),
                 }

@@ -32,7 +32,7 @@ impl Selector<'_> {
 
     /// Calls a C function that takes integers or pointers, and whose result does not matter.
     pub(super) fn call_library(&mut self, name: &str, arguments: &[Virtual]) {
-        let symbol = self.linker.library_symbol(name);
+        let symbol = self.module_info.library_symbol(name);
         self.note_call(Align::ONE);
         let callee = if self.is_large_model() {
             let address = self.foreign_address(symbol);
@@ -62,12 +62,12 @@ impl Selector<'_> {
             self.operand(Operand::read(address, constraint));
             return None;
         };
-        Some(match self.linker.nearby_symbol(global) {
+        Some(match self.module_info.nearby_symbol(global) {
             Some(symbol) => Callee::Direct(symbol.into()),
             None if self.settings.avoids_plt || self.is_bound_eagerly(global) => {
-                Callee::Table(self.linker.symbol(global))
+                Callee::Table(self.module_info.symbol(global))
             }
-            None => Callee::Direct(Reference::new(self.linker.symbol(global), Modifier::Plt)),
+            None => Callee::Direct(Reference::new(self.module_info.symbol(global), Modifier::Plt)),
         })
     }
 

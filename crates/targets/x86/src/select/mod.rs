@@ -27,7 +27,7 @@ mod x87;
 
 use std::ops::{Deref, DerefMut};
 
-use bezoar_codegen::Linker;
+use bezoar_codegen::ModuleInfo;
 use bezoar_codegen::call::{CallState, after_call, lower_entry, lower_return};
 use bezoar_codegen::frame::Slot;
 use bezoar_codegen::machine::Virtual;
@@ -65,14 +65,14 @@ struct Selector<'a> {
 }
 
 pub fn run(
-    linker: &Linker,
+    module_info: &ModuleInfo,
     settings: &Settings,
     (global, body): (Global, &Body),
     signature: Legalised,
     features: Features,
     optimise: bool,
 ) -> Result<Selected> {
-    let context = linker.context;
+    let context = module_info.context;
     let attributes = context.function_attributes(signature.attributes);
     let stack = StackAlignment::of(attributes, settings);
     let needs = Needs {
@@ -86,7 +86,7 @@ pub fn run(
         uses_x87: false,
     };
     let mut selector = Selector {
-        selection: Selection::new(linker, body, optimise),
+        selection: Selection::new(module_info, body, optimise),
         settings,
         features,
         global,

@@ -102,10 +102,10 @@ impl Selector<'_> {
     }
 
     fn guard_address(&mut self, name: &[u8]) -> Address {
-        let symbol = self.linker.symbols.intern(name);
+        let symbol = self.module_info.symbols.intern(name);
         match self.context.globals.find(name) {
             Some(global) => self.global_address(global),
-            None if self.linker.is_position_independent() => self.foreign_address(symbol).into(),
+            None if self.module_info.is_position_independent() => self.foreign_address(symbol).into(),
             None => self.local_address(symbol, self.is_large_model()),
         }
     }

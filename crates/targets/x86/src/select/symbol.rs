@@ -18,14 +18,14 @@ impl Selector<'_> {
     }
 
     pub(super) fn global_address(&mut self, global: Global) -> Address {
-        if let Some(model) = self.linker.thread_local_model(global) {
+        if let Some(model) = self.module_info.thread_local_model(global) {
             return self.thread_local_address(global, model);
         }
-        match self.linker.nearby_symbol(global) {
+        match self.module_info.nearby_symbol(global) {
             Some(symbol) => {
                 self.local_address(symbol, code_model::is_far(self.context, self.settings.code_model, global))
             }
-            None => self.foreign_address(self.linker.symbol(global)).into(),
+            None => self.foreign_address(self.module_info.symbol(global)).into(),
         }
     }
 
@@ -34,7 +34,7 @@ impl Selector<'_> {
     pub(super) fn local_address(&mut self, symbol: Symbol, is_far: bool) -> Address {
         if !is_far {
             Base::Symbol(symbol, Modifier::None).into()
-        } else if self.linker.is_position_independent() {
+        } else if self.module_info.is_position_independent() {
             self.relative_to_table(Reference::new(symbol, Modifier::GotOff))
         } else {
             self.absolute_address(symbol.into()).into()
@@ -45,7 +45,7 @@ impl Selector<'_> {
     pub(super) fn foreign_address(&mut self, symbol: Symbol) -> Virtual {
         let entry = if !self.is_large_model() {
             Base::Symbol(symbol, Modifier::GotPcRel).into()
-        } else if self.linker.is_position_independent() {
+        } else if self.module_info.is_position_independent() {
             self.relative_to_table(Reference::new(symbol, Modifier::Got))
         } else {
             return self.absolute_address(symbol.into());
@@ -67,13 +67,13 @@ impl Selector<'_> {
             self.push(MachineOp::FarGlobalOffsetTable, RegisterSet::EMPTY);
             registers[0]
         } else {
-            self.lea(Base::Symbol(self.linker.symbols.intern(GLOBAL_OFFSET_TABLE), Modifier::None).into())
+            self.lea(Base::Symbol(self.module_info.symbols.intern(GLOBAL_OFFSET_TABLE), Modifier::None).into())
         };
         Address { index: Some(self.absolute_address(offset)), ..table.into() }
     }
 
     fn thread_local_address(&mut self, global: Global, model: ThreadLocalModel) -> Address {
-        let symbol = self.linker.symbol(global);
+        let symbol = self.module_info.symbol(global);
         match model {
             ThreadLocalModel::LocalExec => Base::ThreadLocal(self.thread_pointer(), symbol).into(),
             ThreadLocalModel::InitialExec => {

@@ -6,14 +6,14 @@ use bezoar_ir::{
     GlobalData, Linkage, Result, UnnamedAddress,
 };
 
-use super::Linker;
+use super::ModuleInfo;
 use crate::support::Targets;
 
 /// Sections that only tools read, and that are therefore not loaded.
 const FOR_TOOLS: [&[u8]; 6] =
     [b".llvmbc", b".llvmcmd", b"__llvm_covmap", b"__llvm_covfun", b"__llvm_covdata", b"__llvm_covnames"];
 
-impl Linker<'_> {
+impl ModuleInfo<'_> {
     pub fn code_section(&self, function: Global) -> Result<Section> {
         let attributes = self.context.function_attributes(self.context.function(function).attributes);
         self.section(function, Section::TEXT, attributes.string("implicit-section-name"))

@@ -5,7 +5,7 @@ use bezoar_ir::{
     self as ir, BinaryOp, CastOp, Constant, ConstantKind, Context, Error, Int, Op, Result, Step, Type, Value,
 };
 
-use super::Linker;
+use super::ModuleInfo;
 
 /// A constant pointer, as a distance from one that is no `getelementptr`.
 #[derive(Clone, Copy)]
@@ -40,7 +40,7 @@ pub(crate) fn constant_steps(context: &Context, source: Type, indices: impl Iter
     })
 }
 
-impl Linker<'_> {
+impl ModuleInfo<'_> {
     /// Appends a constant, padded to the size that its type takes in an array.
     pub fn write_constant<I: Isa>(&self, constant: Constant, unit: &mut Unit<I>) -> Result<()> {
         let ty = self.context.constant_type(constant);

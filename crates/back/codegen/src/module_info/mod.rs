@@ -1,4 +1,5 @@
-//! How globals appear to the system's linker: their symbols, and what code may assume about their addresses.
+//! What all functions of a module share while they are compiled: the options, the symbols of the globals, and what
+//! code may assume about their addresses.
 
 mod constants;
 mod sections;
@@ -17,7 +18,7 @@ use crate::support::{SupportChecker, Targets};
 use crate::{Options, Relocation};
 
 /// What all functions of a module share while they are compiled.
-pub struct Linker<'a> {
+pub struct ModuleInfo<'a> {
     pub context: &'a Context,
     pub options: &'a Options,
     pub symbols: &'a Symbols,
@@ -41,7 +42,7 @@ struct Entry {
     has_cell: AtomicBool,
 }
 
-impl<'a> Linker<'a> {
+impl<'a> ModuleInfo<'a> {
     pub(crate) fn new(
         context: &'a Context,
         options: &'a Options,
@@ -65,7 +66,7 @@ impl<'a> Linker<'a> {
         let used = context.globals.find(b"llvm.used").and_then(|list| context.globals[list].as_variable()?.initialiser);
         let retained = used.into_iter().flat_map(|list| (0..).map_while(move |index| context.element(list, index)));
         let retained = retained.filter_map(|member| member.as_global()).collect();
-        let mut linker = Self {
+        let mut module_info = Self {
             context,
             options,
             symbols,
@@ -77,11 +78,11 @@ impl<'a> Linker<'a> {
             has_debug_information: false,
             prefix,
         };
-        linker.has_debug_information =
-            linker.context.module_level("Debug Info Version") == 3 && format != Format::MachO;
-        linker.may_be_shared_library = options.relocation == Relocation::Loaded
-            || (linker.is_position_independent() && linker.context.module_level("PIE Level") == 0);
-        linker
+        module_info.has_debug_information =
+            module_info.context.module_level("Debug Info Version") == 3 && format != Format::MachO;
+        module_info.may_be_shared_library = options.relocation == Relocation::Loaded
+            || (module_info.is_position_independent() && module_info.context.module_level("PIE Level") == 0);
+        module_info
     }
 
     /// No debugger is told of code that is compiled into memory. Older metadata is not verified, and so not trusted.
