@@ -5,6 +5,8 @@ use bezoar_ir::{Error, Module, Result};
 use crate::features::lists;
 use crate::{Feature, FeatureSet, LegalOperations, Processor};
 
+type MakeLegalOperations = fn(triple: &str, processor: Option<&str>, &FeatureSet) -> Result<Box<dyn LegalOperations>>;
+
 /// A target's tables. A list of names is one string with spaces between the names, which are LLVM's.
 pub struct Description {
     /// How messages call the target.
@@ -34,7 +36,7 @@ pub struct Description {
     /// Features that bring vector registers, each with their width in bits.
     pub vector_widths: &'static [(&'static str, u32)],
     /// The legal types and operations of a subtarget, or why the back end cannot compile for it.
-    pub legal_operations: fn(triple: &str, processor: Option<&str>, &FeatureSet) -> Result<Box<dyn LegalOperations>>,
+    pub legal_operations: MakeLegalOperations,
     pub costs: Costs,
 
     /// Whether the C library is there to be called.

@@ -140,7 +140,7 @@ impl<'t> Encoder<'t> {
         self.overapproximate_if(is_punned, "memory is read as another kind of value than it holds");
 
         self.overapproximate_if(
-            pool.truth(width % 8 != 0 && self.is_source()),
+            pool.truth(!width.is_multiple_of(8) && self.is_source()),
             "the source loads a value that does not fill its bytes",
         );
         let is_strictly_poison = is_uninitialised & self.environment.is_strict(Ambiguity::Uninitialised)
