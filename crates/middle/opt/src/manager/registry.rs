@@ -110,6 +110,7 @@ static PASSES: &[Pass] = &[
     function("loop-unroll-full", loops::unroll::run),
     function("lower-constant-intrinsics", constant_intrinsics::run).required(),
     function("lower-expect", hints::lower_expectations),
+    function("lower-invoke", lower_invoke::run),
     module("lower-target-intrinsics", hints::lower_for_target).required(),
     function("mem2reg", mem2reg::run),
     function("memcpyopt", memcpyopt::run),

@@ -18,6 +18,7 @@ pub mod instcombine;
 pub mod instrument;
 pub mod jump_threading;
 pub mod loops;
+pub mod lower_invoke;
 pub mod mem2reg;
 pub mod memcpyopt;
 pub mod reg2mem;

@@ -1,10 +1,11 @@
 //! Edits of the control-flow graph that keep phis correct. A phi has one entry for each incoming edge.
 
-use bezoar_ir::{AttachmentKind, Block, Body, Builder, Context, Inst, Op, TailKind, Type, Value};
+use bezoar_ir::{Attachment, AttachmentKind, Block, Body, Builder, Context, Inst, Op, TailKind, Type, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::analysis::Cfg;
+use crate::utility::weights;
 
 /// Calls `work` on each phi of a block. It may remove the phi that it is given.
 #[inline]
@@ -161,7 +162,8 @@ pub fn make_unreachable(context: &Context, body: &mut Body, first: Inst) {
     }
 }
 
-/// Turns an `invoke` into a `call` and a branch. The unwind target's phis lose the edge.
+/// Turns an `invoke` into a `call` and a branch. The unwind target's phis lose the edge. The call keeps its metadata,
+/// except that the weights of the two edges are dropped and `!llvm.loop` moves to the branch.
 pub fn make_call(context: &Context, body: &mut Body, invoke: Inst) {
     let (Op::Invoke(site), &[ref operands @ .., normal, unwind]) = (body.op(invoke), body.operands(invoke)) else {
         return;
@@ -172,9 +174,15 @@ pub fn make_call(context: &Context, body: &mut Body, invoke: Inst) {
     }
     body[invoke].op = Op::Call(site, TailKind::None);
     body.truncate_operands(invoke, count);
-    body.retain_attachments(invoke, |it| !matches!(it.kind, AttachmentKind::PROF | AttachmentKind::LOOP));
+    if weights::are_per_edge(context, body, invoke) {
+        body.retain_attachments(invoke, |it| it.kind != AttachmentKind::PROF);
+    }
     let branch = Builder::at_end(context, body, block).inst(Op::Br, Type::VOID, &[normal]);
     body.set_location(branch, body.location(invoke));
+    if let Some(node) = body.attachment(invoke, AttachmentKind::LOOP) {
+        body.retain_attachments(invoke, |it| it.kind != AttachmentKind::LOOP);
+        body.set_attachments(branch, &[Attachment { kind: AttachmentKind::LOOP, node }]);
+    }
 }
 
 /// Removes the blocks that `cfg` cannot reach; one whose address is taken is emptied instead.

@@ -1,4 +1,4 @@
-//! The `branch_weights` of a conditional branch.
+//! The `branch_weights` of a conditional branch or an `invoke`.
 
 use bezoar_ir::{Attachment, AttachmentKind, Body, Context, Inst, Type};
 
@@ -8,6 +8,14 @@ pub fn of(context: &Context, body: &Body, branch: Inst) -> Option<[u64; 2]> {
     };
     let weight = |side: Option<_>| context.as_u64(context.metadata.as_constant(side?)?);
     Some([weight(if_true)?, weight(if_false)?])
+}
+
+/// Whether the `!prof` of an `invoke` weighs its two edges. It may instead count the calls, or profile their targets.
+pub fn are_per_edge(context: &Context, body: &Body, invoke: Inst) -> bool {
+    let metadata = &context.metadata;
+    let profile = body.attachment(invoke, AttachmentKind::PROF).and_then(|node| metadata.as_tuple(node));
+    let Some(&[Some(name), ..]) = profile else { return false };
+    metadata.as_string(name) == Some(b"branch_weights") && of(context, body, invoke).is_some()
 }
 
 pub fn set(context: &Context, body: &mut Body, branch: Inst, weights: Option<[u64; 2]>) {
