@@ -3,7 +3,7 @@
 //! Each operand belongs to exactly one of 32 shapes, so one mask test decides whether a form fits an instruction.
 
 use crate::asm::operand::MAX_OPERANDS;
-use crate::asm::{Class, Mnemonic, Operand, Register, Size};
+use crate::asm::{Class, Operand, Register, Size};
 
 /// A set of operand shapes.
 pub(crate) type Shapes = u32;
@@ -98,15 +98,6 @@ impl Form {
 
     pub fn suffix(&self) -> &str {
         str::from_utf8(&self.suffix).expect("suffixes are ASCII").trim_end_matches('\0')
-    }
-
-    /// The first, and so the shortest, of the mnemonic's forms that fits the shapes of the operands.
-    #[inline]
-    pub fn of(mnemonic: Mnemonic, operands: &[Operand]) -> Option<&'static Form> {
-        let shape = |index| operands.get(index).map_or(shape::ABSENT, |operand| shape_of(operand, &operands[0]));
-        let pair = |index| u64::from(shape(index)) | u64::from(shape(index + 1)) << 32;
-        let shapes = u128::from(pair(0)) | u128::from(pair(2)) << 64;
-        mnemonic.forms().iter().find(|form| shapes & !form.accepts == 0)
     }
 }
 

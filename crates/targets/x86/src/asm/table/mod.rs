@@ -5,9 +5,11 @@ pub(crate) mod form;
 mod notation;
 mod rows;
 
-use form::Form;
+use form::{Form, shape, shape_of};
 pub use rows::Mnemonic;
 use rows::{NAMES, ROWS};
+
+use crate::asm::Operand;
 
 /// Defines [`Mnemonic`], `ROWS` and `NAMES` from rows of the form `Name = forms;`.
 ///
@@ -109,6 +111,17 @@ impl Mnemonic {
         let row = self.row();
         let name = &LOWER_CASE_NAMES[STARTS[row].1.into()..usize::from(STARTS[row + 1].1) - 1];
         str::from_utf8(name).expect("names are ASCII")
+    }
+}
+
+impl Form {
+    /// The first, and so the shortest, of the mnemonic's forms that fits the shapes of the operands.
+    #[inline]
+    pub fn of(mnemonic: Mnemonic, operands: &[Operand]) -> Option<&'static Form> {
+        let shape = |index| operands.get(index).map_or(shape::ABSENT, |operand| shape_of(operand, &operands[0]));
+        let pair = |index| u64::from(shape(index)) | u64::from(shape(index + 1)) << 32;
+        let shapes = u128::from(pair(0)) | u128::from(pair(2)) << 64;
+        mnemonic.forms().iter().find(|form| shapes & !form.accepts == 0)
     }
 }
 
