@@ -81,7 +81,14 @@ impl UnwindTarget {
 
 /// Says of a call that it runs in the funclet that `pad` begins.
 pub(super) fn put_in_funclet(context: &Context, body: &mut Body, inst: Inst, tag: Text, pad: Value) {
-    let Some(call) = body.as_call(context, inst).filter(|call| call.intrinsic(context).is_none()) else { return };
+    let Some(call) = body.as_call(context, inst) else { return };
+    // Only an intrinsic that cannot unwind may do without, and Objective-C's become calls of its runtime.
+    let is_runtime_call = body.operands(inst)[0]
+        .as_global()
+        .is_some_and(|callee| context.globals[callee].name().starts_with(b"llvm.objc."));
+    if call.intrinsic(context).is_some() && !is_runtime_call && !effects::may_throw(context, body, inst) {
+        return;
+    }
     let bundles = call.site.bundles.iter().copied().chain([Bundle { tag, operand_count: 1 }]).collect();
     let site = context.call_site(CallSiteData { bundles, ..call.site.clone() });
     let mut operands = body.operands(inst).to_vec();
