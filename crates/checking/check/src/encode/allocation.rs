@@ -30,8 +30,9 @@ impl<'t> Encoder<'t> {
         let [count, each] =
             [count.fit(count.width.max(width), false), self.pool.number(count.width.max(width), element_size)];
         let size = count.binary(bezoar_ir::BinaryOp::Mul, &each);
-        let is_too_large =
-            count.overflows(bezoar_ir::BinaryOp::Mul, false, &each) | size.at_least(1 << (width.min(64) - 2));
+        // An object's size must fit a signed index (Language Reference, allocated objects).
+        let excess = size.extract(width - 1, size.width - width + 1);
+        let is_too_large = count.overflows(bezoar_ir::BinaryOp::Mul, false, &each) | !excess.is(0);
         self.undefined_if(is_too_large);
         let align_in = |side: usize, inst| {
             if let bezoar_ir::Op::Alloca { align, .. } = pairing.infos[side].function.body.op(inst) {

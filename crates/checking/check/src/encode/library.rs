@@ -150,8 +150,7 @@ impl<'t> Encoder<'t> {
         let count = self.length(count);
         let factor = each.map_or(count.number(1), |each| self.length(each));
         let size = count.binary(BinaryOp::Mul, &factor);
-        let is_impossible =
-            count.overflows(BinaryOp::Mul, false, &factor) | size.at_least(1 << (size.width.min(64) - 2));
+        let is_impossible = count.overflows(BinaryOp::Mul, false, &factor) | size.sign();
         let is_full = self.pool.uninterpreted(
             "is out of memory",
             self.locals.iter().filter(|local| local.is_heap).count() as u32,
