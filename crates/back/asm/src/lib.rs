@@ -29,6 +29,7 @@ pub use interner::Symbols;
 pub use isa::Isa;
 pub use listing::Listing;
 pub use machine::{ADDEND, BranchForm, Field, Format, FrameRules, Machine, Usage};
+pub use scope::Inheritance;
 pub use section::{MAX_FILLED_SIZE, MAX_RESERVED_SIZE, Section, SectionFlags, SectionKind};
 pub use symbol::{Binding, Symbol, SymbolKind, Visibility};
 pub use text::{Cursor, Dialect, Parser, Syntax};

@@ -217,10 +217,14 @@ impl<I: Syntax> Parser<'_, '_, I> {
         let (symbol, value) = (self.unit.symbols().intern(name), self.expression()?);
         if value.reference.is_some() && value.base.is_none() && !self.unit.symbols().is_private(symbol) {
             self.unit.scope().definitions.values.remove(&symbol);
+            self.unit.scope().defined.insert(symbol);
             self.unit.alias(symbol, value);
-        } else if self.unit.scope().definitions.values.insert(symbol, value).is_none() {
+            return Ok(());
+        }
+        if !self.unit.has_value(symbol) {
             self.text_state.assigned.push(symbol);
         }
+        self.unit.scope().definitions.values.insert(symbol, value);
         Ok(())
     }
 }

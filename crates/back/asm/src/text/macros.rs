@@ -125,8 +125,7 @@ impl<'u, 'a, I: Syntax> Expander<'u, 'a, I> {
             }
             ".ifdef" | ".ifndef" | ".ifnotdef" => {
                 let symbol = self.parser(cursor).symbol()?;
-                let is_value = self.unit.definition(|known| known.values.get(&symbol).copied()).is_some();
-                (is_value || self.unit.scope().defined.contains(&symbol)) == (directive == ".ifdef")
+                self.unit.is_defined(symbol) == (directive == ".ifdef")
             }
             _ => {
                 let holds: fn(&i64, &i64) -> bool = match directive {

@@ -16,7 +16,7 @@ pub use cursor::Cursor;
 use macros::Expander;
 
 use crate::error::quoted;
-use crate::scope::{Definitions, Scope};
+use crate::scope::{Definitions, Inheritance, Scope};
 use crate::{Error, Isa, Symbol, Unit};
 
 /// An instruction set whose assembly text can be read.
@@ -84,6 +84,21 @@ impl<I: Syntax> Unit<'_, I> {
         self.symbols().definitions.set(definitions).map_err(|_| Error::new("a file has only one module text"))
     }
 
+    /// Lets this unit's texts see what those of earlier units have defined. Call it before assembling any.
+    pub fn inherit(&mut self, inheritance: Inheritance) {
+        self.scope().inheritance = inheritance;
+    }
+
+    /// What this unit has inherited, for another unit that is to repeat its work.
+    pub fn inheritance(&self) -> Option<Inheritance> {
+        Some(self.scope.as_ref()?.inheritance.clone())
+    }
+
+    /// What the next unit inherits. Call it after assembling all texts.
+    pub fn bequeath(&mut self) -> Inheritance {
+        Inheritance::take_from(self.scope())
+    }
+
     fn read(&mut self, text: &[u8], dialect: Dialect) -> Result<TextState, Error> {
         self.check()?;
         let text = source::one_statement_a_line(text, I::MACHINE.comment)?;
@@ -104,10 +119,20 @@ impl<I: Syntax> Unit<'_, I> {
         self.scope.get_or_insert_default()
     }
 
-    /// Looks in the unit's own definitions, and then in the module's.
+    /// Looks in the unit's own definitions, then in those that it has inherited, and then in the module's.
     fn definition<T>(&self, find: impl Fn(&Definitions) -> Option<T>) -> Option<T> {
-        let own = self.scope.as_ref().map(|scope| &scope.definitions);
-        own.into_iter().chain(self.symbols().definitions.get()).find_map(find)
+        let own = self.scope.iter().flat_map(|scope| [&scope.definitions, &*scope.inheritance.definitions]);
+        own.chain(self.symbols().definitions.get()).find_map(find)
+    }
+
+    fn has_value(&self, symbol: Symbol) -> bool {
+        self.definition(|known| known.values.get(&symbol).copied()).is_some()
+    }
+
+    /// What `.ifdef` asks.
+    fn is_defined(&self, symbol: Symbol) -> bool {
+        let is_label = |scope: &Scope| scope.defined.contains(&symbol) || scope.inheritance.defined.contains(&symbol);
+        self.has_value(symbol) || self.scope.as_deref().is_some_and(is_label)
     }
 }
 

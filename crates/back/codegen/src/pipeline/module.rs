@@ -1,7 +1,9 @@
 //! A whole module: its functions and data are compiled in parallel, each to a unit, and the units are joined in order.
 
-use bezoar_asm::{Isa, Mode, Symbols, Unit};
-use bezoar_ir::{Body, Context, DataLayout, Error, Global, GlobalKind, Linkage, Module, Position, Result, Stage};
+use bezoar_asm::{Inheritance, Isa, Mode, Symbols, Unit};
+use bezoar_ir::{
+    Body, Context, DataLayout, Error, Global, GlobalKind, Linkage, Module, Position, Result, Stage, Value,
+};
 use bezoar_target::Target;
 use rayon::prelude::*;
 
@@ -10,7 +12,7 @@ use super::{Backend, function};
 use crate::debug_info::DebugInfo;
 use crate::module::{notes, variables};
 use crate::support::Targets;
-use crate::{ModuleInfo, Options, Output, dwarf};
+use crate::{ModuleInfo, Options, Output, dwarf, inline_asm};
 
 /// How many globals without a body share a unit.
 const GLOBALS_PER_UNIT: usize = 256;
@@ -79,6 +81,9 @@ fn is_data(context: &Context, global: Global) -> bool {
 
 type Units<'a, B> = Vec<Unit<'a, <B as Backend>::Isa>>;
 
+/// What a task gives.
+type Filled<'a, B> = (Unit<'a, <B as Backend>::Isa>, Option<DebugInfo>);
+
 impl<'a, B: Backend> Compiler<'a, B> {
     fn new_unit(&self, number: usize) -> Unit<'a, B::Isa> {
         Unit::new(self.module_info.symbols, self.mode, number as u32)
@@ -86,22 +91,50 @@ impl<'a, B: Backend> Compiler<'a, B> {
 
     /// The units are in the order of the tasks, and an error is that of the first task that failed.
     fn run_all(&self, tasks: Vec<Task<'_>>) -> Result<(Units<'a, B>, Vec<DebugInfo>)> {
-        let run = |(number, task): (usize, Task<'_>)| {
-            let position = task.position(self.module_info.context);
-            let mut unit = self.new_unit(number);
-            let debug_info = self.run(task, &mut unit).map_err(|error| error.or_at(position));
-            (number, debug_info.map(|debug_info| (unit, debug_info)))
-        };
         let mut tasks: Vec<_> = tasks.into_iter().enumerate().collect();
-        // Inline assembly may use what the module's assembly defines.
-        let assembly = run(tasks.remove(0));
+        let mut done = self.run_ordered(&mut tasks);
         // The largest go first, so that no thread is left alone with one at the end.
         tasks.sort_by_key(|(_, task)| std::cmp::Reverse(task.size()));
-        let mut done: Vec<_> = tasks.into_iter().par_bridge().map(run).collect();
-        done.push(assembly);
+        let run = |(number, task)| (number, self.fill(task, self.new_unit(number)));
+        done.par_extend(tasks.into_iter().par_bridge().map(run));
         done.sort_by_cached_key(|&(number, _)| number);
         let (units, debug_infos): (_, Vec<_>) = done.into_iter().map(|(_, result)| result).collect::<Result<_>>()?;
         Ok((units, debug_infos.into_iter().flatten().collect()))
+    }
+
+    /// Takes out and runs the tasks that cannot run in parallel. The module's assembly comes first, since inline assembly
+    /// may use what it defines. If pieces of inline assembly depend on each other too, their functions follow in order.
+    fn run_ordered(&self, tasks: &mut Vec<(usize, Task<'_>)>) -> Vec<(usize, Result<Filled<'a, B>>)> {
+        let context = self.module_info.context;
+        let mut first = self.fill(tasks.remove(0).1, self.new_unit(0));
+        if !context.inline_assemblies().any(|assembly| Inheritance::is_needed_for(&assembly.template)) {
+            return vec![(0, first)];
+        }
+        let bequest =
+            |filled: &mut Result<Filled<B>>| filled.as_mut().map(|(unit, _)| unit.bequeath()).unwrap_or_default();
+        let mut inheritance = bequest(&mut first);
+        let mut done = vec![(0, first)];
+        for (number, task) in std::mem::take(tasks) {
+            if let Task::Function(global, _) = task {
+                inheritance.define(self.module_info.symbol(global));
+            }
+            if !task.has_inline_assembly(context) {
+                tasks.push((number, task));
+                continue;
+            }
+            let mut unit = self.new_unit(number);
+            unit.inherit(inheritance);
+            let mut filled = self.fill(task, unit);
+            inheritance = bequest(&mut filled);
+            done.push((number, filled));
+        }
+        done
+    }
+
+    fn fill(&self, task: Task<'_>, mut unit: Unit<'a, B::Isa>) -> Result<Filled<'a, B>> {
+        let position = task.position(self.module_info.context);
+        let debug_info = self.run(task, &mut unit).map_err(|error| error.or_at(position))?;
+        Ok((unit, debug_info))
     }
 
     fn run(&self, task: Task<'_>, unit: &mut Unit<B::Isa>) -> Result<Option<DebugInfo>> {
@@ -170,6 +203,12 @@ impl Task<'_> {
             Task::Function(global, _) | Task::Data(&[global, ..]) => context.globals[global].position,
             Task::Data(_) => Position::UNKNOWN,
         }
+    }
+
+    fn has_inline_assembly(&self, context: &Context) -> bool {
+        let Task::Function(_, body) = self else { return false };
+        let is_assembly = |&operand: &Value| inline_asm::assembly(context, operand).is_some();
+        body.all_insts().any(|inst| body.operands(inst).first().is_some_and(is_assembly))
     }
 
     fn size(&self) -> usize {

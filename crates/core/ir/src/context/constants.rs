@@ -2,7 +2,7 @@
 
 use super::Context;
 use crate::constant::{StoredConstant, small_int};
-use crate::{Constant, ConstantKind, Expression, Flags, Int, Op, Type, TypeKind, Value};
+use crate::{Constant, ConstantKind, Expression, Flags, InlineAssembly, Int, Op, Type, TypeKind, Value};
 
 /// Reading constants.
 impl Context {
@@ -15,6 +15,14 @@ impl Context {
         } else {
             self.constants.get(constant.0 as usize).1.kind()
         }
+    }
+
+    /// All inline assembly that has ever been in the module, in no fixed order.
+    pub fn inline_assemblies(&self) -> impl Iterator<Item = &InlineAssembly> {
+        self.constants.iter().filter_map(|(_, constant)| match constant {
+            StoredConstant::InlineAssembly(assembly) => Some(&**assembly),
+            _ => None,
+        })
     }
 
     #[inline]

@@ -64,6 +64,9 @@ pub fn run<const APPLE: bool>(
     let mut block_offsets = None;
     if (plan.optimise && plan.function.blocks.len() > 1) || is_large || plan.ops.iter().any(is_unbounded) {
         let mut scratch = Unit::<Thumb<APPLE>>::new(module_info.symbols, Mode::Object, u32::MAX);
+        if let Some(inheritance) = unit.inheritance() {
+            scratch.inherit(inheritance);
+        }
         let mut sizing = Emitter::new(module_info, &mut scratch, plan, None);
         sizing.is_sizing_pass = true;
         sizing.describes_frame = false;
