@@ -1,8 +1,6 @@
 //! An output replaces the file before it, and nobody gains or loses access by that.
 
-mod support;
-
-use support::{shell, workplace};
+use crate::support::{shell, workplace};
 
 fn said(line: &str) -> String {
     shell(&format!("umask 022; {line}"), workplace().path()).0

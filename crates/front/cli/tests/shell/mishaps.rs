@@ -1,8 +1,6 @@
 //! What goes wrong around a run ends it with a clear message, and leaves no partial output.
 
-mod support;
-
-use support::{shell, workplace};
+use crate::support::{shell, workplace};
 
 fn assert_ends(line: &str, status: i32, message: &str) {
     let folder = workplace();

@@ -1,8 +1,6 @@
 //! A bug in bezoar ends with status 70, names the pass and the function, and leaves a script that repeats it.
 
-mod support;
-
-use support::{shell, workplace};
+use crate::support::{shell, workplace};
 
 const MODULE: &str = "define void @broken() { ret void }";
 const MESSAGE: &str = "internal error: `trigger-crash-function` failed on @broken: it crashes on purpose";
