@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use bezoar_ir::{ErrorKind, Linker, Module};
 
-use crate::diagnostic::Severity;
 use crate::error::{Error, Result};
 use crate::session::Session;
 use crate::sources::Source;
@@ -91,7 +90,7 @@ impl Session {
     fn finish_loading(&self, load: impl FnOnce() -> Result<Module> + Send) -> Result<Module> {
         self.on_threads("load", || {
             let module = load()?;
-            self.report(Severity::Warning, &module, &module.context.take_warnings());
+            self.report_warnings(&module);
             Ok(module)
         })
     }

@@ -2,8 +2,6 @@
 //!
 //! The steps that a front end calls are in the files named for them: `load`, `optimise`, `compile`, `run` and `check`.
 
-use std::borrow::Borrow;
-
 use bezoar_ir::{ErrorKind, Module, Stage};
 
 use crate::diagnostic::{self, Diagnostic, Severity};
@@ -64,20 +62,23 @@ impl Session {
     }
 
     /// Runs one stage on the worker threads, and then reports the warnings that it left in the module.
-    pub(crate) fn stage<M: Borrow<Module> + Send, T: Send>(
+    pub(crate) fn stage<T: Send>(
         &self,
         name: &str,
-        mut module: M,
-        work: impl FnOnce(&mut M) -> StageResult<T> + Send,
+        module: &mut Module,
+        work: impl FnOnce(&mut Module) -> StageResult<T> + Send,
     ) -> Result<T> {
-        self.on_threads(name, move || {
-            let outcome = work(&mut module);
-            let module = module.borrow();
+        self.on_threads(name, || {
+            let outcome = work(module);
             if !matches!(&outcome, Err(errors) if is_internal(errors)) {
-                self.report(Severity::Warning, module, &module.context.take_warnings());
+                self.report_warnings(module);
             }
             outcome.map_err(|errors| self.error(Some(module), &errors))
         })
+    }
+
+    pub(crate) fn report_warnings(&self, module: &Module) {
+        self.report(Severity::Warning, module, &module.context.take_warnings());
     }
 
     pub(crate) fn on_threads<T: Send>(&self, name: &str, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {

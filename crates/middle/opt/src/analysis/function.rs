@@ -1,6 +1,8 @@
 //! A read-only reference to a function and its module's context, with the small queries that all analyses need.
 
-use bezoar_ir::{AttributeKind, Attributes, Body, Call, Context, Global, Inst, Intrinsic, Op, Step, Type, Value};
+use bezoar_ir::{
+    AttributeKind, Attributes, Body, Call, Context, Global, Id, Inst, Intrinsic, Op, Step, Type, Value, ValueKind,
+};
 
 #[derive(Clone, Copy)]
 pub struct FunctionRef<'a> {
@@ -122,3 +124,13 @@ pub fn allows_builtin(function: &Attributes, name: &[u8]) -> bool {
 pub const MAX_POINTER_STEPS: usize = 8;
 /// Larger offsets and sizes count as unknown.
 pub const MAX_OFFSET: u64 = 1 << 30;
+
+/// A dense index over a body's parameters and then its instructions. Other values have none.
+#[inline]
+pub(super) fn local_index(parameter_count: usize, value: Value) -> Option<usize> {
+    match value.kind() {
+        ValueKind::Inst(inst) => Some(parameter_count + inst.index()),
+        ValueKind::Parameter(index) => Some(index as usize),
+        _ => None,
+    }
+}

@@ -4,8 +4,9 @@
 //! the chains to follow its changes builds a [`Uses`] of its own and makes the changes through it, in constant time for
 //! each operand.
 
-use bezoar_ir::{Body, Id, Inst, Value, ValueKind};
+use bezoar_ir::{Body, Id, Inst, Value};
 
+use super::function::local_index;
 use super::{Analysis, Inputs};
 
 /// One operand of one instruction.
@@ -81,11 +82,7 @@ impl Uses {
 
     #[inline]
     fn slot(&self, value: Value) -> Option<usize> {
-        match value.kind() {
-            ValueKind::Inst(inst) => Some(self.parameter_count + inst.index()),
-            ValueKind::Parameter(index) => Some(index as usize),
-            _ => None,
-        }
+        local_index(self.parameter_count, value)
     }
 
     #[inline]

@@ -6,11 +6,12 @@
 
 use bezoar_ir::{
     AttachmentKind, AttributeKind, AttributeValue, Attributes, BinaryOp, Block, CastOp, Constant, Flags, Id, Inst,
-    IntPredicate, Linkage, Op, Type, Value, ValueKind,
+    IntPredicate, Linkage, Op, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
 use super::{KnownBits, Orders};
+use crate::analysis::function::local_index;
 use crate::analysis::{Cfg, FunctionRef};
 
 /// How far into a condition's operands its truth is followed.
@@ -63,11 +64,7 @@ impl Facts {
 
     #[inline]
     fn slot(&self, value: Value) -> Option<usize> {
-        match value.kind() {
-            ValueKind::Inst(inst) => Some(self.parameter_count + inst.index()),
-            ValueKind::Parameter(index) => Some(index as usize),
-            _ => None,
-        }
+        local_index(self.parameter_count, value)
     }
 
     /// `None` for a constant, and if nothing is known.
