@@ -1,6 +1,6 @@
 //! The entries of `!llvm.module.flags`.
 
-use crate::{Context, Global, Metadata, MetadataTable, Type};
+use crate::{Context, Global, Metadata, MetadataTable, NamedMetadata, Position, Type};
 
 pub const MODULE_FLAGS: &str = "llvm.module.flags";
 
@@ -40,6 +40,19 @@ impl ModuleFlag {
     pub fn write(self, context: &Context) -> Metadata {
         let behaviour = context.metadata.constant(context.int(Type::I32, self.behaviour as i64));
         context.metadata.tuple(&[Some(behaviour), Some(self.key), self.value])
+    }
+
+    /// Adds the flag to the module, in place of any other with its key.
+    pub fn set(self, context: &mut Context) {
+        let mut operands = context.metadata.named_operands(MODULE_FLAGS).to_vec();
+        operands.retain(|&other| context.metadata.operand(other, 1) != Some(self.key));
+        operands.push(self.write(context));
+        context.metadata.named.retain(|named| *named.name != *MODULE_FLAGS.as_bytes());
+        context.metadata.named.push(NamedMetadata {
+            name: MODULE_FLAGS.as_bytes().into(),
+            operands,
+            position: Position::UNKNOWN,
+        });
     }
 
     pub fn name(self, context: &Context) -> &[u8] {

@@ -7,6 +7,9 @@ use crate::{Feature, FeatureSet, LegalOperations, Processor};
 
 type MakeLegalOperations = fn(triple: &str, processor: Option<&str>, &FeatureSet) -> Result<Box<dyn LegalOperations>>;
 
+/// A processor, and a way to find the features that the host has besides, as `-mattr` takes them.
+type Host = (&'static str, fn() -> String);
+
 /// A target's tables. A list of names is one string with spaces between the names, which are LLVM's.
 pub struct Description {
     /// How messages call the target.
@@ -19,6 +22,8 @@ pub struct Description {
     pub placeholder_processor: Option<&'static str>,
     /// Whether `-mcpu` overrides a function's `target-cpu`. Otherwise it only serves functions that have none.
     pub option_overrides_processor: bool,
+    /// What `-mcpu=native` stands for, if bezoar runs on this architecture.
+    pub host: Option<Host>,
 
     pub features: &'static [Feature],
     /// Features that every processor has and that the back end cannot do without.
@@ -71,6 +76,7 @@ impl Description {
         processors: &[],
         placeholder_processor: None,
         option_overrides_processor: false,
+        host: None,
         features: &[],
         required: "",
         refused: "",

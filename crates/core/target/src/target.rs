@@ -46,6 +46,11 @@ impl Target {
         Some(Self::with_baseline(description, triple, (description.baseline)(triple)?, processor, features))
     }
 
+    /// The target of a triple that has no description.
+    pub fn generic(processor: &str, features: &str) -> Self {
+        Self::with_baseline(&Description::GENERIC, "", Baseline::default(), processor, features)
+    }
+
     fn with_baseline(
         description: &'static Description,
         triple: &str,
@@ -53,12 +58,16 @@ impl Target {
         processor: &str,
         features: &str,
     ) -> Self {
+        let (processor, features) = match description.host {
+            Some((base, detect)) if processor == "native" => (base, joined(&detect(), features)),
+            _ => (processor, features.into()),
+        };
         Self(Arc::new(Shared {
             description,
             triple: triple.into(),
             baseline,
             processor: processor.into(),
-            features: features.into(),
+            features,
             subtargets: Mutex::default(),
         }))
     }
@@ -72,6 +81,17 @@ impl Target {
         let request = Request::of(function);
         let mut subtargets = self.0.subtargets.lock().unwrap_or_else(PoisonError::into_inner);
         subtargets.entry(request).or_insert_with_key(|request| self.resolve(request).map(Arc::new)).clone()
+    }
+
+    /// Writes `-mcpu` and `-mattr` into a function's attributes, so that they hold without the options.
+    pub fn record_options(&self, function: &mut Attributes) {
+        let (Shared { processor, features, .. }, own) = (&*self.0, Request::of(function));
+        if !processor.is_empty() && own.processor.is_empty() {
+            function.set_string(b"target-cpu", processor.as_bytes());
+        }
+        if !features.is_empty() {
+            function.set_string(b"target-features", joined(&own.features, features).as_bytes());
+        }
     }
 
     /// The warning for one of a subtarget's [unknown features](Subtarget::unknown_features).
@@ -109,11 +129,14 @@ impl Target {
     }
 }
 
-/// The target of a triple that has no description.
 impl Default for Target {
     fn default() -> Self {
-        Self::with_baseline(&Description::GENERIC, "", Baseline::default(), "", "")
+        Self::generic("", "")
     }
+}
+
+fn joined(features: &str, more: &str) -> String {
+    format!("{features},{more}").trim_matches(',').into()
 }
 
 /// The test that needs no tables: the processor is the same, and the caller lists each item that the callee lists.

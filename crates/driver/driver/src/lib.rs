@@ -12,6 +12,7 @@ mod load;
 mod optimise;
 mod options;
 mod origin;
+mod record;
 mod reproducer;
 mod run;
 mod session;

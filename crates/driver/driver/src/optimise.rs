@@ -26,7 +26,7 @@ impl Session {
     pub fn run_passes(&self, module: &mut Module, pipeline: &Pipeline, wanted: Instrumentation<'_>) -> Result<Report> {
         self.stage("optimise", module, |module| {
             let settings = Settings {
-                target: targets::facts(module),
+                target: targets::facts(module, &self.options.cpu, &self.options.features),
                 observer: wanted.observer,
                 verify_each: self.options.verify_each,
                 measure: wanted.statistics,

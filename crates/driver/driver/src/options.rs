@@ -19,7 +19,7 @@ pub struct Options {
     pub verify_each: bool,
     pub output: Output,
     pub relocation: Relocation,
-    /// Empty for the target's baseline.
+    /// Empty for the target's baseline, and `native` for the processor that runs bezoar.
     pub cpu: String,
     /// As `-mattr` takes them, such as `+avx2,-bmi`.
     pub features: String,
@@ -27,6 +27,8 @@ pub struct Options {
     pub code_model: Option<CodeModel>,
     /// In place of the module's flag `Large Data Threshold`.
     pub large_data_threshold: Option<u64>,
+    /// In bytes, in place of the module's flag `override-stack-alignment`.
+    pub stack_alignment: Option<u32>,
     /// `None` leaves it to the triple.
     pub exception_model: Option<ExceptionModel>,
     /// Whether each function gets a section of its own, so that the linker can drop it.
@@ -51,6 +53,7 @@ impl Default for Options {
             features: String::new(),
             code_model: None,
             large_data_threshold: None,
+            stack_alignment: None,
             exception_model: None,
             function_sections: false,
             data_sections: false,

@@ -45,7 +45,8 @@ fn run_passes(module: &mut Module, passes: &str) -> Result<()> {
 }
 
 /// The module's target, for the optimiser. A triple that no target describes gets cautious defaults.
-pub fn facts(module: &Module) -> Target {
+pub fn facts(module: &Module, cpu: &str, features: &str) -> Target {
     let triple = &module.context.triple;
-    TARGETS.iter().find_map(|target| Target::new(target.description, triple, "", "")).unwrap_or_default()
+    let described = TARGETS.iter().find_map(|target| Target::new(target.description, triple, cpu, features));
+    described.unwrap_or_else(|| Target::generic(cpu, features))
 }

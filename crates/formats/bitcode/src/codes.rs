@@ -277,6 +277,8 @@ pub const LINKAGES: Codes<Linkage> = {
     Codes { what: "linkage", entries: &[
         (0, External), (2, Appending), (3, Internal), (7, ExternWeak), (8, Common), (9, Private),
         (12, AvailableExternally), (16, Weak), (17, WeakOdr), (18, LinkOnce), (19, LinkOnceOdr),
+        // Older numbers, which Zig writes.
+        (1, Weak), (4, LinkOnce), (10, WeakOdr), (11, LinkOnceOdr),
     ]}
 };
 

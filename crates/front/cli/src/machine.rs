@@ -2,17 +2,39 @@
 
 use bezoar_driver::{DEFAULT_TRIPLE, Options};
 
+/// What both the optimiser and the code generator are told.
 #[derive(clap::Args)]
-pub struct Machine {
+pub struct Target {
     /// The target, in place of the module's own
     #[arg(long, value_name = "TRIPLE")]
     mtriple: Option<String>,
-    /// The processor
+    /// The processor, or `native` for this one
     #[arg(long, value_name = "CPU")]
     mcpu: Option<String>,
     /// Features to turn on or off, such as `+avx2,-bmi`
     #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
     mattr: Vec<String>,
+    /// The alignment of the stack at every call on x86-64, in place of the module's own flag
+    #[arg(long, value_name = "BYTES")]
+    stack_alignment: Option<u32>,
+}
+
+impl Target {
+    pub fn into_options(self) -> Options {
+        Options {
+            triple: self.mtriple,
+            cpu: self.mcpu.unwrap_or_default(),
+            features: self.mattr.join(","),
+            stack_alignment: self.stack_alignment,
+            ..Options::default()
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Machine {
+    #[command(flatten)]
+    target: Target,
     /// How far apart code and data may lie on x86-64, in place of the module's own flag
     #[arg(long, value_name = "MODEL")]
     code_model: Option<CodeModel>,
@@ -28,6 +50,14 @@ pub struct Machine {
     /// The same for each variable
     #[arg(long)]
     data_sections: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum RelocationModel {
+    Static,
+    // Code for an executable that may use shared libraries; on x86-64 LLVM makes it the same way.
+    #[value(alias = "dynamic-no-pic")]
+    Pic,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -52,10 +82,7 @@ enum ExceptionModel {
 impl Machine {
     pub fn into_options(self) -> Options {
         Options {
-            triple: self.mtriple,
             default_triple: Some(DEFAULT_TRIPLE.into()),
-            cpu: self.mcpu.unwrap_or_default(),
-            features: self.mattr.join(","),
             code_model: self.code_model.map(|model| match model {
                 CodeModel::Small => bezoar_driver::CodeModel::Small,
                 CodeModel::Kernel => bezoar_driver::CodeModel::Kernel,
@@ -70,7 +97,7 @@ impl Machine {
             },
             function_sections: self.function_sections,
             data_sections: self.data_sections,
-            ..Options::default()
+            ..self.target.into_options()
         }
     }
 }

@@ -3,6 +3,7 @@
 mod bpf_program;
 mod commands;
 mod failure;
+mod hints;
 mod machine;
 mod message;
 mod output;
@@ -15,14 +16,16 @@ mod solvers;
 mod spellings;
 mod values;
 mod verdicts;
+mod version;
 mod watch;
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use bezoar_driver::{Options, Session};
 use bezoar_ir::Stage;
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::commands::Command;
 use crate::failure::{Failure, Outcome};
@@ -52,13 +55,21 @@ fn main() -> ExitCode {
     signals::end_on_closed_pipe();
     panics::keep_quiet();
     let words = spellings::normalise(Arguments::command(), std::env::args_os());
-    let arguments = Arguments::try_parse_from(&words).unwrap_or_else(|error| message::refuse_usage(&error, &words));
+    let arguments = parse(&words).unwrap_or_else(|error| message::refuse_usage(&error, &words));
     let format = arguments.message_format;
     let mut session = Session::new(Options::default(), move |diagnostic| format.print(&diagnostic));
     run(arguments, &mut session).unwrap_or_else(|Failure { status, error }| {
         format.print_error(&panics::with_location(error).with_reproducer(&session.inputs(), &[words[1..].to_vec()]));
         status.into()
     })
+}
+
+fn parse(words: &[OsString]) -> Result<Arguments, clap::Error> {
+    let mut root = Arguments::command();
+    if let Some((name, command)) = std::env::args_os().next().and_then(|program| spellings::link(&program)) {
+        root = root.mut_subcommand(command, |tool| tool.display_name(name).long_version(version::OF_LINK));
+    }
+    Arguments::from_arg_matches_mut(&mut root.try_get_matches_from(words)?)
 }
 
 fn run(Arguments { command, threads, message_format }: Arguments, session: &mut Session) -> Outcome {

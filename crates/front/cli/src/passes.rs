@@ -11,21 +11,19 @@ pub struct Passes {
     /// Run the standard pipeline of a level: 0, 1, 2, 3, s or z
     #[arg(short = 'O', value_name = "LEVEL", value_parser = crate::values::level)]
     level: Option<Level>,
-    /// Run these passes, listed as in LLVM. `-sccp -inline` is short for `-passes=sccp,inline`
+    /// Run these passes, listed as in LLVM. `-sccp -inline` is short for `-passes=sccp,inline`, and may follow a level
     #[arg(long, short, value_name = "LIST", conflicts_with_all = ["level", "flags"])]
     passes: Option<String>,
-    #[arg(long = PASS_OPTION, hide = true, conflicts_with = "level", value_name = "NAME")]
+    #[arg(long = PASS_OPTION, hide = true, value_name = "NAME")]
     flags: Vec<String>,
 }
 
 impl Passes {
     pub fn pipeline(&self, session: &Session) -> Outcome<Pipeline> {
-        let pipeline = match (self.level, &*self.passes.clone().unwrap_or_else(|| self.flags.join(","))) {
-            (Some(level), _) => Pipeline::of_level(level),
-            // Every input is verified as it is read.
-            (None, "" | "verify") => Pipeline::default(),
-            (None, list) => Pipeline::parse(list).map_err(Failure::usage)?,
-        };
+        let level = self.level.map(|level| format!("default<{level:?}>"));
+        let list = self.passes.clone().unwrap_or_else(|| [level.as_slice(), &self.flags].concat().join(","));
+        // Every input is verified as it is read.
+        let pipeline = Pipeline::parse(if list == "verify" { "" } else { &list }).map_err(Failure::usage)?;
         for warning in &pipeline.warnings {
             session.emit(Diagnostic::new(Severity::Warning, warning));
         }

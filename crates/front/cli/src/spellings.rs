@@ -18,11 +18,15 @@ pub const LINKS: &[(&str, &str)] = &[
 /// The option that `-sccp` and its like stand for.
 pub const PASS_OPTION: &str = "pass";
 
+/// The name and the command of the link that the binary was started through, if any.
+pub fn link(program: &OsStr) -> Option<(&'static str, &'static str)> {
+    LINKS.iter().copied().find(|(link, _)| Path::new(program).file_name() == Some(link.as_ref()))
+}
+
 pub fn normalise(mut root: clap::Command, mut given: impl Iterator<Item = OsString>) -> Vec<OsString> {
     root.build();
     let program = given.next().unwrap_or_default();
-    let link = LINKS.iter().find(|(link, _)| Path::new(&program).file_name() == Some(link.as_ref()));
-    let mut given = link.map(|(_, command)| command.into()).into_iter().chain(given);
+    let mut given = link(&program).map(|(_, command)| command.into()).into_iter().chain(given);
     let (mut words, mut command) = (vec![root.get_name().into()], &root);
     while let Some(word) = given.next() {
         if word == "--" {

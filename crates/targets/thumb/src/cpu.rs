@@ -34,13 +34,13 @@ impl Platform {
             return None;
         }
         let is_microcontroller = variant.ends_with('m');
-        let is_hard_float = system.split('-').any(|part| part.ends_with("hf"));
+        let is_hard_float = bezoar_ir::system_parts(triple).any(|part| part.ends_with("hf"));
         Some(Self {
             is_apple,
             is_hard_float,
             is_microcontroller,
             has_signal_processing: variant != "m",
-            is_plain_eabi: system.split('-').any(|part| matches!(part, "eabi" | "eabihf")),
+            is_plain_eabi: bezoar_ir::system_parts(triple).any(|part| matches!(part, "eabi" | "eabihf")),
             implies_division: is_microcontroller || matches!(variant, "ve" | "s"),
             implies_neon: !is_microcontroller && (is_apple || variant == "ve" || (variant == "neon" && is_hard_float)),
             has_thread_register: !is_microcontroller && (is_apple || system.contains("linux")),

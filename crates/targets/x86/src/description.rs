@@ -8,6 +8,8 @@ pub static DESCRIPTION: Description = Description {
     name: "x86-64",
     baseline,
     processors: PROCESSORS,
+    #[cfg(target_arch = "x86_64")]
+    host: Some(("x86-64", crate::host::features)),
     features: FEATURES,
     required: "sse sse2 64bit 64bit-mode",
     refused: "16bit-mode 32bit-mode x32 lvi-cfi lvi-load-hardening retpoline retpoline-indirect-branches \

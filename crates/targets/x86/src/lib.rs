@@ -11,6 +11,8 @@ mod description;
 mod emit;
 mod expand;
 mod hardening;
+#[cfg(target_arch = "x86_64")]
+mod host;
 mod machine_op;
 mod packed;
 mod promote;
@@ -35,11 +37,11 @@ pub static TARGET: TargetEntry = TargetEntry {
 /// Other systems need other object files or calling conventions.
 fn serves(triple: &str) -> bool {
     const SYSTEMS: [&str; 8] = ["", "pc", "unknown", "none", "elf", "linux", "gnu", "musl"];
-    let parts: Vec<&str> = triple.split('-').collect();
+    let parts: Vec<&str> = bezoar_ir::system_parts(triple).collect();
     // The vendor may be left out.
-    let system = match parts[..] {
-        ["x86_64" | "amd64", vendor, _, ..] if vendor != "apple" => &parts[2..],
-        ["x86_64" | "amd64", ..] => &parts[1..],
+    let system = match (triple.split('-').next(), &parts[..]) {
+        (Some("x86_64" | "amd64"), [vendor, _, ..]) if *vendor != "apple" => &parts[1..],
+        (Some("x86_64" | "amd64"), all) => all,
         _ => return false,
     };
     system.iter().all(|part| SYSTEMS.contains(part))

@@ -68,7 +68,7 @@ impl Guard {
         let metadata = &context.metadata;
         let text = |flag| metadata.as_string(metadata.module_flag(flag)?).filter(|text| !text.is_empty());
         let is_per_thread = match text("stack-protector-guard") {
-            None => context.triple.is_empty() || context.triple.split('-').any(|part| part == "linux"),
+            None => context.triple.is_empty() || bezoar_ir::system_parts(&context.triple).any(|part| part == "linux"),
             Some(b"tls") => true,
             Some(b"global") => false,
             Some(_) => return Err(bad_flag(context, "stack-protector-guard", "`tls` or `global`")),

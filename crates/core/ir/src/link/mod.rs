@@ -35,9 +35,8 @@ struct Progress {
 }
 
 /// The last part of a triple, without its version. Front ends differ in the vendor, and may leave out Linux's `gnu`.
-fn abi(triple: &str) -> Option<String> {
-    let name = triple.rsplit_once('-')?.1.replace(|it: char| !it.is_alphabetic(), "");
-    Some(if name == "linux" { "gnu".into() } else { name })
+fn abi(triple: &str) -> Option<&str> {
+    crate::system_parts(triple).last().map(|name| if name == "linux" { "gnu" } else { name })
 }
 
 /// A name, and then the same with ever higher numbers.

@@ -41,13 +41,13 @@ impl Reader<'_> {
             function::LOAD | function::ATOMIC_LOAD => {
                 self.operand(record)?;
                 let ty = self.value_type(record)?;
-                Decoded::new(Op::Load(self.access(record, record.code == function::ATOMIC_LOAD)?), ty)
+                Decoded::new(Op::Load(self.access(record, ty, record.code == function::ATOMIC_LOAD)?), ty)
             }
             function::STORE | function::ATOMIC_STORE => {
                 self.operand(record)?;
-                self.operand(record)?;
+                let ty = self.operand(record)?;
                 self.function.operands.swap(0, 1);
-                Decoded::void(Op::Store(self.access(record, record.code == function::ATOMIC_STORE)?))
+                Decoded::void(Op::Store(self.access(record, ty, record.code == function::ATOMIC_STORE)?))
             }
             function::ELEMENT_POINTER => self.element_pointer(record)?,
             function::CALL => self.call(record)?,
@@ -211,8 +211,12 @@ impl Reader<'_> {
 
     /// What follows the operands of a `load` or `store`.
     #[inline(always)]
-    fn access(&self, record: &mut Record<'_>, is_atomic: bool) -> Result<Access> {
-        let mut access = Access::plain(stated_alignment(record)?);
+    fn access(&self, record: &mut Record<'_>, ty: Type, is_atomic: bool) -> Result<Access> {
+        let mut access = Access::plain(match record::alignment(record.next()?)? {
+            Some(align) => align,
+            None if is_atomic => return Err(Error::unplaced("an atomic access states no alignment")),
+            None => self.context.abi_align(ty),
+        });
         access.volatile = record.next()? != 0;
         if is_atomic {
             (access.ordering, access.scope) = (Some(record.coded(&codes::ORDERINGS)?), self.sync_scope(record)?);
@@ -233,7 +237,7 @@ impl Reader<'_> {
         let (ty, volatile) = (self.operand_pair(record)?, record.next()? != 0);
         let (ordering, scope) = (Some(record.coded(&codes::ORDERINGS)?), self.sync_scope(record)?);
         let (failure, weak) = (record.coded(&codes::ORDERINGS)?, record.next()? != 0);
-        let access = Access { align: stated_alignment(record)?, volatile, ordering, scope };
+        let access = Access { align: self.update_alignment(record, ty)?, volatile, ordering, scope };
         Ok(Decoded::new(Op::CmpXchg { access, failure, weak }, self.context.struct_type(&[ty, Type::I1], false)))
     }
 
@@ -241,14 +245,15 @@ impl Reader<'_> {
         self.operand(record)?;
         let (ty, op, volatile) = (self.operand(record)?, record.coded(&codes::ATOMIC_OPERATIONS)?, record.next()? != 0);
         let (ordering, scope) = (Some(record.coded(&codes::ORDERINGS)?), self.sync_scope(record)?);
-        let access = Access { align: stated_alignment(record)?, volatile, ordering, scope };
+        let access = Access { align: self.update_alignment(record, ty)?, volatile, ordering, scope };
         Ok(Decoded::new(Op::AtomicRmw { op, access }, ty))
     }
-}
 
-#[inline(always)]
-fn stated_alignment(record: &mut Record<'_>) -> Result<Align> {
-    record::alignment(record.next()?)?.ok_or_else(|| Error::unplaced("an access states no alignment"))
+    /// An atomic update that states no alignment has that of its size.
+    fn update_alignment(&self, record: &mut Record<'_>, ty: Type) -> Result<Align> {
+        let stated = record::alignment(record.or_zero())?;
+        Ok(stated.unwrap_or_else(|| Align::at_least(self.context.store_size(ty))))
+    }
 }
 
 /// Exception handling.

@@ -43,6 +43,8 @@ enum Tail {
     None,
     Array(Scalar),
     Blob,
+    /// The abbreviation has a shape that no record can have. That is only an error if a record uses it.
+    Malformed,
 }
 
 struct Abbreviation {
@@ -54,48 +56,72 @@ struct Abbreviation {
 /// The most fields that an abbreviation may list. Literals take no room, so they could multiply a file's size.
 const MAX_ABBREVIATED_FIELDS: u64 = 256;
 
-impl Abbreviation {
+/// One item of an abbreviation's definition.
+#[derive(Clone, Copy)]
+enum Encoding {
+    Scalar(Scalar),
+    Array,
+    Blob,
+}
+
+impl Encoding {
     fn read(bits: &mut Bits<'_>) -> Option<Self> {
-        const ARRAY: u64 = 3;
-        const BLOB: u64 = 5;
-        // An encoding that is no scalar is given back as the error.
-        let mut left = Some(bits.variable(5)).filter(|&count| count <= MAX_ABBREVIATED_FIELDS)?;
-        let mut next = || {
-            if bits.fixed(1) == 1 {
-                return Ok(Scalar::Literal(bits.variable(8)));
-            }
-            match bits.fixed(3) {
-                encoding @ (1 | 2) => match (encoding, bits.variable(5)) {
-                    (_, 0) => Ok(Scalar::Literal(0)),
-                    (1, width @ ..=32) => Ok(Scalar::Fixed(width as u32)),
-                    (2, width @ 2..=32) => Ok(Scalar::Variable(width as u32)),
-                    _ => Err(encoding),
-                },
-                4 => Ok(Scalar::Character),
-                other => Err(other),
-            }
-        };
-        left = left.checked_sub(1)?;
-        let mut abbreviation = Self { code: next().ok()?, fields: Vec::new(), tail: Tail::None };
-        while left > 0 {
-            match (next(), left) {
-                (Ok(field), _) => abbreviation.fields.push(field),
-                (Err(ARRAY), 2) => return Some(Self { tail: Tail::Array(next().ok()?), ..abbreviation }),
-                (Err(BLOB), 1) => abbreviation.tail = Tail::Blob,
-                _ => return None,
-            }
-            left -= 1;
+        if bits.fixed(1) == 1 {
+            return Some(Self::Scalar(Scalar::Literal(bits.variable(8))));
         }
-        Some(abbreviation)
+        Some(match bits.fixed(3) {
+            kind @ (1 | 2) => Self::Scalar(match (kind, bits.variable(5)) {
+                (_, 0) => Scalar::Literal(0),
+                (1, width @ ..=32) => Scalar::Fixed(width as u32),
+                (2, width @ 2..=32) => Scalar::Variable(width as u32),
+                _ => return None,
+            }),
+            3 => Self::Array,
+            4 => Self::Scalar(Scalar::Character),
+            5 => Self::Blob,
+            _ => return None,
+        })
     }
+
+    fn as_scalar(&self) -> Option<Scalar> {
+        if let Self::Scalar(scalar) = *self { Some(scalar) } else { None }
+    }
+}
+
+impl Abbreviation {
+    const MALFORMED: Self = Self { code: Scalar::Literal(0), fields: Vec::new(), tail: Tail::Malformed };
+
+    /// `None` if the definition cannot even be skipped.
+    fn read(bits: &mut Bits<'_>) -> Option<Self> {
+        let count = Some(bits.variable(5)).filter(|count| (1..=MAX_ABBREVIATED_FIELDS).contains(count))?;
+        let encodings: Vec<_> = (0..count).map(|_| Encoding::read(bits)).collect::<Option<_>>()?;
+        Some(Self::of(&encodings).unwrap_or(Self::MALFORMED))
+    }
+
+    fn of(encodings: &[Encoding]) -> Option<Self> {
+        let (scalars, tail) = match encodings {
+            [scalars @ .., Encoding::Array, element] => (scalars, Tail::Array(element.as_scalar()?)),
+            [scalars @ .., Encoding::Blob] => (scalars, Tail::Blob),
+            scalars => (scalars, Tail::None),
+        };
+        let (code, fields) = scalars.split_first()?;
+        let fields = fields.iter().map(Encoding::as_scalar).collect::<Option<_>>()?;
+        Some(Self { code: code.as_scalar()?, fields, tail })
+    }
+}
+
+/// What an information block defines: the abbreviations that later blocks start with, by their id.
+struct BlockInfo {
+    start: usize,
+    abbreviations: FxHashMap<u32, Vec<Abbreviation>>,
 }
 
 pub(super) struct Stream<'a> {
     bytes: &'a [u8],
     /// The position of the first byte.
     base: u32,
-    /// The abbreviations that all blocks of one id start with.
-    inherited: FxHashMap<u32, Vec<Abbreviation>>,
+    /// In the order of the file. Each takes the place of the one before.
+    infos: Vec<BlockInfo>,
 }
 
 pub(super) enum Entry<'a> {
@@ -105,7 +131,7 @@ pub(super) enum Entry<'a> {
 
 impl<'a> Stream<'a> {
     pub fn new(bytes: &'a [u8], base: u32) -> Self {
-        Self { bytes, base, inherited: FxHashMap::default() }
+        Self { bytes, base, infos: Vec::new() }
     }
 
     #[inline]
@@ -138,7 +164,7 @@ impl<'a> Stream<'a> {
         self.entries(span, |entry| if let Entry::Record(record) = entry { visit(record) } else { Ok(()) })
     }
 
-    /// Takes in the abbreviations that an information block defines for other blocks.
+    /// Takes in the abbreviations that an information block defines for the blocks after it.
     pub fn inherit(&mut self, span: &Span) -> Result<()> {
         debug_assert_eq!(span.id, block::INFO);
         let (mut all, mut starts) = (Vec::new(), Vec::new());
@@ -148,10 +174,17 @@ impl<'a> Stream<'a> {
             }
         };
         self.walk(span, &mut all, note, |_| Ok(()))?;
+        let mut abbreviations = FxHashMap::<_, Vec<_>>::default();
         for (id, start) in starts.into_iter().rev() {
-            self.inherited.entry(id).or_default().splice(..0, all.drain(start..));
+            abbreviations.entry(id).or_default().splice(..0, all.drain(start..));
         }
+        self.infos.push(BlockInfo { start: span.bits.start, abbreviations });
         Ok(())
+    }
+
+    fn inherited(&self, span: &Span) -> &[Abbreviation] {
+        let earlier = &self.infos[..self.infos.partition_point(|info| info.start < span.bits.start)];
+        earlier.last().and_then(|info| info.abbreviations.get(&span.id)).map_or(&[], Vec::as_slice)
     }
 
     /// `note` sees each record together with how many abbreviations the block has defined before it.
@@ -163,7 +196,7 @@ impl<'a> Stream<'a> {
         mut note: impl FnMut(&Record<'_>, usize),
         mut visit: impl FnMut(Entry<'_>) -> Result<()>,
     ) -> Result<()> {
-        let inherited = self.inherited.get(&span.id).map_or(&[][..], |inherited| inherited);
+        let inherited = self.inherited(span);
         let (mut bits, end) = (Bits { bytes: self.bytes, at: span.bits.start }, span.bits.end);
         let mut fields = Vec::with_capacity(32);
         loop {
@@ -175,7 +208,7 @@ impl<'a> Stream<'a> {
                 entry::ENTER_BLOCK => skip_block(&mut bits, end).and_then(|inner| visit(Entry::Block(inner))),
                 entry::DEFINE_ABBREVIATION => Abbreviation::read(&mut bits)
                     .map(|abbreviation| own.push(abbreviation))
-                    .ok_or_else(|| Error::unplaced("an abbreviation is malformed")),
+                    .ok_or_else(malformed_abbreviation),
                 id => read_record(&mut bits, end, id, [inherited, own], &mut fields).and_then(|(code, blob)| {
                     let record = Record { code, fields: &fields, blob, position };
                     note(&record, own.len());
@@ -203,6 +236,11 @@ impl<'a> Stream<'a> {
 #[cold]
 fn overrun() -> Error {
     Error::unplaced("a record runs past the end of its block")
+}
+
+#[cold]
+fn malformed_abbreviation() -> Error {
+    Error::unplaced("an abbreviation is malformed")
 }
 
 fn skip_block(bits: &mut Bits<'_>, end: usize) -> Result<Span> {
@@ -247,6 +285,7 @@ fn read_record<'a>(
         fields.extend(abbreviation.fields.iter().map(|field| field.read(&mut bits)));
         match abbreviation.tail {
             Tail::None => {}
+            Tail::Malformed => return Err(malformed_abbreviation()),
             Tail::Array(Scalar::Literal(_)) => return Err(Error::unplaced("an array's elements take no room")),
             Tail::Array(element) => fields.extend((0..length(&mut bits)?).map(|_| element.read(&mut bits))),
             Tail::Blob => {

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use bezoar_driver::{Level, Options, Output, Relocation, Session};
 
 use crate::failure::Outcome;
-use crate::machine::Machine;
+use crate::hints::Hints;
+use crate::machine::{Machine, RelocationModel};
 use crate::message::Format;
 use crate::output;
 
@@ -34,18 +35,14 @@ pub struct Arguments {
     verify_each: bool,
     #[command(flatten)]
     machine: Machine,
+    #[command(flatten)]
+    hints: Hints,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum FileType {
     Asm,
     Obj,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum RelocationModel {
-    Static,
-    Pic,
 }
 
 /// Shorter text is compiled in less time than it takes to start threads and hand them work.
@@ -59,7 +56,7 @@ impl Arguments {
 }
 
 pub fn run(arguments: Arguments, session: &mut Session, _: Format) -> Outcome {
-    let Arguments { file, output, level, filetype, relocation_model, verify_each, machine } = arguments;
+    let Arguments { file, output, level, filetype, relocation_model, verify_each, machine, hints: _ } = arguments;
     let output = output.unwrap_or_else(|| output::beside(&file, if filetype == FileType::Obj { "o" } else { "s" }));
     if filetype == FileType::Obj {
         output::refuse_terminal(&output, "`-filetype=asm` for a listing")?;

@@ -8,6 +8,8 @@ use bezoar_opt::Observer;
 use bezoar_driver::{Instrumentation, Options, Session};
 
 use crate::failure::Outcome;
+use crate::hints::Hints;
+use crate::machine::{RelocationModel, Target};
 use crate::message::Format;
 use crate::output;
 use crate::passes::Passes;
@@ -33,9 +35,13 @@ pub struct Arguments {
     /// Write nothing
     #[arg(long)]
     disable_output: bool,
-    /// The target, in place of the module's own
-    #[arg(long, value_name = "TRIPLE")]
-    mtriple: Option<String>,
+    #[command(flatten)]
+    target: Target,
+    /// No pass depends on it, and the IR has no place for it.
+    #[arg(long, hide = true)]
+    relocation_model: Option<RelocationModel>,
+    #[command(flatten)]
+    hints: Hints,
     #[command(flatten)]
     passes: Passes,
     /// Verify the module after every pass
@@ -51,8 +57,9 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, session: &mut Session, format: Format) -> Outcome {
     let pipeline = arguments.passes.pipeline(session)?;
-    session.options = Options { triple: arguments.mtriple, verify_each: arguments.verify_each, ..Options::default() };
+    session.options = Options { verify_each: arguments.verify_each, ..arguments.target.into_options() };
     let module = super::keep(session.load(&arguments.file)?);
+    session.record_target_options(module);
     let mut observers: Vec<&dyn Observer> = Vec::new();
     if arguments.watch.observes() {
         observers.push(&arguments.watch);

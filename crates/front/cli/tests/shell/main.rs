@@ -3,5 +3,6 @@
 mod internal_errors;
 mod mishaps;
 mod outputs;
+mod stand_in;
 #[path = "../support/mod.rs"]
 mod support;

@@ -117,6 +117,7 @@ static PASSES: &[Pass] = &[
     bottom_up("no-op-cgscc", |_| PreservedAnalyses::all()),
     function("no-op-function", |_| PreservedAnalyses::all()),
     module("no-op-module", |_| false),
+    function("reassociate", reassociate::run),
     function("reg2mem", reg2mem::run).required(),
     function("sccp", sccp::run),
     function("simplifycfg", simplifycfg::run).options(simplifycfg::OPTIONS).unimplemented(simplifycfg::UNIMPLEMENTED),

@@ -21,6 +21,7 @@ pub mod loops;
 pub mod lower_invoke;
 pub mod mem2reg;
 pub mod memcpyopt;
+pub mod reassociate;
 pub mod reg2mem;
 pub mod sccp;
 pub mod simplifycfg;

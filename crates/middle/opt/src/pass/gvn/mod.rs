@@ -114,7 +114,10 @@ impl Gvn<'_> {
             next = self.body.next_inst(inst);
             self.replacements.apply_to(self.body, inst);
             if let Some(key) = self.key(inst) {
-                self.look_up(inst, key);
+                match self.with_equal_operands(&key) {
+                    Some(value) => self.replace(inst, Some(value)),
+                    None => self.look_up(inst, key),
+                }
             } else if self.reach != LoadReach::Nowhere
                 && let Some(memory_op) = self.aliases.memory_op(self.function(), inst)
             {
@@ -158,6 +161,20 @@ impl Gvn<'_> {
             _ => return None,
         }
         Some((op, data.ty, operands))
+    }
+
+    /// The result of an operation whose two operands have turned out to be one value.
+    fn with_equal_operands(&self, (op, ty, operands): &Key) -> Option<Value> {
+        match (*op, &operands[..]) {
+            (_, [left, right]) if left != right => None,
+            (Op::Binary(BinaryOp::And | BinaryOp::Or), &[value, _]) => Some(value),
+            (Op::Binary(BinaryOp::Xor | BinaryOp::Sub), _) => Some(self.context.int(*ty, 0).into()),
+            (Op::ICmp(predicate), _) => {
+                use IntPredicate::*;
+                Some(self.context.int(*ty, matches!(predicate, Eq | Uge | Ule | Sge | Sle).into()).into())
+            }
+            _ => None,
+        }
     }
 
     /// Whether one call can stand for another with the same operands.
