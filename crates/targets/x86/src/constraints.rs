@@ -116,9 +116,10 @@ pub fn named(name: &[u8]) -> Option<OperandKind> {
     }
     let register = Register::named(&name.replace("zmm", "xmm"))?;
     let class = match register.class() {
+        _ if register.number() >= 16 => return None,
         asm::Class::Xmm | asm::Class::Ymm => Class::Float,
-        asm::Class::X87 | asm::Class::Segment | asm::Class::Rip => return None,
-        _ => Class::Integer,
+        _ if register.is_general() => Class::Integer,
+        _ => return None,
     };
     Some(Physical::new(class, register.number())).filter(|&register| register != RSP).map(OperandKind::Fixed)
 }

@@ -22,7 +22,7 @@ use crate::{Error, Isa, Symbol, Unit};
 /// An instruction set whose assembly text can be read.
 pub trait Syntax: Isa + Sized {
     /// Reads the rest of an instruction, or of a directive that not all targets share. `name` is in lower case,
-    /// and empty for an instruction in algebraic syntax.
+    /// and empty for an instruction in algebraic syntax or one that starts with a brace.
     fn statement(name: &str, parser: &mut Parser<Self>) -> Result<(), Error>;
 
     /// Reads a register's name, if one comes next, and gives its DWARF number.
@@ -157,7 +157,8 @@ impl<I: Syntax> Parser<'_, '_, I> {
 
     /// Reads what follows the labels, unless it is a macro or controls expansion.
     fn statement(&mut self) -> Result<(), Error> {
-        if I::MACHINE.has_algebraic_syntax && self.cursor.peek() != Some(b'.') {
+        let first = self.cursor.peek();
+        if first == Some(b'{') || (I::MACHINE.has_algebraic_syntax && first != Some(b'.')) {
             I::statement("", self)?;
         } else if let Some(name) = self.cursor.followed_by(|cursor| cursor.name().ok(), "=") {
             self.assign(&name)?;

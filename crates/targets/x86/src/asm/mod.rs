@@ -3,6 +3,7 @@
 //! Operands are in Intel's order, destination first. Hand an [`Instruction`] to a [`Unit<X86>`](bezoar_asm::Unit).
 
 mod condition;
+mod decorations;
 mod encode;
 mod instruction;
 mod machine;
@@ -16,6 +17,7 @@ mod table;
 mod tests;
 
 pub use condition::Condition;
+pub use decorations::{Encoding, Rounding};
 pub use instruction::{Instruction, Prefix};
 pub use machine::{GLOBAL_OFFSET_TABLE, X86, far_global_offset_table, general_dynamic_tls};
 pub use operand::{Memory, Operand};

@@ -2,7 +2,7 @@
 
 use bezoar_asm::Reference;
 
-use crate::asm::{Register, Size};
+use crate::asm::{Class, Register, Size};
 
 pub(crate) const MAX_OPERANDS: usize = 4;
 
@@ -11,9 +11,11 @@ pub(crate) const MAX_OPERANDS: usize = 4;
 /// With [`Register::RIP`] as its base and a target, the address is that of the target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Memory {
-    /// Exactly what the instruction reads or writes: `addsd` takes a quadword, `andps` all sixteen bytes.
+    /// Exactly what the instruction reads or writes: `addsd` takes a quadword, `andps` all sixteen bytes. For a
+    /// broadcast, gather or scatter it is one lane.
     pub size: Size,
     pub base: Option<Register>,
+    /// A vector register in a gather or scatter.
     pub index: Option<Register>,
     /// 1, 2, 4 or 8.
     pub scale: u8,
@@ -37,6 +39,11 @@ impl Memory {
     #[inline]
     pub fn relative(size: Size, target: impl Into<Reference>) -> Self {
         Self { target: Some(target.into()), ..Self::based(size, Register::RIP, 0) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_32_bit_address(&self) -> bool {
+        self.base.or(self.index).is_some_and(|register| register.class() == Class::Dword)
     }
 }
 

@@ -3,7 +3,8 @@
 use bezoar_asm::{Error, Expression, Listing};
 
 use crate::asm::encode::{checked_form, refusal};
-use crate::asm::{Class, Instruction, Memory, Mnemonic, Operand, Register};
+use crate::asm::table::form::{Flags, Form};
+use crate::asm::{Class, Encoding, Instruction, Memory, Mnemonic, Operand, Register};
 
 /// The name before any condition and size suffix. `movsd` and `cmpsd` without operands are string instructions.
 pub(crate) fn stem(mnemonic: Mnemonic, has_operands: bool) -> &'static str {
@@ -23,6 +24,11 @@ pub(crate) fn stem(mnemonic: Mnemonic, has_operands: bool) -> &'static str {
         Mnemonic::Scasd => "scasl",
         Mnemonic::Insd => "insl",
         Mnemonic::Outsd => "outsl",
+        Mnemonic::Iretd => "iretl",
+        Mnemonic::Sysret => "sysretl",
+        Mnemonic::Sysexit => "sysexitl",
+        Mnemonic::Retf => "lretl",
+        Mnemonic::Retfq => "lretq",
         _ => mnemonic.stem(),
     }
 }
@@ -51,9 +57,45 @@ pub(crate) fn is_reversed(mnemonic: Mnemonic) -> bool {
     mnemonic != Mnemonic::Enter
 }
 
+/// Whether a `*` marks an operand that holds the place to go to.
+pub(crate) fn is_transfer(mnemonic: Mnemonic) -> bool {
+    use Mnemonic::*;
+    matches!(mnemonic, Jmp | Call | Ljmp | Ljmpw | Ljmpq | Lcall | Lcallw | Lcallq)
+}
+
 pub(crate) fn print(instruction: &Instruction, listing: &mut Listing) -> Result<(), Error> {
     let form = checked_form(instruction).ok_or_else(|| refusal(instruction))?;
+    print_name(instruction, form, listing);
     let (mnemonic, operands) = (instruction.mnemonic, instruction.operands());
+    let mut rounding = instruction.decorations.rounding();
+    for position in 0..operands.len() {
+        let index = if is_reversed(mnemonic) { operands.len() - 1 - position } else { position };
+        listing.push(if position == 0 { "\t" } else { ", " });
+        // The rounding mode stands before the first vector register.
+        if matches!(operands[index], Operand::Register(register) if register.is_vector())
+            && let Some(rounding) = rounding.take()
+        {
+            print_braced(rounding.name(), listing);
+            listing.push(", ");
+        }
+        if is_transfer(mnemonic) && !matches!(operands[index], Operand::Branch(_)) {
+            listing.push("*");
+        }
+        print_operand(&operands[index], listing);
+        if !instruction.decorations.is_empty() {
+            print_decorations(instruction, form, index, listing);
+        }
+    }
+    Ok(())
+}
+
+fn print_name(instruction: &Instruction, form: &Form, listing: &mut Listing) {
+    let (mnemonic, operands) = (instruction.mnemonic, instruction.operands());
+    let implied = form.flags.contains(Flags::EXPLICIT).then_some(Encoding::Vex);
+    if let Some(encoding) = instruction.decorations.encoding().or(implied) {
+        print_braced(encoding.name(), listing);
+        listing.push(" ");
+    }
     if let Some(prefix) = instruction.prefix {
         listing.push(prefix.name());
         listing.push(" ");
@@ -62,16 +104,30 @@ pub(crate) fn print(instruction: &Instruction, listing: &mut Listing) -> Result<
     if let Some(condition) = mnemonic.condition() {
         listing.push(condition.name());
     }
-    listing.push(form.suffix());
-    for position in 0..operands.len() {
-        let operand = &operands[if is_reversed(mnemonic) { operands.len() - 1 - position } else { position }];
-        listing.push(if position == 0 { "\t" } else { ", " });
-        if matches!(mnemonic, Mnemonic::Jmp | Mnemonic::Call) && !matches!(operand, Operand::Branch(_)) {
-            listing.push("*");
-        }
-        print_operand(operand, listing);
+    let shows_length = || instruction.memory().is_none() || instruction.decorations.broadcast().is_some();
+    if !(matches!(form.suffix(), "x" | "y" | "z") && shows_length()) {
+        listing.push(form.suffix());
     }
-    Ok(())
+}
+
+/// Prints what follows the operand with this index.
+fn print_decorations(instruction: &Instruction, form: &Form, index: usize, listing: &mut Listing) {
+    let decorations = instruction.decorations;
+    if decorations.broadcast().is_some() && matches!(instruction.operands()[index], Operand::Memory(_)) {
+        print_braced(&format!("1to{}", form.broadcast_lanes()), listing);
+    }
+    if index == 0 && decorations.mask() != 0 {
+        print_braced(&format!("%k{}", decorations.mask()), listing);
+    }
+    if index == 0 && decorations.is_zeroing() {
+        print_braced("z", listing);
+    }
+}
+
+fn print_braced(text: &str, listing: &mut Listing) {
+    listing.push("{");
+    listing.push(text);
+    listing.push("}");
 }
 
 fn print_operand(operand: &Operand, listing: &mut Listing) {

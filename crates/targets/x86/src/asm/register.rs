@@ -1,5 +1,9 @@
 //! Registers and their names.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use crate::asm::Size;
 
 /// A set of registers of one kind and size.
@@ -13,14 +17,22 @@ pub enum Class {
     HighByte,
     Xmm,
     Ymm,
+    Zmm,
+    /// `k0` to `k7`.
+    Mask,
+    Mmx,
+    /// `tmm0` to `tmm7`.
+    Tile,
     /// `st(0)` to `st(7)`.
     X87,
     Segment,
+    Control,
+    Debug,
     Rip,
 }
 
 impl Class {
-    pub(crate) const ALL: [Self; 10] = [
+    pub(crate) const ALL: [Self; 16] = [
         Self::Byte,
         Self::Word,
         Self::Dword,
@@ -28,8 +40,14 @@ impl Class {
         Self::HighByte,
         Self::Xmm,
         Self::Ymm,
+        Self::Zmm,
+        Self::Mask,
+        Self::Mmx,
+        Self::Tile,
         Self::X87,
         Self::Segment,
+        Self::Control,
+        Self::Debug,
         Self::Rip,
     ];
 
@@ -40,14 +58,26 @@ impl Class {
                 &[$($name,)* $($(concat!($prefix, $number, $suffix)),*)?]
             };
         }
+        macro_rules! vectors {
+            ($prefix:literal) => {
+                names!(; $prefix "": 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15
+                    16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31)
+            };
+        }
         match self {
             Self::Byte => names!("al" "cl" "dl" "bl" "spl" "bpl" "sil" "dil"; "r" "b": 8 9 10 11 12 13 14 15),
             Self::Word => names!("ax" "cx" "dx" "bx" "sp" "bp" "si" "di"; "r" "w": 8 9 10 11 12 13 14 15),
             Self::Dword => names!("eax" "ecx" "edx" "ebx" "esp" "ebp" "esi" "edi"; "r" "d": 8 9 10 11 12 13 14 15),
             Self::Qword => names!("rax" "rcx" "rdx" "rbx" "rsp" "rbp" "rsi" "rdi"; "r" "": 8 9 10 11 12 13 14 15),
             Self::HighByte => names!("ah" "ch" "dh" "bh"),
-            Self::Xmm => names!(; "xmm" "": 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15),
-            Self::Ymm => names!(; "ymm" "": 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15),
+            Self::Xmm => vectors!("xmm"),
+            Self::Ymm => vectors!("ymm"),
+            Self::Zmm => vectors!("zmm"),
+            Self::Mask => names!(; "k" "": 0 1 2 3 4 5 6 7),
+            Self::Mmx => names!(; "mm" "": 0 1 2 3 4 5 6 7),
+            Self::Tile => names!(; "tmm" "": 0 1 2 3 4 5 6 7),
+            Self::Control => names!(; "cr" "": 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15),
+            Self::Debug => names!(; "dr" "": 0 1 2 3 4 5 6 7),
             Self::X87 => names!("st"; "st(" ")": 1 2 3 4 5 6 7),
             Self::Segment => names!("es" "cs" "ss" "ds" "fs" "gs"),
             Self::Rip => names!("rip"),
@@ -105,6 +135,22 @@ impl Register {
         Self::new(Class::Xmm, number)
     }
 
+    /// The smallest name of vector register `number` that holds `size`.
+    #[inline]
+    pub const fn vector(number: u8, size: Size) -> Self {
+        let class = match size {
+            Size::Zmmword => Class::Zmm,
+            Size::Ymmword => Class::Ymm,
+            _ => Class::Xmm,
+        };
+        Self::new(class, number)
+    }
+
+    #[inline]
+    pub const fn mask(number: u8) -> Self {
+        Self::new(Class::Mask, number)
+    }
+
     #[inline]
     pub const fn st(number: u8) -> Self {
         Self::new(Class::X87, number)
@@ -112,8 +158,15 @@ impl Register {
 
     /// The register called `name`, in either case and without `%`.
     pub fn named(name: &str) -> Option<Self> {
-        let name = if name.eq_ignore_ascii_case("st(0)") { "st" } else { name };
-        Class::ALL.into_iter().flat_map(Class::registers).find(|register| register.name().eq_ignore_ascii_case(name))
+        static REGISTERS: LazyLock<FxHashMap<&[u8], Register>> = LazyLock::new(|| {
+            let all = Class::ALL.into_iter().flat_map(Class::registers).map(|register| (register.name(), register));
+            all.chain([("st(0)", Register::st(0))]).map(|(name, register)| (name.as_bytes(), register)).collect()
+        });
+        let mut buffer = [0; "zmm31".len()];
+        let lower_case = buffer.get_mut(..name.len())?;
+        lower_case.copy_from_slice(name.as_bytes());
+        lower_case.make_ascii_lowercase();
+        REGISTERS.get(&*lower_case).copied()
     }
 
     #[inline]
@@ -124,6 +177,16 @@ impl Register {
     #[inline]
     pub const fn number(self) -> u8 {
         self.number
+    }
+
+    #[inline]
+    pub const fn is_general(self) -> bool {
+        matches!(self.class, Class::Byte | Class::HighByte | Class::Word | Class::Dword | Class::Qword)
+    }
+
+    #[inline]
+    pub const fn is_vector(self) -> bool {
+        matches!(self.class, Class::Xmm | Class::Ymm | Class::Zmm)
     }
 
     /// The low `size` of this general-purpose register.
@@ -138,10 +201,12 @@ impl Register {
             Class::Byte | Class::HighByte => Size::Byte,
             Class::Word | Class::Segment => Size::Word,
             Class::Dword => Size::Dword,
-            Class::Qword | Class::Rip => Size::Qword,
+            Class::Qword | Class::Mask | Class::Mmx | Class::Control | Class::Debug | Class::Rip => Size::Qword,
             Class::X87 => Size::Tbyte,
             Class::Xmm => Size::Xmmword,
             Class::Ymm => Size::Ymmword,
+            Class::Zmm => Size::Zmmword,
+            Class::Tile => Size::Unsized,
         }
     }
 
@@ -153,7 +218,10 @@ impl Register {
     pub fn dwarf_number(self) -> u16 {
         let number = u16::from(self.number);
         match self.class {
-            Class::Xmm | Class::Ymm => 17 + number,
+            Class::Xmm | Class::Ymm | Class::Zmm if number < 16 => 17 + number,
+            Class::Xmm | Class::Ymm | Class::Zmm => 67 + (number - 16),
+            Class::Mask => 118 + number,
+            Class::Mmx => 41 + number,
             Class::X87 => 33 + number,
             Class::Segment => 50 + number,
             Class::Rip => 16,

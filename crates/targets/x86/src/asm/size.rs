@@ -11,17 +11,18 @@ pub enum Size {
     Tbyte,
     Xmmword,
     Ymmword,
+    Zmmword,
     /// For instructions that only take an address, such as `lea`. Those accept any size.
     Unsized,
 }
 
 impl Size {
-    pub(crate) const SIZED: [Self; 7] =
-        [Self::Byte, Self::Word, Self::Dword, Self::Qword, Self::Tbyte, Self::Xmmword, Self::Ymmword];
+    pub(crate) const SIZED: [Self; 8] =
+        [Self::Byte, Self::Word, Self::Dword, Self::Qword, Self::Tbyte, Self::Xmmword, Self::Ymmword, Self::Zmmword];
 
     #[inline]
     pub const fn bytes(self) -> u32 {
-        [1, 2, 4, 8, 10, 16, 32, 0][self as usize]
+        [1, 2, 4, 8, 10, 16, 32, 64, 0][self as usize]
     }
 
     #[inline]

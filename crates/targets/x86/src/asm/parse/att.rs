@@ -47,5 +47,5 @@ fn registers(parser: &mut Parser<X86>, memory: &mut Memory) -> Result<(), Error>
 
 fn register(cursor: &mut Cursor) -> Result<Register, Error> {
     let register = if cursor.peek() == Some(b'%') { super::register(cursor) } else { None };
-    register.ok_or_else(|| cursor.expected("a general, x87, SSE or AVX register"))
+    register.ok_or_else(|| cursor.expected("a register"))
 }

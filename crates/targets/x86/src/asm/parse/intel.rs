@@ -3,14 +3,19 @@
 use bezoar_asm::{Cursor, Error, Expression, Parser};
 
 use super::{OperandContext, branch, displaced, immediate, register, segment};
+use crate::asm::decorations::{Broadcast, Decorations};
 use crate::asm::{Class, Memory, Operand, Register, Size, X86};
 
-pub(super) fn operand(parser: &mut Parser<X86>, context: OperandContext) -> Result<Operand, Error> {
+pub(super) fn operand(
+    parser: &mut Parser<X86>,
+    context: OperandContext,
+    decorations: &mut Decorations,
+) -> Result<Operand, Error> {
     if parser.cursor.eat_word("offset") {
         let value = parser.expression()?;
         return immediate(parser, value);
     }
-    let size = parser.cursor.attempt(size);
+    let size = parser.cursor.attempt(|cursor| size(cursor, decorations));
     let mut memory =
         Memory { segment: segment(&mut parser.cursor), ..Memory::absolute(size.unwrap_or(Size::Unsized), 0) };
     let mut is_memory = size.is_some() || memory.segment.is_some();
@@ -35,34 +40,29 @@ pub(super) fn operand(parser: &mut Parser<X86>, context: OperandContext) -> Resu
     }
 }
 
-fn size(cursor: &mut Cursor) -> Option<Size> {
+/// `dword ptr`, or `dword bcst` for a broadcast.
+fn size(cursor: &mut Cursor, decorations: &mut Decorations) -> Option<Size> {
     let size = match &*cursor.keyword()? {
         "byte" => Size::Byte,
         "word" => Size::Word,
         "dword" => Size::Dword,
-        "qword" => Size::Qword,
+        "qword" | "mmword" => Size::Qword,
         "tbyte" | "xword" => Size::Tbyte,
         "xmmword" | "oword" => Size::Xmmword,
         "ymmword" => Size::Ymmword,
+        "zmmword" => Size::Zmmword,
         _ => return None,
     };
+    if cursor.eat_word("bcst") {
+        *decorations = decorations.with_broadcast(Broadcast::Implied);
+        return Some(size);
+    }
     cursor.eat_word("ptr").then_some(size)
 }
 
 /// An expression, or one term of it. Registers have no mark, so those that we lack must not pass for symbols.
 fn symbolic(parser: &mut Parser<X86>, is_term: bool) -> Result<Expression, Error> {
-    const FAMILIES: [(&str, u32); 10] = [
-        ("xmm", 32),
-        ("ymm", 32),
-        ("zmm", 32),
-        ("mm", 8),
-        ("k", 8),
-        ("tmm", 8),
-        ("cr", 16),
-        ("dr", 16),
-        ("r", 32),
-        ("bnd", 4),
-    ];
+    const FAMILIES: [(&str, u32); 3] = [("dr", 16), ("r", 32), ("bnd", 4)];
     let word = { parser.cursor }.keyword().unwrap_or_default();
     let is_member = |(stem, count): (&str, u32)| {
         word.strip_prefix(stem).and_then(|number| number.parse::<u32>().ok()).is_some_and(|number| number < count)
@@ -113,8 +113,10 @@ fn scaled_register(parser: &mut Parser<X86>) -> Result<Option<(Register, Option<
 }
 
 fn add_register(memory: &mut Memory, register: Register, scale: Option<i64>) -> Result<(), Error> {
-    let is_stack_pointer = register.number() == Register::RSP.number() && register.class() != Class::Rip;
+    let is_stack_pointer =
+        register.number() == Register::RSP.number() && matches!(register.class(), Class::Qword | Class::Dword);
     match (memory.base, memory.index, scale) {
+        (_, None, None) if register.is_vector() => memory.index = Some(register),
         (None, _, None) => memory.base = Some(register),
         (base, None, None) if is_stack_pointer => (memory.base, memory.index) = (Some(register), base),
         (_, None, None) => memory.index = Some(register),

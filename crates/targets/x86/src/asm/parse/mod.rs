@@ -4,14 +4,19 @@
 //! operand, is settled by trying the table's forms.
 
 mod att;
+mod braces;
 mod intel;
 mod names;
 mod resolve;
 
 use bezoar_asm::{Cursor, Dialect, Error, Expression, Parser, Reference, Syntax};
 
+use crate::asm::decorations::Decorations;
+use crate::asm::encode::has_own_prefixes;
 use crate::asm::operand::MAX_OPERANDS;
-use crate::asm::{Class, Memory, Mnemonic, Operand, Prefix, Register, Size, X86};
+use crate::asm::print::{is_reversed, is_transfer};
+use crate::asm::{Class, Instruction, Memory, Mnemonic, Operand, Prefix, Register, X86};
+use resolve::Written;
 
 impl Syntax for X86 {
     fn statement(name: &str, parser: &mut Parser<Self>) -> Result<(), Error> {
@@ -35,7 +40,13 @@ impl Syntax for X86 {
     }
 }
 
+/// `name` is empty if the statement starts with a brace.
 fn instruction(mut name: String, parser: &mut Parser<X86>) -> Result<(), Error> {
+    let mut decorations = Decorations::default();
+    if name.is_empty() {
+        braces::pseudo_prefixes(&mut parser.cursor, &mut decorations)?;
+        name = parser.cursor.keyword().ok_or_else(|| parser.cursor.expected("an instruction"))?;
+    }
     let mut prefixes = Vec::new();
     while let Some(prefix) = names::prefix(&name) {
         prefixes.push(prefix);
@@ -50,25 +61,57 @@ fn instruction(mut name: String, parser: &mut Parser<X86>) -> Result<(), Error> 
     let Some(first) = readings.first() else {
         return Err(Error::unsupported(format!("the instruction `{name}` is unknown or not supported")));
     };
-    // AT&T's destination comes too late to be of use, but its size is in the name.
-    let context = OperandContext { is_branch: first.mnemonic.branches(), wraps: name == "leal" };
-    let mut operands = Vec::new();
+    let operands = operands(parser, &name, first.mnemonic, &mut decorations)?;
+    let written = Written { name: &name, operands: &operands, decorations, dialect: *parser.dialect };
+    emit(prefixes, written.resolve(&readings)?, parser)
+}
+
+/// Returns them in Intel's order.
+fn operands(
+    parser: &mut Parser<X86>,
+    name: &str,
+    mnemonic: Mnemonic,
+    decorations: &mut Decorations,
+) -> Result<Vec<Operand>, Error> {
+    let is_branch = mnemonic.branches() || is_transfer(mnemonic);
+    let (mut operands, mut masked) = (Vec::new(), Vec::new());
     parser.each(|parser| {
-        let read = if *parser.dialect == Dialect::Intel { intel::operand } else { att::operand };
-        let is_narrow = matches!(operands[..], [Operand::Register(register)] if register.class() == Class::Dword);
-        operands.push(read(
-            parser,
-            OperandContext { wraps: context.wraps || (first.mnemonic == Mnemonic::Lea && is_narrow), ..context },
-        )?);
+        // A rounding mode may stand alone.
+        if parser.cursor.peek() != Some(b'{') {
+            // AT&T's destination comes too late to be of use, but its size is in the name.
+            let is_narrow = matches!(operands[..], [Operand::Register(register)] if register.class() == Class::Dword);
+            let context = OperandContext { is_branch, wraps: name == "leal" || (name == "lea" && is_narrow) };
+            operands.push(match *parser.dialect {
+                Dialect::Intel => intel::operand(parser, context, decorations)?,
+                Dialect::Gnu => att::operand(parser, context)?,
+            });
+        }
+        let follows_memory = matches!(operands.last(), Some(Operand::Memory(_)));
+        if braces::operand_decorations(&mut parser.cursor, follows_memory, decorations)? {
+            masked.push(operands.len());
+        }
         Ok(())
     })?;
+    let is_reversed = *parser.dialect == Dialect::Gnu && is_reversed(mnemonic);
+    let destination = if is_reversed { operands.len() } else { 1 };
     if operands.len() > MAX_OPERANDS {
         return Err(Error::new("there are too many operands"));
+    } else if masked.iter().any(|&position| position != destination) {
+        return Err(Error::new("only the destination can have a mask"));
     }
-    if *parser.dialect == Dialect::Gnu && crate::asm::print::is_reversed(first.mnemonic) {
+    if is_reversed {
         operands.reverse();
     }
-    let mut instruction = resolve::instruction(&name, &readings, &operands, *parser.dialect)?;
+    Ok(operands)
+}
+
+fn emit(mut prefixes: Vec<u8>, mut instruction: Instruction, parser: &mut Parser<X86>) -> Result<(), Error> {
+    // The processor ignores a REX prefix that another prefix follows.
+    if let Some(position) = prefixes.iter().position(|prefix| prefix >> 4 == 4)
+        && (position + 1 < prefixes.len() || has_own_prefixes(&instruction))
+    {
+        return Err(Error::unsupported("`rex` is not supported before an instruction that has other prefixes"));
+    }
     // GNU as takes the word only where it belongs, so elsewhere, as in `rep nop`, a listing has the byte.
     let is_string = names::string_operands(instruction.mnemonic).is_some() && instruction.operands().is_empty();
     let words: &[Prefix] = if is_string { &[Prefix::Rep, Prefix::Repne] } else { &[Prefix::Lock] };
@@ -135,9 +178,7 @@ fn displaced(
 ) -> Result<Operand, Error> {
     let Expression { reference: target, mut addend, .. } = parser.without_base(value);
     // Where only 32 bits of the address count, the offset may as well be unsigned.
-    if (context.wraps || memory.base.or(memory.index).is_some_and(|base| base.size() == Size::Dword))
-        && addend >> 32 == 0
-    {
+    if (context.wraps || memory.has_32_bit_address()) && addend >> 32 == 0 {
         addend = (addend as i32).into();
     }
     Ok(Memory { target, displacement: narrowed(addend)?, ..memory }.into())
@@ -146,6 +187,6 @@ fn displaced(
 impl Mnemonic {
     fn branches(self) -> bool {
         use crate::asm::table::form::shape::BRANCH;
-        self.forms().iter().any(|form| form.shapes(0) == BRANCH)
+        self.forms().iter().any(|form| form.accepts[0] == BRANCH)
     }
 }

@@ -4,54 +4,73 @@ use bezoar_asm::{Dialect, Error};
 
 use super::names::{Implied, Reading, string_operands};
 use crate::asm::Mnemonic::{self, *};
+use crate::asm::decorations::Decorations;
 use crate::asm::encode::{checked_form, refusal};
 use crate::asm::operand::MAX_OPERANDS;
 use crate::asm::print::swap_x87_names;
-use crate::asm::{Class, Instruction, Memory, Operand, Register, Size};
+use crate::asm::{Instruction, Memory, Operand, Register, Size};
 
-pub(super) fn instruction(
-    name: &str,
-    readings: &[Reading],
-    operands: &[Operand],
-    dialect: Dialect,
-) -> Result<Instruction, Error> {
-    for equals in readings.chunk_by(|left, right| left.suffix == right.suffix) {
-        let fits: Vec<_> = equals.iter().flat_map(|reading| fitting(reading, operands, dialect)).collect();
-        match fits[..] {
-            [] => {}
-            [only] => return Ok(only),
-            _ => {
-                let remedy = if dialect == Dialect::Intel { "`dword ptr`" } else { "a suffix such as `l`" };
-                return Err(Error::new(format!("the size of `{name}` is ambiguous; give it {remedy}")));
-            }
-        }
-    }
-    let written = Instruction::from_slice(readings[0].mnemonic, operands);
-    Err(Error::new(refusal(&written).message.replacen(&written.mnemonic.to_string(), name, 1)))
+/// An instruction as the text has it, but with its operands in Intel's order.
+pub(super) struct Written<'a> {
+    pub name: &'a str,
+    pub operands: &'a [Operand],
+    pub decorations: Decorations,
+    pub dialect: Dialect,
 }
 
-/// The instructions that `reading` can be with these operands.
-fn fitting(reading: &Reading, operands: &[Operand], dialect: Dialect) -> Vec<Instruction> {
-    let mut operands = operands.to_vec();
-    operands.extend(reading.selector.map(Operand::Immediate));
-    let mut mnemonic = without_shorthand(reading.mnemonic, &mut operands);
-    if dialect == Dialect::Gnu {
-        mnemonic = swap_x87_names(mnemonic, &operands);
+impl Written<'_> {
+    pub fn resolve(&self, readings: &[Reading]) -> Result<Instruction, Error> {
+        for equals in readings.chunk_by(|left, right| left.suffix == right.suffix) {
+            let fits: Vec<_> = equals.iter().flat_map(|reading| self.fitting(reading)).collect();
+            match fits[..] {
+                [] => {}
+                [only] => return Ok(only),
+                _ => {
+                    let remedy = if self.dialect == Dialect::Intel { "`dword ptr`" } else { "a suffix such as `l`" };
+                    return Err(Error::new(format!("the size of `{}` is ambiguous; give it {remedy}", self.name)));
+                }
+            }
+        }
+        let refused = self.instruction(readings[0].mnemonic, self.operands);
+        Err(Error::new(refusal(&refused).message.replacen(&refused.mnemonic.to_string(), self.name, 1)))
     }
-    if operands.len() > MAX_OPERANDS {
-        return Vec::new();
+
+    fn instruction(&self, mnemonic: Mnemonic, operands: &[Operand]) -> Instruction {
+        let mut instruction = Instruction::from_slice(mnemonic, operands);
+        instruction.decorations = self.decorations;
+        instruction
     }
-    let instruction = Instruction::from_slice(mnemonic, &operands);
-    let sized = |size| Some(with_size(instruction, size)).filter(|sized| has_suffix(sized, reading.suffix));
-    let is_unsized = |operand: &Operand| matches!(operand, Operand::Memory(Memory { size: Size::Unsized, .. }));
-    let usual = match mnemonic {
-        Bt | Bts | Btr | Btc | Cvtsi2ss | Cvtsi2sd | Vcvtsi2ss | Vcvtsi2sd => Size::Dword,
-        _ => Size::Unsized,
-    };
-    match sized(usual) {
-        None if operands.iter().any(is_unsized) => Size::SIZED.into_iter().filter_map(sized).collect(),
-        found => found.into_iter().collect(),
+
+    /// The instructions that `reading` can be with these operands.
+    fn fitting(&self, reading: &Reading) -> Vec<Instruction> {
+        let mut operands = self.operands.to_vec();
+        operands.extend(reading.selector.map(Operand::Immediate));
+        let mut mnemonic = without_shorthand(reading.mnemonic, &mut operands);
+        if self.dialect == Dialect::Gnu {
+            mnemonic = swap_x87_names(mnemonic, &operands);
+        }
+        if operands.len() > MAX_OPERANDS || mixes_address_sizes(mnemonic, &operands) {
+            return Vec::new();
+        }
+        let instruction = self.instruction(mnemonic, &operands);
+        let sized = |size| Some(with_size(instruction, size)).filter(|sized| has_suffix(sized, reading.suffix));
+        let is_unsized = instruction.memory().is_some_and(|memory| memory.size == Size::Unsized);
+        let usual = match mnemonic {
+            Bt | Bts | Btr | Btc | Cvtsi2ss | Cvtsi2sd | Vcvtsi2ss | Vcvtsi2sd => Size::Dword,
+            Vcvtusi2ss | Vcvtusi2sd | Vcvtsi2sh | Vcvtusi2sh => Size::Dword,
+            _ => Size::Unsized,
+        };
+        match sized(usual) {
+            None if is_unsized => Size::SIZED.into_iter().filter_map(sized).collect(),
+            found => found.into_iter().collect(),
+        }
     }
+}
+
+/// The register of these holds an address too, so a 32-bit address in the other operand would cut it short.
+fn mixes_address_sizes(mnemonic: Mnemonic, operands: &[Operand]) -> bool {
+    matches!(mnemonic, Movdir64b | Enqcmd | Enqcmds)
+        && matches!(operands, [_, Operand::Memory(memory)] if memory.has_32_bit_address())
 }
 
 /// Rewrites the operands that the table has another way, and returns the mnemonic that goes with them.
@@ -75,28 +94,49 @@ fn without_shorthand(mnemonic: Mnemonic, operands: &mut Vec<Operand>) -> Mnemoni
         (Blendvps | Blendvpd | Pblendvb | Sha256rnds2, &[_, _, mask]) if mask == Register::xmm(0).into() => {
             operands.truncate(2);
         }
-        _ if string_operands(mnemonic).is_some_and(|(implied, size)| are_implied(operands, implied, size)) => {
-            operands.clear();
-        }
+        (Tpause | Umwait, [_, rest @ ..]) if are_named(rest, &["edx eax"]) => operands.truncate(1),
+        _ if repeats_implied_operands(mnemonic, operands) => operands.clear(),
         _ => {}
     }
     mnemonic
 }
 
+/// Whether `operands` only repeat what the instruction implies.
+fn repeats_implied_operands(mnemonic: Mnemonic, operands: &[Operand]) -> bool {
+    match mnemonic {
+        // Both syntaxes write these in the same order.
+        Monitor | Monitorx => are_named(operands, &["rax rcx rdx", "rdx rcx rax", "rax ecx edx", "edx ecx rax"]),
+        Mwait => are_named(operands, &["rax rcx", "rcx rax", "eax ecx", "ecx eax"]),
+        Mwaitx => are_named(operands, &["rax rcx rbx", "rbx rcx rax", "eax ecx ebx", "ebx ecx eax"]),
+        Invlpga => are_named(operands, &["rax ecx", "ecx rax"]),
+        Clzero | Invlpgb | Pvalidate | Vmrun | Vmload | Vmsave => are_named(operands, &["rax"]),
+        Skinit => are_named(operands, &["eax"]),
+        Xlatb => matches!(operands, [table] if is_memory_at(table, Size::Byte, Register::RBX, "ds")),
+        _ => string_operands(mnemonic).is_some_and(|(implied, size)| are_implied(operands, implied, size)),
+    }
+}
+
+/// Whether `operands` are the registers in one of `lists`.
+fn are_named(operands: &[Operand], lists: &[&str]) -> bool {
+    let registers = |list: &str| list.split(' ').filter_map(Register::named).map(Operand::from).collect::<Vec<_>>();
+    lists.iter().any(|list| registers(list) == operands)
+}
+
+fn is_memory_at(operand: &Operand, size: Size, base: Register, segment: &str) -> bool {
+    let Operand::Memory(memory) = *operand else { return false };
+    Memory { size, segment: None, ..memory } == Memory::based(size, base, 0)
+        && [size, Size::Unsized].contains(&memory.size)
+        && memory.segment.is_none_or(|given| given.name() == segment)
+}
+
 /// Whether `operands` only repeat what a string instruction implies. The accumulator may be left out.
 fn are_implied(operands: &[Operand], implied: [Implied; 2], bytes: u32) -> bool {
     let size = Size::of_bytes(bytes).expect("string instructions move whole words");
-    let is_memory = |operand: &Operand, base, segment| {
-        let Operand::Memory(memory) = *operand else { return false };
-        Memory { size, segment: None, ..memory } == Memory::based(size, base, 0)
-            && [size, Size::Unsized].contains(&memory.size)
-            && memory.segment.is_none_or(|given| given.name() == segment)
-    };
     let implied = implied.into_iter().filter(|&role| operands.len() == 2 || role != Implied::Accumulator);
     implied.clone().count() == operands.len()
         && implied.zip(operands).all(|(role, operand)| match role {
-            Implied::Source => is_memory(operand, Register::RSI, "ds"),
-            Implied::Destination => is_memory(operand, Register::RDI, "es"),
+            Implied::Source => is_memory_at(operand, size, Register::RSI, "ds"),
+            Implied::Destination => is_memory_at(operand, size, Register::RDI, "es"),
             Implied::Accumulator => *operand == Register::RAX.resized(size).into(),
             Implied::Port => *operand == Register::DX.into(),
         })
@@ -132,7 +172,7 @@ fn has_suffix(instruction: &Instruction, suffix: &str) -> bool {
         _ => "",
     };
     let names_size = |operand: &Operand| match *operand {
-        Operand::Register(register) => register.class() != Class::X87 && letter(register.size()) == suffix,
+        Operand::Register(register) => register.is_general() && letter(register.size()) == suffix,
         Operand::Memory(memory) => letter(memory.size) == suffix,
         Operand::Branch(_) => suffix == "q",
         _ => false,

@@ -1,12 +1,9 @@
 //! A form: one encoding of a mnemonic, with the operands that it accepts.
 //!
-//! Each operand belongs to exactly one of 32 shapes, so one mask test decides whether a form fits an instruction.
-
-use crate::asm::operand::MAX_OPERANDS;
-use crate::asm::{Class, Operand, Register, Size};
+//! Each operand has exactly one shape, so a mask test decides whether a form fits. The build script shares this file.
 
 /// A set of operand shapes.
-pub(crate) type Shapes = u32;
+pub(crate) type Shapes = u64;
 
 pub(crate) mod shape {
     use super::Shapes;
@@ -20,19 +17,19 @@ pub(crate) mod shape {
     }
 
     // Memory comes first, in the order of `Size`. `OTHER_n` is any n-bit register without a shape of its own.
-    shapes!(0; M8 M16 M32 M64 M80 M128 M256 UNSIZED
-        AL CL OTHER_8 AX DX OTHER_16 EAX OTHER_32 RAX OTHER_64 XMM YMM ST0 OTHER_ST SEGMENT
+    // `XMM_n` is a register from number n up to the next shape's.
+    shapes!(0; M8 M16 M32 M64 M80 M128 M256 M512 UNSIZED
+        AL CL OTHER_8 AX DX OTHER_16 EAX OTHER_32 RAX OTHER_64
+        XMM_0 XMM_8 XMM_16 YMM_0 YMM_8 YMM_16 ZMM MASK MMX TILE ST0 OTHER_ST FS GS OTHER_SEGMENT CONTROL DEBUG
         ONE SIGNED_8 UNSIGNED_8 ANY_16 SIGNED_32 ANY_64 ADDRESS BRANCH ABSENT);
 
-    pub const R8: Shapes = AL | CL | OTHER_8;
-    pub const R16: Shapes = AX | DX | OTHER_16;
-    pub const R32: Shapes = EAX | OTHER_32;
-    pub const R64: Shapes = RAX | OTHER_64;
-    pub const MEMORY: Shapes = M8 | M16 | M32 | M64 | M80 | M128 | M256 | UNSIZED;
+    pub const MEMORY: Shapes = M8 | M16 | M32 | M64 | M80 | M128 | M256 | M512 | UNSIZED;
 }
 
 /// Where an operand goes in the encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+#[allow(dead_code, reason = "only the build script constructs them")]
 pub(crate) enum Role {
     /// Nowhere: the opcode implies it.
     Implied,
@@ -46,110 +43,69 @@ pub(crate) enum Role {
     InOpcode,
     /// The high bits of a final byte.
     InImmediate,
-    /// An immediate of so many bytes.
-    Immediate(u8),
-    /// A distance of so many bytes.
-    Distance(u8),
+    /// An immediate, or a branch's distance.
+    Trailing,
     /// A distance of one byte if that reaches, else four.
     Jump,
 }
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub(crate) struct Flags: u8 {
-        /// REX.W or VEX.W.
+    #[repr(transparent)]
+    pub(crate) struct Flags: u32 {
+        /// The W bit of REX, VEX or EVEX.
         const W = 1;
         /// The operand-size prefix.
         const WORD = 1 << 1;
-        const VEX = 1 << 2;
-        /// VEX.L: 256 bits.
-        const L = 1 << 3;
-        const MODRM = 1 << 4;
+        const MODRM = 1 << 2;
         /// An `fwait` comes first.
-        const WAIT = 1 << 5;
+        const WAIT = 1 << 3;
         /// May have a `lock` prefix if it has a memory operand.
-        const LOCKABLE = 1 << 6;
+        const LOCKABLE = 1 << 4;
         /// The linker knows how to make it do without the global offset table.
-        const RELAXABLE = 1 << 7;
+        const RELAXABLE = 1 << 5;
+        /// Also XOP, which differs only in its first byte.
+        const VEX = 1 << 6;
+        const EVEX = 1 << 7;
+        /// Assemblers choose it only after `{vex}`.
+        const EXPLICIT = 1 << 8;
+        const MASKABLE = 1 << 9;
+        /// May have a rounding mode.
+        const ROUNDS = 1 << 10;
+        /// May have `{sae}` alone.
+        const SAE = 1 << 11;
+        /// The processor faults if the destination is also a source.
+        const DISTINCT = 1 << 12;
+        /// An address always has a SIB byte.
+        const SIB = 1 << 13;
     }
 }
 
+/// The build script writes the fields in this order, which leaves no padding.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub(crate) struct Form {
-    /// The shapes of each operand, from the low bits up.
-    pub(super) accepts: u128,
-    pub roles: [Role; MAX_OPERANDS],
+    pub accepts: [Shapes; 4],
+    pub flags: Flags,
+    pub roles: [Role; 4],
+    /// The bytes of each operand that is [`Role::Trailing`].
+    pub trailing_sizes: [u8; 4],
     /// The mandatory prefix, or zero.
     pub prefix: u8,
-    /// The opcode map: none, `0f`, `0f 38` or `0f 3a`.
+    /// The opcode map: none, `0f`, `0f 38`, `0f 3a`, or one that only has a number.
     pub map: u8,
     pub opcode: u8,
     /// The bits of ModRM that no operand supplies.
     pub modrm: u8,
-    pub flags: Flags,
     /// What AT&T syntax appends to the mnemonic, padded with zeros.
-    pub(super) suffix: [u8; 2],
-}
-
-impl Form {
-    pub const fn shapes(&self, operand: usize) -> Shapes {
-        (self.accepts >> (32 * operand)) as Shapes
-    }
-
-    pub fn suffix(&self) -> &str {
-        str::from_utf8(&self.suffix).expect("suffixes are ASCII").trim_end_matches('\0')
-    }
-}
-
-#[inline(always)]
-pub(crate) fn shape_of(operand: &Operand, first: &Operand) -> Shapes {
-    match *operand {
-        Operand::Register(register) => register_shape(register),
-        Operand::Memory(memory) => 1 << memory.size as u32,
-        Operand::Immediate(value) => immediate_shape(value, first),
-        Operand::Address(..) => shape::ADDRESS,
-        Operand::Branch(_) => shape::BRANCH,
-    }
-}
-
-#[inline(always)]
-fn register_shape(register: Register) -> Shapes {
-    use shape::*;
-    /// By class: the shapes of registers 0, 1, 2 and the rest. Every form refuses `rip`, which has all shapes.
-    const SHAPES: [[Shapes; 4]; Class::ALL.len()] = [
-        [AL, CL, OTHER_8, OTHER_8],
-        [AX, OTHER_16, DX, OTHER_16],
-        [EAX, OTHER_32, OTHER_32, OTHER_32],
-        [RAX, OTHER_64, OTHER_64, OTHER_64],
-        [OTHER_8; 4],
-        [XMM; 4],
-        [YMM; 4],
-        [ST0, OTHER_ST, OTHER_ST, OTHER_ST],
-        [SEGMENT; 4],
-        [Shapes::MAX; 4],
-    ];
-    SHAPES[register.class() as usize][usize::from(register.number().min(3))]
-}
-
-#[inline]
-fn immediate_shape(value: i64, first: &Operand) -> Shapes {
-    let size = match first {
-        Operand::Register(register) => register.size(),
-        Operand::Memory(memory) => memory.size,
-        _ => Size::Qword,
-    };
-    // An unsigned value with its top bit set may have a shorter signed twin.
-    let value = match size {
-        Size::Word if value >> 16 == 0 => (value as i16).into(),
-        Size::Dword if value >> 32 == 0 => (value as i32).into(),
-        _ => value,
-    };
-    match value {
-        1 => shape::ONE,
-        -0x80..0x80 => shape::SIGNED_8,
-        0x80..0x100 => shape::UNSIGNED_8,
-        -0x8000..0x1_0000 => shape::ANY_16,
-        -0x8000_0000..0x8000_0000 => shape::SIGNED_32,
-        _ => shape::ANY_64,
-    }
+    pub suffix: [u8; 2],
+    /// The vector length: 0, 1 or 2 for 128, 256 or 512 bits.
+    pub length: u8,
+    /// The bytes of the lane that it can broadcast, or zero.
+    pub broadcast_lane: u8,
+    /// What EVEX multiplies a one-byte displacement by, unless it broadcasts.
+    pub displacement_scale: u8,
+    /// The bytes of the vector register that indexes memory, or zero.
+    pub index_size: u8,
+    pub unused: [u8; 2],
 }
