@@ -6,7 +6,7 @@
 //! udiv-by-pow2: udiv exact? x, C    if is_power_of_two(C)    => lshr exact? x, log2(C)
 //! ```
 //!
-//! - A lower-case name matches any scalar value, and a capital an integer constant of up to 64 bits. Literals are
+//! - A lower-case name matches any value, and a capital an integer constant of up to 64 bits. Literals are
 //!   numbers, `true`, `false`, `poison`, and the signed extremes `MIN` and `MAX`; `0` is also the null pointer.
 //! - `[add x, y]` matches only an instruction with no other use, and `sum@(add x, y)` names what it matches.
 //!   Commutative operations match in both orders, except that constants are expected on the right.
@@ -19,6 +19,8 @@
 //!   `signed_max(x)` are its known bounds. [`OPERATORS`] lists the other functions.
 //! - `{a|b} ... {c|d}` stands for one rule with `a` and `c`, and one with `b` and `d`.
 //! - Types are inferred, and a rule applies only where its result is well typed.
+//! - A rule also applies to vectors, where a constant has to be the same in all lanes. Every operator works lane by
+//!   lane, so the proof for one lane covers that.
 
 mod matcher;
 mod obligations;

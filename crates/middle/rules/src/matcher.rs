@@ -19,7 +19,9 @@ pub fn matcher(rules: &[Rule]) -> String {
         let name = format!("match_{}", operator.name.replace('.', "_"));
         arms += &format!("{} => self.{name}(n),\n", head(operator));
         methods += &format!("fn {name}(&mut self, n: &Node) -> Option<Value> {{\n");
-        methods.extend((0..operator.arity).map(|index| format!("let n{index} = self.node(n.operands[{index}]);\n")));
+        methods.extend(
+            (0..operator.arity).map(|index| format!("let n{index} = self.node(n.operands[{index}], n.shape);\n")),
+        );
         methods.extend(simplifying.into_iter().map(attempts));
         if !building.is_empty() {
             methods += "if !self.may_build() { return None; }\n";
@@ -160,7 +162,7 @@ impl<'a> Attempt<'a> {
         let (constants, others) = apply.operands.iter().enumerate().partition::<Vec<_>, _>(|(_, it)| it.is_constant());
         for (index, operand) in constants.into_iter().chain(others) {
             if node != "n" {
-                self.tests.push(format!("let {node}{index} = self.node({node}.operands[{index}])"));
+                self.tests.push(format!("let {node}{index} = self.node({node}.operands[{index}], n.shape)"));
             }
             self.pattern(operand, &format!("{node}{index}"));
         }
@@ -256,7 +258,7 @@ impl<'a> Attempt<'a> {
 
     /// A variable that holds one use of the term's value.
     fn value(&mut self, term: &Term) -> String {
-        let ty = self.type_of(term);
+        let ty = format!("self.shaped(n, {})", self.type_of(term));
         let value = match &term.kind {
             Kind::Value(name) => format!("self.share({}.value)", self.names[name]),
             Kind::Poison => format!("self.context.poison({ty}).into()"),
@@ -270,7 +272,7 @@ impl<'a> Attempt<'a> {
                     None => format!("self.build_head({}, {flags}, {ty}, &[{operands}])", head(apply.operator)),
                 }
             }
-            _ => format!("{}.to_value(self.context)", self.number(term)),
+            _ => format!("{}.to_value(self.context, {ty})", self.number(term)),
         };
         self.statements.push(format!("    let v{}: Value = {value};\n", self.statements.len()));
         format!("v{}", self.statements.len() - 1)

@@ -246,6 +246,7 @@ impl Instance<'_> {
         let typed: Vec<_> =
             apply.operands.iter().zip(operands).map(|(it, value)| format!("{} {value}", self.type_of(it))).collect();
         self.emit(match (apply.operator.role, apply.operator.typing) {
+            _ if start == "abs" => format!("call {ty} @llvm.abs.{ty}({}, i1 false)", typed[0]),
             (Role::Intrinsic(_), _) => format!("call {ty} @llvm.{start}.{ty}({})", typed.join(", ")),
             (_, Typing::Select) => format!("{start} {}", typed.join(", ")),
             (_, Typing::Widen | Typing::Narrow) => format!("{start} {} to {ty}", typed[0]),

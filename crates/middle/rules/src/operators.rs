@@ -89,6 +89,8 @@ operators! {
     "fshr"/3: Integer, Intrinsic("Intrinsic(Intrinsic::Fshr)");
     "ucmp"/2: Order, Intrinsic("Intrinsic(Intrinsic::Ucmp)");
     "scmp"/2: Order, Intrinsic("Intrinsic(Intrinsic::Scmp)");
+    // Never poison for the least number.
+    "abs"/1: Integer, Intrinsic("Intrinsic(Intrinsic::Abs)");
     "bswap"/1: Integer, Intrinsic("Intrinsic(Intrinsic::Bswap)");
     "ctpop"/1: Integer, Intrinsic("Intrinsic(Intrinsic::Ctpop)");
 

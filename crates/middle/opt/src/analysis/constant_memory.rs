@@ -6,7 +6,7 @@ use bezoar_semantics::fold;
 use super::FunctionRef;
 
 /// The widest value that is put together byte by byte.
-const MAX_BYTES: u64 = 32;
+const MAX_BYTES: u64 = 64;
 
 /// The initialiser that `pointer` points into, and how far, if nothing can ever change it.
 pub fn constant_contents(function: FunctionRef<'_>, pointer: Value) -> Option<(Constant, u64)> {

@@ -1,4 +1,4 @@
-//! Folds of structs and vectors that are built only to be taken apart.
+//! Folds of structs and arrays that are built only to be taken apart.
 
 use bezoar_ir::*;
 use smallvec::SmallVec;
@@ -157,19 +157,6 @@ impl Combiner<'_> {
         }
         // Several edges from one block would have to agree on one extraction.
         incoming.iter().filter(|other| other.1 == from).count() == 1
-    }
-
-    pub(super) fn extract_element(&mut self, inst: Inst) -> Option<Value> {
-        let [mut vector, index] = self.body.first_operands(inst);
-        let lane = self.context.as_u64(index)?;
-        for _ in 0..MAX_CHAIN {
-            let [rest, element, position] = self.operands_of(vector, Op::InsertElement)?;
-            if self.context.as_u64(position)? == lane {
-                return Some(self.share(element));
-            }
-            vector = rest;
-        }
-        None
     }
 }
 

@@ -23,7 +23,10 @@ enum Head {
 
 struct Node {
     value: Value,
+    /// That of a lane, if there is a `shape`.
     ty: Type,
+    /// The type of the pattern's root, if the rule is applied to each lane of vectors.
+    shape: Option<Type>,
     head: Head,
     flags: Flags,
     predicate: IntPredicate,
@@ -51,14 +54,53 @@ mod generated {
 
 impl Combiner<'_> {
     pub(super) fn apply_rules(&mut self, inst: Inst) -> Option<Value> {
-        self.match_rules(&self.node(inst.into()))
+        let ty = self.body[inst].ty;
+        let is_lanewise = ty.is_composite() && self.context.as_vector(ty).is_some() && !self.picks_whole(inst);
+        self.match_rules(&self.node(inst.into(), is_lanewise.then_some(ty)))
+    }
+
+    /// Whether `inst` is a `select` with one condition for all lanes.
+    fn picks_whole(&self, inst: Inst) -> bool {
+        self.body.op(inst) == Op::Select && self.function().type_of(self.body.operands(inst)[0]) == Type::I1
+    }
+
+    /// The type of a new value whose lanes have the type `lane`.
+    #[inline]
+    fn shaped(&self, root: &Node, lane: Type) -> Type {
+        root.shape.map_or(lane, |shape| self.context.with_lane_type(shape, lane))
     }
 
     #[inline]
-    fn node(&self, value: Value) -> Node {
+    fn node(&self, value: Value, shape: Option<Type>) -> Node {
+        if shape.is_some() { self.lane_node(value, shape) } else { self.whole_node(value) }
+    }
+
+    #[cold]
+    fn lane_node(&self, value: Value, shape: Option<Type>) -> Node {
+        let whole = self.whole_node(value);
+        let head = match value.as_inst() {
+            Some(inst) if self.picks_whole(inst) => Head::Other,
+            _ => self.uniform_lane(value).map_or(whole.head, |lane| self.head_of_constant(lane)),
+        };
+        Node { ty: self.context.lane_type(whole.ty), shape, head, ..whole }
+    }
+
+    /// The constant that a vector has in every lane.
+    fn uniform_lane(&self, value: Value) -> Option<Constant> {
+        let constant = value.as_constant()?;
+        match self.context.constant_kind(constant) {
+            ConstantKind::Splat(lane) => Some(lane),
+            ConstantKind::Zero => self.context.element(constant, 0),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn whole_node(&self, value: Value) -> Node {
         let mut node = Node {
             value,
             ty: self.function().type_of(value),
+            shape: None,
             head: Head::Other,
             flags: Flags::empty(),
             predicate: IntPredicate::Eq,
@@ -117,6 +159,9 @@ impl Combiner<'_> {
             Head::Cast(op) => Op::Cast(op),
             Head::Select => Op::Select,
             Head::FNeg => Op::FNeg,
+            Head::Intrinsic(Intrinsic::Abs) => {
+                return self.call(Intrinsic::Abs, ty, &[operands[0], Constant::FALSE.into()]);
+            }
             Head::Intrinsic(intrinsic) => return self.call(intrinsic, ty, operands),
             _ => unreachable!("a rule builds only instructions"),
         };
@@ -124,9 +169,16 @@ impl Combiner<'_> {
     }
 
     fn query(&self, value: Value, answer: impl FnOnce(KnownBits) -> u64) -> Number {
-        let known =
-            self.facts.of(self.function(), value).expect("a rule asks only about integers that it can compute with");
+        let known = self.facts.of(self.function(), value).unwrap_or_else(|| self.known_of_lanes(value));
         Number::new(known.width, answer(known))
+    }
+
+    #[cold]
+    fn known_of_lanes(&self, vector: Value) -> KnownBits {
+        let lane = self.context.lane_type(self.function().type_of(vector));
+        let width = lane.int_width().expect("a rule asks only about integers that it can compute with");
+        let uniform = self.uniform_lane(vector).and_then(|lane| self.facts.of(self.function(), lane.into()));
+        uniform.unwrap_or(KnownBits::unknown(width))
     }
 
     fn query_zeros(&self, value: Value) -> Number {
@@ -158,6 +210,7 @@ impl Combiner<'_> {
     }
 
     fn query_is_native(&self, value: Value) -> Number {
-        matches!(self.function().type_of(value), Type::I8 | Type::I16 | Type::I32 | Type::I64).into()
+        let lane = self.context.lane_type(self.function().type_of(value));
+        matches!(lane, Type::I8 | Type::I16 | Type::I32 | Type::I64).into()
     }
 }

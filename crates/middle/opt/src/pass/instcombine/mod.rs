@@ -15,6 +15,7 @@ mod matcher;
 mod number;
 mod phis;
 mod pointers;
+mod vectors;
 
 use bezoar_ir::*;
 use bezoar_target::Target;
@@ -277,6 +278,7 @@ impl Combiner<'_> {
                 .apply_rules(inst)
                 .or_else(|| self.joined_comparisons(inst))
                 .or_else(|| self.through_pointers(inst))
+                .or_else(|| self.through_bitcasts(inst))
                 .or_else(|| self.through_merge(inst)),
             Op::FCmp(predicate) => self.decided_float_comparison(inst, predicate),
             Op::Call(..) => self.apply_rules(inst).or_else(|| self.any_call(inst)),
@@ -287,6 +289,8 @@ impl Combiner<'_> {
             Op::ExtractValue => self.extract_value(inst),
             Op::InsertValue => self.insert_value(inst),
             Op::ExtractElement => self.extract_element(inst),
+            Op::InsertElement => self.insert_element(inst),
+            Op::ShuffleVector => self.shuffle_vector(inst),
             _ => {
                 self.statement(inst);
                 return None;
@@ -385,7 +389,7 @@ impl Combiner<'_> {
         {
             return Some(self.context.zero(self.body[inst].ty).into());
         }
-        is_defined(self.function(), operand).then(|| self.share(operand))
+        if is_defined(self.function(), operand) { Some(self.share(operand)) } else { self.frozen_mask(operand) }
     }
 
     /// Improves, in place, an instruction that has no value.

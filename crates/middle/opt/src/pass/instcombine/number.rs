@@ -58,8 +58,8 @@ impl Number {
         self.bits != 0
     }
 
-    pub fn to_value(self, context: &Context) -> Value {
-        context.int(Type::int(self.width), self.signed()).into()
+    pub fn to_value(self, context: &Context, ty: Type) -> Value {
+        context.int(ty, self.signed()).into()
     }
 
     functions! {

@@ -130,10 +130,6 @@ impl Combiner<'_> {
                 (function.type_of(value) == ty && self.is_whole_address(function.type_of(pointer), ty))
                     .then(|| self.share(value))
             }
-            (Op::Cast(CastOp::BitCast), &[value]) => {
-                let [original] = self.operands_of(value, op).filter(|&[original]| function.type_of(original) == ty)?;
-                Some(self.share(original))
-            }
             _ if !self.may_build() => None,
             (Op::Binary(BinaryOp::Sub), &[left, right]) => {
                 let operands =

@@ -7,6 +7,8 @@ use super::{Slice, SliceKind};
 const MAX_PARTITIONS: usize = 96;
 /// The widest partition that a narrower access is shifted in and out of.
 const MAX_MERGED_BYTES: u64 = 16;
+/// The widest vector whose lanes a narrower access inserts and extracts.
+const MAX_VECTOR_BYTES: u64 = 64;
 
 #[derive(Clone, Copy)]
 pub(super) struct Partition {
@@ -93,8 +95,9 @@ fn partition_type<'a>(
         .all(|slice| slice.offset <= start && end <= slice.end() && (slice.ty().is_none() || is_exact(slice)));
     let is_uniform = is_whole && inside.clone().filter_map(Slice::ty).all(|ty| Some(ty) == best);
     let is_bits = |ty| has_plain_bits(context, ty);
-    // A vector that is only ever seen whole needs no shifts, however wide it is.
-    let is_too_wide = size > MAX_MERGED_BYTES && !(is_whole && best.is_some_and(|ty| ty.is_composite() && is_bits(ty)));
+    // A vector needs no shifts. If it is only ever seen whole, it may be of any size.
+    let is_vector = best.is_some_and(|ty| ty.is_composite() && is_bits(ty));
+    let is_too_wide = size > MAX_MERGED_BYTES && !(is_vector && (is_whole || size <= MAX_VECTOR_BYTES));
     match best {
         Some(ty) if is_uniform && (is_bits(ty) || inside.clone().all(|slice| slice.ty().is_some())) => Some(Some(ty)),
         _ if is_too_wide || !inside.filter_map(Slice::ty).all(|ty| ty.is_int() || is_bits(ty)) => None,

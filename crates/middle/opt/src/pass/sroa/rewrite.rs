@@ -4,7 +4,7 @@ use bezoar_ir::*;
 
 use super::partitions::{self, Partition};
 use super::{Slice, SliceKind, Slot, Splitter};
-use crate::utility::convert::{extract_bytes, insert_bytes, reinterpret};
+use crate::utility::convert::{Lanes, extract_bytes, insert_bytes, reinterpret};
 
 /// The most scalars in an aggregate that is loaded or stored whole.
 const MAX_LEAVES: usize = 32;
@@ -254,8 +254,12 @@ fn write(builder: &mut Builder<'_>, partitions: &Partitions, offset: u64, value:
     for own @ &(partition, slot) in partitions {
         let (start, end) = (offset.max(partition.offset), (offset + size).min(partition.offset + partition.size));
         let ty = partition.ty.expect("what is stored has a type");
+        let part_type = if end - start == size { builder.type_of(value) } else { Type::int(8 * (end - start) as u32) };
         let new = if end - start == partition.size {
             extract_bytes(builder, value, start - offset, ty)
+        } else if let Some(lanes) = Lanes::covering(builder.context, ty, start - partition.offset, part_type) {
+            let (part, old) = (extract_bytes(builder, value, start - offset, part_type), load_partition(builder, own));
+            lanes.insert(builder, old, part)
         } else {
             // Poison in the rest of the partition must not spread to the new part.
             let part = extract_bytes(builder, value, start - offset, Type::int(8 * (end - start) as u32));
