@@ -18,6 +18,8 @@ pub struct Options {
     /// In place of the module's flags `Code Model` and `Large Data Threshold`.
     pub code_model: Option<CodeModel>,
     pub large_data_threshold: Option<u64>,
+    /// Whether `fastcc` guarantees tail calls as `tailcc` does, which changes the convention.
+    pub guarantees_tail_calls: bool,
     pub omits_debug_information: bool,
     /// `None` leaves it to the triple.
     pub exception_model: Option<ExceptionModel>,

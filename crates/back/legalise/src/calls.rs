@@ -270,7 +270,7 @@ impl<'e> Expander<'e> {
         let [stated, declared] = [site.attributes, callee.attributes].map(|list| context.attribute_list_data(list));
         let joined = |own: AttributeSet, other: AttributeSet| {
             let has = |set, kind| context.attributes(set).has(kind);
-            let kinds = [ZeroExt, SignExt, ByVal, Nest, StructRet, ReturnsTwice];
+            let kinds = [ZeroExt, SignExt, ByVal, Nest, StructRet, SwiftSelf, SwiftAsync, SwiftError, ReturnsTwice];
             if own == other || kinds.into_iter().all(|kind| has(own, kind) || !has(other, kind)) {
                 return own;
             }

@@ -17,6 +17,8 @@ pub(crate) struct Legality<'a> {
     pub for_speed: bool,
     /// Whether the function may change the rounding mode, and look at the exception flags.
     pub is_strict: bool,
+    /// The function's own.
+    pub convention: Convention,
 }
 
 impl<'a> Legality<'a> {
@@ -24,7 +26,8 @@ impl<'a> Legality<'a> {
         let attributes = context.function_attributes(context.function(function).attributes);
         let for_speed = optimise && !attributes.has(AttributeKind::MinSize);
         let is_strict = attributes.has(AttributeKind::StrictFp);
-        Self { context, target, registers: target.legal_types(), for_speed, is_strict }
+        let convention = context.function(function).convention;
+        Self { context, target, registers: target.legal_types(), for_speed, is_strict, convention }
     }
 
     /// Whether `ty` is a legal type and no vector. Labels, tokens and the like count.

@@ -33,11 +33,16 @@ impl Convention {
     pub const C: Self = Self(0);
     pub const FAST: Self = Self(8);
     pub const COLD: Self = Self(9);
+    pub const GHC: Self = Self(10);
     pub const PRESERVE_MOST: Self = Self(14);
     pub const PRESERVE_ALL: Self = Self(15);
+    pub const SWIFT: Self = Self(16);
+    pub const CXX_FAST_TLS: Self = Self(17);
     pub const TAIL: Self = Self(18);
+    pub const SWIFT_TAIL: Self = Self(20);
     pub const PRESERVE_NONE: Self = Self(21);
     pub const X86_64_SYSV: Self = Self(78);
+    pub const WIN64: Self = Self(79);
 
     const KEYWORDS: &[(u16, &str)] = &[
         (0, "ccc"),
@@ -94,6 +99,11 @@ impl Convention {
         (110, "riscv_vector_cc"),
         (111, "aarch64_sme_preservemost_from_x1"),
     ];
+
+    /// Whether a `tail` call in tail position, between two functions with this convention, always reuses the frame.
+    pub fn guarantees_tail_calls(self) -> bool {
+        matches!(self, Self::TAIL | Self::SWIFT_TAIL | Self::GHC)
+    }
 
     /// The conventions that are spelled `riscv_vls_cc(N)`, each with its N.
     pub fn riscv_vector_lengths() -> impl Iterator<Item = (Self, u32)> {

@@ -35,6 +35,8 @@ pub struct Options {
     pub function_sections: bool,
     /// The same for each variable.
     pub data_sections: bool,
+    /// Whether `fastcc` guarantees tail calls as `tailcc` does, which changes the convention.
+    pub guarantees_tail_calls: bool,
     /// Whether the module's debug information goes into the object.
     pub debug_information: bool,
 }
@@ -57,6 +59,7 @@ impl Default for Options {
             exception_model: None,
             function_sections: false,
             data_sections: false,
+            guarantees_tail_calls: false,
             debug_information: true,
         }
     }
@@ -85,6 +88,7 @@ impl Options {
             data_sections: self.data_sections,
             code_model: self.code_model,
             large_data_threshold: self.large_data_threshold,
+            guarantees_tail_calls: self.guarantees_tail_calls,
             omits_debug_information: !self.debug_information,
             exception_model: self.exception_model,
             verify_each: self.verify_each,

@@ -50,6 +50,9 @@ pub struct Machine {
     /// The same for each variable
     #[arg(long)]
     data_sections: bool,
+    /// Make every tail call between `fastcc` functions a jump, which changes that convention
+    #[arg(long)]
+    tailcallopt: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -97,6 +100,7 @@ impl Machine {
             },
             function_sections: self.function_sections,
             data_sections: self.data_sections,
+            guarantees_tail_calls: self.tailcallopt,
             ..self.target.into_options()
         }
     }

@@ -45,6 +45,9 @@ impl<const APPLE: bool> Backend for ThumbBackend<APPLE> {
                 module.context.triple
             )));
         }
+        if options.guarantees_tail_calls {
+            return Err(Error::unsupported("`-tailcallopt` is not supported on Thumb"));
+        }
         expand::refuse_internal_intrinsics(&module.context)?;
         if APPLE {
             options.relocation = Relocation::PositionIndependent;

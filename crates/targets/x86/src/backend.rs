@@ -73,12 +73,12 @@ impl Backend for X86Backend {
             return Err(Error::unsupported("inline assembly cannot have `rbp` in a function with a frame pointer"));
         }
         // A profiler that interrupts a leaf follows `rbp` to the caller's frame.
-        let reserves_rbp = has_frame_pointer || job.attributes.string("frame-pointer") == Some(b"non-leaf");
-        let convention = convention(job)?;
-        let results = convention.result_locations(job.context, job.context.signature(job.signature.ty).result);
+        let linkage = &code.needs.linkage;
+        let is_profiled = job.attributes.string("frame-pointer") == Some(b"non-leaf");
+        let reserves_rbp = has_frame_pointer || (is_profiled && !linkage.receives_rbp && !linkage.gives_rbp);
         Ok(RegisterFile {
             allocatable: if reserves_rbp { ALL - RSP - RBP } else { ALL - RSP },
-            preserved: convention.preserved_beside(&results),
+            preserved: linkage.preserved,
             spill_sizes: [8, 16],
         })
     }
@@ -136,6 +136,7 @@ impl Backend for X86Backend {
     }
 }
 
+/// The function's convention, as far as its registers go.
 fn convention(job: &Job) -> Result<&'static CallingConvention> {
-    X86Abi.convention(job.context.function(job.global).convention, false)
+    X86Abi::DEFAULT.convention(job.context.function(job.global).convention, false)
 }

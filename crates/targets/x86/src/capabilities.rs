@@ -30,7 +30,7 @@ impl LegalOperations for Features {
 impl Capabilities for Features {
     fn returns_in_registers(&self, context: &Context, convention: Convention, pieces: &[Type]) -> bool {
         // The selector refuses a convention that has no rules.
-        X86Abi.convention(convention, false).unwrap_or(&SYSTEM_V).assign_result(context, pieces).is_some()
+        X86Abi::DEFAULT.convention(convention, false).unwrap_or(&SYSTEM_V).assign_result(context, pieces).is_some()
     }
 
     fn passed_as(&self, context: &Context, vector: Type) -> Type {
@@ -121,7 +121,7 @@ impl Features {
                 [input, operation.second].into_iter().all(|pointer| segment(pointer).is_none())
                     || context.as_u64(operands[2]).is_some_and(|size| size <= MAX_UNROLLED_BYTES)
             }
-            EhSjljSetjmp | EhSjljLongjmp => true,
+            EhSjljSetjmp | EhSjljLongjmp | SwiftAsyncContextAddr => true,
             VaStart | VaEnd | Stacksave | Stackrestore | Returnaddress | Frameaddress | Addressofreturnaddress => true,
             ThreadlocalAddress | ThreadPointer | EhTypeidFor | Stackprotector | Stackguard => true,
             Trap | Debugtrap | Prefetch | Readcyclecounter => true,

@@ -6,6 +6,7 @@ use bezoar_codegen::call::CallKind;
 use bezoar_codegen::frame::Slot;
 use bezoar_codegen::inline_asm::{Argument, Statement};
 use bezoar_codegen::machine::{Block, Virtual};
+use bezoar_codegen::registers::RegisterSet;
 use bezoar_ir::{Align, Type};
 
 use crate::constraints::Special;
@@ -79,6 +80,17 @@ pub struct Call {
     /// Whether the callee has to start with an `endbr64`, where branches are tracked.
     pub is_tracked: bool,
     pub returns_twice: bool,
+    /// How far the call raises the stack pointer, or a tail call the return address.
+    pub stack_shift: i32,
+    /// Whether the callee may change `rbp`, and may take an argument in it.
+    pub takes_rbp: bool,
+}
+
+impl Call {
+    /// A call that follows the C convention.
+    pub fn plain(callee: Option<Callee>) -> Self {
+        Self { callee, kind: CallKind::Plain, is_tracked: true, returns_twice: false, stack_shift: 0, takes_rbp: false }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -199,4 +211,31 @@ pub struct Needs {
     pub moves_stack: bool,
     pub frame_pointer: bool,
     pub uses_x87: bool,
+    pub linkage: Linkage,
+}
+
+/// What the calling conventions ask of a function's entry and exits.
+#[derive(Default)]
+pub struct Linkage {
+    /// The registers that it has to leave as it found them.
+    pub preserved: RegisterSet,
+    /// Whether it follows Microsoft's convention, which has no red zone, and whose unwinders restore vector registers.
+    pub is_microsoft: bool,
+    /// The bytes of arguments that it pops when it returns.
+    pub popped: i32,
+    /// By how many bytes a tail call's stack arguments exceed its own, at most.
+    pub growth: i32,
+    /// What goes beside the frame pointer, if there is one, to make Swift's extended frame record.
+    pub async_context: Option<AsyncContext>,
+    /// Whether an argument may come in `rbp`.
+    pub receives_rbp: bool,
+    /// Whether a call [takes `rbp`](Call::takes_rbp).
+    pub gives_rbp: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum AsyncContext {
+    /// The `swiftasync` parameter.
+    Parameter,
+    Null,
 }

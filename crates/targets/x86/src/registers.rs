@@ -13,6 +13,9 @@ macro_rules! general {
 
 general!(RAX RCX RDX RBX RSP RBP RSI RDI R8 R9 R10 R11 R12 R13 R14 R15);
 
+/// Where `rbp` is the frame pointer, the argument that belongs in it is here until the last moment.
+pub const RBP_STAND_IN: Physical = R10;
+
 pub const fn xmm(number: u8) -> Physical {
     Physical::new(Class::Float, number)
 }

@@ -12,8 +12,7 @@ pub const STACK_ALIGN: Align = Align::at_least(16);
 
 pub struct Settings {
     pub code_model: CodeModel,
-    /// The alignment of the stack at calls.
-    pub stack_align: Align,
+    pub abi: convention::X86Abi,
     pub guard: Guard,
     /// Whether an indirect jump or call may only go to an `endbr64`.
     pub tracks_branches: bool,
@@ -33,7 +32,10 @@ impl Settings {
         let is_on = |flag| context.module_level(flag) != 0;
         Ok(Self {
             code_model,
-            stack_align: stack_align(context)?,
+            abi: convention::X86Abi {
+                stack_align: stack_align(context)?,
+                guarantees_tail_calls: options.guarantees_tail_calls,
+            },
             guard: Guard::of(context, code_model)?,
             tracks_branches: is_on("cf-protection-branch"),
             has_shadow_stack: is_on("cf-protection-return"),

@@ -25,6 +25,11 @@ pub trait Abi {
 
     fn convention(&self, id: Convention, is_variadic: bool) -> Result<&'static CallingConvention>;
 
+    /// How many bytes a callee that pops removes, given those that its arguments take.
+    fn popped_size(&self, stack_size: u64) -> u64 {
+        stack_size
+    }
+
     /// Assigns all pieces of an aggregate, in order. A convention that keeps some of them together says so here.
     fn assign_aggregate(&self, assigner: &mut Assigner<'_>, aggregate: &Aggregate<'_>) {
         for &piece in aggregate.pieces {
@@ -65,6 +70,9 @@ pub enum Location {
         offset: i32,
         size: u32,
     },
+    /// The argument points to a pointer, which goes to the callee in this register and comes back in it. That is
+    /// `swifterror`.
+    InOut(Physical),
     /// A result on the register stack. The first is on top.
     RegisterStack,
 }
@@ -79,6 +87,8 @@ pub struct Assignment {
     pub stack_size: u64,
     /// The alignment that the stack arguments need.
     pub stack_align: Align,
+    /// The index and the register of the argument that is [`Location::InOut`].
+    pub in_out: Option<(u32, Physical)>,
 }
 
 impl Assignment {
@@ -109,7 +119,11 @@ pub fn assign(
         assigner.assignment.used |= register;
         assigner.arguments(abi, arguments, named)?;
     }
-    Ok(assigner.assignment)
+    let mut assignment = assigner.assignment;
+    if convention.callee_pops {
+        assignment.stack_size = abi.popped_size(assignment.stack_size);
+    }
+    Ok(assignment)
 }
 
 /// The types of the pieces of a legal result.
@@ -136,12 +150,19 @@ impl CallingConvention {
         (stack_size == 0).then_some(locations)
     }
 
-    /// What a function has to preserve if its result is in these locations.
-    pub fn preserved_beside(&self, results: &[Location]) -> RegisterSet {
-        results.iter().fold(self.callee_saved, |preserved, location| match *location {
+    /// What a function with these arguments and this legal result has to preserve.
+    pub fn preserved(&self, context: &Context, arguments: &Assignment, result: Type) -> RegisterSet {
+        let kept = arguments.in_out.map_or(self.callee_saved, |(_, register)| self.callee_saved - register);
+        self.result_locations(context, result).iter().fold(kept, |preserved, location| match *location {
             Location::Register(register) => preserved - register,
             _ => preserved,
         })
+    }
+
+    /// Whether a piece is passed as the address of a copy, because it is too large for its position.
+    #[inline]
+    pub(super) fn passes_address_of(&self, context: &Context, ty: Type) -> bool {
+        self.is_positional && context.alloc_size(ty) > self.slot_size
     }
 
     /// The locations of the pieces of a legal result.
@@ -174,6 +195,7 @@ impl<'a> Assigner<'a> {
             used: RegisterSet::EMPTY,
             stack_size: 0,
             stack_align: Align::at_least(convention.word_size),
+            in_out: None,
         };
         Self {
             context,
@@ -189,7 +211,9 @@ impl<'a> Assigner<'a> {
     #[inline]
     fn for_arguments(context: &'a Context, convention: &'a CallingConvention) -> Self {
         let narrow_registers = convention.narrow_arguments.unwrap_or(convention.arguments.integer);
-        Self { narrow_registers, ..Self::new(context, convention, convention.arguments) }
+        let mut assigner = Self { narrow_registers, ..Self::new(context, convention, convention.arguments) };
+        assigner.assignment.stack_size = convention.home_size();
+        assigner
     }
 
     fn arguments(&mut self, abi: &impl Abi, arguments: &[Argument<'_>], named: usize) -> Result<()> {
@@ -204,10 +228,10 @@ impl<'a> Assigner<'a> {
             if arguments[index].attributes.is_empty() {
                 self.scalar(arguments[index].ty);
             } else {
-                self.with_attributes(abi, &arguments[index..]);
+                self.with_attributes(abi, &arguments[index..])?;
             }
             if self.assignment.stack_size > limit {
-                return Err(Error::unsupported(format!("the arguments exceed the limit of {limit} bytes")));
+                return Err(too_many_arguments(limit));
             }
         }
         Ok(())
@@ -215,11 +239,18 @@ impl<'a> Assigner<'a> {
 
     /// Assigns the first of `arguments`, along with any that were one value with it.
     #[inline]
-    fn with_attributes(&mut self, abi: &impl Abi, arguments: &[Argument<'_>]) {
+    fn with_attributes(&mut self, abi: &impl Abi, arguments: &[Argument<'_>]) -> Result<()> {
         let Argument { ty, attributes } = arguments[0];
         let types = |count| arguments.iter().take(count).map(|piece| piece.ty).collect::<SmallVec<[Type; 8]>>();
-        if let Some(register) = self.special_register(attributes) {
+        if attributes.has(AttributeKind::SwiftError) {
+            let missing = || Error::unsupported("this calling convention has no register for `swifterror`");
+            let register = self.special_register(attributes).ok_or_else(missing)?;
+            self.assignment.in_out = Some((self.assignment.locations.len() as u32, register));
+            self.push(Location::InOut(register));
+        } else if let Some(register) = self.special_register(attributes) {
             self.push(Location::Register(register));
+        } else if self.convention.is_positional {
+            self.at_next_position(ty);
         } else if let Some(object) = attributes.ty(AttributeKind::ByVal) {
             self.by_value(ty, object, attributes);
         } else if let Some((ty, count)) = aggregate_of(attributes) {
@@ -229,14 +260,14 @@ impl<'a> Assigner<'a> {
         } else {
             self.scalar(ty);
         }
+        Ok(())
     }
 
     #[inline]
     fn special_register(&self, attributes: &Attributes) -> Option<Physical> {
         match self.convention.struct_return {
             StructReturn::Register(register) if attributes.has(AttributeKind::StructRet) => Some(register),
-            _ if attributes.has(AttributeKind::Nest) => self.convention.nest,
-            _ => None,
+            _ => self.convention.dedicated.iter().find(|&&(kind, _)| attributes.has(kind)).map(|&(_, it)| it),
         }
     }
 
@@ -260,13 +291,26 @@ impl<'a> Assigner<'a> {
     /// Assigns a piece on its own, with the alignment of its size.
     #[inline]
     pub fn scalar(&mut self, ty: Type) {
-        if Class::of(ty) == Class::Integer {
+        if self.convention.is_positional {
+            self.at_next_position(ty);
+        } else if Class::of(ty) == Class::Integer {
             self.integer(ty);
         } else if self.convention.stack_types.contains(&ty) {
             self.on_stack(&[ty], Align::ONE);
         } else {
             self.block(&[ty], Align::ONE, Align::ONE);
         }
+    }
+
+    fn at_next_position(&mut self, ty: Type) {
+        let position = self.assignment.used_count(Class::Integer);
+        let Some(&integer) = self.registers.integer.get(position) else {
+            return self.on_stack(&[self.convention.word_type()], Align::ONE);
+        };
+        let float = self.registers.float[position];
+        self.assignment.used |= RegisterSet::of(&[integer, float]);
+        let is_float = Class::of(ty) == Class::Float && !self.convention.passes_address_of(self.context, ty);
+        self.push(Location::Register(if is_float { float } else { integer }));
     }
 
     #[inline]
@@ -323,6 +367,14 @@ impl<'a> Assigner<'a> {
         let size = self.context.alloc_size(ty);
         if Class::of(ty) == Class::Integer { size.min(self.convention.word_size) } else { size }
     }
+}
+
+#[cold]
+fn too_many_arguments(limit: u64) -> Error {
+    Error::unsupported(match limit {
+        0 => "this calling convention passes arguments only in registers, and has none for one of these".into(),
+        _ => format!("the arguments exceed the limit of {limit} bytes"),
+    })
 }
 
 /// The type and the number of pieces of the aggregate that starts at an argument with these attributes.

@@ -1,11 +1,12 @@
 //! The callee's side of a call: receiving the parameters, and returning the result.
 
-use bezoar_ir::{Inst, Result};
+use bezoar_ir::{Inst, Result, Type};
 use smallvec::SmallVec;
 
 use super::assignment::{Abi, Argument, Location, result_types};
 use super::hooks::CallLowering;
 use super::moves::extended;
+use super::positional::receive_copy;
 use super::state::{Area, Transfer};
 use super::tail::lower_tail_call;
 use crate::machine::{Constraint, Operand};
@@ -21,8 +22,8 @@ pub fn lower_entry<'a, S: CallLowering<'a>>(selector: &mut S) {
     for &(value, register) in &transfer.bindings {
         selector.operand(Operand::write(value, Constraint::Fixed(register)));
     }
-    let used: SmallVec<[usize; 8]> =
-        (0..locations.len()).filter(|&index| selector.is_demanded(selector.parameter(index))).collect();
+    let is_used = |&index: &usize| transfer.convention.is_positional || selector.is_demanded(selector.parameter(index));
+    let used: SmallVec<[usize; 8]> = (0..locations.len()).filter(is_used).collect();
     for &index in &used {
         transfer.define(selector, types[index], locations[index]);
     }
@@ -33,7 +34,11 @@ pub fn lower_entry<'a, S: CallLowering<'a>>(selector: &mut S) {
 
     for index in used {
         let piece = Argument { ty: types[index], attributes: context.parameter_attributes(attributes, index) };
-        let value = transfer.receive(selector, piece, locations[index]);
+        let value = if transfer.convention.passes_address_of(context, piece.ty) {
+            receive_copy(selector, &transfer, index, locations[index])
+        } else {
+            transfer.receive(selector, piece, locations[index])
+        };
         let parameter = selector.parameter(index);
         selector.alias(parameter, value);
     }
@@ -48,7 +53,12 @@ pub fn lower_return<'a, S: CallLowering<'a>>(selector: &mut S, ret: Inst) -> Res
     let state = selector.call_state();
     let attributes = context.result_attributes(state.signature.attributes);
     let mut transfer = Transfer::new(state.convention, Area::Outgoing);
-    if let Some(result) = operand.or(state.returned_pointer) {
+    let (result, in_out) = (operand.or(state.returned_pointer), state.in_out());
+    if let Some((pointer, register)) = in_out {
+        let pointer = selector.register(pointer);
+        transfer.send(selector, pointer, Type::PTR, Location::InOut(register));
+    }
+    if let Some(result) = result {
         let ty = selector.type_of(result);
         let is_struct = context.as_struct(ty).is_some();
         let locations = transfer.convention.result_locations(context, ty);

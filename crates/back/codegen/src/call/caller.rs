@@ -6,6 +6,7 @@ use super::assignment::{Abi, Argument, Location, result_types};
 use super::convention::Variadic;
 use super::hooks::CallLowering;
 use super::moves::{extended, needs_mask};
+use super::positional::pass_by_position;
 use super::state::{Area, CallKind, CallSite, MachineCall, Returned, Transfer};
 use crate::frame::{Slot, SlotKind};
 use crate::machine::Virtual;
@@ -26,6 +27,9 @@ pub fn lower_call<'a, S: CallLowering<'a>>(selector: &mut S, inst: Inst, call: C
     for (&piece, &location) in result_types(context, &ty).iter().zip(&locations) {
         results.define(selector, piece, location);
     }
+    if let Some((_, register)) = site.in_out() {
+        results.define_register(selector, register);
+    }
     let mut preserved = site.convention.callee_saved;
     if kind == CallKind::Invoke {
         preserved = preserved & S::Abi::BASE.callee_saved;
@@ -36,7 +40,7 @@ pub fn lower_call<'a, S: CallLowering<'a>>(selector: &mut S, inst: Inst, call: C
     push_call(selector, instruction, preserved, &results);
 
     let attributes = if selector.trusts_result_extension(&call) { call.site.attributes } else { AttributeList::EMPTY };
-    let returned = Returned { locations, transfer: results, attributes };
+    let returned = Returned { locations, transfer: results, attributes, in_out: site.in_out() };
     if kind == CallKind::Invoke {
         selector.call_state().invoked = Some(returned);
     } else {
@@ -78,6 +82,9 @@ pub fn after_call<'a, S: CallLowering<'a>>(selector: &mut S, inst: Inst, success
 /// Writes the stack arguments to `area`, and binds the others to their registers.
 #[inline]
 pub(super) fn pass_arguments<'a, S: CallLowering<'a>>(selector: &mut S, site: &CallSite<'a>, area: Area) -> Transfer {
+    if site.convention.is_positional {
+        return pass_by_position(selector, site, area);
+    }
     let area_register = site.assignment.stack_area_register(site.convention);
     let slot = area_register.map(|register| (outgoing_slot(selector, site), register));
     let mut transfer = Transfer::new(site.convention, slot.map_or(area, |(slot, _)| Area::Slot(slot)));
@@ -143,6 +150,10 @@ fn push_call<'a, S: CallLowering<'a>>(
 #[inline]
 fn take_result<'a, S: CallLowering<'a>>(selector: &mut S, inst: Inst, returned: &Returned) {
     let (context, ty) = (selector.context, selector.body[inst].ty);
+    if let Some((pointer, register)) = returned.in_out {
+        let to = Area::Register(selector.register(pointer)).at(0);
+        selector.store_argument(returned.transfer.value_in(register), Type::PTR, to);
+    }
     if ty == Type::VOID {
         return;
     }

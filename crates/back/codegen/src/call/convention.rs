@@ -1,6 +1,6 @@
 //! The table that describes a calling convention.
 
-use bezoar_ir::{Align, Convention, Error, Type};
+use bezoar_ir::{Align, AttributeKind, Convention, Error, Type};
 
 use crate::registers::{Physical, RegisterSet};
 
@@ -23,7 +23,12 @@ pub struct CallingConvention {
     /// For a machine whose functions cannot find their callers' frames: the register that points to the stack
     /// arguments, if there are any. Otherwise it holds an argument.
     pub stack_area_register: Option<Physical>,
+    /// Whether the callee removes the stack arguments. That lets a tail call pass more of them than it was given.
+    pub callee_pops: bool,
 
+    /// Whether the Nth argument takes the Nth register of its class, or else the Nth stack slot. Those in registers
+    /// have slots too, which are their *homes*. What does not fit a slot is passed as the address of a copy.
+    pub is_positional: bool,
     /// Whether integer registers are skipped to align an argument, so that a pair starts at an even one.
     pub even_pairs: bool,
     /// Whether only an integer of exactly two words is a pair. The words of a narrower one are then separate arguments.
@@ -40,8 +45,8 @@ pub struct CallingConvention {
 
     pub by_value: ByValue,
     pub struct_return: StructReturn,
-    /// The register of the static chain, which is the argument marked `nest`.
-    pub nest: Option<Physical>,
+    /// The attributes that give an argument a register of its own, as `nest` does for the static chain.
+    pub dedicated: &'static [(AttributeKind, Physical)],
     pub variadic: Variadic,
 }
 
@@ -80,7 +85,7 @@ pub enum ByValue {
     OnStack,
     /// As any argument of several words: in integer registers as far as the convention allows.
     InWords,
-    /// The copy has been made in the IR, and its address is an ordinary argument.
+    /// The address of a copy is an ordinary argument. Unless the convention is positional, the IR has made that copy.
     Pointer,
 }
 
@@ -99,14 +104,17 @@ pub enum Variadic {
     LikeNamed,
     /// Like named ones, and this register tells the callee how many floating-point registers hold arguments.
     CountingFloats(Physical),
+    /// Like named ones, and a float in a register is also in the integer register of its position.
+    FloatsInBoth,
     /// Always on the stack, in whole words.
     OnStack,
 }
 
 impl CallingConvention {
-    /// Whether the two take their integer arguments in the same registers, and preserve the same registers.
-    pub fn has_registers_of(&self, other: &Self) -> bool {
-        self.callee_saved == other.callee_saved && self.arguments.integer == other.arguments.integer
+    /// The bytes of stack that every call provides, as homes for the arguments in registers.
+    #[inline]
+    pub fn home_size(&self) -> u64 {
+        if self.is_positional { self.slot_size * self.arguments.integer.len() as u64 } else { 0 }
     }
 
     /// The integer register that a negative stack offset stands for. See [`Location`](super::Location).

@@ -1,6 +1,6 @@
 //! What the lowering of calls asks of a target.
 
-use bezoar_ir::{Attributes, Call, Result, Type, Value};
+use bezoar_ir::{Align, Attributes, Call, Result, Type, Value};
 use smallvec::SmallVec;
 
 use super::assignment::Abi;
@@ -55,6 +55,11 @@ pub trait CallLowering<'a>: Select<'a> {
     /// The address of the `size` bytes of a `byval` parameter.
     fn receive_by_value(&mut self, _from: StackAddress, _size: u32, _: &Attributes) -> Virtual {
         unreachable!("the target passes `byval` arguments as pointers")
+    }
+
+    /// The address of new room in the frame.
+    fn room_for_copy(&mut self, _size: u64, _: Align) -> Virtual {
+        unreachable!("the target has no positional convention")
     }
 
     /// Copies the stack arguments of a tail call into place.

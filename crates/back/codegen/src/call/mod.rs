@@ -13,6 +13,7 @@ mod caller;
 mod convention;
 mod hooks;
 mod moves;
+mod positional;
 mod state;
 mod tail;
 #[cfg(test)]

@@ -1,12 +1,13 @@
 //! Moves one value to or from its location. Arguments and results travel alike.
 
-use bezoar_ir::{AttributeKind, Attributes, Type, Value};
+use bezoar_ir::{Align, AttributeKind, Attributes, Type, Value};
 use smallvec::SmallVec;
 
 use super::assignment::{Argument, Location};
 use super::convention::CallingConvention;
 use super::hooks::CallLowering;
 use super::state::{Area, Bindings, Transfer};
+use crate::frame::SlotKind;
 use crate::machine::{Constraint, Operand, Virtual};
 use crate::registers::Physical;
 use crate::select::Selection;
@@ -53,6 +54,10 @@ impl Transfer {
                     }
                 }
             }
+            Location::InOut(register) => {
+                let pointee = selector.load_argument(Type::PTR, Area::Register(value).at(0));
+                self.bindings.push((pointee, register));
+            }
             Location::RegisterStack => selector.push_register_stack(value, ty),
             Location::ByValue { .. } => unreachable!("the caller copies the object without loading its address"),
         }
@@ -62,7 +67,7 @@ impl Transfer {
     #[inline]
     pub fn define<P>(&mut self, selection: &mut Selection<'_, P>, ty: Type, location: Location) {
         match location {
-            Location::Register(register) | Location::UpperHalf(register) => {
+            Location::Register(register) | Location::UpperHalf(register) | Location::InOut(register) => {
                 self.define_register(selection, register);
             }
             Location::Words(start) => {
@@ -106,6 +111,12 @@ impl Transfer {
                 };
                 let words: SmallVec<[Virtual; 2]> = self.word_offsets(start, piece.ty).map(word).collect();
                 selector.words_to_float(&words)
+            }
+            Location::InOut(register) => {
+                let size = self.convention.word_size;
+                let slot = selector.function.frame.new_slot(size, Align::at_least(size), SlotKind::Variable);
+                selector.store_argument(self.value_in(register), Type::PTR, Area::Slot(slot).at(0));
+                selector.slot_address(slot)
             }
             Location::RegisterStack => selector.pop_register_stack(piece.ty),
             Location::ByValue { offset, size } => {

@@ -54,6 +54,8 @@ pub struct CallSite<'a> {
     pub kind: CallKind,
     pub convention: &'static CallingConvention,
     pub assignment: Assignment,
+    /// For a tail call, how far its stack arguments start above those of the function itself.
+    pub stack_shift: i32,
     pub(super) arguments: SmallVec<[Argument<'a>; 8]>,
     pub(super) is_variadic: bool,
 }
@@ -77,7 +79,22 @@ impl<'a> CallSite<'a> {
             arguments.push(Argument { ty: selection.type_of(value), attributes });
         }
         let assignment = assign(context, abi, convention, &arguments, signature.parameters.len())?;
-        Ok(Self { inst, call, kind, convention, assignment, arguments, is_variadic: signature.variadic })
+        Ok(Self {
+            inst,
+            call,
+            kind,
+            convention,
+            assignment,
+            stack_shift: 0,
+            arguments,
+            is_variadic: signature.variadic,
+        })
+    }
+
+    /// The argument that is [`Location::InOut`](super::Location::InOut), and its register.
+    #[inline]
+    pub(super) fn in_out(&self) -> Option<(Value, Physical)> {
+        self.assignment.in_out.map(|(index, register)| (self.call.arguments[index as usize], register))
     }
 }
 
@@ -85,7 +102,8 @@ impl<'a> CallSite<'a> {
 #[inline]
 fn passing_attributes(context: &Context, stated: AttributeList, declared: AttributeList, index: usize) -> &Attributes {
     use AttributeKind::*;
-    let matters = |it: &Attributes| [ZeroExt, SignExt, ByVal, Nest, StructRet].into_iter().any(|kind| it.has(kind));
+    const KINDS: [AttributeKind; 8] = [ZeroExt, SignExt, ByVal, Nest, StructRet, SwiftSelf, SwiftAsync, SwiftError];
+    let matters = |it: &Attributes| KINDS.into_iter().any(|kind| it.has(kind));
     let [stated, declared] = [stated, declared].map(|list| context.parameter_attributes(list, index));
     if matters(declared) && !matters(stated) { declared } else { stated }
 }
@@ -119,6 +137,8 @@ pub(super) struct Returned {
     pub transfer: Transfer,
     /// The list whose result attributes hold for it.
     pub attributes: AttributeList,
+    /// A pointer, and the register whose value has to be stored there.
+    pub in_out: Option<(Value, Physical)>,
 }
 
 /// What the lowering of calls knows about the function that is being selected.
@@ -126,12 +146,16 @@ pub struct CallState {
     pub convention: &'static CallingConvention,
     /// The locations of its named parameters.
     pub parameters: Assignment,
+    /// The registers that it has to leave as it found them.
+    pub preserved: RegisterSet,
     /// The registers that may hold variadic arguments, once something has asked to keep them.
     pub variadic_registers: Bindings,
     pub(super) convention_id: Convention,
     pub(super) signature: Legalised,
     /// The parameter that points to its result, if it also has to return that pointer.
     pub(super) returned_pointer: Option<Value>,
+    /// The parameters that come as the address of a copy, by index, if a tail call reuses that copy.
+    pub(super) reused_copies: Vec<(usize, Virtual)>,
     /// Where its calls put their stack arguments, if a register points to those.
     pub(super) outgoing_slot: Option<Slot>,
     /// The result of the `invoke` that was selected last.
@@ -155,23 +179,32 @@ impl CallState {
             }
             _ => None,
         };
+        let parameters = assign(context, abi, convention, &parameters, parameters.len())?;
         Ok(Self {
             convention,
-            parameters: assign(context, abi, convention, &parameters, parameters.len())?,
+            preserved: convention.preserved(context, &parameters, ty.result),
+            parameters,
             variadic_registers: Bindings::new(),
             convention_id,
             signature,
             returned_pointer: returned_pointer.map(|index| Value::parameter(index as u32)),
+            reused_copies: Vec::new(),
             outgoing_slot: None,
             invoked: None,
         })
+    }
+
+    /// The parameter that is [`Location::InOut`](super::Location::InOut), and its register.
+    #[inline]
+    pub(super) fn in_out(&self) -> Option<(Value, Physical)> {
+        self.parameters.in_out.map(|(index, register)| (Value::parameter(index), register))
     }
 
     /// The argument registers that no named parameter took, and the one that counts the floats among them.
     pub(super) fn unnamed_registers(&self) -> SmallVec<[Physical; 16]> {
         let counter = match self.convention.variadic {
             Variadic::CountingFloats(register) => Some(register),
-            Variadic::LikeNamed | Variadic::OnStack => None,
+            Variadic::LikeNamed | Variadic::FloatsInBoth | Variadic::OnStack => None,
         };
         let all = self.convention.arguments.integer.iter().chain(self.convention.arguments.float).copied();
         all.filter(|&register| !self.parameters.used.contains(register) && Some(register) != counter)

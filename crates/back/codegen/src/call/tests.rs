@@ -32,6 +32,8 @@ const AAPCS64: CallingConvention = CallingConvention {
     max_align: Align::at_least(16),
     max_stack_size: 1 << 12,
     stack_area_register: None,
+    callee_pops: false,
+    is_positional: false,
     even_pairs: true,
     exact_pairs_only: false,
     overflow: Overflow::Skip,
@@ -41,7 +43,7 @@ const AAPCS64: CallingConvention = CallingConvention {
     float_results: &[],
     by_value: ByValue::OnStack,
     struct_return: StructReturn::Register(x(8)),
-    nest: None,
+    dedicated: &[],
     variadic: Variadic::LikeNamed,
 };
 
@@ -225,7 +227,7 @@ fn bytes_of(context: &Context, convention: &CallingConvention, ty: Type, locatio
         Location::UpperHalf(register) => float_register(register) + 4,
         Location::Words(offset) | Stack(offset) => offset.into(),
         Location::ByValue { offset, size } => return offset.into()..i64::from(offset) + i64::from(size),
-        Location::RegisterStack => panic!("an argument is never on the register stack"),
+        Location::RegisterStack | Location::InOut(_) => panic!("no argument here is in {location:?}"),
     };
     start..start + context.store_size(ty) as i64
 }

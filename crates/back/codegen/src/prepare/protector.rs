@@ -154,7 +154,7 @@ fn exit_point(context: &Context, body: &Body, block: Block, allows_jumps: bool) 
         (Op::Call(_, TailKind::MustTail), _) => true,
         // Such a call does not touch the frame, and may become a jump.
         (Op::Call(_, TailKind::Tail), Op::Ret) if body.operands(last).iter().all(|&value| value == inst.into()) => {
-            call.site.convention == Convention::TAIL || (allows_jumps && call.intrinsic(context).is_none())
+            call.site.convention != Convention::C || (allows_jumps && call.intrinsic(context).is_none())
         }
         _ => false,
     };

@@ -41,8 +41,9 @@ const ATTRIBUTES: &[Row] = &[
     // How values are passed.
     implemented(&["zeroext", "signext", "noext", "byval", "byref", "sret", "elementtype", "immarg", "align"]),
     refused(&["nest"]).implemented_on(X86),
+    refused(&["swiftself", "swiftasync", "swifterror"]).also_in_calls().implemented_on(X86),
     hint("the conventions of these targets already use every register that they can", &["inreg"]),
-    refused(&["inalloca", "preallocated", "swiftself", "swiftasync", "swifterror"]).also_in_calls(),
+    refused(&["inalloca", "preallocated"]).also_in_calls(),
 
     // Frames.
     implemented(&["naked", "returns_twice", "uwtable", "nounwind"]),
@@ -255,9 +256,12 @@ const BUNDLES: &[Row] = &[
 const CONVENTIONS: &[Row] = &[
     implemented(&["ccc", "fastcc", "coldcc"]),
     implemented(&["tailcc"]).refused_on(BPF),
-    refused(&["x86_64_sysvcc", "preserve_mostcc", "preserve_allcc", "preserve_nonecc"]).implemented_on(X86),
+    refused(&[
+        "x86_64_sysvcc", "win64cc", "preserve_mostcc", "preserve_allcc", "preserve_nonecc", "cxx_fast_tlscc", "ghccc",
+        "swiftcc", "swifttailcc",
+    ]).implemented_on(X86),
     refused(&["arm_apcscc", "arm_aapcscc", "arm_aapcs_vfpcc"]).implemented_on(THUMB),
-    refused(&["ghccc", "cc 11", "anyregcc", "cxx_fast_tlscc", "swiftcc", "swifttailcc", "cfguard_checkcc", "win64cc"]),
+    refused(&["cc 11", "anyregcc", "cfguard_checkcc"]),
 ];
 
 const COLLECTORS: &[Row] = &[

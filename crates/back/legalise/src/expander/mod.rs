@@ -73,6 +73,11 @@ impl<'e> Expander<'e> {
         self.legality.is_strict
     }
 
+    /// The calling convention of the function that is being legalised.
+    pub fn convention(&self) -> bezoar_ir::Convention {
+        self.legality.convention
+    }
+
     pub(crate) fn body(&self) -> Ref<'_, Body> {
         self.body.borrow()
     }

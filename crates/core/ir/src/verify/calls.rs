@@ -90,7 +90,6 @@ impl Verifier<'_> {
 
     fn must_tail(&self, scope: &Scope<'_>, inst: Inst, call: &Call<'_>) -> Result<()> {
         use AttributeKind::*;
-        const SWIFT_TAIL: Convention = Convention(20);
         let (context, body) = (self.context, scope.body);
         let (caller, callee) = (context.signature(scope.global.ty), context.signature(call.site.ty));
         require!(call.site.convention == scope.function.convention, "a `musttail` call has its caller's convention");
@@ -104,7 +103,9 @@ impl Verifier<'_> {
                 && body.operands(next).iter().all(|&it| it == result.into() || context.is_undef_or_poison(it))
         });
         require!(returns, "a `musttail` call is followed at once by a `ret` of its result");
-        if matches!(call.site.convention, Convention::TAIL | SWIFT_TAIL) || call.intrinsic(context).is_some() {
+        if matches!(call.site.convention, Convention::TAIL | Convention::SWIFT_TAIL)
+            || call.intrinsic(context).is_some()
+        {
             return Ok(());
         }
         require!(caller.parameters == callee.parameters, "a `musttail` call has its caller's parameter types");

@@ -18,6 +18,8 @@ const KERNEL: CallingConvention = CallingConvention {
     max_align: Align::at_least(8),
     max_stack_size: 1 << 28,
     stack_area_register: Some(r(5)),
+    callee_pops: false,
+    is_positional: false,
     even_pairs: false,
     exact_pairs_only: false,
     overflow: Overflow::Split,
@@ -27,7 +29,7 @@ const KERNEL: CallingConvention = CallingConvention {
     float_results: &[],
     by_value: ByValue::Pointer,
     struct_return: StructReturn::Argument,
-    nest: None,
+    dedicated: &[],
     variadic: Variadic::LikeNamed,
 };
 

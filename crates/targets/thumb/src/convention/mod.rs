@@ -34,6 +34,8 @@ const BASE: CallingConvention = CallingConvention {
     max_align: Align::at_least(u64::MAX),
     max_stack_size: 1 << 28,
     stack_area_register: None,
+    callee_pops: false,
+    is_positional: false,
     even_pairs: true,
     exact_pairs_only: false,
     overflow: Overflow::Split,
@@ -43,7 +45,7 @@ const BASE: CallingConvention = CallingConvention {
     float_results: &[],
     by_value: ByValue::InWords,
     struct_return: StructReturn::Argument,
-    nest: None,
+    dedicated: &[],
     variadic: Variadic::LikeNamed,
 };
 const VFP: CallingConvention = CallingConvention { arguments: WITH_VFP, results: WITH_VFP, ..BASE };

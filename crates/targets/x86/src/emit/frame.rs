@@ -1,7 +1,7 @@
 //! The stack frame: its layout, and the code that builds it and takes it down.
 //!
-//! From high addresses to low: the return address, the frame pointer if there is one, pushed registers, slots, and the
-//! stack arguments of calls.
+//! From high addresses to low: the return address and the rest of the [linkage](super::linkage), pushed registers, slots,
+//! and the stack arguments of calls.
 
 use crate::asm::Size::{Qword, Unsized};
 use crate::asm::{Class, Condition, Memory, Mnemonic, Operand, Register};
@@ -10,9 +10,9 @@ use bezoar_codegen::allocate::Location;
 use bezoar_codegen::emit::Emit;
 use bezoar_codegen::frame::{Frame, Slot, SlotKind};
 use bezoar_codegen::registers::{Physical, RegisterSet};
-use bezoar_ir::{AttributeKind, Attributes, Result};
+use bezoar_ir::{AttributeKind, Attributes, Error, Result};
 
-use super::Emitter;
+use super::{Emitter, linkage};
 use crate::hardening;
 use crate::machine_op::Needs;
 use crate::registers::{GENERAL, VECTOR, named};
@@ -48,7 +48,7 @@ pub fn probe_function(attributes: &Attributes) -> Option<&[u8]> {
 }
 
 pub struct Layout {
-    pushed: RegisterSet,
+    pub(super) pushed: RegisterSet,
     saved_vectors: Vec<(Physical, Slot)>,
     /// Whether those are saved with their upper halves.
     saves_ymm: bool,
@@ -74,12 +74,17 @@ impl Layout {
         let save = |register| (register, frame.new_slot(if saves_ymm { 32 } else { 16 }, STACK_ALIGN, SlotKind::Spill));
         let saved_vectors = (saved & VECTOR).iter().map(save).collect();
         let pushed = saved & GENERAL;
-        let pushed_depth = 8 * (1 + i32::from(needs.frame_pointer) + pushed.iter().count() as i32);
+        let pushed_depth = linkage::size(needs) + 8 * pushed.iter().count() as i32;
         let slot_bytes = frame.lay_out()?;
         let outgoing = STACK_ALIGN.round_up(needs.outgoing) as i32;
         let slots_depth = STACK_ALIGN.round_up(u64::from(slot_bytes) + pushed_depth as u64) as i32;
         let is_leaf = needs.call_align.is_none() && !needs.moves_stack;
-        let has_red_zone = !attributes.has(AttributeKind::NoRedZone) && slots_depth - pushed_depth <= RED_ZONE;
+        let may_have_red_zone = !attributes.has(AttributeKind::NoRedZone) && !needs.linkage.is_microsoft;
+        let has_red_zone = may_have_red_zone && slots_depth - pushed_depth <= RED_ZONE;
+        let probe = Probe::of(attributes)?;
+        if probe.as_ref().is_some_and(|probe| needs.linkage.growth >= probe.page) {
+            return Err(Error::unsupported("a tail call cannot add a page of arguments to a stack that is probed"));
+        }
         Ok(Self {
             pushed,
             saved_vectors,
@@ -88,7 +93,7 @@ impl Layout {
             depth: if is_leaf && (has_red_zone || slot_bytes == 0) { pushed_depth } else { slots_depth + outgoing },
             slots_depth,
             outgoing,
-            probe: Probe::of(attributes)?,
+            probe,
             is_naked: attributes.has(AttributeKind::Naked),
         })
     }
@@ -104,7 +109,11 @@ impl Emitter<'_, '_> {
     /// The register and displacement for what is `offset` bytes from the caller's stack pointer.
     #[inline]
     pub(super) fn frame_reference(&self, offset: i32) -> (Register, i32) {
-        if self.needs.moves_stack { (Register::RBP, offset + 16) } else { (Register::RSP, offset + self.layout.depth) }
+        if self.needs.moves_stack {
+            (Register::RBP, offset + linkage::record_depth(self.needs))
+        } else {
+            (Register::RSP, offset + self.layout.depth)
+        }
     }
 
     pub(super) fn outgoing_size(&self) -> i32 {
@@ -118,12 +127,8 @@ impl Emitter<'_, '_> {
         if self.layout.is_naked {
             return;
         }
-        let mut depth = 8;
-        if self.needs.frame_pointer {
-            self.push(Register::RBP, &mut depth);
-            self.put(Mnemonic::Mov, [Register::RBP.into(), Register::RSP.into()]);
-            self.cfi(Cfi::DefineCfaRegister(Register::RBP.dwarf_number()));
-        }
+        self.build_linkage();
+        let mut depth = linkage::size(self.needs);
         for register in self.layout.pushed.iter() {
             self.push(named(register, Qword), &mut depth);
         }
@@ -143,6 +148,10 @@ impl Emitter<'_, '_> {
         for index in 0..self.layout.saved_vectors.len() {
             let (mnemonic, register, slot) = self.saved_vector(index);
             self.put(mnemonic, [slot, register]);
+            if self.needs.linkage.is_microsoft {
+                let (register, slot) = self.layout.saved_vectors[index];
+                self.cfi(Cfi::Offset(named(register, Qword).dwarf_number(), self.slot_offset(slot).into()));
+            }
         }
     }
 
@@ -159,13 +168,11 @@ impl Emitter<'_, '_> {
     fn push(&mut self, register: Register, depth: &mut i32) {
         self.put(Mnemonic::Push, [register.into()]);
         *depth += 8;
-        if *depth == 16 || !self.needs.frame_pointer {
-            self.cfi(Cfi::DefineCfaOffset((*depth).into()));
-        }
+        self.note_depth(*depth);
         self.cfi(Cfi::Offset(register.dwarf_number(), -i64::from(*depth)));
     }
 
-    fn lower_stack(&mut self, bytes: i32) {
+    pub(super) fn lower_stack(&mut self, bytes: i32) {
         if bytes > 0 {
             self.put(Mnemonic::Sub, [Register::RSP.into(), i64::from(bytes).into()]);
         }
@@ -249,7 +256,7 @@ impl Emitter<'_, '_> {
     /// Takes the frame down, and has `jump` leave the function. What it hands over is in `carried`.
     pub(super) fn leave(&mut self, carried: &[Location], jump: impl FnOnce(&mut Self)) {
         let has_frame = !self.layout.is_naked && (self.layout.depth > 8 || !self.layout.saved_vectors.is_empty());
-        let restores_state = has_frame && !self.is_at_end();
+        let restores_state = (has_frame || self.needs.linkage.popped > 0) && !self.is_at_end();
         if restores_state {
             self.cfi(Cfi::RememberState);
         }
@@ -270,7 +277,8 @@ impl Emitter<'_, '_> {
         }
         let mut depth = self.layout.pushed_depth;
         if self.needs.moves_stack {
-            self.put(Mnemonic::Lea, [Register::RSP.into(), Memory::based(Unsized, Register::RBP, 16 - depth).into()]);
+            let (base, displacement) = self.frame_reference(-depth);
+            self.put(Mnemonic::Lea, [Register::RSP.into(), Memory::based(Unsized, base, displacement).into()]);
         } else if self.layout.depth > depth {
             self.put(Mnemonic::Add, [Register::RSP.into(), i64::from(self.layout.depth - depth).into()]);
             self.note_depth(depth);
@@ -282,13 +290,10 @@ impl Emitter<'_, '_> {
                 self.note_depth(depth);
             }
         }
-        if self.needs.frame_pointer {
-            self.put(Mnemonic::Pop, [Register::RBP.into()]);
-            self.cfi(Cfi::DefineCfa(Register::RSP.dwarf_number(), 8));
-        }
+        self.pop_frame_record();
     }
 
-    fn cfi(&mut self, cfi: Cfi) {
+    pub(super) fn cfi(&mut self, cfi: Cfi) {
         if self.describes_frame {
             self.unit.cfi(cfi);
         }

@@ -93,10 +93,14 @@ impl Emitter<'_, '_> {
         }
     }
 
-    pub(super) fn return_to_caller(&mut self) {
+    /// Returns, and pops `bytes` more. A thunk cannot pop any.
+    pub(super) fn return_to_caller(&mut self, bytes: u16) {
         const CS: u8 = 0x2e;
         if !self.hardening.returns_by_thunk {
-            self.put(Mnemonic::Ret, []);
+            match bytes {
+                0 => self.put(Mnemonic::Ret, []),
+                _ => self.put(Mnemonic::Ret, [i64::from(bytes).into()]),
+            }
             return self.stop_speculation(Features::HARDEN_RETURNS);
         }
         if self.settings.pads_thunk_jumps {

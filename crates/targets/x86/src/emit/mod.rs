@@ -4,6 +4,7 @@ mod assembly;
 mod flags;
 mod frame;
 mod hardening;
+mod linkage;
 mod long_jump;
 mod operands;
 
@@ -145,7 +146,7 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
                 }
                 self.branch(test, if_true, if_false);
             }
-            MachineOp::Return => self.leave(locations, Self::return_to_caller),
+            MachineOp::Return => self.leave(locations, Self::return_and_pop),
         }
         self.flags = Flags::Unknown;
         Ok(())
@@ -233,21 +234,36 @@ impl Emitter<'_, '_> {
         }
     }
 
-    fn call(&mut self, Call { callee, kind, is_tracked, returns_twice }: Call, locations: &[Location]) {
+    fn call(&mut self, call: Call, locations: &[Location]) {
+        let Call { callee, kind, is_tracked, returns_twice, stack_shift, takes_rbp } = call;
+        let lends_rbp = takes_rbp && self.needs.frame_pointer;
         let target = match callee {
             Some(Callee::Direct(reference)) => Operand::Branch(reference),
             Some(Callee::Table(symbol)) => Memory::relative(Qword, Reference::new(symbol, Modifier::GotPcRel)).into(),
             None => self.operand(locations[0], Qword),
         };
         let call = |emitter: &mut Self| {
+            if lends_rbp {
+                emitter.lend_frame_pointer();
+            }
             emitter.transfer(Mnemonic::Call, target, is_tracked);
             // The second return is an indirect jump.
             if returns_twice {
                 emitter.mark_branch_target();
             }
+            emitter.lower_stack(stack_shift);
+            if lends_rbp {
+                emitter.reclaim_frame_pointer();
+            }
         };
         match kind {
-            CallKind::Tail => self.leave(locations, |emitter| emitter.transfer(Mnemonic::Jmp, target, is_tracked)),
+            CallKind::Tail => self.leave(locations, |emitter| {
+                emitter.raise_return_address(stack_shift);
+                if lends_rbp {
+                    emitter.pass_rbp();
+                }
+                emitter.transfer(Mnemonic::Jmp, target, is_tracked);
+            }),
             CallKind::Plain => {
                 call(self);
                 self.note_call();

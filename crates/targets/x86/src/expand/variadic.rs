@@ -1,6 +1,6 @@
-//! Reading and copying a System V `va_list`.
+//! Reading and copying a `va_list`. It is Microsoft's in a `win64cc` function, and else System V's.
 
-use bezoar_ir::{Access, Align, Type};
+use bezoar_ir::{Access, Align, Convention, Type};
 use bezoar_legalise::Term;
 
 use crate::convention::passed_as;
@@ -15,6 +15,9 @@ pub fn next(list: Term<'_>, ty: Type) -> Option<Term<'_>> {
     let passed = passed_as(context, ty);
     if size > 16 || context.is_aggregate(passed) || context.bit_size(passed) != context.bit_size(ty) {
         return None;
+    }
+    if expander.convention() == Convention::WIN64 {
+        return Some(next_by_position(list, ty));
     }
     let from_stack = || {
         let cursor = list.offset(STACK_AREA as u64);
@@ -39,6 +42,17 @@ pub fn next(list: Term<'_>, ty: Type) -> Option<Term<'_>> {
     Some(address.load(ty, FIELD))
 }
 
+/// Each argument is one word, which for a larger type is the address of a copy. A wide integer is several arguments.
+fn next_by_position(list: Term<'_>, ty: Type) -> Term<'_> {
+    let context = list.expander.context();
+    let (size, slot) = (context.alloc_size(ty).next_multiple_of(8), list.load(Type::PTR, FIELD));
+    let is_copied = !ty.is_int() && (size > 8 || context.as_vector(ty).is_some());
+    list.store(slot.offset(if is_copied { 8 } else { size }), FIELD);
+    let address = if is_copied { slot.load(Type::PTR, FIELD) } else { slot };
+    address.load(ty, FIELD)
+}
+
 pub fn copy([to, from]: [Term<'_>; 2]) -> Term<'_> {
-    to.store(from.load(to.expander.context().array_type(Type::I64, 3), FIELD), FIELD)
+    let words = if to.expander.convention() == Convention::WIN64 { 1 } else { 3 };
+    to.store(from.load(to.expander.context().array_type(Type::I64, words), FIELD), FIELD)
 }

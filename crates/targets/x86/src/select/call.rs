@@ -5,13 +5,16 @@ use bezoar_codegen::call::{
     Abi, Area, Binding, Bindings, CallKind, CallLowering, CallSite, CallState, MachineCall, StackAddress, lower_call,
     lower_library_call,
 };
+use bezoar_codegen::frame::SlotKind;
 use bezoar_codegen::inline_asm::assembly;
 use bezoar_ir::{Align, AttributeKind, Attributes, Error, Global, Result};
+use smallvec::{SmallVec, smallvec};
 
 use super::prelude::*;
-use crate::convention::{SYSTEM_V, X86Abi};
+use crate::Features;
+use crate::convention::{X86Abi, needs_eager_binding};
 use crate::machine_op::{Call, Callee};
-use crate::registers::{R10, R11};
+use crate::registers::{R10, R11, RAX, RBP, VECTOR};
 
 impl Selector<'_> {
     pub(super) fn any_call(&mut self, inst: Inst) -> Result<Option<Virtual>> {
@@ -43,8 +46,7 @@ impl Selector<'_> {
         } else {
             Some(Callee::Direct(Reference::new(symbol, Modifier::Plt)))
         };
-        let call = Call { callee, kind: CallKind::Plain, is_tracked: true, returns_twice: false };
-        lower_library_call(self, MachineOp::Call(call).into(), arguments);
+        lower_library_call(self, MachineOp::Call(Call::plain(callee)).into(), arguments);
     }
 
     pub(super) fn note_call(&mut self, arguments_align: Align) {
@@ -71,10 +73,9 @@ impl Selector<'_> {
         })
     }
 
-    /// The loader's stub for lazy binding keeps only the registers that the C convention needs.
     fn is_bound_eagerly(&self, global: Global) -> bool {
         let Some(function) = self.context.globals[global].as_function() else { return false };
-        !X86Abi.convention(function.convention, false).is_ok_and(|it| it.has_registers_of(&SYSTEM_V))
+        self.abi().convention(function.convention, false).is_ok_and(needs_eager_binding)
             || self.context.function_attributes(function.attributes).has(AttributeKind::NonLazyBind)
     }
 }
@@ -83,7 +84,7 @@ impl<'a> CallLowering<'a> for Selector<'a> {
     type Abi = X86Abi;
 
     fn abi(&self) -> X86Abi {
-        X86Abi
+        self.settings.abi
     }
 
     fn call_state(&mut self) -> &mut CallState {
@@ -112,18 +113,24 @@ impl<'a> CallLowering<'a> for Selector<'a> {
     }
 
     fn call_instruction(&mut self, site: &CallSite<'a>, arguments: &[Binding]) -> Result<MachineCall<MachineOp>> {
-        let constraint = if site.kind == CallKind::Tail {
+        let stack_shift = self.prepare_stack(site);
+        let takes_rbp = !site.convention.callee_saved.contains(RBP);
+        self.needs.linkage.gives_rbp |= takes_rbp;
+        let constraint = match site.kind {
             // The target's address has to survive the epilogue.
-            Constraint::Fixed(if arguments.iter().any(|&(_, register)| register == R11) { R10 } else { R11 })
-        } else {
-            self.needs.outgoing = self.needs.outgoing.max(site.assignment.stack_size);
-            self.note_call(site.assignment.stack_align);
-            Constraint::Anywhere
+            CallKind::Tail if arguments.iter().any(|&(_, register)| register == R11) => Constraint::Fixed(R10),
+            CallKind::Tail => Constraint::Fixed(R11),
+            // Its slot may be out of reach by then.
+            _ if takes_rbp => Constraint::Register,
+            _ => Constraint::Anywhere,
         };
         let callee = self.callee(site.call.callee, constraint);
         let has = |attribute| self.settings.tracks_branches && site.call.has(self.context, attribute);
         let (is_tracked, returns_twice) = (!has(AttributeKind::NoCfCheck), has(AttributeKind::ReturnsTwice));
-        Ok(MachineOp::Call(Call { callee, kind: site.kind, is_tracked, returns_twice }).into())
+        let op = MachineOp::Call(Call { callee, kind: site.kind, is_tracked, returns_twice, stack_shift, takes_rbp });
+        // Microsoft's convention preserves only the low 128 bits of a vector register.
+        let loses_upper_bits = site.convention.is_positional && self.features.contains(Features::AVX);
+        Ok(MachineCall { op, also_clobbers: if loses_upper_bits { VECTOR } else { RegisterSet::EMPTY } })
     }
 
     fn emit_entry(&mut self) {
@@ -136,9 +143,11 @@ impl<'a> CallLowering<'a> for Selector<'a> {
         self.push(MachineOp::Return, RegisterSet::EMPTY);
     }
 
-    /// The callee needs a stack that is aligned further than we found it.
-    fn forbids_tail_call(&self, _: &CallSite<'a>) -> bool {
-        self.call_align > self.needs.entry_align
+    fn forbids_tail_call(&self, site: &CallSite<'a>) -> bool {
+        // A jump may need `r11` for its target, and `rax` for the count of floats.
+        let needed = RegisterSet::of(&[R11, RAX]);
+        let lacks_registers = !((self.calls.preserved | site.assignment.used) & needed).is_empty();
+        lacks_registers || self.call_align > self.needs.entry_align
     }
 
     fn pass_by_value(&mut self, pointer: Value, to: StackAddress, size: u32, _: &mut Bindings) {
@@ -148,6 +157,17 @@ impl<'a> CallLowering<'a> for Selector<'a> {
 
     fn receive_by_value(&mut self, from: StackAddress, _: u32, _: &Attributes) -> Virtual {
         self.lea(from.into())
+    }
+
+    fn room_for_copy(&mut self, size: u64, align: Align) -> Virtual {
+        let slack = align.bytes().saturating_sub(self.needs.entry_align.bytes());
+        let slot = self.function.frame.new_slot(size.saturating_add(slack), Self::STACK_ALIGN, SlotKind::Spill);
+        let start = self.slot_address(slot);
+        if slack == 0 { start } else { self.round(start, slack, align) }
+    }
+
+    fn float_to_words(&mut self, value: Virtual, _: Type) -> SmallVec<[Virtual; 2]> {
+        smallvec![self.cross(value, Qword)]
     }
 
     fn copy_arguments(&mut self, to: StackAddress, from: StackAddress, size: u32) {

@@ -47,6 +47,7 @@ impl Selector<'_> {
                 let slot = self.return_address_slot(None);
                 self.lea(slot)
             }
+            (SwiftAsyncContextAddr, []) => self.async_context_address(),
             (Readcyclecounter, []) => self.cycle_counter(),
             (EhTypeidFor, &[ty]) if let Some(ty) = ty.as_constant() => {
                 let selector = self.function.exception_types.selector(ty);

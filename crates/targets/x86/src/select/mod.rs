@@ -18,6 +18,7 @@ mod constant;
 mod control;
 mod float;
 mod intrinsic;
+mod linkage;
 mod memory;
 mod stack;
 mod symbol;
@@ -41,7 +42,6 @@ pub use self::address::segment;
 pub use self::blocks::MAX_UNROLLED_BYTES;
 use self::stack::StackAlignment;
 use crate::Features;
-use crate::convention::X86Abi;
 use crate::machine_op::{Base, MachineOp, Needs};
 use crate::settings::{STACK_ALIGN, Settings};
 
@@ -62,6 +62,8 @@ struct Selector<'a> {
     scratch: Option<Slot>,
     /// Where a variadic function saves its argument registers.
     save_area: Option<Slot>,
+    /// The stack pointer before the `invoke` that was selected last, if its callee pops.
+    stack_at_invoke: Option<Virtual>,
 }
 
 pub fn run(
@@ -75,6 +77,7 @@ pub fn run(
     let context = module_info.context;
     let attributes = context.function_attributes(signature.attributes);
     let stack = StackAlignment::of(attributes, settings);
+    let calls = CallState::new(context, &settings.abi, global, signature)?;
     let needs = Needs {
         literals: Vec::new(),
         jump_tables: Vec::new(),
@@ -84,6 +87,7 @@ pub fn run(
         moves_stack: false,
         frame_pointer: false,
         uses_x87: false,
+        linkage: linkage::of(&calls),
     };
     let mut selector = Selector {
         selection: Selection::new(module_info, body, optimise),
@@ -91,12 +95,13 @@ pub fn run(
         features,
         global,
         attributes,
-        calls: CallState::new(context, &X86Abi, global, signature)?,
+        calls,
         call_align: stack.calls,
         needs,
         literal_numbers: FxHashMap::default(),
         scratch: None,
         save_area: None,
+        stack_at_invoke: None,
     };
     if stack.is_forced {
         selector.note_call(Align::ONE);
@@ -106,7 +111,9 @@ pub fn run(
     needs.uses_x87 = scratch.is_some();
     needs.frame_pointer |=
         needs.moves_stack || wants_frame_pointer(attributes, needs.call_align.is_some()) == Some(true);
-    Ok(Selected { function: selection.function, ops: selection.ops, needs })
+    let mut code = Selected { function: selection.function, ops: selection.ops, needs };
+    linkage::free_frame_pointer(body, &mut code)?;
+    Ok(code)
 }
 
 impl<'a> Select<'a> for Selector<'a> {
@@ -157,6 +164,9 @@ impl<'a> Select<'a> for Selector<'a> {
     }
 
     fn after_call(&mut self, call: Inst, index: usize) -> Option<[Virtual; 2]> {
+        if index == 1 {
+            self.restore_stack_for_landing();
+        }
         after_call(self, call, index)
     }
 

@@ -23,8 +23,8 @@ impl StackAlignment {
         let forced = attributes.number(AttributeKind::AlignStack).map(Align::at_least);
         let distrusts_caller = forced.is_some() || attributes.string("stackrealign").is_some();
         Self {
-            entry: settings.stack_align.min(if distrusts_caller { Align::at_least(8) } else { STACK_ALIGN }),
-            calls: settings.stack_align.max(forced.unwrap_or(Align::ONE)),
+            entry: settings.abi.stack_align.min(if distrusts_caller { Align::at_least(8) } else { STACK_ALIGN }),
+            calls: settings.abi.stack_align.max(forced.unwrap_or(Align::ONE)),
             is_forced: forced.is_some(),
         }
     }

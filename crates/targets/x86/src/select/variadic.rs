@@ -1,4 +1,4 @@
-//! `va_start`, and the register save area that a System V `va_list` points to.
+//! `va_start`, and where it has the argument registers saved: in System V's save area, or in Microsoft's homes.
 
 use bezoar_codegen::call::keep_variadic_registers;
 use bezoar_codegen::frame::SlotKind;
@@ -8,6 +8,9 @@ use crate::convention::{SYSTEM_V, va_list};
 
 impl Selector<'_> {
     pub(super) fn start_variadic(&mut self, list: Value) {
+        if self.calls.convention.is_positional {
+            return self.start_variadic_at_homes(list);
+        }
         if self.calls.convention.arguments != SYSTEM_V.arguments {
             self.refuse("this calling convention has no variadic arguments".into());
         }
@@ -25,6 +28,22 @@ impl Selector<'_> {
             let pointer = self.lea(area);
             self.store(pointer, Qword, list.plus(field));
         }
+    }
+
+    /// Once the registers are in their homes, all arguments are in a row, and the list just points to the next.
+    fn start_variadic_at_homes(&mut self, list: Value) {
+        keep_variadic_registers(self);
+        let (convention, named) = (self.calls.convention, &self.calls.parameters);
+        let mut first = named.stack_size as i32;
+        for (value, register) in self.calls.variadic_registers.clone() {
+            if let Some(position) = convention.arguments.integer.iter().position(|&other| other == register) {
+                let home = 8 * position as i32;
+                self.store(value, Qword, Address::from(Base::Incoming).plus(home));
+                first = first.min(home);
+            }
+        }
+        let (next, list) = (self.lea(Address::from(Base::Incoming).plus(first)), self.address(list));
+        self.store(next, Qword, list);
     }
 
     /// On entry, stores the registers that may hold variadic arguments, if there is a `va_start`.

@@ -35,10 +35,8 @@ fn is_guaranteed_tail_call(function: FunctionRef<'_>, call: Inst) -> bool {
     match body.op(call) {
         Op::Call(_, TailKind::MustTail) => true,
         Op::Call(site, TailKind::Tail) => {
-            matches!(
-                function.context.call_site_data(site).convention.keyword(),
-                Some("tailcc" | "swifttailcc" | "ghccc")
-            ) && body.next_inst(call).is_some_and(is_returned)
+            function.context.call_site_data(site).convention.guarantees_tail_calls()
+                && body.next_inst(call).is_some_and(is_returned)
         }
         _ => false,
     }
