@@ -1,5 +1,7 @@
 //! x86-64 instructions as plain data, and one table that encodes, prints and parses them.
 //!
+//! The table is in the crate's `instructions` folder.
+//!
 //! Operands are in Intel's order, destination first. Hand an [`Instruction`] to a [`Unit<X86>`](bezoar_asm::Unit).
 
 mod condition;

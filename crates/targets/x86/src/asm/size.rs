@@ -25,6 +25,17 @@ impl Size {
         [1, 2, 4, 8, 10, 16, 32, 64, 0][self as usize]
     }
 
+    /// AT&T's letter for an integer of this size, if there is one.
+    pub(crate) fn suffix(self) -> &'static str {
+        match self {
+            Self::Byte => "b",
+            Self::Word => "w",
+            Self::Dword => "l",
+            Self::Qword | Self::Unsized => "q",
+            _ => "",
+        }
+    }
+
     #[inline]
     pub fn of_bytes(bytes: u32) -> Option<Self> {
         Self::SIZED.into_iter().find(|size| size.bytes() == bytes)

@@ -10,8 +10,8 @@ use object::{Object, ObjectSection};
 
 use crate::asm::condition::SPELLINGS;
 use crate::asm::encode::checked_form;
+use crate::asm::encode::lookup::shape_of;
 use crate::asm::table::form::{Flags, Form, Shapes, shape};
-use crate::asm::table::lookup::shape_of;
 use crate::asm::{Class, Encoding, Instruction, Memory, Mnemonic, Operand, Prefix, Register, Rounding, Size, X86};
 
 const INSTANCES_OF_A_FORM: usize = 6;
@@ -174,7 +174,7 @@ fn is_same_register(ours: Option<Register>, theirs: iced_x86::Register) -> bool 
 
 fn reads_selector(instruction: &iced_x86::Instruction) -> bool {
     use iced_x86::Mnemonic::*;
-    matches!(instruction.mnemonic(), Lldt | Ltr | Verr | Verw | Lmsw | Lar | Lsl)
+    matches!(instruction.mnemonic(), Lldt | Ltr | Verr | Verw | Lmsw | Lkgs | Lar | Lsl)
         || instruction.op0_register().is_segment_register()
 }
 
@@ -225,6 +225,7 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("movd", "movq"),
     ("vmovd", "vmovq"),
     ("fwait", "wait"),
+    ("pushw", "push"),
     ("pushfw", "pushf"),
     ("popfw", "popf"),
     ("iretw", "iret"),
@@ -303,7 +304,7 @@ fn we_read_a_listing_as_it_was_meant() {
 #[test]
 fn gnu_as_reads_a_listing_as_it_was_meant() {
     // Version 2.40 lacks these.
-    const UNKNOWN: [&str; 7] = ["vsha512", "vsm", "vpdpwsu", "vpdpwu", "tcmm", "ljmpq", "lcallq"];
+    const UNKNOWN: [&str; 9] = ["eret", "lkgs", "vsha512", "vsm", "vpdpwsu", "vpdpwu", "tcmm", "ljmpq", "lcallq"];
     let is_known = |ours: &&Instruction| !UNKNOWN.iter().any(|start| ours.mnemonic.stem().starts_with(start));
     let instances: Vec<_> = INSTANCES.iter().filter(is_known).copied().collect();
     let theirs = gnu_as(&padded(Mode::Listing, &instances)).unwrap_or_else(|messages| panic!("{messages}"));
@@ -317,7 +318,7 @@ fn gnu_as_reads_a_listing_as_it_was_meant() {
 fn intel_text_from_a_disassembler_is_read_back() {
     let mut formatter = IntelFormatter::new();
     // iced spells these in ways of its own.
-    const PECULIAR: [&str; 9] = ["f", "nop", "bextr", "pushfw", "popfw", "iretw", "retf", "ljmp", "lcall"];
+    const PECULIAR: [&str; 10] = ["f", "pushw", "nop", "bextr", "pushfw", "popfw", "iretw", "retf", "ljmp", "lcall"];
     let is_usual = |name: &str| name != "prefetch" && !PECULIAR.iter().any(|start| name.starts_with(start));
     assert_none(decoded_instances().filter(|(ours, _)| is_usual(ours.mnemonic.stem())).filter_map(
         |(ours, original)| {

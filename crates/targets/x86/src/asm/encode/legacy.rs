@@ -34,7 +34,7 @@ impl<'a> Parts<'a> {
             has_immediate: false,
         };
         let mut has_high_byte = false;
-        for (operand, role) in instruction.operands().iter().zip(form.roles) {
+        for (operand, &role) in instruction.operands().iter().zip(&form.roles) {
             match operand {
                 Operand::Register(register) => {
                     has_high_byte |= register.class() == Class::HighByte;

@@ -1,6 +1,7 @@
 //! Turns an instruction into bytes.
 
 mod legacy;
+pub(super) mod lookup;
 mod vex;
 mod writer;
 
@@ -9,6 +10,7 @@ use bezoar_asm::{BranchForm, Code, Error, Expression, Field, Modifier, Reference
 use crate::asm::table::form::{Flags, Form, Role};
 use crate::asm::{Instruction, Memory, Operand, Register};
 use writer::Writer;
+pub(crate) use writer::segment_prefix;
 
 /// The short and the long form of each conditional jump, and then of `jmp`.
 static JUMPS: [[BranchForm; 2]; 17] = {
@@ -165,7 +167,7 @@ fn fix_up_displacement(
 #[inline(always)]
 fn fix_up_immediates(instruction: &Instruction, form: &Form, code: &mut Code) {
     let mut distance = 0;
-    for (operand, size) in instruction.operands().iter().zip(form.trailing_sizes).rev() {
+    for (operand, &size) in instruction.operands().iter().zip(&form.trailing_sizes).rev() {
         distance += usize::from(size);
         match *operand {
             Operand::Branch(reference) => fix_up_distance(reference, size, code),

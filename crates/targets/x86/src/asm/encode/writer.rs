@@ -35,7 +35,7 @@ impl<'a> Writer<'a> {
         self.size += usize::from(size);
     }
 
-    /// Writes ModRM, any SIB byte and any displacement. One of a single byte counts in units of `scale`, a power of two.
+    /// Writes ModRM, any SIB byte and any displacement. One of a single byte counts in `scale`, a power of two.
     #[inline(always)]
     pub fn address(&mut self, modrm: u8, memory: &Memory, scale: u8, needs_sib: bool) {
         /// As `r/m`, "a SIB byte follows"; as its index, "none".
@@ -91,6 +91,6 @@ pub(super) fn is_valid_address(memory: &Memory) -> bool {
         && memory.segment.is_none_or(|segment| segment.class() == Class::Segment)
 }
 
-pub(super) fn segment_prefix(segment: Register) -> u8 {
+pub(crate) fn segment_prefix(segment: Register) -> u8 {
     [0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65][usize::from(segment.number())]
 }

@@ -1,4 +1,4 @@
-//! Reads what stands in braces: `{vex}` before an instruction, and `{k1}`, `{z}`, `{1to8}` and `{rn-sae}` in its operands.
+//! Reads what stands in braces: `{vex}` before an instruction, and `{k1}`, `{z}`, `{1to8}` and `{sae}` in it.
 
 use bezoar_asm::{Cursor, Error};
 

@@ -62,17 +62,22 @@ fn size(cursor: &mut Cursor, decorations: &mut Decorations) -> Option<Size> {
 
 /// An expression, or one term of it. Registers have no mark, so those that we lack must not pass for symbols.
 fn symbolic(parser: &mut Parser<X86>, is_term: bool) -> Result<Expression, Error> {
-    const FAMILIES: [(&str, u32); 3] = [("dr", 16), ("r", 32), ("bnd", 4)];
     let word = { parser.cursor }.keyword().unwrap_or_default();
-    let is_member = |(stem, count): (&str, u32)| {
-        word.strip_prefix(stem).and_then(|number| number.parse::<u32>().ok()).is_some_and(|number| number < count)
-    };
     if Register::named(&word).is_some() {
         return Err(Error::new(format!("the register `{word}` cannot stand there")));
-    } else if FAMILIES.into_iter().any(is_member) {
+    } else if is_unsupported_register(&word) {
         return Err(Error::unsupported(format!("the register `{word}` is not supported")));
     }
     if is_term { parser.product() } else { parser.expression() }
+}
+
+fn is_unsupported_register(word: &str) -> bool {
+    const FAMILIES: [(&str, u32); 3] = [("dr", 16), ("r", 32), ("bnd", 4)];
+    let numbered = word.strip_suffix(['b', 'w', 'd']).unwrap_or(word);
+    let is_member = |(stem, count): (&str, u32)| {
+        numbered.strip_prefix(stem).and_then(|number| number.parse::<u32>().ok()).is_some_and(|number| number < count)
+    };
+    matches!(word, "eip" | "eiz" | "riz") || FAMILIES.into_iter().any(is_member)
 }
 
 /// Adds the terms between brackets to `value`, and puts their registers in `memory`.

@@ -3,6 +3,7 @@
 //! Either syntax gives a name and operands in Intel's order. What the name leaves open, such as the size of a memory
 //! operand, is settled by trying the table's forms.
 
+mod absolute;
 mod att;
 mod braces;
 mod intel;
@@ -62,6 +63,14 @@ fn instruction(mut name: String, parser: &mut Parser<X86>) -> Result<(), Error> 
         return Err(Error::unsupported(format!("the instruction `{name}` is unknown or not supported")));
     };
     let operands = operands(parser, &name, first.mnemonic, &mut decorations)?;
+    if first.mnemonic == Mnemonic::Movabs
+        && decorations.is_empty()
+        && let Some(access) = absolute::Access::of(&operands, first.suffix)
+    {
+        parser.unit.bytes(&prefixes);
+        access.emit(parser.unit);
+        return Ok(());
+    }
     let written = Written { name: &name, operands: &operands, decorations, dialect: *parser.dialect };
     emit(prefixes, written.resolve(&readings)?, parser)
 }
@@ -80,7 +89,8 @@ fn operands(
         if parser.cursor.peek() != Some(b'{') {
             // AT&T's destination comes too late to be of use, but its size is in the name.
             let is_narrow = matches!(operands[..], [Operand::Register(register)] if register.class() == Class::Dword);
-            let context = OperandContext { is_branch, wraps: name == "leal" || (name == "lea" && is_narrow) };
+            let wraps = name == "leal" || (name == "lea" && is_narrow);
+            let context = OperandContext { is_branch, wraps, is_far: mnemonic == Mnemonic::Movabs };
             operands.push(match *parser.dialect {
                 Dialect::Intel => intel::operand(parser, context, decorations)?,
                 Dialect::Gnu => att::operand(parser, context)?,
@@ -128,6 +138,8 @@ struct OperandContext {
     is_branch: bool,
     /// Only 32 bits of the address are used.
     wraps: bool,
+    /// The offset may have 64 bits.
+    is_far: bool,
 }
 
 /// A register, with or without `%`.
@@ -176,6 +188,9 @@ fn displaced(
     value: Expression,
     context: OperandContext,
 ) -> Result<Operand, Error> {
+    if context.is_far && i32::try_from(value.addend).is_err() {
+        return Ok(Memory { target: Some(parser.unit.equate(value).into()), ..memory }.into());
+    }
     let Expression { reference: target, mut addend, .. } = parser.without_base(value);
     // Where only 32 bits of the address count, the offset may as well be unsigned.
     if (context.wraps || memory.has_32_bit_address()) && addend >> 32 == 0 {

@@ -37,6 +37,8 @@ const ALIASES: &[(&str, &[Mnemonic])] = &[
     ("fcmovnae", &[Fcmovb]),
     ("fcmovna", &[Fcmovbe]),
     ("ud2b", &[Ud1]),
+    ("xstorerng", &[Xstore]),
+    ("enterq", &[Enter]),
     ("icebp", &[Int1]),
     ("iret", &[Iretd]),
     ("lret", &[Retf]),

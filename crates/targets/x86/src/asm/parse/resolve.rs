@@ -8,7 +8,7 @@ use crate::asm::decorations::Decorations;
 use crate::asm::encode::{checked_form, refusal};
 use crate::asm::operand::MAX_OPERANDS;
 use crate::asm::print::swap_x87_names;
-use crate::asm::{Instruction, Memory, Operand, Register, Size};
+use crate::asm::{Class, Instruction, Memory, Operand, Register, Size};
 
 /// An instruction as the text has it, but with its operands in Intel's order.
 pub(super) struct Written<'a> {
@@ -45,10 +45,13 @@ impl Written<'_> {
     fn fitting(&self, reading: &Reading) -> Vec<Instruction> {
         let mut operands = self.operands.to_vec();
         operands.extend(reading.selector.map(Operand::Immediate));
-        let mut mnemonic = without_shorthand(reading.mnemonic, &mut operands);
-        if self.dialect == Dialect::Gnu {
-            mnemonic = swap_x87_names(mnemonic, &operands);
-        }
+        add_accumulator(reading, &mut operands);
+        let mnemonic = match (self.dialect, without_shorthand(reading.mnemonic, &mut operands)) {
+            (Dialect::Gnu, mnemonic) => swap_x87_names(mnemonic, &operands),
+            // LLVM takes it to have an offset of 64 bits.
+            (Dialect::Intel, Ljmp) => Ljmpq,
+            (Dialect::Intel, mnemonic) => mnemonic,
+        };
         if operands.len() > MAX_OPERANDS || mixes_address_sizes(mnemonic, &operands) {
             return Vec::new();
         }
@@ -73,6 +76,17 @@ fn mixes_address_sizes(mnemonic: Mnemonic, operands: &[Operand]) -> bool {
         && matches!(operands, [_, Operand::Memory(memory)] if memory.has_32_bit_address())
 }
 
+/// `inb` and `outb` may name only the port.
+fn add_accumulator(reading: &Reading, operands: &mut Vec<Operand>) {
+    if matches!(reading.mnemonic, In | Out)
+        && operands.len() == 1
+        && let Some(size) =
+            [Size::Byte, Size::Word, Size::Dword].into_iter().find(|size| size.suffix() == reading.suffix)
+    {
+        operands.insert(usize::from(reading.mnemonic == Out), Register::RAX.resized(size).into());
+    }
+}
+
 /// Rewrites the operands that the table has another way, and returns the mnemonic that goes with them.
 fn without_shorthand(mnemonic: Mnemonic, operands: &mut Vec<Operand>) -> Mnemonic {
     if matches!(mnemonic, In | Out) || string_operands(mnemonic).is_some() {
@@ -90,6 +104,13 @@ fn without_shorthand(mnemonic: Mnemonic, operands: &mut Vec<Operand>) -> Mnemoni
         (Fsubr, []) => return Fsubrp,
         (Fdiv, []) => return Fdivp,
         (Fdivr, []) => return Fdivrp,
+        (Faddp | Fmulp, &[top, _]) if top == Register::st(0).into() => operands.reverse(),
+        // Only 16 bits of the selector count, by whatever name.
+        (Lar | Lsl, &[Operand::Register(result), Operand::Register(selector)])
+            if matches!(selector.class(), Class::Word | Class::Dword) =>
+        {
+            operands[1] = selector.resized(result.size()).into();
+        }
         (Imul, &[product, Operand::Immediate(_) | Operand::Address(..)]) => operands.insert(0, product),
         (Blendvps | Blendvpd | Pblendvb | Sha256rnds2, &[_, _, mask]) if mask == Register::xmm(0).into() => {
             operands.truncate(2);
@@ -164,16 +185,9 @@ fn with_size(mut instruction: Instruction, size: Size) -> Instruction {
 /// Whether the instruction can be encoded, and AT&T syntax allows it this suffix.
 fn has_suffix(instruction: &Instruction, suffix: &str) -> bool {
     let Some(form) = checked_form(instruction) else { return false };
-    let letter = |size| match size {
-        Size::Byte => "b",
-        Size::Word => "w",
-        Size::Dword => "l",
-        Size::Qword | Size::Unsized => "q",
-        _ => "",
-    };
     let names_size = |operand: &Operand| match *operand {
-        Operand::Register(register) => register.is_general() && letter(register.size()) == suffix,
-        Operand::Memory(memory) => letter(memory.size) == suffix,
+        Operand::Register(register) => register.is_general() && register.size().suffix() == suffix,
+        Operand::Memory(memory) => memory.size.suffix() == suffix,
         Operand::Branch(_) => suffix == "q",
         _ => false,
     };

@@ -1,7 +1,6 @@
 //! The table of instructions, which the build script compiles from the crate's `instructions` folder.
 
 pub(crate) mod form;
-pub(crate) mod lookup;
 
 use std::fmt;
 
@@ -50,7 +49,7 @@ impl Mnemonic {
     }
 
     /// Whether the VEX twin of this SSE instruction takes, as its second operand, the source that the destination
-    /// stands for here. `movss` and `movsd` do so only between registers, and `movlps` and its like only when they load.
+    /// stands for here. `movss` and `movsd` do so only between registers, and `movlps` and its like only to load.
     pub fn takes_extra_source(self) -> bool {
         self.with_vex().is_some_and(|twin| twin.forms()[0].roles.contains(&Role::Vvvv))
     }

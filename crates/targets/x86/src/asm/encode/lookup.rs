@@ -1,13 +1,13 @@
 //! Finds the form that fits an instruction.
 
-use super::form::{Flags, Form, Shapes, shape};
 use crate::asm::decorations::Broadcast;
 use crate::asm::operand::MAX_OPERANDS;
+use crate::asm::table::form::{Flags, Form, Role, Shapes, shape};
 use crate::asm::{Class, Encoding, Instruction, Operand, Register, Rounding, Size};
 
 impl Form {
     /// The first, and so the shortest, of the mnemonic's forms that fits.
-    #[inline]
+    #[inline(always)]
     pub fn of(instruction: &Instruction) -> Option<&'static Form> {
         let shapes = shapes_of(instruction.operands());
         match instruction.mnemonic.forms().iter().find(|form| form.accepts(shapes)) {
@@ -75,26 +75,31 @@ impl Form {
         let broadcast = instruction.decorations.broadcast();
         let Some(memory) = instruction.memory() else { return broadcast.is_none() };
         let index_size = memory.index.filter(|index| index.is_vector()).map_or(0, |index| index.size().bytes());
-        let has_lane = self.broadcast_lane != 0
-            && u32::from(self.broadcast_lane) == memory.size.bytes()
-            && instruction
-                .operands()
-                .iter()
-                .zip(self.accepts)
-                .all(|(operand, accepted)| !matches!(operand, Operand::Memory(_)) || accepted & shape::MEMORY != 0);
         index_size == u32::from(self.index_size)
             && match broadcast {
                 None => true,
-                Some(Broadcast::Implied) => has_lane,
-                Some(Broadcast::To(lanes)) => has_lane && lanes == self.broadcast_lanes(),
+                Some(Broadcast::Implied) => self.can_broadcast(instruction),
+                Some(Broadcast::To(lanes)) => self.can_broadcast(instruction) && lanes == self.broadcast_lanes(),
             }
+    }
+
+    /// Whether the memory operand is in the right place, and has the size of a lane.
+    fn can_broadcast(&self, instruction: &Instruction) -> bool {
+        let fits = |(operand, role): (&Operand, Role)| match operand {
+            Operand::Memory(memory) => role == Role::Rm && memory.size.bytes() == self.broadcast_lane.into(),
+            _ => true,
+        };
+        self.broadcast_lane != 0 && instruction.operands().iter().zip(self.roles).all(fits)
     }
 }
 
 #[inline(always)]
 fn shapes_of(operands: &[Operand]) -> [Shapes; MAX_OPERANDS] {
-    let shape = |index| operands.get(index).map_or(shape::ABSENT, |operand| shape_of(operand, &operands[0]));
-    [shape(0), shape(1), shape(2), shape(3)]
+    let mut shapes = [shape::ABSENT; MAX_OPERANDS];
+    for (shape, operand) in shapes.iter_mut().zip(operands) {
+        *shape = shape_of(operand, &operands[0]);
+    }
+    shapes
 }
 
 #[inline(always)]
