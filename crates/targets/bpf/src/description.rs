@@ -12,8 +12,9 @@ pub static DESCRIPTION: Description = Description {
     // The version has to suit the kernel that loads the program, which only the last step of a build may know.
     option_overrides_processor: true,
     features: &[("allows-misaligned-mem-access", ""), ("alu32", "")],
-    // This only concerns how DWARF's sections refer to each other, and ours always do so by relocations.
-    hints: "dwarfris",
+    // `dummy` stands for nothing. The other only concerns how DWARF's sections refer to each other, and ours always do
+    // so by relocations.
+    hints: "dummy dwarfris",
     legal_operations: |_, processor, features| Ok(Box::new(Cpu::new(processor, features))),
     has_library: false,
     has_lookup_tables: false,

@@ -80,6 +80,12 @@ impl Group<'_> {
         }
         let kind = record.coded(&codes::ATTRIBUTES)?;
         let value = match (form, kind) {
+            // Zero promises nothing, and stands for no attribute.
+            (attribute::NUMBER, Align | AlignStack | Dereferenceable | DereferenceableOrNull | UwTable | NoFpClass)
+                if record.fields.first() == Some(&0) =>
+            {
+                return record.next().map(drop);
+            }
             (attribute::PLAIN, UwTable) => AttributeValue::Number(2),
             (attribute::PLAIN, _) if kind < ByRef => AttributeValue::None,
             (attribute::NUMBER, _) if kind.takes_number() => AttributeValue::Number(number(kind, record.next()?)?),

@@ -42,6 +42,9 @@ impl Reader<'_> {
     pub fn debug_node(&mut self, layout: &DebugLayout, mut record: Record<'_>) -> Result<()> {
         let (kind, head) = (layout.kind, record.next()?);
         if head & layout.version != layout.version {
+            if kind == DebugKind::Subrange && head >> 1 == 1 {
+                return self.older_subrange(head & 1 != 0, record);
+            }
             return Err(Error::unplaced(format!("a `!{kind}` has an older layout")));
         }
         let mut values = [None; u32::BITS as usize];
@@ -80,6 +83,17 @@ impl Reader<'_> {
         if kind == DebugKind::Location && head & 1 == 0 {
             self.metadata.locations.insert(Location::of(node.node()), id);
         }
+        Ok(())
+    }
+
+    /// The layout that Zig wrote until 0.14, in which the lower bound is a number.
+    fn older_subrange(&mut self, distinct: bool, mut record: Record<'_>) -> Result<()> {
+        let kind = DebugKind::Subrange;
+        let schema = &kind.fields()[kind.index_of(Field::Count).expect("a subrange has a count")];
+        let count = self.field_value(schema, record.next()?, false)?;
+        let mut node = self.context.metadata.build(kind);
+        node.set(Field::Count, count).set(Field::LowerBound, record::signed(record.next()?) as u64);
+        self.define(node.finish(), distinct, record.position);
         Ok(())
     }
 

@@ -19,6 +19,8 @@ mod reader;
 mod record;
 mod state;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod types;
 
 pub use archive::{Member, archive_members, is_archive};

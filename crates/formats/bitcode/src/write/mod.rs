@@ -10,7 +10,7 @@ mod instructions;
 mod metadata;
 mod numbering;
 mod references;
-mod stream;
+pub(crate) mod stream;
 mod tables;
 
 use bezoar_ir::{Constant, Module};

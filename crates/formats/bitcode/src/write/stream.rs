@@ -5,9 +5,9 @@ use crate::codes::entry;
 /// The width of an entry's id in all our blocks, and outside any.
 const ID_WIDTH: u32 = 3;
 const OUTERMOST_ID_WIDTH: u32 = 2;
-const FIXED: u64 = 1;
+pub const FIXED: u64 = 1;
 const VARIABLE: u64 = 2;
-const ARRAY: u64 = 3;
+pub const ARRAY: u64 = 3;
 const BLOB: u64 = 5;
 
 /// The contents of one block. Blocks start at a word, so they can be written apart and then joined.
@@ -66,7 +66,7 @@ impl Stream {
     }
 
     /// Each of `parts` is an encoding, with its width if it has one.
-    fn abbreviate(&mut self, parts: &[(u64, Option<u64>)]) -> u32 {
+    pub fn abbreviate(&mut self, parts: &[(u64, Option<u64>)]) -> u32 {
         self.fixed(entry::DEFINE_ABBREVIATION.into(), self.id_width);
         self.variable(parts.len() as u64, 5);
         for &(encoding, width) in parts {
