@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use bezoar_ir::{self as ir, Lists, Table, id};
+use rustc_hash::FxHashMap;
 
 use crate::exceptions::TypeTable;
 use crate::frame::{Frame, Slot};
@@ -153,6 +154,8 @@ pub struct Function {
     /// The parameters and the arguments of all blocks.
     pub edge_values: Vec<Virtual>,
     pub classes: Table<Virtual, Class>,
+    /// How many bytes matter of each vector that is wider than the spill size of its class.
+    pub wide_sizes: FxHashMap<Virtual, u8>,
     pub frame: Frame,
     pub exception_types: TypeTable,
     /// Whether it calls something that can return a second time, after later code has run.
@@ -180,6 +183,17 @@ impl Function {
     #[inline]
     pub fn terminator(&self, block: Block) -> usize {
         self.blocks[block].instructions.end as usize - 1
+    }
+
+    /// Notes that at least the first `bytes` of a vector matter.
+    pub fn widen(&mut self, register: Virtual, bytes: u8) {
+        let size = self.wide_sizes.entry(register).or_default();
+        *size = bytes.max(*size);
+    }
+
+    /// The greatest of [`Self::wide_sizes`], or 0.
+    pub fn widest_size(&self) -> u8 {
+        self.wide_sizes.values().copied().max().unwrap_or(0)
     }
 
     /// About how often control goes from `from` to its successor `to`.

@@ -157,7 +157,7 @@ pub struct RegisterFile {
     pub allocatable: RegisterSet,
     /// The callee-saved registers, which the function has to save before it writes them.
     pub preserved: RegisterSet,
-    /// For each class, how many bytes a register takes on the stack.
+    /// For each class, how many bytes a value takes on the stack, unless the function lists it as wider.
     pub spill_sizes: [u8; 2],
 }
 

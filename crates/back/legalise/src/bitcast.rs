@@ -13,7 +13,7 @@ impl<'e> Expander<'e> {
                 self.whole(ty, &self.parts(value).into_iter().map(|part| part.bitcast(register)).collect::<Terms>())
             }
             (Shape::Bits(_), _) => self.part(value).bitcast(ty),
-            (_, Shape::Bits(_)) => self.whole(ty, &[value.bitcast(bits)]),
+            (_, Shape::Bits(_) | Shape::Mask(_)) => self.whole(ty, &[value.bitcast(bits)]),
             (Shape::Lanes, _) if value.lane_count() == 1 => self.part(value).bitcast(ty),
             (_, Shape::Lanes) if self.context().element_count(ty) == 1 => {
                 self.whole(ty, &[value.bitcast(self.context().lane_type(ty))])
@@ -30,7 +30,7 @@ impl<'e> Expander<'e> {
         scratch.load(ty, access)
     }
 
-    /// The type of a register of integers that are as wide as possible, but no wider than needed for `bits`.
+    /// The type of the narrowest register of integers that are as wide as possible, but no wider than needed for `bits`.
     fn word_register(&self, bits: u32) -> Type {
         let registers = self.legality.registers;
         let width = bits.next_power_of_two().min(registers.word);
@@ -41,8 +41,10 @@ impl<'e> Expander<'e> {
     fn pack(&'e self, vector: Term<'e>) -> Term<'e> {
         let total = vector.lane_count() * vector.width();
         if self.legality.register_type(vector.ty).is_some() {
-            let words =
-                self.registers(vector).into_iter().flat_map(|part| self.lanes(part.bitcast(self.word_register(total))));
+            let words = self
+                .narrowest_registers(vector)
+                .into_iter()
+                .flat_map(|part| self.lanes(part.bitcast(self.word_register(total))));
             return self
                 .join_words(&words.take(total.div_ceil(self.legality.registers.word) as usize).collect::<Terms>())
                 .fit(total);
@@ -71,7 +73,8 @@ impl<'e> Expander<'e> {
     /// An integer as a vector.
     fn unpack(&'e self, bits: Term<'e>, ty: Type) -> Term<'e> {
         let (context, count) = (self.context(), self.context().element_count(ty) as u32);
-        if let Some(register) = self.legality.register_type(ty) {
+        if self.legality.register_type(ty).is_some() {
+            let register = self.narrowest_register(ty);
             let empty = self.zero(self.word_register(bits.width()));
             let words = self.words(if bits.shape() == Shape::Legal { bits } else { self.padded(bits) });
             let fill = |words: &[Term<'e>]| {

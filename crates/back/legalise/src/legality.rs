@@ -45,16 +45,18 @@ impl<'a> Legality<'a> {
         }
     }
 
-    /// How many lanes of type `element` a vector register holds, if it holds any.
-    pub fn lanes_in_register(&self, element: Type) -> Option<u32> {
+    /// How many lanes a register has that holds some of a vector, if any does: the narrowest that holds all of it, or
+    /// else the widest.
+    pub fn lanes_in_register(&self, VectorType { element, lanes, .. }: VectorType) -> Option<u32> {
+        let LegalTypes { vector, widest_vector, .. } = self.registers;
         let width = self.context.bit_size(element) as u32;
-        let fits = self.is_scalar(element) && (8..=self.registers.vector / 2).contains(&width);
-        fits.then(|| self.registers.vector / width)
+        let fits = self.is_scalar(element) && (8..=vector / 2).contains(&width);
+        fits.then(|| lanes.clamp(vector / width, widest_vector / width).next_power_of_two())
     }
 
     #[inline]
     pub fn is_legal(&self, ty: Type) -> bool {
-        let fills_register = |vector: VectorType| self.lanes_in_register(vector.element) == Some(vector.lanes);
+        let fills_register = |vector: VectorType| self.lanes_in_register(vector) == Some(vector.lanes);
         self.is_scalar(ty)
             || self.context.as_vector(ty).is_some_and(|vector| !vector.scalable && fills_register(vector))
     }
@@ -163,7 +165,7 @@ impl<'a> Legality<'a> {
             Op::Ret | Op::Resume if is_flat(input) => {
                 matches!(source(), Some(Op::InsertValue | Op::Call(_, TailKind::MustTail)))
             }
-            Op::ShuffleVector => self.is_legal(ty) && ty == input && all(&operands[..2]) && supported(),
+            Op::ShuffleVector => self.is_legal(ty) && all(&operands[..2]) && supported(),
             _ if !self.is_legal(ty) || !all(operands) => false,
             _ if is_core(op, ty) && self.is_scalar(ty) => true,
             Op::Binary(_) if ty == Type::I1 => false,

@@ -20,6 +20,7 @@ mod memory;
 mod parts;
 mod shape;
 mod simplify;
+mod sweep;
 mod vector;
 mod walk;
 
@@ -29,7 +30,7 @@ pub use capabilities::{Capabilities, Routine};
 pub use expander::{CustomExpansions, Expander, Term};
 pub use legality::uniform_int;
 pub use shape::MAX_PARTS;
-pub use vector::mask_index;
+pub use vector::{Slice, mask_index};
 
 use self::legality::Legality;
 
@@ -65,9 +66,14 @@ pub fn legalise(
     {
         return Ok(signature);
     }
+    let original_count = body.inst_id_count();
     let expander = Expander::new(legality, target, std::mem::take(body));
     let signature = walk::rewrite(&expander, function);
+    let may_have_dead_code = expander.may_leave_dead_code.get() && signature.is_ok();
     *body = expander.into_body();
+    if may_have_dead_code {
+        sweep::remove_unused(body, original_count);
+    }
     signature
 }
 

@@ -151,17 +151,49 @@ impl<'e> Expander<'e> {
         (0..size).step_by(word as usize).map(move |start| chunks(start, size.min(start + word), word).map(locate))
     }
 
-    /// The chunks of a vector's register `index`, if it has lanes to spare.
-    fn partial_register(&self, ty: Type, shape: Shape, index: u64) -> Option<impl Iterator<Item = Chunk> + use<>> {
-        if !matches!(shape, Shape::Registers(_)) {
-            return None;
-        }
-        let registers = self.legality.registers;
-        let left = self.context().store_size(ty) - index * u64::from(registers.vector / 8);
-        (8 * left < registers.vector.into()).then(|| chunks(0, left, (registers.word / 8).into()))
+    /// How many bytes of a vector of this type and shape are in its register `index`, if that has lanes to spare.
+    fn partial_size(&self, ty: Type, shape: Shape, index: u64) -> Option<u64> {
+        let Shape::Registers(register) = shape else { return None };
+        let size = self.context().store_size(register);
+        Some(self.context().store_size(ty) - index * size).filter(|&left| left < size)
     }
 
-    /// A register as lanes of the chunk's size, and the lane that the chunk is.
+    /// A register that starts with `size` bytes from memory.
+    fn load_start(&'e self, address: Address<'e>, register: Type, size: u64) -> Term<'e> {
+        let zero = self.zero(register);
+        if size >= self.context().store_size(register) {
+            return self.load(address, register);
+        } else if self.is_wide(register) {
+            let half = self.halves(zero)[0].ty;
+            let middle = self.context().store_size(half);
+            let low = self.load_start(address, half, size);
+            return self.concatenated(low, self.load_start(address.at(middle), half, size.saturating_sub(middle)));
+        }
+        let insert = |register, chunk: Chunk| {
+            let (register, lane) = self.chunk_lane(register, chunk);
+            register.with_lane(lane, self.load(address.at(chunk.start), chunk.ty()))
+        };
+        let chunks = chunks(0, size, (self.legality.registers.word / 8).into());
+        chunks.fold(zero.bits(), insert).bitcast(zero.bits().ty).read_as(register)
+    }
+
+    /// Stores the first `size` bytes of a register.
+    fn store_start(&'e self, address: Address<'e>, register: Term<'e>, size: u64) {
+        if size >= self.context().store_size(register.ty) {
+            return self.store(address, register);
+        } else if self.is_wide(register.ty) {
+            let [low, high] = self.halves(register);
+            let middle = self.context().store_size(low.ty);
+            self.store_start(address, low, size);
+            return self.store_start(address.at(middle), high, size.saturating_sub(middle));
+        }
+        for chunk in chunks(0, size, (self.legality.registers.word / 8).into()) {
+            let (register, lane) = self.chunk_lane(register, chunk);
+            self.store(address.at(chunk.start), register.lane(lane));
+        }
+    }
+
+    /// The narrowest register as lanes of the chunk's size, and the lane that the chunk is.
     fn chunk_lane(&'e self, register: Term<'e>, chunk: Chunk) -> (Term<'e>, u32) {
         let lanes = self.legality.registers.vector / 8 / chunk.bytes as u32;
         (register.bits().bitcast(self.context().vector_type(chunk.ty(), lanes)), (chunk.start / chunk.bytes) as u32)
@@ -174,14 +206,10 @@ impl<'e> Expander<'e> {
         let shape = self.legality.shape(ty);
         let part = |(index, part)| {
             let address = address.at(self.part_offset(ty, index, part));
-            let Some(chunks) = self.partial_register(ty, shape, index) else {
-                return self.load(address, part);
-            };
-            let insert = |register, chunk: Chunk| {
-                let (register, lane) = self.chunk_lane(register, chunk);
-                register.with_lane(lane, self.load(address.at(chunk.start), chunk.ty()))
-            };
-            chunks.fold(self.zero(part).bits(), insert).bitcast(self.zero(part).bits().ty).read_as(part)
+            match self.partial_size(ty, shape, index) {
+                Some(size) => self.load_start(address, part, size),
+                None => self.load(address, part),
+            }
         };
         match shape {
             Shape::Legal => address.base.offset(address.offset).load(ty, address.access()),
@@ -214,12 +242,9 @@ impl<'e> Expander<'e> {
             shape => {
                 for (index, part) in (0..).zip(self.parts(value)) {
                     let address = address.at(self.part_offset(value.ty, index, part.ty));
-                    match self.partial_register(value.ty, shape, index) {
+                    match self.partial_size(value.ty, shape, index) {
+                        Some(size) => self.store_start(address, part, size),
                         None => self.store(address, part),
-                        Some(chunks) => chunks.for_each(|chunk| {
-                            let (register, lane) = self.chunk_lane(part, chunk);
-                            self.store(address.at(chunk.start), register.lane(lane));
-                        }),
                     }
                 }
             }

@@ -24,7 +24,8 @@ pub(crate) enum Shape {
     Lanes,
     /// Vectors of this type. The last may have lanes to spare, which mean nothing.
     Registers(Type),
-    /// A vector of `i1`, as one of wider integers that are 0 or -1. Any width will do; this type crosses calls and edges.
+    /// A vector of `i1`, as one of wider integers that are 0 or -1, or as the bits of integers. This type crosses calls
+    /// and edges.
     Mask(Type),
     Impossible,
 }
@@ -44,7 +45,8 @@ impl Legality<'_> {
         }
     }
 
-    fn vector_shape(&self, VectorType { element, lanes, .. }: VectorType) -> Shape {
+    fn vector_shape(&self, vector: VectorType) -> Shape {
+        let VectorType { element, lanes, .. } = vector;
         if lanes == 1 || self.registers.vector == 0 || u64::from(lanes) > MAX_PARTS {
             Shape::Lanes
         } else if element == Type::I1 {
@@ -52,7 +54,7 @@ impl Legality<'_> {
             Shape::Mask(self.context.vector_type(Type::int(width), lanes))
         } else {
             let registers = |lanes| Shape::Registers(self.context.vector_type(element, lanes));
-            self.lanes_in_register(element).map_or(Shape::Lanes, registers)
+            self.lanes_in_register(vector).map_or(Shape::Lanes, registers)
         }
     }
 

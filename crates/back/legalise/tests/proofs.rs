@@ -13,7 +13,7 @@ struct Bare(u32);
 
 impl LegalOperations for Bare {
     fn legal_types(&self) -> LegalTypes {
-        LegalTypes { word: self.0, floats: &[], vector: 0 }
+        LegalTypes { word: self.0, floats: &[], vector: 0, widest_vector: 0 }
     }
 
     fn supports(&self, _: &Context, operation: &Operation<'_>) -> bool {

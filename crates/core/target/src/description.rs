@@ -5,7 +5,8 @@ use bezoar_ir::{Error, Module, Result};
 use crate::features::lists;
 use crate::{Feature, FeatureSet, LegalOperations, Processor};
 
-type MakeLegalOperations = fn(triple: &str, processor: Option<&str>, &FeatureSet) -> Result<Box<dyn LegalOperations>>;
+type MakeLegalOperations =
+    fn(triple: &str, processor: Option<&str>, &FeatureSet, vector_bits: u32) -> Result<Box<dyn LegalOperations>>;
 
 /// A processor, and a way to find the features that the host has besides, as `-mattr` takes them.
 type Host = (&'static str, fn() -> String);
@@ -40,6 +41,8 @@ pub struct Description {
 
     /// Features that bring vector registers, each with their width in bits.
     pub vector_widths: &'static [(&'static str, u32)],
+    /// The width that a function keeps to although it has wider registers, if there is one.
+    pub vector_limit: fn(&FeatureSet, &Tuning<'_>) -> Option<u32>,
     /// The legal types and operations of a subtarget, or why the back end cannot compile for it.
     pub legal_operations: MakeLegalOperations,
     pub costs: Costs,
@@ -59,6 +62,18 @@ pub struct Baseline {
     pub processor: Vec<&'static str>,
     /// What the system provides on any processor.
     pub system: Vec<&'static str>,
+}
+
+/// What a function says about the code that it would like.
+pub struct Tuning<'a> {
+    /// Its `tune-cpu`, or else its processor.
+    pub processor: Option<&'a str>,
+    /// Each `+feature` and `-feature` in order, with the hints among them.
+    pub items: &'a [&'a str],
+    /// Its `prefer-vector-width`.
+    pub preferred_vector_bits: Option<u32>,
+    /// Its `min-legal-vector-width`.
+    pub required_vector_bits: Option<u32>,
 }
 
 /// What operations cost, counted in simple instructions.
@@ -84,7 +99,10 @@ impl Description {
         hints: "",
         lists_every_extension: false,
         vector_widths: &[],
-        legal_operations: |triple, _, _| Err(Error::unsupported(format!("there is no code generator for `{triple}`"))),
+        vector_limit: |_, _| None,
+        legal_operations: |triple, _, _, _| {
+            Err(Error::unsupported(format!("there is no code generator for `{triple}`")))
+        },
         costs: Costs { call: 5 },
         has_library: true,
         has_lookup_tables: true,

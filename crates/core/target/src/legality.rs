@@ -23,8 +23,11 @@ pub struct LegalTypes {
     pub word: u32,
     /// The floats that can at least be loaded, stored, chosen between and passed. Others travel as integers.
     pub floats: &'static [FloatKind],
-    /// The width of a vector, or 0. Only a little-endian target may have vectors.
+    /// The width of the narrowest vector, or 0. Only a little-endian target may have vectors.
     pub vector: u32,
+    /// Every power of two from there to this is the width of a vector too. Where there are several, the selector has
+    /// to take the shuffles that give a half of a vector, and that join two halves.
+    pub widest_vector: u32,
 }
 
 /// An opcode or an intrinsic.

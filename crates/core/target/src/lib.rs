@@ -13,7 +13,7 @@ mod target;
 #[cfg(test)]
 mod tests;
 
-pub use description::{Baseline, Costs, Description};
+pub use description::{Baseline, Costs, Description, Tuning};
 pub use features::{Feature, FeatureSet, Processor};
 pub use legality::{Action, LegalOperations, LegalTypes, Operation};
 pub use subtarget::Subtarget;

@@ -5,11 +5,11 @@ use std::any::Any;
 use bezoar_ir::{Error, Result};
 
 use crate::features::lists;
-use crate::{Baseline, Description, FeatureSet, LegalOperations, Processor, suggest};
+use crate::{Baseline, Description, FeatureSet, LegalOperations, Processor, Tuning, suggest};
 
 pub struct Subtarget {
-    description: &'static Description,
     features: FeatureSet,
+    vector_bits: u32,
     /// The items that named no feature, each with its `+` or `-`.
     unknown_features: Vec<String>,
     /// The optimiser also works on functions that the back end would refuse, so a refusal waits until it is asked for.
@@ -17,13 +17,12 @@ pub struct Subtarget {
 }
 
 impl Subtarget {
-    /// `items` are applied in order. Each is `+feature` or `-feature`.
-    pub(crate) fn resolve<'a>(
+    pub(crate) fn resolve(
         description: &'static Description,
         triple: &str,
         baseline: &Baseline,
         processor: Option<&str>,
-        items: impl Iterator<Item = &'a str>,
+        tuning: &Tuning<'_>,
     ) -> Result<Self> {
         let mut features = FeatureSet::empty(description.features);
         features.enable(description.required);
@@ -33,7 +32,7 @@ impl Subtarget {
             None => baseline.processor.iter().for_each(|names| features.enable(names)),
         }
         let mut unknown_features = Vec::new();
-        for item in items {
+        for &item in tuning.items {
             let name = item.trim_start_matches(['+', '-']);
             if features.knows(name) {
                 set_feature(description, name, !item.starts_with('-'), &mut features);
@@ -41,24 +40,25 @@ impl Subtarget {
                 unknown_features.push(item.to_owned());
             }
         }
+        let widths = description.vector_widths.iter().filter(|(feature, _)| features.has(feature));
+        let widest = widths.map(|&(_, bits)| bits).max().unwrap_or(0);
+        let vector_bits = (description.vector_limit)(&features, tuning).map_or(widest, |limit| limit.min(widest));
         let operations = match refusal(description, &features) {
             Some(item) => {
                 Err(Error::unsupported(format!("the feature `{item}` is not supported on {}", description.name)))
             }
-            None => (description.legal_operations)(triple, processor, &features),
+            None => (description.legal_operations)(triple, processor, &features, vector_bits),
         };
-        Ok(Self { description, features, unknown_features, operations })
+        Ok(Self { features, vector_bits, unknown_features, operations })
     }
 
     pub fn features(&self) -> &FeatureSet {
         &self.features
     }
 
-    /// The width of the widest vector register, or 0. It decides how vectors are passed, whether or not the back end
-    /// computes in all of it: [`LegalTypes::vector`](crate::LegalTypes::vector) says that.
+    /// The width of the widest vector register that the function uses, or 0. It decides how vectors are passed.
     pub fn vector_register_bits(&self) -> u32 {
-        let widths = self.description.vector_widths.iter();
-        widths.filter(|(feature, _)| self.features.has(feature)).map(|&(_, bits)| bits).max().unwrap_or(0)
+        self.vector_bits
     }
 
     /// The items that named no feature, and were ignored.

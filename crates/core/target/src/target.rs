@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bezoar_ir::{Attributes, Error, Result};
 use rustc_hash::FxHashMap;
 
-use crate::{Baseline, Description, FeatureSet, Subtarget, suggest};
+use crate::{Baseline, Description, FeatureSet, Subtarget, Tuning, suggest};
 
 /// Cheap to clone. Clones share the subtargets that were resolved.
 #[derive(Clone)]
@@ -27,15 +27,22 @@ struct Request {
     processor: String,
     features: String,
     is_soft_float: bool,
+    tuned_processor: String,
+    preferred_vector_bits: Option<u32>,
+    required_vector_bits: Option<u32>,
 }
 
 impl Request {
     fn of(function: &Attributes) -> Self {
         let text = |key| String::from_utf8_lossy(function.string(key).unwrap_or_default()).into_owned();
+        let number = |key| str::from_utf8(function.string(key)?).ok()?.parse().ok();
         Self {
             processor: text("target-cpu"),
             features: text("target-features"),
             is_soft_float: function.string("use-soft-float") == Some(b"true"),
+            tuned_processor: text("tune-cpu"),
+            preferred_vector_bits: number("prefer-vector-width").filter(|&bits| bits != 0),
+            required_vector_bits: number("min-legal-vector-width"),
         }
     }
 }
@@ -124,8 +131,15 @@ impl Target {
         let is_named = |&name: &&str| !name.is_empty() && Some(name) != description.placeholder_processor;
         let is_soft_float = request.is_soft_float && FeatureSet::empty(description.features).knows("soft-float");
         let lists: [&str; 3] = [&request.features, features, if is_soft_float { "+soft-float" } else { "" }];
-        let items = lists.into_iter().flat_map(|list| list.split(',')).map(str::trim);
-        Subtarget::resolve(description, triple, baseline, processors.into_iter().find(is_named), items)
+        let items: Vec<&str> = lists.into_iter().flat_map(|list| list.split(',')).map(str::trim).collect();
+        let processor = processors.into_iter().find(is_named);
+        let tuning = Tuning {
+            processor: Some(request.tuned_processor.as_str()).filter(is_named).or(processor),
+            items: &items,
+            preferred_vector_bits: request.preferred_vector_bits,
+            required_vector_bits: request.required_vector_bits,
+        };
+        Subtarget::resolve(description, triple, baseline, processor, &tuning)
     }
 }
 

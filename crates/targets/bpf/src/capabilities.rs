@@ -9,7 +9,7 @@ use crate::expand::{self, compares_blocks, is_below_acquire};
 
 impl LegalOperations for Cpu {
     fn legal_types(&self) -> LegalTypes {
-        LegalTypes { word: 64, floats: &[], vector: 0 }
+        LegalTypes { word: 64, floats: &[], vector: 0, widest_vector: 0 }
     }
 
     fn supports(&self, context: &Context, operation: &Operation<'_>) -> bool {

@@ -15,7 +15,7 @@ pub static DESCRIPTION: Description = Description {
     // `dummy` stands for nothing. The other only concerns how DWARF's sections refer to each other, and ours always do
     // so by relocations.
     hints: "dummy dwarfris",
-    legal_operations: |_, processor, features| Ok(Box::new(Cpu::new(processor, features))),
+    legal_operations: |_, processor, features, _| Ok(Box::new(Cpu::new(processor, features))),
     has_library: false,
     has_lookup_tables: false,
     lower_intrinsics,

@@ -75,7 +75,7 @@ impl Cpu {
 impl LegalOperations for Cpu {
     fn legal_types(&self) -> LegalTypes {
         let floats: &[_] = if self.precision == Precision::None { &[] } else { &[FloatKind::Double, FloatKind::Float] };
-        LegalTypes { word: 32, floats, vector: 0 }
+        LegalTypes { word: 32, floats, vector: 0, widest_vector: 0 }
     }
 
     fn supports(&self, context: &Context, operation: &Operation<'_>) -> bool {

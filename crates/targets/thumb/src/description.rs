@@ -16,7 +16,7 @@ pub static DESCRIPTION: Description = Description {
     alternatives: &["read-tp-tpidrprw read-tp-tpidruro read-tp-tpidrurw"],
     hints: HINTS,
     vector_widths: &[("neon", 128)],
-    legal_operations: |triple, processor, features| {
+    legal_operations: |triple, processor, features, _| {
         let platform = Platform::of(triple).expect("the triple has a baseline");
         Ok(Box::new(Cpu::new(platform, processor, features)?))
     },

@@ -14,7 +14,7 @@ use bezoar_ir::{Body, Convention, Error, Module, Result};
 
 use crate::asm::{Size, X86};
 use crate::constraints::Constraints;
-use crate::convention::{X86Abi, refuse_wide_vectors};
+use crate::convention::X86Abi;
 use crate::emit::{self, Layout};
 use crate::hardening::{self, Hardening, Usage};
 use crate::machine_op::{MachineOp, Needs};
@@ -45,13 +45,9 @@ impl Backend for X86Backend {
         Ok(Self { settings })
     }
 
-    fn prepare(&self, job: &Job, body: &mut Body) -> Result<()> {
+    fn prepare(&self, job: &Job, _: &mut Body) -> Result<()> {
         // An unknown convention is refused before the legaliser asks about it.
-        convention(job)?;
-        if job.cpu.contains(Features::AVX) {
-            refuse_wide_vectors(job.context, (job.global, body), job.cpu, &self.settings.exposed)?;
-        }
-        Ok(())
+        convention(job).map(drop)
     }
 
     fn abilities(_: Features) -> Abilities {
@@ -96,8 +92,12 @@ impl Backend for X86Backend {
         let convention = convention(job)?;
         let saved = written & file.preserved & if code.needs.frame_pointer { file.allocatable } else { ALL - RSP };
         let preserves_all = job.context.function(job.global).convention == Convention::PRESERVE_ALL;
-        let saves_ymm = preserves_all && job.cpu.contains(Features::AVX);
-        let layout = Layout::new(&mut code.function.frame, (saved, saves_ymm), &code.needs, job.attributes)?;
+        let saved_size = match job.cpu.vector_bits() {
+            512 if preserves_all => Size::Zmmword,
+            256 if preserves_all => Size::Ymmword,
+            _ => Size::Xmmword,
+        };
+        let layout = Layout::new(&mut code.function.frame, (saved, saved_size), &code.needs, job.attributes)?;
         let has_argument_in_r11 = convention.arguments.integer.iter().take(body.parameters.len()).any(|&it| it == R11);
         if layout.probes_pages() && (file.preserved.contains(R11) || has_argument_in_r11) {
             return Err(Error::unsupported("a large frame cannot be probed with this calling convention"));

@@ -2,17 +2,24 @@
 
 use bezoar_codegen::call::Abi;
 use bezoar_ir::{AtomicOp, BinaryOp, CastOp, Context, Convention, FloatKind, IntPredicate, Intrinsic, Op, Type};
-use bezoar_legalise::{Action, Capabilities, CustomExpansions, Expander, Operation, Term, uniform_int};
+use bezoar_legalise::{Action, Capabilities, CustomExpansions, Expander, Operation, Slice, Term, uniform_int};
 use bezoar_target::{LegalOperations, LegalTypes};
 
+use crate::asm::Size;
 use crate::convention::{SYSTEM_V, X86Abi, passed_as};
+use crate::registers::size_in;
 use crate::select::{MAX_UNROLLED_BYTES, segment};
 use crate::{Features, expand, packed};
 
 impl LegalOperations for Features {
     fn legal_types(&self) -> LegalTypes {
         use FloatKind::*;
-        LegalTypes { word: 64, floats: &[Double, Float, X86Fp80, Half, BFloat, Fp128], vector: 128 }
+        LegalTypes {
+            word: 64,
+            floats: &[Double, Float, X86Fp80, Half, BFloat, Fp128],
+            vector: 128,
+            widest_vector: self.vector_bits(),
+        }
     }
 
     fn supports(&self, context: &Context, operation: &Operation<'_>) -> bool {
@@ -34,7 +41,7 @@ impl Capabilities for Features {
     }
 
     fn passed_as(&self, context: &Context, vector: Type) -> Type {
-        passed_as(context, vector)
+        passed_as(context, *self, vector)
     }
 }
 
@@ -75,28 +82,48 @@ fn supports_op(context: &Context, op: Op, operation: &Operation<'_>) -> bool {
 impl Features {
     fn supports_vector(self, context: &Context, operation: &Operation<'_>) -> bool {
         let Operation { action, ty, input, operands, .. } = *operation;
-        let lane = context.lane_type(input);
-        let has_instruction = packed::instruction(self, action, lane).is_some();
+        let (lane, size) = (context.lane_type(input), size_in(context, input));
         let is_lane = |index| {
-            let is_moved = !matches!(lane, Type::HALF | Type::BFLOAT);
+            let is_moved = size == Size::Xmmword && !matches!(lane, Type::HALF | Type::BFLOAT);
             is_moved && context.as_u64(index).is_some_and(|index| index < context.element_count(input))
         };
-        let Action::Op(op) = action else { return has_instruction };
+        let Action::Op(op) = action else { return self.supports_lanewise(context, operation) };
         match op {
-            Op::Phi | Op::Freeze | Op::Select | Op::ShuffleVector => true,
+            Op::Phi | Op::Freeze | Op::Select => true,
+            Op::ShuffleVector if ty == input => size == Size::Xmmword,
+            Op::ShuffleVector => Slice::of(context, context.element_count(input) as u32, operands[2]).is_some(),
             Op::Load(access) | Op::Store(access) => access.ordering.is_none(),
-            Op::Binary(op) if op.is_shift() => has_instruction && uniform_int(context, operands[1]).is_some(),
-            Op::ICmp(IntPredicate::Eq | IntPredicate::Sgt) => true,
             Op::Cast(
                 CastOp::BitCast | CastOp::PtrToInt | CastOp::PtrToAddr | CastOp::IntToPtr | CastOp::AddrSpaceCast,
-            ) => true,
+            ) => context.bit_size(ty) == context.bit_size(input),
             Op::Cast(op) => packed::conversion(op, lane, context.lane_type(ty)).is_some(),
             Op::ExtractElement => is_lane(operands[1]),
             Op::InsertElement => {
                 let is_first = context.is_undef_or_poison(operands[0]) && context.is_zero(operands[2]);
                 is_lane(operands[2]) && (lane != Type::I8 || is_first || self.contains(Self::SSE41))
             }
-            _ => has_instruction,
+            _ => self.supports_lanewise(context, operation),
+        }
+    }
+
+    fn supports_lanewise(self, context: &Context, operation: &Operation<'_>) -> bool {
+        let Operation { action, input, operands, .. } = *operation;
+        let (lane, size) = (context.lane_type(input), size_in(context, input));
+        let has = |action: Action| packed::instruction(self, action, lane, size).is_some();
+        let varies = || packed::variable_shift(self, action, lane, size).is_some();
+        match action {
+            _ if !input.is_composite() => false,
+            Action::Op(Op::Binary(op)) if op.is_shift() => {
+                (has(action) && uniform_int(context, operands[1]).is_some()) || varies()
+            }
+            Action::Intrinsic(intrinsic @ (Intrinsic::Fshl | Intrinsic::Fshr)) => {
+                (operands[0] == operands[1] && varies())
+                    || packed::funnel_shift(self, intrinsic == Intrinsic::Fshl, lane, size).is_some()
+            }
+            Action::Op(Op::ICmp(_)) if self.has_bit_masks(context, input) => true,
+            Action::Op(Op::ICmp(IntPredicate::Eq | IntPredicate::Sgt)) => size == Size::Xmmword || has(action),
+            Action::Op(Op::ICmp(IntPredicate::Ule)) => has(Intrinsic::Umin.into()),
+            _ => has(action),
         }
     }
 
@@ -107,7 +134,7 @@ impl Features {
         match intrinsic {
             Sqrt | Fabs => computes(input),
             Floor | Ceil | Trunc | Rint | Nearbyint | Roundeven | Fma | Fmuladd => {
-                input.is_float() && packed::instruction(self, action, input).is_some()
+                input.is_float() && packed::instruction(self, action, input, Size::Xmmword).is_some()
             }
             Lrint | Llrint => computes(input) && is_wide(ty),
             SaddWithOverflow | UaddWithOverflow | SsubWithOverflow | UsubWithOverflow | SmulWithOverflow
@@ -136,7 +163,15 @@ impl CustomExpansions for Features {
         expand::operation(*self, expander, operation)
     }
 
-    fn sign_bits<'e>(&self, register: Term<'e>) -> Option<Term<'e>> {
-        Some(expand::sign_bits(register))
+    fn has_bit_masks(&self, context: &Context, register: Type) -> bool {
+        self.has_evex(size_in(context, register), context.bit_size(context.lane_type(register)) as u32)
+    }
+
+    fn has_sign_bits(&self, context: &Context, register: Type) -> bool {
+        match (size_in(context, register), context.bit_size(context.lane_type(register))) {
+            (Size::Xmmword, _) | (Size::Ymmword, 32 | 64) => true,
+            (Size::Ymmword, 8) => self.contains(Self::AVX2),
+            _ => self.has_bit_masks(context, register),
+        }
     }
 }

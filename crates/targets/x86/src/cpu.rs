@@ -2,6 +2,8 @@
 
 use bezoar_target::FeatureSet;
 
+use crate::asm::Size;
+
 macro_rules! features {
     ($($flag:ident = $name:literal,)*) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
@@ -10,8 +12,10 @@ macro_rules! features {
         bitflags::bitflags! {
             /// The extensions that code generation asks about. Code runs as well where there are more.
             #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-            pub struct Features: u32 {
+            pub struct Features: u64 {
                 $(const $flag = 1 << Bit::$flag as u32;)*
+                /// The function computes in all 512 bits of the registers, and passes vectors so.
+                const ZMM = 1 << 63;
             }
         }
 
@@ -21,11 +25,22 @@ macro_rules! features {
 
 features! {
     X87 = "x87",
+    SSE3 = "sse3",
     SSSE3 = "ssse3",
     SSE41 = "sse4.1",
     SSE42 = "sse4.2",
     AVX = "avx",
+    AVX2 = "avx2",
+    F16C = "f16c",
     AVX512 = "avx512f",
+    AVX512BW = "avx512bw",
+    AVX512DQ = "avx512dq",
+    AVX512VL = "avx512vl",
+    AVX512CD = "avx512cd",
+    AVX512VBMI = "avx512vbmi",
+    AVX512VBMI2 = "avx512vbmi2",
+    AVX512BITALG = "avx512bitalg",
+    AVX512VPOPCNTDQ = "avx512vpopcntdq",
     FMA = "fma",
     FMA4 = "fma4",
     POPCNT = "popcnt",
@@ -38,7 +53,34 @@ features! {
 }
 
 impl Features {
-    pub fn of(features: &FeatureSet) -> Self {
-        NAMES.iter().filter(|(_, name)| features.has(name)).map(|&(feature, _)| feature).collect()
+    pub fn of(features: &FeatureSet, vector_bits: u32) -> Self {
+        let named: Self = NAMES.iter().filter(|(_, name)| features.has(name)).map(|&(feature, _)| feature).collect();
+        if vector_bits == 512 { named | Self::ZMM } else { named }
+    }
+
+    /// The width of the widest legal vector.
+    pub fn vector_bits(self) -> u32 {
+        if self.contains(Self::ZMM) {
+            512
+        } else if self.contains(Self::AVX) {
+            256
+        } else {
+            128
+        }
+    }
+
+    /// Whether SSE's integer instructions exist for registers of this size.
+    pub fn has_integers(self, size: Size, lane_bits: u32) -> bool {
+        match size {
+            Size::Zmmword => self.has_evex(size, lane_bits),
+            Size::Ymmword => self.contains(Self::AVX2),
+            _ => true,
+        }
+    }
+
+    /// Whether masks, and the instructions that AVX-512 brought, exist for registers of this size.
+    pub fn has_evex(self, size: Size, lane_bits: u32) -> bool {
+        self.contains(if size == Size::Zmmword { Self::AVX512 } else { Self::AVX512VL })
+            && (lane_bits >= 32 || self.contains(Self::AVX512BW))
     }
 }

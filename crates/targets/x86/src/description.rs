@@ -1,6 +1,6 @@
 //! The x86-64 processors and features that LLVM has names for, and what each implies.
 
-use bezoar_target::{Baseline, Description, Feature, Processor};
+use bezoar_target::{Baseline, Description, Feature, FeatureSet, Processor, Tuning};
 
 use crate::Features;
 
@@ -17,7 +17,8 @@ pub static DESCRIPTION: Description = Description {
     hints: HINTS,
     lists_every_extension: true,
     vector_widths: &[("sse", 128), ("avx", 256), ("avx512f", 512)],
-    legal_operations: |_, _, features| Ok(Box::new(Features::of(features))),
+    vector_limit,
+    legal_operations: |_, _, features, vector_bits| Ok(Box::new(Features::of(features, vector_bits))),
     ..Description::GENERIC
 };
 
@@ -26,6 +27,24 @@ fn baseline(triple: &str) -> Option<Baseline> {
     let is_x86_64 = triple.is_empty() || triple.starts_with("x86_64") || triple.starts_with("amd64");
     is_x86_64.then(|| Baseline { processor: vec![FIRST_X86_64], system: Vec::new() })
 }
+
+/// As in LLVM, a function keeps to 256 bits if it prefers those, needs no more, and has AVX-512's instructions at that
+/// width. It then passes a vector of 512 bits in two registers.
+fn vector_limit(features: &FeatureSet, tuning: &Tuning<'_>) -> Option<u32> {
+    let stated = |name: &str| tuning.items.iter().rfind(|item| item.ends_with(name)).map(|item| !item.starts_with('-'));
+    let is_tuned = || PREFER_256_BITS.split_whitespace().any(|name| Some(name) == tuning.processor);
+    let prefers_less = match tuning.preferred_vector_bits {
+        Some(bits) => bits < 512,
+        None => stated("prefer-128-bit") == Some(true) || stated("prefer-256-bit").unwrap_or_else(is_tuned),
+    };
+    let needs_less = tuning.required_vector_bits.is_some_and(|bits| bits <= 256);
+    (prefers_less && needs_less && features.has("avx512vl")).then_some(256)
+}
+
+const PREFER_256_BITS: &str = "\
+    x86-64-v4 skylake-avx512 skx skylake_avx512 cascadelake cooperlake cannonlake rocketlake icelake-client \
+    icelake_client icelake-server icelake_server tigerlake sapphirerapids emeraldrapids graniterapids graniterapids-d \
+    graniterapids_d diamondrapids";
 
 const FIRST_X86_64: &str = "cmov cx8 fxsr mmx sse2 x87";
 
@@ -162,8 +181,8 @@ mod tests {
 
     #[test]
     fn a_vector_level_brings_the_lower_ones_and_takes_away_the_higher() {
-        assert_eq!(features("x86-64", "+sse4.1,+cmov"), Features::SSSE3 | Features::SSE41);
-        assert_eq!(features("x86-64-v2", "-ssse3,-avx2"), Features::POPCNT | Features::CX16);
+        assert_eq!(features("x86-64", "+sse4.1,+cmov"), Features::SSE3 | Features::SSSE3 | Features::SSE41);
+        assert_eq!(features("x86-64-v2", "-ssse3,-avx2"), Features::SSE3 | Features::POPCNT | Features::CX16);
         let left = features("x86-64-v4", "-sse4.1");
         assert!(left.contains(Features::SSSE3 | Features::BMI2) && !left.contains(Features::FMA));
     }

@@ -1,6 +1,6 @@
 //! What selection leaves for emission: the x86-64 side of each machine instruction, and the function's needs.
 
-use crate::asm::{Condition, Mnemonic, Prefix, Register, Size};
+use crate::asm::{Condition, Mnemonic, Prefix, Register, Rounding, Size};
 use bezoar_asm::{Modifier, Reference, Symbol};
 use bezoar_codegen::call::CallKind;
 use bezoar_codegen::frame::Slot;
@@ -8,11 +8,13 @@ use bezoar_codegen::inline_asm::{Argument, Statement};
 use bezoar_codegen::machine::{Block, Virtual};
 use bezoar_codegen::registers::RegisterSet;
 use bezoar_ir::{Align, Type};
+use smallvec::SmallVec;
 
 use crate::constraints::Special;
 
 pub enum MachineOp {
     Plain(Plain),
+    Evex(Box<(Plain, Evex)>),
     /// Has operands but no code.
     Nothing,
     /// Copies its last operand to its first if the condition holds; for vector registers, which have no `cmov`.
@@ -84,13 +86,35 @@ pub struct Call {
     pub stack_shift: i32,
     /// Whether the callee may change `rbp`, and may take an argument in it.
     pub takes_rbp: bool,
+    pub vectors: CallVectors,
 }
 
 impl Call {
     /// A call that follows the C convention.
     pub fn plain(callee: Option<Callee>) -> Self {
-        Self { callee, kind: CallKind::Plain, is_tracked: true, returns_twice: false, stack_shift: 0, takes_rbp: false }
+        Self {
+            callee,
+            kind: CallKind::Plain,
+            is_tracked: true,
+            returns_twice: false,
+            stack_shift: 0,
+            takes_rbp: false,
+            vectors: CallVectors::NONE,
+        }
     }
+}
+
+/// What a call does with the vector registers above their first 16 bytes.
+#[derive(Clone, Copy)]
+pub struct CallVectors {
+    /// Whether an argument is there.
+    pub are_wide: bool,
+    /// How many bytes of a callee-saved register the callee preserves.
+    pub preserved_bytes: u8,
+}
+
+impl CallVectors {
+    pub const NONE: Self = Self { are_wide: false, preserved_bytes: 16 };
 }
 
 #[derive(Clone, Copy)]
@@ -104,9 +128,24 @@ pub enum Callee {
 pub struct Plain {
     pub mnemonic: Mnemonic,
     pub prefix: Option<Prefix>,
-    pub forms: [Form; 3],
+    pub forms: [Form; 4],
     pub address: Address,
     pub immediate: i64,
+}
+
+/// What AVX-512 adds to an instruction.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Evex {
+    pub mask: Option<Register>,
+    /// Whether the lanes outside the mask are cleared. Otherwise they stay.
+    pub zeroing: bool,
+    pub rounding: Option<Rounding>,
+    /// Whether the memory operand is one lane, which stands for all.
+    pub broadcast: bool,
+}
+
+impl Evex {
+    pub const NONE: Self = Self { mask: None, zeroing: false, rounding: None, broadcast: false };
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -118,6 +157,8 @@ pub enum Form {
     /// The instruction's first operand once more.
     Again(Size),
     Memory(Size),
+    /// Memory whose index is a vector register of the second size.
+    Lanes(Size, Size),
     Immediate,
     Register(Register),
 }
@@ -196,10 +237,12 @@ impl Test {
     }
 }
 
+/// The bytes of a constant in memory, which is aligned to its size.
+pub type Literal = SmallVec<[u8; 16]>;
+
 /// What a function needs besides its instructions and slots.
 pub struct Needs {
-    /// Constants in memory, each with its size in bytes.
-    pub literals: Vec<(u128, u8)>,
+    pub literals: Vec<Literal>,
     pub jump_tables: Vec<Vec<Block>>,
     /// Bytes of stack arguments, in the call that has most.
     pub outgoing: u64,

@@ -1,22 +1,54 @@
-//! The lane-by-lane operations that one SSE instruction does.
+//! The lane-by-lane operations that one instruction does.
 
 use crate::asm::Mnemonic::{self, *};
+use crate::asm::Size;
 use bezoar_ir::{BinaryOp, CastOp, IntPredicate, Intrinsic, Op, Type};
 use bezoar_legalise::Action;
 
 use crate::Features;
 
-/// The instruction for `action` on lanes of type `lane`. A shift takes one count for all lanes.
-pub fn instruction(features: Features, action: Action, lane: Type) -> Option<Mnemonic> {
+/// The instruction for `action` on a register of this size, with lanes of type `lane`. A shift takes one count for all
+/// lanes, and a comparison gives lanes.
+pub fn instruction(features: Features, action: Action, lane: Type, size: Size) -> Option<Mnemonic> {
     let mnemonic = match lane {
         Type::FLOAT => of_floats(action)?[0],
         Type::DOUBLE => of_floats(action)?[1],
-        _ => {
-            let column = [Type::I8, Type::I16, Type::I32, Type::I64].iter().position(|&own| own == lane)?;
-            *of_integers(action)?.get(column).filter(|&&mnemonic| mnemonic != NONE)?
-        }
+        _ => return among(features, of_integers(action)?, lane, size),
     };
     features.contains(extension(mnemonic)).then_some(mnemonic)
+}
+
+/// The shift or rotation that takes a count for each lane.
+pub fn variable_shift(features: Features, action: Action, lane: Type, size: Size) -> Option<Mnemonic> {
+    let row = match action {
+        Action::Op(Op::Binary(BinaryOp::Shl)) => [NONE, Vpsllvw, Vpsllvd, Vpsllvq],
+        Action::Op(Op::Binary(BinaryOp::LShr)) => [NONE, Vpsrlvw, Vpsrlvd, Vpsrlvq],
+        Action::Op(Op::Binary(BinaryOp::AShr)) => [NONE, Vpsravw, Vpsravd, Vpsravq],
+        Action::Intrinsic(Intrinsic::Fshl) => [NONE, NONE, Vprolvd, Vprolvq],
+        Action::Intrinsic(Intrinsic::Fshr) => [NONE, NONE, Vprorvd, Vprorvq],
+        _ => return None,
+    };
+    among(features, &row, lane, size)
+}
+
+/// The funnel shift that takes a count for each lane. It overwrites the operand whose bits stay if the count is 0.
+pub fn funnel_shift(features: Features, is_left: bool, lane: Type, size: Size) -> Option<Mnemonic> {
+    let row = if is_left { [NONE, Vpshldvw, Vpshldvd, Vpshldvq] } else { [NONE, Vpshrdvw, Vpshrdvd, Vpshrdvq] };
+    among(features, &row, lane, size)
+}
+
+/// The one of a row that suits the lanes, if the processor has it at this size.
+fn among(features: Features, row: &[Mnemonic], lane: Type, size: Size) -> Option<Mnemonic> {
+    let bits = lane.int_width()?;
+    let mnemonic = *row.get(bits.ilog2().checked_sub(3)? as usize).filter(|&&mnemonic| mnemonic != NONE)?;
+    let needed = extension(mnemonic);
+    let fits = match mnemonic {
+        // Every size has an instruction that does the same.
+        Pand | Por | Pxor => true,
+        _ if needed.contains(Features::AVX512) => features.has_evex(size, bits),
+        _ => features.has_integers(size, bits),
+    };
+    (fits && features.contains(needed)).then_some(mnemonic)
 }
 
 const NONE: Mnemonic = Ud2;
@@ -27,13 +59,13 @@ fn of_integers(action: Action) -> Option<&'static [Mnemonic]> {
         Action::Op(Op::Binary(op)) => match op {
             BinaryOp::Add => &[Paddb, Paddw, Paddd, Paddq],
             BinaryOp::Sub => &[Psubb, Psubw, Psubd, Psubq],
-            BinaryOp::Mul => &[NONE, Pmullw, Pmulld],
+            BinaryOp::Mul => &[NONE, Pmullw, Pmulld, Vpmullq],
             BinaryOp::And => &[Pand; 4],
             BinaryOp::Or => &[Por; 4],
             BinaryOp::Xor => &[Pxor; 4],
             BinaryOp::Shl => &[NONE, Psllw, Pslld, Psllq],
             BinaryOp::LShr => &[NONE, Psrlw, Psrld, Psrlq],
-            BinaryOp::AShr => &[NONE, Psraw, Psrad],
+            BinaryOp::AShr => &[NONE, Psraw, Psrad, Vpsraq],
             _ => return None,
         },
         Action::Op(Op::ICmp(IntPredicate::Eq)) => &[Pcmpeqb, Pcmpeqw, Pcmpeqd, Pcmpeqq],
@@ -44,11 +76,13 @@ fn of_integers(action: Action) -> Option<&'static [Mnemonic]> {
             Intrinsic::UaddSat => &[Paddusb, Paddusw],
             Intrinsic::SsubSat => &[Psubsb, Psubsw],
             Intrinsic::UsubSat => &[Psubusb, Psubusw],
-            Intrinsic::Smin => &[Pminsb, Pminsw, Pminsd],
-            Intrinsic::Smax => &[Pmaxsb, Pmaxsw, Pmaxsd],
-            Intrinsic::Umin => &[Pminub, Pminuw, Pminud],
-            Intrinsic::Umax => &[Pmaxub, Pmaxuw, Pmaxud],
-            Intrinsic::Abs => &[Pabsb, Pabsw, Pabsd],
+            Intrinsic::Smin => &[Pminsb, Pminsw, Pminsd, Vpminsq],
+            Intrinsic::Smax => &[Pmaxsb, Pmaxsw, Pmaxsd, Vpmaxsq],
+            Intrinsic::Umin => &[Pminub, Pminuw, Pminud, Vpminuq],
+            Intrinsic::Umax => &[Pmaxub, Pmaxuw, Pmaxud, Vpmaxuq],
+            Intrinsic::Abs => &[Pabsb, Pabsw, Pabsd, Vpabsq],
+            Intrinsic::Ctpop => &[Vpopcntb, Vpopcntw, Vpopcntd, Vpopcntq],
+            Intrinsic::Ctlz => &[NONE, NONE, Vplzcntd, Vplzcntq],
             Intrinsic::SmulHigh => &[NONE, Pmulhw],
             Intrinsic::UmulHigh => &[NONE, Pmulhuw],
             _ => return None,
@@ -63,6 +97,14 @@ fn extension(mnemonic: Mnemonic) -> Features {
         Roundps | Roundpd => Features::SSE41,
         Pcmpgtq => Features::SSE42,
         Vfmadd213ps | Vfmadd213pd => Features::FMA,
+        Vpsllvd | Vpsllvq | Vpsrlvd | Vpsrlvq | Vpsravd => Features::AVX2,
+        Vpsraq | Vpminsq | Vpmaxsq | Vpminuq | Vpmaxuq | Vpabsq => Features::AVX512,
+        Vpsllvw | Vpsrlvw | Vpsravw | Vpsravq | Vprolvd | Vprolvq | Vprorvd | Vprorvq => Features::AVX512,
+        Vpmullq => Features::AVX512 | Features::AVX512DQ,
+        Vplzcntd | Vplzcntq => Features::AVX512 | Features::AVX512CD,
+        Vpopcntb | Vpopcntw => Features::AVX512 | Features::AVX512BITALG,
+        Vpopcntd | Vpopcntq => Features::AVX512 | Features::AVX512VPOPCNTDQ,
+        Vpshldvw | Vpshldvd | Vpshldvq | Vpshrdvw | Vpshrdvd | Vpshrdvq => Features::AVX512 | Features::AVX512VBMI2,
         _ => Features::empty(),
     }
 }

@@ -86,7 +86,7 @@ fn takes_register(plain: &Plain, bytes: u64) -> bool {
     // Writing a part of a register may clear the rest.
     let fits = match plain.forms {
         [Form::Memory(size), ..] => u64::from(size.bytes()) == bytes,
-        [_, Form::Memory(size), _] => u64::from(size.bytes()) <= bytes,
+        [_, Form::Memory(size), ..] => u64::from(size.bytes()) <= bytes,
         _ => false,
     };
     fits && matches!(plain.mnemonic, Mov | Movzx | Movsx | Movsxd | Add | Sub | And | Or | Xor | Cmp | Test | Imul)

@@ -3,7 +3,7 @@
 use crate::asm::Register;
 use crate::asm::Size::{self, *};
 use bezoar_codegen::registers::{Class, Physical, RegisterSet};
-use bezoar_ir::{FloatKind, Type};
+use bezoar_ir::{Context, FloatKind, Type};
 
 macro_rules! general {
     ($($name:ident)*) => {
@@ -24,18 +24,36 @@ pub const GENERAL: RegisterSet = RegisterSet::first(Class::Integer, 16);
 pub const VECTOR: RegisterSet = RegisterSet::first(Class::Float, 16);
 pub const ALL: RegisterSet = GENERAL.union(VECTOR);
 
-/// The low `size` of a register, as the assembler knows it. A vector register is always whole.
+/// The mask registers that selection uses. Like the flags, they live only within the code for one IR instruction.
+pub const K1: Register = Register::mask(1);
+pub const K2: Register = Register::mask(2);
+
+/// The low `size` of a register, as the assembler knows it. A vector register has at least 16 bytes.
 #[inline]
 pub fn named(register: Physical, size: Size) -> Register {
     match register.class() {
         Class::Integer => Register::general(register.number(), size),
-        Class::Float => Register::xmm(register.number()),
+        Class::Float => Register::vector(register.number(), size),
     }
 }
 
 /// How many bytes of memory a value of a legal type takes.
 #[inline]
+pub fn size_in(context: &Context, ty: Type) -> Size {
+    if !ty.is_composite() {
+        return size_of(ty);
+    }
+    match context.bit_size(ty) {
+        512 => Zmmword,
+        256 => Ymmword,
+        _ => Xmmword,
+    }
+}
+
+/// The same for a type that is no vector.
+#[inline]
 pub fn size_of(ty: Type) -> Size {
+    debug_assert!(!ty.is_composite());
     match (ty.int_width(), ty.float_kind()) {
         (Some(..=8), _) => Byte,
         (Some(16), _) | (_, Some(FloatKind::Half | FloatKind::BFloat)) => Word,

@@ -2,8 +2,7 @@
 
 use crate::asm::Register;
 use bezoar_codegen::Options;
-use bezoar_ir::{Align, CodeModel, Context, Error, Global, Module, Result};
-use rustc_hash::FxHashSet;
+use bezoar_ir::{Align, CodeModel, Context, Error, Module, Result};
 
 use crate::{code_model, convention};
 
@@ -21,8 +20,6 @@ pub struct Settings {
     pub avoids_plt: bool,
     /// Whether a jump to a thunk has a prefix, as room for the kernel to patch it.
     pub pads_thunk_jumps: bool,
-    /// The local functions that take or give a wide vector, and that other code can call through a pointer.
-    pub exposed: FxHashSet<Global>,
 }
 
 impl Settings {
@@ -41,7 +38,6 @@ impl Settings {
             has_shadow_stack: is_on("cf-protection-return"),
             avoids_plt: is_on("RtLibUseGOT"),
             pads_thunk_jumps: is_on("indirect_branch_cs_prefix"),
-            exposed: convention::exposed_functions(module),
         })
     }
 }

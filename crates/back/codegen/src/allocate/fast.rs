@@ -7,7 +7,7 @@
 use bezoar_ir::{Id, Result, Table};
 use smallvec::SmallVec;
 
-use super::{Allocation, Location, Move, Reserved, new_spill_slot, out_of_registers};
+use super::{Allocation, BySlotKind, Location, Move, Reserved, new_spill_slot, out_of_registers, spill_size};
 use crate::frame::{Frame, Slot};
 use crate::machine::{Block, Constraint, Function, Operand, Role, Virtual};
 use crate::registers::{Class, Physical, RegisterFile, RegisterSet};
@@ -34,7 +34,7 @@ struct Allocator<'a> {
     values: Table<Virtual, ValueState>,
     contents: [Option<Virtual>; Physical::COUNT],
     occupied: RegisterSet,
-    free_slots: [Vec<Slot>; 2],
+    free_slots: BySlotKind<Vec<Slot>>,
     /// The instruction that new moves precede.
     here: u32,
     output: Allocation,
@@ -240,7 +240,8 @@ impl Allocator<'_> {
             let mut from = self.location(argument);
             // Along a back edge, the argument may be a parameter whose slot is about to be overwritten.
             if matches!(from, Location::Slot(_)) && target <= block && self.values[argument].block >= Some(target) {
-                let saved = Location::Slot(new_spill_slot(self.frame, self.file, scratch.class()));
+                let size = spill_size(function, self.file, argument);
+                let saved = Location::Slot(new_spill_slot(self.frame, self.file, scratch.class(), size));
                 self.move_through(scratch, from, saved);
                 from = saved;
             }
@@ -275,10 +276,10 @@ impl Allocator<'_> {
         if let Some(slot) = self.values[value].slot {
             return slot;
         }
-        let class = self.function.classes[value];
+        let (class, size) = (self.function.classes[value], spill_size(self.function, self.file, value));
         let may_share = !self.values[value].is_global && !self.function.returns_twice;
-        let reused = if may_share { self.free_slots[class as usize].pop() } else { None };
-        let slot = reused.unwrap_or_else(|| new_spill_slot(self.frame, self.file, class));
+        let reused = if may_share { self.free_slots.of(class, size).pop() } else { None };
+        let slot = reused.unwrap_or_else(|| new_spill_slot(self.frame, self.file, class, size));
         self.values[value].slot = Some(slot);
         slot
     }
@@ -313,7 +314,8 @@ impl Allocator<'_> {
     fn recycle_slot(&mut self, value: Virtual) {
         let state = &mut self.values[value];
         if state.slot.is_some() && state.last_use <= self.here && !state.is_global {
-            self.free_slots[self.function.classes[value] as usize].extend(state.slot.take());
+            let size = spill_size(self.function, self.file, value);
+            self.free_slots.of(self.function.classes[value], size).extend(state.slot.take());
         }
     }
 

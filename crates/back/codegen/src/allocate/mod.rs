@@ -14,7 +14,7 @@ use bezoar_ir::{Align, Error, Result};
 
 pub use self::verify::{VerifyError, verify};
 use crate::frame::{Frame, Slot, SlotKind};
-use crate::machine::{Constraint, Function, Role, Span};
+use crate::machine::{Constraint, Function, Role, Span, Virtual};
 use crate::registers::{Class, Physical, RegisterFile, RegisterSet};
 
 /// Past this many instructions a function takes the fast allocator, whose cost is linear.
@@ -26,7 +26,8 @@ pub enum Location {
     Slot(Slot),
 }
 
-/// A copy, spill or reload of a whole register, which must leave the flags alone. It is never from slot to slot.
+/// A copy of a whole register, or a spill or reload of a whole slot, which must leave the flags alone. It is never from
+/// slot to slot.
 #[derive(Clone, Copy, Debug)]
 pub struct Move {
     /// The index of the instruction that it precedes.
@@ -84,9 +85,27 @@ pub fn run(function: &mut Function, file: &RegisterFile, optimise: bool) -> Resu
     allocation
 }
 
-fn new_spill_slot(frame: &mut Frame, file: &RegisterFile, class: Class) -> Slot {
-    let size = file.spill_sizes[class as usize].into();
-    frame.new_slot(size, Align::at_least(size), SlotKind::Spill)
+/// How many bytes `value` takes on the stack.
+#[inline]
+fn spill_size(function: &Function, file: &RegisterFile, value: Virtual) -> u8 {
+    function.wide_sizes.get(&value).copied().unwrap_or(file.spill_sizes[function.classes[value] as usize])
+}
+
+/// A slot has no more alignment than the stack, which is at most that of the ordinary spill size.
+fn new_spill_slot(frame: &mut Frame, file: &RegisterFile, class: Class, size: u8) -> Slot {
+    frame.new_slot(size.into(), Align::at_least(file.spill_sizes[class as usize].into()), SlotKind::Spill)
+}
+
+/// Something for each kind of slot: values share slots only if they have the same class and size.
+#[derive(Default)]
+struct BySlotKind<T>([[T; 5]; 2]);
+
+impl<T> BySlotKind<T> {
+    /// Sizes are the powers of two from 4 to 64.
+    #[inline]
+    fn of(&mut self, class: Class, size: u8) -> &mut T {
+        &mut self.0[class as usize][size.ilog2() as usize - 2]
+    }
 }
 
 /// The targets' own instructions all fit their machines.

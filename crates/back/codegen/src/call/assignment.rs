@@ -11,6 +11,10 @@ use smallvec::SmallVec;
 use super::convention::{ByValue, CallingConvention, Overflow, Registers, StructReturn, Variadic};
 use crate::registers::{Class, Physical, RegisterSet};
 
+/// A variadic function saves this many bytes of each floating-point register. As in LLVM, it takes even a named vector
+/// on the stack if that is larger.
+const MAX_VARIADIC_FLOAT: u64 = 16;
+
 /// A target's calling conventions.
 pub trait Abi {
     /// The target's name in messages.
@@ -104,13 +108,13 @@ impl Assignment {
     }
 }
 
-/// Assigns `arguments`, of which the first `named` are not variadic.
+/// Assigns `arguments`. A variadic function has `named` parameters.
 pub fn assign(
     context: &Context,
     abi: &impl Abi,
     convention: &CallingConvention,
     arguments: &[Argument<'_>],
-    named: usize,
+    named: Option<usize>,
 ) -> Result<Assignment> {
     let mut assigner = Assigner::for_arguments(context, convention);
     assigner.arguments(abi, arguments, named)?;
@@ -182,6 +186,7 @@ pub struct Assigner<'a> {
     registers: Registers,
     narrow_registers: &'static [Physical],
     slot_size: u64,
+    is_variadic: bool,
     /// A bit for each floating-point register that is taken, or for each half of one if floats are packed.
     used_float_units: u64,
     assignment: Assignment,
@@ -203,6 +208,7 @@ impl<'a> Assigner<'a> {
             registers,
             narrow_registers: registers.integer,
             slot_size: convention.slot_size,
+            is_variadic: false,
             used_float_units: 0,
             assignment,
         }
@@ -216,11 +222,12 @@ impl<'a> Assigner<'a> {
         assigner
     }
 
-    fn arguments(&mut self, abi: &impl Abi, arguments: &[Argument<'_>], named: usize) -> Result<()> {
+    fn arguments(&mut self, abi: &impl Abi, arguments: &[Argument<'_>], named: Option<usize>) -> Result<()> {
         let limit = self.convention.max_stack_size;
+        self.is_variadic = named.is_some();
         while self.assignment.locations.len() < arguments.len() {
             let index = self.assignment.locations.len();
-            if index == named && self.convention.variadic == Variadic::OnStack {
+            if Some(index) == named && self.convention.variadic == Variadic::OnStack {
                 self.skip_integer_registers();
                 self.skip_float_registers();
                 self.slot_size = self.convention.word_size;
@@ -295,7 +302,9 @@ impl<'a> Assigner<'a> {
             self.at_next_position(ty);
         } else if Class::of(ty) == Class::Integer {
             self.integer(ty);
-        } else if self.convention.stack_types.contains(&ty) {
+        } else if self.convention.stack_types.contains(&ty)
+            || (self.is_variadic && self.size_of(ty) > MAX_VARIADIC_FLOAT)
+        {
             self.on_stack(&[ty], Align::ONE);
         } else {
             self.block(&[ty], Align::ONE, Align::ONE);

@@ -78,7 +78,8 @@ impl<'a> CallSite<'a> {
             let attributes = passing_attributes(context, call.site.attributes, declared, index);
             arguments.push(Argument { ty: selection.type_of(value), attributes });
         }
-        let assignment = assign(context, abi, convention, &arguments, signature.parameters.len())?;
+        let assignment =
+            assign(context, abi, convention, &arguments, signature.variadic.then_some(signature.parameters.len()))?;
         Ok(Self {
             inst,
             call,
@@ -179,7 +180,7 @@ impl CallState {
             }
             _ => None,
         };
-        let parameters = assign(context, abi, convention, &parameters, parameters.len())?;
+        let parameters = assign(context, abi, convention, &parameters, ty.variadic.then_some(parameters.len()))?;
         Ok(Self {
             convention,
             preserved: convention.preserved(context, &parameters, ty.result),

@@ -119,7 +119,7 @@ fn assigned(context: &Context, convention: &CallingConvention, wholes: &[Whole],
             arguments.push(Argument { ty, attributes: if index == 0 { first } else { &none } });
         }
     }
-    assign(context, &Blocks, convention, &arguments, named)
+    assign(context, &Blocks, convention, &arguments, Some(named))
 }
 
 /// The locations of `wholes`, which follow `count` arguments of the type `leading`.

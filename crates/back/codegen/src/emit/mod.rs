@@ -79,7 +79,7 @@ pub struct Emission<'a, 'u, I> {
     pub optimise: bool,
     /// The block whose instructions are being emitted.
     pub block: Block,
-    allocation: &'a Allocation,
+    pub allocation: &'a Allocation,
     placement: Placement,
     first_label: Label,
     /// The bounds of the function's code.

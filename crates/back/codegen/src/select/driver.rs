@@ -117,7 +117,11 @@ impl<'a, P> Selection<'a, P> {
                 resolve(register);
             }
         }
-        self.function.edge_values.iter_mut().for_each(resolve);
+        self.function.edge_values.iter_mut().for_each(&mut resolve);
+        for (mut register, bytes) in std::mem::take(&mut self.function.wide_sizes) {
+            resolve(&mut register);
+            self.function.widen(register, bytes);
+        }
     }
 
     /// Notes what has become of the values in debug records. That asks for none of them.

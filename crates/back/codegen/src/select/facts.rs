@@ -80,5 +80,6 @@ fn has_effect(context: &Context, body: &Body, inst: ir::Inst) -> bool {
 fn is_pure(intrinsic: Intrinsic) -> bool {
     use Intrinsic::*;
     matches!(intrinsic, Abs | Smax | Smin | Umax | Umin | Bswap | Ctlz | Cttz | Ctpop | Fshl | Fshr | Fabs | Sqrt)
+        || matches!(intrinsic, SaddSat | UaddSat | SsubSat | UsubSat)
         || matches!(intrinsic, UmulHigh | SmulHigh | Assume | ExperimentalNoaliasScopeDecl | ThreadlocalAddress)
 }

@@ -89,9 +89,8 @@ const ATTRIBUTES: &[Row] = &[
 #[rustfmt::skip]
 const STRING_ATTRIBUTES: &[Row] = &[
     // The processor.
-    implemented(&["target-cpu", "target-features"]),
+    implemented(&["target-cpu", "tune-cpu", "prefer-vector-width", "min-legal-vector-width", "target-features"]),
     hint(ELSEWHERE, &["use-soft-float"]).implemented_on(THUMB).refused_on(X86).unless(Value("false")),
-    hint(ADVICE, &["tune-cpu", "prefer-vector-width", "min-legal-vector-width"]),
 
     // Frames and calls.
     implemented(&["frame-pointer", "disable-tail-calls", "no-jump-tables", "thunk"]),

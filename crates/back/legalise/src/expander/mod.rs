@@ -24,9 +24,15 @@ pub trait CustomExpansions: Capabilities {
         None
     }
 
-    /// The sign of each lane of a vector register, as the low bits of an `i32`, if there is a quick way to get that.
-    fn sign_bits<'e>(&self, _: Term<'e>) -> Option<Term<'e>> {
-        None
+    /// Whether the selector compares the lanes of this legal vector type into the bits of an integer, and chooses
+    /// between them by such bits.
+    fn has_bit_masks(&self, _: &Context, _register: Type) -> bool {
+        false
+    }
+
+    /// Whether it at least collects the signs of the lanes in an integer.
+    fn has_sign_bits(&self, _: &Context, _register: Type) -> bool {
+        false
     }
 }
 
@@ -39,6 +45,8 @@ pub struct Expander<'e> {
     origin: Cell<(Position, Option<Metadata>)>,
     /// The lanes of the vectors that were put together from them.
     pub(crate) known_lanes: RefCell<FxHashMap<Value, Vec<Value>>>,
+    /// Whether an instruction was added that a later expansion may have looked through, and left without a use.
+    pub(crate) may_leave_dead_code: Cell<bool>,
     /// Stack slots that are free between operations, by their size.
     scratch: RefCell<FxHashMap<u64, Value>>,
     steps: Cell<u32>,
@@ -54,6 +62,7 @@ impl<'e> Expander<'e> {
             body: body.into(),
             origin: Cell::default(),
             known_lanes: RefCell::default(),
+            may_leave_dead_code: Cell::new(false),
             scratch: RefCell::default(),
             steps: Cell::new(0),
             refusal: RefCell::new(None),
@@ -66,6 +75,10 @@ impl<'e> Expander<'e> {
 
     pub fn context(&self) -> &'e Context {
         self.legality.context
+    }
+
+    pub fn is_legal(&self, ty: Type) -> bool {
+        self.legality.is_legal(ty)
     }
 
     /// Whether an expansion has to hold in every rounding mode, and raise no exception of its own.
@@ -231,6 +244,13 @@ impl<'e> Expander<'e> {
     /// Adds an instruction without asking whether it is legal.
     pub(crate) fn append(&self, op: Op, ty: Type, operands: &[Value]) -> Inst {
         self.build(|builder| builder.inst(op, ty, operands))
+    }
+
+    /// Adds an instruction that is not legal alone, as a part of a pattern that the selector takes as a whole.
+    pub fn pattern(&'e self, op: Op, ty: Type, operands: &[Term<'e>]) -> Term<'e> {
+        let operands: SmallVec<[Value; 4]> = operands.iter().map(|operand| operand.value).collect();
+        self.may_leave_dead_code.set(true);
+        self.term(self.append(op, ty, &operands))
     }
 
     pub fn stack_slot(&'e self, ty: Type, align: Align) -> Term<'e> {

@@ -119,6 +119,7 @@ impl<'e> Term<'e> {
             Op::Binary(BinaryOp::LShr) => {
                 right().is_some_and(|amount| amount.low_bits() + u128::from(bit) >= self.width().into())
             }
+            Op::Cast(CastOp::ZExt) => self.expander.term(body.operands(inst)[0]).width() <= bit,
             _ => false,
         }
     }

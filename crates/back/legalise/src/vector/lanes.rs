@@ -1,8 +1,8 @@
 //! Taking lanes out of vectors, putting them in, and shuffling them.
 
-use bezoar_ir::{ConstantKind, Value};
 use smallvec::SmallVec;
 
+use super::{Slice, mask_index};
 use crate::prelude::*;
 
 impl<'e> Expander<'e> {
@@ -12,9 +12,9 @@ impl<'e> Expander<'e> {
         }
         match vector.shape() {
             Shape::Lanes => self.parts(vector),
-            Shape::Registers(_) if vector.value.as_constant().is_none() => {
+            Shape::Legal | Shape::Registers(_) if vector.value.as_constant().is_none() => {
                 let each = self
-                    .parts(vector)
+                    .narrowest_registers(vector)
                     .into_iter()
                     .flat_map(|part| (0..part.lane_count()).map(move |index| (part, index)));
                 each.take(vector.lane_count() as usize).map(|(part, index)| part.lane(index)).collect()
@@ -32,7 +32,8 @@ impl<'e> Expander<'e> {
                     &[self.vector_of(carrier, &lanes.iter().map(|lane| lane.resize(width, true)).collect::<Terms>())],
                 )
             }
-            (_, Some(register)) => {
+            (_, Some(_)) => {
+                let register = self.narrowest_register(ty);
                 let fill = |lanes: &[Term<'e>]| {
                     (0..).zip(lanes).fold(self.zero(register), |vector, (index, &lane)| vector.with_lane(index, lane))
                 };
@@ -57,10 +58,18 @@ impl<'e> Expander<'e> {
 
     /// The scalar that a shuffle put in every lane of a register.
     pub fn splatted(&'e self, register: Term<'e>) -> Option<Term<'e>> {
+        if let Some((Slice::Both, [low, high])) = self.as_slice(register) {
+            let (lane, other) = (self.splatted(low)?, self.splatted(high)?);
+            return (lane.value == other.value).then_some(lane);
+        }
+        let (Op::ShuffleVector, mut source) = self.definition(register)? else { return None };
+        while let Some((Slice::Both, [low, _])) = self.as_slice(source) {
+            source = low;
+        }
         let (body, context) = (self.body(), self.context());
-        let shuffle = register.value.as_inst().filter(|&inst| body.op(inst) == Op::ShuffleVector)?;
-        let [source, _, mask] = body.first_operands(shuffle);
-        let insert = source.as_inst().filter(|&inst| body.op(inst) == Op::InsertElement && context.is_zero(mask))?;
+        let mask = body.operands(register.value.as_inst()?)[2];
+        let insert =
+            source.value.as_inst().filter(|&inst| body.op(inst) == Op::InsertElement && context.is_zero(mask))?;
         let [_, lane, index] = body.first_operands(insert);
         context.is_zero(index).then(|| self.term(lane))
     }
@@ -82,12 +91,21 @@ impl<'e> Expander<'e> {
             return Some(self.term(lanes[known as usize]));
         }
         Some(match vector.shape() {
-            Shape::Mask(_) => self.part(vector).lane(known).fit(1),
+            Shape::Mask(_) => match self.bit_pieces(vector) {
+                Some(pieces) => {
+                    let each = pieces[0].width();
+                    (self.padded(pieces[(known / each) as usize]) >> (known % each)).fit(1)
+                }
+                None => self.part(vector).lane(known).fit(1),
+            },
             Shape::Registers(register) => {
                 let lanes = self.context().element_count(register) as u32;
                 vector.field(known / lanes).lane(known % lanes)
             }
             Shape::Legal if index.ty != Type::I32 => vector.lane(known),
+            Shape::Legal if self.is_wide(vector.ty) => {
+                self.halves(vector)[(2 * known / count) as usize].lane(known % (count / 2))
+            }
             Shape::Legal if ty.is_int() => return None,
             Shape::Legal => vector.bits().lane(known).read_as(ty),
             _ => vector.field(known),
@@ -120,12 +138,23 @@ impl<'e> Expander<'e> {
         if vector.shape() == Shape::Legal {
             return match lane.ty.is_int() {
                 _ if index.ty != Type::I32 => Some(vector.with_lane(known, lane)),
+                _ if self.is_wide(ty) => {
+                    let mut halves = self.halves(vector);
+                    let half = &mut halves[(2 * known / count) as usize];
+                    *half = half.with_lane(known % (count / 2), lane);
+                    Some(self.concatenated(halves[0], halves[1]))
+                }
                 false => Some(vector.bits().with_lane(known, lane.bits()).read_as(ty)),
                 true => None,
             };
         }
         let mut parts = self.parts(vector);
         match vector.shape() {
+            Shape::Mask(_) if parts[0].ty.is_int() => {
+                let each = parts[0].width();
+                let (part, bit) = (&mut parts[(known / each) as usize], known % each);
+                *part = (*part & Int::new(each, 1).shl(bit).not()) | (lane.fit(each) << bit);
+            }
             Shape::Mask(_) => parts[0] = parts[0].with_lane(known, lane.resize(parts[0].width(), true)),
             Shape::Registers(_) => {
                 let lanes = parts[0].lane_count();
@@ -159,17 +188,23 @@ impl<'e> Expander<'e> {
         let index = |lane| mask_index(context, mask.value, lane).filter(is_defined);
         let indices: Vec<Option<u32>> = (0..mask.lane_count()).map(index).collect();
         if let (Shape::Mask(_), Shape::Mask(_)) = (first.shape(), self.legality.shape(ty)) {
+            if let Some(bits) = self.shuffle_bits(ty, [first, second], &indices) {
+                return bits;
+            }
             let [first, second] = self.matching_masks([first, second]);
             // Every lane of a mask is 0 or -1, also one that is poison.
             return self.whole(ty, &[first.shuffle(second, indices.into_iter().map(|index| index.unwrap_or(0)))]);
         }
-        if self.legality.register_type(ty).is_none() || self.legality.register_type(first.ty).is_none() {
+        let (Some(register), Some(_)) = (self.legality.register_type(ty), self.legality.register_type(first.ty)) else {
             let lanes: Terms = self.lanes(first).into_iter().chain(self.lanes(second)).collect();
             let pick =
                 |index: Option<u32>| index.map_or_else(|| self.zero(first.lane_type()), |index| lanes[index as usize]);
             return self.vector_of(ty, &indices.into_iter().map(pick).collect::<Terms>());
-        }
-        let sources: Terms = self.registers(first).into_iter().chain(self.registers(second)).collect();
+        };
+        // A shuffle within one legal type comes here only if the target lacks it at that width.
+        let is_refused = register == ty && ty == first.ty && self.is_wide(ty);
+        let bits = context.bit_size(register) as u32 >> u32::from(is_refused);
+        let sources: Terms = [first, second].into_iter().flat_map(|source| self.registers_of(source, bits)).collect();
         let lanes = sources[0].lane_count();
         let locate = |index: u32| if index < count { index } else { index - count + sources.len() as u32 / 2 * lanes };
         let register =
@@ -205,12 +240,4 @@ impl<'e> Expander<'e> {
         }
         result
     }
-}
-
-/// The index in a lane of a shuffle's mask, unless that is poison.
-pub fn mask_index(context: &bezoar_ir::Context, mask: Value, lane: u32) -> Option<u32> {
-    let element = context.element(mask.as_constant()?, lane.into())?;
-    matches!(context.constant_kind(element), ConstantKind::Int(_))
-        .then(|| context.as_u64(element))?
-        .map(|index| index as u32)
 }

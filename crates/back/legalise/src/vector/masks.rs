@@ -1,4 +1,7 @@
-//! Vectors of `i1`. A mask keeps the lane width of the comparison that made it, until a user wants another.
+//! Vectors of `i1`. A mask keeps the form in which it was made, until a user wants another: lanes of 0 and -1 of some
+//! width, or [bits](super::bit_masks).
+//!
+//! The selector gets such lanes from the pattern `sext (cmp a, b)`, and chooses by them in `select (trunc lanes), a, b`.
 
 use bezoar_ir::Value;
 
@@ -7,32 +10,23 @@ use crate::prelude::*;
 
 impl<'e> Expander<'e> {
     /// A mask as a vector of 0 and -1 with lanes of `width` bits.
-    pub(crate) fn mask_lanes(&'e self, mask: Term<'e>, width: u32) -> Term<'e> {
-        let context = self.context();
+    pub fn mask_lanes(&'e self, mask: Term<'e>, width: u32) -> Term<'e> {
+        let (context, ty) = (self.context(), mask.with_width(width));
+        if self.bit_pieces(mask).is_some() {
+            return self.spread_bits(mask, ty);
+        }
         let Some(constant) = mask.value.as_constant() else { return self.part(mask).resize(width, true) };
         let lane = |lane| context.int(Type::int(width), context.as_i64(lane).unwrap_or(0));
         let lanes: Vec<_> = (0..).map_while(|index| context.element(constant, index)).map(lane).collect();
-        self.term(context.aggregate(mask.with_width(width), &lanes))
+        self.term(context.aggregate(ty, &lanes))
     }
 
     /// Both masks with lanes of one width.
     pub(super) fn matching_masks(&'e self, masks: [Term<'e>; 2]) -> [Term<'e>; 2] {
-        let computed = masks.iter().filter(|mask| mask.value.as_constant().is_none());
-        let width = computed.map(|&mask| self.part(mask).width()).min().unwrap_or_else(|| self.part(masks[0]).width());
+        let has_lanes = |mask: &&Term<'e>| mask.value.as_constant().is_none() && self.bit_pieces(**mask).is_none();
+        let narrowest = masks.iter().filter(has_lanes).map(|&mask| self.part(mask).width()).min();
+        let width = narrowest.unwrap_or_else(|| self.part(self.zero(masks[0].ty)).width());
         masks.map(|mask| self.mask_lanes(mask, width))
-    }
-
-    /// The lanes of a mask as integers, the lowest first, each with the number of its bits that may be set.
-    pub(crate) fn mask_bits(&'e self, mask: Term<'e>) -> Option<Vec<(Term<'e>, u32)>> {
-        let Shape::Mask(_) = mask.shape() else { return None };
-        let mut left = mask.lane_count();
-        let signs = |register: Term<'e>| {
-            let count = left.min(register.lane_count());
-            left -= count;
-            let bits = self.custom.sign_bits(register)?;
-            Some((if count < register.lane_count() { bits & Int::all_ones(count) } else { bits }, count))
-        };
-        self.registers(self.part(mask)).into_iter().map(signs).collect()
     }
 
     /// The operations that take or give a mask, unless they have to go lane by lane.
@@ -42,25 +36,21 @@ impl<'e> Expander<'e> {
         let in_registers = |ty| self.legality.register_type(ty).is_some();
         Some(match (op, &self.all_operands(operation)[..]) {
             (Op::Binary(op @ (BinaryOp::And | BinaryOp::Or | BinaryOp::Xor)), &[left, right]) if is_mask(ty) => {
-                let [left, right] = self.matching_masks([left, right]);
-                self.whole(ty, &[left.binary(op, right)])
+                self.combine_bits(op, left, right).unwrap_or_else(|| {
+                    let [left, right] = self.matching_masks([left, right]);
+                    self.whole(ty, &[left.binary(op, right)])
+                })
             }
             (Op::Binary(op), &[left, right]) if is_mask(ty) => boolean(op, left, right),
             (Op::ICmp(_), &[left, right]) if is_mask(left.ty) => {
                 self.redo(operation, ty, &self.matching_masks([left, right]))
             }
             (Op::ICmp(_) | Op::FCmp(_), &[left, right]) if in_registers(left.ty) => {
-                let [left, right] =
-                    [left, right].map(|side| if side.lane_type().is_pointer() { side.bits() } else { side });
-                let pairs = self.registers(left).into_iter().zip(self.registers(right));
-                let registers: Terms =
-                    pairs.map(|(left, right)| self.compare_registers(op, left, right)).collect::<Option<_>>()?;
-                self.whole(ty, &[self.join_registers(left.with_width(left.width()), &registers)])
+                self.compare_lanes(op, left, right)?
             }
             (Op::Select, &[mask, if_true, if_false]) if is_mask(ty) => (mask & if_true) | (!mask & if_false),
             (Op::Select, &[mask, if_true, if_false]) if is_mask(mask.ty) && in_registers(ty) => {
-                let mask = self.mask_lanes(mask, if_true.width());
-                ((mask & if_true.bits()) | (!mask & if_false.bits())).read_as(ty)
+                self.select_lanes(mask, if_true, if_false)
             }
             (Op::Cast(CastOp::Trunc), &[value]) if is_mask(ty) && in_registers(value.ty) => (value & 1).equals(1),
             (Op::Cast(op @ (CastOp::SExt | CastOp::ZExt)), &[mask]) if is_mask(mask.ty) && in_registers(ty) => {
@@ -71,14 +61,59 @@ impl<'e> Expander<'e> {
         })
     }
 
-    /// A register with -1 where the comparison holds. The selector gets it as an `sext` of the comparison.
+    fn select_lanes(&'e self, mask: Term<'e>, if_true: Term<'e>, if_false: Term<'e>) -> Term<'e> {
+        let (ty, [chosen, other]) = (if_true.ty, [if_true, if_false].map(|side| self.registers(side)));
+        let conditions: Terms = if self.custom.has_bit_masks(self.context(), chosen[0].ty) {
+            self.bit_conditions(mask, chosen[0].lane_count())
+        } else {
+            let lanes = self.mask_lanes(mask, if_true.width());
+            if [if_true, if_false].iter().any(|side| self.context().is_zero(side.value)) {
+                return ((lanes & if_true.bits()) | (!lanes & if_false.bits())).read_as(ty);
+            }
+            let condition = |lanes: Term<'e>| self.pattern(Op::Cast(CastOp::Trunc), lanes.with_width(1), &[lanes]);
+            self.registers(lanes).into_iter().map(condition).collect()
+        };
+        let select =
+            |index: usize| self.pattern(Op::Select, chosen[0].ty, &[conditions[index], chosen[index], other[index]]);
+        self.join_registers(ty, &(0..chosen.len()).map(select).collect::<Terms>())
+    }
+
+    fn compare_lanes(&'e self, op: Op, left: Term<'e>, right: Term<'e>) -> Option<Term<'e>> {
+        let [left, right] = [left, right].map(|side| if side.lane_type().is_pointer() { side.bits() } else { side });
+        let (ty, lefts, rights) = (left.with_width(1), self.registers(left), self.registers(right));
+        let pairs = lefts.iter().copied().zip(rights.iter().copied());
+        if self.custom.has_bit_masks(self.context(), lefts[0].ty) && self.can_compare(op, lefts[0], rights[0]) {
+            return Some(
+                self.whole(ty, &pairs.map(|(left, right)| self.compare_to_bits(op, left, right)).collect::<Terms>()),
+            );
+        }
+        let registers: Terms =
+            pairs.map(|(left, right)| self.compare_registers(op, left, right)).collect::<Option<_>>()?;
+        Some(self.whole(ty, &[self.join_registers(left.with_width(left.width()), &registers)]))
+    }
+
+    fn can_compare(&'e self, op: Op, left: Term<'e>, right: Term<'e>) -> bool {
+        let operands: [Value; 2] = [left.value, right.value];
+        let operation = Operation::new(self.context(), &self.body(), Action::Op(op), left.with_width(1), &operands);
+        self.legality.target.supports(self.context(), &operation)
+    }
+
+    /// A register with -1 where the comparison holds.
     fn compare_registers(&'e self, op: Op, left: Term<'e>, right: Term<'e>) -> Option<Term<'e>> {
+        let whole = self.compare_at_once(op, left, right);
+        if whole.is_some() || !self.is_wide(left.ty) {
+            return whole;
+        }
+        let (left, right) = (self.halves(left), self.halves(right));
+        let low = self.compare_registers(op, left[0], right[0])?;
+        Some(self.concatenated(low, self.compare_registers(op, left[1], right[1])?))
+    }
+
+    fn compare_at_once(&'e self, op: Op, left: Term<'e>, right: Term<'e>) -> Option<Term<'e>> {
         let direct = |op, left: Term<'e>, right: Term<'e>| {
-            let operands: [Value; 2] = [left.value, right.value];
-            let operation = Operation::new(self.context(), &self.body(), Action::Op(op), left.with_width(1), &operands);
-            self.legality.target.supports(self.context(), &operation).then(|| {
-                let comparison = self.append(op, operation.ty, &operands);
-                self.term(self.append(Op::Cast(CastOp::SExt), left.with_width(left.width()), &[comparison.into()]))
+            self.can_compare(op, left, right).then(|| {
+                let comparison = self.pattern(op, left.with_width(1), &[left, right]);
+                self.pattern(Op::Cast(CastOp::SExt), left.with_width(left.width()), &[comparison])
             })
         };
         let Op::ICmp(predicate) = op else { return direct(op, left, right) };
@@ -90,6 +125,9 @@ impl<'e> Expander<'e> {
         };
         any_way(predicate, left, right).or_else(|| {
             let signed = IntPredicate::ALL.iter().find(|other| other.is_signed() && other.unsigned() == predicate)?;
+            if !self.can_compare(Op::ICmp(IntPredicate::Sgt), left, right) {
+                return None;
+            }
             let [left, right] = [left, right].map(|side| side ^ Int::signed_min(side.width()));
             any_way(*signed, left, right)
         })

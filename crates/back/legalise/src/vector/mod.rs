@@ -1,5 +1,7 @@
 //! Expands vector operations: split into legal registers if possible, by a short formula, or else scalarised.
 
+mod bit_masks;
+mod halves;
 mod lanes;
 mod masked;
 mod masks;
@@ -10,7 +12,7 @@ mod resize;
 use bezoar_ir::Value;
 use smallvec::{SmallVec, smallvec};
 
-pub use self::lanes::mask_index;
+pub use self::halves::{Slice, mask_index};
 use crate::prelude::*;
 
 impl<'e> Expander<'e> {
@@ -34,31 +36,37 @@ impl<'e> Expander<'e> {
         }
     }
 
-    /// The registers of a vector that is held in them.
-    pub(crate) fn registers(&'e self, vector: Term<'e>) -> Terms<'e> {
-        if vector.shape() == Shape::Legal { smallvec![vector] } else { self.parts(vector) }
-    }
-
-    pub(crate) fn join_registers(&'e self, ty: Type, registers: &[Term<'e>]) -> Term<'e> {
-        if self.legality.is_legal(ty) { registers[0] } else { self.whole(ty, registers) }
-    }
-
-    /// Spare lanes are computed too, so this takes only what the target does to a whole register at once.
+    /// Spare lanes are computed too, so this takes only what the target does to a whole register at once. It tries
+    /// the widest registers first.
     fn by_registers(&'e self, operation: &Operation<'_>) -> Option<Term<'e>> {
-        let Shape::Registers(register) = self.legality.shape(operation.ty) else { return None };
-        let lanes = self.context().element_count(register);
-        let split = |operand: Term<'e>| match operand.shape() {
-            Shape::Registers(own) if self.context().element_count(own) == lanes => Some(self.parts(operand)),
-            _ => (!operand.ty.is_composite()).then(|| smallvec![operand]),
+        let (context, operands) = (self.context(), self.all_operands(operation));
+        let types = operands.iter().map(|operand| operand.ty).filter(|ty| ty.is_composite()).chain([operation.ty]);
+        let registers: SmallVec<[Type; 4]> = types.map(|ty| self.legality.register_type(ty)).collect::<Option<_>>()?;
+        let count = |ty| context.element_count(ty) as u32;
+        let most = registers.iter().map(|&register| count(register)).min()?;
+        let least = registers.iter().map(|&register| count(self.narrowest_register(register))).max()?;
+        let mut widths = (least.ilog2()..=most.ilog2()).rev().map(|power| 1 << power);
+        // The operation on all lanes at once is the one that the target has refused.
+        widths.find_map(|lanes| if lanes == count(operation.ty) { None } else { self.in_pieces(operation, lanes) })
+    }
+
+    /// Has the target do `operation` to `lanes` lanes at a time.
+    fn in_pieces(&'e self, operation: &Operation<'_>, lanes: u32) -> Option<Term<'e>> {
+        let context = self.context();
+        let split = |operand: Term<'e>| match operand.ty.is_composite() {
+            true => self.registers_of(operand, lanes * operand.width()),
+            false => smallvec![operand],
         };
-        let operands: Vec<Terms> = self.all_operands(operation).into_iter().map(split).collect::<Option<_>>()?;
-        let part = |index: usize| {
+        let operands: Vec<Terms> = self.all_operands(operation).into_iter().map(split).collect();
+        let register = context.vector_type(context.lane_type(operation.ty), lanes);
+        let piece = |index: usize| {
             let values: SmallVec<[Value; 4]> =
-                operands.iter().map(|parts| parts[index.min(parts.len() - 1)].value).collect();
-            let part = operation.with_operands(self.context(), &self.body(), register, &values);
-            self.natively(&part)
+                operands.iter().map(|pieces| pieces[index.min(pieces.len() - 1)].value).collect();
+            let piece = operation.with_operands(context, &self.body(), register, &values);
+            self.natively(&piece)
         };
-        Some(self.whole(operation.ty, &(0..operands[0].len()).map(part).collect::<Option<Terms>>()?))
+        let count = context.element_count(operation.ty).div_ceil(lanes.into()) as usize;
+        Some(self.join_registers(operation.ty, &(0..count).map(piece).collect::<Option<Terms>>()?))
     }
 
     fn vector_formula(&'e self, operation: &Operation<'_>) -> Option<Term<'e>> {

@@ -26,11 +26,14 @@ impl<'e> Expander<'e> {
     /// Puts zeros or the sign after each lane.
     fn doubled(&'e self, value: Term<'e>, signed: bool) -> Term<'e> {
         let ty = value.with_width(2 * value.width());
-        let register = self.legality.register_type(ty).expect("the result's lanes are no narrower");
+        let register = self.narrowest_register(ty);
         let fill = if signed { value.less(0).resize(value.width(), true) } else { value.number(0) };
         let lanes = self.context().element_count(register) as u32;
-        let halves =
-            self.registers(value).into_iter().zip(self.registers(fill)).flat_map(|pair| [(pair, 0), (pair, lanes)]);
+        let halves = self
+            .narrowest_registers(value)
+            .into_iter()
+            .zip(self.narrowest_registers(fill))
+            .flat_map(|pair| [(pair, 0), (pair, lanes)]);
         let interleave = |((value, fill), start): ((Term<'e>, Term<'e>), u32)| {
             value.shuffle(fill, (start..start + lanes).flat_map(|lane| [lane, 2 * lanes + lane])).bitcast(register)
         };
@@ -43,11 +46,11 @@ impl<'e> Expander<'e> {
     /// Keeps the first half of each lane.
     fn halved(&'e self, value: Term<'e>) -> Term<'e> {
         let ty = value.with_width(value.width() / 2);
-        let register = self.legality.register_type(ty).expect("the result's lanes are no wider");
+        let register = self.narrowest_register(ty);
         let evens = |pair: &[Term<'e>]| {
             let [first, second] = [pair[0], pair[pair.len() - 1]].map(|part| part.bitcast(register));
             first.shuffle(second, (0..first.lane_count()).map(|lane| 2 * lane))
         };
-        self.join_registers(ty, &self.registers(value).chunks(2).map(evens).collect::<Terms>())
+        self.join_registers(ty, &self.narrowest_registers(value).chunks(2).map(evens).collect::<Terms>())
     }
 }

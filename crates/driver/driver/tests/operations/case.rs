@@ -1,12 +1,13 @@
 //! One operation, with operands for it and what it must give.
 
+use std::collections::HashMap;
+
 use bezoar_driver::{Options, Session};
-use bezoar_ir::{Context, FloatKind, Int, Module, Type};
+use bezoar_ir::{Constant, Context, FloatKind, Inst, Int, Module, Op, Type, Value, ValueKind};
 use bezoar_semantics::float::Float;
 use bezoar_semantics::{Bits, Concrete, Lane, Lanes, Operand, lane_count};
 
-const SAMPLES: usize = 24;
-const CELL: usize = 128;
+pub const CELL: usize = 128;
 pub const MEMORY: usize = 4 * CELL;
 
 /// Three operands and room for the result, one after another.
@@ -28,7 +29,7 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn new((operand, result, instruction): crate::Operation) -> Self {
+    pub fn new((operand, result, instruction): crate::Operation, sample_count: usize) -> Self {
         let mut case = Self { operand, result, instruction, samples: Vec::new(), float_kind: None };
         let (module, mut random) =
             (read(&case.subject("subject")), fastrand::Rng::with_seed(case.instruction.len() as u64));
@@ -37,8 +38,9 @@ impl Case {
             let operands = [(); 3].map(|()| sample(context, body.parameters[0], &mut random));
             Some(Sample { wanted: meaning(&module, &operands)?, operands })
         };
-        case.samples = (0..SAMPLES).filter_map(draw).collect();
-        case.float_kind = context.lane_type(body[body.all_insts().next().unwrap()].ty).float_kind();
+        case.samples = (0..sample_count).filter_map(draw).collect();
+        case.float_kind =
+            context.lane_type(context.signature(context.globals[module.definitions()[0].0].ty).result).float_kind();
         case
     }
 
@@ -48,10 +50,14 @@ impl Case {
 
     /// A function from the operands to the result.
     pub fn subject(&self, name: &str) -> String {
-        let Self { operand, result, instruction, .. } = self;
-        format!(
-            "define {result} @{name}({operand} %a, {operand} %b, {operand} %c) {{\n%r = {instruction}\nret {result} %r\n}}\n"
-        )
+        let (Self { operand, result, .. }, code) = (self, self.code());
+        format!("define {result} @{name}({operand} %a, {operand} %b, {operand} %c) {{\n{code}ret {result} %r\n}}\n")
+    }
+
+    /// The lines that compute `%r`.
+    fn code(&self) -> String {
+        let (steps, last) = self.instruction.rsplit_once(';').unwrap_or(("", &self.instruction));
+        format!("{}\n%r = {last}\n", steps.replace(';', "\n"))
     }
 
     /// A function that works on a [`Memory`], by itself or by calling a subject.
@@ -64,8 +70,8 @@ impl Case {
                 text += &format!("%{value} = load {operand}, ptr %{value}.cell\n");
             }
         }
-        let call = |subject| format!("call {result} @{subject}({operand} %a, {operand} %b, {operand} %c)");
-        text += &format!("%r = {}\n", subject.map_or(self.instruction.clone(), call));
+        let call = |subject| format!("%r = call {result} @{subject}({operand} %a, {operand} %b, {operand} %c)\n");
+        text += &subject.map_or_else(|| self.code(), call);
         // The fields of a pair are put side by side, as lanes are.
         text += &match self.operand.strip_prefix('i') {
             Some(width) if result.starts_with('{') => format!(
@@ -116,25 +122,40 @@ pub fn read(text: &str) -> Module {
 /// `None` where the behaviour is undefined.
 fn meaning(module: &Module, values: &[Vec<Int>; 3]) -> Option<Lanes<Concrete>> {
     let (context, body, domain) = (&module.context, module.definitions()[0].1, Concrete::default());
-    let (inst, lanes_of) = (body.all_insts().next().unwrap(), |value: bezoar_ir::Value| {
-        let bits = value
-            .as_parameter()
-            .map_or_else(|| vec![context.as_int(value).unwrap()], |index| values[index as usize].clone());
-        bits.into_iter().map(|bits| Lane::clean(&domain, bits)).collect::<Vec<_>>()
-    });
-    let (data, arguments) =
-        (&body[inst], body.as_call(context, inst).map_or(body.operands(inst), |call| call.arguments));
-    let lanes: Vec<_> = arguments.iter().map(|&value| lanes_of(value)).collect();
-    let operands: Vec<_> = arguments
-        .iter()
-        .zip(&lanes)
-        .map(|(&value, lanes)| Operand { ty: body.type_of(context, value), lanes })
-        .collect();
-    let result = match body.intrinsic(context, inst) {
-        Some(intrinsic) => bezoar_semantics::intrinsic(&domain, context, intrinsic, data.flags, data.ty, &operands),
-        None => bezoar_semantics::operation(&domain, context, data.op, data.flags, data.ty, &operands),
-    };
-    domain.take_undefined().is_none().then(|| result.unwrap())
+    let clean = |bits: Vec<Int>| bits.into_iter().map(|bits| Lane::clean(&domain, bits)).collect::<Vec<_>>();
+    let mut results = HashMap::<Inst, Lanes<Concrete>>::new();
+    for inst in body.all_insts() {
+        let (data, arguments) =
+            (&body[inst], body.as_call(context, inst).map_or(body.operands(inst), |call| call.arguments));
+        if data.op == Op::Ret {
+            return results.remove(&arguments[0].as_inst().unwrap());
+        }
+        let lanes_of = |&value: &Value| match value.kind() {
+            ValueKind::Parameter(index) => clean(values[index as usize].clone()),
+            ValueKind::Inst(earlier) => results[&earlier].to_vec(),
+            _ => clean(constant_lanes(context, value.as_constant().unwrap())),
+        };
+        let lanes: Vec<_> = arguments.iter().map(lanes_of).collect();
+        let operand = |(&value, lanes)| Operand { ty: body.type_of(context, value), lanes };
+        let operands: Vec<_> = arguments.iter().zip(lanes.iter().map(Vec::as_slice)).map(operand).collect();
+        let result = match body.intrinsic(context, inst) {
+            Some(intrinsic) => bezoar_semantics::intrinsic(&domain, context, intrinsic, data.flags, data.ty, &operands),
+            None => bezoar_semantics::operation(&domain, context, data.op, data.flags, data.ty, &operands),
+        };
+        if domain.take_undefined().is_some() {
+            break;
+        }
+        results.insert(inst, result.unwrap());
+    }
+    None
+}
+
+/// The constants in cases are integers, zero, or poison that is never chosen.
+fn constant_lanes(context: &Context, constant: Constant) -> Vec<Int> {
+    let ty = context.constant_type(constant);
+    let zero = Int::new(context.bit_size(context.lane_type(ty)) as u32, 0);
+    let lane = |index| if ty.is_composite() { context.element(constant, index).unwrap() } else { constant };
+    (0..lane_count(context, ty) as u64).map(|index| context.as_int(lane(index)).unwrap_or(zero.clone())).collect()
 }
 
 /// Favours the ends of ranges, and small numbers.

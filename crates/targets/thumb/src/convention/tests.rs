@@ -26,7 +26,7 @@ fn with(convention: &CallingConvention, types: &[Type], marked: usize, attribute
     let none = Attributes::default();
     let argument = |(index, &ty)| Argument { ty, attributes: if index == marked { attributes } else { &none } };
     let arguments: Vec<_> = types.iter().enumerate().map(argument).collect();
-    assign(&Context::default(), &Scalars, convention, &arguments, types.len()).unwrap().locations.to_vec()
+    assign(&Context::default(), &Scalars, convention, &arguments, None).unwrap().locations.to_vec()
 }
 
 fn locations(convention: &CallingConvention, types: &[Type]) -> Vec<Location> {

@@ -11,7 +11,7 @@ use bezoar_codegen::registers::{Physical, RegisterSet};
 use bezoar_ir::AttributeKind::{Nest, SwiftAsync, SwiftError, SwiftSelf};
 use bezoar_ir::{Align, Convention, Result, Type};
 
-pub use self::types::{exposed_functions, passed_as, refuse_wide_vectors};
+pub use self::types::passed_as;
 use crate::registers::*;
 
 pub const SYSTEM_V: CallingConvention = CallingConvention {

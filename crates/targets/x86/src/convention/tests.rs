@@ -12,7 +12,7 @@ fn locations(types: &[Type], marked: usize, attributes: &Attributes) -> Vec<Loca
     let none = Attributes::default();
     let argument = |(index, &ty)| Argument { ty, attributes: if index == marked { attributes } else { &none } };
     let arguments: Vec<_> = types.iter().enumerate().map(argument).collect();
-    assign(&Context::default(), &X86Abi::DEFAULT, &SYSTEM_V, &arguments, types.len()).unwrap().locations.to_vec()
+    assign(&Context::default(), &X86Abi::DEFAULT, &SYSTEM_V, &arguments, None).unwrap().locations.to_vec()
 }
 
 #[test]

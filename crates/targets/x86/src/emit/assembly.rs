@@ -11,7 +11,7 @@ use bezoar_ir::{Result, Type};
 use super::Emitter;
 use crate::constraints::Special;
 use crate::machine_op::{Address, Assembly};
-use crate::registers::{named, size_of};
+use crate::registers::{named, size_in, size_of};
 
 impl Emitter<'_, '_> {
     pub(super) fn assembly(&mut self, assembly: &Assembly, locations: &[Location]) -> Result<()> {
@@ -113,7 +113,7 @@ impl OperandPrinter<'_, '_, '_> {
 
     fn register(&self, operand: usize, ty: Type, modifier: Option<u8>) -> Option<String> {
         let Location::Register(register) = self.locations[operand] else { return None };
-        let own = named(register, size_of(ty));
+        let own = named(register, size_in(self.emitter.module_info.context, ty));
         Some(match (register.class(), modifier) {
             (_, None) | (Class::Float, Some(b'x')) => self.name(own),
             (Class::Float, Some(b't')) => self.name(Register::new(asm::Class::Ymm, own.number())),

@@ -3,8 +3,8 @@
 //! From high addresses to low: the return address and the rest of the [linkage](super::linkage), pushed registers, slots,
 //! and the stack arguments of calls.
 
-use crate::asm::Size::{Qword, Unsized};
-use crate::asm::{Class, Condition, Memory, Mnemonic, Operand, Register};
+use crate::asm::Size::{self, Qword, Unsized};
+use crate::asm::{Condition, Memory, Mnemonic, Operand, Register};
 use bezoar_asm::{Cfi, Modifier, Reference};
 use bezoar_codegen::allocate::Location;
 use bezoar_codegen::emit::Emit;
@@ -50,8 +50,8 @@ pub fn probe_function(attributes: &Attributes) -> Option<&[u8]> {
 pub struct Layout {
     pub(super) pushed: RegisterSet,
     saved_vectors: Vec<(Physical, Slot)>,
-    /// Whether those are saved with their upper halves.
-    saves_ymm: bool,
+    /// How much of those is saved.
+    saved_size: Size,
     /// The distance from the caller's stack pointer to ours, after the pushes and after the whole prologue.
     pushed_depth: i32,
     depth: i32,
@@ -67,11 +67,11 @@ impl Layout {
     /// `saved` are the registers that have to be preserved, apart from a frame pointer.
     pub fn new(
         frame: &mut Frame,
-        (saved, saves_ymm): (RegisterSet, bool),
+        (saved, saved_size): (RegisterSet, Size),
         needs: &Needs,
         attributes: &Attributes,
     ) -> Result<Self> {
-        let save = |register| (register, frame.new_slot(if saves_ymm { 32 } else { 16 }, STACK_ALIGN, SlotKind::Spill));
+        let save = |register| (register, frame.new_slot(saved_size.bytes().into(), STACK_ALIGN, SlotKind::Spill));
         let saved_vectors = (saved & VECTOR).iter().map(save).collect();
         let pushed = saved & GENERAL;
         let pushed_depth = linkage::size(needs) + 8 * pushed.iter().count() as i32;
@@ -88,7 +88,7 @@ impl Layout {
         Ok(Self {
             pushed,
             saved_vectors,
-            saves_ymm,
+            saved_size,
             pushed_depth,
             depth: if is_leaf && (has_red_zone || slot_bytes == 0) { pushed_depth } else { slots_depth + outgoing },
             slots_depth,
@@ -158,11 +158,8 @@ impl Emitter<'_, '_> {
     /// How a vector register is moved, the register, and its slot.
     fn saved_vector(&self, index: usize) -> (Mnemonic, Operand, Operand) {
         let (register, slot) = self.layout.saved_vectors[index];
-        let (mnemonic, register) = match self.layout.saves_ymm {
-            true => (Mnemonic::Vmovups, Register::new(Class::Ymm, register.number())),
-            false => (self.vector_move(), Register::xmm(register.number())),
-        };
-        (mnemonic, register.into(), self.slot_memory(slot, register.size()).into())
+        let size = self.layout.saved_size;
+        (self.vector_move(), named(register, size).into(), self.slot_memory(slot, size).into())
     }
 
     fn push(&mut self, register: Register, depth: &mut i32) {

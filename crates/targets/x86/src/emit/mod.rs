@@ -7,10 +7,11 @@ mod hardening;
 mod linkage;
 mod long_jump;
 mod operands;
+mod upper_halves;
 
 use std::ops::{Deref, DerefMut};
 
-use crate::asm::Size::{Qword, Xmmword};
+use crate::asm::Size::{self, Qword};
 use crate::asm::{Condition, Instruction, Memory, Mnemonic, Operand, Register, X86};
 use bezoar_asm::{Expression, Label, Modifier, Reference, Section};
 use bezoar_codegen::allocate::Location;
@@ -25,6 +26,8 @@ pub use frame::{Layout, probe_function};
 use rustc_hash::FxHashSet;
 
 use self::flags::Flags;
+use self::upper_halves::UpperHalves;
+use crate::Features;
 use crate::hardening::Hardening;
 use crate::machine_op::{Call, Callee, MachineOp, Needs, Test};
 use crate::registers::named;
@@ -47,6 +50,8 @@ struct Emitter<'a, 'u> {
     flags: Flags,
     /// For the blocks that only a branch leads to.
     flags_at_start: SideTable<Block, Flags>,
+    /// For a function with vectors of more than 16 bytes.
+    upper_halves: Option<Box<UpperHalves>>,
 }
 
 pub fn run<'a>(
@@ -66,6 +71,7 @@ pub fn run<'a>(
             FxHashSet::default()
         },
         patch: None,
+        upper_halves: UpperHalves::of(&emission, ops),
         settings,
         hardening,
         emission,
@@ -109,15 +115,25 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
             self.mark_branch_target();
         }
         self.flags = self.flags_at_start[self.block];
+        if let Some(upper_halves) = &mut self.upper_halves {
+            upper_halves.enter(self.emission.block);
+        }
     }
 
     #[inline]
     fn instruction(&mut self, index: usize, locations: &[Location]) -> Result<()> {
+        if let Some(upper_halves) = &mut self.upper_halves {
+            let must_clear = upper_halves.run(index);
+            if must_clear {
+                self.unit.instruction(&Instruction::new(Mnemonic::Vzeroupper, []));
+            }
+        }
         match self.ops[index] {
             MachineOp::Plain(ref plain) => {
                 self.plain(plain, locations, index);
                 return Ok(());
             }
+            MachineOp::Evex(ref decorated) => self.evex(&decorated.0, decorated.1, locations),
             MachineOp::Nothing => {}
             MachineOp::Assembly(ref assembly) => self.assembly(assembly, locations)?,
             MachineOp::MoveIf(condition) => {
@@ -157,7 +173,7 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
         let is_vector = [from, to]
             .iter()
             .any(|side| matches!(side, Location::Register(register) if register.class() == Class::Float));
-        let (mnemonic, size) = if is_vector { (self.vector_move(), Xmmword) } else { (Mnemonic::Mov, Qword) };
+        let (mnemonic, size) = if is_vector { self.vector_copy(from, to) } else { (Mnemonic::Mov, Qword) };
         self.put(mnemonic, [self.operand(to, size), self.operand(from, size)]);
     }
 
@@ -169,13 +185,13 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
         let (needs, emission) = (self.needs, &mut self.emission);
         // Where no other section need be in reach, they follow the code.
         let has_sections = self.settings.code_model != CodeModel::Large;
-        for (number, &(bits, size)) in (0..).zip(&needs.literals) {
+        for (number, bytes) in (0..).zip(&needs.literals) {
             if has_sections {
-                emission.unit.section(&Section::constants(size.into()));
+                emission.unit.section(&Section::constants(bytes.len() as u32));
             }
-            emission.unit.align(size.into());
+            emission.unit.align(bytes.len() as u64);
             emission.unit.bind(self.first_literal.nth(number));
-            emission.unit.bytes(&bits.to_le_bytes()[..size.into()]);
+            emission.unit.bytes(bytes);
         }
         for (number, entries) in (0..).zip(&needs.jump_tables) {
             let table = self.first_jump_table.nth(number);
@@ -199,10 +215,25 @@ fn whole(location: Location) -> Register {
 }
 
 impl Emitter<'_, '_> {
-    /// The instruction that moves a vector register to another, and to or from a slot.
+    /// The instruction that moves a vector register to and from a slot.
     #[inline]
     fn vector_move(&self) -> Mnemonic {
-        if self.needs.entry_align < STACK_ALIGN { Mnemonic::Movups } else { Mnemonic::Movaps }
+        if self.hardening.features.contains(Features::AVX) {
+            Mnemonic::Vmovups
+        } else if self.needs.entry_align < STACK_ALIGN {
+            Mnemonic::Movups
+        } else {
+            Mnemonic::Movaps
+        }
+    }
+
+    /// The instruction for a copy, spill or reload of a vector register, and how much it has to move.
+    fn vector_copy(&mut self, from: Location, to: Location) -> (Mnemonic, Size) {
+        let bytes = match &mut self.upper_halves {
+            Some(upper_halves) => upper_halves.copy(&self.emission.function.frame, from, to),
+            None => 16,
+        };
+        (self.vector_move(), Size::of_bytes(bytes.into()).expect("a vector has the size of a register"))
     }
 
     #[inline]
@@ -235,7 +266,7 @@ impl Emitter<'_, '_> {
     }
 
     fn call(&mut self, call: Call, locations: &[Location]) {
-        let Call { callee, kind, is_tracked, returns_twice, stack_shift, takes_rbp } = call;
+        let Call { callee, kind, is_tracked, returns_twice, stack_shift, takes_rbp, .. } = call;
         let lends_rbp = takes_rbp && self.needs.frame_pointer;
         let target = match callee {
             Some(Callee::Direct(reference)) => Operand::Branch(reference),

@@ -7,7 +7,7 @@ use bezoar_codegen::emit::Emit;
 use bezoar_codegen::frame::Slot;
 
 use super::Emitter;
-use crate::machine_op::{Address, Base, Form, MachineOp, Plain, Test};
+use crate::machine_op::{Address, Base, Evex, Form, MachineOp, Plain, Test};
 use crate::registers::named;
 
 /// The locations that an instruction has not used yet.
@@ -16,20 +16,7 @@ pub type Locations<'a> = std::slice::Iter<'a, Location>;
 impl Emitter<'_, '_> {
     #[inline]
     pub(super) fn plain(&mut self, plain: &Plain, locations: &[Location], index: usize) {
-        let mut operands = [Operand::Immediate(plain.immediate); 3];
-        let (mut count, mut left) = (0, locations.iter());
-        for form in plain.forms {
-            operands[count] = match form {
-                Form::None => break,
-                Form::Operand(size) => self.operand(*left.next().expect("each operand has a location"), size),
-                Form::Tied(size) => self.operand(*left.nth(1).expect("a tie has two operands"), size),
-                Form::Again(size) => self.operand(locations[0], size),
-                Form::Memory(size) => self.memory(&plain.address, size, &mut left).into(),
-                Form::Immediate => Operand::Immediate(plain.immediate),
-                Form::Register(register) => register.into(),
-            };
-            count += 1;
-        }
+        let (operands, count) = self.operands(plain, locations);
         if plain.mnemonic == Mnemonic::Lea
             && let Some(addend) = addend(operands[0], operands[1])
         {
@@ -47,6 +34,43 @@ impl Emitter<'_, '_> {
         let mut instruction = Instruction::from_slice(plain.mnemonic, &operands[..count]);
         instruction.prefix = plain.prefix;
         self.unit.instruction(&instruction);
+    }
+
+    pub(super) fn evex(&mut self, plain: &Plain, evex: Evex, locations: &[Location]) {
+        let (operands, count) = self.operands(plain, locations);
+        let mut instruction = Instruction::from_slice(plain.mnemonic, &operands[..count]);
+        if let Some(mask) = evex.mask {
+            instruction = instruction.masked(mask, evex.zeroing);
+        }
+        if let Some(rounding) = evex.rounding {
+            instruction = instruction.with_rounding(rounding);
+        }
+        self.unit.instruction(&if evex.broadcast { instruction.broadcasting() } else { instruction });
+    }
+
+    /// The operands of an instruction, and how many of them it has.
+    #[inline(always)]
+    fn operands(&self, plain: &Plain, locations: &[Location]) -> ([Operand; 4], usize) {
+        let mut operands = [Operand::Immediate(plain.immediate); 4];
+        let (mut count, mut left) = (0, locations.iter());
+        for form in plain.forms {
+            operands[count] = match form {
+                Form::None => break,
+                Form::Operand(size) => self.operand(*left.next().expect("each operand has a location"), size),
+                Form::Tied(size) => self.operand(*left.nth(1).expect("a tie has two operands"), size),
+                Form::Again(size) => self.operand(locations[0], size),
+                Form::Memory(size) => self.memory(&plain.address, size, &mut left).into(),
+                Form::Lanes(size, index_size) => {
+                    let memory = self.memory(&plain.address, size, &mut left);
+                    Memory { index: memory.index.map(|index| Register::vector(index.number(), index_size)), ..memory }
+                        .into()
+                }
+                Form::Immediate => Operand::Immediate(plain.immediate),
+                Form::Register(register) => register.into(),
+            };
+            count += 1;
+        }
+        (operands, count)
     }
 
     #[inline]

@@ -101,8 +101,9 @@ pub fn call<'e>(expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option
         && [ty, floats.ty].map(|it| expander.context().as_vector(it).map(|vector| (vector.element, vector.lanes)))
             == [Some((Type::I16, 8)), Some((Type::FLOAT, 8))]
     {
-        let half =
-            |index: usize| apply(expander, UNARY_BY, "vcvtps2ph", ty, &[expander.parts(floats)[index], rounding]);
+        let half = |index: usize| {
+            apply(expander, UNARY_BY, "vcvtps2ph", ty, &[expander.registers_of(floats, 128)[index], rounding])
+        };
         return Some(half(0)?.shuffle(half(1)?, (0..4).chain(8..12)));
     }
     match find(|own| own == name) {
@@ -165,7 +166,9 @@ fn by_halves<'e>(expander: &'e Expander<'e>, name: &str, ty: Type, arguments: &[
     let first = *arguments.first().filter(|first| is_wide(first.ty))?;
     let (form, mnemonic) = find(|own| stem(own).as_ref() == Some(&wanted))?;
     let half = |index: usize, ty| {
-        let pick = |&argument: &Term<'e>| if is_wide(argument.ty) { expander.parts(argument)[index] } else { argument };
+        let pick = |&argument: &Term<'e>| {
+            if is_wide(argument.ty) { expander.registers_of(argument, 128)[index] } else { argument }
+        };
         apply(expander, form, &mnemonic, ty, &arguments.iter().map(pick).collect::<Vec<_>>())
     };
     match wanted.as_str() {
@@ -174,8 +177,8 @@ fn by_halves<'e>(expander: &'e Expander<'e>, name: &str, ty: Type, arguments: &[
         // The upper half takes other bits of the immediate.
         "mpsadbw" => None,
         _ if is_wide(ty) => {
-            let register = expander.parts(expander.zero(ty))[0].ty;
-            Some(expander.whole(ty, &[half(0, register)?, half(1, register)?]))
+            let register = expander.registers_of(expander.zero(ty), 128)[0].ty;
+            Some(expander.join_registers(ty, &[half(0, register)?, half(1, register)?]))
         }
         _ => None,
     }

@@ -4,18 +4,18 @@ mod across;
 mod atomic;
 mod float;
 mod intrinsics;
+mod lanewise;
 mod variadic;
 mod vector;
 
 use bezoar_ir::{Access, CallSiteData, ConstantKind, InlineAssembly, Intrinsic, Op, TailKind, Type};
 use bezoar_legalise::{Action, Expander, Operation, Term};
 
-pub use self::vector::sign_bits;
 use crate::Features;
 
 pub fn operation<'e>(features: Features, expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option<Term<'e>> {
     match operation.action {
-        Action::Op(Op::VaArg) => variadic::next(expander.term(operation.operands[0]), operation.ty),
+        Action::Op(Op::VaArg) => variadic::next(features, expander.term(operation.operands[0]), operation.ty),
         Action::Intrinsic(Intrinsic::VaCopy) => Some(variadic::copy(expander.operands(operation))),
         Action::Intrinsic(Intrinsic::GetRounding) => Some(rounding_mode(expander)),
         // The processor keeps its instruction cache coherent.
@@ -33,7 +33,8 @@ pub fn operation<'e>(features: Features, expander: &'e Expander<'e>, operation: 
         {
             atomic::access(features, expander, operation, (op, access))
         }
-        _ => vector::operation(features, expander, operation),
+        _ => lanewise::operation(features, expander, operation)
+            .or_else(|| vector::operation(features, expander, operation)),
     }
 }
 

@@ -3,17 +3,19 @@
 use bezoar_ir::{Access, Align, Convention, Type};
 use bezoar_legalise::Term;
 
+use crate::Features;
 use crate::convention::passed_as;
 use crate::convention::va_list::*;
 
 const FIELD: Access = Access::plain(Align::at_least(4));
 
 /// The next argument. Aggregates, and vectors that no one register carries as they are, are for the front end to take apart.
-pub fn next(list: Term<'_>, ty: Type) -> Option<Term<'_>> {
+pub fn next(features: Features, list: Term<'_>, ty: Type) -> Option<Term<'_>> {
     let (expander, context) = (list.expander, list.expander.context());
     let size = context.alloc_size(ty).next_multiple_of(8);
-    let passed = passed_as(context, ty);
-    if size > 16 || context.is_aggregate(passed) || context.bit_size(passed) != context.bit_size(ty) {
+    let passed = passed_as(context, features, ty);
+    let most = if context.as_vector(ty).is_some() { u64::from(features.vector_bits() / 8) } else { 16 };
+    if size > most || context.is_aggregate(passed) || context.bit_size(passed) != context.bit_size(ty) {
         return None;
     }
     if expander.convention() == Convention::WIN64 {
@@ -35,7 +37,7 @@ pub fn next(list: Term<'_>, ty: Type) -> Option<Term<'_>> {
         expander.either(offset.above(end as u64 - step), from_stack, saved)
     };
     let address = match ty {
-        Type::X86_FP80 => from_stack(),
+        _ if ty == Type::X86_FP80 || size > 16 => from_stack(),
         _ if ty.is_int() || ty.is_pointer() => from_registers(GENERAL_OFFSET, size, SAVED_VECTORS),
         _ => from_registers(VECTOR_OFFSET, 16, SAVE_AREA_SIZE),
     };

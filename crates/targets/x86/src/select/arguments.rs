@@ -6,7 +6,9 @@ use bezoar_codegen::registers::Physical;
 use bezoar_ir::ConstantKind;
 
 use super::prelude::*;
+use crate::Features;
 use crate::machine_op::{Form, Plain};
+use crate::registers::size_in;
 
 #[derive(Clone, Copy)]
 pub enum Argument {
@@ -14,11 +16,18 @@ pub enum Argument {
     /// Read from a register or from the slot that it was spilled to.
     Anywhere(Virtual, Size),
     Write(Virtual, Size),
+    /// A result that shares its register with no input.
+    EarlyWrite(Virtual, Size),
     /// The result, and the input that it overwrites.
     Modify(Virtual, Virtual, Size),
     /// The first argument's register once more.
     Again(Size),
     Memory(Address, Size),
+    /// One lane of this size in memory, for all lanes.
+    Broadcast(Address, Size),
+    /// Memory of the first size at each of the addresses that an index of the second size gives. No result shares its
+    /// register with the index.
+    Lanes(Address, Size, Size),
     Immediate(i64),
     /// A register that is not allocated.
     Named(Register),
@@ -42,14 +51,24 @@ impl Selector<'_> {
     }
 
     pub(super) fn emit_with(&mut self, prefix: Option<Prefix>, mnemonic: Mnemonic, arguments: &[Argument]) {
-        let mut plain = Plain { mnemonic, prefix, forms: [Form::None; 3], address: Base::None.into(), immediate: 0 };
+        if self.features.contains(Features::AVX) && prefix.is_none() {
+            return self.emit_vex(mnemonic, arguments);
+        }
+        let plain = self.plain(prefix, mnemonic, arguments);
+        self.push(MachineOp::Plain(plain), RegisterSet::EMPTY);
+    }
+
+    /// Adds the operands of an instruction, which is to be pushed next.
+    #[inline]
+    pub(super) fn plain(&mut self, prefix: Option<Prefix>, mnemonic: Mnemonic, arguments: &[Argument]) -> Plain {
+        let mut plain = Plain { mnemonic, prefix, forms: [Form::None; 4], address: Base::None.into(), immediate: 0 };
         for (index, &argument) in arguments.iter().enumerate() {
             let form = self.add_argument(argument, &mut plain);
             if form != Form::None {
                 plain.forms[index] = form;
             }
         }
-        self.push(MachineOp::Plain(plain), RegisterSet::EMPTY);
+        plain
     }
 
     #[inline]
@@ -62,6 +81,9 @@ impl Selector<'_> {
             }
             Anywhere(register, size) => (Operand::read(register, Constraint::Anywhere), Form::Operand(size)),
             Write(register, size) => (Operand::write(register, Constraint::Register), Form::Operand(size)),
+            EarlyWrite(register, size) => {
+                (Operand { register, role: Role::EarlyWrite, constraint: Constraint::Register }, Form::Operand(size))
+            }
             ReadFrom(register, fixed, size) => (Operand::read(register, Constraint::Fixed(fixed)), Form::Operand(size)),
             ImpliedRead(register, fixed) => (Operand::read(register, Constraint::Fixed(fixed)), Form::None),
             ImpliedWrite(register, fixed) => (Operand::write(register, Constraint::Fixed(fixed)), Form::None),
@@ -69,7 +91,12 @@ impl Selector<'_> {
                 self.tie(result, input);
                 return Form::Tied(size);
             }
-            Memory(address, size) => {
+            Lanes(address, size, index_size) => {
+                self.read_address(address, Role::LateRead);
+                plain.address = address;
+                return Form::Lanes(size, index_size);
+            }
+            Memory(address, size) | Broadcast(address, size) => {
                 self.read_address(address, Role::Read);
                 plain.address = address;
                 return Form::Memory(size);
@@ -138,7 +165,12 @@ impl Selector<'_> {
 impl Selector<'_> {
     #[inline]
     pub(super) fn size(&self, value: Value) -> Size {
-        size_of(self.type_of(value))
+        self.size_of(self.type_of(value))
+    }
+
+    #[inline]
+    pub(super) fn size_of(&self, ty: Type) -> Size {
+        size_in(self.context, ty)
     }
 
     /// The bits of a scalar constant, extended by their sign unless they are an `i1`.
@@ -149,7 +181,7 @@ impl Selector<'_> {
         if let Some(number) = self.context.as_i64(constant) {
             return Some(if ty == Type::I1 { number & 1 } else { number });
         }
-        let unused = 64u32.checked_sub(8 * size_of(ty).bytes())?;
+        let unused = 64u32.checked_sub(8 * self.size_of(ty).bytes())?;
         match self.context.constant_kind(constant) {
             ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison => Some(0),
             ConstantKind::Float(bits) => Some((bits as i64) << unused >> unused),
@@ -197,7 +229,7 @@ impl Selector<'_> {
             return self.float_literal(constant, size);
         }
         let (load, access) = self.foldable_load(value)?;
-        let is_aligned = size != Xmmword || access.align.bytes() >= 16;
+        let is_aligned = size != Xmmword || access.align.bytes() >= 16 || self.features.contains(Features::AVX);
         (is_aligned && size.bytes() <= self.size(value).bytes() && self.size(value) != Tbyte)
             .then(|| self.address(self.body.operands(load)[0]))
     }

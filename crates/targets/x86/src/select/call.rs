@@ -2,19 +2,19 @@
 
 use bezoar_asm::{Modifier, Reference};
 use bezoar_codegen::call::{
-    Abi, Area, Binding, Bindings, CallKind, CallLowering, CallSite, CallState, MachineCall, StackAddress, lower_call,
-    lower_library_call,
+    Abi, Area, Binding, Bindings, CallKind, CallLowering, CallSite, CallState, Location, MachineCall, StackAddress,
+    lower_call, lower_library_call,
 };
 use bezoar_codegen::frame::SlotKind;
 use bezoar_codegen::inline_asm::assembly;
-use bezoar_ir::{Align, AttributeKind, Attributes, Error, Global, Result};
+use bezoar_ir::{Align, AttributeKind, Attributes, Convention, Error, Global, Result};
 use smallvec::{SmallVec, smallvec};
 
 use super::prelude::*;
 use crate::Features;
 use crate::convention::{X86Abi, needs_eager_binding};
-use crate::machine_op::{Call, Callee};
-use crate::registers::{R10, R11, RAX, RBP, VECTOR};
+use crate::machine_op::{Call, CallVectors, Callee};
+use crate::registers::{R10, R11, RAX, RBP};
 
 impl Selector<'_> {
     pub(super) fn any_call(&mut self, inst: Inst) -> Result<Option<Virtual>> {
@@ -53,6 +53,20 @@ impl Selector<'_> {
         let align = arguments_align.max(self.call_align);
         self.needs.call_align = self.needs.call_align.max(Some(align));
         self.needs.moves_stack |= align > self.needs.entry_align;
+    }
+
+    /// LLVM's `preserve_all` covers no more than 32 bytes of a register.
+    fn call_vectors(&self, site: &CallSite<'_>) -> CallVectors {
+        if !self.features.contains(Features::AVX) {
+            return CallVectors::NONE;
+        }
+        let is_wide = |(&argument, location): (&Value, &Location)| {
+            self.size(argument).bytes() > 16 && matches!(location, Location::Register(it) if it.class() == Class::Float)
+        };
+        CallVectors {
+            are_wide: site.call.arguments.iter().zip(&site.assignment.locations).any(is_wide),
+            preserved_bytes: if site.call.site.convention == Convention::PRESERVE_ALL { 32 } else { 16 },
+        }
     }
 
     /// The target of a direct call. For another, adds the call's first operand.
@@ -108,7 +122,7 @@ impl<'a> CallLowering<'a> for Selector<'a> {
     }
 
     fn store_argument(&mut self, value: Virtual, ty: Type, to: StackAddress) {
-        let size = if ty == Type::X86_FP80 { Xmmword } else { widened(size_of(ty)) };
+        let size = if ty == Type::X86_FP80 { Xmmword } else { widened(self.size_of(ty)) };
         self.store(value, size, to.into());
     }
 
@@ -127,10 +141,8 @@ impl<'a> CallLowering<'a> for Selector<'a> {
         let callee = self.callee(site.call.callee, constraint);
         let has = |attribute| self.settings.tracks_branches && site.call.has(self.context, attribute);
         let (is_tracked, returns_twice) = (!has(AttributeKind::NoCfCheck), has(AttributeKind::ReturnsTwice));
-        let op = MachineOp::Call(Call { callee, kind: site.kind, is_tracked, returns_twice, stack_shift, takes_rbp });
-        // Microsoft's convention preserves only the low 128 bits of a vector register.
-        let loses_upper_bits = site.convention.is_positional && self.features.contains(Features::AVX);
-        Ok(MachineCall { op, also_clobbers: if loses_upper_bits { VECTOR } else { RegisterSet::EMPTY } })
+        let (kind, vectors) = (site.kind, self.call_vectors(site));
+        Ok(MachineOp::Call(Call { callee, kind, is_tracked, returns_twice, stack_shift, takes_rbp, vectors }).into())
     }
 
     fn emit_entry(&mut self) {

@@ -38,6 +38,9 @@ impl Selector<'_> {
     }
 
     fn transfer(&mut self, value: Value, ty: Type) -> Virtual {
+        if self.type_of(value).is_composite() {
+            return self.comparison_bits(value);
+        }
         if value.as_inst().is_some()
             && let Some(address) = self.folded(value, size_of(ty))
         {

@@ -48,8 +48,8 @@ impl Selector<'_> {
     pub(super) fn round_float(&mut self, value: Value, control: i64) -> Virtual {
         use Mnemonic::*;
         let mnemonic = self.by_type(value, [Roundss, Roundsd], [Roundps, Roundpd]);
-        let (value, result) = (self.register(value), self.temporary(Class::Float));
-        self.emit(mnemonic, [Modify(result, value, Xmmword), Again(Xmmword), Immediate(control)]);
+        let (size, value, result) = (self.size(value), self.register(value), self.temporary(Class::Float));
+        self.emit(mnemonic, [Modify(result, value, size), Again(size), Immediate(control)]);
         result
     }
 

@@ -7,7 +7,7 @@ use super::prelude::*;
 impl Selector<'_> {
     /// An integer comes extended with zeros.
     pub(super) fn load(&mut self, ty: Type, address: Address) -> Virtual {
-        let (class, size) = (Class::of(ty), size_of(ty));
+        let (class, size) = (Class::of(ty), self.size_of(ty));
         let mnemonic = match (class, size) {
             (Class::Integer, Byte | Word) => Mnemonic::Movzx,
             (Class::Integer, _) => Mnemonic::Mov,

@@ -24,6 +24,7 @@ mod stack;
 mod symbol;
 mod variadic;
 mod vector;
+mod vex;
 mod x87;
 
 use std::ops::{Deref, DerefMut};
@@ -42,7 +43,7 @@ pub use self::address::segment;
 pub use self::blocks::MAX_UNROLLED_BYTES;
 use self::stack::StackAlignment;
 use crate::Features;
-use crate::machine_op::{Base, MachineOp, Needs};
+use crate::machine_op::{Base, Literal, MachineOp, Needs};
 use crate::settings::{STACK_ALIGN, Settings};
 
 pub type Selected = bezoar_codegen::pipeline::Selected<MachineOp, Needs>;
@@ -57,7 +58,7 @@ struct Selector<'a> {
     /// The alignment that callees may take the stack to have.
     call_align: Align,
     needs: Needs,
-    literal_numbers: FxHashMap<(u128, u8), u32>,
+    literal_numbers: FxHashMap<Literal, u32>,
     /// Sixteen bytes that any instruction may use.
     scratch: Option<Slot>,
     /// Where a variadic function saves its argument registers.
@@ -106,7 +107,13 @@ pub fn run(
     if stack.is_forced {
         selector.note_call(Align::ONE);
     }
+    if features.contains(Features::AVX) {
+        selector.note_sizes();
+    }
     bezoar_codegen::select::run(&mut selector)?;
+    if !selector.function.wide_sizes.is_empty() {
+        selector.clobber_wide_registers();
+    }
     let Selector { selection, mut needs, scratch, .. } = selector;
     needs.uses_x87 = scratch.is_some();
     needs.frame_pointer |=
@@ -227,5 +234,5 @@ mod prelude {
     pub(super) use super::arguments::Argument::{self, *};
     pub(super) use super::arguments::widened;
     pub(super) use crate::machine_op::{Address, Base, MachineOp, Test};
-    pub(super) use crate::registers::size_of;
+    pub(super) use crate::registers::{K1, K2, size_of};
 }

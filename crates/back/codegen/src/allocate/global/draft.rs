@@ -112,20 +112,23 @@ impl Draft {
         self.entry_costs[bundle] = f32::INFINITY;
     }
 
-    /// `slots` has one for each bundle that is mentioned. The temporaries get theirs here.
+    /// `slots` has one for each bundle that is mentioned. The temporaries get theirs here, with room for any value.
     pub fn into_allocation(
         self,
         slots: &Table<Bundle, Option<Slot>>,
+        function: &Function,
         file: &RegisterFile,
         frame: &mut Frame,
     ) -> Allocation {
+        let widest = function.widest_size();
         let mut temporaries: [Vec<Slot>; 2] = Default::default();
         let mut resolve = |location| match location {
             DraftLocation::Register(register) => Location::Register(register),
             DraftLocation::SpillSlot(bundle) => Location::Slot(slots[bundle].expect("a spilled bundle has a slot")),
             DraftLocation::Temporary(class, number) => {
                 let made = &mut temporaries[class as usize];
-                made.resize_with(made.len().max(number as usize + 1), || new_spill_slot(frame, file, class));
+                let size = file.spill_sizes[class as usize].max(if class == Class::Float { widest } else { 0 });
+                made.resize_with(made.len().max(number as usize + 1), || new_spill_slot(frame, file, class, size));
                 Location::Slot(made[number as usize])
             }
         };

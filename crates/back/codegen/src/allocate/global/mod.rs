@@ -41,5 +41,5 @@ pub(super) fn run(
     let mut draft = rewrite::run(function, file, &liveness, &bundles, assignment)?;
     spill::keep_cheapest_spills(&mut draft, &bundles);
     let slots = spill::allocate_slots(&draft, function, &liveness, &bundles, file, frame);
-    Ok(draft.into_allocation(&slots, file, frame))
+    Ok(draft.into_allocation(&slots, function, file, frame))
 }

@@ -16,7 +16,7 @@ use bezoar_ir::Table;
 use super::coalesce::{Bundle, Bundles};
 use super::draft::{Draft, DraftLocation, SpillPoint};
 use super::liveness::{Liveness, read_point};
-use crate::allocate::new_spill_slot;
+use crate::allocate::{BySlotKind, new_spill_slot, spill_size};
 use crate::frame::{Frame, Slot};
 use crate::machine::{Function, Virtual};
 use crate::registers::RegisterFile;
@@ -60,17 +60,19 @@ pub fn allocate_slots(
         spilled.into_iter().map(|bundle| (slot_interval(function, liveness, bundles, bundle), bundle)).collect();
     intervals.sort_unstable();
     let mut slots = Table::filled(None, function.classes.len());
-    // For each class, the slots by the points after which they are free.
-    let mut by_end: [BinaryHeap<Reverse<(u32, Slot)>>; 2] = Default::default();
+    // The slots by the points after which they are free.
+    let mut by_end = BySlotKind::<BinaryHeap<Reverse<(u32, Slot)>>>::default();
     for ((start, end), bundle) in intervals {
         let class = bundle.class(function);
-        let by_end = &mut by_end[class as usize];
+        let values = bundles.segments[bundle].iter().map(|&segment| liveness.segments[segment].value);
+        let size = values.map(|value| spill_size(function, file, value)).max().expect("a spilled bundle is live");
+        let by_end = by_end.of(class, size);
         let slot = match by_end.peek() {
             Some(&Reverse((last_use, slot))) if last_use < start => {
                 by_end.pop();
                 slot
             }
-            _ => new_spill_slot(frame, file, class),
+            _ => new_spill_slot(frame, file, class, size),
         };
         by_end.push(Reverse((end, slot)));
         slots[bundle] = Some(slot);
