@@ -122,8 +122,8 @@ impl Section {
     pub const FINI_ARRAY: Self = Self::fixed(b".fini_array", SectionKind::FINI_ARRAY, SectionFlags::DATA);
     pub const EXCEPTION_TABLE: Self = Self::fixed(b".gcc_except_table", SectionKind::PROGBITS, SectionFlags::ALLOC);
     pub(crate) const FRAMES: Self = Self::fixed(b".eh_frame", SectionKind::PROGBITS, SectionFlags::ALLOC);
-    /// Its presence tells the linker that the stack need not be executable.
-    pub(crate) const STACK_NOTE: Self = Self::fixed(b".note.GNU-stack", SectionKind::PROGBITS, SectionFlags::empty());
+    /// Its presence tells the linker that the stack need not be executable, unless the section is.
+    pub const STACK_NOTE: Self = Self::fixed(b".note.GNU-stack", SectionKind::PROGBITS, SectionFlags::empty());
 
     /// Names that imply a kind and flags, also when followed by a dot and more.
     const CONVENTIONAL: &[Self] = &[

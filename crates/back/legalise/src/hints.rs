@@ -13,6 +13,13 @@ impl<'e> Expander<'e> {
             VarAnnotation | CodeviewAnnotation | DbgAssign | DbgDeclare | DbgLabel | DbgValue => self.nothing(),
             Expect | ExpectWithProbability | Annotation | PtrAnnotation | ArithmeticFence | SsaCopy => operand(0),
             LaunderInvariantGroup | StripInvariantGroup => operand(0),
+            ObjcClangArcUse | ObjcClangArcNoopUse => self.nothing(),
+            // Zero says that there is no such counter.
+            Readsteadycounter => self.zero(ty),
+            ExperimentalGetVectorLength if operand(2).as_u64() == Some(0) => {
+                let count = operand(0).fit(operand(0).width().max(32));
+                count.apply(Umin, [operand(1).fit(count.width())]).fit(32)
+            }
             InvariantStart => self.zero(ty),
             IsConstant => {
                 let is_manifest = |constant| bezoar_semantics::fold::is_manifest(self.context(), constant);

@@ -18,6 +18,7 @@ mod integer;
 mod legality;
 mod memory;
 mod parts;
+mod runtime;
 mod shape;
 mod simplify;
 mod sweep;

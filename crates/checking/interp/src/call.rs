@@ -1,6 +1,9 @@
 //! Calls and returns on the general path.
 
-use bezoar_ir::{AttributeKind, AttributeList, Call, CallSiteData, ErrorKind, Global, Id, Inst, Linkage, Type, Value};
+use bezoar_ir::{
+    AttributeKind, AttributeList, Call, CallSiteData, Convention, ErrorKind, Global, Id, Inst, Linkage, TailKind, Type,
+    Value,
+};
 use bezoar_semantics::Promise;
 use smallvec::SmallVec;
 
@@ -75,7 +78,7 @@ impl<'m> Machine<'m> {
     fn resolve(&mut self, call: &Call<'_>, address: u64) -> Result<ResolvedCall<'m>> {
         let context = self.context;
         let (callee, function) = self.callee_at(address)?;
-        let mut resolved = ResolvedCall { address, callee, is_plain: true, checks: Vec::new() };
+        let mut resolved = ResolvedCall { address, callee, is_plain: true, replaces_frame: false, checks: Vec::new() };
         if let Callee::Guest(code) = callee {
             self.check_signature(call.site, code.global)?;
             resolved.is_plain =
@@ -134,7 +137,10 @@ impl<'m> Machine<'m> {
         let resolved = match site.lookup(target.bits) {
             Some(resolved) => resolved,
             None => {
-                let resolved = &*self.process.arena.alloc(self.resolve(&call, target.bits)?);
+                let mut resolved = self.resolve(&call, target.bits)?;
+                resolved.replaces_frame = resolved.is_plain && self.is_guaranteed_tail_call(inst, &call);
+                resolved.is_plain &= !resolved.replaces_frame;
+                let resolved = &*self.process.arena.alloc(resolved);
                 site.remember(resolved);
                 resolved
             }
@@ -150,8 +156,11 @@ impl<'m> Machine<'m> {
                 let lists = self.attribute_lists(&call, self.process.host.function_at(target.bits));
                 let arguments = self.arguments(&call, if is_admitted { &[] } else { &lists })?;
                 if let Callee::Guest(code) = callee {
-                    return self.enter(code, &arguments, lists[0], Some(op), false).map(|()| Flow::To(code.start()));
+                    let replaced = resolved.replaces_frame.then(|| self.leave_frame());
+                    let (caller, is_entry) = replaced.map_or((Some(op), false), |frame| (frame.caller, frame.is_entry));
+                    return self.enter(code, &arguments, lists[0], caller, is_entry).map(|()| Flow::To(code.start()));
                 }
+                self.require_c_convention(call.site.convention, &lists, "this calls a library")?;
                 if self.forwards_variadic(inst) {
                     return Err(self.cannot_run("this call forwards variadic arguments to a library"));
                 }
@@ -160,6 +169,24 @@ impl<'m> Machine<'m> {
         };
         self.thread.set_result(inst, &result);
         Ok(Flow::Next)
+    }
+
+    /// Whether `inst`, in the top frame, is promised to reuse that frame.
+    fn is_guaranteed_tail_call(&self, inst: Inst, call: &Call<'_>) -> bool {
+        let (context, body, function) = (self.context, self.thread.body(), self.thread.frame().code.global);
+        let returns_it =
+            |next| body.op(next) == bezoar_ir::Op::Ret && body.operands(next).iter().all(|&value| value == inst.into());
+        let convention = call.site.convention;
+        let is_promised = match body.op(inst) {
+            bezoar_ir::Op::Call(_, TailKind::MustTail) => true,
+            bezoar_ir::Op::Call(_, TailKind::Tail) => {
+                convention.guarantees_tail_calls() && convention == context.function(function).convention
+            }
+            _ => false,
+        };
+        is_promised
+            && body[inst].ty == context.signature(context.globals[function].ty).result
+            && body.next_inst(inst).is_some_and(returns_it)
     }
 
     /// A call's arguments, once they have been checked against the promises in `lists`.
@@ -227,6 +254,8 @@ impl<'m> Machine<'m> {
                 && caller.is_some_and(|call| self.forwards_variadic(self.thread.frame().code.inst(call.site)));
             values.push(if is_forwarded {
                 self.variadic_area()
+            } else if context.function(code.global).convention == Convention::WIN64 {
+                self.pack_by_position(arguments, code.body.parameters.len(), stated)?
             } else {
                 self.pack_variadic(arguments, code.body.parameters.len(), stated)?
             });

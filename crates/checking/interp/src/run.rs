@@ -45,7 +45,7 @@ fn run_process(module: &Module, options: &Options<'_>) -> std::result::Result<Ou
             .insert(Memory::new().map_err(|error| format!("cannot reserve address space for the program: {error}"))?),
     };
     let arena = Bump::new();
-    let host = host::open_libraries(&options.libraries, module.context.globals.id_count())?;
+    let host = host::open_libraries(&options.libraries, &module.context)?;
     let process = Process::new(module, options, &arena, memory, host);
     Ok(Machine::new(process, Thread::new(space::STACK, space::FRAMES)).run_to_end())
 }

@@ -11,17 +11,19 @@ const THUNK_SIZE: usize = 32;
 pub struct HostSymbols {
     libraries: Vec<*mut c_void>,
     /// Code for each global, which a library can call in place of the function. A library may keep that for good.
+    /// After them come those for trampolines.
     thunks: &'static Mmap,
+    global_count: usize,
 }
 
 impl HostSymbols {
-    /// Opens the named libraries and the usual ones. Each thunk jumps to `callback`, with its global's index in `r11`.
-    pub fn new(names: &[CString], global_count: usize, callback: u64) -> Result<Self, String> {
+    /// Opens the named libraries and the usual ones. Each thunk jumps to `callback`, with its own index in `r11`.
+    pub fn new(names: &[CString], global_count: usize, trampoline_count: usize, callback: u64) -> Result<Self, String> {
         let mut libraries = names.iter().map(|name| open(name)).collect::<Result<Vec<_>, _>>()?;
         libraries.push(libc::RTLD_DEFAULT);
         libraries.extend(USUAL_LIBRARIES.into_iter().filter_map(|name| open(name).ok()));
-        let thunks = write_thunks(global_count + 1, callback).map_err(|error| error.to_string())?;
-        Ok(Self { libraries, thunks: Box::leak(thunks.into()) })
+        let thunks = write_thunks(global_count + trampoline_count + 1, callback).map_err(|error| error.to_string())?;
+        Ok(Self { libraries, thunks: Box::leak(thunks.into()), global_count })
     }
 
     pub fn symbol(&self, name: &[u8]) -> Option<u64> {
@@ -40,9 +42,18 @@ impl HostSymbols {
         self.thunks.as_ptr() as u64 + (global.index() * THUNK_SIZE) as u64
     }
 
+    pub fn trampoline_thunk(&self, number: usize) -> u64 {
+        self.thunks.as_ptr() as u64 + ((self.global_count + number) * THUNK_SIZE) as u64
+    }
+
+    /// The number of the trampoline that has the thunk with this index, unless a global has it.
+    pub fn trampoline_number(&self, index: usize) -> Option<usize> {
+        index.checked_sub(self.global_count)
+    }
+
     pub fn function_at(&self, address: u64) -> Option<Global> {
         let offset = address.checked_sub(self.thunks.as_ptr() as u64)? as usize;
-        (offset.is_multiple_of(THUNK_SIZE) && offset < self.thunks.len() - THUNK_SIZE)
+        (offset.is_multiple_of(THUNK_SIZE) && offset < self.global_count * THUNK_SIZE)
             .then(|| Global::new(offset / THUNK_SIZE))
     }
 }

@@ -4,7 +4,7 @@
 use std::ffi::{CString, c_char, c_void};
 
 use memmap2::MmapMut;
-use object::{Object, ObjectSection, ObjectSymbol};
+use object::{Object, ObjectSection, ObjectSymbol, SectionFlags};
 use rustc_hash::FxHashMap;
 
 use crate::layout::{File, Layout};
@@ -59,6 +59,9 @@ impl Image {
                 return Err(std::io::Error::last_os_error().into());
             }
         }
+        if file.section_by_name(".note.GNU-stack").is_some_and(|note| is_executable(&note)) {
+            crate::stack::make_executable()?;
+        }
         let frames =
             file.section_by_name(".eh_frame").and_then(|section| Some(base + layout.section(section.index())?));
         if let Some(frames) = frames {
@@ -106,6 +109,10 @@ impl Image {
             call_like_main(main, list)
         })
     }
+}
+
+fn is_executable<'a>(section: &impl ObjectSection<'a>) -> bool {
+    matches!(section.flags(), SectionFlags::Elf { sh_flags, .. } if sh_flags.contains(object::elf::SHF_EXECINSTR))
 }
 
 unsafe fn call_like_main(function: u64, list: &[*const c_char]) -> i32 {

@@ -4,6 +4,7 @@ mod image;
 mod layout;
 mod loader;
 mod snippet;
+mod stack;
 mod thread_local;
 
 use std::ffi::CStr;

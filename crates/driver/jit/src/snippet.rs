@@ -64,7 +64,8 @@ impl<'a> Writer<'a> {
         let call = body.as_call(context, inst).expect("the instruction is a call");
         let callee = constant_to_string(context, call.callee.as_constant().expect("the callee is built in"));
         let target_count = call.targets().count().max(1);
-        let text = "define i64 @snippet(ptr %buffer) {\n".to_owned();
+        let strictness = if call.has(context, AttributeKind::StrictFp) { "strictfp" } else { "" };
+        let text = format!("define i64 @snippet(ptr %buffer) {strictness} {{\n");
         let mut writer = Self { context, body, call, address_of, text };
 
         let arguments: Vec<_> = (0..writer.call.arguments.len()).map(|index| writer.argument(index)).collect();

@@ -18,7 +18,7 @@ use crate::convention::X86Abi;
 use crate::emit::{self, Layout};
 use crate::hardening::{self, Hardening, Usage};
 use crate::machine_op::{MachineOp, Needs};
-use crate::registers::{self, ALL, R11, RBP, RSP};
+use crate::registers::{self, ALL, R11, RAX, RBP, RDX, RSP};
 use crate::select::{self, Selected};
 use crate::settings::Settings;
 use crate::{Features, code_model, promote};
@@ -91,6 +91,7 @@ impl Backend for X86Backend {
         let Allocated { file, ref allocation, written } = *registers;
         let convention = convention(job)?;
         let saved = written & file.preserved & if code.needs.frame_pointer { file.allocatable } else { ALL - RSP };
+        let saved = if code.needs.linkage.saves_exception_registers { saved | RAX | RDX } else { saved };
         let preserves_all = job.context.function(job.global).convention == Convention::PRESERVE_ALL;
         let saved_size = match job.cpu.vector_bits() {
             512 if preserves_all => Size::Zmmword,

@@ -42,6 +42,8 @@ pub enum MachineOp {
         if_false: Block,
     },
     Return,
+    /// Takes the frame down, makes `rcx` the stack pointer, and goes to the address that is on top of the stack then.
+    ReturnToHandler,
     Assembly(Box<Assembly>),
 }
 
@@ -255,6 +257,10 @@ pub struct Needs {
     pub frame_pointer: bool,
     pub uses_x87: bool,
     pub linkage: Linkage,
+    /// Whether it writes a trampoline, which usually lies on the stack.
+    pub executes_stack: bool,
+    /// The arguments of `llvm.localescape`.
+    pub escaped: Vec<Slot>,
 }
 
 /// What the calling conventions ask of a function's entry and exits.
@@ -270,6 +276,8 @@ pub struct Linkage {
     pub growth: i32,
     /// What goes beside the frame pointer, if there is one, to make Swift's extended frame record.
     pub async_context: Option<AsyncContext>,
+    /// Whether it also saves the registers in which a landing pad gets its exception, for the unwinder to overwrite.
+    pub saves_exception_registers: bool,
     /// Whether an argument may come in `rbp`.
     pub receives_rbp: bool,
     /// Whether a call [takes `rbp`](Call::takes_rbp).

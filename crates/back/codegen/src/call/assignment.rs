@@ -29,9 +29,9 @@ pub trait Abi {
 
     fn convention(&self, id: Convention, is_variadic: bool) -> Result<&'static CallingConvention>;
 
-    /// How many bytes a callee that pops removes, given those that its arguments take.
-    fn popped_size(&self, stack_size: u64) -> u64 {
-        stack_size
+    /// How many bytes a callee that pops removes, given what its arguments take.
+    fn popped_size(&self, arguments: &Assignment) -> u64 {
+        arguments.stack_size
     }
 
     /// Assigns all pieces of an aggregate, in order. A convention that keeps some of them together says so here.
@@ -125,7 +125,7 @@ pub fn assign(
     }
     let mut assignment = assigner.assignment;
     if convention.callee_pops {
-        assignment.stack_size = abi.popped_size(assignment.stack_size);
+        assignment.stack_size = abi.popped_size(&assignment);
     }
     Ok(assignment)
 }
@@ -259,7 +259,7 @@ impl<'a> Assigner<'a> {
         } else if self.convention.is_positional {
             self.at_next_position(ty);
         } else if let Some(object) = attributes.ty(AttributeKind::ByVal) {
-            self.by_value(ty, object, attributes);
+            self.by_value(ty, object, attributes)?;
         } else if let Some((ty, count)) = aggregate_of(attributes) {
             abi.assign_aggregate(self, &Aggregate { ty, pieces: &types(count), attributes });
         } else if self.starts_pair(attributes) {
@@ -283,16 +283,23 @@ impl<'a> Assigner<'a> {
         attributes.string(PAIR_ATTRIBUTE).is_some_and(|kind| kind == EXACT_PAIR || !self.convention.exact_pairs_only)
     }
 
-    fn by_value(&mut self, pointer: Type, object: Type, attributes: &Attributes) {
+    fn by_value(&mut self, pointer: Type, object: Type, attributes: &Attributes) -> Result<()> {
         // Anything greater is over the limit too, and this fits an offset.
         let size = self.context.alloc_size(object).min(2 * self.convention.max_stack_size);
         let align = attributes.align().unwrap_or_else(|| self.context.abi_align(object));
         let offset = match self.convention.by_value {
-            ByValue::Pointer => return self.scalar(pointer),
+            ByValue::Reference if self.registers.integer.iter().all(|&it| self.assignment.used.contains(it)) => {
+                return Err(Error::unsupported("this calling convention has no register left for a `byval` argument"));
+            }
+            ByValue::Pointer | ByValue::Reference => {
+                self.scalar(pointer);
+                return Ok(());
+            }
             ByValue::OnStack => self.take_stack(size.max(1), align),
             ByValue::InWords => self.take_words(size, align).0,
         };
         self.push(Location::ByValue { offset, size: size as u32 });
+        Ok(())
     }
 
     /// Assigns a piece on its own, with the alignment of its size.

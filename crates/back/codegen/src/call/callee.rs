@@ -4,9 +4,9 @@ use bezoar_ir::{Inst, Result, Type};
 use smallvec::SmallVec;
 
 use super::assignment::{Abi, Argument, Location, result_types};
+use super::copies::receive_copy;
 use super::hooks::CallLowering;
 use super::moves::extended;
-use super::positional::receive_copy;
 use super::state::{Area, Transfer};
 use super::tail::lower_tail_call;
 use crate::machine::{Constraint, Operand};

@@ -3,10 +3,10 @@
 use bezoar_ir::{Align, AttributeList, Call, Inst, Op, Result, Type};
 
 use super::assignment::{Abi, Argument, Location, result_types};
-use super::convention::Variadic;
+use super::convention::{ByValue, Variadic};
+use super::copies::pass_with_copies;
 use super::hooks::CallLowering;
 use super::moves::{extended, needs_mask};
-use super::positional::pass_by_position;
 use super::state::{Area, CallKind, CallSite, MachineCall, Returned, Transfer};
 use crate::frame::{Slot, SlotKind};
 use crate::machine::Virtual;
@@ -82,8 +82,8 @@ pub fn after_call<'a, S: CallLowering<'a>>(selector: &mut S, inst: Inst, success
 /// Writes the stack arguments to `area`, and binds the others to their registers.
 #[inline]
 pub(super) fn pass_arguments<'a, S: CallLowering<'a>>(selector: &mut S, site: &CallSite<'a>, area: Area) -> Transfer {
-    if site.convention.is_positional {
-        return pass_by_position(selector, site, area);
+    if site.convention.by_value == ByValue::Reference {
+        return pass_with_copies(selector, site, area);
     }
     let area_register = site.assignment.stack_area_register(site.convention);
     let slot = area_register.map(|register| (outgoing_slot(selector, site), register));

@@ -85,8 +85,10 @@ pub enum ByValue {
     OnStack,
     /// As any argument of several words: in integer registers as far as the convention allows.
     InWords,
-    /// The address of a copy is an ordinary argument. Unless the convention is positional, the IR has made that copy.
+    /// The copy has been made in the IR, and its address is an ordinary argument.
     Pointer,
+    /// The caller makes a copy in its frame, and its address is an ordinary argument.
+    Reference,
 }
 
 /// How the address for a result in memory, which is the argument marked `sret`, is passed.

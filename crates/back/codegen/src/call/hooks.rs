@@ -59,7 +59,7 @@ pub trait CallLowering<'a>: Select<'a> {
 
     /// The address of new room in the frame.
     fn room_for_copy(&mut self, _size: u64, _: Align) -> Virtual {
-        unreachable!("the target has no positional convention")
+        unreachable!("the target passes no addresses of copies")
     }
 
     /// Copies the stack arguments of a tail call into place.

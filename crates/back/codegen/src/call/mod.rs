@@ -11,9 +11,9 @@ mod assignment;
 mod callee;
 mod caller;
 mod convention;
+mod copies;
 mod hooks;
 mod moves;
-mod positional;
 mod state;
 mod tail;
 #[cfg(test)]

@@ -9,9 +9,9 @@ use bezoar_ir::{AttributeKind, AttributeList, Call, Error, Inst, Op, Result, Tai
 
 use super::assignment::{Abi, Location};
 use super::caller::{count_floats, pass_arguments};
+use super::copies::is_copied;
 use super::hooks::CallLowering;
 use super::moves::keep_variadic_registers;
-use super::positional::is_copied;
 use super::state::{Area, CallKind, CallSite, CallState, Transfer};
 use crate::frame::SlotKind;
 use crate::inline_asm::assembly;

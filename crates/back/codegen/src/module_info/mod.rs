@@ -171,6 +171,11 @@ impl<'a> ModuleInfo<'a> {
         self.symbols.intern(format!(".Lblock.{}.{digits}", self.ordinal(function)).as_bytes())
     }
 
+    /// The symbol of the table in which `llvm.localrecover` finds what a function has given to `llvm.localescape`.
+    pub fn escaped_slots_symbol(&self, function: Global) -> Symbol {
+        self.symbols.intern(format!(".Lescaped.{}", self.ordinal(function)).as_bytes())
+    }
+
     /// Its position in the module, which unlike its id does not depend on timing.
     pub fn ordinal(&self, global: Global) -> u32 {
         self.entry(global).map_or(0, |entry| entry.ordinal)

@@ -206,6 +206,7 @@ impl<'e> Expander<'e> {
             Action::Op(Op::Load(access) | Op::Store(access)) if is_atomic(access) => self.atomic(operation),
             Action::Op(Op::CmpXchg { .. } | Op::AtomicRmw { .. }) => self.atomic(operation),
             Action::Op(Op::Cast(CastOp::BitCast)) => Some(self.bitcast(self.term(operation.operands[0]), ty)),
+            _ if let Some(result) = self.runtime_call(operation) => Some(result),
             _ => self.hint(operation).or_else(|| self.memory(operation)).or_else(|| self.by_parts(operation)).or_else(
                 || {
                     if [ty, input, operation.second].into_iter().any(|ty| context.as_vector(ty).is_some()) {

@@ -42,7 +42,33 @@ impl<'e> Expander<'e> {
             return low ^ (is_high.fit(width) << (width - 1));
         }
         let name = || Some(format!("__fix{}{}{}", if signed { "" } else { "uns" }, mode(value.ty)?, mode(ty)?));
-        name().and_then(|name| self.call_routine(&name, ty, &[value])).unwrap_or_else(|| decoded(value, width))
+        if let Some(result) = name().and_then(|name| self.call_routine(&name, ty, &[value])) {
+            return result;
+        }
+        if self.is_strict() {
+            self.raise_conversion_exceptions(value, width, signed);
+        }
+        decoded(value, width)
+    }
+
+    /// Raises what converting `value` to an integer of more than a word does, by a conversion to a narrow one.
+    fn raise_conversion_exceptions(&'e self, value: Term<'e>, width: u32, signed: bool) {
+        let format = Format::of(value);
+        let bits_of = |exponent| format.power_of_two(value, exponent).bits();
+        let (is_negative, magnitude) = (value.bits().less(0), value.apply(Intrinsic::Fabs, []).bits());
+        let end = bits_of(width - u32::from(signed));
+        let is_least = magnitude.equals(end) & end.differs(format.infinity());
+        let fits = match signed {
+            true => magnitude.below(end) | (is_negative & is_least),
+            false => magnitude.below(is_negative.select(bits_of(0), end)),
+        };
+        // The bits after the point are what is left when the others are shifted out.
+        let (point, exponent) = (format.precision - 1, (magnitude >> format.exponent_start) - format.bias());
+        let fraction = magnitude << (exponent + (format.width - point));
+        let is_whole = exponent.less(0).select(magnitude, exponent.less(point).select(fraction, 0)).equals(0);
+        let [half, invalid] = [0.5f32, f32::NAN].map(|stand_in| self.int(Type::I32, stand_in.to_bits().into()));
+        let stand_in = fits.select(is_whole.select(half.number(0), half), invalid);
+        self.keep(stand_in.read_as(Type::FLOAT).cast(CastOp::FpToSi, Type::I32));
     }
 
     fn int_to_float(&'e self, value: Term<'e>, ty: Type, signed: bool) -> Term<'e> {
@@ -68,9 +94,7 @@ impl<'e> Expander<'e> {
             return is_high.select(converted.binary(BinaryOp::FAdd, converted), converted);
         }
         let name = || Some(format!("__float{}{}{}", if signed { "" } else { "un" }, mode(value.ty)?, mode(ty)?));
-        name()
-            .and_then(|name| self.call_routine(&name, ty, &[value]))
-            .unwrap_or_else(|| encoded(value, signed, format).read_as(ty))
+        name().and_then(|name| self.call_routine(&name, ty, &[value])).unwrap_or_else(|| encoded(value, signed, ty))
     }
 }
 
@@ -85,14 +109,20 @@ fn decoded(value: Term<'_>, width: u32) -> Term<'_> {
     exponent.greater(-1).select(negated_if(bits.less(0).resize(width, true), magnitude), 0)
 }
 
-/// The bits of the float that is nearest to an integer.
-fn encoded(value: Term<'_>, signed: bool, format: Format) -> Term<'_> {
+/// The float for an integer, by shifting its leading one to the top.
+fn encoded(value: Term<'_>, signed: bool, ty: Type) -> Term<'_> {
+    let format = Format::of(value.expander.zero(ty));
     let (width, point) = (value.width().max(format.width), format.precision - 1);
     let sign = if signed { value.sign() } else { value.number(0) };
     let magnitude = negated_if(sign, value).fit(width);
     let zeros = (magnitude | 1).apply(Intrinsic::Ctlz, [value.expander.int(Type::I1, 1)]);
     let (normal, exponent) = (magnitude << zeros, zeros.fit(32).number(width - 1) - zeros.fit(32));
     let (kept, rest) = (normal >> (width - format.precision), normal << format.precision);
+    let sign = sign.resize(format.width, true) & Int::signed_min(format.width);
+    if value.expander.is_strict() {
+        let rounded = rounded_in_current_mode([sign, kept, rest, exponent], ty);
+        return magnitude.differs(0).select(rounded.bits(), 0).read_as(ty);
+    }
     let rounds_up = (rest | (kept & 1)).above(Int::signed_min(width));
     // The leading one adds one to the exponent, and so does a carry out of the fraction.
     let mut bits = ((exponent + (format.bias() - 1)).fit(format.width) << point)
@@ -102,7 +132,25 @@ fn encoded(value: Term<'_>, signed: bool, format: Format) -> Term<'_> {
         bits = ((bits >> point) << format.exponent_start) | (bits & Int::all_ones(point)) | format.with_exponent(0);
     }
     let finite = exponent.greater(format.bias()).select(bits.number(format.infinity()), bits);
-    magnitude.differs(0).select(finite | (sign.resize(format.width, true) & Int::signed_min(format.width)), 0)
+    magnitude.differs(0).select(finite | sign, 0).read_as(ty)
+}
+
+/// Has the processor round, by adding the significand that is `kept` and a stand-in for the `rest` of the bits.
+fn rounded_in_current_mode<'e>([sign, kept, rest, exponent]: [Term<'e>; 4], ty: Type) -> Term<'e> {
+    let format = Format::of(sign.expander.zero(ty));
+    let (point, bias) = (format.precision - 1, format.bias());
+    let float = |biased: Term<'e>, fraction: Term<'e>| {
+        (biased.fit(format.width) << format.exponent_start | fraction | format.with_exponent(0)).read_as(ty)
+    };
+    let significand = float(exponent.number(bias), sign | (kept.fit(format.width) & Int::all_ones(point)));
+    // A quarter, a half or three quarters of the last place round as any rest on that side of one half does.
+    let (is_high, is_sticky) = (rest.less(0), (rest << 1).differs(0));
+    let quarters =
+        float(is_high.fit(32) + (bias - point - 2), sign | ((is_high & is_sticky).fit(format.width) << (point - 1)));
+    let sum = significand.binary(BinaryOp::FAdd, (is_high | is_sticky).select(quarters.bits(), 0).read_as(ty));
+    // An exponent that is too large takes a second factor, so that the product overflows as the mode says.
+    let factors = [exponent.apply(Intrinsic::Umin, [exponent.number(bias)]), exponent.above(bias).fit(32)];
+    factors.into_iter().fold(sum, |product, power| product.binary(BinaryOp::FMul, float(power + bias, sign.number(0))))
 }
 
 pub(super) fn saturating(value: Term<'_>, width: u32, signed: bool) -> Term<'_> {

@@ -49,7 +49,15 @@ impl<'e> Expander<'e> {
             Uno => ("unord", IntPredicate::Ne),
             _ => return Some(!other(predicate.negated())?),
         };
-        Some(self.call_routine(&format!("__{name}{mode}2"), Type::I32, operands)?.compare(test, 0))
+        let compare = |operands: &[Term<'e>]| self.call_routine(&format!("__{name}{mode}2"), Type::I32, operands);
+        if !self.is_strict() || matches!(predicate, Oeq | Uno) {
+            return Some(compare(operands)?.compare(test, 0));
+        }
+        // These routines signal on a quiet NaN, so they are given none.
+        let is_ordered = !other(Uno)?;
+        let numbers: Terms =
+            operands.iter().map(|&operand| is_ordered.select(operand, self.zero(operand.ty))).collect();
+        Some(is_ordered & compare(&numbers)?.compare(test, 0))
     }
 
     fn math(&'e self, intrinsic: Intrinsic, ty: Type, operands: &[Term<'e>]) -> Option<Term<'e>> {

@@ -59,7 +59,12 @@ fn extreme<'e>(intrinsic: Intrinsic, flags: Flags, left: Term<'e>, right: Term<'
     let is_least = matches!(intrinsic, Intrinsic::Minnum | Intrinsic::Minimum | Intrinsic::Minimumnum);
     let better = if is_least { FloatPredicate::Olt } else { FloatPredicate::Ogt };
     // If either is NaN, this is `left`.
-    let mut result = right.compare_floats(better, left).select(right, left);
+    let is_better = right.compare_floats(better, left);
+    // A choice between the floats themselves may become an instruction that signals on a quiet NaN.
+    let mut result = match left.expander.is_strict() {
+        true => is_better.select(right.bits(), left.bits()).read_as(left.ty),
+        false => is_better.select(right, left),
+    };
     if !flags.contains(Flags::NSZ) {
         let signs = left.bits().binary(if is_least { BinaryOp::Or } else { BinaryOp::And }, right.bits());
         result = left.compare_floats(FloatPredicate::Oeq, right).select(signs.read_as(left.ty), result);

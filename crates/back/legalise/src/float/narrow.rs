@@ -19,8 +19,14 @@ pub(super) fn widened(value: Term<'_>) -> Term<'_> {
         return (bits << 16).read_as(Type::FLOAT);
     }
     let magnitude = (bits & 0x7fff) << 13;
-    let [offset, least] = [magnitude + LEAST_NORMAL, bits.number(LEAST_NORMAL)].map(|bits| bits.read_as(Type::FLOAT));
-    let finite = magnitude.below(1 << 23).select(offset.binary(BinaryOp::FSub, least).bits(), magnitude + REBIAS);
+    let subnormal = if value.expander.is_strict() {
+        // The difference below is -0 when rounding down, and may be inexact where it is not needed.
+        scaled((bits & 0x3ff).cast(CastOp::SiToFp, Type::FLOAT), -24)
+    } else {
+        let [offset, least] = [magnitude + LEAST_NORMAL, bits.number(LEAST_NORMAL)].map(|it| it.read_as(Type::FLOAT));
+        offset.binary(BinaryOp::FSub, least)
+    };
+    let finite = magnitude.below(1 << 23).select(subnormal.bits(), magnitude + REBIAS);
     (magnitude.below(31 << 23).select(finite, magnitude | INFINITY) | ((bits & 0x8000) << 16)).read_as(Type::FLOAT)
 }
 
@@ -35,6 +41,9 @@ pub(super) fn narrowed(value: Term<'_>, ty: Type) -> Term<'_> {
             rounded.compare_floats(FloatPredicate::One, exact),
         );
     }
+    if value.expander.is_strict() {
+        single = rounded_in_current_mode(single, ty);
+    }
     let (bits, magnitude) = (single.bits(), single.bits() & 0x7fff_ffff);
     let is_nan = magnitude.above(INFINITY);
     if ty == Type::BFLOAT {
@@ -47,6 +56,35 @@ pub(super) fn narrowed(value: Term<'_>, ty: Type) -> Term<'_> {
     let finite = magnitude.below(LEAST_NORMAL).select(subnormal, without_low_bits(magnitude - REBIAS, 13));
     let beyond = is_nan.select(((magnitude >> 13) & 0x3ff) | 0x7e00, 0x7c00);
     (magnitude.below(REBIAS + (31 << 23)).select(finite, beyond) | ((bits >> 16) & 0x8000)).fit(16).read_as(ty)
+}
+
+/// A `float` times a power of two.
+fn scaled(single: Term<'_>, exponent: i64) -> Term<'_> {
+    single.binary(BinaryOp::FMul, single.expander.int(Type::I32, (127 + exponent) << 23).read_as(Type::FLOAT))
+}
+
+/// The `float` that a conversion to `ty` gives in the current rounding mode, with the exceptions that this raises.
+///
+/// The processor rounds a sum at the last place of its larger term, so we add a power of two and take it away again.
+fn rounded_in_current_mode(single: Term<'_>, ty: Type) -> Term<'_> {
+    const SIGN: u32 = 1 << 31;
+    const GREATEST_HALF: u32 = 0x477f_e000;
+    let (fraction_bits, least_normal) = if ty == Type::HALF { (10u32, LEAST_NORMAL) } else { (7, 1 << 23) };
+    let (sign, magnitude) = (single.bits() & SIGN, single.bits() & !SIGN);
+    let exponent = magnitude.apply(Intrinsic::Umax, [magnitude.number(least_normal)]) >> 23;
+    let addend = ((exponent + (1023 - 127 + 52 - fraction_bits)) << 20 | sign).fit(64) << 32;
+    let (wide, addend) = (single.cast(CastOp::FpExt, Type::DOUBLE), addend.read_as(Type::DOUBLE));
+    let rounded = wide.binary(BinaryOp::FAdd, addend).binary(BinaryOp::FSub, addend).cast(CastOp::FpTrunc, Type::FLOAT);
+    let mut result = rounded.bits() & !SIGN;
+
+    let underflows = result.differs(magnitude) & result.below(least_normal);
+    single.expander.keep(scaled(underflows.select(result.number(1 << 23), 0).read_as(Type::FLOAT), -100));
+    if ty == Type::HALF {
+        // Scaled up, it overflows just if the `half` does. The mode then gives infinity or the greatest number.
+        let is_clamped = (scaled(rounded, 127 - 15).bits() & !SIGN).equals(INFINITY - 1);
+        result = is_clamped.select(result.number(GREATEST_HALF), result);
+    }
+    (result | sign).read_as(Type::FLOAT)
 }
 
 /// Rounds to nearest, and ties to even.

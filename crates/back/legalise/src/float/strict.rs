@@ -27,7 +27,7 @@ impl<'e> Expander<'e> {
         Some(self.keep(self.emit(action, operation.ty, &operands)))
     }
 
-    fn keep(&'e self, result: Term<'e>) -> Term<'e> {
+    pub(super) fn keep(&'e self, result: Term<'e>) -> Term<'e> {
         let (slot, access) = self.scratch(self.context().store_size(result.ty));
         let access = Access { volatile: true, ..access };
         slot.store(result, access);

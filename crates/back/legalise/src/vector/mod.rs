@@ -5,6 +5,7 @@ mod halves;
 mod lanes;
 mod masked;
 mod masks;
+mod matrix;
 mod rearrange;
 mod reduce;
 mod resize;
@@ -26,6 +27,7 @@ impl<'e> Expander<'e> {
                 let operands = self.all_operands(operation);
                 (self.reduction(intrinsic, &operands).or_else(|| self.masked(intrinsic, &operands)))
                     .or_else(|| self.rearranged(intrinsic, ty, &operands))
+                    .or_else(|| self.matrix(intrinsic, ty, &operands))
             }
             Action::Op(Op::VaArg) => None,
             _ => {

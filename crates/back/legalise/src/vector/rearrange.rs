@@ -42,6 +42,21 @@ impl<'e> Expander<'e> {
                 .into_iter()
                 .zip(self.lanes(vector))
                 .fold(fallback, |earlier, (is_on, lane)| is_on.select(lane, earlier)),
+            (ExperimentalVectorCompress, &[vector, mask, others]) => {
+                let (mut result, mut next) = (others, self.zero(Type::I32));
+                for (is_on, lane) in self.lanes(mask).into_iter().zip(self.lanes(vector)) {
+                    result = is_on.select(self.emit(Op::InsertElement, ty, &[result, lane, next]), result);
+                    next = next + is_on.fit(32);
+                }
+                result
+            }
+            (ExperimentalVectorMatch, &[vector, needles, mask]) => {
+                let matches = self.lanes(needles).into_iter().map(|needle| vector.equals(self.splat(needle, count)));
+                matches.reduce(|found, more| found | more)? & mask
+            }
+            (VectorPartialReduceAdd, &[sum, more]) if more.lane_count().is_multiple_of(count) => {
+                (0..more.lane_count()).step_by(count as usize).fold(sum, |sum, start| sum + slice(more, more, start))
+            }
             _ if intrinsic.name().starts_with("llvm.vector.interleave") => {
                 let sources: Vec<Terms> = operands.iter().map(|&source| self.lanes(source)).collect();
                 self.vector_of(

@@ -1,7 +1,7 @@
 //! Instructions and intrinsics that only compute. Arithmetic is asked of `bezoar_semantics`; what only moves values
 //! about is done on slots, so that pointers keep their provenance.
 
-use bezoar_ir::{BinaryOp, CastOp, Flags, Op, Type};
+use bezoar_ir::{BinaryOp, CastOp, Flags, Intrinsic, Op, Type};
 use bezoar_semantics::{self as semantics, Concrete, Lanes, Operand, PoisonReason, Undefined};
 use smallvec::SmallVec;
 
@@ -12,6 +12,28 @@ use crate::machine::Machine;
 use crate::stop::Result;
 use crate::taint::Cause;
 use crate::value::{Slot, Slots, Tag, TypedValue, low_bits};
+
+/// Whether the rounding mode has a say in the result.
+fn rounds(what: Computation) -> bool {
+    use Intrinsic::*;
+    match what {
+        Computation::Instruction(Op::Binary(op)) => op.is_float() && op != BinaryOp::FRem,
+        Computation::Instruction(Op::Cast(op)) => matches!(op, CastOp::FpTrunc | CastOp::SiToFp | CastOp::UiToFp),
+        Computation::Instruction(_) => false,
+        Computation::Call(intrinsic) => {
+            matches!(intrinsic, Sqrt | Fma | Fmuladd | Rint | Nearbyint | Lrint | Llrint | Ldexp)
+        }
+    }
+}
+
+/// The program shares its floating-point environment with the host's libraries, and so with us.
+fn host_rounds_to_nearest() -> bool {
+    const ROUNDING_BITS: u32 = 3 << 13;
+    let mut control = 0u32;
+    // SAFETY: the instruction writes four bytes to `control`, and does nothing else.
+    unsafe { std::arch::asm!("stmxcsr [{}]", in(reg) &raw mut control, options(nostack, preserves_flags)) };
+    control & ROUNDING_BITS == 0
+}
 
 impl Machine<'_> {
     pub fn compute(&mut self, op: Op, flags: Flags, ty: Type, operands: &[TypedValue]) -> Result<Slots> {
@@ -69,6 +91,16 @@ impl Machine<'_> {
         ty: Type,
         operands: &[TypedValue],
     ) -> Result<Option<Slots>> {
+        if rounds(what) && !host_rounds_to_nearest() {
+            return match what {
+                // Compiled code follows the mode.
+                Computation::Call(_) => Ok(None),
+                Computation::Instruction(op) => Err(self.cannot_run(format!(
+                    "this `{}` is not constrained, and the program has changed the rounding mode",
+                    op.keyword()
+                ))),
+            };
+        }
         let (context, domain) = (self.context, Concrete::default());
         let lanes: SmallVec<[Lanes<Concrete>; 3]> = operands.iter().map(|operand| self.lanes(operand)).collect();
         let typed: SmallVec<[_; 3]> =

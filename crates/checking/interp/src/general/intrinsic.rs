@@ -56,7 +56,23 @@ impl<'m> Machine<'m> {
             }
             Ptrmask if ty.is_pointer() && at(1).is_clean() => Slot { bits: at(0).bits & at(1).bits, ..at(0) },
             Stacksave | Frameaddress | Stackaddress | Addressofreturnaddress => Slot::number(self.thread.stack.top()),
-            Returnaddress | InvariantStart => Slot::default(),
+            EhDwarfCfa => Slot::number(self.thread.stack.top().wrapping_add_signed((at(0).bits as i32).into())),
+            ReadRegister | ReadVolatileRegister if self.names_stack_pointer(call) => {
+                Slot::number(self.thread.stack.top() & mask())
+            }
+            ReadRegister
+            | ReadVolatileRegister
+            | WriteRegister
+            | EhReturnI32
+            | EhReturnI64
+            | Localescape
+            | Localaddress
+            | Localrecover
+            | SwiftAsyncContextAddr => {
+                return Err(self.cannot_run(format!("`{}` needs the frame of compiled code", intrinsic.name())));
+            }
+            AdjustTrampoline => self.adjust_trampoline(at(0))?,
+            Returnaddress | GetDynamicAreaOffset | InvariantStart => Slot::default(),
             IsConstant => {
                 let is_manifest = |constant| bezoar_semantics::fold::is_manifest(self.context, constant);
                 Slot::number(call.arguments[0].as_constant().is_some_and(is_manifest).into())
@@ -71,6 +87,13 @@ impl<'m> Machine<'m> {
             _ => return Ok(self.statement(intrinsic, call, arguments)?.then(Slots::new)),
         };
         Ok(Some(Slots::from_elem(result, 1)))
+    }
+
+    /// Whether the register that a call names is the stack pointer or the frame pointer.
+    fn names_stack_pointer(&self, call: &Call<'_>) -> bool {
+        let metadata = &self.context.metadata;
+        let name = call.arguments[0].as_metadata().and_then(|node| metadata.as_string(metadata.operand(node, 0)?));
+        matches!(name, Some(b"rsp" | b"esp" | b"rbp" | b"ebp"))
     }
 
     /// Says whether the intrinsic is one that gives nothing, and that we know.
@@ -95,7 +118,8 @@ impl<'m> Machine<'m> {
             }
             Assume => self.assume(call, at(0))?,
             VaStart => self.start_variadic(at(0))?,
-            VaCopy => self.copy(at(0), at(1), crate::variadic::LIST_SIZE)?,
+            VaCopy => self.copy(at(0), at(1), self.variadic_list_size())?,
+            InitTrampoline => self.init_trampoline(at(0), at(1), at(2))?,
             Stackrestore if self.thread.stack.has_had(at(0).bits) && at(0).bits >= self.thread.frame().stack_top => {
                 self.restore_stack(at(0).bits, self.thread.site)
             }
@@ -109,6 +133,7 @@ impl<'m> Machine<'m> {
                 self.raise(if intrinsic == Debugtrap { libc::SIGTRAP } else { libc::SIGILL }, intrinsic == Debugtrap)?;
             }
             VaEnd
+            | EhUnwindInit
             | Donothing
             | Sideeffect
             | Prefetch

@@ -18,7 +18,7 @@ unsafe extern "C" {
     fn _Unwind_RaiseException(exception: *mut c_void) -> i32;
 }
 
-/// Where each thunk goes, with the number of its function in `r11`.
+/// Where each thunk goes, with its index in `r11`.
 #[unsafe(naked)]
 pub unsafe extern "C" fn entry() {
     naked_asm!(
@@ -46,10 +46,10 @@ pub unsafe extern "C" fn entry() {
     )
 }
 
-/// Runs function `number`, and says how it ended.
+/// Runs the function of thunk `number`, and says how it ended.
 extern "C" fn dispatch(number: u32, buffer: &mut CallBuffer) -> u64 {
     buffer.extended_count = 0;
-    let run = |machine: &mut Machine<'_>| match machine.run_callback(Global::new(number as usize), buffer) {
+    let run = |machine: &mut Machine<'_>| match machine.run_callback(number as usize, buffer) {
         Ok(()) => Ok(RETURNED),
         Err(Stop::Unwind(exception)) => {
             buffer.general[0] = exception;
@@ -62,18 +62,26 @@ extern "C" fn dispatch(number: u32, buffer: &mut CallBuffer) -> u64 {
 }
 
 impl Machine<'_> {
-    fn run_callback(&mut self, function: Global, buffer: &mut CallBuffer) -> Result {
+    fn run_callback(&mut self, thunk: usize, buffer: &mut CallBuffer) -> Result {
         let context = self.context;
+        let trampoline = self.process.host.trampoline_number(thunk).map(|number| self.process.trampolines[number]);
+        let function = trampoline.map_or_else(|| Global::new(thunk), |trampoline| trampoline.function);
         let data = &context.globals[function];
         let signature = context.signature(data.ty);
         if signature.variadic {
             return Err(self.cannot_run(format!("a library calls {}, which is variadic", data.display_name())));
         }
         let attributes = context.function(function).attributes;
+        self.require_c_convention(context.function(function).convention, &[attributes], "a library calls a function")?;
         let mut assigner = LocationAssigner::for_arguments();
         let mut arguments = Vec::new();
         for (index, &ty) in signature.parameters.iter().enumerate() {
-            let slots = match ByValue::of(context, context.parameter_attributes(attributes, index)) {
+            let parameter = context.parameter_attributes(attributes, index);
+            let slots = match ByValue::of(context, parameter) {
+                _ if parameter.has(AttributeKind::Nest) => match trampoline {
+                    Some(trampoline) => Slots::from_elem(trampoline.chain, 1),
+                    None => self.undef(ty),
+                },
                 Some(ByValue { size, align }) => {
                     Slots::from_elem(Slot::number(assigner.on_stack(size, align).address(buffer)), 1)
                 }

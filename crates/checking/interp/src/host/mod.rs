@@ -3,12 +3,13 @@
 mod callback;
 mod convention;
 mod interpose;
+mod nested;
 mod trampoline;
 mod waiting;
 
 use std::ffi::CString;
 
-use bezoar_ir::{AttributeKind, AttributeList, Type};
+use bezoar_ir::{AttributeKind, AttributeList, Context, Convention, Type};
 
 use self::convention::LocationAssigner;
 use self::trampoline::{CallBuffer, THREW};
@@ -23,8 +24,9 @@ use crate::value::{Slots, TypedValue};
 const MAX_NESTING: usize = 4096;
 
 /// Loads the libraries, and connects them to the interpreter.
-pub fn open_libraries(names: &[CString], global_count: usize) -> std::result::Result<HostSymbols, String> {
-    let symbols = HostSymbols::new(names, global_count, callback::entry as *const () as u64)?;
+pub fn open_libraries(names: &[CString], context: &Context) -> std::result::Result<HostSymbols, String> {
+    let entry = callback::entry as *const () as u64;
+    let symbols = HostSymbols::new(names, context.globals.id_count(), nested::most_trampolines(context), entry)?;
     interpose::install();
     Ok(symbols)
 }
@@ -65,6 +67,28 @@ impl Machine<'_> {
         self.call_with_words(address, words)
     }
 
+    /// Only the C convention crosses between the program and the libraries. `what` starts the message.
+    pub fn require_c_convention(&self, convention: Convention, lists: &[AttributeList], what: &str) -> Result {
+        use AttributeKind::{SwiftAsync, SwiftError, SwiftSelf};
+        let context = self.context;
+        let mut sets = lists.iter().flat_map(|&list| context.attribute_list_data(list).parameters.iter());
+        let is_swift =
+            sets.any(|&set| [SwiftAsync, SwiftError, SwiftSelf].iter().any(|&it| context.attributes(set).has(it)));
+        let is_like_c = matches!(
+            convention,
+            Convention::C
+                | Convention::X86_64_SYSV
+                | Convention::FAST
+                | Convention::COLD
+                | Convention::PRESERVE_MOST
+                | Convention::PRESERVE_ALL
+        );
+        if is_like_c && !is_swift {
+            return Ok(());
+        }
+        Err(self.cannot_run(format!("{what} by another convention than C's")))
+    }
+
     pub fn call_host(
         &mut self,
         address: u64,
@@ -80,6 +104,9 @@ impl Machine<'_> {
         for (index, argument) in arguments.iter().enumerate() {
             let sets = lists.map(|list| context.parameter_attributes(list, index));
             let has = |kind| sets.iter().any(|attributes| attributes.has(kind));
+            if has(AttributeKind::Nest) {
+                return Err(self.cannot_run("a library cannot be given a `nest` argument"));
+            }
             if let Some(ByValue { size, align }) = sets.iter().find_map(|attributes| ByValue::of(context, attributes)) {
                 let span = self.span(argument.slots[0], size, 1, AccessKind::Read)?;
                 assigner.on_stack(size, align).write(&mut buffer, &mut stack, span.bytes());

@@ -43,6 +43,8 @@ pub struct ResolvedCall<'m> {
     pub callee: Callee<'m>,
     /// Whether the arguments' slots become the first of the callee's frame as they are.
     pub is_plain: bool,
+    /// Whether the caller's frame ends first, so that a loop of tail calls takes no room.
+    pub replaces_frame: bool,
     /// The slots that must be clean, each with what else it must pass.
     pub checks: Vec<(u32, Option<Check>)>,
 }

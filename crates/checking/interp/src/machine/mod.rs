@@ -20,7 +20,7 @@ use bezoar_ir::{Context, Type, Value, ValueKind};
 pub use self::call_site::{Arguments, CallSite, Callee, Model, ResolvedCall};
 pub use self::code::{Code, Handler, JumpTable, Op, Pause, Task};
 pub use self::handlers::{ExitHandler, SignalAction};
-pub use self::process::Process;
+pub use self::process::{Process, Trampoline};
 pub use self::thread::{Escape, Frame, Thread};
 use crate::memory::{Record, State};
 use crate::registers::Source;

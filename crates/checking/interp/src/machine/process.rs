@@ -17,6 +17,13 @@ use crate::taint::Taints;
 use crate::value::{Site, Slot};
 use crate::{Kind, NativeCall, Options, Passed, ProgramPoint};
 
+/// A nested function, with the value for its `nest` parameter.
+#[derive(Clone, Copy)]
+pub struct Trampoline {
+    pub function: Global,
+    pub chain: Slot,
+}
+
 pub struct Process<'m> {
     pub module: &'m Module,
     pub options: &'m Options<'m>,
@@ -27,6 +34,9 @@ pub struct Process<'m> {
     /// The functions that have been called, by the index of the global.
     pub callees: Vec<Option<&'m Callee<'m>>>,
     pub native_calls: FxHashMap<Site, Rc<dyn NativeCall>>,
+    pub trampolines: Vec<Trampoline>,
+    /// Indices into `trampolines`, by the address of the buffer.
+    pub trampoline_numbers: FxHashMap<u64, usize>,
     pub shapes: Shapes<'m>,
     pub pool: Pool,
     /// The first site of each function that has been decoded, in order. Those of globals come before.
@@ -74,6 +84,8 @@ impl<'m> Process<'m> {
             arena,
             callees: vec![None; global_count],
             native_calls: FxHashMap::default(),
+            trampolines: Vec::new(),
+            trampoline_numbers: FxHashMap::default(),
             shapes: Shapes::new(&module.context, arena),
             pool: Pool::default(),
             first_sites: Vec::new(),

@@ -1,8 +1,8 @@
 //! The side effects of instructions, which decide whether one may be removed, moved or speculated.
 
 use bezoar_ir::{
-    Access, AttributeKind, BinaryOp, Body, Call, Constant, Context, Inst, Intrinsic, MemoryEffects, Op, Ordering,
-    TailKind, Value,
+    Access, AttributeKind, BinaryOp, Body, Call, Constant, Context, Inst, Intrinsic, MemoryAccess, MemoryEffects,
+    MemoryLocation, Op, Ordering, TailKind, Value,
 };
 
 /// Whether an access orders no other: it is not volatile, and at most `unordered`.
@@ -14,12 +14,18 @@ pub fn is_unordered(access: Access) -> bool {
 /// What a call may do to memory, by its own attributes and its callee's.
 #[inline]
 pub fn call_memory(context: &Context, call: &Call<'_>) -> MemoryEffects {
-    let own = context.function_attributes(call.site.attributes).memory();
+    let stated = context.function_attributes(call.site.attributes);
+    let own = stated.memory();
     // An operand bundle may add effects that the callee knows nothing of.
     if !call.site.bundles.is_empty() && call.intrinsic(context) != Some(Intrinsic::Assume) {
         return own;
     }
-    own.intersect(context.function_attributes(call.callee_attributes(context)).memory())
+    let both = own.intersect(context.function_attributes(call.callee_attributes(context)).memory());
+    // Whatever its declaration says, a function such as `rint` reads the rounding mode and raises exceptions.
+    if stated.has(AttributeKind::StrictFp) && call.intrinsic(context).is_none() {
+        return both.with(MemoryLocation::Inaccessible, MemoryAccess::ReadWrite);
+    }
+    both
 }
 
 /// Whether the call or its callee gives an argument this attribute.

@@ -24,6 +24,8 @@ pub struct Summary {
     pub has_pads: bool,
     pub has_unique_call: bool,
     pub has_guaranteed_tail_call: bool,
+    /// Whether it reads or copies a `va_list`, whose layout depends on its convention.
+    pub uses_variadic_list: bool,
     /// The bits of the widest vector that one of its calls passes or returns.
     pub widest_passed_vector: u64,
     pub not_inlinable: Option<NotInlinable>,
@@ -42,6 +44,7 @@ impl Summary {
             has_pads: false,
             has_unique_call: false,
             has_guaranteed_tail_call: false,
+            uses_variadic_list: false,
             widest_passed_vector: 0,
             not_inlinable: None,
         };
@@ -65,6 +68,7 @@ impl Summary {
             Op::CallBr(_) if body.operands(inst).iter().any(|&operand| is_label_address(context, operand)) => {
                 self.not_inlinable = Some(NotInlinable::ComputedGoto)
             }
+            Op::VaArg => self.uses_variadic_list = true,
             Op::LandingPad { .. } => self.has_pads = true,
             Op::CatchSwitch { .. } | Op::CatchPad | Op::CleanupPad => (self.has_pads, self.has_funclets) = (true, true),
             op => {
@@ -79,9 +83,12 @@ impl Summary {
         use Intrinsic::*;
         self.has_unique_call |= call.has(context, AttributeKind::NoDuplicate);
         match call.intrinsic(context) {
+            Some(VaCopy) => self.uses_variadic_list = true,
             Some(VaStart) => self.not_inlinable = Some(NotInlinable::ReadsVariadicArguments),
             Some(
                 intrinsic @ (Localescape
+                | EhReturnI32
+                | EhReturnI64
                 | IcallBranchFunnel
                 | ExperimentalDeoptimize
                 | ExperimentalGuard

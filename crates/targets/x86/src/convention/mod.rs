@@ -5,7 +5,8 @@ mod tests;
 mod types;
 
 use bezoar_codegen::call::{
-    Abi, ByValue, CallingConvention, FloatResult, Overflow, Registers, StructReturn, Variadic, unknown_convention,
+    Abi, Assignment, ByValue, CallingConvention, FloatResult, Overflow, Registers, StructReturn, Variadic,
+    unknown_convention,
 };
 use bezoar_codegen::registers::{Physical, RegisterSet};
 use bezoar_ir::AttributeKind::{Nest, SwiftAsync, SwiftError, SwiftSelf};
@@ -46,7 +47,7 @@ const WIN64: CallingConvention = CallingConvention {
     arguments: Registers { integer: &[RCX, RDX, R8, R9], float: &[xmm(0), xmm(1), xmm(2), xmm(3)] },
     callee_saved: ALL.without(&[RAX, RCX, RDX, R8, R9, R10, R11, xmm(0), xmm(1), xmm(2), xmm(3), xmm(4), xmm(5)]),
     is_positional: true,
-    by_value: ByValue::Pointer,
+    by_value: ByValue::Reference,
     variadic: Variadic::FloatsInBoth,
     ..SYSTEM_V
 };
@@ -60,6 +61,7 @@ const PRESERVE_NONE: CallingConvention = CallingConvention {
     arguments: Registers { integer: &[R12, R13, R14, R15, RDI, RSI, RDX, RCX, R8, R9, R11, RAX], ..SYSTEM_V.arguments },
     narrow_arguments: Some(SYSTEM_V.arguments.integer),
     callee_saved: RegisterSet::of(&[RBP, RSP]),
+    by_value: ByValue::Reference,
     dedicated: &[(Nest, R10)],
     ..SYSTEM_V
 };
@@ -145,9 +147,9 @@ impl Abi for X86Abi {
         })
     }
 
-    /// As in LLVM, the arguments and the return address together fill whole units of the stack's alignment.
-    fn popped_size(&self, stack_size: u64) -> u64 {
-        self.stack_align.round_up(stack_size + 8) - 8
+    /// As for LLVM's callers, the arguments and the return address together fill whole units of the stack's alignment.
+    fn popped_size(&self, arguments: &Assignment) -> u64 {
+        self.stack_align.round_up(arguments.stack_align.round_up(arguments.stack_size) + 8) - 8
     }
 }
 

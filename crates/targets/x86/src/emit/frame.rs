@@ -258,7 +258,7 @@ impl Emitter<'_, '_> {
             self.cfi(Cfi::RememberState);
         }
         if has_frame {
-            self.take_down_frame();
+            self.take_down_frame(carried);
         }
         self.zero_registers(carried);
         jump(self);
@@ -267,7 +267,7 @@ impl Emitter<'_, '_> {
         }
     }
 
-    fn take_down_frame(&mut self) {
+    fn take_down_frame(&mut self, carried: &[Location]) {
         for index in 0..self.layout.saved_vectors.len() {
             let (mnemonic, register, slot) = self.saved_vector(index);
             self.put(mnemonic, [register, slot]);
@@ -281,8 +281,14 @@ impl Emitter<'_, '_> {
             self.note_depth(depth);
         }
         for number in (0..16).rev() {
-            if self.layout.pushed.contains(Physical::new(bezoar_codegen::registers::Class::Integer, number)) {
-                self.put(Mnemonic::Pop, [Register::general(number, Qword).into()]);
+            let register = Physical::new(bezoar_codegen::registers::Class::Integer, number);
+            if self.layout.pushed.contains(register) {
+                // Only a register that was saved for the unwinder can carry something.
+                if carried.contains(&Location::Register(register)) {
+                    self.raise_stack(8);
+                } else {
+                    self.put(Mnemonic::Pop, [named(register, Qword).into()]);
+                }
                 depth -= 8;
                 self.note_depth(depth);
             }

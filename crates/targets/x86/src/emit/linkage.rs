@@ -7,7 +7,8 @@
 //! 4. In Swift's extended frame record, the asynchronous context. A bit in the saved `rbp` says that it is there, so
 //!    unwinders are told of a clean copy of that, which comes last.
 
-use bezoar_asm::Cfi;
+use bezoar_asm::{Cfi, Section, SectionFlags};
+use bezoar_codegen::emit::Emit;
 
 use super::Emitter;
 use crate::asm::Size::Qword;
@@ -110,6 +111,32 @@ impl Emitter<'_, '_> {
         }
     }
 
+    /// Jumps, since a shadow stack would not allow a `ret` to there.
+    pub(super) fn return_to_handler(&mut self) {
+        self.put(Mnemonic::Mov, [Register::RSP.into(), Register::RCX.into()]);
+        self.put(Mnemonic::Pop, [Register::RCX.into()]);
+        self.transfer(Mnemonic::Jmp, Register::RCX.into(), true);
+    }
+
+    /// Tells the linker if the stack has to be executable, and lists the escaped slots by their distances from `rbp`.
+    pub(super) fn describe_stack(&mut self) {
+        if self.needs.executes_stack {
+            self.unit.section(&Section { flags: SectionFlags::EXECUTE, ..Section::STACK_NOTE });
+        }
+        if self.needs.escaped.is_empty() {
+            return;
+        }
+        let section = self.module_info.table_section(self.global, Section::RODATA);
+        self.unit.section(&section);
+        self.unit.align(4);
+        let (table, start) = (self.module_info.escaped_slots_symbol(self.global), self.unit.here());
+        self.unit.alias(table, start);
+        for &slot in &self.needs.escaped {
+            let distance = self.slot_offset(slot) + record_depth(self.needs);
+            self.unit.bytes(&distance.to_le_bytes());
+        }
+    }
+
     /// Once the frame is down, puts the return address on top of the stack, `shift` bytes above where it came.
     pub(super) fn raise_return_address(&mut self, shift: i32) {
         let distance = self.needs.linkage.growth + shift;
@@ -158,7 +185,7 @@ impl Emitter<'_, '_> {
         self.cfi(Cfi::DefineCfa(Register::RBP.dwarf_number(), record_depth(self.needs).into()));
     }
 
-    fn raise_stack(&mut self, bytes: i32) {
+    pub(super) fn raise_stack(&mut self, bytes: i32) {
         if bytes > 0 {
             self.put(Mnemonic::Add, [Register::RSP.into(), i64::from(bytes).into()]);
         }

@@ -162,6 +162,7 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
                 }
                 self.branch(test, if_true, if_false);
             }
+            MachineOp::ReturnToHandler => self.leave(locations, Self::return_to_handler),
             MachineOp::Return => self.leave(locations, Self::return_and_pop),
         }
         self.flags = Flags::Unknown;
@@ -205,6 +206,7 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
                 .for_each(|&entry| emission.unit.address(4, Expression::from(emission.label(entry)).minus(table)));
         }
         self.list_patch();
+        self.describe_stack();
         Ok(())
     }
 }

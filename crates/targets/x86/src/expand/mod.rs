@@ -2,13 +2,14 @@
 
 mod across;
 mod atomic;
+mod environment;
 mod float;
 mod intrinsics;
 mod lanewise;
 mod variadic;
 mod vector;
 
-use bezoar_ir::{Access, CallSiteData, ConstantKind, InlineAssembly, Intrinsic, Op, TailKind, Type};
+use bezoar_ir::{CallSiteData, ConstantKind, InlineAssembly, Intrinsic, Op, TailKind, Type};
 use bezoar_legalise::{Action, Expander, Operation, Term};
 
 use crate::Features;
@@ -17,7 +18,9 @@ pub fn operation<'e>(features: Features, expander: &'e Expander<'e>, operation: 
     match operation.action {
         Action::Op(Op::VaArg) => variadic::next(features, expander.term(operation.operands[0]), operation.ty),
         Action::Intrinsic(Intrinsic::VaCopy) => Some(variadic::copy(expander.operands(operation))),
-        Action::Intrinsic(Intrinsic::GetRounding) => Some(rounding_mode(expander)),
+        Action::Intrinsic(intrinsic) if environment::is_access(intrinsic) => {
+            environment::access(features, expander, intrinsic, operation)
+        }
         // The processor keeps its instruction cache coherent.
         Action::Intrinsic(Intrinsic::ClearCache) => Some(expander.nothing()),
         Action::Op(Op::Call(..)) => intrinsics::call(expander, operation),
@@ -59,14 +62,4 @@ fn assembly<'e>(
     let types: Vec<Type> = arguments.iter().map(|argument| argument.ty).collect();
     let site = context.call_site(CallSiteData::plain(context.function_type(ty, &types, false)));
     expander.emit(Op::Call(site, TailKind::None), ty, &[&[callee], arguments].concat())
-}
-
-/// As `FLT_ROUNDS` numbers it.
-fn rounding_mode<'e>(expander: &'e Expander<'e>) -> Term<'e> {
-    /// Two bits for each of the processor's modes: to nearest, down, up, and towards zero.
-    const NUMBERS: i64 = 0b00_10_11_01;
-    let access = Access::plain(bezoar_ir::Align::at_least(4));
-    let slot = expander.stack_slot(Type::I32, access.align);
-    assembly(expander, "stmxcsr [$0]", "r", Type::VOID, &[slot]);
-    (expander.int(Type::I32, NUMBERS) >> ((slot.load(Type::I32, access) >> 12u32) & 6)) & 3
 }

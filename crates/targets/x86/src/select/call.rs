@@ -19,6 +19,7 @@ use crate::registers::{R10, R11, RAX, RBP};
 impl Selector<'_> {
     pub(super) fn any_call(&mut self, inst: Inst) -> Result<Option<Virtual>> {
         let call = self.body.as_call(self.context, inst).expect("the instruction is a call");
+        self.stack_at_call = None;
         if let Some(intrinsic) = call.intrinsic(self.context) {
             if matches!(self.body.op(inst), Op::Invoke(_)) {
                 return Err(Error::unsupported("this intrinsic cannot be invoked on x86-64"));
@@ -29,6 +30,9 @@ impl Selector<'_> {
             self.assembly(inst)?;
         } else {
             lower_call(self, inst, call)?;
+            if matches!(self.body.op(inst), Op::Call(..)) {
+                self.restore_stack_after_call();
+            }
         }
         Ok(None)
     }

@@ -38,23 +38,23 @@ impl Selector<'_> {
         // After the callee's tail calls, an unwinder cannot tell what our stack pointer was. So it has to find our
         // frame from `rbp`, and a landing pad has to put the stack pointer right.
         self.needs.moves_stack = true;
-        if site.kind == CallKind::Invoke {
-            self.stack_at_invoke = Some(self.save_stack());
+        // LLVM's callees may pop less than its callers expect, if an argument is aligned to more than a word.
+        if site.kind == CallKind::Invoke || site.assignment.stack_align.bytes() > 8 {
+            self.stack_at_call = Some(self.save_stack());
         }
         site.assignment.stack_size as i32
     }
 
-    pub(super) fn restore_stack_for_landing(&mut self) {
-        if let Some(saved) = self.stack_at_invoke.take() {
+    pub(super) fn restore_stack_after_call(&mut self) {
+        if let Some(saved) = self.stack_at_call {
             self.emit(Mnemonic::Mov, [Named(Register::RSP), Anywhere(saved, Qword)]);
         }
     }
 
     /// Implements `llvm.swift.async.context.addr`.
     pub(super) fn async_context_address(&mut self) -> Virtual {
-        self.needs.frame_pointer = true;
         self.needs.linkage.async_context.get_or_insert(AsyncContext::Null);
-        let record = self.produce(Mnemonic::Mov, Class::Integer, Qword, Named(Register::RBP));
+        let record = self.frame_pointer();
         self.lea(Address::from(record).plus(-8))
     }
 }

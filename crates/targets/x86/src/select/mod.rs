@@ -20,8 +20,10 @@ mod float;
 mod intrinsic;
 mod linkage;
 mod memory;
+mod runtime;
 mod stack;
 mod symbol;
+mod trampoline;
 mod variadic;
 mod vector;
 mod vex;
@@ -63,8 +65,8 @@ struct Selector<'a> {
     scratch: Option<Slot>,
     /// Where a variadic function saves its argument registers.
     save_area: Option<Slot>,
-    /// The stack pointer before the `invoke` that was selected last, if its callee pops.
-    stack_at_invoke: Option<Virtual>,
+    /// The stack pointer before the call that was selected last, if it has to be restored from there.
+    stack_at_call: Option<Virtual>,
 }
 
 pub fn run(
@@ -88,6 +90,8 @@ pub fn run(
         moves_stack: false,
         frame_pointer: false,
         uses_x87: false,
+        executes_stack: false,
+        escaped: Vec::new(),
         linkage: linkage::of(&calls),
     };
     let mut selector = Selector {
@@ -102,7 +106,7 @@ pub fn run(
         literal_numbers: FxHashMap::default(),
         scratch: None,
         save_area: None,
-        stack_at_invoke: None,
+        stack_at_call: None,
     };
     if stack.is_forced {
         selector.note_call(Align::ONE);
@@ -171,8 +175,8 @@ impl<'a> Select<'a> for Selector<'a> {
     }
 
     fn after_call(&mut self, call: Inst, index: usize) -> Option<[Virtual; 2]> {
-        if index == 1 {
-            self.restore_stack_for_landing();
+        if matches!(self.body.op(call), Op::Invoke(_)) {
+            self.restore_stack_after_call();
         }
         after_call(self, call, index)
     }

@@ -81,9 +81,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn frame_address(&mut self, depth: Value) -> Virtual {
-        self.needs.frame_pointer = true;
-        let depth = self.frame_depth(depth);
-        let own = self.produce(Mnemonic::Mov, Class::Integer, Qword, Named(Register::RBP));
+        let (depth, own) = (self.frame_depth(depth), self.frame_pointer());
         (0..depth).fold(own, |frame, _| self.load(Type::PTR, frame.into()))
     }
 

@@ -187,7 +187,8 @@ impl Copier<'_> {
             body.set_location(copy, None);
             body.set_name(copy, source.name(slot));
             self.insts[slot] = Some(copy);
-            if !marked.contains(&slot.into()) {
+            // A `swifterror` slot may only be loaded, stored and passed as such.
+            if !marked.contains(&slot.into()) && !matches!(source.op(slot), Op::Alloca { swifterror: true, .. }) {
                 self.start_lifetime(copy.into());
             }
         }

@@ -146,6 +146,8 @@ fn check_legal(pass: &PassContext<'_>, site: &InlineSite<'_>) -> Verdict {
     refuse_if(parameters().any(|it| it.has(InAlloca) || it.has(Preallocated)), Obstacle::ArgumentInPlace)?;
 
     refuse_if(summary.has_guaranteed_tail_call && context.signature(ty).variadic, Obstacle::ReadsVariadicArguments)?;
+    let [own, other] = [pass.properties.convention, callee.convention].map(|it| it == bezoar_ir::Convention::WIN64);
+    refuse_if(summary.uses_variadic_list && own != other, Obstacle::ReadsVariadicArguments)?;
 
     // A direct call has no use for the checks of an indirect one.
     let is_understood = |tag| matches!(context.text(tag), b"funclet" | b"kcfi");

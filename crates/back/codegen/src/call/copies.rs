@@ -1,9 +1,9 @@
-//! The arguments of a positional convention, such as Microsoft's for x64, where each is one word.
+//! Conventions that pass a large argument as the address of a copy, as Microsoft's for x64 does.
 
-use bezoar_ir::{AttributeKind, Type, Value};
+use bezoar_ir::{AttributeKind, Context, Type, Value};
 
 use super::assignment::{Argument, Location};
-use super::convention::Variadic;
+use super::convention::{ByValue, Variadic};
 use super::hooks::CallLowering;
 use super::moves::extended;
 use super::state::{Area, Bindings, CallKind, CallSite, Transfer};
@@ -11,7 +11,7 @@ use crate::machine::Virtual;
 use crate::registers::Class;
 
 /// Writes the stack arguments to `area`, and binds the others to their registers.
-pub(super) fn pass_by_position<'a, S: CallLowering<'a>>(selector: &mut S, site: &CallSite<'a>, area: Area) -> Transfer {
+pub(super) fn pass_with_copies<'a, S: CallLowering<'a>>(selector: &mut S, site: &CallSite<'a>, area: Area) -> Transfer {
     // A copy may take a call, so they are all made before any argument is in place.
     let copies: Vec<_> = (0..site.arguments.len()).map(|index| copy(selector, site, index)).collect();
     let mut transfer = Transfer::new(site.convention, area);
@@ -36,9 +36,9 @@ pub(super) fn pass_by_position<'a, S: CallLowering<'a>>(selector: &mut S, site: 
 }
 
 /// Whether an argument is passed as the address of a copy.
-pub(super) fn is_copied(context: &bezoar_ir::Context, site: &CallSite<'_>, piece: Argument<'_>) -> bool {
+pub(super) fn is_copied(context: &Context, site: &CallSite<'_>, piece: Argument<'_>) -> bool {
     site.convention.passes_address_of(context, piece.ty)
-        || (site.convention.is_positional && piece.attributes.has(AttributeKind::ByVal))
+        || (site.convention.by_value == ByValue::Reference && piece.attributes.has(AttributeKind::ByVal))
 }
 
 /// If an argument is passed as the address of a copy, makes that copy and returns its address.
