@@ -23,6 +23,7 @@ pub mod prepare;
 pub mod registers;
 pub mod select;
 mod source;
+pub mod stack_map;
 pub mod support;
 
 pub use assembler_errors::{from_assembler, from_inline_assembly};

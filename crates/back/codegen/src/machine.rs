@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use crate::exceptions::TypeTable;
 use crate::frame::{Frame, Slot};
 use crate::registers::{Class, Physical, RegisterSet};
+use crate::stack_map::Plan;
 
 id! {
     /// A virtual register.
@@ -38,7 +39,7 @@ pub enum Role {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Constraint {
     Register,
-    /// In a register or a stack slot. Only for reads, and for one operand of an instruction.
+    /// In a register or a stack slot. Only for reads.
     Anywhere,
     Fixed(Physical),
     /// A two-address operand: a write to the register of the read with this index.
@@ -158,6 +159,7 @@ pub struct Function {
     pub wide_sizes: FxHashMap<Virtual, u8>,
     pub frame: Frame,
     pub exception_types: TypeTable,
+    pub stack_maps: Vec<Plan>,
     /// Whether it calls something that can return a second time, after later code has run.
     pub returns_twice: bool,
     /// Each debug record, with its value and, if it is an assignment, its address.

@@ -11,6 +11,16 @@ static TARGETS: [&TargetEntry; 3] = [&bezoar_x86::TARGET, &bezoar_bpf::TARGET, &
 /// What a module without a triple is compiled for.
 pub const DEFAULT_TRIPLE: &str = "x86_64-unknown-linux-gnu";
 
+/// A pass, and the intrinsics that it removes.
+type Lowering = (&'static str, &'static [Intrinsic]);
+
+const FOR_CODE: &[Lowering] = &[
+    ("lower-constant-intrinsics", &[Intrinsic::Objectsize, Intrinsic::IsConstant]),
+    ("lower-guard-intrinsic", &[Intrinsic::ExperimentalGuard]),
+];
+const FOR_ROOTS: &[Lowering] =
+    &[("gc-lowering", &[Intrinsic::Gcread, Intrinsic::Gcwrite]), ("shadow-stack-gc-lowering", &[Intrinsic::Gcroot])];
+
 /// Compiles a verified module, which loses its bodies.
 pub fn compile(module: &mut Module, options: &Options) -> Result<Vec<u8>> {
     prepare(module)?;
@@ -31,12 +41,23 @@ fn no_code_generator(triple: &str) -> Error {
 
 /// Does what every code generator needs done, whether or not the module was optimised.
 pub fn prepare(module: &mut Module) -> Result<()> {
-    let globals = &module.context.globals;
-    let intrinsics = globals.in_order().into_iter().filter_map(|global| globals[global].as_function()?.intrinsic);
-    if intrinsics.into_iter().any(|it| matches!(it, Intrinsic::Objectsize | Intrinsic::IsConstant)) {
-        run_passes(module, "lower-constant-intrinsics")?;
-    }
+    lower_intrinsics(module, FOR_CODE)?;
+    lower_roots(module)?;
     run_passes(module, "ee-instrument,ee-instrument<post-inline>")
+}
+
+/// Makes the roots and barriers of garbage collectors ordinary code.
+pub fn lower_roots(module: &mut Module) -> Result<()> {
+    lower_intrinsics(module, FOR_ROOTS)
+}
+
+/// Runs only the passes whose intrinsics the module declares.
+fn lower_intrinsics(module: &mut Module, lowerings: &[Lowering]) -> Result<()> {
+    let globals = &module.context.globals;
+    let declared: Vec<_> =
+        globals.in_order().into_iter().filter_map(|it| globals[it].as_function()?.intrinsic).collect();
+    let mut needed = lowerings.iter().filter(|(_, intrinsics)| declared.iter().any(|it| intrinsics.contains(it)));
+    needed.try_for_each(|(pass, _)| run_passes(module, pass))
 }
 
 fn run_passes(module: &mut Module, passes: &str) -> Result<()> {

@@ -46,7 +46,10 @@ impl Image {
         };
         loader.fill()?;
         let mut symbols = FxHashMap::default();
-        for symbol in file.symbols().filter(|symbol| symbol.is_global() && !symbol.is_undefined()) {
+        for symbol in file.symbols().filter(|symbol| !symbol.is_undefined()) {
+            if !symbol.is_global() && symbol.name_bytes()? != b"__LLVM_StackMaps" {
+                continue;
+            }
             symbols.insert(symbol.name_bytes()?.to_vec(), loader.address(symbol.index())?);
         }
         let (constructors, destructors) = (loader.function_array(".init_array"), loader.function_array(".fini_array"));
@@ -71,7 +74,7 @@ impl Image {
         Ok(Self { _memory: memory, base, symbols, frames, constructors, destructors })
     }
 
-    /// The address of a function or variable that other modules could name.
+    /// The address of a function or variable that other modules could name, or of `__LLVM_StackMaps`.
     pub fn symbol(&self, name: &[u8]) -> Option<u64> {
         self.symbols.get(name).copied()
     }

@@ -10,11 +10,11 @@ use bezoar_codegen::pipeline::{self, Allocated, Backend};
 use bezoar_codegen::prepare::Abilities;
 use bezoar_codegen::registers::{Physical, RegisterFile, RegisterSet};
 use bezoar_codegen::{ModuleInfo, Options};
-use bezoar_ir::{Body, Convention, Error, Module, Result};
+use bezoar_ir::{Body, Error, Module, Result};
 
 use crate::asm::{Size, X86};
 use crate::constraints::Constraints;
-use crate::convention::X86Abi;
+use crate::convention::{X86Abi, preserves_upper_halves};
 use crate::emit::{self, Layout};
 use crate::hardening::{self, Hardening, Usage};
 use crate::machine_op::{MachineOp, Needs};
@@ -38,6 +38,7 @@ impl Backend for X86Backend {
 
     const DATA_LAYOUT: &'static str = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
     const CONSTRAINTS: &'static dyn ConstraintCodes = &Constraints;
+    const HAS_STACK_MAPS: bool = true;
 
     fn for_module(module: &mut Module, options: &mut Options) -> Result<Self> {
         let settings = Settings::of(module, options)?;
@@ -92,7 +93,7 @@ impl Backend for X86Backend {
         let convention = convention(job)?;
         let saved = written & file.preserved & if code.needs.frame_pointer { file.allocatable } else { ALL - RSP };
         let saved = if code.needs.linkage.saves_exception_registers { saved | RAX | RDX } else { saved };
-        let preserves_all = job.context.function(job.global).convention == Convention::PRESERVE_ALL;
+        let preserves_all = preserves_upper_halves(job.context.function(job.global).convention);
         let saved_size = match job.cpu.vector_bits() {
             512 if preserves_all => Size::Zmmword,
             256 if preserves_all => Size::Ymmword,

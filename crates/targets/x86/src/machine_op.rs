@@ -89,6 +89,8 @@ pub struct Call {
     /// Whether the callee may change `rbp`, and may take an argument in it.
     pub takes_rbp: bool,
     pub vectors: CallVectors,
+    /// The index of its plan, if it gets a record in the stack map.
+    pub stack_map: Option<u32>,
 }
 
 impl Call {
@@ -102,6 +104,7 @@ impl Call {
             stack_shift: 0,
             takes_rbp: false,
             vectors: CallVectors::NONE,
+            stack_map: None,
         }
     }
 }
@@ -254,6 +257,8 @@ pub struct Needs {
     pub call_align: Option<Align>,
     /// Whether the stack pointer changes after the prologue.
     pub moves_stack: bool,
+    /// Whether the stack pointer is the same at the start of each call, even if callees pop their arguments.
+    pub has_fixed_size: bool,
     pub frame_pointer: bool,
     pub uses_x87: bool,
     pub linkage: Linkage,
@@ -282,6 +287,8 @@ pub struct Linkage {
     pub receives_rbp: bool,
     /// Whether a call [takes `rbp`](Call::takes_rbp).
     pub gives_rbp: bool,
+    /// Whether a call pops its own arguments.
+    pub has_popping_callee: bool,
 }
 
 #[derive(Clone, Copy)]

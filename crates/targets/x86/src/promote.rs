@@ -24,6 +24,10 @@ pub fn run(body: &Body, function: &Function, ops: &mut [MachineOp], file: &Regis
     if function.returns_twice {
         return RegisterSet::EMPTY;
     }
+    // A runtime looks for values in their slots.
+    if !function.stack_maps.is_empty() {
+        return RegisterSet::EMPTY;
+    }
     let Some((gains, claimed)) = weigh_slots(body, function, ops) else { return RegisterSet::EMPTY };
     let mut chosen: Vec<Slot> = gains.ids().filter(|&slot| gains[slot] > 0.0).collect();
     chosen.sort_by(|&left, &right| gains[right].total_cmp(&gains[left]));

@@ -14,6 +14,7 @@ mod convention;
 mod copies;
 mod hooks;
 mod moves;
+mod stack_maps;
 mod state;
 mod tail;
 #[cfg(test)]
@@ -27,4 +28,5 @@ pub use convention::{
 };
 pub use hooks::CallLowering;
 pub use moves::keep_variadic_registers;
+pub use stack_maps::plan_stack_map;
 pub use state::{Area, Binding, Bindings, CallKind, CallSite, CallState, MachineCall, StackAddress};

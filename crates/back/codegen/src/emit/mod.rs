@@ -3,12 +3,14 @@
 //! The allocator's moves are merged in on the way. The only change to the code is tail duplication of small blocks.
 
 mod invokes;
+mod stack_maps;
 
 use std::ops::DerefMut;
 
 use bezoar_asm::{Cfi, Isa, Label, SymbolKind, Unit};
 use bezoar_ir::{self as ir, AttributeKind, Body, Error, Global, Id, Result, SideTable};
 
+pub use self::stack_maps::FrameDescription;
 use crate::ModuleInfo;
 use crate::allocate::{Allocation, Location};
 use crate::debug_info::{DebugInfo, Recorder};
@@ -92,6 +94,8 @@ pub struct Emission<'a, 'u, I> {
     invokes: Vec<(Label, Label, Block)>,
     /// Whether a call without a landing pad has come since the last `invoke`.
     has_called: bool,
+    /// The address of each stack map, with the index of its plan.
+    stack_maps: Vec<(u32, Label)>,
 }
 
 impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
@@ -120,6 +124,7 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
             next: None,
             invokes: Vec::new(),
             has_called: false,
+            stack_maps: Vec::new(),
         }
     }
 

@@ -14,6 +14,7 @@ use rustc_hash::FxHashSet;
 
 pub use self::constants::Offset;
 pub(crate) use self::constants::constant_steps;
+use crate::stack_map::{self, StackMaps};
 use crate::support::{SupportChecker, Targets};
 use crate::{Options, Relocation};
 
@@ -28,6 +29,9 @@ pub struct ModuleInfo<'a> {
     entries: Vec<Option<Entry>>,
     /// The members of `@llvm.used`.
     pub(crate) retained: FxHashSet<Global>,
+    /// Whether any function may have a stack map, and the records of those that are done.
+    pub(crate) has_stack_maps: bool,
+    pub(crate) stack_maps: StackMaps,
     may_be_shared_library: bool,
     has_debug_information: bool,
     /// What the object format puts before a name.
@@ -74,6 +78,8 @@ impl<'a> ModuleInfo<'a> {
             target,
             entries,
             retained,
+            has_stack_maps: stack_map::occurs_in(context, globals),
+            stack_maps: StackMaps::default(),
             may_be_shared_library: false,
             has_debug_information: false,
             prefix,
@@ -250,6 +256,7 @@ impl<'a> ModuleInfo<'a> {
                 self.define_personality_cell(global, unit);
             }
         }
+        self.stack_maps.write(self.is_position_independent(), unit);
     }
 
     fn define_personality_cell<I: Isa>(&self, personality: Global, unit: &mut Unit<I>) {

@@ -61,6 +61,8 @@ pub trait Backend: Sync + Sized {
     const ALWAYS_OPTIMISES: bool = false;
     /// Whether optimised code may have longer expansions for being faster.
     const EXPANDS_FOR_SPEED: bool = true;
+    /// Whether the target selects and emits the calls that [`stack_map`](crate::stack_map) makes.
+    const HAS_STACK_MAPS: bool = false;
 
     /// Checks and prepares the module, and overrides the options that the target leaves no choice in.
     fn for_module(module: &mut Module, options: &mut Options) -> Result<Self>;

@@ -7,7 +7,7 @@ use bezoar_legalise::{Legalised, legalise};
 use super::{Allocated, Backend, Job, Selected};
 use crate::debug_info::DebugInfo;
 use crate::registers::RegisterFile;
-use crate::{ModuleInfo, allocate, inline_asm, prepare};
+use crate::{ModuleInfo, allocate, inline_asm, prepare, stack_map};
 
 /// Up to this many instructions, a debug build verifies each allocation unasked.
 const MAX_SELF_CHECKED_INSTRUCTIONS: usize = 2000;
@@ -32,6 +32,9 @@ pub(super) fn compile<B: Backend>(
     stage("codegen-prepare").guard(|| {
         unit.section(&module_info.code_section(global)?);
         module_info.support.check_body(body)?;
+        if B::HAS_STACK_MAPS && module_info.has_stack_maps {
+            stack_map::lower(context, body)?;
+        }
         backend.prepare(&job, body)?;
         prepare::merge_indirect_branches(context, body);
         inline_asm::simplify(context, body, B::CONSTRAINTS)

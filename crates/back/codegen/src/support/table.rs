@@ -103,6 +103,12 @@ const STRING_ATTRIBUTES: &[Row] = &[
     refused(&["no_callee_saved_registers", "cmse_nonsecure_call", "trap-func-name"]).also_in_calls(),
     refused(&["interrupt"]).implemented_on(THUMB),
 
+    // Garbage collection.
+    hint("it only qualifies a `deopt` bundle, which is refused", &["statepoint-id", "statepoint-num-patch-bytes"])
+        .implemented_on(X86),
+    hint(PERMISSION, &["deopt-lowering"]),
+    hint(FOR_A_PASS, &["gc-leaf-function"]),
+
     // Placement.
     implemented(&["data-section", "bss-section", "rodata-section", "relro-section", "implicit-section-name"]),
 
@@ -245,26 +251,30 @@ const MODULE_FLAGS: &[Row] = &[
 #[rustfmt::skip]
 const BUNDLES: &[Row] = &[
     hint("the pad that it names is refused, or has been turned into other code", &["funclet"]),
+    // The last is what code generation makes of the others.
+    refused(&["deopt", "gc-transition", "gc-live", "bezoar.stack-map"]).implemented_on(X86),
     refused(&[
-        "deopt", "gc-transition", "gc-live", "preallocated", "clang.arc.attachedcall", "ptrauth", "kcfi", "cfguardtarget",
-        "convergencectrl", "deactivation-symbol",
+        "preallocated", "clang.arc.attachedcall", "ptrauth", "kcfi", "cfguardtarget", "convergencectrl",
+        "deactivation-symbol",
     ]),
 ];
 
 #[rustfmt::skip]
 const CONVENTIONS: &[Row] = &[
     implemented(&["ccc", "fastcc", "coldcc"]),
+    refused(&["anyregcc"]).implemented_on(X86),
     implemented(&["tailcc"]).refused_on(BPF),
     refused(&[
         "x86_64_sysvcc", "win64cc", "preserve_mostcc", "preserve_allcc", "preserve_nonecc", "cxx_fast_tlscc", "ghccc",
         "swiftcc", "swifttailcc",
     ]).implemented_on(X86),
     refused(&["arm_apcscc", "arm_aapcscc", "arm_aapcs_vfpcc"]).implemented_on(THUMB),
-    refused(&["cc 11", "anyregcc", "cfguard_checkcc"]),
+    refused(&["cc 11", "cfguard_checkcc"]),
 ];
 
 const COLLECTORS: &[Row] = &[
-    hint("it acts only through intrinsics, which are refused", &["shadow-stack", "statepoint-example", "coreclr"]),
+    implemented(&["shadow-stack"]),
+    hint("it acts only through intrinsics, which are refused", &["statepoint-example", "coreclr"]).implemented_on(X86),
     refused(&["erlang", "ocaml"]),
 ];
 

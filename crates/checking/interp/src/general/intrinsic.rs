@@ -132,6 +132,20 @@ impl<'m> Machine<'m> {
                 self.call_named(b"fflush", &[0])?;
                 self.raise(if intrinsic == Debugtrap { libc::SIGTRAP } else { libc::SIGILL }, intrinsic == Debugtrap)?;
             }
+            ExperimentalGuard if at(0).is_clean() && at(0).bits != 0 => {}
+            ExperimentalGuard
+            | ExperimentalDeoptimize
+            | ExperimentalGcStatepoint
+            | ExperimentalPatchpoint
+            | ExperimentalPatchpointVoid => {
+                return Err(
+                    self.cannot_run(format!("`{}` needs a stack map, which only compiled code has", intrinsic.name()))
+                );
+            }
+            Gcroot | Gcread | Gcwrite => {
+                let passes = "`gc-lowering` and `shadow-stack-gc-lowering`";
+                return Err(self.cannot_run(format!("`{}` has to be lowered by {passes}", intrinsic.name())));
+            }
             VaEnd
             | EhUnwindInit
             | Donothing
@@ -141,6 +155,7 @@ impl<'m> Machine<'m> {
             | VarAnnotation
             | FakeUse
             | Pseudoprobe
+            | ExperimentalStackmap
             | ExperimentalNoaliasScopeDecl => {}
             _ => return Ok(false),
         }

@@ -23,6 +23,12 @@ impl<'a> Call<'a> {
         })
     }
 
+    /// The operands of the first bundle with this tag.
+    #[inline]
+    pub fn bundle(&self, context: &Context, tag: &[u8]) -> Option<&'a [Value]> {
+        self.bundles().find(|&(own, _)| context.text(own) == tag).map(|(_, operands)| operands)
+    }
+
     /// Where an `invoke` or `callbr` continues, the normal target first.
     pub fn targets(&self) -> impl Iterator<Item = Block> + use<'a> {
         self.targets.iter().filter_map(|target| target.as_block())

@@ -9,11 +9,13 @@ mod numbers;
 mod order;
 mod records;
 mod replace;
+mod statepoints;
 
 pub use calls::Call;
 pub use numbers::*;
 pub use records::*;
 pub use replace::*;
+pub use statepoints::*;
 
 use self::annotations::Annotations;
 use self::order::{BlockNode, InstNode};

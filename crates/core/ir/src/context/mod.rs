@@ -122,6 +122,11 @@ impl Context {
         CallSite::new(self.call_sites.intern(data))
     }
 
+    /// All that were ever made, in no reproducible order.
+    pub fn call_sites(&self) -> impl Iterator<Item = &CallSiteData> {
+        self.call_sites.iter()
+    }
+
     #[inline]
     pub fn call_site_data(&self, site: CallSite) -> &CallSiteData {
         self.call_sites.get(site.index())

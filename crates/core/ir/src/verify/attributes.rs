@@ -1,5 +1,7 @@
 //! Attributes: where each may stand, on what types, and which exclude each other.
 
+use std::ops::Range;
+
 use super::Verifier;
 use crate::AttributeKind::*;
 use crate::{AttributeKind, AttributeList, AttributePlaces, AttributeValue, Attributes, Result, Type};
@@ -24,13 +26,13 @@ const EXCLUSIVE: [&[AttributeKind]; 12] = [
 const UNIQUE: [AttributeKind; 6] = [Nest, Returned, StructRet, SwiftSelf, SwiftAsync, SwiftError];
 
 impl Verifier<'_> {
-    /// The attributes of a function or call, of whose `parameters` the first `fixed` are not variable arguments.
+    /// The attributes of a function or call, of whose `parameters` those in `named` are not variable arguments.
     pub(super) fn attribute_list(
         &mut self,
         list: AttributeList,
         result: Type,
         parameters: &[Type],
-        fixed: usize,
+        named: Range<usize>,
     ) -> Result<()> {
         let (context, data) = (self.context, self.context.attribute_list_data(list));
         require!(data.parameters.len() <= parameters.len(), "there are attributes for a parameter past the last");
@@ -45,7 +47,7 @@ impl Verifier<'_> {
                 *seen = true;
             }
             require!(
-                !attributes.has(StructRet) || index < fixed.min(2),
+                !attributes.has(StructRet) || named.clone().take(2).any(|early| early == index),
                 "only the first or second parameter can be `sret`"
             );
             require!(

@@ -46,7 +46,10 @@ impl Verifier<'_> {
             self.expect_type("an argument", found, wanted)?;
         }
         if given > wanted || !self.good_sites.contains(&site) {
-            self.attribute_list(call.site.attributes, ty, &types[1..=given], wanted)?;
+            // A statepoint's variable arguments are the named ones of its callee.
+            let is_wrapper = call.intrinsic(context) == Some(Intrinsic::ExperimentalGcStatepoint);
+            let named = if is_wrapper { wanted..given } else { 0..wanted };
+            self.attribute_list(call.site.attributes, ty, &types[1..=given], named)?;
             self.good_sites.insert(site);
         }
         let intrinsic = call.intrinsic(context);

@@ -38,7 +38,12 @@ impl Verifier<'_> {
             data.linkage
         );
         require!(function.defined || function.personality.is_none(), "only a definition has a personality");
-        self.attribute_list(function.attributes, signature.result, &signature.parameters, signature.parameters.len())?;
+        self.attribute_list(
+            function.attributes,
+            signature.result,
+            &signature.parameters,
+            0..signature.parameters.len(),
+        )?;
         for constant in [function.personality, function.prefix, function.prologue].into_iter().flatten() {
             self.constant(constant)?;
         }

@@ -88,8 +88,18 @@ impl Verifier<'_> {
                 variable.as_global().is_some_and(|global| context.globals[global].thread_local.is_some()),
                 "takes a thread-local global",
             ),
-            (Gcroot | Gcread | Gcwrite | ExperimentalGcStatepoint, _) => {
-                (scope.function.garbage_collector.is_some(), "needs a function that names its `gc`")
+            (Gcroot | Gcread | Gcwrite | ExperimentalGcStatepoint, _) if scope.function.garbage_collector.is_none() => {
+                (false, "needs a function that names its `gc`")
+            }
+            (Gcroot, &[slot, metadata]) => (
+                slot.as_inst().is_some_and(|it| matches!(body.op(it), Op::Alloca { .. }))
+                    && metadata.as_constant().is_some(),
+                "takes an `alloca` and a constant",
+            ),
+            (ExperimentalGcStatepoint, _) => return self.statepoint(scope, call),
+            (ExperimentalGcResult | ExperimentalGcRelocate, _) => return self.projection(scope, intrinsic, call),
+            (ExperimentalGcGetPointerBase, &[pointer]) => {
+                (body.type_of(context, pointer) == result, "gives a pointer of its argument's type")
             }
             (ExperimentalNoaliasScopeDecl, &[list]) => (
                 list.as_metadata()

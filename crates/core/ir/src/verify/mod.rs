@@ -24,6 +24,7 @@ mod intrinsics;
 mod operations;
 mod pads;
 mod scope;
+mod statepoints;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;

@@ -82,6 +82,7 @@ pub fn run(arguments: Arguments, session: &mut Session, format: Format) -> Outco
     if arguments.jit {
         run_natively(&arguments, module, session)
     } else {
+        session.lower_roots(module)?;
         interpret(&arguments, module, session, format)
     }
 }

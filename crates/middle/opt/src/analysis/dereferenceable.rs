@@ -35,6 +35,11 @@ pub fn is_safe_to_load(function: FunctionRef<'_>, pointer: Value, ty: Type, alig
     if sanitisers.into_iter().any(|kind| function.attributes().has(kind)) {
         return false;
     }
+    // The bytes may be no pointer, and a collector would follow them all the same.
+    let space = function.context.lane_type(ty).address_space();
+    if space.is_some_and(|space| function.context.data_layout().non_integral_address_spaces.contains(&space)) {
+        return false;
+    }
     let (object, offset) = function.split_offset(pointer);
     let (Some((size, known)), Ok(offset), Some(wanted)) =
         (dereferenceable_bytes(function, object), u64::try_from(offset), function.fixed_size(ty))

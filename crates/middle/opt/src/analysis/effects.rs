@@ -1,8 +1,8 @@
 //! The side effects of instructions, which decide whether one may be removed, moved or speculated.
 
 use bezoar_ir::{
-    Access, AttributeKind, BinaryOp, Body, Call, Constant, Context, Inst, Intrinsic, MemoryAccess, MemoryEffects,
-    MemoryLocation, Op, Ordering, TailKind, Value,
+    Access, AttributeKind, BinaryOp, Body, Call, Constant, ConstantKind, Context, Inst, Intrinsic, MemoryAccess,
+    MemoryEffects, MemoryLocation, Op, Ordering, TailKind, Value,
 };
 
 /// Whether an access orders no other: it is not volatile, and at most `unordered`.
@@ -74,6 +74,19 @@ pub fn may_throw(context: &Context, body: &Body, inst: Inst) -> bool {
         Op::Resume | Op::CleanupRet | Op::CatchSwitch { .. } => true,
         _ => body.as_call(context, inst).is_some_and(|call| !call.has(context, AttributeKind::NoUnwind)),
     }
+}
+
+/// Whether a `call` has to become an `invoke` for its exceptions to be caught.
+pub fn may_need_pad(context: &Context, body: &Body, call: Inst) -> bool {
+    use Intrinsic::*;
+    let can_be_invoked = match body.operands(call)[0].as_constant().map(|callee| context.constant_kind(callee)) {
+        Some(ConstantKind::InlineAssembly(assembly)) => assembly.may_unwind,
+        _ => matches!(
+            body.intrinsic(context, call),
+            None | Some(ExperimentalGcStatepoint | ExperimentalPatchpoint | ExperimentalPatchpointVoid)
+        ),
+    };
+    can_be_invoked && may_throw(context, body, call)
 }
 
 /// Whether the next instruction, or a normal successor, is sure to be reached.

@@ -22,6 +22,7 @@ pub struct Summary {
     pub grows_stack: bool,
     pub has_funclets: bool,
     pub has_pads: bool,
+    pub resumes: bool,
     pub has_unique_call: bool,
     pub has_guaranteed_tail_call: bool,
     /// Whether it reads or copies a `va_list`, whose layout depends on its convention.
@@ -42,6 +43,7 @@ impl Summary {
             grows_stack: false,
             has_funclets: false,
             has_pads: false,
+            resumes: false,
             has_unique_call: false,
             has_guaranteed_tail_call: false,
             uses_variadic_list: false,
@@ -70,6 +72,7 @@ impl Summary {
             }
             Op::VaArg => self.uses_variadic_list = true,
             Op::LandingPad { .. } => self.has_pads = true,
+            Op::Resume => self.resumes = true,
             Op::CatchSwitch { .. } | Op::CatchPad | Op::CleanupPad => (self.has_pads, self.has_funclets) = (true, true),
             op => {
                 let Some(call) = body.as_call(context, inst) else { return };
@@ -90,6 +93,7 @@ impl Summary {
                 | EhReturnI32
                 | EhReturnI64
                 | IcallBranchFunnel
+                | Gcroot
                 | ExperimentalDeoptimize
                 | ExperimentalGuard
                 | ExperimentalConvergenceEntry),

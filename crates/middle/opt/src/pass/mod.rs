@@ -10,6 +10,7 @@ pub mod dce;
 pub mod dot;
 pub mod dse;
 pub mod function_attrs;
+pub mod gc;
 pub mod globals;
 pub mod gvn;
 pub mod hints;

@@ -43,6 +43,15 @@ pub fn insertion_point(body: &Body, block: Block) -> Option<Inst> {
     if body.op(first).is_pad() { body.next_inst(first) } else { Some(first) }
 }
 
+/// The first instruction before which the result of `inst` can be used, unless that is in a join after an `invoke`.
+pub fn place_after(body: &Body, inst: Inst) -> Option<Inst> {
+    match body.op(inst) {
+        Op::Phi => insertion_point(body, body.block_of(inst)),
+        op if op.is_terminator() => insertion_point(body, body.successors(body.block_of(inst)).next()?),
+        _ => body.next_inst(inst),
+    }
+}
+
 /// Whether a block's edges may be led elsewhere.
 pub fn can_retarget(body: &Body, from: Block) -> bool {
     body.op(terminator(body, from)) != Op::IndirectBr

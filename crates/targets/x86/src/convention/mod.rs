@@ -57,6 +57,23 @@ const TAIL: CallingConvention = CallingConvention { callee_pops: true, ..FAST };
 const COLD: CallingConvention = CallingConvention { callee_saved: ALL.without(&[RAX]), ..SYSTEM_V };
 const PRESERVE_MOST: CallingConvention = CallingConvention { callee_saved: GENERAL.without(&[R11]), ..SYSTEM_V };
 const PRESERVE_ALL: CallingConvention = CallingConvention { callee_saved: ALL.without(&[R11]), ..SYSTEM_V };
+/// `anyregcc` lets the compiler choose the registers, and ours always chooses these. A patch point needs `r11`.
+const ANY_REGISTER: CallingConvention = CallingConvention {
+    arguments: Registers {
+        integer: &[RDI, RSI, RDX, RCX, R8, R9, R10, RAX, RBX, R12, R13, R14, R15],
+        float: &{
+            let mut all = [xmm(0); 16];
+            let mut number = 0;
+            while number < all.len() {
+                all[number] = xmm(number as u8);
+                number += 1;
+            }
+            all
+        },
+    },
+    callee_saved: ALL,
+    ..SYSTEM_V
+};
 const PRESERVE_NONE: CallingConvention = CallingConvention {
     arguments: Registers { integer: &[R12, R13, R14, R15, RDI, RSI, RDX, RCX, R8, R9, R11, RAX], ..SYSTEM_V.arguments },
     narrow_arguments: Some(SYSTEM_V.arguments.integer),
@@ -134,6 +151,7 @@ impl Abi for X86Abi {
             Convention::TAIL if is_variadic => &FAST,
             Convention::TAIL => &TAIL,
             Convention::COLD => &COLD,
+            Convention::ANY_REGISTER => &ANY_REGISTER,
             Convention::PRESERVE_MOST => &PRESERVE_MOST,
             Convention::PRESERVE_ALL => &PRESERVE_ALL,
             Convention::PRESERVE_NONE => &PRESERVE_NONE,
@@ -158,6 +176,11 @@ pub fn needs_eager_binding(convention: &CallingConvention) -> bool {
     convention.callee_saved.contains(R10)
         || convention.callee_saved.contains(xmm(8))
         || convention.arguments.integer.contains(&R11)
+}
+
+/// Whether a function keeps more than the low 128 bits of the vector registers that it preserves.
+pub fn preserves_upper_halves(id: Convention) -> bool {
+    matches!(id, Convention::PRESERVE_ALL | Convention::ANY_REGISTER)
 }
 
 /// The offsets of the fields of a `va_list`, and within the register save area that it points to.

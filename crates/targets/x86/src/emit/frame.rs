@@ -54,7 +54,7 @@ pub struct Layout {
     saved_size: Size,
     /// The distance from the caller's stack pointer to ours, after the pushes and after the whole prologue.
     pushed_depth: i32,
-    depth: i32,
+    pub(super) depth: i32,
     /// The distance from the caller's stack pointer to the first slot.
     pub(super) slots_depth: i32,
     /// The bytes that are kept free for stack arguments.

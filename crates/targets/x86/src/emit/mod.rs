@@ -7,6 +7,7 @@ mod hardening;
 mod linkage;
 mod long_jump;
 mod operands;
+mod stack_map;
 mod upper_halves;
 
 use std::ops::{Deref, DerefMut};
@@ -24,6 +25,7 @@ use bezoar_codegen::registers::{Class, RegisterSet};
 use bezoar_ir::{CodeModel, Result, SideTable};
 pub use frame::{Layout, probe_function};
 use rustc_hash::FxHashSet;
+pub use stack_map::PATCH_POINT_CALL_BYTES;
 
 use self::flags::Flags;
 use self::upper_halves::UpperHalves;
@@ -207,6 +209,9 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
         }
         self.list_patch();
         self.describe_stack();
+        if !self.function.stack_maps.is_empty() {
+            self.list_stack_maps();
+        }
         Ok(())
     }
 }
@@ -268,18 +273,22 @@ impl Emitter<'_, '_> {
     }
 
     fn call(&mut self, call: Call, locations: &[Location]) {
-        let Call { callee, kind, is_tracked, returns_twice, stack_shift, takes_rbp, .. } = call;
+        let Call { callee, kind, is_tracked, returns_twice, stack_shift, takes_rbp, stack_map, .. } = call;
         let lends_rbp = takes_rbp && self.needs.frame_pointer;
-        let target = match callee {
+        let target = |emitter: &Self| match callee {
             Some(Callee::Direct(reference)) => Operand::Branch(reference),
             Some(Callee::Table(symbol)) => Memory::relative(Qword, Reference::new(symbol, Modifier::GotPcRel)).into(),
-            None => self.operand(locations[0], Qword),
+            None => emitter.operand(locations[0], Qword),
         };
         let call = |emitter: &mut Self| {
             if lends_rbp {
                 emitter.lend_frame_pointer();
             }
-            emitter.transfer(Mnemonic::Call, target, is_tracked);
+            let plain = |emitter: &mut Self| emitter.transfer(Mnemonic::Call, target(emitter), is_tracked);
+            match stack_map {
+                None => plain(emitter),
+                Some(plan) => emitter.recorded_call(plan, plain),
+            }
             // The second return is an indirect jump.
             if returns_twice {
                 emitter.mark_branch_target();
@@ -295,7 +304,7 @@ impl Emitter<'_, '_> {
                 if lends_rbp {
                     emitter.pass_rbp();
                 }
-                emitter.transfer(Mnemonic::Jmp, target, is_tracked);
+                emitter.transfer(Mnemonic::Jmp, target(emitter), is_tracked);
             }),
             CallKind::Plain => {
                 call(self);

@@ -8,9 +8,10 @@ use bezoar_codegen::call::CallKind;
 use bezoar_codegen::emit::Emission;
 use bezoar_codegen::frame::Frame;
 use bezoar_codegen::machine::{Block, Function};
-use bezoar_ir::{Convention, Table};
+use bezoar_ir::Table;
 
 use crate::asm::X86;
+use crate::convention::preserves_upper_halves;
 use crate::machine_op::MachineOp;
 use crate::registers::VECTOR;
 
@@ -40,8 +41,7 @@ impl UpperHalves {
         if function.wide_sizes.is_empty() {
             return None;
         }
-        let preserves_all =
-            emission.module_info.context.function(emission.global).convention == Convention::PRESERVE_ALL;
+        let preserves_all = preserves_upper_halves(emission.module_info.context.function(emission.global).convention);
         let mut effects = vec![Effect::default(); ops.len()];
         for (index, instruction) in function.instructions.iter().enumerate() {
             let destroys_all = instruction.clobbers & VECTOR == VECTOR;

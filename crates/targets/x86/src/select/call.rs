@@ -7,12 +7,13 @@ use bezoar_codegen::call::{
 };
 use bezoar_codegen::frame::SlotKind;
 use bezoar_codegen::inline_asm::assembly;
-use bezoar_ir::{Align, AttributeKind, Attributes, Convention, Error, Global, Result};
+use bezoar_codegen::stack_map::Site;
+use bezoar_ir::{Align, AttributeKind, Attributes, Error, Global, Result};
 use smallvec::{SmallVec, smallvec};
 
 use super::prelude::*;
 use crate::Features;
-use crate::convention::{X86Abi, needs_eager_binding};
+use crate::convention::{X86Abi, needs_eager_binding, preserves_upper_halves};
 use crate::machine_op::{Call, CallVectors, Callee};
 use crate::registers::{R10, R11, RAX, RBP};
 
@@ -69,12 +70,12 @@ impl Selector<'_> {
         };
         CallVectors {
             are_wide: site.call.arguments.iter().zip(&site.assignment.locations).any(is_wide),
-            preserved_bytes: if site.call.site.convention == Convention::PRESERVE_ALL { 32 } else { 16 },
+            preserved_bytes: if preserves_upper_halves(site.call.site.convention) { 32 } else { 16 },
         }
     }
 
     /// The target of a direct call. For another, adds the call's first operand.
-    fn callee(&mut self, callee: Value, constraint: Constraint) -> Option<Callee> {
+    pub(super) fn callee(&mut self, callee: Value, constraint: Constraint) -> Option<Callee> {
         let is_in_reach =
             |&global: &Global| self.context.globals[global].thread_local.is_none() && !self.is_large_model();
         let Some(global) = callee.as_global().filter(is_in_reach) else {
@@ -142,11 +143,15 @@ impl<'a> CallLowering<'a> for Selector<'a> {
             _ if takes_rbp => Constraint::Register,
             _ => Constraint::Anywhere,
         };
-        let callee = self.callee(site.call.callee, constraint);
+        let (callee, stack_map) = match Site::of(self.context, &site.call) {
+            None => (self.callee(site.call.callee, constraint), None),
+            Some(recorded) => self.recorded_call(site, &recorded).map(|(callee, plan)| (callee, Some(plan)))?,
+        };
         let has = |attribute| self.settings.tracks_branches && site.call.has(self.context, attribute);
         let (is_tracked, returns_twice) = (!has(AttributeKind::NoCfCheck), has(AttributeKind::ReturnsTwice));
         let (kind, vectors) = (site.kind, self.call_vectors(site));
-        Ok(MachineOp::Call(Call { callee, kind, is_tracked, returns_twice, stack_shift, takes_rbp, vectors }).into())
+        let call = Call { callee, kind, is_tracked, returns_twice, stack_shift, takes_rbp, vectors, stack_map };
+        Ok(MachineOp::Call(call).into())
     }
 
     fn emit_entry(&mut self) {

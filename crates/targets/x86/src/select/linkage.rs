@@ -37,7 +37,7 @@ impl Selector<'_> {
         }
         // After the callee's tail calls, an unwinder cannot tell what our stack pointer was. So it has to find our
         // frame from `rbp`, and a landing pad has to put the stack pointer right.
-        self.needs.moves_stack = true;
+        self.needs.linkage.has_popping_callee = true;
         // LLVM's callees may pop less than its callers expect, if an argument is aligned to more than a word.
         if site.kind == CallKind::Invoke || site.assignment.stack_align.bytes() > 8 {
             self.stack_at_call = Some(self.save_stack());

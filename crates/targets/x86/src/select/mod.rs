@@ -22,6 +22,7 @@ mod linkage;
 mod memory;
 mod runtime;
 mod stack;
+mod stack_map;
 mod symbol;
 mod trampoline;
 mod variadic;
@@ -88,6 +89,7 @@ pub fn run(
         entry_align: stack.entry,
         call_align: None,
         moves_stack: false,
+        has_fixed_size: true,
         frame_pointer: false,
         uses_x87: false,
         executes_stack: false,
@@ -120,6 +122,8 @@ pub fn run(
     }
     let Selector { selection, mut needs, scratch, .. } = selector;
     needs.uses_x87 = scratch.is_some();
+    needs.has_fixed_size = !needs.moves_stack;
+    needs.moves_stack |= needs.linkage.has_popping_callee;
     needs.frame_pointer |=
         needs.moves_stack || wants_frame_pointer(attributes, needs.call_align.is_some()) == Some(true);
     let mut code = Selected { function: selection.function, ops: selection.ops, needs };

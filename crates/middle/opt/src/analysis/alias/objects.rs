@@ -270,6 +270,8 @@ fn captures(context: &Context, call: &Call<'_>, index: usize) -> u64 {
     let stated = |list| context.parameter_attributes(list, index).number(AttributeKind::Captures).unwrap_or(!0);
     match stated(call.site.attributes) & stated(call.callee_attributes(context)) {
         bits if bits != 0 && !argument_has(context, call, index, AttributeKind::ByVal) => bits,
+        // Whatever its declaration says, the result points into the same object.
+        _ if call.intrinsic(context) == Some(bezoar_ir::Intrinsic::ExperimentalGcGetPointerBase) => !0,
         _ => 0,
     }
 }

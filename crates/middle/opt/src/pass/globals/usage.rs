@@ -30,6 +30,8 @@ impl Usages {
         let found: Vec<_> = module.definitions().into_par_iter().map(|(_, body)| in_body(context, body)).collect();
         let mut note = |global, usage| _ = all.entry(global).and_modify(|known| *known |= usage);
         found.into_iter().flatten().for_each(|(global, usage)| note(global, usage));
+        // Functions with roots write it, once they are lowered.
+        context.globals.find(ROOT_CHAIN).into_iter().for_each(|chain| note(chain, ESCAPES));
         let mut walker = ReferenceWalker::new(context);
         globals.iter().for_each(|&global| walker.in_definition(global, &mut |named| note(named, ESCAPES)));
         Self(all)

@@ -127,6 +127,7 @@ fn report(pass: &mut ModulePassContext<'_>, position: Position, caller: Global, 
     let message = Error::new(position, format!("{name} is `alwaysinline`, but stays a call in {caller}: {obstacle}"));
     // No compiler can inline a recursion to its end, and C's `flatten` marks every call whatever its callee does.
     let is_excused = matches!(obstacle, Obstacle::Recursive | Obstacle::OtherType)
+        || serves_runtime(obstacle)
         || !context.function_attributes(attributes).has(AttributeKind::AlwaysInline);
     if is_excused && data.linkage != Linkage::AvailableExternally {
         context.warn(message);
@@ -135,4 +136,11 @@ fn report(pass: &mut ModulePassContext<'_>, position: Position, caller: Global, 
             message.with_kind(ErrorKind::Unsupported).with_help("take the attribute away, or what stands in its way"),
         );
     }
+}
+
+/// Whether the call stays for the sake of a managed runtime, which handles two frames as well as one.
+fn serves_runtime(obstacle: Obstacle) -> bool {
+    use Intrinsic::{ExperimentalDeoptimize, ExperimentalGuard, Gcroot};
+    matches!(obstacle, Obstacle::DeoptState | Obstacle::TokenPad)
+        || matches!(obstacle, Obstacle::NeedsOwnFrame(Gcroot | ExperimentalDeoptimize | ExperimentalGuard))
 }

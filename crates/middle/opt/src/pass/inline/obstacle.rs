@@ -3,7 +3,7 @@
 use std::fmt;
 
 use bezoar_ir::AttributeKind::{self, *};
-use bezoar_ir::{Attributes, Intrinsic, Op};
+use bezoar_ir::{Attributes, DEOPT_BUNDLE, Intrinsic, Op, Type};
 
 use super::{InlineSite, Mode, attributes, cost, is_inline_only, joins};
 use crate::call_graph::NotInlinable;
@@ -27,8 +27,10 @@ pub(super) enum Obstacle {
     Coroutine,
     OtherPersonality,
     OtherCollector,
+    DeoptState,
     OperandBundle,
     NestedFunclets,
+    TokenPad,
     ArgumentInPlace,
 
     OtherStrictness,
@@ -79,8 +81,10 @@ impl fmt::Display for Obstacle {
             Self::Coroutine => "it is a coroutine that has not been split",
             Self::OtherPersonality => "it has another personality function",
             Self::OtherCollector => "it has another garbage collector",
+            Self::DeoptState => "the call has a `deopt` state",
             Self::OperandBundle => "the call has an operand bundle",
             Self::NestedFunclets => "its exception pads would lie inside a funclet",
+            Self::TokenPad => "its exceptions could not be passed on to a landing pad that gives a token",
             Self::ArgumentInPlace => "an argument is built in place",
             Self::OtherStrictness => "only one of the two is `strictfp`",
             Self::NullIsValid => "only it has `null_pointer_is_valid`",
@@ -149,9 +153,13 @@ fn check_legal(pass: &PassContext<'_>, site: &InlineSite<'_>) -> Verdict {
     let [own, other] = [pass.properties.convention, callee.convention].map(|it| it == bezoar_ir::Convention::WIN64);
     refuse_if(summary.uses_variadic_list && own != other, Obstacle::ReadsVariadicArguments)?;
 
+    refuse_if(call.bundle(context, DEOPT_BUNDLE).is_some(), Obstacle::DeoptState)?;
     // A direct call has no use for the checks of an indirect one.
     let is_understood = |tag| matches!(context.text(tag), b"funclet" | b"kcfi");
     refuse_if(!call.bundles().all(|(tag, _)| is_understood(tag)), Obstacle::OperandBundle)?;
+    let pad = call.targets().nth(1).and_then(|landing| pass.body.first_non_phi(landing));
+    let is_token = |pad| matches!(pass.body.op(pad), Op::LandingPad { .. }) && pass.body[pad].ty == Type::TOKEN;
+    refuse_if(summary.resumes && pad.is_some_and(is_token), Obstacle::TokenPad)?;
     let is_nested = matches!(pass.body.op(site.inst), Op::Invoke(_)) || !call.site.bundles.is_empty();
     refuse_if(summary.has_funclets && is_nested, Obstacle::NestedFunclets)
 }

@@ -29,7 +29,7 @@ impl UnwindTarget {
         let mut resumes = Vec::new();
         for inst in copies.rev() {
             match body.op(inst) {
-                Op::Call(..) if may_unwind(context, body, inst) => self.make_invoke(body, inst),
+                Op::Call(..) if effects::may_need_pad(context, body, inst) => self.make_invoke(body, inst),
                 Op::LandingPad { cleanup } => {
                     body[inst].op =
                         Op::LandingPad { cleanup: cleanup || body.op(self.pad) == Op::LandingPad { cleanup: true } };
@@ -95,12 +95,4 @@ pub(super) fn put_in_funclet(context: &Context, body: &mut Body, inst: Inst, tag
     operands.insert(operands.len() - call.targets().count(), pad);
     body[inst].op = body.op(inst).with_call_site(site);
     body.set_operands(inst, &operands);
-}
-
-fn may_unwind(context: &Context, body: &Body, call: Inst) -> bool {
-    let can_be_invoked = match body.operands(call)[0].as_constant().map(|callee| context.constant_kind(callee)) {
-        Some(ConstantKind::InlineAssembly(assembly)) => assembly.may_unwind,
-        _ => body.intrinsic(context, call).is_none(),
-    };
-    can_be_invoked && effects::may_throw(context, body, call)
 }

@@ -23,6 +23,9 @@ impl Simplifier<'_> {
         if op.is_terminator() || matches!(op, Op::Phi | Op::Alloca { .. } | Op::Call(_, TailKind::MustTail)) {
             return false; // it has to stay in its block
         }
+        if self.body.intrinsic(context, first) == Some(Intrinsic::ExperimentalDeoptimize) {
+            return false; // its `ret` has to follow it
+        }
         let forbids_merging =
             |call: Call<'_>| call.has(context, AttributeKind::NoMerge) || call.has(context, AttributeKind::Convergent);
         if self.body.as_call(context, first).is_some_and(forbids_merging) {
