@@ -163,7 +163,7 @@ impl<'a> Legality<'a> {
                 is_flat(ty) && continues && all(&operands[1..])
             }
             Op::Ret | Op::Resume if is_flat(input) => {
-                matches!(source(), Some(Op::InsertValue | Op::Call(_, TailKind::MustTail)))
+                matches!(source(), Some(Op::InsertValue | Op::Call(_, TailKind::Tail | TailKind::MustTail)))
             }
             Op::ShuffleVector => self.is_legal(ty) && all(&operands[..2]) && supported(),
             _ if !self.is_legal(ty) || !all(operands) => false,

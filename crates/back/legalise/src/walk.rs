@@ -164,13 +164,15 @@ impl<'e> Walk<'e> {
             let body = expander.body();
             body.op(next) == Op::Ret && body.operands(next) == [inst.into()]
         });
+        // Only where a jump is promised does the callee get our own pointer for its result.
+        let may_jump = self.result_pointer.is_none() || self.signature.convention.guarantees_tail_calls();
         let result = self.on_behalf_of(inst, || {
             Ok(match operation.action {
                 Action::Op(Op::Ret) => expander.ret(expander.term(operands[0]), &self.signature, self.result_pointer),
                 Action::Op(Op::Call(_, kind @ (TailKind::Tail | TailKind::MustTail)))
                     if is_returned
                         && !expander.legality.is_built_in(operands[0])
-                        && (kind == TailKind::MustTail || self.result_pointer.is_none()) =>
+                        && (kind == TailKind::MustTail || may_jump) =>
                 {
                     expander.call_and_return(&operation, &self.signature, self.result_pointer)
                 }

@@ -156,8 +156,10 @@ impl<'m> Machine<'m> {
                 let lists = self.attribute_lists(&call, self.process.host.function_at(target.bits));
                 let arguments = self.arguments(&call, if is_admitted { &[] } else { &lists })?;
                 if let Callee::Guest(code) = callee {
-                    let replaced = resolved.replaces_frame.then(|| self.leave_frame());
-                    let (caller, is_entry) = replaced.map_or((Some(op), false), |frame| (frame.caller, frame.is_entry));
+                    let (mut caller, mut is_entry) = (Some(op), false);
+                    if resolved.replaces_frame {
+                        Frame { caller, is_entry, .. } = self.leave_frame();
+                    }
                     return self.enter(code, &arguments, lists[0], caller, is_entry).map(|()| Flow::To(code.start()));
                 }
                 self.require_c_convention(call.site.convention, &lists, "this calls a library")?;
