@@ -2,6 +2,8 @@
 
 use smallvec::SmallVec;
 
+use crate::deferred::Deferred;
+use crate::formula::Equation;
 use crate::section::SectionTable;
 use crate::{Binding, BranchForm, Cfi, Expression, Field, Symbol, SymbolKind, Target, Visibility};
 
@@ -13,7 +15,10 @@ pub(crate) struct Contents {
     pub pieces: SmallVec<[Code; 1]>,
     pub labels: Vec<LabelState>,
     /// The values of the labels in state [`LabelState::Equated`].
-    pub equations: Vec<Expression>,
+    pub equations: Vec<Equation>,
+    /// What the gaps of kind [`GapKind::Deferred`] hold.
+    pub deferred: Vec<Deferred>,
+    pub relocations: Vec<StatedRelocation>,
     pub properties: Vec<(Symbol, SymbolProperty)>,
     pub frames: Vec<(Position, Cfi)>,
 }
@@ -50,8 +55,22 @@ pub(crate) enum SymbolProperty {
         size: u64,
         alignment: u64,
     },
-    /// The symbol also goes by this name of the form `name@version`.
-    Version(Symbol),
+    /// The symbol also goes by this name of the form `name@version`, or only by that.
+    Version {
+        name: Symbol,
+        replaces: bool,
+    },
+    /// The symbol stands for this one, which need not be defined anywhere unless it is also used by its own name.
+    WeakAlias(Symbol),
+}
+
+/// A relocation that `.reloc` asks for.
+pub(crate) struct StatedRelocation {
+    /// The piece in whose section a constant `place` is an offset.
+    pub piece: usize,
+    pub place: Expression,
+    pub kind: u32,
+    pub value: Expression,
 }
 
 /// A fragment of output that is not stored as bytes, mostly because its size depends on layout.
@@ -80,6 +99,11 @@ pub(crate) enum GapKind {
         end: Target,
         size: u8,
     },
+    /// What the unit's [`Deferred`] with this index stands for.
+    Deferred {
+        index: u32,
+        size: u64,
+    },
 }
 
 /// A field whose value is an expression.
@@ -96,6 +120,8 @@ pub struct Code {
     pub(crate) bytes: Vec<u8>,
     pub(crate) gaps: Vec<Gap>,
     pub(crate) fixups: Vec<Fixup>,
+    /// Whether the piece is between `.cfi_startproc` and `.cfi_endproc`.
+    pub(crate) in_procedure: bool,
     /// If the piece has been laid out on its own, the logarithm of the alignment that its start needs.
     pub(crate) settled: Option<u8>,
     /// After layout: the index of the file's section that holds the piece.
@@ -119,6 +145,13 @@ impl Code {
     pub fn fix_up(&mut self, distance: usize, field: Field, value: Expression) {
         let (bytes, gaps) = ((self.bytes.len() - distance) as u32, self.gaps.len() as u32);
         self.fixups.push(Fixup { bytes, gaps, field, value });
+    }
+
+    /// Appends a field of up to eight bytes.
+    #[inline]
+    pub(crate) fn field(&mut self, field: Field, value: Expression) {
+        self.append::<8>(|_| field.size.into());
+        self.fix_up(field.size.into(), field, value);
     }
 
     /// Appends a branch that takes the first of its forms if that reaches the target, and otherwise the second.

@@ -10,23 +10,24 @@ pub struct Error {
     pub is_unsupported: bool,
     /// The number of the unit at fault, where there is one.
     pub unit: Option<u32>,
-    /// For assembly text, the byte at which the fault lies.
-    pub offset: Option<usize>,
+    /// Whether the message shows the statement of assembly text that is at fault.
+    pub shows_statement: bool,
 }
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), is_unsupported: false, unit: None, offset: None }
+        Self { message: message.into(), is_unsupported: false, unit: None, shows_statement: false }
     }
 
     pub fn unsupported(message: impl Into<String>) -> Self {
         Self { is_unsupported: true, ..Self::new(message) }
     }
 
-    /// Shows the innermost statement at fault, and points at the outermost.
-    pub(crate) fn in_statement(mut self, statement: &[u8], offset: usize) -> Self {
+    /// Shows the innermost statement at fault.
+    pub(crate) fn in_statement(mut self, statement: &[u8]) -> Self {
         const SHOWN: usize = 80;
-        if self.offset.replace(offset).is_none() {
+        if !self.shows_statement {
+            self.shows_statement = true;
             let shown = statement.iter().take(SHOWN).map(|&byte| if byte == b'\t' { b' ' } else { byte });
             self.message = format!("{}, in {}", self.message, quoted(&shown.collect::<Vec<_>>()));
         }

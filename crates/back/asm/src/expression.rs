@@ -44,6 +44,12 @@ pub enum Modifier {
     TlsLd,
     /// Its offset in its module's thread-local block.
     DtpOff,
+    /// Its descriptor, whose function yields its offset from the thread pointer.
+    TlsDesc,
+    /// The distance of its entry in the procedure linkage table from the global offset table.
+    PltOff,
+    /// Its size.
+    Size,
     /// Its distance in 31 bits, as ARM's unwind tables have it.
     Offset31,
     /// What an ARM platform wants for the description of a type in an exception table.
@@ -54,7 +60,7 @@ pub enum Modifier {
 
 impl Modifier {
     /// How each modifier is written after `@`.
-    pub(crate) const SPELLINGS: [(Modifier, &str); 9] = [
+    pub(crate) const SPELLINGS: [(Modifier, &str); 12] = [
         (Self::Plt, "PLT"),
         (Self::Got, "GOT"),
         (Self::GotOff, "GOTOFF"),
@@ -64,6 +70,9 @@ impl Modifier {
         (Self::TlsGd, "TLSGD"),
         (Self::TlsLd, "TLSLD"),
         (Self::DtpOff, "DTPOFF"),
+        (Self::TlsDesc, "TLSDESC"),
+        (Self::PltOff, "PLTOFF"),
+        (Self::Size, "SIZE"),
     ];
 
     /// How it is written between parentheses, in ARM's style.
@@ -81,7 +90,7 @@ impl Modifier {
     }
 
     pub(crate) fn is_thread_local(self) -> bool {
-        matches!(self, Self::TpOff | Self::GotTpOff | Self::TlsGd | Self::TlsLd | Self::DtpOff)
+        matches!(self, Self::TpOff | Self::GotTpOff | Self::TlsGd | Self::TlsLd | Self::DtpOff | Self::TlsDesc)
     }
 }
 
@@ -122,8 +131,11 @@ impl Expression {
         (self.reference.is_none() && self.base.is_none()).then_some(self.addend)
     }
 
-    pub(crate) fn targets(&self) -> impl Iterator<Item = Target> {
-        self.reference.map(|reference| reference.target).into_iter().chain(self.base)
+    /// The sum, unless it would add two addresses or subtract two.
+    pub(crate) fn checked_add(self, other: Self) -> Option<Self> {
+        let fits = self.reference.and(other.reference).is_none() && self.base.and(other.base).is_none();
+        let addend = self.addend.wrapping_add(other.addend);
+        fits.then_some(Self { reference: self.reference.or(other.reference), base: self.base.or(other.base), addend })
     }
 }
 

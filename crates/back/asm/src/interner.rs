@@ -1,13 +1,12 @@
 //! Interns the names of symbols, from any thread.
 
 use std::hash::BuildHasher;
-use std::sync::{Mutex, OnceLock};
+use std::sync::Mutex;
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 use crate::Symbol;
-use crate::scope::Definitions;
 
 const SHARDS: usize = 16;
 
@@ -16,8 +15,6 @@ const SHARDS: usize = 16;
 pub struct Symbols {
     names: boxcar::Vec<Box<[u8]>>,
     shards: [Mutex<HashTable<(u64, Symbol)>>; SHARDS],
-    /// What the module's own assembly text has defined.
-    pub(crate) definitions: OnceLock<Definitions>,
 }
 
 impl Symbols {

@@ -6,8 +6,10 @@
 mod apple;
 mod cfi;
 mod contents;
+mod deferred;
 mod error;
 mod expression;
+mod formula;
 mod interner;
 mod isa;
 pub mod leb128;

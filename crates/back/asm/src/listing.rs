@@ -2,8 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::contents::{Contents, SymbolProperty};
+use crate::contents::{Contents, StatedRelocation, SymbolProperty};
+use crate::deferred::Shape;
 use crate::error::quoted;
+use crate::formula::Equation;
 use crate::section::SectionTable;
 use crate::{
     Binding, Cfi, Error, Expression, Field, Format, Label, Machine, Section, SectionFlags, SectionKind, Symbol,
@@ -177,8 +179,45 @@ impl<'a> Listing<'a> {
         });
     }
 
-    pub(crate) fn assignment(&mut self, name: &str, target: Target, value: Expression) {
+    fn assignment(&mut self, name: &str, target: Target, value: Expression) {
         self.target_directive(name, target, |listing| listing.expression(value));
+    }
+
+    pub(crate) fn equation(&mut self, label: Label, equation: Equation) {
+        match equation {
+            Equation::Plain(value) => self.assignment(".set", label.into(), value),
+            Equation::Operation { operator, operands: [left, right], .. } => {
+                self.target_directive(".set", label.into(), |listing| {
+                    listing.push("(");
+                    listing.expression(left);
+                    listing.push(&format!(") {} (", operator.mark));
+                    listing.expression(right);
+                    listing.push(")");
+                });
+            }
+        }
+    }
+
+    pub(crate) fn shaped(&mut self, shape: Shape, value: Expression) {
+        let (name, options) = match shape {
+            Shape::Skip(byte) => (".skip", format!(", {byte}")),
+            Shape::Origin(byte) => (".org", format!(", {byte}")),
+            Shape::Fill { size, pattern } => (".fill", format!(", {size}, {pattern}")),
+            Shape::Nops(longest) => (".nops", format!(", {}", longest)),
+            Shape::Leb128 { is_signed } => (if is_signed { ".sleb128" } else { ".uleb128" }, String::new()),
+        };
+        self.directive_with(name, |listing| {
+            listing.expression(value);
+            listing.push(&options);
+        });
+    }
+
+    pub(crate) fn relocation(&mut self, name: &str, relocation: &StatedRelocation) {
+        self.directive_with(".reloc", |listing| {
+            listing.expression(relocation.place);
+            listing.push(&format!(", {name}, "));
+            listing.expression(relocation.value);
+        });
     }
 
     pub(crate) fn switch_to(&mut self, section: usize) {
@@ -278,9 +317,11 @@ impl<'a> Listing<'a> {
             SymbolProperty::Common { size, alignment } => {
                 self.target_directive(".comm", target, |listing| listing.push(&format!("{size}, {alignment}")));
             }
-            SymbolProperty::Version(versioned) => self.target_directive(".symver", target, |listing| {
-                listing.text.extend_from_slice(listing.symbols.name(versioned));
+            SymbolProperty::Version { name, replaces } => self.target_directive(".symver", target, |listing| {
+                listing.text.extend_from_slice(listing.symbols.name(name));
+                listing.push(if replaces { ", remove" } else { "" });
             }),
+            SymbolProperty::WeakAlias(original) => self.assignment(".weakref", target, original.into()),
         }
     }
 
@@ -374,15 +415,16 @@ pub(crate) fn join(
         let Listing { text, switches, .. } = listing.as_ref().expect("every unit is a listing");
         let ends = switches.iter().skip(1).map(|switch| switch.0).chain([text.len()]);
         for (&(start, section), end) in switches.iter().zip(ends) {
-            let index = sections.intern(&contents.sections.list[section]);
+            let described = &contents.sections.list[section];
+            let index = sections.intern(&described.whole());
             // An empty section can still matter, as a marker for the linker.
             if start < end || section != 0 {
-                runs.push((index, &text[start..end]));
+                runs.push((index, described.subsection, &text[start..end]));
             }
         }
     }
     if machine.format != Format::MachO {
-        runs.push((sections.intern(&Section::STACK_NOTE), &[]));
+        runs.push((sections.intern(&Section::STACK_NOTE), 0, &[]));
     }
 
     // An assembler takes sections that differ only in their flags for one, unless they are numbered.
@@ -393,7 +435,7 @@ pub(crate) fn join(
     let numbers: Vec<_> = sections.list.iter().zip(1 << 30..).map(number).collect();
 
     let mut file = Listing::new(symbols, machine, 0);
-    file.text.reserve(runs.iter().map(|run| run.1.len() + 64).sum());
+    file.text.reserve(runs.iter().map(|run| run.2.len() + 64).sum());
     file.directive_with(".file", |listing| listing.string(source));
     if machine.is_thumb {
         file.push("\t.syntax unified\n\t.thumb\n");
@@ -402,9 +444,13 @@ pub(crate) fn join(
         file.push("\t.cfi_sections .debug_frame\n");
     }
     let mut current = None;
-    for (index, text) in runs {
-        if current.replace(index) != Some(index) {
+    for (index, subsection, text) in runs {
+        if current != Some((index, subsection)) {
+            current = Some((index, subsection));
             file.section(&sections.list[index], numbers[index]);
+            if subsection != 0 {
+                file.directive(".subsection", &[subsection.into()]);
+            }
         }
         file.text.extend_from_slice(text);
     }

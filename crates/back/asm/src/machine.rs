@@ -78,6 +78,17 @@ pub struct FrameRules {
     pub initial: &'static [Cfi],
 }
 
+impl FrameRules {
+    /// An offset as call frame instructions hold it.
+    pub(crate) fn factored(&self, offset: i64) -> Result<i64, Error> {
+        let alignment = i64::from(self.data_alignment);
+        if offset % alignment != 0 {
+            return Err(Error::new(format!("the frame offset {offset} is not a multiple of {}", alignment.abs())));
+        }
+        Ok(offset / alignment)
+    }
+}
+
 /// Bytes that are to hold the value of an expression.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Field {

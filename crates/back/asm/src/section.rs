@@ -100,6 +100,8 @@ pub struct Section {
     pub linked_to: Option<Symbol>,
     /// Tells apart sections that are otherwise alike.
     pub unique: Option<u32>,
+    /// What is put in a subsection follows all that is in those with lower numbers.
+    pub subsection: u16,
 }
 
 impl Section {
@@ -163,6 +165,7 @@ impl Section {
             keeps_duplicates: false,
             linked_to: None,
             unique: None,
+            subsection: 0,
         }
     }
 
@@ -200,6 +203,11 @@ impl Section {
         Self { name: [&self.name, &b"."[..], suffix].concat().into(), ..*self }
     }
 
+    /// The section that this one is a subsection of, or else itself.
+    pub(crate) fn whole(&self) -> Cow<'_, Self> {
+        if self.subsection == 0 { Cow::Borrowed(self) } else { Cow::Owned(Self { subsection: 0, ..self.clone() }) }
+    }
+
     /// What an assembler tells sections apart by.
     pub(crate) fn identity(&self) -> (&[u8], Option<Symbol>, Option<Symbol>, Option<u32>) {
         (&self.name, self.group, self.linked_to, self.unique)
@@ -209,6 +217,7 @@ impl Section {
         let attributes = |section: &Self| (section.kind, section.flags, section.entry_size);
         (attributes(self) == attributes(other) || self.flags.is_empty() || other.flags.is_empty())
             && self.identity() == other.identity()
+            && self.subsection == other.subsection
     }
 
     pub(crate) fn size_limit(&self) -> u64 {

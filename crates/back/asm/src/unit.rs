@@ -2,8 +2,10 @@
 
 use std::marker::PhantomData;
 
-use crate::contents::{Contents, GapKind, LabelState, Position, SymbolProperty};
+use crate::contents::{Contents, GapKind, LabelState, Position, StatedRelocation, SymbolProperty};
+use crate::deferred::{Deferred, Shape};
 use crate::error::quoted;
+use crate::formula::Equation;
 use crate::relax::relax;
 use crate::scope::Scope;
 use crate::{
@@ -28,9 +30,9 @@ pub struct Unit<'a, I> {
     symbols: &'a Symbols,
     /// The index of the current section and of its piece.
     pub(crate) current: usize,
-    /// What assembly text has left for later texts. Most units have none.
+    /// What assembly text has left for later texts. Most units have none. A text may ask for the distance between two
+    /// labels, so a unit that has one keeps its bytes even for a listing.
     pub(crate) scope: Option<Box<Scope>>,
-    in_procedure: bool,
     progress: usize,
     error: Option<Error>,
     isa: PhantomData<fn(I)>,
@@ -45,7 +47,6 @@ impl<'a, I: Isa> Unit<'a, I> {
             symbols,
             current: 0,
             scope: None,
-            in_procedure: false,
             progress: 0,
             error: None,
             isa: PhantomData,
@@ -112,11 +113,13 @@ impl<'a, I: Isa> Unit<'a, I> {
         }
         let log2 = alignment.ilog2() as u8;
         self.progress += 1;
-        match &mut self.listing {
-            _ if alignment == 1 || max_skip == Some(0) => {}
-            Some(listing) => listing.align(log2, fill, max_skip),
-            None => self.code().gap(GapKind::Align { log2, fill, max_skip: max_skip.unwrap_or(u32::MAX) }),
+        if alignment == 1 || max_skip == Some(0) {
+            return;
         }
+        self.append(
+            |listing| listing.align(log2, fill, max_skip),
+            |code| code.gap(GapKind::Align { log2, fill, max_skip: max_skip.unwrap_or(u32::MAX) }),
+        );
     }
 
     pub fn new_label(&mut self) -> Label {
@@ -152,11 +155,15 @@ impl<'a, I: Isa> Unit<'a, I> {
 
     /// A new label that stands for `value`.
     pub fn equate(&mut self, value: Expression) -> Label {
+        self.add_equation(Equation::Plain(value))
+    }
+
+    pub(crate) fn add_equation(&mut self, equation: Equation) -> Label {
         let label = self.new_label();
         self.contents.labels[label.0 as usize] = LabelState::Equated(self.contents.equations.len() as u32);
-        self.contents.equations.push(value);
+        self.contents.equations.push(equation);
         if let Some(listing) = &mut self.listing {
-            listing.assignment(".set", label.into(), value);
+            listing.equation(label, equation);
         }
         label
     }
@@ -204,11 +211,6 @@ impl<'a, I: Isa> Unit<'a, I> {
         self.set_property(symbol, SymbolProperty::Common { size, alignment });
     }
 
-    /// Gives `symbol` a second name, of the form `name@version`.
-    pub fn version(&mut self, symbol: Symbol, versioned: Symbol) {
-        self.set_property(symbol, SymbolProperty::Version(versioned));
-    }
-
     pub(crate) fn set_property(&mut self, symbol: Symbol, property: SymbolProperty) {
         match &mut self.listing {
             Some(listing) => listing.property(symbol, property),
@@ -220,8 +222,10 @@ impl<'a, I: Isa> Unit<'a, I> {
     pub fn instruction(&mut self, instruction: &I::Instruction) {
         self.progress += 1;
         let result = match &mut self.listing {
-            Some(listing) => listing.line(|listing| I::print(instruction, listing)),
             None => I::encode(instruction, self.code()),
+            Some(listing) => listing
+                .line(|listing| I::print(instruction, listing))
+                .and_then(|()| if self.scope.is_some() { I::encode(instruction, self.code()) } else { Ok(()) }),
         };
         if let Err(error) = result {
             self.error.get_or_insert(error);
@@ -233,10 +237,7 @@ impl<'a, I: Isa> Unit<'a, I> {
         if (self.code().bytes.len() + bytes.len()) as u64 > MAX_FILLED_SIZE {
             return self.fail_as_too_large();
         }
-        match &mut self.listing {
-            Some(listing) => listing.bytes(bytes),
-            None => self.code().bytes.extend_from_slice(bytes),
-        }
+        self.append(|listing| listing.bytes(bytes), |code| code.bytes.extend_from_slice(bytes));
     }
 
     /// Appends `count` zeros, at a cost that does not depend on `count` in a section without contents.
@@ -247,31 +248,53 @@ impl<'a, I: Isa> Unit<'a, I> {
         if count > self.contents.sections.list[self.current].size_limit() {
             return self.fail_as_too_large();
         }
+        let list = |listing: &mut Listing| listing.directive(".zero", &[count as i64]);
+        if count > FEW as u64 {
+            self.append(list, |code| code.gap(GapKind::Zeros(count)));
+        } else if count > 0 {
+            self.append(list, |code| code.append::<FEW>(|_| count as usize));
+        }
+    }
+
+    /// Appends what `shape` makes of `value`, at once if that is a constant, and else during layout.
+    pub(crate) fn shaped(&mut self, shape: Shape, value: Expression) -> Result<(), Error> {
+        let (Some(number), false) = (value.constant(), matches!(shape, Shape::Origin(_))) else {
+            let index = self.contents.deferred.len() as u32;
+            self.contents.deferred.push(Deferred { shape, value, number: 0 });
+            self.progress += 1;
+            self.append(|listing| listing.shaped(shape, value), |code| code.gap(GapKind::Deferred { index, size: 0 }));
+            return Ok(());
+        };
+        shape.check(number)?;
+        match shape.size(number) {
+            size if shape.is_zeros() => self.zeros(size),
+            size if size > MAX_FILLED_SIZE => self.fail_as_too_large(),
+            size => {
+                let mut bytes = Vec::new();
+                shape.write(number, size as usize, I::MACHINE, &mut bytes);
+                self.bytes(&bytes);
+            }
+        }
+        Ok(())
+    }
+
+    /// `name` is that of the relocation's kind.
+    pub(crate) fn state_relocation(&mut self, name: &str, relocation: StatedRelocation) {
         match &mut self.listing {
-            _ if count == 0 => {}
-            Some(listing) => listing.directive(".zero", &[count as i64]),
-            None if count <= FEW as u64 => self.code().append::<FEW>(|_| count as usize),
-            None => self.code().gap(GapKind::Zeros(count)),
+            Some(listing) => listing.relocation(name, &relocation),
+            None => self.contents.relocations.push(relocation),
         }
     }
 
     /// Appends the low `size` bytes of `value`. The size is 1, 2, 4 or 8, here and below.
     pub fn integer(&mut self, size: u8, value: u64) {
         self.progress += 1;
-        match &mut self.listing {
-            Some(listing) => {
-                let value = value & (u64::MAX >> (64 - 8 * size));
-                listing.data(Field::data(size, false), (value as i64).into());
-            }
-            None => self.code().append(|bytes| {
-                *bytes = if I::MACHINE.is_big_endian {
-                    (value << (64 - 8 * size)).to_be_bytes()
-                } else {
-                    value.to_le_bytes()
-                };
-                size.into()
-            }),
-        }
+        let low = value & (u64::MAX >> (64 - 8 * size));
+        let write = |bytes: &mut [u8; 8]| {
+            *bytes = if I::MACHINE.is_big_endian { (low << (64 - 8 * size)).to_be_bytes() } else { low.to_le_bytes() };
+            size.into()
+        };
+        self.append(|listing| listing.data(Field::data(size, false), (low as i64).into()), |code| code.append(write));
     }
 
     /// Appends an address, or the distance between two.
@@ -291,10 +314,8 @@ impl<'a, I: Isa> Unit<'a, I> {
 
     /// Appends half the distance between two places of this section, as a table of branches has it.
     pub fn halved_distance(&mut self, field: Field, value: Expression) {
-        match &mut self.listing {
-            Some(listing) => listing.halved(field, value),
-            None => self.field(field, value),
-        }
+        self.progress += 1;
+        self.append(|listing| listing.halved(field, value), |code| code.field(field, value));
     }
 
     /// Adds a line to a listing, for the assembler to do what we do ourselves in an object file.
@@ -304,38 +325,47 @@ impl<'a, I: Isa> Unit<'a, I> {
                 listing.push(text);
                 operand.inspect(|&operand| listing.expression(operand));
             });
+            // Only the assembler knows how large it is.
+            self.code().gap(GapKind::Align { log2: 0, fill: None, max_skip: 0 });
         }
     }
 
     fn field(&mut self, field: Field, value: Expression) {
         self.progress += 1;
-        if let Some(listing) = &mut self.listing {
-            return listing.data(field, value);
-        }
-        self.integer(field.size, 0);
-        self.code().fix_up(field.size.into(), field, value);
+        self.append(|listing| listing.data(field, value), |code| code.field(field, value));
     }
 
     pub fn uleb128(&mut self, value: u64) {
-        match &mut self.listing {
-            Some(listing) => listing.unsigned_directive(".uleb128", value),
-            None => leb128::write_unsigned(&mut self.code().bytes, value),
-        }
+        self.append(
+            |listing| listing.unsigned_directive(".uleb128", value),
+            |code| leb128::write_unsigned(&mut code.bytes, value),
+        );
     }
 
     pub fn sleb128(&mut self, value: i64) {
-        match &mut self.listing {
-            Some(listing) => listing.directive(".sleb128", &[value]),
-            None => leb128::write_signed(&mut self.code().bytes, value),
-        }
+        self.append(
+            |listing| listing.directive(".sleb128", &[value]),
+            |code| leb128::write_signed(&mut code.bytes, value),
+        );
     }
 
     /// Appends `end - start` as a ULEB128 number. This unit must define both, in one section.
     pub fn uleb128_distance(&mut self, start: impl Into<Target>, end: impl Into<Target>) {
         let (start, end) = (start.into(), end.into());
-        match &mut self.listing {
-            Some(listing) => listing.value_directive(".uleb128", Expression::from(end).minus(start)),
-            None => self.code().gap(GapKind::Distance { start, end, size: 1 }),
+        self.append(
+            |listing| listing.value_directive(".uleb128", Expression::from(end).minus(start)),
+            |code| code.gap(GapKind::Distance { start, end, size: 1 }),
+        );
+    }
+
+    /// Adds to the listing or to the bytes, or to both.
+    #[inline]
+    fn append(&mut self, list: impl FnOnce(&mut Listing<'a>), encode: impl FnOnce(&mut Code)) {
+        if let Some(listing) = &mut self.listing {
+            list(listing);
+        }
+        if self.listing.is_none() || self.scope.is_some() {
+            encode(self.code());
         }
     }
 
@@ -354,12 +384,12 @@ impl<'a, I: Isa> Unit<'a, I> {
     /// Describes the call frame from here on.
     pub fn cfi(&mut self, cfi: Cfi) {
         let starts = matches!(cfi, Cfi::StartProcedure | Cfi::StartSimpleProcedure);
-        if starts && self.in_procedure {
+        if starts && self.code().in_procedure {
             return self.fail("`.cfi_startproc` comes before the last procedure's `.cfi_endproc`".into());
-        } else if !starts && !self.in_procedure {
-            return self.fail("call frame information must follow `.cfi_startproc`".into());
+        } else if !starts && !self.code().in_procedure {
+            return self.fail("call frame information must follow a `.cfi_startproc` in its section".into());
         }
-        self.in_procedure = cfi != Cfi::EndProcedure;
+        self.code().in_procedure = cfi != Cfi::EndProcedure;
         let position = self.position();
         match &mut self.listing {
             Some(listing) => listing.cfi(cfi),
@@ -374,7 +404,10 @@ impl<'a, I: Isa> Unit<'a, I> {
             return None;
         }
         let contents = &mut self.contents;
-        contents.pieces.iter_mut().for_each(|piece| piece.start_at(0));
+        for (piece, index) in contents.pieces.iter_mut().zip(0..) {
+            piece.section = index;
+            piece.start_at(0);
+        }
         if let Err(error) = relax(contents) {
             self.error.get_or_insert(error);
             return None;
@@ -401,11 +434,13 @@ impl<'a, I: Isa> Unit<'a, I> {
     }
 
     pub(crate) fn finish(mut self) -> Result<(Contents, Option<Listing<'a>>), Error> {
-        if self.in_procedure {
+        if self.contents.pieces.iter().any(|piece| piece.in_procedure) {
             self.fail("`.cfi_startproc` has no `.cfi_endproc`".into());
         }
-        if let Some(Err(error)) = self.scope.as_deref().map(Scope::check_labels) {
-            self.fail(error.message);
+        if let Some(scope) = &self.scope {
+            self.error = self.error.take().or(scope.check_labels().err());
+            // A text may describe a procedure of another section in the middle of a function.
+            self.contents.frames.sort_by_key(|step| step.0.piece);
         }
         self.check()?;
         Ok((self.contents, self.listing))
@@ -427,7 +462,7 @@ impl<'a, I: Isa> Unit<'a, I> {
         self.error.get_or_insert(Error::new(message));
     }
 
-    pub(crate) fn fail_as_too_large(&mut self) {
+    fn fail_as_too_large(&mut self) {
         self.error.get_or_insert(too_large(&self.contents.sections.list[self.current]));
     }
 }

@@ -7,9 +7,10 @@ use object::endian::{Endian, Endianness};
 use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, Rel, SectionHeader, Sym};
 use rustc_hash::FxHashMap;
 
-use super::symbols::{Definition, Origin, State, Value};
+use super::symbols::{Definition, State};
 use super::{Anchor, Image};
 use crate::error::quoted;
+use crate::formula::{Origin, Value};
 use crate::listing::write_label_name;
 use crate::{Binding, Error, Section, SectionFlags, SectionKind, Symbol, SymbolKind, Visibility};
 

@@ -137,9 +137,6 @@ impl Records<'_, '_> {
     ) -> Result<(), Error> {
         let (unit, rules) = (self.unit, &self.image.machine.frames);
         let (first, last) = (procedure[0].0, procedure[procedure.len() - 1].0);
-        if procedure.iter().any(|step| step.0.piece != first.piece) {
-            return Err(Error::new("a procedure's call frame information must stay in one section"));
-        }
         let mut reached = unit.offset(first);
         let start = self.out().len();
         let words = [0, (start + 4 - header_start) as u32, 0, (unit.offset(last) - reached) as u32];
@@ -231,7 +228,7 @@ impl Program<'_> {
             }
             Cfi::AdjustCfaOffset(change) => self.step(Cfi::DefineCfaOffset(self.cfa_offset.wrapping_add(change)))?,
             Cfi::DefineCfaRegister(register) => self.instruction(DEFINE_CFA_REGISTER, &[register]),
-            Cfi::Offset(register, offset) => match self.factored(offset)? {
+            Cfi::Offset(register, offset) => match self.rules.factored(offset)? {
                 factor @ 0.. if register < 0x40 => {
                     self.out.push(OFFSET | register as u8);
                     write_unsigned(self.out, factor as u64);
@@ -272,7 +269,7 @@ impl Program<'_> {
             self.instruction(unsigned, registers);
             write_unsigned(self.out, offset as u64);
         } else {
-            let factor = self.factored(offset)?;
+            let factor = self.rules.factored(offset)?;
             self.instruction(signed, registers);
             write_signed(self.out, factor);
         }
@@ -282,13 +279,5 @@ impl Program<'_> {
     fn instruction(&mut self, opcode: u8, registers: &[u16]) {
         self.out.push(opcode);
         registers.iter().for_each(|&register| write_unsigned(self.out, register.into()));
-    }
-
-    fn factored(&self, offset: i64) -> Result<i64, Error> {
-        let alignment = i64::from(self.rules.data_alignment);
-        if offset % alignment != 0 {
-            return Err(Error::new(format!("the frame offset {offset} is not a multiple of {}", alignment.abs())));
-        }
-        Ok(offset / alignment)
     }
 }

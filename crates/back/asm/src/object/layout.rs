@@ -1,7 +1,10 @@
 //! Section layout: relaxes each unit, and appends its pieces to their sections with the gaps filled in.
 
+use std::collections::BTreeSet;
+
 use super::{Body, Image};
 use crate::contents::{Code, Contents, Fixup, GapKind};
+use crate::deferred::Deferred;
 use crate::error::quoted;
 use crate::relax::relax;
 use crate::unit::too_large;
@@ -15,7 +18,7 @@ impl Image<'_> {
         let mut sizes = Vec::new();
         for unit in units {
             for (piece, section) in unit.pieces.iter_mut().zip(&unit.sections.list) {
-                piece.section = self.section(section);
+                piece.section = self.section(&section.whole());
                 sizes.resize(self.bodies.len(), 0);
                 sizes[piece.section as usize] += piece.bytes.len() + GAP_SIZE * piece.gaps.len();
             }
@@ -23,20 +26,44 @@ impl Image<'_> {
         self.bodies.iter_mut().zip(sizes).for_each(|(body, size)| body.bytes.reserve(size));
     }
 
-    pub(super) fn lay_out(&mut self, unit: &mut Contents) -> Result<(), Error> {
-        for piece in &mut unit.pieces {
-            piece.start_at(self.bodies[piece.section as usize].size);
+    /// Lays out all units, a subsection at a time.
+    pub(super) fn lay_out(&mut self, units: &mut [Contents]) -> Result<(), Error> {
+        let mut later = BTreeSet::new();
+        for (index, unit) in units.iter_mut().enumerate() {
+            self.lay_out_unit(unit, 0).map_err(|error| error.in_unit(unit.number))?;
+            later.extend(unit.sections.list.iter().filter(|it| it.subsection > 0).map(|it| (it.subsection, index)));
+        }
+        for (subsection, index) in later {
+            let unit = &mut units[index];
+            let placed = |unit: &Contents| -> Vec<_> {
+                let pieces = unit.pieces.iter().zip(&unit.sections.list);
+                pieces.filter(|(_, it)| it.subsection < subsection).map(|(piece, _)| piece.shifts.clone()).collect()
+            };
+            let before = placed(unit);
+            self.lay_out_unit(unit, subsection).map_err(|error| error.in_unit(unit.number))?;
+            if placed(unit) != before {
+                return Err(Error::unsupported("a size depends on where a later subsection lies").in_unit(unit.number));
+            }
+        }
+        Ok(())
+    }
+
+    fn lay_out_unit(&mut self, unit: &mut Contents, subsection: u16) -> Result<(), Error> {
+        for (piece, section) in unit.pieces.iter_mut().zip(&unit.sections.list) {
+            if section.subsection >= subsection {
+                piece.start_at(self.bodies[piece.section as usize].size);
+            }
         }
         let spans = relax(unit)?;
-        let mut spans = spans.iter().peekable();
-        for index in 0..unit.pieces.len() {
+        for index in (0..unit.pieces.len()).filter(|&index| unit.sections.list[index].subsection == subsection) {
             let piece = &unit.pieces[index];
-            if self.extend_section(piece)? {
+            let mut spans = spans[spans.partition_point(|span| (span.piece as usize) < index)..].iter().peekable();
+            if self.extend_section(piece, &unit.deferred)? {
                 let distance = |gap| {
                     let span = spans.next_if(|span| (span.piece as usize, span.gap) == (index, gap))?;
                     Some(span.distance(&unit.pieces))
                 };
-                let far_branches = self.copy(piece, distance)?;
+                let far_branches = self.copy(piece, &unit.deferred, distance)?;
                 unit.pieces[index].fixups.extend(far_branches);
             }
         }
@@ -44,7 +71,7 @@ impl Image<'_> {
     }
 
     /// Accounts for `piece` in its section's size and alignment, and says whether the section stores bytes.
-    fn extend_section(&mut self, piece: &Code) -> Result<bool, Error> {
+    fn extend_section(&mut self, piece: &Code, deferred: &[Deferred]) -> Result<bool, Error> {
         let section = &self.sections.list[piece.section as usize];
         let body = &mut self.bodies[piece.section as usize];
         let has_contents = section.kind != SectionKind::NOBITS;
@@ -58,6 +85,7 @@ impl Image<'_> {
             match gap.kind {
                 GapKind::Align { log2, .. } => body.alignment_log2 = body.alignment_log2.max(log2),
                 GapKind::Zeros(_) => {}
+                GapKind::Deferred { index, .. } => has_values |= !deferred[index as usize].shape.is_zeros(),
                 GapKind::Branch { .. } | GapKind::Distance { .. } => has_values = true,
             }
         }
@@ -68,7 +96,12 @@ impl Image<'_> {
     }
 
     /// Returns fixups for the branches whose `distance`, asked by gap, is unknown.
-    fn copy(&mut self, piece: &Code, mut distance: impl FnMut(u32) -> Option<i64>) -> Result<Vec<Fixup>, Error> {
+    fn copy(
+        &mut self,
+        piece: &Code,
+        deferred: &[Deferred],
+        mut distance: impl FnMut(u32) -> Option<i64>,
+    ) -> Result<Vec<Fixup>, Error> {
         let is_code = self.sections.list[piece.section as usize].flags.contains(SectionFlags::EXECUTE);
         let Body { bytes: out, .. } = &mut self.bodies[piece.section as usize];
         let pad = |out: &mut Vec<u8>, end: usize| {
@@ -104,6 +137,10 @@ impl Image<'_> {
                 GapKind::Align { fill: None, .. } => pad(out, end),
                 GapKind::Align { fill: Some(fill), .. } => out.resize(end, fill),
                 GapKind::Zeros(_) => out.resize(end, 0),
+                GapKind::Deferred { index, size } => {
+                    let Deferred { shape, number, .. } = deferred[index as usize];
+                    shape.write(number, size as usize, self.machine, out);
+                }
                 GapKind::Distance { size, .. } => {
                     let distance = distance(index).expect("layout has measured every distance");
                     leb128::write_padded(out, distance as u64, size.into());

@@ -4,9 +4,10 @@
 
 use object::macho as format;
 
-use super::symbols::{Definition, Origin, State, Value};
+use super::symbols::{Definition, State};
 use super::{Anchor, Image, Relocation};
 use crate::error::quoted;
+use crate::formula::{Origin, Value};
 use crate::{Binding, Error, SectionKind, Symbol, SymbolKind, Visibility, apple};
 
 const HEADER_SIZE: usize = 28;

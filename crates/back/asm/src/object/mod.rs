@@ -78,9 +78,7 @@ pub(crate) fn write(
         labels: Vec::new(),
     };
     image.assign_sections(&mut units);
-    for unit in &mut units {
-        image.lay_out(unit).map_err(|error| error.in_unit(unit.number))?;
-    }
+    image.lay_out(&mut units)?;
     image.symbols = SymbolStates::gather(names, &units)?;
     let mut frames = frames::Writer::default();
     for unit in &units {

@@ -1,9 +1,10 @@
 //! Gives each field its value, or a relocation where only the linker can know it.
 
-use super::symbols::{Definition, Origin, Value};
+use super::symbols::Definition;
 use super::{Anchor, Image, NamedLabel, Relocation};
-use crate::contents::Contents;
-use crate::{Binding, Error, Expression, Field, Modifier, SectionFlags, SymbolKind, Target, Usage};
+use crate::contents::{Contents, StatedRelocation};
+use crate::formula::{Equation, Origin, Value};
+use crate::{Binding, Error, Expression, Field, Modifier, Reference, SectionFlags, Symbol, SymbolKind, Target, Usage};
 
 /// A field and where it lies.
 #[derive(Clone, Copy)]
@@ -18,9 +19,60 @@ impl Image<'_> {
         for piece in &unit.pieces {
             for fixup in &piece.fixups {
                 let offset = piece.offset(fixup.bytes, fixup.gaps);
-                self.fill(unit, Site { section: piece.section, offset, field: fixup.field }, fixup.value)?;
+                let value = if unit.equations.is_empty() { fixup.value } else { self.unfolded(unit, fixup.value) };
+                self.fill(unit, Site { section: piece.section, offset, field: fixup.field }, value)?;
             }
         }
+        unit.relocations.iter().try_for_each(|relocation| self.add_stated(unit, relocation))
+    }
+
+    /// Looks through the equations that only add a number, so that a relocation can name the symbol inside.
+    fn unfolded(&self, unit: &Contents, mut value: Expression) -> Expression {
+        /// Each step evaluates its operands, so their number is limited.
+        const MAX_STEPS: usize = 8;
+        let folded = |value| self.symbols.evaluate(unit, value).ok().and_then(Value::number).map_or(value, Into::into);
+        for _ in 0..MAX_STEPS {
+            let Some(Reference { target, modifier: Modifier::None }) = value.reference else { break };
+            let inner = match unit.equation(target) {
+                Some(&Equation::Plain(inner)) => Some(folded(inner)),
+                Some(&Equation::Operation { operator, operands: [left, right], .. }) if operator.is_addition() => {
+                    folded(left).checked_add(folded(right))
+                }
+                _ => None,
+            };
+            let Some(sum) = inner.and_then(|it| it.checked_add(Expression { reference: None, ..value })) else { break };
+            value = sum;
+        }
+        value
+    }
+
+    fn add_stated(&mut self, unit: &Contents, stated: &StatedRelocation) -> Result<(), Error> {
+        let place = self.symbols.evaluate(unit, stated.place)?;
+        let section = match place.origin {
+            Origin::Absolute => Some(unit.pieces[stated.piece].section),
+            Origin::Section(section) => Some(section),
+            Origin::External(_) => None,
+        };
+        let offset = place.offset as u64;
+        let section = section.filter(|&section| offset <= self.bodies[section as usize].size);
+        let section = section.ok_or_else(|| Error::new("the place of a `.reloc` is in no section of this file"))?;
+        let value = self.symbols.evaluate(unit, stated.value)?;
+        let (anchor, addend) = match (value.origin, stated.value) {
+            (Origin::External(symbol), _) => (Anchor::Symbol(symbol), value.offset),
+            (
+                _,
+                Expression { reference: Some(Reference { target: Target::Symbol(symbol), .. }), base: None, addend },
+            ) => (Anchor::Symbol(symbol), addend),
+            (Origin::Section(section), _) => (Anchor::Section(section), value.offset),
+            (Origin::Absolute, _) => (Anchor::Nothing, value.offset),
+        };
+        match anchor {
+            Anchor::Symbol(symbol) => self.need(symbol, Modifier::None)?,
+            Anchor::Section(section) => self.bodies[section as usize].is_anchor = true,
+            Anchor::Nothing | Anchor::Label(_) => {}
+        }
+        let relocation = Relocation { offset, field: Field::data(0, false), anchor, kind: stated.kind, addend };
+        self.bodies[section as usize].relocations.push(relocation);
         Ok(())
     }
 
@@ -29,11 +81,11 @@ impl Image<'_> {
         let modifier = expression.reference.map_or(Modifier::None, |reference| reference.modifier);
         let mut addend = expression.addend;
         let value = match target {
-            Some(target) => self.symbols.locate(self.names, unit, target)?,
-            None => Value { origin: Origin::Absolute, offset: 0 },
+            Some(target) => self.symbols.locate(unit, target)?,
+            None => Value::ZERO,
         };
         if let Some(base) = expression.base {
-            let base = self.symbols.locate(self.names, unit, base)?;
+            let base = self.symbols.locate(unit, base)?;
             addend = addend.wrapping_sub(base.offset);
             let is_here = base.origin == Origin::Section(site.section) && !site.field.relative;
             let is_fixed =
@@ -57,7 +109,10 @@ impl Image<'_> {
         let has_room = !self.machine.is_thumb || site.field.usage == Usage::Data;
         let sum = value.offset.wrapping_add(addend);
         match (value.origin, target) {
-            (Origin::External(symbol), _) => self.relocate_to_symbol(site, Anchor::Symbol(symbol), modifier, sum),
+            (Origin::External(symbol), _) => {
+                self.symbols.mention(symbol).is_only_aliased &= target != Some(symbol.into());
+                self.relocate_to_symbol(site, Anchor::Symbol(symbol), modifier, sum)
+            }
             (Origin::Absolute, _) if !site.field.relative && modifier == Modifier::None => self.patch(site, sum),
             (Origin::Section(section), _) if is_direct && site.field.relative && section == site.section => {
                 self.patch(site, sum.wrapping_sub(site.offset as i64))
@@ -122,19 +177,25 @@ impl Image<'_> {
         addend: i64,
     ) -> Result<(), Error> {
         if let Anchor::Symbol(symbol) = anchor {
-            let state = self.symbols.mention(symbol);
-            if !state.is_needed && matches!(state.definition, Definition::Undefined) && self.names.is_private(symbol) {
-                return Err(Error::new(format!("the label {} is never defined", self.names.quoted(symbol))));
-            }
-            state.is_needed = true;
-            if modifier.is_thread_local() {
-                state.kind = SymbolKind::ThreadLocal;
-            }
+            self.need(symbol, modifier)?;
         }
         if site.field.usage == Usage::Branch && site.field.size == 4 && modifier == Modifier::None {
             modifier = Modifier::Plt;
         }
         self.push_relocation(site, anchor, modifier, addend)
+    }
+
+    /// Notes that a relocation names `symbol`.
+    fn need(&mut self, symbol: Symbol, modifier: Modifier) -> Result<(), Error> {
+        let state = self.symbols.mention(symbol);
+        if !state.is_needed && matches!(state.definition, Definition::Undefined) && self.names.is_private(symbol) {
+            return Err(Error::new(format!("the label {} is never defined", self.names.quoted(symbol))));
+        }
+        state.is_needed = true;
+        if modifier.is_thread_local() {
+            state.kind = SymbolKind::ThreadLocal;
+        }
+        Ok(())
     }
 
     fn push_relocation(&mut self, site: Site, anchor: Anchor, modifier: Modifier, addend: i64) -> Result<(), Error> {

@@ -1,22 +1,8 @@
 //! Merges the properties that the units give each symbol, and evaluates expressions over symbols and labels.
 
 use crate::contents::{Contents, LabelState, SymbolProperty};
-use crate::{Binding, Error, Expression, Modifier, Symbol, SymbolKind, Symbols, Target, Visibility};
-
-/// Where a value lies.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Origin {
-    Absolute,
-    Section(u32),
-    /// At a symbol that the linker places.
-    External(Symbol),
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Value {
-    pub origin: Origin,
-    pub offset: i64,
-}
+use crate::formula::{Meaning, Origin, Value};
+use crate::{Binding, Error, Expression, Reference, Symbol, SymbolKind, Symbols, Target, Visibility};
 
 #[derive(Clone, Copy, Default)]
 pub(super) enum Definition {
@@ -41,6 +27,8 @@ pub(super) struct State {
     pub size: Option<u64>,
     /// Whether a relocation or a group names the symbol.
     pub is_needed: bool,
+    /// Whether it has been used only by way of `.weakref`.
+    pub is_only_aliased: bool,
     is_listed: bool,
 }
 
@@ -49,6 +37,7 @@ impl State {
         match (self.definition, self.binding) {
             (Definition::Known(_), binding) => binding.unwrap_or(Binding::Local),
             (_, Some(Binding::Weak)) => Binding::Weak,
+            (Definition::Undefined, None) if self.is_only_aliased => Binding::Weak,
             _ => Binding::Global,
         }
     }
@@ -69,7 +58,10 @@ impl SymbolStates {
             for (entry, index) in unit.properties.iter().zip(0..) {
                 let recorded = symbols.record(names, unit, entry, Definition::Pending(unit_index, index));
                 recorded.map_err(|error| error.in_unit(unit.number))?;
-                if matches!(entry.1, SymbolProperty::Alias(_) | SymbolProperty::Size(_) | SymbolProperty::Version(_)) {
+                if matches!(
+                    entry.1,
+                    SymbolProperty::Alias(_) | SymbolProperty::Size(_) | SymbolProperty::Version { .. }
+                ) {
                     later.push((unit, entry));
                 }
             }
@@ -85,10 +77,14 @@ impl SymbolStates {
             }
         }
         aliases.into_iter().for_each(|(alias, original)| symbols.inherit(alias, original));
+        let mut renamed = Vec::new();
         for &(_, &(symbol, property)) in &later {
-            if let SymbolProperty::Version(versioned) = property {
-                symbols.add_version(names, symbol, versioned);
+            if let SymbolProperty::Version { name, replaces } = property {
+                renamed.extend(symbols.add_version(names, symbol, name, replaces).map(|name| (symbol, name)));
             }
+        }
+        for (symbol, name) in renamed {
+            symbols.states[symbol.index()].definition = Definition::Known(Value::external(name));
         }
         Ok(symbols)
     }
@@ -121,26 +117,25 @@ impl SymbolStates {
             SymbolProperty::WeakReference => state.binding = Some(Binding::Weak),
             SymbolProperty::Visibility(visibility) => state.visibility = visibility,
             SymbolProperty::Kind(kind) => state.kind = kind,
-            SymbolProperty::Defined(position) => {
-                let origin = Origin::Section(unit.pieces[position.piece as usize].section);
-                definition = Some(Definition::Known(Value { origin, offset: unit.offset(position) as i64 }));
-            }
+            SymbolProperty::Defined(position) => definition = Some(Definition::Known(unit.address(position))),
             SymbolProperty::Alias(_) => definition = Some(pending),
+            SymbolProperty::WeakAlias(original) => definition = Some(Definition::Known(Value::external(original))),
             SymbolProperty::Common { size, alignment } => {
-                state.size = Some(size);
+                state.size = state.size.max(Some(size));
                 definition = Some(Definition::Common { alignment });
             }
-            SymbolProperty::Size(_) | SymbolProperty::Version(_) => {}
+            SymbolProperty::Size(_) | SymbolProperty::Version { .. } => {}
         }
         match (definition, state.definition) {
             (None, _) => {}
             (Some(definition), Definition::Undefined) => state.definition = definition,
-            // Inline assembly that sets a constant may be there any number of times.
-            (_, Definition::Pending(..)) if matches!(property, SymbolProperty::Alias(value) if value.constant().is_some()) =>
-            {
-                state.definition = pending;
+            (Some(Definition::Common { alignment }), Definition::Common { alignment: earlier }) => {
+                state.definition = Definition::Common { alignment: alignment.max(earlier) };
             }
             _ => return Err(Error::new(format!("the symbol {} is defined twice", names.quoted(symbol)))),
+        }
+        if let SymbolProperty::WeakAlias(original) = property {
+            self.mention(original).is_only_aliased = true;
         }
         Ok(())
     }
@@ -163,22 +158,19 @@ impl SymbolStates {
             let SymbolProperty::Alias(value) = unit.properties[index as usize].1 else {
                 unreachable!("only aliases are pending")
             };
-            for target in value.targets() {
-                let Target::Symbol(used) = target else { continue };
-                match self.get(used).definition {
-                    Definition::Pending(..) => next = Some(used),
-                    Definition::Active(..) => {
-                        return Err(Error::new(format!("the symbol {} is defined by itself", names.quoted(used))));
-                    }
-                    _ => {}
+            let evaluated = unit.evaluate_placed(value, |used| match self.get(used).definition {
+                Definition::Pending(..) | Definition::Active(..) => {
+                    next = Some(used);
+                    Err(Error::new(format!("the symbol {} is defined by itself", names.quoted(used))))
                 }
-            }
-            if next.is_some() {
+                _ => Ok(Meaning::Value(self.value(used))),
+            });
+            if next.is_some_and(|used| matches!(self.get(used).definition, Definition::Pending(..))) {
                 waiting.push(symbol);
                 continue;
             }
-            self.states[symbol.index()].definition = Definition::Known(self.evaluate(names, unit, value)?);
-            if let (Some(Target::Symbol(original)), None) = (value.targets().next(), value.base) {
+            self.states[symbol.index()].definition = Definition::Known(evaluated?);
+            if let (Some(Reference { target: Target::Symbol(original), .. }), None) = (value.reference, value.base) {
                 resolved.push((symbol, original));
             }
         }
@@ -186,7 +178,7 @@ impl SymbolStates {
     }
 
     fn set_size(&mut self, names: &Symbols, unit: &Contents, symbol: Symbol, size: Expression) -> Result<(), Error> {
-        let Value { origin: Origin::Absolute, offset } = self.evaluate(names, unit, size)? else {
+        let Value { origin: Origin::Absolute, offset } = self.evaluate(unit, size)? else {
             return Err(Error::new(format!("the size of {} is not a constant", names.quoted(symbol))));
         };
         self.states[symbol.index()].size = Some(offset as u64);
@@ -202,57 +194,46 @@ impl SymbolStates {
         }
     }
 
-    /// A definition gains the versioned name; a reference goes by it instead. `@@@` is `@@` or `@` accordingly.
-    fn add_version(&mut self, names: &Symbols, symbol: Symbol, mut versioned: Symbol) {
+    /// A definition gains the versioned name; a reference goes by it instead. `@@@` is `@@` or `@` accordingly, and
+    /// leaves no other name. Returns the name if it replaces the symbol's own.
+    fn add_version(
+        &mut self,
+        names: &Symbols,
+        symbol: Symbol,
+        mut versioned: Symbol,
+        replaces: bool,
+    ) -> Option<Symbol> {
         let original = *self.get(symbol);
         let is_defined = !matches!(original.definition, Definition::Undefined);
         let name = names.name(versioned);
-        if let Some(at) = name.windows(3).position(|window| window == b"@@@") {
+        let triple = name.windows(3).position(|window| window == b"@@@");
+        if let Some(at) = triple {
             versioned = names.intern(&[&name[..at], &name[at + if is_defined { 1 } else { 2 }..]].concat());
             self.states.resize(names.count(), State::default());
         }
         *self.mention(versioned) = original;
-        if !is_defined {
-            let value = Value { origin: Origin::External(versioned), offset: 0 };
-            self.states[symbol.index()].definition = Definition::Known(value);
-        }
+        (replaces || triple.is_some() || !is_defined).then_some(versioned)
     }
 
     #[inline]
-    pub fn locate(&self, names: &Symbols, unit: &Contents, target: Target) -> Result<Value, Error> {
+    fn value(&self, symbol: Symbol) -> Value {
+        if let Definition::Known(value) = self.get(symbol).definition { value } else { Value::external(symbol) }
+    }
+
+    #[inline]
+    pub fn locate(&self, unit: &Contents, target: Target) -> Result<Value, Error> {
         match target {
-            Target::Symbol(symbol) => Ok(match self.get(symbol).definition {
-                Definition::Known(value) => value,
-                _ => Value { origin: Origin::External(symbol), offset: 0 },
-            }),
-            Target::Label(label) => match unit.labels[label.0 as usize] {
-                LabelState::Bound(position) => {
-                    let origin = Origin::Section(unit.pieces[position.piece as usize].section);
-                    Ok(Value { origin, offset: unit.offset(position) as i64 })
-                }
-                LabelState::Equated(index) => self.evaluate(names, unit, unit.equations[index as usize]),
-                LabelState::Unbound => Err(Error::new("a label is used but never defined")),
-            },
+            Target::Symbol(symbol) => Ok(self.value(symbol)),
+            Target::Label(label) if let LabelState::Bound(position) = unit.labels[label.0 as usize] => {
+                Ok(unit.address(position))
+            }
+            Target::Label(label) => self.evaluate(unit, label.into()),
         }
     }
 
     /// The value of an expression that needs no relocation of its own.
-    fn evaluate(&self, names: &Symbols, unit: &Contents, expression: Expression) -> Result<Value, Error> {
-        let mut value = match expression.reference {
-            None => Value { origin: Origin::Absolute, offset: 0 },
-            Some(reference) if reference.modifier == Modifier::None => self.locate(names, unit, reference.target)?,
-            Some(_) => return Err(Error::new("a symbol cannot stand for an expression with `@`")),
-        };
-        value.offset = value.offset.wrapping_add(expression.addend);
-        if let Some(base) = expression.base {
-            let base = self.locate(names, unit, base)?;
-            if base.origin == value.origin {
-                value.origin = Origin::Absolute;
-            } else if base.origin != Origin::Absolute {
-                return Err(Error::new("the distance between two sections is not known before linking"));
-            }
-            value.offset = value.offset.wrapping_sub(base.offset);
-        }
-        Ok(value)
+    #[inline]
+    pub fn evaluate(&self, unit: &Contents, expression: Expression) -> Result<Value, Error> {
+        unit.evaluate_placed(expression, |symbol| Ok(Meaning::Value(self.value(symbol))))
     }
 }

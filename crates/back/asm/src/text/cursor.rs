@@ -75,6 +75,11 @@ impl<'t> Cursor<'t> {
         taken
     }
 
+    /// All that is left, without the white space around it.
+    pub fn take_rest(&mut self) -> &'t [u8] {
+        std::mem::take(&mut self.rest).trim_ascii()
+    }
+
     /// A name without quotes.
     pub fn word(&mut self) -> Option<&'t [u8]> {
         self.peek().filter(|&first| is_word_byte(first) && !first.is_ascii_digit())?;

@@ -1,10 +1,15 @@
 //! The `.cfi_*` directives.
 
 use super::{Parser, Syntax, unsupported};
-use crate::{Cfi, Error, PointerEncoding, Target};
+use crate::{Cfi, Error, PointerEncoding, Target, leb128};
 
 /// The encoding that says that there is no pointer.
 const OMITTED: u8 = 0xff;
+
+// The call frame instructions that only assembly text asks for.
+const VALUE_OFFSET_SIGNED: u8 = 0x15;
+const WINDOW_SAVE: u8 = 0x2d;
+const ARGUMENTS_SIZE: u8 = 0x2e;
 
 impl<I: Syntax> Parser<'_, '_, I> {
     /// Reads the rest of `.cfi_NAME`.
@@ -26,6 +31,9 @@ impl<I: Syntax> Parser<'_, '_, I> {
             "offset" => Cfi::Offset(self.register_and_comma()?, self.constant()?),
             "rel_offset" => Cfi::RelativeOffset(self.register_and_comma()?, self.constant()?),
             "register" => Cfi::Register(self.register_and_comma()?, self.register()?),
+            "window_save" | "negate_ra_state" => Cfi::Escape(WINDOW_SAVE),
+            "val_offset" => return self.value_offset(),
+            "gnu_args_size" => return self.arguments_size(),
             "restore" => return self.for_registers(Cfi::Restore),
             "undefined" => return self.for_registers(Cfi::Undefined),
             "same_value" => return self.for_registers(Cfi::SameValue),
@@ -46,6 +54,23 @@ impl<I: Syntax> Parser<'_, '_, I> {
             _ => return Err(unsupported("directive", format!(".cfi_{name}").as_bytes())),
         };
         self.unit.cfi(cfi);
+        Ok(())
+    }
+
+    /// The register's value is this offset from the CFA.
+    fn value_offset(&mut self) -> Result<(), Error> {
+        let (register, offset) = (self.register_and_comma()?, self.constant()?);
+        let mut bytes = vec![VALUE_OFFSET_SIGNED];
+        leb128::write_unsigned(&mut bytes, register.into());
+        leb128::write_signed(&mut bytes, I::MACHINE.frames.factored(offset)?);
+        bytes.into_iter().for_each(|byte| self.unit.cfi(Cfi::Escape(byte)));
+        Ok(())
+    }
+
+    fn arguments_size(&mut self) -> Result<(), Error> {
+        let mut bytes = vec![ARGUMENTS_SIZE];
+        leb128::write_unsigned(&mut bytes, self.constant()?);
+        bytes.into_iter().for_each(|byte| self.unit.cfi(Cfi::Escape(byte)));
         Ok(())
     }
 

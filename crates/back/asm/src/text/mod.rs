@@ -1,26 +1,35 @@
 //! Reads assembly text in the language of GNU as, and makes the calls on a unit that it stands for.
 //!
-//! Text is read once, so where a constant is needed it cannot depend on addresses or on what comes later.
+//! Text is read once. Data, operands and the sizes of padding may wait for layout, but what steers the reading itself,
+//! such as the condition of an `.if`, cannot depend on what comes later.
 
+mod conditions;
 mod cursor;
+mod data;
 mod directives;
+mod expansion;
+mod files;
 mod frames;
 mod macros;
+mod places;
 mod sections;
 mod source;
+mod symbols;
 mod values;
 
-use rustc_hash::FxHashSet;
-
 pub use cursor::Cursor;
-use macros::Expander;
+use expansion::Expander;
+use rustc_hash::FxHashMap;
 
 use crate::error::quoted;
-use crate::scope::{Definitions, Inheritance, Scope};
-use crate::{Error, Isa, Symbol, Unit};
+use crate::scope::{Inheritance, Name, Scope};
+use crate::{Error, Expression, Isa, Reference, Symbol, Target, Unit};
 
 /// An instruction set whose assembly text can be read.
 pub trait Syntax: Isa + Sized {
+    /// The names and numbers of the relocations that `.reloc` may ask for.
+    const RELOCATIONS: &[(&str, u32)] = &[];
+
     /// Reads the rest of an instruction, or of a directive that not all targets share. `name` is in lower case,
     /// and empty for an instruction in algebraic syntax or one that starts with a brace.
     fn statement(name: &str, parser: &mut Parser<Self>) -> Result<(), Error>;
@@ -43,10 +52,10 @@ struct TextState {
     previous_section: Option<usize>,
     /// The current and the previous section at each `.pushsection`.
     pushed_sections: Vec<(usize, Option<usize>)>,
-    /// The symbols whose last value is still to be told to the unit.
-    assigned: Vec<Symbol>,
-    /// The symbols that `.local` has named.
-    local: FxHashSet<Symbol>,
+    /// The variables whose last value is still to be told to the unit, each with its place in the order of assignment.
+    assigned: FxHashMap<Symbol, usize>,
+    /// Whether `.altmacro` is in force.
+    has_alternate_macros: bool,
     isa_state: u8,
 }
 
@@ -73,15 +82,15 @@ impl<I: Syntax> Unit<'_, I> {
         Ok(())
     }
 
-    /// Assembles a module's own text, whose macros and constants all later texts of the file may use.
-    ///
-    /// So that output does not depend on timing, call this before [`Unit::assemble`] on any other unit.
+    /// Assembles a module's own text, which may end in any section.
     pub fn assemble_module(&mut self, text: &[u8]) -> Result<(), Error> {
         self.read(text, Dialect::Gnu)?;
-        self.scope().check_labels()?;
-        let mut definitions = std::mem::take(&mut self.scope().definitions);
-        definitions.values.retain(|_, value| value.constant().is_some());
-        self.symbols().definitions.set(definitions).map_err(|_| Error::new("a file has only one module text"))
+        self.scope().check_labels()
+    }
+
+    /// Takes the messages of the `.warning`s so far.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        self.scope.as_mut().map(|scope| std::mem::take(&mut scope.warnings)).unwrap_or_default()
     }
 
     /// Lets this unit's texts see what those of earlier units have defined. Call it before assembling any.
@@ -96,43 +105,39 @@ impl<I: Syntax> Unit<'_, I> {
 
     /// What the next unit inherits. Call it after assembling all texts.
     pub fn bequeath(&mut self) -> Inheritance {
-        Inheritance::take_from(self.scope())
+        let mut own = std::mem::take(&mut self.scope().definitions);
+        // A label means nothing in another unit, so each gets a private symbol.
+        let mut exported = FxHashMap::default();
+        let mut export = |target| match target {
+            Target::Label(label) => Target::Symbol(*exported.entry(label).or_insert_with(|| self.export(label))),
+            Target::Symbol(_) => target,
+        };
+        for name in own.names.values_mut() {
+            if let Name::Variable(Expression { reference, base, .. }) = name {
+                *reference = reference.map(|it| Reference { target: export(it.target), ..it });
+                *base = base.map(&mut export);
+            }
+        }
+        let mut inheritance = std::mem::take(&mut self.scope().inheritance);
+        inheritance.extend(own);
+        inheritance
     }
 
     fn read(&mut self, text: &[u8], dialect: Dialect) -> Result<TextState, Error> {
         self.check()?;
+        self.scope();
         let text = source::one_statement_a_line(text, I::MACHINE.comment)?;
         let text_state = Expander::new(self, dialect).run(&text)?;
         if text_state.isa_state != 0 {
             return Err(Error::new("the text ends inside a block of conditional instructions"));
         }
-        for &symbol in &text_state.assigned {
-            if let Some(&value) = self.scope().definitions.values.get(&symbol) {
-                self.alias(symbol, value);
-            }
-        }
+        self.define_variables(&text_state.assigned);
         self.check()?;
         Ok(text_state)
     }
 
     fn scope(&mut self) -> &mut Scope {
         self.scope.get_or_insert_default()
-    }
-
-    /// Looks in the unit's own definitions, then in those that it has inherited, and then in the module's.
-    fn definition<T>(&self, find: impl Fn(&Definitions) -> Option<T>) -> Option<T> {
-        let own = self.scope.iter().flat_map(|scope| [&scope.definitions, &*scope.inheritance.definitions]);
-        own.chain(self.symbols().definitions.get()).find_map(find)
-    }
-
-    fn has_value(&self, symbol: Symbol) -> bool {
-        self.definition(|known| known.values.get(&symbol).copied()).is_some()
-    }
-
-    /// What `.ifdef` asks.
-    fn is_defined(&self, symbol: Symbol) -> bool {
-        let is_label = |scope: &Scope| scope.defined.contains(&symbol) || scope.inheritance.defined.contains(&symbol);
-        self.has_value(symbol) || self.scope.as_deref().is_some_and(is_label)
     }
 }
 
@@ -144,11 +149,10 @@ impl<I: Syntax> Parser<'_, '_, I> {
                 let label = self.unit.scope().numbered.remove(&number).and_then(|[_, forward]| forward);
                 let label = label.unwrap_or_else(|| self.unit.new_label());
                 self.unit.bind(label);
+                self.unit.note_place(label.into());
                 self.unit.scope().numbered.insert(number, [Some(label), None]);
             } else if let Some(name) = self.cursor.followed_by(|cursor| cursor.name().ok(), ":") {
-                let symbol = self.unit.symbols().intern(&name);
-                self.unit.define(symbol);
-                self.unit.scope().defined.insert(symbol);
+                self.define_label(self.unit.symbols().intern(&name));
             } else {
                 return;
             }
@@ -190,6 +194,12 @@ impl<I: Syntax> Parser<'_, '_, I> {
             goes_on = self.cursor.eat(",");
         }
         Ok(())
+    }
+
+    /// Reads a constant after a comma, unless the comma or the constant is left out.
+    fn option<T: TryFrom<i64>>(&mut self) -> Result<Option<T>, Error> {
+        let is_given = self.cursor.eat(",") && !matches!(self.cursor.peek(), None | Some(b','));
+        is_given.then(|| self.constant()).transpose()
     }
 }
 

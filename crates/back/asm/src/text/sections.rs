@@ -1,10 +1,10 @@
 //! The directives that choose a section.
 
 use super::{Parser, Syntax, unsupported};
-use crate::{Error, Section, SectionFlags, SectionKind};
+use crate::{Error, Format, Section, SectionFlags, SectionKind};
 
-/// A subsection is a section of its own, numbered from here. Linkers put it after those of its name before it.
-const FIRST_SUBSECTION: u32 = 1 << 29;
+/// How many numbers of subsections one unit may use. It is laid out once for each.
+const MAX_SUBSECTIONS: usize = 64;
 
 impl<I: Syntax> Parser<'_, '_, I> {
     pub(super) fn section_directive(&mut self, name: &str) -> Result<(), Error> {
@@ -38,22 +38,36 @@ impl<I: Syntax> Parser<'_, '_, I> {
         &self.unit.contents.sections.list[self.unit.current]
     }
 
+    /// Reads the number of a subsection of `section`, which is 0 if it is left out.
     fn subsection(&mut self, section: Section) -> Result<Section, Error> {
-        let number = if self.cursor.is_at_end() { 0 } else { self.constant::<u16>()? };
-        let own = section.unique.filter(|&unique| unique < FIRST_SUBSECTION);
-        Ok(Section { unique: if number == 0 { own } else { Some(FIRST_SUBSECTION + u32::from(number)) }, ..section })
+        let subsection = if self.cursor.is_at_end() { 0 } else { self.constant()? };
+        let used = &mut self.unit.scope().subsections;
+        used.insert(subsection);
+        if used.len() > MAX_SUBSECTIONS {
+            return Err(Error::unsupported(format!("there are more than {MAX_SUBSECTIONS} numbers of subsections")));
+        } else if subsection != 0 && I::MACHINE.format == Format::MachO {
+            return Err(Error::unsupported("Mach-O has no subsections"));
+        }
+        Ok(Section { subsection, ..section })
     }
 
-    /// `name[, "flags"[, @kind[, entry size][, linked symbol][, group[, comdat]][, unique, number]]]`
+    /// `name[, subsection][, "flags"...]`
     fn section_description(&mut self) -> Result<Section, Error> {
         let mut section = match self.cursor.peek() {
             Some(b'"') => Section::named(&self.cursor.string()?),
             Some(_) => Section::named(self.cursor.take_while(|byte| byte != b',' && !byte.is_ascii_whitespace())),
             None => return Err(self.cursor.expected("the name of a section")),
         };
-        if !self.cursor.eat(",") {
-            return Ok(section);
+        let mut goes_on = self.cursor.eat(",");
+        if goes_on && self.cursor.peek() != Some(b'"') {
+            section = self.subsection(section)?;
+            goes_on = self.cursor.eat(",");
         }
+        if goes_on { self.section_attributes(section) } else { Ok(section) }
+    }
+
+    /// `"flags"[, @kind[, entry size][, linked symbol][, group[, comdat]][, unique, number]]`
+    fn section_attributes(&mut self, mut section: Section) -> Result<Section, Error> {
         let letters = self.cursor.string()?;
         for letter in letters.iter().filter(|letter| !b"oG?".contains(letter)) {
             let flag = SectionFlags::LETTERS.iter().find(|entry| entry.1 == *letter);

@@ -1,41 +1,14 @@
-//! Expressions: any arithmetic on constants, and sums and differences of addresses.
+//! Expressions. What is known at once is folded, and what is more than a relocation can hold becomes an equation.
 
 use super::cursor::{in_radix, is_word_byte};
-use super::{Dialect, Parser, Syntax, unsupported};
+use super::{Cursor, Dialect, Parser, Syntax, unsupported};
 use crate::error::quoted;
+use crate::formula::{Equation, Operator};
 use crate::listing::label_named;
+use crate::scope::Name;
 use crate::{Error, Expression, Modifier, Reference, Target};
 
 const MAX_DEPTH: usize = 100;
-
-/// How tightly `*` binds, in both dialects.
-const PRODUCT: u8 = 9;
-
-/// A binary operator: its mark, how tightly it binds in GNU's dialect and in Intel's, and its value on constants.
-type Operator = (&'static str, [u8; 2], fn(i64, i64) -> Option<i64>);
-
-/// Longer marks come before their prefixes. A comparison that holds is -1.
-const OPERATORS: &[Operator] = &[
-    ("||", [1, 1], |left, right| Some((left != 0 || right != 0).into())),
-    ("&&", [2, 2], |left, right| Some((left != 0 && right != 0).into())),
-    ("<<", [PRODUCT, 7], |left, right| left.checked_shl(right.try_into().ok()?)),
-    (">>", [PRODUCT, 7], |left, right| Some((left as u64).checked_shr(right.try_into().ok()?)? as i64)),
-    ("==", [3, 6], |left, right| Some(-i64::from(left == right))),
-    ("!=", [3, 6], |left, right| Some(-i64::from(left != right))),
-    ("<>", [3, 6], |left, right| Some(-i64::from(left != right))),
-    ("<=", [3, 6], |left, right| Some(-i64::from(left <= right))),
-    (">=", [3, 6], |left, right| Some(-i64::from(left >= right))),
-    ("<", [3, 6], |left, right| Some(-i64::from(left < right))),
-    (">", [3, 6], |left, right| Some(-i64::from(left > right))),
-    ("+", [4, 8], |left, right| Some(left.wrapping_add(right))),
-    ("-", [4, 8], |left, right| Some(left.wrapping_sub(right))),
-    ("|", [5, 3], |left, right| Some(left | right)),
-    ("^", [5, 4], |left, right| Some(left ^ right)),
-    ("&", [5, 5], |left, right| Some(left & right)),
-    ("*", [PRODUCT; 2], |left, right| Some(left.wrapping_mul(right))),
-    ("/", [PRODUCT; 2], i64::checked_div),
-    ("%", [PRODUCT; 2], i64::checked_rem),
-];
 
 impl<I: Syntax> Parser<'_, '_, I> {
     pub fn expression(&mut self) -> Result<Expression, Error> {
@@ -44,28 +17,29 @@ impl<I: Syntax> Parser<'_, '_, I> {
 
     /// An expression without operators that bind less tightly than `*`.
     pub fn product(&mut self) -> Result<Expression, Error> {
-        self.binary(PRODUCT)
+        self.binary(Operator::PRODUCT)
     }
 
     /// An expression whose value is known here, and fits in `T`.
     pub fn constant<T: TryFrom<i64>>(&mut self) -> Result<T, Error> {
-        let value = known(self.expression()?)?;
+        let unknown = || Error::unsupported("expected a constant that depends on no later line and not on layout");
+        let value = self.expression()?.constant().ok_or_else(unknown)?;
         value.try_into().map_err(|_| Error::new(format!("the value {value} is out of range")))
     }
 
     /// `left + right`.
-    pub fn sum(&self, mut left: Expression, mut right: Expression) -> Result<Expression, Error> {
+    pub fn sum(&mut self, mut left: Expression, mut right: Expression) -> Result<Expression, Error> {
         if left.base.is_some() && left.base == right.reference.and_then(plain) {
             (left.base, right.reference) = (None, None);
         }
         if right.base.is_some() && right.base == left.reference.and_then(plain) {
             (right.base, left.reference) = (None, None);
         }
-        if left.reference.and(right.reference).is_some() || left.base.and(right.base).is_some() {
-            return Err(Error::new("an expression can add only one address, and subtract only one"));
+        match left.checked_add(right) {
+            Some(sum) if sum.base.is_some() => Ok(self.unit.folded(sum)),
+            Some(sum) => Ok(sum),
+            None => self.operation(&Operator::ADD, left, right),
         }
-        let addend = left.addend.wrapping_add(right.addend);
-        Ok(Expression { reference: left.reference.or(right.reference), base: left.base.or(right.base), addend })
     }
 
     /// The same value without a base, as an instruction's operand needs it.
@@ -73,25 +47,44 @@ impl<I: Syntax> Parser<'_, '_, I> {
         if value.base.is_some() { self.unit.equate(value).into() } else { value }
     }
 
+    /// Whether `value` is a place in memory, and not a number such as the distance between two.
+    pub fn is_address(&self, value: Expression) -> bool {
+        let is_address = |target| {
+            !matches!(self.unit.contents.equation(target), Some(Equation::Operation { is_address: false, .. }))
+        };
+        value.reference.is_some_and(|reference| is_address(reference.target)) && !value.base.is_some_and(is_address)
+    }
+
     fn binary(&mut self, loosest: u8) -> Result<Expression, Error> {
         let mut left = self.unary()?;
-        let dialect = *self.dialect as usize;
-        while let Some(&(mark, binding, apply)) = self.cursor.attempt(|cursor| {
-            OPERATORS.iter().find(|operator| cursor.eat(operator.0)).filter(|operator| operator.1[dialect] >= loosest)
-        }) {
-            let right = self.binary(binding[dialect] + 1)?;
-            left = match mark {
+        let dialect = *self.dialect;
+        let binding = |operator: &Operator| operator.binding[dialect as usize];
+        while let Some(operator) = self.cursor.attempt(|it| operator(it, dialect).filter(|it| binding(it) >= loosest)) {
+            let right = self.binary(binding(operator) + 1)?;
+            left = match operator.mark {
                 "+" => self.sum(left, right)?,
                 "-" => self.sum(left, negated(right)?)?,
-                _ => {
-                    let (left, right) = (known(left)?, known(right)?);
-                    apply(left, right)
-                        .ok_or_else(|| Error::new(format!("`{left} {mark} {right}` has no value")))?
-                        .into()
+                _ if operator.is_comparison() && self.is_address(left) && self.is_address(right) => {
+                    let distance = self.sum(left, negated(right)?)?;
+                    self.operation(operator, distance, 0.into())?
                 }
+                _ => self.operation(operator, left, right)?,
             };
         }
         Ok(left)
+    }
+
+    fn operation(
+        &mut self,
+        operator: &'static Operator,
+        left: Expression,
+        right: Expression,
+    ) -> Result<Expression, Error> {
+        if let (Some(left), Some(right)) = (left.constant(), right.constant()) {
+            return operator.apply(left, right).map(Expression::from);
+        }
+        let is_address = operator.is_addition() && (self.is_address(left) || self.is_address(right));
+        Ok(self.unit.add_equation(Equation::Operation { operator, operands: [left, right], is_address }).into())
     }
 
     /// An expression without binary operators.
@@ -100,41 +93,70 @@ impl<I: Syntax> Parser<'_, '_, I> {
             return Err(Error::unsupported(format!("an expression is nested more than {MAX_DEPTH} deep")));
         }
         self.depth += 1;
-        let value = match ["(", "+", "-", "~", "!"].into_iter().find(|mark| self.cursor.eat(mark)) {
-            Some("(") => self.expression().and_then(|value| self.cursor.expect(")").map(|()| value)),
-            Some("+") => self.unary(),
-            Some("-") => self.unary().and_then(negated),
-            Some("~") => self.unary().and_then(known).map(|value| (!value).into()),
-            Some(_) => self.unary().and_then(known).map(|value| i64::from(value == 0).into()),
-            None => self.primary(),
-        };
+        let value = self.prefixed();
         self.depth -= 1;
         value
     }
 
+    fn prefixed(&mut self) -> Result<Expression, Error> {
+        if self.cursor.eat("+") {
+            self.unary()
+        } else if self.cursor.eat("-") {
+            negated(self.unary()?)
+        } else if self.cursor.eat("~") || (*self.dialect == Dialect::Intel && self.cursor.eat_word("not")) {
+            let value = self.unary()?;
+            self.operation(&Operator::XOR, value, (-1).into())
+        } else if self.cursor.eat("!") {
+            let value = self.unary()?;
+            let is_zero = self.operation(&Operator::EQUAL, value, 0.into())?;
+            self.operation(&Operator::AND, is_zero, 1.into())
+        } else {
+            let value = self.primary()?;
+            if self.cursor.eat("@") { self.modified(value) } else { Ok(value) }
+        }
+    }
+
+    /// Reads what follows the `@` after `value`.
+    fn modified(&mut self, value: Expression) -> Result<Expression, Error> {
+        let spelling = self.cursor.word().ok_or_else(|| self.cursor.expected("the name of a relocation"))?;
+        let modifier = Modifier::SPELLINGS.iter().find(|entry| entry.1.as_bytes().eq_ignore_ascii_case(spelling));
+        let modifier = modifier.ok_or_else(|| unsupported("relocation", spelling))?.0;
+        let target = value.reference.and_then(plain).ok_or_else(|| Error::new("`@` has to follow a symbol"))?;
+        Ok(Expression { reference: Some(Reference::new(target, modifier)), ..value })
+    }
+
     fn primary(&mut self) -> Result<Expression, Error> {
-        if self.cursor.eat("'") {
+        if self.cursor.eat("(") {
+            return self.expression().and_then(|value| self.cursor.expect(")").map(|()| value));
+        } else if self.cursor.eat("'") {
             let character = self.cursor.character()?;
             self.cursor.eat("'");
             return Ok(i64::from(character).into());
         }
         match self.cursor.peek() {
-            Some(b'0'..=b'9') => return self.number(),
-            _ if self.cursor.eat_word(".") => return Ok(self.unit.here().into()),
-            Some(first) if first == b'"' || is_word_byte(first) => {}
-            _ => return Err(self.cursor.expected("a value")),
+            Some(b'0'..=b'9') => self.number(),
+            _ if self.cursor.eat_word(".") => Ok(self.unit.location_counter().into()),
+            _ if *self.dialect == Dialect::Intel && self.cursor.eat_word("$") => {
+                Ok(self.unit.location_counter().into())
+            }
+            Some(first) if first == b'"' || is_word_byte(first) => self.named(),
+            _ => Err(self.cursor.expected("a value")),
         }
+    }
+
+    fn named(&mut self) -> Result<Expression, Error> {
         let name = self.cursor.name()?;
         if let Some(label) = label_named(&name, &self.unit.contents) {
             return Ok(label.into());
         }
         let symbol = self.unit.symbols().intern(&name);
-        if !self.cursor.eat("@") {
-            return Ok(self.unit.definition(|known| known.values.get(&symbol).copied()).unwrap_or(symbol.into()));
+        match self.unit.scope().name(symbol) {
+            Some(&Name::Variable(value)) => return Ok(self.unit.folded(value)),
+            Some(Name::Register(_)) => return Err(Error::new(format!("{} is a register, not a value", quoted(&name)))),
+            Some(Name::Label | Name::Alias) => {}
+            None => drop(self.unit.scope().awaited.insert(symbol)),
         }
-        let spelling = self.cursor.word().ok_or_else(|| self.cursor.expected("the name of a relocation"))?;
-        let modifier = Modifier::SPELLINGS.iter().find(|entry| entry.1.as_bytes().eq_ignore_ascii_case(spelling));
-        Ok(Reference::new(symbol, modifier.ok_or_else(|| unsupported("relocation", spelling))?.0).into())
+        Ok(symbol.into())
     }
 
     /// An integer, or the use of a numbered label.
@@ -143,7 +165,10 @@ impl<I: Syntax> Parser<'_, '_, I> {
         if let [digits @ .., direction @ (b'b' | b'f')] = &written[..]
             && let Some(number) = in_radix(digits, 10)
         {
-            return self.numbered_label(number, *direction == b'f');
+            // In Intel's dialect, `101b` is binary unless there is such a label.
+            let binary = in_radix(digits, 2).map(|value| Expression::from(value as i64));
+            let label = self.numbered_label(number, *direction == b'f');
+            return if *self.dialect == Dialect::Intel { label.or_else(|error| binary.ok_or(error)) } else { label };
         }
         // Constants from C's headers keep their `U` and `L`.
         let length = written.iter().rposition(|byte| !b"ul".contains(byte)).map_or(0, |last| last + 1);
@@ -171,10 +196,14 @@ impl<I: Syntax> Parser<'_, '_, I> {
     }
 }
 
-fn known(value: Expression) -> Result<i64, Error> {
-    value
-        .constant()
-        .ok_or_else(|| Error::unsupported("expected a constant that depends on no address and no later line"))
+fn operator(cursor: &mut Cursor, dialect: Dialect) -> Option<&'static Operator> {
+    if !cursor.peek()?.is_ascii_alphabetic() {
+        Operator::ALL.iter().find(|operator| cursor.eat(operator.mark))
+    } else if dialect == Dialect::Intel {
+        Operator::ALL.iter().find(|operator| operator.word.is_some_and(|word| cursor.eat_word(word)))
+    } else {
+        None
+    }
 }
 
 fn plain(reference: Reference) -> Option<Target> {

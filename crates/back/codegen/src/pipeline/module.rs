@@ -103,11 +103,12 @@ impl<'a, B: Backend> Compiler<'a, B> {
     }
 
     /// Takes out and runs the tasks that cannot run in parallel. The module's assembly comes first, since inline assembly
-    /// may use what it defines. If pieces of inline assembly depend on each other too, their functions follow in order.
+    /// may use what it defines. If pieces of assembly may depend on each other, their functions follow in order.
     fn run_ordered(&self, tasks: &mut Vec<(usize, Task<'_>)>) -> Vec<(usize, Result<Filled<'a, B>>)> {
         let context = self.module_info.context;
         let mut first = self.fill(tasks.remove(0).1, self.new_unit(0));
-        if !context.inline_assemblies().any(|assembly| Inheritance::is_needed_for(&assembly.template)) {
+        let mut texts = context.inline_assemblies().map(|assembly| &*assembly.template).chain([&*context.assembly]);
+        if !texts.any(Inheritance::is_needed_for) {
             return vec![(0, first)];
         }
         let bequest =
@@ -134,6 +135,7 @@ impl<'a, B: Backend> Compiler<'a, B> {
     fn fill(&self, task: Task<'_>, mut unit: Unit<'a, B::Isa>) -> Result<Filled<'a, B>> {
         let position = task.position(self.module_info.context);
         let debug_info = self.run(task, &mut unit).map_err(|error| error.or_at(position))?;
+        unit.take_warnings().into_iter().for_each(|text| self.module_info.context.warn(Error::new(position, text)));
         Ok((unit, debug_info))
     }
 
@@ -207,7 +209,8 @@ impl Task<'_> {
 
     fn has_inline_assembly(&self, context: &Context) -> bool {
         let Task::Function(_, body) = self else { return false };
-        let is_assembly = |&operand: &Value| inline_asm::assembly(context, operand).is_some();
+        let is_assembly =
+            |&operand: &Value| inline_asm::assembly(context, operand).is_some_and(|it| !it.template.is_empty());
         body.all_insts().any(|inst| body.operands(inst).first().is_some_and(is_assembly))
     }
 
