@@ -46,6 +46,8 @@ pub enum Modifier {
     DtpOff,
     /// Its descriptor, whose function yields its offset from the thread pointer.
     TlsDesc,
+    /// Nothing, but that this is the call of that function.
+    TlsCall,
     /// The distance of its entry in the procedure linkage table from the global offset table.
     PltOff,
     /// Its size.
@@ -60,7 +62,7 @@ pub enum Modifier {
 
 impl Modifier {
     /// How each modifier is written after `@`.
-    pub(crate) const SPELLINGS: [(Modifier, &str); 12] = [
+    pub(crate) const SPELLINGS: [(Modifier, &str); 13] = [
         (Self::Plt, "PLT"),
         (Self::Got, "GOT"),
         (Self::GotOff, "GOTOFF"),
@@ -71,6 +73,7 @@ impl Modifier {
         (Self::TlsLd, "TLSLD"),
         (Self::DtpOff, "DTPOFF"),
         (Self::TlsDesc, "TLSDESC"),
+        (Self::TlsCall, "TLSCALL"),
         (Self::PltOff, "PLTOFF"),
         (Self::Size, "SIZE"),
     ];

@@ -23,6 +23,7 @@ pub mod prepare;
 pub mod registers;
 pub mod select;
 mod source;
+mod split_edges;
 pub mod stack_map;
 pub mod support;
 

@@ -38,7 +38,6 @@ impl<const BIG_ENDIAN: bool> Backend for BpfBackend<BIG_ENDIAN> {
     type Frame = Layout;
 
     const DATA_LAYOUT: &'static str = "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128";
-    const CONSTRAINTS: &'static dyn ConstraintCodes = &Constraints;
     /// The kernel's verifier cannot follow unoptimised code, and limits the number of instructions.
     const ALWAYS_OPTIMISES: bool = true;
     const EXPANDS_FOR_SPEED: bool = false;
@@ -61,6 +60,10 @@ impl<const BIG_ENDIAN: bool> Backend for BpfBackend<BIG_ENDIAN> {
         }
         prepare::body(job.context, body);
         Ok(())
+    }
+
+    fn constraints(_: Self::Cpu) -> impl ConstraintCodes {
+        Constraints
     }
 
     fn abilities(Cpu { misaligned_access, .. }: Cpu) -> Abilities {

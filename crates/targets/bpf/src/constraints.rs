@@ -13,7 +13,7 @@ fn named(name: &[u8]) -> Option<Physical> {
 }
 
 impl ConstraintCodes for Constraints {
-    fn operand_kinds(&self, code: ConstraintCode, _: Type) -> SmallVec<[OperandKind; 3]> {
+    fn operand_kinds(&self, code: ConstraintCode, _: Type) -> SmallVec<[OperandKind; 4]> {
         let register = OperandKind::Register(Class::Integer);
         match code {
             ConstraintCode::Class(b"r" | b"w") => smallvec![register],

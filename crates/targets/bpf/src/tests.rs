@@ -24,7 +24,6 @@ impl Backend for Faulty {
     type Frame = ();
 
     const DATA_LAYOUT: &'static str = "e";
-    const CONSTRAINTS: &'static dyn ConstraintCodes = &Constraints;
 
     fn for_module(_: &mut Module, _: &mut Options) -> Result<Self> {
         Ok(Self)
@@ -32,6 +31,10 @@ impl Backend for Faulty {
 
     fn prepare(&self, _: &Job<Cpu>, _: &mut Body) -> Result<()> {
         Ok(())
+    }
+
+    fn constraints(_: Self::Cpu) -> impl ConstraintCodes {
+        Constraints
     }
 
     fn abilities(_: Cpu) -> Abilities {

@@ -35,7 +35,6 @@ impl<const APPLE: bool> Backend for ThumbBackend<APPLE> {
         true => "e-m:o-p:32:32-Fi8-f64:32:64-v64:32:64-v128:32:128-a:0:32-n32-S32",
         false => "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
     };
-    const CONSTRAINTS: &'static dyn ConstraintCodes = &Constraints;
 
     fn for_module(module: &mut Module, options: &mut Options) -> Result<Self> {
         let layout = module.context.data_layout();
@@ -78,6 +77,10 @@ impl<const APPLE: bool> Backend for ThumbBackend<APPLE> {
             return Err(Error::unsupported("the attribute `interrupt` is supported only on Cortex-M"));
         }
         Ok(())
+    }
+
+    fn constraints(_: Self::Cpu) -> impl ConstraintCodes {
+        Constraints
     }
 
     fn abilities(cpu: Cpu) -> Abilities {

@@ -25,7 +25,7 @@ fn named(name: &[u8]) -> RegisterSet {
 }
 
 impl ConstraintCodes for Constraints {
-    fn operand_kinds(&self, code: ConstraintCode, _: Type) -> SmallVec<[OperandKind; 3]> {
+    fn operand_kinds(&self, code: ConstraintCode, _: Type) -> SmallVec<[OperandKind; 4]> {
         let register = OperandKind::Register(Class::Integer);
         smallvec![match code {
             ConstraintCode::Class(b"g" | b"X") => return smallvec![OperandKind::Constant, register],

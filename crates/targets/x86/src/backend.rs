@@ -5,7 +5,7 @@ use bezoar_codegen::allocate::Allocation;
 use bezoar_codegen::call::{Abi, CallingConvention, Location};
 use bezoar_codegen::debug_info::DebugInfo;
 use bezoar_codegen::emit::Emission;
-use bezoar_codegen::inline_asm::{self, ConstraintCodes};
+use bezoar_codegen::inline_asm::ConstraintCodes;
 use bezoar_codegen::pipeline::{self, Allocated, Backend};
 use bezoar_codegen::prepare::Abilities;
 use bezoar_codegen::registers::{Physical, RegisterFile, RegisterSet};
@@ -37,7 +37,6 @@ impl Backend for X86Backend {
     type Frame = (Layout, Hardening);
 
     const DATA_LAYOUT: &'static str = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
-    const CONSTRAINTS: &'static dyn ConstraintCodes = &Constraints;
     const HAS_STACK_MAPS: bool = true;
 
     fn for_module(module: &mut Module, options: &mut Options) -> Result<Self> {
@@ -49,6 +48,10 @@ impl Backend for X86Backend {
     fn prepare(&self, job: &Job, _: &mut Body) -> Result<()> {
         // An unknown convention is refused before the legaliser asks about it.
         convention(job).map(drop)
+    }
+
+    fn constraints(cpu: Features) -> impl ConstraintCodes {
+        Constraints(cpu)
     }
 
     fn abilities(_: Features) -> Abilities {
@@ -64,11 +67,8 @@ impl Backend for X86Backend {
         Ok(code)
     }
 
-    fn register_file(&self, job: &Job, body: &Body, code: &Selected) -> Result<RegisterFile> {
+    fn register_file(&self, job: &Job, _: &Body, code: &Selected) -> Result<RegisterFile> {
         let has_frame_pointer = code.needs.frame_pointer;
-        if has_frame_pointer && inline_asm::named_registers(job.context, body, &code.function).contains(RBP) {
-            return Err(Error::unsupported("inline assembly cannot have `rbp` in a function with a frame pointer"));
-        }
         // A profiler that interrupts a leaf follows `rbp` to the caller's frame.
         let linkage = &code.needs.linkage;
         let is_profiled = job.attributes.string("frame-pointer") == Some(b"non-leaf");

@@ -4,13 +4,11 @@ use crate::asm::{Condition, Mnemonic, Prefix, Register, Rounding, Size};
 use bezoar_asm::{Modifier, Reference, Symbol};
 use bezoar_codegen::call::CallKind;
 use bezoar_codegen::frame::Slot;
-use bezoar_codegen::inline_asm::{Argument, Statement};
+use bezoar_codegen::inline_asm::Statement;
 use bezoar_codegen::machine::{Block, Virtual};
 use bezoar_codegen::registers::RegisterSet;
-use bezoar_ir::{Align, Type};
+use bezoar_ir::Align;
 use smallvec::SmallVec;
-
-use crate::constraints::Special;
 
 pub enum MachineOp {
     Plain(Plain),
@@ -49,31 +47,9 @@ pub enum MachineOp {
 
 pub struct Assembly {
     pub statement: Statement<Address>,
-    /// What operands pass through on their way to and from the x87 stack.
-    pub scratch: Option<Address>,
-    /// A bit for each register of the x87 stack whose input the statement pops.
-    pub popped: u8,
-}
-
-/// An operand of inline assembly on the x87 stack.
-pub struct X87Operand {
-    pub depth: u8,
-    pub operand: usize,
-    pub ty: Type,
-    pub is_output: bool,
-}
-
-impl Assembly {
-    pub fn x87_operands(&self) -> impl Iterator<Item = X87Operand> {
-        self.statement.arguments.iter().filter_map(|argument| match *argument {
-            Argument::Special { number, operand, ty, is_output }
-                if let Special::X87(depth) = Special::numbered(number) =>
-            {
-                Some(X87Operand { depth, operand, ty, is_output })
-            }
-            _ => None,
-        })
-    }
+    pub changes_rbp: bool,
+    /// For an `invoke`, what its landing pad gets.
+    pub exception: Option<[Virtual; 2]>,
 }
 
 #[derive(Clone, Copy)]

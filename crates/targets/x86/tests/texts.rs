@@ -46,11 +46,29 @@ fn contents(object: &[u8]) -> BTreeMap<String, (Vec<u8>, Vec<String>)> {
 #[test]
 fn texts_agree_with_gnu_as() {
     for file in Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/texts").read_dir().unwrap() {
-        let text = std::fs::read(file.unwrap().path()).unwrap();
+        let path = file.unwrap().path();
+        let text = std::fs::read(&path).unwrap();
         let expected = contents(&gnu_as(&text));
-        assert_eq!(contents(&assemble(&text, Mode::Object).unwrap()), expected);
-        assert_eq!(contents(&gnu_as(&assemble(&text, Mode::Listing).unwrap())), expected);
+        assert_eq!(contents(&assemble(&text, Mode::Object).unwrap()), expected, "{path:?}");
+        assert_eq!(contents(&gnu_as(&assemble(&text, Mode::Listing).unwrap())), expected, "the listing of {path:?}");
     }
+}
+
+#[test]
+fn files_are_included() {
+    let folder = tempfile::tempdir().unwrap();
+    let [data, macros] = ["data", "macros.s"].map(|name| folder.path().join(name));
+    std::fs::write(&data, "abcdef").unwrap();
+    std::fs::write(&macros, format!(".macro whole\n.incbin {data:?}\n.endm")).unwrap();
+    let text = format!(".data; .include {macros:?}; whole; .incbin {data:?}, 4; .incbin {data:?}, 1, 2");
+    assert_eq!(contents(&assemble(text.as_bytes(), Mode::Object).unwrap())[".data"].0, b"abcdefefbc");
+}
+
+/// Here LLVM's assembler and newer versions of GNU as go beyond, or differ from, the oldest that the tests may meet.
+#[test]
+fn macros_count_their_calls_and_keep_their_case() {
+    let text = br".macro RET; ret; .byte \+; .endm; RET; RET; .rept 2; .byte 7 + \+; .endr; .float 0x1.8p1";
+    assert_eq!(contents(&assemble(text, Mode::Object).unwrap())[".text"].0, [0xc3, 0, 0xc3, 1, 7, 8, 0, 0, 0x40, 0x40]);
 }
 
 #[test]
@@ -87,7 +105,22 @@ fn mistakes_are_named() {
         (".long 1/0", "has no value"),
         (".macro again\nagain\n.endm\nagain", "nested more than"),
         (".rept 1000000000\n.endr", "expand to more than"),
-        (".incbin \"file\"", "not supported"),
+        (".incbin \"no such file\"", "cannot read"),
+        (".include \".\"", "not a regular file"),
+        (".code32", "only 64-bit"),
+        (".macro m a:req\n.endm\nm", "needs a value"),
+        (".purgem m", "there is no macro"),
+        (".equiv a, 1; .equiv a, 2", "defined twice"),
+        (".set a, b; .set b, a", "defined by itself"),
+        (".if 2f - 1f\n.endif; 1: 2:", "depends on no later line"),
+        ("nop; nop; .org 1", "backwards"),
+        (".skip 1f - 2f; 1: nop; 2:", "is negative"),
+        ("1: .skip 2f - 1b + 1; 2:", "depends on itself"),
+        (".skip elsewhere", "only the labels of its own"),
+        (".long outside * 2", "only the linker knows"),
+        (".bss; .skip 2f - 1f, 1; 1: .zero 1; 2:", "only zeros"),
+        (".reloc 9, R_X86_64_NONE", "in no section"),
+        (".set x, 1f - 2f; .rept 40; .set x, x * x; .endr; .long x; 1: 2:", "more than 2000 parts"),
     ] {
         let message = assemble(text.as_bytes(), Mode::Object).unwrap_err().message;
         assert!(message.contains(cause), "{text}: {message}");

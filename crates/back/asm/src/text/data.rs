@@ -99,9 +99,19 @@ impl<I: Syntax> Parser<'_, '_, I> {
         let place = self.expression()?;
         self.cursor.expect(",")?;
         let name = self.cursor.name()?;
-        let kind = I::RELOCATIONS.iter().find(|entry| entry.0.as_bytes() == &*name);
-        let &(name, kind) = kind.ok_or_else(|| unsupported("relocation", &name))?;
         let value = if self.cursor.eat(",") { self.expression()? } else { Expression::default() };
+        self.relocate(place, &name, value)
+    }
+
+    /// Asks for one of [`Syntax::RELOCATIONS`] at the start of what comes next.
+    pub fn relocate_here(&mut self, name: &[u8], value: Expression) -> Result<(), Error> {
+        let here = self.unit.here();
+        self.relocate(here.into(), name, value)
+    }
+
+    fn relocate(&mut self, place: Expression, name: &[u8], value: Expression) -> Result<(), Error> {
+        let kind = I::RELOCATIONS.iter().find(|entry| entry.0.as_bytes() == name);
+        let &(name, kind) = kind.ok_or_else(|| unsupported("relocation", name))?;
         self.unit.state_relocation(name, StatedRelocation { piece: self.unit.current, place, kind, value });
         Ok(())
     }

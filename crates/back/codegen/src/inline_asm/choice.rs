@@ -10,6 +10,9 @@ use crate::registers::Physical;
 /// The code that marks the second half of a pair in a simplified statement. No front end writes it.
 pub(crate) const SECOND_HALF: &[u8] = b"+";
 
+/// With more constraints than this, clobbers included, registers may run out. Memory is then taken where it is allowed.
+const MAX_UNCROWDED: usize = 14;
+
 /// An input or an output.
 pub(crate) struct Operand<'a> {
     pub constraint: &'a Constraint<'a>,
@@ -31,6 +34,17 @@ impl Operand<'_> {
 
     pub fn is_second_half(&self) -> bool {
         self.codes.contains(&ConstraintCode::Class(SECOND_HALF))
+    }
+
+    /// The one allocated register that the constraint allows.
+    pub fn named_register(&self) -> Option<Physical> {
+        match self.kind {
+            OperandKind::Fixed(first) => {
+                Some(Physical::new(first.class(), first.number() + u8::from(self.is_second_half())))
+            }
+            OperandKind::FixedPair(pair) => Some(pair[usize::from(self.is_second_half())]),
+            _ => None,
+        }
     }
 }
 
@@ -54,6 +68,9 @@ impl Chooser<'_> {
             |constraint: &'c Constraint| &constraint.alternatives[index.min(constraint.alternatives.len() - 1)];
         let mut types = self.types(constraints).into_iter();
         let mut operands: Vec<Operand> = Vec::new();
+        // A simplified statement has to give the same count.
+        let is_whole = |each: &&Constraint| each.codes().all(|code| code != ConstraintCode::Class(SECOND_HALF));
+        let is_crowded = constraints.iter().filter(is_whole).count() > MAX_UNCROWDED;
         let is_operand = |each: &&Constraint| matches!(each.kind, ConstraintKind::Input | ConstraintKind::Output);
         for constraint in constraints.iter().filter(is_operand) {
             let (value, ty) = types.next().expect("the verifier has matched constraints and values");
@@ -64,9 +81,12 @@ impl Chooser<'_> {
             let is_tied_to =
                 constraints.iter().any(|other| codes_of(other).contains(&ConstraintCode::Tied(operands.len())));
             let mut operand = Operand { constraint, codes, value, ty, kind: OperandKind::Memory, tie };
+            let prefers_memory = (constraint.is_indirect || is_crowded) && !is_tied_to;
             operand.kind = match tie {
                 Some(output) => operands[output].kind,
-                None => self.best_kind(&operand, is_tied_to).ok_or_else(|| self.refusal(&operand, operands.len()))?,
+                None => {
+                    self.best_kind(&operand, prefers_memory).ok_or_else(|| self.refusal(&operand, operands.len()))?
+                }
             };
             operands.push(operand);
         }
@@ -99,19 +119,21 @@ impl Chooser<'_> {
     }
 
     /// Of the kinds that the operand's codes allow and that suit its value, the one with the lowest rank.
-    fn best_kind(&self, operand: &Operand, is_tied_to: bool) -> Option<OperandKind> {
+    fn best_kind(&self, operand: &Operand, prefers_memory: bool) -> Option<OperandKind> {
         let kinds = operand.codes.iter().flat_map(|&code| self.codes.operand_kinds(code, operand.ty));
-        let is_indirect = operand.constraint.is_indirect;
-        let direct = if is_indirect { None } else { operand.value };
+        let direct = if operand.constraint.is_indirect { None } else { operand.value };
         let is_number = direct.is_some_and(|value| self.context.as_int(value).is_some());
         let rank = |kind: OperandKind| match kind {
             OperandKind::Number(test) => number(self.context, direct?, test).map(|_| 0),
             // An address may need the loader's help, which a register always gets.
             OperandKind::Constant => direct?.as_constant().map(|_| if is_number { 0 } else { 3 }),
+            OperandKind::Symbol => (direct?.as_constant().is_some() && operand.ty.is_pointer()).then_some(0),
             OperandKind::Address => (direct.is_some() && (is_number || self.is_address(operand.ty))).then_some(1),
-            OperandKind::Memory => operand.value.map(|_| if is_indirect && !is_tied_to { 1 } else { 4 }),
-            OperandKind::Fixed(first) if self.lacks_second_half(operand.ty, first) => None,
-            _ => self.codes.carrier(self.context, operand.ty, kind.class()?).map(|_| 2),
+            OperandKind::Memory => operand.value.map(|_| if prefers_memory { 1 } else { 4 }),
+            _ => match self.codes.carrier(self.context, operand.ty, kind.class()?)? {
+                Carrier::Pair(_) if !self.takes_pair(kind) => None,
+                _ => Some(2),
+            },
         };
         kinds.filter_map(|kind| Some((rank(kind)?, kind))).min_by_key(|&(rank, _)| rank).map(|(_, kind)| kind)
     }
@@ -120,10 +142,15 @@ impl Chooser<'_> {
         ty.is_pointer() || ty == self.context.pointer_int_type(Type::PTR)
     }
 
-    /// Whether a `ty` needs the register after `first` too, and that is no ordinary one: the stack pointer, say.
-    fn lacks_second_half(&self, ty: Type, first: Physical) -> bool {
-        let is_pair = matches!(self.codes.carrier(self.context, ty, first.class()), Some(Carrier::Pair(_)));
-        is_pair && !self.codes.second_halves().contains(Physical::new(first.class(), first.number() + 1))
+    /// A named register has to be followed by an ordinary one, and not by the stack pointer, say.
+    fn takes_pair(&self, kind: OperandKind) -> bool {
+        match kind {
+            OperandKind::Fixed(first) => {
+                self.codes.second_halves().contains(Physical::new(first.class(), first.number() + 1))
+            }
+            OperandKind::Special(..) | OperandKind::Unallocated { .. } => false,
+            _ => true,
+        }
     }
 
     fn refusal(&self, operand: &Operand, index: usize) -> Error {

@@ -6,33 +6,34 @@
 use bezoar_ir::*;
 
 use super::choice::{Chooser, Operand, SECOND_HALF, spelling};
-use super::{Carrier, ConstraintCodes, OperandKind, assembly};
+use super::edges::EdgeOutputs;
+use super::{Carrier, ConstraintCodes, OperandKind, assembly, conversion};
 
 pub fn simplify(context: &Context, body: &mut Body, codes: &dyn ConstraintCodes) -> Result<()> {
     let is_statement =
         |&inst: &Inst| body.op(inst).call_site().is_some() && assembly(context, body.operands(inst)[0]).is_some();
     let statements: Vec<Inst> = body.all_insts().filter(is_statement).collect();
-    let mut replacements = Replacements::default();
+    let (mut replacements, mut edges) = (Replacements::default(), EdgeOutputs::default());
     for inst in statements {
         let position = body[inst].position;
-        statement(context, body, codes, inst, &mut replacements).map_err(|error| error.or_at(position))?;
+        let result = statement(context, body, codes, inst, &mut edges).map_err(|error| error.or_at(position))?;
+        replacements.insert(inst, result);
     }
     if !replacements.is_empty() {
+        edges.finish(context, body);
         replacements.apply(body);
     }
     Ok(())
 }
 
+/// Puts a simple statement in the place of `inst`, and returns what replaces its result.
 fn statement(
     context: &Context,
     body: &mut Body,
     codes: &dyn ConstraintCodes,
     inst: Inst,
-    replacements: &mut Replacements,
-) -> Result<()> {
-    if matches!(body.op(inst), Op::Invoke(_)) {
-        return Err(Error::unsupported("`invoke` of inline assembly is not supported"));
-    }
+    edges: &mut EdgeOutputs,
+) -> Result<Value> {
     let call = body.as_call(context, inst).expect("the instruction is a call");
     let source = assembly(context, call.callee).expect("the callee is inline assembly");
     let targets: Vec<Value> = call.targets().map(Value::from).collect();
@@ -56,21 +57,21 @@ fn statement(
         rewrite.constraints.push([mark].into_iter().chain(rest.codes().flat_map(spelling)).collect());
     }
     let call = rewrite.call(source, inst, &targets);
-    let keeps_results = rewrite.builder.body[call].ty == rewrite.builder.body[inst].ty
-        && operands
-            .iter()
-            .all(|operand| !operand.is_output() || operand.value.is_none() || operand.kind.class().is_none());
-    let result = match (keeps_results, targets.is_empty()) {
-        (true, _) => call.into(),
-        (false, true) => rewrite.outputs(call, inst, &operands),
-        (false, false) => {
-            return Err(Error::unsupported("an output of `callbr` must be in memory, or fit one register as it is"));
-        }
+    let carriers = rewrite.outputs.iter().map(|output| output.1);
+    let outputs: Vec<_> = operands.iter().zip(carriers).filter_map(|(operand, it)| Some((operand, it?))).collect();
+    let ty = body[inst].ty;
+    let result = if body[call].ty == ty && outputs.iter().all(|(operand, _)| operand.value.is_none()) {
+        call.into()
+    } else if targets.is_empty() {
+        conversion::outputs(&mut Builder::before(context, body, inst), call, ty, &outputs)
+    } else {
+        edges.add(context, body, (inst, call), |builder| conversion::outputs(builder, call, ty, &outputs));
+        // Only debug records will see this.
+        if ty == Type::VOID { call.into() } else { context.poison(ty).into() }
     };
-    replacements.insert(inst, result);
     body.move_records(inst, call);
     body.remove_inst(inst);
-    Ok(())
+    Ok(result)
 }
 
 struct Rewrite<'a> {
@@ -164,34 +165,7 @@ impl Rewrite<'_> {
 
     fn pass(&mut self, operand: &Operand, carrier: Carrier) {
         let value = self.input(operand);
-        match carrier {
-            Carrier::One(ty) => {
-                let converted = self.convert(value, ty);
-                self.arguments.push(converted);
-            }
-            Carrier::Pair(ty) => {
-                let width = self.builder.context.bit_size(ty) as u32;
-                let whole = self.convert(value, Type::int(2 * width));
-                let high = self.builder.binary_int(BinaryOp::LShr, whole, width.into());
-                let halves = [whole, high].map(|half| self.convert(half, ty));
-                self.arguments.extend(halves);
-            }
-        }
-    }
-
-    /// The low bits of `value` as a `ty`, with zeros above them.
-    fn convert(&mut self, value: Value, ty: Type) -> Value {
-        let (context, from) = (self.builder.context, self.builder.type_of(value));
-        let bits_of = |ty| Type::int(context.bit_size(ty) as u32);
-        if from == ty {
-            return value;
-        } else if !from.is_pointer() && !ty.is_pointer() && bits_of(from) == bits_of(ty) {
-            return self.builder.cast(CastOp::BitCast, value, ty);
-        }
-        let bits =
-            self.builder.cast(if from.is_pointer() { CastOp::PtrToInt } else { CastOp::BitCast }, value, bits_of(from));
-        let bits = self.builder.resize(bits, bits_of(ty), false);
-        self.builder.cast(if ty.is_pointer() { CastOp::IntToPtr } else { CastOp::BitCast }, bits, ty)
+        self.arguments.extend(conversion::input(&mut self.builder, value, carrier));
     }
 
     fn call(&mut self, source: &InlineAssembly, old: Inst, targets: &[Value]) -> Inst {
@@ -208,44 +182,11 @@ impl Rewrite<'_> {
         let simple = InlineAssembly { constraints: self.constraints.join(&b',').into(), ..source.clone() };
         let callee = context.constant(Type::PTR, ConstantKind::InlineAssembly(&simple));
         let site = context.call_site(CallSiteData::plain(self.builder.type_of_call(result, &self.arguments)));
-        let op = if targets.is_empty() { Op::Call(site, TailKind::None) } else { Op::CallBr(site) };
+        let op = match self.builder.body.op(old) {
+            Op::Invoke(_) => Op::Invoke(site),
+            Op::CallBr(_) => Op::CallBr(site),
+            _ => Op::Call(site, TailKind::None),
+        };
         self.builder.inst(op, result, &[&[callee.into()], &self.arguments[..], targets].concat())
-    }
-
-    /// Stores the indirect outputs that came in registers, and returns the others as the `old` call gave them.
-    fn outputs(&mut self, call: Inst, old: Inst, operands: &[Operand]) -> Value {
-        let mut fields = 0..;
-        let mut direct = Vec::new();
-        for (operand, (_, carrier)) in operands.iter().zip(std::mem::take(&mut self.outputs)) {
-            let Some(carrier) = carrier else { continue };
-            let mut bits = self.field(call, &mut fields);
-            if let Carrier::Pair(ty) = carrier {
-                let width = self.builder.context.bit_size(ty) as u32;
-                let [low, high] =
-                    [bits, self.field(call, &mut fields)].map(|half| self.convert(half, Type::int(2 * width)));
-                let high = self.builder.binary_int(BinaryOp::Shl, high, width.into());
-                bits = self.builder.or(low, high);
-            }
-            let value = self.convert(bits, operand.ty);
-            match operand.value {
-                Some(pointer) => drop(self.builder.store(value, pointer, Access::plain(Align::ONE))),
-                None => direct.push(value),
-            }
-        }
-        match direct[..] {
-            [] => call.into(),
-            [only] => only,
-            _ => {
-                let empty = self.builder.context.poison(self.builder.body[old].ty).into();
-                (0..).zip(direct).fold(empty, |all, (index, value)| self.builder.insert_value(all, value, index))
-            }
-        }
-    }
-
-    fn field(&mut self, call: Inst, fields: &mut std::ops::RangeFrom<u32>) -> Value {
-        match fields.next() {
-            Some(index) if self.results.len() > 1 => self.builder.extract_value(call.into(), index),
-            _ => call.into(),
-        }
     }
 }

@@ -55,8 +55,6 @@ pub trait Backend: Sync + Sized {
 
     /// What a module that states no data layout is compiled with.
     const DATA_LAYOUT: &'static str;
-    /// What the constraints of inline assembly mean.
-    const CONSTRAINTS: &'static dyn ConstraintCodes;
     /// Whether to optimise even at `-O0` and under `optnone`.
     const ALWAYS_OPTIMISES: bool = false;
     /// Whether optimised code may have longer expansions for being faster.
@@ -78,6 +76,9 @@ pub trait Backend: Sync + Sized {
 
     /// Refuses a function that the target cannot compile, and makes any changes that have to precede the legaliser.
     fn prepare(&self, job: &Job<Self::Cpu>, body: &mut Body) -> Result<()>;
+
+    /// What the constraints of inline assembly mean.
+    fn constraints(cpu: Self::Cpu) -> impl ConstraintCodes;
 
     fn abilities(cpu: Self::Cpu) -> Abilities;
 

@@ -37,7 +37,7 @@ pub(super) fn compile<B: Backend>(
         }
         backend.prepare(&job, body)?;
         prepare::merge_indirect_branches(context, body);
-        inline_asm::simplify(context, body, B::CONSTRAINTS)
+        inline_asm::simplify(context, body, &B::constraints(cpu))
     })??;
     let for_speed = optimise && B::EXPANDS_FOR_SPEED;
     job.signature = stage("legalise").guard(|| legalise(context, global, body, &cpu, for_speed))??;

@@ -8,7 +8,6 @@ mod indirect;
 mod misaligned;
 mod protector;
 mod returns;
-mod split_edges;
 mod switches;
 
 use bezoar_ir::{Attributes, Body, Context, Op};
@@ -17,7 +16,7 @@ pub use self::constants::share_constants;
 pub use self::edges::share_edges;
 pub use self::indirect::merge_indirect_branches;
 pub(crate) use self::protector::protected_kind;
-use self::split_edges::SplitEdges;
+use crate::split_edges::SplitEdges;
 
 /// What a machine may lack.
 #[derive(Clone, Copy)]

@@ -1,16 +1,16 @@
 //! Turns a simplified statement of inline assembly into the operands of one machine instruction.
 
 use bezoar_asm::Expression;
-use bezoar_ir::{ConstraintCode, ConstraintKind, Error, Id, Inst, Op, Result, Value};
+use bezoar_ir::{Error, Id, Inst, Op, Result, Value};
 
 use super::Select;
 use crate::inline_asm::choice::{self, Chooser};
-use crate::inline_asm::{Argument, ConstraintCodes, OperandKind, Statement, assembly};
+use crate::inline_asm::{Argument, ConstraintCodes, OperandKind, Statement, Unallocated, assembly, clobber_names};
 use crate::machine::{Constraint, Operand, Role, Virtual};
 use crate::registers::{Physical, RegisterSet};
 
 /// The most inputs and outputs that a statement may have.
-const MAX_OPERANDS: usize = 64;
+const MAX_OPERANDS: usize = 100;
 
 /// A selector that can put operands of inline assembly in memory.
 pub trait SelectAssembly<'a>: Select<'a> {
@@ -25,11 +25,18 @@ pub trait SelectAssembly<'a>: Select<'a> {
     fn assembly_input(&mut self, value: Value) -> Virtual {
         self.register(value)
     }
+
+    /// Gives each of the operands its number, and pushes the moves of the inputs.
+    fn pass_unallocated(&mut self, _: &mut [Unallocated], _clobbers: &[&[u8]]) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// What an operand is made from.
 enum Source<M> {
     Register(Virtual),
+    /// With this index among those.
+    Unallocated(usize),
     Memory(M),
     Constant(Expression),
 }
@@ -47,21 +54,28 @@ pub fn inline_assembly<'a, S: SelectAssembly<'a>>(
     if operands.len() > MAX_OPERANDS {
         return Err(Error::unsupported(format!("the inline assembly exceeds the limit of {MAX_OPERANDS} operands")));
     }
-    let clobber_codes =
-        constraints.iter().filter(|each| each.kind == ConstraintKind::Clobber).flat_map(|each| each.codes());
-    let clobbers = clobber_codes.fold(RegisterSet::EMPTY, |set, code| match code {
-        ConstraintCode::Named(name) => set | codes.clobbered(name),
-        _ => set,
-    });
+    let clobber_names = clobber_names(&constraints);
+    let mut clobbers = clobber_names.iter().fold(RegisterSet::EMPTY, |set, name| set | codes.clobbered(name));
+    for operand in &operands {
+        if let OperandKind::Special(_, number) = operand.kind {
+            clobbers |= codes.special_clobbers(number);
+        }
+    }
     let fixed = fixed_registers(&operands, clobbers)?;
-    let sources = sources(selector, inst, &operands)?;
-    let mut arguments = add_operands(selector, &operands, &sources, &fixed, !clobbers.is_empty());
-    arguments.extend(call.targets().skip(1).map(|target| Argument::Label(selector.successor(target))));
+    let mut sources = sources(selector, inst, &operands)?;
+    let mut unallocated = take_unallocated(&operands, &mut sources);
+    selector.pass_unallocated(&mut unallocated, &clobber_names)?;
+    add_registers(selector, &operands, &sources, &fixed, !clobbers.is_empty());
+    let mut arguments = arguments(selector, &operands, &sources, &unallocated);
+    if matches!(body.op(inst), Op::CallBr(_)) {
+        arguments.extend(call.targets().skip(1).map(|target| Argument::Label(selector.successor(target))));
+    }
     let statement = Statement {
         callee: call.callee.as_constant().expect("inline assembly is a constant"),
         arguments,
+        unallocated,
         unique: inst.index() as u64,
-        jumps: matches!(body.op(inst), Op::CallBr(_)),
+        jumps: call.targets().next().is_some(),
     };
     Ok((statement, clobbers))
 }
@@ -83,10 +97,8 @@ fn fixed_registers(operands: &[choice::Operand], clobbers: RegisterSet) -> Resul
                     fixed[index] = fixed[output];
                     continue;
                 }
-                (OperandKind::Fixed(first), _) if is_named => {
-                    let register = Physical::new(first.class(), first.number() + u8::from(operand.is_second_half()));
-                    let is_free = !busy.contains(register) || is_named_tie(operands, operand, first);
-                    is_free.then_some(register)
+                _ if is_named && let Some(register) = operand.named_register() => {
+                    (!busy.contains(register) || is_named_tie(operands, operand)).then_some(register)
                 }
                 (OperandKind::Among(set), _) if !is_named => (set - busy - clobbers).lowest(),
                 _ => continue,
@@ -101,14 +113,10 @@ fn fixed_registers(operands: &[choice::Operand], clobbers: RegisterSet) -> Resul
 }
 
 /// Whether `input` names the register of an early output, which is how front ends tie the two.
-fn is_named_tie(operands: &[choice::Operand], input: &choice::Operand, register: Physical) -> bool {
-    let same = || {
-        operands.iter().filter(|other| {
-            matches!(other.kind, OperandKind::Fixed(own) if own == register)
-                && other.is_second_half() == input.is_second_half()
-        })
-    };
-    !input.is_output() && same().filter(|other| !other.is_output()).count() == 1
+fn is_named_tie(operands: &[choice::Operand], input: &choice::Operand) -> bool {
+    let is_same_input =
+        |other: &&choice::Operand| !other.is_output() && other.named_register() == input.named_register();
+    !input.is_output() && operands.iter().filter(is_same_input).count() == 1
 }
 
 /// Pushes the instructions that compute the inputs.
@@ -132,7 +140,7 @@ fn sources<'a, S: SelectAssembly<'a>>(
             (OperandKind::Number(test), _) => {
                 Source::Constant(number(test).expect("the kind was chosen for the number"))
             }
-            (OperandKind::Constant, Some(constant)) => {
+            (OperandKind::Constant | OperandKind::Symbol, Some(constant)) => {
                 Source::Constant(number(|_| true).map_or_else(|| selector.module_info.address(constant), Ok)?)
             }
             _ => Source::Register(selector.assembly_input(value)),
@@ -141,16 +149,36 @@ fn sources<'a, S: SelectAssembly<'a>>(
     operands.iter().map(source).collect()
 }
 
-fn add_operands<'a, S: SelectAssembly<'a>>(
+fn take_unallocated<M>(operands: &[choice::Operand], sources: &mut [Source<M>]) -> Vec<Unallocated> {
+    let mut taken = Vec::new();
+    for (index, operand) in operands.iter().enumerate() {
+        let (OperandKind::Unallocated { bank, named, .. }, &Source::Register(register)) =
+            (operand.kind, &sources[index])
+        else {
+            continue;
+        };
+        let tie =
+            operand.tie.and_then(|output| if let Source::Unallocated(it) = sources[output] { Some(it) } else { None });
+        let (is_output, is_early_clobber) = (operand.is_output(), operand.constraint.is_early_clobber);
+        sources[index] = Source::Unallocated(taken.len());
+        taken.push(Unallocated { bank, named, number: 0, register, ty: operand.ty, is_output, is_early_clobber, tie });
+    }
+    taken
+}
+
+/// The index among the machine instruction's operands. Those in registers come first, so that an output can know the
+/// index of the input that it overwrites.
+fn machine_index<M>(sources: &[Source<M>], operand: usize) -> usize {
+    sources[..operand].iter().filter(|source| matches!(source, Source::Register(_))).count()
+}
+
+fn add_registers<'a, S: SelectAssembly<'a>>(
     selector: &mut S,
     operands: &[choice::Operand],
     sources: &[Source<S::Address>],
     fixed: &[Option<Physical>],
     has_clobbers: bool,
-) -> Vec<Argument<S::Address>> {
-    // Operands in registers come first, so that an output can know the index of the input that it overwrites.
-    let index_of =
-        |operand: usize| sources[..operand].iter().filter(|source| matches!(source, Source::Register(_))).count();
+) {
     let is_special = |operand: &choice::Operand| matches!(operand.kind, OperandKind::Special(..));
     let shared_input = |output: usize| {
         let shares = |input: usize| {
@@ -167,7 +195,9 @@ fn add_operands<'a, S: SelectAssembly<'a>>(
         let own = fixed[index].map_or(Constraint::Register, Constraint::Fixed);
         let (role, constraint) = if operand.is_output() {
             match shared_input(index) {
-                Some(input) if fixed[index].is_none() => (Role::Write, Constraint::Tied(index_of(input) as u8)),
+                Some(input) if fixed[index].is_none() => {
+                    (Role::Write, Constraint::Tied(machine_index(sources, input) as u8))
+                }
                 None if operand.constraint.is_early_clobber => (Role::EarlyWrite, own),
                 _ => (Role::Write, own),
             }
@@ -178,9 +208,18 @@ fn add_operands<'a, S: SelectAssembly<'a>>(
         };
         selector.operand(Operand { register, role, constraint });
     }
+}
+
+/// What the template sees. Adds the registers of the addresses as operands.
+fn arguments<'a, S: SelectAssembly<'a>>(
+    selector: &mut S,
+    operands: &[choice::Operand],
+    sources: &[Source<S::Address>],
+    unallocated: &[Unallocated],
+) -> Vec<Argument<S::Address>> {
     let mut arguments = Vec::with_capacity(operands.len());
     for (index, (operand, source)) in operands.iter().zip(sources).enumerate() {
-        let (own, ty) = (index_of(index), operand.ty);
+        let (own, ty) = (machine_index(sources, index), operand.ty);
         let argument = match (source, operand.kind, arguments.last_mut()) {
             (_, _, Some(Argument::Register { second, .. })) if operand.is_second_half() => {
                 *second = Some(own);
@@ -190,6 +229,9 @@ fn add_operands<'a, S: SelectAssembly<'a>>(
                 Argument::Special { number, operand: own, ty, is_output: operand.is_output() }
             }
             (Source::Register(_), ..) => Argument::Register { operand: own, second: None, ty },
+            (&Source::Unallocated(index), ..) => {
+                Argument::Unallocated { bank: unallocated[index].bank, number: unallocated[index].number, ty }
+            }
             (&Source::Constant(value), ..) => Argument::Constant(value),
             (&Source::Memory(address), ..) => {
                 let operand = selector.operand_count();

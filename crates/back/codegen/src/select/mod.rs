@@ -262,6 +262,11 @@ impl<P> Selection<'_, P> {
         self.function.operands.len() - self.operands_start()
     }
 
+    /// The operands that the next instruction has so far.
+    pub fn pending_operands(&self) -> &[Operand] {
+        &self.function.operands[self.operands_start()..]
+    }
+
     #[inline]
     fn operands_start(&self) -> usize {
         self.function.instructions.last().map_or(0, |last| last.operands.end as usize)

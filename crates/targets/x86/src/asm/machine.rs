@@ -80,9 +80,11 @@ pub fn general_dynamic_tls(unit: &mut Unit<X86>, variable: Symbol, avoids_plt: b
     unit.instruction(&Instruction::new(Mnemonic::Call, [target]));
 }
 
+pub(super) const LONGEST_NOP: u8 = 10;
+
 fn fill_with_nops(out: &mut [u8]) {
     /// The no-op of each length that the manuals recommend.
-    const NOPS: [&[u8]; 10] = [
+    const NOPS: [&[u8]; LONGEST_NOP as usize] = [
         &[0x90],
         &[0x66, 0x90],
         &[0x0f, 0x1f, 0x00],
@@ -124,6 +126,10 @@ fn relocation(Field { size, relative, usage }: Field, modifier: Modifier) -> Opt
         (Modifier::GotTpOff, 4, true, _) => 22,                     // GOTTPOFF
         (Modifier::TpOff, 4, false, _) => 23,                       // TPOFF32
         (Modifier::TpOff, 8, false, _) => 18,                       // TPOFF64
+        (Modifier::TlsDesc, 4, true, _) => 34,                      // GOTPC32_TLSDESC
+        (Modifier::PltOff, 8, false, _) => 31,                      // PLTOFF64
+        (Modifier::Size, 4, false, _) => 32,                        // SIZE32
+        (Modifier::Size, 8, false, _) => 33,                        // SIZE64
         _ => return None,
     })
 }

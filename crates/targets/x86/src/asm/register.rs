@@ -160,7 +160,13 @@ impl Register {
     pub fn named(name: &str) -> Option<Self> {
         static REGISTERS: LazyLock<FxHashMap<&[u8], Register>> = LazyLock::new(|| {
             let all = Class::ALL.into_iter().flat_map(Class::registers).map(|register| (register.name(), register));
-            all.chain([("st(0)", Register::st(0))]).map(|(name, register)| (name.as_bytes(), register)).collect()
+            // GNU as calls the debug registers so too.
+            let debug =
+                ["db0", "db1", "db2", "db3", "db4", "db5", "db6", "db7"].into_iter().zip(Class::Debug.registers());
+            all.chain(debug)
+                .chain([("st(0)", Register::st(0))])
+                .map(|(name, register)| (name.as_bytes(), register))
+                .collect()
         });
         let mut buffer = [0; "zmm31".len()];
         let lower_case = buffer.get_mut(..name.len())?;

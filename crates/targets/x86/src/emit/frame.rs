@@ -60,7 +60,7 @@ pub struct Layout {
     /// The bytes that are kept free for stack arguments.
     outgoing: i32,
     probe: Option<Probe>,
-    is_naked: bool,
+    pub(super) is_naked: bool,
 }
 
 impl Layout {

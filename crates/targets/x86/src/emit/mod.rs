@@ -8,6 +8,7 @@ mod linkage;
 mod long_jump;
 mod operands;
 mod stack_map;
+mod template;
 mod upper_halves;
 
 use std::ops::{Deref, DerefMut};

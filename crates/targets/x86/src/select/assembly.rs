@@ -1,13 +1,16 @@
 //! Inline assembly.
 
-use bezoar_codegen::inline_asm::{self, OperandKind};
+use bezoar_codegen::inline_asm::{self, OperandKind, Unallocated};
 use bezoar_codegen::machine::Role;
+use bezoar_codegen::registers::Physical;
 use bezoar_codegen::select::SelectAssembly;
-use bezoar_ir::{Align, ConstraintCode, ConstraintKind, Error, Result};
+use bezoar_ir::{Align, Error, Result};
 
 use super::prelude::*;
 use crate::constraints::{self, Constraints, Special};
+use crate::convention::SYSTEM_V;
 use crate::machine_op::Assembly;
+use crate::registers::{ALL, RAX, RDX};
 
 impl<'a> SelectAssembly<'a> for Selector<'a> {
     type Address = Address;
@@ -19,39 +22,68 @@ impl<'a> SelectAssembly<'a> for Selector<'a> {
     fn read_assembly_address(&mut self, address: Address) {
         self.read_address(address, Role::LateRead);
     }
+
+    fn pass_unallocated(&mut self, operands: &mut [Unallocated], clobbers: &[&[u8]]) -> Result<()> {
+        self.fill_banks(operands, clobbers)
+    }
 }
 
 impl Selector<'_> {
     pub(super) fn assembly(&mut self, inst: Inst) -> Result<()> {
-        let (statement, clobbers) = bezoar_codegen::select::inline_assembly(self, &Constraints, inst)?;
+        let (statement, mut clobbers) =
+            bezoar_codegen::select::inline_assembly(self, &Constraints(self.features), inst)?;
         let source = statement.source(self.context);
-        let is_special = |argument: &_| matches!(argument, inline_asm::Argument::Special { .. });
-        if statement.jumps && statement.arguments.iter().any(is_special) {
-            return Err(Error::unsupported(
-                "inline assembly that jumps cannot have the flags or the x87 stack as operands",
-            ));
-        }
-        for operand in source.parse_constraints()?.iter().filter(|each| each.kind != ConstraintKind::Clobber) {
-            if operand.codes().any(|code| matches!(code, ConstraintCode::Named(b"ah" | b"bh" | b"ch" | b"dh"))) {
-                return Err(Error::unsupported("an operand of inline assembly cannot be in `ah`, `bh`, `ch` or `dh`"));
+        let clobbered = inline_asm::clobber_names(&source.parse_constraints()?);
+        let mut specials = Vec::new();
+        for argument in &statement.arguments {
+            match *argument {
+                inline_asm::Argument::Special { number, is_output, .. } => match Special::numbered(number) {
+                    Special::Flag(_) if !is_output => return Err(Error::unplaced("a flag can only be an output")),
+                    special => specials.push(special),
+                },
+                inline_asm::Argument::Register { operand, ty, .. } => {
+                    let register = self.pending_operands()[operand].register;
+                    self.note_size(register, self.size_of(ty));
+                }
+                _ => {}
             }
         }
+        specials.extend(clobbered.iter().filter_map(|name| match constraints::named(name)? {
+            OperandKind::Special(_, number) => Some(Special::numbered(number)),
+            _ => None,
+        }));
+        // The frame must not be found by a register that the statement changes.
+        self.needs.moves_stack |= specials.contains(&Special::StackPointer);
         if source.align_stack {
             self.note_call(Align::ONE);
         }
-        let mut assembly = Assembly { statement, scratch: None, popped: 0 };
-        if assembly.x87_operands().next().is_some() {
-            assembly.scratch = Some(self.scratch());
-            for clobber in source.parse_constraints()?.iter().filter(|each| each.kind == ConstraintKind::Clobber) {
-                if let Some(ConstraintCode::Named(name)) = clobber.codes().next()
-                    && let Some(OperandKind::Special(_, number)) = constraints::named(name)
-                    && let Special::X87(depth) = Special::numbered(number)
-                {
-                    assembly.popped |= 1 << depth;
-                }
-            }
+        let mut exception = None;
+        if matches!(self.body.op(inst), Op::Invoke(_)) {
+            // The unwinder restores only the registers that a callee preserves.
+            clobbers |= ALL - SYSTEM_V.callee_saved;
+            exception = Some([RAX, RDX].map(|register| self.output_in(register)));
         }
-        self.push(MachineOp::Assembly(Box::new(assembly)), clobbers);
-        Ok(())
+        let unallocated = statement.unallocated.clone();
+        let changes_rbp = specials.contains(&Special::FramePointer);
+        self.push(MachineOp::Assembly(Box::new(Assembly { statement, changes_rbp, exception })), clobbers);
+        self.empty_banks(inst, &unallocated, &clobbered)
+    }
+
+    /// What the statement that is being selected leaves in `fixed`.
+    fn output_in(&mut self, fixed: Physical) -> Virtual {
+        let is_there = |operand: &&Operand| !operand.is_read() && operand.constraint == Constraint::Fixed(fixed);
+        if let Some(operand) = self.pending_operands().iter().find(is_there) {
+            return operand.register;
+        }
+        let register = self.temporary(Class::Integer);
+        self.operand(Operand::write(register, Constraint::Fixed(fixed)));
+        register
+    }
+
+    /// The exception and its selector, on the way from the statement that has just been selected to its successor with
+    /// this index.
+    pub(super) fn after_assembly(&self, successor: usize) -> Option<[Virtual; 2]> {
+        let last = self.ops.iter().rev().find_map(|op| if let MachineOp::Assembly(it) = op { Some(it) } else { None });
+        if successor == 0 { None } else { last?.exception }
     }
 }

@@ -9,6 +9,7 @@ mod arguments;
 mod arithmetic;
 mod assembly;
 mod atomic;
+mod banks;
 mod bits;
 mod blocks;
 mod call;
@@ -35,6 +36,7 @@ use std::ops::{Deref, DerefMut};
 use bezoar_codegen::ModuleInfo;
 use bezoar_codegen::call::{CallState, after_call, lower_entry, lower_return};
 use bezoar_codegen::frame::Slot;
+use bezoar_codegen::inline_asm::assembly;
 use bezoar_codegen::machine::Virtual;
 use bezoar_codegen::registers::RegisterSet;
 use bezoar_codegen::select::{Select, Selection, wants_frame_pointer};
@@ -179,7 +181,9 @@ impl<'a> Select<'a> for Selector<'a> {
     }
 
     fn after_call(&mut self, call: Inst, index: usize) -> Option<[Virtual; 2]> {
-        if matches!(self.body.op(call), Op::Invoke(_)) {
+        if assembly(self.context, self.body.operands(call)[0]).is_some() {
+            return self.after_assembly(index);
+        } else if matches!(self.body.op(call), Op::Invoke(_)) {
             self.restore_stack_after_call();
         }
         after_call(self, call, index)

@@ -32,11 +32,12 @@ pub(super) fn operand(
         value = terms(parser, value, &mut memory)?;
         parser.cursor.expect("]")?;
     }
-    match (value.reference, value.base) {
-        _ if is_memory => displaced(parser, memory, value, context),
-        _ if context.is_branch => Ok(branch(parser, value)),
-        (Some(_), None) => displaced(parser, memory, value, context),
-        _ => immediate(parser, value),
+    if context.is_branch && !is_memory {
+        Ok(branch(parser, value))
+    } else if is_memory || parser.is_address(value) {
+        displaced(parser, memory, value, context)
+    } else {
+        immediate(parser, value)
     }
 }
 

@@ -6,11 +6,12 @@
 mod absolute;
 mod att;
 mod braces;
+mod directives;
 mod intel;
 mod names;
 mod resolve;
 
-use bezoar_asm::{Cursor, Dialect, Error, Expression, Parser, Reference, Syntax};
+use bezoar_asm::{Cursor, Dialect, Error, Expression, Modifier, Parser, Reference, Syntax};
 
 use crate::asm::decorations::Decorations;
 use crate::asm::encode::has_own_prefixes;
@@ -20,20 +21,10 @@ use crate::asm::{Class, Instruction, Memory, Mnemonic, Operand, Prefix, Register
 use resolve::Written;
 
 impl Syntax for X86 {
+    const RELOCATIONS: &[(&str, u32)] = directives::RELOCATIONS;
+
     fn statement(name: &str, parser: &mut Parser<Self>) -> Result<(), Error> {
-        match name {
-            ".word" | ".value" => parser.data(2),
-            ".align" => parser.alignment(false),
-            ".code64" => Ok(()),
-            ".att_syntax" | ".intel_syntax" => {
-                let is_intel = name == ".intel_syntax";
-                *parser.dialect = if is_intel { Dialect::Intel } else { Dialect::Gnu };
-                parser.cursor.eat_word(if is_intel { "noprefix" } else { "prefix" });
-                Ok(())
-            }
-            _ if name.starts_with('.') => Err(Error::unsupported(format!("the directive `{name}` is not supported"))),
-            _ => instruction(name.to_owned(), parser),
-        }
+        if name.starts_with('.') { directives::directive(name, parser) } else { instruction(name.to_owned(), parser) }
     }
 
     fn frame_register(cursor: &mut Cursor) -> Option<u16> {
@@ -190,6 +181,10 @@ fn displaced(
 ) -> Result<Operand, Error> {
     if context.is_far && i32::try_from(value.addend).is_err() {
         return Ok(Memory { target: Some(parser.unit.equate(value).into()), ..memory }.into());
+    } else if let Some(Reference { target, modifier: Modifier::TlsCall }) = value.reference {
+        // This only marks the instruction for the linker.
+        parser.relocate_here(b"R_X86_64_TLSDESC_CALL", target.into())?;
+        return Ok(memory.into());
     }
     let Expression { reference: target, mut addend, .. } = parser.without_base(value);
     // Where only 32 bits of the address count, the offset may as well be unsigned.

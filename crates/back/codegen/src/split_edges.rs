@@ -3,9 +3,9 @@
 use bezoar_ir::{Block, Body, Builder, Context, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// For each edge into a block with phis, the one new block that all paths along it go through.
+/// For each edge, the one new block that all paths along it go through.
 #[derive(Default)]
-pub(super) struct SplitEdges(FxHashMap<(Block, Block), Block>);
+pub(crate) struct SplitEdges(FxHashMap<(Block, Block), Block>);
 
 impl SplitEdges {
     /// Where the code that replaces the terminator of `from` has to go in order to get to `to`.
@@ -13,6 +13,11 @@ impl SplitEdges {
         if body.first_inst(to).is_none_or(|first| body.op(first) != Op::Phi) {
             return to;
         }
+        self.split(context, body, from, to)
+    }
+
+    /// The block on the edge, whether or not `to` has phis.
+    pub fn split(&mut self, context: &Context, body: &mut Body, from: Block, to: Block) -> Block {
         *self.0.entry((from, to)).or_insert_with(|| {
             let exit = body.new_block_after(from);
             Builder::at_end(context, body, exit).br(to);
