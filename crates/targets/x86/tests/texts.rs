@@ -22,7 +22,8 @@ fn gnu_as(text: &[u8]) -> Vec<u8> {
     std::fs::read(folder.path().join("text.o")).unwrap()
 }
 
-/// The bytes and relocations of each section. Unwind tables may be padded either way, so only their relocations count.
+/// The bytes and relocations of each section. Unwind tables may be padded either way, so only the targets of
+/// their relocations count.
 fn contents(object: &[u8]) -> BTreeMap<String, (Vec<u8>, Vec<String>)> {
     let file = object::File::parse(object).unwrap();
     let describe = |(offset, relocation): (u64, object::Relocation)| {
@@ -35,9 +36,11 @@ fn contents(object: &[u8]) -> BTreeMap<String, (Vec<u8>, Vec<String>)> {
     let sections = file.sections().filter(|section| kinds.contains(&section.kind()) && section.size() > 0);
     let entry = |section: object::Section| {
         let name = section.name().unwrap().to_owned();
-        let mut relocations: Vec<_> = section.relocations().map(describe).collect();
+        let is_frames = name == ".eh_frame";
+        let mut relocations: Vec<_> =
+            section.relocations().map(|(offset, it)| describe((if is_frames { 0 } else { offset }, it))).collect();
         relocations.sort();
-        let bytes = if name == ".eh_frame" { Vec::new() } else { section.data().unwrap().to_vec() };
+        let bytes = if is_frames { Vec::new() } else { section.data().unwrap().to_vec() };
         (name, (bytes, relocations))
     };
     sections.map(entry).collect()

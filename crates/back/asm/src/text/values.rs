@@ -135,6 +135,11 @@ impl<I: Syntax> Parser<'_, '_, I> {
         }
         match self.cursor.peek() {
             Some(b'0'..=b'9') => self.number(),
+            // Clang marks the numbers so in Microsoft's style of statement.
+            _ if *self.dialect == Dialect::Intel && matches!(self.cursor.rest, [b'$', b'0'..=b'9', ..]) => {
+                self.cursor.eat("$");
+                self.number()
+            }
             _ if self.cursor.eat_word(".") => Ok(self.unit.location_counter().into()),
             _ if *self.dialect == Dialect::Intel && self.cursor.eat_word("$") => {
                 Ok(self.unit.location_counter().into())

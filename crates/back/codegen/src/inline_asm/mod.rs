@@ -141,6 +141,8 @@ pub enum Argument<M> {
     Memory {
         address: M,
         operand: usize,
+        /// The same address as the linker knows it, if it does.
+        constant: Option<Expression>,
     },
     Constant(Expression),
     Label(Block),

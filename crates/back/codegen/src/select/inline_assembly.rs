@@ -234,9 +234,11 @@ fn arguments<'a, S: SelectAssembly<'a>>(
             }
             (&Source::Constant(value), ..) => Argument::Constant(value),
             (&Source::Memory(address), ..) => {
+                let pointer = operand.value.and_then(Value::as_constant);
+                let constant = pointer.and_then(|pointer| selector.module_info.address(pointer).ok());
                 let operand = selector.operand_count();
                 selector.read_assembly_address(address);
-                Argument::Memory { address, operand }
+                Argument::Memory { address, operand, constant }
             }
         };
         arguments.push(argument);

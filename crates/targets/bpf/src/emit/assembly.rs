@@ -29,7 +29,7 @@ impl<const BIG_ENDIAN: bool> Emitter<'_, '_, BIG_ENDIAN> {
                 Argument::Memory { address: Address { base: Base::Slot(slot), offset }, .. } => {
                     format!("(r{FRAME_POINTER} {:+})", i32::from(offset) + self.slot_offset(slot)).into()
                 }
-                Argument::Memory { address, operand } => {
+                Argument::Memory { address, operand, .. } => {
                     format!("(r{} {:+})", number(locations[operand]), address.offset).into()
                 }
                 Argument::Constant(value) => self.unit.spelling(value),

@@ -23,10 +23,10 @@ impl Emitter<'_, '_> {
         let printer = OperandPrinter { emitter: self, locations, exits: &exits, is_intel: source.intel_dialect };
         let text = statement.text(&self.emission, |argument, modifier| printer.argument(argument, modifier))?;
         self.enter_assembly(assembly, locations)?;
-        let start = self.unit.here();
+        let invoke_start = assembly.exception.is_some().then(|| self.unit.here());
         let dialect = if source.intel_dialect { Dialect::Intel } else { Dialect::Gnu };
         self.unit.assemble(&text, dialect).map_err(bezoar_codegen::from_inline_assembly)?;
-        if assembly.exception.is_some() {
+        if let Some(start) = invoke_start {
             self.note_invoke(start);
         } else if source.may_unwind {
             self.note_call();

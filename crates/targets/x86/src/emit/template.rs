@@ -39,7 +39,11 @@ impl OperandPrinter<'_, '_, '_> {
             Argument::Unallocated { bank, number, ty } => {
                 self.register(Bank::numbered(bank).register(number, size(ty)), modifier)
             }
-            Argument::Memory { address, operand } => {
+            // This is how Microsoft's style of statement names a callee, or an array before an index.
+            Argument::Memory { constant: Some(value), .. } if self.is_intel && modifier == Some(b'P') => {
+                Some(self.spelling(value))
+            }
+            Argument::Memory { address, operand, .. } => {
                 let address = address.plus(if modifier == Some(b'H') { 8 } else { 0 });
                 Some(self.memory(self.emitter.memory(&address, Size::Unsized, &mut self.locations[operand..].iter())))
             }

@@ -29,7 +29,12 @@ pub(super) fn operand(
     while parser.cursor.eat("[") {
         is_memory = true;
         memory.segment = segment(&mut parser.cursor).or(memory.segment);
+        // A variable that is an operand comes relative to `rip`, which cannot be if an index follows.
+        let rip = memory.base.take_if(|base| *base == Register::RIP);
         value = terms(parser, value, &mut memory)?;
+        if memory.index.is_none() {
+            memory.base = memory.base.or(rip);
+        }
         parser.cursor.expect("]")?;
     }
     if context.is_branch && !is_memory {
