@@ -8,6 +8,7 @@ mod cfi;
 mod contents;
 mod deferred;
 mod error;
+mod evaluation;
 mod expression;
 mod formula;
 mod interner;
