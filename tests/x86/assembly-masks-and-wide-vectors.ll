@@ -6,6 +6,14 @@ define <16 x i32> @masked(<16 x i32> %left, <16 x i32> %right, <16 x i1> %mask) 
   ret <16 x i32> %sum
 }
 
+define <4 x i32> @jumps(<4 x i32> %value) nounwind {
+  %result = callbr <4 x i32> asm "jc ${2:l}", "=x,0,!i"(<4 x i32> %value) to label %same [label %zero]
+same:
+  ret <4 x i32> %result
+zero:
+  ret <4 x i32> zeroinitializer
+}
+
 ; Outputs that stand for clobbers cost nothing.
 define i32 @compared(<32 x i8> %bytes) nounwind {
   %all = call { i32, float, i16 } asm inteldialect "vptestmb $0, $3, ${3:t}; vmovaps ${1:g}, ${3:g}", "=k,={xmm31},={k1},x,~{tmm0},~{mm0},~{st}"(<32 x i8> %bytes)

@@ -1,5 +1,6 @@
 ; RUN: run --jit -O0
 ; RUN: run --jit -O2
+; RUN: llc -mattr=+avx -o /dev/null
 
 @format = constant [4 x i8] c"%g\0A\00"
 declare i32 @printf(ptr, ...)

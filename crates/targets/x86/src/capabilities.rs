@@ -24,7 +24,7 @@ impl LegalOperations for Features {
 
     fn supports(&self, context: &Context, operation: &Operation<'_>) -> bool {
         match operation.action {
-            Action::Op(Op::Call(..) | Op::Invoke(_)) => operation.operands[0].as_global().is_none(),
+            Action::Op(Op::Call(..) | Op::Invoke(_) | Op::CallBr(_)) => operation.operands[0].as_global().is_none(),
             _ if context.as_vector(operation.ty).or(context.as_vector(operation.input)).is_some() => {
                 self.supports_vector(context, operation)
             }

@@ -115,6 +115,7 @@ fn mistakes_are_named() {
         (".purgem m", "there is no macro"),
         (".equiv a, 1; .equiv a, 2", "defined twice"),
         (".set a, b; .set b, a", "defined by itself"),
+        (".weakref a, b; .weakref b, a", "defined by itself"),
         (".if 2f - 1f\n.endif; 1: 2:", "depends on no later line"),
         ("nop; nop; .org 1", "backwards"),
         (".skip 1f - 2f; 1: nop; 2:", "is negative"),

@@ -58,10 +58,8 @@ impl SymbolStates {
             for (entry, index) in unit.properties.iter().zip(0..) {
                 let recorded = symbols.record(names, unit, entry, Definition::Pending(unit_index, index));
                 recorded.map_err(|error| error.in_unit(unit.number))?;
-                if matches!(
-                    entry.1,
-                    SymbolProperty::Alias(_) | SymbolProperty::Size(_) | SymbolProperty::Version { .. }
-                ) {
+                use SymbolProperty::{Alias, Size, Version, WeakAlias};
+                if matches!(entry.1, Alias(_) | Size(_) | Version { .. } | WeakAlias(_)) {
                     later.push((unit, entry));
                 }
             }
@@ -86,7 +84,26 @@ impl SymbolStates {
         for (symbol, name) in renamed {
             symbols.states[symbol.index()].definition = Definition::Known(Value::external(name));
         }
+        for &(unit, &(symbol, _)) in &later {
+            symbols.follow_renamings(names, symbol).map_err(|error| error.in_unit(unit.number))?;
+        }
         Ok(symbols)
+    }
+
+    /// If `symbol` stands for one that stands for yet another, makes it name the last.
+    fn follow_renamings(&mut self, names: &Symbols, symbol: Symbol) -> Result<(), Error> {
+        const MAX_STEPS: usize = 16;
+        let forwarded = |symbols: &Self, symbol| match symbols.get(symbol).definition {
+            Definition::Known(Value { origin: Origin::External(other), offset }) => Some((other, offset)),
+            _ => None,
+        };
+        for _ in 0..MAX_STEPS {
+            let Some((next, offset)) = forwarded(self, symbol) else { return Ok(()) };
+            let Some((last, more)) = forwarded(self, next) else { return Ok(()) };
+            let value = Value { offset: offset.wrapping_add(more), ..Value::external(last) };
+            self.states[symbol.index()].definition = Definition::Known(value);
+        }
+        Err(Error::new(format!("the symbol {} is defined by itself, or by too many others", names.quoted(symbol))))
     }
 
     pub fn get(&self, symbol: Symbol) -> &State {

@@ -8,6 +8,7 @@ use bezoar_ir::{Error, Result};
 use super::prelude::*;
 use crate::Features;
 use crate::constraints::{self, Bank};
+use crate::machine_op::Evex;
 
 /// How many registers each bank has that a constraint may leave the choice among.
 const BANK_SIZE: u8 = 8;
@@ -28,7 +29,8 @@ impl Selector<'_> {
         }
         for input in operands.iter().filter(|it| !it.is_output && bank(it) != Bank::X87) {
             let (mnemonic, size) = self.bank_move(input)?;
-            self.emit(mnemonic, [Named(bank(input).register(input.number, size)), Read(input.register, size)]);
+            let register = bank(input).register(input.number, size);
+            self.emit_evex(mnemonic, &[Named(register), Read(input.register, size)], Evex::NONE);
         }
         Ok(())
     }
@@ -46,9 +48,9 @@ impl Selector<'_> {
             ));
         }
         for output in outputs {
-            let ((mnemonic, size), class) = (self.bank_move(output)?, self.class(output.register));
-            let value = self.produce(mnemonic, class, size, Named(bank(output).register(output.number, size)));
-            self.alias(output.register, value);
+            let (mnemonic, size) = self.bank_move(output)?;
+            let register = bank(output).register(output.number, size);
+            self.emit_evex(mnemonic, &[Write(output.register, size), Named(register)], Evex::NONE);
         }
         let results = x87_stack(operands, true)?;
         for result in &results {
@@ -63,7 +65,8 @@ impl Selector<'_> {
         Ok(())
     }
 
-    /// The instruction that moves an operand either way, and the size at which it takes the allocated register.
+    /// The instruction that moves an operand either way, and the size at which it takes the allocated register. It
+    /// has to be emitted as it is: those of MMX have no VEX twins.
     fn bank_move(&self, operand: &Unallocated) -> Result<(Mnemonic, Size)> {
         Ok(match (bank(operand), self.size_of(operand.ty)) {
             (Bank::Mmx, Qword) => (Mnemonic::Movq, Qword),

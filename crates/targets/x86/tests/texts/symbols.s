@@ -8,6 +8,8 @@ new:	ret
 	.weakref maybe, optional
 	call	wanted
 	call	maybe
+	.set	shorter, wanted
+	call	shorter
 	.weak	replaceable
 	.set	replaceable, inner
 inner:	call	replaceable
