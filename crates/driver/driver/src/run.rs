@@ -8,9 +8,9 @@ use crate::session::Session;
 use crate::targets;
 
 impl Session {
-    /// Turns `llvm.gcroot`, `llvm.gcread` and `llvm.gcwrite` into code that can be interpreted.
-    pub fn lower_roots(&self, module: &mut Module) -> Result<()> {
-        self.stage("optimise", module, |module| targets::lower_roots(module).map_err(|error| vec![error]))
+    /// Turns coroutines, `llvm.gcroot`, `llvm.gcread` and `llvm.gcwrite` into code that can be interpreted.
+    pub fn lower_for_interpreter(&self, module: &mut Module) -> Result<()> {
+        self.stage("optimise", module, |module| targets::lower_to_ordinary_code(module).map_err(|error| vec![error]))
     }
 
     /// Interprets the module. Its inline assembly is compiled into memory. This is no sandbox: the program calls the

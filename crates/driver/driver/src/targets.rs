@@ -3,7 +3,7 @@
 use bezoar_codegen::pipeline::TargetEntry;
 use bezoar_codegen::{ExceptionModel, Options};
 use bezoar_ir::{Error, Intrinsic, Module, Result};
-use bezoar_opt::{Pipeline, Settings};
+use bezoar_opt::{LOWER_COROUTINES, Pipeline, Settings};
 use bezoar_target::Target;
 
 static TARGETS: [&TargetEntry; 3] = [&bezoar_x86::TARGET, &bezoar_bpf::TARGET, &bezoar_thumb::TARGET];
@@ -42,12 +42,13 @@ fn no_code_generator(triple: &str) -> Error {
 /// Does what every code generator needs done, whether or not the module was optimised.
 pub fn prepare(module: &mut Module) -> Result<()> {
     lower_intrinsics(module, FOR_CODE)?;
-    lower_roots(module)?;
+    lower_to_ordinary_code(module)?;
     run_passes(module, "ee-instrument,ee-instrument<post-inline>")
 }
 
-/// Makes the roots and barriers of garbage collectors ordinary code.
-pub fn lower_roots(module: &mut Module) -> Result<()> {
+/// Makes coroutines, and the roots and barriers of garbage collectors, ordinary code.
+pub fn lower_to_ordinary_code(module: &mut Module) -> Result<()> {
+    run_passes(module, LOWER_COROUTINES)?;
     lower_intrinsics(module, FOR_ROOTS)
 }
 

@@ -1,8 +1,9 @@
 //! Intrinsics under older names or with older signatures. Each gets a new declaration at the end of the module.
 
 use bezoar_ir::{
-    AttributeKind, AttributeList, AttributeSet, AttributeValue, Body, CallSiteData, CastOp, Constant, Context,
-    Function, Global, GlobalData, GlobalKind, Id, Inst, Intrinsic, Module, Op, TailKind, Type, Value,
+    AttributeKind, AttributeList, AttributeSet, AttributeValue, BinaryOp, Body, Builder, CallSiteData, CastOp,
+    Constant, Context, Function, Global, GlobalData, GlobalKind, Id, Inst, Intrinsic, Module, Op, TailKind, Type,
+    Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -21,6 +22,8 @@ enum Edit {
     },
     /// The size goes, and the pointer must be a stack slot.
     Lifetime,
+    /// The token `none` follows unless there is a token. The result goes, and `llvm.coro.is_in_ramp` tells its opposite.
+    CoroutineEnd,
 }
 
 struct Upgrade {
@@ -124,15 +127,19 @@ fn restore_attributes(context: &mut Context, global: Global) {
 fn modern_form(context: &Context, stated: Intrinsic, data: &GlobalData) -> Option<(Vec<u8>, Type, Edit)> {
     let intrinsic = renamed(data.name()).unwrap_or(stated);
     let signature = context.signature(data.ty);
-    let edit = edit_for(context, intrinsic, &signature.parameters);
-    let mut parameters = signature.parameters.to_vec();
+    let edit = edit_for(context, intrinsic, signature.result, &signature.parameters);
+    let (mut result, mut parameters) = (signature.result, signature.parameters.to_vec());
     match &edit {
         Edit::None => {}
         Edit::Append(more) => parameters.extend(more.iter().map(|&constant| context.constant_type(constant))),
         Edit::Alignment { argument, .. } => drop(parameters.remove(*argument)),
         Edit::Lifetime => drop(parameters.remove(0)),
+        Edit::CoroutineEnd => {
+            result = Type::VOID;
+            parameters.resize(3, Type::TOKEN);
+        }
     }
-    let ty = context.function_type(signature.result, &parameters, signature.variadic);
+    let ty = context.function_type(result, &parameters, signature.variadic);
     let name = intrinsic.mangled_name(context, ty)?;
     (name != data.name() || ty != data.ty).then_some((name, ty, edit))
 }
@@ -155,7 +162,7 @@ fn renamed(name: &[u8]) -> Option<Intrinsic> {
     })
 }
 
-fn edit_for(context: &Context, intrinsic: Intrinsic, parameters: &[Type]) -> Edit {
+fn edit_for(context: &Context, intrinsic: Intrinsic, result: Type, parameters: &[Type]) -> Edit {
     use Intrinsic::*;
     match (intrinsic, parameters.len()) {
         (Ctlz | Cttz, 1) | (Objectsize, 3) => Edit::Append(vec![Constant::FALSE]),
@@ -168,6 +175,7 @@ fn edit_for(context: &Context, intrinsic: Intrinsic, parameters: &[Type]) -> Edi
         (MaskedLoad | MaskedGather, 4) => Edit::Alignment { argument: 1, pointers: &[0] },
         (MaskedStore | MaskedScatter, 4) => Edit::Alignment { argument: 2, pointers: &[1] },
         (LifetimeStart | LifetimeEnd, 2) => Edit::Lifetime,
+        (CoroEnd, 2 | 3) if result == Type::I1 => Edit::CoroutineEnd,
         _ => Edit::None,
     }
 }
@@ -206,6 +214,7 @@ fn upgrade_call(context: &Context, body: &mut Body, inst: Inst, attributes: Attr
             let kept = if is_masked { AttributeList::EMPTY } else { attributes };
             new_attributes = with_alignment(context, kept, argument, pointers, align);
         }
+        Edit::CoroutineEnd => return upgrade_coroutine_end(context, body, inst, callee),
         Edit::Lifetime => {
             let (Some(slot), Some(intrinsic)) = (stack_slot(context, body, arguments[1]), intrinsic) else {
                 return body.remove_inst(inst);
@@ -225,6 +234,17 @@ fn upgrade_call(context: &Context, body: &mut Body, inst: Inst, attributes: Attr
     body[inst].op = Op::Call(context.call_site(site), tail);
     arguments.insert(0, callee.into());
     body.set_operands(inst, &arguments);
+}
+
+/// A new call does the work, and the old one becomes what its users are given.
+fn upgrade_coroutine_end(context: &Context, body: &mut Body, old: Inst, callee: Global) {
+    let mut arguments = body.operands(old)[1..].to_vec();
+    arguments.resize(3, context.zero(Type::TOKEN).into());
+    let mut builder = Builder::before(context, body, old);
+    builder.call(CallSiteData::plain(context.globals[callee].ty), callee.into(), &arguments);
+    let is_in_ramp = builder.intrinsic(Intrinsic::CoroIsInRamp, Type::I1, &[]);
+    body[old].op = Op::Binary(BinaryOp::Xor);
+    body.set_operands(old, &[is_in_ramp, Constant::TRUE.into()]);
 }
 
 /// The attributes without those of parameter `removed`, and with `align` on the `pointers` unless it is zero.

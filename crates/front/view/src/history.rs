@@ -1,6 +1,6 @@
 //! Each function's text after each pass that changed it, kept as differences.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError, RwLock};
 
 use bezoar_ir::{Body, Context, Global, Module, Result};
 use bezoar_opt::{FunctionStep, Observer};
@@ -78,40 +78,56 @@ fn edits(before: &str, after: &str) -> Vec<Edit> {
 
 /// The observer of a pipeline that keeps the histories.
 pub struct Recorder<'a> {
-    /// In the order of the input. No pass makes a new function.
-    histories: Vec<(Global, Mutex<History>)>,
-    indices: FxHashMap<Global, usize>,
+    histories: RwLock<Histories>,
     judge: Option<&'a Judge<'a>>,
+}
+
+#[derive(Default)]
+struct Histories {
+    /// In the order of the input, and then those of the functions that passes have made.
+    all: Vec<(Global, Mutex<History>)>,
+    indices: FxHashMap<Global, usize>,
+}
+
+impl Histories {
+    /// Starts a history for each function that has none.
+    fn add_new(&mut self, module: &Module) {
+        for (function, _) in module.definitions() {
+            self.indices.entry(function).or_insert_with(|| {
+                let name = module.context.globals[function].display_name();
+                self.all.push((function, Mutex::new(History { name, steps: Vec::new(), latest: String::new() })));
+                self.all.len() - 1
+            });
+        }
+    }
+
+    fn record(&self, function: Global, pass: &'static str, text: String, verdict: Option<Verdict>) {
+        let history = &self.all[self.indices[&function]].1;
+        history.lock().unwrap_or_else(PoisonError::into_inner).record(pass, text, verdict);
+    }
 }
 
 impl<'a> Recorder<'a> {
     /// Names the module's unnamed values, so that they can be followed from pass to pass.
     pub fn new(module: &mut Module, judge: Option<&'a Judge<'a>>) -> Self {
         module.map_bodies(|_, _, body| bezoar_opt::settle_names(body));
-        let start = |(function, _): (Global, &Body)| {
-            let name = module.context.globals[function].display_name();
-            (function, Mutex::new(History { name, steps: Vec::new(), latest: String::new() }))
-        };
-        let histories: Vec<_> = module.definitions().into_iter().map(start).collect();
-        let indices = histories.iter().zip(0..).map(|(entry, index)| (entry.0, index)).collect();
-        let recorder = Self { histories, indices, judge };
+        let recorder = Self { histories: RwLock::default(), judge };
         recorder.record_all("input", module);
         recorder
     }
 
     pub(crate) fn finish(self) -> Vec<History> {
-        self.histories.into_iter().map(|entry| entry.1.into_inner().unwrap_or_else(PoisonError::into_inner)).collect()
-    }
-
-    fn history(&self, function: Global) -> MutexGuard<'_, History> {
-        self.histories[self.indices[&function]].1.lock().unwrap_or_else(PoisonError::into_inner)
+        let all = self.histories.into_inner().unwrap_or_else(PoisonError::into_inner).all;
+        all.into_iter().map(|entry| entry.1.into_inner().unwrap_or_else(PoisonError::into_inner)).collect()
     }
 
     /// A function that has gone is left with no text.
     fn record_all(&self, pass: &'static str, module: &Module) {
-        self.histories.par_iter().for_each(|&(function, _)| {
+        let histories = &mut *self.histories.write().unwrap_or_else(PoisonError::into_inner);
+        histories.add_new(module);
+        histories.all.par_iter().for_each(|&(function, _)| {
             let text = module.bodies[function].as_ref().map(|body| text(&module.context, function, body));
-            self.history(function).record(pass, text.unwrap_or_default(), None);
+            histories.record(function, pass, text.unwrap_or_default(), None);
         });
     }
 }
@@ -151,7 +167,8 @@ impl Observer for Recorder<'_> {
         if step.changed {
             let (text, verdict) =
                 (text(step.context, step.function, step.after), self.judge.and_then(|judge| judge(step)));
-            self.history(step.function).record(step.pass, text, verdict);
+            let histories = self.histories.read().unwrap_or_else(PoisonError::into_inner);
+            histories.record(step.function, step.pass, text, verdict);
         }
         Ok(())
     }

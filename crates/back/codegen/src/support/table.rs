@@ -68,7 +68,7 @@ const ATTRIBUTES: &[Row] = &[
     ]),
 
     // Coroutines.
-    refused(&["presplitcoroutine"]),
+    implemented(&["presplitcoroutine"]),
     hint(FOR_A_PASS, &["coro_only_destroy_when_complete", "coro_elide_safe"]),
 
     // Optimisation.

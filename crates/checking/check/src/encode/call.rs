@@ -56,6 +56,9 @@ impl<'t> Encoder<'t> {
             return unsupported(format_args!("`{kind}`"));
         }
         let name = call.callee.as_global().map_or(&b""[..], |callee| context.globals[callee].name());
+        if name.starts_with(b"llvm.coro.") {
+            return unsupported("a coroutine intrinsic");
+        }
         if call.has(context, ReturnsTwice) || known_names::returns_twice(name) {
             self.underapproximate("a call may return twice");
         }

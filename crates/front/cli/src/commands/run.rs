@@ -82,7 +82,7 @@ pub fn run(arguments: Arguments, session: &mut Session, format: Format) -> Outco
     if arguments.jit {
         run_natively(&arguments, module, session)
     } else {
-        session.lower_roots(module)?;
+        session.lower_for_interpreter(module).map_err(|error| Failure::with_status(CANNOT_RUN, error))?;
         interpret(&arguments, module, session, format)
     }
 }

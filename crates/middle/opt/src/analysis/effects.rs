@@ -201,6 +201,12 @@ pub fn returns_twice(context: &Context, call: &Call<'_>) -> bool {
     call.has(context, AttributeKind::ReturnsTwice) || call.intrinsic(context) == Some(Intrinsic::EhSjljSetjmp)
 }
 
+/// Whether a call that touches no memory may still give another result on another thread, as `pthread_self` does.
+pub fn may_depend_on_thread(context: &Context, call: &Call<'_>) -> bool {
+    use Intrinsic::*;
+    matches!(call.intrinsic(context), None | Some(ThreadlocalAddress | ThreadPointer | Frameaddress | Other))
+}
+
 pub fn calls_setjmp(context: &Context, body: &Body) -> bool {
     body.all_insts().any(|inst| body.as_call(context, inst).is_some_and(|call| returns_twice(context, &call)))
 }

@@ -189,7 +189,22 @@ impl CallGraph {
         }
     }
 
-    pub fn finish(self, module: &mut Module) {
-        globals::remove_globals(module, &self.dropped);
+    /// Records that `functions` were rewritten between two waves. Those that are new are also named by data.
+    pub fn update_after_split(&mut self, module: &mut Module, functions: &[Global]) {
+        let mut updates = Vec::new();
+        for &function in functions {
+            let node = &mut self.nodes[function];
+            if !node.is_finished {
+                (node.reference_count, node.is_referenced_by_data) = (node.reference_count + 1, true);
+            }
+            let references = module.bodies[function].as_ref().map(|body| Self::references(&module.context, body));
+            updates.push(FunctionUpdate { reoptimised_insts: node.reoptimised_insts, references });
+        }
+        self.update(module, functions, updates);
+    }
+
+    /// Takes the functions that have been dropped out of the module, which is not valid until then.
+    pub fn remove_dropped(&mut self, module: &mut Module) {
+        globals::remove_globals(module, &std::mem::take(&mut self.dropped));
     }
 }

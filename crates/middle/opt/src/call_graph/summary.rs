@@ -27,6 +27,8 @@ pub struct Summary {
     pub has_guaranteed_tail_call: bool,
     /// Whether it reads or copies a `va_list`, whose layout depends on its convention.
     pub uses_variadic_list: bool,
+    /// Whether it starts, resumes or destroys a coroutine.
+    pub uses_coroutine: bool,
     /// The bits of the widest vector that one of its calls passes or returns.
     pub widest_passed_vector: u64,
     pub not_inlinable: Option<NotInlinable>,
@@ -47,6 +49,7 @@ impl Summary {
             has_unique_call: false,
             has_guaranteed_tail_call: false,
             uses_variadic_list: false,
+            uses_coroutine: false,
             widest_passed_vector: 0,
             not_inlinable: None,
         };
@@ -87,6 +90,7 @@ impl Summary {
         self.has_unique_call |= call.has(context, AttributeKind::NoDuplicate);
         match call.intrinsic(context) {
             Some(VaCopy) => self.uses_variadic_list = true,
+            Some(CoroId | CoroSubfnAddr) => self.uses_coroutine = true,
             Some(VaStart) => self.not_inlinable = Some(NotInlinable::ReadsVariadicArguments),
             Some(
                 intrinsic @ (Localescape

@@ -1,15 +1,19 @@
 //! The standard pipelines, from `-O0` to `-Oz`.
 
+/// Turns coroutines into ordinary functions, and optimises nothing.
+pub const LOWER_COROUTINES: &str = "coro-early,coro-split,coro-cleanup";
 /// Clears away what a front end leaves, so that the inliner sees true sizes.
-const PREPARE: &str = "ee-instrument,lower-target-intrinsics,inferattrs,\
+const PREPARE: &str = "ee-instrument,coro-early,lower-target-intrinsics,inferattrs,\
 function(lower-expect,sroa,simplifycfg),globalopt,ipsccp<rounds=2>,globaldce";
-/// Makes use of what inlining has brought together.
-const SIMPLIFY: &str = "sroa,instcombine,simplifycfg,early-cse,jump-threading,instcombine,simplifycfg";
+/// Makes use of what inlining has brought together. The test of whether an inlined coroutine is done has to be threaded
+/// before its state turns into selects.
+const SIMPLIFY: &str = "sroa,coro-cond(simplifycfg<no-speculate-blocks>,jump-threading),instcombine,simplifycfg,\
+early-cse,jump-threading,instcombine,simplifycfg,coro-annotation-elide,coro-elide";
 const LOOPS: &str = "tailcallelim,loop-rotate,licm,indvars,loop-idiom,loop-deletion";
 const MEMORY: &str =
     "sroa,gvn,memcpyopt,dse,instcombine,jump-threading,dce,simplifycfg<hoist-common-insts;sink-common-insts>";
 /// Once the last required call is inlined, hints can go, and code can take the shape that suits the machine.
-const FINISH: &str = "always-inline,elim-avail-extern,globalopt,globaldce,switch-to-lookup,\
+const FINISH: &str = "coro-cleanup,always-inline,elim-avail-extern,globalopt,globaldce,switch-to-lookup,\
 function(lower-constant-intrinsics,drop-unnecessary-assumes,instcombine,simplifycfg<sink-common-insts>,dce,sink)";
 
 /// How hard to optimise.
@@ -40,9 +44,10 @@ impl Level {
     /// The passes, as `-passes` would list them.
     pub fn passes(self) -> String {
         let (threshold, unroll) = match self {
-            Self::O0 => return "ee-instrument,always-inline".to_owned(),
+            Self::O0 => return format!("ee-instrument,{LOWER_COROUTINES},always-inline"),
             Self::O1 => {
-                return format!("{PREPARE},cgscc(inline<threshold=75>,function({SIMPLIFY}),function-attrs),{FINISH}");
+                let callees_first = format!("inline<threshold=75>,function({SIMPLIFY}),function-attrs,coro-split");
+                return format!("{PREPARE},cgscc({callees_first}),{FINISH}");
             }
             Self::O2 => (225, "loop-unroll<O2>"),
             Self::O3 => (275, "loop-unroll<O3>"),
@@ -50,6 +55,7 @@ impl Level {
             Self::Oz => (5, "no-op-function"),
         };
         let inline = format!("inline<threshold={threshold}>");
-        format!("{PREPARE},cgscc({inline},function({SIMPLIFY},{LOOPS},{unroll},{MEMORY}),function-attrs),{FINISH}")
+        let each = format!("{SIMPLIFY},{LOOPS},{unroll},{MEMORY},coro-elide");
+        format!("{PREPARE},cgscc({inline},function({each}),function-attrs,coro-split),{FINISH}")
     }
 }

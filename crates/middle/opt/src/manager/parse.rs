@@ -32,7 +32,8 @@ macro_rules! refuse {
 
 impl Pipeline {
     pub fn parse(text: &str) -> Result<Self, ParseError> {
-        let mut parser = Parser { rest: text, groups: Vec::new(), steps: 0, warnings: Vec::new() };
+        let mut parser =
+            Parser { rest: text, groups: Vec::new(), steps: 0, needs_coroutines: false, warnings: Vec::new() };
         parser.whole_list(Scope::Module, 0)?;
         Ok(Self { groups: parser.groups, warnings: parser.warnings })
     }
@@ -55,6 +56,8 @@ struct Parser<'a> {
     rest: &'a str,
     groups: Vec<Group>,
     steps: usize,
+    /// Whether the parser is within `coro-cond(...)`.
+    needs_coroutines: bool,
     warnings: Vec<String>,
 }
 
@@ -120,11 +123,15 @@ impl<'a> Parser<'a> {
                 if name != "default" {
                     self.warn(format!("`{name}<{options}>` is run as `default<{options}>`"));
                 }
-                self.groups.extend(Pipeline::of_level(level).groups);
+                let mut groups = Pipeline::of_level(level).groups;
+                let steps = groups.iter_mut().flat_map(Group::steps_mut);
+                steps.for_each(|step| step.needs_coroutines |= self.needs_coroutines);
+                self.groups.extend(groups);
                 Ok(())
             }
             _ => {
-                let step = step(name, options)?;
+                let mut step = step(name, options)?;
+                step.needs_coroutines |= self.needs_coroutines;
                 self.warn_of(&step);
                 self.push(step, scope)
             }
@@ -137,7 +144,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn warn_of(&mut self, Step { pass, options }: &Step) {
+    fn warn_of(&mut self, Step { pass, options, .. }: &Step) {
         if let Some(warning) = pass.alias_warning {
             self.warn(warning.into());
         }
@@ -156,6 +163,7 @@ impl<'a> Parser<'a> {
             ("function" | "loop" | "loop-mssa", Scope::Module | Scope::Function) => Scope::Function,
             ("function" | "loop" | "loop-mssa", _) => Scope::FunctionInCallGraph,
             ("repeat", _) => return self.repeat(options, outer, depth),
+            ("coro-cond", _) => return self.if_coroutines(outer, depth),
             ("module" | "cgscc" | "devirt", _) => refuse!("`{name}(...)` cannot stand inside a narrower adaptor"),
             _ => refuse!("`{name}` takes no list of passes; `module`, `cgscc`, `function` and `loop` do"),
         };
@@ -182,6 +190,13 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    fn if_coroutines(&mut self, scope: Scope, depth: usize) -> Result<(), ParseError> {
+        let outer = std::mem::replace(&mut self.needs_coroutines, true);
+        self.list(scope, depth)?;
+        self.needs_coroutines = outer;
+        Ok(())
+    }
+
     fn count_step(&mut self) -> Result<(), ParseError> {
         self.steps += 1;
         if self.steps > MAX_STEPS {
@@ -195,8 +210,12 @@ impl<'a> Parser<'a> {
         let Pass { name, work, .. } = *step.pass;
         match (work, scope, self.groups.last_mut()) {
             (Work::Module(_), Scope::Module, _) => self.groups.push(Group::Module(step)),
-            (Work::BottomUp(_), Scope::Module, _) => self.groups.push(Group::BottomUp(vec![step])),
-            (Work::Function(_) | Work::BottomUp(_), Scope::CallGraph, Some(Group::BottomUp(steps)))
+            (Work::BottomUp(_) | Work::Splitting(_), Scope::Module, _) => self.groups.push(Group::BottomUp(vec![step])),
+            (
+                Work::Function(_) | Work::BottomUp(_) | Work::Splitting(_),
+                Scope::CallGraph,
+                Some(Group::BottomUp(steps)),
+            )
             | (Work::Function(_), Scope::FunctionInCallGraph, Some(Group::BottomUp(steps)))
             | (Work::Function(_), _, Some(Group::Functions(steps))) => steps.push(step),
             (Work::Function(_), ..) => self.groups.push(Group::Functions(vec![step])),
@@ -222,7 +241,7 @@ fn step(name: &str, options: &str) -> Result<Step, ParseError> {
     let options: Vec<String> = options.split(';').map(str::trim).filter(|it| !it.is_empty()).map(Into::into).collect();
     let known = || pass.options.iter().chain(pass.unimplemented).copied();
     match options.iter().find(|given| !known().any(|known| is_spelling_of(given, known))) {
-        None => Ok(Step { pass, options: PassOptions(options) }),
+        None => Ok(Step::new(pass, PassOptions(options))),
         Some(_) if known().next().is_none() => refuse!("`{name}` takes no options"),
         Some(given) => {
             let nearest = nearest(given, known());

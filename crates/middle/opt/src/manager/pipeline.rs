@@ -11,6 +11,14 @@ pub(super) const MAX_VISITS: usize = 4;
 pub(super) struct Step {
     pub pass: &'static Pass,
     pub options: PassOptions,
+    /// Whether it is left out for a module that has no coroutines.
+    pub needs_coroutines: bool,
+}
+
+impl Step {
+    pub fn new(pass: &'static Pass, options: PassOptions) -> Self {
+        Self { pass, options, needs_coroutines: pass.is_for_coroutines }
+    }
 }
 
 pub(super) enum Group {
@@ -19,6 +27,15 @@ pub(super) enum Group {
     Functions(Vec<Step>),
     /// The same, but callees go before their callers.
     BottomUp(Vec<Step>),
+}
+
+impl Group {
+    pub fn steps_mut(&mut self) -> &mut [Step] {
+        match self {
+            Self::Module(step) => std::slice::from_mut(step),
+            Self::Functions(steps) | Self::BottomUp(steps) => steps,
+        }
+    }
 }
 
 /// Passes in the order to run them.

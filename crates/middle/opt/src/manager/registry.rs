@@ -1,5 +1,7 @@
 //! The table of all passes, under the names that LLVM gives them.
 
+use bezoar_ir::Global;
+
 use crate::analysis::PreservedAnalyses;
 use crate::context::{ModulePassContext, PassContext};
 use crate::pass::*;
@@ -7,6 +9,8 @@ use crate::pass::*;
 pub(super) type FunctionPass = fn(&mut PassContext<'_>) -> PreservedAnalyses;
 /// Returns whether it changed the module.
 pub(super) type ModulePass = fn(&mut ModulePassContext<'_>) -> bool;
+/// Is given some functions, and returns those that it has changed or made.
+pub(super) type SplittingPass = fn(&mut ModulePassContext<'_>, &[Global]) -> Vec<Global>;
 
 #[derive(Clone, Copy)]
 pub(super) enum Work {
@@ -14,6 +18,8 @@ pub(super) enum Work {
     Function(FunctionPass),
     /// Runs on callees before their callers, and sees [`PassContext::callees`].
     BottomUp(FunctionPass),
+    /// Runs on each wave of a bottom-up walk after the other passes, which then run on what it returns.
+    Splitting(SplittingPass),
     Module(ModulePass),
 }
 
@@ -28,11 +34,21 @@ pub(super) struct Pass {
     pub alias_warning: Option<&'static str>,
     /// Whether it also runs on `optnone` functions, and past a bisection's limit.
     pub is_required: bool,
+    /// Whether it is left out for a module that has no coroutines.
+    pub is_for_coroutines: bool,
 }
 
 impl Pass {
     pub(super) const fn new(name: &'static str, work: Work) -> Self {
-        Self { name, work, options: &[], unimplemented: &[], alias_warning: None, is_required: false }
+        Self {
+            name,
+            work,
+            options: &[],
+            unimplemented: &[],
+            alias_warning: None,
+            is_required: false,
+            is_for_coroutines: false,
+        }
     }
 
     const fn options(self, options: &'static [&'static str]) -> Self {
@@ -49,6 +65,10 @@ impl Pass {
 
     const fn required(self) -> Self {
         Self { is_required: true, ..self }
+    }
+
+    const fn for_coroutines(self) -> Self {
+        Self { is_for_coroutines: true, ..self }
     }
 }
 
@@ -69,6 +89,15 @@ static PASSES: &[Pass] = &[
     function("adce", dce::run).alias_warning("`adce` is run as `dce`, which removes no branches"),
     module("always-inline", inline::always::run).required(),
     function("break-crit-edges", critical_edges::run),
+    function("coro-annotation-elide", coroutines::elide::run_annotated).for_coroutines(),
+    module("coro-cleanup", coroutines::cleanup::run).required().for_coroutines(),
+    module("coro-early", coroutines::early::run).required().for_coroutines(),
+    function("coro-elide", coroutines::elide::run).for_coroutines(),
+    // Slots always share the frame's fields, which the option asks for.
+    Pass::new("coro-split", Work::Splitting(coroutines::split::run))
+        .options(&["reuse-storage"])
+        .required()
+        .for_coroutines(),
     function("correlated-propagation", instcombine::simplify)
         .alias_warning("`correlated-propagation` is run as `instsimplify`, which also learns from branches"),
     function("dce", dce::run),

@@ -12,7 +12,7 @@ use super::pipeline::{Group, MAX_VISITS, Pipeline, Step};
 use super::registry::{FunctionPass, Work};
 use crate::call_graph::{CallGraph, FunctionUpdate};
 use crate::context::{Counters, ModulePassContext, PassContext, Remark};
-use crate::pass::{inline, verify};
+use crate::pass::{coroutines, inline, verify};
 use crate::utility::{clone, debug, names};
 
 #[derive(Clone, Default)]
@@ -32,11 +32,15 @@ impl Pipeline {
     pub fn run(&self, module: &mut Module, settings: &Settings<'_>) -> Result<Report, Vec<Error>> {
         let runner = Runner { settings, report: Mutex::default() };
         let mut files = Vec::new();
+        let has_coroutines = coroutines::occur_in(module);
+        let applies = |step: &Step| has_coroutines || !step.needs_coroutines;
+        let applicable = |steps: &[Step]| steps.iter().filter(|step| applies(step)).cloned().collect::<Vec<_>>();
         for group in &self.groups {
             match group {
-                Group::Module(step) => runner.module_pass(module, step, &mut files)?,
-                Group::Functions(steps) => runner.all_functions(module, steps).map_err(|error| vec![error])?,
-                Group::BottomUp(steps) => runner.bottom_up(module, steps).map_err(|error| vec![error])?,
+                Group::Module(step) if applies(step) => runner.module_pass(module, step, &mut files)?,
+                Group::Module(_) => {}
+                Group::Functions(steps) => runner.all_functions(module, &applicable(steps)).map_err(|it| vec![it])?,
+                Group::BottomUp(steps) => runner.bottom_up(module, &applicable(steps)).map_err(|it| vec![it])?,
             }
         }
         Ok(Report { files, ..runner.report.into_inner().unwrap_or_else(PoisonError::into_inner) })
@@ -66,27 +70,36 @@ impl Runner<'_> {
         }
     }
 
+    fn module_context<'m>(
+        &'m self,
+        module: &'m mut Module,
+        step: &'m Step,
+        files: &'m mut Vec<(String, String)>,
+    ) -> ModulePassContext<'m> {
+        ModulePassContext {
+            module,
+            options: &step.options,
+            target: &self.settings.target,
+            counters: Counters::default(),
+            files,
+            remarks: self.settings.remarks.then(Vec::new),
+            errors: Vec::new(),
+        }
+    }
+
     fn module_pass(
         &self,
         module: &mut Module,
         step: &Step,
         files: &mut Vec<(String, String)>,
     ) -> Result<(), Vec<Error>> {
-        let Settings { target, observer, .. } = self.settings;
+        let observer = self.settings.observer;
         let name = step.pass.name;
         let Work::Module(run) = step.pass.work else { unreachable!("a module group holds a module pass") };
         if !step.pass.is_required && observer.is_some_and(|it| !it.should_run(name, &module.context, None)) {
             return Ok(());
         }
-        let mut pass = ModulePassContext {
-            module,
-            options: &step.options,
-            target,
-            counters: Counters::default(),
-            files,
-            remarks: self.settings.remarks.then(Vec::new),
-            errors: Vec::new(),
-        };
+        let mut pass = self.module_context(module, step, files);
         let start = self.settings.measure.then(Instant::now);
         let changed = Stage::on_module(name).guard(|| run(&mut pass)).map_err(|error| vec![error])?;
         self.note(step, start, changed, &pass.counters);
@@ -118,6 +131,9 @@ impl Runner<'_> {
     }
 
     fn all_functions(&self, module: &mut Module, steps: &[Step]) -> Result<()> {
+        if steps.is_empty() {
+            return Ok(());
+        }
         let functions: Vec<Global> = module.definitions().iter().map(|&(function, _)| function).collect();
         self.wave(module, &functions, steps, None)?;
         Ok(())
@@ -130,13 +146,46 @@ impl Runner<'_> {
         Stage::on_module("cgscc").guard(|| {
             let mut graph = CallGraph::new(module);
             for mut wave in graph.waves(module) {
-                wave.retain(|&function| module.bodies[function].is_some());
-                let updates = self.wave(module, &wave, steps, Some(&graph))?;
-                graph.update(module, &wave, updates);
+                while !wave.is_empty() {
+                    wave.retain(|&function| module.bodies[function].is_some());
+                    let updates = self.wave(module, &wave, steps, Some(&graph))?;
+                    graph.update(module, &wave, updates);
+                    wave = self.split(module, &wave, steps, &mut graph)?;
+                }
             }
-            graph.finish(module);
+            graph.remove_dropped(module);
             Ok(())
         })?
+    }
+
+    /// Runs the splitting pass among `steps` on a wave, and returns the functions that have to go through them again.
+    fn split(
+        &self,
+        module: &mut Module,
+        wave: &[Global],
+        steps: &[Step],
+        graph: &mut CallGraph,
+    ) -> Result<Vec<Global>> {
+        let found = steps.iter().find_map(|step| match step.pass.work {
+            Work::Splitting(run) => Some((step, run)),
+            _ => None,
+        });
+        let Some((step, run)) = found else { return Ok(Vec::new()) };
+        let mut files = Vec::new();
+        let mut pass = self.module_context(module, step, &mut files);
+        let start = self.settings.measure.then(Instant::now);
+        let changed = Stage::on_module(step.pass.name).guard(|| run(&mut pass, wave))?;
+        self.note(step, start, !changed.is_empty(), &pass.counters);
+        if let Some(error) = pass.errors.into_iter().next() {
+            return Err(error);
+        }
+        graph.update_after_split(module, &changed);
+        // This takes a walk over the whole module, so it is only done for those who look.
+        if !changed.is_empty() && (self.settings.observer.is_some() || self.settings.verify_each) {
+            graph.remove_dropped(module);
+            self.after_module_pass(module, step.pass.name, true)?;
+        }
+        Ok(changed)
     }
 
     /// Takes `functions` through `steps` in parallel. Their bodies are out of the module meanwhile.

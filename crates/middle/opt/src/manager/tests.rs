@@ -22,10 +22,10 @@ right:
 
 /// Runs one pass under `-verify-each`, and gives the message of its internal error.
 fn failure(work: Work) -> Option<String> {
-    let step = Step { pass: Box::leak(Box::new(Pass::new("faulty", work))), options: PassOptions::default() };
+    let step = Step::new(Box::leak(Box::new(Pass::new("faulty", work))), PassOptions::default());
     let group = match work {
         Work::Function(_) => Group::Functions(vec![step]),
-        Work::BottomUp(_) => Group::BottomUp(vec![step]),
+        Work::BottomUp(_) | Work::Splitting(_) => Group::BottomUp(vec![step]),
         Work::Module(_) => Group::Module(step),
     };
     let mut module = bezoar_text::read(MODULE.as_bytes(), &Default::default()).unwrap();

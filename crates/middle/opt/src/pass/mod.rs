@@ -4,6 +4,7 @@
 //! `ModulePassContext` and returns whether it changed anything. No analysis is cached across a module pass.
 
 pub mod constant_intrinsics;
+pub mod coroutines;
 pub mod crash;
 pub mod critical_edges;
 pub mod dce;

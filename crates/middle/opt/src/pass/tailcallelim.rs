@@ -57,6 +57,9 @@ fn allows_tail_calls(pass: &PassContext<'_>) -> bool {
     if context.function_attributes(attributes).string("disable-tail-calls") == Some(b"true") {
         return false;
     }
+    if pass.has_attribute(AttributeKind::PresplitCoroutine) {
+        return false; // each call of a coroutine makes a frame of its own
+    }
     let owns_memory = |index| {
         context.parameter_attributes(attributes, index).iter().any(|(kind, _)| {
             (kind.takes_type() && kind != AttributeKind::StructRet) || kind == AttributeKind::SwiftError

@@ -1,6 +1,6 @@
 //! Copying instructions and blocks, within a body or into another.
 
-use bezoar_ir::{Attachment, AttributeKind, Block, Body, Context, Inst, Op, Table, Type, Value, ValueKind};
+use bezoar_ir::{Attachment, AttributeKind, Block, Body, Context, Inst, Intrinsic, Op, Table, Type, Value, ValueKind};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -35,7 +35,9 @@ impl ValueMap {
 /// Whether there may be two of an instruction where there was one.
 pub fn can_duplicate(context: &Context, body: &Body, inst: Inst) -> bool {
     let is_unique_call = |call: bezoar_ir::Call<'_>| {
-        call.has(context, AttributeKind::NoDuplicate) || call.has(context, AttributeKind::Convergent)
+        call.has(context, AttributeKind::NoDuplicate)
+            || call.has(context, AttributeKind::Convergent)
+            || matches!(call.intrinsic(context), Some(Intrinsic::CoroBegin | Intrinsic::CoroSuspend))
     };
     body[inst].ty != Type::TOKEN
         && !matches!(body.op(inst), Op::IndirectBr | Op::CallBr(_))

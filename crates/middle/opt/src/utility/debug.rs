@@ -1,14 +1,14 @@
 //! Salvages debug records that name removed instructions, by rewriting them as DWARF expressions of what is left.
 
-use bezoar_ir::{BinaryOp, Body, CastOp, Context, Inst, Metadata, Op, Record, Step, Value};
+use bezoar_ir::{BinaryOp, Body, CastOp, Context, Inst, Metadata, Op, Record, RecordData, RecordKind, Step, Value};
 use smallvec::{SmallVec, smallvec};
 
 const CONSTU: u64 = 0x10;
 const AND: u64 = 0x1a;
 const MINUS: u64 = 0x1c;
 const MUL: u64 = 0x1e;
-const PLUS_UCONST: u64 = 0x23;
-const STACK_VALUE: u64 = 0x9f;
+pub const PLUS_UCONST: u64 = 0x23;
+pub const STACK_VALUE: u64 = 0x9f;
 pub const DEREF: u64 = 0x06;
 pub const FRAGMENT: u64 = 0x1000;
 
@@ -44,6 +44,27 @@ pub fn all_records(body: &Body) -> Vec<(Inst, Record)> {
     body.all_insts().flat_map(|inst| body.records(inst).map(move |record| (inst, record))).collect()
 }
 
+/// Turns each `#dbg_assign` into a `#dbg_value`.
+pub fn untrack_assignments(body: &mut Body) {
+    for inst in holders(body) {
+        for mut record in body.take_records(inst) {
+            if let (RecordKind::Assign, [values @ .., _]) = (body.record(record).kind, body.record_operands(record)) {
+                let data = RecordData { kind: RecordKind::Value, assignment: None, ..*body.record(record) };
+                let values = values.to_vec();
+                record = body.new_record(data, &values);
+            }
+            body.append_record(inst, record);
+        }
+    }
+}
+
+/// The instructions that have records.
+pub fn holders(body: &Body) -> Vec<Inst> {
+    let mut holders: Vec<Inst> = all_records(body).into_iter().map(|(inst, _)| inst).collect();
+    holders.dedup();
+    holders
+}
+
 fn removed(body: &Body, value: Value) -> Option<Inst> {
     value.as_inst().filter(|&inst| !body.parent(inst).is_some_and(|block| body.contains_block(block)))
 }
@@ -65,7 +86,7 @@ fn salvage(context: &Context, body: &mut Body, record: Record) -> Option<()> {
     let mut elements = derivation(context, body, inst)?;
     let old = context.metadata.as_expression(data.expression?)?;
     let (operations, _) = split_fragment(old);
-    let is_value = data.kind != bezoar_ir::RecordKind::Declare;
+    let is_value = data.kind != RecordKind::Declare;
     let becomes_computed = is_value && operations.is_empty() && !elements.is_empty();
     if becomes_computed {
         elements.push(STACK_VALUE);

@@ -134,6 +134,30 @@ pub fn split_predecessors(context: &Context, body: &mut Body, block: Block, pred
     Some(middle)
 }
 
+/// Moves `first` and all that follows it into a new block, to which its old block then branches.
+pub fn split_before(context: &Context, body: &mut Body, first: Inst) -> Block {
+    let (head, location) = (body.block_of(first), body.location(first));
+    let tail = body.split_block(first);
+    Builder { location, ..Builder::at_end(context, body, head) }.br(tail);
+    tail
+}
+
+/// The same for what follows `last`, which is no terminator.
+pub fn split_after(context: &Context, body: &mut Body, last: Inst) -> Block {
+    split_before(context, body, body.next_inst(last).expect("a block ends in a terminator"))
+}
+
+/// An instruction that runs right after `call` returns, and at no other time. An `invoke` gets a new block for it.
+pub fn first_after(context: &Context, body: &mut Body, call: Inst) -> Inst {
+    if let Some(next) = body.next_inst(call) {
+        return next;
+    }
+    let from = body.block_of(call);
+    let normal = body.successors(from).next().expect("an `invoke` has a normal target");
+    let middle = split_edge(context, body, from, normal).expect("a normal target is no pad");
+    terminator(body, middle)
+}
+
 /// Drops from the successors' phis all the edges that leave `block`, but for one to `kept`.
 pub fn detach_successors(body: &mut Body, block: Block, kept: Option<Block>) {
     let mut successors: SmallVec<[Block; 4]> = body.successors(block).collect();

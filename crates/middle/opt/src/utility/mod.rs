@@ -8,6 +8,7 @@ pub mod demote;
 pub mod duplicate;
 pub mod edges;
 pub mod globals;
+pub mod joins;
 pub mod merge;
 pub mod names;
 pub mod scopes;

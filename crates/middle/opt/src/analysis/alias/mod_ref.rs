@@ -100,6 +100,8 @@ impl AliasAnalysis {
             Some(Memcpy | Memmove) if is_plain() => MemoryOp::Copy { to: at(0), from: at(1) },
             Some(Memset) if is_plain() => MemoryOp::Fill(at(0)),
             Some(Memcpy | Memmove | Memset | Stackrestore) => MemoryOp::Barrier,
+            // While a coroutine is suspended, its caller goes on, and is bound by no `noalias`.
+            Some(CoroSuspend) => MemoryOp::Barrier,
             Some(marker @ (LifetimeStart | LifetimeEnd)) => {
                 MemoryOp::Lifetime { slot: arguments[0], starts: marker == LifetimeStart }
             }

@@ -63,6 +63,8 @@ struct Gvn<'a> {
     /// The addresses that were accessed so far, and without an offset the objects that were filled or begun.
     seen: FxHashSet<(Value, Option<i32>)>,
     reach: LoadReach,
+    /// Whether this is a coroutine, which any thread may resume.
+    may_change_thread: bool,
     removed: usize,
 }
 
@@ -76,6 +78,7 @@ fn number(pass: &mut PassContext<'_>, reach: LoadReach) -> PreservedAnalyses {
     let mut gvn = Gvn {
         context,
         global: pass.global,
+        may_change_thread: pass.has_attribute(AttributeKind::PresplitCoroutine),
         ssa: SsaUpdater::new(context, &pass.analyses, pass.body),
         body: pass.body,
         cfg: &cfg,
@@ -187,6 +190,9 @@ impl Gvn<'_> {
         let pinning = [AttributeKind::Convergent, AttributeKind::NoMerge, AttributeKind::StrictFp];
         if pinning.into_iter().any(|kind| call.has(context, kind)) {
             return false; // it matters where the call runs
+        }
+        if self.may_change_thread && effects::may_depend_on_thread(context, &call) {
+            return false;
         }
         effects::call_memory(context, &call) == MemoryEffects::NONE
             && effects::always_continues(context, self.body, inst)

@@ -4,7 +4,7 @@ use bezoar_ir::*;
 
 use super::call_analysis::CallAnalysis;
 use super::debug::Locations;
-use super::{InlineSite, strict, unwind};
+use super::{InlineSite, coroutine, strict, unwind};
 use crate::analysis::{FunctionRef, effects};
 use crate::context::PassContext;
 use crate::utility::clone::import_inst;
@@ -22,6 +22,8 @@ struct Copier<'a> {
     blocks: Table<Block, Option<Block>>,
     /// The new stack slots whose lifetime is that of the call.
     slots: Vec<Value>,
+    /// Those that have lifetime markers of their own.
+    marked_slots: Vec<Value>,
     /// The strongest marker that a copied call may keep.
     tail: TailKind,
     /// Whether the copy returns from the caller by itself, so that its tail calls stay last.
@@ -57,6 +59,7 @@ pub(super) fn inline(
     let funclet = funclet.map(|(tag, operands)| (tag, operands[0]));
     let needs_constraints =
         pass.has_attribute(AttributeKind::StrictFp) && !site.attributes.has(AttributeKind::StrictFp);
+    let is_in_coroutine = pass.has_attribute(AttributeKind::PresplitCoroutine);
     let landing = unwind::UnwindTarget::of(context, pass.body, call);
     let mut copier = Copier {
         context,
@@ -68,6 +71,7 @@ pub(super) fn inline(
         insts: Table::filled(None, site.body.inst_id_count()),
         blocks: Table::filled(None, site.body.block_id_count()),
         slots: Vec::new(),
+        marked_slots: Vec::new(),
         tail,
         keeps_returns,
     };
@@ -76,9 +80,12 @@ pub(super) fn inline(
         site.summary.grows_stack.then(|| copier.builder.intrinsic(Intrinsic::Stacksave, copier.slot_type(), &[]));
     let order: Vec<Block> = site.summary.order().iter().copied().filter(|&block| analysis.is_reached(block)).collect();
     let (copies, result) = copier.copy_blocks(&order, call);
-    let Copier { mut builder, slots, .. } = copier;
-    for slot in slots {
-        builder.intrinsic(Intrinsic::LifetimeEnd, Type::VOID, &[slot]);
+    let Copier { mut builder, mut slots, marked_slots, .. } = copier;
+    if is_in_coroutine {
+        slots.extend(marked_slots);
+        coroutine::end_lifetimes(context, builder.body, call, &slots);
+    } else {
+        slots.into_iter().for_each(|slot| _ = builder.intrinsic(Intrinsic::LifetimeEnd, Type::VOID, &[slot]));
     }
     if let Some(saved) = saved_stack {
         builder.intrinsic(Intrinsic::Stackrestore, Type::VOID, &[saved]);
@@ -188,7 +195,9 @@ impl Copier<'_> {
             body.set_name(copy, source.name(slot));
             self.insts[slot] = Some(copy);
             // A `swifterror` slot may only be loaded, stored and passed as such.
-            if !marked.contains(&slot.into()) && !matches!(source.op(slot), Op::Alloca { swifterror: true, .. }) {
+            if marked.contains(&slot.into()) {
+                self.marked_slots.push(copy.into());
+            } else if !matches!(source.op(slot), Op::Alloca { swifterror: true, .. }) {
                 self.start_lifetime(copy.into());
             }
         }

@@ -4,7 +4,7 @@
 use bezoar_ir::{AttributeKind, Block, Body, Context, Inst, Intrinsic, Op};
 use bezoar_target::Costs;
 
-use super::{Candidate, InlineSite};
+use super::{Candidate, InlineSite, coroutine};
 use crate::context::PassContext;
 use crate::utility::edges;
 
@@ -39,8 +39,11 @@ pub(super) fn budget(pass: &PassContext<'_>, site: &InlineSite<'_>, candidate: C
     let usual = pass.options.number("threshold").map_or(USUAL_BUDGET, |stated| stated.clamp(0, 1 << 20) as i32);
     let budget = if pass.body.inst_id_count() > MAX_CALLER_SIZE {
         0
-    } else if site.is_last && !is_often_reoptimised(pass, site) {
+    } else if (site.is_last && !is_often_reoptimised(pass, site)) || coroutine::is_elide_safe(pass, site) {
         LAST_CALL_BUDGET
+    } else if site.summary.uses_coroutine && !pass.has_attribute(AttributeKind::MinSize) {
+        // A frame is only elided if all that is done with its handle can be seen, also on the cold paths.
+        usual * HINTED_BUDGET / USUAL_BUDGET
     } else if pass.has_attribute(AttributeKind::MinSize) || candidate.is_cold {
         0
     } else if pass.prefers_size() || site.attributes.has(AttributeKind::Cold) {
@@ -69,6 +72,7 @@ pub(super) fn of(costs: Costs, context: &Context, body: &Body, inst: Inst) -> i3
             Some(
                 LifetimeStart | LifetimeEnd | Assume | Expect | ExperimentalNoaliasScopeDecl | IsConstant | Objectsize,
             ) => 0,
+            Some(CoroId | CoroAlloc | CoroBegin | CoroFree) => 0,
             Some(Memcpy | Memmove | Memset) => 2 * INSTRUCTION,
             Some(_) => INSTRUCTION,
             None => INSTRUCTION * (costs.call + operands.len() as i32),

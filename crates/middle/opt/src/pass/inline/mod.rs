@@ -10,9 +10,9 @@ pub mod always;
 mod attributes;
 mod call_analysis;
 mod copy;
+mod coroutine;
 mod cost;
 mod debug;
-mod joins;
 mod obstacle;
 mod strict;
 mod unwind;
@@ -26,6 +26,7 @@ use self::obstacle::Obstacle;
 use crate::analysis::{FunctionRef, PreservedAnalyses};
 use crate::call_graph::{Callees, Summary};
 use crate::context::{PassContext, Remark};
+use crate::utility::joins;
 
 /// How many times over a call that inlining has brought in may be inlined in its turn, unless it has to be.
 const MAX_DEPTH: u32 = 8;
@@ -210,10 +211,15 @@ impl<'s, 'a> Inliner<'s, 'a> {
         let is_unconsidered = |callee| !callees.is_finished(site.callee) && !callees.may_recurse(callee);
         if !self.has_begun {
             self.has_begun = true;
-            joins::split_edges(pass.context, pass.body);
+            // Inlining splits the block of the call.
+            joins::split_edges(pass.context, pass.body, |body, block| body.insts(block).any(|it| is_call(body, it)));
         }
         attributes::inherit(pass, site);
+        let is_elide_safe = coroutine::is_elide_safe(pass, site);
         let copies = copy::inline(pass, site, analysis, &mut self.replacements);
+        if is_elide_safe {
+            coroutine::mark_elide_safe(pass.context, pass.body, site.callee, &copies);
+        }
         pass.reoptimised_insts += self.callees.reoptimised_insts(site.callee) + site.summary.size as u64;
         self.path.push(site.callee);
         self.on_path.insert(site.callee);

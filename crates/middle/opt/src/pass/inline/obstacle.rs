@@ -5,9 +5,10 @@ use std::fmt;
 use bezoar_ir::AttributeKind::{self, *};
 use bezoar_ir::{Attributes, DEOPT_BUNDLE, Intrinsic, Op, Type};
 
-use super::{InlineSite, Mode, attributes, cost, is_inline_only, joins};
+use super::{InlineSite, Mode, attributes, cost, is_inline_only};
 use crate::call_graph::NotInlinable;
 use crate::context::PassContext;
+use crate::utility::joins;
 
 /// A recursive function takes in no frame of more bytes, since every level would pay for it.
 const MAX_RECURSIVE_FRAME: u64 = 1024;

@@ -24,6 +24,12 @@ impl Combiner<'_> {
                 && !call.has(context, AttributeKind::NoBuiltin)
         };
         let result = match (callee.name(), call.arguments) {
+            (b"free", &[pointer]) if ty == Type::VOID && pointer == Constant::NULL.into() && is_builtin() => {
+                if matches!(self.body.op(inst), Op::Call(..)) {
+                    self.delete(inst);
+                }
+                return None;
+            }
             (b"strlen", &[text]) if ty.is_int() && is_pointer(text) && is_builtin() => {
                 context.int(ty, constant_string(function, text)?.len() as i64).into()
             }

@@ -19,6 +19,10 @@ const MAX_MEMORY_OPS: usize = 160;
 const MAX_SPECULATING_SIZE: usize = 200;
 
 pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
+    // What is hoisted over a suspend point takes room in the frame, and may belong to another thread.
+    if pass.has_attribute(AttributeKind::PresplitCoroutine) {
+        return PreservedAnalyses::all();
+    }
     let Some(nest) = LoopNest::new(pass) else { return PreservedAnalyses::all() };
     let (context, global) = (pass.context, pass.global);
     let aliases = pass.analysis::<AliasAnalysis>();

@@ -7,7 +7,7 @@
 mod forward;
 mod merge;
 
-use bezoar_ir::Intrinsic;
+use bezoar_ir::{AttributeKind, Intrinsic};
 
 use crate::analysis::{Cfg, PreservedAnalyses, effects};
 use crate::context::PassContext;
@@ -22,8 +22,10 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
         if !pass.body.all_insts().any(is_copy) {
             break;
         }
-        // After a `longjmp`, a destination that was written early could be seen.
-        let merged = if effects::calls_setjmp(pass.context, pass.body) { 0 } else { merge::run(pass) };
+        // After a `longjmp` or at a suspend point, a destination that was written early could be seen.
+        let is_interrupted =
+            pass.has_attribute(AttributeKind::PresplitCoroutine) || effects::calls_setjmp(pass.context, pass.body);
+        let merged = if is_interrupted { 0 } else { merge::run(pass) };
         let count = if merged > 0 { merged } else { forward::run(pass) };
         total += count;
         if count == 0 {

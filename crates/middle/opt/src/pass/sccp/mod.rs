@@ -46,6 +46,16 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
     PreservedAnalyses::none().if_changed(rewrite(pass.context, pass.global, pass.body, &pass.analyses, &solution))
 }
 
+/// Removes the edges that are never taken and the blocks that they lead to, and leaves all values as they are.
+pub fn remove_dead_edges(context: &Context, global: Global, body: &mut Body) {
+    let function = FunctionRef { context, global, body };
+    let solution = solver::solve(function, &Analyses::new(context, global), &Summaries::default());
+    for block in body.blocks().filter(|&block| solution.is_executable[block]).collect::<Vec<_>>() {
+        prune_edges(context, body, block, &solution);
+    }
+    edges::remove_unreachable_blocks(context, body, &Cfg::new(body));
+}
+
 pub fn run_on_module(pass: &mut ModulePassContext<'_>) -> bool {
     let module = &mut *pass.module;
     let mut changed = false;

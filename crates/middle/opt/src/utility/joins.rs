@@ -1,23 +1,25 @@
-//! Keeps inlining linear next to blocks with very many predecessors. Inlining splits the block of the call, and each
-//! split would otherwise have to search the phis of such a successor.
+//! Keeps a pass linear next to blocks with very many predecessors. Each edit of a block's edges would otherwise have
+//! to search the phis of such a successor.
 
 use bezoar_ir::{Block, Body, Builder, Context, Op, Value};
 use rustc_hash::FxHashMap;
 
-use crate::utility::edges;
+use super::edges;
 
 const MAX_EDGES: usize = 1024;
 
-pub(super) fn is_wide(body: &Body, block: Block) -> bool {
+pub fn is_wide(body: &Body, block: Block) -> bool {
     body.phis(block).next().is_some_and(|phi| body.operands(phi).len() > 2 * MAX_EDGES)
 }
 
-/// Puts an empty block between each wide join and the blocks with calls that branch to it.
-pub(super) fn split_edges(context: &Context, body: &mut Body) {
+/// Puts an empty block between each wide join and those of its predecessors that `will_change`.
+pub fn split_edges(context: &Context, body: &mut Body, will_change: impl Fn(&Body, Block) -> bool) {
     let needs_split = |body: &Body, from: Block, join: Block| {
-        matches!(body.op(edges::terminator(body, from)), Op::Br | Op::CondBr)
+        let last = edges::terminator(body, from);
+        matches!(body.op(last), Op::Br | Op::CondBr | Op::Switch)
+            && body.operands(last).len() <= MAX_EDGES
             && body.successors(from).filter(|&next| next == join).count() == 1
-            && body.insts(from).any(|inst| super::is_call(body, inst))
+            && will_change(body, from)
     };
     for join in body.blocks().filter(|&block| is_wide(body, block)).collect::<Vec<_>>() {
         let sources = body.phis(join).take(1).flat_map(|phi| body.incoming(phi)).map(|(_, from)| from);
