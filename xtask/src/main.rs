@@ -2,6 +2,7 @@
 
 mod bench;
 mod difftest;
+mod intrinsics;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -24,6 +25,8 @@ enum Task {
     },
     /// Hold every level and target against the interpreter, on generated programs
     Difftest(difftest::Options),
+    /// Hold the table of x86-64 intrinsics against an installed LLVM 22
+    Intrinsics(intrinsics::Options),
     /// Run the BPF object of a generated program on rbpf
     RunBpf { object: PathBuf },
 }
@@ -32,6 +35,7 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Bench { names } => bench::run(&names),
         Task::Difftest(options) => difftest::run(&options),
+        Task::Intrinsics(options) => intrinsics::run(&options),
         Task::RunBpf { object } => difftest::bpf::run(&object),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };

@@ -51,7 +51,8 @@ pub struct Description {
     pub has_library: bool,
     /// Whether a `switch` may become a load from a new constant.
     pub has_lookup_tables: bool,
-    /// Replaces the target's intrinsics that passes would misunderstand, and says whether there were any.
+    /// Replaces the target's intrinsics that passes would misunderstand, or tells passes their effects. Says whether
+    /// anything changed.
     pub lower_intrinsics: fn(&mut Module) -> Result<bool>,
 }
 

@@ -30,7 +30,8 @@ pub struct Image {
 }
 
 impl Image {
-    pub(crate) fn load(object: &[u8], bind: &dyn Fn(&[u8]) -> Option<u64>) -> Result<Self, LoadError> {
+    /// `bind` is asked for a symbol before the host is.
+    pub fn load(object: &[u8], bind: &dyn Fn(&[u8]) -> Option<u64>) -> Result<Self, LoadError> {
         let file = File::parse(object)?;
         let layout = Layout::of(&file);
         let mut memory = MmapMut::map_anon((layout.size + layout.align) as usize)?;

@@ -13,6 +13,7 @@ use bezoar_codegen::{Options, Relocation};
 use bezoar_ir::{Error, ErrorKind, Module, Result, ThreadLocalModel, Visibility};
 use bezoar_x86::TARGET;
 pub use image::Image;
+pub use loader::LoadError;
 pub use snippet::Snippets;
 
 /// Makes a library's symbols available to all modules that are compiled afterwards.
@@ -29,6 +30,11 @@ pub fn open_library(name: &CStr) -> Result<()> {
 
 /// Compiles a verified module, which loses its bodies. `bind` is asked for a symbol before the host is.
 pub fn compile(module: &mut Module, optimises: bool, bind: &dyn Fn(&[u8]) -> Option<u64>) -> Result<Image> {
+    compile_for(module, "", optimises, bind)
+}
+
+/// The same for a processor, as `-mcpu` names it.
+fn compile_for(module: &mut Module, cpu: &str, optimises: bool, bind: &dyn Fn(&[u8]) -> Option<u64>) -> Result<Image> {
     if !cfg!(all(target_arch = "x86_64", target_os = "linux"))
         || !(module.context.triple.is_empty() || (TARGET.serves)(&module.context.triple))
     {
@@ -46,8 +52,8 @@ pub fn compile(module: &mut Module, optimises: bool, bind: &dyn Fn(&[u8]) -> Opt
         // A module that needs one of these finds out when its symbols are bound.
         _ = open_library(name);
     }
-    let object =
-        TARGET.compile(module, &Options { optimises, relocation: Relocation::Loaded, ..Options::default() })?;
+    let options = Options { optimises, cpu: cpu.into(), relocation: Relocation::Loaded, ..Options::default() };
+    let object = TARGET.compile(module, &options)?;
     Image::load(&object, bind).map_err(|error| {
         let position = error
             .symbol

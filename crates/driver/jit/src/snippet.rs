@@ -1,7 +1,7 @@
 //! Compiles single calls for the interpreter, each as a function that takes its values from a buffer.
 
 use bezoar_interp::{Assembler, NATIVE_CELL_SIZE, NativeCall};
-use bezoar_ir::{AttributeKind, Body, Call, ConstantKind, Context, Error, Global, Inst, Op, Result, Type};
+use bezoar_ir::{AttributeKind, Body, Call, ConstantKind, Context, Error, Global, Inst, Intrinsic, Op, Result, Type};
 use bezoar_text::{ReadOptions, constant_to_string, type_to_string};
 
 use crate::Image;
@@ -40,7 +40,9 @@ impl Assembler for Snippets {
             return Err(unsupported(error));
         }
         let bind = |name: &[u8]| context.globals.find(name).map(address_of).filter(|&address| address != 0);
-        let image = crate::compile(&mut module, false, &bind)
+        // What the language defines is not to depend on the host, as `fmuladd` would.
+        let is_portable = body.intrinsic(context, call).is_some_and(|intrinsic| intrinsic != Intrinsic::Other);
+        let image = crate::compile_for(&mut module, if is_portable { "" } else { "native" }, false, &bind)
             .map_err(|error| Error::unplaced(error.message.clone()).with_kind(error.kind))?;
         let address =
             image.symbol(b"snippet").ok_or_else(|| Error::unsupported("the assembly hides its own function"))?;

@@ -25,9 +25,15 @@ fn main() {
             let case = case.clone();
             trials.push(trial(&format!("{name} under qemu"), THUMB_TOOLS, move || case.test_on_thumb()));
         }
-        trials.push(trial(&name, &[], move || case.test()));
+        let is_ignored = !case.values("PROCESSOR").iter().flat_map(|list| list.split(' ')).all(processor_has);
+        trials.push(trial(&name, &[], move || case.test()).with_ignored_flag(is_ignored));
     }
     support::run(trials)
+}
+
+/// `flag` is as Linux names it.
+fn processor_has(flag: &str) -> bool {
+    fs::read_to_string("/proc/cpuinfo").is_ok_and(|text| text.split_whitespace().any(|word| word == flag))
 }
 
 /// Runs in the file's folder, so that messages are the same in every checkout.

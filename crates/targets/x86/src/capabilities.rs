@@ -9,7 +9,7 @@ use crate::asm::Size;
 use crate::convention::{SYSTEM_V, X86Abi, passed_as};
 use crate::registers::size_in;
 use crate::select::{MAX_UNROLLED_BYTES, segment};
-use crate::{Features, expand, packed};
+use crate::{Features, expand, intrinsics, packed};
 
 impl LegalOperations for Features {
     fn legal_types(&self) -> LegalTypes {
@@ -24,7 +24,9 @@ impl LegalOperations for Features {
 
     fn supports(&self, context: &Context, operation: &Operation<'_>) -> bool {
         match operation.action {
-            Action::Op(Op::Call(..) | Op::Invoke(_) | Op::CallBr(_)) => operation.operands[0].as_global().is_none(),
+            Action::Op(Op::Call(..) | Op::Invoke(_) | Op::CallBr(_)) => {
+                operation.operands[0].as_global().is_none_or(|callee| intrinsics::is_declaration(context, callee))
+            }
             _ if context.as_vector(operation.ty).or(context.as_vector(operation.input)).is_some() => {
                 self.supports_vector(context, operation)
             }
@@ -154,7 +156,7 @@ impl Features {
             InitTrampoline | AdjustTrampoline | Localescape | Localaddress | Localrecover => true,
             ReadRegister | ReadVolatileRegister | WriteRegister | Stackaddress | GetDynamicAreaOffset => true,
             EhUnwindInit | EhDwarfCfa | EhReturnI64 | TypeTest | PublicTypeTest => true,
-            Trap | Debugtrap | Prefetch | Readcyclecounter => true,
+            Trap | Ubsantrap | Debugtrap | Prefetch | Readcyclecounter => true,
             LifetimeStart | LifetimeEnd | Assume | Expect | ExperimentalNoaliasScopeDecl => true,
             _ => false,
         }

@@ -12,10 +12,10 @@ macro_rules! features {
         bitflags::bitflags! {
             /// The extensions that code generation asks about. Code runs as well where there are more.
             #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-            pub struct Features: u64 {
+            pub struct Features: u128 {
                 $(const $flag = 1 << Bit::$flag as u32;)*
                 /// The function computes in all 512 bits of the registers, and passes vectors so.
-                const ZMM = 1 << 63;
+                const ZMM = 1 << 127;
             }
         }
 
@@ -50,12 +50,27 @@ features! {
     BMI2 = "bmi2",
     HARDEN_JUMPS = "harden-sls-ijmp",
     HARDEN_RETURNS = "harden-sls-ret",
+    // Only intrinsics need these.
+    CRC32 = "crc32", MMX = "mmx", SSE4A = "sse4a", TBM = "tbm", AES = "aes", VAES = "vaes", PCLMUL = "pclmul",
+    VPCLMULQDQ = "vpclmulqdq", GFNI = "gfni", SHA = "sha", SHA512 = "sha512", SM3 = "sm3", SM4 = "sm4", KL = "kl",
+    WIDEKL = "widekl", AVXVNNI = "avxvnni", AVXVNNIINT8 = "avxvnniint8", AVXVNNIINT16 = "avxvnniint16",
+    AVXIFMA = "avxifma", AVXNECONVERT = "avxneconvert", AVX512IFMA = "avx512ifma", AVX512VNNI = "avx512vnni",
+    AVX512BF16 = "avx512bf16", AVX512FP16 = "avx512fp16", AVX512VP2INTERSECT = "avx512vp2intersect", FXSR = "fxsr",
+    XSAVE = "xsave", XSAVEC = "xsavec", XSAVEOPT = "xsaveopt", XSAVES = "xsaves", RDRND = "rdrnd", RDSEED = "rdseed",
+    RTM = "rtm", TSXLDTRK = "tsxldtrk", FSGSBASE = "fsgsbase", RDPID = "rdpid", RDPRU = "rdpru", PKU = "pku",
+    CLFLUSHOPT = "clflushopt", CLWB = "clwb", CLDEMOTE = "cldemote", CLZERO = "clzero", WBNOINVD = "wbnoinvd",
+    INVPCID = "invpcid", MOVDIRI = "movdiri", MOVDIR64B = "movdir64b", ENQCMD = "enqcmd", RAOINT = "raoint",
+    SERIALIZE = "serialize", WAITPKG = "waitpkg", MWAITX = "mwaitx", UINTR = "uintr", PTWRITE = "ptwrite",
 }
 
 impl Features {
     pub fn of(features: &FeatureSet, vector_bits: u32) -> Self {
         let named: Self = NAMES.iter().filter(|(_, name)| features.has(name)).map(|&(feature, _)| feature).collect();
         if vector_bits == 512 { named | Self::ZMM } else { named }
+    }
+
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        NAMES.iter().filter(move |&&(feature, _)| self.contains(feature)).map(|&(_, name)| name)
     }
 
     /// The width of the widest legal vector.

@@ -19,6 +19,7 @@ pub static DESCRIPTION: Description = Description {
     vector_widths: &[("sse", 128), ("avx", 256), ("avx512f", 512)],
     vector_limit,
     legal_operations: |_, _, features, vector_bits| Ok(Box::new(Features::of(features, vector_bits))),
+    lower_intrinsics: crate::intrinsics::state_effects,
     ..Description::GENERIC
 };
 
@@ -171,7 +172,8 @@ mod tests {
 
     fn features(processor: &str, list: &str) -> Features {
         let target = Target::new(&DESCRIPTION, "x86_64-linux", processor, list).unwrap();
-        target.subtarget(&Attributes::default()).unwrap().cpu::<Features>().unwrap() - Features::X87
+        let everywhere = Features::X87 | Features::MMX | Features::FXSR;
+        target.subtarget(&Attributes::default()).unwrap().cpu::<Features>().unwrap() - everywhere
     }
 
     #[test]
@@ -182,7 +184,10 @@ mod tests {
     #[test]
     fn a_vector_level_brings_the_lower_ones_and_takes_away_the_higher() {
         assert_eq!(features("x86-64", "+sse4.1,+cmov"), Features::SSE3 | Features::SSSE3 | Features::SSE41);
-        assert_eq!(features("x86-64-v2", "-ssse3,-avx2"), Features::SSE3 | Features::POPCNT | Features::CX16);
+        assert_eq!(
+            features("x86-64-v2", "-ssse3,-avx2"),
+            Features::SSE3 | Features::POPCNT | Features::CX16 | Features::CRC32
+        );
         let left = features("x86-64-v4", "-sse4.1");
         assert!(left.contains(Features::SSSE3 | Features::BMI2) && !left.contains(Features::FMA));
     }

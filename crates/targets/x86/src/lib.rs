@@ -13,6 +13,7 @@ mod expand;
 mod hardening;
 #[cfg(target_arch = "x86_64")]
 mod host;
+pub mod intrinsics;
 mod machine_op;
 mod packed;
 mod promote;

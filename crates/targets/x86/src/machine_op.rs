@@ -1,6 +1,6 @@
 //! What selection leaves for emission: the x86-64 side of each machine instruction, and the function's needs.
 
-use crate::asm::{Condition, Mnemonic, Prefix, Register, Rounding, Size};
+use crate::asm::{Condition, Encoding, Mnemonic, Prefix, Register, Rounding, Size};
 use bezoar_asm::{Modifier, Reference, Symbol};
 use bezoar_codegen::call::CallKind;
 use bezoar_codegen::frame::Slot;
@@ -25,6 +25,10 @@ pub enum MachineOp {
     Absolute(Reference),
     /// Puts the address of a far global offset table in its first operand, and destroys its second.
     FarGlobalOffsetTable,
+    /// Traps. A handler finds the kind of check in the instruction.
+    FailedCheck(u8),
+    /// An `xbegin` whose fallback is the next instruction.
+    BeginTransaction,
     Call(Call),
     /// Fills in the buffer that `rcx` points to. `eax` is 0, and 1 when a [`MachineOp::LongJump`] comes back here.
     SetJump,
@@ -123,10 +127,11 @@ pub struct Evex {
     pub rounding: Option<Rounding>,
     /// Whether the memory operand is one lane, which stands for all.
     pub broadcast: bool,
+    pub encoding: Option<Encoding>,
 }
 
 impl Evex {
-    pub const NONE: Self = Self { mask: None, zeroing: false, rounding: None, broadcast: false };
+    pub const NONE: Self = Self { mask: None, zeroing: false, rounding: None, broadcast: false, encoding: None };
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -141,6 +146,8 @@ pub enum Form {
     /// Memory whose index is a vector register of the second size.
     Lanes(Size, Size),
     Immediate,
+    /// An immediate byte, of which an instruction may have two.
+    Control(u8),
     Register(Register),
 }
 

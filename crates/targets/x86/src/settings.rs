@@ -4,6 +4,7 @@ use crate::asm::Register;
 use bezoar_codegen::Options;
 use bezoar_ir::{Align, CodeModel, Context, Error, Module, Result};
 
+use crate::intrinsics::Declarations;
 use crate::{code_model, convention};
 
 /// The alignment that the psABI gives the stack at a call.
@@ -20,6 +21,7 @@ pub struct Settings {
     pub avoids_plt: bool,
     /// Whether a jump to a thunk has a prefix, as room for the kernel to patch it.
     pub pads_thunk_jumps: bool,
+    pub intrinsics: Declarations,
 }
 
 impl Settings {
@@ -38,6 +40,7 @@ impl Settings {
             has_shadow_stack: is_on("cf-protection-return"),
             avoids_plt: is_on("RtLibUseGOT"),
             pads_thunk_jumps: is_on("indirect_branch_cs_prefix"),
+            intrinsics: Declarations::of(context),
         })
     }
 }

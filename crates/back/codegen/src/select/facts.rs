@@ -70,10 +70,21 @@ fn address_operand(context: &Context, body: &Body, inst: Inst) -> usize {
 fn has_effect(context: &Context, body: &Body, inst: ir::Inst) -> bool {
     match body.op(inst) {
         Op::Load(access) => !access.is_plain(),
-        Op::Call(..) => !body.intrinsic(context, inst).is_some_and(is_pure),
+        Op::Call(..) => match body.intrinsic(context, inst) {
+            Some(Intrinsic::Other) => !only_gives_a_value(context, body, inst),
+            intrinsic => !intrinsic.is_some_and(is_pure),
+        },
         Op::Store(_) | Op::Fence { .. } | Op::CmpXchg { .. } | Op::AtomicRmw { .. } | Op::VaArg => true,
         op => op.is_terminator() || op.is_pad(),
     }
+}
+
+/// For a target's intrinsic. The fields of a struct are asked for one by one, and so cannot keep their call alive.
+fn only_gives_a_value(context: &Context, body: &Body, call: Inst) -> bool {
+    let callee = body.operands(call)[0].as_global().expect("an intrinsic is called directly");
+    let attributes = context.function_attributes(context.function(callee).attributes);
+    let has_value = body[call].ty != ir::Type::VOID && context.as_struct(body[call].ty).is_none();
+    has_value && attributes.has(AttributeKind::WillReturn) && !attributes.memory().may_write()
 }
 
 /// The frequent intrinsics that make no difference unless their result is used.

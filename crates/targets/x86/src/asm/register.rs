@@ -152,6 +152,11 @@ impl Register {
     }
 
     #[inline]
+    pub const fn mmx(number: u8) -> Self {
+        Self::new(Class::Mmx, number)
+    }
+
+    #[inline]
     pub const fn st(number: u8) -> Self {
         Self::new(Class::X87, number)
     }

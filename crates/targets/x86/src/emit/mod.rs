@@ -155,6 +155,17 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
             MachineOp::FarGlobalOffsetTable => {
                 crate::asm::far_global_offset_table(self.unit, whole(locations[0]), whole(locations[1]));
             }
+            MachineOp::FailedCheck(kind) => {
+                self.put(
+                    Mnemonic::Ud1,
+                    [Register::EAX.into(), Memory::based(Size::Dword, Register::EAX, kind.into()).into()],
+                );
+            }
+            MachineOp::BeginTransaction => {
+                let next = self.unit.new_label();
+                self.put(Mnemonic::Xbegin, [Operand::Branch(next.into())]);
+                self.unit.bind(next);
+            }
             MachineOp::Call(call) => self.call(call, locations),
             MachineOp::SetJump => self.set_jump(),
             MachineOp::LongJump => self.long_jump(),

@@ -45,6 +45,9 @@ impl Emitter<'_, '_> {
         if let Some(rounding) = evex.rounding {
             instruction = instruction.with_rounding(rounding);
         }
+        if let Some(encoding) = evex.encoding {
+            instruction = instruction.with_encoding(encoding);
+        }
         self.unit.instruction(&if evex.broadcast { instruction.broadcasting() } else { instruction });
     }
 
@@ -66,6 +69,7 @@ impl Emitter<'_, '_> {
                         .into()
                 }
                 Form::Immediate => Operand::Immediate(plain.immediate),
+                Form::Control(byte) => Operand::Immediate(byte.into()),
                 Form::Register(register) => register.into(),
             };
             count += 1;

@@ -3,7 +3,7 @@
 use bezoar_ir::{Access, Error, Op, Ordering, Type};
 use bezoar_legalise::{Expander, Operation, Term};
 
-use super::assembly;
+use super::instruction;
 use crate::Features;
 use crate::select::segment;
 
@@ -35,14 +35,14 @@ pub fn access<'e>(
     let moves_at_once = features.contains(Features::AVX);
     let (zero, vector) = (expander.zero(ty), expander.context().vector_type(Type::I64, 2));
     Some(match op {
-        Op::Load(_) if moves_at_once => {
-            assembly(expander, &format!("vmovdqa $0, {}", memory(pointer, 1)), "=x,r", vector, &[pointer]).bitcast(ty)
-        }
+        Op::Load(_) if moves_at_once => instruction(expander, "bezoar.atomic.load", vector, &[pointer]).bitcast(ty),
         Op::Load(_) => expander.compare_exchange(pointer, zero, zero, access).field(0),
         Op::Store(_) if moves_at_once => {
-            let fence = if access.ordering == Some(Ordering::SequentiallyConsistent) { "; mfence" } else { "" };
-            let template = format!("vmovdqa {}, $1{fence}", memory(pointer, 0));
-            assembly(expander, &template, "r,x", Type::VOID, &[pointer, operands[0].bitcast(vector)])
+            instruction(expander, "bezoar.atomic.store", Type::VOID, &[pointer, operands[0].bitcast(vector)]);
+            if access.ordering == Some(Ordering::SequentiallyConsistent) {
+                instruction(expander, "sse2.mfence", Type::VOID, &[]);
+            }
+            expander.nothing()
         }
         Op::Store(_) => {
             expander.repeat([zero], |[old]| {
@@ -55,18 +55,11 @@ pub fn access<'e>(
     })
 }
 
-/// The memory that `pointer` points to, where that is the operand with this number.
-fn memory(pointer: Term<'_>, number: u8) -> String {
-    let segment = segment(pointer.ty).map(|segment| format!("{}:", segment.name()));
-    format!("{}[${number}]", segment.unwrap_or_default())
-}
-
 fn compare_exchange<'e>(result: Type, [pointer, expected, new]: [Term<'e>; 3]) -> Term<'e> {
     let expander = pointer.expander;
     let ty = expander.context().struct_type(&[Type::I64, Type::I64, Type::I8], false);
     let arguments = [&[pointer][..], &expander.parts(expected), &expander.parts(new)].concat();
-    let constraints = "={ax},={dx},={@ccz},r,{ax},{dx},{bx},{cx}";
-    let outcome = assembly(expander, &format!("lock cmpxchg16b {}", memory(pointer, 3)), constraints, ty, &arguments);
+    let outcome = instruction(expander, "bezoar.cmpxchg16b", ty, &arguments);
     let old = expander.whole(Type::I128, &[outcome.field(0), outcome.field(1)]);
     expander.whole(result, &[old, outcome.field(2).fit(1)])
 }

@@ -5,7 +5,7 @@
 use bezoar_ir::{Access, Align, Error, Intrinsic, Type};
 use bezoar_legalise::{Expander, Operation, Term};
 
-use super::assembly;
+use super::instruction;
 use crate::Features;
 
 const ACCESS: Access = Access::plain(Align::at_least(4));
@@ -18,7 +18,7 @@ const ENVIRONMENT_WIDTH: u32 = 256;
 /// A control register.
 struct Control {
     ty: Type,
-    /// The instructions that store it and load it.
+    /// The intrinsics that store it and load it.
     store: &'static str,
     load: &'static str,
     /// Where its two bits for the rounding mode start.
@@ -26,8 +26,10 @@ struct Control {
     default: i64,
 }
 
-const SSE: Control = Control { ty: Type::I32, store: "stmxcsr", load: "ldmxcsr", rounding: 13, default: 0x1f80 };
-const X87: Control = Control { ty: Type::I16, store: "fnstcw", load: "fldcw", rounding: 10, default: 0x37f };
+const SSE: Control =
+    Control { ty: Type::I32, store: "sse.stmxcsr", load: "sse.ldmxcsr", rounding: 13, default: 0x1f80 };
+const X87: Control =
+    Control { ty: Type::I16, store: "bezoar.fnstcw", load: "bezoar.fldcw", rounding: 10, default: 0x37f };
 
 impl Control {
     fn read<'e>(&self, expander: &'e Expander<'e>) -> Term<'e> {
@@ -48,8 +50,8 @@ impl Control {
     }
 }
 
-fn on_memory<'e>(mnemonic: &str, address: Term<'e>) -> Term<'e> {
-    assembly(address.expander, &format!("{mnemonic} [$0]"), "r,~{memory}", Type::VOID, &[address])
+fn on_memory<'e>(name: &str, address: Term<'e>) -> Term<'e> {
+    instruction(address.expander, name, Type::VOID, &[address])
 }
 
 pub fn is_access(intrinsic: Intrinsic) -> bool {
@@ -79,19 +81,19 @@ pub fn access<'e>(
         (GetFpenv, []) if operation.ty == environment => {
             let slot = expander.stack_slot(environment, ACCESS.align);
             // Storing the environment masks all exceptions, which loading it undoes.
-            on_memory("fnstenv", slot);
-            on_memory("fldenv", slot);
+            on_memory("bezoar.fnstenv", slot);
+            on_memory("bezoar.fldenv", slot);
             on_memory(SSE.store, slot.offset(X87_ENVIRONMENT));
             slot.load(environment, ACCESS)
         }
         (SetFpenv, &[value]) if value.ty == environment => {
             let slot = expander.stack_slot(environment, ACCESS.align);
             slot.store(value, ACCESS);
-            on_memory("fldenv", slot);
+            on_memory("bezoar.fldenv", slot);
             on_memory(SSE.load, slot.offset(X87_ENVIRONMENT))
         }
         (ResetFpenv, []) => {
-            assembly(expander, "fninit", "", Type::VOID, &[]);
+            instruction(expander, "bezoar.fninit", Type::VOID, &[]);
             SSE.write(expander.int(SSE.ty, SSE.default))
         }
         _ => {

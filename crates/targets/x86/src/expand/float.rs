@@ -3,7 +3,7 @@
 use bezoar_ir::{BinaryOp, Intrinsic, Type};
 use bezoar_legalise::{Expander, Operation, Term};
 
-use super::assembly;
+use super::instruction;
 use crate::Features;
 
 /// Rounds halves away from zero, by adding the number just below one half and truncating.
@@ -26,17 +26,13 @@ pub fn fused<'e>(features: Features, expander: &'e Expander<'e>, operation: &Ope
     let (context, ty) = (expander.context(), operation.ty);
     let suffix = match (context.lane_type(ty), context.bit_size(ty)) {
         _ if !features.contains(Features::FMA4) => return None,
-        (Type::FLOAT, 128) => "ps",
-        (Type::DOUBLE, 128) => "pd",
+        (Type::FLOAT, 128) => "ps.128",
+        (Type::FLOAT, 256) => "ps.256",
+        (Type::DOUBLE, 128) => "pd.128",
+        (Type::DOUBLE, 256) => "pd.256",
         _ if ty == Type::FLOAT => "ss",
         _ if ty == Type::DOUBLE => "sd",
         _ => return None,
     };
-    Some(assembly(
-        expander,
-        &format!("vfmadd{suffix} $0, $1, $2, $3"),
-        "=x,x,x,x",
-        ty,
-        &expander.all_operands(operation),
-    ))
+    Some(instruction(expander, &format!("bezoar.vfmadd{suffix}"), ty, &expander.all_operands(operation)))
 }

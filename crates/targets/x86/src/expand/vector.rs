@@ -3,7 +3,6 @@
 use bezoar_ir::{Op, Type};
 use bezoar_legalise::{Action, Expander, Operation, Term};
 
-use super::assembly;
 use crate::Features;
 
 pub fn operation<'e>(features: Features, expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option<Term<'e>> {
@@ -23,22 +22,9 @@ pub fn operation<'e>(features: Features, expander: &'e Expander<'e>, operation: 
     }
 }
 
-fn binary<'e>(mnemonic: &str, left: Term<'e>, right: Term<'e>) -> Term<'e> {
-    assembly(left.expander, &format!("{mnemonic} $0, $2"), "=x,0,x", left.ty, &[left, right])
-}
-
 /// The same register, with lanes of `width` bits.
 fn in_lanes(register: Term<'_>, width: u32) -> Term<'_> {
     register.bitcast(register.expander.context().vector_type(Type::int(width), 128 / width))
-}
-
-pub(super) fn shift_by_scalar<'e>(mnemonic: &str, value: Term<'e>, count: Term<'e>) -> Term<'e> {
-    match count.as_u64() {
-        Some(count) => {
-            assembly(value.expander, &format!("{mnemonic} $0, {}", count.min(255)), "=x,0", value.ty, &[value])
-        }
-        None => binary(mnemonic, value, in_lanes(value.number(0), 64).with_lane(0, count.fit(64))),
-    }
 }
 
 /// Replaces the word that holds the byte.

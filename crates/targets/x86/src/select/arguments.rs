@@ -15,6 +15,8 @@ pub enum Argument {
     Read(Virtual, Size),
     /// Read from a register or from the slot that it was spilled to.
     Anywhere(Virtual, Size),
+    /// An input that shares its register with no result.
+    LateRead(Virtual, Size),
     Write(Virtual, Size),
     /// A result that shares its register with no input.
     EarlyWrite(Virtual, Size),
@@ -29,6 +31,8 @@ pub enum Argument {
     /// register with the index.
     Lanes(Address, Size, Size),
     Immediate(i64),
+    /// An immediate byte, of which an instruction may have two.
+    Control(u8),
     /// A register that is not allocated.
     Named(Register),
     ReadFrom(Virtual, Physical, Size),
@@ -81,6 +85,9 @@ impl Selector<'_> {
             }
             Anywhere(register, size) => (Operand::read(register, Constraint::Anywhere), Form::Operand(size)),
             Write(register, size) => (Operand::write(register, Constraint::Register), Form::Operand(size)),
+            LateRead(register, size) => {
+                (Operand { register, role: Role::LateRead, constraint: Constraint::Register }, Form::Operand(size))
+            }
             EarlyWrite(register, size) => {
                 (Operand { register, role: Role::EarlyWrite, constraint: Constraint::Register }, Form::Operand(size))
             }
@@ -105,6 +112,7 @@ impl Selector<'_> {
                 plain.immediate = value;
                 return Form::Immediate;
             }
+            Control(byte) => return Form::Control(byte),
             Again(size) => return Form::Again(size),
             Named(register) => return Form::Register(register),
         };

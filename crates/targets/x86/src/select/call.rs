@@ -25,7 +25,10 @@ impl Selector<'_> {
             if matches!(self.body.op(inst), Op::Invoke(_)) {
                 return Err(Error::unsupported("this intrinsic cannot be invoked on x86-64"));
             }
-            return self.intrinsic(inst, intrinsic, call.arguments);
+            return match self.target_callee(inst) {
+                Some(callee) => self.target_intrinsic(inst, callee),
+                None => self.intrinsic(inst, intrinsic, call.arguments),
+            };
         }
         if assembly(self.context, call.callee).is_some() {
             self.assembly(inst)?;

@@ -59,7 +59,7 @@ impl Selector<'_> {
         let constant = self.immediate(right);
         if constant == Some(0)
             && predicate.is_equality()
-            && let Some(zero) = self.test_mask(left, may_fold)
+            && let Some(zero) = self.test_mask(left, may_fold).or_else(|| self.test_intrinsic(left, may_fold))
         {
             return if predicate == IntPredicate::Eq { zero } else { zero.negated() };
         }
@@ -142,7 +142,13 @@ impl Selector<'_> {
     }
 
     pub(super) fn comparison_value(&mut self, inst: Inst) -> Virtual {
-        let (mnemonic, first, second) = match self.compare(inst, true) {
+        let test = self.compare(inst, true);
+        self.test_value(test)
+    }
+
+    /// A byte that is 1 if the flags pass the test, and else 0.
+    pub(super) fn test_value(&mut self, test: Test) -> Virtual {
+        let (mnemonic, first, second) = match test {
             Test::One(only) => return self.flag(only),
             Test::Both(first, second) => (Mnemonic::And, first, second),
             Test::Either(first, second) => (Mnemonic::Or, first, second),

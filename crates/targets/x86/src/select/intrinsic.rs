@@ -80,6 +80,9 @@ impl Selector<'_> {
             // One that only `llvm.assume` uses is a promise. Any other is a check, which takes the whole program.
             (TypeTest | PublicTypeTest, _) if !self.is_demanded(self.result(inst)) => {}
             (Trap, _) => self.trap(),
+            (Ubsantrap, &[kind]) if let Some(kind) = self.bits(kind) => {
+                self.push(MachineOp::FailedCheck(kind as u8), RegisterSet::EMPTY);
+            }
             (Debugtrap, []) => self.emit(Mnemonic::Int3, []),
             (Prefetch, &[pointer, _, locality, is_data]) => self.prefetch(pointer, locality, is_data),
             _ if let Some(flag) = overflow_flag(intrinsic) => self.with_overflow(inst, intrinsic, flag),

@@ -25,6 +25,7 @@ mod runtime;
 mod stack;
 mod stack_map;
 mod symbol;
+mod target_intrinsic;
 mod trampoline;
 mod variadic;
 mod vector;
@@ -70,6 +71,8 @@ struct Selector<'a> {
     save_area: Option<Slot>,
     /// The stack pointer before the call that was selected last, if it has to be restored from there.
     stack_at_call: Option<Virtual>,
+    /// The machine ops that move a carry from a register into the flags.
+    carry_restores: Vec<u32>,
 }
 
 pub fn run(
@@ -111,6 +114,7 @@ pub fn run(
         scratch: None,
         save_area: None,
         stack_at_call: None,
+        carry_restores: Vec::new(),
     };
     if stack.is_forced {
         selector.note_call(Align::ONE);
@@ -122,7 +126,10 @@ pub fn run(
     if !selector.function.wide_sizes.is_empty() {
         selector.clobber_wide_registers();
     }
-    let Selector { selection, mut needs, scratch, .. } = selector;
+    let Selector { mut selection, mut needs, scratch, carry_restores, .. } = selector;
+    if !carry_restores.is_empty() {
+        target_intrinsic::keep_in_flags(&mut selection.function, &mut selection.ops, &carry_restores);
+    }
     needs.uses_x87 = scratch.is_some();
     needs.has_fixed_size = !needs.moves_stack;
     needs.moves_stack |= needs.linkage.has_popping_callee;
@@ -150,6 +157,7 @@ impl<'a> Select<'a> for Selector<'a> {
     fn instruction(&mut self, inst: Inst) -> Result<Option<Virtual>> {
         let (op, ty, operands) = (self.body.op(inst), self.body[inst].ty, self.body.operands(inst));
         if ty.is_composite()
+            && self.target_callee(inst).is_none()
             && let Some(vector) = self.vector(inst)
         {
             return Ok(Some(vector));

@@ -48,6 +48,7 @@ impl Selector<'_> {
             match argument {
                 Read(register, size)
                 | Anywhere(register, size)
+                | LateRead(register, size)
                 | Write(register, size)
                 | EarlyWrite(register, size)
                 | ReadFrom(register, _, size) => {
