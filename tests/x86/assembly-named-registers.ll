@@ -16,6 +16,8 @@ define i64 @calls(i64 %kept) noinline {
   %before = call i64 @llvm.read_register.i64(metadata !0)
   %after = call i64 asm sideeffect "call 1f; jmp 2f; 1: push $$0; pop %rcx; ret; 2:", "={rsp},{rsp},~{rcx}"(i64 %before)
   call void @llvm.write_register.i64(metadata !0, i64 %after)
+  ; A local register variable has no value of its own.
+  %unused = call ptr asm sideeffect "push %rax; pop %rax", "={rsp},0"(ptr undef)
   %value = load volatile i64, ptr %slot
   ret i64 %value
 }

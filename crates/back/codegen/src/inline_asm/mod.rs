@@ -128,7 +128,8 @@ pub enum Argument<M> {
     },
     Special {
         number: u8,
-        operand: usize,
+        /// An input that is undefined has none, and leaves the place as it is. C's local register variables rely on that.
+        operand: Option<usize>,
         ty: Type,
         is_output: bool,
     },

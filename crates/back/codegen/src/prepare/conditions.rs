@@ -3,7 +3,7 @@
 
 use bezoar_ir::{AttachmentKind, BinaryOp, Block, Body, Builder, Constant, Context, Inst, Op, Value};
 
-use super::SplitEdges;
+use crate::split_edges::SplitEdges;
 
 /// How deep a tree of conditions is taken apart.
 const MAX_DEPTH: u32 = 3;

@@ -12,11 +12,12 @@ mod switches;
 
 use bezoar_ir::{Attributes, Body, Context, Op};
 
+use crate::split_edges::SplitEdges;
+
 pub use self::constants::share_constants;
 pub use self::edges::share_edges;
 pub use self::indirect::merge_indirect_branches;
 pub(crate) use self::protector::protected_kind;
-use crate::split_edges::SplitEdges;
 
 /// What a machine may lack.
 #[derive(Clone, Copy)]

@@ -6,7 +6,7 @@
 
 use bezoar_ir::{BinaryOp, Block, Body, Builder, CastOp, Context, Cursor, Inst, IntPredicate, Op, Type, Value};
 
-use super::SplitEdges;
+use crate::split_edges::SplitEdges;
 
 /// A jump table has to replace at least this many comparisons.
 const MIN_TABLE_RANGES: usize = 4;

@@ -226,7 +226,13 @@ fn arguments<'a, S: SelectAssembly<'a>>(
                 continue;
             }
             (_, OperandKind::Special(_, number), _) => {
-                Argument::Special { number, operand: own, ty, is_output: operand.is_output() }
+                let is_undefined = operand.value.is_some_and(|value| selector.context.is_undef_or_poison(value));
+                Argument::Special {
+                    number,
+                    operand: (!is_undefined).then_some(own),
+                    ty,
+                    is_output: operand.is_output(),
+                }
             }
             (Source::Register(_), ..) => Argument::Register { operand: own, second: None, ty },
             (&Source::Unallocated(index), ..) => {

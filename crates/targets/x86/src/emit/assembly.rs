@@ -113,7 +113,7 @@ impl Emitter<'_, '_> {
 fn specials(assembly: &Assembly, outputs: bool) -> impl Iterator<Item = (Special, usize)> {
     assembly.statement.arguments.iter().filter_map(move |argument| match *argument {
         Argument::Special { number, operand, is_output, .. } if is_output == outputs => {
-            Some((Special::numbered(number), operand))
+            Some((Special::numbered(number), operand?))
         }
         _ => None,
     })

@@ -1,6 +1,6 @@
 //! Inline assembly.
 
-use bezoar_codegen::inline_asm::{self, OperandKind, Unallocated};
+use bezoar_codegen::inline_asm::{self, OperandKind, Statement, Unallocated};
 use bezoar_codegen::machine::Role;
 use bezoar_codegen::registers::Physical;
 use bezoar_codegen::select::SelectAssembly;
@@ -34,24 +34,12 @@ impl Selector<'_> {
             bezoar_codegen::select::inline_assembly(self, &Constraints(self.features), inst)?;
         let source = statement.source(self.context);
         let clobbered = inline_asm::clobber_names(&source.parse_constraints()?);
-        let mut specials = Vec::new();
+        let specials = specials(&statement, &clobbered)?;
         for argument in &statement.arguments {
-            match *argument {
-                inline_asm::Argument::Special { number, is_output, .. } => match Special::numbered(number) {
-                    Special::Flag(_) if !is_output => return Err(Error::unplaced("a flag can only be an output")),
-                    special => specials.push(special),
-                },
-                inline_asm::Argument::Register { operand, ty, .. } => {
-                    let register = self.pending_operands()[operand].register;
-                    self.note_size(register, self.size_of(ty));
-                }
-                _ => {}
+            if let inline_asm::Argument::Register { operand, ty, .. } = *argument {
+                self.note_size(self.pending_operands()[operand].register, self.size_of(ty));
             }
         }
-        specials.extend(clobbered.iter().filter_map(|name| match constraints::named(name)? {
-            OperandKind::Special(_, number) => Some(Special::numbered(number)),
-            _ => None,
-        }));
         // The frame must not be found by a register that the statement changes.
         self.needs.moves_stack |= specials.contains(&Special::StackPointer);
         if source.align_stack {
@@ -86,4 +74,21 @@ impl Selector<'_> {
         let last = self.ops.iter().rev().find_map(|op| if let MachineOp::Assembly(it) = op { Some(it) } else { None });
         if successor == 0 { None } else { last?.exception }
     }
+}
+
+/// The special places that a statement has as operands or as clobbers.
+fn specials(statement: &Statement<Address>, clobbers: &[&[u8]]) -> Result<Vec<Special>> {
+    let mut specials = Vec::new();
+    for argument in &statement.arguments {
+        let inline_asm::Argument::Special { number, is_output, .. } = *argument else { continue };
+        match Special::numbered(number) {
+            Special::Flag(_) if !is_output => return Err(Error::unplaced("a flag can only be an output")),
+            special => specials.push(special),
+        }
+    }
+    specials.extend(clobbers.iter().filter_map(|name| match constraints::named(name)? {
+        OperandKind::Special(_, number) => Some(Special::numbered(number)),
+        _ => None,
+    }));
+    Ok(specials)
 }
