@@ -166,6 +166,7 @@ impl<'e> Walk<'e> {
         });
         // Only where a jump is promised does the callee get our own pointer for its result.
         let may_jump = self.result_pointer.is_none() || self.signature.convention.guarantees_tail_calls();
+        let first_new = expander.body().inst_id_count();
         let result = self.on_behalf_of(inst, || {
             Ok(match operation.action {
                 Action::Op(Op::Ret) => expander.ret(expander.term(operands[0]), &self.signature, self.result_pointer),
@@ -182,6 +183,7 @@ impl<'e> Walk<'e> {
         })?;
         if result.ty != Type::VOID {
             self.replacements.insert(inst, result.value);
+            expander.note_origin(result, inst, first_new);
         }
         Ok(())
     }

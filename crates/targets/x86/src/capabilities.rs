@@ -2,7 +2,7 @@
 
 use bezoar_codegen::call::Abi;
 use bezoar_ir::{AtomicOp, BinaryOp, CastOp, Context, Convention, FloatKind, IntPredicate, Intrinsic, Op, Type};
-use bezoar_legalise::{Action, Capabilities, CustomExpansions, Expander, Operation, Slice, Term, uniform_int};
+use bezoar_legalise::{Action, Capabilities, CustomExpansions, Expander, Operation, Term, uniform_int};
 use bezoar_target::{LegalOperations, LegalTypes};
 
 use crate::asm::Size;
@@ -85,24 +85,24 @@ impl Features {
     fn supports_vector(self, context: &Context, operation: &Operation<'_>) -> bool {
         let Operation { action, ty, input, operands, .. } = *operation;
         let (lane, size) = (context.lane_type(input), size_in(context, input));
+        let is_moved = !matches!(lane, Type::HALF | Type::BFLOAT);
         let is_lane = |index| {
-            let is_moved = size == Size::Xmmword && !matches!(lane, Type::HALF | Type::BFLOAT);
-            is_moved && context.as_u64(index).is_some_and(|index| index < context.element_count(input))
+            is_moved
+                && size == Size::Xmmword
+                && context.as_u64(index).is_some_and(|index| index < context.element_count(input))
         };
         let Action::Op(op) = action else { return self.supports_lanewise(context, operation) };
         match op {
-            Op::Phi | Op::Freeze | Op::Select => true,
-            Op::ShuffleVector if ty == input => size == Size::Xmmword,
-            Op::ShuffleVector => Slice::of(context, context.element_count(input) as u32, operands[2]).is_some(),
+            Op::Phi | Op::Freeze | Op::Select | Op::ShuffleVector => true,
             Op::Load(access) | Op::Store(access) => access.ordering.is_none(),
             Op::Cast(
                 CastOp::BitCast | CastOp::PtrToInt | CastOp::PtrToAddr | CastOp::IntToPtr | CastOp::AddrSpaceCast,
             ) => context.bit_size(ty) == context.bit_size(input),
-            Op::Cast(op) => packed::conversion(op, lane, context.lane_type(ty)).is_some(),
+            Op::Cast(_) => false,
             Op::ExtractElement => is_lane(operands[1]),
             Op::InsertElement => {
                 let is_first = context.is_undef_or_poison(operands[0]) && context.is_zero(operands[2]);
-                is_lane(operands[2]) && (lane != Type::I8 || is_first || self.contains(Self::SSE41))
+                (is_first && is_moved) || (is_lane(operands[2]) && (lane != Type::I8 || self.contains(Self::SSE41)))
             }
             _ => self.supports_lanewise(context, operation),
         }
@@ -115,6 +115,7 @@ impl Features {
         let varies = || packed::variable_shift(self, action, lane, size).is_some();
         match action {
             _ if !input.is_composite() => false,
+            Action::Intrinsic(Intrinsic::VectorReduceOr) => self.contains(Self::SSE41) && size != Size::Zmmword,
             Action::Op(Op::Binary(op)) if op.is_shift() => {
                 (has(action) && uniform_int(context, operands[1]).is_some()) || varies()
             }

@@ -48,6 +48,7 @@ features! {
     LZCNT = "lzcnt",
     BMI = "bmi",
     BMI2 = "bmi2",
+    MOVBE = "movbe",
     HARDEN_JUMPS = "harden-sls-ijmp",
     HARDEN_RETURNS = "harden-sls-ret",
     // Only intrinsics need these.

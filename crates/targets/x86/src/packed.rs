@@ -138,11 +138,38 @@ pub fn rounding_control(intrinsic: Intrinsic) -> Option<i64> {
     })
 }
 
-/// The instruction that converts lanes of type `from` to `to`.
-pub fn conversion(op: CastOp, from: Type, to: Type) -> Option<Mnemonic> {
-    match (op, from, to) {
-        (CastOp::SiToFp, Type::I32, Type::FLOAT) => Some(Cvtdq2ps),
-        (CastOp::FpToSi, Type::FLOAT, Type::I32) => Some(Cvttps2dq),
-        _ => None,
-    }
+/// The instruction that converts lanes of type `from` to `to`, and the extension that brought it.
+pub fn conversion(op: CastOp, from: Type, to: Type) -> Option<(Mnemonic, Features)> {
+    use CastOp::*;
+    let (always, foundation, quadwords) = (Features::empty(), Features::AVX512, Features::AVX512DQ);
+    let extension = |mnemonics: [Mnemonic; 2]| (mnemonics[usize::from(op == SExt)], Features::SSE41);
+    Some(match (op, from, to) {
+        (ZExt | SExt, Type::I8, Type::I16) => extension([Pmovzxbw, Pmovsxbw]),
+        (ZExt | SExt, Type::I8, Type::I32) => extension([Pmovzxbd, Pmovsxbd]),
+        (ZExt | SExt, Type::I8, Type::I64) => extension([Pmovzxbq, Pmovsxbq]),
+        (ZExt | SExt, Type::I16, Type::I32) => extension([Pmovzxwd, Pmovsxwd]),
+        (ZExt | SExt, Type::I16, Type::I64) => extension([Pmovzxwq, Pmovsxwq]),
+        (ZExt | SExt, Type::I32, Type::I64) => extension([Pmovzxdq, Pmovsxdq]),
+        (FpExt, Type::HALF, Type::FLOAT) => (Vcvtph2ps, Features::F16C),
+        (FpTrunc, Type::FLOAT, Type::HALF) => (Vcvtps2ph, Features::F16C),
+        (FpExt, Type::FLOAT, Type::DOUBLE) => (Cvtps2pd, always),
+        (FpTrunc, Type::DOUBLE, Type::FLOAT) => (Cvtpd2ps, always),
+        (SiToFp, Type::I32, Type::FLOAT) => (Cvtdq2ps, always),
+        (SiToFp, Type::I32, Type::DOUBLE) => (Cvtdq2pd, always),
+        (SiToFp, Type::I64, Type::FLOAT) => (Vcvtqq2ps, quadwords),
+        (SiToFp, Type::I64, Type::DOUBLE) => (Vcvtqq2pd, quadwords),
+        (UiToFp, Type::I32, Type::FLOAT) => (Vcvtudq2ps, foundation),
+        (UiToFp, Type::I32, Type::DOUBLE) => (Vcvtudq2pd, foundation),
+        (UiToFp, Type::I64, Type::FLOAT) => (Vcvtuqq2ps, quadwords),
+        (UiToFp, Type::I64, Type::DOUBLE) => (Vcvtuqq2pd, quadwords),
+        (FpToSi, Type::FLOAT, Type::I32) => (Cvttps2dq, always),
+        (FpToSi, Type::DOUBLE, Type::I32) => (Cvttpd2dq, always),
+        (FpToSi, Type::FLOAT, Type::I64) => (Vcvttps2qq, quadwords),
+        (FpToSi, Type::DOUBLE, Type::I64) => (Vcvttpd2qq, quadwords),
+        (FpToUi, Type::FLOAT, Type::I32) => (Vcvttps2udq, foundation),
+        (FpToUi, Type::DOUBLE, Type::I32) => (Vcvttpd2udq, foundation),
+        (FpToUi, Type::FLOAT, Type::I64) => (Vcvttps2uqq, quadwords),
+        (FpToUi, Type::DOUBLE, Type::I64) => (Vcvttpd2uqq, quadwords),
+        _ => return None,
+    })
 }

@@ -93,4 +93,5 @@ fn is_pure(intrinsic: Intrinsic) -> bool {
     matches!(intrinsic, Abs | Smax | Smin | Umax | Umin | Bswap | Ctlz | Cttz | Ctpop | Fshl | Fshr | Fabs | Sqrt)
         || matches!(intrinsic, SaddSat | UaddSat | SsubSat | UsubSat)
         || matches!(intrinsic, UmulHigh | SmulHigh | Assume | ExperimentalNoaliasScopeDecl | ThreadlocalAddress)
+        || matches!(intrinsic, Fma | Fmuladd | SaddSat | SsubSat | UaddSat | UsubSat | VectorReduceOr)
 }

@@ -1,5 +1,6 @@
 //! The [`Expander`] appends operations to a body. It keeps a legal one as it is, and expands any other.
 
+mod origin;
 mod term;
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
@@ -47,6 +48,8 @@ pub struct Expander<'e> {
     pub(crate) known_lanes: RefCell<FxHashMap<Value, Vec<Value>>>,
     /// Whether an instruction was added that a later expansion may have looked through, and left without a use.
     pub(crate) may_leave_dead_code: Cell<bool>,
+    /// The instructions that vectors have replaced.
+    origins: RefCell<FxHashMap<Value, Inst>>,
     /// Stack slots that are free between operations, by their size.
     scratch: RefCell<FxHashMap<u64, Value>>,
     steps: Cell<u32>,
@@ -63,6 +66,7 @@ impl<'e> Expander<'e> {
             origin: Cell::default(),
             known_lanes: RefCell::default(),
             may_leave_dead_code: Cell::new(false),
+            origins: RefCell::default(),
             scratch: RefCell::default(),
             steps: Cell::new(0),
             refusal: RefCell::new(None),

@@ -31,19 +31,15 @@ pub(super) fn widened(value: Term<'_>) -> Term<'_> {
 }
 
 pub(super) fn narrowed(value: Term<'_>, ty: Type) -> Term<'_> {
-    let mut single = value.cast(CastOp::FpTrunc, Type::FLOAT);
     if value.ty != Type::FLOAT {
+        let single = value.cast(CastOp::FpTrunc, Type::FLOAT);
         let [rounded, exact] =
             [single.cast(CastOp::FpExt, value.ty), value].map(|side| side.apply(Intrinsic::Fabs, []));
-        single = to_odd(
-            single,
-            rounded.compare_floats(FloatPredicate::Ogt, exact),
-            rounded.compare_floats(FloatPredicate::One, exact),
-        );
+        let [is_too_large, is_inexact] =
+            [FloatPredicate::Ogt, FloatPredicate::One].map(|predicate| rounded.compare_floats(predicate, exact));
+        return to_odd(single, is_too_large, is_inexact).cast(CastOp::FpTrunc, ty);
     }
-    if value.expander.is_strict() {
-        single = rounded_in_current_mode(single, ty);
-    }
+    let single = if value.expander.is_strict() { rounded_in_current_mode(value, ty) } else { value };
     let (bits, magnitude) = (single.bits(), single.bits() & 0x7fff_ffff);
     let is_nan = magnitude.above(INFINITY);
     if ty == Type::BFLOAT {

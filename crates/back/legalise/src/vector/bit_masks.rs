@@ -79,7 +79,7 @@ impl<'e> Expander<'e> {
     }
 
     /// Any mask as the conditions of patterns on registers with `lanes` lanes.
-    pub(super) fn bit_conditions(&'e self, mask: Term<'e>, lanes: u32) -> Terms<'e> {
+    pub fn bit_conditions(&'e self, mask: Term<'e>, lanes: u32) -> Terms<'e> {
         let condition = |piece: Term<'e>| {
             let bits = match piece.shape() {
                 Shape::Legal => piece,

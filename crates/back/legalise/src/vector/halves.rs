@@ -97,6 +97,12 @@ impl<'e> Expander<'e> {
             return Some(halves);
         } else if let Some(lane) = self.splatted(register) {
             return Some([self.splat(lane, count); 2]);
+        } else if let Some([rest, lane, index]) = register.made_by(Op::InsertElement)
+            && self.context().is_undef_or_poison(rest.value)
+            && index.as_u64() == Some(0)
+        {
+            let [low, high] = self.halves(rest);
+            return Some([low.with_lane(0, lane), high]);
         }
         let (Op::Cast(CastOp::BitCast), original) = self.definition(register)? else { return None };
         let (Slice::Both, halves) = self.as_slice(original)? else { return None };

@@ -25,7 +25,7 @@ impl<'e> Expander<'e> {
             Action::Op(Op::ShuffleVector) => Some(self.shuffle_vector(ty, self.operands(operation))),
             Action::Intrinsic(intrinsic) if !is_lanewise(intrinsic) => {
                 let operands = self.all_operands(operation);
-                (self.reduction(intrinsic, &operands).or_else(|| self.masked(intrinsic, &operands)))
+                (self.reduction(intrinsic, operation.flags, &operands).or_else(|| self.masked(intrinsic, &operands)))
                     .or_else(|| self.rearranged(intrinsic, ty, &operands))
                     .or_else(|| self.matrix(intrinsic, ty, &operands))
             }

@@ -1,9 +1,11 @@
 //! `llvm.vector.reduce.*`.
 
+use bezoar_ir::Flags;
+
 use crate::prelude::*;
 
 impl<'e> Expander<'e> {
-    pub(super) fn reduction(&'e self, intrinsic: Intrinsic, operands: &[Term<'e>]) -> Option<Term<'e>> {
+    pub(super) fn reduction(&'e self, intrinsic: Intrinsic, flags: Flags, operands: &[Term<'e>]) -> Option<Term<'e>> {
         use Intrinsic::*;
         let binary = |op| Action::Op(Op::Binary(op));
         let step = match intrinsic {
@@ -31,7 +33,8 @@ impl<'e> Expander<'e> {
             return Some(if intrinsic == VectorReduceOr { bits.differs(0) } else { bits.equals(-1) });
         }
         // Only the reductions that have a start value have an order.
-        while start.is_empty() && vector.lane_count() % 4 == 0 && self.legality.register_type(vector.ty).is_some() {
+        let may_reorder = start.is_empty() || flags.contains(Flags::REASSOC);
+        while may_reorder && vector.lane_count() % 4 == 0 && self.legality.register_type(vector.ty).is_some() {
             let half = vector.lane_count() / 2;
             vector = combine(vector.shuffle(vector, 0..half), vector.shuffle(vector, half..2 * half));
         }

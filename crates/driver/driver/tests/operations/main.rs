@@ -4,6 +4,7 @@
 mod bpf;
 mod case;
 mod host;
+mod idioms;
 mod kernel;
 mod lanes;
 mod levels;
@@ -122,7 +123,7 @@ fn main() {
             trials.push(Trial::ignorable_test(format!("{group}::{machine}"), move || Ok(hold(&cases))));
         }
     }
-    for (group, operations) in GROUPS.into_iter().chain(lanes::GROUPS) {
+    for (group, operations) in GROUPS.into_iter().chain(lanes::GROUPS).chain(idioms::GROUPS) {
         // Flags change nothing in the code for vectors.
         let has_flag = |operation: &Operation| FLAGS.iter().any(|flag| operation.2.contains(flag));
         let plain = move || operations(WIDE).into_iter().filter(move |operation| !has_flag(operation));

@@ -6,6 +6,7 @@
 use bezoar_ir::{BinaryOp, Int, Intrinsic, Op, Type};
 use bezoar_legalise::{Action, Expander, Operation, Term};
 
+use super::vector::in_lanes;
 use crate::registers::size_in;
 use crate::{Features, packed};
 
@@ -36,12 +37,6 @@ pub fn operation<'e>(features: Features, expander: &'e Expander<'e>, operation: 
         }
         _ => None,
     }
-}
-
-/// The same register, with lanes of `width` bits.
-fn in_lanes(register: Term<'_>, width: u32) -> Term<'_> {
-    let lanes = register.lane_count() * register.width() / width;
-    register.bitcast(register.expander.context().vector_type(Type::int(width), lanes))
 }
 
 /// Takes each byte of a lane from the byte of that lane which `source` names.

@@ -30,8 +30,8 @@ pub fn operation<'e>(features: Features, expander: &'e Expander<'e>, operation: 
         {
             atomic::access(features, expander, operation, (op, access))
         }
-        _ => lanewise::operation(features, expander, operation)
-            .or_else(|| vector::operation(features, expander, operation)),
+        _ => vector::operation(features, expander, operation)
+            .or_else(|| lanewise::operation(features, expander, operation)),
     }
 }
 

@@ -236,10 +236,23 @@ impl Selector<'_> {
         if let Some(constant) = value.as_constant() {
             return self.float_literal(constant, size);
         }
-        let (load, access) = self.foldable_load(value)?;
+        let (load, access) = self.foldable_load(self.unwrapped(value))?;
         let is_aligned = size != Xmmword || access.align.bytes() >= 16 || self.features.contains(Features::AVX);
         (is_aligned && size.bytes() <= self.size(value).bytes() && self.size(value) != Tbyte)
             .then(|| self.address(self.body.operands(load)[0]))
+    }
+
+    /// Looks through the bitcasts and freezes of a vector that only the current instruction needs. They take no code.
+    #[inline]
+    pub(super) fn unwrapped(&self, mut value: Value) -> Value {
+        while let Some((inst, Op::Cast(CastOp::BitCast) | Op::Freeze)) = self.definition(value)
+            && let inner = self.body.operands(inst)[0]
+            && [value, inner].into_iter().all(|side| self.type_of(side).is_composite())
+            && self.exclusive(value).is_some()
+        {
+            value = inner;
+        }
+        value
     }
 
     /// The operands of a commutative operation, with the better one to overwrite on the left.
@@ -247,7 +260,7 @@ impl Selector<'_> {
     pub(super) fn commuted(&self, left: Value, right: Value) -> (Value, Value) {
         let preference = |value: Value| match self.definition(value) {
             None if value.as_constant().is_some() => 0,
-            _ if self.foldable_load(value).is_some() => 1,
+            _ if self.foldable_load(self.unwrapped(value)).is_some() => 1,
             Some((inst, Op::Phi)) if self.has_one_use(inst) => 4,
             Some((inst, _)) if self.has_one_use(inst) && self.is_local(inst) => 3,
             _ => 2,

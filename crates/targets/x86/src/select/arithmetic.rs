@@ -35,6 +35,12 @@ impl Selector<'_> {
         let (left, right) = if op.is_commutative() { self.commuted(left, right) } else { (left, right) };
         let size = widened(size_of(self.body[inst].ty));
         match (op, self.bits(right)) {
+            (BinaryOp::And | BinaryOp::Xor, None)
+                if self.features.contains(Features::BMI)
+                    && let Some(result) = self.manipulate_bits(op, left, right, size) =>
+            {
+                result
+            }
             _ if op.is_division() => self.divide(op, left, right),
             _ if op.is_shift() => self.shift(op, left, right),
             _ if self.is_addition(inst) && self.foldable_load(right).is_none() => self.add(left, right, size),
@@ -210,6 +216,17 @@ impl Selector<'_> {
         let [low, high] = [(); 2].map(|()| self.temporary(Class::Integer));
         self.emit(mnemonic, [right, ImpliedRead(left, RAX), ImpliedWrite(low, RAX), ImpliedWrite(high, RDX)]);
         [low, high]
+    }
+
+    /// The high half of an unsigned product. `mulx` leaves that in a register that is named for both halves.
+    pub(super) fn high_product(&mut self, left: Value, right: Value) -> Virtual {
+        if !self.features.contains(Features::BMI2) {
+            return self.wide_product(Mnemonic::Mul, left, right)[1];
+        }
+        let ((left, right), high) = (self.commuted(left, right), self.temporary(Class::Integer));
+        let (right, left) = (self.register_or_memory(right, Qword), self.register(left));
+        self.emit(Mnemonic::Mulx, [Write(high, Qword), Again(Qword), right, ImpliedRead(left, RDX)]);
+        high
     }
 
     /// Leaves the flags for a branch that follows.

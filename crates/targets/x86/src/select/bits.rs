@@ -1,14 +1,30 @@
 //! Counting, swapping and rotating bits.
 
+use bezoar_ir::Intrinsic;
+
 use super::prelude::*;
 use crate::Features;
 
 impl Selector<'_> {
     pub(super) fn swap_bytes(&mut self, value: Value) -> Virtual {
-        match (self.size(value), self.register(value)) {
+        let size = self.size(value);
+        if size != Word
+            && self.features.contains(Features::MOVBE)
+            && let Some(address) = self.folded(value, size)
+        {
+            return self.produce(Mnemonic::Movbe, Class::Integer, size, Memory(address, size));
+        }
+        match (size, self.register(value)) {
             (Word, value) => self.combine(Mnemonic::Rol, Word, value, Immediate(8)),
             (size, value) => self.change(Mnemonic::Bswap, size, value),
         }
+    }
+
+    /// If `value` is another with its bytes swapped, and `movbe` can store that: the other.
+    pub(super) fn unswapped(&self, value: Value) -> Option<Value> {
+        let (inst, Op::Call(..)) = self.exclusive(value)? else { return None };
+        (self.features.contains(Features::MOVBE) && self.body.intrinsic(self.context, inst)? == Intrinsic::Bswap)
+            .then(|| self.body.operands(inst)[1])
     }
 
     /// The result overwrites the operand, since some processors wait for the old value of the register.
@@ -48,6 +64,16 @@ impl Selector<'_> {
         let size = self.size(high);
         let (kept, other) = if is_left { (high, low) } else { (low, high) };
         let (result, count) = (self.temporary(Class::Integer), self.shift_count(amount, size));
+        if let Immediate(count) = count
+            && high == low
+            && size.bytes() >= 4
+            && self.features.contains(Features::BMI2)
+        {
+            let right = if is_left { -count & (8 * i64::from(size.bytes()) - 1) } else { count };
+            let value = Anywhere(self.register(high), size);
+            self.emit(Mnemonic::Rorx, [Write(result, size), value, Immediate(right)]);
+            return result;
+        }
         let modified = Modify(result, self.register(kept), size);
         if high == low {
             self.emit(if is_left { Mnemonic::Rol } else { Mnemonic::Ror }, [modified, count]);

@@ -3,6 +3,7 @@
 use bezoar_ir::Intrinsic;
 
 use super::prelude::*;
+use crate::Features;
 
 /// How many phis are looked through to see that a register's upper bits are zero.
 const MAX_PHI_DEPTH: u32 = 2;
@@ -92,6 +93,7 @@ impl Selector<'_> {
         let is_dword = self.body[inst].ty == Type::I32;
         match op {
             Op::Load(_) => true,
+            Op::ExtractElement => self.body[inst].ty != Type::I8 || self.features.contains(Features::SSE41),
             Op::Cast(CastOp::ZExt) => self.body[inst].ty != Type::I8,
             Op::Binary(_) | Op::Select | Op::Cast(CastOp::SExt) => is_dword,
             Op::Phi if depth > 0 && self.body.operands(inst).len() <= MAX_PHI_OPERANDS => {

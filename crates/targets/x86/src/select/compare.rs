@@ -59,7 +59,8 @@ impl Selector<'_> {
         let constant = self.immediate(right);
         if constant == Some(0)
             && predicate.is_equality()
-            && let Some(zero) = self.test_mask(left, may_fold).or_else(|| self.test_intrinsic(left, may_fold))
+            && let Some(zero) = (self.test_mask(left, may_fold).or_else(|| self.test_intrinsic(left, may_fold)))
+                .or_else(|| self.test_lanes(left, may_fold))
         {
             return if predicate == IntPredicate::Eq { zero } else { zero.negated() };
         }

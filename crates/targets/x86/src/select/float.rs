@@ -8,19 +8,23 @@ fn by_size(size: Size, single: Mnemonic, double: Mnemonic) -> Mnemonic {
     if size == Dword { single } else { double }
 }
 
+/// It keeps the upper lanes of its first operand.
+pub fn instruction(op: BinaryOp, size: Size) -> Mnemonic {
+    match op {
+        BinaryOp::FAdd => by_size(size, Mnemonic::Addss, Mnemonic::Addsd),
+        BinaryOp::FSub => by_size(size, Mnemonic::Subss, Mnemonic::Subsd),
+        BinaryOp::FMul => by_size(size, Mnemonic::Mulss, Mnemonic::Mulsd),
+        BinaryOp::FDiv => by_size(size, Mnemonic::Divss, Mnemonic::Divsd),
+        _ => unreachable!("`frem` is legalised into a call"),
+    }
+}
+
 impl Selector<'_> {
     pub(super) fn float_binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Virtual {
         let (left, right) = if op.is_commutative() { self.commuted(left, right) } else { (left, right) };
         let size = self.size(left);
-        let mnemonic = match op {
-            BinaryOp::FAdd => by_size(size, Mnemonic::Addss, Mnemonic::Addsd),
-            BinaryOp::FSub => by_size(size, Mnemonic::Subss, Mnemonic::Subsd),
-            BinaryOp::FMul => by_size(size, Mnemonic::Mulss, Mnemonic::Mulsd),
-            BinaryOp::FDiv => by_size(size, Mnemonic::Divss, Mnemonic::Divsd),
-            _ => unreachable!("`frem` is legalised into a call"),
-        };
         let (left, right) = (self.register(left), self.register_or_memory(right, size));
-        self.combine(mnemonic, size, left, right)
+        self.combine(instruction(op, size), size, left, right)
     }
 
     pub(super) fn negate_float(&mut self, value: Value) -> Virtual {
@@ -53,27 +57,6 @@ impl Selector<'_> {
         result
     }
 
-    /// `left * right + addend` for scalars or vectors, rounded once.
-    pub(super) fn fused(&mut self, [left, right, addend]: [Value; 3]) -> Virtual {
-        use Mnemonic::*;
-        let ((left, right), size) = (self.commuted(left, right), self.size(addend));
-        // A sum that a loop carries along is best overwritten.
-        let (mnemonic, [first, second, third]) = match self.exclusive(left) {
-            Some((_, op)) if op != Op::Phi && self.foldable_load(right).is_none() => {
-                (self.by_type(left, [Vfmadd213ss, Vfmadd213sd], [Vfmadd213ps, Vfmadd213pd]), [left, right, addend])
-            }
-            _ => (self.by_type(left, [Vfmadd231ss, Vfmadd231sd], [Vfmadd231ps, Vfmadd231pd]), [addend, left, right]),
-        };
-        let result = self.temporary(Class::Float);
-        let arguments = [
-            Modify(result, self.register(first), size),
-            Read(self.register(second), size),
-            self.register_or_memory(third, size),
-        ];
-        self.emit(mnemonic, arguments);
-        result
-    }
-
     /// Each pair has the instruction for `float` and then the one for `double`.
     fn by_type(&self, value: Value, scalar: [Mnemonic; 2], packed: [Mnemonic; 2]) -> Mnemonic {
         let ty = self.type_of(value);
@@ -101,6 +84,7 @@ impl Selector<'_> {
         let (from, to) = (self.size(value), size_of(ty));
         match op {
             _ if from == Tbyte || to == Tbyte => self.x87_cast(value, ty),
+            _ if ty == Type::HALF || self.type_of(value) == Type::HALF => self.convert_lanes(op, value, ty),
             CastOp::FpExt => self.in_place(Mnemonic::Cvtss2sd, value),
             CastOp::FpTrunc => self.in_place(Mnemonic::Cvtsd2ss, value),
             CastOp::FpToSi => {

@@ -21,13 +21,14 @@ impl Selector<'_> {
             (Umax, &[left, right]) => self.min_max(left, right, Condition::Below),
             (Umin, &[left, right]) => self.min_max(left, right, Condition::AboveOrEqual),
             (Abs, &[value, _]) => self.absolute(value),
-            (UmulHigh, &[left, right]) => self.wide_product(Mnemonic::Mul, left, right)[1],
+            (UmulHigh, &[left, right]) => self.high_product(left, right),
             (SmulHigh, &[left, right]) => self.wide_product(Mnemonic::Imul, left, right)[1],
             (Bswap, &[value]) => self.swap_bytes(value),
             (Ctpop, &[value]) => self.count(Mnemonic::Popcnt, value),
             (Ctlz, &[value, poison]) => self.leading_zeros(value, self.bits(poison) == Some(1)),
             (Cttz, &[value, poison]) => self.trailing_zeros(value, self.bits(poison) == Some(1)),
             (Fshl | Fshr, &[high, low, amount]) => self.funnel_shift(intrinsic == Fshl, [high, low, amount]),
+            (VectorReduceOr, &[vector]) => self.or_of_lanes(vector),
             (Sqrt, &[value]) => self.square_root(value),
             (Fabs, &[value]) => self.float_magnitude(value),
             (Fma | Fmuladd, &[left, right, addend]) => self.fused([left, right, addend]),
@@ -68,6 +69,9 @@ impl Selector<'_> {
             (LifetimeStart | LifetimeEnd | Assume | ExperimentalNoaliasScopeDecl | VaEnd, _) => {}
             (Memcpy | MemcpyInline | Memmove, &[to, from, size, _]) => self.copy_intrinsic(intrinsic, [to, from, size]),
             (Memset | MemsetInline, &[to, byte, size, _]) => self.fill_intrinsic(intrinsic, [to, byte, size]),
+            (MaskedStore | MaskedScatter | MaskedCompressstore, &[value, pointer, mask]) => {
+                self.masked_store(intrinsic, [value, pointer, mask]);
+            }
             (VaStart, &[list]) => self.start_variadic(list),
             (Stackrestore, &[saved]) => self.restore_stack(saved),
             (Stackprotector, &[guard, slot]) => self.store_guard(guard, slot),

@@ -62,8 +62,12 @@ impl Selector<'_> {
         {
             let (operand, address) = (self.direct(operand, size), self.address(pointer));
             self.emit(mnemonic, [Memory(address, size), operand]);
+        } else if let Some(original) = self.unswapped(value) {
+            let (register, address) = (self.register(original), self.address(pointer));
+            self.emit(Mnemonic::Movbe, [Memory(address, size), Read(register, size)]);
+        } else if let Some((vector, index)) = self.storable_lane(value) {
+            self.store_lane(vector, index, size, pointer);
         } else {
-            let value = self.first_lane_of(value).unwrap_or(value);
             let (register, address) = (self.register(value), self.address(pointer));
             self.store(register, size, address);
         }

@@ -18,8 +18,10 @@ mod compare;
 mod constant;
 mod control;
 mod float;
+mod fused;
 mod intrinsic;
 mod linkage;
+mod manipulation;
 mod memory;
 mod runtime;
 mod stack;
@@ -169,7 +171,9 @@ impl<'a> Select<'a> for Selector<'a> {
             }
             Op::GetElementPtr { .. } => self.element_pointer(inst),
             Op::Binary(op) if ty == Type::X86_FP80 => self.x87_binary(op, operands[0], operands[1]),
-            Op::Binary(op) if op.is_float() => self.float_binary(op, operands[0], operands[1]),
+            Op::Binary(op) if op.is_float() => {
+                self.contracted(inst, op).unwrap_or_else(|| self.float_binary(op, operands[0], operands[1]))
+            }
             Op::Binary(op) => self.integer_binary(inst, op),
             Op::FNeg => self.negate_float(operands[0]),
             Op::Cast(op) => self.cast(op, operands[0], ty),

@@ -5,8 +5,8 @@ use bezoar_legalise::{Action, uniform_int};
 use smallvec::{SmallVec, smallvec};
 
 use crate::machine_op::Evex;
-use crate::packed;
 use crate::select::prelude::*;
+use crate::{Features, packed};
 
 /// An instruction and its sources.
 #[derive(Clone, Copy)]
@@ -106,7 +106,7 @@ impl Selector<'_> {
         let sources =
             match (uniform_int(self.context, amount), packed::variable_shift(self.features, action, lane, size)) {
                 (Some(count), _) => Sources::ByImmediate(value, count.low_bits() as u8),
-                (None, Some(mnemonic)) => return Some(Recipe::binary(mnemonic, value, amount)),
+                (None, Some(mnemonic)) => return Some(Recipe::binary(mnemonic, value, self.unclamped(op, amount))),
                 // Only a splat is left.
                 (None, None) => {
                     let insertion = self.body.operands(amount.as_inst()?)[0].as_inst()?;
@@ -114,6 +114,19 @@ impl Selector<'_> {
                 }
             };
         Some(Recipe { mnemonic: packed::instruction(self.features, action, lane, size)?, sources })
+    }
+
+    /// An arithmetic shift with a count for each lane clamps that count by itself.
+    fn unclamped(&self, op: BinaryOp, amount: Value) -> Value {
+        if let Some((inst, _)) = self.exclusive(amount)
+            && (op, self.body.intrinsic(self.context, inst)) == (BinaryOp::AShr, Some(Intrinsic::Umin))
+            && let [_, count, most] = self.body.first_operands(inst)
+            && uniform_int(self.context, most).and_then(|most| most.to_u64())
+                == Some((self.lane_bits(amount) - 1).into())
+        {
+            return count;
+        }
+        amount
     }
 
     fn rotation_recipe(&self, intrinsic: Intrinsic, value: Value, amount: Value) -> Option<Recipe> {
@@ -130,10 +143,26 @@ impl Selector<'_> {
 
     /// Without an instruction for whole quadwords, the legaliser leaves only products of their low halves.
     fn quadword_product(&self, left: Value, right: Value) -> Recipe {
+        if let [Some(left), Some(right)] = [left, right].map(|side| self.signed_low_half(side)) {
+            return Recipe::binary(Mnemonic::Pmuldq, left, right);
+        }
         let whole = packed::instruction(self.features, Op::Binary(BinaryOp::Mul).into(), Type::I64, self.size(left));
         match (whole, [left, right].map(|side| self.low_half(side))) {
             (Some(mnemonic), [None, _] | [_, None]) => Recipe::binary(mnemonic, left, right),
             (_, [first, second]) => Recipe::binary(Mnemonic::Pmuludq, first.unwrap_or(left), second.unwrap_or(right)),
+        }
+    }
+
+    /// If the upper half of each quadword is seen to be the sign of the lower: a value with the same low halves.
+    fn signed_low_half(&self, value: Value) -> Option<Value> {
+        let by_32 = |value, wanted| {
+            let (inst, op) = self.definition(value)?;
+            let &[inner, distance] = self.body.operands(inst) else { return None };
+            (op == Op::Binary(wanted) && uniform_int(self.context, distance)?.to_u64() == Some(32)).then_some(inner)
+        };
+        match self.definition(value)? {
+            (_, Op::Cast(CastOp::SExt)) if self.features.contains(Features::SSE41) => Some(value),
+            _ => by_32(by_32(value, BinaryOp::AShr)?, BinaryOp::Shl),
         }
     }
 

@@ -30,7 +30,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn complemented(&self, value: Value) -> Option<Value> {
-        let (inst, Op::Binary(BinaryOp::Xor)) = self.exclusive(value)? else { return None };
+        let (inst, Op::Binary(BinaryOp::Xor)) = self.exclusive(self.unwrapped(value))? else { return None };
         let [inner, mask] = self.body.first_operands(inst);
         uniform_int(self.context, mask)?.is_all_ones().then_some(inner)
     }
@@ -77,6 +77,7 @@ impl Selector<'_> {
     }
 
     fn operand_table(&self, value: Value, depth: u32, tree: &mut Tree) -> Option<u8> {
+        let value = self.unwrapped(value);
         if let Some((inst, Op::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor))) = self.exclusive(value)
             && depth > 0
         {

@@ -11,6 +11,9 @@ impl Selector<'_> {
         let [first, second, mask] = self.body.first_operands(inst);
         let (size, lanes) = (self.size(first), self.context.element_count(self.type_of(first)) as u32);
         let result_size = self.size_of(self.body[inst].ty);
+        if size == Xmmword && result_size == Xmmword {
+            return None;
+        }
         Some(match Slice::of(self.context, lanes, mask)? {
             Slice::LowHalf => self.register(first),
             Slice::HighHalf => {

@@ -75,7 +75,7 @@ impl Selector<'_> {
         loop {
             is_exclusive &= self.exclusive(bits).is_some();
             match self.definition(bits)? {
-                (inst, Op::Cast(CastOp::ZExt | CastOp::BitCast)) => bits = self.body.operands(inst)[0],
+                (inst, Op::Cast(CastOp::ZExt | CastOp::BitCast) | Op::Freeze) => bits = self.body.operands(inst)[0],
                 (inst, Op::ICmp(_) | Op::FCmp(_)) if self.body[inst].ty != Type::I1 && !self.is_hoisted(inst) => {
                     let compared = self.body.operands(inst)[0];
                     let has_masks = self.features.has_evex(self.size(compared), self.lane_bits(compared));

@@ -1,11 +1,16 @@
 //! Vectors of 128, 256 and 512 bits.
 
+mod any_bits;
 mod arithmetic;
 mod bitwise;
 mod compare;
+mod convert;
 mod halves;
 mod lanes;
+mod masked;
 mod masks;
+mod neighbours;
+mod planner;
 mod select;
 mod shuffle;
 
@@ -18,19 +23,22 @@ impl Selector<'_> {
     /// Selects `inst` if it computes a vector in a way that a scalar would not be.
     pub(super) fn vector(&mut self, inst: Inst) -> Option<Virtual> {
         let (op, operands) = (self.body.op(inst), self.body.operands(inst));
-        let lane = self.context.as_vector(self.body[inst].ty)?.element;
+        let ty = self.body[inst].ty;
+        self.context.as_vector(ty)?;
         Some(match op {
             Op::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor) => self.bitwise(inst),
-            Op::Binary(_) => self.lanewise(inst),
+            Op::Binary(op) => {
+                (self.horizontal(inst, op).or_else(|| self.contracted(inst, op))).unwrap_or_else(|| self.lanewise(inst))
+            }
             Op::Select if self.type_of(operands[0]) != Type::I1 => self.select_lanes(inst),
             Op::Cast(CastOp::SExt) if self.lane_type(operands[0]) == Type::I1 => self.extend_mask(inst),
-            Op::Cast(op) => match packed::conversion(op, self.lane_type(operands[0]), lane) {
-                Some(mnemonic) => self.packed_unary(mnemonic, operands[0]),
-                None => self.register(operands[0]),
-            },
+            Op::Cast(op) => self.convert_lanes(op, operands[0], ty),
             Op::InsertElement => self.insert_lane(inst),
             Op::ShuffleVector => self.slice(inst).unwrap_or_else(|| self.shuffle(inst)),
             _ => match self.body.intrinsic(self.context, inst)? {
+                intrinsic @ (Intrinsic::MaskedLoad | Intrinsic::MaskedGather | Intrinsic::MaskedExpandload) => {
+                    self.masked_load(intrinsic, [operands[1], operands[2], operands[3]])
+                }
                 // These are selected as for scalars.
                 Intrinsic::Fma | Intrinsic::Fmuladd | Intrinsic::Other => return None,
                 intrinsic if packed::rounding_control(intrinsic).is_some() => return None,
@@ -62,26 +70,5 @@ impl Selector<'_> {
         let size = self.size(value);
         let source = self.register_or_memory(value, size);
         self.produce(mnemonic, Class::Float, size, source)
-    }
-
-    /// A two-address instruction on two vector registers.
-    fn join(&mut self, mnemonic: Mnemonic, left: Virtual, right: Virtual) -> Virtual {
-        self.combine(mnemonic, Xmmword, left, Anywhere(right, Xmmword))
-    }
-
-    /// A two-address instruction with an immediate besides.
-    fn join_by(&mut self, mnemonic: Mnemonic, left: Virtual, right: Argument, control: u8) -> Virtual {
-        let result = self.temporary(Class::Float);
-        self.emit(mnemonic, [Modify(result, left, Xmmword), right, Immediate(control.into())]);
-        result
-    }
-
-    fn shift_lanes(&mut self, mnemonic: Mnemonic, vector: Virtual, amount: u8) -> Virtual {
-        self.combine(mnemonic, Xmmword, vector, Immediate(amount.into()))
-    }
-
-    fn with_literal(&mut self, mnemonic: Mnemonic, vector: Virtual, bits: u128) -> Virtual {
-        let literal = self.literal(bits, Xmmword);
-        self.combine(mnemonic, Xmmword, vector, Memory(literal, Xmmword))
     }
 }

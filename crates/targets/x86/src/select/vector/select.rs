@@ -64,7 +64,8 @@ impl Selector<'_> {
     /// The instruction that gives `value`, if the current one may take it over and give it a mask.
     fn maskable(&self, value: Value) -> Option<Recipe> {
         use Mnemonic::*;
-        let (inst, op) = self.exclusive(value)?;
+        let inner = Some(self.unwrapped(value)).filter(|&inner| self.lane_bits(inner) == self.lane_bits(value))?;
+        let (inst, op) = self.exclusive(inner)?;
         let choices = match op {
             Op::Binary(BinaryOp::And) => [Vpandd, Vpandq],
             Op::Binary(BinaryOp::Or) => [Vpord, Vporq],
@@ -109,11 +110,11 @@ impl Selector<'_> {
 
     /// The comparison that gave these lanes.
     fn extended_comparison(&self, lanes: Value) -> Option<Inst> {
-        let (inst, Op::Cast(CastOp::SExt)) = self.definition(lanes)? else { return None };
+        let (inst, Op::Cast(CastOp::SExt)) = self.definition(self.unwrapped(lanes))? else { return None };
         let (comparison, Op::ICmp(_) | Op::FCmp(_)) = self.definition(self.body.operands(inst)[0])? else {
             return None;
         };
-        Some(comparison)
+        (self.lane_bits(inst.into()) == self.lane_bits(lanes)).then_some(comparison)
     }
 
     fn select_bitwise(&mut self, lanes: Value, if_true: Value, if_false: Value) -> Virtual {

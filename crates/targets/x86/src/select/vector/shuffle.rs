@@ -1,216 +1,264 @@
-//! Shuffles. The mask is widened to bytes and matched against the patterns that SSE has instructions for. Any other
-//! shuffle goes through a stack slot.
+//! Shuffles: tells the planner what one does, merges it with those before it where that is cheaper, and writes the plan.
 
-use bezoar_codegen::frame::SlotKind;
 use bezoar_legalise::mask_index;
+use smallvec::SmallVec;
 
+use super::planner::{self, BLOCK, Mask, Pick, Plan, Step};
 use crate::Features;
 use crate::select::prelude::*;
 
-/// For each byte of the result, which of the two sources' 32 bytes it is, if that matters.
-#[derive(Clone, Copy)]
-struct ByteMask([Option<u8>; 16]);
+/// How many earlier shuffles may be merged into one.
+const MAX_MERGES: usize = 4;
 
-impl ByteMask {
-    fn matches(self, pattern: impl Fn(u8) -> u8) -> bool {
-        (0..).zip(self.0).all(|(byte, pick)| pick.is_none_or(|pick| pick == pattern(byte)))
-    }
+/// One byte of a shuffle's result.
+#[derive(Clone, Copy, PartialEq)]
+enum Content {
+    Any,
+    Zero,
+    Of(Value, usize),
+}
 
-    fn map(self, change: impl Fn(u8) -> Option<u8>) -> Self {
-        Self(self.0.map(|pick| change(pick?)))
-    }
+/// A mask, and the values that are its sources.
+pub(super) struct Request {
+    pub sources: SmallVec<[Value; 2]>,
+    pub mask: Mask,
+}
 
-    /// The same shuffle of `N` wider lanes, if whole ones are moved.
-    fn lanes<const N: usize>(self) -> Option<[Option<u8>; N]> {
-        let size = 16 / N as u8;
-        let lanes: [_; N] = std::array::from_fn(|lane| {
-            self.0[lane * usize::from(size)..][..size.into()].iter().find_map(|pick| pick.map(|pick| pick / size))
+impl Request {
+    /// `None` if there are more than two sources.
+    fn of(contents: &[Content]) -> Option<Self> {
+        let mut sources = SmallVec::<[Value; 2]>::new();
+        let mask = Mask::from_fn(contents.len().max(BLOCK), |to| match contents.get(to) {
+            None | Some(Content::Any) => Pick::Any,
+            Some(Content::Zero) => Pick::Zero,
+            Some(&Content::Of(value, from)) => {
+                if !sources.contains(&value) {
+                    sources.push(value);
+                }
+                Pick::of(usize::from(sources[0] != value), from)
+            }
         });
-        self.matches(|byte| lanes[usize::from(byte / size)].unwrap_or(0) * size + byte % size).then_some(lanes)
-    }
-
-    fn bits(self, byte: impl Fn(Option<u8>) -> u8) -> u128 {
-        u128::from_le_bytes(self.0.map(byte))
+        (sources.len() <= 2).then_some(Self { sources, mask })
     }
 }
 
-/// The immediate that picks one of four lanes, four times.
-pub(super) fn control(lanes: [u8; 4]) -> u8 {
-    lanes.iter().rev().fold(0, |bits, lane| bits << 2 | lane & 3)
+pub(super) fn size_of_bytes(bytes: usize) -> Size {
+    Size::of_bytes(bytes as u32).expect("an operand has such a size")
 }
-
-const INTERLEAVE: [[Mnemonic; 2]; 4] = [
-    [Mnemonic::Punpcklbw, Mnemonic::Punpckhbw],
-    [Mnemonic::Punpcklwd, Mnemonic::Punpckhwd],
-    [Mnemonic::Punpckldq, Mnemonic::Punpckhdq],
-    [Mnemonic::Punpcklqdq, Mnemonic::Punpckhqdq],
-];
 
 impl Selector<'_> {
     pub(super) fn shuffle(&mut self, inst: Inst) -> Virtual {
-        let [first, second, mask] = self.body.first_operands(inst);
-        let size = size_of(self.lane_type(first)).bytes();
-        let pick = |byte: u32| Some((mask_index(self.context, mask, byte / size)? * size + byte % size) as u8);
-        let bytes = ByteMask(std::array::from_fn(|byte| pick(byte as u32)));
-        let [uses_first, uses_second] = [0, 1].map(|source| bytes.0.iter().flatten().any(|pick| pick / 16 == source));
-        if uses_first && uses_second && first != second {
-            let sources = [self.register(first), self.register(second)];
-            self.shuffle_two(sources, bytes)
-        } else {
-            let source = self.register(if uses_first { first } else { second });
-            self.shuffle_one(source, bytes.map(|pick| Some(pick % 16)))
-        }
+        let of_floats = self.lane_type(inst.into()).is_float();
+        let request = if self.optimise { self.merged(inst, of_floats) } else { self.request(inst) };
+        (self.alternating(&request).or_else(|| self.broadcast(&request)))
+            .unwrap_or_else(|| self.permute(&request, of_floats))
     }
 
-    pub(super) fn permute(&mut self, mnemonic: Mnemonic, source: Virtual, lanes: [u8; 4]) -> Virtual {
-        if lanes == [0, 1, 2, 3] {
-            return source;
-        }
-        let result = self.temporary(Class::Float);
-        self.emit(mnemonic, [Write(result, Xmmword), Anywhere(source, Xmmword), Immediate(control(lanes).into())]);
-        result
+    pub(super) fn request(&self, shuffle: Inst) -> Request {
+        Request::of(&self.contents(shuffle)).expect("a shuffle has two sources")
     }
 
-    fn shuffle_one(&mut self, source: Virtual, bytes: ByteMask) -> Virtual {
-        if let Some(lanes) = bytes.lanes::<4>() {
-            self.permute(Mnemonic::Pshufd, source, std::array::from_fn(|lane| lanes[lane].unwrap_or(lane as u8)))
-        } else if let Some(distance) = (1..16).find(|distance| bytes.matches(|byte| byte + distance)) {
-            self.shift_lanes(Mnemonic::Psrldq, source, distance)
-        } else if let Some(mnemonic) = interleaving(bytes, 0) {
-            self.combine(mnemonic, Xmmword, source, Again(Xmmword))
-        } else if self.features.contains(Features::SSSE3) {
-            self.with_literal(Mnemonic::Pshufb, source, bytes.bits(|pick| pick.unwrap_or(0x80)))
-        } else {
-            (self.shuffle_words(source, bytes).or_else(|| self.even_lanes([source; 2], bytes)))
-                .or_else(|| self.shuffle_bytes(source, bytes))
-                .unwrap_or_else(|| self.through_memory([source; 2], bytes))
-        }
-    }
-
-    /// Takes each half of the result from at most two doublewords.
-    fn shuffle_words(&mut self, source: Virtual, bytes: ByteMask) -> Option<Virtual> {
-        let words = bytes.lanes::<8>()?;
-        let (mut doublewords, mut halves) = ([None; 4], [[0, 1, 2, 3]; 2]);
-        for (lane, word) in words.iter().enumerate().filter_map(|(lane, word)| Some((lane, (*word)?))) {
-            let (pair, usual) = (&mut doublewords[lane / 4 * 2..][..2], usize::from(word / 2 % 2));
-            let own = [usual, usual ^ 1].into_iter().find(|&own| pair[own].is_none_or(|taken| taken == word / 2))?;
-            pair[own] = Some(word / 2);
-            halves[lane / 4][lane % 4] = 2 * own as u8 + word % 2;
-        }
-        let gathered =
-            self.permute(Mnemonic::Pshufd, source, std::array::from_fn(|lane| doublewords[lane].unwrap_or(lane as u8)));
-        let low = self.permute(Mnemonic::Pshuflw, gathered, halves[0]);
-        Some(self.permute(Mnemonic::Pshufhw, low, halves[1]))
-    }
-
-    /// Turns a shuffle of bytes into one of words, by swapping the bytes of each word or by doubling each byte.
-    fn shuffle_bytes(&mut self, source: Virtual, bytes: ByteMask) -> Option<Virtual> {
-        let swapped = bytes.map(|pick| Some(pick ^ 1));
-        if swapped.lanes::<8>().is_some() {
-            let [up, down] = [Mnemonic::Psllw, Mnemonic::Psrlw].map(|shift| self.shift_lanes(shift, source, 8));
-            let source = self.join(Mnemonic::Por, up, down);
-            return Some(self.shuffle_one(source, swapped));
-        }
-        let only = bytes.0.into_iter().flatten().next().filter(|&only| bytes.matches(|_| only))?;
-        let doubled = self.combine(INTERLEAVE[0][usize::from(only / 8)], Xmmword, source, Again(Xmmword));
-        Some(self.shuffle_one(doubled, ByteMask(std::array::from_fn(|byte| Some(only % 8 * 2 + byte as u8 % 2)))))
-    }
-
-    fn shuffle_two(&mut self, sources @ [first, second]: [Virtual; 2], bytes: ByteMask) -> Virtual {
-        if let Some(mnemonic) = interleaving(bytes, 16) {
-            self.join(mnemonic, first, second)
-        } else if let Some(mnemonic) = interleaving(bytes.map(|pick| Some(pick ^ 16)), 16) {
-            self.join(mnemonic, second, first)
-        } else if let Some(lanes) = bytes.lanes::<4>() {
-            self.shuffle_doublewords(sources, lanes)
-        } else if let Some(distance) = (1..16).find(|distance| bytes.matches(|byte| byte + distance)) {
-            let low = self.shift_lanes(Mnemonic::Psrldq, first, distance);
-            let high = self.shift_lanes(Mnemonic::Pslldq, second, 16 - distance);
-            self.join(Mnemonic::Por, low, high)
-        } else {
-            self.even_lanes(sources, bytes).unwrap_or_else(|| self.blend(sources, bytes))
-        }
-    }
-
-    /// `shufps` takes each half of its result from one register, so a mixed half is first gathered in one.
-    fn shuffle_doublewords(&mut self, sources: [Virtual; 2], lanes: [Option<u8>; 4]) -> Virtual {
-        let source = |lane: u8| sources[usize::from(lane / 4)];
-        let [(low, [a, b]), (high, [c, d])] = [0, 2].map(|half| {
-            let any = lanes[half].or(lanes[half + 1]).unwrap_or(0);
-            let [left, right] = [half, half + 1].map(|lane| lanes[lane].unwrap_or(any));
-            if left / 4 == right / 4 {
-                return (source(left), [left, right]);
-            }
-            let order = control([left, left, right, right]);
-            (self.join_by(Mnemonic::Shufps, source(left), Anywhere(source(right), Xmmword), order), [0, 2])
-        });
-        self.join_by(Mnemonic::Shufps, low, Anywhere(high, Xmmword), control([a, b, c, d]))
-    }
-
-    /// Every other byte or word. Packing saturates, so what lies between them is first made harmless.
-    fn even_lanes(&mut self, sources: [Virtual; 2], bytes: ByteMask) -> Option<Virtual> {
-        let range = if sources[0] == sources[1] { 16 } else { 32 };
-        let size = [1, 2].into_iter().find(|size| bytes.matches(|byte| (byte + byte / size * size) % range))?;
-        let mut extended = |source| match size {
-            1 => self.with_literal(Mnemonic::Pand, source, u128::MAX / 0x101),
-            _ => {
-                let raised = self.shift_lanes(Mnemonic::Pslld, source, 16);
-                self.shift_lanes(Mnemonic::Psrad, raised, 16)
-            }
-        };
-        let first = extended(sources[0]);
-        let second = if range == 16 { first } else { extended(sources[1]) };
-        Some(self.join(if size == 1 { Mnemonic::Packuswb } else { Mnemonic::Packssdw }, first, second))
-    }
-
-    /// Shuffles each source alone, and chooses between the two by a mask.
-    fn blend(&mut self, sources: [Virtual; 2], bytes: ByteMask) -> Virtual {
-        let stays = bytes.map(|pick| Some(pick % 16)).matches(|byte| byte);
-        if !stays && bytes.lanes::<8>().is_none() && !self.features.contains(Features::SSSE3) {
-            return self.through_memory(sources, bytes);
-        }
-        let [first, second] = [0, 1].map(|own| {
-            let moved =
-                self.shuffle_one(sources[usize::from(own)], bytes.map(|pick| (pick / 16 == own).then_some(pick % 16)));
-            self.with_literal(
-                Mnemonic::Pand,
-                moved,
-                bytes.bits(|pick| if pick.is_some_and(|pick| pick / 16 == own) { 0xff } else { 0 }),
-            )
-        });
-        self.join(Mnemonic::Por, first, second)
-    }
-
-    fn through_memory(&mut self, sources: [Virtual; 2], bytes: ByteMask) -> Virtual {
-        let memory = Address::from(Base::Slot(self.function.frame.new_slot(32, Self::STACK_ALIGN, SlotKind::Spill)));
-        self.store(sources[0], Xmmword, memory);
-        if sources[0] != sources[1] {
-            self.store(sources[1], Xmmword, memory.plus(16));
-        }
-        let mut result = self.vector_number(0, Xmmword);
-        for (lane, pair) in (0..).zip(bytes.0.as_chunks().0).filter(|(_, pair)| **pair != [None; 2]) {
-            let [low, high] = pair.map(|pick| memory.plus(pick.unwrap_or(0).into()));
-            let word = if high.displacement == low.displacement + 1 {
-                Memory(low, Word)
-            } else {
-                let (low, high) = (self.load(Type::I8, low), self.load(Type::I8, high));
-                let high = self.combine(Mnemonic::Shl, Dword, high, Immediate(8));
-                Read(self.combine(Mnemonic::Or, Dword, high, Read(low, Dword)), Dword)
+    fn contents(&self, shuffle: Inst) -> Vec<Content> {
+        let ([first, second, mask], context) = (self.body.first_operands(shuffle), self.context);
+        let [count, result_count] = [first, mask].map(|vector| context.element_count(self.type_of(vector)) as u32);
+        let size = self.lane_bits(first) as usize / 8;
+        let sources = [first, second].map(|source| self.unwrapped(source));
+        let mut contents = Vec::with_capacity(result_count as usize * size);
+        for lane in 0..result_count {
+            let Some(index) = mask_index(context, mask, lane) else {
+                contents.resize(contents.len() + size, Content::Any);
+                continue;
             };
-            result = self.join_by(Mnemonic::Pinsrw, result, word, lane);
+            let (own, from) = ((index / count) as usize, index % count);
+            let known = [first, second][own].as_constant().and_then(|source| context.element(source, from.into()));
+            contents.extend((0..size).map(|byte| match known {
+                Some(lane) if context.is_undef_or_poison(lane) => Content::Any,
+                Some(lane) if context.is_zero(lane) => Content::Zero,
+                _ => Content::Of(sources[own], from as usize * size + byte),
+            }));
         }
+        contents
+    }
+
+    /// The request for `shuffle`, with the shuffles taken in that only it uses.
+    fn merged(&self, shuffle: Inst, of_floats: bool) -> Request {
+        let cost =
+            |contents: &[Content]| Some(planner::plan(self.features, of_floats, Request::of(contents)?.mask).cost());
+        let mut contents = self.contents(shuffle);
+        for _ in 0..MAX_MERGES {
+            let request = Request::of(&contents).expect("only a shuffle of two sources is kept");
+            let better = request.sources.iter().find_map(|&source| {
+                let (earlier, Op::ShuffleVector) = self.exclusive(source)? else { return None };
+                let inner = self.contents(earlier);
+                let through = |&content: &Content| match content {
+                    // It may have been frozen since, and then all copies of it have to be the same.
+                    Content::Of(value, from) if value == source => Some(inner[from]).filter(|&it| it != Content::Any),
+                    other => Some(other),
+                };
+                let merged: Vec<Content> = contents.iter().map(through).collect::<Option<_>>()?;
+                (cost(&merged)? <= cost(&contents)? + cost(&inner)?).then_some(merged)
+            });
+            let Some(better) = better else { return request };
+            contents = better;
+        }
+        Request::of(&contents).expect("only a shuffle of two sources is kept")
+    }
+
+    /// The broadcasts that take their lane from memory or from a general register.
+    fn broadcast(&mut self, Request { sources, mask }: &Request) -> Option<Virtual> {
+        use Mnemonic::*;
+        let (&[source], width) = (&sources[..], size_of_bytes(mask.width())) else { return None };
+        let bytes = [1, 2, 4, 8, 16, 32].into_iter().find(|size| mask.fits(|to| Some(to % size)))?;
+        if mask.fits(Some) {
+            return None;
+        }
+        let (size, has) = (size_of_bytes(bytes), |features| self.features.contains(features));
+        let integers = [Vpbroadcastb, Vpbroadcastw, Vpbroadcastd, Vpbroadcastq].get(bytes.ilog2() as usize).copied();
+        let from_memory = match (size, width) {
+            (Byte | Word, _) if has(Features::AVX2) && self.features.has_integers(width, 8) => integers,
+            (Dword, _) if has(Features::AVX) => Some(Vbroadcastss),
+            (Qword, Xmmword) if has(Features::SSE3) => Some(Movddup),
+            (Qword, Ymmword | Zmmword) => Some(Vbroadcastsd),
+            (Xmmword, _) => Some(if width == Ymmword { Vbroadcastf128 } else { Vbroadcastf32x4 }),
+            (Ymmword, _) => Some(Vbroadcastf64x4),
+            _ => None,
+        };
+        if let Some(mnemonic) = from_memory
+            && let Some(address) = self.start_in_memory(source, size)
+        {
+            return Some(self.produce(mnemonic, Class::Float, width, Memory(address, size)));
+        }
+        let lane = self.first_lane(source).filter(|&lane| self.size(lane) == size && !self.type_of(lane).is_float())?;
+        self.features.has_evex(width, 8 * size.bytes()).then(|| {
+            let lane = Read(self.register(lane), widened(size));
+            self.produce(integers.expect("a lane has at most eight bytes"), Class::Float, width, lane)
+        })
+    }
+
+    /// The scalar that was last put in the first lane of `vector`.
+    fn first_lane(&self, vector: Value) -> Option<Value> {
+        let (insertion, Op::InsertElement) = self.exclusive(vector)? else { return None };
+        let [_, lane, index] = self.body.first_operands(insertion);
+        self.context.is_zero(index).then_some(lane)
+    }
+
+    /// Where the current instruction can read the first `size` bytes of `vector` from memory.
+    pub(super) fn start_in_memory(&mut self, vector: Value, size: Size) -> Option<Address> {
+        let mut vector = self.unwrapped(vector);
+        if let Some((shuffle, Op::ShuffleVector)) = self.exclusive(vector) {
+            let contents = self.contents(shuffle);
+            let &Content::Of(source, _) = contents.first()? else { return None };
+            let is_start =
+                (0..size.bytes() as usize).all(|byte| contents.get(byte) == Some(&Content::Of(source, byte)));
+            vector = is_start.then_some(source)?;
+        }
+        match self.first_lane(vector) {
+            Some(lane) if self.size(lane).bytes() < size.bytes() => None,
+            lane => self.folded(lane.unwrap_or(vector), size),
+        }
+    }
+
+    fn permute(&mut self, Request { sources, mask }: &Request, of_floats: bool) -> Virtual {
+        let (size, half) = (size_of_bytes(mask.width()), mask.width() / 2);
+        // Writing a register clears the rest of it.
+        if size != Xmmword && mask.0[half..].iter().all(|&pick| pick == Pick::Zero) && mask.uses(0) {
+            let low = self.permute(&Request { sources: sources.clone(), mask: mask.half(0) }, of_floats);
+            let cleared =
+                self.produce(Mnemonic::Movaps, Class::Float, size_of_bytes(half), Read(low, size_of_bytes(half)));
+            self.note_size(cleared, size);
+            return cleared;
+        }
+        let plan = planner::plan(self.features, of_floats, mask.clone());
+        let sources: SmallVec<[_; 2]> = sources.iter().map(|&source| Source::Value(source)).collect();
+        self.follow(&plan, &sources, size)
+    }
+
+    /// Shuffles two registers of sixteen bytes, by lanes of `size`.
+    pub(super) fn permute_lanes(
+        &mut self,
+        sources: [Virtual; 2],
+        lanes: &[Pick],
+        size: Size,
+        of_floats: bool,
+    ) -> Virtual {
+        let plan = planner::plan(self.features, of_floats, Mask::of_lanes(lanes, size.bytes() as usize));
+        self.follow(&plan, &sources.map(Source::Register), Xmmword)
+    }
+
+    fn follow(&mut self, plan: &Plan, sources: &[Source], size: Size) -> Virtual {
+        let mut progress = Progress { sources, steps: plan.steps(), results: Vec::new() };
+        for index in 0..progress.steps.len() {
+            let result = self.step(&progress, progress.steps[index]);
+            progress.results.push(result);
+        }
+        self.input(&progress, plan, size)
+    }
+
+    fn input(&mut self, progress: &Progress, input: &Plan, size: Size) -> Virtual {
+        match input {
+            Plan::Source(index) => match progress.sources[*index] {
+                Source::Value(value) => self.register(value),
+                Source::Register(register) => register,
+            },
+            Plan::Zero => self.vector_number(0, size),
+            Plan::Constant(bytes) => self.vector_of_bytes(bytes[..].into(), size),
+            Plan::Step(step) => {
+                progress.results[progress.steps.iter().position(|&own| *own == **step).expect("each step is listed")]
+            }
+        }
+    }
+
+    /// The last input of a step, which may be in memory.
+    fn last_input(&mut self, progress: &Progress, step: &Step) -> Argument {
+        let (input, size) = (step.inputs.last().expect("a step has an input"), size_of_bytes(step.last_width));
+        let is_only_use =
+            || progress.steps.iter().flat_map(|step| &step.inputs).filter(|&own| own == input).count() == 1;
+        let address = match *input {
+            _ if !step.may_read_memory() => return Read(self.input(progress, input, size), size),
+            Plan::Constant(ref bytes) => Some(self.literal_bytes(bytes)),
+            Plan::Source(index)
+                if let Source::Value(value) = progress.sources[index]
+                    && is_only_use() =>
+            {
+                self.start_in_memory(value, size)
+            }
+            _ => None,
+        };
+        address.map_or_else(|| Anywhere(self.input(progress, input, size), size), |address| Memory(address, size))
+    }
+
+    fn step(&mut self, progress: &Progress, step: &Step) -> Virtual {
+        let (size, result) = (size_of_bytes(step.width), self.temporary(Class::Float));
+        let mut arguments = SmallVec::<[Argument; 4]>::new();
+        let mut leading = &step.inputs[..step.inputs.len() - usize::from(!step.is_shift())];
+        if step.overwrites_first() {
+            arguments.push(Modify(result, self.input(progress, &leading[0], size), size));
+            leading = &leading[1..];
+        } else {
+            arguments.push(Write(result, size));
+        }
+        arguments.extend(leading.iter().map(|input| Read(self.input(progress, input, size), size)));
+        match &step.inputs[..] {
+            _ if step.is_shift() => {}
+            [first, second] if first == second && step.overwrites_first() => arguments.push(Again(size)),
+            _ => arguments.push(self.last_input(progress, step)),
+        }
+        arguments.extend(step.immediate.map(|immediate| Immediate(immediate.into())));
+        self.emit_with(None, step.mnemonic, &arguments);
         result
     }
 }
 
-/// The instruction that takes lanes by turns from the first source and from the one that starts at byte `second`.
-fn interleaving(bytes: ByteMask, second: u8) -> Option<Mnemonic> {
-    let choices =
-        [1, 2, 4, 8].into_iter().zip(INTERLEAVE).flat_map(|(size, [low, high])| [(size, 0, low), (size, 8, high)]);
-    let pattern =
-        |size: u8, start: u8, byte: u8| start + byte / size % 2 * second + byte / size / 2 * size + byte % size;
-    choices
-        .into_iter()
-        .find(|&(size, start, _)| bytes.matches(|byte| pattern(size, start, byte)))
-        .map(|choice| choice.2)
+#[derive(Clone, Copy)]
+enum Source {
+    Value(Value),
+    Register(Virtual),
+}
+
+/// A plan that is being written.
+struct Progress<'p> {
+    sources: &'p [Source],
+    steps: Vec<&'p Step>,
+    /// Those of the steps that are written.
+    results: Vec<Virtual>,
 }

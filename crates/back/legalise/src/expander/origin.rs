@@ -1,0 +1,47 @@
+//! What gave a vector before it was expanded. A target looks there for idioms, whose steps may have any types.
+
+use bezoar_ir::{Id, Inst, Value};
+
+use crate::prelude::*;
+
+impl Expander<'_> {
+    /// Notes that `result` replaces `inst`. A value that is older than the id `first_new` may be used where the
+    /// operands of `inst` are not available, and so keeps the origin that it has.
+    pub(crate) fn note_origin(&self, result: Term<'_>, inst: Inst, first_new: usize) {
+        if result.ty.is_composite() && result.value.as_inst().is_some_and(|own| own.index() >= first_new) {
+            self.origins.borrow_mut().insert(result.value, inst);
+        }
+    }
+}
+
+impl<'e> Term<'e> {
+    fn origin(self) -> Option<Inst> {
+        self.expander.origins.borrow().get(&self.value).copied().or(self.value.as_inst())
+    }
+
+    /// The operation that gave this vector.
+    pub fn maker(self) -> Option<Op> {
+        Some(self.expander.body().op(self.origin()?))
+    }
+
+    /// The `N` operands from which `action` gave this vector.
+    pub fn made_by<const N: usize>(self, action: impl Into<Action>) -> Option<[Self; N]> {
+        let (expander, inst, body) = (self.expander, self.origin()?, self.expander.body());
+        let operation = Operation::of(expander.context(), &body, inst, body.operands(inst));
+        if operation.action != action.into() {
+            return None;
+        }
+        let operands = <[Value; N]>::try_from(operation.operands).ok()?.map(|operand| expander.term(operand));
+        // Within a pattern, a value of an illegal type has no parts.
+        let is_in_pattern = |operand: &Self| {
+            !expander.is_legal(operand.ty) && operand.value.as_inst().is_some_and(|inst| body.parent(inst).is_some())
+        };
+        expander.may_leave_dead_code.set(true);
+        (!operands.iter().any(is_in_pattern)).then_some(operands)
+    }
+
+    /// Whether this register has the lanes of 0 and -1 that a comparison gave.
+    pub fn is_comparison(self) -> bool {
+        matches!(self.expander.definition(self), Some((Op::Cast(CastOp::SExt), mask)) if mask.width() == 1)
+    }
+}

@@ -1,0 +1,108 @@
+//! Vector operations that do not work lane by lane on one type, and the idioms that stand for one instruction.
+
+mod convert;
+mod masked;
+mod pieces;
+mod reduce;
+mod truncate;
+
+use bezoar_ir::{BinaryOp, CastOp, IntPredicate, Intrinsic, Op, Type};
+use bezoar_legalise::{Action, Expander, Operation, Term};
+
+pub use self::pieces::in_lanes;
+use self::pieces::is_in_registers;
+use crate::registers::size_in;
+use crate::{Features, packed};
+
+pub fn operation<'e>(features: Features, expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option<Term<'e>> {
+    use Intrinsic::*;
+    let (context, ty) = (expander.context(), operation.ty);
+    let has_vectors = [ty, operation.input].into_iter().any(|ty| is_in_registers(context, ty));
+    if !has_vectors && ty != Type::HALF && operation.input != Type::HALF {
+        return None;
+    }
+    match (operation.action, &expander.all_operands(operation)[..]) {
+        (Action::Op(Op::Cast(CastOp::Trunc)), &[value]) => truncate::lanes(features, value, ty),
+        (Action::Op(Op::Cast(op)), &[value]) => convert::cast(features, op, value, ty),
+        _ if !has_vectors => None,
+        (Action::Op(Op::Binary(op)), &[left, right]) if left.lane_type() == Type::HALF => {
+            convert::half_arithmetic(features, op, left, right)
+        }
+        (Action::Op(Op::Binary(BinaryOp::Mul)), &[left, right]) => signed_products(features, left, right),
+        (Action::Op(Op::Select), &[mask, if_true, if_false]) if mask.ty.is_composite() => {
+            constant_blend(mask, if_true, if_false).or_else(|| guarded_shift(features, mask, if_true, if_false))
+        }
+        (Action::Op(Op::InsertElement), &[vector, lane, index]) => insert_byte(features, vector, lane, index),
+        (Action::Intrinsic(intrinsic @ (MaskedLoad | MaskedGather | MaskedExpandload)), &[pointer, mask, others]) => {
+            masked::Access { intrinsic, pointer, mask, data: others }.expand(features)
+        }
+        (
+            Action::Intrinsic(intrinsic @ (MaskedStore | MaskedScatter | MaskedCompressstore)),
+            &[data, pointer, mask],
+        ) => masked::Access { intrinsic, pointer, mask, data }.expand(features),
+        (Action::Intrinsic(intrinsic), &[vector]) => reduce::reduction(features, intrinsic, vector),
+        _ => None,
+    }
+}
+
+fn constant_blend<'e>(mask: Term<'e>, if_true: Term<'e>, if_false: Term<'e>) -> Option<Term<'e>> {
+    let (context, constant, count) = (mask.expander.context(), mask.value.as_constant()?, mask.lane_count());
+    let is_set = |lane: u32| context.element(constant, lane.into()).is_some_and(|bit| !context.is_zero(bit));
+    Some(if_false.shuffle(if_true, (0..count).map(|lane| if is_set(lane) { count + lane } else { lane })))
+}
+
+/// A shift whose result is zero where the count is too large. The instructions with a count for each lane give just that.
+fn guarded_shift<'e>(features: Features, mask: Term<'e>, shifted: Term<'e>, zero: Term<'e>) -> Option<Term<'e>> {
+    let (expander, [count, limit]) = (mask.expander, mask.made_by(Op::ICmp(IntPredicate::Ult))?);
+    let exists =
+        |action| packed::variable_shift(features, action, shifted.lane_type(), size_in(expander.context(), shifted.ty));
+    let is_shift = |op| {
+        let action = Op::Binary(op).into();
+        shifted.made_by(action).is_some_and(|[_, own]| own.value == count.value) && exists(action).is_some()
+    };
+    let is_guard = limit.as_u64() == Some(shifted.width().into()) && count.value.as_constant().is_none();
+    let fits = is_guard && expander.is_legal(shifted.ty) && expander.context().is_zero(zero.value);
+    (fits && [BinaryOp::Shl, BinaryOp::LShr].into_iter().any(is_shift)).then_some(shifted)
+}
+
+/// The products of quadwords that are extended from their low halves. The selector takes this pattern as `pmuldq`.
+fn signed_products<'e>(features: Features, left: Term<'e>, right: Term<'e>) -> Option<Term<'e>> {
+    let (expander, ty) = (left.expander, left.ty);
+    let low_half = |side: Term<'e>| {
+        if let Some([narrow]) = side.made_by(Op::Cast(CastOp::SExt)) {
+            let whole =
+                narrow.made_by(Op::Cast(CastOp::Trunc)).filter(|[whole]| whole.ty == ty && narrow.width() == 32);
+            return (narrow.width() <= 32).then_some(whole.map_or(side, |[whole]| whole));
+        } else if let Some(number) = side.uniform() {
+            return i32::try_from(number.to_i64()?).is_ok().then_some(side);
+        }
+        let [raised, down] = side.made_by(Op::Binary(BinaryOp::AShr))?;
+        let whole = raised.made_by(Op::Binary(BinaryOp::Shl)).filter(|[_, up]| up.as_u64() == Some(32));
+        match (down.as_u64()?, whole) {
+            (32, Some([whole, _])) => Some(whole),
+            (distance, _) => (distance >= 32).then_some(side),
+        }
+    };
+    if left.width() != 64 || !features.contains(Features::SSE41) {
+        return None;
+    }
+    let extended = |half: Term<'e>| {
+        let by = |op, value| expander.pattern(Op::Binary(op), half.ty, &[value, half.number(32)]);
+        by(BinaryOp::AShr, by(BinaryOp::Shl, half))
+    };
+    let product = |[left, right]: [Term<'e>; 2]| {
+        expander.pattern(Op::Binary(BinaryOp::Mul), left.ty, &[extended(left), extended(right)])
+    };
+    Some(expander.join_registers(ty, &pieces::each_pair(features, [low_half(left)?, low_half(right)?], product)))
+}
+
+/// Without SSE4.1, replaces the word that holds the byte.
+fn insert_byte<'e>(features: Features, vector: Term<'e>, byte: Term<'e>, index: Term<'e>) -> Option<Term<'e>> {
+    if features.contains(Features::SSE41) || byte.ty != Type::I8 || vector.lane_count() != 16 {
+        return None;
+    }
+    let index = index.as_u64().filter(|&index| index < 16)? as u32;
+    let (words, shift) = (in_lanes(vector, 16), index % 2 * 8);
+    let word = (words.lane(index / 2) & (0xff00 >> shift)) | (byte.fit(16) << shift);
+    Some(words.with_lane(index / 2, word).bitcast(vector.ty))
+}
