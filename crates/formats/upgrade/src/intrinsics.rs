@@ -22,7 +22,7 @@ enum Edit {
     },
     /// The size goes, and the pointer must be a stack slot.
     Lifetime,
-    /// The token `none` follows unless there is a token. The result goes, and `llvm.coro.is_in_ramp` tells its opposite.
+    /// A missing token becomes `none`. The result goes: it was the opposite of `llvm.coro.is_in_ramp`.
     CoroutineEnd,
 }
 

@@ -44,7 +44,10 @@ impl Level {
     /// The passes, as `-passes` would list them.
     pub fn passes(self) -> String {
         let (threshold, unroll) = match self {
-            Self::O0 => return format!("ee-instrument,{LOWER_COROUTINES},always-inline"),
+            // Required inlining may bring suspend points into a coroutine, and splitting makes more such calls.
+            Self::O0 => {
+                return format!("ee-instrument,coro-cond(coro-early,always-inline),{LOWER_COROUTINES},always-inline");
+            }
             Self::O1 => {
                 let callees_first = format!("inline<threshold=75>,function({SIMPLIFY}),function-attrs,coro-split");
                 return format!("{PREPARE},cgscc({callees_first}),{FINISH}");

@@ -26,8 +26,10 @@ pub fn run(pass: &mut ModulePassContext<'_>) -> bool {
     let mut changed = handles::lower(pass);
     let outcomes = pass.module.map_bodies(|context, function, body| {
         let ids = calls::of(context, body, Intrinsic::CoroId);
-        let is_coroutine = ids.into_iter().any(|id| calls::is_own_id(context, body, id.into()));
-        is_coroutine.then(|| (function, prepare(context, body).err()))
+        if !ids.into_iter().any(|id| calls::is_own_id(context, body, id.into())) {
+            return None;
+        }
+        Some((function, prepare(context, body).err()))
     });
     for (function, error) in outcomes.into_iter().flatten() {
         mark_presplit(&mut pass.module.context, function);

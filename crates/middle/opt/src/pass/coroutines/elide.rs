@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::abi::{self, Part};
 use super::calls;
+use super::worklist::Worklist;
 use crate::analysis::alias::is_provenance_uncaptured;
 use crate::analysis::{Dominators, FunctionRef, PreservedAnalyses, Uses, effects};
 use crate::context::PassContext;
@@ -136,8 +137,6 @@ fn frame_of(context: &Context, instance: &Instance) -> Option<(u64, Align)> {
 /// How the search goes on after an instruction.
 enum Step {
     Next,
-    /// The coroutine is gone.
-    Ended,
     /// An exception may leave the function here.
     Unwinds,
     /// The coroutine may outlive the slot.
@@ -148,28 +147,25 @@ enum Step {
 fn is_bounded(pass: &PassContext<'_>, instance: &Instance) -> bool {
     let (function, body) = (pass.function(), &*pass.body);
     let ends: FxHashSet<Inst> = instance.destructions.iter().chain(&instance.frees).copied().collect();
-    let mut pending: Vec<Inst> = body.next_inst(instance.begin).into_iter().collect();
-    let (mut visited, mut may_unwind) = (FxHashSet::default(), false);
+    let (mut next, mut blocks, mut may_unwind) = (body.next_inst(instance.begin), Worklist::default(), false);
     for _ in 0..MAX_STEPS {
-        let Some(inst) = pending.pop() else {
+        let Some(inst) = next.take().or_else(|| body.first_inst(blocks.pop()?)) else {
             // A frame that an exception abandons can only be missed by someone who was told of it.
             return !may_unwind || pass.has_attribute(AttributeKind::NoUnwind) || !is_captured(pass, instance, &ends);
         };
-        match if ends.contains(&inst) { Step::Ended } else { classify(function, instance, inst) } {
+        if ends.contains(&inst) {
+            continue;
+        }
+        match classify(function, instance, inst) {
             Step::Next => {}
-            Step::Ended => continue,
             Step::Unwinds => may_unwind = true,
             Step::Outlives => return false,
         }
-        let blocks = match (continuations(function, inst), body.next_inst(inst)) {
-            (Some(blocks), _) => blocks.to_vec(),
-            (None, Some(next)) => {
-                pending.push(next);
-                continue;
-            }
-            (None, None) => body.successors(body.block_of(inst)).collect(),
-        };
-        pending.extend(blocks.into_iter().filter(|&it| visited.insert(it)).filter_map(|it| body.first_inst(it)));
+        match continuations(function, inst) {
+            Some(continuations) => blocks.extend(continuations),
+            None if body.op(inst).is_terminator() => blocks.extend(body.successors(body.block_of(inst))),
+            None => next = body.next_inst(inst),
+        }
     }
     false
 }

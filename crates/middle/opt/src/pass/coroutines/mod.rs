@@ -11,6 +11,7 @@ pub mod early;
 pub mod elide;
 mod handles;
 pub mod split;
+mod worklist;
 
 use bezoar_ir::{Global, Module};
 

@@ -43,10 +43,10 @@ impl Frame<'_> {
         reloaded
     }
 
-    /// Stores each spilled value that is defined in a block with `has_frame`, right after its definition.
-    pub fn store_spills(&self, body: &mut Body, has_frame: impl Fn(Block) -> bool) {
+    /// Stores each spilled value that is defined in a block that `stores`, right after its definition.
+    pub fn store_spills(&self, body: &mut Body, stores: impl Fn(Block) -> bool) {
         for inst in self.spilled.iter().filter_map(|value| value.as_inst()) {
-            if body.parent(inst).is_some_and(&has_frame) {
+            if body.parent(inst).is_some_and(&stores) {
                 let next = first_with_result(body, inst);
                 self.store(
                     &mut Builder::before(self.context, body, next),

@@ -1,11 +1,13 @@
 //! Checks that a coroutine can be split, and brings its body into the shape that the later steps count on.
 
 use bezoar_ir::*;
+use rustc_hash::FxHashSet;
 
-use super::suspends::{self, Suspend};
+use super::suspends::{self, Suspend, SuspendKind};
 use crate::analysis::{Cfg, Dominators};
 use crate::pass::coroutines::calls;
 use crate::pass::coroutines::early::{self, Coroutine};
+use crate::pass::coroutines::worklist::closure;
 use crate::utility::{debug, edges, joins};
 
 /// A coroutine with no unreachable block, in which each `invoke` that has a result has its normal target to itself.
@@ -16,10 +18,26 @@ pub(super) struct Shape {
     pub frees: Vec<Inst>,
     /// Whether the frame may be elided, which takes a call of `llvm.coro.alloc`.
     pub is_elidable: bool,
+    pub cfg: Cfg,
     dominators: Dominators,
+    /// The blocks from which the coroutine may go on to be suspended, other than by an exception that ends it.
+    pub before_suspension: FxHashSet<Block>,
+    /// The blocks that may run once it has been, and that are not among those.
+    pub after_suspension: FxHashSet<Block>,
 }
 
 impl Shape {
+    fn new(context: &Context, body: &Body, coroutine: Coroutine, suspends: Vec<Suspend>, frees: Vec<Inst>) -> Self {
+        let is_elidable = !calls::own(context, body, Intrinsic::CoroAlloc).is_empty();
+        let cfg = Cfg::new(body);
+        let written = || suspends.iter().filter(|suspend| suspend.kind != SuspendKind::Unwound);
+        let before_suspension = closure(written().map(|it| body.block_of(it.call)), |block| cfg.predecessors(block));
+        let mut after_suspension = closure(written().map(|it| it.exit), |block| cfg.successors(block));
+        after_suspension.retain(|block| !before_suspension.contains(block));
+        let dominators = Dominators::new(&cfg);
+        Self { coroutine, suspends, frees, is_elidable, cfg, dominators, before_suspension, after_suspension }
+    }
+
     pub fn frame(&self) -> Value {
         self.coroutine.begin.into()
     }
@@ -55,8 +73,7 @@ pub(super) fn run(context: &Context, function: Global, body: &mut Body) -> Resul
     frees.iter().rev().for_each(|&free| _ = edges::split_before(context, body, free));
     isolate_invoke_results(context, body);
     suspends.retain(|suspend| body.parent(suspend.call).is_some());
-    let is_elidable = !calls::own(context, body, Intrinsic::CoroAlloc).is_empty();
-    let shape = Shape { coroutine, suspends, frees, is_elidable, dominators: Dominators::new(&Cfg::new(body)) };
+    let shape = Shape::new(context, body, coroutine, suspends, frees);
     match shape.suspends.iter().find(|suspend| !shape.has_frame(body.block_of(suspend.save))) {
         Some(early) => Err(suspends_too_early(body, early.call)),
         None => Ok(Some(shape)),

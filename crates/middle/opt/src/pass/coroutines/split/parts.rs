@@ -47,10 +47,10 @@ fn complete(frame: &Frame<'_>, mut resumed: Resumed<'_>, spills: &Spills, slots:
     let entry = edges::terminator(&resumed.body, resumed.body.entry());
     debug::describe_frame(frame, &mut resumed.body, entry, cfg.reverse_postorder());
     let (late, timely): (Vec<Use>, Vec<Use>) =
-        spills.uses.iter().partition(|site| resumed.is_late[site.block(&resumed.body)]);
+        spills.uses.iter().partition(|site| resumed.late.contains(&site.block(&resumed.body)));
     frame::replace_uses(context, &mut resumed.body, &timely, |builder, value| frame.reload(builder, value));
     reload_on_entry(frame, &mut resumed, &late);
-    frame.store_spills(&mut resumed.body, |block| cfg.is_reachable(block));
+    frame.store_spills(&mut resumed.body, |block| resumed.before_suspension.contains(&block));
     frame.move_slots(&mut resumed.body, cfg.reverse_postorder());
     calls::remove_markers(context, &mut resumed.body, |slot| slots.spanning.contains(&slot));
     adopt_stack_slots(context, &mut resumed);

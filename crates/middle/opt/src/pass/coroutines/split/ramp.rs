@@ -18,7 +18,8 @@ pub(super) fn finish(frame: &Frame<'_>, body: &mut Body, slots: &Slots, parts: [
     let after_begin = body.next_inst(begin).expect("a call is no terminator");
     debug::describe_frame(frame, body, after_begin, &with_frame);
     frame.move_slots(body, &with_frame);
-    frame.store_spills(body, |block| shape.has_frame(block));
+    // Once the coroutine has been suspended, its frame may be gone.
+    frame.store_spills(body, |block| shape.has_frame(block) && !shape.after_suspension.contains(&block));
     body.operands_mut(id)[2..5].copy_from_slice(&[Constant::NULL.into(), frame.function.into(), table.into()]);
     for &free in &shape.frees {
         body.operands_mut(free)[1] = id.into();

@@ -7,11 +7,13 @@
 use std::rc::Rc;
 
 use bezoar_ir::*;
+use rustc_hash::FxHashSet;
 
 use super::normalise::Shape;
 use super::suspends::Suspend;
 use crate::analysis::{Analyses, Cfg, Dominators, FunctionRef};
 use crate::pass::coroutines::calls;
+use crate::pass::coroutines::worklist::closure;
 use crate::utility::edges;
 
 pub(super) struct Resumed<'a> {
@@ -21,8 +23,10 @@ pub(super) struct Resumed<'a> {
     dominators: Rc<Dominators>,
     /// The blocks that switch on the index of the suspend point, to resume and to destroy. The entry leads to both.
     pub dispatchers: [Block; 2],
-    /// Whether the frame may have been freed, or be in use elsewhere, by the time that a block runs.
-    pub is_late: SideTable<Block, bool>,
+    /// The blocks that may run when the frame has been freed, or is in use elsewhere.
+    pub late: FxHashSet<Block>,
+    /// The blocks from which a suspend point can be reached.
+    pub before_suspension: FxHashSet<Block>,
 }
 
 impl<'a> Resumed<'a> {
@@ -36,8 +40,9 @@ impl<'a> Resumed<'a> {
         let dispatchers = add_entry(context, &mut body, shape);
         let analyses = Analyses::new(context, original.global);
         let (cfg, dominators) = (analyses.get::<Cfg>(&body), analyses.get(&body));
-        let is_late = late_blocks(&body, &cfg, shape);
-        let resumed = Self { body, analyses, cfg, dominators, dispatchers, is_late };
+        let late = late_blocks(&body, &cfg, shape);
+        let before_suspension = closure(shape.suspends.iter().map(|it| way_out(&body, it)), |it| cfg.predecessors(it));
+        let resumed = Self { body, analyses, cfg, dominators, dispatchers, late, before_suspension };
         resumed.refuse_unsupported(context, shape)?;
         Ok(resumed)
     }
@@ -145,27 +150,20 @@ fn add_entry(context: &Context, body: &mut Body, shape: &Shape) -> [Block; 2] {
     [resume, destroy]
 }
 
+/// The block by which a part leaves a suspend point.
+fn way_out(body: &Body, suspend: &Suspend) -> Block {
+    suspend.transfer.and_then(|call| body.parent(call)).unwrap_or(suspend.exit)
+}
+
 /// The blocks between a save and its suspend point, and all that follow a suspend point or the freeing of the frame.
-fn late_blocks(body: &Body, cfg: &Cfg, shape: &Shape) -> SideTable<Block, bool> {
-    let mut is_late = SideTable::<Block, bool>::default();
-    let mut pending: Vec<Block> = shape.frees.iter().filter_map(|&free| body.parent(free)).collect();
-    pending.extend(shape.suspends.iter().map(|suspend| suspend.exit));
-    pending.retain(|&block| cfg.is_reachable(block));
-    while let Some(block) = pending.pop() {
-        let was_late = std::mem::replace(&mut is_late[block], true);
-        if !was_late {
-            pending.extend(cfg.successors(block));
-        }
-    }
-    let mut is_between = SideTable::<Block, bool>::default();
+fn late_blocks(body: &Body, cfg: &Cfg, shape: &Shape) -> FxHashSet<Block> {
+    let frees = shape.frees.iter().filter_map(|&free| body.parent(free));
+    let roots = frees.chain(shape.suspends.iter().map(|suspend| suspend.exit));
+    let mut late = closure(roots.filter(|&block| cfg.is_reachable(block)), |block| cfg.successors(block));
     for suspend in &shape.suspends {
-        pending.push(suspend.transfer.and_then(|call| body.parent(call)).unwrap_or(suspend.exit));
-        while let Some(block) = pending.pop() {
-            if !is_between[block] && cfg.is_reachable(block) && body.parent(suspend.save) != Some(block) {
-                (is_between[block], is_late[block]) = (true, true);
-                pending.extend(cfg.predecessors(block));
-            }
-        }
+        let saving = body.parent(suspend.save);
+        let earlier = |block| if Some(block) == saving { &[][..] } else { cfg.predecessors(block) };
+        late.extend(closure([way_out(body, suspend)], earlier).into_iter().filter(|&block| Some(block) != saving));
     }
-    is_late
+    late
 }

@@ -5,7 +5,7 @@
 //! to the slot's uses. Where a search gives up, the slot moves, and shares nothing.
 
 use bezoar_ir::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::normalise::Shape;
 use super::resumed::Resumed;
@@ -13,6 +13,7 @@ use super::spills::{Spills, cannot_keep};
 use super::suspends::SuspendKind;
 use crate::analysis::alias::is_provenance_uncaptured;
 use crate::analysis::{Cfg, FunctionRef, Use, Uses, effects};
+use crate::pass::coroutines::worklist::{Worklist, closure};
 use crate::pass::coroutines::{abi, calls};
 
 /// The steps that a search may take for any slot, and for each direct use of the slot.
@@ -72,15 +73,13 @@ struct Placer<'a> {
     shape: &'a Shape,
     resumed: &'a Resumed<'a>,
     spilled: FxHashSet<Value>,
-    cfg: Cfg,
     uses: Uses,
     /// Each instruction's index in its block.
     positions: SideTable<Inst, u32>,
     /// The instructions that start or end the lifetime of any slot.
     events: Lists<Block, Inst>,
-    /// The blocks that end at a suspend point, and those from which one can be reached.
+    /// The blocks that end at a suspend point.
     suspends: FxHashSet<Block>,
-    reaches_suspend: FxHashSet<Block>,
     /// The instructions after an `llvm.coro.end` that returns from the parts.
     after_end: FxHashSet<Inst>,
 }
@@ -94,20 +93,11 @@ pub(super) fn place(function: FunctionRef<'_>, shape: &Shape, resumed: &Resumed<
     Ok(slots)
 }
 
-/// All blocks that `next` leads to from `pending`, and those.
-fn closure<'a>(mut pending: Vec<Block>, next: impl Fn(Block) -> &'a [Block]) -> FxHashSet<Block> {
-    let mut found: FxHashSet<Block> = pending.iter().copied().collect();
-    while let Some(block) = pending.pop() {
-        pending.extend(next(block).iter().filter(|&&block| found.insert(block)));
-    }
-    found
-}
-
 fn after_ends(function: FunctionRef<'_>, cfg: &Cfg) -> FxHashSet<Inst> {
     let FunctionRef { context, body, .. } = function;
     let mut ends = calls::of(context, body, Intrinsic::CoroEnd);
     ends.retain(|&end| !calls::is_unwinding_end(context, body, end));
-    let next = ends.iter().flat_map(|&end| cfg.successors(body.block_of(end))).copied().collect();
+    let next = ends.iter().flat_map(|&end| cfg.successors(body.block_of(end))).copied();
     let blocks = closure(next, |block| cfg.successors(block));
     let rest = ends.iter().flat_map(|&end| std::iter::successors(Some(end), |&inst| body.next_inst(inst)));
     rest.chain(blocks.into_iter().flat_map(|block| body.insts(block))).collect()
@@ -115,7 +105,7 @@ fn after_ends(function: FunctionRef<'_>, cfg: &Cfg) -> FxHashSet<Inst> {
 
 impl<'a> Placer<'a> {
     fn new(function: FunctionRef<'a>, shape: &'a Shape, resumed: &'a Resumed<'a>, spills: &Spills) -> Self {
-        let (body, cfg) = (function.body, Cfg::new(function.body));
+        let body = function.body;
         let (mut positions, mut events) = (SideTable::default(), Vec::new());
         for block in body.blocks() {
             for (position, inst) in (0..).zip(body.insts(block)) {
@@ -128,7 +118,6 @@ impl<'a> Placer<'a> {
         }
         // Once an exception has left the coroutine, only its cleanup runs, which names the slots that it needs.
         let suspends = shape.suspends.iter().filter(|suspend| suspend.kind != SuspendKind::Unwound);
-        let suspends: Vec<Block> = suspends.map(|suspend| body.block_of(suspend.call)).collect();
         Self {
             function,
             shape,
@@ -137,10 +126,8 @@ impl<'a> Placer<'a> {
             uses: Uses::new(body),
             positions,
             events: Lists::group(body.block_id_count(), &events),
-            suspends: suspends.iter().copied().collect(),
-            reaches_suspend: closure(suspends, |block| cfg.predecessors(block)),
-            after_end: after_ends(function, &cfg),
-            cfg,
+            suspends: suspends.map(|suspend| body.block_of(suspend.call)).collect(),
+            after_end: after_ends(function, &shape.cfg),
         }
     }
 
@@ -181,7 +168,7 @@ impl<'a> Placer<'a> {
         if accesses().any(|inst| self.after_end.contains(&inst)) && !accesses().any(|inst| self.resumed.runs(inst)) {
             return false; // it holds the ramp's result, which is needed when the frame may be gone
         }
-        let may_be_used_later = |&escape: &Inst| self.reaches_suspend.contains(&body.block_of(escape));
+        let may_be_used_later = |&escape: &Inst| self.shape.before_suspension.contains(&body.block_of(escape));
         let is_exposed = usage.escapes.iter().any(may_be_used_later) && range.is_none_or(|range| range.has_suspend);
         is_exposed || self.is_read_on_entry(alloca, usage, limit)
     }
@@ -267,9 +254,9 @@ impl<'a> Placer<'a> {
         if starts.is_empty() || usage.is_incomplete {
             return None;
         }
-        let mut pending: Vec<_> = starts.iter().map(|&it| (body.block_of(it), self.positions[it] + 1)).collect();
-        let (mut range, mut visited) = (LiveRange::default(), FxHashSet::default());
-        'paths: while let Some((block, position)) = pending.pop() {
+        let mut starts = starts.iter().map(|&start| (body.block_of(start), self.positions[start] + 1));
+        let (mut range, mut blocks) = (LiveRange::default(), Worklist::default());
+        'paths: while let Some((block, position)) = starts.next().or_else(|| Some((blocks.pop()?, 0))) {
             let events = &self.events[block];
             for &event in &events[events.partition_point(|&event| self.positions[event] < position)..] {
                 steps_left = steps_left.checked_sub(1)?;
@@ -282,9 +269,9 @@ impl<'a> Placer<'a> {
                 }
             }
             range.has_suspend |= self.suspends.contains(&block);
-            let successors = self.cfg.successors(block);
+            let successors = self.shape.cfg.successors(block);
             steps_left = steps_left.checked_sub(successors.len())?;
-            pending.extend(successors.iter().filter(|&&next| visited.insert(next)).map(|&next| (next, 0)));
+            blocks.extend(successors.iter().copied());
         }
         Some(range)
     }
@@ -304,24 +291,26 @@ impl<'a> Placer<'a> {
     /// Whether a part may read the slot before it has overwritten it. This is backward liveness for one variable.
     fn is_read_on_entry(&self, alloca: Inst, usage: &Usage, mut steps_left: usize) -> bool {
         let (body, resumed) = (self.function.body, self.resumed);
-        // For each block, its first access that reads or kills, and whether it has any that kills.
-        let mut blocks = FxHashMap::<Block, ((u32, bool), bool)>::default();
-        let accesses = usage.accesses.iter().copied().chain([(alloca, Effect::Overwrite)]);
-        for (inst, effect) in accesses.filter(|&(inst, effect)| effect != Effect::Write && resumed.runs(inst)) {
-            let kills = effect != Effect::Read;
-            let (first, has_kill) = blocks.entry(body.block_of(inst)).or_insert(((u32::MAX, true), false));
-            (*first, *has_kill) = ((*first).min((self.positions[inst], kills)), *has_kill || kills);
+        let mut accesses: Vec<_> = usage.accesses.iter().copied().chain([(alloca, Effect::Overwrite)]).collect();
+        accesses.retain(|&(inst, effect)| effect != Effect::Write && resumed.runs(inst));
+        accesses.sort_by_key(|&(inst, effect)| (self.positions[inst], effect != Effect::Read));
+        let (mut killing, mut live_in) = (FxHashSet::default(), Worklist::default());
+        for (inst, effect) in accesses {
+            let block = body.block_of(inst);
+            if effect != Effect::Read {
+                killing.insert(block);
+            } else if !killing.contains(&block) {
+                live_in.extend([block]);
+            }
         }
-        let mut pending: Vec<Block> = blocks.iter().filter(|(_, ((_, kills), _))| !kills).map(|it| *it.0).collect();
-        let mut visited: FxHashSet<Block> = pending.iter().copied().collect();
-        while let Some(block) = pending.pop() {
+        while let Some(block) = live_in.pop() {
             let predecessors = resumed.cfg.predecessors(block);
             if block == resumed.body.entry() || steps_left < predecessors.len() {
                 return true;
             }
             steps_left -= predecessors.len();
-            let is_open = |from: &&Block| resumed.cfg.is_reachable(**from) && !blocks.get(*from).is_some_and(|it| it.1);
-            pending.extend(predecessors.iter().filter(is_open).filter(|&&from| visited.insert(from)));
+            let is_open = |from: &Block| resumed.cfg.is_reachable(*from) && !killing.contains(from);
+            live_in.extend(predecessors.iter().copied().filter(is_open));
         }
         false
     }

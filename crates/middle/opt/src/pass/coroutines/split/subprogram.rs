@@ -53,7 +53,10 @@ impl Copier<'_> {
         // The scope of inlined code is its callee's.
         let field = if node.reference(Field::InlinedAt).is_some() { Field::InlinedAt } else { Field::Scope };
         let outer = node.reference(field)?;
-        let copy = Some(self.copy(outer)).filter(|&copy| copy != outer)?;
+        let copy = self.copy(outer);
+        if copy == outer {
+            return None;
+        }
         let mut builder = node.to_builder();
         builder.set(field, copy);
         Some(if self.metadata.is_distinct(id) { self.metadata.distinct(builder.finish()) } else { builder.intern() })
