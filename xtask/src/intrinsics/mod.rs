@@ -1,4 +1,4 @@
-//! `cargo xtask intrinsics` holds each entry of the table of x86-64 intrinsics against the code of LLVM 22's `llc`. Both
+//! `cargo xtask intrinsics` holds each entry of the table of x86-64 intrinsics against LLVM 22's `llc`. Both
 //! must give the same results, or where this machine cannot run the entry, choose the same instruction.
 
 mod buffer;

@@ -157,7 +157,7 @@ impl Features {
             InitTrampoline | AdjustTrampoline | Localescape | Localaddress | Localrecover => true,
             ReadRegister | ReadVolatileRegister | WriteRegister | Stackaddress | GetDynamicAreaOffset => true,
             EhUnwindInit | EhDwarfCfa | EhReturnI64 | TypeTest | PublicTypeTest => true,
-            Trap | Ubsantrap | Debugtrap | Prefetch | Readcyclecounter => true,
+            Trap | Ubsantrap | Debugtrap | Prefetch => true,
             LifetimeStart | LifetimeEnd | Assume | Expect | ExperimentalNoaliasScopeDecl => true,
             _ => false,
         }

@@ -23,6 +23,7 @@ pub fn operation<'e>(features: Features, expander: &'e Expander<'e>, operation: 
         // The processor keeps its instruction cache coherent.
         Action::Intrinsic(Intrinsic::ClearCache) => Some(expander.nothing()),
         Action::Op(op @ Op::Call(..)) => intrinsics::call(features, expander, operation, op),
+        Action::Intrinsic(Intrinsic::Readcyclecounter) => Some(instruction(expander, "rdtsc", Type::I64, &[])),
         Action::Intrinsic(Intrinsic::Round) => float::round(features, expander.term(operation.operands[0])),
         Action::Intrinsic(Intrinsic::Fma) => float::fused(features, expander, operation),
         Action::Op(op @ (Op::Load(access) | Op::Store(access) | Op::CmpXchg { access, .. }))

@@ -5,7 +5,6 @@ use bezoar_ir::{Error, Intrinsic, Result};
 use super::arithmetic::overflow_flag;
 use super::prelude::*;
 use crate::packed::rounding_control;
-use crate::registers::{RAX, RDX};
 
 impl Selector<'_> {
     pub(super) fn intrinsic(
@@ -54,7 +53,6 @@ impl Selector<'_> {
                 self.lea(slot)
             }
             (SwiftAsyncContextAddr, []) => self.async_context_address(),
-            (Readcyclecounter, []) => self.cycle_counter(),
             (EhTypeidFor, &[ty]) if let Some(ty) = ty.as_constant() => {
                 let selector = self.function.exception_types.selector(ty);
                 self.number(selector.into())
@@ -110,12 +108,5 @@ impl Selector<'_> {
             let address = self.address(pointer);
             self.emit(mnemonic, [Memory(address, Byte)]);
         }
-    }
-
-    fn cycle_counter(&mut self) -> Virtual {
-        let [low, high] = [(); 2].map(|()| self.temporary(Class::Integer));
-        self.emit(Mnemonic::Rdtsc, [ImpliedWrite(low, RAX), ImpliedWrite(high, RDX)]);
-        let high = self.combine(Mnemonic::Shl, Qword, high, Immediate(32));
-        self.combine(Mnemonic::Or, Qword, high, Read(low, Qword))
     }
 }

@@ -47,7 +47,9 @@ intrinsics! {
     Pure [128 512: AVX512 "avx512.mask.$"] (NA, NB.merge(), MASK, ER_512) -> (NB) {
         Vcvtpd2dq DOUBLE I32 "cvtpd2dq.128 cvtpd2dq.512", Vcvtpd2ps DOUBLE FLOAT "cvtpd2ps cvtpd2ps.512",
     }
-    Pure [128 512: AVX512 "avx512.mask.$.#"] (NA, NB.merge(), MASK, SAE_512) -> (NB) { Vcvttpd2dq DOUBLE I32 "cvttpd2dq", }
+    Pure [128 512: AVX512 "avx512.mask.$.#"] (NA, NB.merge(), MASK, SAE_512) -> (NB) {
+        Vcvttpd2dq DOUBLE I32 "cvttpd2dq",
+    }
     Pure [512: AVX512 "avx512.mask.$.512"] (NA, NB.merge(), MASK, ER) -> (NB) { Vcvtps2dq FLOAT I32 "cvtps2dq", }
     Pure [512: AVX512 "avx512.mask.$.512"] (NA, NB.merge(), MASK, SAE) -> (NB) {
         Vcvttps2dq FLOAT I32 "cvttps2dq", Vcvtps2pd FLOAT DOUBLE "cvtps2pd", Vcvtph2ps I16 FLOAT "vcvtph2ps",
@@ -94,8 +96,12 @@ intrinsics! {
         Vcvtsi2ss I64 FLOAT "cvtsi2ss64", Vcvtusi2ss I64 FLOAT "cvtusi642ss",
         Vcvtsi2sd I64 DOUBLE "cvtsi2sd64", Vcvtusi2sd I64 DOUBLE "cvtusi642sd",
     }
-    Pure [0: AVX512 "avx512.mask.$.round"] (B, A.low(), B.merge(), MASK, ER) -> (B) { Vcvtsd2ss DOUBLE FLOAT "cvtsd2ss", }
-    Pure [0: AVX512 "avx512.mask.$.round"] (B, A.low(), B.merge(), MASK, SAE) -> (B) { Vcvtss2sd FLOAT DOUBLE "cvtss2sd", }
+    Pure [0: AVX512 "avx512.mask.$.round"] (B, A.low(), B.merge(), MASK, ER) -> (B) {
+        Vcvtsd2ss DOUBLE FLOAT "cvtsd2ss",
+    }
+    Pure [0: AVX512 "avx512.mask.$.round"] (B, A.low(), B.merge(), MASK, SAE) -> (B) {
+        Vcvtss2sd FLOAT DOUBLE "cvtss2sd",
+    }
 
     // To the bits of halves, and to bfloat
     Pure [128 256: F16C "$.#"] (NA.register(), IMM32) -> (NB) { Vcvtps2ph FLOAT I16 "vcvtps2ph", }
@@ -105,12 +111,16 @@ intrinsics! {
     Pure [512: AVX512 "avx512.mask.$.512"] (NA.register(), HALF_ROUNDING, NB.merge(), MASK) -> (NB) {
         Vcvtps2ph FLOAT I16 "vcvtps2ph",
     }
-    Pure [128 256 512: AVX512BF16 "avx512bf16.$.#"] (A, A) -> (B.retyped()) { Vcvtne2ps2bf16 FLOAT BFLOAT "cvtne2ps2bf16", }
+    Pure [128 256 512: AVX512BF16 "avx512bf16.$.#"] (A, A) -> (B.retyped()) {
+        Vcvtne2ps2bf16 FLOAT BFLOAT "cvtne2ps2bf16",
+    }
     Pure [256 512: AVX512BF16 "avx512bf16.$.#"] (NA) -> (NB.retyped()) { Vcvtneps2bf16 FLOAT BFLOAT "cvtneps2bf16", }
     Pure [128: AVX512BF16 "avx512bf16.mask.$.128"] (NA, NB.merge().retyped(), BOOLS_MASK) -> (NB.retyped()) {
         Vcvtneps2bf16 FLOAT BFLOAT "cvtneps2bf16",
     }
-    Pure [128 256: AVXNECONVERT "$#", 128 256: AVX512BF16 "$#"] (NA) -> (NB) { Vcvtneps2bf16 FLOAT BFLOAT "vcvtneps2bf16", }
+    Pure [128 256: AVXNECONVERT "$#", 128 256: AVX512BF16 "$#"] (NA) -> (NB) {
+        Vcvtneps2bf16 FLOAT BFLOAT "vcvtneps2bf16",
+    }
 
     // Half precision, on all lanes
     Pure [128 256 512: AVX512FP16 "avx512fp16.mask.vcvt$.#"] (NA, NB.merge(), MASK, ER_512) -> (NB) {
@@ -124,7 +134,8 @@ intrinsics! {
         Vcvtph2psx HALF FLOAT "ph2psx", Vcvtph2pd HALF DOUBLE "ph2pd",
     }
     Pure [128 256: AVX512FP16 "avx512fp16.mask.vcvt$.#"] (NA, NB.merge(), MASK) -> (NB) {
-        Vcvtdq2ph I32 HALF "dq2ph -", Vcvtudq2ph I32 HALF "udq2ph -", Vcvtqq2ph I64 HALF "qq2ph", Vcvtuqq2ph I64 HALF "uqq2ph",
+        Vcvtdq2ph I32 HALF "dq2ph -", Vcvtudq2ph I32 HALF "udq2ph -",
+        Vcvtqq2ph I64 HALF "qq2ph", Vcvtuqq2ph I64 HALF "uqq2ph",
     }
     Pure [128 256 512: AVX512FP16 "avx512.sitofp.round.$"] (NA, ER) -> (NB) {
         Vcvtw2ph I16 HALF "v8f16.v8i16 v16f16.v16i16 v32f16.v32i16",
@@ -145,7 +156,8 @@ intrinsics! {
         Vcvttsh2si HALF I64 "sh2si64", Vcvttsh2usi HALF I64 "sh2usi64",
     }
     Pure [0: AVX512FP16 "avx512fp16.vcvt$"] (B, A.scalar(), ER) -> (B) {
-        Vcvtsi2sh I32 HALF "si2sh", Vcvtusi2sh I32 HALF "usi2sh", Vcvtsi2sh I64 HALF "si642sh", Vcvtusi2sh I64 HALF "usi642sh",
+        Vcvtsi2sh I32 HALF "si2sh", Vcvtusi2sh I32 HALF "usi2sh",
+        Vcvtsi2sh I64 HALF "si642sh", Vcvtusi2sh I64 HALF "usi642sh",
     }
     Pure [0: AVX512FP16 "avx512fp16.mask.vcvt$.round"] (B, A.low(), B.merge(), MASK, ER) -> (B) {
         Vcvtss2sh FLOAT HALF "ss2sh", Vcvtsd2sh DOUBLE HALF "sd2sh",

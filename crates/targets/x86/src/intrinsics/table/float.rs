@@ -1,4 +1,4 @@
-//! Arithmetic and comparisons on floats. Scalar instructions take the upper lanes of their result from the first source.
+//! Arithmetic and comparisons on floats. A scalar instruction takes its upper lanes from the first source.
 
 use super::notation::*;
 
@@ -79,7 +79,8 @@ intrinsics! {
         Vfmadd213pd DOUBLE "vfmadd.pd", Vfmaddsub213pd DOUBLE "vfmaddsub.pd",
     }
     Pure [128 256 512: AVX512 "avx512.$.#"] (A, A.merge(), MASK) -> (A) {
-        Vrcp14ps FLOAT "rcp14.ps", Vrsqrt14ps FLOAT "rsqrt14.ps", Vrcp14pd DOUBLE "rcp14.pd", Vrsqrt14pd DOUBLE "rsqrt14.pd",
+        Vrcp14ps FLOAT "rcp14.ps", Vrsqrt14ps FLOAT "rsqrt14.ps",
+        Vrcp14pd DOUBLE "rcp14.pd", Vrsqrt14pd DOUBLE "rsqrt14.pd",
     }
     Pure [128 256 512: AVX512 "avx512.mask.getexp.$.#"] (A, A.merge(), MASK, SAE_512) -> (A) {
         Vgetexpps FLOAT "ps", Vgetexppd DOUBLE "pd",
@@ -128,7 +129,8 @@ intrinsics! {
         Vfmadd213ss FLOAT "f32", Vfmadd213sd DOUBLE "f64",
     }
     Pure [0: AVX512 "avx512.$"] (A, A.low(), A.merge(), MASK) -> (A) {
-        Vrcp14ss FLOAT "rcp14.ss", Vrsqrt14ss FLOAT "rsqrt14.ss", Vrcp14sd DOUBLE "rcp14.sd", Vrsqrt14sd DOUBLE "rsqrt14.sd",
+        Vrcp14ss FLOAT "rcp14.ss", Vrsqrt14ss FLOAT "rsqrt14.ss",
+        Vrcp14sd DOUBLE "rcp14.sd", Vrsqrt14sd DOUBLE "rsqrt14.sd",
     }
     Pure [0: AVX512 "avx512.mask.getmant.$"] (A, A.low(), IMM32, A.merge(), MASK, SAE) -> (A) {
         Vgetmantss FLOAT "ss", Vgetmantsd DOUBLE "sd",
@@ -137,7 +139,8 @@ intrinsics! {
         Vrndscaless FLOAT "ss", Vrndscalesd DOUBLE "sd",
     }
     Pure [0: AVX512DQ "avx512.mask.$"] (A, A.low(), A.merge(), MASK, IMM32, SAE) -> (A) {
-        Vrangess FLOAT "range.ss", Vreducess FLOAT "reduce.ss", Vrangesd DOUBLE "range.sd", Vreducesd DOUBLE "reduce.sd",
+        Vrangess FLOAT "range.ss", Vreducess FLOAT "reduce.ss",
+        Vrangesd DOUBLE "range.sd", Vreducesd DOUBLE "reduce.sd",
     }
     Pure [0: AVX512 "avx512.mask.fixupimm.$"] (A.tied(), A, B.low(), IMM32, MASK, SAE) -> (A) {
         Vfixupimmss FLOAT I32 "ss", Vfixupimmsd DOUBLE I64 "sd",
@@ -145,7 +148,9 @@ intrinsics! {
     Pure [0: AVX512 "avx512.maskz.fixupimm.$"] (A.tied(), A, B.low(), IMM32, ZEROING_MASK, SAE) -> (A) {
         Vfixupimmss FLOAT I32 "ss", Vfixupimmsd DOUBLE I64 "sd",
     }
-    Pure [0: AVX512 "avx512.mask.cmp.$"] (A, A.low(), IMM32, MASK, SAE) -> (BITS) { Vcmpss FLOAT "ss", Vcmpsd DOUBLE "sd", }
+    Pure [0: AVX512 "avx512.mask.cmp.$"] (A, A.low(), IMM32, MASK, SAE) -> (BITS) {
+        Vcmpss FLOAT "ss", Vcmpsd DOUBLE "sd",
+    }
     Pure [0: AVX512 "avx512.vcomi.$"] (A, A.low(), IMM32, SAE) -> (INT.is(Role::Bit)) {
         Vcmpss FLOAT "ss", Vcmpsd DOUBLE "sd",
     }
@@ -159,13 +164,17 @@ intrinsics! {
     }
     Pure [512: AVX512FP16 "avx512fp16.$.ph.512"] (A, ER) -> (A) { Vsqrtph HALF "sqrt", }
     Pure [512: AVX512FP16 "avx512fp16.$.ph.512"] (A.tied(), A, A, ER) -> (A) { Vfmadd213ph HALF "vfmadd", }
-    Pure [128 256 512: AVX512FP16 "avx512fp16.$.ph.#"] (A.tied(), A, A, ER_512) -> (A) { Vfmaddsub213ph HALF "vfmaddsub", }
+    Pure [128 256 512: AVX512FP16 "avx512fp16.$.ph.#"] (A.tied(), A, A, ER_512) -> (A) {
+        Vfmaddsub213ph HALF "vfmaddsub",
+    }
     Pure [128 256 512: AVX512FP16 "avx512fp16.$.ph.#"] (A, A, SAE_512) -> (A) { Vminph HALF "min", Vmaxph HALF "max", }
     Pure [128 256 512: AVX512FP16 "avx512fp16.$.ph.#"] (A, IMM32) -> (BOOLS) { Vfpclassph HALF "fpclass", }
     Pure [128 256 512: AVX512FP16 "avx512fp16.mask.$.ph.#"] (A, A.merge(), MASK) -> (A) {
         Vrcpph HALF "rcp", Vrsqrtph HALF "rsqrt",
     }
-    Pure [128 256 512: AVX512FP16 "avx512fp16.mask.$.ph.#"] (A, A.merge(), MASK, SAE_512) -> (A) { Vgetexpph HALF "getexp", }
+    Pure [128 256 512: AVX512FP16 "avx512fp16.mask.$.ph.#"] (A, A.merge(), MASK, SAE_512) -> (A) {
+        Vgetexpph HALF "getexp",
+    }
     Pure [128 256 512: AVX512FP16 "avx512fp16.mask.$.ph.#"] (A, IMM32, A.merge(), MASK, SAE_512) -> (A) {
         Vgetmantph HALF "getmant", Vrndscaleph HALF "rndscale", Vreduceph HALF "reduce",
     }

@@ -18,8 +18,12 @@ intrinsics! {
     }
     Pure [0: BMI "bmi.$"] (R, REGISTER) -> (R) { Bextr I32 "bextr.32", Bextr I64 "bextr.64", }
     Pure [0: BMI2 "bmi.$"] (R, REGISTER) -> (R) { Bzhi I32 "bzhi.32", Bzhi I64 "bzhi.64", }
-    Pure [0: BMI2 "bmi.$"] (R, R) -> (R) { Pdep I32 "pdep.32", Pdep I64 "pdep.64", Pext I32 "pext.32", Pext I64 "pext.64", }
-    Pure [0: TBM "tbm.bextri.$"] (R, R.is(Role::Immediate(Immediate::Dword))) -> (R) { Bextr I32 "u32", Bextr I64 "u64", }
+    Pure [0: BMI2 "bmi.$"] (R, R) -> (R) {
+        Pdep I32 "pdep.32", Pdep I64 "pdep.64", Pext I32 "pext.32", Pext I64 "pext.64",
+    }
+    Pure [0: TBM "tbm.bextri.$"] (R, R.is(Role::Immediate(Immediate::Dword))) -> (R) {
+        Bextr I32 "u32", Bextr I64 "u64",
+    }
 
     // Fences, caches and stores
     System [0: "$"] () -> () { Sfence "sse.sfence", Lfence "sse2.lfence", Mfence "sse2.mfence", Wbinvd "wbinvd", }
@@ -42,8 +46,12 @@ intrinsics! {
     // Saving and restoring state
     System [0: "sse.$"] (LOCATION) -> () { Ldmxcsr I32 "ldmxcsr", Stmxcsr I32 "stmxcsr", }
     System [0: AVX "avx.$"] () -> () { Vzeroupper "vzeroupper", Vzeroall "vzeroall", }
-    System [0: FXSR "$"] (MEMORY) -> () { Fxsave "fxsave", Fxsave64 "fxsave64", Fxrstor "fxrstor", Fxrstor64 "fxrstor64", }
-    System [0: XSAVE "$"] (MEMORY, EDX, EAX) -> () { Xsave "xsave", Xsave64 "xsave64", Xrstor "xrstor", Xrstor64 "xrstor64", }
+    System [0: FXSR "$"] (MEMORY) -> () {
+        Fxsave "fxsave", Fxsave64 "fxsave64", Fxrstor "fxrstor", Fxrstor64 "fxrstor64",
+    }
+    System [0: XSAVE "$"] (MEMORY, EDX, EAX) -> () {
+        Xsave "xsave", Xsave64 "xsave64", Xrstor "xrstor", Xrstor64 "xrstor64",
+    }
     System [0: XSAVEOPT "$"] (MEMORY, EDX, EAX) -> () { Xsaveopt "xsaveopt", Xsaveopt64 "xsaveopt64", }
     System [0: XSAVEC "$"] (MEMORY, EDX, EAX) -> () { Xsavec "xsavec", Xsavec64 "xsavec64", }
     System [0: XSAVES "$"] (MEMORY, EDX, EAX) -> () {

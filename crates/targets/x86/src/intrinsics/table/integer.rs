@@ -63,7 +63,8 @@ intrinsics! {
 
     // Shifts of each lane by its own
     Pure [128: AVX2 "avx2.$", 256: AVX2 "avx2.$.256", 512: AVX512 "avx512.$.512"] (A, A) -> (A) {
-        Vpsllvd I32 "psllv.d", Vpsrlvd I32 "psrlv.d", Vpsravd I32 "psrav.d", Vpsllvq I64 "psllv.q", Vpsrlvq I64 "psrlv.q",
+        Vpsllvd I32 "psllv.d", Vpsrlvd I32 "psrlv.d", Vpsravd I32 "psrav.d",
+        Vpsllvq I64 "psllv.q", Vpsrlvq I64 "psrlv.q",
     }
     Pure [128 256 512: AVX512 "avx512.$.#"] (A, A) -> (A) { Vpsravq I64 "psrav.q", }
     Pure [128 256 512: AVX512BW "avx512.$.#"] (A, A) -> (A) {

@@ -35,7 +35,8 @@ intrinsics! {
     Pure [0: MMX "sse.$"] (A.tied(), MMX) -> (A) { Cvtpi2ps FLOAT "cvtpi2ps", }
     Pure [0: MMX "sse.$"] (MMX) -> (A) { Cvtpi2pd DOUBLE "cvtpi2pd", }
     Pure [0: MMX "sse.$"] (A.register()) -> (MMX) {
-        Cvtps2pi FLOAT "cvtps2pi", Cvttps2pi FLOAT "cvttps2pi", Cvtpd2pi DOUBLE "cvtpd2pi", Cvttpd2pi DOUBLE "cvttpd2pi",
+        Cvtps2pi FLOAT "cvtps2pi", Cvttps2pi FLOAT "cvttps2pi",
+        Cvtpd2pi DOUBLE "cvtpd2pi", Cvttpd2pi DOUBLE "cvttpd2pi",
     }
 
     Pure [0: MMX SSSE3 "mmx.$"] (MMX.tied(), MMX, IMM8) -> (MMX) { Palignr "palignr.b", }

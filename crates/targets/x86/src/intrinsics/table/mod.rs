@@ -6,10 +6,13 @@
 //! Pure [128: SSE2 "sse2.$", 256: AVX2 "avx2.$"] (A.tied(), A) -> (B) { Psadbw I8 I64 "psad.bw", ... }
 //! ```
 //!
-//! Each width has the features that it needs and a pattern for the name after `llvm.x86.`, in which `$` stands for a
-//! row's stem and `#` for the width. Width 0 is for instructions on scalars. An AVX-512 extension also needs VL at 128
-//! and 256 bits. A row gives the mnemonic, the lane types of `A` and `B`, and one stem or one for each width, with `-`
-//! for none. With AVX, an SSE mnemonic stands for its twin. Where two rows have one name, the first whose features are there is taken.
+//! The brackets list the widths, with the features that each needs and a pattern for the name after `llvm.x86.`. In a
+//! pattern, `$` stands for a row's stem and `#` for the width. Width 0 is for instructions on scalars. An AVX-512
+//! extension also needs VL at 128 and 256 bits.
+//!
+//! A row gives the mnemonic, the lane types of `A` and `B`, and either one stem or one for each width, with `-` for
+//! none. With AVX, an SSE mnemonic stands for its twin. Where two entries have one name, the first whose features are
+//! there is taken.
 
 macro_rules! intrinsics {
     ($(

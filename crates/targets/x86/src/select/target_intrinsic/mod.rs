@@ -65,7 +65,7 @@ impl Selector<'_> {
         Ok(None)
     }
 
-    /// If `value` is a flag that only the current instruction wants from an intrinsic, sets the flags by that intrinsic.
+    /// If `value` is a flag that only the current instruction wants from an intrinsic, sets the flags by that.
     /// Returns the condition for the value's being zero.
     pub(super) fn test_intrinsic(&mut self, value: Value, may_fold: bool) -> Option<Condition> {
         let (inst, Op::Call(..)) = self.exclusive(value)? else { return None };
