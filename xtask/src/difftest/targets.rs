@@ -41,8 +41,16 @@ pub const TARGETS: &[Target] = &[
     X86_64,
     Target {
         name: "x86-64-v3",
-        processors: &[("x86-64-v3", "")],
+        processors: &[("x86-64-v3", ""), ("x86-64-v3", ""), ("sandybridge", "")],
         machine: Machine::Host { has_features: || is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") },
+        ..X86_64
+    },
+    Target {
+        name: "x86-64-v4",
+        processors: &[("x86-64-v4", ""), ("x86-64-v4", ""), ("x86-64-v3", "+avx512f")],
+        machine: Machine::Host {
+            has_features: || is_x86_feature_detected!("avx512vl") && is_x86_feature_detected!("avx512bw"),
+        },
         ..X86_64
     },
     Target {

@@ -1,5 +1,7 @@
 //! What a function's attributes add to its entry and its exits: hardening, and no-ops for tracers and live patching.
 
+use std::ops::Range;
+
 use crate::asm::X86;
 use bezoar_asm::{Section, SectionFlags, Unit};
 use bezoar_codegen::registers::RegisterSet;
@@ -27,6 +29,9 @@ pub struct Hardening {
     pub zeroed: RegisterSet,
     /// How many of the x87's registers do.
     pub zeroed_x87: usize,
+    /// The mask registers that do, and the vector registers after the first 16.
+    pub zeroed_masks: Range<u8>,
+    pub zeroed_high_vectors: Range<u8>,
 }
 
 /// What a function does with the registers, for `zero-call-used-regs`.
@@ -44,7 +49,14 @@ impl Hardening {
         features: Features,
         usage: impl FnOnce() -> Usage,
     ) -> Result<Self> {
-        let (zeroed, zeroed_x87) = match attributes.string("zero-call-used-regs") {
+        let choice = attributes.string("zero-call-used-regs");
+        let (zeroed_masks, zeroed_high_vectors) = match choice {
+            Some(b"all") if features.contains(Features::AVX512) => (0..8, 16..32),
+            // Any machine instruction may use `k1` and `k2`.
+            Some(b"used") if features.contains(Features::AVX512) => (1..3, 0..0),
+            _ => (0..0, 0..0),
+        };
+        let (zeroed, zeroed_x87) = match choice {
             None | Some(b"skip") => (RegisterSet::EMPTY, 0),
             Some(choice) => zeroed(choice, &usage())?,
         };
@@ -58,6 +70,8 @@ impl Hardening {
             returns_by_thunk: attributes.has(AttributeKind::FnRetThunkExtern),
             zeroed,
             zeroed_x87,
+            zeroed_masks,
+            zeroed_high_vectors,
         })
     }
 }

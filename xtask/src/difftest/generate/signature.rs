@@ -83,11 +83,7 @@ impl Plain {
 
     fn random(random: &Random, dialect: Dialect) -> Self {
         let count = if random.one_in(8) { random.within(2..=5) } else { 1 };
-        // With AVX, x86-64 refuses to exchange wider vectors with what may be other code.
-        let is_passable =
-            |ty: &Type| !ty.is_vector() || ty.lanes().next_power_of_two() * ty.width().next_power_of_two() <= 128;
-        let types = std::iter::repeat_with(|| Type::random(random, dialect));
-        let mut plain = Self::bare(&types.filter(is_passable).take(count as usize).collect::<Vec<_>>());
+        let mut plain = Self::bare(&(0..count).map(|_| Type::random(random, dialect)).collect::<Vec<_>>());
         plain.attributes += random.maybe("noundef ");
         let [ty] = plain.fields[..] else { return plain };
         if !ty.is_float() && !ty.is_vector() && ty.width() <= 32 {

@@ -53,6 +53,11 @@ impl Type {
             0 | 1 => (128 / Self::scalar(lane).width()).clamp(2, 16),
             2 => random.pick(&[2, 4, 8]),
             3 => random.pick(&[1, 3, 3, 5, 6, 7]),
+            4..=6 if dialect == Dialect::Full => {
+                let full =
+                    (random.pick(&[256, 256, 512, 512, 1024]) / Self::scalar(lane).width().next_power_of_two()).min(64);
+                if random.one_in(6) { full - 1 } else { full }
+            }
             _ => return Self::scalar(lane),
         };
         Self { lane, length: Some(length) }

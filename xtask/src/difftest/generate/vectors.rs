@@ -7,16 +7,35 @@ impl Builder<'_> {
     pub fn rearrangement(&mut self) {
         let ty = self.type_where(Type::is_vector, I32.with_length(2));
         let vector = self.value(ty);
-        let result = match self.random.below(6) {
+        let result = match self.random.below(8) {
             0 | 1 => self.vector_to_scalar(&vector),
             2 => {
                 let lane = self.operand(ty.element());
                 self.insert(&vector, &lane)
             }
             3 => self.intrinsic(ty, "vector.reverse", &[&vector]),
+            4 | 5 => self.masked(&vector),
             _ => self.shuffle(&vector, ty.lanes()),
         };
         self.keep(result);
+    }
+
+    /// Chooses lanes as AVX-512's intrinsics do: by the bits of an integer, perhaps with a comparison.
+    fn masked(&mut self, vector: &Value) -> Value {
+        let ty = vector.ty;
+        let bits = self.value(Type::integer(ty.lanes()));
+        let mut mask = self.cast("bitcast", &bits, ty.with_width(1));
+        if self.random.one_in(2) {
+            let comparison = self.comparison(ty);
+            mask = self.binary(self.random.word("and and or xor"), &mask, &comparison);
+        }
+        let other = self.operand(ty);
+        let chosen = if ty.is_float() {
+            vector.clone()
+        } else {
+            self.binary(self.random.word("add sub and xor mul"), vector, &other)
+        };
+        self.select(&mask, &chosen, &if self.random.one_in(3) { Value::zero(ty) } else { other })
     }
 
     fn lane_index(&mut self, ty: Type) -> Value {

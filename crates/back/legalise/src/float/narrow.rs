@@ -94,12 +94,12 @@ fn to_odd<'e>(rounded: Term<'e>, is_too_large: Term<'e>, is_inexact: Term<'e>) -
 }
 
 impl<'e> Expander<'e> {
-    pub(super) fn in_wider_format(&'e self, operation: &Operation<'_>) -> Option<Term<'e>> {
+    pub(crate) fn in_wider_format(&'e self, operation: &Operation<'_>) -> Option<Term<'e>> {
         let (context, narrow) = (self.context(), operation.input);
         if operation.action == Intrinsic::Fma.into() {
             return Some(fused(self.operands(operation)).cast(CastOp::FpTrunc, narrow));
         }
-        let wider = |ty: Type| if ty == narrow { Type::FLOAT } else { ty };
+        let wider = |ty: Type| if ty == narrow { context.with_lane_type(ty, Type::FLOAT) } else { ty };
         let operands: Terms = self
             .all_operands(operation)
             .into_iter()

@@ -80,6 +80,9 @@ impl<'e> Expander<'e> {
             }
             Action::Intrinsic(Intrinsic::UmulHigh | Intrinsic::SmulHigh) if lane == self.legality.word() => None,
             _ if lane.is_int() => self.integer_formula(operation),
+            Action::Op(Op::Binary(_) | Op::FCmp(_)) | Action::Intrinsic(Intrinsic::Sqrt) if lane == Type::HALF => {
+                self.in_wider_format(operation)
+            }
             _ => self.float_formula(operation),
         }
     }

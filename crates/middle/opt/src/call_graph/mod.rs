@@ -14,7 +14,7 @@ use bezoar_ir::{AttributeKind, Body, Context, Global, Module, SideTable, Table};
 use rayon::prelude::*;
 
 use self::recursion::{Calls, Recursion};
-pub use self::summary::{NotInlinable, Summary};
+pub use self::summary::{NotInlinable, Summary, widest_passed_vector, widest_vector};
 use crate::analysis::ReferenceWalker;
 use crate::utility::globals;
 

@@ -1,6 +1,8 @@
 //! The properties of a callee that the inliner needs and that hold at every call site. They are computed once.
 
 use bezoar_ir::*;
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use crate::analysis::{Cfg, effects};
 
@@ -106,9 +108,7 @@ impl Summary {
             _ if call.callee == function.into() => self.not_inlinable = Some(NotInlinable::Recursive),
             Some(_) => {}
             None => {
-                let passed = call.arguments.iter().map(|&argument| body.type_of(context, argument));
-                let widths = passed.chain([context.signature(call.site.ty).result]).map(|ty| vector_bits(context, ty));
-                self.widest_passed_vector = widths.fold(self.widest_passed_vector, u64::max);
+                self.widest_passed_vector = self.widest_passed_vector.max(widest_passed_vector(context, body, call))
             }
         }
     }
@@ -118,11 +118,32 @@ fn is_label_address(context: &Context, value: Value) -> bool {
     value.as_constant().is_some_and(|it| matches!(context.constant_kind(it), ConstantKind::BlockAddress { .. }))
 }
 
-/// No vector in `ty` has more bits than this.
-fn vector_bits(context: &Context, ty: Type) -> u64 {
-    let is_flat = |fields: &[Type]| fields.iter().all(|field| !field.is_composite());
-    if !ty.is_composite() || context.as_struct(ty).is_some_and(|structure| is_flat(structure.fields())) {
-        return 0;
+/// No register that a call needs for one of its vectors has more bits than this. Inline assembly follows no convention.
+pub fn widest_passed_vector(context: &Context, body: &Body, call: &Call<'_>) -> u64 {
+    let passed = call.arguments.iter().map(|&argument| body.type_of(context, argument));
+    let widest = widest_vector(context, passed.chain([context.signature(call.site.ty).result]));
+    let is_assembly = |callee| matches!(context.constant_kind(callee), ConstantKind::InlineAssembly(_));
+    if widest > 0 && call.callee.as_constant().is_some_and(is_assembly) { 0 } else { widest }
+}
+
+/// The same for the vectors in `types`. Their lanes may be passed as wider ones, of a byte or more.
+pub fn widest_vector(context: &Context, types: impl Iterator<Item = Type>) -> u64 {
+    let mut pending: SmallVec<[Type; 4]> = types.filter(|ty| ty.is_composite()).collect();
+    let (mut widest, mut seen) = (0, FxHashSet::default());
+    while let Some(ty) = pending.pop() {
+        match context.type_kind(ty) {
+            TypeKind::Vector(vector) => {
+                let lane = context.bit_size(vector.element).next_power_of_two().max(8);
+                widest = widest.max(lane * u64::from(vector.lanes).next_power_of_two());
+            }
+            TypeKind::Struct(structure)
+                if structure.fields().iter().any(|field| field.is_composite()) && seen.insert(ty) =>
+            {
+                pending.extend_from_slice(structure.fields());
+            }
+            TypeKind::Array { element, .. } => pending.push(element),
+            _ => {}
+        }
     }
-    context.bit_size(ty)
+    widest
 }

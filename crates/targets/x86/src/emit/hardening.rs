@@ -121,6 +121,12 @@ impl Emitter<'_, '_> {
         let (zeroed, x87) = (self.hardening.zeroed, self.hardening.zeroed_x87);
         (0..x87).for_each(|_| self.put(Mnemonic::Fldz, []));
         (0..x87).for_each(|_| self.put(Mnemonic::Fstp, [Register::st(0).into()]));
+        for number in self.hardening.zeroed_masks.clone() {
+            self.put(Mnemonic::Kxorw, [Register::mask(number).into(); 3]);
+        }
+        for number in self.hardening.zeroed_high_vectors.clone() {
+            self.put(Mnemonic::Vpxord, [Register::vector(number, Size::Zmmword).into(); 3]);
+        }
         if zeroed.is_empty() {
             return;
         }

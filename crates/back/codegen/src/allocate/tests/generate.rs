@@ -36,7 +36,13 @@ pub fn function(rng: &mut Rng, file: &RegisterFile) -> Function {
         generator.fill_block(block);
         definitions.push(generator.available.split_off(inherited));
     }
-    generator.function
+    let mut function = generator.function;
+    for value in function.classes.ids() {
+        if function.classes[value] == Class::Float && rng.u8(..3) == 0 {
+            function.widen(value, 32 << rng.u8(..2));
+        }
+    }
+    function
 }
 
 /// A graph in which node 0 reaches all nodes and has no predecessor.

@@ -3,12 +3,13 @@
 use bezoar_ir::{Id, Table};
 use fastrand::Rng;
 
-use crate::allocate::{Allocation, Location};
+use crate::allocate::{Allocation, Location, spill_size};
 use crate::machine::{Block, Function, Role, Virtual};
 use crate::registers::{Physical, RegisterFile};
 
 /// How many blocks a path has at most.
 const MAX_STEPS: usize = 60;
+const REGISTER_SIZE: usize = 64;
 
 /// Each execution of a definition gives a new number.
 type Number = Option<u32>;
@@ -17,8 +18,9 @@ struct Machine<'a> {
     function: &'a Function,
     file: &'a RegisterFile,
     allocation: &'a Allocation,
-    values: Table<Virtual, Number>,
-    registers: [Number; Physical::COUNT],
+    /// With the number of bytes that matter.
+    values: Table<Virtual, (Number, u8)>,
+    registers: Vec<[Number; REGISTER_SIZE]>,
     /// One for each byte of the frame, so that slots which overlap or are too small show.
     stack: Vec<Number>,
     definitions: u32,
@@ -30,18 +32,18 @@ pub fn run(function: &Function, file: &RegisterFile, allocation: &Allocation, rn
         function,
         file,
         allocation,
-        values: Table::filled(None, function.classes.len()),
-        registers: [None; Physical::COUNT],
-        stack: vec![None; function.frame.size() as usize + 16],
+        values: Table::filled((None, 0), function.classes.len()),
+        registers: vec![[None; REGISTER_SIZE]; Physical::COUNT],
+        stack: vec![None; function.frame.size() as usize + REGISTER_SIZE],
         definitions: 0,
     };
     let mut block = Block::new(0);
     for _ in 0..MAX_STEPS {
         function.blocks[block].instructions.range().try_for_each(|index| machine.step(index))?;
         let Some(&next) = rng.choice(&function.successors[block]) else { break };
-        let arguments: Vec<Number> = function.arguments(block).iter().map(|&it| machine.values[it]).collect();
-        for (&parameter, argument) in function.parameters(next).iter().zip(arguments) {
-            machine.values[parameter] = argument;
+        let arguments: Vec<_> = function.arguments(block).iter().map(|&it| machine.values[it]).collect();
+        for (&parameter, (number, size)) in function.parameters(next).iter().zip(arguments) {
+            machine.values[parameter] = (number, size.min(spill_size(function, file, parameter)));
         }
         block = next;
     }
@@ -52,24 +54,20 @@ impl Machine<'_> {
     /// The cells that an access of `size` bytes touches.
     fn cells(&mut self, location: Location, size: u8) -> &mut [Number] {
         match location {
-            Location::Register(register) => std::slice::from_mut(&mut self.registers[register.index()]),
+            Location::Register(register) => &mut self.registers[register.index()][..size.into()],
             Location::Slot(slot) => &mut self.stack[self.function.frame.slots[slot].offset as usize..][..size.into()],
         }
     }
 
-    fn load(&mut self, location: Location, size: u8) -> Number {
-        let cells = self.cells(location, size);
-        if cells.iter().all(|&cell| cell == cells[0]) { cells[0] } else { None }
-    }
-
     fn step(&mut self, index: usize) -> Result<(), usize> {
         for copy in self.allocation.moves.iter().filter(|copy| copy.before as usize == index) {
-            let ((Location::Register(register), _) | (_, Location::Register(register))) = (copy.from, copy.to) else {
-                return Err(index);
+            let size = match (copy.from, copy.to) {
+                (Location::Slot(_), Location::Slot(_)) => return Err(index),
+                (Location::Slot(slot), _) | (_, Location::Slot(slot)) => self.function.frame.slots[slot].size as u8,
+                _ => REGISTER_SIZE as u8,
             };
-            let size = self.file.spill_sizes[register.class() as usize];
-            let number = self.load(copy.from, size);
-            self.cells(copy.to, size).fill(number);
+            let moved = self.cells(copy.from, size).to_vec();
+            self.cells(copy.to, size).copy_from_slice(&moved);
         }
         self.access(index, Role::EarlyWrite)?;
         self.access(index, Role::Read)?;
@@ -79,7 +77,7 @@ impl Machine<'_> {
                     && self.allocation.locations[position] == Location::Register(register)
             };
             if !self.function.instructions[index].operands.range().any(is_early_result) {
-                self.registers[register.index()] = None;
+                self.registers[register.index()].fill(None);
             }
         }
         self.access(index, Role::Write)?;
@@ -91,15 +89,16 @@ impl Machine<'_> {
         for position in function.instructions[index].operands.range().filter(|&it| function.operands[it].role == role) {
             let operand = function.operands[position];
             let location = self.allocation.locations[position];
-            let size = self.file.spill_sizes[function.classes[operand.register] as usize];
             if !operand.is_read() {
                 self.definitions += 1;
-                let number = Some(self.definitions);
-                self.values[operand.register] = number;
-                self.cells(location, size).fill(number);
-            } else if self.load(location, size)
-                != Some(self.values[operand.register].expect("the function is in SSA form"))
-            {
+                self.values[operand.register] =
+                    (Some(self.definitions), spill_size(function, self.file, operand.register));
+            }
+            let (number, size) = self.values[operand.register];
+            let cells = self.cells(location, size);
+            if !operand.is_read() {
+                cells.fill(number);
+            } else if cells.iter().any(|&cell| cell != number) {
                 return Err(index);
             }
         }

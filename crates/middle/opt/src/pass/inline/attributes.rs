@@ -110,7 +110,6 @@ fn merge_stack_attributes(caller: &mut Cow<'_, Attributes>, callee: &Attributes)
 }
 
 fn intersect_assumptions(caller: &mut Cow<'_, Attributes>, callee: &Attributes) {
-    const WIDTH: &str = "min-legal-vector-width";
     if caller.has(MustProgress) && !callee.has(MustProgress) && !callee.has(WillReturn) {
         caller.to_mut().remove(MustProgress);
     }
@@ -119,6 +118,12 @@ fn intersect_assumptions(caller: &mut Cow<'_, Attributes>, callee: &Attributes) 
             caller.to_mut().remove_string(key);
         }
     }
+    require_vector_width(caller, callee);
+}
+
+/// Makes the caller ask for vector registers as wide as the callee does. A function that does not say needs the widest.
+pub(super) fn require_vector_width(caller: &mut Cow<'_, Attributes>, callee: &Attributes) {
+    const WIDTH: &str = "min-legal-vector-width";
     match (number(caller, WIDTH), number(callee, WIDTH)) {
         (Some(own), Some(needed)) if needed > own => {
             caller.to_mut().set_string(WIDTH.as_bytes(), needed.to_string().as_bytes())

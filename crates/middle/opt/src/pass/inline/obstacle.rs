@@ -1,12 +1,13 @@
 //! The reasons why a call is not inlined, and the checks that find them.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use bezoar_ir::AttributeKind::{self, *};
 use bezoar_ir::{Attributes, DEOPT_BUNDLE, Intrinsic, Op, Type};
 
 use super::{InlineSite, Mode, attributes, cost, is_inline_only};
-use crate::call_graph::NotInlinable;
+use crate::call_graph::{NotInlinable, widest_passed_vector, widest_vector};
 use crate::context::PassContext;
 use crate::utility::joins;
 
@@ -93,7 +94,7 @@ impl fmt::Display for Obstacle {
             Self::NoInline => "it is marked `noinline`",
             Self::Interposable => "the linker may choose another definition",
             Self::NeedsFeatures => "it needs target features that the caller lacks",
-            Self::ChangesVectorConvention => "its calls would pass their vectors in other registers",
+            Self::ChangesVectorConvention => "vectors would be passed in other registers",
             Self::OtherInstrumentation => "it is instrumented in another way",
             Self::OtherFloatMode => "it has another floating-point mode",
             Self::AddressedBlocks => "the address of one of its labels is taken",
@@ -117,6 +118,7 @@ fn refuse_if(condition: bool, obstacle: Obstacle) -> Verdict {
 pub(super) fn check(pass: &PassContext<'_>, site: &InlineSite<'_>, mode: Mode) -> Verdict {
     let caller = pass.context.function_attributes(pass.properties.attributes);
     check_legal(pass, site)?;
+    check_vector_passing(pass, site, caller)?;
     if mode == Mode::Required {
         return Ok(());
     }
@@ -224,7 +226,34 @@ fn check_compatible(pass: &PassContext<'_>, site: &InlineSite<'_>, caller: &Attr
     if attributes::have_same_target(caller, callee) {
         return Ok(());
     }
-    refuse_if(!target.has_features_of(caller, callee), Obstacle::NeedsFeatures)?;
-    let [wide, narrow] = [caller, callee].map(|side| u64::from(target.vector_register_bits(side)));
-    refuse_if(wide != narrow && site.summary.widest_passed_vector > narrow, Obstacle::ChangesVectorConvention)
+    refuse_if(!target.has_features_of(caller, callee), Obstacle::NeedsFeatures)
+}
+
+/// A function's attributes decide how it passes vectors. The callee's calls come under the caller's attributes, and
+/// those may in turn have to ask for wider registers.
+fn check_vector_passing(pass: &PassContext<'_>, site: &InlineSite<'_>, caller: &Attributes) -> Verdict {
+    if std::ptr::eq(caller, site.attributes) {
+        return Ok(());
+    }
+    let mut merged = Cow::Borrowed(caller);
+    attributes::require_vector_width(&mut merged, site.attributes);
+    let changes = |before: &Attributes, widest: &dyn Fn() -> u64| {
+        let [before, after] = [before, &merged].map(|side| pass.target.vector_register_bits(side));
+        before != after && widest() > before.min(after).into()
+    };
+    let in_callee = site.summary.widest_passed_vector;
+    refuse_if(in_callee > 0 && changes(site.attributes, &|| in_callee), Obstacle::ChangesVectorConvention)?;
+    let is_raised = matches!(merged, Cow::Owned(_));
+    refuse_if(is_raised && changes(caller, &|| widest_in_caller(pass, site)), Obstacle::ChangesVectorConvention)
+}
+
+/// The widest vector that the caller takes, gives, or passes in another call.
+fn widest_in_caller(pass: &PassContext<'_>, site: &InlineSite<'_>) -> u64 {
+    let (context, body) = (pass.context, &*pass.body);
+    let result = context.signature(context.globals[pass.global].ty).result;
+    let own = widest_vector(context, body.parameters.iter().copied().chain([result]));
+    let calls = body.all_insts().filter(|&inst| inst != site.inst).filter_map(|inst| body.as_call(context, inst));
+    let widths =
+        calls.filter(|call| call.intrinsic(context).is_none()).map(|call| widest_passed_vector(context, body, &call));
+    widths.fold(own, u64::max)
 }
