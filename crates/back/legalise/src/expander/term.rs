@@ -124,14 +124,6 @@ impl<'e> Term<'e> {
         }
     }
 
-    /// If this is `left op number` in every lane: that left operand.
-    pub fn operand_of(self, op: BinaryOp, number: u64) -> Option<Self> {
-        let (expander, inst) = (self.expander, self.value.as_inst()?);
-        let body = expander.body();
-        let (Op::Binary(own), &[left, right]) = (body.op(inst), body.operands(inst)) else { return None };
-        (own == op && expander.term(right).as_u64() == Some(number)).then(|| expander.term(left))
-    }
-
     pub fn as_u64(self) -> Option<u64> {
         self.uniform()?.to_u64()
     }

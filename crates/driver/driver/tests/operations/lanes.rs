@@ -76,6 +76,8 @@ fn masks(types: Types) -> Vec<Operation> {
         "%m = icmp ugt T %a, %b; select M %m, T %b, T %c",
         "%m = icmp slt T %c, zeroinitializer; select M %m, T %a, T %b",
         "%m = icmp eq T %a, %b; select M %m, T zeroinitializer, T %c",
+        "%x = and T %a, %b; %m = icmp ne T %x, zeroinitializer; select M %m, T %b, T %c",
+        "B:%m = icmp eq T zeroinitializer, %a; bitcast M %m to B",
         "%m = icmp slt T %a, %b; sext M %m to T",
         "Y:%m = icmp sge T %a, %b; sext M %m to Y",
         "B:%m = icmp ule T %a, %b; bitcast M %m to B",

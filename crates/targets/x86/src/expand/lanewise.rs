@@ -3,7 +3,7 @@
 //! Two patterns lead to instructions that no one operation describes. A `mul` of quadwords whose upper halves are zero
 //! is `pmuludq`, and a shift by a splat takes one count for all lanes.
 
-use bezoar_ir::{BinaryOp, Int, Intrinsic, Op, Type};
+use bezoar_ir::{BinaryOp, Convention, Int, Intrinsic, Op, Type};
 use bezoar_legalise::{Action, Expander, Operation, Term};
 
 use super::vector::in_lanes;
@@ -27,6 +27,7 @@ pub fn operation<'e>(features: Features, expander: &'e Expander<'e>, operation: 
         (Action::Intrinsic(SmulHigh), &[left, right]) if width == 32 => {
             Some(high_products(left, right) - (left.sign() & right) - (right.sign() & left))
         }
+        (Action::Intrinsic(Ctpop), &[value]) if shuffles_bytes => Some(count_ones(value)),
         (Action::Intrinsic(Bswap), &[value]) if shuffles_bytes => Some(moved_bytes(value, |byte| width / 8 - 1 - byte)),
         (Action::Intrinsic(intrinsic @ (Fshl | Fshr)), &[high, low, amount])
             if shuffles_bytes && high.value == low.value =>
@@ -44,6 +45,30 @@ fn moved_bytes(value: Term<'_>, source: impl Fn(u32) -> u32) -> Term<'_> {
     let (bytes, size) = (in_lanes(value, 8), value.width() / 8);
     let indices = (0..bytes.lane_count()).map(|byte| byte - byte % size + source(byte % size));
     bytes.shuffle(value.expander.poison(bytes.ty), indices).bitcast(value.ty)
+}
+
+/// Calls the one of three intrinsics that suits the size of its operands.
+fn by_size<'e>(names: [&str; 3], ty: Type, operands: [Term<'e>; 2]) -> Term<'e> {
+    let expander = operands[0].expander;
+    let name = names[expander.context().bit_size(ty).ilog2() as usize - 7];
+    expander.call_named(&format!("llvm.x86.{name}"), Convention::C, ty, &operands)
+}
+
+/// Looks up each nibble with `pshufb`, and adds the counts of a lane's bytes.
+fn count_ones(value: Term<'_>) -> Term<'_> {
+    let (expander, context, bytes) = (value.expander, value.expander.context(), in_lanes(value, 8));
+    if value.width() == 8 {
+        let count = |byte: u32| context.int(Type::I8, (byte % 16).count_ones().into());
+        let table = expander.term(context.aggregate(bytes.ty, &(0..bytes.lane_count()).map(count).collect::<Vec<_>>()));
+        let look_up =
+            |nibbles| by_size(["ssse3.pshuf.b.128", "avx2.pshuf.b", "avx512.pshuf.b.512"], bytes.ty, [table, nibbles]);
+        return look_up(bytes & 15) + look_up(bytes >> 4);
+    }
+    let counts = bytes.apply(Intrinsic::Ctpop, []);
+    if value.width() == 64 {
+        return by_size(["sse2.psad.bw", "avx2.psad.bw", "avx512.psad.bw.512"], value.ty, [counts, counts.number(0)]);
+    }
+    (3..value.width().ilog2()).fold(counts.bitcast(value.ty), |sums, stage| sums + (sums >> (1u32 << stage))) & 0xff
 }
 
 /// The full products of the low halves of quadwords.

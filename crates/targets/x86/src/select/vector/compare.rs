@@ -32,7 +32,7 @@ fn integer_code(predicate: IntPredicate) -> u8 {
 impl Selector<'_> {
     /// All ones in the lanes where the comparison holds.
     pub(super) fn compare_to_lanes(&mut self, comparison: Inst, may_fold: bool) -> Virtual {
-        let (mut op, [mut left, mut right]) = (self.body.op(comparison), self.body.first_operands(comparison));
+        let (mut op, [mut left, mut right]) = (self.body.op(comparison), self.compared(comparison));
         if op == Op::ICmp(IntPredicate::Slt) {
             (op, left, right) = (Op::ICmp(IntPredicate::Sgt), right, left);
         }
@@ -59,6 +59,15 @@ impl Selector<'_> {
                 let second = self.register(right);
                 self.compare_quadwords(op == Op::ICmp(IntPredicate::Eq), first, second)
             }
+        }
+    }
+
+    /// The operands of a comparison, with the one that may be in memory last if their order does not matter.
+    fn compared(&self, comparison: Inst) -> [Value; 2] {
+        let [left, right] = self.body.first_operands(comparison);
+        match self.body.op(comparison) {
+            Op::ICmp(predicate) if predicate.is_equality() => self.commuted(left, right).into(),
+            _ => [left, right],
         }
     }
 
@@ -116,8 +125,19 @@ impl Selector<'_> {
         may_fold: bool,
     ) {
         use Mnemonic::*;
-        let [left, right] = self.body.first_operands(comparison);
-        let (mnemonic, code) = match self.body.op(comparison) {
+        let (op, [left, right]) = (self.body.op(comparison), self.compared(comparison));
+        let (size, evex) = (self.size(left), Evex { mask: within, ..Evex::NONE });
+        if let Op::ICmp(predicate @ (IntPredicate::Eq | IntPredicate::Ne)) = op
+            && self.context.is_zero(right)
+        {
+            let choices = match predicate {
+                IntPredicate::Eq => [Vptestnmb, Vptestnmw, Vptestnmd, Vptestnmq],
+                _ => [Vptestmb, Vptestmw, Vptestmd, Vptestmq],
+            };
+            let [first, second] = self.tested(left, may_fold);
+            return self.emit_evex(self.by_lane(left, choices), &[Named(mask), first, second], evex);
+        }
+        let (mnemonic, code) = match op {
             Op::FCmp(predicate) => (if self.lane_bits(left) == 32 { Vcmpps } else { Vcmppd }, float_code(predicate)),
             Op::ICmp(predicate) if predicate.is_signed() => {
                 (self.by_lane(left, [Vpcmpb, Vpcmpw, Vpcmpd, Vpcmpq]), integer_code(predicate))
@@ -125,13 +145,19 @@ impl Selector<'_> {
             Op::ICmp(predicate) => (self.by_lane(left, [Vpcmpub, Vpcmpuw, Vpcmpud, Vpcmpuq]), integer_code(predicate)),
             _ => unreachable!("only comparisons are compared"),
         };
-        let size = self.size(left);
         let (left, right) = (Read(self.register(left), size), self.register_or_memory_if(right, size, may_fold));
-        self.emit_evex(
-            mnemonic,
-            &[Named(mask), left, right, Immediate(code.into())],
-            Evex { mask: within, ..Evex::NONE },
-        );
+        self.emit_evex(mnemonic, &[Named(mask), left, right, Immediate(code.into())], evex);
+    }
+
+    /// Two arguments whose `and` is `value`.
+    fn tested(&mut self, value: Value, may_fold: bool) -> [Argument; 2] {
+        let size = self.size(value);
+        let Some((inst, Op::Binary(BinaryOp::And))) = self.exclusive(value) else {
+            return [Read(self.register(value), size); 2];
+        };
+        let [left, right] = self.body.first_operands(inst);
+        let (left, right) = self.commuted(left, right);
+        [Read(self.register(left), size), self.register_or_memory_if(right, size, may_fold)]
     }
 
     /// An integer with a bit for each lane of a comparison. Without mask registers, that can only ask for the signs.
