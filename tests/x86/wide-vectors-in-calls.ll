@@ -16,12 +16,8 @@ define float @first_lane(<8 x float> %wide) #0 {
   ret float %lane
 }
 
-define <8 x float> @kept_in_its_register(<8 x float> %first, <8 x float> %second) #0 {
-  call preserve_allcc void @preserving()
-  ret <8 x float> %second
-}
-
-define <16 x float> @too_wide_to_be_preserved(<16 x float> %first, <16 x float> %second) #1 {
+; LLVM's code for this convention clears the upper halves, although it has saved them.
+define <16 x float> @not_trusted_to_be_preserved(<16 x float> %first, <16 x float> %second) #1 {
   call preserve_allcc void @preserving()
   ret <16 x float> %second
 }

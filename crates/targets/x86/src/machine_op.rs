@@ -68,7 +68,8 @@ pub struct Call {
     pub stack_shift: i32,
     /// Whether the callee may change `rbp`, and may take an argument in it.
     pub takes_rbp: bool,
-    pub vectors: CallVectors,
+    /// Whether an argument is in a vector register of more than 16 bytes.
+    pub passes_wide: bool,
     /// The index of its plan, if it gets a record in the stack map.
     pub stack_map: Option<u32>,
 }
@@ -83,23 +84,10 @@ impl Call {
             returns_twice: false,
             stack_shift: 0,
             takes_rbp: false,
-            vectors: CallVectors::NONE,
+            passes_wide: false,
             stack_map: None,
         }
     }
-}
-
-/// What a call does with the vector registers above their first 16 bytes.
-#[derive(Clone, Copy)]
-pub struct CallVectors {
-    /// Whether an argument is there.
-    pub are_wide: bool,
-    /// How many bytes of a callee-saved register the callee preserves.
-    pub preserved_bytes: u8,
-}
-
-impl CallVectors {
-    pub const NONE: Self = Self { are_wide: false, preserved_bytes: 16 };
 }
 
 #[derive(Clone, Copy)]

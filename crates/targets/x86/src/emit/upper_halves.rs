@@ -12,6 +12,7 @@ use bezoar_ir::Table;
 
 use crate::asm::X86;
 use crate::convention::preserves_upper_halves;
+use crate::convention::preserves_upper_halves;
 use crate::machine_op::MachineOp;
 use crate::registers::VECTOR;
 
@@ -44,12 +45,9 @@ impl UpperHalves {
         let preserves_all = preserves_upper_halves(emission.module_info.context.function(emission.global).convention);
         let mut effects = vec![Effect::default(); ops.len()];
         for (index, instruction) in function.instructions.iter().enumerate() {
-            let destroys_all = instruction.clobbers & VECTOR == VECTOR;
             let clears = match ops[instruction.op as usize] {
-                MachineOp::Call(call) if call.vectors.are_wide => false,
-                MachineOp::Call(call) if call.kind == CallKind::Tail => !preserves_all,
-                MachineOp::Call(call) => destroys_all && call.vectors.preserved_bytes == CLEAR,
-                MachineOp::TlsGetAddr(_) => destroys_all,
+                MachineOp::Call(call) => !call.passes_wide && (call.kind != CallKind::Tail || !preserves_all),
+                MachineOp::TlsGetAddr(_) => instruction.clobbers & VECTOR == VECTOR,
                 MachineOp::Return => !preserves_all && !returns_wide(emission, instruction.origin),
                 _ => false,
             };

@@ -14,7 +14,7 @@ use smallvec::{SmallVec, smallvec};
 use super::prelude::*;
 use crate::Features;
 use crate::convention::{X86Abi, needs_eager_binding, preserves_upper_halves};
-use crate::machine_op::{Call, CallVectors, Callee};
+use crate::machine_op::{Call, Callee};
 use crate::registers::{R10, R11, RAX, RBP};
 
 impl Selector<'_> {
@@ -63,18 +63,11 @@ impl Selector<'_> {
         self.needs.moves_stack |= align > self.needs.entry_align;
     }
 
-    /// LLVM's `preserve_all` covers no more than 32 bytes of a register.
-    fn call_vectors(&self, site: &CallSite<'_>) -> CallVectors {
-        if !self.features.contains(Features::AVX) {
-            return CallVectors::NONE;
-        }
+    fn passes_wide(&self, site: &CallSite<'_>) -> bool {
         let is_wide = |(&argument, location): (&Value, &Location)| {
-            self.size(argument).bytes() > 16 && matches!(location, Location::Register(it) if it.class() == Class::Float)
+            matches!(location, Location::Register(it) if it.class() == Class::Float) && self.size(argument).bytes() > 16
         };
-        CallVectors {
-            are_wide: site.call.arguments.iter().zip(&site.assignment.locations).any(is_wide),
-            preserved_bytes: if preserves_upper_halves(site.call.site.convention) { 32 } else { 16 },
-        }
+        self.features.contains(Features::AVX) && site.call.arguments.iter().zip(&site.assignment.locations).any(is_wide)
     }
 
     /// The target of a direct call. For another, adds the call's first operand.
@@ -152,8 +145,8 @@ impl<'a> CallLowering<'a> for Selector<'a> {
         };
         let has = |attribute| self.settings.tracks_branches && site.call.has(self.context, attribute);
         let (is_tracked, returns_twice) = (!has(AttributeKind::NoCfCheck), has(AttributeKind::ReturnsTwice));
-        let (kind, vectors) = (site.kind, self.call_vectors(site));
-        let call = Call { callee, kind, is_tracked, returns_twice, stack_shift, takes_rbp, vectors, stack_map };
+        let (kind, passes_wide) = (site.kind, self.passes_wide(site));
+        let call = Call { callee, kind, is_tracked, returns_twice, stack_shift, takes_rbp, passes_wide, stack_map };
         Ok(MachineOp::Call(call).into())
     }
 

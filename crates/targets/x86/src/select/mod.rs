@@ -125,7 +125,7 @@ pub fn run(
         selector.note_sizes();
     }
     bezoar_codegen::select::run(&mut selector)?;
-    if !selector.function.wide_sizes.is_empty() {
+    if features.contains(Features::AVX) {
         selector.clobber_wide_registers();
     }
     let Selector { mut selection, mut needs, scratch, carry_restores, .. } = selector;

@@ -1,11 +1,15 @@
 //! Instructions in a function with AVX. The selector writes SSE's two-address code at any size, and this turns it into
 //! three-address code with the VEX and EVEX encodings. Mixing those with the older ones would be slow.
 
+use bezoar_codegen::call::CallKind;
+use bezoar_codegen::select::Selection;
 use smallvec::SmallVec;
 
 use super::prelude::*;
 use crate::Features;
+use crate::convention::preserves_upper_halves;
 use crate::machine_op::Evex;
+use crate::registers::VECTOR;
 
 type Arguments = SmallVec<[Argument; 6]>;
 
@@ -87,16 +91,16 @@ impl Selector<'_> {
         }
     }
 
-    /// Makes each call destroy the vector registers that it preserves too little of for this function.
+    /// If the upper halves of the vector registers matter here, makes each call destroy them all. Only `preserve_all`
+    /// promises to keep them, and LLVM's code for it ends in `vzeroupper`.
     pub(super) fn clobber_wide_registers(&mut self) {
-        let widest = self.function.widest_size();
-        let selection = &mut self.selection;
-        for instruction in &mut selection.function.instructions {
-            if let MachineOp::Call(call) = selection.ops[instruction.op as usize]
-                && call.kind != bezoar_codegen::call::CallKind::Tail
-                && call.vectors.preserved_bytes < widest
-            {
-                instruction.clobbers |= crate::registers::VECTOR;
+        let Selection { function, ops, context, .. } = &mut self.selection;
+        if function.wide_sizes.is_empty() && !preserves_upper_halves(context.function(self.global).convention) {
+            return;
+        }
+        for instruction in &mut function.instructions {
+            if matches!(ops[instruction.op as usize], MachineOp::Call(call) if call.kind != CallKind::Tail) {
+                instruction.clobbers |= VECTOR;
             }
         }
     }
