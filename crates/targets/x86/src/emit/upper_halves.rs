@@ -12,7 +12,6 @@ use bezoar_ir::Table;
 
 use crate::asm::X86;
 use crate::convention::preserves_upper_halves;
-use crate::convention::preserves_upper_halves;
 use crate::machine_op::MachineOp;
 use crate::registers::VECTOR;
 

@@ -13,7 +13,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::prelude::*;
 use crate::Features;
-use crate::convention::{X86Abi, needs_eager_binding, preserves_upper_halves};
+use crate::convention::{X86Abi, needs_eager_binding};
 use crate::machine_op::{Call, Callee};
 use crate::registers::{R10, R11, RAX, RBP};
 
