@@ -21,7 +21,9 @@ impl<'e> Expander<'e> {
                     return None;
                 };
                 let undone: &[CastOp] = if op == CastOp::Trunc { &[CastOp::ZExt, CastOp::SExt] } else { &[op] };
-                (undone.contains(&earlier) && original.ty == operation.ty).then_some(original)
+                // An operand of another type is inside a pattern, and has no parts.
+                let is_usable = original.ty == operation.ty && self.legality.is_legal(original.ty);
+                (undone.contains(&earlier) && is_usable).then_some(original)
             }),
             Action::Op(Op::Cast(CastOp::ZExt | CastOp::SExt) | Op::ExtractElement) => self.folded(operation),
             Action::Intrinsic(Intrinsic::UmulHigh)

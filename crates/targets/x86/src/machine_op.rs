@@ -113,13 +113,11 @@ pub struct Evex {
     /// Whether the lanes outside the mask are cleared. Otherwise they stay.
     pub zeroing: bool,
     pub rounding: Option<Rounding>,
-    /// Whether the memory operand is one lane, which stands for all.
-    pub broadcast: bool,
     pub encoding: Option<Encoding>,
 }
 
 impl Evex {
-    pub const NONE: Self = Self { mask: None, zeroing: false, rounding: None, broadcast: false, encoding: None };
+    pub const NONE: Self = Self { mask: None, zeroing: false, rounding: None, encoding: None };
 }
 
 #[derive(Clone, Copy, PartialEq)]

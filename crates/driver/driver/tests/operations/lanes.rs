@@ -78,6 +78,9 @@ fn masks(types: Types) -> Vec<Operation> {
         "%m = icmp eq T %a, %b; select M %m, T zeroinitializer, T %c",
         "%x = and T %a, %b; %m = icmp ne T %x, zeroinitializer; select M %m, T %b, T %c",
         "B:%m = icmp eq T zeroinitializer, %a; bitcast M %m to B",
+        "%p = icmp slt T %a, %b; %i = bitcast M %p to B; %m = bitcast B %i to M; select M %m, T %b, T %c",
+        "%p = icmp slt T %a, %b; %i = bitcast M %p to B; %j = zext B %i to i128; %k = trunc i128 %j to B; \
+            %m = bitcast B %k to M; sext M %m to T",
         "%m = icmp slt T %a, %b; sext M %m to T",
         "Y:%m = icmp sge T %a, %b; sext M %m to Y",
         "B:%m = icmp ule T %a, %b; bitcast M %m to B",

@@ -48,7 +48,7 @@ impl Emitter<'_, '_> {
         if let Some(encoding) = evex.encoding {
             instruction = instruction.with_encoding(encoding);
         }
-        self.unit.instruction(&if evex.broadcast { instruction.broadcasting() } else { instruction });
+        self.unit.instruction(&instruction);
     }
 
     /// The operands of an instruction, and how many of them it has.

@@ -18,15 +18,11 @@ pub enum Argument {
     /// An input that shares its register with no result.
     LateRead(Virtual, Size),
     Write(Virtual, Size),
-    /// A result that shares its register with no input.
-    EarlyWrite(Virtual, Size),
     /// The result, and the input that it overwrites.
     Modify(Virtual, Virtual, Size),
     /// The first argument's register once more.
     Again(Size),
     Memory(Address, Size),
-    /// One lane of this size in memory, for all lanes.
-    Broadcast(Address, Size),
     /// Memory of the first size at each of the addresses that an index of the second size gives. No result shares its
     /// register with the index.
     Lanes(Address, Size, Size),
@@ -88,9 +84,6 @@ impl Selector<'_> {
             LateRead(register, size) => {
                 (Operand { register, role: Role::LateRead, constraint: Constraint::Register }, Form::Operand(size))
             }
-            EarlyWrite(register, size) => {
-                (Operand { register, role: Role::EarlyWrite, constraint: Constraint::Register }, Form::Operand(size))
-            }
             ReadFrom(register, fixed, size) => (Operand::read(register, Constraint::Fixed(fixed)), Form::Operand(size)),
             ImpliedRead(register, fixed) => (Operand::read(register, Constraint::Fixed(fixed)), Form::None),
             ImpliedWrite(register, fixed) => (Operand::write(register, Constraint::Fixed(fixed)), Form::None),
@@ -103,7 +96,7 @@ impl Selector<'_> {
                 plain.address = address;
                 return Form::Lanes(size, index_size);
             }
-            Memory(address, size) | Broadcast(address, size) => {
+            Memory(address, size) => {
                 self.read_address(address, Role::Read);
                 plain.address = address;
                 return Form::Memory(size);

@@ -47,14 +47,13 @@ impl Selector<'_> {
     }
 
     /// An instruction exactly as it is written.
-    pub(super) fn emit_evex(&mut self, mnemonic: Mnemonic, arguments: &[Argument], mut evex: Evex) {
+    pub(super) fn emit_evex(&mut self, mnemonic: Mnemonic, arguments: &[Argument], evex: Evex) {
         for &argument in arguments {
             match argument {
                 Read(register, size)
                 | Anywhere(register, size)
                 | LateRead(register, size)
                 | Write(register, size)
-                | EarlyWrite(register, size)
                 | ReadFrom(register, _, size) => {
                     self.note_size(register, size);
                 }
@@ -63,7 +62,6 @@ impl Selector<'_> {
                     self.note_size(input, size);
                 }
                 Lanes(Address { index: Some(index), .. }, _, size) => self.note_size(index, size),
-                Broadcast(..) => evex.broadcast = true,
                 _ => {}
             }
         }
