@@ -283,8 +283,9 @@ impl Emitter<'_, '_> {
         for number in (0..16).rev() {
             let register = Physical::new(bezoar_codegen::registers::Class::Integer, number);
             if self.layout.pushed.contains(register) {
-                // Only a register that was saved for the unwinder can carry something.
-                if carried.contains(&Location::Register(register)) {
+                // One that was saved only for the unwinder may carry a result. Callers count on any other, even on an
+                // `rax` that would have held the `sret` pointer.
+                if carried.contains(&Location::Register(register)) && !self.needs.linkage.preserved.contains(register) {
                     self.raise_stack(8);
                 } else {
                     self.put(Mnemonic::Pop, [named(register, Qword).into()]);
