@@ -73,3 +73,10 @@ define void @big_endian(ptr %p, i64 %a) nounwind {
   store i64 %swapped, ptr %p
   ret void
 }
+
+define i32 @signs(<4 x i64> %a) nounwind {
+  %negative = icmp slt <4 x i64> %a, zeroinitializer
+  %bits = bitcast <4 x i1> %negative to i4
+  %result = zext i4 %bits to i32
+  ret i32 %result
+}

@@ -61,7 +61,11 @@ fn address_operand(context: &Context, body: &Body, inst: Inst) -> usize {
     match body.op(inst) {
         Op::Load(_) | Op::GetElementPtr { .. } => 0,
         Op::Store(_) => 1,
-        Op::Call(..) if body.intrinsic(context, inst) == Some(Intrinsic::Prefetch) => 1,
+        Op::Call(..) => match body.intrinsic(context, inst) {
+            Some(Intrinsic::Prefetch | Intrinsic::MaskedLoad) => 1,
+            Some(Intrinsic::MaskedStore) => 2,
+            _ => usize::MAX,
+        },
         _ => usize::MAX,
     }
 }

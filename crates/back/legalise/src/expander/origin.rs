@@ -40,6 +40,12 @@ impl<'e> Term<'e> {
         (!operands.iter().any(is_in_pattern)).then_some(operands)
     }
 
+    /// If this mask says which lanes of a vector in registers are negative: that vector.
+    pub fn tested_signs(self) -> Option<Self> {
+        let [tested, zero] = self.made_by(Op::ICmp(IntPredicate::Slt))?;
+        (zero.as_u64() == Some(0) && self.expander.legality.register_type(tested.ty).is_some()).then_some(tested)
+    }
+
     /// Whether this register has the lanes of 0 and -1 that a comparison gave.
     pub fn is_comparison(self) -> bool {
         matches!(self.expander.definition(self), Some((Op::Cast(CastOp::SExt), mask)) if mask.width() == 1)

@@ -29,7 +29,8 @@ impl<'e> Expander<'e> {
     /// The lanes of a mask as integers, the lowest first, each with the number of its bits that may be set.
     pub(crate) fn mask_bits(&'e self, mask: Term<'e>) -> Option<Vec<(Term<'e>, u32)>> {
         let Shape::Mask(_) = mask.shape() else { return None };
-        let pieces = self.bit_pieces(mask).or_else(|| self.sign_bits(self.part(mask)))?;
+        let lanes = || mask.tested_signs().unwrap_or_else(|| self.part(mask));
+        let pieces = self.bit_pieces(mask).or_else(|| self.sign_bits(lanes()))?;
         let mut left = mask.lane_count();
         let used = |piece: Term<'e>| {
             let count = left.min(piece.width());
@@ -116,9 +117,10 @@ impl<'e> Expander<'e> {
 
     /// A register with each byte of `bits` eight times.
     fn bytes_of(&'e self, bits: Term<'e>, register: Type) -> Term<'e> {
-        let repeated = |byte: u32| (bits >> (8 * byte)).fit(8).fit(64) * (u64::MAX / 0xff);
-        let words: Terms = (0..bits.width() / 8).map(repeated).collect();
-        self.vector_of(self.context().vector_type(Type::I64, words.len() as u32), &words).bitcast(register)
+        let lanes = self.context().element_count(register) as u32;
+        let copies = self.splat(self.padded(bits).fit(64), lanes / 8).bitcast(register);
+        // Each byte comes from the nearest copy, since a shuffle over short distances is quicker.
+        copies.shuffle(copies, (0..lanes).map(|lane| lane - lane % 16 + lane / 8))
     }
 
     /// -1 in each lane that has the bit of its own number, modulo its width.

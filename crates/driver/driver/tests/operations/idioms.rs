@@ -59,16 +59,12 @@ fn shuffles(types: Types) -> Vec<Operation> {
     all
 }
 
-/// `op` on each even lane and the one after it, in the order of `haddps` and its like.
-fn horizontal(ty: &str, op: &str, lane_bits: u32) -> Operation {
+/// `code` gets each even lane in `%x` and the one after it in `%y`, in the order of `haddps` and its like.
+fn horizontal(ty: &str, code: &str, lane_bits: u32) -> Operation {
     let (count, block) = (lane_count(ty), 128 / lane_bits);
     let even = |lane: u32| lane - lane % block + 2 * lane % block + lane % block * 2 / block * count;
     let [left, right] = [0, 1].map(|start| indices(count, |lane| (even(lane) + start) % (2 * count)));
-    case(
-        ty,
-        ty,
-        &format!("%x = shufflevector T %a, T %b, {left}; %y = shufflevector T %a, T %b, {right}; {op} T %x, %y"),
-    )
+    case(ty, ty, &format!("%x = shufflevector T %a, T %b, {left}; %y = shufflevector T %a, T %b, {right}; {code}"))
 }
 
 fn integer_idioms(types: Types) -> Vec<Operation> {
@@ -111,7 +107,16 @@ fn integer_idioms(types: Types) -> Vec<Operation> {
         for distance in [half - 1, half] {
             add(&narrow, format!("%x = lshr T %a, splat (E {distance}); trunc T %x to N"));
         }
-        all.extend(["add", "sub"].map(|op| horizontal(ty, op, width)));
+        let pairwise = ["add T %x, %y", "sub T %x, %y", "add T %y, %x", "call T @llvm.ssub.sat(T %x, T %y)"];
+        all.extend(pairwise.map(|code| horizontal(ty, code, width)));
+        let bits = format!("i{}", lane_count(ty));
+        all.push(case(ty, &bits, &format!("%m = icmp slt T %a, zeroinitializer; bitcast {mask} %m to {bits}")));
+        let pair = "%e = extractelement T %b, i32 0; %f = extractelement T %c, i32 1";
+        all.push(case(
+            ty,
+            ty,
+            &format!("{pair}; %v = insertelement T %a, E %e, i32 1; insertelement T %v, E %f, i32 0"),
+        ));
     }
     all
 }
@@ -135,7 +140,10 @@ fn float_idioms(types: Types) -> Vec<Operation> {
                 all.push(case(ty, ty, &format!("{both}; shufflevector T %x, T %y, {turns}")));
                 all.push(case(ty, ty, &format!("{both}; shufflevector T %y, T %x, {turns}")));
             }
-            all.extend(["fadd", "fsub"].map(|op| horizontal(ty, op, if lane(ty) == "float" { 32 } else { 64 })));
+            all.extend(
+                ["fadd T %x, %y", "fsub T %x, %y"]
+                    .map(|code| horizontal(ty, code, if lane(ty) == "float" { 32 } else { 64 })),
+            );
             let first = "%x = extractelement T %a, i32 0; %y = extractelement T %b, i32 0; %z = fsub E %x, %y";
             all.push(case(ty, ty, &format!("{first}; insertelement T %a, E %z, i32 0")));
         }

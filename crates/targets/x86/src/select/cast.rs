@@ -93,6 +93,7 @@ impl Selector<'_> {
         let is_dword = self.body[inst].ty == Type::I32;
         match op {
             Op::Load(_) => true,
+            Op::Cast(CastOp::BitCast) => self.type_of(self.body.operands(inst)[0]).is_composite(),
             Op::ExtractElement => self.body[inst].ty != Type::I8 || self.features.contains(Features::SSE41),
             Op::Cast(CastOp::ZExt) => self.body[inst].ty != Type::I8,
             Op::Binary(_) | Op::Select | Op::Cast(CastOp::SExt) => is_dword,

@@ -116,8 +116,10 @@ impl Combiner<'_> {
         let is_complete = lanes.iter().all(Option::is_some);
         if lanes.iter().all(|&lane| lane == Some(last)) {
             return Some(self.splat(ty, last));
-        } else if is_complete && !self.is_poison(base) {
-            return Some(self.vector_of(ty, lanes.into_iter().flatten()));
+        } else if is_complete
+            && (!self.is_poison(base) || lanes.iter().flatten().any(|lane| lane.as_constant().is_some()))
+        {
+            return Some(self.vector_of(ty, &lanes));
         } else if !is_complete && base.as_constant().is_some() {
             return None; // the row may have only begun
         }
@@ -143,17 +145,24 @@ impl Combiner<'_> {
         (vector, lanes)
     }
 
-    /// A row of insertions that starts from poison, and is not simplified again.
-    fn vector_of(&mut self, ty: Type, lanes: impl Iterator<Item = Value>) -> Value {
-        (0..).zip(lanes).fold(self.context.poison(ty).into(), |vector, (index, lane)| {
-            let operands = [vector, self.share(lane), self.context.int(Type::I64, index).into()];
+    /// Inserts the lanes that vary into a constant that has the others. The insertions are not simplified again.
+    fn vector_of(&mut self, ty: Type, lanes: &[Option<Value>]) -> Value {
+        let context = self.context;
+        let constant = |index: usize| lanes.get(index).and_then(|&lane| lane?.as_constant());
+        let fixed: Vec<_> = (0..context.element_count(ty) as usize)
+            .map(|index| constant(index).unwrap_or(context.poison(context.lane_type(ty))))
+            .collect();
+        let varying =
+            (0..).zip(lanes).filter_map(|(index, lane)| Some((index, lane.filter(|it| it.as_constant().is_none())?)));
+        varying.fold(context.aggregate(ty, &fixed).into(), |vector, (index, lane)| {
+            let operands = [vector, self.share(lane), context.int(Type::I64, index).into()];
             self.insert(self.cursor, Op::InsertElement, ty, &operands).into()
         })
     }
 
     fn splat(&mut self, ty: Type, lane: Value) -> Value {
         let mask = self.context.zero(self.context.with_lane_type(ty, Type::I32));
-        let operands = [self.vector_of(ty, [lane].into_iter()), self.context.poison(ty).into(), mask.into()];
+        let operands = [self.vector_of(ty, &[Some(lane)]), self.context.poison(ty).into(), mask.into()];
         self.build(Op::ShuffleVector, Flags::empty(), ty, &operands)
     }
 

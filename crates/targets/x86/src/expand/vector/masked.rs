@@ -85,10 +85,8 @@ impl<'e> Access<'e> {
 
     fn signs(self, lanes: u32) -> Vec<Term<'e>> {
         let (expander, mask, width) = (self.mask.expander, self.padded_mask(lanes), self.data.width());
-        let signs = match mask.made_by(Op::ICmp(IntPredicate::Slt)) {
-            Some([tested, zero]) if tested.ty == mask.with_width(width) && zero.as_u64() == Some(0) => tested,
-            _ => expander.mask_lanes(mask, width),
-        };
+        let tested = mask.tested_signs().filter(|tested| tested.width() == width);
+        let signs = tested.unwrap_or_else(|| expander.mask_lanes(mask, width));
         let test = |piece: Term<'e>| {
             expander.pattern(Op::ICmp(IntPredicate::Slt), piece.with_width(1), &[piece, piece.number(0)])
         };

@@ -30,7 +30,8 @@ pub fn operation<'e>(features: Features, expander: &'e Expander<'e>, operation: 
         }
         (Action::Op(Op::Binary(BinaryOp::Mul)), &[left, right]) => signed_products(features, left, right),
         (Action::Op(Op::Select), &[mask, if_true, if_false]) if mask.ty.is_composite() => {
-            constant_blend(mask, if_true, if_false).or_else(|| guarded_shift(features, mask, if_true, if_false))
+            (constant_blend(mask, if_true, if_false).or_else(|| blend_by_signs(features, mask, if_true, if_false)))
+                .or_else(|| guarded_shift(features, mask, if_true, if_false))
         }
         (Action::Op(Op::InsertElement), &[vector, lane, index]) => insert_byte(features, vector, lane, index),
         (Action::Intrinsic(intrinsic @ (MaskedLoad | MaskedGather | MaskedExpandload)), &[pointer, mask, others]) => {
@@ -49,6 +50,20 @@ fn constant_blend<'e>(mask: Term<'e>, if_true: Term<'e>, if_false: Term<'e>) -> 
     let (context, constant, count) = (mask.expander.context(), mask.value.as_constant()?, mask.lane_count());
     let is_set = |lane: u32| context.element(constant, lane.into()).is_some_and(|bit| !context.is_zero(bit));
     Some(if_false.shuffle(if_true, (0..count).map(|lane| if is_set(lane) { count + lane } else { lane })))
+}
+
+/// `blendvps` and `blendvpd` test the signs themselves, also where no instruction compares such lanes.
+fn blend_by_signs<'e>(features: Features, mask: Term<'e>, if_true: Term<'e>, if_false: Term<'e>) -> Option<Term<'e>> {
+    let (expander, signs) = (mask.expander, mask.tested_signs()?);
+    let exists = features.contains(Features::SSE41) && !features.contains(Features::AVX2) && signs.width() >= 32;
+    (exists && expander.is_legal(signs.ty) && signs.width() == if_true.width() && expander.is_legal(if_true.ty)).then(
+        || {
+            let comparison = expander.pattern(Op::ICmp(IntPredicate::Sgt), mask.ty, &[signs.number(0), signs]);
+            let lanes = expander.pattern(Op::Cast(CastOp::SExt), signs.ty, &[comparison]);
+            let condition = expander.pattern(Op::Cast(CastOp::Trunc), mask.ty, &[lanes]);
+            expander.pattern(Op::Select, if_true.ty, &[condition, if_true, if_false])
+        },
+    )
 }
 
 /// A shift whose result is zero where the count is too large. The instructions with a count for each lane give just that.
@@ -96,13 +111,18 @@ fn signed_products<'e>(features: Features, left: Term<'e>, right: Term<'e>) -> O
     Some(expander.join_registers(ty, &pieces::each_pair(features, [low_half(left)?, low_half(right)?], product)))
 }
 
-/// Without SSE4.1, replaces the word that holds the byte.
+/// Without SSE4.1, replaces the word that holds the byte. Its other byte may have been inserted just before.
 fn insert_byte<'e>(features: Features, vector: Term<'e>, byte: Term<'e>, index: Term<'e>) -> Option<Term<'e>> {
     if features.contains(Features::SSE41) || byte.ty != Type::I8 || vector.lane_count() != 16 {
         return None;
     }
     let index = index.as_u64().filter(|&index| index < 16)? as u32;
+    let (vector, neighbour) = match vector.made_by(Op::InsertElement) {
+        Some([older, other, own]) if own.as_u64() == Some((index ^ 1).into()) => (older, Some(other)),
+        _ => (vector, None),
+    };
     let (words, shift) = (in_lanes(vector, 16), index % 2 * 8);
-    let word = (words.lane(index / 2) & (0xff00 >> shift)) | (byte.fit(16) << shift);
-    Some(words.with_lane(index / 2, word).bitcast(vector.ty))
+    let rest =
+        neighbour.map_or_else(|| words.lane(index / 2) & (0xff00 >> shift), |other| other.fit(16) << (8 - shift));
+    Some(words.with_lane(index / 2, rest | (byte.fit(16) << shift)).bitcast(vector.ty))
 }

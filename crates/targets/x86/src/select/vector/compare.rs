@@ -35,6 +35,8 @@ impl Selector<'_> {
         let (mut op, [mut left, mut right]) = (self.body.op(comparison), self.compared(comparison));
         if op == Op::ICmp(IntPredicate::Slt) {
             (op, left, right) = (Op::ICmp(IntPredicate::Sgt), right, left);
+        } else if op == Op::ICmp(IntPredicate::Eq) {
+            (left, right) = self.commuted(left, right);
         }
         let (features, lane, size) = (self.features, self.lane_type(left), self.size(left));
         let instruction = |action| packed::instruction(features, action, lane, size);

@@ -27,9 +27,10 @@ impl Selector<'_> {
         self.context.as_vector(ty)?;
         Some(match op {
             Op::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor) => self.bitwise(inst),
-            Op::Binary(op) => {
-                (self.horizontal(inst, op).or_else(|| self.contracted(inst, op))).unwrap_or_else(|| self.lanewise(inst))
-            }
+            Op::Binary(op) => (self
+                .horizontal(inst, Op::Binary(op).into(), [operands[0], operands[1]])
+                .or_else(|| self.contracted(inst, op)))
+            .unwrap_or_else(|| self.lanewise(inst)),
             Op::Select if self.type_of(operands[0]) != Type::I1 => self.select_lanes(inst),
             Op::Cast(CastOp::SExt) if self.lane_type(operands[0]) == Type::I1 => self.extend_mask(inst),
             Op::Cast(op) => self.convert_lanes(op, operands[0], ty),
@@ -39,6 +40,9 @@ impl Selector<'_> {
                 intrinsic @ (Intrinsic::MaskedLoad | Intrinsic::MaskedGather | Intrinsic::MaskedExpandload) => {
                     self.masked_load(intrinsic, [operands[1], operands[2], operands[3]])
                 }
+                intrinsic @ (Intrinsic::SaddSat | Intrinsic::SsubSat) => self
+                    .horizontal(inst, intrinsic.into(), [operands[1], operands[2]])
+                    .unwrap_or_else(|| self.lanewise(inst)),
                 // These are selected as for scalars.
                 Intrinsic::Fma | Intrinsic::Fmuladd | Intrinsic::Other => return None,
                 intrinsic if packed::rounding_control(intrinsic).is_some() => return None,

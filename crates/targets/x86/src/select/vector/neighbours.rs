@@ -1,5 +1,8 @@
 //! The instructions that treat neighbouring lanes as pairs. The IR spells them as arithmetic and shuffles.
 
+use bezoar_ir::Intrinsic;
+use bezoar_legalise::Action;
+
 use super::planner::{BLOCK, Origin};
 use super::shuffle::Request;
 use crate::Features;
@@ -11,6 +14,20 @@ impl Request {
         let [Origin::Source(first), Origin::Source(second)] = self.mask.operands(pattern)? else { return None };
         Some([self.sources[first], self.sources[second]])
     }
+}
+
+/// The instruction that does `action` to the neighbours among lanes of `bits`, and whether their order does not matter.
+fn horizontal_instruction(action: Action, bits: u32) -> Option<(Mnemonic, bool)> {
+    use Mnemonic::*;
+    Some(match (action, bits) {
+        (Action::Op(Op::Binary(BinaryOp::FAdd)), _) => (if bits == 32 { Haddps } else { Haddpd }, true),
+        (Action::Op(Op::Binary(BinaryOp::FSub)), _) => (if bits == 32 { Hsubps } else { Hsubpd }, false),
+        (Action::Op(Op::Binary(BinaryOp::Add)), 16 | 32) => (if bits == 16 { Phaddw } else { Phaddd }, true),
+        (Action::Op(Op::Binary(BinaryOp::Sub)), 16 | 32) => (if bits == 16 { Phsubw } else { Phsubd }, false),
+        (Action::Intrinsic(Intrinsic::SaddSat), 16) => (Phaddsw, true),
+        (Action::Intrinsic(Intrinsic::SsubSat), 16) => (Phsubsw, false),
+        _ => return None,
+    })
 }
 
 impl Selector<'_> {
@@ -32,21 +49,14 @@ impl Selector<'_> {
     }
 
     /// The sum or the difference of each even lane and the one after it.
-    pub(super) fn horizontal(&mut self, inst: Inst, op: BinaryOp) -> Option<Virtual> {
-        use Mnemonic::*;
-        let [left, right] = self.body.first_operands(inst);
+    pub(super) fn horizontal(&mut self, inst: Inst, action: Action, [left, right]: [Value; 2]) -> Option<Virtual> {
         let ((left, Op::ShuffleVector), (right, Op::ShuffleVector)) = (self.exclusive(left)?, self.exclusive(right)?)
         else {
             return None;
         };
         let (size, bits) = (self.size(inst.into()), self.lane_bits(inst.into()));
-        let (mnemonic, needed) = match (op, bits) {
-            (BinaryOp::FAdd, _) => (if bits == 32 { Haddps } else { Haddpd }, Features::SSE3),
-            (BinaryOp::FSub, _) => (if bits == 32 { Hsubps } else { Hsubpd }, Features::SSE3),
-            (BinaryOp::Add, 16 | 32) => (if bits == 16 { Phaddw } else { Phaddd }, Features::SSSE3),
-            (BinaryOp::Sub, 16 | 32) => (if bits == 16 { Phsubw } else { Phsubd }, Features::SSSE3),
-            _ => return None,
-        };
+        let (mnemonic, is_commutative) = horizontal_instruction(action, bits)?;
+        let needed = if self.lane_type(inst.into()).is_float() { Features::SSE3 } else { Features::SSSE3 };
         let picked = |shuffle, start: usize| {
             let (request, lane) = (self.request(shuffle), bits as usize / 8);
             // With lanes to spare, the shuffles are usually quicker.
@@ -57,7 +67,7 @@ impl Selector<'_> {
         };
         let paired = |even, odd| picked(even, 0).filter(|&values| picked(odd, 1) == Some(values));
         let [first, second] = match paired(left, right) {
-            None if op.is_commutative() => paired(right, left)?,
+            None if is_commutative => paired(right, left)?,
             values => values?,
         };
         (self.features.contains(needed) && size != Zmmword).then(|| self.packed(mnemonic, first, second))

@@ -82,26 +82,25 @@ impl Selector<'_> {
 
     /// The request for `shuffle`, with the shuffles taken in that only it uses.
     fn merged(&self, shuffle: Inst, of_floats: bool) -> Request {
+        let merges =
+            std::iter::successors(Some(self.contents(shuffle)), |contents| self.merged_once(contents, of_floats));
+        merges.take(MAX_MERGES + 1).last().and_then(|contents| Request::of(&contents)).expect("each has two sources")
+    }
+
+    fn merged_once(&self, contents: &[Content], of_floats: bool) -> Option<Vec<Content>> {
         let cost =
             |contents: &[Content]| Some(planner::plan(self.features, of_floats, Request::of(contents)?.mask).cost());
-        let mut contents = self.contents(shuffle);
-        for _ in 0..MAX_MERGES {
-            let request = Request::of(&contents).expect("only a shuffle of two sources is kept");
-            let better = request.sources.iter().find_map(|&source| {
-                let (earlier, Op::ShuffleVector) = self.exclusive(source)? else { return None };
-                let inner = self.contents(earlier);
-                let through = |&content: &Content| match content {
-                    // It may have been frozen since, and then all copies of it have to be the same.
-                    Content::Of(value, from) if value == source => Some(inner[from]).filter(|&it| it != Content::Any),
-                    other => Some(other),
-                };
-                let merged: Vec<Content> = contents.iter().map(through).collect::<Option<_>>()?;
-                (cost(&merged)? <= cost(&contents)? + cost(&inner)?).then_some(merged)
-            });
-            let Some(better) = better else { return request };
-            contents = better;
-        }
-        Request::of(&contents).expect("only a shuffle of two sources is kept")
+        Request::of(contents)?.sources.into_iter().find_map(|source| {
+            let (earlier, Op::ShuffleVector) = self.exclusive(source)? else { return None };
+            let inner = self.contents(earlier);
+            let through = |&content: &Content| match content {
+                // A byte that may be anything may have been frozen since, and then all its copies have to agree.
+                Content::Of(value, from) if value == source => Some(inner[from]).filter(|&it| it != Content::Any),
+                other => Some(other),
+            };
+            let merged: Vec<Content> = contents.iter().map(through).collect::<Option<_>>()?;
+            (cost(&merged)? <= cost(contents)? + cost(&inner)?).then_some(merged)
+        })
     }
 
     /// The broadcasts that take their lane from memory or from a general register.
@@ -159,12 +158,16 @@ impl Selector<'_> {
     }
 
     fn permute(&mut self, Request { sources, mask }: &Request, of_floats: bool) -> Virtual {
-        let (size, half) = (size_of_bytes(mask.width()), mask.width() / 2);
+        let size = size_of_bytes(mask.width());
+        let is_clear_from =
+            |&start: &usize| start < mask.width() && mask.0[start..].iter().all(|&pick| pick == Pick::Zero);
         // Writing a register clears the rest of it.
-        if size != Xmmword && mask.0[half..].iter().all(|&pick| pick == Pick::Zero) && mask.uses(0) {
-            let low = self.permute(&Request { sources: sources.clone(), mask: mask.half(0) }, of_floats);
-            let cleared =
-                self.produce(Mnemonic::Movaps, Class::Float, size_of_bytes(half), Read(low, size_of_bytes(half)));
+        if let Some(kept) = [BLOCK, 2 * BLOCK].into_iter().find(is_clear_from)
+            && mask.uses(0)
+        {
+            let start = Request { sources: sources.clone(), mask: Mask(mask.0[..kept].to_vec()) };
+            let (start, kept) = (self.permute(&start, of_floats), size_of_bytes(kept));
+            let cleared = self.produce(Mnemonic::Movaps, Class::Float, kept, Read(start, kept));
             self.note_size(cleared, size);
             return cleared;
         }
