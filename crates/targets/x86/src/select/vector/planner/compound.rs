@@ -57,8 +57,15 @@ impl Shuffle {
                 Some(self.by_halves()),
             ])
         } else if self.mask.uses(1) {
-            let [first, last] = [self.interleaved_first(), self.interleaved_last()];
-            cheapest([self.blended_first(), self.paired(), first, last, self.packed(), self.apart()])
+            cheapest([
+                self.blended_first(),
+                self.gathered_first(),
+                self.paired(),
+                self.interleaved_first(),
+                self.interleaved_last(),
+                self.packed(),
+                self.apart(),
+            ])
         } else {
             self.cleared_last().unwrap_or_else(|| self.without_lookup())
         }
@@ -98,6 +105,18 @@ impl Shuffle {
             return None;
         }
         self.of_one(self.with(blend).single()?, self.mask.clone()).single()
+    }
+
+    /// Gathers two doublewords of each source in each block, if no more are needed, and shuffles the result.
+    fn gathered_first(&self) -> Option<Plan> {
+        let (mut gathered, mut last) = (vec![Pick::Any; self.width() / 4], self.mask.lanes(4)?);
+        for pick in &mut last {
+            let Some((source, from)) = pick.place() else { continue };
+            let start = from / BLOCK * 4 + 2 * source;
+            let own = (start..start + 2).find(|&own| [*pick, Pick::Any].contains(&gathered[own]))?;
+            gathered[own] = std::mem::replace(pick, Pick::of(0, 4 * own));
+        }
+        self.of_one(self.with(Mask::of_lanes(&gathered, 4)).single()?, Mask::of_lanes(&last, 4)).single()
     }
 
     /// `shufps` takes each half of a block from one register, so a mixed half is first gathered in one.

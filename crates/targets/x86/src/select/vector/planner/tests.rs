@@ -230,7 +230,7 @@ fn well_known_shuffles_take_their_usual_instructions() {
         (sse2, 4, &[0, 17, 2, 19], &[Shufps, Pshufd]),
         (sse41, 4, &[0, 19, 2, 3], &[Insertps]),
         (avx, 4, &[7, 6, 5, 4, 3, 2, 1, 0], &[Vpermilps, Vperm2f128]),
-        (avx2, 8, &[1, 2, 3, 8], &[Vperm2i128, Palignr]),
+        (avx2, 8, &[1, 2, 3, 8], &[Vperm2i128, Shufps]),
         (avx2, 4, &[0, 2, 4, 6], &[Vpermd]),
         (avx512, 8, &[1, 2, 3, 8], &[Valignd]),
         (avx512, 2, &[0, 2, 4, 6, 8, 10, 12, 14], &[Vpmovdw]),
