@@ -83,7 +83,8 @@ fn integer_idioms(types: Types) -> Vec<Operation> {
         add(
             ty,
             format!(
-                "%n = and T %b, splat (E 127); %m = icmp ult T %n, splat (E {width}); %s = shl T %a, %n; select M %m, T %s, T zeroinitializer"
+                "%n = and T %b, splat (E 127); %m = icmp ult T %n, splat (E {width}); \
+                %s = shl T %a, %n; select M %m, T %s, T zeroinitializer"
             ),
         );
         add(ty, format!("%n = call T @llvm.umin(T %b, T splat (E {})); ashr T %a, %n", width - 1));
@@ -100,7 +101,8 @@ fn integer_idioms(types: Types) -> Vec<Operation> {
             add(
                 &narrow,
                 format!(
-                    "%x = call T @llvm.smax(T %a, T splat (E {least})); %y = call T @llvm.smin(T %x, T splat (E {most})); trunc T %y to N"
+                    "%x = call T @llvm.smax(T %a, T splat (E {least})); \
+                    %y = call T @llvm.smin(T %x, T splat (E {most})); trunc T %y to N"
                 ),
             );
         }
@@ -191,7 +193,8 @@ fn bit_manipulation(_: Types) -> Vec<Operation> {
         "call T @llvm.fshr(T %a, T %a, T 5)",
         "call T @llvm.bswap(T %a)",
         "%x = add T %a, %b; call T @llvm.bswap(T %x)",
-        "%x = zext T %a to i128; %y = zext T %b to i128; %p = mul i128 %x, %y; %h = lshr i128 %p, 64; trunc i128 %h to T",
+        "%x = zext T %a to i128; %y = zext T %b to i128; %p = mul i128 %x, %y; \
+        %h = lshr i128 %p, 64; trunc i128 %h to T",
     ];
     ["i16", "i32", "i64"].into_iter().flat_map(|ty| templates.map(|code| case(ty, ty, code))).collect()
 }
