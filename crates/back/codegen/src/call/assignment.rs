@@ -289,7 +289,12 @@ impl<'a> Assigner<'a> {
         let align = attributes.align().unwrap_or_else(|| self.context.abi_align(object));
         let offset = match self.convention.by_value {
             ByValue::Reference if self.registers.integer.iter().all(|&it| self.assignment.used.contains(it)) => {
-                return Err(Error::unsupported("this calling convention has no register left for a `byval` argument"));
+                if self.convention.is_positional {
+                    return Err(Error::unsupported(
+                        "this calling convention has no register left for a `byval` argument",
+                    ));
+                }
+                self.take_stack(size.max(1), align)
             }
             ByValue::Pointer | ByValue::Reference => {
                 self.scalar(pointer);

@@ -87,7 +87,8 @@ pub enum ByValue {
     InWords,
     /// The copy has been made in the IR, and its address is an ordinary argument.
     Pointer,
-    /// The caller makes a copy in its frame, and its address is an ordinary argument.
+    /// The caller makes a copy in its frame, and its address is an ordinary argument. If no register is left for that,
+    /// the object itself goes on the stack.
     Reference,
 }
 

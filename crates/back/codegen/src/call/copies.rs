@@ -13,9 +13,16 @@ use crate::registers::Class;
 /// Writes the stack arguments to `area`, and binds the others to their registers.
 pub(super) fn pass_with_copies<'a, S: CallLowering<'a>>(selector: &mut S, site: &CallSite<'a>, area: Area) -> Transfer {
     // A copy may take a call, so they are all made before any argument is in place.
-    let copies: Vec<_> = (0..site.arguments.len()).map(|index| copy(selector, site, index)).collect();
+    let mut copies = Vec::new();
+    for (index, &location) in site.assignment.locations.iter().enumerate() {
+        if let Location::ByValue { offset, size } = location {
+            selector.pass_by_value(site.call.arguments[index], area.at(offset), size, &mut Bindings::new());
+        } else {
+            copies.push((index, copy(selector, site, index)));
+        }
+    }
     let mut transfer = Transfer::new(site.convention, area);
-    for (index, copy) in copies.into_iter().enumerate() {
+    for (index, copy) in copies {
         let (piece, location) = (site.arguments[index], site.assignment.locations[index]);
         let (value, ty) = match copy {
             Some(address) => (address, Type::PTR),
