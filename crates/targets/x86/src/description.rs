@@ -50,7 +50,8 @@ const PREFER_256_BITS: &str = "\
 const FIRST_X86_64: &str = "cmov cx8 fxsr mmx sse2 x87";
 
 /// Tunings, which only choose between instructions that give the same result. Those from `3dnow` on are names that
-/// earlier versions of LLVM knew: their front ends list them for `-march=native`, and no code needs them.
+/// earlier versions of LLVM knew: their front ends list them for `-march=native`, and no code needs them. Only
+/// [`vector_limit`] looks at two of them.
 const HINTS: &str = "\
     allow-light-256-bit branch-hint branchfusion ermsb evex512 false-deps-getmant false-deps-lzcnt-tzcnt \
     false-deps-mulc false-deps-mullq false-deps-perm false-deps-popcnt false-deps-range fast-11bytenop \

@@ -123,7 +123,8 @@ fn main() {
             trials.push(Trial::ignorable_test(format!("{group}::{machine}"), move || Ok(hold(&cases))));
         }
     }
-    for (group, operations) in GROUPS.into_iter().chain(lanes::GROUPS).chain(idioms::GROUPS) {
+    let groups = GROUPS.into_iter().chain(lanes::GROUPS).chain(idioms::GROUPS);
+    for (group, operations) in groups.filter(|(_, operations)| !operations(WIDE).is_empty()) {
         // Flags change nothing in the code for vectors.
         let has_flag = |operation: &Operation| FLAGS.iter().any(|flag| operation.2.contains(flag));
         let plain = move || operations(WIDE).into_iter().filter(move |operation| !has_flag(operation));
