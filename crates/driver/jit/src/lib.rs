@@ -10,7 +10,7 @@ mod thread_local;
 use std::ffi::CStr;
 
 use bezoar_codegen::{Options, Relocation};
-use bezoar_ir::{Error, ErrorKind, Module, Result, ThreadLocalModel, Visibility};
+use bezoar_ir::{Context, Error, ErrorKind, Function, GlobalData, Module, Result, ThreadLocalModel, Visibility};
 use bezoar_x86::TARGET;
 pub use image::Image;
 pub use loader::LoadError;
@@ -53,6 +53,8 @@ fn compile_for(module: &mut Module, cpu: &str, optimises: bool, bind: &dyn Fn(&[
         _ = open_library(name);
     }
     let options = Options { optimises, cpu: cpu.into(), relocation: Relocation::Loaded, ..Options::default() };
+    let cpu = if leaves_features_to_the_host(&module.context) { "native".into() } else { String::new() };
+    let options = Options { optimises, relocation: Relocation::Loaded, cpu, ..Options::default() };
     let object = TARGET.compile(module, &options)?;
     Image::load(&object, bind).map_err(|error| {
         let position = error
@@ -61,4 +63,15 @@ fn compile_for(module: &mut Module, cpu: &str, optimises: bool, bind: &dyn Fn(&[
             .map(|global| module.context.globals[global].position);
         Error::new(position.unwrap_or_default(), error.message).with_kind(error.kind)
     })
+}
+
+/// Whether the module uses the processor's intrinsics, and nowhere says which features it has. `lli` takes the host's.
+fn leaves_features_to_the_host(context: &Context) -> bool {
+    let globals = context.globals.in_order().into_iter().map(|global| &context.globals[global]);
+    let states_features = |function: &Function| {
+        let attributes = context.function_attributes(function.attributes);
+        attributes.string("target-cpu").or(attributes.string("target-features")).is_some()
+    };
+    globals.clone().any(|data| data.name().starts_with(b"llvm.x86."))
+        && !globals.filter_map(GlobalData::as_function).any(states_features)
 }

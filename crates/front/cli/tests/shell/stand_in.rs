@@ -31,3 +31,12 @@ fn code_for_the_native_processor_runs_here() {
     let built = through_links("bezoar build -mcpu=native examples/primes.ll -o out; ./out");
     assert_eq!(built, through_links("lli examples/primes.ll"));
 }
+
+#[test]
+fn the_jit_takes_the_features_that_intrinsics_need_from_the_host() {
+    if !is_x86_feature_detected!("sse4.2") {
+        return;
+    }
+    let module = "define i32 @main() { %sum = call i32 @llvm.x86.sse42.crc32.32.32(i32 1, i32 7) ret i32 %sum }";
+    assert_eq!(through_links(&format!("echo '{module}' > sum.ll; lli --jit sum.ll")), (String::new(), Some(114)));
+}
