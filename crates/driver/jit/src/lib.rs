@@ -30,7 +30,8 @@ pub fn open_library(name: &CStr) -> Result<()> {
 
 /// Compiles a verified module, which loses its bodies. `bind` is asked for a symbol before the host is.
 pub fn compile(module: &mut Module, optimises: bool, bind: &dyn Fn(&[u8]) -> Option<u64>) -> Result<Image> {
-    compile_for(module, "", optimises, bind)
+    let cpu = if leaves_features_to_the_host(&module.context) { "native" } else { "" };
+    compile_for(module, cpu, optimises, bind)
 }
 
 /// The same for a processor, as `-mcpu` names it.
@@ -53,8 +54,6 @@ fn compile_for(module: &mut Module, cpu: &str, optimises: bool, bind: &dyn Fn(&[
         _ = open_library(name);
     }
     let options = Options { optimises, cpu: cpu.into(), relocation: Relocation::Loaded, ..Options::default() };
-    let cpu = if leaves_features_to_the_host(&module.context) { "native".into() } else { String::new() };
-    let options = Options { optimises, relocation: Relocation::Loaded, cpu, ..Options::default() };
     let object = TARGET.compile(module, &options)?;
     Image::load(&object, bind).map_err(|error| {
         let position = error

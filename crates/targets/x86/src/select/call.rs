@@ -145,7 +145,7 @@ impl<'a> CallLowering<'a> for Selector<'a> {
         };
         let has = |attribute| self.settings.tracks_branches && site.call.has(self.context, attribute);
         let (is_tracked, returns_twice) = (!has(AttributeKind::NoCfCheck), has(AttributeKind::ReturnsTwice));
-        let (kind, passes_wide) = (site.kind, self.passes_wide(site));
+        let (kind, passes_wide) = (site.kind, self.forward_whole_vectors(site, arguments) || self.passes_wide(site));
         let call = Call { callee, kind, is_tracked, returns_twice, stack_shift, takes_rbp, passes_wide, stack_map };
         Ok(MachineOp::Call(call).into())
     }

@@ -1,9 +1,10 @@
 //! `va_start`, and where it has the argument registers saved: in System V's save area, or in Microsoft's homes.
 
-use bezoar_codegen::call::keep_variadic_registers;
+use bezoar_codegen::call::{Binding, CallKind, CallSite, keep_variadic_registers};
 use bezoar_codegen::frame::SlotKind;
 
 use super::prelude::*;
+use crate::Features;
 use crate::convention::{SYSTEM_V, va_list};
 
 impl Selector<'_> {
@@ -44,6 +45,21 @@ impl Selector<'_> {
         }
         let (next, list) = (self.lea(Address::from(Base::Incoming).plus(first)), self.address(list));
         self.store(next, Qword, list);
+    }
+
+    /// A variadic thunk cannot know what is in the vector registers that it forwards, so all their bytes matter. Returns
+    /// whether any of the `arguments` is such a register, and wide.
+    pub(super) fn forward_whole_vectors(&mut self, site: &CallSite<'_>, arguments: &[Binding]) -> bool {
+        if site.kind != CallKind::Tail || !self.features.contains(Features::AVX) {
+            return false;
+        }
+        let mut forwarded = self.calls.variadic_registers.clone();
+        forwarded.retain(|binding| binding.1.class() == Class::Float && arguments.contains(binding));
+        let bytes = (self.features.vector_bits() / 8) as u8;
+        for &(value, _) in &forwarded {
+            self.selection.function.widen(value, bytes);
+        }
+        !forwarded.is_empty()
     }
 
     /// On entry, stores the registers that may hold variadic arguments, if there is a `va_start`.
