@@ -1,4 +1,4 @@
-//! Working with others: debuggers, archives, and the files that earlier releases wrote.
+//! Working with others: debuggers, other compilers, archives, and the files that earlier releases wrote.
 
 mod support;
 
@@ -14,6 +14,7 @@ fn main() {
             &["gdb"],
             optimised_code_shows_variables_rightly_or_not_at_all,
         ),
+        trial("microsofts_convention_agrees_with_gcc", &["gcc"], microsofts_convention_agrees_with_gcc),
         trial("an_archive_gives_only_what_is_needed", &[], an_archive_gives_only_what_is_needed),
         trial("stored_files_still_open", &[], stored_files_still_open),
         trial(
@@ -53,6 +54,18 @@ fn optimised_code_shows_variables_rightly_or_not_at_all() {
     for (name, value) in [("size=", "20"), ("factor=", "3"), ("index = ", "1")] {
         let is_right = |rest: &str| rest.starts_with(value) || rest.starts_with("<optimized out>");
         assert!(seen.split(name).skip(1).all(is_right), "`{name}` is wrong in:\n{seen}");
+    }
+}
+
+fn microsofts_convention_agrees_with_gcc() {
+    let folder = tempfile::tempdir().unwrap();
+    let [ours, theirs] = ["ll", "c"].map(|extension| case(&format!("x86/microsoft-convention.{extension}")));
+    for level in ["-O0", "-O2"] {
+        let flags = format!("llc {level} -relocation-model=pic -filetype=obj -o ours.o");
+        printed(bezoar(&flags).arg(&ours).current_dir(&folder));
+        printed(Command::new("gcc").args(["-O2", "ours.o"]).arg(&theirs).current_dir(&folder));
+        let seen = printed(&mut Command::new(folder.path().join("a.out")));
+        assert_eq!(seen, "654321, 43 21 1, 4321, 1234\n", "{level}");
     }
 }
 

@@ -259,7 +259,7 @@ impl<'a> Assigner<'a> {
         } else if self.convention.is_positional {
             self.at_next_position(ty);
         } else if let Some(object) = attributes.ty(AttributeKind::ByVal) {
-            self.by_value(ty, object, attributes)?;
+            self.by_value(ty, object, attributes);
         } else if let Some((ty, count)) = aggregate_of(attributes) {
             abi.assign_aggregate(self, &Aggregate { ty, pieces: &types(count), attributes });
         } else if self.starts_pair(attributes) {
@@ -283,28 +283,19 @@ impl<'a> Assigner<'a> {
         attributes.string(PAIR_ATTRIBUTE).is_some_and(|kind| kind == EXACT_PAIR || !self.convention.exact_pairs_only)
     }
 
-    fn by_value(&mut self, pointer: Type, object: Type, attributes: &Attributes) -> Result<()> {
+    fn by_value(&mut self, pointer: Type, object: Type, attributes: &Attributes) {
         // Anything greater is over the limit too, and this fits an offset.
         let size = self.context.alloc_size(object).min(2 * self.convention.max_stack_size);
         let align = attributes.align().unwrap_or_else(|| self.context.abi_align(object));
         let offset = match self.convention.by_value {
             ByValue::Reference if self.registers.integer.iter().all(|&it| self.assignment.used.contains(it)) => {
-                if self.convention.is_positional {
-                    return Err(Error::unsupported(
-                        "this calling convention has no register left for a `byval` argument",
-                    ));
-                }
                 self.take_stack(size.max(1), align)
             }
-            ByValue::Pointer | ByValue::Reference => {
-                self.scalar(pointer);
-                return Ok(());
-            }
+            ByValue::Pointer | ByValue::Reference => return self.scalar(pointer),
             ByValue::OnStack => self.take_stack(size.max(1), align),
             ByValue::InWords => self.take_words(size, align).0,
         };
         self.push(Location::ByValue { offset, size: size as u32 });
-        Ok(())
     }
 
     /// Assigns a piece on its own, with the alignment of its size.

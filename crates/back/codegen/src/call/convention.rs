@@ -88,7 +88,7 @@ pub enum ByValue {
     /// The copy has been made in the IR, and its address is an ordinary argument.
     Pointer,
     /// The caller makes a copy in its frame, and its address is an ordinary argument. If no register is left for that,
-    /// the object itself goes on the stack.
+    /// and the convention is not positional, the object itself goes on the stack.
     Reference,
 }
 
