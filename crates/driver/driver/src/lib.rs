@@ -35,5 +35,5 @@ pub use origin::{Origin, SourceLine};
 pub use reproducer::{Command, SavedInput};
 pub use session::Session;
 pub use sources::{Line, Location, is_standard_stream};
-pub use targets::DEFAULT_TRIPLE;
+pub use targets::{DEFAULT_TRIPLE, is_ordinary_code};
 pub use threads::start_threads;

@@ -52,13 +52,22 @@ pub fn lower_to_ordinary_code(module: &mut Module) -> Result<()> {
     lower_intrinsics(module, FOR_ROOTS)
 }
 
-/// Runs only the passes whose intrinsics the module declares.
+/// Whether [`lower_to_ordinary_code`] has nothing to do.
+pub fn is_ordinary_code(module: &Module) -> bool {
+    !bezoar_opt::has_coroutines(module) && needed_passes(module, FOR_ROOTS).is_empty()
+}
+
 fn lower_intrinsics(module: &mut Module, lowerings: &[Lowering]) -> Result<()> {
+    needed_passes(module, lowerings).into_iter().try_for_each(|pass| run_passes(module, pass))
+}
+
+/// The passes whose intrinsics the module declares.
+fn needed_passes(module: &Module, lowerings: &[Lowering]) -> Vec<&'static str> {
     let globals = &module.context.globals;
     let declared: Vec<_> =
         globals.in_order().into_iter().filter_map(|it| globals[it].as_function()?.intrinsic).collect();
-    let mut needed = lowerings.iter().filter(|(_, intrinsics)| declared.iter().any(|it| intrinsics.contains(it)));
-    needed.try_for_each(|(pass, _)| run_passes(module, pass))
+    let needed = lowerings.iter().filter(|(_, intrinsics)| declared.iter().any(|it| intrinsics.contains(it)));
+    needed.map(|&(pass, _)| pass).collect()
 }
 
 fn run_passes(module: &mut Module, passes: &str) -> Result<()> {

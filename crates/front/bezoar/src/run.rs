@@ -34,6 +34,9 @@ impl Module {
     ///
     /// `main` gets `arguments` as a C program does. For any other function they spell its parameters' values.
     ///
+    /// Coroutines and `llvm.gcroot` are lowered in a copy of the module. Errors in such a module name an instruction,
+    /// but no line.
+    ///
     /// The program shares this process: its files, its output, its signal handlers and its libraries, whose calls of
     /// `free` and `realloc` pass through the interpreter from then on. A library that aborts, as a failed `assert` does,
     /// ends the process. Runs take turns.
@@ -55,6 +58,15 @@ impl Module {
     /// ```
     pub unsafe fn run(&self, function: &str, arguments: &[&str]) -> Result<Outcome> {
         self.verify()?;
+        if bezoar_driver::is_ordinary_code(&self.ir) {
+            return self.interpret(function, arguments);
+        }
+        let mut copy = Self::parse(&self.name, self.to_bitcode()?)?;
+        copy.session.lower_for_interpreter(&mut copy.ir).map_err(|error| copy.error(error))?;
+        copy.interpret(function, arguments)
+    }
+
+    fn interpret(&self, function: &str, arguments: &[&str]) -> Result<Outcome> {
         let words = [self.name.as_str()].into_iter().chain(arguments.iter().copied()).map(CString::new);
         let options = Options {
             arguments: words.collect::<Result<_, _>>().map_err(|_| Error::misuse("an argument holds a zero byte"))?,

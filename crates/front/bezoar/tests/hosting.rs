@@ -15,6 +15,26 @@ fn a_trap_or_abort_ends_only_the_run() {
 }
 
 #[test]
+fn a_run_lowers_a_copy_of_the_module() {
+    let generator = include_str!("../../../../tests/coroutines/generator-becomes-a-loop.ll");
+    let roots = r#"define i32 @sum_of_squares(i32 %limit) gc "shadow-stack" {
+          %root = alloca ptr
+          call void @llvm.gcroot(ptr %root, ptr null)
+          %first = load i32, ptr %root
+          %sum = add i32 %first, 30
+          ret i32 %sum
+        }"#;
+    for text in [generator, roots] {
+        let module = Module::parse("squares.ll", text).unwrap();
+        let before = module.to_string();
+        // SAFETY: the modules call only `malloc` and `free`.
+        let outcome = unsafe { module.run("sum_of_squares", &["4"]) }.unwrap();
+        assert!(matches!(&outcome, Outcome::Returned(value) if value.ends_with("30")), "{outcome:?}");
+        assert_eq!(module.to_string(), before);
+    }
+}
+
+#[test]
 fn exit_handlers_run_before_their_code_goes() {
     static CALLS: AtomicU32 = AtomicU32::new(0);
     extern "C" fn count() {

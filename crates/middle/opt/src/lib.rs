@@ -13,4 +13,5 @@ mod utility;
 
 pub use context::{Counters, Remark};
 pub use manager::*;
+pub use pass::coroutines::occur_in as has_coroutines;
 pub use utility::names::settle as settle_names;
