@@ -121,6 +121,10 @@ fn refuse_unsupported(context: &Context, function: Global, body: &Body) -> Resul
     if (0..body.parameters.len()).any(is_in_place) {
         return refuse("whose arguments are built in place", data.position);
     }
+    // The collector would look at the ramp's stack, and not find a root that has moved into the frame.
+    if let Some(root) = body.all_insts().find(|&inst| body.intrinsic(context, inst) == Some(Intrinsic::Gcroot)) {
+        return refuse("with `llvm.gcroot`", body[root].position);
+    }
     match body.all_insts().find(|&inst| matches!(body.op(inst), Op::CatchSwitch { .. } | Op::CleanupPad)) {
         Some(pad) => refuse("with funclets", body[pad].position),
         None => Ok(()),
