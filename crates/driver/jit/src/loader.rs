@@ -122,6 +122,13 @@ impl Loader<'_> {
         self.base() + stub
     }
 
+    fn refuse_reference(&self, symbol: SymbolIndex, how: &str) -> LoadError {
+        let name = self.file.symbol_by_index(symbol).and_then(|symbol| symbol.name_bytes()).unwrap_or_default();
+        let target = if name.is_empty() { "a section".into() } else { format!("`{}`", name.escape_ascii()) };
+        let message = format!("the code refers to {target} {how}");
+        LoadError { symbol: Some(name.into()), ..LoadError::new(ErrorKind::Unsupported, message) }
+    }
+
     fn relocate(
         &mut self,
         place: u64,
@@ -160,16 +167,10 @@ impl Loader<'_> {
                 base + got_entry
             }
             R_X86_64_TLSGD => self.describe_thread_local(symbol, address, description)?,
-            _ => {
-                let message = "the code has a relocation that cannot be applied in memory";
-                return Err(LoadError::new(ErrorKind::Unsupported, message));
-            }
+            _ => return Err(self.refuse_reference(symbol, "by a relocation that cannot be applied in memory")),
         };
         let Ok(distance) = i32::try_from(target.wrapping_add_signed(addend).wrapping_sub(base + place) as i64) else {
-            return Err(LoadError::new(
-                ErrorKind::Unsupported,
-                "the code names something that is out of reach of 32 bits",
-            ));
+            return Err(self.refuse_reference(symbol, "by a distance of 32 bits, which does not reach it"));
         };
         self.write(place, &distance.to_le_bytes());
         Ok(())

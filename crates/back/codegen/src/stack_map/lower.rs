@@ -166,7 +166,9 @@ impl Lowering<'_> {
         if site.convention == Convention::ANY_REGISTER
             && !types.all(|&ty| ty == Type::VOID || fits_register(self.context, ty))
         {
-            return Err(Error::unsupported("with `anyregcc`, each argument and the result must fit into a register"));
+            return Err(Error::unsupported(
+                "`anyregcc` passes only pointers, integers of up to 64 bits, `float`, `double` and 128-bit vectors",
+            ));
         }
         let address = as_number(self.context, target);
         let callee = if address.is_some() { Constant::NULL.into() } else { target };
