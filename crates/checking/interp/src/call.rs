@@ -18,12 +18,30 @@ use crate::stop::{Diagnostic, Result, Stop};
 use crate::value::{Operands, Site, Slot, Slots, TypedValue, low_bits};
 use crate::{Kind, library};
 
+/// libstdc++ resumes and destroys `std::noop_coroutine()` with this empty function, which lacks the frame parameter.
+const NO_OP_COROUTINE: &[u8] =
+    b"_ZNSt7__n486116coroutine_handleINS_22noop_coroutine_promiseEE7__frame22__dummy_resume_destroyEv";
+
+fn ends_word(byte: &u8) -> bool {
+    !byte.is_ascii_alphanumeric() && !b"_.$".contains(byte)
+}
+
+/// Whether assembly text names `symbol` at all. A macro may then define it.
+fn mentions(assembly: &[u8], symbol: &[u8]) -> bool {
+    assembly.split(ends_word).any(|word| word == symbol)
+}
+
+fn has_label(assembly: &[u8], symbol: &[u8]) -> bool {
+    assembly.split_inclusive(ends_word).any(|word| word.strip_suffix(b":") == Some(symbol))
+}
+
 impl<'m> Machine<'m> {
     /// A function that the host has is known by its own address, and any other by that of its thunk.
-    pub fn function_address(&mut self, global: Global) -> u64 {
+    pub fn function_address(&self, global: Global) -> u64 {
         let data = &self.context.globals[global];
         let is_foreign = (data.is_declaration() || data.linkage == Linkage::AvailableExternally)
-            && library::model(data.name()).is_none();
+            && library::model(data.name()).is_none()
+            && !has_label(&self.context.assembly, data.name());
         match is_foreign.then(|| self.process.host.symbol(data.name())) {
             Some(Some(address)) => address,
             Some(None) if data.linkage == Linkage::ExternWeak => 0,
@@ -50,10 +68,17 @@ impl<'m> Machine<'m> {
             return Ok((known, Some(global)));
         }
         let (data, module) = (&self.context.globals[global], self.process.module);
+        let attributes = self.context.function(global).attributes;
         let callee = match (&module.bodies[global], library::model(data.name())) {
             (Some(_), Some(model)) if data.linkage == Linkage::AvailableExternally => Callee::Model(model),
+            (Some(_), _) if self.context.function_attributes(attributes).has(AttributeKind::Naked) => {
+                return Err(self.needs_machine_code(global, "is `naked`"));
+            }
             (Some(body), _) => Callee::Guest(self.process.arena.alloc(self.decode(global, body)?)),
             (None, Some(model)) => Callee::Model(model),
+            (None, None) if mentions(&self.context.assembly, data.name()) => {
+                return Err(self.needs_machine_code(global, "is left to the module's assembly"));
+            }
             (None, None) => {
                 let diagnostic = Diagnostic::from(format!("no library defines {}", data.display_name()));
                 return Err(self.fail(
@@ -64,6 +89,11 @@ impl<'m> Machine<'m> {
         };
         self.process.callees[global.index()] = Some(self.process.arena.alloc(callee));
         Ok((callee, Some(global)))
+    }
+
+    fn needs_machine_code(&self, function: Global, reason: &str) -> Stop {
+        let name = self.context.globals[function].display_name();
+        self.cannot_run(format!("{name} {reason}, so only `--jit` can call it"))
     }
 
     /// The attributes that bind a call's arguments: its own, and those of the function that it reaches.
@@ -106,6 +136,9 @@ impl<'m> Machine<'m> {
         let declared = |diagnostic: String| {
             Diagnostic::from(diagnostic).with_note(Site::of_global(function), "it is defined here")
         };
+        if data.name() == NO_OP_COROUTINE {
+            return Ok(());
+        }
         let [called, own] = [site.ty, data.ty].map(|ty| context.signature(ty));
         // C calls a function without a prototype as if it were variadic.
         if (called.result, &called.parameters) != (own.result, &own.parameters) || (own.variadic && !called.variadic) {

@@ -40,7 +40,12 @@ impl<'m> Machine<'m> {
         }
         let compiled: &dyn NativeCall = &*compiled;
         let words = [&raw const compiled as u64, cells.as_mut_ptr() as u64];
+        let depth = self.thread.host_calls.depth;
         let target = self.call_with_words(run_compiled as *const () as u64, &words)? as usize;
+        if self.thread.host_calls.depth != depth {
+            // Other assembly has jumped back here, out of a function that is still being interpreted.
+            return Err(self.cannot_run("assembly that switches stacks is not supported"));
+        }
         let slots = match self.poison_passed_on(call, arguments) {
             Some(poison) => self.wholly_tainted(ty, poison.tag()),
             None => {
@@ -91,7 +96,12 @@ impl<'m> Machine<'m> {
         let code = self.thread.frame().code;
         let assembler =
             self.process.options.assembler.ok_or_else(|| self.cannot_run("this call needs a code generator"))?;
-        let address_of = |global: Global| self.known_address(global).map_or(0, |address| address.bits);
+        let address_of = |global: Global| match self.known_address(global) {
+            Some(address) => address.bits,
+            // The text may name a function that nothing else has used yet.
+            None if self.context.globals[global].as_function().is_some() => self.function_address(global),
+            None => 0,
+        };
         let compiled = assembler.compile(self.context, code.global, code.body, inst, &address_of);
         let compiled = Rc::from(compiled.map_err(|error| self.fail(error.kind, error.message.clone()))?);
         self.process.native_calls.insert(self.thread.site, Rc::clone(&compiled));
