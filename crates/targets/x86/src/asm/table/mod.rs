@@ -12,12 +12,11 @@ use crate::asm::Condition;
 include!(concat!(env!("OUT_DIR"), "/mnemonics.rs"));
 
 /// Thousands of forms would take the compiler seconds to read as source text.
-static FORMS: [Form; FORM_COUNT] = {
-    let bytes = include_bytes!(concat!(env!("OUT_DIR"), "/forms"));
-    // SAFETY: the build script has written the fields of `Form` in their order and in the target's byte order. The
-    // compiler checks the size, and that each `Role` is valid.
-    unsafe { std::mem::transmute(*bytes) }
-};
+const FORM_BYTES: &[u8; size_of::<[Form; FORM_COUNT]>()] = include_bytes!(concat!(env!("OUT_DIR"), "/forms"));
+
+// SAFETY: the build script has written the fields of `Form` in their order and in the target's byte order. The compiler
+// checks the size, and that each `Role` is valid.
+static FORMS: [Form; FORM_COUNT] = unsafe { std::mem::transmute(*FORM_BYTES) };
 
 impl Mnemonic {
     #[inline]

@@ -190,7 +190,7 @@ fn random_mask(random: &mut fastrand::Rng, widest: usize) -> Mask {
             3 => ((own + offset) / group % sources, start + (own + offset) % group),
             4 => (lane % 2 % sources, start + offset / group.div_ceil(2) * (group / 2) + own / 2),
             5 => ((stride * own + offset % 2) / group % sources, start + (stride * own + offset % 2) % group),
-            6 => (usize::from(lane % stride != 0), lane / stride),
+            6 => (usize::from(!lane.is_multiple_of(stride)), lane / stride),
             7 => (0, offset),
             _ => (random.usize(..sources), random.usize(..available)),
         };
