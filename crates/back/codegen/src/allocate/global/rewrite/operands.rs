@@ -134,7 +134,11 @@ impl Rewriter<'_> {
             && !reserved.at_end.contains(current)
         {
             // Another tied operand may read the same value.
-            let is_only_tie = || operands.iter().filter(|it| matches!(it.constraint, Constraint::Tied(_))).count() == 1;
+            let overwrites_input = |operand: &&Operand| match operand.constraint {
+                Constraint::Tied(index) => operands[usize::from(index)].register == input,
+                _ => false,
+            };
+            let is_only_tie = || operands.iter().filter(overwrites_input).count() == 1;
             if !self.is_live_after(input) && is_only_tie() && self.can_stay_in(result, current) {
                 return Ok(current);
             }
