@@ -7,6 +7,7 @@ use bezoar_legalise::uniform_int;
 use super::prelude::*;
 use crate::Features;
 use crate::asm::Mnemonic::*;
+use crate::machine_op::Evex;
 
 /// By the signs of the product and the addend, by the [`Form`], and by the type.
 const SIGNED: [[[Mnemonic; 4]; 3]; 4] = [
@@ -52,6 +53,27 @@ impl Selector<'_> {
         self.fused_with_signs(operands, false, false)
     }
 
+    /// If `value` is one that only the current instruction needs, computes it in the lanes that `k1` selects. The
+    /// `others` have to be zero, or an operand that it can overwrite.
+    pub(super) fn masked_fused(&mut self, value: Value, others: Value) -> Option<Virtual> {
+        let (mnemonics, [left, right, addend]) =
+            self.without_signs(self.fused_operands(self.exclusive(value)?.0)?, false, false);
+        let zeroing = self.context.is_zero(others);
+        let (form, operands) = match others {
+            _ if zeroing => self.best_form([left, right, addend]),
+            _ if others == addend => (Form::F231, [addend, left, right]),
+            _ if others == left => (Form::F213, [left, right, addend]),
+            _ if others == right => (Form::F213, [right, left, addend]),
+            _ => return None,
+        };
+        Some(self.emit_fused(mnemonics[form as usize], operands, Evex { mask: Some(K1), zeroing, ..Evex::NONE }))
+    }
+
+    fn fused_operands(&self, inst: Inst) -> Option<[Value; 3]> {
+        let is_fused = matches!(self.body.intrinsic(self.context, inst)?, Intrinsic::Fma | Intrinsic::Fmuladd);
+        is_fused.then(|| self.body.first_operands(inst)).map(|[_, left, right, addend]| [left, right, addend])
+    }
+
     /// A sum or a difference with a product, where the flags of both allow them to be rounded as one.
     pub(super) fn contracted(&mut self, inst: Inst, op: BinaryOp) -> Option<Virtual> {
         let may_contract = |inst: Inst| self.body[inst].flags.contains(Flags::CONTRACT);
@@ -75,11 +97,8 @@ impl Selector<'_> {
 
     /// Two that differ only in the sign of the addend, of which the even lanes of one and the odd of the other are wanted.
     pub(super) fn fused_alternating(&mut self, even: Inst, odd: Inst) -> Option<Virtual> {
-        let operands = |inst| {
-            let is_fused = matches!(self.body.intrinsic(self.context, inst)?, Intrinsic::Fma | Intrinsic::Fmuladd);
-            is_fused.then(|| self.body.first_operands::<4>(inst))
-        };
-        let ([_, left, right, even], [_, same_left, same_right, odd]) = (operands(even)?, operands(odd)?);
+        let ([left, right, even], [same_left, same_right, odd]) =
+            (self.fused_operands(even)?, self.fused_operands(odd)?);
         let (row, addend) = match (self.negated(even), self.negated(odd)) {
             _ if (left, right) != (same_left, same_right) => return None,
             (Some(inner), _) if inner == odd => (0, odd),
@@ -91,12 +110,22 @@ impl Selector<'_> {
     }
 
     fn fused_with_signs(&mut self, operands: [Value; 3], negates_product: bool, subtracts: bool) -> Virtual {
+        let (mnemonics, operands) = self.without_signs(operands, negates_product, subtracts);
+        self.in_best_form(mnemonics, operands)
+    }
+
+    /// Moves the negations of the operands into the instruction, which is given in each [`Form`].
+    fn without_signs(
+        &self,
+        operands: [Value; 3],
+        negates_product: bool,
+        subtracts: bool,
+    ) -> ([Mnemonic; 3], [Value; 3]) {
         let inner = operands.map(|operand| self.negated(operand));
         let [left, right, addend] = inner.map(|inner| inner.is_some());
         let row = 2 * usize::from(negates_product ^ left ^ right) + usize::from(subtracts ^ addend);
-        let (column, operands) =
-            (self.type_column(operands[0]), [0, 1, 2].map(|own| inner[own].unwrap_or(operands[own])));
-        self.in_best_form(SIGNED[row].map(|form| form[column]), operands)
+        let column = self.type_column(operands[0]);
+        (SIGNED[row].map(|form| form[column]), [0, 1, 2].map(|own| inner[own].unwrap_or(operands[own])))
     }
 
     fn type_column(&self, value: Value) -> usize {
@@ -120,25 +149,34 @@ impl Selector<'_> {
         (self.type_of(inner) == ty && uniform_int(self.context, signs)? == sign).then_some(inner)
     }
 
-    fn in_best_form(&mut self, mnemonics: [Mnemonic; 3], [left, right, addend]: [Value; 3]) -> Virtual {
-        let ((left, right), size) = (self.commuted(left, right), self.size(addend));
+    fn in_best_form(&mut self, mnemonics: [Mnemonic; 3], operands: [Value; 3]) -> Virtual {
+        let (form, operands) = self.best_form(operands);
+        self.emit_fused(mnemonics[form as usize], operands, Evex::NONE)
+    }
+
+    /// A form, and the operands in its order.
+    fn best_form(&self, [left, right, addend]: [Value; 3]) -> (Form, [Value; 3]) {
+        let (left, right) = self.commuted(left, right);
         // On a tie, a sum that a loop may carry along is best overwritten.
         let overwritten =
             if addend.as_inst().is_some() { self.commuted(addend, left) } else { self.commuted(left, addend) };
-        let (form, [first, second, third]) = if overwritten.0 == addend {
+        if overwritten.0 == addend {
             (Form::F231, [addend, left, right])
         } else if self.commuted(right, addend).0 == right {
             (Form::F213, [left, right, addend])
         } else {
             (Form::F132, [left, addend, right])
-        };
-        let result = self.temporary(Class::Float);
+        }
+    }
+
+    fn emit_fused(&mut self, mnemonic: Mnemonic, [first, second, third]: [Value; 3], evex: Evex) -> Virtual {
+        let (size, result) = (self.size(first), self.temporary(Class::Float));
         let arguments = [
             Modify(result, self.register(first), size),
             Read(self.register(second), size),
             self.register_or_memory(third, size),
         ];
-        self.emit(mnemonics[form as usize], arguments);
+        self.emit_evex(mnemonic, &arguments, evex);
         result
     }
 }

@@ -18,6 +18,8 @@ pub(super) struct Recipe {
 #[derive(Clone, Copy)]
 enum Sources {
     One(Value),
+    /// A vector whose lanes may have another width than those of the result.
+    Converted(Value),
     Two(Value, Value),
     ByImmediate(Value, u8),
     /// A vector, and the scalar that it is shifted by.
@@ -60,6 +62,7 @@ impl Selector<'_> {
     fn source_arguments(&mut self, sources: Sources, size: Size) -> SmallVec<[Argument; 3]> {
         match sources {
             Sources::One(only) => smallvec![self.register_or_memory(only, size)],
+            Sources::Converted(only) => smallvec![self.conversion_source(only)],
             Sources::Two(left, right) => {
                 smallvec![Read(self.register(left), size), self.register_or_memory(right, size)]
             }
@@ -99,6 +102,13 @@ impl Selector<'_> {
             _ => return None,
         };
         Some(Recipe { mnemonic: instruction(action)?, sources })
+    }
+
+    /// Not for a conversion to `half`, which also takes a rounding mode.
+    pub(super) fn conversion_recipe(&self, op: CastOp, inst: Inst) -> Option<Recipe> {
+        let (source, to) = (self.body.operands(inst)[0], self.lane_type(inst.into()));
+        let (mnemonic, _) = packed::conversion(op, self.lane_type(source), to)?;
+        (to != Type::HALF).then_some(Recipe { mnemonic, sources: Sources::Converted(source) })
     }
 
     fn shift_recipe(&self, op: BinaryOp, value: Value, amount: Value) -> Option<Recipe> {

@@ -21,11 +21,15 @@ impl Selector<'_> {
             let value = self.register(value);
             return self.produce(mnemonic, Class::Float, size, Read(value, source_size));
         }
-        let read = size_of_bytes(self.context.store_size(self.type_of(value)) as usize);
-        let source = match self.start_in_memory(value, read) {
-            Some(address) => Memory(address, read),
-            None => Anywhere(self.register(value), read),
-        };
+        let source = self.conversion_source(value);
         self.produce(mnemonic, Class::Float, size, source)
+    }
+
+    pub(super) fn conversion_source(&mut self, vector: Value) -> Argument {
+        let read = size_of_bytes(self.context.store_size(self.type_of(vector)) as usize);
+        match self.start_in_memory(vector, read) {
+            Some(address) => Memory(address, read),
+            None => Anywhere(self.register(vector), read),
+        }
     }
 }

@@ -49,6 +49,8 @@ impl Selector<'_> {
         self.mask(bits, 8 * size.bytes() / self.lane_bits(if_true));
         if let Some(recipe) = self.maskable(if_true) {
             return self.masked(recipe, if_false);
+        } else if let Some(fused) = self.masked_fused(if_true, if_false) {
+            return fused;
         } else if self.context.is_zero(if_false) {
             let mnemonic = self.by_lane(if_true, [Vmovdqu8, Vmovdqu16, Vmovdqu32, Vmovdqu64]);
             return self.masked(Recipe::unary(mnemonic, if_true), if_false);
@@ -70,6 +72,7 @@ impl Selector<'_> {
             Op::Binary(BinaryOp::And) => [Vpandd, Vpandq],
             Op::Binary(BinaryOp::Or) => [Vpord, Vporq],
             Op::Binary(BinaryOp::Xor) => [Vpxord, Vpxorq],
+            Op::Cast(op) => return self.conversion_recipe(op, inst),
             _ => return self.recipe(inst),
         };
         let ([left, right], column) = (self.body.first_operands(inst), self.lane_bits(value).checked_sub(32)? / 32);
