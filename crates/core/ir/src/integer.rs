@@ -26,9 +26,15 @@ impl Int {
         let bits = match width {
             0..128 => Bits::Small(value & ((1 << width) - 1)),
             128 => Bits::Small(value),
-            _ => Bits::Big(Box::new(value.into())),
+            _ => Self::boxed(value),
         };
         Self { width, bits }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn boxed(value: u128) -> Bits {
+        Bits::Big(Box::new(value.into()))
     }
 
     /// `value`, truncated or sign-extended to `width` bits.

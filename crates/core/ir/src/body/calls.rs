@@ -52,23 +52,30 @@ impl<'a> Call<'a> {
         context.function_attributes(self.site.attributes).has(kind)
             || context.function_attributes(self.callee_attributes(context)).has(kind)
     }
-}
 
-impl Body {
-    #[inline]
-    pub fn as_call<'a>(&'a self, context: &'a Context, inst: Inst) -> Option<Call<'a>> {
-        let op = self.op(inst);
-        let site = context.call_site_data(op.call_site()?);
-        let (&callee, rest) = self.operands(inst).split_first()?;
+    /// Moves the operands of bundles and the targets from the end of the arguments to their own fields.
+    fn split_operands(self, op: Op) -> Self {
+        let rest = self.arguments;
         let target_count = match op {
             Op::Invoke(_) => 2,
             Op::CallBr(_) => rest.iter().rev().take_while(|operand| operand.as_block().is_some()).count(),
             _ => 0,
         };
         let (rest, targets) = rest.split_at(rest.len() - target_count);
-        let bundled: usize = site.bundles.iter().map(|bundle| bundle.operand_count as usize).sum();
+        let bundled: usize = self.site.bundles.iter().map(|bundle| bundle.operand_count as usize).sum();
         let (arguments, bundle_operands) = rest.split_at(rest.len() - bundled);
-        Some(Call { site, callee, arguments, bundle_operands, targets })
+        Self { arguments, bundle_operands, targets, ..self }
+    }
+}
+
+impl Body {
+    #[inline(always)]
+    pub fn as_call<'a>(&'a self, context: &'a Context, inst: Inst) -> Option<Call<'a>> {
+        let op = self.op(inst);
+        let site = context.call_site_data(op.call_site()?);
+        let (&callee, rest) = self.operands(inst).split_first()?;
+        let call = Call { site, callee, arguments: rest, bundle_operands: &[], targets: &[] };
+        Some(if matches!(op, Op::Call(..)) && site.bundles.is_empty() { call } else { call.split_operands(op) })
     }
 
     /// The intrinsic that an instruction calls.

@@ -109,6 +109,7 @@ impl Context {
     }
 
     #[inline]
+    #[inline]
     fn alignments(&self, ty: Type) -> Alignments {
         if let Some(layout) = self.composite_layout(ty) {
             return layout.align;

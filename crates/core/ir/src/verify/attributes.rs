@@ -73,6 +73,9 @@ impl Verifier<'_> {
         for (kind, _) in attributes.iter() {
             require!(kind.places().contains(place), "`{kind}` is no attribute of {name}");
         }
+        if attributes.iter().nth(1).is_none() {
+            return Ok(());
+        }
         for row in EXCLUSIVE {
             let mut present = row.iter().filter(|&&kind| attributes.has(kind));
             if let (Some(first), Some(second)) = (present.next(), present.next()) {

@@ -123,7 +123,7 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn instruction(&mut self, index: usize, locations: &[Location]) -> Result<()> {
         if let Some(upper_halves) = &mut self.upper_halves {
             let must_clear = upper_halves.run(index);
@@ -131,55 +131,8 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
                 self.unit.instruction(&Instruction::new(Mnemonic::Vzeroupper, []));
             }
         }
-        match self.ops[index] {
-            MachineOp::Plain(ref plain) => {
-                self.plain(plain, locations, index);
-                return Ok(());
-            }
-            MachineOp::Evex(ref decorated) => self.evex(&decorated.0, decorated.1, locations),
-            MachineOp::Nothing => {}
-            MachineOp::Assembly(ref assembly) => self.assembly(assembly, locations)?,
-            MachineOp::MoveIf(condition) => {
-                let done = self.unit.new_label();
-                self.jump_if(condition.negated(), done);
-                self.copy(locations[2], locations[0]);
-                self.unit.bind(done);
-            }
-            MachineOp::DynamicAlloca => self.allocate(self.operand(locations[0], Qword)),
-            MachineOp::TlsGetAddr(variable) => {
-                crate::asm::general_dynamic_tls(self.emission.unit, variable, self.settings.avoids_plt);
-            }
-            MachineOp::Absolute(reference) => {
-                self.put(Mnemonic::Movabs, [self.operand(locations[0], Qword), Operand::Address(reference, 0)]);
-            }
-            MachineOp::FarGlobalOffsetTable => {
-                crate::asm::far_global_offset_table(self.unit, whole(locations[0]), whole(locations[1]));
-            }
-            MachineOp::FailedCheck(kind) => {
-                self.put(
-                    Mnemonic::Ud1,
-                    [Register::EAX.into(), Memory::based(Size::Dword, Register::EAX, kind.into()).into()],
-                );
-            }
-            MachineOp::BeginTransaction => {
-                let next = self.unit.new_label();
-                self.put(Mnemonic::Xbegin, [Operand::Branch(next.into())]);
-                self.unit.bind(next);
-            }
-            MachineOp::Call(call) => self.call(call, locations),
-            MachineOp::SetJump => self.set_jump(),
-            MachineOp::LongJump => self.long_jump(),
-            MachineOp::JumpTo { is_tracked } => self.transfer(Mnemonic::Jmp, whole(locations[0]).into(), is_tracked),
-            MachineOp::Branch { test, if_true, if_false } => {
-                if self.optimise {
-                    (self.flags_at_start[if_true], self.flags_at_start[if_false]) = (self.flags, self.flags);
-                }
-                self.branch(test, if_true, if_false);
-            }
-            MachineOp::ReturnToHandler => self.leave(locations, Self::return_to_handler),
-            MachineOp::Return => self.leave(locations, Self::return_and_pop),
-        }
-        self.flags = Flags::Unknown;
+        let MachineOp::Plain(plain) = &self.ops[index] else { return self.rarer_instruction(index, locations) };
+        self.plain(plain, locations, index);
         Ok(())
     }
 
@@ -234,6 +187,58 @@ fn whole(location: Location) -> Register {
 }
 
 impl Emitter<'_, '_> {
+    /// Any machine op but a plain one. Keeping these apart keeps the loop over a block small.
+    #[inline(never)]
+    fn rarer_instruction(&mut self, index: usize, locations: &[Location]) -> Result<()> {
+        match self.ops[index] {
+            MachineOp::Plain(_) => unreachable!("the caller emits these"),
+            MachineOp::Evex(ref decorated) => self.evex(&decorated.0, decorated.1, locations),
+            MachineOp::Nothing => {}
+            MachineOp::Assembly(ref assembly) => self.assembly(assembly, locations)?,
+            MachineOp::MoveIf(condition) => {
+                let done = self.unit.new_label();
+                self.jump_if(condition.negated(), done);
+                self.copy(locations[2], locations[0]);
+                self.unit.bind(done);
+            }
+            MachineOp::DynamicAlloca => self.allocate(self.operand(locations[0], Qword)),
+            MachineOp::TlsGetAddr(variable) => {
+                crate::asm::general_dynamic_tls(self.emission.unit, variable, self.settings.avoids_plt);
+            }
+            MachineOp::Absolute(reference) => {
+                self.put(Mnemonic::Movabs, [self.operand(locations[0], Qword), Operand::Address(reference, 0)]);
+            }
+            MachineOp::FarGlobalOffsetTable => {
+                crate::asm::far_global_offset_table(self.unit, whole(locations[0]), whole(locations[1]));
+            }
+            MachineOp::FailedCheck(kind) => {
+                self.put(
+                    Mnemonic::Ud1,
+                    [Register::EAX.into(), Memory::based(Size::Dword, Register::EAX, kind.into()).into()],
+                );
+            }
+            MachineOp::BeginTransaction => {
+                let next = self.unit.new_label();
+                self.put(Mnemonic::Xbegin, [Operand::Branch(next.into())]);
+                self.unit.bind(next);
+            }
+            MachineOp::Call(call) => self.call(call, locations),
+            MachineOp::SetJump => self.set_jump(),
+            MachineOp::LongJump => self.long_jump(),
+            MachineOp::JumpTo { is_tracked } => self.transfer(Mnemonic::Jmp, whole(locations[0]).into(), is_tracked),
+            MachineOp::Branch { test, if_true, if_false } => {
+                if self.optimise {
+                    (self.flags_at_start[if_true], self.flags_at_start[if_false]) = (self.flags, self.flags);
+                }
+                self.branch(test, if_true, if_false);
+            }
+            MachineOp::ReturnToHandler => self.leave(locations, Self::return_to_handler),
+            MachineOp::Return => self.leave(locations, Self::return_and_pop),
+        }
+        self.flags = Flags::Unknown;
+        Ok(())
+    }
+
     /// The instruction that moves a vector register to and from a slot.
     #[inline]
     fn vector_move(&self) -> Mnemonic {

@@ -59,19 +59,19 @@ impl Selector<'_> {
     }
 
     /// Adds the operands of an instruction, which is to be pushed next.
-    #[inline]
+    #[inline(always)]
     pub(super) fn plain(&mut self, prefix: Option<Prefix>, mnemonic: Mnemonic, arguments: &[Argument]) -> Plain {
         let mut plain = Plain { mnemonic, prefix, forms: [Form::None; 4], address: Base::None.into(), immediate: 0 };
         for (index, &argument) in arguments.iter().enumerate() {
             let form = self.add_argument(argument, &mut plain);
-            if form != Form::None {
+            if !matches!(form, Form::None) {
                 plain.forms[index] = form;
             }
         }
         plain
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_argument(&mut self, argument: Argument, plain: &mut Plain) -> Form {
         let (operand, form) = match argument {
             Read(register, size) => (Operand::read(register, Constraint::Register), Form::Operand(size)),

@@ -156,6 +156,7 @@ impl<'a> Select<'a> for Selector<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn instruction(&mut self, inst: Inst) -> Result<Option<Virtual>> {
         let (op, ty, operands) = (self.body.op(inst), self.body[inst].ty, self.body.operands(inst));
         if ty.is_composite()

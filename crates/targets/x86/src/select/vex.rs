@@ -14,6 +14,7 @@ use crate::registers::VECTOR;
 type Arguments = SmallVec<[Argument; 6]>;
 
 impl Selector<'_> {
+    #[inline(never)]
     pub(super) fn emit_vex(&mut self, mnemonic: Mnemonic, arguments: &[Argument]) {
         let Some(twin) = mnemonic.with_vex() else { return self.emit_without_twin(mnemonic, arguments) };
         let mut arguments = Arguments::from_slice(arguments);
