@@ -314,6 +314,7 @@ impl<'a> Assigner<'a> {
         }
     }
 
+    #[inline(never)]
     fn at_next_position(&mut self, ty: Type) {
         let position = self.assignment.used_count(Class::Integer);
         let Some(&integer) = self.registers.integer.get(position) else {

@@ -37,7 +37,7 @@ pub(crate) static NO_ATTRIBUTES: Attributes = Attributes { present: 0, values: V
 impl Attributes {
     /// A set of attributes that carry no value.
     pub fn of(kinds: &[AttributeKind]) -> Self {
-        Self { present: kinds.iter().fold(0, |present, &kind| present | 1 << kind as u32), ..Self::default() }
+        Self { present: Self::mask(kinds), ..Self::default() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -47,6 +47,19 @@ impl Attributes {
     #[inline]
     pub fn has(&self, kind: AttributeKind) -> bool {
         self.present >> kind as u32 & 1 != 0
+    }
+
+    /// A bit for each of the `kinds`, for [`Self::count_among`].
+    pub(crate) const fn mask(kinds: &[AttributeKind]) -> u128 {
+        match kinds {
+            [] => 0,
+            [first, rest @ ..] => 1 << *first as u32 | Self::mask(rest),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn count_among(&self, mask: u128) -> u32 {
+        (self.present & mask).count_ones()
     }
 
     #[inline]

@@ -22,6 +22,16 @@ const EXCLUSIVE: [&[AttributeKind]; 12] = [
     &[SanitizeRealtime, SanitizeRealtimeBlocking],
 ];
 
+/// Few sets have two of these, and only those have to be held against the rows.
+const ALL_EXCLUSIVE: u128 = {
+    let (mut mask, mut row) = (0, 0);
+    while row < EXCLUSIVE.len() {
+        mask |= Attributes::mask(EXCLUSIVE[row]);
+        row += 1;
+    }
+    mask
+};
+
 /// One parameter at most has each of these.
 const UNIQUE: [AttributeKind; 6] = [Nest, Returned, StructRet, SwiftSelf, SwiftAsync, SwiftError];
 
@@ -73,7 +83,7 @@ impl Verifier<'_> {
         for (kind, _) in attributes.iter() {
             require!(kind.places().contains(place), "`{kind}` is no attribute of {name}");
         }
-        if attributes.iter().nth(1).is_none() {
+        if attributes.count_among(ALL_EXCLUSIVE) < 2 {
             return Ok(());
         }
         for row in EXCLUSIVE {

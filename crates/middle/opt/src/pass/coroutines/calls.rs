@@ -11,6 +11,7 @@ pub(super) fn is_intrinsic(context: &Context, global: Global) -> bool {
 }
 
 /// Whether a global is a coroutine that has yet to be split.
+#[inline]
 pub(super) fn is_presplit(context: &Context, global: Global) -> bool {
     context.globals[global].as_function().is_some_and(|function| {
         function.defined && context.function_attributes(function.attributes).has(AttributeKind::PresplitCoroutine)
