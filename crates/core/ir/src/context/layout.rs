@@ -109,7 +109,6 @@ impl Context {
     }
 
     #[inline]
-    #[inline]
     fn alignments(&self, ty: Type) -> Alignments {
         if let Some(layout) = self.composite_layout(ty) {
             return layout.align;
