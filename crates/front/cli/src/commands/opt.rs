@@ -59,7 +59,7 @@ pub fn run(arguments: Arguments, session: &mut Session, format: Format) -> Outco
     let pipeline = arguments.passes.pipeline(session)?;
     session.options = Options { verify_each: arguments.verify_each, ..arguments.target.into_options() };
     let module = super::keep(session.load(&arguments.file)?);
-    session.record_target_options(module);
+    session.record_target_options(module)?;
     let mut observers: Vec<&dyn Observer> = Vec::new();
     if arguments.watch.observes() {
         observers.push(&arguments.watch);
