@@ -184,19 +184,34 @@ fn edit_for(context: &Context, intrinsic: Intrinsic, result: Type, parameters: &
 fn upgrade_calls(context: &Context, body: &mut Body, upgrades: &FxHashMap<Global, Upgrade>) -> FxHashSet<Global> {
     let upgrade_of = |inst| Some((inst, upgrades.get(&body.as_call(context, inst)?.callee.as_global()?)?));
     let calls: Vec<_> = body.all_insts().filter_map(upgrade_of).collect();
+    let ends_coroutine = calls.iter().any(|(_, upgrade)| matches!(upgrade.edit, Edit::CoroutineEnd));
+    let used = if ends_coroutine { used_results(body) } else { FxHashSet::default() };
     for &(inst, upgrade) in &calls {
         body.operands_mut(inst)[0] = upgrade.new.into();
         let Op::Call(site, _) = body.op(inst) else { continue };
         let site = context.call_site_data(site);
         let is_complete = body.operands(inst).len() == 1 + context.signature(site.ty).parameters.len();
         if site.ty == upgrade.old_type && is_complete {
-            upgrade_call(context, body, inst, site.attributes, upgrade);
+            upgrade_call(context, body, inst, site.attributes, upgrade, &used);
         }
     }
     calls.into_iter().filter_map(|(inst, _)| body.parent(inst).and(body.operands(inst)[0].as_global())).collect()
 }
 
-fn upgrade_call(context: &Context, body: &mut Body, inst: Inst, attributes: AttributeList, upgrade: &Upgrade) {
+/// The instructions that another one, or a debug record, has as an operand.
+fn used_results(body: &Body) -> FxHashSet<Inst> {
+    let operands = |inst| body.operands(inst).iter().chain(body.records(inst).flat_map(|it| body.record_operands(it)));
+    body.all_insts().flat_map(operands).filter_map(|operand| operand.as_inst()).collect()
+}
+
+fn upgrade_call(
+    context: &Context,
+    body: &mut Body,
+    inst: Inst,
+    attributes: AttributeList,
+    upgrade: &Upgrade,
+    used: &FxHashSet<Inst>,
+) {
     let mut callee = upgrade.new;
     let mut arguments = body.operands(inst)[1..].to_vec();
     let intrinsic = context.globals[callee].as_function().and_then(|function| function.intrinsic);
@@ -214,7 +229,7 @@ fn upgrade_call(context: &Context, body: &mut Body, inst: Inst, attributes: Attr
             let kept = if is_masked { AttributeList::EMPTY } else { attributes };
             new_attributes = with_alignment(context, kept, argument, pointers, align);
         }
-        Edit::CoroutineEnd => return upgrade_coroutine_end(context, body, inst, callee),
+        Edit::CoroutineEnd => return upgrade_coroutine_end(context, body, inst, callee, used.contains(&inst)),
         Edit::Lifetime => {
             let (Some(slot), Some(intrinsic)) = (stack_slot(context, body, arguments[1]), intrinsic) else {
                 return body.remove_inst(inst);
@@ -237,11 +252,14 @@ fn upgrade_call(context: &Context, body: &mut Body, inst: Inst, attributes: Attr
 }
 
 /// A new call does the work, and the old one becomes what its users are given.
-fn upgrade_coroutine_end(context: &Context, body: &mut Body, old: Inst, callee: Global) {
+fn upgrade_coroutine_end(context: &Context, body: &mut Body, old: Inst, callee: Global, is_used: bool) {
     let mut arguments = body.operands(old)[1..].to_vec();
     arguments.resize(3, context.zero(Type::TOKEN).into());
     let mut builder = Builder::before(context, body, old);
     builder.call(CallSiteData::plain(context.globals[callee].ty), callee.into(), &arguments);
+    if !is_used {
+        return body.remove_inst(old);
+    }
     let is_in_ramp = builder.intrinsic(Intrinsic::CoroIsInRamp, Type::I1, &[]);
     body[old].op = Op::Binary(BinaryOp::Xor);
     body.set_operands(old, &[is_in_ramp, Constant::TRUE.into()]);
