@@ -24,10 +24,7 @@ impl Session {
             let Some(function) = context.globals[global].as_function().filter(|it| it.intrinsic.is_none()) else {
                 continue;
             };
-            let old = context.attribute_list_data(function.attributes);
-            let mut attributes = context.attributes(old.function).clone();
-            target.record_options(&mut attributes);
-            let list = context.attribute_list(context.attribute_set(&attributes), old.result, &old.parameters);
+            let list = context.edit_function_attributes(function.attributes, |own| target.record_options(own));
             context.globals[global].as_function_mut().expect("it is a function").attributes = list;
         }
         Ok(())

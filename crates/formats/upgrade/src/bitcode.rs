@@ -25,11 +25,10 @@ fn relaxed(context: &Context, body: &Body, inst: Inst) -> Option<CallSite> {
     {
         return None;
     }
-    let old = context.attribute_list_data(call.site.attributes);
-    let mut attributes = context.attributes(old.function).clone();
-    attributes.remove(StrictFp);
-    attributes.add(NoBuiltin);
-    let attributes = context.attribute_list(context.attribute_set(&attributes), old.result, &old.parameters);
+    let attributes = context.edit_function_attributes(call.site.attributes, |own| {
+        own.remove(StrictFp);
+        own.add(NoBuiltin);
+    });
     Some(context.call_site(CallSiteData { attributes, ..call.site.clone() }))
 }
 

@@ -49,6 +49,14 @@ impl Context {
         AttributeList(1 + index as u32)
     }
 
+    /// The list with its function attributes changed by `edit`.
+    pub fn edit_function_attributes(&self, list: AttributeList, edit: impl FnOnce(&mut Attributes)) -> AttributeList {
+        let old = self.attribute_list_data(list);
+        let mut function = self.attributes(old.function).clone();
+        edit(&mut function);
+        self.attribute_list(self.attribute_set(&function), old.result, &old.parameters)
+    }
+
     #[inline]
     pub fn attributes(&self, set: AttributeSet) -> &Attributes {
         set.0.checked_sub(1).map_or(&NO_ATTRIBUTES, |index| self.attribute_sets.get(index as usize))

@@ -9,10 +9,7 @@ pub(super) fn constrain(context: &Context, body: &mut Body, inst: Inst) {
         make_call(context, body, inst, intrinsic, arguments);
     }
     let Some(site) = body.op(inst).call_site().map(|site| context.call_site_data(site)) else { return };
-    let list = context.attribute_list_data(site.attributes);
-    let mut own = context.attributes(list.function).clone();
-    own.add(AttributeKind::StrictFp);
-    let attributes = context.attribute_list(context.attribute_set(&own), list.result, &list.parameters);
+    let attributes = context.edit_function_attributes(site.attributes, |own| own.add(AttributeKind::StrictFp));
     body[inst].op = body.op(inst).with_call_site(context.call_site(CallSiteData { attributes, ..site.clone() }));
 }
 

@@ -111,10 +111,8 @@ fn split(context: &Context, job: &mut Job) -> Result<Outcome> {
 }
 
 fn mark_split(context: &mut Context, function: Global) {
-    let list = context.attribute_list_data(context.function(function).attributes);
-    let mut own = context.attributes(list.function).clone();
-    own.remove(AttributeKind::PresplitCoroutine);
-    let list = context.attribute_list(context.attribute_set(&own), list.result, &list.parameters);
+    let stated = context.function(function).attributes;
+    let list = context.edit_function_attributes(stated, |own| own.remove(AttributeKind::PresplitCoroutine));
     context.globals[function].as_function_mut().expect("a coroutine is a function").attributes = list;
 }
 

@@ -159,10 +159,8 @@ fn drop_local_promises(context: &Context, body: &mut Body) {
         body.retain_attachments(inst, |attachment| attachment.kind != AttachmentKind::ASSIGN_ID);
         let Some(site) = body.op(inst).call_site().map(|site| context.call_site_data(site)) else { continue };
         if context.function_attributes(site.attributes).has(AttributeKind::CoroElideSafe) {
-            let list = context.attribute_list_data(site.attributes);
-            let mut own = context.attributes(list.function).clone();
-            own.remove(AttributeKind::CoroElideSafe);
-            let attributes = context.attribute_list(context.attribute_set(&own), list.result, &list.parameters);
+            let attributes =
+                context.edit_function_attributes(site.attributes, |own| own.remove(AttributeKind::CoroElideSafe));
             body[inst].op =
                 body.op(inst).with_call_site(context.call_site(CallSiteData { attributes, ..site.clone() }));
         }
