@@ -77,6 +77,8 @@ pub struct PassContext<'a> {
     pub considered_callees: Option<FxHashSet<Global>>,
     /// How many instructions were optimised in callees before they were inlined here, counted once for each time.
     pub reoptimised_insts: u64,
+    /// Whether the inliner has left calls for the function's caller to consider.
+    pub has_postponed_calls: bool,
 }
 
 impl<'a> PassContext<'a> {
@@ -94,6 +96,7 @@ impl<'a> PassContext<'a> {
             remarks: None,
             considered_callees: None,
             reoptimised_insts: 0,
+            has_postponed_calls: false,
         }
     }
 

@@ -76,6 +76,23 @@ pub fn may_throw(context: &Context, body: &Body, inst: Inst) -> bool {
     }
 }
 
+/// Whether an exception may leave the function at an instruction. A landing pad that takes only some does not keep the
+/// search for a handler from passing through.
+pub fn may_unwind_to_caller(context: &Context, body: &Body, inst: Inst) -> bool {
+    may_throw(context, body, inst) && !catches_all(context, body, inst)
+}
+
+/// Whether an instruction is an `invoke` whose landing pad catches null, or has a filter that lets nothing pass.
+pub fn catches_all(context: &Context, body: &Body, inst: Inst) -> bool {
+    let (Op::Invoke(_), [.., landing]) = (body.op(inst), body.operands(inst)) else { return false };
+    let Some(pad) = landing.as_block().and_then(|block| body.first_non_phi(block)) else { return false };
+    let takes_all = |&clause: &Value| {
+        let ty = body.type_of(context, clause);
+        clause == Constant::NULL.into() || (context.is_aggregate(ty) && context.element_count(ty) == 0)
+    };
+    matches!(body.op(pad), Op::LandingPad { .. }) && body.operands(pad).iter().any(takes_all)
+}
+
 /// Whether a `call` has to become an `invoke` for its exceptions to be caught.
 pub fn may_need_pad(context: &Context, body: &Body, call: Inst) -> bool {
     use Intrinsic::*;

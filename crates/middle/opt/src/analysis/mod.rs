@@ -15,6 +15,7 @@ mod function;
 pub mod known_bits;
 pub mod object_size;
 mod references;
+mod temperature;
 mod uses;
 
 pub use cache::*;
@@ -25,4 +26,5 @@ pub use defined::*;
 pub use dereferenceable::*;
 pub use function::*;
 pub use references::*;
+pub use temperature::*;
 pub use uses::*;

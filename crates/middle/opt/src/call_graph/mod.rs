@@ -26,7 +26,10 @@ struct Node {
     reference_count: u32,
     /// Whether something other than a body refers to it, such as an initialiser or an alias.
     is_referenced_by_data: bool,
+    /// Whether a body has named it other than as a callee.
+    is_addressed: bool,
     is_finished: bool,
+    has_postponed_calls: bool,
     /// How many instructions were optimised in callees and then again here, counted once for each time.
     reoptimised_insts: u64,
     summary: OnceLock<Summary>,
@@ -41,6 +44,7 @@ pub struct CallGraph {
 /// What the passes of a wave made of one function.
 pub struct FunctionUpdate {
     pub reoptimised_insts: u64,
+    pub has_postponed_calls: bool,
     /// The functions that the body now refers to, or `None` if it did not change.
     pub references: Option<Vec<Global>>,
 }
@@ -62,6 +66,16 @@ impl<'a> Callees<'a> {
     pub fn has_one_use(self, context: &Context, function: Global) -> bool {
         let node = &self.graph.nodes[function];
         node.reference_count == 1 && !node.is_referenced_by_data && context.globals[function].linkage.is_local()
+    }
+
+    /// Whether its one use is a call.
+    pub fn has_one_call(self, context: &Context, function: Global) -> bool {
+        self.has_one_use(context, function) && !self.graph.nodes[function].is_addressed
+    }
+
+    /// Whether the inliner has left calls in the function for its caller to consider.
+    pub fn has_postponed_calls(self, function: Global) -> bool {
+        self.graph.nodes[function].has_postponed_calls
     }
 
     /// Whether the walk has been through the function. Round a cycle it may not have been.
@@ -101,6 +115,7 @@ impl CallGraph {
         }
         let recursion = Recursion::new(module, &calls, &referenced_by_data);
         for (function, Calls { direct: mut references, addressed, .. }) in calls {
+            addressed.iter().for_each(|&named| nodes[named].is_addressed = true);
             references.extend(addressed);
             references.iter().for_each(|&callee| nodes[callee].reference_count += 1);
             nodes[function].references = references;
@@ -169,11 +184,11 @@ impl CallGraph {
     /// Records what a wave did, and drops the functions that it left without a use.
     pub fn update(&mut self, module: &mut Module, wave: &[Global], updates: Vec<FunctionUpdate>) {
         let mut lost = Vec::new();
-        for (&function, FunctionUpdate { reoptimised_insts, references }) in wave.iter().zip(updates) {
-            self.nodes[function].reoptimised_insts = reoptimised_insts;
-            self.nodes[function].summary = OnceLock::new();
-            self.nodes[function].is_finished = true;
-            if let Some(references) = references {
+        for (&function, update) in wave.iter().zip(updates) {
+            let node = &mut self.nodes[function];
+            (node.reoptimised_insts, node.has_postponed_calls) = (update.reoptimised_insts, update.has_postponed_calls);
+            (node.summary, node.is_finished) = (OnceLock::new(), true);
+            if let Some(references) = update.references {
                 references.iter().for_each(|&callee| self.nodes[callee].reference_count += 1);
                 lost.append(&mut std::mem::replace(&mut self.nodes[function].references, references));
             }
@@ -198,7 +213,8 @@ impl CallGraph {
                 (node.reference_count, node.is_referenced_by_data) = (node.reference_count + 1, true);
             }
             let references = module.bodies[function].as_ref().map(|body| Self::references(&module.context, body));
-            updates.push(FunctionUpdate { reoptimised_insts: node.reoptimised_insts, references });
+            let Node { reoptimised_insts, has_postponed_calls, .. } = *node;
+            updates.push(FunctionUpdate { reoptimised_insts, has_postponed_calls, references });
         }
         self.update(module, functions, updates);
     }

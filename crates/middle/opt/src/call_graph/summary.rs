@@ -1,10 +1,12 @@
 //! The properties of a callee that the inliner needs and that hold at every call site. They are computed once.
 
+use std::sync::OnceLock;
+
 use bezoar_ir::*;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use crate::analysis::{Cfg, effects};
+use crate::analysis::{Cfg, Temperature, effects, temperatures};
 
 /// Why a body only works in a stack frame of its own.
 #[derive(Clone, Copy)]
@@ -34,6 +36,7 @@ pub struct Summary {
     /// The bits of the widest vector that one of its calls passes or returns.
     pub widest_passed_vector: u64,
     pub not_inlinable: Option<NotInlinable>,
+    temperatures: OnceLock<Table<Block, Temperature>>,
 }
 
 impl Summary {
@@ -54,6 +57,7 @@ impl Summary {
             uses_coroutine: false,
             widest_passed_vector: 0,
             not_inlinable: None,
+            temperatures: OnceLock::new(),
         };
         insts.into_iter().for_each(|inst| summary.visit(context, function, body, inst));
         summary
@@ -62,6 +66,10 @@ impl Summary {
     /// The reachable blocks, in reverse postorder.
     pub fn order(&self) -> &[Block] {
         self.cfg.reverse_postorder()
+    }
+
+    pub fn temperature(&self, context: &Context, body: &Body, block: Block) -> Temperature {
+        self.temperatures.get_or_init(|| temperatures(context, body, &self.cfg))[block]
     }
 
     fn visit(&mut self, context: &Context, function: Global, body: &Body, inst: Inst) {

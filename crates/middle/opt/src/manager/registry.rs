@@ -36,6 +36,8 @@ pub(super) struct Pass {
     pub is_required: bool,
     /// Whether it is left out for a module that has no coroutines.
     pub is_for_coroutines: bool,
+    /// Whether it repeats itself until it is done, so that it need not run again before another pass changes the body.
+    pub reaches_fixed_point: bool,
 }
 
 impl Pass {
@@ -48,6 +50,7 @@ impl Pass {
             alias_warning: None,
             is_required: false,
             is_for_coroutines: false,
+            reaches_fixed_point: false,
         }
     }
 
@@ -65,6 +68,10 @@ impl Pass {
 
     const fn required(self) -> Self {
         Self { is_required: true, ..self }
+    }
+
+    const fn reaching_fixed_point(self) -> Self {
+        Self { reaches_fixed_point: true, ..self }
     }
 
     const fn for_coroutines(self) -> Self {
@@ -88,7 +95,9 @@ const fn module(name: &'static str, run: ModulePass) -> Pass {
 static PASSES: &[Pass] = &[
     function("adce", dce::run).alias_warning("`adce` is run as `dce`, which removes no branches"),
     module("always-inline", inline::always::run).required(),
+    module("argpromotion", signatures::promote_arguments),
     function("break-crit-edges", critical_edges::run),
+    module("constmerge", globals::merge_constants),
     function("coro-annotation-elide", coroutines::elide::run_annotated).for_coroutines(),
     module("coro-cleanup", coroutines::cleanup::run).required().for_coroutines(),
     module("coro-early", coroutines::early::run).required().for_coroutines(),
@@ -101,11 +110,13 @@ static PASSES: &[Pass] = &[
     function("correlated-propagation", instcombine::simplify)
         .alias_warning("`correlated-propagation` is run as `instsimplify`, which also learns from branches"),
     function("dce", dce::run),
+    module("deadargelim", signatures::remove_dead_values),
     module("dot-cfg", dot::run).required(),
     function("drop-unnecessary-assumes", hints::drop_assumptions),
     function("dse", dse::run),
     function("early-cse", gvn::run_early).options(&["memssa"]),
     module("ee-instrument", instrument::run).options(&["post-inline"]).required(),
+    bottom_up("elide-allocations", allocations::run),
     module("elim-avail-extern", globals::drop_available),
     bottom_up("function-attrs", function_attrs::run).unimplemented(&["skip-non-recursive-function-attrs"]),
     function("gc-lowering", gc::barriers::run).required(),
@@ -122,7 +133,7 @@ static PASSES: &[Pass] = &[
     function("instcombine", instcombine::run).options(&["max-iterations=N"]).unimplemented(&["verify-fixpoint"]),
     function("instsimplify", instcombine::simplify),
     module("internalize", globals::internalise).options(&["preserve-gv="]),
-    module("ipsccp", sccp::run_on_module).options(&["rounds=N"]).unimplemented(&["func-spec"]),
+    module("ipsccp", sccp::run_on_module).options(&["on-demand", "rounds=N"]).unimplemented(&["func-spec"]),
     function("jump-threading", jump_threading::run),
     function("lcssa", loops::lcssa::run),
     function("licm", loops::licm::run).options(&["allowspeculation"]),
@@ -145,22 +156,28 @@ static PASSES: &[Pass] = &[
     module("lower-target-intrinsics", hints::lower_for_target).required(),
     function("mem2reg", mem2reg::run),
     function("memcpyopt", memcpyopt::run),
+    function("merge-cold-blocks", merge_blocks::run),
+    module("mergefunc", globals::merge_functions),
     bottom_up("no-op-cgscc", |_| PreservedAnalyses::all()),
     function("no-op-function", |_| PreservedAnalyses::all()),
     module("no-op-module", |_| false),
     module("place-safepoints", gc::polls::run).required(),
+    module("prune-eh", prune_eh::run),
     function("reassociate", reassociate::run),
     function("reg2mem", reg2mem::run).required(),
     module("rewrite-statepoints-for-gc", gc::rewrite::run).required(),
     function("sccp", sccp::run),
     module("shadow-stack-gc-lowering", gc::shadow_stack::run).required(),
-    function("simplifycfg", simplifycfg::run).options(simplifycfg::OPTIONS).unimplemented(simplifycfg::UNIMPLEMENTED),
+    function("simplifycfg", simplifycfg::run)
+        .options(simplifycfg::OPTIONS)
+        .unimplemented(simplifycfg::UNIMPLEMENTED)
+        .reaching_fixed_point(),
     function("sink", sink::run),
     function("sjlj-eh-prepare", sjlj::run).required(),
     // It never changes the control flow, which both options allow.
-    function("sroa", sroa::run).options(&["modify-cfg", "preserve-cfg"]),
+    function("sroa", sroa::run).options(&["modify-cfg", "preserve-cfg"]).reaching_fixed_point(),
     module("switch-to-lookup", simplifycfg::make_lookup_tables),
-    function("tailcallelim", tailcallelim::run),
+    function("tailcallelim", tailcallelim::run).options(&["mark-calls"]),
     function("trigger-crash-function", crash::in_function),
     module("trigger-crash-module", crash::in_module),
     module("verify", verify::run).required(),

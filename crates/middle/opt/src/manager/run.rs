@@ -145,17 +145,34 @@ impl Runner<'_> {
         }
         Stage::on_module("cgscc").guard(|| {
             let mut graph = CallGraph::new(module);
-            for mut wave in graph.waves(module) {
-                while !wave.is_empty() {
-                    wave.retain(|&function| module.bodies[function].is_some());
-                    let updates = self.wave(module, &wave, steps, Some(&graph))?;
-                    graph.update(module, &wave, updates);
-                    wave = self.split(module, &wave, steps, &mut graph)?;
-                }
+            let waves = graph.waves(module);
+            for wave in &waves {
+                self.bottom_up_wave(module, wave.clone(), steps, &mut graph)?;
+            }
+            // Some functions have left calls to a caller that then did not take them in.
+            for mut wave in waves {
+                wave.retain(|&function| graph.callees(&module.bodies).has_postponed_calls(function));
+                self.bottom_up_wave(module, wave, steps, &mut graph)?;
             }
             graph.remove_dropped(module);
             Ok(())
         })?
+    }
+
+    fn bottom_up_wave(
+        &self,
+        module: &mut Module,
+        mut wave: Vec<Global>,
+        steps: &[Step],
+        graph: &mut CallGraph,
+    ) -> Result<()> {
+        while !wave.is_empty() {
+            wave.retain(|&function| module.bodies[function].is_some());
+            let updates = self.wave(module, &wave, steps, Some(graph))?;
+            graph.update(module, &wave, updates);
+            wave = self.split(module, &wave, steps, graph)?;
+        }
+        Ok(())
     }
 
     /// Runs the splitting pass among `steps` on a wave, and returns the functions that have to go through them again.
@@ -238,14 +255,15 @@ impl Runner<'_> {
             clone::compact(pass.body);
             references = pass.callees.map(|_| CallGraph::references(pass.context, pass.body));
         }
-        let update = FunctionUpdate { reoptimised_insts: pass.reoptimised_insts, references };
+        let PassContext { reoptimised_insts, has_postponed_calls, .. } = pass;
+        let update = FunctionUpdate { reoptimised_insts, has_postponed_calls, references };
         Ok(Finished { properties: pass.properties, update, remarks: pass.remarks.unwrap_or_default() })
     }
 
     /// Runs each step once, and says whether any changed the function.
     fn visit<'a>(&self, pass: &mut PassContext<'a>, steps: &'a [Step]) -> Result<bool> {
         let is_left_alone = pass.has_attribute(AttributeKind::OptNone) || pass.has_attribute(AttributeKind::Naked);
-        // The passes that found nothing to do in the body as it now is.
+        // The passes that have nothing to do in the body as it now is.
         let mut idle: Vec<&Step> = Vec::new();
         let mut ever_changed = false;
         for step in steps.iter().filter(|step| step.pass.is_required || !is_left_alone) {
@@ -259,7 +277,8 @@ impl Runner<'_> {
             if changed {
                 idle.clear();
                 ever_changed = true;
-            } else {
+            }
+            if !changed || step.pass.reaches_fixed_point {
                 idle.push(step);
             }
         }

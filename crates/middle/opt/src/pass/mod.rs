@@ -3,6 +3,7 @@
 //! A function pass takes a `PassContext` and returns the analyses that it preserves. A module pass takes a
 //! `ModulePassContext` and returns whether it changed anything. No analysis is cached across a module pass.
 
+pub mod allocations;
 pub mod constant_intrinsics;
 pub mod coroutines;
 pub mod crash;
@@ -23,9 +24,12 @@ pub mod loops;
 pub mod lower_invoke;
 pub mod mem2reg;
 pub mod memcpyopt;
+pub mod merge_blocks;
+pub mod prune_eh;
 pub mod reassociate;
 pub mod reg2mem;
 pub mod sccp;
+pub mod signatures;
 pub mod simplifycfg;
 pub mod sink;
 pub mod sjlj;

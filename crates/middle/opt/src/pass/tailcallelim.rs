@@ -26,8 +26,9 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
     };
     let (own, others): (Vec<Inst>, Vec<Inst>) = calls.into_iter().partition(is_own);
     let mut changed = false;
+    let marks_calls = pass.options.flag("mark-calls") != Some(false);
     for call in others {
-        if let Op::Call(site, TailKind::None) = body.op(call) {
+        if marks_calls && let Op::Call(site, TailKind::None) = body.op(call) {
             body[call].op = Op::Call(site, TailKind::Tail);
             changed = true;
         }

@@ -1,6 +1,8 @@
 //! Copying instructions and blocks, within a body or into another.
 
-use bezoar_ir::{Attachment, AttributeKind, Block, Body, Context, Inst, Intrinsic, Op, Table, Type, Value, ValueKind};
+use bezoar_ir::{
+    Attachment, AttributeKind, Block, Body, Context, Id, Inst, Intrinsic, Op, Table, Type, Value, ValueKind,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -118,6 +120,12 @@ pub fn import_inst(source: &Body, inst: Inst, target: &mut Body) -> Inst {
     target.set_location(copy, source.location(inst));
     target.set_attachments(copy, source.attachments(inst));
     copy
+}
+
+/// Whether [`compact`] would change no id.
+pub fn is_compact(body: &Body) -> bool {
+    body.blocks().map(Id::index).eq(0..body.block_id_count())
+        && body.all_insts().map(Id::index).eq(0..body.inst_id_count())
 }
 
 /// Renumbers a body in layout order, to free the ids of what was removed. Debug records must name nothing removed.

@@ -2,7 +2,8 @@
 //! equivalent one.
 
 use bezoar_ir::{
-    Access, Attachment, AttachmentKind, AttributeKind, Attributes, Body, CallSiteData, Context, Inst, Op, TailKind,
+    Access, Attachment, AttachmentKind, AttributeKind, AttributeList, Attributes, Body, CallSiteData, Context, Inst,
+    Op, TailKind,
 };
 use smallvec::SmallVec;
 
@@ -66,7 +67,7 @@ fn drop_call_attributes(context: &Context, body: &mut Body, inst: Inst, kinds: &
 }
 
 /// The operation that promises only what both do.
-fn common_op(context: &Context, first: Op, second: Op) -> Option<Op> {
+pub fn common_op(context: &Context, first: Op, second: Op) -> Option<Op> {
     let common_access = |first: Access, second: Access| {
         let align = first.align.min(second.align);
         let common = Access { align, ..first };
@@ -97,7 +98,16 @@ fn common_call_site(context: &Context, first: &CallSiteData, second: &CallSiteDa
     if (first.ty, first.convention, &first.bundles) != (second.ty, second.convention, &second.bundles) {
         return None;
     }
-    let [left, right] = [first, second].map(|site| context.attribute_list_data(site.attributes));
+    let attributes = common_attribute_list(context, first.attributes, second.attributes)?;
+    Some(CallSiteData { attributes, ..first.clone() })
+}
+
+/// The attributes that promise only what both lists do.
+pub fn common_attribute_list(context: &Context, first: AttributeList, second: AttributeList) -> Option<AttributeList> {
+    if first == second {
+        return Some(first);
+    }
+    let [left, right] = [first, second].map(|list| context.attribute_list_data(list));
     let common = |left, right| match left == right {
         true => Some(left),
         false => Some(context.attribute_set(&common_attributes(context.attributes(left), context.attributes(right))?)),
@@ -106,7 +116,7 @@ fn common_call_site(context: &Context, first: &CallSiteData, second: &CallSiteDa
     let parameters = (0..count).map(|index| common(left.parameter(index), right.parameter(index)));
     let parameters: SmallVec<[_; 8]> = parameters.collect::<Option<_>>()?;
     let (function, result) = (common(left.function, right.function)?, common(left.result, right.result)?);
-    Some(CallSiteData { attributes: context.attribute_list(function, result, &parameters), ..first.clone() })
+    Some(context.attribute_list(function, result, &parameters))
 }
 
 /// `None` if they differ in something that is more than a promise, such as how an argument is passed.

@@ -2,13 +2,7 @@
 
 use bezoar_ir::{Attachment, AttachmentKind, Body, Context, Inst, Type};
 
-pub fn of(context: &Context, body: &Body, branch: Inst) -> Option<[u64; 2]> {
-    let &[_, .., if_true, if_false] = context.metadata.as_tuple(body.attachment(branch, AttachmentKind::PROF)?)? else {
-        return None;
-    };
-    let weight = |side: Option<_>| context.as_u64(context.metadata.as_constant(side?)?);
-    Some([weight(if_true)?, weight(if_false)?])
-}
+pub use crate::analysis::branch_weights as of;
 
 /// Whether the `!prof` of an `invoke` weighs its two edges. It may instead count the calls, or profile their targets.
 pub fn are_per_edge(context: &Context, body: &Body, invoke: Inst) -> bool {

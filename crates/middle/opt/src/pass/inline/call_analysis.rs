@@ -20,8 +20,8 @@ enum Fact {
     #[default]
     None,
     Constant(Constant),
-    /// It points into a stack slot, which will probably end up in registers.
-    Slot,
+    /// It points into the stack slot with this index in [`CallAnalysis::savings`].
+    Slot(u32),
 }
 
 /// How control leaves a block.
@@ -47,6 +47,8 @@ pub(super) struct CallAnalysis<'a> {
     arguments: SmallVec<[Fact; 8]>,
     facts: SideTable<Inst, Fact>,
     exits: SideTable<Block, Exit>,
+    /// For each stack slot, the cost of the accesses that vanish if it ends up in registers. `None` once it cannot.
+    savings: SmallVec<[Option<i32>; 8]>,
     folds_branches: bool,
 }
 
@@ -58,7 +60,7 @@ impl<'a> CallAnalysis<'a> {
             context.parameter_attributes(context.function(site.callee).attributes, index).has(AttributeKind::ByVal)
         };
         let describe = |(index, &argument): (usize, &Value)| match argument.as_constant() {
-            _ if is_copied(index) || is_in_slot(pass.function(), argument) => Fact::Slot,
+            _ if is_copied(index) || is_in_slot(pass.function(), argument) => Fact::Slot(index as u32),
             Some(constant) if !context.is_undef_or_poison(constant) => Fact::Constant(constant),
             _ => Fact::None,
         };
@@ -71,6 +73,7 @@ impl<'a> CallAnalysis<'a> {
             arguments,
             facts: SideTable::default(),
             exits: SideTable::default(),
+            savings: SmallVec::new(),
             folds_branches: true,
         };
         analysis.analyse(site.summary, budget)?;
@@ -84,6 +87,7 @@ impl<'a> CallAnalysis<'a> {
 
     fn analyse(&mut self, summary: &Summary, mut budget: i32) -> Option<()> {
         let body = self.body;
+        self.savings = smallvec::smallvec![Some(0); self.arguments.len()];
         self.exits[body.entry()] = Exit::Pending;
         for (index, &block) in summary.order().iter().enumerate() {
             if !self.is_reached(block) {
@@ -131,28 +135,54 @@ impl<'a> CallAnalysis<'a> {
     /// Returns the instruction's cost.
     fn visit(&mut self, inst: Inst, has_settled_edges: bool) -> i32 {
         let (op, operands) = (self.body.op(inst), self.body.operands(inst));
-        let is_slot = |index: usize| self.fact(operands[index]) == Fact::Slot;
         let fact = match op {
-            _ if op.is_terminator() => return self.visit_terminator(inst),
-            Op::Load(access) if access.is_plain() && is_slot(0) => return 0,
-            Op::Store(access) if access.is_plain() && is_slot(1) => return 0,
-            Op::Alloca { .. } => Fact::Slot,
+            _ if op.is_terminator() => return self.visit_terminator(inst) + self.escape(inst),
+            Op::Load(access) if access.is_plain() => return self.access(operands[0]),
+            Op::Store(access) if access.is_plain() => return self.access(operands[1]),
+            Op::Alloca { .. } => {
+                self.savings.push(Some(0));
+                Fact::Slot(self.savings.len() as u32 - 1)
+            }
             Op::GetElementPtr { .. }
-                if is_slot(0) && operands[1..].iter().all(|&index| self.constant(index).is_some()) =>
+                if self.slot(operands[0]).is_some() && operands[1..].iter().all(|&it| self.constant(it).is_some()) =>
             {
-                Fact::Slot
+                self.fact(operands[0])
             }
-            Op::ICmp(predicate) if predicate.is_equality() && is_slot(0) && operands[1] == Constant::NULL.into() => {
-                return 0;
-            }
+            Op::ICmp(_) if self.slot(operands[0]).is_some() && operands[1] == Constant::NULL.into() => return 0,
             Op::Phi if has_settled_edges => self.merged(inst).map_or(Fact::None, Fact::Constant),
             _ => self.folded(inst).map_or(Fact::None, Fact::Constant),
         };
         if fact == Fact::None {
-            return cost::of(self.costs, self.context, self.body, inst);
+            return cost::of(self.costs, self.context, self.body, inst) + self.escape(inst);
         }
         self.facts[inst] = fact;
         0
+    }
+
+    fn slot(&self, pointer: Value) -> Option<usize> {
+        if let Fact::Slot(index) = self.fact(pointer) { Some(index as usize) } else { None }
+    }
+
+    /// The cost of a load or a store.
+    fn access(&mut self, pointer: Value) -> i32 {
+        let Some(saving) = self.slot(pointer).and_then(|slot| self.savings[slot].as_mut()) else {
+            return cost::INSTRUCTION;
+        };
+        *saving += cost::INSTRUCTION;
+        0
+    }
+
+    /// Notes the slots that an instruction keeps in memory, and returns what their accesses so far cost after all.
+    fn escape(&mut self, inst: Inst) -> i32 {
+        let keeps_in_memory = match self.body.op(inst) {
+            Op::Call(..) | Op::Invoke(_) => self.body.intrinsic(self.context, inst).is_none(),
+            op => matches!(op, Op::GetElementPtr { .. } | Op::Phi | Op::Select),
+        };
+        if !keeps_in_memory {
+            return 0;
+        }
+        let operands = self.body.operands(inst).iter();
+        operands.filter_map(|&operand| self.slot(operand).and_then(|slot| self.savings[slot].take())).sum()
     }
 
     fn merged(&self, phi: Inst) -> Option<Constant> {

@@ -4,6 +4,9 @@
 //! A call that arrives with a copied body is considered again if anything about it is new. Each call that stays has an
 //! [`Obstacle`] that says why.
 //!
+//! A wrapper with one caller *postpones* its calls of those that are large beside it. They are considered once it has been inlined
+//! itself, so that the large body is not copied and optimised again for each layer of wrappers around it.
+//!
 //! Needs the call graph and a summary of each callee. Preserves nothing.
 
 pub mod always;
@@ -17,13 +20,13 @@ mod obstacle;
 mod strict;
 mod unwind;
 
-use bezoar_ir::{Attributes, Body, Call, Error, Global, Inst, Op, Replacements, Value};
+use bezoar_ir::{Attributes, Body, Call, Context, Error, Global, Inst, Op, Replacements, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use self::call_analysis::CallAnalysis;
 use self::obstacle::Obstacle;
-use crate::analysis::{FunctionRef, PreservedAnalyses};
+use crate::analysis::{Cfg, FunctionRef, PreservedAnalyses, Temperature, temperatures};
 use crate::call_graph::{Callees, Summary};
 use crate::context::{PassContext, Remark};
 use crate::utility::joins;
@@ -55,6 +58,10 @@ fn is_call(body: &Body, inst: Inst) -> bool {
     matches!(body.op(inst), Op::Call(..) | Op::Invoke(_))
 }
 
+fn is_function_call(context: &Context, body: &Body, inst: Inst) -> bool {
+    is_call(body, inst) && body.intrinsic(context, inst).is_none()
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {
     ByCost,
@@ -69,8 +76,9 @@ struct Candidate {
     /// How many inlined calls it came through, and how many of those were a choice.
     depth: u32,
     chosen_depth: u32,
-    /// Whether every path from it ends in failure.
-    is_cold: bool,
+    temperature: Temperature,
+    /// Whether the functions that it came through are gone, so that it has only moved and was not duplicated.
+    is_unique: bool,
 }
 
 /// A call, and what it calls.
@@ -111,11 +119,13 @@ struct Inliner<'s, 'a> {
 impl<'s, 'a> Inliner<'s, 'a> {
     fn new(pass: &'s mut PassContext<'a>, mode: Mode) -> Self {
         let (body, callees) = (&*pass.body, pass.callees.expect("the inliner is given the callees"));
-        let mut pending = Vec::new();
-        for block in body.blocks() {
-            let is_cold = cost::is_cold(body, block);
-            let calls = body.insts(block).filter(|&inst| is_call(body, inst));
-            pending.extend(calls.map(|inst| Candidate { inst, depth: 0, chosen_depth: 0, is_cold }));
+        let calls = body.all_insts().filter(|&inst| is_function_call(pass.context, body, inst));
+        let candidate =
+            |inst| Candidate { inst, depth: 0, chosen_depth: 0, temperature: Temperature::Normal, is_unique: true };
+        let mut pending: Vec<Candidate> = calls.map(candidate).collect();
+        if mode == Mode::ByCost && !pending.is_empty() {
+            let temperatures = temperatures(pass.context, body, &pass.analysis::<Cfg>());
+            pending.iter_mut().for_each(|call| call.temperature = temperatures[body.block_of(call.inst)]);
         }
         Self {
             pass,
@@ -164,6 +174,7 @@ impl<'s, 'a> Inliner<'s, 'a> {
         self.remark(inst, callee, decision.as_ref().err().copied());
         match decision {
             Ok((site, analysis)) => self.inline(candidate, &site, &analysis),
+            Err(Obstacle::Postponed) => self.pass.has_postponed_calls = true,
             Err(obstacle) if is_required => self.failures.push((inst, callee, obstacle)),
             Err(_) => {}
         }
@@ -192,12 +203,15 @@ impl<'s, 'a> Inliner<'s, 'a> {
             body,
             summary: callees.summary(callee).get_or_init(|| Summary::new(context, callee, body)),
             is_required,
-            is_last: candidate.depth == 0 && callees.has_one_use(context, callee),
+            is_last: candidate.is_unique && callees.has_one_use(context, callee),
         };
         if !is_required && candidate.chosen_depth > MAX_DEPTH {
             return Err(Obstacle::TooDeep);
         }
         obstacle::check(pass, &site, self.mode)?;
+        if self.mode == Mode::ByCost && cost::is_better_postponed(pass, &site, candidate) {
+            return Err(Obstacle::Postponed);
+        }
         let budget = if is_required { i32::MAX } else { cost::budget(pass, &site, candidate) };
         let analysis = CallAnalysis::within(budget, pass, &site).ok_or(Obstacle::TooCostly { budget })?;
         Ok((site, analysis))
@@ -205,10 +219,7 @@ impl<'s, 'a> Inliner<'s, 'a> {
 
     fn inline(&mut self, candidate: Candidate, site: &InlineSite<'a>, analysis: &CallAnalysis<'a>) {
         let pass = &mut *self.pass;
-        let callees = self.callees;
         let has_new_attributes = attributes::affects_inlining(pass, site);
-        // No call in a body that the walk has not reached has been considered. Those that may recurse can wait.
-        let is_unconsidered = |callee| !callees.is_finished(site.callee) && !callees.may_recurse(callee);
         if !self.has_begun {
             self.has_begun = true;
             // Inlining splits the block of the call.
@@ -223,19 +234,38 @@ impl<'s, 'a> Inliner<'s, 'a> {
         pass.reoptimised_insts += self.callees.reoptimised_insts(site.callee) + site.summary.size as u64;
         self.path.push(site.callee);
         self.on_path.insert(site.callee);
-        let function = pass.function();
+        pass.counters.add("instructions copied", copies.len());
+        self.queue_copied_calls(candidate, site, &copies, has_new_attributes);
+    }
+
+    /// Queues the calls that came with an inlined body, if they may now be decided differently.
+    fn queue_copied_calls(
+        &mut self,
+        outer: Candidate,
+        site: &InlineSite<'a>,
+        copies: &[(Inst, Inst)],
+        has_new_attributes: bool,
+    ) {
+        let (function, callees, context) = (self.pass.function(), self.callees, self.pass.context);
         let source = FunctionRef { global: site.callee, body: site.body, ..function };
-        for (original, copy) in copies.into_iter().filter(|&(_, copy)| is_call(function.body, copy)) {
-            let Some(call) = function.call(copy).filter(|call| call.intrinsic(function.context).is_none()) else {
-                continue;
+        let are_all_new = has_new_attributes || callees.has_postponed_calls(site.callee);
+        // No call in a body that the walk has not reached has been considered. Those that may recurse can wait.
+        let is_unconsidered = |callee| !callees.is_finished(site.callee) && !callees.may_recurse(callee);
+        for &(original, copy) in copies.iter().filter(|&&(_, copy)| is_function_call(context, function.body, copy)) {
+            let Some(call) = function.call(copy) else { continue };
+            let before = match self.mode {
+                Mode::ByCost => site.summary.temperature(context, site.body, site.body.block_of(original)),
+                Mode::Required => Temperature::Normal,
             };
-            let is_new = has_new_attributes || call.callee.as_global().is_none_or(is_unconsidered);
-            if is_new || is_required(function.context, &call) || knows_more(function, copy, source, original) {
+            let temperature = outer.temperature.nest(before);
+            let is_new = are_all_new || temperature > before || call.callee.as_global().is_none_or(is_unconsidered);
+            if is_new || is_required(context, &call) || knows_more(function, copy, source, original) {
                 self.pending.push(Candidate {
                     inst: copy,
-                    depth: candidate.depth + 1,
-                    chosen_depth: candidate.chosen_depth + u32::from(!site.is_required),
-                    is_cold: candidate.is_cold || cost::is_cold(function.body, function.body.block_of(copy)),
+                    depth: outer.depth + 1,
+                    chosen_depth: outer.chosen_depth + u32::from(!site.is_required),
+                    temperature,
+                    is_unique: site.is_last,
                 });
             }
         }
@@ -255,13 +285,13 @@ impl<'s, 'a> Inliner<'s, 'a> {
 }
 
 /// A call's own `noinline` goes before its callee's `alwaysinline`.
-fn is_required(context: &bezoar_ir::Context, call: &Call<'_>) -> bool {
+fn is_required(context: &Context, call: &Call<'_>) -> bool {
     use bezoar_ir::AttributeKind::{AlwaysInline, NoInline};
     call.has(context, AlwaysInline) && !context.function_attributes(call.site.attributes).has(NoInline)
 }
 
 /// Whether a function exists only to be inlined, and may be deleted once it has been.
-fn is_inline_only(context: &bezoar_ir::Context, function: Global) -> bool {
+fn is_inline_only(context: &Context, function: Global) -> bool {
     let attributes = context.function_attributes(context.function(function).attributes);
     attributes.has(bezoar_ir::AttributeKind::AlwaysInline) && context.globals[function].linkage.is_discardable()
 }

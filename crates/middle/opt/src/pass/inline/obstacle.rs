@@ -52,6 +52,7 @@ pub(super) enum Obstacle {
     WouldCloseCycle,
     TooDeep,
     TooCostly { budget: i32 },
+    InnerLink,
     Postponed,
 }
 
@@ -104,7 +105,8 @@ impl fmt::Display for Obstacle {
             Self::WouldCloseCycle => "the caller is `alwaysinline`, and might end up calling itself",
             Self::TooDeep => "the call came through too many inlined calls",
             Self::TooCostly { budget } => return write!(formatter, "it costs more than the threshold of {budget}"),
-            Self::Postponed => "it is inlined later, where the caller is",
+            Self::Postponed => "the call is considered once the caller has been inlined",
+            Self::InnerLink => "it is inlined later, where the caller is",
         })
     }
 }
@@ -126,7 +128,7 @@ pub(super) fn check(pass: &PassContext<'_>, site: &InlineSite<'_>, mode: Mode) -
     if site.is_required {
         // Inlined link by link, a long chain would be copied over and over. Whoever calls its top takes it in at once.
         let is_inner_link = is_inline_only(pass.context, pass.global);
-        return refuse_if(is_inner_link && cost::is_often_reoptimised(pass, site), Obstacle::Postponed);
+        return refuse_if(is_inner_link && cost::is_often_reoptimised(pass, site), Obstacle::InnerLink);
     }
     check_profitable(pass, site)?;
     check_compatible(pass, site, caller)

@@ -3,7 +3,8 @@
 //!
 //! `ipsccp` does not solve the module as one problem. It solves all functions in parallel, using what the previous
 //! round found about their arguments, their callees' results and the internal variables. Each round is sound on its
-//! own, so it may stop after any of them.
+//! own, so it may stop after any of them. With `on-demand`, the first round only collects the constants that are written
+//! out, so a function is not solved unless there is news for it.
 //!
 //! Needs the dominator tree and the def-use chains. Preserves nothing.
 
@@ -64,10 +65,15 @@ pub fn run_on_module(pass: &mut ModulePassContext<'_>) -> bool {
     let mut summaries = Summaries::default();
     let mut contributions = vec![Contribution::default(); functions.len()];
     let mut stale: FxHashSet<Global> = functions.iter().copied().collect();
-    for _ in 0..pass.options.number("rounds").map_or(MAX_ROUNDS, |rounds| rounds.max(0) as usize) {
+    let is_on_demand = pass.options.flag("on-demand") == Some(true);
+    for round in 0..pass.options.number("rounds").map_or(MAX_ROUNDS, |rounds| rounds.max(0) as usize) {
         let fresh = module.map_bodies(|context, function, body| {
             let stage = Stage::on_function("ipsccp", context, function);
-            stale.contains(&function).then(|| stage.guard(|| solve_one(context, function, body, &summaries, &usages)))
+            let work = || match is_on_demand && round == 0 {
+                true => contribution(FunctionRef { context, global: function, body }, None, &usages),
+                false => solve_one(context, function, body, &summaries, &usages),
+            };
+            stale.contains(&function).then(|| stage.guard(work))
         });
         for (known, fresh) in contributions.iter_mut().zip(fresh) {
             match fresh {
@@ -108,27 +114,33 @@ fn solve_one(
     let analyses = Analyses::new(context, global);
     let function = FunctionRef { context, global, body };
     let solution = solver::solve(function, &analyses, summaries);
-    let mut contribution = contribution(function, &solution, usages);
+    let mut contribution = contribution(function, Some(&solution), usages);
     if !function.attributes().has(AttributeKind::OptNone) {
         contribution.changed = rewrite(context, global, body, &analyses, &solution);
     }
     contribution
 }
 
-fn contribution(function: FunctionRef<'_>, solution: &Solution, usages: &Usages) -> Contribution {
+/// Without a `solution`, every block may run and only constants are known.
+fn contribution(function: FunctionRef<'_>, solution: Option<&Solution>, usages: &Usages) -> Contribution {
     let (context, body) = (function.context, function.body);
     // What holds only because the body is rewritten to agree does not hold of one that is left alone.
     let is_left_alone =
         function.attributes().has(AttributeKind::OptNone) || function.attributes().has(AttributeKind::Naked);
-    let part = |value: Value, part| {
-        if is_left_alone { LatticeValue::Overdefined } else { solution.fact(context, value, part) }
+    let part = |value: Value, part| match (solution, value.as_constant()) {
+        _ if is_left_alone => LatticeValue::Overdefined,
+        (Some(solution), _) => solution.fact(context, value, part),
+        (None, Some(constant)) if !function.type_of(value).is_composite() => {
+            LatticeValue::of_constant(context, constant)
+        }
+        (None, _) => LatticeValue::Overdefined,
     };
     let whole =
         |value| if context.is_aggregate(function.type_of(value)) { LatticeValue::Overdefined } else { part(value, 0) };
     let mut contribution = Contribution::default();
     for inst in body
         .blocks()
-        .filter(|&block| solution.is_executable[block] || is_left_alone)
+        .filter(|&block| is_left_alone || solution.is_none_or(|solution| solution.is_executable[block]))
         .flat_map(|block| body.insts(block))
     {
         match (body.op(inst), body.operands(inst)) {

@@ -1,6 +1,7 @@
-//! Turns an `invoke` into a `call` if its landing pad does nothing, and merges landing pads that are equal.
+//! Turns an `invoke` into a `call` if its landing pad does nothing, and merges landing pads that are equal. An
+//! `invoke` that cannot return loses the code after it.
 
-use bezoar_ir::{AttributeKind, Block, Inst, Op, Value};
+use bezoar_ir::{AttributeKind, Block, Builder, Inst, Op, Value};
 use smallvec::SmallVec;
 
 use super::{MAX_PREDECESSORS, Simplifier};
@@ -22,10 +23,14 @@ impl Simplifier<'_> {
         if self.predecessors[landing].len() > MAX_PREDECESSORS {
             return false;
         }
+        let never_returns = call.has(self.context, AttributeKind::NoReturn);
         if call.has(self.context, AttributeKind::NoUnwind)
             || (self.body.operands(pad).is_empty() && self.only_resumes(pad))
         {
             self.edit(block, |context, body| edges::make_call(context, body, invoke));
+            return true;
+        }
+        if never_returns && self.drop_normal_target(block, invoke) {
             return true;
         }
         let Some(equal) = self.equal_landing_block(landing, pad) else { return false };
@@ -33,7 +38,22 @@ impl Simplifier<'_> {
         true
     }
 
-    /// Whether the exception that lands at `pad` is sent on with nothing done in between.
+    fn drop_normal_target(&mut self, block: Block, invoke: Inst) -> bool {
+        let normal = self.body.successors(block).next().expect("an invoke has two targets");
+        let is_dead_end = self.body.first_non_phi(normal).is_some_and(|first| self.body.op(first) == Op::Unreachable);
+        if is_dead_end || self.predecessors[normal].len() > MAX_PREDECESSORS {
+            return false;
+        }
+        self.edit(block, |context, body| {
+            let (nowhere, location) = (body.new_block_after(block), body.location(invoke));
+            Builder { location, ..Builder::at_end(context, body, nowhere) }.unreachable();
+            edges::remove_incoming(body, normal, block);
+            edges::retarget(body, block, normal, nowhere);
+        });
+        true
+    }
+
+    /// Whether the exception that lands at `pad` is sent on with nothing done in between, or cannot land at all.
     fn only_resumes(&mut self, pad: Inst) -> bool {
         // The values that are the exception, or a field of it.
         let mut parts: SmallVec<[(Value, Option<Value>); 8]> = smallvec::smallvec![(pad.into(), None)];
@@ -56,6 +76,7 @@ impl Simplifier<'_> {
             next = body.next_inst(inst);
             let found = match body.op(inst) {
                 Op::Resume => return part(operands[0]) == Some(None) || is_rebuilt(operands[0]),
+                Op::Unreachable => return true,
                 Op::Phi if operands.len() <= 2 * MAX_PREDECESSORS => part(edges::incoming_value(body, inst, from)),
                 Op::ExtractValue => (part(operands[0]) == Some(None)).then_some(Some(operands[1])),
                 Op::InsertValue => None,
