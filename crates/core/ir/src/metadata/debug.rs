@@ -1,6 +1,7 @@
 //! Reading and making the specialised nodes of debug information, whose fields [`super::schema`] lists.
 //!
-//! A node stores a word for each field that is *stated*, which is to say that it differs from its default.
+//! A field is *stated* if it differs from its default. A node stores a word for each field up to the last stated one, so
+//! that a field is found by its index. The words of the other fields are zero.
 
 use super::{DebugKind, Field, FieldSchema, FieldType, FieldValue, Metadata, MetadataKind, MetadataTable};
 use crate::Id;
@@ -11,6 +12,12 @@ const REFERENCE: u32 = 1 << 31;
 
 /// The most fields that a kind of node may have.
 const MAX_FIELDS: usize = u32::BITS as usize;
+
+/// How many words a node with these stated fields has.
+#[inline]
+pub(super) fn word_count(stated: u32) -> usize {
+    (u32::BITS - stated.leading_zeros()) as usize
+}
 
 #[inline]
 fn referent(word: u32) -> Option<Metadata> {
@@ -45,7 +52,7 @@ impl<'a> DebugNode<'a> {
 
     #[inline]
     fn word(self, index: usize) -> Option<u32> {
-        (self.stated >> index & 1 != 0).then(|| self.words[(self.stated & ((1 << index) - 1)).count_ones() as usize])
+        (self.stated >> index & 1 != 0).then(|| self.words[index])
     }
 
     #[inline]
@@ -66,12 +73,12 @@ impl<'a> DebugNode<'a> {
     /// The stated fields and those in the set `also`, in the order of [`DebugKind::fields`].
     #[inline]
     pub fn values(self, also: u32) -> impl Iterator<Item = (&'static FieldSchema, FieldValue)> {
-        let (mut left, mut words, fields) = (self.stated | also, self.words.iter(), self.kind.fields());
+        let (mut left, fields) = (self.stated | also, self.kind.fields());
         std::iter::from_fn(move || {
             let index = left.trailing_zeros();
             let schema = fields.get(index as usize)?;
             left &= left - 1;
-            Some((schema, if self.stated >> index & 1 != 0 { self.decode(*words.next()?) } else { schema.default }))
+            Some((schema, self.at(index as usize)))
         })
     }
 
@@ -84,7 +91,7 @@ impl<'a> DebugNode<'a> {
     /// The metadata in a field.
     #[inline]
     pub fn reference(self, field: Field) -> Option<Metadata> {
-        referent(self.word(self.kind.index_of(field)?)?)
+        referent(*self.words.get(self.kind.index_of(field)?)?)
     }
 
     /// The specialised node in a field.
@@ -127,19 +134,18 @@ impl<'a> DebugNode<'a> {
 
     /// A copy to change.
     pub fn to_builder(self) -> DebugBuilder<'a> {
-        let mut builder = DebugBuilder { stated: self.stated, count: self.words.len(), ..self.table.build(self.kind) };
+        let mut builder = DebugBuilder { stated: self.stated, ..self.table.build(self.kind) };
         builder.words[..self.words.len()].copy_from_slice(self.words);
         builder
     }
 }
 
-/// A specialised node in the making. Setting fields in the schema's order is quickest.
+/// A specialised node in the making.
 #[derive(Clone)]
 pub struct DebugBuilder<'a> {
     table: &'a MetadataTable,
     kind: DebugKind,
     stated: u32,
-    count: usize,
     words: [u32; MAX_FIELDS],
 }
 
@@ -147,7 +153,7 @@ impl MetadataTable {
     /// Starts a node with every field at its default.
     #[inline]
     pub fn build(&self, kind: DebugKind) -> DebugBuilder<'_> {
-        DebugBuilder { table: self, kind, stated: 0, count: 0, words: [0; MAX_FIELDS] }
+        DebugBuilder { table: self, kind, stated: 0, words: [0; MAX_FIELDS] }
     }
 }
 
@@ -161,46 +167,37 @@ impl DebugBuilder<'_> {
     }
 
     /// Sets the field at an index of [`DebugKind::fields`].
-    #[inline]
+    #[inline(always)]
     pub fn set_at(&mut self, index: usize, value: FieldValue) {
         let word = self.encode(&self.kind.fields()[index], value);
-        if self.stated >> index != 0 {
-            self.set_out_of_order(index, word);
-        } else if let Some(word) = word {
-            self.stated |= 1 << index;
-            self.words[self.count] = word;
-            self.count += 1;
-        }
-    }
-
-    fn set_out_of_order(&mut self, index: usize, word: Option<u32>) {
-        let offset = (self.stated & ((1 << index) - 1)).count_ones() as usize;
-        let end = offset + (self.stated >> index & 1) as usize;
-        self.words.copy_within(end..self.count, offset + usize::from(word.is_some()));
-        self.stated &= !(1 << index);
-        if let Some(word) = word {
-            self.stated |= 1 << index;
-            self.words[offset] = word;
-        }
-        self.count = self.stated.count_ones() as usize;
+        self.stated = self.stated & !(1 << index) | u32::from(word.is_some()) << index;
+        self.words[index] = word.unwrap_or(0);
     }
 
     /// `None` for the default.
-    #[inline]
+    #[inline(always)]
     fn encode(&self, schema: &FieldSchema, value: FieldValue) -> Option<u32> {
-        let is_empty = |string| self.table.as_string(string).is_some_and(<[u8]>::is_empty);
         match value {
             FieldValue::Null => None,
             FieldValue::Number(_) if value == schema.default => None,
             FieldValue::Number(number) if number < WIDE.into() => Some(number as u32),
-            FieldValue::Number(number) => Some(WIDE + self.table.wide_numbers.intern(number) as u32),
-            FieldValue::Metadata(string) if matches!(schema.ty, FieldType::String) && is_empty(string) => None,
+            FieldValue::Number(number) => Some(self.wide(number)),
+            FieldValue::Metadata(string) if matches!(schema.ty, FieldType::String) && self.is_empty(string) => None,
             FieldValue::Metadata(metadata) => Some(reference(metadata)),
         }
     }
 
+    fn is_empty(&self, string: Metadata) -> bool {
+        self.table.as_string(string).is_some_and(<[u8]>::is_empty)
+    }
+
+    #[cold]
+    fn wide(&self, number: u64) -> u32 {
+        WIDE + self.table.wide_numbers.intern(number) as u32
+    }
+
     pub(super) fn map_operands(&mut self, mut map: impl FnMut(Metadata) -> Metadata) {
-        for word in &mut self.words[..self.count] {
+        for word in &mut self.words[..word_count(self.stated)] {
             *word = referent(*word).map_or(*word, |metadata| reference(map(metadata)));
         }
     }
@@ -208,7 +205,12 @@ impl DebugBuilder<'_> {
     /// The node as it stands, to read.
     #[inline]
     pub fn node(&self) -> DebugNode<'_> {
-        DebugNode { table: self.table, kind: self.kind, stated: self.stated, words: &self.words[..self.count] }
+        DebugNode {
+            table: self.table,
+            kind: self.kind,
+            stated: self.stated,
+            words: &self.words[..word_count(self.stated)],
+        }
     }
 
     /// The node as it stands, to intern or define.

@@ -63,6 +63,15 @@ pub enum FieldType {
     Operands,
 }
 
+impl FieldType {
+    const fn is_number(self) -> bool {
+        matches!(
+            self,
+            Self::Unsigned(_) | Self::Signed(_) | Self::Boolean | Self::Named(..) | Self::Flags(_) | Self::Size
+        )
+    }
+}
+
 const U8: FieldType = FieldType::Unsigned(u8::MAX as u64);
 const U16: FieldType = FieldType::Unsigned(u16::MAX as u64);
 const U32: FieldType = FieldType::Unsigned(u32::MAX as u64);
@@ -89,9 +98,7 @@ pub struct FieldSchema {
 
 impl FieldSchema {
     const fn new(field: Field, ty: FieldType) -> Self {
-        use FieldType::*;
-        let is_number = matches!(ty, Unsigned(_) | Signed(_) | Boolean | Named(..) | Flags(_) | Size);
-        let default = if is_number { FieldValue::Number(0) } else { FieldValue::Null };
+        let default = if ty.is_number() { FieldValue::Number(0) } else { FieldValue::Null };
         Self { field, ty, default, required: false, non_null: false, always: false }
     }
 
@@ -115,6 +122,14 @@ impl FieldSchema {
     const fn always(self) -> Self {
         Self { always: true, ..self }
     }
+
+    const fn is_essential(self) -> bool {
+        self.non_null || matches!(self.ty, FieldType::Integer)
+    }
+
+    const fn is_zero_stated(self) -> bool {
+        self.ty.is_number() && !matches!(self.default, FieldValue::Number(0))
+    }
 }
 
 struct NodeSchema {
@@ -124,16 +139,28 @@ struct NodeSchema {
     indices: [Option<u8>; Field::ALL.len()],
     required: u32,
     always: u32,
+    essential: u32,
+    zero_is_stated: u32,
 }
 
 impl NodeSchema {
     const fn new(fields: &'static [FieldSchema], operand_order: &'static [Field]) -> Self {
-        let mut schema = Self { fields, operand_order, indices: [None; Field::ALL.len()], required: 0, always: 0 };
+        let mut schema = Self {
+            fields,
+            operand_order,
+            indices: [None; Field::ALL.len()],
+            required: 0,
+            always: 0,
+            essential: 0,
+            zero_is_stated: 0,
+        };
         let mut index = 0;
         while index < fields.len() {
             schema.indices[fields[index].field as usize] = Some(index as u8);
             schema.required |= (fields[index].required as u32) << index;
             schema.always |= (fields[index].always as u32) << index;
+            schema.essential |= (fields[index].is_essential() as u32) << index;
+            schema.zero_is_stated |= (fields[index].is_zero_stated() as u32) << index;
             index += 1;
         }
         schema
@@ -162,6 +189,18 @@ impl DebugKind {
     #[inline]
     pub fn required_fields(self) -> u32 {
         SCHEMAS[self as usize].required
+    }
+
+    /// A bit for each of [`Self::fields`] that bitcode must give a value.
+    #[inline]
+    pub fn essential_fields(self) -> u32 {
+        SCHEMAS[self as usize].essential
+    }
+
+    /// A bit for each of [`Self::fields`] that is a number whose default is not zero.
+    #[inline]
+    pub fn fields_that_state_zero(self) -> u32 {
+        SCHEMAS[self as usize].zero_is_stated
     }
 
     /// A bit for each of [`Self::fields`] that is printed even at its default.

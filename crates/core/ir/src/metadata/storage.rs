@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 use bumpalo::Bump;
 use rustc_hash::FxBuildHasher;
 
+use super::debug::word_count;
 use super::{DebugKind, DebugNode, Metadata, MetadataKind, MetadataTable};
 use crate::{Constant, Id, Position};
 
@@ -97,7 +98,7 @@ impl<'a> StoredNode<'a> {
         let &Header { tag, shape, .. } = self.header();
         let bytes = match tag {
             Tag::Constant => 0,
-            Tag::Debug(_) => 4 * shape.count_ones(),
+            Tag::Debug(_) => 4 * word_count(shape) as u32,
             _ => shape,
         };
         // SAFETY: `Slots::set` wrote that many bytes after the header, which is aligned for every `Plain` type.

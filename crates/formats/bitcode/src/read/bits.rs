@@ -42,6 +42,20 @@ impl Bits<'_> {
         value
     }
 
+    /// The same in chunks of 6 bits. Nearly all numbers are such, and short enough for one look at the stream.
+    #[inline(always)]
+    pub fn variable_6(&mut self) -> u64 {
+        let (word, mut value) = (self.peek(), 0);
+        for chunk in 0..5 {
+            value |= word >> chunk & 0x1f << (5 * chunk);
+            if word & 0x20 << (6 * chunk) == 0 {
+                self.at += 6 * (chunk + 1);
+                return value;
+            }
+        }
+        self.variable(6)
+    }
+
     pub fn align(&mut self) {
         self.at = self.at.next_multiple_of(32);
     }

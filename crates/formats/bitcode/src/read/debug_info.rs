@@ -6,7 +6,7 @@ use bezoar_ir::{
 
 use super::reader::Reader;
 use super::record::{self, Record};
-use super::state::Location;
+use super::state::{Location, MetadataEntry, Sort};
 use crate::debug_layout::{DebugLayout, LANGUAGE_IS_NAME, POINTER_AUTHENTICATION, Slot};
 
 /// The one kind of fixed-point type whose numerator and denominator mean something.
@@ -47,33 +47,29 @@ impl Reader<'_> {
             }
             return Err(Error::unplaced(format!("a `!{kind}` has an older layout")));
         }
-        let mut values = [None; u32::BITS as usize];
         let mut node = self.context.metadata.build(kind);
         let sizes_are_metadata = head & layout.sizes_are_metadata != 0;
+        let (schemas, stating_zero) = (kind.fields(), kind.fields_that_state_zero());
         let mut width = 0;
         for &slot in layout.slots {
             let Some(number) = record.fields.first().copied() else { break };
             match slot {
                 Slot::Plain(field) => {
+                    record.optional();
                     let index = kind.index_of(field).expect("a layout names its node's fields");
-                    values[index] =
-                        Some(self.field_value(&kind.fields()[index], record.next()?, sizes_are_metadata)?);
+                    if number != 0 || stating_zero >> index & 1 != 0 {
+                        node.set_at(index, self.field_value(&schemas[index], number, sizes_are_metadata)?);
+                    }
                 }
                 Slot::Width => width = record::integer_width(record.next()?)?,
                 _ => self.rarer_slot(slot, number, width, &mut record, &mut node)?,
             }
         }
-        // The node takes fields quickest in the order of its schema.
-        for (index, value) in values[..kind.fields().len()].iter().enumerate() {
-            value.inspect(|&value| node.set_at(index, value));
-        }
         if let Some(field) = layout.flag {
             node.set(field, head >> 1 & 1);
         }
-        let is_missing = |(index, schema): &(usize, &FieldSchema)| {
-            (schema.non_null || matches!(schema.ty, FieldType::Integer)) && node.node().stated() >> index & 1 == 0
-        };
-        if let Some((_, schema)) = kind.fields().iter().enumerate().find(is_missing) {
+        let missing = kind.essential_fields() & !node.node().stated();
+        if let Some(schema) = schemas.get(missing.trailing_zeros() as usize) {
             return Err(Error::unplaced(format!("a `!{kind}` has no `{}`", schema.field)));
         }
         if kind == DebugKind::FixedPointType && node.node().number(Field::Kind) != RATIONAL {
@@ -97,31 +93,33 @@ impl Reader<'_> {
         Ok(())
     }
 
+    /// `number` is not zero for a string.
     #[inline(always)]
     fn field_value(&mut self, schema: &FieldSchema, number: u64, sizes_are_metadata: bool) -> Result<FieldValue> {
-        let table = &self.context.metadata;
         Ok(match schema.ty {
             FieldType::Unsigned(_) | FieldType::Named(..) => check_limit(schema, number).map(|()| number.into())?,
             FieldType::Flags(_) => u64::from(number as u32).into(),
             FieldType::Signed(width) => (((number << (64 - width)) as i64 >> (64 - width)) as u64).into(),
             FieldType::Boolean => u64::from(number != 0).into(),
             FieldType::Size if !sizes_are_metadata => number.into(),
-            FieldType::Size | FieldType::Bound => {
-                let metadata = self.optional_reference(number)?;
-                let integer = metadata.and_then(|metadata| self.context.as_int(table.as_constant(metadata)?));
-                let is_signed = matches!(schema.ty, FieldType::Bound);
-                let plain = integer
-                    .and_then(|int| if is_signed { int.to_i64().map(|bound| bound as u64) } else { int.to_u64() });
-                plain.map_or(metadata.into(), FieldValue::Number)
-            }
-            FieldType::String | FieldType::OptionalString => match self.optional_reference(number)? {
-                Some(string) if table.as_string(string).is_none() => {
-                    return Err(Error::unplaced(format!("`{}` must be a string", schema.field)));
-                }
-                string => string.into(),
+            FieldType::Size | FieldType::Bound => match self.metadata.entries.get(number.wrapping_sub(1)) {
+                Some(MetadataEntry::Metadata(_, Sort::Number(number))) => u64::from(number).into(),
+                _ => self.size_or_bound(number, matches!(schema.ty, FieldType::Bound))?,
+            },
+            FieldType::String | FieldType::OptionalString => match self.metadata.entries.get(number.wrapping_sub(1)) {
+                Some(MetadataEntry::Metadata(string, Sort::String)) => string.into(),
+                _ => return Err(Error::unplaced(format!("`{}` must be a string", schema.field))),
             },
             _ => self.optional_reference(number)?.into(),
         })
+    }
+
+    /// A wrapped integer stands for its value, if that fits.
+    fn size_or_bound(&mut self, field: u64, is_signed: bool) -> Result<FieldValue> {
+        let (context, metadata) = (self.context, self.optional_reference(field)?);
+        let integer = metadata.and_then(|metadata| context.as_int(context.metadata.as_constant(metadata)?));
+        let plain = integer.and_then(|int| if is_signed { int.to_i64().map(|it| it as u64) } else { int.to_u64() });
+        Ok(plain.map_or(metadata.into(), FieldValue::Number))
     }
 
     /// Reads a slot whose first field is `number`. `width` is what an earlier slot has stated.
@@ -157,6 +155,9 @@ impl Reader<'_> {
             Slot::Operands(field) => node.set(field, context.metadata.tuple(&self.tuple_operands(record.rest())?)),
             _ => return Ok(()),
         };
+        if !matches!(slot, Slot::Unless(..) | Slot::PointerAuthentication) {
+            return Ok(());
+        }
         node.node().values(0).try_for_each(|(schema, value)| match value {
             FieldValue::Number(number) => check_limit(schema, number),
             _ => Ok(()),

@@ -1,22 +1,25 @@
 //! Blocks of metadata. A node may be named before its record, and then gets its id early.
 
-use bezoar_ir::{Attachment, Error, Id, Metadata, MetadataKind, NamedMetadata, Position, Result};
+use bezoar_ir::{Attachment, Constant, Error, Id, Metadata, MetadataKind, NamedMetadata, Position, Result};
 use smallvec::SmallVec;
 
 use super::bits::Bits;
 use super::reader::{Reader, mismatch};
 use super::record::{self, Record, unknown};
-use super::state::MetadataEntry;
+use super::state::{MetadataEntry, Sort};
 use super::stream::Span;
 use crate::codes::metadata;
 use crate::debug_layout::DebugLayout;
 
 /// So many ids are taken from the module's table at a time, so that threads seldom meet there.
 const IDS_AT_A_TIME: usize = 256;
+/// About how much of a block one entry takes.
+const USUAL_ENTRY_BITS: usize = 192;
 
 impl Reader<'_> {
     pub fn metadata_block(&mut self, span: &Span) -> Result<()> {
         let mut name = Vec::new();
+        self.metadata.entries.own.reserve(span.bits.len() / USUAL_ENTRY_BITS);
         self.stream.records(span, |record| {
             match record.code {
                 metadata::NAME => name = record::bytes(record.fields),
@@ -89,25 +92,27 @@ impl Reader<'_> {
         }
     }
 
-    /// Makes the next entry.
+    /// Makes the next entry, which is a node or a string.
     #[inline]
     pub fn define(&mut self, kind: MetadataKind<'_>, distinct: bool, position: Position) -> Metadata {
         let id = self.forward_id().unwrap_or_else(|| self.new_metadata_id());
         self.metadata.writer.define(id, kind, distinct, position);
-        self.metadata.entries.own.push(MetadataEntry::Metadata(id));
+        let sort = if matches!(kind, MetadataKind::String(_)) { Sort::String } else { Sort::Node };
+        self.metadata.entries.own.push(MetadataEntry::Metadata(id, sort));
         id
     }
 
     /// Metadata that a record of its own block names, and that may come later.
-    #[inline]
+    #[inline(always)]
     pub fn reference(&mut self, number: u64) -> Result<Metadata> {
         match self.metadata.entries.get(number) {
-            Some(MetadataEntry::Metadata(metadata)) => Ok(metadata),
+            Some(MetadataEntry::Metadata(metadata, _)) => Ok(metadata),
             Some(_) => Err(Error::unplaced("a node holds a value of a function")),
             None => Ok(self.forward_reference(number)),
         }
     }
 
+    #[inline(never)]
     fn forward_reference(&mut self, number: u64) -> Metadata {
         self.metadata.forward_references.get(&number).copied().unwrap_or_else(|| {
             let id = self.new_metadata_id();
@@ -117,20 +122,24 @@ impl Reader<'_> {
     }
 
     /// A number plus one, or zero for `null`.
-    #[inline]
+    #[inline(always)]
     pub fn optional_reference(&mut self, field: u64) -> Result<Option<Metadata>> {
         field.checked_sub(1).map(|number| self.reference(number)).transpose()
     }
 
     pub fn tuple_operands(&mut self, fields: &[u64]) -> Result<SmallVec<[Option<Metadata>; 8]>> {
-        fields.iter().map(|&field| self.optional_reference(field)).collect()
+        let mut operands = SmallVec::with_capacity(fields.len());
+        for &field in fields {
+            operands.push(self.optional_reference(field)?);
+        }
+        Ok(operands)
     }
 
     /// A node that is already read.
     #[inline]
     pub fn node(&self, number: u64) -> Result<Metadata> {
         match self.metadata.entries.get(number) {
-            Some(MetadataEntry::Metadata(node)) if self.context.metadata.is_node(node) => Ok(node),
+            Some(MetadataEntry::Metadata(node, Sort::Node)) => Ok(node),
             _ => Err(unknown("metadata node", number)),
         }
     }
@@ -155,7 +164,7 @@ impl Reader<'_> {
         let (lengths, mut characters) = record.blob.split_at_checked(offset as usize).ok_or_else(malformed)?;
         let mut bits = Bits { bytes: lengths, at: 0 };
         for _ in 0..count {
-            let string = characters.split_off(..bits.variable(6) as usize).ok_or_else(malformed)?;
+            let string = characters.split_off(..bits.variable_6() as usize).ok_or_else(malformed)?;
             if bits.at > 8 * lengths.len() {
                 return Err(malformed());
             }
@@ -168,17 +177,23 @@ impl Reader<'_> {
         let (ty, number) = (self.tables.ty(&mut record)?, record.next()?);
         let entry = match self.values.get(number).and_then(|(value, found)| Some((value.as_constant()?, found))) {
             Some((_, found)) if found != ty => return Err(mismatch(self.context, found, ty)),
-            Some((constant, _)) => MetadataEntry::Metadata(match self.forward_id() {
-                Some(id) => {
-                    self.metadata.writer.define(id, MetadataKind::Constant(constant), false, Position::UNKNOWN);
-                    id
-                }
-                // Enumerators intern their values, and two ids for one constant would have to be merged.
-                None => self.context.metadata.constant(constant),
-            }),
+            Some((constant, _)) => self.wrapped_constant(constant),
             None => MetadataEntry::Local(number as u32, ty),
         };
         self.metadata.entries.own.push(entry);
         Ok(())
+    }
+
+    fn wrapped_constant(&mut self, constant: Constant) -> MetadataEntry {
+        let id = match self.forward_id() {
+            Some(id) => {
+                self.metadata.writer.define(id, MetadataKind::Constant(constant), false, Position::UNKNOWN);
+                id
+            }
+            // Enumerators intern their values, and two ids for one constant would have to be merged.
+            None => self.context.metadata.constant(constant),
+        };
+        let number = self.context.as_i64(constant).and_then(|number| u32::try_from(number).ok());
+        MetadataEntry::Metadata(id, number.map_or(Sort::OtherConstant, Sort::Number))
     }
 }

@@ -76,7 +76,7 @@ impl Reader<'_> {
     #[inline]
     fn unwrapped(&mut self, number: u64) -> Result<Value> {
         match self.metadata.entries.get(number).ok_or_else(|| unknown("metadata", number))? {
-            MetadataEntry::Metadata(metadata) => {
+            MetadataEntry::Metadata(metadata, _) => {
                 Ok(self.context.metadata.as_constant(metadata).map_or(metadata.into(), Value::from))
             }
             MetadataEntry::Local(number, ty) => self.value(number, ty),
@@ -104,7 +104,7 @@ impl Reader<'_> {
             _ => return self.operand(record).map(drop),
         };
         record.take(2)?;
-        let Some(MetadataEntry::Metadata(metadata)) = self.metadata.entries.get(number.into()) else {
+        let Some(MetadataEntry::Metadata(metadata, _)) = self.metadata.entries.get(number.into()) else {
             return Err(unknown("metadata", number));
         };
         self.function.operands.push(metadata.into());

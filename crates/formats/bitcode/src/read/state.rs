@@ -64,9 +64,19 @@ pub(super) struct BodyState {
     pub attachments: Vec<Attachment>,
 }
 
+/// What the users of metadata ask about it, kept where they find its id.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Sort {
+    Node,
+    String,
+    /// An integer constant that is the same whether it is read as signed or not.
+    Number(u32),
+    OtherConstant,
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum MetadataEntry {
-    Metadata(Metadata),
+    Metadata(Metadata, Sort),
     /// A value of the function, by its number. It may not be defined yet.
     Local(u32, Type),
     /// A `!DIArgList`, by its index among the function's.

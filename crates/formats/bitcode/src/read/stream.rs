@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use bezoar_ir::{Error, Position, Result};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::bits::Bits;
 use super::record::Record;
@@ -23,6 +24,7 @@ enum Scalar {
     Literal(u64),
     Fixed(u32),
     Variable(u32),
+    Variable6,
     Character,
 }
 
@@ -33,6 +35,7 @@ impl Scalar {
             Self::Literal(value) => value,
             Self::Fixed(width) => bits.fixed(width),
             Self::Variable(width) => bits.variable(width),
+            Self::Variable6 => bits.variable_6(),
             Self::Character => SIX_BIT_CHARACTERS[bits.fixed(6) as usize].into(),
         }
     }
@@ -73,6 +76,7 @@ impl Encoding {
             kind @ (1 | 2) => Self::Scalar(match (kind, bits.variable(5)) {
                 (_, 0) => Scalar::Literal(0),
                 (1, width @ ..=32) => Scalar::Fixed(width as u32),
+                (2, 6) => Scalar::Variable6,
                 (2, width @ 2..=32) => Scalar::Variable(width as u32),
                 _ => return None,
             }),
@@ -94,7 +98,10 @@ impl Abbreviation {
     /// `None` if the definition cannot even be skipped.
     fn read(bits: &mut Bits<'_>) -> Option<Self> {
         let count = Some(bits.variable(5)).filter(|count| (1..=MAX_ABBREVIATED_FIELDS).contains(count))?;
-        let encodings: Vec<_> = (0..count).map(|_| Encoding::read(bits)).collect::<Option<_>>()?;
+        let mut encodings = SmallVec::<[_; 16]>::new();
+        for _ in 0..count {
+            encodings.push(Encoding::read(bits)?);
+        }
         Some(Self::of(&encodings).unwrap_or(Self::MALFORMED))
     }
 
@@ -104,8 +111,11 @@ impl Abbreviation {
             [scalars @ .., Encoding::Blob] => (scalars, Tail::Blob),
             scalars => (scalars, Tail::None),
         };
-        let (code, fields) = scalars.split_first()?;
-        let fields = fields.iter().map(Encoding::as_scalar).collect::<Option<_>>()?;
+        let (code, encodings) = scalars.split_first()?;
+        let mut fields = Vec::with_capacity(encodings.len());
+        for encoding in encodings {
+            fields.push(encoding.as_scalar()?);
+        }
         Some(Self { code: code.as_scalar()?, fields, tail })
     }
 }
@@ -198,7 +208,7 @@ impl<'a> Stream<'a> {
     ) -> Result<()> {
         let inherited = self.inherited(span);
         let (mut bits, end) = (Bits { bytes: self.bytes, at: span.bits.start }, span.bits.end);
-        let mut fields = Vec::with_capacity(32);
+        let mut fields = vec![0; 32];
         loop {
             let position = self.position(bits.at);
             let result = match bits.fixed(span.width) as u32 {
@@ -209,8 +219,8 @@ impl<'a> Stream<'a> {
                 entry::DEFINE_ABBREVIATION => Abbreviation::read(&mut bits)
                     .map(|abbreviation| own.push(abbreviation))
                     .ok_or_else(malformed_abbreviation),
-                id => read_record(&mut bits, end, id, [inherited, own], &mut fields).and_then(|(code, blob)| {
-                    let record = Record { code, fields: &fields, blob, position };
+                id => read_record(&mut bits, end, id, [inherited, own], &mut fields).and_then(|(code, count, blob)| {
+                    let record = Record { code, fields: &fields[..count], blob, position };
                     note(&record, own.len());
                     visit(Entry::Record(record))
                 }),
@@ -257,7 +267,23 @@ fn skip_block(bits: &mut Bits<'_>, end: usize) -> Result<Span> {
     Ok(Span { id, width: width as u32, bits: bits.at - length..bits.at })
 }
 
-/// Leaves the fields in `fields`, and returns the code and the blob.
+/// A range of a buffer that only ever grows, so that no record pays for clearing it.
+#[inline(always)]
+fn room(buffer: &mut Vec<u64>, range: Range<usize>) -> &mut [u64] {
+    if buffer.len() < range.end {
+        buffer.resize(range.end, 0);
+    }
+    &mut buffer[range]
+}
+
+/// The length of an array or a blob, whose items take at least one bit each.
+#[inline(always)]
+fn read_length(bits: &mut Bits<'_>, end: usize) -> Result<usize> {
+    let length = bits.variable_6() as usize;
+    if length <= end.saturating_sub(bits.at) { Ok(length) } else { Err(overrun()) }
+}
+
+/// Leaves the fields at the start of `fields`. Returns the code, the number of fields and the blob.
 #[inline(always)]
 fn read_record<'a>(
     stream: &mut Bits<'a>,
@@ -265,38 +291,54 @@ fn read_record<'a>(
     id: u32,
     [inherited, own]: [&[Abbreviation]; 2],
     fields: &mut Vec<u64>,
-) -> Result<(u32, &'a [u8])> {
+) -> Result<(u32, usize, &'a [u8])> {
     // A local copy stays in registers.
-    let (mut bits, mut blob) = (*stream, &[][..]);
-    let length = |bits: &mut Bits<'_>| {
-        let length = bits.variable(6) as usize;
-        if length <= end.saturating_sub(bits.at) { Ok(length) } else { Err(overrun()) }
-    };
-    fields.clear();
-    let code;
-    if id == entry::PLAIN_RECORD {
-        code = bits.variable(6);
-        fields.extend((0..length(&mut bits)?).map(|_| bits.variable(6)));
+    let mut bits = *stream;
+    let (code, count, blob) = if id == entry::PLAIN_RECORD {
+        let (code, count) = (bits.variable_6(), read_length(&mut bits, end)?);
+        for field in room(fields, 0..count) {
+            *field = bits.variable_6();
+        }
+        (code, count, &[][..])
     } else {
         let index = (id - entry::FIRST_ABBREVIATION) as usize;
         let abbreviation = inherited.get(index).or_else(|| own.get(index - inherited.len()));
         let abbreviation = abbreviation.ok_or_else(|| Error::unplaced("a record has an undefined abbreviation"))?;
-        code = abbreviation.code.read(&mut bits);
-        fields.extend(abbreviation.fields.iter().map(|field| field.read(&mut bits)));
-        match abbreviation.tail {
-            Tail::None => {}
-            Tail::Malformed => return Err(malformed_abbreviation()),
-            Tail::Array(Scalar::Literal(_)) => return Err(Error::unplaced("an array's elements take no room")),
-            Tail::Array(element) => fields.extend((0..length(&mut bits)?).map(|_| element.read(&mut bits))),
-            Tail::Blob => {
-                let length = length(&mut bits)?;
-                bits.align();
-                blob = bits.bytes.get(bits.at / 8..bits.at / 8 + length).ok_or_else(overrun)?;
-                bits.at += 8 * length;
-                bits.align();
+        read_abbreviated(&mut bits, end, abbreviation, fields)?
+    };
+    stream.at = bits.at;
+    if bits.at <= end { Ok((code as u32, count, blob)) } else { Err(overrun()) }
+}
+
+#[inline(always)]
+fn read_abbreviated<'a>(
+    bits: &mut Bits<'a>,
+    end: usize,
+    abbreviation: &Abbreviation,
+    fields: &mut Vec<u64>,
+) -> Result<(u64, usize, &'a [u8])> {
+    let (code, count) = (abbreviation.code.read(bits), abbreviation.fields.len());
+    for (field, scalar) in room(fields, 0..count).iter_mut().zip(&abbreviation.fields) {
+        *field = scalar.read(bits);
+    }
+    match abbreviation.tail {
+        Tail::None => Ok((code, count, &[])),
+        Tail::Malformed => Err(malformed_abbreviation()),
+        Tail::Array(Scalar::Literal(_)) => Err(Error::unplaced("an array's elements take no room")),
+        Tail::Array(element) => {
+            let total = count + read_length(bits, end)?;
+            for field in room(fields, count..total) {
+                *field = element.read(bits);
             }
+            Ok((code, total, &[]))
+        }
+        Tail::Blob => {
+            let length = read_length(bits, end)?;
+            bits.align();
+            let blob = bits.bytes.get(bits.at / 8..bits.at / 8 + length).ok_or_else(overrun)?;
+            bits.at += 8 * length;
+            bits.align();
+            Ok((code, count, blob))
         }
     }
-    stream.at = bits.at;
-    if bits.at <= end { Ok((code as u32, blob)) } else { Err(overrun()) }
 }
