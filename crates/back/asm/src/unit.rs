@@ -302,6 +302,30 @@ impl<'a, I: Isa> Unit<'a, I> {
         self.field(Field::data(size, false), value.into());
     }
 
+    /// Appends `bytes`, in which each of `fields` is zeros that stand for an address. The fields are in order, each with
+    /// its offset and size.
+    pub fn bytes_with_addresses(
+        &mut self,
+        bytes: &[u8],
+        fields: impl ExactSizeIterator<Item = (usize, u8, Expression)>,
+    ) {
+        if self.is_listing() {
+            let mut done = 0;
+            for (offset, size, value) in fields {
+                self.bytes(&bytes[done..offset]);
+                self.address(size, value);
+                done = offset + usize::from(size);
+            }
+            return self.bytes(&bytes[done..]);
+        }
+        self.bytes(bytes);
+        if self.error.is_none() {
+            let code = self.code();
+            code.fixups.reserve(fields.len());
+            fields.for_each(|(offset, size, value)| code.fix_up(bytes.len() - offset, Field::data(size, false), value));
+        }
+    }
+
     /// Appends the distance from here to `value`.
     pub fn relative_address(&mut self, size: u8, value: impl Into<Expression>) {
         self.field(Field::data(size, true), value.into());

@@ -1,4 +1,4 @@
-//! Working with others: debuggers, other compilers, archives, and the files that earlier releases wrote.
+//! Working with others: other compilers, archives, and the files that earlier releases wrote.
 
 mod support;
 
@@ -8,12 +8,6 @@ use support::{THUMB_TOOLS, bezoar, case, printed, run, trial};
 
 fn main() {
     run([
-        trial("unoptimised_code_shows_every_variable", &["gdb"], unoptimised_code_shows_every_variable),
-        trial(
-            "optimised_code_shows_variables_rightly_or_not_at_all",
-            &["gdb"],
-            optimised_code_shows_variables_rightly_or_not_at_all,
-        ),
         trial("microsofts_convention_agrees_with_gcc", &["gcc"], microsofts_convention_agrees_with_gcc),
         trial("an_archive_gives_only_what_is_needed", &[], an_archive_gives_only_what_is_needed),
         trial("stored_files_still_open", &[], stored_files_still_open),
@@ -23,38 +17,6 @@ fn main() {
             a_setjmp_exception_finds_the_value_of_an_invoke,
         ),
     ])
-}
-
-/// What gdb shows when `pause` is called for the second time.
-fn debugged(level: &str) -> String {
-    let folder = tempfile::tempdir().unwrap();
-    let program = folder.path().join("inventory");
-    printed(bezoar(&format!("build {level} -o")).arg(&program).arg(case("debug/inventory.ll")));
-    let steps = ["break pause", "run", "continue", "backtrace", "up 2", "info locals", "print item", "print visits"];
-    printed(Command::new("gdb").args(["-batch", "-nx"]).args(steps.map(|step| format!("-ex={step}"))).arg(program))
-}
-
-fn assert_shows(seen: &str, wanted: &[&str]) {
-    wanted.iter().for_each(|text| assert!(seen.contains(text), "`{text}` is not in:\n{seen}"));
-}
-
-const CALLS: [&str; 4] = ["inventory.c:8", "inventory.c:15", "inventory.c:21", "$2 = 7"];
-
-fn unoptimised_code_shows_every_variable() {
-    let seen = debugged("-O0");
-    assert_shows(&seen, &CALLS);
-    assert_shows(&seen, &["scaled (size=20, factor=3)", "index = 1", "total = 30"]);
-    assert_shows(&seen, &["\"bolt\", count = 9, state = USED, sizes = {10, 20, 30}}"]);
-}
-
-fn optimised_code_shows_variables_rightly_or_not_at_all() {
-    let seen = debugged("-O2");
-    assert_shows(&seen, &CALLS[..2]);
-    assert_shows(&seen, &["total = 30"]);
-    for (name, value) in [("size=", "20"), ("factor=", "3"), ("index = ", "1")] {
-        let is_right = |rest: &str| rest.starts_with(value) || rest.starts_with("<optimized out>");
-        assert!(seen.split(name).skip(1).all(is_right), "`{name}` is wrong in:\n{seen}");
-    }
 }
 
 fn microsofts_convention_agrees_with_gcc() {

@@ -8,7 +8,7 @@ use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, Rel, SectionHead
 use rustc_hash::FxHashMap;
 
 use super::symbols::{Definition, State};
-use super::{Anchor, Image};
+use super::{Anchor, Image, Relocation};
 use crate::error::quoted;
 use crate::formula::{Origin, Value};
 use crate::listing::write_label_name;
@@ -37,14 +37,20 @@ pub(super) fn write(mut image: Image, source: &[u8], machine: u16, flags: u32) -
     }
     let numbers = Numbers::new(&image, groups.len());
     let mut symbols = SymbolTable::new(&image, encoder, &numbers);
+    symbols.add_section_names()?;
     symbols.add_all(&groups, source)?;
 
     let contents = image.bodies.iter().map(|body| body.bytes.len() + 24 * body.relocations.len() + 256);
     let capacity = contents.sum::<usize>() + symbols.entries.len() + symbols.strings.len() + 1024;
-    let mut file = File { encoder, endian, bytes: Vec::with_capacity(capacity), headers: Vec::new() };
+    let mut file = File {
+        encoder,
+        endian,
+        bytes: Vec::with_capacity(capacity),
+        headers: Vec::with_capacity(numbers.strings as usize + 1),
+    };
     file.bytes.resize(encoder.file_header_size() as usize, 0);
     file.add_groups(&groups, &numbers, &mut symbols)?;
-    file.add_sections(&image, &numbers, &mut symbols)?;
+    file.add_sections(&image, &numbers, &symbols)?;
     file.add_tables(&numbers, &mut symbols)?;
 
     let uses_gnu = symbols.has_indirect_function
@@ -113,6 +119,8 @@ struct SymbolTable<'a> {
     large_numbers: Vec<u32>,
     local_count: u32,
     has_indirect_function: bool,
+    /// Where the name of each of the image's sections is among the strings.
+    section_names: Vec<u32>,
     /// The entry of each of the image's sections, and of each symbol.
     of_section: Vec<u32>,
     of_symbol: Vec<u32>,
@@ -132,6 +140,7 @@ impl<'a> SymbolTable<'a> {
             large_numbers: vec![0],
             local_count: 0,
             has_indirect_function: false,
+            section_names: Vec::with_capacity(image.bodies.len()),
             of_section: vec![0; image.bodies.len()],
             of_symbol: vec![0; image.names.count()],
             first_label: 0,
@@ -139,7 +148,7 @@ impl<'a> SymbolTable<'a> {
     }
 
     fn string(&mut self, name: &[u8]) -> Result<u32, Error> {
-        if name.contains(&0) {
+        if memchr::memchr(0, name).is_some() {
             return Err(Error::unsupported(format!(
                 "the name {} has a zero byte, which ELF cannot store",
                 quoted(name)
@@ -149,6 +158,31 @@ impl<'a> SymbolTable<'a> {
         self.strings.extend_from_slice(name);
         self.strings.push(0);
         Ok(offset)
+    }
+
+    fn add_section_names(&mut self) -> Result<(), Error> {
+        let (image, prefix) = (self.image, relocation_prefix(self.image));
+        let names = image.sections.list.iter().map(|section| prefix.len() + section.name.len() + 1);
+        self.strings.reserve(2 * names.sum::<usize>());
+        for (section, body) in image.sections.list.iter().zip(&image.bodies) {
+            // The name of the relocations ends in that of the section.
+            self.strings.extend_from_slice(if body.relocations.is_empty() { b"" } else { prefix });
+            let offset = self.string(&section.name)?;
+            self.section_names.push(offset);
+        }
+        Ok(())
+    }
+
+    /// A section that is named after a symbol lends it the end of its own name.
+    fn name_of(&mut self, symbol: Symbol) -> Result<u32, Error> {
+        let name = self.image.names.name(symbol);
+        if let Definition::Known(Value { origin: Origin::Section(section), .. }) =
+            self.image.symbols.get(symbol).definition
+            && let Some(start) = self.image.sections.list[section as usize].name.strip_suffix(name)
+        {
+            return Ok(self.section_names[section as usize] + start.len() as u32);
+        }
+        self.string(name)
     }
 
     fn count(&self) -> u32 {
@@ -212,7 +246,7 @@ impl<'a> SymbolTable<'a> {
         for &symbol in &image.symbols.order {
             let state = image.symbols.get(symbol);
             if (state.binding() == Binding::Local) == locals && self.is_listed(symbol) {
-                let st_name = self.string(image.names.name(symbol))?;
+                let st_name = self.name_of(symbol)?;
                 self.has_indirect_function |= state.kind == SymbolKind::IndirectFunction;
                 self.of_symbol[symbol.index()] = self.add(&Sym { st_name, ..self.entry(state) });
             }
@@ -270,6 +304,10 @@ impl<'a> SymbolTable<'a> {
     }
 }
 
+fn relocation_prefix(image: &Image) -> &'static [u8] {
+    if image.machine.has_addends() { b".rela" } else { b".rel" }
+}
+
 fn local(kind: elf::SymbolType, section: Option<u32>) -> Sym {
     let (st_info, st_other) = (elf::SymbolInfo::new(elf::STB_LOCAL, kind), elf::SymbolOther::default());
     Sym { section, st_name: 0, st_info, st_other, st_shndx: elf::SHN_UNDEF, st_value: 0, st_size: 0 }
@@ -317,25 +355,18 @@ impl File {
         Ok(())
     }
 
-    fn add_sections(&mut self, image: &Image, numbers: &Numbers, symbols: &mut SymbolTable) -> Result<(), Error> {
+    fn add_sections(&mut self, image: &Image, numbers: &Numbers, symbols: &SymbolTable) -> Result<(), Error> {
         let has_addends = image.machine.has_addends();
-        let prefix: &[u8] = if has_addends { b".rela" } else { b".rel" };
         let sections = || image.sections.list.iter().zip(&image.bodies);
-        for (section, body) in sections() {
-            // The name of the relocations ends in that of the section.
-            symbols.strings.extend_from_slice(if body.relocations.is_empty() { b"" } else { prefix });
-            let sh_name = symbols.string(&section.name)?;
+        for ((section, body), &sh_name) in sections().zip(&symbols.section_names) {
             let (sh_size, sh_addralign) = (body.size, 1 << body.alignment_log2);
             let mut header =
                 SectionHeader { sh_name, sh_size, sh_addralign, ..section_header(image, section, numbers)? };
             // An index for unwinding is ordered by the code that it refers to.
-            let code = body
-                .relocations
-                .iter()
-                .find_map(|it| if let Anchor::Section(code) = it.anchor { Some(code) } else { None });
+            let section_of = |it: &Relocation| if let Anchor::Section(code) = it.anchor { Some(code) } else { None };
             if image.machine.is_thumb
                 && section.kind == SectionKind::ARM_INDEX
-                && let Some(code) = code
+                && let Some(code) = body.relocations.iter().find_map(section_of)
             {
                 header.sh_flags |= elf::SHF_LINK_ORDER;
                 header.sh_link = numbers.first_section + code;
@@ -347,7 +378,7 @@ impl File {
             if body.relocations.is_empty() {
                 continue;
             }
-            let sh_name = self.headers[number as usize - 1].sh_name - prefix.len() as u32;
+            let sh_name = self.headers[number as usize - 1].sh_name - relocation_prefix(image).len() as u32;
             let mut header = SectionHeader {
                 sh_name,
                 sh_link: numbers.symbols,

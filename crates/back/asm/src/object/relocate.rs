@@ -17,6 +17,7 @@ pub(super) struct Site {
 impl Image<'_> {
     pub(super) fn relocate(&mut self, unit: &Contents) -> Result<(), Error> {
         for piece in &unit.pieces {
+            self.bodies[piece.section as usize].relocations.reserve(piece.fixups.len());
             for fixup in &piece.fixups {
                 let offset = piece.offset(fixup.bytes, fixup.gaps);
                 let value = if unit.equations.is_empty() { fixup.value } else { self.unfolded(unit, fixup.value) };

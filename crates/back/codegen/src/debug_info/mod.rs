@@ -62,7 +62,7 @@ pub struct Descriptor {
     pub expression: Metadata,
     /// Whether the expression gives the variable's address.
     pub is_address: bool,
-    /// The bits of the value. Its register may add_content anything above them.
+    /// The bits of the value. Its register may hold anything above them.
     pub width: u32,
 }
 
@@ -92,6 +92,7 @@ pub struct DebugInfo {
 
 impl DebugInfo {
     /// The distance from the start. In a listing only the assembler knows it.
+    #[inline]
     pub fn offset(&self, point: Point) -> Option<u32> {
         let (offsets, mark) = (self.offsets.as_ref()?, point.mark as usize);
         let has_room = point.is_inside && offsets.get(mark + 1) > offsets.get(mark);
@@ -104,6 +105,13 @@ impl DebugInfo {
             Some(offset) => (self.symbols[0], offset),
             None => (self.symbols[point.mark as usize], point.is_inside.into()),
         }
+    }
+
+    /// The rows that may cover some code, each with its end.
+    pub fn rows_with_code(&self) -> impl Iterator<Item = (&Row, Point)> {
+        let end = |index: usize| self.rows.get(index + 1).map_or(self.end, |next| next.point);
+        let rows = self.rows.iter().enumerate().map(move |(index, row)| (row, end(index)));
+        rows.filter(|&(row, end)| !self.is_empty(row.point, end))
     }
 
     /// Whether it is certain that no code lies between two points.
@@ -157,13 +165,18 @@ impl<'a> Recorder<'a> {
         start: Label,
         progress: usize,
     ) -> Option<Self> {
+        let subprogram = subprogram(context, global)?;
+        let expected = function.instructions.len() / 2 + 2;
+        let (mut labels, mut rows) = (Vec::with_capacity(expected), Vec::with_capacity(expected));
+        labels.push(start);
+        rows.push(Row { point: Point::START, location: None });
         Some(Self {
             global,
-            subprogram: subprogram(context, global)?,
+            subprogram,
             body,
             function,
-            marks: Marks { labels: vec![start], progress },
-            rows: vec![Row { point: Point::START, location: None }],
+            marks: Marks { labels, progress },
+            rows,
             variables: body.has_records().then(|| Variables::new(context, body, function, allocation)),
         })
     }
@@ -175,11 +188,14 @@ impl<'a> Recorder<'a> {
             let first = instructions.iter().find_map(|instruction| self.body.location(instruction.origin?));
             self.locate(first, unit);
         }
-        if let Some(variables) = &mut self.variables {
+        if let Some(variables) = &mut self.variables
+            && variables.has_events
+        {
             variables.enter(block);
         }
     }
 
+    #[inline]
     fn locate<I: Isa>(&mut self, location: Option<Metadata>, unit: &mut Unit<I>) {
         if self.rows.last().is_none_or(|last| last.location != location) {
             let point = self.marks.here(unit);
@@ -193,19 +209,25 @@ impl<'a> Recorder<'a> {
         if let Some(location) = origin.and_then(|inst| self.body.location(inst)) {
             self.locate(Some(location), unit);
         }
-        if let Some(variables) = &mut self.variables {
+        if let Some(variables) = &mut self.variables
+            && variables.has_events
+        {
             variables.before_moves(origin, &mut || self.marks.here(unit));
         }
     }
 
     pub fn before_move<I: Isa>(&mut self, copy: &Move, unit: &mut Unit<I>) {
-        if let Some(variables) = &mut self.variables {
+        if let Some(variables) = &mut self.variables
+            && variables.has_events
+        {
             variables.copy(copy, &mut || self.marks.here(unit));
         }
     }
 
     pub fn before_instruction<I: Isa>(&mut self, index: usize, unit: &mut Unit<I>) {
-        if let Some(variables) = &mut self.variables {
+        if let Some(variables) = &mut self.variables
+            && variables.has_events
+        {
             variables.instruction(index, &mut || self.marks.here(unit));
         }
     }

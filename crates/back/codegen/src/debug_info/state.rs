@@ -1,5 +1,5 @@
 //! The data-flow state of variable locations at one instruction: which value each variable has, and which registers and
-//! slots add_content those values.
+//! slots hold those values.
 
 use super::Descriptor;
 use crate::allocate::Location;

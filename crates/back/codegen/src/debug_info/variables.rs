@@ -4,6 +4,7 @@
 //! on all paths. It is first solved for the start of each block. Then each block is stepped through once more as it is
 //! emitted, which opens and closes the ranges. A variable that stays in one stack slot takes no part.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use bezoar_ir::{
@@ -45,6 +46,8 @@ pub(super) struct Variables<'a> {
     allocation: &'a Allocation,
     entities: Vec<Entity>,
     events: SideTable<Record, Event>,
+    /// Whether emission has to be followed at all.
+    pub has_events: bool,
     /// The variables that are in one slot throughout.
     fixed: Vec<Binding>,
     is_tracked: SideTable<Virtual, bool>,
@@ -67,11 +70,12 @@ impl<'a> Variables<'a> {
             body,
             function,
             allocation,
-            entities: Vec::new(),
+            entities: Vec::with_capacity(function.debug_values.len()),
             events: SideTable::default(),
+            has_events: false,
             fixed: Vec::new(),
             is_tracked: SideTable::default(),
-            entry_states: Table::filled(None, function.blocks.len()),
+            entry_states: Table::default(),
             state: LocationState::default(),
             block: Block::new(0),
             next: None,
@@ -80,6 +84,10 @@ impl<'a> Variables<'a> {
             labels: Vec::new(),
         };
         let needs_tracking = variables.read_records(context);
+        variables.has_events = !variables.events.is_empty();
+        if variables.has_events {
+            variables.entry_states.refill(None, function.blocks.len());
+        }
         if needs_tracking {
             variables.track_across_edges();
             variables.solve();
@@ -90,10 +98,12 @@ impl<'a> Variables<'a> {
     /// Turns the records into events, and says whether any variable has to be tracked.
     fn read_records(&mut self, context: &Context) -> bool {
         let (body, metadata) = (self.body, &context.metadata);
-        let stores: FxHashSet<Metadata> =
-            body.all_insts().filter_map(|inst| body.attachment(inst, AttachmentKind::ASSIGN_ID)).collect();
-        let mut numbers = FxHashMap::default();
-        let mut bindings = Vec::new();
+        let count = self.function.debug_values.len();
+        let stores = LazyCell::new(|| -> FxHashSet<Metadata> {
+            body.all_insts().filter_map(|inst| body.attachment(inst, AttachmentKind::ASSIGN_ID)).collect()
+        });
+        let mut numbers = FxHashMap::with_capacity_and_hasher(count, Default::default());
+        let mut bindings = Vec::with_capacity(count);
         for &(record, [value, address]) in &self.function.debug_values {
             let data = body.record(record);
             let inlined_at = metadata.as_debug(data.location).and_then(|it| it.reference(Field::InlinedAt));
@@ -130,7 +140,8 @@ impl<'a> Variables<'a> {
             let is_declared = self.body.record(record).kind == RecordKind::Declare;
             moves[descriptor.entity as usize] |= !(is_declared || (is_assignment(record) && descriptor.is_address));
         }
-        let mut seen = FxHashSet::default();
+        let mut seen = FxHashSet::with_capacity_and_hasher(self.entities.len(), Default::default());
+        self.fixed.reserve(self.entities.len());
         let mut needs_tracking = false;
         for &(record, descriptor, value) in bindings {
             let is_fixed = descriptor.is_address && matches!(value, DebugValue::Slot(_));

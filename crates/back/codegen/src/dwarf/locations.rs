@@ -1,12 +1,12 @@
 //! Location expressions and location lists. A location that DWARF cannot express exactly is left out.
 
+use bezoar_asm::{Modifier, Reference};
 use bezoar_ir::{Constant, ConstantKind, Global, Metadata, dwarf};
-use gimli::Register;
 use gimli::constants::*;
-use gimli::write::{Expression, Location, LocationList};
 use smallvec::SmallVec;
 
-use super::{Writer, address, symbol_address};
+use super::Writer;
+use super::expression::Expression;
 use crate::debug_info::{DebugInfo, Fragment, LocationRange, Point, ValueLocation};
 use crate::registers::Class;
 
@@ -22,20 +22,12 @@ pub(super) enum VariableLocation {
     Unknown,
     Code(Point),
     Fixed(Expression),
-    List(LocationList),
+    List(Vec<(Point, Point, Expression)>),
 }
 
 /// The operations of a `!DIExpression`, each with its operands.
 fn steps(mut elements: &[u64]) -> impl Iterator<Item = &[u64]> {
     std::iter::from_fn(move || elements.split_off(..1 + dwarf::operand_count(*elements.first()?)))
-}
-
-fn piece(expression: &mut Expression, bits: u64) {
-    match bits {
-        0 => {}
-        _ if bits.is_multiple_of(8) => expression.op_piece(bits / 8),
-        _ => expression.op_bit_piece(bits, 0),
-    }
 }
 
 /// Joins the parts of a variable. `append` gives `None` for a part that it cannot describe.
@@ -44,17 +36,17 @@ fn compose<T: Copy>(
     append: impl Fn(Expression, T) -> Option<Expression>,
 ) -> Option<Expression> {
     parts.sort_by_key(|part| part.0.map(|fragment| fragment.offset));
-    let mut expression = Expression::new();
+    let mut expression = Expression::default();
     let mut done = 0;
     for (fragment, part) in parts {
         let Some(fragment) = fragment else { return append(expression, part) };
         let Some(gap) = u64::from(fragment.offset).checked_sub(done) else { continue };
         let mut longer = expression.clone();
-        piece(&mut longer, gap);
+        longer.piece(gap);
         if let Some(longer) = append(longer, part) {
             expression = longer;
             done = fragment.end();
-            piece(&mut expression, fragment.size.into());
+            expression.piece(fragment.size.into());
         }
     }
     (done > 0).then_some(expression)
@@ -63,6 +55,13 @@ fn compose<T: Copy>(
 impl Writer<'_> {
     /// Takes the ranges of one variable, by their starts.
     pub(super) fn variable_location(&self, info: &DebugInfo, mut ranges: &[LocationRange]) -> VariableLocation {
+        if let [only] = ranges
+            && (only.start, only.end) == (Point::START, info.end)
+            && only.descriptor.fragment.is_none()
+        {
+            let expression = self.append_range(Expression::default(), only);
+            return expression.map_or(VariableLocation::Unknown, VariableLocation::Fixed);
+        }
         let mut active = Vec::<&LocationRange>::new();
         let mut found = Vec::<(Point, Point, Expression)>::new();
         let mut start = Point::START;
@@ -85,15 +84,8 @@ impl Writer<'_> {
         }
         if let Some((.., only)) = found.pop_if(|it| it.0 == Point::START && it.1 == info.end) {
             return VariableLocation::Fixed(only);
-        } else if found.is_empty() {
-            return VariableLocation::Unknown;
         }
-        let base = info.offset(Point::START).map(|_| Location::BaseAddress { address: address(info, Point::START) });
-        let location = |(start, end, data)| match info.offset(start).zip(info.offset(end)) {
-            Some((begin, end)) => Location::OffsetPair { begin: begin.into(), end: end.into(), data },
-            None => Location::StartEnd { begin: address(info, start), end: address(info, end), data },
-        };
-        VariableLocation::List(LocationList(base.into_iter().chain(found.into_iter().map(location)).collect()))
+        if found.is_empty() { VariableLocation::Unknown } else { VariableLocation::List(found) }
     }
 
     fn append_range(&self, mut expression: Expression, range: &LocationRange) -> Option<Expression> {
@@ -114,14 +106,14 @@ impl Writer<'_> {
 
     fn plain_value(&self, mut expression: Expression, location: ValueLocation) -> Option<Expression> {
         match location {
-            ValueLocation::Register(register) => expression.op_reg(Register((self.numbering)(register))),
+            ValueLocation::Register(register) => expression.register((self.numbering)(register)),
             ValueLocation::Spilled(offset) if !self.context.data_layout().big_endian => {
-                expression.op_fbreg(offset.into())
+                expression.frame_address(offset)
             }
             ValueLocation::Constant(constant)
                 if let Some(bytes) = self.constant_bytes(constant).filter(|it| it.len() > 4) =>
             {
-                expression.op_implicit_value(bytes.into());
+                expression.implicit_value(&bytes);
             }
             _ => {
                 self.push_value(&mut expression, location)?;
@@ -134,18 +126,18 @@ impl Writer<'_> {
     fn push_value(&self, expression: &mut Expression, location: ValueLocation) -> Option<()> {
         match location {
             ValueLocation::Register(register) if register.class() == Class::Integer => {
-                expression.op_breg(Register((self.numbering)(register)), 0);
+                expression.register_value((self.numbering)(register));
             }
             ValueLocation::Register(_) => return None,
-            ValueLocation::Frame(offset) => expression.op_fbreg(offset.into()),
+            ValueLocation::Frame(offset) => expression.frame_address(offset),
             ValueLocation::Spilled(offset) => {
-                expression.op_fbreg(offset.into());
-                expression.op_deref();
+                expression.frame_address(offset);
+                expression.op(DW_OP_deref);
             }
             ValueLocation::Constant(constant) => match self.context.constant_kind(constant) {
-                ConstantKind::Int(int) => expression.op_constu(int.to_u64()?),
-                ConstantKind::Float(bits) => expression.op_constu(bits.try_into().ok()?),
-                ConstantKind::Zero if self.context.constant_type(constant).is_pointer() => expression.op_constu(0),
+                ConstantKind::Int(int) => expression.unsigned(int.to_u64()?),
+                ConstantKind::Float(bits) => expression.unsigned(bits.try_into().ok()?),
+                ConstantKind::Zero if self.context.constant_type(constant).is_pointer() => expression.unsigned(0),
                 ConstantKind::Global(global) => self.push_address(expression, global)?,
                 _ => return None,
             },
@@ -159,9 +151,13 @@ impl Writer<'_> {
         if data.is_declaration() || data.linkage == bezoar_ir::Linkage::AvailableExternally {
             return None;
         }
-        expression.op_addr(symbol_address(self.module_info.symbol(global), 0, data.thread_local.is_some()));
+        let (symbol, size) = (self.module_info.symbol(global), self.encoding.address_size);
         if data.thread_local.is_some() {
+            let constant = if size == 8 { DW_OP_const8u } else { DW_OP_const4u };
+            expression.relocated(constant, size, Reference::new(symbol, Modifier::DtpOff).into());
             expression.op(DW_OP_form_tls_address);
+        } else {
+            expression.relocated(DW_OP_addr, size, symbol.into());
         }
         Some(())
     }
@@ -182,19 +178,19 @@ impl Writer<'_> {
 
     /// Replaces what lies above the lowest `width` bits on top of the stack.
     fn extend(&self, expression: &mut Expression, width: u64, is_signed: bool) {
-        let spare = (8 * u64::from(self.dwarf.unit.address_size())).saturating_sub(width);
+        let spare = (8 * u64::from(self.encoding.address_size)).saturating_sub(width);
         if spare == 0 {
             return;
         }
         for shift in [DW_OP_shl, if is_signed { DW_OP_shra } else { DW_OP_shr }] {
-            expression.op_constu(spare);
+            expression.unsigned(spare);
             expression.op(shift);
         }
     }
 
     /// Appends the operations of a `!DIExpression`.
     pub(super) fn operations(&self, mut expression: Expression, elements: &[u64]) -> Option<Expression> {
-        let word = 8 * u64::from(self.dwarf.unit.address_size());
+        let word = 8 * u64::from(self.encoding.address_size);
         for step in steps(elements) {
             if let [CONVERT, width, encoding] = *step {
                 if width > word {
@@ -204,10 +200,10 @@ impl Writer<'_> {
                 continue;
             }
             match (DwOp(step[0].try_into().ok()?), &step[1..]) {
-                (DW_OP_constu, &[number]) => expression.op_constu(number),
-                (DW_OP_consts, &[number]) => expression.op_consts(number as i64),
-                (DW_OP_plus_uconst, &[number]) => expression.op_plus_uconst(number),
-                (DW_OP_deref_size, &[size]) => expression.op_deref_size(size.try_into().ok()?),
+                (DW_OP_constu, &[number]) => expression.unsigned(number),
+                (DW_OP_consts, &[number]) => expression.signed(number as i64),
+                (DW_OP_plus_uconst, &[number]) => expression.op_with(DW_OP_plus_uconst, number),
+                (DW_OP_deref_size, &[size]) if size <= word / 8 => expression.op_with(DW_OP_deref_size, size),
                 (operation, []) if takes_no_operand(operation) => expression.op(operation),
                 _ => return None,
             }

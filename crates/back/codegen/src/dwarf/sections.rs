@@ -1,93 +1,51 @@
-//! Has `gimli` write a compile unit, and moves the bytes and their relocations into an assembler's unit.
+//! Moves a compile unit's finished sections into an assembler's unit.
 
-use bezoar_asm::{Expression, Isa, Label, Modifier, Reference, Section, SectionFlags, Symbol, Unit};
-use gimli::write::{DwarfUnit, EndianVec, RelocateWriter, Relocation, RelocationTarget, Sections};
-use gimli::{RunTimeEndian, SectionId};
-use rustc_hash::FxHashMap;
+use bezoar_asm::{Expression, Isa, Label, Section, SectionFlags, Unit};
 
-#[derive(Clone)]
-struct Written {
-    bytes: EndianVec<RunTimeEndian>,
-    relocations: Vec<Relocation>,
-}
+use super::buffer::{Buffer, DebugSection, Link};
 
-impl RelocateWriter for Written {
-    type Writer = EndianVec<RunTimeEndian>;
-
-    fn writer(&self) -> &Self::Writer {
-        &self.bytes
-    }
-
-    fn writer_mut(&mut self) -> &mut Self::Writer {
-        &mut self.bytes
-    }
-
-    fn relocate(&mut self, relocation: Relocation) {
-        self.relocations.push(relocation);
+fn name(section: DebugSection, version: u16) -> &'static [u8] {
+    match section {
+        DebugSection::Info => b".debug_info",
+        DebugSection::Abbreviations => b".debug_abbrev",
+        DebugSection::Lines => b".debug_line",
+        DebugSection::Ranges if version >= 5 => b".debug_rnglists",
+        DebugSection::Ranges => b".debug_ranges",
+        DebugSection::Locations if version >= 5 => b".debug_loclists",
+        DebugSection::Locations => b".debug_loc",
+        DebugSection::AddressRanges => b".debug_aranges",
     }
 }
 
-/// A label for each offset in each section that something refers to. Strings need that, as the linker merges them.
-type Labels = FxHashMap<(SectionId, i64), Label>;
-
-pub(super) fn write<I: Isa>(mut dwarf: DwarfUnit, is_big_endian: bool, unit: &mut Unit<I>) -> gimli::write::Result<()> {
-    let endian = if is_big_endian { RunTimeEndian::Big } else { RunTimeEndian::Little };
-    let mut sections = Sections::new(Written { bytes: EndianVec::new(endian), relocations: Vec::new() });
-    dwarf.write(&mut sections)?;
-    let mut labels = Labels::default();
-    sections.for_each_mut(|_, written| {
-        written.relocations.sort_by_key(|relocation| relocation.offset);
-        for relocation in &written.relocations {
-            if let RelocationTarget::Section(id) = relocation.target {
-                labels.entry((id, relocation.addend)).or_insert_with(|| unit.new_label());
-            }
-        }
-        gimli::write::Result::Ok(())
-    })?;
-    sections.for_each(|id, written| {
-        if !written.bytes.slice().is_empty() {
-            copy(id, written, &labels, unit);
-        }
-        Ok(())
-    })
-}
-
-fn copy<I: Isa>(id: SectionId, written: &Written, labels: &Labels, unit: &mut Unit<I>) {
-    let mut section = Section::named(id.name().as_bytes());
-    if matches!(id, SectionId::DebugStr | SectionId::DebugLineStr) {
-        (section.flags, section.entry_size) = (SectionFlags::MERGE | SectionFlags::STRINGS, 1);
-    }
-    unit.section(&section);
-    let mut marks: Vec<_> =
-        labels.iter().filter(|it| it.0.0 == id).map(|(key, &label)| (key.1 as usize, label)).collect();
-    marks.sort_unstable_by_key(|mark| mark.0);
-    let bytes = written.bytes.slice();
-    let mut marks = marks.into_iter().peekable();
-    let mut done = 0;
-    let mut copy_until = |unit: &mut Unit<I>, end: usize, resume: usize| {
-        while let Some((offset, label)) = marks.next_if(|mark| mark.0 <= end) {
-            unit.bytes(&bytes[std::mem::replace(&mut done, offset)..offset]);
-            unit.bind(label);
-        }
-        unit.bytes(&bytes[std::mem::replace(&mut done, resume)..end]);
+/// `sections` has one buffer for each kind.
+pub(super) fn write<I: Isa>(sections: &[(DebugSection, Buffer)], strings: &[&[u8]], version: u16, unit: &mut Unit<I>) {
+    let first_string = write_strings(strings, unit);
+    let first_start = unit.new_labels(sections.len() as u32);
+    let value = |link| match link {
+        Link::Address(address) => address,
+        Link::Offset(section, offset) => Expression::from(first_start.nth(section as u32)).plus(offset.into()),
+        Link::String(index) => first_string.nth(index).into(),
     };
-    for &Relocation { offset, size, target, addend, .. } in &written.relocations {
-        let is_thread_local = matches!(target, RelocationTarget::Symbol(number) if number & 1 != 0);
-        copy_until(unit, offset - usize::from(is_thread_local), offset + usize::from(size));
-        // `gimli` relocates only the operand of `DW_OP_addr`, but an offset is a plain constant.
-        if is_thread_local {
-            unit.bytes(&[if size == 8 { gimli::DW_OP_const8u.0 } else { gimli::DW_OP_const4u.0 }]);
-        }
-        let modifier = if is_thread_local { Modifier::DtpOff } else { Modifier::None };
-        unit.address(
-            size,
-            match target {
-                RelocationTarget::Section(id) => Expression::from(labels[&(id, addend)]),
-                RelocationTarget::Symbol(number) => {
-                    Expression::from(Reference::new(Symbol::from_index(number >> 1), modifier)).plus(addend)
-                }
-            },
-        );
+    for (section, buffer) in sections.iter().filter(|(_, buffer)| !buffer.bytes.is_empty()) {
+        unit.section(&Section::named(name(*section, version)));
+        unit.bind(first_start.nth(*section as u32));
+        let fields = buffer.links.iter().map(|&(offset, size, link)| (offset as usize, size, value(link)));
+        unit.bytes_with_addresses(&buffer.bytes, fields);
     }
-    copy_until(unit, bytes.len(), bytes.len());
+}
+
+/// The linker merges strings, so each needs a label of its own. Returns the first.
+fn write_strings<I: Isa>(strings: &[&[u8]], unit: &mut Unit<I>) -> Label {
+    let first = unit.new_labels(strings.len() as u32);
+    if !strings.is_empty() {
+        let flags = SectionFlags::MERGE | SectionFlags::STRINGS;
+        unit.section(&Section { flags, entry_size: 1, ..Section::named(b".debug_str") });
+        unit.reserve(strings.iter().map(|string| string.len() + 1).sum::<usize>() + size_of::<u64>());
+    }
+    for (index, string) in (0..).zip(strings) {
+        unit.bind(first.nth(index));
+        unit.bytes(string);
+        unit.integer(1, 0);
+    }
+    first
 }

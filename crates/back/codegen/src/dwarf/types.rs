@@ -2,19 +2,19 @@
 
 use bezoar_ir::{DebugKind, DebugNode, Field, FieldValue, Metadata, MetadataKind};
 use gimli::constants::*;
-use gimli::write::{AttributeValue, Expression, UnitEntryId};
 
-use super::attributes::flag;
-use super::{MAX_SCOPE_DEPTH, Writer};
+use super::expression::Expression;
+use super::tree::{Entry, Tree, Value};
+use super::{MAX_SCOPE_DEPTH, Writer, flags};
 
 fn tag_of(node: DebugNode<'_>) -> DwTag {
     DwTag(node.number(Field::Tag) as u16)
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn fill_type(&mut self, entry: UnitEntryId, node: DebugNode<'a>, depth: usize) {
+    pub(super) fn fill_type(&mut self, entry: Entry, node: DebugNode<'a>, depth: usize) {
         use DebugKind::*;
-        self.set_reference(entry, DW_AT_type, node.reference(Field::BaseType));
+        self.set_type(entry, node.reference(Field::BaseType));
         match (node.kind(), tag_of(node)) {
             (SubroutineType, _) => self.signature(entry, node.list(Field::Types)),
             (Enumerator, _) => {
@@ -40,31 +40,29 @@ impl<'a> Writer<'a> {
     }
 
     /// The result's type, and then the parameters'. A last one that is missing stands for any number more.
-    pub(super) fn signature(&mut self, entry: UnitEntryId, types: &[Option<Metadata>]) {
+    pub(super) fn signature(&mut self, entry: Entry, types: &[Option<Metadata>]) {
         let Some((&result, parameters)) = types.split_first() else { return };
-        self.set_reference(entry, DW_AT_type, result);
+        self.set_type(entry, result);
         for &ty in parameters {
-            let parameter = self.add(entry, ty.map_or(DW_TAG_unspecified_parameters, |_| DW_TAG_formal_parameter));
-            self.set_reference(parameter, DW_AT_type, ty);
+            let parameter = self.tree.add(entry, ty.map_or(DW_TAG_unspecified_parameters, |_| DW_TAG_formal_parameter));
+            self.set_type(parameter, ty);
             let flags = ty.and_then(|ty| self.context.metadata.as_debug(ty)).map_or(0, |ty| ty.number(Field::Flags));
-            self.set_if(parameter, DW_AT_artificial, flags & flag(b"DIFlagArtificial") != 0);
-            if flags & flag(b"DIFlagObjectPointer") != 0 {
-                self.set(entry, DW_AT_object_pointer, AttributeValue::UnitRef(parameter));
+            self.set_if(parameter, DW_AT_artificial, flags & flags::ARTIFICIAL != 0);
+            if flags & flags::OBJECT_POINTER != 0 {
+                self.tree.set(entry, DW_AT_object_pointer, Value::Reference(parameter));
             }
         }
     }
 
-    fn scalar(&mut self, entry: UnitEntryId, node: DebugNode<'_>) {
-        if node.number(Field::Encoding) != 0 {
-            self.set(entry, DW_AT_encoding, AttributeValue::Encoding(DwAte(node.number(Field::Encoding) as u8)));
-        }
+    fn scalar(&mut self, entry: Entry, node: DebugNode<'_>) {
+        self.set_nonzero(entry, DW_AT_encoding, node.number(Field::Encoding));
         self.set_number(entry, DW_AT_byte_size, node.number(Field::Size).div_ceil(8));
         self.set_nonzero(entry, DW_AT_bit_size, node.number(Field::DataSize));
         self.set_bound(entry, DW_AT_string_length, node.get(Field::StringLength));
         self.set_bound(entry, DW_AT_string_length, node.get(Field::StringLengthExpression));
         if node.kind() == DebugKind::FixedPointType && node.number(Field::Kind) < 2 {
             let scale = if node.number(Field::Kind) == 0 { DW_AT_binary_scale } else { DW_AT_decimal_scale };
-            self.set(entry, scale, AttributeValue::Sdata(node.number(Field::Factor) as i64));
+            self.tree.set(entry, scale, Value::Signed(node.number(Field::Factor) as i64));
         }
     }
 
@@ -76,16 +74,20 @@ impl<'a> Writer<'a> {
     }
 
     /// A number, a variable or an expression.
-    fn set_bound(&mut self, entry: UnitEntryId, name: DwAt, bound: FieldValue) {
-        let id = match bound {
-            FieldValue::Null => return,
-            FieldValue::Number(number) => return self.set(entry, name, AttributeValue::Sdata(number as i64)),
-            FieldValue::Metadata(id) => id,
-        };
+    #[inline]
+    fn set_bound(&mut self, entry: Entry, name: DwAt, bound: FieldValue) {
+        match bound {
+            FieldValue::Null => {}
+            FieldValue::Number(number) => self.tree.set(entry, name, Value::Signed(number as i64)),
+            FieldValue::Metadata(id) => self.set_computed_bound(entry, name, id),
+        }
+    }
+
+    fn set_computed_bound(&mut self, entry: Entry, name: DwAt, id: Metadata) {
         match self.context.metadata.kind(id) {
             MetadataKind::Expression(elements) => {
-                if let Some(expression) = self.operations(Expression::new(), elements) {
-                    self.set(entry, name, AttributeValue::Exprloc(expression));
+                if let Some(expression) = self.operations(Expression::default(), elements) {
+                    self.set_expression(entry, name, expression);
                 }
             }
             MetadataKind::Constant(_) => self.set_constant(entry, name, Some(id), true),
@@ -93,10 +95,10 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn subrange(&mut self, entry: UnitEntryId, node: DebugNode<'_>) {
+    fn subrange(&mut self, entry: Entry, node: DebugNode<'_>) {
         if node.kind() != DebugKind::SubrangeType {
             let index_type = self.index_type();
-            self.set(entry, DW_AT_type, AttributeValue::UnitRef(index_type));
+            self.tree.set(entry, DW_AT_type, Value::Reference(index_type));
         }
         let count = node.get(Field::Count);
         let is_open = count == FieldValue::Number(u64::MAX)
@@ -107,55 +109,54 @@ impl<'a> Writer<'a> {
         self.set_bound(entry, DW_AT_byte_stride, node.get(Field::Stride));
     }
 
-    fn index_type(&mut self) -> UnitEntryId {
+    fn index_type(&mut self) -> Entry {
         if let Some(entry) = self.index_type {
             return entry;
         }
-        let entry = self.add(self.dwarf.unit.root(), DW_TAG_base_type);
-        self.set_text(entry, DW_AT_name, b"__index");
-        self.set(entry, DW_AT_encoding, AttributeValue::Encoding(DW_ATE_unsigned));
+        let entry = self.tree.add(Tree::root(), DW_TAG_base_type);
+        self.tree.set(entry, DW_AT_name, Value::ShortString(*b"__index\0"));
+        self.set_number(entry, DW_AT_encoding, DW_ATE_unsigned.0.into());
         self.set_number(entry, DW_AT_byte_size, 8);
         *self.index_type.insert(entry)
     }
 
-    fn member(&mut self, entry: UnitEntryId, node: DebugNode<'_>) {
+    fn member(&mut self, entry: Entry, node: DebugNode<'_>) {
         let (flags, offset) = (node.number(Field::Flags), node.number(Field::Offset));
-        if flags & flag(b"DIFlagStaticMember") != 0 {
+        if flags & flags::STATIC_MEMBER != 0 {
             self.set_if(entry, DW_AT_external, true);
             self.set_if(entry, DW_AT_declaration, true);
             let is_signed = self.is_signed(node.node(Field::BaseType));
             self.set_constant(entry, DW_AT_const_value, node.reference(Field::ExtraData), is_signed);
-        } else if flags & flag(b"DIFlagBitField") != 0 {
+        } else if flags & flags::BIT_FIELD != 0 {
             self.set_number(entry, DW_AT_bit_size, node.number(Field::Size));
             self.set_number(entry, DW_AT_data_bit_offset, offset);
-        } else if tag_of(node) == DW_TAG_inheritance && flags & flag(b"DIFlagVirtual") != 0 {
+        } else if tag_of(node) == DW_TAG_inheritance && flags & flags::VIRTUAL != 0 {
             // The base's distance is stored this many bytes before the object's virtual table.
-            let mut offset_of_base = Expression::new();
+            let mut offset_of_base = Expression::default();
             offset_of_base.op(DW_OP_dup);
-            offset_of_base.op_deref();
-            offset_of_base.op_constu(offset);
+            offset_of_base.op(DW_OP_deref);
+            offset_of_base.unsigned(offset);
             offset_of_base.op(DW_OP_minus);
-            offset_of_base.op_deref();
+            offset_of_base.op(DW_OP_deref);
             offset_of_base.op(DW_OP_plus);
-            self.set(entry, DW_AT_data_member_location, AttributeValue::Exprloc(offset_of_base));
-            self.set(entry, DW_AT_virtuality, AttributeValue::Virtuality(DW_VIRTUALITY_virtual));
+            self.set_expression(entry, DW_AT_data_member_location, offset_of_base);
+            self.set_number(entry, DW_AT_virtuality, DW_VIRTUALITY_virtual.0.into());
         } else {
             self.set_number(entry, DW_AT_data_member_location, offset / 8);
         }
     }
 
-    fn composite(&mut self, entry: UnitEntryId, node: DebugNode<'a>, depth: usize) {
+    fn composite(&mut self, entry: Entry, node: DebugNode<'a>, depth: usize) {
         let flags = node.number(Field::Flags);
-        let is_sized = tag_of(node) != DW_TAG_array_type || flags & flag(b"DIFlagVector") != 0;
-        if is_sized && flags & flag(b"DIFlagFwdDecl") == 0 {
+        let is_sized = tag_of(node) != DW_TAG_array_type || flags & flags::VECTOR != 0;
+        if is_sized && flags & flags::DECLARATION == 0 {
             self.set_number(entry, DW_AT_byte_size, node.number(Field::Size).div_ceil(8));
         }
-        for (bit, convention) in [
-            (flag(b"DIFlagTypePassByValue"), DW_CC_pass_by_value),
-            (flag(b"DIFlagTypePassByReference"), DW_CC_pass_by_reference),
-        ] {
+        for (bit, convention) in
+            [(flags::TYPE_PASS_BY_VALUE, DW_CC_pass_by_value), (flags::TYPE_PASS_BY_REFERENCE, DW_CC_pass_by_reference)]
+        {
             if flags & bit != 0 {
-                self.set(entry, DW_AT_calling_convention, AttributeValue::CallingConvention(convention));
+                self.set_number(entry, DW_AT_calling_convention, convention.0.into());
             }
         }
         self.set_reference(entry, DW_AT_containing_type, node.reference(Field::VtableHolder));
@@ -164,21 +165,21 @@ impl<'a> Writer<'a> {
         self.set_bound(entry, DW_AT_allocated, node.get(Field::Allocated));
         self.set_bound(entry, DW_AT_rank, node.get(Field::Rank));
         for (id, element) in self.nodes(node, Field::Elements) {
-            let is_named_elsewhere = element.kind() == DebugKind::Subprogram
-                || element.number(Field::Flags) & flag(b"DIFlagStaticMember") != 0;
+            let is_named_elsewhere =
+                element.kind() == DebugKind::Subprogram || element.number(Field::Flags) & flags::STATIC_MEMBER != 0;
             _ = if is_named_elsewhere { self.entry(id) } else { self.child(entry, element, depth) };
         }
     }
 
     /// The alternatives of a tagged union, such as an enum of Rust.
-    fn variants(&mut self, entry: UnitEntryId, node: DebugNode<'a>, depth: usize) {
+    fn variants(&mut self, entry: Entry, node: DebugNode<'a>, depth: usize) {
         let discriminator = node.node(Field::Discriminator);
         if let Some(member) = discriminator.and_then(|member| self.child(entry, member, depth)) {
-            self.set(entry, DW_AT_discr, AttributeValue::UnitRef(member));
+            self.tree.set(entry, DW_AT_discr, Value::Reference(member));
         }
         let is_signed = self.is_signed(discriminator);
         for (_, member) in self.nodes(node, Field::Elements) {
-            let variant = self.add(entry, DW_TAG_variant);
+            let variant = self.tree.add(entry, DW_TAG_variant);
             self.set_constant(variant, DW_AT_discr_value, member.reference(Field::ExtraData), is_signed);
             self.child(variant, member, depth);
         }
