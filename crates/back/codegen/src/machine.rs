@@ -122,6 +122,8 @@ pub struct BlockData {
     pub origin: ir::Block,
     /// Whether it was made to split an edge.
     pub is_edge: bool,
+    /// Whether that edge leads from a call to its landing pad, which gets no result of the call but as an argument.
+    pub unwinds: bool,
     pub exit: Exit,
     pub instructions: Span,
     /// In the function's `edge_values`, as are the arguments.

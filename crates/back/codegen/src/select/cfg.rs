@@ -64,5 +64,14 @@ fn exit(body: &Body, block: ir::Block, successor_count: usize) -> Exit {
 
 fn new_block(origin: ir::Block, is_edge: bool, exit: Exit) -> BlockData {
     let empty = Span::default();
-    BlockData { origin, is_edge, exit, instructions: empty, parameters: empty, arguments: empty, frequency: 1.0 }
+    BlockData {
+        origin,
+        is_edge,
+        unwinds: false,
+        exit,
+        instructions: empty,
+        parameters: empty,
+        arguments: empty,
+        frequency: 1.0,
+    }
 }

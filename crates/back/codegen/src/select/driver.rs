@@ -263,6 +263,7 @@ impl<'a, S: Select<'a>> Driver<'_, S> {
             if self.selector.function.blocks[next].is_edge {
                 let run = self.run(Some(terminator), |driver| {
                     let exception = if is_call { driver.selector.after_call(terminator, index) } else { None };
+                    driver.selector.function.blocks[next].unwinds = exception.is_some();
                     driver.jump(next, exception)
                 })?;
                 self.selector.function.blocks[next].instructions = Span::new(self.runs.len(), self.runs.len() + 1);

@@ -33,8 +33,18 @@ pub fn function(rng: &mut Rng, file: &RegisterFile) -> Function {
             definitions.iter().enumerate().filter(|(index, _)| dominators[block.index()] >> index & 1 != 0);
         generator.available = dominating.flat_map(|(_, values)| values).copied().collect();
         let inherited = generator.available.len();
+        generator.available.extend(invoked_results(&generator.function, block));
         generator.fill_block(block);
-        definitions.push(generator.available.split_off(inherited));
+        let mut own = generator.available.split_off(inherited);
+        // What an `invoke` gives is defined on its edges, and goes on to the landing pad only as an argument.
+        let function = &generator.function;
+        if function.blocks[block].unwinds {
+            own.clear();
+        } else if let Some(&edge) = function.successors[block].first() {
+            let results = invoked_results(function, edge);
+            own.retain(|value| !results.contains(value));
+        }
+        definitions.push(own);
     }
     let mut function = generator.function;
     for value in function.classes.ids() {
@@ -43,6 +53,15 @@ pub fn function(rng: &mut Rng, file: &RegisterFile) -> Function {
         }
     }
     function
+}
+
+/// The results of the call that `edge` comes from, if that call has a landing pad.
+fn invoked_results(function: &Function, edge: Block) -> Vec<Virtual> {
+    let [call] = function.predecessors[edge] else { return Vec::new() };
+    if !function.successors[call].iter().any(|&next| function.blocks[next].unwinds) {
+        return Vec::new();
+    }
+    function.operands(function.terminator(call)).iter().filter(|it| !it.is_read()).map(|it| it.register).collect()
 }
 
 /// A graph in which node 0 reaches all nodes and has no predecessor.
@@ -101,6 +120,11 @@ fn add_blocks(rng: &mut Rng, function: &mut Function) {
     let reversed: Vec<_> = pairs.iter().map(|&(from, to)| (to, from)).collect();
     function.successors = Lists::group(function.blocks.len(), &pairs);
     function.predecessors = Lists::group(function.blocks.len(), &reversed);
+    for block in function.blocks.ids() {
+        if let (Exit::Call, &[_, edge]) = (function.blocks[block].exit, &function.successors[block]) {
+            function.blocks[edge].unwinds = true;
+        }
+    }
 }
 
 /// Frequencies only steer choices, so an allocation has to be right for any.
@@ -110,6 +134,7 @@ fn add_block(rng: &mut Rng, function: &mut Function, exit: Exit, is_edge: bool) 
     function.blocks.push(BlockData {
         origin: ir::Block::new(0),
         is_edge,
+        unwinds: false,
         exit,
         instructions,
         parameters,
@@ -162,7 +187,8 @@ impl Generator<'_> {
     fn add_parameters(&mut self, block: Block) {
         let predecessors = &self.function.predecessors[block];
         if !predecessors.is_empty() && predecessors.iter().all(|&from| self.function.blocks[from].exit == Exit::Jump) {
-            let classes: Vec<Class> = (0..self.rng.usize(..6)).map(|_| self.class()).collect();
+            let most = if self.function.blocks[predecessors[0]].unwinds { 2 } else { 5 };
+            let classes: Vec<Class> = (0..self.rng.usize(..=most)).map(|_| self.class()).collect();
             let parameters = classes.into_iter().map(|class| self.function.classes.push(class)).collect();
             self.function.blocks[block].parameters = self.add_edge_values(parameters);
         }

@@ -1,12 +1,15 @@
 //! The fast register allocator: a local allocator that makes one pass forwards, with no liveness analysis.
 //!
-//! A value that is used outside its block has a spill slot of its own, and is spilled where it is defined. Registers
-//! only cache such values, so nothing has to be resolved where control flow joins. When registers run out, the value
-//! whose last use is furthest away is evicted, as in linear scan (Poletto and Sarkar, 1999).
+//! It works on [traces] of blocks. A value that is used outside its trace has a spill slot of its own, and is spilled
+//! where it is defined. Registers only cache such values, so nothing has to be resolved where control flow joins. When
+//! registers run out, the value whose last use is furthest away is evicted, as in linear scan (Poletto and Sarkar, 1999).
 
-use bezoar_ir::{Id, Result, Table};
+mod traces;
+
+use bezoar_ir::{Result, Table};
 use smallvec::SmallVec;
 
+use self::traces::Start;
 use super::{Allocation, BySlotKind, Location, Move, Reserved, new_spill_slot, out_of_registers, spill_size};
 use crate::frame::{Frame, Slot};
 use crate::machine::{Block, Constraint, Function, Operand, Role, Virtual};
@@ -16,9 +19,9 @@ use crate::registers::{Class, Physical, RegisterFile, RegisterSet};
 struct ValueState {
     /// The index of the last instruction that mentions it.
     last_use: u32,
-    /// The first block that mentions it in an instruction or as an argument.
-    block: Option<Block>,
-    /// Whether it is a block parameter, or is used outside the block that defines it.
+    /// The first block of the first trace that mentions it.
+    trace: Option<Block>,
+    /// Whether it is a parameter that arrives in its slot, or is used outside the trace that defines it.
     is_global: bool,
     /// The register that its first user would like it in.
     hint: Option<Physical>,
@@ -42,29 +45,39 @@ struct Allocator<'a> {
 
 pub(super) fn run(function: &Function, file: &RegisterFile, frame: &mut Frame) -> Result<Allocation> {
     let unset = Location::Register(Physical::new(Class::Integer, 0));
+    let starts = traces::starts(function);
+    let moves = Vec::with_capacity(function.instructions.len() / 4);
     let mut allocator = Allocator {
         function,
         file,
         frame,
-        values: scan_uses(function),
+        values: scan_uses(function, &starts),
         contents: [None; Physical::COUNT],
         occupied: RegisterSet::EMPTY,
         free_slots: Default::default(),
         here: 0,
-        output: Allocation { locations: vec![unset; function.operands.len()], moves: Vec::new() },
+        output: Allocation { locations: vec![unset; function.operands.len()], moves },
     };
-    function.blocks.ids().try_for_each(|block| allocator.block(block))?;
+    starts.iter().try_for_each(|(block, &start)| allocator.block(block, start))?;
     Ok(allocator.output)
 }
 
-fn scan_uses(function: &Function) -> Table<Virtual, ValueState> {
+fn scan_uses(function: &Function, starts: &Table<Block, Start>) -> Table<Virtual, ValueState> {
     let mut values = Table::<Virtual, ValueState>::filled(ValueState::default(), function.classes.len());
-    for (block, data) in function.blocks.iter() {
+    let mut trace = None;
+    for (block, data) in function.blocks.iter().filter(|&(block, _)| starts[block] != Start::Passage) {
+        if starts[block] != Start::Continued {
+            trace = Some(block);
+        }
+        for &parameter in function.parameters(block) {
+            values[parameter].trace = trace;
+            values[parameter].is_global = starts[block] != Start::Landing;
+        }
         let mut mention = |register: Virtual, index: usize, constraint: Constraint| {
             let value = &mut values[register];
             value.last_use = index as u32;
-            value.block.get_or_insert(block);
-            value.is_global |= value.block != Some(block);
+            value.trace = value.trace.or(trace);
+            value.is_global |= value.trace != trace;
             if let Constraint::Fixed(wanted) = constraint {
                 value.hint.get_or_insert(wanted);
             }
@@ -75,25 +88,27 @@ fn scan_uses(function: &Function) -> Table<Virtual, ValueState> {
         for &argument in function.arguments(block) {
             mention(argument, function.terminator(block), Constraint::Anywhere);
         }
-        function.parameters(block).iter().for_each(|&parameter| values[parameter].is_global = true);
     }
     values
 }
 
 impl Allocator<'_> {
-    fn block(&mut self, block: Block) -> Result<()> {
+    fn block(&mut self, block: Block, start: Start) -> Result<()> {
+        if start == Start::Passage {
+            return Ok(());
+        }
         let function = self.function;
         self.here = function.blocks[block].instructions.start;
-        let predecessors = &function.predecessors[block];
-        let continues_previous = matches!(predecessors, [only] if only.index() + 1 == block.index());
-        if !continues_previous {
+        if start != Start::Continued {
             self.occupied.iter().for_each(|register| self.release(register));
         }
-        for &parameter in function.parameters(block) {
-            self.spill_slot(parameter);
+        if start == Start::Landing {
+            self.land(block);
+        } else {
+            function.parameters(block).iter().for_each(|&parameter| _ = self.spill_slot(parameter));
         }
         // No spill could follow the terminator in its own block.
-        if let &[only] = predecessors {
+        if let [only] = function.predecessors[block] {
             self.spill_global_results(function.terminator(only));
         }
         for index in function.blocks[block].instructions.range() {
@@ -107,6 +122,22 @@ impl Allocator<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Takes a landing pad's parameters from their registers.
+    fn land(&mut self, pad: Block) {
+        let function = self.function;
+        let registers =
+            traces::passed_registers(function, function.predecessors[pad][0]).expect("the edge is a passage");
+        for (&parameter, register) in function.parameters(pad).iter().zip(registers) {
+            if self.values[parameter].last_use >= self.here {
+                self.occupy(register, parameter);
+            }
+            if self.values[parameter].is_global {
+                let slot = self.spill_slot(parameter);
+                self.add_move(Location::Register(register), Location::Slot(slot));
+            }
+        }
     }
 
     fn instruction(&mut self, index: usize) -> Result<()> {
@@ -207,7 +238,8 @@ impl Allocator<'_> {
         Ok(())
     }
 
-    /// Spills those results of an instruction that other blocks use.
+    /// Spills those results of an instruction that other traces use.
+    #[inline]
     fn spill_global_results(&mut self, index: usize) {
         for position in self.function.instructions[index].operands.range() {
             let operand = self.function.operands[position];
@@ -239,7 +271,7 @@ impl Allocator<'_> {
             let scratch = scratch[function.classes[argument] as usize].expect("each class has one");
             let mut from = self.location(argument);
             // Along a back edge, the argument may be a parameter whose slot is about to be overwritten.
-            if matches!(from, Location::Slot(_)) && target <= block && self.values[argument].block >= Some(target) {
+            if matches!(from, Location::Slot(_)) && target <= block && self.values[argument].trace >= Some(target) {
                 let size = spill_size(function, self.file, argument);
                 let saved = Location::Slot(new_spill_slot(self.frame, self.file, scratch.class(), size));
                 self.move_through(scratch, from, saved);
@@ -256,8 +288,15 @@ impl Allocator<'_> {
     fn take_register(&mut self, value: Virtual, excluded: RegisterSet) -> Result<Physical> {
         let candidates = self.file.of_class(self.function.classes[value]) - excluded;
         let free = candidates - self.occupied;
-        let hint = self.values[value].hint.filter(|&hint| free.contains(hint));
-        if let Some(register) = hint.or_else(|| (free - self.file.preserved).lowest()).or_else(|| free.lowest()) {
+        // What is in the register that it will be wanted in has to go by then. With a slot, it can go now for nothing.
+        if let Some(hint) = self.values[value].hint
+            && candidates.contains(hint)
+            && self.contents[hint.index()].is_none_or(|other| self.values[other].slot.is_some())
+        {
+            self.release(hint);
+            return Ok(hint);
+        }
+        if let Some(register) = (free - self.file.preserved).lowest().or_else(|| free.lowest()) {
             return Ok(register);
         }
         let last_use = |register: &Physical| self.contents[register.index()].map(|it| self.values[it].last_use);
