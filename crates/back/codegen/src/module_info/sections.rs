@@ -51,8 +51,11 @@ impl ModuleInfo<'_> {
             }
             (false, true, _) => (read_only, chosen("rodata-section")),
         };
-        if chosen.is_none() && usual == Section::RODATA && self.is_mergeable_string(global, value) {
-            return Ok(Section::strings(1, align.bytes()));
+        if chosen.is_none()
+            && usual == Section::RODATA
+            && let Some(section) = self.merged_section(global, value, align)
+        {
+            return Ok(section);
         }
         self.section(global, usual, chosen)
     }
@@ -67,13 +70,20 @@ impl ModuleInfo<'_> {
         }
     }
 
-    /// Whether the variable is a string whose address and place mean nothing.
-    fn is_mergeable_string(&self, global: Global, value: Constant) -> bool {
+    /// For a string or a small constant whose address and place mean nothing, the section where the linker keeps only
+    /// one of those that are equal.
+    fn merged_section(&self, global: Global, value: Constant, align: Align) -> Option<Section> {
         let data = &self.context.globals[global];
-        let ConstantKind::Bytes([text @ .., 0]) = self.context.constant_kind(value) else { return false };
         let is_anonymous = data.unnamed_address == Some(UnnamedAddress::Global) && data.linkage.is_local();
-        let has_section = data.section.is_some() || data.comdat.is_some() || self.has_own_gc_rule(global);
-        is_anonymous && !has_section && !text.contains(&0)
+        if !is_anonymous || data.section.is_some() || data.comdat.is_some() || self.has_own_gc_rule(global) {
+            return None;
+        }
+        if matches!(self.context.constant_kind(value), ConstantKind::Bytes([text @ .., 0]) if !text.contains(&0)) {
+            return Some(Section::strings(1, align.bytes()));
+        }
+        let size = self.context.alloc_size(data.ty);
+        let is_entry = matches!(size, 4 | 8 | 16 | 32) && align.bytes() <= size && !self.holds_addresses(value);
+        (is_entry && self.target == Targets::X86).then(|| Section::constants(size as u32))
     }
 
     /// The section that the global states, or else the `chosen` one, or else one derived from `usual`.
