@@ -57,6 +57,11 @@ impl Body {
         !self.records.nodes.is_empty()
     }
 
+    /// Every record that the body ever had, placed or not. That is quicker than a walk over the instructions.
+    pub fn record_ids(&self) -> impl Iterator<Item = Record> + use<> {
+        self.records.nodes.ids()
+    }
+
     /// The records that come just before an instruction, in order.
     #[inline]
     pub fn records(&self, inst: Inst) -> impl Iterator<Item = Record> + '_ {

@@ -2,7 +2,6 @@
 
 use bezoar_ir::{Constant, Context, Global, Id, Metadata, Module, Table};
 
-use super::debug;
 use crate::analysis::ReferenceWalker;
 
 /// Takes globals out of the module. Only each other, metadata and debug records may still name them.
@@ -24,7 +23,7 @@ pub fn remove_globals(module: &mut Module, removed: &[Global]) {
         is_stale.then(|| context.poison(context.constant_type(constant)))
     };
     module.map_bodies(|context, _, body| {
-        for (_, record) in debug::all_records(body) {
+        for record in body.record_ids() {
             for operand in body.record_operands_mut(record) {
                 *operand = operand.as_constant().and_then(|it| blank(context, it)).map_or(*operand, Into::into);
             }

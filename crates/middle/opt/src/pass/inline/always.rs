@@ -12,7 +12,7 @@ use super::{Inliner, Mode, is_inline_only};
 use crate::analysis::ReferenceWalker;
 use crate::call_graph::CallGraph;
 use crate::context::{ModulePassContext, PassContext, Remark};
-use crate::utility::{clone, debug, globals};
+use crate::utility::{debug, globals};
 
 /// What has become of a function with required calls.
 struct Expansion {
@@ -100,7 +100,6 @@ fn expand(outer: &ModulePassContext<'_>, graph: &CallGraph, global: Global) -> E
     let PassContext { properties, counters, remarks, .. } = pass;
     let failures = failures.into_iter().rev().map(|(call, callee, why)| (body[call].position, callee, why)).collect();
     debug::repair_records(context, &mut body);
-    clone::compact(&mut body);
     let count = counters.0.iter().map(|counter| counter.1).sum();
     Expansion { global, properties, body, changed, count, remarks: remarks.unwrap_or_default(), failures }
 }

@@ -2,6 +2,7 @@
 
 use bezoar_ir::*;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 pub(super) struct Locations<'a> {
     metadata: &'a MetadataTable,
@@ -30,8 +31,11 @@ impl<'a> Locations<'a> {
 
     /// `location`, with the call added at the end of the `inlinedAt` chain.
     fn inlined(&mut self, location: Metadata) -> Option<Metadata> {
+        if let Some(&done) = self.done.get(&Some(location)) {
+            return Some(done);
+        }
         let (metadata, call) = (self.metadata, self.metadata.as_debug(self.call?)?);
-        let mut chain = Vec::new();
+        let mut chain = SmallVec::<[_; 4]>::new();
         let mut next = Some(location);
         while let Some(step) = next
             && !self.done.contains_key(&next)
@@ -54,6 +58,8 @@ impl<'a> Locations<'a> {
     pub fn restate(&mut self, body: &mut Body, inst: Inst) {
         let location = match body.location(inst) {
             Some(own) if self.callee_has_locations => self.inlined(own),
+            // A store without a location saves an argument, which a debugger should find there on stepping in.
+            None if matches!(body.op(inst), Op::Store(_)) => self.call,
             None if self.callee_has_locations && body.op(inst).call_site().is_none() => None,
             _ => self.call,
         };
