@@ -123,7 +123,9 @@ impl Session {
         let options = self.options.for_reader(name, source.base + offset as u32);
         let module = read(bytes, &options).map_err(|error| self.error(None, &[error]))?;
         source.release();
-        self.verify(&module)?;
+        if self.options.verifies_input {
+            self.verify(&module)?;
+        }
         Ok(module)
     }
 

@@ -13,6 +13,8 @@ pub struct Options {
     pub default_triple: Option<String>,
     /// Whether a module that states no data layout gets that of its triple.
     pub infers_data_layout: bool,
+    /// Whether a module is verified as it is read. Only what a compiler has just written should go without.
+    pub verifies_input: bool,
     /// Chooses the optimiser's pipeline. The code generator only tells `O0` from the rest.
     pub level: Level,
     /// Whether to verify the result of each pass, and of register allocation.
@@ -47,6 +49,7 @@ impl Default for Options {
             triple: None,
             default_triple: None,
             infers_data_layout: true,
+            verifies_input: true,
             level: Level::O2,
             verify_each: false,
             output: Output::Object,
