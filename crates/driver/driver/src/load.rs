@@ -1,4 +1,4 @@
-//! Reading, verifying and linking modules, and writing them out again. Every module that a session gives out is valid.
+//! Reading, verifying and linking modules, and writing them out again.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -10,7 +10,10 @@ use crate::error::{Error, Result};
 use crate::session::Session;
 use crate::sources::Source;
 
-enum Input {
+/// An input of a session that has yet to be read.
+pub struct Input(Arc<Source>);
+
+enum Contents {
     Module(Box<Module>),
     Archive(Vec<Module>),
 }
@@ -24,8 +27,28 @@ impl Session {
 
     /// The same for an input in memory. Messages call it `name`.
     pub fn parse(&mut self, name: &str, bytes: Vec<u8>) -> Result<Module> {
-        let source = self.sources.add(name, bytes).map_err(|cause| unreadable(Path::new(name), &cause))?;
+        let Input(source) = self.add_input(name, bytes)?;
         self.load_source(&source)
+    }
+
+    /// Adds a module in memory without reading it, so that several can then be read at once.
+    pub fn add_input(&mut self, name: &str, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Input> {
+        self.sources.add(name, bytes).map(Input).map_err(|cause| unreadable(Path::new(name), &cause))
+    }
+
+    /// The one way to get a module that may be invalid: the caller verifies it, or knows that the same bytes passed. The
+    /// input's name is only for messages, and does not stand in for that of a source file.
+    pub fn read_unverified(&self, Input(source): &Input) -> Result<Module> {
+        self.finish_loading(|| {
+            let mut module = self.decode(source, source.bytes(), String::new(), 0)?;
+            module.context.identifier = source.name.as_bytes().into();
+            Ok(module)
+        })
+    }
+
+    /// Links valid modules into one.
+    pub fn merge(&self, modules: Vec<Module>) -> Result<Module> {
+        self.finish_loading(|| self.link_inputs(modules.into_iter().map(|it| Ok(Contents::Module(it.into()))), &[]))
     }
 
     /// Loads files and links them. An archive that comes first is taken whole, and of the others only what is needed.
@@ -82,7 +105,7 @@ impl Session {
 
     fn load_source(&self, source: &Source) -> Result<Module> {
         self.finish_loading(|| match self.read_nonempty(source)? {
-            Input::Module(module) => Ok(*module),
+            Contents::Module(module) => Ok(*module),
             archive => self.link_inputs([Ok(archive)].into_iter(), &[]),
         })
     }
@@ -95,9 +118,9 @@ impl Session {
         })
     }
 
-    fn read_nonempty(&self, source: &Source) -> Result<Input> {
+    fn read_nonempty(&self, source: &Source) -> Result<Contents> {
         match self.read(source)? {
-            Input::Archive(members) if members.is_empty() => {
+            Contents::Archive(members) if members.is_empty() => {
                 let error = Error::new(ErrorKind::BadInput, format!("`{}` holds no bitcode", source.name));
                 Err(error.with_help("machine code goes to the linker, after `--`"))
             }
@@ -105,23 +128,20 @@ impl Session {
         }
     }
 
-    fn read(&self, source: &Source) -> Result<Input> {
+    fn read(&self, source: &Source) -> Result<Contents> {
         if !bezoar_bitcode::is_archive(source.bytes()) {
-            return Ok(Input::Module(self.read_module(source, source.bytes(), source.name.clone(), 0)?.into()));
+            return Ok(Contents::Module(self.read_module(source, source.bytes(), source.name.clone(), 0)?.into()));
         }
         let mut modules = Vec::new();
         for member in bezoar_bitcode::archive_members(source.bytes()).map_err(|error| self.error(None, &[error]))? {
             let name = format!("{}({})", source.name, member.name);
             modules.push(self.read_module(source, member.bitcode, name, member.offset)?);
         }
-        Ok(Input::Archive(modules))
+        Ok(Contents::Archive(modules))
     }
 
-    /// `bytes` start at `offset` in `source`.
     fn read_module(&self, source: &Source, bytes: &[u8], name: String, offset: usize) -> Result<Module> {
-        let read = if source.is_text() { bezoar_text::read } else { bezoar_bitcode::read };
-        let options = self.options.for_reader(name, source.base + offset as u32);
-        let module = read(bytes, &options).map_err(|error| self.error(None, &[error]))?;
+        let module = self.decode(source, bytes, name, offset)?;
         source.release();
         if self.options.verifies_input {
             self.verify(&module)?;
@@ -129,17 +149,23 @@ impl Session {
         Ok(module)
     }
 
-    fn link_inputs(&self, inputs: impl Iterator<Item = Result<Input>>, wanted: &[String]) -> Result<Module> {
+    /// `bytes` start at `offset` in `source`.
+    fn decode(&self, source: &Source, bytes: &[u8], name: String, offset: usize) -> Result<Module> {
+        let read = if source.is_text() { bezoar_text::read } else { bezoar_bitcode::read };
+        read(bytes, &self.options.for_reader(name, source.base + offset as u32)).map_err(|it| self.error(None, &[it]))
+    }
+
+    fn link_inputs(&self, inputs: impl Iterator<Item = Result<Contents>>, wanted: &[String]) -> Result<Module> {
         let conflict = |error| self.error(None, &[error]);
         let mut linker = Linker::default();
         let mut optional = Vec::new();
         for (index, input) in inputs.enumerate() {
             match input? {
-                Input::Module(module) => linker.add(*module).map_err(conflict)?,
-                Input::Archive(members) if index == 0 => {
+                Contents::Module(module) => linker.add(*module).map_err(conflict)?,
+                Contents::Archive(members) if index == 0 => {
                     members.into_iter().try_for_each(|member| linker.add(member)).map_err(conflict)?;
                 }
-                Input::Archive(members) => optional.extend(members),
+                Contents::Archive(members) => optional.extend(members),
             }
         }
         linker.add_needed(optional, wanted).map_err(conflict)?;

@@ -27,8 +27,9 @@ pub type Command = Vec<OsString>;
 
 impl Error {
     /// If this is an internal error, saves the inputs and a script that pipes each command into the next, and says where.
+    /// The first reproducer stands, since whoever saved it was nearest to the fault.
     pub fn with_reproducer(mut self, inputs: &[SavedInput<'_>], commands: &[Command]) -> Self {
-        if self.kind != ErrorKind::Internal {
+        if self.kind != ErrorKind::Internal || self.reproducer.is_some() {
             return self;
         }
         let saved = match save(inputs, commands) {

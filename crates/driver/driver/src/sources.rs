@@ -25,7 +25,7 @@ pub(crate) struct Source {
 
 enum Contents {
     Mapped(Mmap),
-    Read(Vec<u8>),
+    Held(Box<dyn AsRef<[u8]> + Send + Sync>),
 }
 
 /// A byte of one input.
@@ -95,8 +95,8 @@ impl Sources {
         self.push(path.display().to_string(), Some(path.into()), Contents::of_file(File::open(path)?)?)
     }
 
-    pub fn add(&mut self, name: &str, bytes: Vec<u8>) -> io::Result<Arc<Source>> {
-        self.push(name.into(), None, Contents::Read(bytes))
+    pub fn add(&mut self, name: &str, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> io::Result<Arc<Source>> {
+        self.push(name.into(), None, Contents::Held(Box::new(bytes)))
     }
 
     fn push(&mut self, name: String, path: Option<PathBuf>, contents: Contents) -> io::Result<Arc<Source>> {
@@ -136,7 +136,7 @@ impl Contents {
     fn read(stream: impl Read) -> io::Result<Self> {
         let mut bytes = Vec::new();
         stream.take(u32::MAX.into()).read_to_end(&mut bytes)?;
-        Ok(Self::Read(bytes))
+        Ok(Self::Held(Box::new(bytes)))
     }
 }
 
@@ -144,7 +144,7 @@ impl Source {
     pub fn bytes(&self) -> &[u8] {
         match &self.contents {
             Contents::Mapped(map) => map,
-            Contents::Read(bytes) => bytes,
+            Contents::Held(bytes) => (**bytes).as_ref(),
         }
     }
 

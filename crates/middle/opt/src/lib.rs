@@ -11,6 +11,7 @@ mod pass;
 
 mod utility;
 
+pub use analysis::ReferenceWalker;
 pub use context::{Counters, Remark};
 pub use manager::*;
 pub use pass::coroutines::occur_in as has_coroutines;

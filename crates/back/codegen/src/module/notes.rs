@@ -1,11 +1,19 @@
-//! Named metadata that goes into an ELF object as strings, for the linker and for people.
+//! The strings that go into an ELF object for the linker and for people: our own name, and some named metadata.
 
 use bezoar_asm::{Isa, Section, SectionFlags, SectionKind, Unit};
 use bezoar_ir::{Context, Error, Result};
 
+fn strings(name: &[u8]) -> Section {
+    Section { flags: SectionFlags::MERGE | SectionFlags::STRINGS, entry_size: 1, ..Section::named(name) }
+}
+
+/// Says who made the object.
+pub(crate) fn sign<I: Isa>(unit: &mut Unit<I>) {
+    unit.section(&strings(b".comment"));
+    unit.bytes(concat!("bezoar ", env!("CARGO_PKG_VERSION"), "\0").as_bytes());
+}
+
 pub(crate) fn write<I: Isa>(context: &Context, unit: &mut Unit<I>) -> Result<()> {
-    let strings =
-        |name| Section { flags: SectionFlags::MERGE | SectionFlags::STRINGS, entry_size: 1, ..Section::named(name) };
     for named in context.metadata.named.iter().filter(|named| !named.operands.is_empty()) {
         // Each entry has so many strings.
         let (section, count) = match &*named.name {

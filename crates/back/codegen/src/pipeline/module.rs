@@ -190,6 +190,9 @@ impl<'a, B: Backend> Compiler<'a, B> {
         if matches!(module_info.target, Targets::X86 | Targets::THUMB_ELF) {
             notes::write(module_info.context, &mut last)?;
         }
+        if module_info.target != Targets::IOS && !last.is_listing() {
+            notes::sign(&mut last);
+        }
         units.push(last);
         bezoar_asm::join(module_info.symbols, self.mode, &module_info.context.source_filename, units).map_err(|error| {
             let position = error.unit.and_then(|number| positions.get(number as usize).copied());

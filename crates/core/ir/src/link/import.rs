@@ -14,12 +14,27 @@ pub(super) struct Importer<'a> {
     pub to: &'a Context,
     pub globals: &'a SideTable<Global, Option<Global>>,
     pub structs: &'a mut Structs,
-    /// All metadata is copied, to ids from this one on.
-    first_metadata: Metadata,
+    /// Whether compile units lose their lists of variables, types and macros.
+    pub empties_units: bool,
+    nodes: RefCell<Nodes>,
     types: FxHashMap<Type, Type>,
     constants: FxHashMap<Constant, Constant>,
     sets: FxHashMap<AttributeSet, AttributeSet>,
     sites: FxHashMap<CallSite, CallSite>,
+}
+
+/// Metadata gets its new id when it is first mentioned, and is copied later.
+#[derive(Default)]
+struct Nodes {
+    ids: SideTable<Metadata, Option<Metadata>>,
+    pending: Vec<Metadata>,
+}
+
+const LISTS_OF_UNIT: [Field; 5] = [Field::Enums, Field::RetainedTypes, Field::Globals, Field::Imports, Field::Macros];
+
+/// A name, and then the same with ever higher numbers.
+pub(super) fn variants(stem: &[u8]) -> impl Iterator<Item = Box<[u8]>> {
+    std::iter::once(stem.into()).chain((1..).map(move |number| [stem, format!(".{number}").as_bytes()].concat().into()))
 }
 
 impl<'a> Importer<'a> {
@@ -34,7 +49,8 @@ impl<'a> Importer<'a> {
             to,
             globals,
             structs,
-            first_metadata: to.metadata.reserve(from.metadata.id_count().max(1)),
+            empties_units: false,
+            nodes: RefCell::default(),
             types: FxHashMap::default(),
             constants: FxHashMap::default(),
             sets: FxHashMap::default(),
@@ -42,15 +58,28 @@ impl<'a> Importer<'a> {
         }
     }
 
-    pub fn text(&self, text: Text) -> Text {
+    fn text(&self, text: Text) -> Text {
         self.to.intern(self.from.text(text))
     }
 
-    pub fn metadata(&self, metadata: Metadata) -> Metadata {
-        Metadata::new(self.first_metadata.index() + metadata.index())
+    /// The node exists only after [`Importer::finish`].
+    fn metadata(&self, metadata: Metadata) -> Metadata {
+        let Nodes { ids, pending } = &mut *self.nodes.borrow_mut();
+        *ids[metadata].get_or_insert_with(|| {
+            pending.push(metadata);
+            self.to.metadata.reserve(1)
+        })
     }
 
-    pub fn ty(&mut self, ty: Type) -> Type {
+    pub fn named_metadata(&self) -> Vec<NamedMetadata> {
+        let copy = |named: &NamedMetadata| NamedMetadata {
+            operands: named.operands.iter().map(|&node| self.metadata(node)).collect(),
+            ..named.clone()
+        };
+        self.from.metadata.named.iter().map(copy).collect()
+    }
+
+    fn ty(&mut self, ty: Type) -> Type {
         if !ty.is_composite() {
             return ty;
         }
@@ -84,7 +113,7 @@ impl<'a> Importer<'a> {
         let to = self.to;
         let (fields, is_packed) = (self.types_of(structure.fields()), structure.is_packed());
         let Some(stem) = &structure.name else { return to.struct_type(&fields, is_packed) };
-        let mut names = super::variants(stem);
+        let mut names = variants(stem);
         loop {
             let ty = match names.next() {
                 Some(name) if !stem.is_empty() => {
@@ -104,9 +133,10 @@ impl<'a> Importer<'a> {
         }
     }
 
-    /// A global that was dropped from the module may still be named by dead metadata or instructions.
+    /// A global that is left behind may still be named by metadata, debug records or dead instructions.
     fn naming(&self, global: Global, make: impl FnOnce(Global) -> Constant) -> Constant {
-        self.globals[global].map_or(Constant::NULL, make)
+        let poison = || self.to.poison(Type::pointer(self.from.globals[global].address_space));
+        self.globals[global].map_or_else(poison, make)
     }
 
     pub fn constant(&mut self, constant: Constant) -> Constant {
@@ -147,7 +177,7 @@ impl<'a> Importer<'a> {
         *self.constants.entry(constant).or_insert(new)
     }
 
-    pub fn attribute_set(&mut self, set: AttributeSet) -> AttributeSet {
+    fn attribute_set(&mut self, set: AttributeSet) -> AttributeSet {
         if let Some(&known) = self.sets.get(&set) {
             return known;
         }
@@ -164,7 +194,7 @@ impl<'a> Importer<'a> {
         *self.sets.entry(set).or_insert(self.to.attribute_set(&new))
     }
 
-    pub fn attribute_list(&mut self, list: AttributeList) -> AttributeList {
+    fn attribute_list(&mut self, list: AttributeList) -> AttributeList {
         let data = self.from.attribute_list_data(list);
         let parameters: Vec<_> = data.parameters.iter().map(|&set| self.attribute_set(set)).collect();
         self.to.attribute_list(self.attribute_set(data.function), self.attribute_set(data.result), &parameters)
@@ -209,7 +239,7 @@ impl<'a> Importer<'a> {
     }
 
     /// Leaves the node as it is.
-    pub fn attachment_kind(&self, attachment: &Attachment, position: Position) -> Attachment {
+    fn attachment_kind(&self, attachment: &Attachment, position: Position) -> Attachment {
         Attachment {
             kind: self.to.metadata.attachment_kind(self.from.metadata.attachment_name(attachment.kind), position),
             ..*attachment
@@ -231,34 +261,58 @@ impl<'a> Importer<'a> {
         body.map_operands(|value| value.as_constant().map_or(value, |constant| self.constant(constant).into()));
     }
 
-    /// Equal nodes become one only when the module is finished.
-    pub fn all_metadata(&mut self) {
-        let (from, to) = (&self.from.metadata, &self.to.metadata);
-        let writer = RefCell::new(to.writer());
-        for old in (0..from.id_count()).map(Metadata::new) {
+    /// A copy of `data` with the name of `linked`, and without a comdat.
+    pub fn global(&mut self, data: &GlobalData, linked: Global) -> GlobalData {
+        let mut copy = data.renamed(self.to.globals[linked].name());
+        (copy.ty, copy.comdat) = (self.ty(data.ty), None);
+        [copy.section, copy.partition] = [data.section, data.partition].map(|text| text.map(|text| self.text(text)));
+        for attachment in &mut copy.attachments {
+            let node = self.metadata(attachment.node);
+            *attachment = Attachment { node, ..self.attachment_kind(attachment, data.position) };
+        }
+        match &mut copy.kind {
+            GlobalKind::Function(function) => {
+                function.attributes = self.attribute_list(function.attributes);
+                function.garbage_collector = function.garbage_collector.map(|name| self.text(name));
+                let constants = [&mut function.prefix, &mut function.prologue, &mut function.personality];
+                constants.into_iter().flatten().for_each(|held| *held = self.constant(*held));
+            }
+            GlobalKind::Variable(variable) => {
+                variable.attributes = self.attribute_set(variable.attributes);
+                variable.initialiser = variable.initialiser.map(|value| self.constant(value));
+            }
+            GlobalKind::Alias(target) | GlobalKind::IndirectFunction(target) => *target = self.constant(*target),
+        }
+        copy
+    }
+
+    /// Copies the metadata that was mentioned, and all that it leads to. Equal nodes become one only when the module is
+    /// finished.
+    pub fn finish(mut self) {
+        let (from, mut writer) = (&self.from.metadata, self.to.metadata.writer());
+        while let Some(old) = self.nodes.get_mut().pending.pop() {
             let new = self.metadata(old);
-            let define = |kind: MetadataKind<'_>| {
-                writer.borrow_mut().define(new, kind, from.is_distinct(old), from.position(old))
-            };
+            let mut define =
+                |kind: MetadataKind<'_>| writer.define(new, kind, from.is_distinct(old), from.position(old));
             match from.kind(old) {
                 MetadataKind::Undefined => {}
                 MetadataKind::Constant(constant) => define(MetadataKind::Constant(self.constant(constant))),
-                MetadataKind::Debug(node) => {
-                    let mut copy = to.build(node.kind());
-                    for (schema, value) in node.values(0) {
-                        copy.set(
-                            schema.field,
-                            if let FieldValue::Metadata(operand) = value {
-                                self.metadata(operand).into()
-                            } else {
-                                value
-                            },
-                        );
-                    }
-                    define(copy.finish());
-                }
+                MetadataKind::Debug(node) => define(self.debug_node(node).finish()),
                 other => from.with_mapped_operands(other, |operand| self.metadata(operand), define),
             }
         }
+    }
+
+    fn debug_node(&self, node: DebugNode<'_>) -> DebugBuilder<'a> {
+        let is_emptied = self.empties_units && node.kind() == DebugKind::CompileUnit;
+        let mut copy = self.to.metadata.build(node.kind());
+        for (schema, value) in node.values(0) {
+            match value {
+                _ if is_emptied && LISTS_OF_UNIT.contains(&schema.field) => continue,
+                FieldValue::Metadata(operand) => copy.set(schema.field, self.metadata(operand)),
+                _ => copy.set(schema.field, value),
+            };
+        }
+        copy
     }
 }

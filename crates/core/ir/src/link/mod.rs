@@ -3,10 +3,14 @@
 //! For each module in turn, comdats and symbols are resolved, and what prevails is copied into the linked module's
 //! context. Module flags are merged at the end.
 
+mod extract;
 mod flags;
 mod import;
 mod symbols;
 
+use std::collections::BTreeSet;
+
+pub use extract::Extraction;
 use import::{Importer, Structs};
 use rustc_hash::{FxHashMap, FxHashSet};
 use symbols::ExactMatch;
@@ -20,7 +24,7 @@ pub struct Linker {
     module: Module,
     structs: Structs,
     comdats: FxHashMap<Box<[u8]>, Comdat>,
-    /// For each name that was taken, how many of its [`variants`] are too.
+    /// For each name that was taken, how many of its numbered variants are too.
     renamed: FxHashMap<Box<[u8]>, usize>,
     /// A module with no flags at all has no say in them.
     modules_with_flags: usize,
@@ -39,37 +43,47 @@ fn abi(triple: &str) -> Option<&str> {
     crate::system_parts(triple).last().map(|name| if name == "linux" { "gnu" } else { name })
 }
 
-/// A name, and then the same with ever higher numbers.
-fn variants(stem: &[u8]) -> impl Iterator<Item = Box<[u8]>> {
-    std::iter::once(stem.into()).chain((1..).map(move |number| [stem, format!(".{number}").as_bytes()].concat().into()))
+fn is_missing(data: &GlobalData) -> bool {
+    data.linkage == Linkage::AvailableExternally || (data.is_declaration() && data.linkage != Linkage::ExternWeak)
+}
+
+fn is_offered(data: &GlobalData) -> bool {
+    !data.is_declaration() && !is_missing(data) && !data.linkage.is_local()
+}
+
+fn names(module: &Module, test: fn(&GlobalData) -> bool) -> Vec<Box<[u8]>> {
+    let globals = &module.context.globals;
+    globals.in_order().into_iter().map(|it| &globals[it]).filter(|data| test(data)).map(|it| it.name().into()).collect()
 }
 
 impl Linker {
     /// Adds those of `members` that come to be needed, in any order, and those that define one of `wanted`.
-    pub fn add_needed(&mut self, mut members: Vec<Module>, wanted: &[String]) -> Result<()> {
-        let is_wanted = |member: &Module| {
-            let globals = &member.context.globals;
-            wanted.iter().filter_map(|name| globals.find(name.as_bytes())).any(|it| !globals[it].is_declaration())
-        };
-        while let Some(index) = members.iter().position(|member| self.needs(member) || is_wanted(member)) {
-            self.add(members.remove(index))?;
+    pub fn add_needed(&mut self, members: Vec<Module>, wanted: &[String]) -> Result<()> {
+        let mut definers = FxHashMap::<Box<[u8]>, Vec<usize>>::default();
+        for (index, member) in members.iter().enumerate() {
+            for name in names(member, is_offered) {
+                definers.entry(name).or_default().push(index);
+            }
+        }
+        let definers_of = |name: &[u8]| definers.get(name).into_iter().flatten().copied();
+        let forced: BTreeSet<usize> = wanted.iter().flat_map(|name| definers_of(name.as_bytes())).collect();
+        // The earliest member goes first, and may leave no need for the others.
+        let mut candidates = forced.clone();
+        candidates.extend(names(&self.module, is_missing).iter().flat_map(|name| definers_of(name)));
+        let mut members: Vec<_> = members.into_iter().map(Some).collect();
+        while let Some(index) = candidates.pop_first() {
+            if let Some(member) = members[index].take_if(|member| forced.contains(&index) || self.needs(member)) {
+                candidates.extend(names(&member, is_missing).iter().flat_map(|name| definers_of(name)));
+                self.add(member)?;
+            }
         }
         Ok(())
     }
 
     /// Whether `module` defines something that the modules so far only declare.
     fn needs(&self, module: &Module) -> bool {
-        let (own, theirs) = (&self.module.context.globals, &module.context.globals);
-        let is_missing = |data: &GlobalData| {
-            data.linkage == Linkage::AvailableExternally
-                || (data.is_declaration() && data.linkage != Linkage::ExternWeak)
-        };
-        let offers = theirs
-            .in_order()
-            .into_iter()
-            .map(|global| &theirs[global])
-            .filter(|data| !data.is_declaration() && !is_missing(data) && !data.linkage.is_local());
-        offers.filter_map(|data| own.find(data.name())).any(|global| is_missing(&own[global]))
+        let own = &self.module.context.globals;
+        names(module, is_offered).iter().filter_map(|name| own.find(name)).any(|global| is_missing(&own[global]))
     }
 
     pub fn add(&mut self, mut module: Module) -> Result<()> {
@@ -95,27 +109,25 @@ impl Linker {
         symbols::drop_constructors(&mut self.module.context, &replaced);
         symbols::drop_constructors(&mut module.context, &discarded);
         let mut importer = Importer::new(&module.context, &self.module.context, &mapping, &mut self.structs);
-        importer.all_metadata();
         exact_matches.into_iter().try_for_each(|it| it.check(&mut importer))?;
-        let mut copy = |&(global, linked): &(Global, Global)| {
+        let mut copies = Vec::new();
+        for &(global, linked) in &winners {
             module.bodies[global].iter_mut().for_each(|body| importer.body(body));
             let data = &module.context.globals[global];
-            imported(&mut importer, data, linked, data.comdat.map(|comdat| comdats[comdat]))
-        };
-        let copies: Vec<GlobalData> = winners.iter().map(&mut copy).collect::<Result<_>>()?;
-        let named: Vec<Vec<_>> = module
-            .context
-            .metadata
-            .named
-            .iter()
-            .map(|named| named.operands.iter().map(|&node| importer.metadata(node)).collect())
-            .collect();
+            let mut copy = importer.global(data, linked);
+            copy.comdat = data.comdat.map(|comdat| comdats[comdat]);
+            copies.push(copy);
+        }
+        let named = importer.named_metadata();
+        importer.finish();
         for ((global, linked), mut data) in winners.into_iter().zip(copies) {
-            symbols::reconcile(&mut data, &self.module.context.globals[linked]);
-            self.module.context.globals[linked] = data;
+            let context = &mut self.module.context;
+            symbols::append(context, &context.globals[linked], &mut data)?;
+            symbols::reconcile(&mut data, &context.globals[linked]);
+            context.globals[linked] = data;
             self.module.bodies[linked] = module.bodies[global].take();
         }
-        module.context.metadata.named.iter().zip(named).for_each(|(like, operands)| self.add_named(like, operands));
+        named.into_iter().for_each(|named| self.add_named(named));
         Ok(())
     }
 
@@ -277,57 +289,11 @@ impl Linker {
         }
     }
 
-    fn add_named(&mut self, like: &NamedMetadata, operands: Vec<Metadata>) {
+    fn add_named(&mut self, new: NamedMetadata) {
         let all = &mut self.module.context.metadata.named;
-        match all.iter_mut().find(|named| named.name == like.name) {
-            Some(named) => named.operands.extend(operands),
-            None => all.push(NamedMetadata { name: like.name.clone(), operands, position: like.position }),
+        match all.iter_mut().find(|named| named.name == new.name) {
+            Some(named) => named.operands.extend(new.operands),
+            None => all.push(new),
         }
     }
-}
-
-/// What `linked` is to hold.
-fn imported(
-    importer: &mut Importer<'_>,
-    data: &GlobalData,
-    linked: Global,
-    comdat: Option<Comdat>,
-) -> Result<GlobalData> {
-    let (to, old) = (importer.to, &importer.to.globals[linked]);
-    let mut copy = data.renamed(old.name());
-    copy.ty = importer.ty(data.ty);
-    copy.comdat = comdat;
-    [copy.section, copy.partition] = [data.section, data.partition].map(|text| text.map(|text| importer.text(text)));
-    copy.attachments.iter_mut().for_each(|it| {
-        *it = Attachment { node: importer.metadata(it.node), ..importer.attachment_kind(it, data.position) }
-    });
-    match &mut copy.kind {
-        GlobalKind::Function(function) => {
-            function.attributes = importer.attribute_list(function.attributes);
-            function.garbage_collector = function.garbage_collector.map(|name| importer.text(name));
-            [&mut function.prefix, &mut function.prologue, &mut function.personality]
-                .into_iter()
-                .flatten()
-                .for_each(|held| *held = importer.constant(*held));
-        }
-        GlobalKind::Variable(variable) => {
-            variable.attributes = importer.attribute_set(variable.attributes);
-            variable.initialiser = variable.initialiser.map(|value| importer.constant(value));
-            if let (Linkage::Appending, Some(earlier), Some(later)) =
-                (old.linkage, old.as_variable().and_then(|it| it.initialiser), variable.initialiser)
-            {
-                let element =
-                    to.element_type(copy.ty, 0).filter(|&element| to.element_type(old.ty, 0) == Some(element));
-                let element = element.ok_or_else(|| symbols::conflict("is an array of two types", old, data))?;
-                let elements: Vec<_> = [earlier, later]
-                    .into_iter()
-                    .flat_map(|array| (0..).map_while(move |index| to.element(array, index)))
-                    .collect();
-                copy.ty = to.array_type(element, elements.len() as u64);
-                variable.initialiser = Some(to.aggregate(copy.ty, &elements));
-            }
-        }
-        GlobalKind::Alias(target) | GlobalKind::IndirectFunction(target) => *target = importer.constant(*target),
-    }
-    Ok(copy)
 }

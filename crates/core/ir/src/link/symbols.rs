@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::import::Importer;
+use super::import::{Importer, variants};
 use crate::*;
 
 /// From the weakest claim to a name to the strongest.
@@ -30,7 +30,7 @@ fn strength(context: &Context, data: &GlobalData) -> Strength {
     }
 }
 
-pub(super) fn conflict(problem: &str, old: &GlobalData, new: &GlobalData) -> Error {
+fn conflict(problem: &str, old: &GlobalData, new: &GlobalData) -> Error {
     Error::new(new.position, format!("{} {problem}", new.display_name()))
         .with_note(old.position, "the other one is here")
 }
@@ -126,6 +126,19 @@ pub(super) fn reconcile(winner: &mut GlobalData, loser: &GlobalData) {
     }
 }
 
+/// Puts the elements of `old` before those of `new`, if they are `appending` arrays.
+pub(super) fn append(context: &Context, old: &GlobalData, new: &mut GlobalData) -> Result<()> {
+    let arrays = [old, &*new].map(|data| data.as_variable().and_then(|variable| variable.initialiser));
+    let (Linkage::Appending, [Some(earlier), Some(later)]) = (old.linkage, arrays) else { return Ok(()) };
+    let element = context.element_type(new.ty, 0).filter(|&element| context.element_type(old.ty, 0) == Some(element));
+    let element = element.ok_or_else(|| conflict("is an array of two types", old, new))?;
+    let elements_of = |array| (0..).map_while(move |index| context.element(array, index));
+    let elements: Vec<_> = elements_of(earlier).chain(elements_of(later)).collect();
+    new.ty = context.array_type(element, elements.len() as u64);
+    new.as_variable_mut().expect("it has an initialiser").initialiser = Some(context.aggregate(new.ty, &elements));
+    Ok(())
+}
+
 pub(super) fn discard_members(module: &mut Module, losers: &FxHashSet<Comdat>, winners: &mut Context) {
     if losers.is_empty() {
         return;
@@ -156,7 +169,7 @@ pub(super) fn keep_for_aliases(module: &mut Module, loser: Global) -> Result<()>
     let mut aliases = globals.in_order();
     aliases.retain(|&global| matches!(globals[global].kind, GlobalKind::Alias(target) if target == loser.into()));
     if !aliases.is_empty() {
-        let name = super::variants(globals[loser].name()).find(|name| globals.find(name).is_none());
+        let name = variants(globals[loser].name()).find(|name| globals.find(name).is_none());
         let mut copy = globals[loser].renamed(&name.expect("numbers do not run out"));
         (copy.linkage, copy.visibility, copy.comdat) = (Linkage::Internal, Visibility::Default, None);
         let copy = globals.add(copy);
