@@ -173,9 +173,21 @@ impl<K: Id, V: Default> IndexMut<K> for SideTable<K, V> {
     #[inline]
     fn index_mut(&mut self, key: K) -> &mut V {
         if key.index() >= self.items.len() {
+            if key.index() >= self.items.capacity() {
+                self.reserve_for(key.index() + 1);
+            }
             self.items.resize_with(key.index() + 1, V::default);
         }
         &mut self.items[key.index()]
+    }
+}
+
+impl<K, V> SideTable<K, V> {
+    /// Most tables are short-lived, and would otherwise spend their time in moving to ever larger allocations.
+    #[cold]
+    fn reserve_for(&mut self, length: usize) {
+        const FIRST_BYTES: usize = 256;
+        self.items.reserve(length.max(FIRST_BYTES / size_of::<V>().max(1)) - self.items.len());
     }
 }
 

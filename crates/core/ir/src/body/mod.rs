@@ -204,7 +204,7 @@ impl Body {
     /// Makes the phis of `block` take from `new` what they took from `old`.
     pub fn rename_predecessor(&mut self, block: Block, old: Block, new: Block) {
         let mut next = self.first_inst(block);
-        while let Some(phi) = next.filter(|&inst| self.op(inst) == Op::Phi) {
+        while let Some(phi) = next.filter(|&inst| matches!(self.op(inst), Op::Phi)) {
             self.operands_mut(phi)
                 .iter_mut()
                 .filter(|operand| **operand == old.into())

@@ -131,7 +131,7 @@ impl Body {
 
     #[inline]
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
-        self.insts(block).take_while(|&inst| self.op(inst) == Op::Phi)
+        self.insts(block).take_while(|&inst| matches!(self.op(inst), Op::Phi))
     }
 
     #[inline]
@@ -139,8 +139,9 @@ impl Body {
         self.blocks[block].first
     }
 
+    #[inline]
     pub fn first_non_phi(&self, block: Block) -> Option<Inst> {
-        self.insts(block).find(|&inst| self.op(inst) != Op::Phi)
+        self.insts(block).find(|&inst| !matches!(self.op(inst), Op::Phi))
     }
 
     #[inline]
