@@ -13,4 +13,5 @@ pub mod merge;
 pub mod names;
 pub mod scopes;
 pub mod ssa;
+pub mod transfer;
 pub mod weights;

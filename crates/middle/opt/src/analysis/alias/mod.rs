@@ -5,15 +5,17 @@
 //! for the same dynamic instance, so a caller that walks around a cycle must stop where a [`Location::base`] is
 //! defined.
 
+mod byte_masks;
 mod mod_ref;
 mod objects;
 mod tbaa;
 
 use bezoar_ir::{AttachmentKind, Body, CastOp, Flags, Inst, Metadata, Op, Step, Value};
 
+pub use self::byte_masks::ByteMasks;
 pub use self::mod_ref::*;
 use self::objects::UnderlyingObjects;
-pub use self::objects::{ObjectKind, is_provenance_uncaptured, observes_address};
+pub use self::objects::{Capture, ObjectKind, is_provenance_uncaptured};
 use self::tbaa::TypeTags;
 use super::{Analysis, Cfg, FunctionRef, Inputs, MAX_OFFSET, MAX_POINTER_STEPS};
 
@@ -28,10 +30,12 @@ pub struct Location {
     /// What `base` is derived from, as far back as that can be followed.
     pub object: Value,
     pub kind: ObjectKind,
+    /// Whether nothing changes the bytes while the function runs.
+    pub is_invariant: bool,
     /// If known, the bytes start no earlier than this far into `object`.
     min_offset: Option<i32>,
     tag: Option<Metadata>,
-    /// When the access happens, for comparing with the time of an escape.
+    /// A time by which the pointer was made. It cannot lead to an object that escapes later.
     time: u32,
 }
 
@@ -51,12 +55,12 @@ impl Location {
         self.base == other.base && self.offset == other.offset && self.size == other.size
     }
 
-    /// The same bytes, whatever their type and whenever they are accessed.
-    pub fn untyped(self) -> Self {
-        Self { tag: None, time: u32::MAX, ..self }
+    /// The `size` bytes that start `offset` into this location.
+    pub fn part(self, offset: u32, size: u32) -> Self {
+        Self { offset: self.offset + offset as i32, size: Some(size), ..self }
     }
 
-    /// The same bytes at the same time. Only a load is bound to the type that memory has; a store changes it.
+    /// The same bytes. Only a load is bound to the type that memory has; a store changes it.
     pub fn of_any_type(self) -> Self {
         Self { tag: None, ..self }
     }
@@ -103,16 +107,35 @@ impl AliasAnalysis {
         let object = self.objects.of(function, base);
         let min_offset =
             min_offset_from(function, base, object).and_then(|min_offset| i32::try_from(min_offset + offset).ok());
-        Location {
+        let kind = ObjectKind::of(function, object);
+        let mut location = Location {
             base,
             offset: offset as i32,
             size: size.filter(|&size| size < MAX_OFFSET).map(|size| size as u32),
             object,
-            kind: ObjectKind::of(function, object),
+            kind,
+            is_invariant: matches!(kind, ObjectKind::Constant | ObjectKind::ReadOnlyParameter),
             min_offset,
-            tag: function.body.attachment(inst, AttachmentKind::TBAA),
-            time: self.objects.time(inst),
+            tag: None,
+            time: self.birth(inst, object),
+        };
+        for attachment in function.body.attachments(inst) {
+            match attachment.kind {
+                AttachmentKind::TBAA => location.tag = Some(attachment.node),
+                AttachmentKind::INVARIANT_LOAD => {
+                    location.is_invariant |= matches!(function.body.op(inst), Op::Load(_))
+                }
+                _ => {}
+            }
         }
+        location
+    }
+
+    /// A time by which `object` was made, given that `user` has a pointer into it.
+    #[inline]
+    fn birth(&self, user: Inst, object: Value) -> u32 {
+        let used = self.objects.time(user);
+        object.as_inst().map_or(used, |inst| self.objects.time(inst).min(used))
     }
 
     /// The same bytes as they are known where `base` has the value `pointer`.
@@ -135,14 +158,14 @@ impl AliasAnalysis {
         })
     }
 
-    /// What a pointer is derived from.
-    pub fn object(&self, function: FunctionRef<'_>, pointer: Value) -> Value {
-        self.objects.of(function, pointer)
+    pub fn calls_setjmp(&self) -> bool {
+        self.objects.calls_setjmp
     }
 
-    /// Whether an object is this function's own, and no pointer to it is ever kept or disguised.
-    pub fn never_escapes(&self, location: &Location) -> bool {
-        location.kind.is_local() && self.objects.escape_time(location.object).is_none()
+    /// What a pointer is derived from.
+    #[inline]
+    pub fn object(&self, function: FunctionRef<'_>, pointer: Value) -> Value {
+        self.objects.of(function, pointer)
     }
 
     /// Whether only pointers that are plainly derived from the object can reach it when `inst` runs.
@@ -153,7 +176,13 @@ impl AliasAnalysis {
 
     #[inline]
     fn is_unescaped_until(&self, location: &Location, time: u32) -> bool {
-        location.kind.is_local() && self.objects.escape_time(location.object).is_none_or(|escape| time < escape)
+        location.kind.is_local() && time < self.objects.escape(location.object).for_reading
+    }
+
+    /// Whether until `time` only pointers that are plainly derived from the object may write to it.
+    #[inline]
+    fn is_protected_until(&self, location: &Location, time: u32) -> bool {
+        location.kind.is_local() && time < self.objects.escape(location.object).for_writing
     }
 
     #[inline]

@@ -2,10 +2,13 @@
 //!
 //! An instruction is first summarised as a [`MemoryOp`], which is then cheap to test against many locations.
 
+use std::ops::Range;
+
 use bezoar_ir::{
-    AttributeKind, Block, Call, Inst, Intrinsic, MemoryAccess, MemoryLocation, Op, SideTable, TailKind, Value,
+    AttributeKind, Block, Call, Inst, Intrinsic, MemoryAccess, MemoryLocation, Op, Table, TailKind, Value,
 };
 
+use super::objects::is_invalid_null;
 use super::{AliasAnalysis, Location, ObjectKind};
 use crate::analysis::effects::{always_continues, argument_has, call_memory, returns_twice};
 use crate::analysis::{Cfg, FunctionRef};
@@ -55,18 +58,31 @@ impl MemoryOp {
     }
 }
 
-/// The memory operations of each block, in order.
-pub type BlockMemoryOps = SideTable<Block, Vec<(Inst, MemoryOp)>>;
+/// The memory operations of all reachable blocks.
+pub struct MemoryOps {
+    /// In reverse postorder.
+    pub all: Vec<(Inst, MemoryOp)>,
+    ranges: Table<Block, Range<u32>>,
+}
+
+impl MemoryOps {
+    /// The indices of a block's operations.
+    #[inline]
+    pub fn range(&self, block: Block) -> Range<usize> {
+        self.ranges[block].start as usize..self.ranges[block].end as usize
+    }
+}
 
 impl AliasAnalysis {
-    /// Lists the memory operations of all reachable blocks.
-    pub fn memory_ops(&self, function: FunctionRef<'_>, cfg: &Cfg) -> BlockMemoryOps {
-        let mut all = BlockMemoryOps::default();
+    pub fn memory_ops(&self, function: FunctionRef<'_>, cfg: &Cfg) -> MemoryOps {
+        let mut all = Vec::with_capacity(function.body.inst_id_count() / 8);
+        let mut ranges = Table::filled(0..0, cfg.block_id_count());
         for &block in cfg.reverse_postorder() {
-            all[block] =
-                function.body.insts(block).filter_map(|inst| Some((inst, self.memory_op(function, inst)?))).collect();
+            let start = all.len() as u32;
+            all.extend(function.body.insts(block).filter_map(|inst| Some((inst, self.memory_op(function, inst)?))));
+            ranges[block] = start..all.len() as u32;
         }
-        all
+        MemoryOps { all, ranges }
     }
 
     /// `None` if an instruction leaves alone all memory that the module can name, and always continues.
@@ -126,17 +142,27 @@ impl AliasAnalysis {
     pub fn may_write(&self, function: FunctionRef<'_>, inst: Inst, memory_op: &MemoryOp, location: &Location) -> bool {
         match memory_op {
             MemoryOp::Load(_) => false,
-            _ if location.kind == ObjectKind::Constant => false,
+            _ if location.is_invariant => false,
             MemoryOp::Store(to) | MemoryOp::Fill(to) | MemoryOp::Copy { to, .. } => {
-                self.may_overlap(function, to, location)
+                self.may_write_through(to, location) && self.may_overlap(function, to, location)
             }
-            MemoryOp::Lifetime { slot, .. } => self.may_lie_in(function, inst, location, *slot),
+            MemoryOp::Lifetime { slot, .. } => {
+                let object = self.whole_object(function, inst, *slot, location);
+                object.object == location.object || self.may_be_one_object(location, &object)
+            }
             MemoryOp::Call { arguments, others, .. } => {
-                others.writes() && self.is_visible_to(function, inst, location)
-                    || arguments.writes() && self.is_passed(function, inst, location, AttributeKind::ReadOnly)
+                let is_exposed = || !self.is_protected_until(location, self.objects.time(inst));
+                others.writes() && is_exposed() && !spares_slots(function, inst, location)
+                    || arguments.writes() && self.is_passed(function, inst, location, MemoryAccess::Write)
             }
             MemoryOp::Barrier => self.is_affected_by_barrier(function, inst, location),
         }
+    }
+
+    /// False if `pointer` could only lead to `location` by way of an escape for reading.
+    #[inline]
+    fn may_write_through(&self, pointer: &Location, location: &Location) -> bool {
+        pointer.object == location.object || !self.is_protected_until(location, pointer.time)
     }
 
     /// Whether `inst`, whose operation is `memory_op`, may depend on what `location` holds.
@@ -146,55 +172,70 @@ impl AliasAnalysis {
             MemoryOp::Load(from) | MemoryOp::Copy { from, .. } => self.may_overlap(function, from, location),
             MemoryOp::Store(_) | MemoryOp::Fill(_) | MemoryOp::Lifetime { .. } => false,
             MemoryOp::Call { arguments, others, .. } => {
-                others.reads() && self.is_visible_to(function, inst, location)
-                    || arguments.reads() && self.is_passed(function, inst, location, AttributeKind::WriteOnly)
+                others.reads() && !self.is_unescaped_at(location, inst) && !spares_slots(function, inst, location)
+                    || arguments.reads() && self.is_passed(function, inst, location, MemoryAccess::Read)
             }
             MemoryOp::Barrier => self.is_affected_by_barrier(function, inst, location),
         }
     }
 
-    #[inline]
-    pub fn may_access(&self, function: FunctionRef<'_>, inst: Inst, memory_op: &MemoryOp, location: &Location) -> bool {
-        self.may_write(function, inst, memory_op, location) || self.may_read(function, inst, memory_op, location)
-    }
-
-    /// Whether a callee may find the location without being passed it. A `tail` call leaves its caller's slots alone.
-    fn is_visible_to(&self, function: FunctionRef<'_>, call: Inst, location: &Location) -> bool {
-        let is_tail = matches!(function.body.op(call), Op::Call(_, TailKind::Tail));
-        !(self.is_unescaped_at(location, call) || is_tail && location.kind == ObjectKind::Stack)
-    }
-
-    /// Whether an argument that lacks the attribute `harmless` may point into the location's object.
-    fn is_passed(&self, function: FunctionRef<'_>, inst: Inst, location: &Location, harmless: AttributeKind) -> bool {
+    /// Whether a call may read the location through an argument, or may write it, as `access` says.
+    fn is_passed(&self, function: FunctionRef<'_>, inst: Inst, location: &Location, access: MemoryAccess) -> bool {
         let Some(call) = function.call(inst) else { return true };
+        // Only a pointer that is plainly derived from an unescaped object can lead there.
+        let is_hidden = self.is_unescaped_at(location, inst);
+        let may_point_there = |argument: Value| {
+            if self.objects.of(function, argument) == location.object {
+                return true;
+            }
+            if is_hidden || !function.context.lane_type(function.type_of(argument)).is_pointer() {
+                return false;
+            }
+            let object = self.whole_object(function, inst, argument, location);
+            !is_invalid_null(function, argument)
+                && self.may_be_one_object(location, &object)
+                && (!access.writes() || self.may_write_through(&object, location))
+        };
         call.arguments.iter().enumerate().any(|(index, &argument)| {
-            let has = |kind| argument_has(function.context, &call, index, kind);
-            let is_harmless = || match has(AttributeKind::ByVal) {
-                true => harmless == AttributeKind::ReadOnly,
-                false => has(harmless) || has(AttributeKind::ReadNone),
-            };
-            function.context.lane_type(function.type_of(argument)).is_pointer()
-                && self.may_lie_in(function, inst, location, argument)
-                && !is_harmless()
+            may_point_there(argument) && argument_access(function, &call, index) as u8 & access as u8 != 0
         })
     }
 
-    /// Whether the location may be part of the object that `inst` has a pointer into.
+    /// A stand-in for the object that `inst` has a pointer into, to compare with the object of `like`.
     #[inline]
-    fn may_lie_in(&self, function: FunctionRef<'_>, inst: Inst, location: &Location, pointer: Value) -> bool {
+    fn whole_object(&self, function: FunctionRef<'_>, inst: Inst, pointer: Value, like: &Location) -> Location {
         let object = self.objects.of(function, pointer);
-        let (kind, time) = (ObjectKind::of(function, object), self.objects.time(inst));
-        let is_invalid_null =
-            pointer == bezoar_ir::Constant::NULL.into() && !function.null_is_valid(bezoar_ir::Type::PTR);
-        object == location.object
-            || !is_invalid_null && self.may_be_one_object(location, &Location { object, kind, time, ..*location })
+        Location { object, kind: ObjectKind::of(function, object), time: self.birth(inst, object), ..*like }
     }
 
-    /// Only a non-escaping slot that the instruction is not passed is safe. A second return from `setjmp` may come
-    /// after any escape, so the time does not matter.
+    /// No other thread can reach an object that has not escaped, so it is safe unless the instruction is passed it.
     fn is_affected_by_barrier(&self, function: FunctionRef<'_>, inst: Inst, location: &Location) -> bool {
         let is_passed = |&operand: &Value| self.objects.of(function, operand) == location.object;
-        let is_safe = location.kind == ObjectKind::Stack && self.never_escapes(location);
-        !is_safe || function.call(inst).is_some() || function.body.operands(inst).iter().any(is_passed)
+        !self.is_unescaped_at(location, inst)
+            || function.call(inst).is_some()
+            || function.body.operands(inst).iter().any(is_passed)
+    }
+}
+
+/// A `tail` call leaves its caller's slots alone.
+#[inline]
+fn spares_slots(function: FunctionRef<'_>, call: Inst, location: &Location) -> bool {
+    location.kind == ObjectKind::Stack && matches!(function.body.op(call), Op::Call(_, TailKind::Tail))
+}
+
+/// What the attributes of one argument allow a call to do through it.
+pub fn argument_access(function: FunctionRef<'_>, call: &Call<'_>, index: usize) -> MemoryAccess {
+    let context = function.context;
+    let sets =
+        [call.site.attributes, call.callee_attributes(context)].map(|list| context.parameter_attributes(list, index));
+    let has = |kind| sets.iter().any(|set| set.has(kind));
+    if has(AttributeKind::ByVal) {
+        return MemoryAccess::Read;
+    }
+    match (has(AttributeKind::ReadNone), has(AttributeKind::ReadOnly), has(AttributeKind::WriteOnly)) {
+        (true, ..) | (_, true, true) => MemoryAccess::None,
+        (_, true, _) => MemoryAccess::Read,
+        (_, _, true) => MemoryAccess::Write,
+        _ => MemoryAccess::ReadWrite,
     }
 }

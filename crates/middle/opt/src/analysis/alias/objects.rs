@@ -2,9 +2,12 @@
 //! own objects is first captured.
 //!
 //! An instruction's *time* is its index in reverse postorder. An escape inside a cycle counts from the start of the
-//! cycle, so no instruction with an earlier time can run after it.
+//! cycle, so no instruction with an earlier time can run after it. An object may escape for reading only, as it does when
+//! Rust passes a shared reference to it.
 
-use bezoar_ir::{AttributeKind, Block, Call, ConstantKind, Context, Id, Inst, Op, Table, Value, ValueKind};
+use bezoar_ir::{
+    AttributeKind, Block, Call, Constant, ConstantKind, Context, Id, Inst, Op, Table, Type, Value, ValueKind,
+};
 use smallvec::{SmallVec, smallvec};
 
 use crate::analysis::effects::{argument_has, result_has};
@@ -20,6 +23,8 @@ pub enum ObjectKind {
     NoAliasCall,
     /// A `noalias` or `byval` parameter.
     NoAliasParameter,
+    /// A `noalias` parameter that is also `readonly`, so that nothing writes to what is read through it.
+    ReadOnlyParameter,
     Global,
     /// A global that is never written.
     Constant,
@@ -42,7 +47,15 @@ impl ObjectKind {
             ValueKind::Parameter(index) => {
                 let attributes = function.parameter_attributes(index);
                 let is_exclusive = attributes.has(AttributeKind::NoAlias) || attributes.has(AttributeKind::ByVal);
-                if is_exclusive { Self::NoAliasParameter } else { Self::Parameter }
+                // While a coroutine is suspended, its caller may write.
+                let is_suspendable = || function.attributes().has(AttributeKind::PresplitCoroutine);
+                if !is_exclusive {
+                    Self::Parameter
+                } else if attributes.has(AttributeKind::ReadOnly) && !is_suspendable() {
+                    Self::ReadOnlyParameter
+                } else {
+                    Self::NoAliasParameter
+                }
             }
             _ => match object.as_global().and_then(|global| context.globals[global].as_variable()) {
                 Some(variable) if variable.constant => Self::Constant,
@@ -55,7 +68,7 @@ impl ObjectKind {
     /// Whether, until it escapes, only this function can name the object.
     #[inline]
     pub fn is_local(self) -> bool {
-        matches!(self, Self::Stack | Self::NoAliasCall | Self::NoAliasParameter)
+        matches!(self, Self::Stack | Self::NoAliasCall | Self::NoAliasParameter | Self::ReadOnlyParameter)
     }
 
     /// Whether the object differs from all other identified ones.
@@ -65,44 +78,64 @@ impl ObjectKind {
     }
 }
 
-const NEVER: u32 = u32::MAX;
+/// The time of an instruction that is unreachable, or newer than the analysis.
+const NEVER: u32 = u32::MAX - 1;
+
+/// From what time on an object may be read, and written, through pointers that are not plainly derived from it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Escape {
+    pub for_reading: u32,
+    pub for_writing: u32,
+}
+
+impl Escape {
+    /// Later even than [`NEVER`].
+    const NONE: Self = Self::at(u32::MAX);
+
+    const fn at(time: u32) -> Self {
+        Self { for_reading: time, for_writing: time }
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
 struct Entry {
     /// For a pointer that is derived from another, the object.
     object: Option<Value>,
     time: u32,
-    escape: u32,
+    escape: Escape,
 }
 
 #[derive(PartialEq)]
 pub(super) struct UnderlyingObjects {
     insts: Vec<Entry>,
-    parameter_escapes: Vec<u32>,
+    parameter_escapes: Vec<Escape>,
+    pub calls_setjmp: bool,
 }
 
 impl UnderlyingObjects {
     pub fn new(function: FunctionRef<'_>, cfg: &Cfg) -> Self {
         let body = function.body;
         let mut objects = Self {
-            insts: vec![Entry { object: None, time: NEVER, escape: NEVER }; body.inst_id_count()],
-            parameter_escapes: vec![NEVER; body.parameters.len()],
+            insts: vec![Entry { object: None, time: NEVER, escape: Escape::NONE }; body.inst_id_count()],
+            parameter_escapes: vec![Escape::NONE; body.parameters.len()],
+            calls_setjmp: false,
         };
         let order = cfg.reverse_postorder();
         let mut starts = Table::filled(0, body.block_id_count());
-        let (mut time, mut returns_twice) = (0, false);
+        let mut time = 0;
         for &block in order {
             starts[block] = time;
             for inst in body.insts(block) {
-                objects.insts[inst.index()] = Entry { object: objects.derive(function, inst), time, escape: NEVER };
-                returns_twice |=
+                objects.insts[inst.index()] =
+                    Entry { object: objects.derive(function, inst), time, escape: Escape::NONE };
+                objects.calls_setjmp |=
                     function.call(inst).is_some_and(|call| effects::returns_twice(function.context, &call));
                 time += 1;
             }
         }
         // The earliest time that a jump from this block or a later one leads back to, directly or not. A `longjmp`
         // may lead anywhere.
-        let (mut cycle_start, mut cycle) = (if returns_twice { 0 } else { NEVER }, Vec::<Block>::new());
+        let (mut cycle_start, mut cycle) = (if objects.calls_setjmp { 0 } else { NEVER }, Vec::<Block>::new());
         for &block in order.iter().rev() {
             cycle_start = cfg.successors(block).iter().map(|&next| starts[next]).fold(cycle_start, u32::min);
             if cycle_start > starts[block] {
@@ -144,13 +177,12 @@ impl UnderlyingObjects {
     }
 
     #[inline]
-    pub fn escape_time(&self, object: Value) -> Option<u32> {
-        let time = match object.kind() {
-            ValueKind::Inst(inst) => self.insts.get(inst.index()).map_or(0, |entry| entry.escape),
+    pub fn escape(&self, object: Value) -> Escape {
+        match object.kind() {
+            ValueKind::Inst(inst) => self.insts.get(inst.index()).map_or(Escape::at(0), |entry| entry.escape),
             ValueKind::Parameter(index) => self.parameter_escapes[index as usize],
-            _ => 0,
-        };
-        (time != NEVER).then_some(time)
+            _ => Escape::at(0),
+        }
     }
 
     fn derive(&self, function: FunctionRef<'_>, inst: Inst) -> Option<Value> {
@@ -162,7 +194,7 @@ impl UnderlyingObjects {
         }
     }
 
-    /// The one object that all the pointers merged by a phi or a select are derived from.
+    /// The one object that all the pointers merged by a phi or a select are derived from, apart from null.
     fn common_object(&self, function: FunctionRef<'_>, merge: Inst) -> Option<Value> {
         let body = function.body;
         let mut merges: SmallVec<[Inst; 8]> = smallvec![merge];
@@ -182,6 +214,7 @@ impl UnderlyingObjects {
                     Some(inst) if merges.contains(&inst) => {}
                     Some(inst) if matches!(body.op(inst), Op::Phi | Op::Select) => merges.push(inst),
                     Some(_) => return None,
+                    None if is_invalid_null(function, operand) => {}
                     None if common.is_some_and(|common| common != self.of(function, source)) => return None,
                     None => common = Some(self.of(function, source)),
                 }
@@ -209,69 +242,103 @@ impl UnderlyingObjects {
                 // Comparing addresses hands out no right to access memory.
                 Op::Binary(_) | Op::ICmp(_) | Op::Br | Op::CondBr | Op::Switch | Op::Ret => {}
                 Op::Load(access) if !access.volatile => {}
-                Op::Store(access) if !access.volatile => self.escape(function, operands[0], time),
+                Op::Store(access) if !access.volatile => self.note_escape(function, operands[0], time, || Capture::ALL),
                 Op::GetElementPtr { .. } if body[inst].ty.is_pointer() => {}
                 Op::Phi | Op::Select if body[inst].ty.is_pointer() => {
                     let own = self.of(function, inst.into());
                     for &operand in operands {
                         if self.of(function, operand) != own {
-                            self.escape(function, operand, time);
+                            self.note_escape(function, operand, time, || Capture::ALL);
                         }
                     }
                 }
+                Op::Phi => {}
                 _ => {
-                    let call = function.call(inst);
                     for (index, &operand) in operands.iter().enumerate() {
-                        let is_uncaptured =
-                            |call| index > 0 && is_provenance_uncaptured(function.context, &call, index - 1);
-                        if operand.as_constant().is_none()
-                            && function.type_of(operand).is_pointer()
-                            && !call.is_some_and(is_uncaptured)
-                        {
-                            self.escape(function, operand, time);
-                        }
+                        self.note_escape(function, operand, time, || match function.call(inst) {
+                            Some(call) if index > 0 => Capture::of(function.context, &call, index - 1),
+                            _ => Capture::ALL,
+                        });
                     }
                 }
             }
         }
     }
 
+    /// `capture` is only asked if `value` may point into one of the function's own objects.
     #[inline]
-    fn escape(&mut self, function: FunctionRef<'_>, pointer: Value, time: u32) {
-        if pointer.as_constant().is_some() {
+    fn note_escape(&mut self, function: FunctionRef<'_>, value: Value, time: u32, capture: impl FnOnce() -> Capture) {
+        if value.as_constant().is_some() {
             return;
         }
-        let escape = match self.of(function, pointer).kind() {
-            ValueKind::Inst(inst) => &mut self.insts[inst.index()].escape,
+        let escape = match self.of(function, value).kind() {
+            ValueKind::Inst(inst) => match function.body.op(inst) {
+                Op::Alloca { .. } | Op::Call(..) | Op::Invoke(_) | Op::CallBr(_) => {
+                    &mut self.insts[inst.index()].escape
+                }
+                _ => return,
+            },
             ValueKind::Parameter(index) => &mut self.parameter_escapes[index as usize],
             _ => return,
         };
-        *escape = time.min(*escape);
+        if escape.for_writing <= time || !function.type_of(value).is_pointer() {
+            return;
+        }
+        let capture = capture();
+        if capture.allows_reading() {
+            escape.for_reading = escape.for_reading.min(time);
+        }
+        if capture.allows_writing() {
+            escape.for_writing = time;
+        }
+    }
+}
+
+/// Whether `pointer` is null where no object can lie.
+#[inline]
+pub(super) fn is_invalid_null(function: FunctionRef<'_>, pointer: Value) -> bool {
+    pointer == Constant::NULL.into() && !function.null_is_valid(Type::PTR)
+}
+
+/// What an instruction may keep of a pointer, as the bits of the `captures` attribute.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Capture(u64);
+
+impl Capture {
+    pub const NONE: Self = Self(0);
+    pub const ADDRESS: Self = Self(0b0011_0011);
+    pub const ALL: Self = Self(0b1111_1111);
+
+    /// What a call keeps of an argument, or of a bundle's operand after them.
+    pub fn of(context: &Context, call: &Call<'_>, index: usize) -> Self {
+        if index >= call.arguments.len() {
+            return if call.intrinsic(context) == Some(bezoar_ir::Intrinsic::Assume) { Self::NONE } else { Self::ALL };
+        }
+        let stated =
+            |list| context.parameter_attributes(list, index).number(AttributeKind::Captures).unwrap_or(Self::ALL.0);
+        match stated(call.site.attributes) & stated(call.callee_attributes(context)) {
+            bits if bits != 0 && !argument_has(context, call, index, AttributeKind::ByVal) => Self(bits),
+            // Whatever its declaration says, the result points into the same object.
+            _ if call.intrinsic(context) == Some(bezoar_ir::Intrinsic::ExperimentalGcGetPointerBase) => Self::ALL,
+            _ => Self::NONE,
+        }
+    }
+
+    /// Whether more is learnt of the address than whether it is null.
+    pub fn observes_address(self) -> bool {
+        self.0 & 0b0010_0010 != 0
+    }
+
+    pub fn allows_reading(self) -> bool {
+        self.0 & 0b1100_1100 != 0
+    }
+
+    pub fn allows_writing(self) -> bool {
+        self.0 & 0b1000_1000 != 0
     }
 }
 
 /// Whether the right to access memory through an argument ends with the call.
 pub fn is_provenance_uncaptured(context: &Context, call: &Call<'_>, index: usize) -> bool {
-    const PROVENANCE: u64 = 0b1100_1100;
-    captures(context, call, index) & PROVENANCE == 0
-}
-
-/// Whether a call may learn more of an argument's address than whether it is null.
-pub fn observes_address(context: &Context, call: &Call<'_>, index: usize) -> bool {
-    const ADDRESS_BEYOND_NULL: u64 = 0b0010_0010;
-    captures(context, call, index) & ADDRESS_BEYOND_NULL != 0
-}
-
-/// The bits of the `captures` attribute that hold of an argument, or of a bundle's operand after them.
-fn captures(context: &Context, call: &Call<'_>, index: usize) -> u64 {
-    if index >= call.arguments.len() {
-        return if call.intrinsic(context) == Some(bezoar_ir::Intrinsic::Assume) { 0 } else { !0 };
-    }
-    let stated = |list| context.parameter_attributes(list, index).number(AttributeKind::Captures).unwrap_or(!0);
-    match stated(call.site.attributes) & stated(call.callee_attributes(context)) {
-        bits if bits != 0 && !argument_has(context, call, index, AttributeKind::ByVal) => bits,
-        // Whatever its declaration says, the result points into the same object.
-        _ if call.intrinsic(context) == Some(bezoar_ir::Intrinsic::ExperimentalGcGetPointerBase) => !0,
-        _ => 0,
-    }
+    !Capture::of(context, call, index).allows_reading()
 }

@@ -2,17 +2,21 @@
 //!
 //! The algorithm is dominator-based value numbering (Briggs, Cooper and Simpson, "Value Numbering", 1997), in one walk
 //! down the dominator tree. The hash table needs no scopes, because each hit is checked for dominance. Loads are
-//! handled in [`loads`]. `early-cse` is the same walk, but does not follow memory through joins.
+//! handled in [`loads`] and [`joins`]. `early-cse` is the same walk, but does not follow memory through joins.
 //!
-//! Needs the dominator tree and alias analysis. Preserves the control-flow graph.
+//! Needs the dominator tree and alias analysis. Preserves the control-flow graph, unless a load goes on a critical edge.
 
+mod history;
+mod joins;
 mod loads;
 
 use bezoar_ir::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::analysis::alias::{AliasAnalysis, MemoryOp};
+use self::history::History;
+use self::joins::EdgeCode;
+use crate::analysis::alias::{AliasAnalysis, Location};
 use crate::analysis::{Cfg, DominatorTree, Dominators, FunctionRef, PreservedAnalyses, Visit, effects};
 use crate::context::PassContext;
 use crate::utility::merge;
@@ -59,7 +63,11 @@ struct Gvn<'a> {
     /// The latest instruction with each key. One that does not dominate the walk never will again.
     computed: FxHashMap<Key, Inst>,
     /// What each block does to memory, as far as the walk has got in it.
-    memory_ops: SideTable<Block, Option<Vec<(Inst, MemoryOp)>>>,
+    history: History,
+    /// For each join, the phis that were made to hold what some location does there.
+    memory_phis: SideTable<Block, Vec<(Inst, Location)>>,
+    /// The loads that wait for their edges to be split.
+    edge_code: Vec<EdgeCode>,
     /// The addresses that were accessed so far, and without an offset the objects that were filled or begun.
     seen: FxHashSet<(Value, Option<i32>)>,
     reach: LoadReach,
@@ -75,6 +83,8 @@ fn number(pass: &mut PassContext<'_>, reach: LoadReach) -> PreservedAnalyses {
     let tree = pass.analysis::<DominatorTree>();
     let aliases = pass.analysis::<AliasAnalysis>();
     let entry = pass.body.entry();
+    // Enough room in the tables for most functions. Many ids are those of removed instructions.
+    let expected = pass.body.inst_id_count() / 4;
     let mut gvn = Gvn {
         context,
         global: pass.global,
@@ -85,9 +95,11 @@ fn number(pass: &mut PassContext<'_>, reach: LoadReach) -> PreservedAnalyses {
         dominators: &dominators,
         aliases: &aliases,
         replacements: Replacements::default(),
-        computed: FxHashMap::default(),
-        memory_ops: SideTable::default(),
-        seen: FxHashSet::default(),
+        computed: FxHashMap::with_capacity_and_hasher(expected, FxBuildHasher),
+        history: History::new(cfg.block_id_count(), expected),
+        memory_phis: SideTable::default(),
+        edge_code: Vec::new(),
+        seen: FxHashSet::with_capacity_and_hasher(expected / 2, FxBuildHasher),
         reach,
         removed: 0,
     };
@@ -96,13 +108,15 @@ fn number(pass: &mut PassContext<'_>, reach: LoadReach) -> PreservedAnalyses {
             gvn.block(block);
         }
     }
-    let Gvn { body, ssa, mut replacements, removed, .. } = gvn;
+    let Gvn { body, ssa, mut replacements, removed, edge_code, .. } = gvn;
     if removed > 0 {
         ssa.finish(body, &mut replacements);
         replacements.apply(body);
     }
+    let preserved = if edge_code.is_empty() { PreservedAnalyses::only::<Cfg>() } else { PreservedAnalyses::none() };
+    joins::place_on_edges(context, body, edge_code);
     pass.counters.add("instructions removed", removed);
-    PreservedAnalyses::only::<Cfg>().if_changed(removed > 0)
+    preserved.if_changed(removed > 0)
 }
 
 impl Gvn<'_> {
@@ -111,7 +125,7 @@ impl Gvn<'_> {
     }
 
     fn block(&mut self, block: Block) {
-        self.memory_ops[block] = Some(Vec::new());
+        self.history.begin(block);
         let mut next = self.body.first_inst(block);
         while let Some(inst) = next {
             next = self.body.next_inst(inst);

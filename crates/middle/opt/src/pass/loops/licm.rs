@@ -1,5 +1,6 @@
 //! `licm`: loop-invariant code motion and scalar promotion. Invariant instructions are hoisted to the preheader. A
-//! location that an innermost loop keeps loading and storing is held in a register while the loop runs.
+//! location that an innermost loop keeps loading and storing is held in a register while the loop runs. Its
+//! stores move to the exits if nothing could tell, and otherwise stay.
 //!
 //! Needs the loops and alias analysis. If it adds exit blocks it recomputes the control-flow graph, and so always
 //! leaves a current one.
@@ -58,6 +59,16 @@ struct Licm<'a> {
     aliases: &'a AliasAnalysis,
     memory_ops: Vec<(Inst, MemoryOp)>,
     speculates: bool,
+}
+
+/// The loads and stores of one location in a loop.
+struct Group {
+    accesses: Vec<Inst>,
+    pointer: Value,
+    ty: Type,
+    /// The least aligned of them.
+    access: Access,
+    may_sink_stores: bool,
 }
 
 /// A location's load before its loop, its accesses inside, and a store in each exit that has yet to get its value.
@@ -147,7 +158,7 @@ impl Licm<'_> {
                     .iter()
                     .any(|(inst, memory_op)| self.aliases.may_write(function, *inst, memory_op, &location))
         };
-        location.kind == ObjectKind::Constant || is_unmodified()
+        location.is_invariant || is_unmodified()
     }
 
     fn promote(&self, body: &mut Body) -> Vec<Promotion> {
@@ -155,93 +166,74 @@ impl Licm<'_> {
             return Vec::new();
         }
         let guaranteed = self.guaranteed(body);
-        let mut groups: Vec<(Location, Vec<Inst>)> = Vec::new();
+        let (mut seen, mut groups) = (Vec::<Location>::new(), Vec::new());
         for &(store, memory_op) in &self.memory_ops {
             if let MemoryOp::Store(location) = memory_op
-                && !groups.iter().any(|group| group.0.is_same_as(&location))
+                && !seen.iter().any(|other| other.is_same_as(&location))
             {
-                groups.extend(self.accesses(body, store, &location, &guaranteed).map(|accesses| (location, accesses)));
+                seen.push(location);
+                groups.extend(self.group(body, store, &location, &guaranteed));
             }
         }
-        groups.retain(|(location, accesses)| {
-            self.may_sink_stores(body, location, accesses) || accesses.iter().any(|&it| body[it].ty != Type::VOID)
-        });
         let has_room = |(from, to)| !edges::is_pad(body, to) && edges::can_retarget(body, from);
-        if groups.is_empty() || !self.loop_.exits().all(has_room) {
-            return Vec::new();
-        }
-        let Some(exits) = super::dedicate_exits(self.context, body, self.loop_) else { return Vec::new() };
-        let promotion = |(location, mut accesses): (Location, Vec<Inst>)| {
-            let sinks = self.may_sink_stores(body, &location, &accesses);
-            let access = accesses
-                .iter()
-                .filter_map(
-                    |&inst| if let Op::Load(access) | Op::Store(access) = body.op(inst) { Some(access) } else { None },
-                )
-                .min_by_key(|access| access.align)
-                .expect("there is a store");
-            let store =
-                *accesses.iter().find(|&&inst| matches!(body.op(inst), Op::Store(_))).expect("there is a store");
-            let [value, pointer] = body.first_operands(store);
-            let last = edges::terminator(body, self.loop_.preheader);
-            let ty = body.type_of(self.context, value);
-            accesses.insert(0, Builder::before(self.context, body, last).inst(Op::Load(access), ty, &[pointer]));
-            let leave = |&exit| {
-                let first = edges::insertion_point(body, exit).expect("an exit is no pad");
-                Builder::before(self.context, body, first).store(self.context.poison(ty).into(), pointer, access)
-            };
-            Promotion { accesses, stores: sinks.then(|| exits.iter().map(leave).collect()) }
-        };
-        groups.into_iter().map(promotion).collect()
+        let needs_exits = groups.iter().any(|group| group.may_sink_stores) && self.loop_.exits().all(has_room);
+        let exits = if needs_exits { super::dedicate_exits(self.context, body, self.loop_) } else { None };
+        groups.into_iter().filter_map(|group| self.begin_promotion(body, group, exits.as_deref())).collect()
     }
 
-    /// A store of another type may be to the same address, and must then be the one that memory is left with.
-    fn may_sink_stores(&self, body: &Body, location: &Location, accesses: &[Inst]) -> bool {
-        let mut others = self.memory_ops.iter().filter(|(inst, _)| !accesses.contains(inst));
-        !others.any(|(inst, memory_op)| {
-            self.aliases.may_write(self.function(body), *inst, memory_op, &location.of_any_type())
-        })
+    /// Adds the load before the loop, and the stores in its `exits`. `None` if that would gain nothing.
+    fn begin_promotion(&self, body: &mut Body, group: Group, exits: Option<&[Block]>) -> Option<Promotion> {
+        let Group { mut accesses, pointer, ty, access, may_sink_stores } = group;
+        let exits = if may_sink_stores { exits } else { None };
+        if exits.is_none() && accesses.iter().all(|&inst| matches!(body.op(inst), Op::Store(_))) {
+            return None;
+        }
+        let last = edges::terminator(body, self.loop_.preheader);
+        accesses.insert(0, Builder::before(self.context, body, last).inst(Op::Load(access), ty, &[pointer]));
+        let mut leave = |exit| {
+            let first = edges::insertion_point(body, exit).expect("an exit is no pad");
+            Builder::before(self.context, body, first).store(self.context.poison(ty).into(), pointer, access)
+        };
+        Some(Promotion { accesses, stores: exits.map(|exits| exits.iter().map(|&exit| leave(exit)).collect()) })
     }
 
     /// All the accesses of the location that `store` writes, if it may live in a register while the loop runs.
-    fn accesses(&self, body: &Body, store: Inst, location: &Location, guaranteed: &[Inst]) -> Option<Vec<Inst>> {
-        let Op::Store(access) = body.op(store) else { return None };
+    fn group(&self, body: &Body, store: Inst, location: &Location, guaranteed: &[Inst]) -> Option<Group> {
         let function = self.function(body);
         let [value, pointer] = body.first_operands(store);
         let ty = function.type_of(value);
         if !self.loop_.is_invariant(body, pointer) || self.context.is_aggregate(ty) {
             return None;
         }
-        let is_thread_local = location.kind == ObjectKind::Stack
-            && self.aliases.never_escapes(location)
-            && is_safe_to_load(function, pointer, ty, access.align);
-        if !is_thread_local && !guaranteed.contains(&store) {
-            return None; // a store that the program would not have made could race with another thread
+        let is_member = |&&(inst, memory_op): &&(Inst, MemoryOp)| {
+            let (other, other_type) = match memory_op {
+                MemoryOp::Load(other) => (other, body[inst].ty),
+                MemoryOp::Store(other) => (other, function.type_of(body.operands(inst)[0])),
+                _ => return false,
+            };
+            other.is_same_as(location) && other.has_same_type_as(location) && other_type == ty
+        };
+        let mut others = self.memory_ops.iter().filter(|it| !is_member(it));
+        if others.clone().any(|(inst, memory_op)| self.aliases.may_write(function, *inst, memory_op, location)) {
+            return None;
         }
-        let mut accesses = Vec::new();
-        for &(inst, memory_op) in &self.memory_ops {
-            match memory_op {
-                MemoryOp::Load(other)
-                    if other.is_same_as(location) && other.has_same_type_as(location) && body[inst].ty == ty =>
-                {
-                    accesses.push(inst)
-                }
-                MemoryOp::Store(other)
-                    if other.is_same_as(location)
-                        && other.has_same_type_as(location)
-                        && function.type_of(body.operands(inst)[0]) == ty =>
-                {
-                    accesses.push(inst)
-                }
-                _ if self.aliases.may_access(function, inst, &memory_op, location)
-                    || !(is_thread_local || memory_op.continues()) =>
-                {
-                    return None;
-                }
-                _ => {}
-            }
+        let accesses: Vec<Inst> = self.memory_ops.iter().filter(is_member).map(|&(inst, _)| inst).collect();
+        let access_of = |&inst: &Inst| if let Op::Load(it) | Op::Store(it) = body.op(inst) { Some(it) } else { None };
+        let access = accesses.iter().filter_map(access_of).min_by_key(|access| access.align)?;
+        let is_safe = is_safe_to_load(function, pointer, ty, access.align);
+        if !is_safe && !accesses.iter().any(|inst| guaranteed.contains(inst)) {
+            return None;
         }
-        Some(accesses)
+        // A store that the program would not have made could race with another thread.
+        let is_private = is_safe && location.kind == ObjectKind::Stack && self.aliases.is_unescaped_at(location, store);
+        // A store of another type may be to the same address, and must then be the one that memory is left with.
+        let could_tell = |(inst, memory_op): &(Inst, MemoryOp)| {
+            !(is_private || memory_op.continues())
+                || self.aliases.may_read(function, *inst, memory_op, location)
+                || self.aliases.may_write(function, *inst, memory_op, &location.of_any_type())
+        };
+        let may_sink_stores = (is_private || guaranteed.contains(&store)) && !others.any(could_tell);
+        Some(Group { accesses, pointer, ty, access, may_sink_stores })
     }
 }
 

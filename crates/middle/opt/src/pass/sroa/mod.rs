@@ -2,20 +2,25 @@
 //! into *partitions* at the ends of the slices, each partition gets a slot of its own, and `mem2reg` promotes those.
 //!
 //! A slot qualifies if all its uses are at constant offsets, and are loads, stores, lifetime markers, or copies and
-//! fills of a constant size. A slot whose address goes through a phi or a select does not qualify.
+//! fills of a constant size. Its address may also be given away on the way to a failure ([`failures`]). A slot whose
+//! address goes through a phi or a select does not qualify. Splitting a slot
+//! splits its copies, so the slots at their other ends are looked at again.
 //!
 //! Needs what `mem2reg` needs. Preserves the control-flow graph.
 
+mod failures;
 mod partitions;
 mod records;
 mod rewrite;
+mod scalars;
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
 
 use bezoar_ir::*;
 
 use super::mem2reg;
-use crate::analysis::{Cfg, FunctionRef, PreservedAnalyses};
+use crate::analysis::{Cfg, FunctionRef, PreservedAnalyses, Use};
 use crate::context::PassContext;
 
 const MAX_ROUNDS: usize = 8;
@@ -47,9 +52,44 @@ struct SlotData {
     alloca: Inst,
     size: u64,
     qualifies: bool,
+    is_pending: bool,
     slices: Vec<Slice>,
     /// The `getelementptr`s into it.
     addresses: Vec<Inst>,
+    /// The uses that need it in memory, and those after them in their blocks, each with its offset.
+    late_uses: Vec<(Use, u64)>,
+}
+
+impl SlotData {
+    fn new(alloca: Inst, size: u64) -> Self {
+        Self {
+            alloca,
+            size,
+            qualifies: true,
+            is_pending: false,
+            slices: Vec::new(),
+            addresses: Vec::new(),
+            late_uses: Vec::new(),
+        }
+    }
+
+    /// `must_fail` says whether the function cannot return after the use.
+    fn note_use(&mut self, function: FunctionRef<'_>, site: Use, offset: u64, must_fail: impl FnOnce() -> bool) {
+        let (body, inst) = (function.body, site.user);
+        let fits = |&(_, size): &(SliceKind, u64)| offset.checked_add(size).is_some_and(|end| end <= self.size);
+        let is_late = self.late_uses.last().is_some_and(|(last, _)| body.parent(last.user) == body.parent(inst));
+        match classify(function, inst, site.index as usize).filter(fits) {
+            Some((SliceKind::Marker { starts: true }, _)) if is_late => self.qualifies = false,
+            Some((kind, size)) if !is_late || kind == (SliceKind::Marker { starts: false }) => {
+                self.slices.push(Slice { inst, offset, size, kind })
+            }
+            Some(_) => self.late_uses.push((site, offset)),
+            None if failures::accepts_a_copy(function, site, self.size) && must_fail() => {
+                self.late_uses.push((site, offset))
+            }
+            None => self.qualifies = false,
+        }
+    }
 }
 
 struct Splitter<'a> {
@@ -58,7 +98,7 @@ struct Splitter<'a> {
     slots: Table<Slot, SlotData>,
     /// For a pointer into a slot, the slot and the offset.
     slot_offsets: SideTable<Inst, Option<(Slot, u64)>>,
-    /// The slots that have loads or stores, which give their partitions types. They are split first.
+    /// The slots to split next. At first, those that have loads or stores, which give their partitions types.
     pending: VecDeque<Slot>,
     replacements: Replacements,
     declarations: records::Declarations,
@@ -77,6 +117,7 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
             break;
         }
     }
+    changed |= scalars::simplify(pass.context, pass.body);
     PreservedAnalyses::only::<Cfg>().if_changed(changed)
 }
 
@@ -96,14 +137,22 @@ fn split(pass: &mut PassContext<'_>) -> usize {
         declarations: records::Declarations::default(),
     };
     splitter.collect_slices(global, &cfg);
+    let mut count = splitter.copy_for_failures(global, &cfg);
+    if !splitter.slots.values().iter().any(|data| data.qualifies) {
+        return 0;
+    }
     splitter.declarations = records::Declarations::new(splitter.body);
     let is_typed = |data: &SlotData| {
         data.slices.iter().any(|slice| matches!(slice.kind, SliceKind::Load(_) | SliceKind::Store(_)))
     };
-    splitter.pending.extend(splitter.slots.iter().filter(|(_, data)| is_typed(data)).map(|(slot, _)| slot));
+    for slot in splitter.slots.ids() {
+        if is_typed(&splitter.slots[slot]) {
+            splitter.enqueue(slot);
+        }
+    }
     let mut untyped = splitter.slots.ids();
-    let mut count = 0;
     while let Some(slot) = splitter.pending.pop_front().or_else(|| untyped.next()) {
+        splitter.slots[slot].is_pending = false;
         if splitter.slots[slot].qualifies {
             count += usize::from(splitter.split(slot));
         }
@@ -119,34 +168,24 @@ impl Splitter<'_> {
         self.slot_offsets[pointer.as_inst()?]
     }
 
+    fn enqueue(&mut self, slot: Slot) {
+        if !std::mem::replace(&mut self.slots[slot].is_pending, true) {
+            self.pending.push_back(slot);
+        }
+    }
+
     fn collect_slices(&mut self, global: Global, cfg: &Cfg) {
-        let (context, body) = (self.context, &*self.body);
-        let function = FunctionRef { context, global, body };
+        let function = FunctionRef { context: self.context, global, body: self.body };
+        let body = function.body;
+        let may_return = OnceCell::new();
         let unreachable = body.blocks().filter(|&block| !cfg.is_reachable(block));
-        for (block, inst) in cfg
-            .reverse_postorder()
-            .iter()
-            .copied()
-            .chain(unreachable)
-            .flat_map(|block| body.insts(block).map(move |inst| (block, inst)))
-        {
+        let blocks = cfg.reverse_postorder().iter().copied().chain(unreachable);
+        for (block, inst) in blocks.flat_map(|block| body.insts(block).map(move |inst| (block, inst))) {
             let (op, operands) = (body.op(inst), body.operands(inst));
-            if let Op::Alloca { allocated, swifterror: false, inalloca: false, .. } = op
-                && let Some(size) =
-                    context.as_u64(operands[0]).and_then(|count| context.alloc_size(allocated).checked_mul(count))
-                && block == body.entry()
-                && !function.is_scalable(allocated)
+            if block == body.entry()
+                && let Some(size) = slot_size(function, inst)
             {
-                self.slot_offsets[inst] = Some((
-                    self.slots.push(SlotData {
-                        alloca: inst,
-                        size,
-                        qualifies: true,
-                        slices: Vec::new(),
-                        addresses: Vec::new(),
-                    }),
-                    0,
-                ));
+                self.slot_offsets[inst] = Some((self.slots.push(SlotData::new(inst, size)), 0));
             }
             // A phi's operands may come later in this order, so phis are looked at afterwards.
             if op == Op::Phi {
@@ -155,6 +194,9 @@ impl Splitter<'_> {
             for (index, &operand) in operands.iter().enumerate() {
                 let Some((slot, offset)) = self.slot_offset(operand) else { continue };
                 let data = &mut self.slots[slot];
+                if !data.qualifies {
+                    continue;
+                }
                 if let Op::GetElementPtr { source } = op
                     && let Some(step) = function.constant_offset(body[inst].ty, source, operands[1..].iter().copied())
                     && cfg.is_reachable(block)
@@ -163,12 +205,8 @@ impl Splitter<'_> {
                     self.slot_offsets[inst] = Some((slot, offset.wrapping_add_signed(step)));
                     continue;
                 }
-                match classify(function, inst, index)
-                    .filter(|&(_, size)| offset.checked_add(size).is_some_and(|end| end <= data.size))
-                {
-                    Some((kind, size)) => data.slices.push(Slice { inst, offset, size, kind }),
-                    None => data.qualifies = false,
-                }
+                let must_fail = || !may_return.get_or_init(|| failures::blocks_that_may_return(body, cfg))[block];
+                data.note_use(function, Use { user: inst, index: index as u32 }, offset, must_fail);
             }
         }
         for &operand in body.blocks().flat_map(|block| body.phis(block)).flat_map(|phi| body.operands(phi)) {
@@ -177,6 +215,14 @@ impl Splitter<'_> {
             }
         }
     }
+}
+
+/// The size of an `alloca` that may be split.
+#[inline]
+fn slot_size(function: FunctionRef<'_>, inst: Inst) -> Option<u64> {
+    let Op::Alloca { allocated, swifterror: false, inalloca: false, .. } = function.body.op(inst) else { return None };
+    let count = function.context.as_u64(function.body.operands(inst)[0])?;
+    if function.is_scalable(allocated) { None } else { function.context.alloc_size(allocated).checked_mul(count) }
 }
 
 /// What an instruction does through its operand `index`, and to how many bytes.

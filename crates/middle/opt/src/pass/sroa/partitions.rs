@@ -23,22 +23,20 @@ impl Slice {
         if let SliceKind::Load(ty) | SliceKind::Store(ty) = self.kind { Some(ty) } else { None }
     }
 
+    fn is_read(&self) -> bool {
+        matches!(self.kind, SliceKind::Load(_) | SliceKind::CopyOut)
+    }
+
     pub(super) fn end(&self) -> u64 {
         self.offset + self.size
     }
 }
 
-/// Cuts at the ends of all slices, but never inside a pointer, a float or a vector. Unread bytes get no partition.
+/// Cuts at the ends of all slices, but never inside a pointer, a float or a vector. Bytes that are never read,
+/// or never written, get no partition.
 pub(super) fn cut(context: &Context, slices: &[Slice]) -> Option<Vec<Partition>> {
     let mut distinct: Vec<Slice> = slices.iter().copied().filter(|slice| slice.size > 0).collect();
-    let key = |slice: &Slice| {
-        (
-            slice.offset,
-            slice.size,
-            matches!(slice.kind, SliceKind::Load(_) | SliceKind::CopyOut),
-            slice.ty().map(|ty| rank(context, ty)),
-        )
-    };
+    let key = |slice: &Slice| (slice.offset, slice.size, slice.is_read(), slice.ty().map(|ty| rank(context, ty)));
     distinct.sort_by_key(key);
     distinct.dedup_by_key(|slice| (key(slice), slice.ty()));
     if distinct.len() > 8 * MAX_PARTITIONS {
@@ -55,7 +53,7 @@ pub(super) fn cut(context: &Context, slices: &[Slice]) -> Option<Vec<Partition>>
     let mut partitions = Vec::new();
     for &[start, end] in cuts.array_windows() {
         let inside = || distinct.iter().filter(|slice| slice.offset < end && start < slice.end());
-        if inside().any(|slice| matches!(slice.kind, SliceKind::Load(_) | SliceKind::CopyOut)) {
+        if inside().any(Slice::is_read) && !inside().all(Slice::is_read) {
             partitions.push(Partition {
                 offset: start,
                 size: end - start,

@@ -3,8 +3,9 @@
 use bezoar_ir::*;
 
 use super::partitions::{self, Partition};
-use super::{Slice, SliceKind, Slot, Splitter};
+use super::{Slice, SliceKind, Slot, SlotData, Splitter};
 use crate::utility::convert::{Lanes, extract_bytes, insert_bytes, reinterpret};
+use crate::utility::transfer::{self, AlignedPointer};
 
 /// The most scalars in an aggregate that is loaded or stored whole.
 const MAX_LEAVES: usize = 32;
@@ -26,7 +27,8 @@ impl Splitter<'_> {
         }
         let changed = self.split_aggregates(&mut slices);
         let is_useful = |partitions: &Vec<Partition>| {
-            partitions.iter().any(|partition| partition.ty.is_some()) || partitions.is_empty()
+            let kept: u64 = partitions.iter().map(|partition| partition.size).sum();
+            partitions.iter().any(|partition| partition.ty.is_some()) || kept < self.slots[slot].size.max(1)
         };
         let is_flat = slices.iter().all(|slice| slice.ty().is_none_or(|ty| !self.context.is_aggregate(ty)));
         let partitions = if is_flat { partitions::cut(self.context, &slices) } else { None };
@@ -65,6 +67,9 @@ impl Splitter<'_> {
         let slot = Builder::before(context, self.body, original).value(op, ty, &[context.int(Type::I32, 1).into()]);
         if !name.is_empty() {
             self.body.set_name(slot, &[&name, format!(".{}", partition.offset).as_bytes()].concat());
+        }
+        if let (None, Some(alloca)) = (partition.ty, slot.as_inst()) {
+            self.slot_offsets[alloca] = Some((self.slots.push(SlotData::new(alloca, partition.size)), 0));
         }
         slot
     }
@@ -130,9 +135,6 @@ impl Splitter<'_> {
     fn add_slice(&mut self, pointer: Value, inst: Inst, size: u64, kind: SliceKind) {
         if let Some((slot, offset)) = self.slot_offset(pointer) {
             self.slots[slot].slices.push(Slice { inst, offset, size, kind });
-            if matches!(kind, SliceKind::Load(_) | SliceKind::Store(_)) && self.pending.back() != Some(&slot) {
-                self.pending.push_back(slot);
-            }
         }
     }
 
@@ -142,10 +144,10 @@ impl Splitter<'_> {
         match slice.kind {
             SliceKind::Marker { starts } => {
                 let marker = if starts { Intrinsic::LifetimeStart } else { Intrinsic::LifetimeEnd };
-                partitions
-                    .iter()
-                    .filter(|(partition, _)| starts || partition.ty.is_none())
-                    .for_each(|&(_, slot)| _ = builder.intrinsic(marker, Type::VOID, &[slot]));
+                for &(_, slot) in partitions.iter().filter(|(partition, _)| starts || partition.ty.is_none()) {
+                    let made = Builder::before(context, self.body, inst).intrinsic(marker, Type::VOID, &[slot]);
+                    self.add_slice(slot, made.as_inst().expect("a call is an instruction"), 0, slice.kind);
+                }
             }
             SliceKind::Load(ty) => {
                 let value = read(&mut builder, partitions, slice.offset, ty);
@@ -156,7 +158,11 @@ impl Splitter<'_> {
                 write(&mut builder, partitions, slice.offset, value);
             }
             SliceKind::Fill | SliceKind::CopyIn | SliceKind::CopyOut => {
-                partitions.iter().for_each(|partition| self.move_block(slice, partition))
+                partitions.iter().for_each(|partition| self.move_block(slice, partition));
+                let other = self.body.operands(inst)[if slice.kind == SliceKind::CopyOut { 1 } else { 2 }];
+                if let Some((slot, _)) = self.slot_offset(other) {
+                    self.enqueue(slot);
+                }
             }
         }
     }
@@ -168,11 +174,8 @@ impl Splitter<'_> {
         let other_index = if slice.kind == SliceKind::CopyOut { 0 } else { 1 };
         let (other, is_fill) = (self.body.operands(inst)[1 + other_index], slice.kind == SliceKind::Fill);
         let other = if is_fill { other } else { self.offset(inst, other, start - slice.offset) };
-        let stated = self
-            .body
-            .as_call(context, inst)
-            .and_then(|call| context.parameter_attributes(call.site.attributes, other_index).align());
-        let access = Access::plain(stated.unwrap_or(Align::ONE).at_offset(start - slice.offset));
+        let stated = AlignedPointer::argument(context, self.body, inst, other_index).align;
+        let access = Access::plain(stated.at_offset(start - slice.offset));
         let mut builder = Builder::before(context, self.body, inst);
         let ty = partition.ty.map(|ty| if size == partition.size { ty } else { Type::int(8 * size as u32) });
         let (made, kind) = match (slice.kind, ty) {
@@ -197,17 +200,17 @@ impl Splitter<'_> {
             }
             (kind, None) => {
                 let length = builder.int(Type::I64, size as i64);
-                let pointers = if kind == SliceKind::CopyOut { [other, slot] } else { [slot, other] };
-                let intrinsic = if is_fill { Intrinsic::Memset } else { Intrinsic::Memcpy };
-                let call = builder.intrinsic(
-                    intrinsic,
-                    Type::VOID,
-                    &[pointers[0], pointers[1], length, Constant::FALSE.into()],
-                );
-                (
-                    call.as_inst().expect("a call is an instruction"),
-                    if kind == SliceKind::CopyOut { SliceKind::CopyIn } else { SliceKind::CopyOut },
-                )
+                let own = AlignedPointer { pointer: slot, align: partition_access(&builder, slot).align };
+                let outer = AlignedPointer { pointer: other, align: access.align };
+                let (call, mirrored) = match kind {
+                    SliceKind::Fill => (transfer::fill(&mut builder, own, other, length), kind),
+                    SliceKind::CopyIn => {
+                        (transfer::copy(&mut builder, Intrinsic::Memcpy, own, outer, length), SliceKind::CopyOut)
+                    }
+                    _ => (transfer::copy(&mut builder, Intrinsic::Memcpy, outer, own, length), SliceKind::CopyIn),
+                };
+                self.add_slice(slot, call, size, kind);
+                (call, mirrored)
             }
         };
         self.add_slice(other, made, size, kind);
