@@ -34,6 +34,21 @@ pub fn argument_has(context: &Context, call: &Call<'_>, index: usize, kind: Attr
     lists.into_iter().any(|list| context.parameter_attributes(list, index).has(kind))
 }
 
+/// What a call may do through one of its pointer arguments.
+pub fn argument_access(context: &Context, call: &Call<'_>, index: usize) -> MemoryAccess {
+    use AttributeKind::*;
+    let lists = [call.site.attributes, call.callee_attributes(context)];
+    let sets = lists.map(|list| context.parameter_attributes(list, index));
+    let has = |kind| sets.iter().any(|set| set.has(kind));
+    if has(ByVal) {
+        return MemoryAccess::Read;
+    }
+    let possible = call_memory(context, call).at(MemoryLocation::Argument);
+    let reads = possible.reads() && !has(ReadNone) && !has(WriteOnly);
+    let writes = possible.writes() && !has(ReadNone) && !has(ReadOnly);
+    MemoryAccess::ALL[usize::from(reads) | usize::from(writes) << 1]
+}
+
 /// Whether the call or its callee gives the result this attribute.
 pub fn result_has(context: &Context, call: &Call<'_>, kind: AttributeKind) -> bool {
     let lists = [call.site.attributes, call.callee_attributes(context)];

@@ -237,7 +237,8 @@ impl Finder<'_> {
 fn freed_pointer(function: FunctionRef<'_>, inst: Inst) -> Option<Value> {
     const FREE: u64 = 4;
     let (context, call) = (function.context, function.call(inst)?);
-    if context.function_attributes(call.callee_attributes(context)).number(AttributeKind::AllocKind)? & FREE == 0 {
+    let kind = context.function_attributes(call.callee_attributes(context)).number(AttributeKind::AllocKind)?;
+    if kind & FREE == 0 || call.has(context, AttributeKind::NoBuiltin) {
         return None;
     }
     let is_freed = |&index: &usize| effects::argument_has(context, &call, index, AttributeKind::AllocPtr);

@@ -10,7 +10,7 @@ use bezoar_ir::{
 
 use super::objects::is_invalid_null;
 use super::{AliasAnalysis, Location, ObjectKind};
-use crate::analysis::effects::{always_continues, argument_has, call_memory, returns_twice};
+use crate::analysis::effects::{always_continues, argument_access, argument_has, call_memory, returns_twice};
 use crate::analysis::{Cfg, FunctionRef};
 
 /// How an instruction accesses memory.
@@ -197,7 +197,7 @@ impl AliasAnalysis {
                 && (!access.writes() || self.may_write_through(&object, location))
         };
         call.arguments.iter().enumerate().any(|(index, &argument)| {
-            may_point_there(argument) && argument_access(function, &call, index) as u8 & access as u8 != 0
+            may_point_there(argument) && argument_access(function.context, &call, index) as u8 & access as u8 != 0
         })
     }
 
@@ -221,21 +221,4 @@ impl AliasAnalysis {
 #[inline]
 fn spares_slots(function: FunctionRef<'_>, call: Inst, location: &Location) -> bool {
     location.kind == ObjectKind::Stack && matches!(function.body.op(call), Op::Call(_, TailKind::Tail))
-}
-
-/// What the attributes of one argument allow a call to do through it.
-pub fn argument_access(function: FunctionRef<'_>, call: &Call<'_>, index: usize) -> MemoryAccess {
-    let context = function.context;
-    let sets =
-        [call.site.attributes, call.callee_attributes(context)].map(|list| context.parameter_attributes(list, index));
-    let has = |kind| sets.iter().any(|set| set.has(kind));
-    if has(AttributeKind::ByVal) {
-        return MemoryAccess::Read;
-    }
-    match (has(AttributeKind::ReadNone), has(AttributeKind::ReadOnly), has(AttributeKind::WriteOnly)) {
-        (true, ..) | (_, true, true) => MemoryAccess::None,
-        (_, true, _) => MemoryAccess::Read,
-        (_, _, true) => MemoryAccess::Write,
-        _ => MemoryAccess::ReadWrite,
-    }
 }

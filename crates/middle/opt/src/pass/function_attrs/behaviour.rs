@@ -82,7 +82,7 @@ impl Behaviour {
         self.memory.0 |= effects.with(MemoryLocation::Argument, effects.at(MemoryLocation::Other)).0;
         for (index, &argument) in call.arguments.iter().enumerate() {
             if context.lane_type(function.type_of(argument)).is_pointer() {
-                self.access_through(function, argument, argument_access(context, call, index));
+                self.access_through(function, argument, effects::argument_access(context, call, index));
             }
         }
     }
@@ -105,18 +105,6 @@ impl Behaviour {
             };
         }
     }
-}
-
-/// What a call may do through one of its pointer arguments.
-pub(super) fn argument_access(context: &Context, call: &Call<'_>, index: usize) -> MemoryAccess {
-    let has = |kind| effects::argument_has(context, call, index, kind);
-    if has(ByVal) {
-        return MemoryAccess::Read;
-    }
-    let possible = effects::call_memory(context, call).at(MemoryLocation::Argument);
-    let reads = possible.reads() && !has(ReadNone) && !has(WriteOnly);
-    let writes = possible.writes() && !has(ReadNone) && !has(ReadOnly);
-    MemoryAccess::ALL[usize::from(reads) | usize::from(writes) << 1]
 }
 
 /// The values that a pointer may be derived from by offsets, phis and selects. `None` if there are too many.

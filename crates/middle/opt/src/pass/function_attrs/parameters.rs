@@ -3,7 +3,6 @@
 use bezoar_ir::AttributeKind::*;
 use bezoar_ir::*;
 
-use super::behaviour::argument_access;
 use crate::analysis::{FunctionRef, Use, Uses, effects};
 
 /// How many uses of one parameter are followed.
@@ -108,7 +107,7 @@ impl PointerUse {
         }
         // That a pointer at an offset is null tells more than that this one is.
         self.captures |= otherwise << 4 | otherwise | if captures & ADDRESS == 0 { 0 } else { ADDRESS };
-        let access = argument_access(context, &call, index);
+        let access = effects::argument_access(context, &call, index);
         self.reads |= access.reads() || captures & READ_PROVENANCE != 0;
         self.writes |= access.writes();
         Some(())

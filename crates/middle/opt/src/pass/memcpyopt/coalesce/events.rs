@@ -5,7 +5,7 @@ use std::ops::Range;
 use bezoar_ir::*;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::alias::{AliasAnalysis, Capture, Location, MemoryOp, ObjectKind, argument_access};
+use crate::analysis::alias::{AliasAnalysis, Capture, Location, MemoryOp, ObjectKind};
 use crate::analysis::{Cfg, FunctionRef, MAX_OFFSET, dereferenceable_bytes, effects};
 
 id! {
@@ -228,12 +228,12 @@ impl Collector<'_> {
             MemoryOp::Lifetime { slot, starts } => {
                 self.add(inst, slot, None, if starts { EventKind::Start } else { EventKind::End })
             }
-            MemoryOp::Call { arguments, .. } => self.visit_call(inst, arguments),
+            MemoryOp::Call { .. } => self.visit_call(inst),
             MemoryOp::Barrier => function.body.operands(inst).iter().for_each(|&operand| self.pin(operand)),
         }
     }
 
-    fn visit_call(&mut self, inst: Inst, through_arguments: MemoryAccess) {
+    fn visit_call(&mut self, inst: Inst) {
         let function = self.function;
         let Some(call) = function.call(inst) else { return };
         // What an intrinsic says of a slot may hold of that slot alone, as with `llvm.invariant.start`.
@@ -243,8 +243,8 @@ impl Collector<'_> {
         self.pin(call.callee);
         for (index, &argument) in call.arguments.iter().enumerate() {
             if self.object(argument).is_some() {
-                let access = argument_access(function, &call, index) as usize & through_arguments as usize;
-                self.add(inst, argument, None, EventKind::Access(MemoryAccess::ALL[access]));
+                let access = effects::argument_access(function.context, &call, index);
+                self.add(inst, argument, None, EventKind::Access(access));
                 self.capture(inst, argument, Capture::of(function.context, &call, index));
             }
         }
@@ -256,7 +256,7 @@ impl Collector<'_> {
         let operands = function.body.operands(inst);
         match function.body.op(inst) {
             Op::Binary(_) | Op::Br | Op::CondBr | Op::Switch => {}
-            Op::Call(..) | Op::Invoke(_) => self.visit_call(inst, MemoryAccess::None),
+            Op::Call(..) | Op::Invoke(_) => self.visit_call(inst),
             // The caller goes on, and may look at what it passed.
             Op::Resume => self.foreign_accesses += 1,
             Op::ICmp(predicate) => {
