@@ -80,8 +80,10 @@ impl Planner<'_> {
         let mut queue: VecDeque<_> = used.filter(|it| !it.is(Flags::DEFINED)).map(|it| (&*it.name, BUDGET)).collect();
         let mut imports = BTreeMap::<usize, Import>::new();
         while let Some((name, budget)) = queue.pop_front() {
-            let is_new = seen.insert(name);
-            let (true, Some(&Some((exporter, root)))) = (is_new, self.definers.get(name)) else { continue };
+            if !seen.insert(name) {
+                continue;
+            }
+            let Some(&Some((exporter, root))) = self.definers.get(name) else { continue };
             let symbols = &self.modules[exporter].summary.symbols;
             let closure = self.closures.entry((exporter, root)).or_insert_with(|| Closure::new(symbols, root));
             let Some(closure) = closure.as_ref().filter(|closure| closure.size <= budget) else { continue };

@@ -51,8 +51,10 @@ pub fn fat(compiler: &Compiler<'_>, members: &mut [Member], exports: &Exports<'_
     modules.sort_by_key(|module| module.unit.member);
     modules.iter().for_each(|module| members[module.unit.member].is_lazy = false);
     for index in needed {
-        // The code that refers to it may be dead.
-        members[index].is_lazy &= !members[index].contents().is_some_and(|it| resolution::acts_unasked(it));
+        // The code that makes the linker take it may be dead.
+        if members[index].contents().is_some_and(|bytes| resolution::acts_unasked(bytes)) {
+            members[index].is_lazy = false;
+        }
     }
     fat::compile(compiler, members, modules, exports)
 }

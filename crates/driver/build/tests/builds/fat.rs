@@ -53,6 +53,7 @@ fn embedded_bitcode_is_merged_if_it_can_stand_for_its_object() {
     let main = project.module("main.o", MAIN);
     let (plain, runtime) = ("define i32 @value() { ret i32 1 }", r#"define i32 @value() "no-builtins" { ret i32 1 }"#);
     let unsupported = r#"define spir_func i32 @odd() noinline { ret i32 1 }
+        @exported = global ptr @odd
         define i32 @value() { %value = call spir_func i32 @odd() ret i32 %value }"#;
     // The bitcode gives 1, and the machine code 2.
     for (name, section, text, more, status) in [
