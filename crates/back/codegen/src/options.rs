@@ -15,6 +15,12 @@ pub struct Options {
     /// Whether each function, and each variable, gets a section of its own, so that the linker can drop it.
     pub function_sections: bool,
     pub data_sections: bool,
+    /// Whether those sections keep the usual names, such as `.text`, which saves room.
+    pub shares_section_names: bool,
+    /// Whether variables that start as zeros go to `.data` too, and not to `.bss`.
+    pub keeps_zeros_in_data: bool,
+    /// Whether ELF's constructors and destructors are listed in `.ctors` and `.dtors`, as before `.init_array`.
+    pub uses_ctors: bool,
     /// In place of the module's flags `Code Model` and `Large Data Threshold`.
     pub code_model: Option<CodeModel>,
     pub large_data_threshold: Option<u64>,

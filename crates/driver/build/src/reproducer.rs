@@ -40,6 +40,9 @@ fn for_llc(options: &Options) -> Vec<String> {
         ("exception-model=sjlj", options.exception_model == Some(ExceptionModel::SetjmpLongjmp)),
         ("function-sections", options.function_sections),
         ("data-sections", options.data_sections),
+        ("unique-section-names=false", options.shares_section_names),
+        ("nozero-initialized-in-bss", options.keeps_zeros_in_data),
+        ("use-ctors", options.uses_ctors),
         ("tailcallopt", options.guarantees_tail_calls),
     ]);
     words.extend(options.code_model.map(|model| format!("--code-model={model}")));

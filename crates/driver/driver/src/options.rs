@@ -37,6 +37,12 @@ pub struct Options {
     pub function_sections: bool,
     /// The same for each variable.
     pub data_sections: bool,
+    /// Whether those sections keep the usual names, such as `.text`, which saves room.
+    pub shares_section_names: bool,
+    /// Whether variables that start as zeros go to `.data` too, and not to `.bss`.
+    pub keeps_zeros_in_data: bool,
+    /// Whether ELF's constructors and destructors are listed in `.ctors` and `.dtors`, as before `.init_array`.
+    pub uses_ctors: bool,
     /// Whether `fastcc` guarantees tail calls as `tailcc` does, which changes the convention.
     pub guarantees_tail_calls: bool,
     /// Whether the module's debug information goes into the object.
@@ -62,6 +68,9 @@ impl Default for Options {
             exception_model: None,
             function_sections: false,
             data_sections: false,
+            shares_section_names: false,
+            keeps_zeros_in_data: false,
+            uses_ctors: false,
             guarantees_tail_calls: false,
             debug_information: true,
         }
@@ -89,6 +98,9 @@ impl Options {
             features: self.features.clone(),
             function_sections: self.function_sections,
             data_sections: self.data_sections,
+            shares_section_names: self.shares_section_names,
+            keeps_zeros_in_data: self.keeps_zeros_in_data,
+            uses_ctors: self.uses_ctors,
             code_model: self.code_model,
             large_data_threshold: self.large_data_threshold,
             guarantees_tail_calls: self.guarantees_tail_calls,

@@ -50,6 +50,15 @@ pub struct Machine {
     /// The same for each variable
     #[arg(long)]
     data_sections: bool,
+    /// With `false`, those sections keep the usual names, such as `.text`
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    unique_section_names: Option<bool>,
+    /// Put variables that start as zeros into `.data`
+    #[arg(long)]
+    nozero_initialized_in_bss: bool,
+    /// List constructors in `.ctors`, and not in `.init_array`
+    #[arg(long)]
+    use_ctors: bool,
     /// Make every tail call between `fastcc` functions a jump, which changes that convention
     #[arg(long)]
     tailcallopt: bool,
@@ -100,6 +109,9 @@ impl Machine {
             },
             function_sections: self.function_sections,
             data_sections: self.data_sections,
+            shares_section_names: self.unique_section_names == Some(false),
+            keeps_zeros_in_data: self.nozero_initialized_in_bss,
+            uses_ctors: self.use_ctors,
             guarantees_tail_calls: self.tailcallopt,
             ..self.target.into_options()
         }

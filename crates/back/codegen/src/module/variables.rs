@@ -3,6 +3,7 @@
 use bezoar_asm::{Isa, Section, SymbolKind, Unit};
 use bezoar_ir::{Align, Constant, Global, GlobalData, GlobalKind, Linkage, Result};
 
+use crate::support::Targets;
 use crate::{ModuleInfo, Offset};
 
 /// The priority of a constructor that has none.
@@ -78,7 +79,7 @@ fn variable<I: Isa>(module_info: &ModuleInfo, global: Global, value: Constant, u
 }
 
 /// Writes the entries of `@llvm.global_ctors` or `@llvm.global_dtors`.
-fn routines<I: Isa>(module_info: &ModuleInfo, list: Constant, array: Section, unit: &mut Unit<I>) -> Result<()> {
+fn routines<I: Isa>(module_info: &ModuleInfo, list: Constant, mut array: Section, unit: &mut Unit<I>) -> Result<()> {
     let context = module_info.context;
     let priority = |entry| {
         let stated = context.element(entry, 0).and_then(|priority| context.as_u64(priority));
@@ -89,9 +90,16 @@ fn routines<I: Isa>(module_info: &ModuleInfo, list: Constant, array: Section, un
     let mut entries: Vec<_> = entries.map_while(|entry| Some((entry, routine(entry)?))).collect();
     // Mach-O has only one section for them all.
     entries.sort_by_key(|&(entry, _)| priority(entry));
+    // The older lists are run in the opposite direction.
+    let is_reversed = module_info.options.uses_ctors && module_info.target != Targets::IOS;
+    if is_reversed {
+        array = Section::named(if array == Section::INIT_ARRAY { b".ctors" } else { b".dtors" });
+        entries.reverse();
+    }
     for (entry, routine) in entries {
         let mut section = match priority(entry) {
             DEFAULT_PRIORITY => array.clone(),
+            priority if is_reversed => array.with_suffix(format!("{:05}", DEFAULT_PRIORITY - priority).as_bytes()),
             priority => array.with_suffix(priority.to_string().as_bytes()),
         };
         // The routine runs only if the data that it belongs to is ours, and is kept.

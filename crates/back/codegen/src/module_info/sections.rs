@@ -33,7 +33,8 @@ impl ModuleInfo<'_> {
         let (context, data) = (self.context, &self.context.globals[global]);
         let variable = data.as_variable().expect("only a variable has a value");
         let is_constant = variable.constant && !variable.externally_initialised;
-        let is_blank = data.section.is_none() && (context.is_zero(value) || context.is_undef_or_poison(value));
+        let may_be_blank = data.section.is_none() && !self.options.keeps_zeros_in_data;
+        let is_blank = may_be_blank && (context.is_zero(value) || context.is_undef_or_poison(value));
         // What `#pragma clang section` has chosen.
         let chosen = |key| context.attributes(variable.attributes).string(key);
         let is_large = self.target == Targets::X86 && variable.code_model == Some(CodeModel::Large);
@@ -137,6 +138,9 @@ impl ModuleInfo<'_> {
     }
 
     fn named_after(&self, global: Global, usual: &Section) -> Section {
+        if self.options.shares_section_names && self.target != Targets::IOS {
+            return Section { unique: Some(self.ordinal(global)), ..usual.clone() };
+        }
         usual.with_suffix(self.symbols.name(self.symbol(global)))
     }
 

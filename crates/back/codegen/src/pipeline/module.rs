@@ -135,7 +135,9 @@ impl<'a, B: Backend> Compiler<'a, B> {
     fn fill(&self, task: Task<'_>, mut unit: Unit<'a, B::Isa>) -> Result<Filled<'a, B>> {
         let position = task.position(self.module_info.context);
         let debug_info = self.run(task, &mut unit).map_err(|error| error.or_at(position))?;
-        unit.take_warnings().into_iter().for_each(|text| self.module_info.context.warn(Error::new(position, text)));
+        for text in unit.take_warnings() {
+            self.module_info.context.warn(Error::new(position, format!("the assembly says: {text}")));
+        }
         Ok((unit, debug_info))
     }
 
@@ -194,7 +196,9 @@ impl<'a, B: Backend> Compiler<'a, B> {
             notes::sign(&mut last);
         }
         units.push(last);
-        bezoar_asm::join(module_info.symbols, self.mode, &module_info.context.source_filename, units).map_err(|error| {
+        // With its folder, the source's name would make the object depend on where it was built.
+        let source = module_info.context.source_filename.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+        bezoar_asm::join(module_info.symbols, self.mode, source, units).map_err(|error| {
             let position = error.unit.and_then(|number| positions.get(number as usize).copied());
             crate::from_assembler(error).or_at(position.unwrap_or_default())
         })
