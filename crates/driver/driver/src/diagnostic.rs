@@ -56,7 +56,8 @@ pub(crate) fn resolve(
         positions.push(error.position);
         positions.extend(error.notes.iter().map(|&(position, _)| position));
     }
-    let origins = module.map(|module| origin::find(module, &positions)).unwrap_or_default();
+    let mut origins = module.map(|module| origin::find(module, &positions)).unwrap_or_default();
+    origin::name_vanished(&mut origins, sources);
     let label = |position: Position, text: &String| Label {
         text: text.clone(),
         location: sources.locate(position),

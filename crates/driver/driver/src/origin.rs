@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use bezoar_ir::{Context, Field, Metadata, Module, Position};
-use bezoar_text::Excerpts;
+use bezoar_text::{Excerpts, ReadOptions};
+
+use crate::sources::Sources;
 
 #[derive(Clone, Debug, Default)]
 pub struct Origin {
@@ -41,6 +43,25 @@ pub(crate) fn find(module: &Module, positions: &[Position]) -> HashMap<Position,
         }
     }
     origins
+}
+
+/// Code generation uses the bodies up. So the function that held an instruction is found by reading its bitcode again.
+pub(crate) fn name_vanished(origins: &mut HashMap<Position, Origin>, sources: &Sources) {
+    let vanished: Vec<_> = origins.iter().filter(|(_, origin)| origin.global.is_none()).map(|(&it, _)| it).collect();
+    for source in sources.iter() {
+        let range = source.base..source.base + source.bytes().len() as u32;
+        let is_inside = |position: &Position| position.offset().is_some_and(|offset| range.contains(&offset));
+        if !vanished.iter().any(is_inside) || !bezoar_bitcode::is_bitcode(source.bytes()) {
+            continue;
+        }
+        let options = ReadOptions { base: source.base, ..ReadOptions::default() };
+        let Ok(module) = bezoar_bitcode::read(source.bytes(), &options) else { continue };
+        for (position, Origin { global, .. }) in find(&module, &vanished) {
+            if is_inside(&position) {
+                origins.insert(position, Origin { global, ..Origin::default() });
+            }
+        }
+    }
 }
 
 fn source_line(context: &Context, location: Metadata) -> Option<SourceLine> {
