@@ -39,8 +39,16 @@ fn no_dependency_points_the_wrong_way() {
 /// driver.
 #[test]
 fn front_ends_do_not_bypass_the_driver() {
-    let allowed =
-        ["bezoar-build", "bezoar-driver", "bezoar-ir", "bezoar-text", "bezoar-opt", "bezoar-check", "bezoar-view"];
+    let allowed = [
+        "bezoar-build",
+        "bezoar-cc",
+        "bezoar-driver",
+        "bezoar-ir",
+        "bezoar-text",
+        "bezoar-opt",
+        "bezoar-check",
+        "bezoar-view",
+    ];
     let is_front_end = |package: &Package| layer(package.manifest_path.as_std_path()) == Some(LAYERS.len() - 1);
     for package in packages().into_iter().filter(is_front_end) {
         for dependency in package.dependencies.iter().filter(|dependency| dependency.path.is_some()) {

@@ -46,7 +46,7 @@ impl Jobs {
     }
 
     /// The same, with no more threads than so many bytes of bitcode can keep busy.
-    pub(crate) fn run_for<T: Send>(&self, bytes: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    pub fn run_for<T: Send>(&self, bytes: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         if bezoar_driver::is_worker_thread() {
             return work();
         }

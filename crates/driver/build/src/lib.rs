@@ -14,9 +14,10 @@ mod link;
 mod lto;
 mod messages;
 mod outputs;
-mod reproducer;
+pub mod reproducer;
 
 pub use cache::Cache;
 pub use compiler::{Compiler, Exports, Fallback, Lto};
 pub use jobs::Jobs;
 pub use key::identity;
+pub use messages::attribute;

@@ -18,6 +18,7 @@ mod values;
 mod verdicts;
 mod version;
 mod watch;
+mod wrappers;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -54,6 +55,9 @@ struct Arguments {
 fn main() -> ExitCode {
     signals::end_on_closed_pipe();
     panics::keep_quiet();
+    if let Some(status) = wrappers::run() {
+        return status;
+    }
     let words = spellings::normalise(Arguments::command(), std::env::args_os());
     let arguments = parse(&words).unwrap_or_else(|error| message::refuse_usage(&error, &words));
     let format = arguments.message_format;

@@ -1,13 +1,16 @@
 //! Ending tidily on a signal.
 
-use std::ffi::{CString, c_char, c_int};
+use std::ffi::{CStr, CString, c_char, c_int};
+use std::mem::offset_of;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 /// The temporary files that exist now. No command has more at once.
-static TEMPORARY: [AtomicPtr<c_char>; 4] = [const { AtomicPtr::new(null_mut()) }; 4];
+static FILES: [AtomicPtr<c_char>; 4] = [const { AtomicPtr::new(null_mut()) }; 4];
+/// The same for folders.
+static FOLDERS: [AtomicPtr<c_char>; 2] = [const { AtomicPtr::new(null_mut()) }; 2];
 
 /// Rust ignores the signal, which would turn `bezoar ... | head` into an error message.
 pub fn end_on_closed_pipe() {
@@ -36,12 +39,21 @@ pub fn held_back<T>(work: impl FnOnce() -> T) -> T {
 pub struct RemovalOnSignal(&'static AtomicPtr<c_char>);
 
 impl RemovalOnSignal {
-    pub fn new(path: &Path) -> Self {
+    pub fn new(file: &Path) -> Self {
+        Self::among(&FILES, file)
+    }
+
+    /// Removes a folder, with all that it holds.
+    pub fn of_folder(folder: &Path) -> Self {
+        Self::among(&FOLDERS, folder)
+    }
+
+    fn among(slots: &'static [AtomicPtr<c_char>], path: &Path) -> Self {
         // It is never freed, since a handler on another thread may be reading it.
         let path = CString::new(path.as_os_str().as_bytes()).expect("a file's path has no null byte").into_raw();
         let claim =
             |slot: &&AtomicPtr<_>| slot.compare_exchange(null_mut(), path, Ordering::AcqRel, Ordering::Acquire).is_ok();
-        let slot = TEMPORARY.iter().find(claim).expect("there is a slot for each temporary file");
+        let slot = slots.iter().find(claim).expect("there is a slot for each temporary file");
         for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGXFSZ] {
             // SAFETY: the handler only makes calls that are safe in one. What the parent ignores stays ignored.
             unsafe {
@@ -61,11 +73,45 @@ impl Drop for RemovalOnSignal {
 }
 
 extern "C" fn remove_and_end(signal: c_int) {
-    for path in TEMPORARY.iter().map(|slot| slot.load(Ordering::Acquire)).filter(|path| !path.is_null()) {
+    let paths = |slots: &'static [AtomicPtr<c_char>]| {
+        let used = slots.iter().map(|slot| slot.load(Ordering::Acquire)).filter(|path| !path.is_null());
         // SAFETY: a slot holds a C string that is never freed.
-        unsafe { libc::unlink(path) };
+        used.map(|path| unsafe { CStr::from_ptr(path) })
+    };
+    for file in paths(&FILES) {
+        remove(libc::AT_FDCWD, file, 0);
+    }
+    for folder in paths(&FOLDERS) {
+        remove_tree(libc::AT_FDCWD, folder);
     }
     end_by(signal)
+}
+
+fn remove(parent: c_int, name: &CStr, flags: c_int) -> bool {
+    // SAFETY: the name is a C string.
+    unsafe { libc::unlinkat(parent, name.as_ptr(), flags) == 0 }
+}
+
+/// Like `remove_dir_all`, but with only system calls, since a handler must not allocate. It follows no link.
+fn remove_tree(parent: c_int, name: &CStr) {
+    use libc::{O_DIRECTORY, O_NOFOLLOW, O_RDONLY, dirent64};
+    // SAFETY: the name is a C string.
+    let folder = unsafe { libc::openat(parent, name.as_ptr(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW) };
+    let mut buffer = [0; 1024];
+    // SAFETY: the kernel writes no more than the buffer holds, and nothing if the folder could not be opened.
+    while let size @ 1.. = unsafe { libc::syscall(libc::SYS_getdents64, folder, buffer.as_mut_ptr(), buffer.len()) } {
+        let mut entries: &[u8] = &buffer[..size as usize];
+        while let Some(&length) = entries.get(offset_of!(dirent64, d_reclen)..).and_then(<[u8]>::first_chunk) {
+            let entry = CStr::from_bytes_until_nul(&entries[offset_of!(dirent64, d_name)..]).unwrap_or(c".");
+            if entry != c"." && entry != c".." && !remove(folder, entry, 0) {
+                remove_tree(folder, entry);
+            }
+            entries = &entries[u16::from_ne_bytes(length).into()..];
+        }
+    }
+    // SAFETY: the descriptor is this function's own, or invalid.
+    unsafe { libc::close(folder) };
+    remove(parent, name, libc::AT_REMOVEDIR);
 }
 
 /// Ends the process as the signal does where nothing handles it.

@@ -15,6 +15,9 @@ pub const LINKS: &[(&str, &str)] = &[
     ("bpf-linker", "bpf-linker"),
 ];
 
+/// The same for the commands whose arguments are another program's.
+pub const WRAPPER_LINKS: &[(&str, &str)] = &[("bezoar-cc", "cc"), ("bezoar-c++", "c++")];
+
 /// The option that `-sccp` and its like stand for.
 pub const PASS_OPTION: &str = "pass";
 

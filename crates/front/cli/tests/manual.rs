@@ -37,6 +37,6 @@ fn each_command_has_an_example() {
     let help = printed(&mut bezoar("--help"));
     let listed = help.split("Commands:\n").nth(1).unwrap().lines().map_while(|line| line.split_whitespace().next());
     for command in listed.filter(|&command| command != "help") {
-        assert!(printed(&mut bezoar(&format!("{command} --help"))).contains("Example"), "{command}");
+        assert!(printed(&mut bezoar(&format!("help {command}"))).contains("Example"), "{command}");
     }
 }

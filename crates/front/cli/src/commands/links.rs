@@ -8,9 +8,9 @@ use bezoar_driver::{Error, ErrorKind, Session};
 
 use crate::failure::Outcome;
 use crate::message::Format;
-use crate::spellings::LINKS;
+use crate::spellings::{LINKS, WRAPPER_LINKS};
 
-/// Make links named `opt`, `llc`, `lli` and so on, through which bezoar is that tool
+/// Make links named `opt`, `llc`, `bezoar-cc` and so on, through which bezoar is that tool
 ///
 /// A file that is in the way is never replaced.
 #[derive(clap::Args)]
@@ -25,7 +25,7 @@ pub fn run(Arguments { folder }: Arguments, _: &mut Session, _: Format) -> Outco
     let binary =
         env::current_exe().map_err(|cause| Error::new(ErrorKind::Io, format!("cannot find bezoar itself: {cause}")))?;
     fs::create_dir_all(&folder).map_err(|cause| Error::of_file("make", &folder, &cause))?;
-    let links = LINKS.iter().map(|(name, _)| folder.join(name));
+    let links = LINKS.iter().chain(WRAPPER_LINKS).map(|(name, _)| folder.join(name));
     let missing: Vec<_> = links.filter(|link| !link.canonicalize().is_ok_and(|target| target == binary)).collect();
     if let Some(taken) = missing.iter().find(|link| link.symlink_metadata().is_ok()) {
         let message = format!("`{}` is in the way: remove it, or pick another folder", taken.display());

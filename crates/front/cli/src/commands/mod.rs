@@ -6,10 +6,10 @@ use crate::failure::Outcome;
 use crate::message::Format;
 
 macro_rules! commands {
-    ($($variant:ident => $module:ident,)*) => {
+    ($($(#[$attribute:meta])* $variant:ident => $module:ident,)*) => {
         #[derive(clap::Subcommand)]
         #[allow(clippy::large_enum_variant, reason = "a process has one")]
-        pub enum Command { $($variant($module::Arguments),)* }
+        pub enum Command { $($(#[$attribute])* $variant($module::Arguments),)* }
 
         impl Command {
             pub fn run(self, session: &mut Session, format: Format) -> Outcome {
@@ -21,6 +21,7 @@ macro_rules! commands {
 
 mod bpf_linker;
 mod build;
+pub mod cc;
 mod check;
 mod completions;
 mod convert;
@@ -32,9 +33,13 @@ mod run;
 mod verify;
 mod view;
 
+use cc::{c, cxx};
 use convert::{assemble, disassemble};
 
 commands! {
+    Cc => c,
+    #[command(name = "c++")]
+    Cxx => cxx,
     Build => build,
     Verify => verify,
     Opt => opt,
