@@ -254,6 +254,15 @@ mod tests {
     }
 
     #[test]
+    fn an_abi_is_refused_only_where_the_triple_implies_another() {
+        let is_refused = |triple, abi| settings(&format!("-triple {triple} -target-abi {abi}")).refusal.is_some();
+        assert!(is_refused("armv7-linux-gnueabi", "apcs-gnu"));
+        assert!(!is_refused("armv7-linux-gnueabi", "aapcs-linux"));
+        assert!(!is_refused("thumbv7-apple-ios", "apcs-gnu"));
+        assert!(!is_refused("powerpc64le-linux-gnu", "elfv2"));
+    }
+
+    #[test]
     fn the_first_refusal_is_kept() {
         let read = settings("-emit-obj -fsanitize=null,leak -fsanitize=null,kernel-address -mllvm -x");
         assert_eq!(read.refusal, Some(("-fsanitize=null,kernel-address".into(), INSTRUMENTS)));

@@ -52,13 +52,15 @@ impl LinkCommand {
     }
 
     fn read_plugin_option(&mut self, option: &str) -> Result<()> {
+        if PLUGIN_HINTS.iter().any(|pattern| matches(pattern, option).is_some()) {
+            return Ok(());
+        }
         if let Some(level) = Level::from_name(option) {
             self.options.level = level;
         } else if let Some(cpu) = option.strip_prefix("mcpu=") {
             self.options.cpu = cpu.into();
         } else if option == "thinlto" {
             self.is_thin = true;
-        } else if PLUGIN_HINTS.iter().any(|pattern| matches(pattern, option).is_some()) {
         } else if option.starts_with("-function-sections") {
             self.options.function_sections = true;
         } else if option.starts_with("-data-sections") {
