@@ -1,5 +1,5 @@
-//! `merge-cold-blocks`: keeps one of each set of equal cold blocks, such as the landing pads and the calls that report a
-//! failure, which inlining brings in again and again.
+//! `merge-cold-blocks`: keeps one of each set of equal cold blocks, such as the landing pads and the calls that report
+//! a failure, which inlining brings in again and again.
 //!
 //! Blocks are hash-consed in postorder, so those that only differed in equal successors are merged too.
 //!

@@ -1,6 +1,6 @@
 //! `function-attrs`: infers `memory`, `nounwind`, `willreturn`, `noreturn` and `cold` for a function, and `captures`,
-//! `readnone`, `readonly` and `writeonly` for its pointer parameters. It runs bottom-up, so the attributes of the callees
-//! are already there.
+//! `readnone`, `readonly` and `writeonly` for its pointer parameters. It runs bottom-up, so the attributes of the
+//! callees are already there.
 //!
 //! Needs the control-flow graph and the def-use chains. It leaves the body alone, and so preserves everything.
 

@@ -1,8 +1,8 @@
 //! `mergefunc` and `constmerge`: keep one of each set of equivalent functions, or of equal constants.
 //!
-//! Only globals whose addresses mean nothing take part. They are hash-consed in postorder, so one pass also merges those
-//! that only differed in naming equal globals, except round a cycle. An internal duplicate is removed, and an exported
-//! function becomes an alias.
+//! Only globals whose addresses mean nothing take part. They are hash-consed in postorder, so one pass also merges
+//! those that only differed in naming equal globals, except round a cycle. An internal duplicate is removed, and an
+//! exported function becomes an alias.
 
 use bezoar_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};

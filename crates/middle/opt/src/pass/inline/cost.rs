@@ -13,8 +13,8 @@ pub(super) const INSTRUCTION: i32 = 5;
 const USUAL_BUDGET: i32 = 225;
 const HINTED_BUDGET: i32 = 325;
 const SMALL_BUDGET: i32 = 50;
-/// For the only call of a function, which then disappears: where that may pay, and elsewhere. Large functions are slow to
-/// optimise once more and get worse registers together, and cold code would keep its caller from being inlined.
+/// For the only call of a function, which then disappears: where that may pay, and elsewhere. Large functions are slow
+/// to optimise once more and get worse registers together, and cold code would keep its caller from being inlined.
 const LAST_CALL_BUDGET: i32 = 15_000;
 const MODEST_LAST_CALL_BUDGET: i32 = 1500;
 const COLD_LAST_CALL_BUDGET: i32 = 150;
@@ -46,8 +46,8 @@ pub(super) fn is_better_postponed(pass: &PassContext<'_>, site: &InlineSite<'_>,
         && only_returns_after(pass.body, site.inst)
 }
 
-/// Whether a function decides nothing after a call. If it does, the callee's code may well settle the decision, which is
-/// easiest to see while the two are on their own.
+/// Whether a function decides nothing after a call. If it does, the callee's code may well settle the decision, which
+/// is easiest to see while the two are on their own.
 fn only_returns_after(body: &Body, call: Inst) -> bool {
     let next = |&inst: &Inst| match body.op(inst) {
         Op::Br | Op::Invoke(_) => body.first_inst(body.successors(body.block_of(inst)).next()?),

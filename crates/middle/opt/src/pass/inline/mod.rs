@@ -4,8 +4,8 @@
 //! A call that arrives with a copied body is considered again if anything about it is new. Each call that stays has an
 //! [`Obstacle`] that says why.
 //!
-//! A wrapper with one caller *postpones* its calls of those that are large beside it. They are considered once it has been inlined
-//! itself, so that the large body is not copied and optimised again for each layer of wrappers around it.
+//! A wrapper with one caller *postpones* its calls of those that are large beside it. They are considered once it has
+//! been inlined itself, so that the large body is not copied and optimised again for each layer of wrappers around it.
 //!
 //! Needs the call graph and a summary of each callee. Preserves nothing.
 

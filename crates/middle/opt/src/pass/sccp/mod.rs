@@ -3,8 +3,8 @@
 //!
 //! `ipsccp` does not solve the module as one problem. It solves all functions in parallel, using what the previous
 //! round found about their arguments, their callees' results and the internal variables. Each round is sound on its
-//! own, so it may stop after any of them. With `on-demand`, the first round only collects the constants that are written
-//! out, so a function is not solved unless there is news for it.
+//! own, so it may stop after any of them. With `on-demand`, the first round only collects the constants that are
+//! written out, so a function is not solved unless there is news for it.
 //!
 //! Needs the dominator tree and the def-use chains. Preserves nothing.
 

@@ -1,5 +1,5 @@
-//! `argpromotion`: a pointer that a function only loads a few scalars from is replaced by those scalars. The callers load
-//! them instead, and may then keep them in registers all along.
+//! `argpromotion`: a pointer that a function only loads a few scalars from is replaced by those scalars. The callers
+//! load them instead, and may then keep them in registers all along.
 
 use bezoar_ir::*;
 use rayon::prelude::*;
@@ -46,8 +46,8 @@ fn change(function: FunctionRef<'_>) -> Option<Change> {
     Change::new((0..body.parameters.len() as u32).map(passing).collect(), false)
 }
 
-/// What is loaded through a parameter, if that is all that happens to it and it could as well be loaded before the call.
-/// An instruction `is_early` if it runs in every call, before anything is written.
+/// What is loaded through a parameter, if that is all that happens to it and it could as well be loaded before the
+/// call. An instruction `is_early` if it runs in every call, before anything is written.
 fn parts(function: FunctionRef<'_>, uses: &Uses, is_early: &SideTable<Inst, bool>, index: u32) -> Option<Vec<Part>> {
     let (body, attributes) = (function.body, function.parameter_attributes(index));
     if body.parameters[index as usize] != Type::PTR || attributes.iter().any(|(kind, _)| kind.takes_type()) {
