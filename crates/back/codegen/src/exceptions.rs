@@ -84,6 +84,8 @@ pub(crate) struct CallSite {
     pub end: Label,
     pub pad: Label,
     pub action: u32,
+    /// Whether a call that may unwind lies between it and the site before.
+    pub follows_call: bool,
 }
 
 pub(crate) struct ExceptionTable {
@@ -94,6 +96,8 @@ pub(crate) struct ExceptionTable {
     pub code: [Label; 2],
     /// In the order of their addresses, or of their numbers.
     pub sites: Vec<CallSite>,
+    /// Whether a call that may unwind lies after the last site.
+    pub ends_with_call: bool,
     pub types: TypeTable,
 }
 
@@ -155,7 +159,7 @@ impl ExceptionTable {
         self.types.types.iter().map(entry).collect()
     }
 
-    /// An exception from code that no entry covers ends the program, so the gaps get entries without a pad.
+    /// An exception from code that no entry covers ends the program, so gaps with calls get entries without a pad.
     fn write_sites<I: Isa>(&self, unit: &mut Unit<I>) {
         let [first, last] = self.code;
         let sites_end = unit.new_label();
@@ -176,13 +180,15 @@ impl ExceptionTable {
         };
         let mut covered = first;
         for site in &self.sites {
-            if covered != site.start {
+            if site.follows_call {
                 entry(covered, site.start, first, 0);
             }
             entry(site.start, site.end, site.pad, site.action);
             covered = site.end;
         }
-        entry(covered, last, first, 0);
+        if self.ends_with_call {
+            entry(covered, last, first, 0);
+        }
         unit.bind(sites_end);
     }
 }

@@ -6,8 +6,8 @@ id! {
     pub struct Slot;
 }
 
-/// What a slot holds. Slots lie in this order, from low addresses to high, so that an overflowing array meets the guard
-/// before anything else.
+/// What a slot holds. Under a stack protector slots lie in this order, from low addresses to high, so that an
+/// overflowing array meets the guard before anything else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum SlotKind {
     Spill,
@@ -24,6 +24,8 @@ pub struct SlotData {
     pub size: u64,
     pub align: Align,
     pub kind: SlotKind,
+    /// How many instructions name it, where that has been counted.
+    pub uses: u32,
     /// Its distance from the start of the slots, once they are laid out.
     pub offset: u32,
 }
@@ -38,7 +40,7 @@ pub struct Frame {
 
 impl Frame {
     pub fn new_slot(&mut self, size: u64, align: Align, kind: SlotKind) -> Slot {
-        self.slots.push(SlotData { size, align, kind, offset: 0 })
+        self.slots.push(SlotData { size, align, kind, uses: 0, offset: 0 })
     }
 
     /// The size of all slots, once they are laid out.
@@ -46,10 +48,18 @@ impl Frame {
         self.slots.values().iter().map(|slot| u64::from(slot.offset) + slot.size).max().unwrap_or(0)
     }
 
-    /// Gives each slot its offset, small ones first so that most are in short reach. Returns the size of them all.
+    /// Gives each slot its offset. Those with the fewest bytes for each use come first, so that most uses are in short
+    /// reach. Returns the size of them all.
     pub fn lay_out(&mut self) -> Result<u32> {
+        let is_guarded = self.slots.values().iter().any(|slot| slot.kind == SlotKind::Guard);
         let mut order: Vec<Slot> = self.slots.ids().collect();
-        order.sort_unstable_by_key(|&slot| (self.slots[slot].kind, self.slots[slot].size, slot));
+        order.sort_by_cached_key(|&slot| {
+            let SlotData { size, kind, uses, .. } = self.slots[slot];
+            // Coarse steps keep slots of one size together, which saves padding.
+            let sparseness =
+                size.max(1).saturating_mul(64).checked_div(uses.into()).map_or(u32::MAX, |it| it.max(1).ilog2());
+            (is_guarded.then_some(kind), sparseness, kind, size)
+        });
         let mut end = 0;
         for slot in order {
             let slot = &mut self.slots[slot];
@@ -77,7 +87,8 @@ mod tests {
         for _ in 0..rng.usize(..16) {
             let kind = rng.choice([Spill, Variable, AddressTaken, SmallArray, Array, Guard]).unwrap();
             let size = if rng.bool() { 1 << rng.u8(..5) } else { rng.u64(..300) };
-            frame.new_slot(size, Align::at_least(1 << rng.u8(..7)), kind);
+            let slot = frame.new_slot(size, Align::at_least(1 << rng.u8(..7)), kind);
+            frame.slots[slot].uses = rng.u32(..20);
         }
         frame
     }
@@ -96,7 +107,11 @@ mod tests {
                     assert_eq!(owner.replace(slot.kind), None, "seed {seed}: slots overlap");
                 }
             }
-            assert!(owners.iter().flatten().is_sorted(), "seed {seed}: an overflow could miss the guard");
+            let is_guarded = slots.iter().any(|slot| slot.kind == Guard);
+            assert!(
+                !is_guarded || owners.iter().flatten().is_sorted(),
+                "seed {seed}: an overflow could miss the guard"
+            );
             let most: u64 = slots.iter().map(|slot| slot.size + slot.align.bytes() - 1).sum();
             assert!(u64::from(size) <= most, "seed {seed}: more padding than alignment needs");
         }

@@ -11,8 +11,9 @@ use crate::machine::{Block, Exit, Function};
 
 /// The weight of an edge to code that ends in failure, beside an ordinary edge's 1.
 const COLD: f32 = 1.0 / 4096.0;
-/// The weight of an edge that leaves a loop.
+/// What each loop that an edge leaves multiplies its weight by.
 const LOOP_EXIT: f32 = 1.0 / 16.0;
+const MAX_LOOPS_LEFT: usize = 2;
 /// The weight of the true side of a comparison for equality.
 const EQUAL: f32 = 0.6;
 /// The weight of an edge to a jump table, which stands for many cases.
@@ -30,6 +31,9 @@ pub(crate) fn estimate(context: &Context, body: &Body, flow: &Flow, function: &m
     }
     let loops = Loops::new(flow, &Dominators::new(flow));
     let estimator = Estimator { context, body, cold: cold_blocks(context, body, flow), loops };
+    for (block, _) in function.blocks.iter().filter(|(_, data)| estimator.cold[data.origin]).rev() {
+        function.is_cold[block] = true;
+    }
     let probabilities = estimator.probabilities(function);
     let depth = estimator.loops.loops.values().iter().map(|data| data.depth).max().unwrap_or(0);
     let mut trips = Table::filled(1.0, function.blocks.len());
@@ -120,8 +124,8 @@ impl Estimator<'_> {
             stated
         } else if self.cold[to] {
             COLD
-        } else if self.loops.innermost(from).is_some_and(|inner| !self.loops.contains(inner, to)) {
-            LOOP_EXIT
+        } else if let left @ 1.. = self.loops_left(from, to) {
+            LOOP_EXIT.powi(left as i32)
         } else if is_branch && self.body.terminator(to).is_some_and(|next| self.body.op(next) == Op::Switch) {
             TABLE
         } else if is_branch && self.unlikely_side(terminator) == Some(index) {
@@ -131,6 +135,12 @@ impl Estimator<'_> {
         } else {
             1.0
         }
+    }
+
+    /// How many loops an edge leaves, up to [`MAX_LOOPS_LEFT`].
+    fn loops_left(&self, from: ir::Block, to: ir::Block) -> usize {
+        let around = std::iter::successors(self.loops.innermost(from), |&inner| self.loops.loops[inner].parent);
+        around.take(MAX_LOOPS_LEFT).take_while(|&it| !self.loops.contains(it, to)).count()
     }
 
     fn is_early_return(&self, from: ir::Block, to: ir::Block) -> bool {

@@ -18,7 +18,7 @@ mod module;
 mod module_info;
 mod options;
 pub mod pipeline;
-mod placement;
+pub mod placement;
 pub mod prepare;
 pub mod registers;
 pub mod select;
@@ -28,6 +28,6 @@ pub mod stack_map;
 pub mod support;
 
 pub use assembler_errors::{from_assembler, from_inline_assembly};
-pub use module_info::{ModuleInfo, Offset};
+pub use module_info::{ModuleInfo, Offset, constant_bytes};
 pub use options::{ExceptionModel, Options, Output, Relocation};
 pub use source::with_inlined_calls;

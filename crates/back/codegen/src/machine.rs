@@ -6,13 +6,16 @@
 
 use std::ops::Range;
 
-use bezoar_ir::{self as ir, Lists, Table, id};
+use bezoar_ir::{self as ir, Lists, SideTable, Table, id};
 use rustc_hash::FxHashMap;
 
 use crate::exceptions::TypeTable;
 use crate::frame::{Frame, Slot};
 use crate::registers::{Class, Physical, RegisterSet};
 use crate::stack_map::Plan;
+
+/// The room that an instruction takes costs as much as running it this often for each call of the function.
+pub(crate) const SIZE_WEIGHT: f32 = 0.03;
 
 id! {
     /// A virtual register.
@@ -134,6 +137,14 @@ pub struct BlockData {
     pub frequency: f32,
 }
 
+impl BlockData {
+    /// What an instruction costs here: how often it runs, and a little for the room that it takes.
+    #[inline]
+    pub(crate) fn weight(&self) -> f32 {
+        self.frequency + SIZE_WEIGHT
+    }
+}
+
 /// What selection has made of the value in a debug record.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum DebugValue {
@@ -152,10 +163,14 @@ pub struct Function {
     /// Without repetitions.
     pub successors: Lists<Block, Block>,
     pub predecessors: Lists<Block, Block>,
+    /// The blocks from which every path ends in failure or makes a cold call. Only optimised code has any.
+    pub is_cold: SideTable<Block, bool>,
     pub instructions: Vec<Instruction>,
     pub operands: Vec<Operand>,
     /// The parameters and the arguments of all blocks.
     pub edge_values: Vec<Virtual>,
+    /// An argument for which any bits will do. The entry block defines it, but an edge need not pass it.
+    pub undefined: Option<Virtual>,
     pub classes: Table<Virtual, Class>,
     /// How many bytes matter of each vector that is wider than the spill size of its class.
     pub wide_sizes: FxHashMap<Virtual, u8>,
@@ -200,8 +215,8 @@ impl Function {
         self.wide_sizes.values().copied().max().unwrap_or(0)
     }
 
-    /// About how often control goes from `from` to its successor `to`.
-    pub(crate) fn edge_frequency(&self, from: Block, to: Block) -> f32 {
-        self.blocks[if self.blocks[from].exit == Exit::Jump { from } else { to }].frequency
+    /// The block that runs exactly when control goes from `from` to its successor `to`.
+    pub(crate) fn edge(&self, from: Block, to: Block) -> &BlockData {
+        &self.blocks[if self.blocks[from].exit == Exit::Jump { from } else { to }]
     }
 }

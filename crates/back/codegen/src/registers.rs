@@ -97,6 +97,12 @@ impl RegisterSet {
         (self.0 != 0).then(|| Physical(self.0.trailing_zeros() as u8))
     }
 
+    /// Its register, if it has exactly one.
+    #[inline]
+    pub fn only(self) -> Option<Physical> {
+        if self.0.is_power_of_two() { self.lowest() } else { None }
+    }
+
     #[inline]
     pub fn iter(mut self) -> impl Iterator<Item = Physical> {
         std::iter::from_fn(move || self.lowest().inspect(|_| self.0 &= self.0 - 1))

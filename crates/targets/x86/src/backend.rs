@@ -7,7 +7,8 @@ use bezoar_codegen::debug_info::DebugInfo;
 use bezoar_codegen::emit::Emission;
 use bezoar_codegen::inline_asm::ConstraintCodes;
 use bezoar_codegen::pipeline::{self, Allocated, Backend};
-use bezoar_codegen::prepare::Abilities;
+use bezoar_codegen::placement::Placement;
+use bezoar_codegen::prepare::{self, Abilities};
 use bezoar_codegen::registers::{Physical, RegisterFile, RegisterSet};
 use bezoar_codegen::{ModuleInfo, Options};
 use bezoar_ir::{Body, Error, Module, Result};
@@ -21,7 +22,7 @@ use crate::machine_op::{MachineOp, Needs};
 use crate::registers::{self, ALL, R11, RAX, RBP, RDX, RSP};
 use crate::select::{self, Selected};
 use crate::settings::Settings;
-use crate::{Features, code_model, promote};
+use crate::{Features, code_model, expand, promote};
 
 type Job<'a> = pipeline::Job<'a, Features>;
 
@@ -45,7 +46,10 @@ impl Backend for X86Backend {
         Ok(Self { settings })
     }
 
-    fn prepare(&self, job: &Job, _: &mut Body) -> Result<()> {
+    fn prepare(&self, job: &Job, body: &mut Body) -> Result<()> {
+        if job.optimise {
+            expand::tests_for_zero(job.context, body, job.cpu);
+        }
         // An unknown convention is refused before the legaliser asks about it.
         convention(job).map(drop)
     }
@@ -56,6 +60,12 @@ impl Backend for X86Backend {
 
     fn abilities(_: Features) -> Abilities {
         Abilities::ALL
+    }
+
+    fn before_selection(&self, job: &Job, body: &mut Body) {
+        if job.optimise {
+            prepare::merge_stores(job.context, body);
+        }
     }
 
     fn select(&self, job: &Job, body: &Body) -> Result<Selected> {
@@ -123,8 +133,13 @@ impl Backend for X86Backend {
         (layout, hardening): Self::Frame,
         unit: &mut Unit<X86>,
     ) -> Result<Option<DebugInfo>> {
+        let (function, optimise) = (&code.function, job.optimise);
+        let placement = match optimise {
+            true => emit::place(job.context, body, code, allocation, &layout),
+            false => Placement::new(function, allocation, optimise),
+        };
         let emission =
-            Emission::new(job.module_info, unit, (job.global, body), &code.function, allocation, job.optimise);
+            Emission::placed(job.module_info, unit, (job.global, body), function, allocation, optimise, placement);
         emit::run(emission, &code.ops, &code.needs, layout, (&self.settings, hardening))
     }
 

@@ -5,8 +5,8 @@ use bezoar_asm::{Modifier, Reference, Symbol};
 use bezoar_codegen::call::CallKind;
 use bezoar_codegen::frame::Slot;
 use bezoar_codegen::inline_asm::Statement;
-use bezoar_codegen::machine::{Block, Virtual};
-use bezoar_codegen::registers::RegisterSet;
+use bezoar_codegen::machine::{Block, Span, Virtual};
+use bezoar_codegen::registers::{Physical, RegisterSet};
 use bezoar_ir::Align;
 use smallvec::SmallVec;
 
@@ -15,6 +15,9 @@ pub enum MachineOp {
     Evex(Box<(Plain, Evex)>),
     /// Has operands but no code.
     Nothing,
+    /// Follows a call that does not return. It traps only at the end of the function, so that the return address lies
+    /// inside that.
+    Unreachable,
     /// Copies its last operand to its first if the condition holds; for vector registers, which have no `cmov`.
     MoveIf(Condition),
     /// Lowers the stack pointer by its operand, which it destroys.
@@ -61,6 +64,10 @@ pub struct Call {
     /// Without one, it goes to its first operand.
     pub callee: Option<Callee>,
     pub kind: CallKind,
+    /// The arguments that it makes itself, as a span of [`Needs::postponed`].
+    pub postponed: Span,
+    pub may_return: bool,
+    pub may_unwind: bool,
     /// Whether the callee has to start with an `endbr64`, where branches are tracked.
     pub is_tracked: bool,
     pub returns_twice: bool,
@@ -80,6 +87,9 @@ impl Call {
         Self {
             callee,
             kind: CallKind::Plain,
+            postponed: Span::default(),
+            may_return: true,
+            may_unwind: true,
             is_tracked: true,
             returns_twice: false,
             stack_shift: 0,
@@ -90,14 +100,17 @@ impl Call {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Callee {
     Direct(Reference),
     /// Through the symbol's entry in the global offset table.
     Table(Symbol),
+    /// Through memory at this distance from the first operand.
+    Loaded(i32),
 }
 
 /// One instruction of the processor. Its forms take the machine instruction's operands in order; the rest are implied.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Plain {
     pub mnemonic: Mnemonic,
     pub prefix: Option<Prefix>,
@@ -120,7 +133,7 @@ impl Evex {
     pub const NONE: Self = Self { mask: None, zeroing: false, rounding: None, encoding: None };
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Form {
     None,
     Operand(Size),
@@ -138,7 +151,7 @@ pub enum Form {
 }
 
 /// `base + index * scale + displacement`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Address {
     pub base: Base,
     pub index: Option<Virtual>,
@@ -147,7 +160,7 @@ pub struct Address {
     pub segment: Option<Register>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Base {
     None,
     Register(Virtual),
@@ -194,7 +207,7 @@ impl Address {
 }
 
 /// What the flags have to say for a comparison to hold.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Test {
     One(Condition),
     Both(Condition, Condition),
@@ -218,6 +231,8 @@ pub type Literal = SmallVec<[u8; 16]>;
 pub struct Needs {
     pub literals: Vec<Literal>,
     pub jump_tables: Vec<Vec<Block>>,
+    /// The constants that calls put in their arguments' registers: the index of a machine op, and its one operand.
+    pub postponed: Vec<(u32, Physical)>,
     /// Bytes of stack arguments, in the call that has most.
     pub outgoing: u64,
     /// The alignment that the caller's stack pointer is known to have, up to the psABI's.

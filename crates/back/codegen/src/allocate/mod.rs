@@ -81,6 +81,14 @@ pub fn run(function: &mut Function, file: &RegisterFile, optimise: bool) -> Resu
     } else {
         fast::run(function, file, &mut frame)
     };
+    if optimise && let Ok(allocation) = &allocation {
+        let moved = allocation.moves.iter().flat_map(|copy| [copy.from, copy.to]);
+        for location in moved.chain(allocation.locations.iter().copied()) {
+            if let Location::Slot(slot) = location {
+                frame.slots[slot].uses += 1;
+            }
+        }
+    }
     function.frame = frame;
     allocation
 }

@@ -189,7 +189,7 @@ impl Checker<'_> {
                 for &from in &function.predecessors[block] {
                     let value = parameter.map_or(value, |index| function.arguments(from)[index]);
                     let is_new = seen.insert((from, location, value));
-                    if is_new {
+                    if is_new && Some(value) != function.undefined {
                         pending.entry(from).or_default().add(location, Requirement { value, reader });
                     }
                 }

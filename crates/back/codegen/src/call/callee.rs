@@ -1,6 +1,6 @@
 //! The callee's side of a call: receiving the parameters, and returning the result.
 
-use bezoar_ir::{Inst, Result, Type};
+use bezoar_ir::{AttributeKind, Inst, Result, Type};
 use smallvec::SmallVec;
 
 use super::assignment::{Abi, Argument, Location, result_types};
@@ -64,7 +64,13 @@ pub fn lower_return<'a, S: CallLowering<'a>>(selector: &mut S, ret: Inst) -> Res
         let locations = transfer.convention.result_locations(context, ty);
         let mut stacked = SmallVec::<[_; 2]>::new();
         for (index, (&piece, &location)) in (0..).zip(result_types(context, &ty).iter().zip(&locations)) {
-            let value = if is_struct { selector.field(result, index) } else { extended(selector, result, attributes) };
+            let value = if is_struct {
+                selector.field(result, index)
+            } else if ty == Type::I1 && !S::EXTENDS_RETURNED_BOOL && !attributes.has(AttributeKind::SignExt) {
+                selector.register(result)
+            } else {
+                extended(selector, result, attributes)
+            };
             if location == Location::RegisterStack {
                 stacked.push((value, piece));
             } else {

@@ -102,7 +102,10 @@ pub(super) fn pass_arguments<'a, S: CallLowering<'a>>(selector: &mut S, site: &C
     for ((&value, piece), &location) in arguments() {
         if !matches!(location, Location::ByValue { .. } | Location::Stack(_)) {
             let value = extended(selector, value, piece.attributes);
-            transfer.send(selector, value, piece.ty, location);
+            let is_postponed = matches!(location, Location::Register(it) if selector.postpone(site, (value, it)));
+            if !is_postponed {
+                transfer.send(selector, value, piece.ty, location);
+            }
         }
     }
     if let Some(binding) = area_address {

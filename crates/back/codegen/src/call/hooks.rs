@@ -19,6 +19,15 @@ pub trait CallLowering<'a>: Select<'a> {
     /// A register with the integer `value`, extended as `signext` or `zeroext` asks.
     fn extend_argument(&mut self, value: Value, is_signed: bool) -> Virtual;
 
+    /// Whether an `i1` that is `zeroext` has to be extended beyond a byte when it is returned.
+    const EXTENDS_RETURNED_BOOL: bool = true;
+
+    /// Offers the target to have the call instruction make an argument itself, once the others are in their registers.
+    /// The argument has just been selected. Returns whether the target will.
+    fn postpone(&mut self, _: &CallSite<'a>, _: Binding) -> bool {
+        false
+    }
+
     /// Clears all but the lowest bit.
     fn mask_bool(&mut self, value: Virtual) -> Virtual;
 

@@ -195,8 +195,18 @@ impl<'a> Recorder<'a> {
         }
     }
 
+    /// Enters code of `block` that other blocks jump into. What is known of one's variables is not true of the others.
+    pub fn enter_shared_code<I: Isa>(&mut self, block: Block, unit: &mut Unit<I>) {
+        self.locate(None, unit);
+        if let Some(variables) = &mut self.variables
+            && variables.has_events
+        {
+            variables.enter_without_variables(block);
+        }
+    }
+
     #[inline]
-    fn locate<I: Isa>(&mut self, location: Option<Metadata>, unit: &mut Unit<I>) {
+    pub fn locate<I: Isa>(&mut self, location: Option<Metadata>, unit: &mut Unit<I>) {
         if self.rows.last().is_none_or(|last| last.location != location) {
             let point = self.marks.here(unit);
             self.rows.pop_if(|last| last.point == point);

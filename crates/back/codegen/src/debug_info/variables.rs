@@ -243,6 +243,12 @@ impl<'a> Variables<'a> {
         self.next = if data.is_edge { None } else { self.body.first_inst(data.origin) };
     }
 
+    pub fn enter_without_variables(&mut self, block: Block) {
+        self.state = LocationState::default();
+        self.state.has_changed = true;
+        (self.block, self.next) = (block, None);
+    }
+
     /// Applies the records up to those of `origin`.
     fn read_until(&mut self, origin: Option<Inst>, mut here: Here) {
         let Some(origin) = origin else { return };

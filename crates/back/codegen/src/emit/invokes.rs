@@ -10,6 +10,15 @@ use crate::machine::{Block, Exit};
 /// How the names end of the personality routines that are known to do nothing for a function without landing pads.
 const PASSIVE: [&str; 4] = ["_personality_v0", "_personality_sj0", "rust_eh_personality", "__gnat_eh_personality"];
 
+/// One `invoke`, or several in a row that land alike.
+pub(super) struct Invoke {
+    start: Label,
+    end: Label,
+    landing: Block,
+    /// Whether a call that may unwind lies between it and the one before.
+    follows_call: bool,
+}
+
 impl<I: Isa> Emission<'_, '_, I> {
     /// Notes a call whose exceptions leave the function.
     pub fn note_call(&mut self) {
@@ -18,20 +27,21 @@ impl<I: Isa> Emission<'_, '_, I> {
 
     /// Notes that the code from `start` to here is the current block's `invoke`.
     pub fn note_invoke(&mut self, start: Label) {
-        let end = self.unit.here();
-        let landing = self.function.successors[self.block][1];
-        let follows = !std::mem::take(&mut self.has_called);
-        let start = match self.invokes.last() {
-            Some(&(earlier, _, other))
-                if follows && self.label(other) == self.label(landing) && self.pad(other) == self.pad(landing) =>
-            {
-                self.invokes.pop();
-                earlier
-            }
-            Some(&(_, previous_end, _)) if follows => previous_end,
-            _ => start,
-        };
-        self.invokes.push((start, end, landing));
+        let (end, landing) = (self.unit.here(), self.function.successors[self.block][1]);
+        let mut invoke = Invoke { start, end, landing, follows_call: std::mem::take(&mut self.has_called) };
+        if let Some(&Invoke { start, landing: other, follows_call, .. }) = self.invokes.last()
+            && !invoke.follows_call
+            && self.land_alike(landing, other)
+        {
+            self.invokes.pop();
+            (invoke.start, invoke.follows_call) = (start, follows_call);
+        }
+        self.invokes.push(invoke);
+    }
+
+    fn land_alike(&self, first: Block, second: Block) -> bool {
+        let clauses = |landing| self.pad(landing).map(|pad| (self.body.op(pad), self.body.operands(pad)));
+        self.label(first) == self.label(second) && clauses(first) == clauses(second)
     }
 
     fn pad(&self, landing: Block) -> Option<ir::Inst> {
@@ -40,7 +50,8 @@ impl<I: Isa> Emission<'_, '_, I> {
 
     /// Lists the landing pads in the order of their calls' numbers, in place of the calls' addresses.
     pub fn number_invokes(&mut self, landings: impl Iterator<Item = Block>) {
-        self.invokes = landings.map(|landing| (self.code[0], self.code[0], landing)).collect();
+        let start = self.code[0];
+        self.invokes = landings.map(|landing| Invoke { start, end: start, landing, follows_call: false }).collect();
     }
 
     /// The routine that the unwinder has to call for this function, if any.
@@ -65,14 +76,22 @@ impl<I: Isa> Emission<'_, '_, I> {
     pub fn exception_table(&mut self, label: Label, style: Style) -> Result<()> {
         let mut types = self.function.exception_types.clone();
         let mut sites = Vec::with_capacity(self.invokes.len());
-        for &(start, end, landing) in &self.invokes {
+        for &Invoke { start, end, landing, follows_call } in &self.invokes {
             let pad = self.pad(landing).expect("an invoke unwinds to a pad");
             let cleanup = self.body.op(pad) == Op::LandingPad { cleanup: true };
             let action = types.action(self.module_info.context, self.body.operands(pad), cleanup, style);
-            sites.push(CallSite { start, end, pad: self.label(landing), action });
+            sites.push(CallSite { start, end, pad: self.label(landing), action, follows_call });
         }
-        ExceptionTable { function: self.global, style, label, code: self.code, sites, types }
-            .write(self.module_info, self.unit)
+        ExceptionTable {
+            function: self.global,
+            style,
+            label,
+            code: self.code,
+            sites,
+            ends_with_call: self.has_called,
+            types,
+        }
+        .write(self.module_info, self.unit)
     }
 
     /// Starts the call frame information. Returns the label of the exception table, if one is needed.

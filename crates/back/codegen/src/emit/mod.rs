@@ -10,19 +10,15 @@ use std::ops::DerefMut;
 use bezoar_asm::{Cfi, Isa, Label, SymbolKind, Unit};
 use bezoar_ir::{self as ir, AttributeKind, Body, Error, Global, Id, Result, SideTable};
 
+use self::invokes::Invoke;
 pub use self::stack_maps::FrameDescription;
 use crate::ModuleInfo;
 use crate::allocate::{Allocation, Location};
 use crate::debug_info::{DebugInfo, Recorder};
 use crate::exceptions::Style;
 use crate::frame::{Frame, Slot};
-use crate::machine::{Block, Exit, Function};
-use crate::placement::Placement;
-
-/// A block of at most this many instructions that ends in an indirect jump or a return is duplicated.
-const MAX_DUPLICATED_INSTRUCTIONS: usize = 6;
-/// A return is not duplicated for a jump that runs less often than this.
-const MIN_DUPLICATION_FREQUENCY: f32 = 0.2;
+use crate::machine::{Block, Exit, Function, SIZE_WEIGHT};
+use crate::placement::{FrameState, Piece, PieceData, Placement, may_duplicate};
 
 /// A target's emitter.
 pub trait Emit<'a, 'u: 'a>: DerefMut<Target = Emission<'a, 'u, Self::Isa>> {
@@ -30,6 +26,8 @@ pub trait Emit<'a, 'u: 'a>: DerefMut<Target = Emission<'a, 'u, Self::Isa>> {
 
     /// The alignment of functions and of loops, where speed matters.
     const CODE_ALIGN: u64;
+    /// The alignment of a cold function.
+    const COLD_ALIGN: u64 = Self::CODE_ALIGN;
     /// Whether small code matters more than a jump saved.
     const FAVOURS_SIZE: bool = false;
 
@@ -41,12 +39,18 @@ pub trait Emit<'a, 'u: 'a>: DerefMut<Target = Emission<'a, 'u, Self::Isa>> {
     /// Emits what lies just before the function's symbol.
     fn before_entry(&mut self) {}
 
+    /// Emits what follows the function's symbol. That builds the frame, unless the entry [has none](Emission::frame_state).
     fn prologue(&mut self);
+
+    /// About how many instructions it takes to take the frame down.
+    fn epilogue_length(&self) -> u32 {
+        0
+    }
 
     /// A slot's distance from the caller's stack pointer.
     fn slot_offset(&self, slot: Slot) -> i32;
 
-    /// Called before the code of [`Emission::block`].
+    /// Called before each piece of code from [`Emission::block`].
     fn enter_block(&mut self) {}
 
     /// Emits any instruction but the terminator of a block that leaves by [`Exit::Jump`].
@@ -83,16 +87,17 @@ pub struct Emission<'a, 'u, I> {
     pub block: Block,
     pub allocation: &'a Allocation,
     placement: Placement,
+    /// The part of that block which is being emitted.
+    piece: Piece,
     first_label: Label,
     /// The bounds of the function's code.
     pub code: [Label; 2],
     /// Whether the code is only emitted to measure distances, for branch relaxation.
     pub is_sizing_pass: bool,
-    /// The block that follows in memory.
-    next: Option<Block>,
-    /// The bounds of each `invoke`, with its block.
-    invokes: Vec<(Label, Label, Block)>,
-    /// Whether a call without a landing pad has come since the last `invoke`.
+    /// The piece that follows in memory.
+    next: Option<Piece>,
+    invokes: Vec<Invoke>,
+    /// Whether a call that may unwind, and has no landing pad, has come since the last `invoke`.
     has_called: bool,
     /// The address of each stack map, with the index of its plan.
     stack_maps: Vec<(u32, Label)>,
@@ -107,12 +112,26 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
         allocation: &'a Allocation,
         optimise: bool,
     ) -> Self {
+        let placement = Placement::new(function, allocation, optimise);
+        Self::placed(module_info, unit, (global, body), function, allocation, optimise, placement)
+    }
+
+    pub fn placed(
+        module_info: &'a ModuleInfo<'a>,
+        unit: &'a mut Unit<'u, I>,
+        (global, body): (Global, &'a Body),
+        function: &'a Function,
+        allocation: &'a Allocation,
+        optimise: bool,
+        placement: Placement,
+    ) -> Self {
         unit.reserve(4 * (function.instructions.len() + allocation.moves.len()) + 32);
         Self {
             code: [unit.new_label(), unit.new_label()],
             is_sizing_pass: false,
-            first_label: unit.new_labels(function.blocks.len() as u32),
-            placement: Placement::new(function, allocation, optimise),
+            first_label: unit.new_labels(placement.pieces.len() as u32),
+            placement,
+            piece: Piece::new(0),
             module_info,
             unit,
             global,
@@ -131,7 +150,28 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
     /// Where to jump in order to get to `block`.
     #[inline]
     pub fn label(&self, block: Block) -> Label {
-        self.first_label.nth(self.placement.destinations[block].index() as u32)
+        self.piece_label(self.placement.destinations[block])
+    }
+
+    #[inline]
+    fn piece_label(&self, piece: Piece) -> Label {
+        self.first_label.nth(piece.index() as u32)
+    }
+
+    /// The label of the code that is being emitted.
+    pub fn current_label(&self) -> Label {
+        self.piece_label(self.piece)
+    }
+
+    /// Whether the code that is being emitted has more ways in than its block has.
+    #[inline]
+    pub fn is_shared(&self) -> bool {
+        self.placement.pieces[self.piece].is_shared
+    }
+
+    #[inline]
+    pub fn frame_state(&self) -> FrameState {
+        self.placement.pieces[self.piece].frame
     }
 
     #[inline]
@@ -181,16 +221,17 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
         }
     }
 
-    /// The start and the end of each block that has code, once all is emitted to an object.
+    /// The start and the end of each block, once all is emitted to an object. No tails may have been merged.
     pub fn block_offsets(&mut self) -> SideTable<Block, [u32; 2]> {
         let labels: Vec<Label> =
-            self.placement.order.iter().map(|&block| self.label(block)).chain([self.code[1]]).collect();
+            self.placement.order.iter().map(|&piece| self.piece_label(piece)).chain([self.code[1]]).collect();
         let offsets = self.unit.settle(self.code[0], labels.into_iter()).unwrap_or_default();
-        let mut ranges = SideTable::default();
-        for (&block, ends) in self.placement.order.iter().zip(offsets.windows(2)) {
-            ranges[block] = [ends[0], ends[1]];
+        let mut of_piece = SideTable::<Piece, [u32; 2]>::default();
+        for (&piece, ends) in self.placement.order.iter().zip(offsets.windows(2)) {
+            of_piece[piece] = [ends[0], ends[1]];
         }
-        self.function.blocks.ids().for_each(|block| ranges[block] = ranges[self.placement.destinations[block]]);
+        let mut ranges = SideTable::default();
+        self.placement.destinations.iter().for_each(|(block, &piece)| ranges[block] = of_piece[piece]);
         ranges
     }
 
@@ -203,22 +244,20 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
         }
     }
 
-    fn should_duplicate(&self, block: Block) -> bool {
-        let data = &self.function.blocks[block];
-        if !self.optimise || self.falls_into(block) || data.instructions.range().len() > MAX_DUPLICATED_INSTRUCTIONS {
-            return false;
-        }
-        let is_gain = match data.exit {
+    /// Whether a copy of `piece` is better than a jump to it from the current one.
+    fn should_duplicate(&self, piece: Piece, epilogue_length: u32) -> bool {
+        let PieceData { block, start, end, next: None, frame, .. } = self.placement.pieces[piece] else { return false };
+        let is_gain = match self.function.blocks[block].exit {
             // Each copy is predicted on its own.
             Exit::Indirect => true,
-            Exit::Leave => self.function.blocks[self.block].frequency > MIN_DUPLICATION_FREQUENCY,
+            Exit::Leave => {
+                let steps = (end.instructions - start.instructions) + (end.moves - start.moves);
+                let length = steps + if frame == FrameState::Absent { 0 } else { epilogue_length };
+                self.placement.pieces[self.piece].frequency > (length - 1) as f32 * SIZE_WEIGHT
+            }
             _ => false,
         };
-        // Inline assembly may define labels.
-        let is_call = |index: usize| {
-            self.function.instructions[index].origin.and_then(|inst| self.body.op(inst).call_site()).is_some()
-        };
-        is_gain && !data.instructions.range().any(is_call)
+        self.optimise && is_gain && may_duplicate(self.body, self.function, block)
     }
 }
 
@@ -226,8 +265,13 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
 pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<DebugInfo>> {
     let (module_info, global) = (emitter.module_info, emitter.global);
     let (data, function) = (&module_info.context.globals[global], module_info.context.function(global));
-    let is_small = module_info.context.function_attributes(function.attributes).has(AttributeKind::OptSize);
-    let least_align = if is_small { 1 } else { E::CODE_ALIGN };
+    let attributes = module_info.context.function_attributes(function.attributes);
+    let is_small = attributes.has(AttributeKind::OptSize);
+    let least_align = match (is_small, attributes.has(AttributeKind::Cold)) {
+        (true, _) => 1,
+        (false, true) => E::COLD_ALIGN,
+        (false, false) => E::CODE_ALIGN,
+    };
     emitter.unit.align(data.align.map_or(1, ir::Align::bytes).max(least_align));
     if let Some(prefix) = function.prefix {
         module_info.write_constant(prefix, emitter.unit)?;
@@ -299,38 +343,59 @@ fn emit_blocks<'a, 'u: 'a, E: Emit<'a, 'u>>(
     recorder: &mut Option<Recorder>,
 ) -> Result<()> {
     for index in 0..emitter.placement.order.len() {
-        let block = emitter.placement.order[index];
+        let piece = emitter.placement.order[index];
+        let PieceData { block, is_aligned, .. } = emitter.placement.pieces[piece];
         emitter.next = emitter.placement.order.get(index + 1).copied();
-        if emitter.placement.aligned[block] && !is_small && !E::FAVOURS_SIZE {
+        if is_aligned && !is_small && !E::FAVOURS_SIZE {
             emitter.unit.align(E::CODE_ALIGN);
         }
-        let label = emitter.label(block);
+        let label = emitter.piece_label(piece);
         emitter.unit.bind(label);
         if emitter.unit.is_listing() {
             emitter.comment(block);
         }
-        emit_block(emitter, block, recorder)?;
+        emit_piece(emitter, piece, recorder)?;
+        match emitter.placement.pieces[piece].next {
+            None => {}
+            next if next == emitter.next => {}
+            Some(next) if !E::FAVOURS_SIZE && emitter.should_duplicate(next, emitter.epilogue_length()) => {
+                emit_piece(emitter, next, recorder)?
+            }
+            Some(next) => {
+                let label = emitter.piece_label(next);
+                emitter.jump(label);
+            }
+        }
     }
     Ok(())
 }
 
-fn emit_block<'a, 'u: 'a, E: Emit<'a, 'u>>(
+/// Emits a piece, but for any jump to the next.
+fn emit_piece<'a, 'u: 'a, E: Emit<'a, 'u>>(
     emitter: &mut E,
-    block: Block,
+    piece: Piece,
     recorder: &mut Option<Recorder>,
 ) -> Result<()> {
     let (body, function, allocation) = (emitter.body, emitter.function, emitter.allocation);
-    let data = &function.blocks[block];
-    let mut moves = allocation.moves_in(data.instructions).iter().peekable();
-    emitter.block = block;
-    emitter.enter_block();
-    if let Some(recorder) = recorder {
-        recorder.enter(block, emitter.unit);
+    let PieceData { block, start, end, is_shared, .. } = emitter.placement.pieces[piece];
+    let mut moves = allocation.moves[start.moves as usize..end.moves as usize].iter().peekable();
+    (emitter.block, emitter.piece) = (block, piece);
+    match recorder {
+        Some(recorder) if is_shared => recorder.enter_shared_code(block, emitter.unit),
+        Some(recorder) => recorder.enter(block, emitter.unit),
+        None => {}
     }
-    for index in data.instructions.range() {
-        let instruction = &function.instructions[index];
-        if let Some(recorder) = recorder {
-            recorder.before_moves(instruction.origin, emitter.unit);
+    emitter.enter_block();
+    // Moves may precede the instruction at the end, which is a jump or belongs to the next piece.
+    for index in start.instructions as usize..=function.terminator(block).min(end.instructions as usize) {
+        let (instruction, is_end) = (&function.instructions[index], index == end.instructions as usize);
+        match recorder {
+            Some(_) if is_shared && is_end => {}
+            Some(recorder) if is_shared && emitter.placement.ambiguous.contains(&(index as u32)) => {
+                recorder.locate(None, emitter.unit);
+            }
+            Some(recorder) => recorder.before_moves(instruction.origin, emitter.unit),
+            None => {}
         }
         while let Some(copy) = moves.next_if(|copy| copy.before as usize == index) {
             if let Some(recorder) = recorder {
@@ -341,19 +406,11 @@ fn emit_block<'a, 'u: 'a, E: Emit<'a, 'u>>(
         if let Some(recorder) = recorder {
             recorder.before_instruction(index, emitter.unit);
         }
-        if data.exit == Exit::Jump && index == function.terminator(block) {
-            break;
+        if !is_end {
+            let position = || instruction.origin.map(|inst| body[inst].position).unwrap_or_default();
+            let locations = &allocation.locations[instruction.operands.range()];
+            emitter.instruction(instruction.op as usize, locations).map_err(|error| error.or_at(position()))?;
         }
-        let position = || instruction.origin.map(|inst| body[inst].position).unwrap_or_default();
-        let locations = &allocation.locations[instruction.operands.range()];
-        emitter.instruction(instruction.op as usize, locations).map_err(|error| error.or_at(position()))?;
-    }
-    if data.exit == Exit::Jump {
-        let target = emitter.placement.destinations[function.successors[block][0]];
-        if !E::FAVOURS_SIZE && emitter.should_duplicate(target) {
-            return emit_block(emitter, target, recorder);
-        }
-        emitter.continue_in(target);
     }
     Ok(())
 }

@@ -28,6 +28,18 @@ impl Offset {
     }
 }
 
+/// The bytes from `pointer` on, if it points into an array of bytes that never changes.
+pub fn constant_bytes(context: &Context, pointer: Value) -> Option<&[u8]> {
+    let Offset { base, bytes } = Offset::of(context, pointer.as_constant()?);
+    let data = &context.globals[base.as_global()?];
+    let variable = data.as_variable()?;
+    if !variable.constant || variable.externally_initialised || !data.linkage.is_local() {
+        return None;
+    }
+    let ConstantKind::Bytes(all) = context.constant_kind(variable.initialiser?) else { return None };
+    all.get(usize::try_from(bytes).ok()?..)
+}
+
 /// What a `getelementptr` adds, if all its indices are constants.
 pub(crate) fn constant_steps(context: &Context, source: Type, indices: impl Iterator<Item = Value>) -> Option<i64> {
     context.steps(source, indices).try_fold(0i64, |sum, step| {

@@ -12,8 +12,8 @@ use bezoar_ir::{
 };
 use rustc_hash::FxHashSet;
 
-pub use self::constants::Offset;
 pub(crate) use self::constants::constant_steps;
+pub use self::constants::{Offset, constant_bytes};
 use crate::stack_map::{self, StackMaps};
 use crate::support::{SupportChecker, Targets};
 use crate::{Options, Relocation};

@@ -8,6 +8,7 @@ mod indirect;
 mod misaligned;
 mod protector;
 mod returns;
+mod stores;
 mod switches;
 
 use bezoar_ir::{Attributes, Body, Context, Op};
@@ -18,6 +19,7 @@ pub use self::constants::share_constants;
 pub use self::edges::share_edges;
 pub use self::indirect::merge_indirect_branches;
 pub(crate) use self::protector::protected_kind;
+pub use self::stores::merge_stores;
 
 /// What a machine may lack.
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@ use bezoar_ir::analysis::Flow;
 use bezoar_ir::{self as ir, Body, Constant, Id, Inst, Op, Result, Table, TypeKind, Value, ValueKind};
 
 use super::{Select, Selection, cfg, facts};
-use crate::machine::{Block, DebugValue, Exit, Function, Span, Virtual};
+use crate::machine::{Block, Constraint, DebugValue, Exit, Function, Operand, Span, Virtual};
 use crate::registers::Class;
 use crate::{ModuleInfo, frequency};
 
@@ -28,7 +28,7 @@ impl<'a, P> Selection<'a, P> {
             body,
             optimise,
             ops: Vec::with_capacity(inst_count),
-            facts: facts::collect(context, body, &mut function),
+            facts: facts::collect(context, body, &mut function, optimise),
             demanded: Table::filled(false, function.classes.len()),
             aliases: Table::filled(None, function.classes.len()),
             current: None,
@@ -199,10 +199,19 @@ impl<'a, S: Select<'a>> Driver<'_, S> {
             }
         }
         if block.index() == 0 {
-            let run = self.run(None, |driver| driver.selector.entry())?;
+            let run = self.run(None, Self::entry)?;
             self.runs.push(run);
         }
         self.selector.function.blocks[block].instructions = Span::new(start, self.runs.len());
+        Ok(())
+    }
+
+    fn entry(&mut self) -> Result<()> {
+        self.selector.entry()?;
+        if let Some(undefined) = self.selector.function.undefined {
+            self.selector.operand(Operand::write(undefined, Constraint::Register));
+            self.selector.jump();
+        }
         Ok(())
     }
 
@@ -274,16 +283,34 @@ impl<'a, S: Select<'a>> Driver<'_, S> {
     }
 
     fn jump(&mut self, block: Block, exception: Option<[Virtual; 2]>) -> Result<()> {
-        let mut arguments = self.selector.function.blocks[block].arguments.range();
-        if let Some(exception) = exception {
-            arguments.end -= exception.len();
-            self.selector.function.edge_values[arguments.end..][..exception.len()].copy_from_slice(&exception);
-        }
-        for index in arguments {
-            self.selector.function.edge_values[index] = self.selector.register(self.values[index]);
+        let function = &self.selector.function;
+        let (arguments, target) = (function.blocks[block].arguments.range(), function.successors[block][0]);
+        let parameters = function.blocks[target].parameters.range();
+        let first_exception = arguments.end - exception.map_or(0, |registers| registers.len());
+        for (index, parameter) in arguments.zip(parameters) {
+            let parameter = self.selector.function.edge_values[parameter];
+            let may_omit =
+                S::PASSES_UNDEFINED && self.selector.optimise && self.selector.class(parameter) == Class::Integer;
+            // All that can read the parameter of a later block has been selected.
+            let is_unused = target > block && !self.selector.is_demanded(parameter);
+            self.selector.function.edge_values[index] = match exception {
+                _ if may_omit && (is_unused || self.is_undefined(self.values[index])) => self.undefined(),
+                Some(registers) if index >= first_exception => registers[index - first_exception],
+                _ => self.selector.register(self.values[index]),
+            };
         }
         self.selector.jump();
         Ok(())
+    }
+
+    /// An `undef` of type `i1` still has to be 0 or 1.
+    fn is_undefined(&self, value: Value) -> bool {
+        self.selector.context.is_undef_or_poison(value) && self.selector.type_of(value) != ir::Type::I1
+    }
+
+    fn undefined(&mut self) -> Virtual {
+        let register = self.selector.function.undefined.unwrap_or_else(|| self.selector.temporary(Class::Integer));
+        *self.selector.function.undefined.insert(register)
     }
 
     fn put_in_order(self) {

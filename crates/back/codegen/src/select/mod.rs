@@ -32,6 +32,10 @@ pub trait Select<'a>: DerefMut<Target = Selection<'a, Self::MachineOp>> {
     /// The alignment that the stack has without any effort.
     const STACK_ALIGN: Align;
 
+    /// Whether edges may leave an integer parameter as they find it, if its value does not matter. The target's
+    /// [jump](Self::jump) must then have no code.
+    const PASSES_UNDEFINED: bool = false;
+
     /// The alignment that this function may take it to have.
     fn entry_align(&self) -> Align {
         Self::STACK_ALIGN
@@ -55,13 +59,24 @@ pub trait Select<'a>: DerefMut<Target = Selection<'a, Self::MachineOp>> {
 
     fn slot_address(&mut self, slot: Slot) -> Virtual;
 
-    /// A register that holds `value`. Constants and slot addresses are made afresh, which may change the flags.
+    /// Computes a [cheap offset](Selection::is_cheap_offset) once more, if the target prefers that to keeping it.
+    fn recompute(&mut self, _: Inst) -> Option<Virtual> {
+        None
+    }
+
+    /// A register that holds `value`. Constants, slot addresses and cheap offsets are made afresh, which may change the
+    /// flags.
     #[inline]
     fn register(&mut self, value: Value) -> Virtual {
         match value.kind() {
             ValueKind::Inst(inst) => match self.slot(inst) {
-                None => self.demand(Virtual::new(inst.index())),
                 Some(slot) => self.slot_address(slot),
+                None if self.is_cheap_offset(inst)
+                    && let Some(register) = self.recompute(inst) =>
+                {
+                    register
+                }
+                None => self.demand(Virtual::new(inst.index())),
             },
             ValueKind::Parameter(index) => {
                 let register = self.parameter(index as usize);
@@ -215,6 +230,13 @@ impl<P> Selection<'_, P> {
         !self.facts[inst].escapes
     }
 
+    /// Whether it adds a constant to another value, and each use had better do that for itself. That takes at most the
+    /// place of a move, and keeps one value alive instead of two.
+    #[inline]
+    pub fn is_cheap_offset(&self, inst: Inst) -> bool {
+        self.facts[inst].is_cheap_offset
+    }
+
     /// Whether the current block runs more often than the one that holds `inst`.
     #[inline]
     pub fn is_hoisted(&self, inst: Inst) -> bool {
@@ -278,6 +300,19 @@ impl<P> Selection<'_, P> {
         let instruction = Instruction { op: self.ops.len() as u32, operands, clobbers, origin: self.current };
         self.function.instructions.push(instruction);
         self.ops.push(op);
+    }
+
+    /// Removes the instruction pushed last, if it makes `register` from nothing. Returns the index of its op, which
+    /// stays.
+    pub fn take_back(&mut self, register: Virtual) -> Option<u32> {
+        let last = *self.function.instructions.last()?;
+        let &[result] = &self.function.operands[last.operands.start as usize..] else { return None };
+        if result.register != register || result.is_read() || !last.clobbers.is_empty() {
+            return None;
+        }
+        self.function.instructions.pop();
+        self.function.operands.pop();
+        Some(last.op)
     }
 
     /// The block that the current terminator has to name in order to get to `target`.

@@ -72,9 +72,9 @@ const ATTRIBUTES: &[Row] = &[
     hint(FOR_A_PASS, &["coro_only_destroy_when_complete", "coro_elide_safe"]),
 
     // Optimisation.
-    implemented(&["optnone", "optsize", "minsize", "cold", "hot", "strictfp"]),
+    implemented(&["optnone", "optsize", "minsize", "cold", "hot", "strictfp", "nomerge", "convergent"]),
     hint(FOR_A_PASS, &["alwaysinline", "noinline", "inlinehint", "builtin", "nobuiltin", "null_pointer_is_valid"]),
-    hint(NEVER_DONE, &["nomerge", "noduplicate", "convergent"]),
+    hint(NEVER_DONE, &["noduplicate"]),
     hint(ADVICE, &["optdebug"]),
     hint(PERMISSION, &["jumptable"]),
     hint(ELSEWHERE, &["hybrid_patchable", "nodivergencesource", "vscale_range"]),

@@ -5,7 +5,7 @@ use crate::asm::operand::MAX_OPERANDS;
 use crate::asm::{Class, Encoding, Memory, Mnemonic, Operand, Register, Rounding};
 
 /// A prefix that is written as a word. The values are the encodings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
 pub enum Prefix {
     Lock = 0xf0,

@@ -25,7 +25,7 @@ impl Flags {
             (Cmp, &[Register(left), right @ (Register(_) | Immediate(_))]) => Self::Compared(left, right),
             (Test, &[Register(left), Register(right)]) if left == right => Self::Tested(left),
             (And | Or | Xor, &[Register(result), _]) => Self::Tested(result),
-            (Add | Sub, &[Register(result), _]) => Self::Summed(result),
+            (Add | Sub | Inc | Dec, &[Register(result), ..]) => Self::Summed(result),
             (Jcc(_), _) => self,
             (Mov | Movzx | Movsx | Movsxd | Lea | Setcc(_) | Cmovcc(_), &[written, ..])
                 if !self.depends_on(written) =>

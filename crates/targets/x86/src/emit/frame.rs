@@ -9,13 +9,14 @@ use bezoar_asm::{Cfi, Modifier, Reference};
 use bezoar_codegen::allocate::Location;
 use bezoar_codegen::emit::Emit;
 use bezoar_codegen::frame::{Frame, Slot, SlotKind};
+use bezoar_codegen::placement::{FrameState, Prologue};
 use bezoar_codegen::registers::{Physical, RegisterSet};
 use bezoar_ir::{AttributeKind, Attributes, Error, Result};
 
 use super::{Emitter, linkage};
 use crate::hardening;
-use crate::machine_op::Needs;
-use crate::registers::{GENERAL, VECTOR, named};
+use crate::machine_op::{Linkage, Needs};
+use crate::registers::{GENERAL, RCX, VECTOR, named};
 use crate::settings::STACK_ALIGN;
 
 /// What a function that calls nothing may use below the stack pointer.
@@ -98,6 +99,20 @@ impl Layout {
         })
     }
 
+    /// How many instructions push the registers and lower the stack pointer.
+    pub(super) fn length(&self) -> u32 {
+        self.pushed.iter().count() as u32 + u32::from(self.depth > self.pushed_depth)
+    }
+
+    /// The prologue, if there is one and it only pushes registers and lowers the stack pointer.
+    pub(super) fn movable_prologue(&self, needs: &Needs) -> Option<Prologue> {
+        let Linkage { growth, popped, saves_exception_registers, .. } = needs.linkage;
+        let is_plain = !needs.frame_pointer && !self.is_naked && !self.probes_pages() && self.saved_vectors.is_empty();
+        let instructions = self.length();
+        (is_plain && (growth, popped, saves_exception_registers) == (0, 0, false) && instructions > 0)
+            .then_some(Prologue { saved: self.pushed, instructions })
+    }
+
     /// Whether the prologue probes, which takes `r11`.
     pub fn probes_pages(&self) -> bool {
         self.probe.as_ref().is_some_and(|probe| self.depth - self.pushed_depth >= probe.page)
@@ -123,7 +138,30 @@ impl Emitter<'_, '_> {
 
 /// Code.
 impl Emitter<'_, '_> {
+    /// Builds the frame, if the code that starts here is to. Tells unwinders if its state is not that of the code before.
+    #[inline]
+    pub(super) fn enter_frame_state(&mut self) {
+        let state = self.frame_state();
+        if self.has_frame != (state == FrameState::Present) {
+            self.has_frame = !self.has_frame;
+            self.describe_frame();
+        }
+        if state == FrameState::Built {
+            self.build_frame();
+        }
+    }
+
+    fn describe_frame(&mut self) {
+        let mut depth = linkage::size(self.needs);
+        self.note_depth(if self.has_frame { self.layout.depth } else { depth });
+        for register in self.layout.pushed.iter().map(|register| named(register, Qword).dwarf_number()) {
+            depth += 8;
+            self.cfi(if self.has_frame { Cfi::Offset(register, -i64::from(depth)) } else { Cfi::Restore(register) });
+        }
+    }
+
     pub(super) fn build_frame(&mut self) {
+        self.has_frame = true;
         if self.layout.is_naked {
             return;
         }
@@ -139,6 +177,7 @@ impl Emitter<'_, '_> {
                 self.lower_stack(bytes % page);
             }
             Some(Probe { page, .. }) if bytes >= page => self.probe_frame_by_call(bytes, depth),
+            _ if bytes == 8 && self.optimise => self.put(Mnemonic::Push, [Register::RAX.into()]),
             _ => self.lower_stack(bytes),
         }
         if bytes > 0 {
@@ -252,7 +291,8 @@ impl Emitter<'_, '_> {
 
     /// Takes the frame down, and has `jump` leave the function. What it hands over is in `carried`.
     pub(super) fn leave(&mut self, carried: &[Location], jump: impl FnOnce(&mut Self)) {
-        let has_frame = !self.layout.is_naked && (self.layout.depth > 8 || !self.layout.saved_vectors.is_empty());
+        let is_empty = self.layout.is_naked || (self.layout.depth <= 8 && self.layout.saved_vectors.is_empty());
+        let has_frame = self.has_frame && !is_empty;
         let restores_state = (has_frame || self.needs.linkage.popped > 0) && !self.is_at_end();
         if restores_state {
             self.cfi(Cfi::RememberState);
@@ -276,6 +316,9 @@ impl Emitter<'_, '_> {
         if self.needs.moves_stack {
             let (base, displacement) = self.frame_reference(-depth);
             self.put(Mnemonic::Lea, [Register::RSP.into(), Memory::based(Unsized, base, displacement).into()]);
+        } else if self.layout.depth == depth + 8 && self.may_destroy(RCX, carried) {
+            self.put(Mnemonic::Pop, [Register::RCX.into()]);
+            self.note_depth(depth);
         } else if self.layout.depth > depth {
             self.put(Mnemonic::Add, [Register::RSP.into(), i64::from(self.layout.depth - depth).into()]);
             self.note_depth(depth);
@@ -295,6 +338,13 @@ impl Emitter<'_, '_> {
             }
         }
         self.pop_frame_record();
+    }
+
+    /// Whether the epilogue may fill a register with anything, for the sake of shorter code.
+    fn may_destroy(&self, register: Physical, carried: &[Location]) -> bool {
+        let is_needed =
+            self.needs.linkage.preserved.contains(register) || carried.contains(&Location::Register(register));
+        self.optimise && !is_needed && self.hardening.zeroed.is_empty()
     }
 
     pub(super) fn cfi(&mut self, cfi: Cfi) {

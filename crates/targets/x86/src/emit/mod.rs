@@ -7,6 +7,7 @@ mod hardening;
 mod linkage;
 mod long_jump;
 mod operands;
+mod placement;
 mod stack_map;
 mod template;
 mod upper_halves;
@@ -22,9 +23,11 @@ use bezoar_codegen::debug_info::DebugInfo;
 use bezoar_codegen::emit::{Emission, Emit};
 use bezoar_codegen::frame::Slot;
 use bezoar_codegen::machine::Block;
+use bezoar_codegen::placement::FrameState;
 use bezoar_codegen::registers::{Class, RegisterSet};
 use bezoar_ir::{CodeModel, Result, SideTable};
 pub use frame::{Layout, probe_function};
+pub use placement::place;
 use rustc_hash::FxHashSet;
 pub use stack_map::PATCH_POINT_CALL_BYTES;
 
@@ -48,6 +51,8 @@ struct Emitter<'a, 'u> {
     /// The start of the room for patching.
     patch: Option<Label>,
     describes_frame: bool,
+    /// Whether the prologue has run, on the way to the code that is being emitted.
+    has_frame: bool,
     first_literal: Label,
     first_jump_table: Label,
     flags: Flags,
@@ -74,6 +79,7 @@ pub fn run<'a>(
             FxHashSet::default()
         },
         patch: None,
+        has_frame: false,
         upper_halves: UpperHalves::of(&emission, ops),
         settings,
         hardening,
@@ -97,6 +103,7 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
     type Isa = X86;
 
     const CODE_ALIGN: u64 = 16;
+    const COLD_ALIGN: u64 = 1;
 
     fn before_entry(&mut self) {
         self.patchable_prefix();
@@ -104,7 +111,13 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
 
     fn prologue(&mut self) {
         self.mark_entry();
-        self.build_frame();
+        if self.frame_state() == FrameState::Present {
+            self.build_frame();
+        }
+    }
+
+    fn epilogue_length(&self) -> u32 {
+        self.layout.length() + u32::from(self.needs.frame_pointer)
     }
 
     #[inline]
@@ -114,10 +127,11 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
 
     #[inline]
     fn enter_block(&mut self) {
-        if !self.branch_targets.is_empty() && self.branch_targets.contains(&self.label(self.block)) {
+        if !self.branch_targets.is_empty() && self.branch_targets.contains(&self.current_label()) {
             self.mark_branch_target();
         }
-        self.flags = self.flags_at_start[self.block];
+        self.flags = if self.is_shared() { Flags::Unknown } else { self.flags_at_start[self.block] };
+        self.enter_frame_state();
         if let Some(upper_halves) = &mut self.upper_halves {
             upper_halves.enter(self.emission.block);
         }
@@ -193,7 +207,8 @@ impl Emitter<'_, '_> {
         match self.ops[index] {
             MachineOp::Plain(_) => unreachable!("the caller emits these"),
             MachineOp::Evex(ref decorated) => self.evex(&decorated.0, decorated.1, locations),
-            MachineOp::Nothing => {}
+            MachineOp::Unreachable if self.is_at_end() => self.put(Mnemonic::Ud2, []),
+            MachineOp::Nothing | MachineOp::Unreachable => {}
             MachineOp::Assembly(ref assembly) => self.assembly(assembly, locations)?,
             MachineOp::MoveIf(condition) => {
                 let done = self.unit.new_label();
@@ -291,10 +306,16 @@ impl Emitter<'_, '_> {
 
     fn call(&mut self, call: Call, locations: &[Location]) {
         let Call { callee, kind, is_tracked, returns_twice, stack_shift, takes_rbp, stack_map, .. } = call;
+        let Call { postponed, may_return, may_unwind, .. } = call;
+        for &(op, register) in &self.needs.postponed[postponed.range()] {
+            let MachineOp::Plain(plain) = &self.ops[op as usize] else { unreachable!("only these are postponed") };
+            self.plain(plain, &[Location::Register(register)], op as usize);
+        }
         let lends_rbp = takes_rbp && self.needs.frame_pointer;
         let target = |emitter: &Self| match callee {
             Some(Callee::Direct(reference)) => Operand::Branch(reference),
             Some(Callee::Table(symbol)) => Memory::relative(Qword, Reference::new(symbol, Modifier::GotPcRel)).into(),
+            Some(Callee::Loaded(distance)) => Memory::based(Qword, whole(locations[0]), distance).into(),
             None => emitter.operand(locations[0], Qword),
         };
         let call = |emitter: &mut Self| {
@@ -325,13 +346,17 @@ impl Emitter<'_, '_> {
             }),
             CallKind::Plain => {
                 call(self);
-                self.note_call();
+                if may_unwind {
+                    self.note_call();
+                }
             }
             CallKind::Invoke => {
                 let start = self.unit.here();
                 call(self);
                 self.note_invoke(start);
-                self.continue_in(self.function.successors[self.block][0]);
+                if may_return || self.is_at_end() {
+                    self.continue_in(self.function.successors[self.block][0]);
+                }
             }
         }
     }

@@ -20,7 +20,14 @@ impl Emitter<'_, '_> {
         if plain.mnemonic == Mnemonic::Lea
             && let Some(addend) = addend(operands[0], operands[1])
         {
-            return self.put(Mnemonic::Add, [operands[0], addend]);
+            return match addend {
+                Operand::Immediate(1) if self.optimise => self.put(Mnemonic::Inc, [operands[0]]),
+                Operand::Immediate(-1) if self.optimise => self.put(Mnemonic::Dec, [operands[0]]),
+                _ => self.put(Mnemonic::Add, [operands[0], addend]),
+            };
+        }
+        if plain.mnemonic == Mnemonic::Lea && operands[1] == Memory::based(Size::Unsized, Register::RSP, 0).into() {
+            return self.put(Mnemonic::Mov, [operands[0], Register::RSP.into()]);
         }
         // The machine operations for one IR instruction are neighbours, and only they share flags.
         let only_reader = || match self.ops.get(index + 1) {
@@ -62,7 +69,7 @@ impl Emitter<'_, '_> {
                 Form::Operand(size) => self.operand(*left.next().expect("each operand has a location"), size),
                 Form::Tied(size) => self.operand(*left.nth(1).expect("a tie has two operands"), size),
                 Form::Again(size) => self.operand(locations[0], size),
-                Form::Memory(size) => self.memory(&plain.address, size, &mut left).into(),
+                Form::Memory(size) => shortened(self.memory(&plain.address, size, &mut left)).into(),
                 Form::Lanes(size, index_size) => {
                     let memory = self.memory(&plain.address, size, &mut left);
                     Memory { index: memory.index.map(|index| Register::vector(index.number(), index_size)), ..memory }
@@ -119,6 +126,21 @@ impl Emitter<'_, '_> {
         (memory.index, memory.scale) = (address.index.map(|_| next_register()), address.scale);
         (memory.displacement, memory.segment) = (memory.displacement + address.displacement, address.segment);
         memory
+    }
+}
+
+/// `rbp` and `r13` need a displacement as a base, but not as an index.
+#[inline]
+fn shortened(memory: Memory) -> Memory {
+    match memory {
+        Memory {
+            base: base @ Some(Register::RBP | Register::R13),
+            index: index @ Some(_),
+            scale: 1,
+            displacement: 0,
+            ..
+        } => Memory { base: index, index: base, ..memory },
+        _ => memory,
     }
 }
 

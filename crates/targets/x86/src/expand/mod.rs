@@ -7,10 +7,12 @@ mod intrinsics;
 mod lanewise;
 mod variadic;
 mod vector;
+mod zero_tests;
 
 use bezoar_ir::{Convention, Intrinsic, Op, Type};
 use bezoar_legalise::{Action, Expander, Operation, Term};
 
+pub use self::zero_tests::tests_for_zero;
 use crate::Features;
 
 pub fn operation<'e>(features: Features, expander: &'e Expander<'e>, operation: &Operation<'_>) -> Option<Term<'e>> {

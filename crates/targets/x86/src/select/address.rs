@@ -71,7 +71,7 @@ impl Selector<'_> {
         }
         let mut address = self.base_address(pointer, &mut sum.bytes);
         for &(index, stride) in sum.terms.iter().rev() {
-            let (index, stride) = if is_sole_use { self.peel(index, stride, &mut sum.bytes) } else { (index, stride) };
+            let (index, stride) = self.peel(index, stride, &mut sum.bytes, is_sole_use);
             let (index, scale) = self.scaled(index, stride);
             address = self.indexed(address, index, scale);
         }
@@ -81,7 +81,7 @@ impl Selector<'_> {
     fn is_worth_folding(&self, inst: Inst, own: &GepOffset, above: &GepOffset, is_sole_use: bool) -> bool {
         let is_in_frame = || self.slot_of(self.body.operands(inst)[0]).is_some();
         match own.terms[..] {
-            [] => self.is_only_an_address(inst) || is_in_frame(),
+            [] => self.is_only_an_address(inst) || self.is_cheap_offset(inst) || is_in_frame(),
             _ if !self.is_only_an_address(inst) || self.is_hoisted(inst) => false,
             [(index, 1 | 2 | 4 | 8)] if above.terms.is_empty() && self.size(index) == Qword => {
                 is_sole_use || self.body.operands(inst)[0].as_constant().is_none()
@@ -91,8 +91,9 @@ impl Selector<'_> {
     }
 
     /// Moves a constant that an index is shifted by, or has added to it, into the address.
-    fn peel(&self, mut index: Value, mut stride: u64, bytes: &mut i64) -> (Value, u64) {
-        while let Some((inst, Op::Binary(op))) = self.exclusive(index)
+    fn peel(&self, mut index: Value, mut stride: u64, bytes: &mut i64, is_sole_use: bool) -> (Value, u64) {
+        while let Some((inst, Op::Binary(op))) = self.definition(index)
+            && (self.is_cheap_offset(inst) || (is_sole_use && self.exclusive(index).is_some()))
             && self.size(index) == Qword
             && let [inner, constant] = self.body.first_operands(inst)
             && let Some(constant) = self.immediate(constant)

@@ -127,6 +127,9 @@ impl Selector<'_> {
         if let Base::Register(register) | Base::ThreadLocal(register, _) = address.base {
             self.operand(Operand { register, role, constraint: Constraint::Register });
         }
+        if let Base::Slot(slot) = address.base {
+            self.function.frame.slots[slot].uses += u32::from(self.optimise);
+        }
         if let Some(register) = address.index {
             self.operand(Operand { register, role, constraint: Constraint::Register });
         }

@@ -41,6 +41,12 @@ impl Selector<'_> {
             {
                 result
             }
+            (BinaryOp::And | BinaryOp::Or | BinaryOp::Xor, None)
+                if size == self.size(left)
+                    && let Some(result) = self.change_bit(op, left, right, size) =>
+            {
+                result
+            }
             _ if op.is_division() => self.divide(op, left, right),
             _ if op.is_shift() => self.shift(op, left, right),
             _ if self.is_addition(inst) && self.foldable_load(right).is_none() => self.add(left, right, size),
@@ -89,6 +95,14 @@ impl Selector<'_> {
             (None, _) => self.pair(left, right),
         };
         self.produce(Mnemonic::Lea, Class::Integer, size, Memory(address, Unsized))
+    }
+
+    /// An addition of a constant, if that fits an instruction. It folds nothing, so it may be made anywhere.
+    pub(super) fn sum_with_immediate(&mut self, inst: Inst) -> Option<Virtual> {
+        let [left, right] = self.body.first_operands(inst);
+        let constant = self.immediate(right)?;
+        let address = Address::from(self.register(left)).plus(constant as i32);
+        Some(self.lea(address))
     }
 
     fn is_of_registers(&self, inst: Inst) -> bool {
@@ -165,7 +179,7 @@ impl Selector<'_> {
     }
 
     /// Looks through what changes none of the bits that a shift reads.
-    fn shift_amount(&mut self, mut amount: Value, size: Size) -> Virtual {
+    pub(super) fn shift_amount(&mut self, mut amount: Value, size: Size) -> Virtual {
         let read = 8 * i64::from(size.bytes()) - 1;
         while let Some((inst, op)) = self.definition(amount).filter(|&(inst, _)| self.is_local(inst)) {
             amount = match (op, self.body.operands(inst)) {

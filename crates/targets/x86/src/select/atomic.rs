@@ -14,8 +14,13 @@ impl Selector<'_> {
             AtomicOp::Xchg => return Some(self.exchange(Mnemonic::Xchg, pointer, value)),
             AtomicOp::Add if is_used => return Some(self.exchange(Mnemonic::Xadd, pointer, value)),
             AtomicOp::Sub if is_used => {
-                let value = self.register(value);
-                let negated = self.change(Mnemonic::Neg, widened(size), value);
+                let negated = match self.bits(value) {
+                    Some(amount) => self.number(amount.wrapping_neg()),
+                    None => {
+                        let value = self.register(value);
+                        self.change(Mnemonic::Neg, widened(size), value)
+                    }
+                };
                 return Some(self.exchange_register(Mnemonic::Xadd, pointer, negated, size));
             }
             AtomicOp::Add => Mnemonic::Add,

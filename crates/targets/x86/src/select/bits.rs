@@ -36,7 +36,9 @@ impl Selector<'_> {
     pub(super) fn trailing_zeros(&mut self, value: Value, zero_is_poison: bool) -> Virtual {
         // Without the extension, `tzcnt` runs as `bsf`, which differs only at zero.
         if zero_is_poison || self.features.contains(Features::BMI) {
-            return self.count(Mnemonic::Tzcnt, value);
+            let size = self.size(value);
+            let source = self.register_or_memory(value, size);
+            return self.produce(Mnemonic::Tzcnt, Class::Integer, size, source);
         }
         self.scan(Mnemonic::Bsf, value, 8 * self.size(value).bytes())
     }

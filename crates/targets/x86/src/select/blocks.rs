@@ -1,6 +1,7 @@
 //! Copying and filling blocks of memory.
 
 use crate::asm::Prefix;
+use bezoar_codegen::constant_bytes;
 use bezoar_ir::Intrinsic;
 use smallvec::SmallVec;
 
@@ -26,7 +27,15 @@ fn pieces(size: u64) -> impl Iterator<Item = (i32, Type)> {
 }
 
 impl Selector<'_> {
-    pub(super) fn copy_intrinsic(&mut self, intrinsic: Intrinsic, [to, from, size]: [Value; 3]) {
+    pub(super) fn copy_intrinsic(&mut self, intrinsic: Intrinsic, [to, from, size, is_volatile]: [Value; 4]) {
+        if let Some(size @ ..16) = self.context.as_u64(size)
+            && self.optimise
+            && self.bits(is_volatile) == Some(0)
+            && let Some(bytes) = constant_bytes(self.context, from).and_then(|bytes| bytes.get(..size as usize))
+        {
+            let to = self.address(to);
+            return self.store_bytes(to, bytes);
+        }
         if let Some(size) = self.unrolled_size(size) {
             let (to, from) = (self.address(to), self.address(from));
             return self.copy_unrolled(
@@ -42,6 +51,23 @@ impl Selector<'_> {
             Intrinsic::Memcpy => self.call_library("memcpy", &[to, from, size]),
             _ => self.repeat(Mnemonic::Movsb, to, (from, RSI), size),
         }
+    }
+
+    /// Writes fewer than 16 known bytes.
+    fn store_bytes(&mut self, to: Address, bytes: &[u8]) {
+        for (offset, size) in pieces(bytes.len() as u64).map(|(offset, ty)| (offset, size_of(ty))) {
+            let piece = &bytes[offset as usize..][..size.bytes() as usize];
+            let word = piece.iter().rev().fold(0, |word, &byte| word << 8 | i64::from(byte));
+            self.store_number(word, size, to.plus(offset));
+        }
+    }
+
+    /// Writes the low `size` of `word`.
+    fn store_number(&mut self, word: i64, size: Size, to: Address) {
+        let unused = 64 - 8 * size.bytes();
+        let word = word << unused >> unused;
+        let source = if i32::try_from(word).is_ok() { Immediate(word) } else { Read(self.number(word), size) };
+        self.emit(Mnemonic::Mov, [Memory(to, size), source]);
     }
 
     fn unrolled_size(&self, size: Value) -> Option<u64> {
@@ -95,17 +121,7 @@ impl Selector<'_> {
         for (offset, ty) in pieces(size) {
             match (size_of(ty), vector) {
                 (size @ (Qword | Xmmword), Some(vector)) => self.store(vector, size, to.plus(offset)),
-                (Qword, None) if !matches!(byte, 0 | 0xff) => {
-                    let word = self.number(pattern as i64);
-                    self.store(word, Qword, to.plus(offset));
-                }
-                (size, _) => {
-                    let unused = 64 - 8 * size.bytes();
-                    self.emit(
-                        Mnemonic::Mov,
-                        [Memory(to.plus(offset), size), Immediate((pattern as i64) << unused >> unused)],
-                    );
-                }
+                (size, _) => self.store_number(pattern as i64, size, to.plus(offset)),
             }
         }
     }

@@ -7,8 +7,9 @@ use bezoar_codegen::call::{
 };
 use bezoar_codegen::frame::SlotKind;
 use bezoar_codegen::inline_asm::assembly;
+use bezoar_codegen::machine::Span;
 use bezoar_codegen::stack_map::Site;
-use bezoar_ir::{Align, AttributeKind, Attributes, Error, Global, Result};
+use bezoar_ir::{Align, AttributeKind, Attributes, Convention, Error, Global, Result};
 use smallvec::{SmallVec, smallvec};
 
 use super::prelude::*;
@@ -16,6 +17,9 @@ use crate::Features;
 use crate::convention::{X86Abi, needs_eager_binding};
 use crate::machine_op::{Call, Callee};
 use crate::registers::{R10, R11, RAX, RBP};
+
+/// The only routine of the runtime library that we call and that may unwind.
+pub const UNWIND_RESUME: &str = "_Unwind_Resume";
 
 impl Selector<'_> {
     pub(super) fn any_call(&mut self, inst: Inst) -> Result<Option<Virtual>> {
@@ -54,7 +58,8 @@ impl Selector<'_> {
         } else {
             Some(Callee::Direct(Reference::new(symbol, Modifier::Plt)))
         };
-        lower_library_call(self, MachineOp::Call(Call::plain(callee)).into(), arguments);
+        let call = Call { may_unwind: name == UNWIND_RESUME, ..Call::plain(callee) };
+        lower_library_call(self, MachineOp::Call(call).into(), arguments);
     }
 
     pub(super) fn note_call(&mut self, arguments_align: Align) {
@@ -88,6 +93,21 @@ impl Selector<'_> {
         })
     }
 
+    /// Like [`Self::callee`], but a target that is loaded only for the call is read from memory.
+    fn loaded_callee(&mut self, callee: Value, constraint: Constraint) -> Option<Callee> {
+        let address = if callee.as_inst().is_some() { self.folded(callee, Qword) } else { None };
+        let (register, constraint, callee) = match address {
+            None => return self.callee(callee, constraint),
+            Some(Address { base: Base::Register(base), index: None, segment: None, displacement, .. }) => {
+                let constraint = if constraint == Constraint::Anywhere { Constraint::Register } else { constraint };
+                (base, constraint, Some(Callee::Loaded(displacement)))
+            }
+            Some(address) => (self.load(Type::PTR, address), constraint, None),
+        };
+        self.operand(Operand::read(register, constraint));
+        callee
+    }
+
     fn is_bound_eagerly(&self, global: Global) -> bool {
         let Some(function) = self.context.globals[global].as_function() else { return false };
         self.abi().convention(function.convention, false).is_ok_and(needs_eager_binding)
@@ -97,6 +117,8 @@ impl Selector<'_> {
 
 impl<'a> CallLowering<'a> for Selector<'a> {
     type Abi = X86Abi;
+
+    const EXTENDS_RETURNED_BOOL: bool = false;
 
     fn abi(&self) -> X86Abi {
         self.settings.abi
@@ -112,6 +134,22 @@ impl<'a> CallLowering<'a> for Selector<'a> {
             Some(..32) => self.zero_extended(value, false),
             _ => self.register(value),
         }
+    }
+
+    /// A constant that is made last needs no other register while its own is still occupied.
+    fn postpone(&mut self, site: &CallSite<'a>, (value, register): Binding) -> bool {
+        let is_ordinary = matches!(site.call.site.convention, Convention::C | Convention::FAST)
+            && site.kind != CallKind::Tail
+            && site.convention.arguments.integer.contains(&register);
+        if !self.optimise || !is_ordinary || !matches!(self.ops.last(), Some(MachineOp::Plain(_))) {
+            return false;
+        }
+        if Site::of(self.context, &site.call).is_some() {
+            return false;
+        }
+        let Some(op) = self.take_back(value) else { return false };
+        self.needs.postponed.push((op, register));
+        true
     }
 
     fn mask_bool(&mut self, value: Virtual) -> Virtual {
@@ -131,22 +169,46 @@ impl<'a> CallLowering<'a> for Selector<'a> {
         let stack_shift = self.prepare_stack(site);
         let takes_rbp = !site.convention.callee_saved.contains(RBP);
         self.needs.linkage.gives_rbp |= takes_rbp;
+        let postponed = Span::new(self.claimed_arguments, self.needs.postponed.len());
+        self.claimed_arguments = self.needs.postponed.len();
         let constraint = match site.kind {
             // The target's address has to survive the epilogue.
             CallKind::Tail if arguments.iter().any(|&(_, register)| register == R11) => Constraint::Fixed(R10),
             CallKind::Tail => Constraint::Fixed(R11),
+            // The postponed arguments must not overwrite it.
+            _ if !postponed.range().is_empty() => {
+                Constraint::Fixed(if arguments.iter().any(|&(_, register)| register == RAX) { R11 } else { RAX })
+            }
             // Its slot may be out of reach by then.
             _ if takes_rbp => Constraint::Register,
             _ => Constraint::Anywhere,
         };
         let (callee, stack_map) = match Site::of(self.context, &site.call) {
+            None if self.optimise && site.kind != CallKind::Tail && !takes_rbp => {
+                (self.loaded_callee(site.call.callee, constraint), None)
+            }
             None => (self.callee(site.call.callee, constraint), None),
             Some(recorded) => self.recorded_call(site, &recorded).map(|(callee, plan)| (callee, Some(plan)))?,
         };
         let has = |attribute| self.settings.tracks_branches && site.call.has(self.context, attribute);
         let (is_tracked, returns_twice) = (!has(AttributeKind::NoCfCheck), has(AttributeKind::ReturnsTwice));
         let (kind, passes_wide) = (site.kind, self.forward_whole_vectors(site, arguments) || self.passes_wide(site));
-        let call = Call { callee, kind, is_tracked, returns_twice, stack_shift, takes_rbp, passes_wide, stack_map };
+        let may_return = !site.call.has(self.context, AttributeKind::NoReturn);
+        let may_unwind =
+            !self.context.function_attributes(site.call.callee_attributes(self.context)).has(AttributeKind::NoUnwind);
+        let call = Call {
+            callee,
+            kind,
+            postponed,
+            may_return,
+            may_unwind,
+            is_tracked,
+            returns_twice,
+            stack_shift,
+            takes_rbp,
+            passes_wide,
+            stack_map,
+        };
         Ok(MachineOp::Call(call).into())
     }
 

@@ -90,15 +90,22 @@ impl Selector<'_> {
     /// Whether the instructions selected for `value` leave zeros above it.
     fn has_clear_upper_bits(&self, value: Value, depth: u32) -> bool {
         let Some((inst, op)) = self.definition(value) else { return self.bits(value).is_some() };
-        let is_dword = self.body[inst].ty == Type::I32;
+        let (ty, operands) = (self.body[inst].ty, self.body.operands(inst));
+        let is_dword = ty == Type::I32;
+        // An edge passes nothing for `undef`.
+        let is_clear =
+            |other: Value| !self.context.is_undef_or_poison(other) && self.has_clear_upper_bits(other, depth - 1);
         match op {
             Op::Load(_) => true,
             Op::Cast(CastOp::BitCast) => self.type_of(self.body.operands(inst)[0]).is_composite(),
             Op::ExtractElement => self.body[inst].ty != Type::I8 || self.features.contains(Features::SSE41),
             Op::Cast(CastOp::ZExt) => self.body[inst].ty != Type::I8,
+            Op::Binary(BinaryOp::LShr | BinaryOp::UDiv | BinaryOp::URem) if ty != Type::I1 => true,
+            Op::Binary(BinaryOp::And) if self.bits(operands[1]).is_some_and(|mask| mask >= 0) => true,
+            Op::Select if !is_dword && ty != Type::I1 && depth > 0 => is_clear(operands[1]) && is_clear(operands[2]),
             Op::Binary(_) | Op::Select | Op::Cast(CastOp::SExt) => is_dword,
             Op::Phi if depth > 0 && self.body.operands(inst).len() <= MAX_PHI_OPERANDS => {
-                self.body.incoming(inst).all(|(other, _)| other == value || self.has_clear_upper_bits(other, depth - 1))
+                self.body.incoming(inst).all(|(other, _)| other == value || is_clear(other))
             }
             Op::Call(..) => {
                 use Intrinsic::*;

@@ -55,8 +55,13 @@ impl Selector<'_> {
         if self.type_of(left) == Type::I1 && predicate.is_signed() {
             predicate = predicate.unsigned().swapped();
         }
+        let (predicate, constant) = match (predicate, self.immediate(right)) {
+            // A comparison with zero is shorter.
+            (IntPredicate::Sgt, Some(-1)) => (IntPredicate::Sge, Some(0)),
+            (IntPredicate::Slt, Some(1)) => (IntPredicate::Sle, Some(0)),
+            other => other,
+        };
         let (size, condition) = (self.size(left), condition_of(predicate));
-        let constant = self.immediate(right);
         if constant == Some(0)
             && predicate.is_equality()
             && let Some(zero) = (self.test_mask(left, may_fold).or_else(|| self.test_intrinsic(left, may_fold)))
@@ -66,7 +71,8 @@ impl Selector<'_> {
         }
         let folded = if may_fold { self.folded(left, size) } else { None };
         let arguments = match (folded, constant) {
-            (Some(address), _) => [Memory(address, size), self.direct(right, size)],
+            (Some(address), Some(constant)) => [Memory(address, size), Immediate(constant)],
+            (Some(address), None) => [Memory(address, size), Read(self.register(right), size)],
             (None, Some(0)) => {
                 let left = self.register(left);
                 self.emit(Mnemonic::Test, [Read(left, size), Again(size)]);
@@ -119,7 +125,7 @@ impl Selector<'_> {
         }
     }
 
-    fn variable_shift(&self, value: Value) -> Option<(BinaryOp, Value, Value)> {
+    pub(super) fn variable_shift(&self, value: Value) -> Option<(BinaryOp, Value, Value)> {
         let (inst, Op::Binary(op)) = self.exclusive(value)? else { return None };
         let [shifted, amount] = self.body.first_operands(inst);
         amount.as_constant().is_none().then_some((op, shifted, amount))

@@ -1,6 +1,10 @@
 //! Branches, jump tables, and jumps out of the function.
 
+use bezoar_codegen::inline_asm::assembly;
+use bezoar_ir::{AtomicOp, AttributeKind, IntPredicate};
+
 use super::arithmetic::overflow_flag;
+use super::call::UNWIND_RESUME;
 use super::prelude::*;
 use crate::Features;
 use crate::registers::{ALL, RAX, RCX, RSP};
@@ -8,7 +12,7 @@ use crate::registers::{ALL, RAX, RCX, RSP};
 impl Selector<'_> {
     pub(super) fn branch(&mut self, inst: Inst) {
         let [condition, if_true, if_false] = self.body.first_operands(inst);
-        let test = match self.live_flag(inst, condition) {
+        let test = match self.live_flag(inst, condition).or_else(|| self.count_reaches_zero(inst, condition)) {
             Some(flag) => Test::One(flag),
             None => self.condition(condition),
         };
@@ -35,6 +39,17 @@ impl Selector<'_> {
         let is_silent = |&inst: &Inst| self.body.op(inst) == Op::ExtractValue && self.body.operands(inst)[0] == pair;
         let mut earlier = std::iter::successors(self.body.previous_inst(branch), |&inst| self.body.previous_inst(inst));
         (earlier.find(|inst| !is_silent(inst)) == Some(setter)).then_some(flag)
+    }
+
+    /// The flag that holds `condition`, if that asks whether an atomic subtraction just before `branch` has left zero.
+    fn count_reaches_zero(&self, branch: Inst, condition: Value) -> Option<Condition> {
+        let (comparison, Op::ICmp(predicate)) = self.exclusive(condition)? else { return None };
+        let [old, amount] = self.body.first_operands(comparison);
+        let (update, Op::AtomicRmw { op: AtomicOp::Sub, .. }) = self.exclusive(old)? else { return None };
+        let is_adjacent =
+            self.body.next_inst(update) == Some(comparison) && self.body.next_inst(comparison) == Some(branch);
+        let flag = if predicate == IntPredicate::Eq { Condition::Equal } else { Condition::NotEqual };
+        (is_adjacent && predicate.is_equality() && self.body.operands(update)[1] == amount).then_some(flag)
     }
 
     /// The table holds distances from itself, which need no relocation when the program is loaded.
@@ -70,8 +85,17 @@ impl Selector<'_> {
     pub(super) fn resume(&mut self, exception: Value) {
         let pointer =
             if self.type_of(exception).is_composite() { self.field(exception, 0) } else { self.register(exception) };
-        self.call_library("_Unwind_Resume", &[pointer]);
-        self.trap();
+        self.call_library(UNWIND_RESUME, &[pointer]);
+        self.push(MachineOp::Unreachable, RegisterSet::EMPTY);
+    }
+
+    /// Traps, so that nothing runs on into other code, unless a call before it is known not to return.
+    pub(super) fn unreachable(&mut self, inst: Inst) {
+        let previous = self.body.previous_inst(inst).and_then(|previous| self.body.as_call(self.context, previous));
+        let stops = previous.is_some_and(|call| {
+            call.has(self.context, AttributeKind::NoReturn) && assembly(self.context, call.callee).is_none()
+        });
+        if stops { self.push(MachineOp::Unreachable, RegisterSet::EMPTY) } else { self.trap() }
     }
 
     /// The front end has put the frame pointer and the stack pointer in the buffer, and no other register survives.

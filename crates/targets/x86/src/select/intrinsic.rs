@@ -65,7 +65,9 @@ impl Selector<'_> {
         use Intrinsic::*;
         match (intrinsic, arguments) {
             (LifetimeStart | LifetimeEnd | Assume | ExperimentalNoaliasScopeDecl | VaEnd, _) => {}
-            (Memcpy | MemcpyInline | Memmove, &[to, from, size, _]) => self.copy_intrinsic(intrinsic, [to, from, size]),
+            (Memcpy | MemcpyInline | Memmove, &[to, from, size, is_volatile]) => {
+                self.copy_intrinsic(intrinsic, [to, from, size, is_volatile]);
+            }
             (Memset | MemsetInline, &[to, byte, size, _]) => self.fill_intrinsic(intrinsic, [to, byte, size]),
             (MaskedStore | MaskedScatter | MaskedCompressstore, &[value, pointer, mask]) => {
                 self.masked_store(intrinsic, [value, pointer, mask]);

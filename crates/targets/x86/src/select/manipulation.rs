@@ -1,4 +1,4 @@
-//! The instructions of BMI1 and BMI2 that stand for an `and` or an `xor` and the arithmetic before it.
+//! The instructions that stand for a bitwise operation and the arithmetic before it. Most come with BMI1 and BMI2.
 
 use super::prelude::*;
 use crate::Features;
@@ -7,6 +7,33 @@ impl Selector<'_> {
     /// The operands may be in either order.
     pub(super) fn manipulate_bits(&mut self, op: BinaryOp, left: Value, right: Value, size: Size) -> Option<Virtual> {
         self.with_mask(op, left, right, size).or_else(|| self.with_mask(op, right, left, size))
+    }
+
+    /// Clears, sets or flips one bit at a variable index. The operands may be in either order.
+    pub(super) fn change_bit(&mut self, op: BinaryOp, left: Value, right: Value, size: Size) -> Option<Virtual> {
+        let with_index = |value, mask| Some((value, self.changed_bit(op, mask)?));
+        let (value, index) = with_index(left, right).or_else(|| with_index(right, left))?;
+        let mnemonic = match op {
+            BinaryOp::And => Mnemonic::Btr,
+            BinaryOp::Or => Mnemonic::Bts,
+            _ => Mnemonic::Btc,
+        };
+        let (value, index) = (self.register(value), self.shift_amount(index, size));
+        Some(self.combine(mnemonic, size, value, Read(index, size)))
+    }
+
+    /// The index of the only bit that `op` with `mask` can change.
+    fn changed_bit(&self, op: BinaryOp, mut mask: Value) -> Option<Value> {
+        if op == BinaryOp::And {
+            let (not, Op::Binary(BinaryOp::Xor)) = self.exclusive(mask)? else { return None };
+            let [inner, ones] = self.body.first_operands(not);
+            if self.bits(ones) != Some(-1) {
+                return None;
+            }
+            mask = inner;
+        }
+        let (BinaryOp::Shl, one, index) = self.variable_shift(mask)? else { return None };
+        (self.bits(one) == Some(1)).then_some(index)
     }
 
     fn with_mask(&mut self, op: BinaryOp, value: Value, mask: Value, size: Size) -> Option<Virtual> {

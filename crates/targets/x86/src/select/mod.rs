@@ -43,7 +43,7 @@ use bezoar_codegen::inline_asm::assembly;
 use bezoar_codegen::machine::Virtual;
 use bezoar_codegen::registers::RegisterSet;
 use bezoar_codegen::select::{Select, Selection, wants_frame_pointer};
-use bezoar_ir::{Align, Attributes, Body, Constant, Error, Global, Inst, Op, Result, Type};
+use bezoar_ir::{Align, Attributes, Body, CastOp, Constant, Error, Flags, Global, Inst, Op, Result, Type};
 use bezoar_legalise::Legalised;
 use rustc_hash::FxHashMap;
 
@@ -75,6 +75,8 @@ struct Selector<'a> {
     stack_at_call: Option<Virtual>,
     /// The machine ops that move a carry from a register into the flags.
     carry_restores: Vec<u32>,
+    /// How many of the postponed arguments belong to calls that have been selected.
+    claimed_arguments: usize,
 }
 
 pub fn run(
@@ -92,6 +94,7 @@ pub fn run(
     let needs = Needs {
         literals: Vec::new(),
         jump_tables: Vec::new(),
+        postponed: Vec::new(),
         outgoing: 0,
         entry_align: stack.entry,
         call_align: None,
@@ -117,6 +120,7 @@ pub fn run(
         save_area: None,
         stack_at_call: None,
         carry_restores: Vec::new(),
+        claimed_arguments: 0,
     };
     if stack.is_forced {
         selector.note_call(Align::ONE);
@@ -146,6 +150,7 @@ impl<'a> Select<'a> for Selector<'a> {
     type MachineOp = MachineOp;
 
     const STACK_ALIGN: Align = STACK_ALIGN;
+    const PASSES_UNDEFINED: bool = true;
 
     fn entry_align(&self) -> Align {
         self.needs.entry_align
@@ -177,6 +182,8 @@ impl<'a> Select<'a> for Selector<'a> {
             }
             Op::Binary(op) => self.integer_binary(inst, op),
             Op::FNeg => self.negate_float(operands[0]),
+            // The bits above are zeros already.
+            Op::Cast(CastOp::Trunc) if self.body[inst].flags.contains(Flags::NUW) => self.register(operands[0]),
             Op::Cast(op) => self.cast(op, operands[0], ty),
             Op::ICmp(_) | Op::FCmp(_) => self.comparison_value(inst),
             Op::ExtractElement => self.extract_lane(ty, operands[0], operands[1]),
@@ -206,6 +213,13 @@ impl<'a> Select<'a> for Selector<'a> {
         self.constant(constant)
     }
 
+    fn recompute(&mut self, inst: Inst) -> Option<Virtual> {
+        match self.body.op(inst) {
+            Op::GetElementPtr { .. } => Some(self.element_pointer(inst)),
+            _ => self.sum_with_immediate(inst),
+        }
+    }
+
     fn slot_address(&mut self, slot: Slot) -> Virtual {
         self.lea(Base::Slot(slot).into())
     }
@@ -223,7 +237,7 @@ impl Selector<'_> {
             Op::IndirectBr => self.indirect_branch(operands[0]),
             Op::Ret => lower_return(self, inst)?,
             Op::Resume => self.resume(operands[0]),
-            Op::Unreachable => self.trap(),
+            Op::Unreachable => self.unreachable(inst),
             op => return Err(Error::unsupported(format!("`{}` is not supported on x86-64 Linux", op.keyword()))),
         }
         Ok(())

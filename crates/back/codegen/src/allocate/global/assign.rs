@@ -4,7 +4,7 @@
 //! register is not free throughout, the bundle is split: it has the register in a region of blocks whose border lies on
 //! rare edges, and the rest is queued again. Nothing is ever evicted. What gets no register is spilled.
 //!
-//! Costs are in memory accesses for each call of the function.
+//! Costs are in memory accesses for each call of the function. Even an access that never runs costs a little, for its size.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -19,13 +19,13 @@ use crate::registers::{Physical, RegisterFile, RegisterSet};
 
 const MOVE_COST: f32 = 0.5;
 /// A spill and a reload round an instruction that clobbers the register.
-const CLOBBER_COST: f32 = 1.5;
+const CLOBBER_COST: f32 = 2.0;
 /// A spill or a reload on an edge, for a value that is in a register on only one side of it.
 const SPLIT_COST: f32 = 0.8;
 /// Saving and restoring a callee-saved register, which the first value in it pays for.
-pub const CALLEE_SAVED_COST: f32 = 1.25;
+pub const CALLEE_SAVED_COST: f32 = 1.0;
 /// Added to a bundle's length in its spill weight, so that being short is not everything.
-const LENGTH_BIAS: f32 = 60.0;
+const LENGTH_BIAS: f32 = 90.0;
 /// How many registers may be tried for the parts of a bundle.
 const MAX_ROUNDS: u8 = 3;
 /// How often a bundle's blocks are visited in search of the region to split off.
@@ -109,7 +109,7 @@ impl Assigner<'_> {
             let data = &self.liveness.segments[segment];
             let is_fixed = self.bundles.hints[segment].iter().any(|it| matches!(it.preference, Preference::Fixed(_)));
             let saved_move = if is_fixed { MOVE_COST } else { 0.0 };
-            gain += (data.use_weight + saved_move) * self.function.blocks[data.block].frequency;
+            gain += (data.use_weight + saved_move) * self.function.blocks[data.block].weight();
             length += (data.end - data.start) as f32;
         }
         (gain / length).to_bits()
@@ -160,7 +160,7 @@ impl Assigner<'_> {
             self.use_in[data.block] = self.uses.len() as u32;
             self.uses.push(BlockUse {
                 block: data.block,
-                frequency: self.function.blocks[data.block].frequency,
+                frequency: self.function.blocks[data.block].weight(),
                 use_weight: data.use_weight,
                 assigned,
                 fixed,
@@ -224,7 +224,7 @@ impl Assigner<'_> {
         let mut gain = own.frequency * (own.use_weight - clobber_cost);
         let mut total_weight = 0.0;
         let mut add_edge = |other: &BlockUse, from, to| {
-            let weight = SPLIT_COST * function.edge_frequency(from, to);
+            let weight = SPLIT_COST * function.edge(from, to).weight();
             gain += weight * other.bias;
             total_weight += weight;
         };

@@ -129,7 +129,7 @@ struct ImplicitCopy {
 fn find_copies(function: &Function, liveness: &Liveness, hints: &mut Vec<(Segment, Hint)>) -> Vec<ImplicitCopy> {
     let mut copies = Vec::new();
     for (block, data) in function.blocks.iter() {
-        let frequency = data.frequency;
+        let frequency = data.weight();
         for operands in data.instructions.range().map(|index| function.instructions[index].operands.range()) {
             let segments = &liveness.of_operand[operands.clone()];
             for (operand, &segment) in function.operands[operands].iter().zip(segments) {
@@ -148,8 +148,10 @@ fn find_copies(function: &Function, liveness: &Liveness, hints: &mut Vec<(Segmen
             // A move on a split edge also costs a jump.
             let frequency = if data.is_edge { 2.0 * frequency } else { frequency };
             for (argument, parameter) in data.arguments.range().zip(function.blocks[target].parameters.range()) {
-                let ends = [liveness.of_edge_value[argument], liveness.of_edge_value[parameter]];
-                copies.push(ImplicitCopy { ends, frequency });
+                if Some(function.edge_values[argument]) != function.undefined {
+                    let ends = [liveness.of_edge_value[argument], liveness.of_edge_value[parameter]];
+                    copies.push(ImplicitCopy { ends, frequency });
+                }
             }
         }
     }

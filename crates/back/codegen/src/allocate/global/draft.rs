@@ -44,7 +44,7 @@ pub enum SpillPoint {
 
 #[derive(Clone, Copy)]
 pub struct DraftMove {
-    before: u32,
+    pub before: u32,
     pub from: DraftLocation,
     pub to: DraftLocation,
     /// Set for a candidate spill. Other moves are always made.
@@ -104,6 +104,11 @@ impl Draft {
         }
         let (from, to) = (DraftLocation::Register(register), DraftLocation::SpillSlot(bundle));
         self.moves.push(DraftMove { before, from, to, candidate: Some(point) });
+    }
+
+    /// The moves on an edge are added only when its join is reached.
+    pub fn sort_moves(&mut self) {
+        self.moves.sort_by_key(|copy| copy.before);
     }
 
     /// For the result of a terminator, which no spill can follow.

@@ -56,6 +56,12 @@ impl SegmentData {
     pub fn is_live_through(&self) -> bool {
         self.is_live_in && self.is_live_out
     }
+
+    /// Whether it is a parameter that nothing reads.
+    #[inline]
+    pub fn is_unused(&self) -> bool {
+        self.use_weight == 0.0 && !self.is_live_out
+    }
 }
 
 #[derive(Default)]
@@ -63,7 +69,7 @@ pub struct Liveness {
     pub segments: Table<Segment, SegmentData>,
     /// The segment of each of the function's operands.
     pub of_operand: Vec<Segment>,
-    /// The segment of each block parameter and argument.
+    /// The segment of each block parameter, and of each argument that is not undefined.
     pub of_edge_value: Vec<Segment>,
     /// The segments that are live into each block, but for its parameters.
     pub live_in: Lists<Block, Segment>,
@@ -104,7 +110,7 @@ impl Liveness {
         for index in data.instructions.range() {
             self.scan_instruction(function, block, index);
         }
-        for index in data.arguments.range() {
+        for index in data.arguments.range().filter(|&index| Some(function.edge_values[index]) != function.undefined) {
             self.of_edge_value[index] = self.segment_in(function, function.edge_values[index], block);
             self.make_live_out(function, self.of_edge_value[index]);
         }

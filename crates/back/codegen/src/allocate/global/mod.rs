@@ -2,7 +2,7 @@
 //!
 //! It is priority-based, after Chow and Hennessy ("The Priority-Based Coloring Approach to Register Allocation", 1990):
 //! live ranges get registers in the order of their spill weights, and are split at block boundaries. Ours differs in
-//! that the assignment is binding only where control flow joins. Elsewhere a local allocator may depart from it to meet
+//! that the assignment is binding only at the headers of loops. Elsewhere a local allocator may depart from it to meet
 //! an instruction's constraints. So the assignment never evicts or backtracks, and a poor one costs moves but is never
 //! wrong.
 //!
@@ -10,10 +10,12 @@
 //! 2. [`coalesce`] merges copy-related live ranges that do not interfere into *bundles*. A bundle has one spill slot.
 //! 3. [`assign`] gives each bundle a register in the blocks where that pays, using [`interference`].
 //! 4. [`rewrite`] gives each operand its location, and inserts reloads, candidate spills and [`parallel_move`]s.
-//! 5. [`spill`] keeps the cheapest of the candidate spills, and allocates the spill slots.
+//! 5. [`spill`] keeps the cheapest of the candidate spills, and allocates the spill slots. In between, [`dead_moves`]
+//!    removes the moves whose results are never read.
 
 mod assign;
 mod coalesce;
+mod dead_moves;
 mod draft;
 mod interference;
 mod liveness;
@@ -40,6 +42,7 @@ pub(super) fn run(
     let assignment = assign::run(function, file, &mut liveness, &bundles);
     let mut draft = rewrite::run(function, file, &liveness, &bundles, assignment)?;
     spill::keep_cheapest_spills(&mut draft, &bundles);
+    dead_moves::remove(&mut draft, function);
     let slots = spill::allocate_slots(&draft, function, &liveness, &bundles, file, frame);
     Ok(draft.into_allocation(&slots, function, file, frame))
 }

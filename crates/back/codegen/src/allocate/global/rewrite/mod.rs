@@ -1,25 +1,28 @@
 //! Rewriting: one pass forwards that gives every operand its location, and inserts the moves and reloads for that.
 //!
 //! It works like second-chance binpacking (Traub, Holloway and Smith, 1998): it tracks what each register holds, evicts
-//! where an instruction needs a register, and reloads at the next use. Ours starts from the global assignment. Where
-//! control flow joins, each value is in its assigned register, and a parallel move at the end of each predecessor sees
-//! to that. Elsewhere the assigned register is only the first choice.
+//! where an instruction needs a register, and reloads at the next use. Ours starts from the global assignment: a value's
+//! assigned register is the first choice whenever it needs one. Where control flow [joins], a parallel move at the end of
+//! each predecessor makes them agree.
 //!
-//! A live value that is in no register is in its bundle's spill slot. This file deals with blocks and edges.
+//! A live value that is in no register is in its bundle's spill slot. This file deals with blocks.
 
+mod joins;
 mod operands;
 mod registers;
 
 use bezoar_ir::{Id, Result, Table};
-use smallvec::SmallVec;
 
 use super::assign::Assignment;
 use super::coalesce::Bundles;
-use super::draft::{Draft, DraftLocation, SpillPoint};
-use super::liveness::{Liveness, Segment, SegmentData};
+use super::draft::{Draft, DraftLocation};
+use super::liveness::{Liveness, Segment, read_point};
 use super::parallel_move::{self, ParallelMove, Transfer};
 use crate::machine::{Block, Exit, Function, Span, Virtual};
 use crate::registers::{Physical, RegisterFile, RegisterSet};
+
+/// A path that runs less often than this is not worth keeping free of a frame.
+const MIN_FAST_PATH_FREQUENCY: f32 = 0.1;
 
 #[derive(Clone, Copy)]
 struct ValueState {
@@ -54,6 +57,7 @@ struct Rewriter<'a> {
     dirty_at_join: Table<Block, RegisterSet>,
     exits: Table<Block, ExitState>,
     exit_contents: Vec<(Physical, Virtual)>,
+    is_on_fast_path: Table<Block, bool>,
 }
 
 pub fn run(
@@ -78,51 +82,51 @@ pub fn run(
         dirty_at_join: Table::filled(RegisterSet::EMPTY, function.blocks.len()),
         exits: Table::filled(ExitState::default(), function.blocks.len()),
         exit_contents: Vec::new(),
+        is_on_fast_path: fast_paths(function),
     };
     for (block, data) in function.blocks.iter() {
         rewriter.enter_block(block);
+        let branches = matches!(data.exit, Exit::Branch | Exit::Switch);
+        // A branch stays next to its comparison, so that the processor can fuse them.
+        let comparison = (data.instructions.end.saturating_sub(2)).max(data.instructions.start) as usize;
         for index in data.instructions.range() {
+            if branches && index == comparison {
+                rewriter.move_to_assigned_registers(index);
+            }
             rewriter.instruction(index)?;
         }
         rewriter.leave_block();
     }
+    rewriter.draft.sort_moves();
     Ok(rewriter.draft)
 }
 
-impl<'a> Rewriter<'a> {
-    fn is_join(&self, block: Block) -> bool {
-        self.function.predecessors[block].len() != 1 || !self.function.parameters(block).is_empty()
+/// The blocks that lie on a likely path from the entry to an exit without a call or a loop. Such a path may need no frame.
+fn fast_paths(function: &Function) -> Table<Block, bool> {
+    let mut is_fast = Table::filled(false, function.blocks.len());
+    for (block, data) in function.blocks.iter() {
+        let calls = || function.instructions[data.instructions.range()].iter().any(|it| !it.clobbers.is_empty());
+        let sources = &function.predecessors[block];
+        let is_reached = sources.is_empty() || sources.iter().any(|&from| is_fast[from]);
+        let is_loop = sources.iter().any(|&from| from >= block);
+        is_fast[block] = is_reached && !is_loop && data.frequency >= MIN_FAST_PATH_FREQUENCY && !calls();
     }
-
-    fn live_in(&self, block: Block) -> impl Iterator<Item = &'a SegmentData> + use<'a> {
-        let liveness = self.liveness;
-        liveness.live_in[block].iter().map(|&segment| &liveness.segments[segment])
+    for (block, data) in function.blocks.iter().rev() {
+        is_fast[block] &= data.exit == Exit::Leave || function.successors[block].iter().any(|&next| is_fast[next]);
     }
+    is_fast
+}
 
-    fn parameter_segments(&self, block: Block) -> &'a [Segment] {
-        &self.liveness.of_edge_value[self.function.blocks[block].parameters.range()]
-    }
-
+impl Rewriter<'_> {
     fn enter_block(&mut self, block: Block) {
-        self.block = block;
-        self.draft.here = self.function.blocks[block].instructions.start;
-        self.draft.frequency = self.function.blocks[block].frequency;
-        self.occupied.iter().for_each(|register| self.release(register));
-        for &segment in self.liveness.live_in[block].iter().chain(self.parameter_segments(block)) {
-            self.values[self.liveness.segments[segment].value].segment = segment;
-        }
         if self.is_join(block) {
-            self.start_from_assignment();
-        } else {
-            self.start_from_predecessor();
+            return self.enter_join(block);
         }
-    }
-
-    fn start_from_predecessor(&mut self) {
-        let exit = self.exits[self.function.predecessors[self.block][0]];
+        self.start_block(block);
+        let exit = self.exits[self.function.predecessors[block][0]];
         for index in exit.contents.range() {
             let (register, value) = self.exit_contents[index];
-            let is_live_in = self.segment(value).block == self.block;
+            let is_live_in = self.segment(value).block == block;
             if is_live_in {
                 self.occupy(register, value);
             }
@@ -130,21 +134,34 @@ impl<'a> Rewriter<'a> {
         self.dirty = exit.dirty & self.occupied;
     }
 
-    fn start_from_assignment(&mut self) {
-        for data in self.live_in(self.block) {
-            if let Some(register) = data.assigned {
-                self.occupy(register, data.value);
-            }
+    /// Goes to the start of a block, with all registers empty.
+    fn start_block(&mut self, block: Block) {
+        self.go_to(block, self.function.blocks[block].instructions.start as usize);
+        for segment in self.entering(block) {
+            self.values[self.liveness.segments[segment].value].segment = segment;
         }
-        self.dirty = self.dirty_at_join[self.block] & self.occupied;
-        for &segment in self.parameter_segments(self.block) {
-            let data = &self.liveness.segments[segment];
-            let Some(register) = data.assigned else { continue };
-            let bundle = self.bundles.of_value[data.value];
-            self.draft.add_candidate_spill(register, bundle, SpillPoint::Parameter(data.value));
-            if data.use_weight > 0.0 || data.is_live_out {
-                self.occupy(register, data.value);
-                self.dirty |= register;
+    }
+
+    fn go_to(&mut self, block: Block, instruction: usize) {
+        self.block = block;
+        self.draft.here = instruction as u32;
+        self.draft.frequency = self.function.blocks[block].weight();
+        self.occupied.iter().for_each(|register| self.release(register));
+    }
+
+    /// One move before a branch saves one on each of the paths after it.
+    fn move_to_assigned_registers(&mut self, index: usize) {
+        self.draft.here = index as u32;
+        let postponed = if self.is_on_fast_path[self.block] { self.file.preserved } else { RegisterSet::EMPTY };
+        for register in self.occupied.iter() {
+            let segment = self.segment(self.contents[register.index()]);
+            let needed = || self.assignment.fixed.between(self.block, read_point(index), segment.end);
+            if let Some(assigned) = segment.assigned
+                && segment.is_live_out
+                && !(self.occupied | postponed).contains(assigned)
+                && !needed().contains(assigned)
+            {
+                self.relocate(register, assigned);
             }
         }
     }
@@ -152,53 +169,13 @@ impl<'a> Rewriter<'a> {
     fn leave_block(&mut self) {
         match self.function.successors[self.block] {
             [] => {}
-            [target] if self.function.blocks[self.block].exit == Exit::Jump && self.is_join(target) => {
-                self.resolve_edge(target);
-            }
+            [header] if header <= self.block => self.resolve_back_edge(header),
             _ => {
                 let start = self.exit_contents.len();
                 self.exit_contents.extend(self.occupied.iter().map(|it| (it, self.contents[it.index()])));
                 let contents = Span::new(start, self.exit_contents.len());
                 self.exits[self.block] = ExitState { contents, dirty: self.dirty };
             }
-        }
-    }
-
-    /// Brings each value that is live into the join `target`, and each argument, to where the assignment has it there.
-    fn resolve_edge(&mut self, target: Block) {
-        let mut copies = ParallelMove::new();
-        for data in self.live_in(target) {
-            let Some(register) = data.assigned else {
-                self.spill_if_dirty(data.value);
-                continue;
-            };
-            let is_dirty = self.values[data.value].register.is_some_and(|current| self.dirty.contains(current));
-            if is_dirty && target > self.block {
-                self.dirty_at_join[target] |= register;
-            } else if !self.dirty_at_join[target].contains(register) {
-                self.spill_if_dirty(data.value);
-            }
-            copies.push(self.transfer(data.value, DraftLocation::Register(register)));
-        }
-        let mut entering = SmallVec::<[_; 8]>::new();
-        for (&argument, &segment) in self.function.arguments(self.block).iter().zip(self.parameter_segments(target)) {
-            let parameter = &self.liveness.segments[segment];
-            let bundle = self.bundles.of_value[parameter.value];
-            let is_coalesced = self.bundles.of_value[argument] == bundle;
-            match parameter.assigned {
-                Some(register) => {
-                    copies.push(self.transfer(argument, DraftLocation::Register(register)));
-                    if !is_coalesced {
-                        entering.push((register, bundle));
-                    }
-                }
-                None if is_coalesced => self.spill_if_dirty(argument),
-                None => copies.push(self.transfer(argument, DraftLocation::SpillSlot(bundle))),
-            }
-        }
-        self.add_parallel_move(copies, self.occupied);
-        for (register, bundle) in entering {
-            self.draft.add_candidate_spill(register, bundle, SpillPoint::IncomingEdge);
         }
     }
 

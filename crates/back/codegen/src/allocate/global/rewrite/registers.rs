@@ -92,12 +92,18 @@ impl Rewriter<'_> {
 
     /// Moves a register's value to a free register that is not among `excluded`, or else spills it.
     pub(super) fn evict(&mut self, register: Physical, excluded: RegisterSet) {
-        let value = self.contents[register.index()];
-        let is_dirty = self.dirty.contains(register);
-        let Some(other) = self.alternative_register(register, excluded) else {
-            self.spill_if_dirty(value);
-            return self.release(register);
-        };
+        match self.alternative_register(register, excluded) {
+            Some(other) => self.relocate(register, other),
+            None => {
+                self.spill_if_dirty(self.contents[register.index()]);
+                self.release(register);
+            }
+        }
+    }
+
+    /// Moves a register's value to the free register `other`.
+    pub(super) fn relocate(&mut self, register: Physical, other: Physical) {
+        let (value, is_dirty) = (self.contents[register.index()], self.dirty.contains(register));
         self.release(register);
         self.draft.add_move(DraftLocation::Register(register), DraftLocation::Register(other));
         self.occupy(other, value);
