@@ -1,6 +1,7 @@
 //! The project's chores.
 
 mod bench;
+mod builds;
 mod difftest;
 mod intrinsics;
 
@@ -23,6 +24,8 @@ enum Task {
         #[arg(value_parser = PossibleValuesParser::new(bench::names()))]
         names: Vec<String>,
     },
+    /// Time `cargo bezoar` beside plain cargo, on any project
+    Builds(builds::Options),
     /// Hold every level and target against the interpreter, on generated programs
     Difftest(difftest::Options),
     /// Hold the table of x86-64 intrinsics against an installed LLVM 22
@@ -34,6 +37,7 @@ enum Task {
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Bench { names } => bench::run(&names),
+        Task::Builds(options) => builds::run(&options),
         Task::Difftest(options) => difftest::run(&options),
         Task::Intrinsics(options) => intrinsics::run(&options),
         Task::RunBpf { object } => difftest::bpf::run(&object),

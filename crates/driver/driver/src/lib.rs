@@ -20,6 +20,7 @@ mod sources;
 mod targets;
 mod threads;
 
+pub use bezoar_bitcode::LLVM_RELEASES;
 pub use bezoar_codegen::ExceptionModel;
 pub use bezoar_codegen::{Output, Relocation};
 pub use bezoar_interp as interp;
@@ -36,5 +37,5 @@ pub use origin::{Origin, SourceLine};
 pub use reproducer::{Command, SavedInput};
 pub use session::Session;
 pub use sources::{Line, Location, is_standard_stream};
-pub use targets::{DEFAULT_TRIPLE, is_ordinary_code};
+pub use targets::{DEFAULT_TRIPLE, has_code_generator, is_ordinary_code};
 pub use threads::{is_worker_thread, pool_builder, start_threads};

@@ -32,6 +32,10 @@ pub fn compile(module: &mut Module, options: &Options) -> Result<Vec<u8>> {
     target.compile(module, options)
 }
 
+pub fn has_code_generator(triple: &str) -> bool {
+    TARGETS.iter().any(|target| (target.serves)(triple))
+}
+
 fn no_code_generator(triple: &str) -> Error {
     let [others @ .., last] = TARGETS.map(|target| target.systems);
     let systems = format!("{} and {last}", others.join(", "));

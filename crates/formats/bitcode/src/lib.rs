@@ -5,5 +5,5 @@ pub mod debug_layout;
 mod read;
 mod write;
 
-pub use read::{Member, ReadOptions, archive_members, is_archive, is_bitcode, read};
+pub use read::{LLVM_RELEASES, Member, ReadOptions, archive_members, is_archive, is_bitcode, read};
 pub use write::write;

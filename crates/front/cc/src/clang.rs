@@ -3,15 +3,13 @@
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::io;
-use std::ops::RangeInclusive;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use bezoar_driver::{Error, ErrorKind, Result};
+use bezoar_driver::{Error, ErrorKind, LLVM_RELEASES, Result};
 
-const VERSIONS: RangeInclusive<u32> = 14..=22;
 /// Names the clang to use.
 const CHOICE: &str = "BEZOAR_CLANG";
 /// Is set for clang's driver, so that we notice a script or a compiler cache that leads back to us.
@@ -56,10 +54,10 @@ impl Clang {
     }
 
     pub fn check_version(&self, version: u32) -> Result<()> {
-        if VERSIONS.contains(&version) {
+        if LLVM_RELEASES.contains(&version) {
             return Ok(());
         }
-        let age = if version < *VERSIONS.start() { "old" } else { "new" };
+        let age = if version < *LLVM_RELEASES.start() { "old" } else { "new" };
         let message = format!("`{}` is clang {version}, which is too {age} for this bezoar", self.program.display());
         Err(advise(ErrorKind::Unsupported, message))
     }
@@ -85,7 +83,7 @@ impl Clang {
 }
 
 fn advise(kind: ErrorKind, message: impl Into<String>) -> Error {
-    let (oldest, newest) = VERSIONS.into_inner();
+    let (oldest, newest) = LLVM_RELEASES.into_inner();
     Error::new(kind, message).with_help(format!(
         "install a clang from {oldest} to {newest}, as with `apt install clang-{newest}`; \
          if it is not on the PATH, name it in {CHOICE}"
@@ -95,7 +93,7 @@ fn advise(kind: ErrorKind, message: impl Into<String>) -> Error {
 /// The newest clang that we read. Failing that, one that we do not read, for the sake of the message.
 fn newest() -> Option<PathBuf> {
     let numbered = |version| search(format!("clang-{version}").as_ref());
-    VERSIONS.rev().find_map(numbered).or_else(|| search("clang".as_ref())).or_else(|| {
+    LLVM_RELEASES.rev().find_map(numbered).or_else(|| search("clang".as_ref())).or_else(|| {
         let entries = folders().into_iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
         entries.map(|entry| entry.path()).filter(|path| version_in_name(path).is_some() && is_other_program(path)).max()
     })

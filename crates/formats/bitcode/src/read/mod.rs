@@ -24,6 +24,8 @@ mod tests;
 mod types;
 
 pub use archive::{Member, archive_members, is_archive};
+use std::ops::RangeInclusive;
+
 use bezoar_ir::{Error, ErrorKind, Module, Result};
 pub use bezoar_upgrade::ReadOptions;
 
@@ -32,6 +34,8 @@ use crate::codes::{MAGIC, WRAPPER_MAGIC, block, identification};
 
 const OLDEST_RELEASE: u32 = 14;
 const NEWEST_RELEASE: u32 = 22;
+/// The releases of LLVM whose bitcode we read.
+pub const LLVM_RELEASES: RangeInclusive<u32> = OLDEST_RELEASE..=NEWEST_RELEASE;
 
 /// Whether a file starts as bitcode does, with or without a wrapper.
 pub fn is_bitcode(bytes: &[u8]) -> bool {

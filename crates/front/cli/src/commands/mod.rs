@@ -21,6 +21,7 @@ macro_rules! commands {
 
 mod bpf_linker;
 mod build;
+pub mod cargo;
 pub mod cc;
 mod check;
 mod completions;
@@ -37,6 +38,7 @@ use cc::{c, cxx};
 use convert::{assemble, disassemble};
 
 commands! {
+    Cargo => cargo,
     Cc => c,
     #[command(name = "c++")]
     Cxx => cxx,

@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use bezoar_driver::{Diagnostic, Label, Line, Severity};
 
-pub(super) fn render(diagnostic: &Diagnostic) -> String {
+pub fn render(diagnostic: &Diagnostic) -> String {
     let level = match diagnostic.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,

@@ -1,6 +1,6 @@
 //! Shows the driver's diagnostics, for people or as JSON. If standard error fails, there is nowhere to say so.
 
-mod human;
+pub mod human;
 mod json;
 
 use std::ffi::OsString;

@@ -1,0 +1,3 @@
+unsigned counter_add(unsigned, unsigned);
+
+unsigned twice(unsigned number) { return counter_add(number, number); }

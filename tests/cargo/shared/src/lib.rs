@@ -1,0 +1,3 @@
+pub fn words(text: &str) -> usize {
+    counter::count(text).len()
+}
