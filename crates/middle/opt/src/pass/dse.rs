@@ -15,7 +15,7 @@ use crate::context::PassContext;
 use crate::utility::edges;
 use crate::utility::transfer::{self, AlignedPointer};
 
-/// How many accesses and blocks the search for one write may look at: for memory that the caller gives up, and for other.
+/// How many accesses and blocks the search for one write may look at: if it is dead on unwinding, and if not.
 const MAX_PRIVATE_STEPS: u32 = 256;
 const MAX_STEPS: u32 = 32;
 /// A copy or a fill is shortened by multiples of this many bytes, so that it needs no narrower accesses.

@@ -2,8 +2,8 @@
 //! own objects is first captured.
 //!
 //! An instruction's *time* is its index in reverse postorder. An escape inside a cycle counts from the start of the
-//! cycle, so no instruction with an earlier time can run after it. An object may escape for reading only, as it does when
-//! Rust passes a shared reference to it.
+//! cycle, so no instruction with an earlier time can run after it. An object may escape for reading only, as it does
+//! when Rust passes a shared reference to it.
 
 use bezoar_ir::{
     AttributeKind, Block, Call, Constant, ConstantKind, Context, Id, Inst, Op, Table, Type, Value, ValueKind,

@@ -26,21 +26,6 @@ struct Edge {
     sources: Option<Sources>,
 }
 
-/// An instruction that belongs on a critical edge. It is in no block while the walk relies on the control-flow graph.
-pub(super) struct EdgeCode {
-    from: Block,
-    to: Block,
-    inst: Inst,
-}
-
-pub(super) fn place_on_edges(context: &Context, body: &mut Body, mut code: Vec<EdgeCode>) {
-    code.sort_by_key(|it| (it.from, it.to));
-    for group in code.chunk_by(|first, second| (first.from, first.to) == (second.from, second.to)) {
-        let block = edges::split_edge(context, body, group[0].from, group[0].to).expect("the edge can be split");
-        group.iter().for_each(|it| body.insert_before(edges::terminator(body, block), it.inst));
-    }
-}
-
 impl Gvn<'_> {
     pub(super) fn at_join(&mut self, search: &mut Search, join: Block, location: Location) -> Option<Value> {
         let is_anticipated = search.is_anticipated;
@@ -48,8 +33,11 @@ impl Gvn<'_> {
         let is_translated = self.defines(join, &location);
         if !is_translated {
             let sources: Sources = found.iter().filter_map(|edge| edge.sources.as_ref()).flatten().copied().collect();
-            let sole = self.begin_merge(&sources, search);
+            let values = self.begin_merge(&sources, search);
             if found.iter().all(|edge| edge.sources.is_some()) {
+                // A load that finds either one value or its own last result always gives that value.
+                let mut others = values.iter().map(|&(_, value)| value).filter(|&value| value != search.load.into());
+                let sole = others.next().filter(|&first| others.all(|value| value == first));
                 return Some(sole.unwrap_or_else(|| self.merged(&location, |gvn| gvn.ssa.at_start(gvn.body, join))));
             }
         }
@@ -58,10 +46,12 @@ impl Gvn<'_> {
             let known = incoming.iter().find(|edge| edge.1 == from).map(|edge| edge.0);
             let value = known.unwrap_or_else(|| match sources {
                 Some(sources) => {
-                    let sole = if is_translated { self.begin_merge(&sources, search) } else { None };
-                    sole.unwrap_or_else(|| self.merged(&own, |gvn| gvn.ssa.at_end(gvn.body, from)))
+                    if is_translated {
+                        self.begin_merge(&sources, search);
+                    }
+                    self.merged(&own, |gvn| gvn.ssa.at_end(gvn.body, from))
                 }
-                None => self.insert_load(search.load, (from, join), own, is_anticipated),
+                None => self.insert_load(search.load, from, own, is_anticipated),
             });
             incoming.push((value, from));
         }
@@ -98,32 +88,22 @@ impl Gvn<'_> {
     }
 
     fn may_insert_load(&self, search: &Search, (from, join): (Block, Block), is_anticipated: bool) -> bool {
-        if self.reach != LoadReach::WithLoadPre {
+        // Splitting a critical edge would cost about as much as the load saves.
+        if self.reach != LoadReach::WithLoadPre || self.body.op(edges::terminator(self.body, from)) != Op::Br {
             return false;
         }
-        let is_back_edge = self.dominators.dominates(join, from);
-        let has_room = match self.body.op(edges::terminator(self.body, from)) {
-            Op::Br => true,
-            // A block on a back edge would cost a jump in each iteration.
-            Op::CondBr | Op::Invoke(_) => !is_back_edge && !edges::is_pad(self.body, join),
-            _ => false,
-        };
+        let is_back_edge = |from| self.dominators.dominates(join, from);
         // A load that might not have run is only worth it to take one out of a loop.
-        let enters_loop = || self.cfg.predecessors(join).iter().any(|&other| self.dominators.dominates(join, other));
+        let enters_loop =
+            || !is_back_edge(from) && self.cfg.predecessors(join).iter().any(|&other| is_back_edge(other));
         let is_safe = || {
             let Op::Load(access) = self.body.op(search.load) else { return false };
             is_safe_to_load(self.function(), self.body.operands(search.load)[0], search.ty, access.align)
         };
-        has_room && (is_anticipated || (!is_back_edge && enters_loop() && is_safe()))
+        is_anticipated || (enters_loop() && is_safe())
     }
 
-    fn insert_load(
-        &mut self,
-        like: Inst,
-        (from, to): (Block, Block),
-        location: Location,
-        is_anticipated: bool,
-    ) -> Value {
+    fn insert_load(&mut self, like: Inst, from: Block, location: Location, is_anticipated: bool) -> Value {
         let last = edges::terminator(self.body, from);
         let (op, ty) = (self.body.op(like), self.body[like].ty);
         let mut builder = Builder::before(self.context, self.body, last);
@@ -135,20 +115,14 @@ impl Gvn<'_> {
             merge::prepare_to_speculate(self.context, self.body, load);
         }
         self.weaken_promises(load, None);
-        if self.body.op(last) != Op::Br {
-            let address = if pointer == location.base { None } else { pointer.as_inst() };
-            for inst in address.into_iter().chain([load]) {
-                self.body.remove_inst(inst);
-                self.edge_code.push(EdgeCode { from, to, inst });
-            }
-        } else if self.history.has(from) {
+        if self.history.has(from) {
             self.history.push(from, load, MemoryOp::Load(location));
         }
         load.into()
     }
 
-    /// Starts SSA construction for what `sources` hold. Gives their value if they all have the same.
-    fn begin_merge(&mut self, sources: &Sources, search: &Search) -> Option<Value> {
+    /// Starts SSA construction for what `sources` hold, and gives those values.
+    fn begin_merge(&mut self, sources: &Sources, search: &Search) -> SmallVec<[(Block, Value); 4]> {
         let mut values = SmallVec::<[(Block, Value); 4]>::new();
         for &(block, source) in sources {
             // The phis may come to stand for other loads, which promise less.
@@ -159,10 +133,8 @@ impl Gvn<'_> {
                 values.push((block, self.materialise(source, search)));
             }
         }
-        let mut others = values.iter().map(|&(_, value)| value).filter(|&value| value != search.load.into());
-        let sole = others.next().filter(|&first| others.all(|value| value == first));
-        self.ssa.begin(search.ty, self.context.poison(search.ty).into(), values);
-        sole
+        self.ssa.begin(search.ty, self.context.poison(search.ty).into(), values.iter().copied());
+        values
     }
 
     /// Looks up a value of the current merge, and notes that the phis which this makes hold `location`.

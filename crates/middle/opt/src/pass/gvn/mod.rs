@@ -4,7 +4,7 @@
 //! down the dominator tree. The hash table needs no scopes, because each hit is checked for dominance. Loads are
 //! handled in [`loads`] and [`joins`]. `early-cse` is the same walk, but does not follow memory through joins.
 //!
-//! Needs the dominator tree and alias analysis. Preserves the control-flow graph, unless a load goes on a critical edge.
+//! Needs the dominator tree and alias analysis. Preserves the control-flow graph.
 
 mod history;
 mod joins;
@@ -15,7 +15,6 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use self::history::History;
-use self::joins::EdgeCode;
 use crate::analysis::alias::{AliasAnalysis, Location};
 use crate::analysis::{Cfg, DominatorTree, Dominators, FunctionRef, PreservedAnalyses, Visit, effects};
 use crate::context::PassContext;
@@ -66,8 +65,6 @@ struct Gvn<'a> {
     history: History,
     /// For each join, the phis that were made to hold what some location does there.
     memory_phis: SideTable<Block, Vec<(Inst, Location)>>,
-    /// The loads that wait for their edges to be split.
-    edge_code: Vec<EdgeCode>,
     /// The addresses that were accessed so far, and without an offset the objects that were filled or begun.
     seen: FxHashSet<(Value, Option<i32>)>,
     reach: LoadReach,
@@ -98,7 +95,6 @@ fn number(pass: &mut PassContext<'_>, reach: LoadReach) -> PreservedAnalyses {
         computed: FxHashMap::with_capacity_and_hasher(expected, FxBuildHasher),
         history: History::new(cfg.block_id_count(), expected),
         memory_phis: SideTable::default(),
-        edge_code: Vec::new(),
         seen: FxHashSet::with_capacity_and_hasher(expected / 2, FxBuildHasher),
         reach,
         removed: 0,
@@ -108,15 +104,13 @@ fn number(pass: &mut PassContext<'_>, reach: LoadReach) -> PreservedAnalyses {
             gvn.block(block);
         }
     }
-    let Gvn { body, ssa, mut replacements, removed, edge_code, .. } = gvn;
+    let Gvn { body, ssa, mut replacements, removed, .. } = gvn;
     if removed > 0 {
         ssa.finish(body, &mut replacements);
         replacements.apply(body);
     }
-    let preserved = if edge_code.is_empty() { PreservedAnalyses::only::<Cfg>() } else { PreservedAnalyses::none() };
-    joins::place_on_edges(context, body, edge_code);
     pass.counters.add("instructions removed", removed);
-    preserved.if_changed(removed > 0)
+    PreservedAnalyses::only::<Cfg>().if_changed(removed > 0)
 }
 
 impl Gvn<'_> {

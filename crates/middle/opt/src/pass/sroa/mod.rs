@@ -2,25 +2,22 @@
 //! into *partitions* at the ends of the slices, each partition gets a slot of its own, and `mem2reg` promotes those.
 //!
 //! A slot qualifies if all its uses are at constant offsets, and are loads, stores, lifetime markers, or copies and
-//! fills of a constant size. Its address may also be given away on the way to a failure ([`failures`]). A slot whose
-//! address goes through a phi or a select does not qualify. Splitting a slot
+//! fills of a constant size. A slot whose address goes through a phi or a select does not qualify. Splitting a slot
 //! splits its copies, so the slots at their other ends are looked at again.
 //!
 //! Needs what `mem2reg` needs. Preserves the control-flow graph.
 
-mod failures;
 mod partitions;
 mod records;
 mod rewrite;
 mod scalars;
 
-use std::cell::OnceCell;
 use std::collections::VecDeque;
 
 use bezoar_ir::*;
 
 use super::mem2reg;
-use crate::analysis::{Cfg, FunctionRef, PreservedAnalyses, Use};
+use crate::analysis::{Cfg, FunctionRef, PreservedAnalyses};
 use crate::context::PassContext;
 
 const MAX_ROUNDS: usize = 8;
@@ -56,39 +53,11 @@ struct SlotData {
     slices: Vec<Slice>,
     /// The `getelementptr`s into it.
     addresses: Vec<Inst>,
-    /// The uses that need it in memory, and those after them in their blocks, each with its offset.
-    late_uses: Vec<(Use, u64)>,
 }
 
 impl SlotData {
     fn new(alloca: Inst, size: u64) -> Self {
-        Self {
-            alloca,
-            size,
-            qualifies: true,
-            is_pending: false,
-            slices: Vec::new(),
-            addresses: Vec::new(),
-            late_uses: Vec::new(),
-        }
-    }
-
-    /// `must_fail` says whether the function cannot return after the use.
-    fn note_use(&mut self, function: FunctionRef<'_>, site: Use, offset: u64, must_fail: impl FnOnce() -> bool) {
-        let (body, inst) = (function.body, site.user);
-        let fits = |&(_, size): &(SliceKind, u64)| offset.checked_add(size).is_some_and(|end| end <= self.size);
-        let is_late = self.late_uses.last().is_some_and(|(last, _)| body.parent(last.user) == body.parent(inst));
-        match classify(function, inst, site.index as usize).filter(fits) {
-            Some((SliceKind::Marker { starts: true }, _)) if is_late => self.qualifies = false,
-            Some((kind, size)) if !is_late || kind == (SliceKind::Marker { starts: false }) => {
-                self.slices.push(Slice { inst, offset, size, kind })
-            }
-            Some(_) => self.late_uses.push((site, offset)),
-            None if failures::accepts_a_copy(function, site, self.size) && must_fail() => {
-                self.late_uses.push((site, offset))
-            }
-            None => self.qualifies = false,
-        }
+        Self { alloca, size, qualifies: true, is_pending: false, slices: Vec::new(), addresses: Vec::new() }
     }
 }
 
@@ -137,7 +106,6 @@ fn split(pass: &mut PassContext<'_>) -> usize {
         declarations: records::Declarations::default(),
     };
     splitter.collect_slices(global, &cfg);
-    let mut count = splitter.copy_for_failures(global, &cfg);
     if !splitter.slots.values().iter().any(|data| data.qualifies) {
         return 0;
     }
@@ -151,6 +119,7 @@ fn split(pass: &mut PassContext<'_>) -> usize {
         }
     }
     let mut untyped = splitter.slots.ids();
+    let mut count = 0;
     while let Some(slot) = splitter.pending.pop_front().or_else(|| untyped.next()) {
         splitter.slots[slot].is_pending = false;
         if splitter.slots[slot].qualifies {
@@ -177,7 +146,6 @@ impl Splitter<'_> {
     fn collect_slices(&mut self, global: Global, cfg: &Cfg) {
         let function = FunctionRef { context: self.context, global, body: self.body };
         let body = function.body;
-        let may_return = OnceCell::new();
         let unreachable = body.blocks().filter(|&block| !cfg.is_reachable(block));
         let blocks = cfg.reverse_postorder().iter().copied().chain(unreachable);
         for (block, inst) in blocks.flat_map(|block| body.insts(block).map(move |inst| (block, inst))) {
@@ -205,8 +173,11 @@ impl Splitter<'_> {
                     self.slot_offsets[inst] = Some((slot, offset.wrapping_add_signed(step)));
                     continue;
                 }
-                let must_fail = || !may_return.get_or_init(|| failures::blocks_that_may_return(body, cfg))[block];
-                data.note_use(function, Use { user: inst, index: index as u32 }, offset, must_fail);
+                let fits = |&(_, size): &(SliceKind, u64)| offset.checked_add(size).is_some_and(|end| end <= data.size);
+                match classify(function, inst, index).filter(fits) {
+                    Some((kind, size)) => data.slices.push(Slice { inst, offset, size, kind }),
+                    None => data.qualifies = false,
+                }
             }
         }
         for &operand in body.blocks().flat_map(|block| body.phis(block)).flat_map(|phi| body.operands(phi)) {

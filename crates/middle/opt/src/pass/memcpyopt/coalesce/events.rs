@@ -138,8 +138,8 @@ impl Collector<'_> {
         let (context, body) = (self.function.context, self.function.body);
         let qualifies = match (end.kind, end.object.kind()) {
             (ObjectKind::Stack, ValueKind::Inst(slot)) => {
-                effects::is_static_alloca(body, slot)
-                    && matches!(body.op(slot), Op::Alloca { allocated, swifterror: false, .. } if !self.function.is_scalable(allocated))
+                let Op::Alloca { allocated, swifterror: false, .. } = body.op(slot) else { return None };
+                effects::is_static_alloca(body, slot) && !self.function.is_scalable(allocated)
             }
             (ObjectKind::NoAliasParameter | ObjectKind::ReadOnlyParameter, _) => true,
             (ObjectKind::Constant, _) => {

@@ -150,8 +150,8 @@ impl Coalescer<'_> {
                 return None;
             }
             let same_bytes = (objects[1 - side], starts[1 - side] + range.start);
-            let is_link =
-                matches!(event.kind, EventKind::Overwrite(Some(source)) if resolve(&self.objects, source) == same_bytes);
+            let source = if let EventKind::Overwrite(source) = event.kind { source } else { None };
+            let is_link = source.is_some_and(|source| resolve(&self.objects, source) == same_bytes);
             let event = event.clone();
             Some(Step { event, side, touched, covered, is_link, other_is_alive: false, other_is_dead: false })
         })
