@@ -51,6 +51,8 @@ pub struct Description {
     pub has_library: bool,
     /// Whether a `switch` may become a load from a new constant.
     pub has_lookup_tables: bool,
+    /// Whether narrow loads may become a wider one that is not aligned.
+    pub has_unaligned_loads: bool,
     /// Replaces the target's intrinsics that passes would misunderstand, or tells passes their effects. Says whether
     /// anything changed.
     pub lower_intrinsics: fn(&mut Module) -> Result<bool>,
@@ -107,6 +109,7 @@ impl Description {
         costs: Costs { call: 5 },
         has_library: true,
         has_lookup_tables: true,
+        has_unaligned_loads: true,
         lower_intrinsics: |_| Ok(false),
     };
 

@@ -125,7 +125,7 @@ impl<'a> Attempt<'a> {
             Kind::Float(value) => format!("self.is_float({node}.value, {value:?})"),
             Kind::SignedMin => format!("{node}.number().is_some_and(|it| it == Number::signed_min(it.width))"),
             Kind::SignedMax => format!("{node}.number().is_some_and(|it| it == Number::signed_max(it.width))"),
-            Kind::Poison => format!("{node}.head == Head::Poison"),
+            Kind::Poison => format!("matches!({node}.head, Head::Poison)"),
         };
         self.tests.push(test);
     }
@@ -143,7 +143,7 @@ impl<'a> Attempt<'a> {
 
     fn instruction(&mut self, apply: &Apply, node: &str) {
         if node != "n" {
-            self.tests.push(format!("{node}.head == {}", head(apply.operator)));
+            self.tests.push(format!("matches!({node}.head, {})", head(apply.operator)));
         }
         if let Some(predicate) = &apply.predicate {
             self.test_predicate(predicate, &format!("{node}.predicate"));

@@ -18,6 +18,7 @@ pub static DESCRIPTION: Description = Description {
     legal_operations: |_, processor, features, _| Ok(Box::new(Cpu::new(processor, features))),
     has_library: false,
     has_lookup_tables: false,
+    has_unaligned_loads: false,
     lower_intrinsics,
     ..Description::GENERIC
 };

@@ -5,6 +5,8 @@ use bezoar_ir::{
     Value, ValueKind,
 };
 
+use smallvec::SmallVec;
+
 use super::FunctionRef;
 
 /// How many instructions and constants one query may look at.
@@ -12,12 +14,17 @@ const MAX_VISITS: u32 = 32;
 
 /// Whether no part of a value is ever undef or poison.
 pub fn is_defined(function: FunctionRef<'_>, value: Value) -> bool {
-    Search { function, allows_undef: false, visits_left: MAX_VISITS }.value(value)
+    Search::new(function, Allowed::Nothing).value(value)
 }
 
 /// Whether no part of a value is ever poison. It may be undef.
 pub fn cannot_be_poison(function: FunctionRef<'_>, value: Value) -> bool {
-    Search { function, allows_undef: true, visits_left: MAX_VISITS }.value(value)
+    Search::new(function, Allowed::Undef).value(value)
+}
+
+/// Whether all uses of a value see the same one. It may be poison.
+pub fn cannot_be_undef(function: FunctionRef<'_>, value: Value) -> bool {
+    Search::new(function, Allowed::Poison).value(value)
 }
 
 /// Whether an instruction can give undef or poison although none of its operands is.
@@ -58,14 +65,31 @@ fn is_total_intrinsic(function: FunctionRef<'_>, inst: Inst) -> bool {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Allowed {
+    Nothing,
+    Undef,
+    Poison,
+}
+
 struct Search<'a> {
     function: FunctionRef<'a>,
-    allows_undef: bool,
+    allowed: Allowed,
+    /// One that is met again is well defined by induction, or else the search fails elsewhere.
+    visited: SmallVec<[Inst; MAX_VISITS as usize]>,
     visits_left: u32,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(function: FunctionRef<'a>, allowed: Allowed) -> Self {
+        Self { function, allowed, visited: SmallVec::new(), visits_left: MAX_VISITS }
+    }
+
     fn value(&mut self, value: Value) -> bool {
+        let is_visited = value.as_inst().is_some_and(|inst| self.visited.contains(&inst));
+        if is_visited || value.as_block().is_some() || self.function.context.as_i64(value).is_some() {
+            return true;
+        }
         let Some(left) = self.visits_left.checked_sub(1) else { return false };
         self.visits_left = left;
         match value.kind() {
@@ -85,14 +109,18 @@ impl Search<'_> {
                 .call(inst)
                 .is_some_and(|call| function.result_attributes(&call).into_iter().any(promises_definedness)),
         };
-        let mut others = function.body.operands(inst).iter().filter(|&&operand| operand != inst.into());
-        is_promised || !may_create_poison(function, inst) && others.all(|&operand| self.value(operand))
+        self.visited.push(inst);
+        let is_exact =
+            matches!(function.body.op(inst), Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::GetElementPtr { .. });
+        let is_harmless = || (is_exact && self.allowed == Allowed::Poison) || !may_create_poison(function, inst);
+        is_promised || is_harmless() && function.body.operands(inst).iter().all(|&operand| self.value(operand))
     }
 
     fn constant(&mut self, constant: Constant) -> bool {
         match self.function.context.constant_kind(constant) {
-            ConstantKind::Undef => self.allows_undef,
-            ConstantKind::Poison | ConstantKind::PointerAuthentication(_) => false,
+            ConstantKind::Undef => self.allowed == Allowed::Undef,
+            ConstantKind::Poison => self.allowed == Allowed::Poison,
+            ConstantKind::PointerAuthentication(_) => false,
             ConstantKind::Splat(lane) => self.value(lane.into()),
             ConstantKind::Aggregate(elements) => elements.iter().all(|&element| self.value(element.into())),
             ConstantKind::Expression(expression) => {

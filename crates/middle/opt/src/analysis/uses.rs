@@ -4,7 +4,7 @@
 //! the chains to follow its changes builds a [`Uses`] of its own and makes the changes through it, in constant time for
 //! each operand.
 
-use bezoar_ir::{Body, Id, Inst, Value};
+use bezoar_ir::{Body, Id, Inst, SideTable, Value};
 
 use super::function::local_index;
 use super::{Analysis, Inputs};
@@ -26,6 +26,19 @@ impl Use {
             _ => body.block_of(self.user),
         }
     }
+}
+
+/// How often each instruction is used, for a pass that needs no chains.
+pub fn count_uses(body: &Body) -> SideTable<Inst, u32> {
+    let mut counts = SideTable::default();
+    // Writing the last one first saves growing the table again and again.
+    counts[Inst::new(body.inst_id_count())] = 0;
+    let slots = counts.values_mut();
+    body.all_insts()
+        .flat_map(|inst| body.operands(inst))
+        .filter_map(|it| it.as_inst())
+        .for_each(|it| slots[it.index()] += 1);
+    counts
 }
 
 const NONE: u32 = u32::MAX;

@@ -4,14 +4,16 @@
 pub const LOWER_COROUTINES: &str = "coro-early,coro-split,coro-cleanup";
 /// Clears away what a front end leaves, so that the inliner sees true sizes.
 const PREPARE: &str = "ee-instrument,coro-early,lower-target-intrinsics,inferattrs,prune-eh,\
-function(lower-expect,sroa,simplifycfg),globalopt,ipsccp<on-demand;rounds=3>,globaldce";
+function(lower-expect,sroa,simplifycfg<assume-reachable>),globalopt,ipsccp<on-demand;rounds=3>,globaldce";
 /// Makes use of what inlining has brought together. The test of whether an inlined coroutine is done has to be threaded
 /// before its state turns into selects.
-const SIMPLIFY: &str = "sroa,coro-cond(simplifycfg<no-speculate-blocks>,jump-threading),instcombine,simplifycfg,\
-early-cse,jump-threading,instcombine,simplifycfg,coro-annotation-elide,coro-elide";
-const LOOPS: &str = "tailcallelim<no-mark-calls>,loop-rotate,licm,indvars,loop-idiom,loop-deletion";
-const MEMORY: &str =
-    "sroa,gvn,memcpyopt,dse,instcombine,jump-threading,dce,simplifycfg<hoist-common-insts;sink-common-insts>";
+const SIMPLIFY: &str = "sroa,coro-cond(simplifycfg<no-speculate-blocks>,jump-threading),instcombine,\
+simplifycfg<assume-reachable>,early-cse,jump-threading,instcombine,simplifycfg<assume-reachable>,\
+coro-annotation-elide,coro-elide";
+const LOOPS: &str =
+    "tailcallelim<no-mark-calls>,loop-rotate,licm,simple-loop-unswitch,indvars,loop-idiom,loop-deletion";
+const MEMORY: &str = "sroa,gvn,memcpyopt,dse,instcombine,constraint-elimination,jump-threading,dce,\
+simplifycfg<hoist-common-insts;sink-common-insts>";
 /// Inlines the last required calls, and removes what was only there to be inlined.
 const CLEAR: &str = "coro-cleanup,always-inline,elim-avail-extern,globalopt,globaldce";
 /// Now hints can go, and code can take the shape that suits the machine.

@@ -98,6 +98,7 @@ static PASSES: &[Pass] = &[
     module("argpromotion", signatures::promote_arguments),
     function("break-crit-edges", critical_edges::run),
     module("constmerge", globals::merge_constants),
+    function("constraint-elimination", constraints::run),
     function("coro-annotation-elide", coroutines::elide::run_annotated).for_coroutines(),
     module("coro-cleanup", coroutines::cleanup::run).required().for_coroutines(),
     module("coro-early", coroutines::early::run).required().for_coroutines(),
@@ -107,8 +108,7 @@ static PASSES: &[Pass] = &[
         .options(&["reuse-storage"])
         .required()
         .for_coroutines(),
-    function("correlated-propagation", instcombine::simplify)
-        .alias_warning("`correlated-propagation` is run as `instsimplify`, which also learns from branches"),
+    function("correlated-propagation", instcombine::propagate),
     function("dce", dce::run),
     module("deadargelim", signatures::remove_dead_values),
     module("dot-cfg", dot::run).required(),
@@ -168,6 +168,7 @@ static PASSES: &[Pass] = &[
     module("rewrite-statepoints-for-gc", gc::rewrite::run).required(),
     function("sccp", sccp::run),
     module("shadow-stack-gc-lowering", gc::shadow_stack::run).required(),
+    function("simple-loop-unswitch", loops::unswitch::run).options(&["trivial"]).unimplemented(&["nontrivial"]),
     function("simplifycfg", simplifycfg::run)
         .options(simplifycfg::OPTIONS)
         .unimplemented(simplifycfg::UNIMPLEMENTED)

@@ -5,6 +5,7 @@
 
 pub mod allocations;
 pub mod constant_intrinsics;
+pub mod constraints;
 pub mod coroutines;
 pub mod crash;
 pub mod critical_edges;

@@ -1,10 +1,10 @@
 //! `sink`: moves instructions down to the nearest common dominator of their uses, so that other paths skip them and
 //! live ranges get shorter. It is like the late scheduling of Click's global code motion (1995), and never moves code
-//! into a loop.
+//! into a loop. A counter's step moves as far down as it can, so that the counter and its next value share a register.
 //!
 //! Needs the dominators and the loops. Preserves the control-flow graph.
 
-use bezoar_ir::{Block, Inst, Op, SideTable};
+use bezoar_ir::{BinaryOp, Block, Body, Inst, Op, SideTable};
 
 use crate::analysis::{Cfg, Dominators, Loops, PreservedAnalyses, effects};
 use crate::context::PassContext;
@@ -12,6 +12,8 @@ use crate::utility::edges;
 
 /// How many steps up the dominator tree are taken to find a place for one instruction.
 const MAX_CLIMB: usize = 32;
+/// How many instructions a step moves past in its block.
+const MAX_PASSED: usize = 64;
 
 pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
     let cfg = pass.analysis::<Cfg>();
@@ -53,13 +55,17 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
             // A join just below the block probably runs whenever the block does.
             let is_inevitable =
                 |target| cfg.predecessors(target).len() > 1 && dominators.immediate(target) == Some(block);
+            let is_step = is_step(body, &loops, inst);
             if let Some(target) = target
-                && !is_inevitable(target)
+                && (is_step || !is_inevitable(target))
                 && let Some(first) = edges::insertion_point(body, target)
             {
                 body.remove_inst(inst);
                 body.insert_before(first, inst);
                 count += 1;
+            }
+            if is_step {
+                count += usize::from(delay(body, inst));
             }
             has_no_later_write &= !effects::may_write(context, body, inst);
             body.operands(inst)
@@ -70,4 +76,32 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
     }
     pass.counters.add("instructions sunk", count);
     PreservedAnalyses::only::<Cfg>().if_changed(count > 0)
+}
+
+/// Whether `inst` adds a constant to a phi of a loop's header, which it then goes back to.
+fn is_step(body: &Body, loops: &Loops, inst: Inst) -> bool {
+    let (Op::Binary(BinaryOp::Add) | Op::GetElementPtr { .. }, &[counter, step]) = (body.op(inst), body.operands(inst))
+    else {
+        return false;
+    };
+    let is_carried = |phi: Inst| {
+        matches!(body.op(phi), Op::Phi)
+            && loops.is_header(body.block_of(phi))
+            && body.incoming(phi).take(MAX_PASSED).any(|(value, _)| value == inst.into())
+    };
+    step.as_constant().is_some() && counter.as_inst().is_some_and(is_carried)
+}
+
+/// Moves an instruction down its block, to just before its first user. Says whether it moved.
+fn delay(body: &mut Body, inst: Inst) -> bool {
+    let later = std::iter::successors(body.next_inst(inst), |&next| body.next_inst(next));
+    let is_end = |&next: &Inst| body.op(next).is_terminator() || body.operands(next).contains(&inst.into());
+    match later.take(MAX_PASSED).find(is_end) {
+        Some(end) if body.next_inst(inst) != Some(end) => {
+            body.remove_inst(inst);
+            body.insert_before(end, inst);
+            true
+        }
+        _ => false,
+    }
 }

@@ -32,6 +32,25 @@ pub fn is_pad(body: &Body, block: Block) -> bool {
     body.first_non_phi(block).is_some_and(|inst| body.op(inst).is_pad())
 }
 
+/// Whether a block holds nothing but phis and `unreachable`.
+pub fn is_unreachable(body: &Body, block: Block) -> bool {
+    body.first_non_phi(block).is_some_and(|first| matches!(body.op(first), Op::Unreachable))
+}
+
+/// Where a terminator goes, if it is a branch or a `switch` on a number.
+#[inline]
+pub fn constant_target(context: &Context, body: &Body, last: Inst) -> Option<Block> {
+    match (body.op(last), body.operands(last)) {
+        (Op::CondBr, &[condition, if_true, if_false]) => {
+            if context.as_i64(condition)? == 0 { if_false } else { if_true }.as_block()
+        }
+        (Op::Switch, &[value, default, ..]) if context.as_int(value).is_some() => {
+            body.cases(last).find(|&(case, _)| case == value).map_or(default.as_block(), |case| Some(case.1))
+        }
+        _ => None,
+    }
+}
+
 /// Whether a `blockaddress` names the block, which must therefore stay.
 pub fn is_addressed(body: &Body, block: Block) -> bool {
     body.addressed_blocks.iter().any(|&(_, addressed)| addressed == block)

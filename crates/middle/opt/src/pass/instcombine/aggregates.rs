@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Combiner;
 use super::phis::Incoming;
-use crate::analysis::is_defined;
+use crate::analysis::cannot_be_undef;
 use crate::analysis::known_bits::KnownBits;
 use crate::utility::edges;
 
@@ -76,7 +76,7 @@ impl Combiner<'_> {
             (BinaryOp::Add, Flags::NUW, Some(addend)) => Some(KnownBits::unknown(first.width).umax - addend),
             _ => None,
         };
-        let is_comparable = limit.is_some() && is_defined(function, left);
+        let is_comparable = limit.is_some() && cannot_be_undef(function, left);
         match limit {
             _ if !is_overflow => {
                 (fits || is_comparable || self.uses[call] == 1).then(|| self.make(Op::Binary(op), ty, &[left, right]))

@@ -4,6 +4,7 @@ use bezoar_ir::*;
 
 use super::Combiner;
 use crate::analysis::constant_string;
+use crate::analysis::effects::is_removable;
 
 impl Combiner<'_> {
     pub(super) fn library_call(&mut self, inst: Inst) -> Option<Value> {
@@ -18,11 +19,7 @@ impl Combiner<'_> {
             .filter(|data| data.is_declaration() && data.ty == call.site.ty)?;
         let is_pointer = |value| function.type_of(value) == Type::PTR;
         let is_size = |value| function.type_of(value) == context.pointer_int_type(Type::PTR);
-        let is_builtin = || {
-            self.target.description().has_library
-                && function.allows_builtin(callee.name())
-                && !call.has(context, AttributeKind::NoBuiltin)
-        };
+        let is_builtin = || self.is_builtin(&call, callee.name());
         let result = match (callee.name(), call.arguments) {
             (b"free", &[pointer]) if ty == Type::VOID && pointer == Constant::NULL.into() && is_builtin() => {
                 if matches!(self.body.op(inst), Op::Call(..)) {
@@ -62,6 +59,50 @@ impl Combiner<'_> {
         };
         self.delete(inst);
         Some(result)
+    }
+
+    fn is_builtin(&self, call: &Call<'_>, name: &[u8]) -> bool {
+        self.target.description().has_library
+            && self.function().allows_builtin(name)
+            && !call.has(self.context, AttributeKind::NoBuiltin)
+    }
+
+    /// A test whether `memcmp` of a few bytes gives zero. It compares one word or two, which may overlap.
+    pub(super) fn equal_memory(&mut self, inst: Inst, predicate: IntPredicate) -> Option<Value> {
+        let (context, [result, zero]) = (self.context, self.body.first_operands(inst));
+        let (pointers, size) = self.compared_blocks(result.as_inst()?)?;
+        let word = context.store_size(Type::PTR).min(1 << size.checked_ilog2()?);
+        if !context.is_zero(zero) || size > 2 * word {
+            return None;
+        }
+        let (ty, index) = (Type::int(8 * word as u32), Type::int(context.index_width(Type::PTR)));
+        let mut differences = context.zero(ty).into();
+        for offset in (0..size).step_by(word as usize).map(|offset| offset.min(size - word)) {
+            let words = pointers.map(|pointer| {
+                let step = [pointer, context.int(index, offset as i64).into()];
+                let address = self.make(Op::GetElementPtr { source: Type::I8 }, Type::PTR, &step);
+                self.build(Op::Load(Access::plain(Align::ONE)), Flags::empty(), ty, &[address])
+            });
+            let difference = self.build(Op::Binary(BinaryOp::Xor), Flags::empty(), ty, &words);
+            differences = self.build(Op::Binary(BinaryOp::Or), Flags::empty(), ty, &[differences, difference]);
+        }
+        Some(self.build(Op::ICmp(predicate), Flags::empty(), Type::I1, &[differences, context.zero(ty).into()]))
+    }
+
+    /// The blocks that `memcmp` or `bcmp` compares and their size, if the call can give way to loads at the cursor.
+    fn compared_blocks(&self, inst: Inst) -> Option<([Value; 2], u64)> {
+        let (context, function) = (self.context, self.function());
+        let call = function.call(inst)?;
+        let (callee, &[left, right, size]) = (&context.globals[call.callee.as_global()?], call.arguments) else {
+            return None;
+        };
+        let is_comparison = matches!(callee.name(), b"memcmp" | b"bcmp")
+            && callee.is_declaration()
+            && self.body[inst].ty == Type::I32
+            && [left, right].iter().all(|&pointer| function.type_of(pointer) == Type::PTR)
+            && self.is_builtin(&call, callee.name());
+        let can_go = is_comparison && self.uses[inst] == 1 && is_removable(context, self.body, inst);
+        (can_go && self.are_still_current(&[inst])).then_some(([left, right], context.as_u64(size)?))
     }
 
     /// Whether the check of a fortified function cannot fail.

@@ -7,7 +7,7 @@ use super::number::Number;
 use crate::analysis::is_defined;
 use crate::analysis::known_bits::KnownBits;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Head {
     Binary(BinaryOp),
     Cast(CastOp),
@@ -42,7 +42,7 @@ impl Node {
 
     #[inline]
     fn is(&self, value: i64) -> bool {
-        self.head == Head::Number(value) || (value == 1 && self.ty == Type::I1 && self.head == Head::Number(-1))
+        matches!(self.head, Head::Number(own) if own == value || (value == 1 && self.ty == Type::I1 && own == -1))
     }
 }
 

@@ -1,34 +1,44 @@
-//! `instcombine` and `instsimplify`: peephole optimisation.
+//! `instcombine`, `instsimplify` and `correlated-propagation`: peephole optimisation.
 //!
 //! LLVM's pass drains a worklist. This one makes a single walk down the dominator tree, tracks known bits along the
 //! way, and simplifies each new instruction as soon as it is built. Algebraic identities are in `rules/*.rules`, where
 //! they are proved. The folds that have to look further are in the modules here. `instsimplify` is the same walk, but
-//! makes no new instructions.
+//! makes no new instructions. Nor does `correlated-propagation`, but like `instcombine` it drops the cases of a `switch`
+//! that cannot occur.
 //!
-//! Needs the dominator tree. Preserves the control-flow graph.
+//! Needs the dominator tree. Preserves the control-flow graph, unless it drops such cases.
 
 mod aggregates;
+mod bytes;
 mod calls;
 mod comparisons;
+mod edges;
 mod library;
 mod matcher;
 mod number;
 mod phis;
 mod pointers;
+mod selects;
+mod switches;
 mod vectors;
 
 use bezoar_ir::*;
+use bezoar_semantics::fold;
 use bezoar_target::Target;
 use smallvec::SmallVec;
 
-use crate::analysis::effects::is_removable;
+use self::edges::Exit;
+use self::switches::Pruning;
+use crate::analysis::effects::{is_removable, may_write};
 use crate::analysis::known_bits::{Facts, KnownBits};
-use crate::analysis::{Cfg, DominatorTree, Dominators, FunctionRef, PreservedAnalyses, Visit, is_defined};
+use crate::analysis::{Cfg, DominatorTree, Dominators, FunctionRef, PreservedAnalyses, Visit, count_uses, is_defined};
 use crate::context::PassContext;
 use crate::utility::{constants, weights};
 
 /// How many instructions may be built on behalf of one.
 const MAX_BUILT: u32 = 48;
+/// How many instructions a read of memory may be moved past.
+const MAX_PASSED: usize = 48;
 /// The most walks that `max-iterations` can ask for. Real code settles in a few.
 const MAX_ITERATIONS: i64 = 1000;
 
@@ -36,7 +46,7 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
     let rounds = pass.options.number("max-iterations").unwrap_or(1).clamp(1, MAX_ITERATIONS);
     let mut changed = false;
     for _ in 0..rounds {
-        let changes = combine(pass, MAX_BUILT);
+        let changes = combine(pass, MAX_BUILT, true);
         if changes == 0 {
             break;
         }
@@ -46,7 +56,11 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
 }
 
 pub fn simplify(pass: &mut PassContext<'_>) -> PreservedAnalyses {
-    PreservedAnalyses::only::<Cfg>().if_changed(combine(pass, 0) > 0)
+    PreservedAnalyses::only::<Cfg>().if_changed(combine(pass, 0, false) > 0)
+}
+
+pub fn propagate(pass: &mut PassContext<'_>) -> PreservedAnalyses {
+    PreservedAnalyses::only::<Cfg>().if_changed(combine(pass, 0, true) > 0)
 }
 
 /// Uses are counted like references. A method that returns a value hands one use of it to the caller, and a method that
@@ -61,6 +75,9 @@ struct Combiner<'a> {
     facts: Facts,
     uses: SideTable<Inst, u32>,
     replacements: Replacements,
+    exits: SideTable<Block, Exit>,
+    /// They wait for the end of the walk, since they change the control-flow graph.
+    prunings: Vec<Pruning>,
     /// New instructions go before it, and take its location.
     cursor: Inst,
     fuel: u32,
@@ -68,16 +85,12 @@ struct Combiner<'a> {
 }
 
 /// Makes one walk, and returns the number of changes.
-fn combine(pass: &mut PassContext<'_>, fuel: u32) -> usize {
+fn combine(pass: &mut PassContext<'_>, fuel: u32, prunes_switches: bool) -> usize {
     let cfg = pass.analysis::<Cfg>();
     let dominators = pass.analysis::<Dominators>();
     let tree = pass.analysis::<DominatorTree>();
     let (context, body) = (pass.context, &mut *pass.body);
-    let mut uses = SideTable::<Inst, u32>::default();
-    body.all_insts()
-        .flat_map(|inst| body.operands(inst))
-        .filter_map(|operand| operand.as_inst())
-        .for_each(|used| uses[used] += 1);
+    let uses = count_uses(body);
     let (global, entry) = (pass.global, body.entry());
     let facts = Facts::new(FunctionRef { context, global, body });
     let mut combiner = Combiner {
@@ -90,6 +103,8 @@ fn combine(pass: &mut PassContext<'_>, fuel: u32) -> usize {
         facts,
         uses,
         replacements: Replacements::default(),
+        exits: SideTable::default(),
+        prunings: Vec::new(),
         cursor: Inst::new(0),
         fuel,
         changes: 0,
@@ -104,9 +119,14 @@ fn combine(pass: &mut PassContext<'_>, fuel: u32) -> usize {
             Visit::Leave => combiner.facts.roll_back(checkpoints.pop().unwrap_or(0)),
         }
     }
-    let Combiner { replacements, changes, .. } = combiner;
+    let Combiner { replacements, prunings, mut changes, .. } = combiner;
     if !replacements.is_empty() {
         replacements.apply(pass.body);
+    }
+    if prunes_switches && !prunings.is_empty() {
+        changes += prunings.len();
+        prunings.into_iter().for_each(|pruning| pruning.apply(context, pass.body));
+        pass.analyses.clear();
     }
     pass.counters.add("instructions simplified", changes);
     changes
@@ -122,6 +142,10 @@ impl Combiner<'_> {
     }
 
     fn block(&mut self, block: Block, fuel: u32) {
+        if self.is_never_entered(block) {
+            self.exits[block] = Exit::Never;
+            return;
+        }
         let cfg = self.cfg;
         self.with_facts(|facts, function| facts.enter(function, cfg, block));
         let mut next = self.body.first_inst(block);
@@ -135,6 +159,7 @@ impl Combiner<'_> {
                 self.replace(inst, value);
             }
         }
+        self.leave(block);
     }
 
     fn replace(&mut self, inst: Inst, value: Value) {
@@ -211,6 +236,19 @@ impl Combiner<'_> {
         value.as_inst().filter(|&inst| self.body.op(inst) == op).map(|inst| self.body.first_operands(inst))
     }
 
+    /// Whether each of `reads` would give the same result at the cursor.
+    fn are_still_current(&self, reads: &[Inst]) -> bool {
+        let mut left = reads.len();
+        let earlier = std::iter::successors(self.body.previous_inst(self.cursor), |&it| self.body.previous_inst(it));
+        for inst in earlier.take(MAX_PASSED) {
+            left -= reads.iter().filter(|&&read| read == inst).count();
+            if left == 0 || may_write(self.context, self.body, inst) {
+                break;
+            }
+        }
+        left == 0
+    }
+
     fn insert(&mut self, next: Inst, op: Op, ty: Type, operands: &[Value]) -> Inst {
         self.fuel = self.fuel.saturating_sub(1);
         self.changes += 1;
@@ -258,8 +296,10 @@ impl Combiner<'_> {
 
     /// A simpler value for an instruction. It may also be improved in place, or, if it has no value, be removed.
     fn simplified(&mut self, inst: Inst) -> Option<Value> {
-        if self.body.op(inst) != Op::Phi {
-            self.put_in_constants(inst);
+        if matches!(self.body.op(inst), Op::Phi) {
+            self.drop_dead_inputs(inst);
+        } else {
+            self.put_in_known_values(inst);
             if let Some(constant) = self.folded(inst) {
                 return Some(constant.into());
             }
@@ -277,6 +317,8 @@ impl Combiner<'_> {
             Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::Select | Op::FNeg => self
                 .apply_rules(inst)
                 .or_else(|| self.joined_comparisons(inst))
+                .or_else(|| self.through_select(inst))
+                .or_else(|| self.through_bytes(inst))
                 .or_else(|| self.through_pointers(inst))
                 .or_else(|| self.through_bitcasts(inst))
                 .or_else(|| self.through_merge(inst)),
@@ -303,18 +345,30 @@ impl Combiner<'_> {
     }
 
     /// Replaces the operands that the conditions on the way here have pinned down.
-    fn put_in_constants(&mut self, inst: Inst) {
+    fn put_in_known_values(&mut self, inst: Inst) {
         for index in 0..self.body.operands(inst).len() {
             let operand = self.body.operands(inst)[index];
-            let Some(bits) = self.facts.entry(operand).and_then(KnownBits::as_constant) else { continue };
-            let ty = self.function().type_of(operand);
-            if (ty.is_int() || (bits == 0 && !self.function().null_is_valid(ty))) && !self.must_pass_on(inst) {
-                self.set_operand(
-                    inst,
-                    index,
-                    if bits == 0 { self.context.zero(ty) } else { self.context.int(ty, bits as i64) }.into(),
-                );
+            let known = self.known_value(operand);
+            if known != operand && !self.must_pass_on(inst) {
+                let known = self.share(known);
+                self.set_operand(inst, index, known);
             }
+        }
+    }
+
+    #[inline]
+    fn known_value(&self, operand: Value) -> Value {
+        let (context, function) = (self.context, self.function());
+        if let Some(constant) = operand.as_constant() {
+            return as_number(context, constant).map_or(operand, Value::from);
+        }
+        let value = self.facts.chosen_arm(function, operand);
+        let bits = |value| self.facts.entry(value).and_then(KnownBits::as_constant);
+        let Some(bits) = bits(operand).or_else(|| bits(value)) else { return value };
+        match function.type_of(operand) {
+            ty if ty.is_int() => context.int(ty, bits as i64).into(),
+            ty if bits == 0 && !function.null_is_valid(ty) => context.zero(ty).into(),
+            _ => value,
         }
     }
 
@@ -395,6 +449,7 @@ impl Combiner<'_> {
     /// Improves, in place, an instruction that has no value.
     fn statement(&mut self, inst: Inst) {
         match self.body.op(inst) {
+            Op::Switch => self.switch(inst),
             _ if !self.may_build() => {}
             Op::Store(access) if access.is_plain() => self.store(inst),
             Op::CondBr => self.branch_on_negation(inst),
@@ -412,4 +467,14 @@ impl Combiner<'_> {
             weights::swap_targets(self.context, self.body, branch);
         }
     }
+}
+
+/// The value of a difference of two addresses in one global. A front end cannot fold it, for want of the data layout.
+#[inline]
+fn as_number(context: &Context, constant: Constant) -> Option<Constant> {
+    constant.table_index()?;
+    let ConstantKind::Expression(Expression { op: Op::Binary(_), .. }) = context.constant_kind(constant) else {
+        return None;
+    };
+    Some(context.big_int(fold::relocatable(context, constant)?.into_number()?))
 }

@@ -106,7 +106,10 @@ impl Combiner<'_> {
 
     /// The pointer that `value` is the whole address of.
     fn address_of(&self, value: Value) -> Option<Value> {
-        let [pointer] = self.operands_of(value, Op::Cast(CastOp::PtrToInt))?;
+        let pointer = match value.as_constant().map(|constant| self.context.constant_kind(constant)) {
+            Some(ConstantKind::Expression(cast)) if cast.op == Op::Cast(CastOp::PtrToInt) => cast.operands[0].into(),
+            _ => self.operands_of::<1>(value, Op::Cast(CastOp::PtrToInt))?[0],
+        };
         self.is_whole_address(self.function().type_of(pointer), self.function().type_of(value)).then_some(pointer)
     }
 

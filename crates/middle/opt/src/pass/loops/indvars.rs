@@ -1,17 +1,21 @@
-//! `indvars`: induction variable widening. A counter that is extended to the width of an index is replaced by a counter
-//! of that width.
+//! `indvars`: merges induction variables that count alike, and widens them. A counter that is extended to the width of
+//! an index is replaced by a counter of that width.
 //!
 //! Needs the loops and the def-use chains. Preserves the control-flow graph.
 
 use bezoar_ir::*;
+use rustc_hash::FxHashMap;
 
 use super::{CanonicalLoop, LoopNest};
-use crate::analysis::{PreservedAnalyses, Uses};
+use crate::analysis::{Cfg, PreservedAnalyses, Uses};
 use crate::context::PassContext;
 use crate::utility::edges;
 
 pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
     let Some(nest) = LoopNest::new(pass) else { return PreservedAnalyses::all() };
+    let merged = merge_equal_counters(pass.context, pass.body, &nest);
+    pass.counters.add("counters merged", merged);
+    pass.analyses.invalidate(&PreservedAnalyses::only::<Cfg>().if_changed(merged > 0));
     let uses = pass.analysis::<Uses>();
     let (context, body) = (pass.context, &mut *pass.body);
     let mut replacements = Replacements::default();
@@ -23,7 +27,28 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
     }
     replacements.apply(body);
     pass.counters.add("counters widened", count);
-    nest.preserve_cfg(count > 0)
+    nest.preserve_cfg(merged + count > 0)
+}
+
+/// Keeps one of the counters with the same start and step, and returns how many went. Value numbering merges the steps.
+fn merge_equal_counters(context: &Context, body: &mut Body, nest: &LoopNest) -> usize {
+    let mut replacements = Replacements::default();
+    let mut merged = Vec::new();
+    for loop_ in nest.canonical_loops() {
+        let mut first_of = FxHashMap::default();
+        for phi in body.phis(loop_.header).collect::<Vec<_>>() {
+            let Some((start, next, step)) = loop_.counter(context, body, phi) else { continue };
+            let (kept, kept_next) = *first_of.entry((start, step)).or_insert((phi, next));
+            if kept != phi {
+                body[kept_next].flags = body[kept_next].flags & body[next].flags;
+                replacements.insert(phi, kept.into());
+                merged.push(phi);
+            }
+        }
+    }
+    merged.iter().for_each(|&phi| body.remove_inst(phi));
+    replacements.apply(body);
+    merged.len()
 }
 
 fn widen(

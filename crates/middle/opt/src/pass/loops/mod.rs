@@ -11,6 +11,7 @@ pub mod licm;
 pub mod rotate;
 mod strides;
 pub mod unroll;
+pub mod unswitch;
 
 use std::rc::Rc;
 

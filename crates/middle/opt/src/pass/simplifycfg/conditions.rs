@@ -15,7 +15,7 @@ const MAX_PREDECESSORS: usize = 64;
 type Differences = SmallVec<[(Inst, [Value; 2]); 4]>;
 
 impl Simplifier<'_> {
-    /// What it costs to run all of a block but its terminator, if that does no harm.
+    /// What it costs to run all of a block but its terminator, if that does no harm. Its assumptions would be lost.
     fn speculation_cost(&mut self, block: Block) -> Option<u32> {
         let mut total = 0;
         let mut next = self.body.first_inst(block);
@@ -24,6 +24,7 @@ impl Simplifier<'_> {
             self.replacements.apply_to(self.body, inst);
             total += match self.body.op(inst) {
                 op if op.is_terminator() => return Some(total),
+                Op::Call(..) if self.is_assumption(inst) => 0,
                 op if op == Op::Phi || !effects::is_speculatable(self.context, self.body, inst) => return None,
                 Op::Binary(op) if op.is_division() || op == BinaryOp::FDiv || op == BinaryOp::FRem => return None,
                 Op::Call(..) if !self.body[inst].ty.is_int() => return None,
@@ -39,12 +40,18 @@ impl Simplifier<'_> {
         None
     }
 
-    /// Moves all of a block but its terminator before `branch`.
-    fn speculate(&mut self, block: Block, branch: Inst) {
+    fn is_assumption(&self, inst: Inst) -> bool {
+        self.body.intrinsic(self.context, inst) == Some(Intrinsic::Assume)
+    }
+
+    /// Moves all of a block but its terminator and its assumptions before `branch`.
+    pub(super) fn speculate(&mut self, block: Block, branch: Inst) {
         while let Some(inst) = self.body.first_inst(block).filter(|&inst| !self.body.op(inst).is_terminator()) {
             self.body.remove_inst(inst);
-            self.body.insert_before(branch, inst);
-            merge::prepare_to_speculate(self.context, self.body, inst);
+            if !self.is_assumption(inst) {
+                self.body.insert_before(branch, inst);
+                merge::prepare_to_speculate(self.context, self.body, inst);
+            }
         }
     }
 
@@ -73,6 +80,9 @@ impl Simplifier<'_> {
 
     fn select(&mut self, branch: Inst, operands @ [condition, if_true, if_false]: [Value; 3]) -> Value {
         operands.into_iter().for_each(|operand| self.count_uses(operand, 1));
+        if [if_true, if_false] == [Constant::TRUE.into(), Constant::FALSE.into()] {
+            return condition;
+        }
         let select = Builder::before(self.context, self.body, branch).select(condition, if_true, if_false);
         self.count_uses(select, 1);
         select
@@ -145,6 +155,9 @@ impl Simplifier<'_> {
         }
         if i64::from(self.speculation_cost(second)?) - 1 > self.bonus_insts {
             return None; // too much would be speculated
+        }
+        if self.body.insts(second).any(|inst| self.is_assumption(inst)) {
+            return None; // the blocks after it may need them
         }
         if !self.differences(shared, [head, second])?.is_empty() {
             return None; // the shared target needs to know which branch led there

@@ -1,36 +1,39 @@
 //! `simplifycfg`: simplifies the control-flow graph by small local steps, until none applies. It merges blocks, folds
-//! branches, bypasses empty blocks and does if-conversion.
+//! branches, bypasses empty blocks, does if-conversion, and turns comparisons into switches and back.
 //!
 //! Needs the control-flow graph. It recomputes the graph after each round, and so leaves a current one.
 
 mod common_code;
 mod conditions;
+mod dispatch;
 mod exceptions;
 mod forward;
+mod switches;
 mod tables;
 mod terminators;
 
-use bezoar_ir::{Block, Body, Context, Global, Inst, Op, Replacements, SideTable, Value};
+use bezoar_ir::{Block, Body, Builder, Context, Global, Id, Inst, Op, Replacements, SideTable, Value};
 use smallvec::SmallVec;
 
 pub use self::tables::run as make_lookup_tables;
-use crate::analysis::{Cfg, FunctionRef, PreservedAnalyses};
+use crate::analysis::{Cfg, FunctionRef, PreservedAnalyses, count_uses};
 use crate::context::PassContext;
 use crate::utility::edges;
 
 pub const OPTIONS: &[&str] = &[
+    "assume-reachable",
     "bonus-inst-threshold=N",
     "hoist-common-insts",
     "keep-loops",
     "simplify-cond-branch",
     "sink-common-insts",
     "speculate-blocks",
+    "switch-range-to-icmp",
 ];
 pub const UNIMPLEMENTED: &[&str] = &[
     "forward-switch-cond",
     "hoist-loads-stores-with-cond-faulting",
     "speculate-unpredictables",
-    "switch-range-to-icmp",
     "switch-to-arithmetic",
     "switch-to-lookup",
 ];
@@ -52,9 +55,12 @@ struct Simplifier<'a> {
     /// Whether this round has met the block in a chain of empty ones.
     is_chained: SideTable<Block, bool>,
     replacements: Replacements,
+    /// Whether a branch that loses its edge to `unreachable` leaves its condition behind as an assumption.
+    assumes: bool,
     hoists: bool,
     sinks: bool,
     speculates: bool,
+    compares_ranges: bool,
     keeps_loops: bool,
     reshapes_conditions: bool,
     /// What may be computed on the way to a second condition, besides the comparison.
@@ -96,17 +102,14 @@ impl<'a> Simplifier<'a> {
         let mut predecessors = SideTable::<Block, SmallVec<_>>::default();
         let mut is_header = SideTable::default();
         let mut is_visited = SideTable::<Block, bool>::default();
-        let mut uses = SideTable::<Inst, u32>::default();
+        let uses = count_uses(body);
+        predecessors[Block::new(body.block_id_count())].clear(); // sizes the table once
         for &block in cfg.reverse_postorder() {
             is_visited[block] = true;
             for &next in cfg.successors(block) {
                 predecessors[next].push(block);
                 is_header[next] |= is_visited[next];
             }
-            body.insts(block)
-                .flat_map(|inst| body.operands(inst))
-                .filter_map(|operand| operand.as_inst())
-                .for_each(|used| uses[used] += 1);
         }
         let mut is_addressed = SideTable::default();
         body.addressed_blocks.iter().for_each(|&(_, block)| is_addressed[block] = true);
@@ -120,6 +123,8 @@ impl<'a> Simplifier<'a> {
             is_addressed,
             is_chained: SideTable::default(),
             replacements: Replacements::default(),
+            assumes: options.flag("assume-reachable") == Some(true),
+            compares_ranges: options.flag("switch-range-to-icmp") != Some(false),
             hoists: options.flag("hoist-common-insts") == Some(true),
             sinks: options.flag("sink-common-insts") == Some(true),
             speculates: options.flag("speculate-blocks") != Some(false),
@@ -175,9 +180,13 @@ impl<'a> Simplifier<'a> {
                     || self.hoist_common_inst(block, last)
                     || self.sink_common_stores(block, last)
                     || self.make_selects(block, last)
+                    || self.make_switch(block, last)
                     || self.join_conditions(block, last)
             }
-            Op::Switch => self.fold_switch(block, last),
+            Op::Switch if !self.reshapes_conditions => self.fold_switch(block, last),
+            Op::Switch => {
+                self.fold_switch(block, last) || self.make_switch(block, last) || self.make_branches(block, last)
+            }
             Op::Invoke(_) => self.drop_landing_pad(block, last),
             Op::Unreachable => self.drop_before_unreachable(last),
             _ => false,
@@ -231,6 +240,32 @@ impl<'a> Simplifier<'a> {
                 list.swap_remove(index);
             }
         }
+    }
+
+    /// A target for new edges, which then reach `to` with the values that its phis take from `from`.
+    fn way_to(&mut self, from: Block, to: Block) -> Block {
+        if !edges::has_phis(self.body, to) {
+            return to;
+        }
+        let way = self.body.new_block_after(from);
+        let location = self.body.location(edges::terminator(self.body, from));
+        Builder { location, ..Builder::at_end(self.context, self.body, way) }.br(to);
+        for phi in self.body.phis(to).collect::<SmallVec<[_; 4]>>() {
+            let value = self.incoming(phi, from);
+            self.count_uses(value, 1);
+            self.body.push_operands(phi, &[value, way.into()]);
+        }
+        self.predecessors[to].push(way);
+        way
+    }
+
+    /// Gives a block another terminator, whose targets have no phis.
+    fn redirect(&mut self, block: Block, op: Op, operands: &[Value]) {
+        operands.iter().for_each(|&operand| self.count_uses(operand, 1));
+        self.edit(block, |_, body| {
+            edges::detach_successors(body, block, None);
+            edges::set_terminator(body, edges::terminator(body, block), op, operands);
+        });
     }
 
     /// Removes a block that nothing enters any more.

@@ -7,8 +7,8 @@ use crate::analysis::effects;
 use crate::utility::edges;
 
 impl Simplifier<'_> {
-    fn is_unreachable(&self, block: Block) -> bool {
-        self.body.first_non_phi(block).is_some_and(|first| self.body.op(first) == Op::Unreachable)
+    pub(super) fn is_unreachable(&self, block: Block) -> bool {
+        edges::is_unreachable(self.body, block)
     }
 
     /// Ends a block at the first instruction that cannot be passed.
@@ -57,21 +57,34 @@ impl Simplifier<'_> {
         let target = match condition.as_constant() {
             Some(Constant::TRUE) => if_true,
             Some(Constant::FALSE) => if_false,
-            _ if if_true == if_false || self.context.is_undef_or_poison(condition) || self.is_unreachable(if_false) => {
+            _ if if_true == if_false || self.context.is_undef_or_poison(condition) => if_true,
+            _ if self.is_unreachable(if_false) => {
+                self.assume(branch, condition, true);
                 if_true
             }
-            _ if self.is_unreachable(if_true) => if_false,
+            _ if self.is_unreachable(if_true) => {
+                self.assume(branch, condition, false);
+                if_false
+            }
             _ => return false,
         };
         self.edit(block, |_, body| edges::make_branch(body, block, target));
         true
     }
 
+    fn assume(&mut self, branch: Inst, condition: Value, holds: bool) {
+        if self.assumes {
+            let mut builder = Builder::before(self.context, self.body, branch);
+            let truth = if holds { condition } else { builder.not(condition) };
+            builder.intrinsic(Intrinsic::Assume, Type::VOID, &[truth]);
+            self.count_uses(truth, 1);
+        }
+    }
+
     pub(super) fn fold_switch(&mut self, block: Block, switch: Inst) -> bool {
         let [value, default] = self.body.first_operands(switch);
         let mut default = default.as_block().expect("a switch has a default");
-        if self.context.as_int(value).is_some() {
-            let target = self.body.cases(switch).find(|&(case, _)| case == value).map_or(default, |case| case.1);
+        if let Some(target) = edges::constant_target(self.context, self.body, switch) {
             self.edit(block, |_, body| edges::make_branch(body, block, target));
             return true;
         }
