@@ -6,7 +6,7 @@
 use bezoar_ir::{AttachmentKind, Block, Body, Context, Op, Replacements};
 
 use super::{CanonicalLoop, LoopNest};
-use crate::analysis::{Cfg, PreservedAnalyses};
+use crate::analysis::{Cfg, PreservedAnalyses, Uses, effects};
 use crate::context::PassContext;
 use crate::utility::duplicate::Copies;
 use crate::utility::{clone, edges};
@@ -20,14 +20,13 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
         return nest.preserve_cfg(false);
     }
     let context = pass.context;
-    let chosen: Vec<_> = nest
-        .canonical_loops()
-        .filter(|loop_| should_rotate(context, pass.body, loop_))
-        .map(|loop_| (loop_.header, loop_.preheader))
-        .collect();
-    if chosen.is_empty() {
+    let loops: Vec<_> = nest.canonical_loops().filter(|loop_| should_rotate(context, pass.body, loop_)).collect();
+    if loops.is_empty() {
         return nest.preserve_cfg(false);
     }
+    let uses = Uses::new(pass.body);
+    loops.iter().for_each(|loop_| sink_past_test(pass.body, &uses, loop_));
+    let chosen: Vec<_> = loops.iter().map(|loop_| (loop_.header, loop_.preheader)).collect();
     let mut copies = Copies::default();
     chosen.iter().for_each(|&(header, preheader)| _ = copies.duplicate(context, pass.body, header, &[preheader]));
     pass.analyses.clear();
@@ -38,6 +37,22 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
     replacements.apply(pass.body);
     pass.counters.add("loops rotated", chosen.len());
     PreservedAnalyses::none()
+}
+
+/// Moves the arithmetic that only the loop's body needs out of the header. A counter's step that was rotated with the
+/// test would be an iteration ahead, and need a phi of its own.
+fn sink_past_test(body: &mut Body, uses: &Uses, loop_: &CanonicalLoop<'_>) {
+    let is_body = |&block: &Block| loop_.contains(block) && loop_.cfg.predecessors(block).len() == 1;
+    let Some(first) = body.successors(loop_.header).find(is_body) else { return };
+    for inst in body.insts_backwards(loop_.header).collect::<Vec<_>>() {
+        if effects::is_arithmetic(body.op(inst))
+            && uses.of(inst).all(|site| loop_.dominators.dominates(first, site.block(body)))
+            && let Some(next) = edges::insertion_point(body, first)
+        {
+            body.remove_inst(inst);
+            body.insert_before(next, inst);
+        }
+    }
 }
 
 /// The old header now only follows the latch. Its phis would hide the loop's counters from the next passes.
