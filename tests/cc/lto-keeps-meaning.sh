@@ -14,6 +14,12 @@ gives 2 main.o weak.o two.o
 gives 1 main.o weak.o one.o
 gives 2 main.o two.o one.o -Wl,-z,muldefs
 
+# Of two weak definitions the first counts, whichever of them has bitcode.
+echo '__attribute__((weak)) int value(void) { return 4; }' > plain.c
+bezoar cc -O2 -c plain.c
+gives 4 main.o plain.o weak.o
+gives 3 main.o weak.o plain.o
+
 ar rcs one.a one.o
 ar rcs two.a two.o
 gives 2 main.o two.a one.a

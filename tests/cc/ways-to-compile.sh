@@ -13,6 +13,11 @@ bezoar cc @arguments
 cmp out/first.o out/second.o
 bezoar cc -O2 -c "$PWD/seven.c" -o - | cmp - out/first.o
 
+for stream in - /dev/stdout; do
+  test "$(bezoar cc -O2 -MMD -MF $stream -c seven.c -o out/third.o)" = 'out/third.o: seven.c'
+  cmp out/first.o out/third.o
+done
+
 bezoar cc -c main.c seven.c
 bezoar cc main.o seven.o
 exits 7 ./a.out

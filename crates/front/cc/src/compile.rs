@@ -1,5 +1,6 @@
 //! Takes over a job that would generate code.
 
+use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
@@ -43,8 +44,10 @@ pub fn run(invocation: &Invocation, job: &Job, scratch: &Scratch) -> Outcome {
     if let Err(error) = unit.check_options() {
         return fall_back(error, &[]);
     }
-    let front_end = unit.settings.front_end(job).run(Streams { captures_output: true, ..streams }, scratch)?;
-    match unit.compile(front_end.stdout) {
+    // The standard output is the user's, who may want dependencies or a dump there.
+    let file = scratch.write("module", &[])?;
+    unit.settings.front_end(job, &file).run(streams, scratch)?;
+    match unit.compile(fs::read(&file).map_err(|cause| Error::of_file("read", &file, &cause))?) {
         Ok((code, warnings)) => unit.finish(&code, warnings, job.output().unwrap_or("-".as_ref())),
         // The front end has given its warnings already.
         Err(error) => fall_back(error, &["-w"]),

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::ops::Range;
+use std::path::Path;
 
 use bezoar_driver::{Level, Options, Relocation};
 
@@ -67,13 +68,13 @@ impl Settings {
         !self.is_for_apple() && !self.triple.starts_with("bpf")
     }
 
-    /// The job that writes unoptimised IR to its standard output instead.
-    pub fn front_end(&self, job: &Job) -> Job {
+    /// The job that writes unoptimised IR to `file` instead.
+    pub fn front_end(&self, job: &Job, file: &Path) -> Job {
         // To list the symbols of bitcode, clang reads top-level assembly, and always in AT&T's syntax. Text has no such list.
         let action = if self.has_intel_syntax { ["-emit-llvm", FOR_BITCODE[1]] } else { FOR_BITCODE };
         let mut changed = self.with_action(job, &action);
         if let Some(index) = changed.output_index() {
-            changed.arguments[index] = "-".into();
+            changed.arguments[index] = file.into();
         }
         changed
     }

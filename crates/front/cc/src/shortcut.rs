@@ -22,13 +22,13 @@ const PLAIN: [&str; 21] = [
     "-c", "-I*", "-D*", "-U*", "-W*", "-O*", "-f*", "-g*", "-m*", "-std=*", "-stdlib=*", "-isystem*", "--target=*",
     "--sysroot=*", "-pedantic*", "-pthread", "-pipe", "-w", "-MD", "-MMD", "-MP",
 ];
-/// These make other jobs, record the command, or name further files after the output.
+/// These make other jobs, record the command, name further files after the output, or may write to the standard output.
 #[rustfmt::skip]
-const EXCEPTIONS: [&str; 22] = [
+const EXCEPTIONS: [&str; 23] = [
     "-flto*", "-fembed-bitcode*", "-fno-integrated-*", "-fmodule*", "-fopenmp-targets*", "-foffload*", "-fsycl*",
     "-fdevirtualize-speculatively", "-frecord-*", "-grecord-*", "-ftime-trace*", "-fstack-usage", "-ftest-coverage",
     "-fprofile-arcs", "-f*-optimization-record*", "-foptimization-record*", "-fproc-stat*", "-gsplit-dwarf*", "-gen-*",
-    "-mllvm*", "-masm=intel", "-Wp,-M*",
+    "-mllvm*", "-masm=intel", "-Wp,-M*", "-fplugin*",
 ];
 const SOURCES: [&str; 5] = ["c", "cc", "cpp", "cxx", "C"];
 
@@ -72,7 +72,7 @@ pub fn recognise(words: &[OsString]) -> Option<Shortcut> {
     }
     let [source] = sources[..] else { return None };
     let output = output.unwrap_or(Path::new(source.file_name()?).with_extension("o"));
-    if !options.contains(&"-c") || output == source {
+    if !options.contains(&"-c") || output == source || kept.windows(2).any(prints_dependencies) {
         return None;
     }
     kept.extend(name_dependency_rule(&options, &output));
@@ -82,6 +82,13 @@ pub fn recognise(words: &[OsString]) -> Option<Shortcut> {
 fn is_plain(option: &str) -> bool {
     let is_among = |patterns: &[&str]| patterns.iter().any(|pattern| matches(pattern, option).is_some());
     is_among(&PLAIN) && !is_among(&EXCEPTIONS)
+}
+
+/// The bitcode needs the standard output to itself.
+fn prints_dependencies(pair: &[OsString]) -> bool {
+    let file = Path::new(&pair[1]);
+    pair[0] == "-MF"
+        && (bezoar_driver::is_standard_stream(file) || file.starts_with("/dev") || file.starts_with("/proc"))
 }
 
 fn is_source(word: &str) -> bool {
@@ -148,6 +155,7 @@ mod tests {
             ("-c a.c b.c", None),
             ("-c a.S", None),
             ("-c @a.c", None),
+            ("-c -MD -MF - a.c", None),
             ("-c -flto a.c", None),
             ("-c -fsave-optimization-record a.c", None),
         ] {

@@ -6,7 +6,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use object::{File, Object, ObjectSection, ObjectSymbol};
+use object::{File, Object, ObjectComdat, ObjectSection, ObjectSymbol};
 
 use super::command::{LinkCommand, is_option, value};
 use crate::fat::identifiers;
@@ -50,6 +50,23 @@ fn symbolic_part(word: &OsStr) -> Option<&[u8]> {
         file if file.iter().any(|byte| b"./".contains(byte)) && Path::new(word).exists() => None,
         other => Some(other),
     }
+}
+
+/// The names with several weak definitions, of which the linker takes the first. Those in comdats are all alike.
+pub fn chosen_by_order(objects: &[File<'_>]) -> Names {
+    let (mut seen, mut repeated) = (HashSet::new(), Names::new());
+    for object in objects {
+        let grouped: HashSet<_> = object.comdats().flat_map(|comdat| comdat.sections()).collect();
+        for symbol in object.symbols().filter(|symbol| symbol.is_weak() && !symbol.is_undefined()) {
+            if symbol.section_index().is_none_or(|section| !grouped.contains(&section))
+                && let Ok(name) = symbol.name_bytes()
+                && !seen.insert(name)
+            {
+                repeated.insert(name.to_vec());
+            }
+        }
+    }
+    repeated
 }
 
 /// The global symbols that an object defines, or else those that it only refers to.

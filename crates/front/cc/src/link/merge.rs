@@ -46,11 +46,12 @@ pub fn link(compiler: &Compiler<'_>, command: &LinkCommand, scratch: &Scratch) -
         return Ok(Merge::Declined("a linker script includes another, or is not where the command says"));
     };
     let objects = trace.objects.iter().map(|object| parse(&object.bytes)).collect::<Result<Vec<_>>>()?;
-    let inputs = inputs(command, &trace);
+    let (inputs, chosen_by_order) = (inputs(command, &trace), exports::chosen_by_order(&objects));
     let mut bitcode = vec![None; objects.len()];
     for &index in inputs.iter().flat_map(|input| &input.taken) {
         // The linker may redirect the references to a symbol that it is told of, so they must stay references.
-        if !globals(&objects[index], true).any(|name| named.contains(name)) {
+        // And merging moves a definition ahead of those in the machine code between the merged objects.
+        if !globals(&objects[index], true).any(|name| named.contains(name) || chosen_by_order.contains(name)) {
             bitcode[index] = fat::bitcode(&objects[index]);
         }
     }
