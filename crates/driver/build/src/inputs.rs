@@ -102,6 +102,12 @@ pub fn units(members: &[Member], indices: impl IntoIterator<Item = usize>) -> Ve
     indices.map(|index| Unit::new(index, &members[index].name, members[index].bytes.clone())).collect()
 }
 
+/// The name of each member of an archive, or of any other file itself, and whether that is bitcode.
+pub fn list_members(path: &Path) -> Result<Vec<(String, bool)>> {
+    let members = Inputs::open(&[path.into()])?.members;
+    Ok(members.iter().map(|member| (member.name.clone(), member.is_bitcode())).collect())
+}
+
 impl Inputs {
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
         let mut inputs = Self::default();

@@ -18,6 +18,7 @@ pub mod reproducer;
 
 pub use cache::Cache;
 pub use compiler::{Compiler, Exports, Fallback, Lto};
+pub use inputs::list_members;
 pub use jobs::Jobs;
 pub use key::identity;
 pub use messages::attribute;

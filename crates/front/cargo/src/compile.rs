@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use bezoar_build::{Compiler, Jobs, Lto};
-use bezoar_driver::{Error, ErrorKind, Level, Result};
+use bezoar_driver::{Diagnostic, Error, ErrorKind, Label, Level, Result, Severity};
 
 use crate::build::Build;
 use crate::process;
@@ -13,6 +13,9 @@ use crate::report::{Render, Report};
 use crate::rustc::Plan;
 
 pub const FALLBACK_HELP: &str = "`cargo bezoar --fallback` leaves to LLVM what bezoar cannot compile";
+
+/// How the name of a module that rustc has made ends.
+pub const MODULE_ENDING: &str = ".rcgu.o";
 
 pub struct Crate<'a> {
     pub build: &'a Build,
@@ -37,11 +40,22 @@ impl Crate<'_> {
         work(&compiler).map_err(with_fallback_help)
     }
 
+    /// Warns if rustc wrote machine code after all. The first module in `file` must be one of the crate's own.
+    pub fn check_for_bitcode(&self, file: &Path) -> Result<()> {
+        let first = bezoar_build::list_members(file)?.into_iter().find(|(name, _)| name.ends_with(MODULE_ENDING));
+        if first.is_some_and(|(_, is_bitcode)| !is_bitcode) {
+            let text = format!("LLVM compiles the crate `{}`, and does not optimise it", self.plan.name);
+            let notes = vec![Label::new("rustc always gives a `#![no_builtins]` crate to LLVM")];
+            self.report.add(&Diagnostic { notes, ..Diagnostic::new(Severity::Warning, text) }, self.render);
+        }
+        Ok(())
+    }
+
     /// rustc calls a module `NAME-HASH.UNIT.rcgu.o`, or leaves out the hash.
     fn describe(&self, module: &str) -> String {
         let file = module.rsplit(['/', '(']).next().unwrap_or(module).trim_end_matches(')');
         match file.split(['-', '.']).next() {
-            Some(name) if file.ends_with(".rcgu.o") => format!("the crate `{name}`"),
+            Some(name) if file.ends_with(MODULE_ENDING) => format!("the crate `{name}`"),
             _ => format!("`{file}` in the crate `{}`", self.plan.name),
         }
     }

@@ -29,7 +29,7 @@ pub fn run(build: &Build, words: Vec<OsString>, render: Render) -> Result<ExitSt
     let jobs = Jobs::from_environment();
     let options: Vec<_> =
         lines(build::required(OPTIONS)?.as_bytes()).map(|line| OsStr::from_bytes(line).into()).collect();
-    let plan = Plan::new(&Arguments::parse(&options)?, &build.host)?;
+    let plan = Plan::for_link(&Arguments::parse(&options)?, &build.host)?;
     let report = Report { path: build::required(REPORT)?.into() };
     let this = Crate { build, plan: &plan, jobs: &jobs, report: &report, render };
     link(&this, words).inspect_err(|error| report.add_error(error, render))
@@ -41,6 +41,9 @@ fn link(this: &Crate<'_>, words: Vec<OsString>) -> Result<ExitStatus> {
     let scratch = Scratch::beside(line.output()?)?;
     let places = line.inputs();
     let inputs: Vec<PathBuf> = places.iter().map(|&place| line.words[place].clone().into()).collect();
+    if let Some(own) = inputs.iter().find(|path| path.to_string_lossy().ends_with(compile::MODULE_ENDING)) {
+        this.check_for_bitcode(own)?;
+    }
     let compiled =
         this.compile(this.plan.lto, |compiler| compiler.compile_for_link(&inputs, &compile::is_exported, &scratch.0))?;
     let mut replaced: Vec<Vec<OsString>> = line.words.into_iter().map(|word| vec![word]).collect();

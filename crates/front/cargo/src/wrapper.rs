@@ -7,7 +7,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
-use bezoar_build::Jobs;
+use bezoar_build::{Exports, Jobs, Lto};
 use bezoar_driver::{Diagnostic, Error, ErrorKind, Result, Severity};
 
 use crate::build::{self, Build};
@@ -18,6 +18,9 @@ use crate::{linker, process, tools};
 
 /// As `wait` tells it. Cargo takes any other status for a crash.
 const EXITED_WITH_1: i32 = 1 << 8;
+
+/// With any other `--print`, rustc stops before it compiles.
+const PRINTED_BY_BUILD: [&str; 2] = ["link-args", "native-static-libs"];
 
 /// One run of rustc that makes a library or a program.
 struct Unit<'a> {
@@ -63,7 +66,8 @@ impl<'a> Unit<'a> {
         let folder = PathBuf::from(arguments.value("--out-dir")?);
         let emits = |kind| arguments.list("--emit").any(|it| it == kind);
         let is_from_cargo = emits("dep-info") && arguments.value("--error-format") == Some("json");
-        if !is_from_cargo || !emits("link") || arguments.has("--print") || !folder.starts_with(&build.folder) {
+        let is_query = arguments.list("--print").any(|it| !PRINTED_BY_BUILD.iter().any(|kind| it.starts_with(kind)));
+        if !is_from_cargo || !emits("link") || is_query || !folder.starts_with(&build.folder) {
             return None;
         }
         let stem = [arguments.value("--crate-name")?, arguments.value("-Cextra-filename").unwrap_or("")].concat();
@@ -94,16 +98,27 @@ impl<'a> Unit<'a> {
         let status = self.run_rustc(command)?;
         if status.success() {
             let this = Crate { build: self.build, plan, jobs, report: &self.report, render: self.render };
-            let rlib = if self.makes(&["lib", "rlib"]) { plan.rlib_lto } else { None };
-            let static_library = self.makes(&["staticlib"]).then_some(plan.lto);
-            for (lto, extension) in [(rlib, "rlib"), (static_library, "a")] {
-                let Some(lto) = lto else { continue };
-                let archive = self.folder.join(format!("lib{}.{extension}", self.stem));
-                let exports = |symbol: &[u8]| extension == "rlib" || compile::is_exported(symbol);
-                this.compile(lto, |compiler| compiler.compile_archive(&archive, &exports))?;
+            if self.makes(&["lib", "rlib"]) {
+                self.compile_library(&this, "rlib", plan.rlib_lto, &|_| true)?;
+            }
+            if self.makes(&["staticlib"]) {
+                self.compile_library(&this, "a", Some(plan.lto), &compile::is_exported)?;
             }
         }
         Ok(status)
+    }
+
+    /// Without `lto`, the library keeps its bitcode.
+    fn compile_library(
+        &self,
+        this: &Crate<'_>,
+        extension: &str,
+        lto: Option<Lto>,
+        exports: &Exports<'_>,
+    ) -> Result<()> {
+        let archive = self.folder.join(format!("lib{}.{extension}", self.stem));
+        this.check_for_bitcode(&archive)?;
+        lto.map_or(Ok(()), |lto| this.compile(lto, |compiler| compiler.compile_archive(&archive, exports)))
     }
 
     fn leave_to_llvm(&self, refusal: &Error) -> Result<ExitStatus> {

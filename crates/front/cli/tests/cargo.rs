@@ -21,6 +21,8 @@ fn main() {
         plain_cargo_is_left_alone ["cc"],
         the_users_wrapper_linker_and_flags_are_used ["cc"],
         llvm_compiles_only_on_request ["cc"],
+        a_crate_that_rustc_gives_to_llvm_is_reported ["cc"],
+        a_static_library_is_ours_and_is_never_stripped ["cc"],
         a_hopeless_build_does_not_start [],
         another_bezoar_builds_everything_again ["cc"],
         programs_are_installed ["cc"],
@@ -158,6 +160,23 @@ fn llvm_compiles_only_on_request() {
     let line = "RUSTFLAGS=-Cllvm-args=-inline-threshold=9 cargo bezoar build -p derive";
     assert_says(&project.fails(line), &["crate `derive`", "-Cllvm-args", "--fallback"]);
     assert_says(&project.succeeds(&format!("{line} --fallback")), &["LLVM compiles the crate `derive`"]);
+}
+
+fn a_crate_that_rustc_gives_to_llvm_is_reported() {
+    let project = Project::new();
+    assert_eq!(project.succeeds("cargo bezoar build -q"), "");
+    project.succeeds("sed -i '1i #![no_builtins]' counter/src/lib.rs app/src/main.rs");
+    let said = project.succeeds("cargo bezoar build");
+    assert_says(&said, &["LLVM compiles the crate `counter`", "LLVM compiles the crate `app`", "no_builtins"]);
+}
+
+fn a_static_library_is_ours_and_is_never_stripped() {
+    let project = Project::new();
+    let line = "cargo bezoar rustc -p exported --config=profile.dev.strip=true -- --print native-static-libs";
+    assert_says(&project.succeeds(line), &["native-static-libs: -l"]);
+    project.succeeds("a=target/bezoar/debug/libexported.a; ar x $a $(ar t $a | grep '^exported')");
+    assert!(project.is_ours("exported*.o"));
+    assert_says(&project.succeeds("readelf --sections exported*.o"), &[".debug_info"]);
 }
 
 fn a_hopeless_build_does_not_start() {

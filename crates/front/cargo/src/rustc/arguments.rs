@@ -91,13 +91,16 @@ impl Arguments {
 
     /// The words for a command line. Long ones go through `file`.
     pub fn for_command(&self, file: &Path) -> Result<Vec<OsString>> {
-        let words: Vec<_> = self.words(|_| true).cloned().collect();
+        let mut words: Vec<_> = self.words(|_| true).cloned().collect();
         if !self.are_long {
             return Ok(words);
         }
-        let lines = words.join(OsStr::new("\n"));
+        // A wrapper such as `clippy-driver` has to find rustc's path on the command line.
+        let first_option = words.iter().take_while(|word| !word.as_encoded_bytes().starts_with(b"-")).count();
+        let lines = words.split_off(first_option).join(OsStr::new("\n"));
         fs::write(file, lines.as_encoded_bytes()).map_err(|cause| Error::of_file("write", file, &cause))?;
-        Ok(vec![[OsStr::new("@"), file.as_os_str()].join(OsStr::new(""))])
+        words.push([OsStr::new("@"), file.as_os_str()].join(OsStr::new("")));
+        Ok(words)
     }
 }
 
@@ -153,6 +156,16 @@ mod tests {
         let arguments = parse("--test-args -O -C link-arg=-Clto --emit dep-info,link --emit=asm");
         assert!(!arguments.has("-Copt-level") && !arguments.has("-Clto"));
         assert_eq!(arguments.list("--emit").collect::<Vec<_>>(), ["dep-info", "link", "asm"]);
+    }
+
+    #[test]
+    fn rustcs_path_stays_out_of_a_file_of_arguments() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, "--cfg\nx\na.rs").unwrap();
+        let line = format!("rustc @{}", file.path().display());
+        let given = line.splitn(2, ' ').map(OsString::from).collect::<Vec<_>>();
+        assert_eq!(Arguments::parse(&given).unwrap().for_command(file.path()).unwrap(), given);
+        assert_eq!(fs::read_to_string(&file).unwrap(), "--cfg\nx\na.rs");
     }
 
     #[test]

@@ -62,7 +62,6 @@ impl Plan {
             relocation,
             function_sections: has_own_sections,
             data_sections: has_own_sections,
-            debug_information: arguments.value("-Cstrip").is_none_or(|strip| strip == "none"),
             ..Options::default()
         };
         let is_local = options.level != Level::O0 && arguments.switch("-Clto") != Some(false);
@@ -77,6 +76,13 @@ impl Plan {
         let rlib_lto = (arguments.switch("-Cembed-bitcode") == Some(false)).then_some(local);
         let linker = arguments.value("-Clinker").unwrap_or_else(|| default_linker(arguments, target));
         Ok(Self { name: name.into(), options, lto, rlib_lto, linker: linker.into() })
+    }
+
+    /// `-Cstrip` acts only on what rustc links. An rlib or a static library keeps its debug information.
+    pub fn for_link(arguments: &Arguments, host: &str) -> Result<Self> {
+        let mut plan = Self::new(arguments, host)?;
+        plan.options.debug_information = arguments.value("-Cstrip").is_none_or(|strip| strip == "none");
+        Ok(plan)
     }
 
     /// Changes the command line, so that rustc writes unoptimised bitcode and leaves the rest to us.
