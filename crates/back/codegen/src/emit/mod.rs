@@ -26,8 +26,8 @@ pub trait Emit<'a, 'u: 'a>: DerefMut<Target = Emission<'a, 'u, Self::Isa>> {
 
     /// The alignment of functions and of loops, where speed matters.
     const CODE_ALIGN: u64;
-    /// The alignment of a cold function.
-    const COLD_ALIGN: u64 = Self::CODE_ALIGN;
+    /// The alignment that every instruction needs. A function that is cold, or is to be small, gets no more.
+    const INSTRUCTION_ALIGN: u64 = Self::CODE_ALIGN;
     /// Whether small code matters more than a jump saved.
     const FAVOURS_SIZE: bool = false;
 
@@ -267,11 +267,8 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<DebugI
     let (data, function) = (&module_info.context.globals[global], module_info.context.function(global));
     let attributes = module_info.context.function_attributes(function.attributes);
     let is_small = attributes.has(AttributeKind::OptSize);
-    let least_align = match (is_small, attributes.has(AttributeKind::Cold)) {
-        (true, _) => 1,
-        (false, true) => E::COLD_ALIGN,
-        (false, false) => E::CODE_ALIGN,
-    };
+    let is_packed = is_small || attributes.has(AttributeKind::Cold);
+    let least_align = if is_packed { E::INSTRUCTION_ALIGN } else { E::CODE_ALIGN };
     emitter.unit.align(data.align.map_or(1, ir::Align::bytes).max(least_align));
     if let Some(prefix) = function.prefix {
         module_info.write_constant(prefix, emitter.unit)?;

@@ -21,7 +21,7 @@ use bezoar_codegen::emit::{Emission, Emit};
 use bezoar_codegen::frame::Slot;
 use bezoar_codegen::machine::{Block, Function};
 use bezoar_codegen::registers::Class;
-use bezoar_ir::{AttributeKind, Body, Context, Error, Global, Result, SideTable};
+use bezoar_ir::{Body, Context, Error, Global, Result, SideTable};
 pub use frame::Layout;
 
 use crate::cpu::{Cpu, Precision};
@@ -76,12 +76,12 @@ pub fn run<const APPLE: bool>(
     if !APPLE && unit.is_listing() {
         crate::attributes::allow(plan.cpu, unit);
     }
-    keep_code_even(module_info.context, plan.global, unit)?;
+    check_code_is_even(module_info.context, plan.global)?;
     bezoar_codegen::emit::run(&mut Emitter::new(module_info, unit, plan, block_offsets))
 }
 
-/// No instruction can lie at an odd address, however small the code is meant to be.
-fn keep_code_even<const APPLE: bool>(context: &Context, global: Global, unit: &mut Unit<Thumb<APPLE>>) -> Result<()> {
+/// No instruction can lie at an odd address.
+fn check_code_is_even(context: &Context, global: Global) -> Result<()> {
     let function = context.function(global);
     let mut sizes =
         function.prefix.into_iter().chain(function.prologue).map(|it| context.alloc_size(context.constant_type(it)));
@@ -89,9 +89,6 @@ fn keep_code_even<const APPLE: bool>(context: &Context, global: Global, unit: &m
         return Err(Error::unsupported(
             "`prefix` and `prologue` data must have an even size, as Thumb code follows it",
         ));
-    }
-    if context.function_attributes(function.attributes).has(AttributeKind::OptSize) {
-        unit.align(INSTRUCTION_ALIGN);
     }
     Ok(())
 }

@@ -138,16 +138,12 @@ impl Emitter<'_, '_> {
 
 /// Code.
 impl Emitter<'_, '_> {
-    /// Builds the frame, if the code that starts here is to. Tells unwinders if its state is not that of the code before.
+    /// Tells unwinders if the frame's state here is not that of the code before. No instruction may precede this.
     #[inline]
     pub(super) fn enter_frame_state(&mut self) {
-        let state = self.frame_state();
-        if self.has_frame != (state == FrameState::Present) {
+        if self.has_frame != (self.frame_state() == FrameState::Present) {
             self.has_frame = !self.has_frame;
             self.describe_frame();
-        }
-        if state == FrameState::Built {
-            self.build_frame();
         }
     }
 

@@ -103,7 +103,7 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
     type Isa = X86;
 
     const CODE_ALIGN: u64 = 16;
-    const COLD_ALIGN: u64 = 1;
+    const INSTRUCTION_ALIGN: u64 = 1;
 
     fn before_entry(&mut self) {
         self.patchable_prefix();
@@ -127,11 +127,14 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
 
     #[inline]
     fn enter_block(&mut self) {
+        self.enter_frame_state();
         if !self.branch_targets.is_empty() && self.branch_targets.contains(&self.current_label()) {
             self.mark_branch_target();
         }
         self.flags = if self.is_shared() { Flags::Unknown } else { self.flags_at_start[self.block] };
-        self.enter_frame_state();
+        if self.frame_state() == FrameState::Built {
+            self.build_frame();
+        }
         if let Some(upper_halves) = &mut self.upper_halves {
             upper_halves.enter(self.emission.block);
         }
