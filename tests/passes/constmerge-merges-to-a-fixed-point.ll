@@ -6,6 +6,7 @@
 @name1 = private unnamed_addr constant [3 x i8] c"abc", align 1
 @name2 = private unnamed_addr constant [3 x i8] c"abc", align 16
 @compared = private constant [3 x i8] c"abc"
+@compared_elsewhere = private local_unnamed_addr constant [3 x i8] c"abc"
 @written = private unnamed_addr global [3 x i8] c"abc"
 @exported = unnamed_addr constant [3 x i8] c"abc"
 @placed = private unnamed_addr constant [3 x i8] c"abc", section "names"

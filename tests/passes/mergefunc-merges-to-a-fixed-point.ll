@@ -30,7 +30,7 @@ define internal i32 @inner2(ptr dereferenceable(8) %p, i64 %i) unnamed_addr alig
   ret i32 %y
 }
 
-define i32 @exported(i32 %n) unnamed_addr {
+define dso_local i32 @exported(i32 %n) unnamed_addr {
   %done = icmp eq i32 %n, 0
   br i1 %done, label %end, label %more
 more:

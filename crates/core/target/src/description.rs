@@ -46,11 +46,15 @@ pub struct Description {
     /// The legal types and operations of a subtarget, or why the back end cannot compile for it.
     pub legal_operations: MakeLegalOperations,
     pub costs: Costs,
+    /// How many integers and pointers a call can be expected to pass in registers.
+    pub argument_registers: usize,
 
     /// Whether the C library is there to be called.
     pub has_library: bool,
     /// Whether a `switch` may become a load from a new constant.
     pub has_lookup_tables: bool,
+    /// Whether an exported function may become an alias of an equivalent one.
+    pub has_function_aliases: bool,
     /// Whether narrow loads may become a wider one that is not aligned.
     pub has_unaligned_loads: bool,
     /// Replaces the target's intrinsics that passes would misunderstand, or tells passes their effects. Says whether
@@ -107,8 +111,10 @@ impl Description {
             Err(Error::unsupported(format!("there is no code generator for `{triple}`")))
         },
         costs: Costs { call: 5 },
+        argument_registers: 6,
         has_library: true,
         has_lookup_tables: true,
+        has_function_aliases: true,
         has_unaligned_loads: true,
         lower_intrinsics: |_| Ok(false),
     };

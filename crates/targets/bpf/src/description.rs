@@ -16,8 +16,11 @@ pub static DESCRIPTION: Description = Description {
     // so by relocations.
     hints: "dummy dwarfris",
     legal_operations: |_, processor, features, _| Ok(Box::new(Cpu::new(processor, features))),
+    argument_registers: 5,
     has_library: false,
     has_lookup_tables: false,
+    // The kernel checks each exported function on its own, against the type that BTF gives to its name.
+    has_function_aliases: false,
     has_unaligned_loads: false,
     lower_intrinsics,
     ..Description::GENERIC

@@ -1,5 +1,6 @@
 //! `elide-allocations`: removes heap allocations that are only written, compared with null and freed. The allocation is
-//! taken to succeed. Allocators are known by their `allockind` and `"alloc-family"` attributes.
+//! taken to succeed if its alignment is valid. Allocators are known by their `allockind` and `"alloc-family"`
+//! attributes.
 //!
 //! Needs the def-use chains, but only in a function that allocates. Preserves the control-flow graph.
 
@@ -19,6 +20,7 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
     for inst in function.body.all_insts().filter(|&inst| function.body[inst].ty == Type::PTR) {
         if let Some(family) = family(function, inst, ALLOCATES)
             && !function.null_is_valid(Type::PTR)
+            && has_valid_alignment(function, inst)
             && let Some(users) = removable_users(function, &pass.analysis::<Uses>(), inst, family)
         {
             doomed.extend(users);
@@ -46,6 +48,17 @@ fn family<'a>(function: FunctionRef<'a>, inst: Inst, kind: u64) -> Option<&'a [u
         && call.site.bundles.is_empty()
         && !call.has(context, AttributeKind::NoBuiltin);
     if is_kind && is_plain { attributes.string("alloc-family") } else { None }
+}
+
+/// An allocator must give null for an alignment that is no power of two.
+fn has_valid_alignment(function: FunctionRef<'_>, allocation: Inst) -> bool {
+    let context = function.context;
+    function.call(allocation).is_some_and(|call| {
+        call.arguments.iter().enumerate().all(|(index, &argument)| {
+            !effects::argument_has(context, &call, index, AttributeKind::AllocAlign)
+                || context.as_u64(argument).is_some_and(u64::is_power_of_two)
+        })
+    })
 }
 
 /// The allocation and all that uses it, if none of that can tell whether it took place.

@@ -16,7 +16,7 @@ use crate::utility::merge::{common_attribute_list, common_op};
 pub(super) struct Shape {
     /// The same for equivalent functions.
     pub hash: u64,
-    /// The globals among its operands, in order, without the function itself.
+    /// The globals among its operands, in order. The function itself is left out unless it is preemptible.
     pub references: Vec<Global>,
 }
 
@@ -24,7 +24,8 @@ impl Shape {
     pub fn of(function: FunctionRef<'_>) -> Self {
         let (context, body) = (function.context, function.body);
         let (mut hasher, mut references) = (FxHasher::default(), Vec::new());
-        context.globals[function.global].ty.hash(&mut hasher);
+        let data = &context.globals[function.global];
+        data.ty.hash(&mut hasher);
         for inst in body.all_insts() {
             match (body.op(inst), stride(function, inst)) {
                 (_, Some(stride)) => stride.hash(&mut hasher),
@@ -34,7 +35,7 @@ impl Shape {
             body[inst].ty.hash(&mut hasher);
             for operand in body.operands(inst) {
                 match operand.as_global() {
-                    Some(global) if global == function.global => {}
+                    Some(global) if global == function.global && data.is_dso_local() => {}
                     Some(global) => references.push(global),
                     None => operand.hash(&mut hasher),
                 }
@@ -44,6 +45,15 @@ impl Shape {
     }
 }
 
+/// What naming a global leads to.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) enum Referent {
+    /// The definition of this global, which those that are merged into it share.
+    Definition(Global),
+    /// Whatever the loader binds this name to.
+    Preemptible(Global),
+}
+
 /// For a `getelementptr` with one index, the size of its type, which is all that matters of it.
 fn stride(function: FunctionRef<'_>, inst: Inst) -> Option<u64> {
     let Op::GetElementPtr { source } = function.body.op(inst) else { return None };
@@ -51,8 +61,8 @@ fn stride(function: FunctionRef<'_>, inst: Inst) -> Option<u64> {
     is_simple.then(|| function.context.alloc_size(source))
 }
 
-/// `survivor` gives the global that each has been found equal to.
-pub(super) fn are_equivalent([first, second]: [FunctionRef<'_>; 2], survivor: impl Fn(Global) -> Global) -> bool {
+/// The two must have the same [`Shape::references`], by their `referent`s.
+pub(super) fn are_equivalent([first, second]: [FunctionRef<'_>; 2], referent: impl Fn(Global) -> Referent) -> bool {
     let context = first.context;
     let header = |function: FunctionRef<'_>| {
         let (data, properties) = (&context.globals[function.global], context.function(function.global));
@@ -60,7 +70,7 @@ pub(super) fn are_equivalent([first, second]: [FunctionRef<'_>; 2], survivor: im
         (data.ty, data.address_space, properties.convention, properties.personality, counts)
     };
     let is_same_value = |(own, other): (&Value, &Value)| match (own.as_global(), other.as_global()) {
-        (Some(own), Some(other)) => (own, other) == (first.global, second.global) || survivor(own) == survivor(other),
+        (Some(own), Some(other)) => (own, other) == (first.global, second.global) || referent(own) == referent(other),
         _ => own == other,
     };
     let is_same_inst = |inst: Inst| {

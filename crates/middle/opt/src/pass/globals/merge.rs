@@ -2,13 +2,13 @@
 //!
 //! Only globals whose addresses mean nothing take part. They are hash-consed in postorder, so one pass also merges
 //! those that only differed in naming equal globals, except round a cycle. An internal duplicate is removed, and an
-//! exported function becomes an alias.
+//! exported function becomes an alias. No use moves from or to a name that the loader may bind elsewhere.
 
 use bezoar_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::equivalence::{self, Shape};
+use super::equivalence::{self, Referent, Shape};
 use super::rename::{Renamer, Survivors, rename_everywhere};
 use super::usage::{Usages, has_section};
 use crate::analysis::{FunctionRef, ReferenceWalker};
@@ -20,20 +20,22 @@ const MAX_COMPARISONS: usize = 4;
 
 pub fn merge_functions(pass: &mut ModulePassContext<'_>) -> bool {
     let module = &mut *pass.module;
-    let mut shapes = function_shapes(module);
+    let mut shapes = function_shapes(module, pass.target.description().has_function_aliases);
     let order = postorder(&module.context, |global| shapes[global].as_ref().map(|shape| &shape.references[..]));
-    let mut known = FxHashMap::<(u64, Vec<Global>), SmallVec<[Global; 1]>>::default();
+    let mut known = FxHashMap::<(u64, Vec<Referent>), SmallVec<[Global; 1]>>::default();
     let mut survivors = Survivors::default();
     for function in order {
-        let Some(Shape { hash, mut references }) = shapes[function].take() else { continue };
-        let survivor = |global| survivors.get(&global).copied().unwrap_or(global);
+        let Some(Shape { hash, references }) = shapes[function].take() else { continue };
+        let referent = |global: Global| match module.context.globals[global].is_dso_local() {
+            true => Referent::Definition(survivors.get(&global).copied().unwrap_or(global)),
+            false => Referent::Preemptible(global),
+        };
         let view = |global| {
             let body = module.bodies[global].as_ref().expect("it has a shape");
             FunctionRef { context: &module.context, global, body }
         };
-        references.iter_mut().for_each(|global| *global = survivor(*global));
-        let alike = known.entry((hash, references)).or_default();
-        let is_equivalent = |&other: &Global| equivalence::are_equivalent([other, function].map(view), survivor);
+        let alike = known.entry((hash, references.into_iter().map(referent).collect())).or_default();
+        let is_equivalent = |&other: &Global| equivalence::are_equivalent([other, function].map(view), referent);
         match alike.iter().copied().take(MAX_COMPARISONS).find(is_equivalent) {
             Some(kept) => _ = survivors.insert(function, kept),
             None => alike.push(function),
@@ -71,7 +73,7 @@ pub fn merge_constants(pass: &mut ModulePassContext<'_>) -> bool {
 }
 
 /// The shapes of the functions that may be merged, whose bodies it makes compact.
-fn function_shapes(module: &mut Module) -> SideTable<Global, Option<Shape>> {
+fn function_shapes(module: &mut Module, has_aliases: bool) -> SideTable<Global, Option<Shape>> {
     let pinned = pinned_globals(&module.context);
     let has_address = |data: &GlobalData| data.unnamed_address != Some(UnnamedAddress::Global);
     let is_in_doubt = |data: &GlobalData| data.linkage.is_local() && has_address(data);
@@ -82,7 +84,8 @@ fn function_shapes(module: &mut Module) -> SideTable<Global, Option<Shape>> {
         if (has_address(&context.globals[global]) && !is_only_called) || pinned.contains(&global) {
             return None;
         }
-        if !is_mergeable_function(FunctionRef { context, global, body }) {
+        let can_give_way = has_aliases || context.globals[global].linkage.is_local();
+        if !can_give_way || !is_mergeable_function(FunctionRef { context, global, body }) {
             return None;
         }
         if !clone::is_compact(body) {
@@ -96,7 +99,7 @@ fn function_shapes(module: &mut Module) -> SideTable<Global, Option<Shape>> {
 }
 
 fn is_mergeable_function(function: FunctionRef<'_>) -> bool {
-    use AttributeKind::{Naked, NoMerge, OptNone, PresplitCoroutine};
+    use AttributeKind::{Naked, NoMerge, OptNone, PresplitCoroutine, ReturnsTwice};
     let (context, body) = (function.context, function.body);
     let (data, properties) = (&context.globals[function.global], context.function(function.global));
     if !(data.linkage.is_local() || data.linkage == Linkage::External) || context.is_interposable(function.global) {
@@ -112,13 +115,13 @@ fn is_mergeable_function(function: FunctionRef<'_>) -> bool {
     if !body.addressed_blocks.is_empty() || body.insts(body.entry()).any(escapes_slots) {
         return false; // others name its parts
     }
-    ![Naked, NoMerge, OptNone, PresplitCoroutine].into_iter().any(|kind| function.attributes().has(kind))
+    ![Naked, NoMerge, OptNone, PresplitCoroutine, ReturnsTwice].into_iter().any(|kind| function.attributes().has(kind))
 }
 
 fn is_mergeable_constant(data: &GlobalData) -> bool {
     let is_plain = |it: &Variable| it.constant && !it.externally_initialised && it.sanitizers.is_empty();
     data.linkage.is_local()
-        && data.unnamed_address.is_some()
+        && data.unnamed_address == Some(UnnamedAddress::Global)
         && data.as_variable().is_some_and(|variable| is_plain(variable) && variable.code_model.is_none())
         && data.thread_local.is_none()
         && data.attachments.is_empty()
@@ -187,7 +190,9 @@ fn replace_duplicates(module: &mut Module, survivors: &Survivors) -> bool {
             (data.kind, data.align, data.attachments) = (GlobalKind::Alias(kept.into()), None, Vec::new());
         }
     }
-    rename_everywhere(module, survivors);
+    let mut renamed = survivors.clone();
+    renamed.retain(|&duplicate, kept| [duplicate, *kept].iter().all(|&it| module.context.globals[it].is_dso_local()));
+    rename_everywhere(module, &renamed);
     globals::remove_globals(module, &removed);
     true
 }

@@ -11,19 +11,21 @@ use crate::context::ModulePassContext;
 
 /// How many scalars may take the place of one pointer.
 const MAX_PARTS: usize = 2;
-/// A function gains no parameters beyond this many, which would probably be passed on the stack.
-const MAX_PARAMETERS: usize = 6;
 
 pub fn run(pass: &mut ModulePassContext<'_>) -> bool {
     let (context, is_changeable) = (&pass.module.context, changeable_functions(pass.module));
-    let candidates = pass.module.definitions().into_par_iter().filter(|&(function, _)| is_changeable[function]);
-    let changes =
-        candidates.filter_map(|(global, body)| Some((global, change(FunctionRef { context, global, body })?)));
-    let changes = changes.collect();
+    let mut functions: Vec<FunctionRef<'_>> =
+        pass.module.definitions().into_iter().map(|(global, body)| FunctionRef { context, global, body }).collect();
+    // A load that may be from null cannot move to a caller in which that is undefined.
+    let all_allow_null = functions.iter().all(|function| function.null_is_valid(Type::PTR));
+    functions.retain(|it| is_changeable[it.global] && (all_allow_null || !it.null_is_valid(Type::PTR)));
+    let registers = pass.target.description().argument_registers;
+    let changes = functions.into_par_iter().filter_map(|it| Some((it.global, change(it, registers)?))).collect();
     rewrite::apply(pass, &changes)
 }
 
-fn change(function: FunctionRef<'_>) -> Option<Change> {
+/// A function gains no parameters beyond those that fit in the `registers`.
+fn change(function: FunctionRef<'_>, registers: usize) -> Option<Change> {
     let (context, body) = (function.context, function.body);
     if !body.parameters.contains(&Type::PTR) {
         return None;
@@ -37,7 +39,7 @@ fn change(function: FunctionRef<'_>) -> Option<Change> {
     opening.for_each(|inst| is_early[inst] = true);
     let mut count = body.parameters.len();
     let passing = |index| match parts(function, &uses, &is_early, index) {
-        Some(parts) if parts.len() <= 1 || count + parts.len() - 1 <= MAX_PARAMETERS => {
+        Some(parts) if parts.len() <= 1 || count + parts.len() - 1 <= registers => {
             count = count + parts.len() - 1;
             Passing::Loaded(parts)
         }

@@ -93,7 +93,21 @@ impl Change {
             context.attribute_set(&attributes)
         });
         let result = if self.drops_result { AttributeSet::EMPTY } else { old.result };
-        context.attribute_list(old.function, result, &parameters)
+        context.attribute_list(self.function_attributes(context, old.function), result, &parameters)
+    }
+
+    /// What a loaded pointer leads to was no argument's memory before.
+    fn function_attributes(&self, context: &Context, old: AttributeSet) -> AttributeSet {
+        let stated = context.attributes(old).memory();
+        let as_argument = |location| MemoryEffects::NONE.with(MemoryLocation::Argument, stated.at(location)).0;
+        let widened = stated.0 | as_argument(MemoryLocation::Other) | as_argument(MemoryLocation::Errno);
+        let gains_pointer = self.map_parameters(|_, part| part.is_some_and(|it| it.ty == Type::PTR)).contains(&true);
+        if widened == stated.0 || !gains_pointer {
+            return old;
+        }
+        let mut attributes = context.attributes(old).clone();
+        attributes.set(AttributeKind::Memory, AttributeValue::Number(widened));
+        context.attribute_set(&attributes)
     }
 
     fn rewrite_call(&self, context: &Context, body: &mut Body, call: Inst, replacements: &mut Replacements) {
