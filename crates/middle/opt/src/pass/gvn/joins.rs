@@ -115,7 +115,8 @@ impl Gvn<'_> {
             merge::prepare_to_speculate(self.context, self.body, load);
         }
         self.weaken_promises(load, None);
-        if self.history.has(from) {
+        // The history of the walk's own block ends at `like`, well before the new load.
+        if self.history.has(from) && from != self.body.block_of(like) {
             self.history.push(from, load, MemoryOp::Load(location));
         }
         load.into()

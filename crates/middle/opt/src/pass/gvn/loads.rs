@@ -141,8 +141,10 @@ impl Gvn<'_> {
         Some(made)
     }
 
+    /// Whether the address may be made in `block`. Ahead of the walk, its base may be one that has been removed, from a
+    /// block that is no longer known.
     pub(super) fn defines(&self, block: Block, location: &Location) -> bool {
-        location.base.as_inst().is_some_and(|base| self.body.parent(base) == Some(block))
+        location.base.as_inst().is_some_and(|base| self.body.parent(base).is_none_or(|parent| parent == block))
     }
 
     /// Looks through a block from its end, or from where the walk is in it.

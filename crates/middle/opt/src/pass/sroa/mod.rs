@@ -21,6 +21,9 @@ use crate::analysis::{Cfg, FunctionRef, PreservedAnalyses};
 use crate::context::PassContext;
 
 const MAX_ROUNDS: usize = 8;
+/// How often a slot and its partitions are looked at again. Two buffers that are copied to each other at an offset
+/// would otherwise split each other all the way along.
+const MAX_ATTEMPTS: u32 = 8;
 
 id! {
     struct Slot;
@@ -50,6 +53,8 @@ struct SlotData {
     size: u64,
     qualifies: bool,
     is_pending: bool,
+    /// How often it has been queued, counting the slot that it was split from.
+    attempts: u32,
     slices: Vec<Slice>,
     /// The `getelementptr`s into it.
     addresses: Vec<Inst>,
@@ -57,7 +62,15 @@ struct SlotData {
 
 impl SlotData {
     fn new(alloca: Inst, size: u64) -> Self {
-        Self { alloca, size, qualifies: true, is_pending: false, slices: Vec::new(), addresses: Vec::new() }
+        Self {
+            alloca,
+            size,
+            qualifies: true,
+            is_pending: false,
+            attempts: 0,
+            slices: Vec::new(),
+            addresses: Vec::new(),
+        }
     }
 }
 
@@ -138,7 +151,10 @@ impl Splitter<'_> {
     }
 
     fn enqueue(&mut self, slot: Slot) {
-        if !std::mem::replace(&mut self.slots[slot].is_pending, true) {
+        let data = &mut self.slots[slot];
+        if !data.is_pending && data.attempts < MAX_ATTEMPTS {
+            data.is_pending = true;
+            data.attempts += 1;
             self.pending.push_back(slot);
         }
     }

@@ -38,7 +38,7 @@ impl Splitter<'_> {
         };
         let alloca = self.slots[slot].alloca;
         let partitions: Vec<(Partition, Value)> =
-            partitions.into_iter().map(|partition| (partition, self.new_slot(alloca, partition))).collect();
+            partitions.into_iter().map(|partition| (partition, self.new_slot(slot, partition))).collect();
         self.slots[slot].qualifies = false;
         for slice in slices {
             let first = partitions.partition_point(|(partition, _)| partition.offset + partition.size <= slice.offset);
@@ -57,7 +57,8 @@ impl Splitter<'_> {
         true
     }
 
-    fn new_slot(&mut self, original: Inst, partition: Partition) -> Value {
+    fn new_slot(&mut self, whole: Slot, partition: Partition) -> Value {
+        let SlotData { alloca: original, attempts, .. } = self.slots[whole];
         let (context, Op::Alloca { align, .. }) = (self.context, self.body.op(original)) else {
             unreachable!("a slot is an alloca")
         };
@@ -69,7 +70,8 @@ impl Splitter<'_> {
             self.body.set_name(slot, &[&name, format!(".{}", partition.offset).as_bytes()].concat());
         }
         if let (None, Some(alloca)) = (partition.ty, slot.as_inst()) {
-            self.slot_offsets[alloca] = Some((self.slots.push(SlotData::new(alloca, partition.size)), 0));
+            let data = SlotData { attempts, ..SlotData::new(alloca, partition.size) };
+            self.slot_offsets[alloca] = Some((self.slots.push(data), 0));
         }
         slot
     }

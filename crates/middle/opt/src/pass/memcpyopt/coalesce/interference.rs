@@ -170,7 +170,11 @@ impl<'a> Solver<'a> {
         self.find_region(&pair.steps);
         self.arrive(self.region[0], pair.initial);
         while self.region.iter().any(|&index| self.blocks[index as usize].is_pending) {
-            self.fuel = self.fuel.checked_sub(self.region.len() + pair.steps.len()).ok_or(Interference)?;
+            // Running short uses up the rest, so that no later pair has its region found in vain.
+            self.fuel = self.fuel.saturating_sub(self.region.len() + pair.steps.len());
+            if self.fuel == 0 {
+                return Err(Interference);
+            }
             for position in 0..self.region.len() {
                 let index = self.region[position];
                 let data = &mut self.blocks[index as usize];
