@@ -55,7 +55,7 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
             // A join just below the block probably runs whenever the block does.
             let is_inevitable =
                 |target| cfg.predecessors(target).len() > 1 && dominators.immediate(target) == Some(block);
-            let is_step = is_step(body, &loops, inst);
+            let is_step = is_step(body, &cfg, &loops, inst);
             if let Some(target) = target
                 && (is_step || !is_inevitable(target))
                 && let Some(first) = edges::insertion_point(body, target)
@@ -79,7 +79,7 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
 }
 
 /// Whether `inst` adds a constant to a phi of a loop's header, which it then goes back to.
-fn is_step(body: &Body, loops: &Loops, inst: Inst) -> bool {
+fn is_step(body: &Body, cfg: &Cfg, loops: &Loops, inst: Inst) -> bool {
     let (Op::Binary(BinaryOp::Add) | Op::GetElementPtr { .. }, &[counter, step]) = (body.op(inst), body.operands(inst))
     else {
         return false;
@@ -87,7 +87,7 @@ fn is_step(body: &Body, loops: &Loops, inst: Inst) -> bool {
     let is_carried = |phi: Inst| {
         matches!(body.op(phi), Op::Phi)
             && loops.is_header(body.block_of(phi))
-            && body.incoming(phi).take(MAX_PASSED).any(|(value, _)| value == inst.into())
+            && body.incoming(phi).take(MAX_PASSED).any(|(value, from)| value == inst.into() && cfg.is_reachable(from))
     };
     step.as_constant().is_some() && counter.as_inst().is_some_and(is_carried)
 }

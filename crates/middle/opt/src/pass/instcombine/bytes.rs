@@ -112,7 +112,7 @@ impl Combiner<'_> {
             }
             let (base, variable, offset) = self.address(self.body.operands(load)[0]);
             let within = if is_big_endian { self.size_of(value)? - 1 - index } else { index };
-            bytes.push(((base, variable, offset + within as i64), load));
+            bytes.push(((base, variable, offset.wrapping_add(within as i64)), load));
             loads.push(load);
         }
         let is_descending = bytes[0].0.2 > bytes[1].0.2;
@@ -121,7 +121,7 @@ impl Combiner<'_> {
         }
         let (lowest @ (base, variable, offset), first) = bytes[0];
         let (Op::Load(access), [pointer]) = (self.body.op(first), self.body.first_operands(first)) else { return None };
-        let is_run = (offset..).zip(&bytes).all(|(offset, byte)| byte.0 == (base, variable, offset));
+        let is_run = (0..).zip(&bytes).all(|(index, byte)| byte.0 == (base, variable, offset.wrapping_add(index)));
         let is_possible = self.target.description().has_unaligned_loads || access.align.bytes() >= run.len() as u64;
         let is_gain = loads.iter().any(|&load| load != first) && run.len() as u64 <= self.context.store_size(Type::PTR);
         if !is_run || self.address(pointer) != lowest || !is_possible || !is_gain || !self.are_still_current(&loads) {
@@ -143,7 +143,7 @@ impl Combiner<'_> {
         if let Some([variable, addend]) = index.as_inst().filter(is_sum).map(|sum| self.body.first_operands(sum))
             && let Some(addend) = self.context.as_i64(addend).and_then(|addend| i16::try_from(addend).ok())
         {
-            return (base, Some(variable), offset + i64::from(addend));
+            return (base, Some(variable), offset.wrapping_add(addend.into()));
         }
         (base, Some(index), offset)
     }

@@ -84,7 +84,8 @@ impl Simplifier<'_> {
             absorbed.push(edge.1);
             next = if dispatch.cases.len() < MAX_CASES { self.next_dispatch(&dispatch, head) } else { None };
         }
-        if !is_switch && dispatch.cases.len() < MIN_CASES {
+        // Repeated tests count too, or a long chain of them would be walked again from each of its blocks.
+        if !is_switch && dispatch.cases.len().max(dispatch.tests) < MIN_CASES {
             return false;
         }
         absorbed.iter().for_each(|&block| self.speculate(block, last));
@@ -133,6 +134,9 @@ impl Simplifier<'_> {
     fn dispatch(&mut self, block: Block) -> Option<Dispatch> {
         let last = self.terminator(block);
         if !self.body.attachments(last).is_empty() || self.body.operands(last).len() > 2 * MAX_CASES {
+            return None;
+        }
+        if self.leads_to_large_join(block) {
             return None;
         }
         match self.body.op(last) {

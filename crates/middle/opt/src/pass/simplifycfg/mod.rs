@@ -280,11 +280,15 @@ impl<'a> Simplifier<'a> {
         self.predecessors[block][..] == [from] && block != from && !self.is_addressed[block]
     }
 
+    fn leads_to_large_join(&self, block: Block) -> bool {
+        self.body.successors(block).any(|next| self.predecessors[next].len() > MAX_PREDECESSORS)
+    }
+
     fn absorb_successor(&mut self, block: Block) -> bool {
         let Some(next) = self.body.successors(block).next().filter(|&next| self.belongs_to(next, block)) else {
             return false;
         };
-        if self.body.successors(next).any(|after| self.predecessors[after].len() > MAX_PREDECESSORS) {
+        if self.leads_to_large_join(next) {
             return false;
         }
         for phi in self.body.phis(next).collect::<SmallVec<[_; 4]>>() {

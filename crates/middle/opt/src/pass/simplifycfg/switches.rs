@@ -14,6 +14,9 @@ impl Simplifier<'_> {
         if self.body.operands(switch).len() > 2 * MAX_CASES || !self.body.attachments(switch).is_empty() {
             return false;
         }
+        if self.leads_to_large_join(block) {
+            return false;
+        }
         let chooser = self.body.operands(switch)[0].as_inst();
         chooser.iter().for_each(|&inst| self.replacements.apply_to(self.body, inst));
         let unfolded = chooser.and_then(|inst| match self.body.op(inst) {

@@ -20,7 +20,7 @@ impl Facts {
     }
 
     pub(super) fn of_phi(&self, function: FunctionRef<'_>, phi: Inst) -> Option<KnownBits> {
-        let (members, steps) = (smallvec::smallvec![phi], SmallVec::new());
+        let (members, steps) = (smallvec::smallvec![(phi, false)], SmallVec::new());
         let mut web = Web { facts: self, function, members, start: None, steps, moves_pointer: false };
         let block = function.body.parent(phi)?;
         for (value, from) in function.body.incoming(phi) {
@@ -42,7 +42,8 @@ impl Facts {
 struct Web<'a> {
     facts: &'a Facts,
     function: FunctionRef<'a>,
-    members: SmallVec<[Inst; MAX_MEMBERS]>,
+    /// Each with whether it was followed for its current value alone.
+    members: SmallVec<[(Inst, bool); MAX_MEMBERS]>,
     /// What holds of all the values that enter the web.
     start: Option<KnownBits>,
     /// The constants that are added on the way around.
@@ -62,7 +63,9 @@ impl Web<'_> {
         let Self { facts, function, .. } = *self;
         let is_poison = |constant| matches!(function.context.constant_kind(constant), ConstantKind::Poison);
         match value.as_inst() {
-            Some(inst) if self.members.contains(&inst) => Some(()),
+            Some(inst) if self.members.contains(&(inst, false)) || self.members.contains(&(inst, is_current)) => {
+                Some(())
+            }
             _ if !is_current && facts.is_conditional(value) => None,
             Some(inst) if facts.entry(value).is_none() => self.follow_operands(inst, is_current),
             _ if value.as_constant().is_some_and(is_poison) => Some(()),
@@ -76,7 +79,7 @@ impl Web<'_> {
         if self.members.len() == MAX_MEMBERS || operands.len() > 2 * MAX_MEMBERS {
             return None;
         }
-        self.members.push(inst);
+        self.members.push((inst, is_current && !matches!(data.op, Op::Phi)));
         match data.op {
             Op::Phi => function.body.incoming(inst).try_for_each(|(value, _)| self.follow(value, false)),
             Op::Select => operands[1..].iter().try_for_each(|&arm| self.follow(arm, is_current)),
