@@ -79,6 +79,8 @@ pub struct PassContext<'a> {
     pub reoptimised_insts: u64,
     /// Whether the inliner has left calls for the function's caller to consider.
     pub has_postponed_calls: bool,
+    /// Whether any function may have `!tbaa`.
+    pub module_has_type_tags: bool,
 }
 
 impl<'a> PassContext<'a> {
@@ -97,6 +99,7 @@ impl<'a> PassContext<'a> {
             considered_callees: None,
             reoptimised_insts: 0,
             has_postponed_calls: false,
+            module_has_type_tags: true,
         }
     }
 

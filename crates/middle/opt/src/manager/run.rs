@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use bezoar_ir::{AttributeKind, Body, Error, Function, Global, GlobalKind, Module, Result, Stage};
+use bezoar_ir::{AttachmentKind, AttributeKind, Body, Error, Function, Global, GlobalKind, Module, Result, Stage};
 use bezoar_target::Target;
 use rayon::prelude::*;
 
@@ -30,7 +30,10 @@ pub struct Settings<'a> {
 impl Pipeline {
     /// Runs the passes on a valid module. After an error the module is only good for dropping.
     pub fn run(&self, module: &mut Module, settings: &Settings<'_>) -> Result<Report, Vec<Error>> {
-        let runner = Runner { settings, report: Mutex::default() };
+        let has_tags = |body: &Body| body.may_have_attachment(|it| it.kind == AttachmentKind::TBAA);
+        let has_type_tags =
+            module.context.globals.in_order().iter().any(|&it| module.bodies[it].as_ref().is_some_and(has_tags));
+        let runner = Runner { settings, has_type_tags, report: Mutex::default() };
         let mut files = Vec::new();
         let has_coroutines = coroutines::occur_in(module);
         let applies = |step: &Step| has_coroutines || !step.needs_coroutines;
@@ -56,6 +59,7 @@ struct Finished {
 
 struct Runner<'a> {
     settings: &'a Settings<'a>,
+    has_type_tags: bool,
     report: Mutex<Report>,
 }
 
@@ -218,6 +222,7 @@ impl Runner<'_> {
         let work = |(function, body): &mut (Global, Body)| {
             let mut pass = PassContext::new(&module.context, *function, body, &self.settings.target);
             pass.callees = graph.map(|graph| graph.callees(&module.bodies));
+            pass.module_has_type_tags = self.has_type_tags;
             pass.remarks = self.settings.remarks.then(Vec::new);
             // This guard is for the work between and after the passes. Each pass has one of its own.
             Stage::on_function("function", &module.context, *function).guard(|| self.function_passes(pass, steps))?

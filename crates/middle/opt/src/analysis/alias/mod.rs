@@ -190,12 +190,12 @@ impl AliasAnalysis {
         if first.base == second.base {
             return !first.ends_by(second.offset) && !second.ends_by(first.offset);
         }
-        let may_share_type = || self.tags.may_alias(function.context, first.tag, second.tag);
-        if first.object != second.object {
-            return self.may_be_one_object(first, second) && may_share_type();
-        }
-        // A local object may have been coalesced from two of different types, whose users were inlined only later.
-        !first.lies_below(second) && !second.lies_below(first) && (first.kind.is_local() || may_share_type())
+        let may_share_bytes = if first.object == second.object {
+            !first.lies_below(second) && !second.lies_below(first)
+        } else {
+            self.may_be_one_object(first, second)
+        };
+        may_share_bytes && self.tags.may_alias(function.context, first.tag, second.tag)
     }
 
     /// For locations whose `object`s are different values.

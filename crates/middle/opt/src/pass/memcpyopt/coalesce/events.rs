@@ -23,6 +23,10 @@ pub(super) struct ObjectData {
     pub is_pinned: bool,
     /// The object that it has been put in, and how far in.
     pub host: Option<(Object, u32)>,
+    /// Its type, if that is a struct with a name.
+    pub structure: Option<Type>,
+    /// Whether accesses that are no events may reach it: those of other functions, and those through escaped pointers.
+    pub is_lent: bool,
 }
 
 impl ObjectData {
@@ -156,11 +160,30 @@ impl Collector<'_> {
     }
 
     fn register(&mut self, value: Value, (size, align): (u32, Align)) -> Object {
-        let data = || ObjectData { value, size, align, events: Vec::new(), is_pinned: false, host: None };
+        let (structure, is_lent) = (self.structure(value), value.as_parameter().is_some());
+        let data =
+            || ObjectData { value, size, align, events: Vec::new(), is_pinned: false, host: None, structure, is_lent };
         let make = || self.events.objects.push(data());
         match value.as_inst() {
             Some(slot) => *self.of_slot[slot].get_or_insert_with(make),
             None => *self.of_other.entry(value).or_insert_with(make),
+        }
+    }
+
+    fn structure(&self, object: Value) -> Option<Type> {
+        let ty = if let Some(index) = object.as_parameter() {
+            let attributes = self.function.parameter_attributes(index);
+            attributes.ty(AttributeKind::StructRet).or(attributes.ty(AttributeKind::ByVal))?
+        } else {
+            let Op::Alloca { allocated, .. } = self.function.body.op(object.as_inst()?) else { return None };
+            allocated
+        };
+        self.function.context.as_struct(ty)?.name.is_some().then_some(ty)
+    }
+
+    fn lend(&mut self, pointer: Value) {
+        if let Some(object) = self.object(pointer) {
+            self.events.objects[object].is_lent = true;
         }
     }
 
@@ -195,6 +218,7 @@ impl Collector<'_> {
     fn capture(&mut self, inst: Inst, pointer: Value, capture: Capture) {
         if capture.observes_address() || capture.allows_reading() {
             self.add(inst, pointer, None, EventKind::Capture(capture));
+            self.lend(pointer);
         }
     }
 
@@ -245,6 +269,7 @@ impl Collector<'_> {
             if self.object(argument).is_some() {
                 let access = effects::argument_access(function.context, &call, index);
                 self.add(inst, argument, None, EventKind::Access(access));
+                self.lend(argument);
                 self.capture(inst, argument, Capture::of(function.context, &call, index));
             }
         }

@@ -36,7 +36,9 @@ pub(super) fn run(pass: &mut PassContext<'_>, copies: &[Inst]) -> usize {
     let mut solver = Solver::new(function.body, &cfg, &dominators, &events.foreign_accesses, fuel);
     let mut coalescer = Coalescer { function, objects: events.objects, removed: Vec::new(), accesses: Vec::new() };
     for candidate in events.candidates {
-        if let Some(placement) = coalescer.placement(candidate) {
+        if let Some(placement) = coalescer.placement(candidate)
+            && !(pass.module_has_type_tags && coalescer.may_mix_types(placement))
+        {
             coalescer.try_to_place(placement, &mut solver);
         }
     }
@@ -94,6 +96,14 @@ impl Coalescer<'_> {
             (fits && is_aligned && !small.is_pinned && !large.is_pinned).then_some(Placement { guest, host, offset })
         };
         if to.0 == from.0 { None } else { fit(from, to).or_else(|| fit(to, from)) }
+    }
+
+    /// We drop the `!tbaa` only of the accesses that we see. Inlining may later bring the others together, without the copy
+    /// that made it right to write the bytes as one type and read them as another.
+    fn may_mix_types(&self, Placement { guest, host, .. }: Placement) -> bool {
+        let (guest, host) = (&self.objects[guest], &self.objects[host]);
+        let is_written = host.value.as_constant().is_none();
+        is_written && guest.is_lent && host.is_lent && (guest.structure.is_none() || guest.structure != host.structure)
     }
 
     fn try_to_place(&mut self, placement: Placement, solver: &mut Solver<'_>) {
@@ -180,7 +190,12 @@ impl Coalescer<'_> {
         self.accesses.extend(pair.steps.iter().map(|step| step.event.inst));
         self.objects[guest].host = Some((host, offset));
         let (moved, align) = (std::mem::take(&mut self.objects[guest].events), self.objects[guest].align);
+        let ObjectData { is_lent, structure, .. } = self.objects[guest];
         let host = &mut self.objects[host];
+        host.is_lent |= is_lent;
+        if is_lent && structure != host.structure {
+            host.structure = None;
+        }
         if host.value.as_constant().is_none() {
             let shift = i64::from(offset);
             let shifted = |event: Event| Event { range: event.range.start + shift..event.range.end + shift, ..event };

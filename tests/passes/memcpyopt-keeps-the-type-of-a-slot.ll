@@ -1,7 +1,7 @@
 ; EXPECT: exit 64
 ; PASSES: memcpyopt,always-inline,gvn,dse
-; Once the slots are one, no copy stands between the store of a float and the load of an integer. `@bits_of_two` must
-; keep the store.
+; If the slots became one, no copy would stand between the store of a float and the load of an integer, whose tags say
+; that they are apart.
 
 define internal void @set(ptr captures(none) %floats, i64 %index) alwaysinline {
   %at = getelementptr float, ptr %floats, i64 %index
