@@ -18,9 +18,9 @@ use crate::constraints::Constraints;
 use crate::convention::{X86Abi, preserves_upper_halves};
 use crate::emit::{self, Layout};
 use crate::hardening::{self, Hardening, Usage};
-use crate::machine_op::{MachineOp, Needs};
+use crate::machine_op::{MachineOp, Needs, Selected};
 use crate::registers::{self, ALL, R11, RAX, RBP, RDX, RSP};
-use crate::select::{self, Selected};
+use crate::select;
 use crate::settings::Settings;
 use crate::{Features, code_model, expand, promote};
 

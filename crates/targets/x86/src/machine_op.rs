@@ -281,3 +281,6 @@ pub enum AsyncContext {
     Parameter,
     Null,
 }
+
+/// A function after instruction selection.
+pub type Selected = bezoar_codegen::pipeline::Selected<MachineOp, Needs>;

@@ -9,8 +9,7 @@ use bezoar_ir::{Body, Context, Id};
 
 use super::Layout;
 use crate::asm::Register;
-use crate::machine_op::{Address, Base, Call, Callee, Form, MachineOp, Plain, Test};
-use crate::select::Selected;
+use crate::machine_op::{Address, Base, Call, Callee, Form, MachineOp, Plain, Selected, Test};
 
 pub fn place(context: &Context, body: &Body, code: &Selected, allocation: &Allocation, layout: &Layout) -> Placement {
     let function = &code.function;

@@ -51,10 +51,8 @@ pub use self::address::segment;
 pub use self::blocks::MAX_UNROLLED_BYTES;
 use self::stack::StackAlignment;
 use crate::Features;
-use crate::machine_op::{Base, Literal, MachineOp, Needs};
+use crate::machine_op::{Base, Literal, MachineOp, Needs, Selected};
 use crate::settings::{STACK_ALIGN, Settings};
-
-pub type Selected = bezoar_codegen::pipeline::Selected<MachineOp, Needs>;
 
 struct Selector<'a> {
     selection: Selection<'a, MachineOp>,
