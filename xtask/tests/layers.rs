@@ -41,6 +41,7 @@ fn no_dependency_points_the_wrong_way() {
 fn front_ends_do_not_bypass_the_driver() {
     let allowed = [
         "bezoar-build",
+        "bezoar-cargo",
         "bezoar-cc",
         "bezoar-driver",
         "bezoar-ir",

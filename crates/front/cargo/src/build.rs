@@ -11,7 +11,7 @@ use bezoar_driver::{Error, ErrorKind, Result};
 const FOLDER: &str = "BEZOAR_FOLDER";
 const WRAPPER: &str = "BEZOAR_RUSTC_WRAPPER";
 const RUSTDOC: &str = "BEZOAR_RUSTDOC";
-const HOST: &str = "BEZOAR_HOST";
+const CARGO_PROCESS: &str = "BEZOAR_CARGO_PROCESS";
 /// Each crate depends on this variable, so cargo builds it again when bezoar changes.
 pub const IDENTITY: &str = "BEZOAR_IDENTITY";
 /// A crate that LLVM had a hand in depends on this one too.
@@ -27,8 +27,6 @@ pub struct Build {
     /// The user's own wrapper of rustc, such as sccache.
     pub wrapper: Option<OsString>,
     pub rustdoc: OsString,
-    /// The target of a crate for which cargo names none.
-    pub host: String,
     /// The toolchain's `rust-lld`, if the user asked for `--fallback`.
     pub fallback: Option<PathBuf>,
     /// In bytes.
@@ -41,14 +39,13 @@ impl Build {
             folder: required(FOLDER)?.into(),
             wrapper: env::var_os(WRAPPER),
             rustdoc: required(RUSTDOC)?,
-            host: required(HOST)?.to_string_lossy().into(),
             fallback: env::var_os(FALLBACK).map(Into::into),
             cache_limit: cache_limit()?,
         })
     }
 
     pub fn pass_to(&self, cargo: &mut Command) {
-        cargo.env(FOLDER, &self.folder).env(RUSTDOC, &self.rustdoc).env(HOST, &self.host);
+        cargo.env(FOLDER, &self.folder).env(RUSTDOC, &self.rustdoc).env(CARGO_PROCESS, std::process::id().to_string());
         cargo.env(IDENTITY, bezoar_build::identity());
         for (name, value) in [(WRAPPER, self.wrapper.clone()), (FALLBACK, self.fallback.clone().map(Into::into))] {
             match value {
@@ -61,6 +58,11 @@ impl Build {
     pub fn cache(&self) -> Option<Cache> {
         (self.cache_limit > 0).then(|| Cache::new(self.folder.join("cache"), self.cache_limit))
     }
+}
+
+/// Whether this process was started by the cargo that took the launch's place, and not by one that a test or script runs.
+pub fn is_child_of_cargo() -> bool {
+    env::var(CARGO_PROCESS).is_ok_and(|id| id == std::os::unix::process::parent_id().to_string())
 }
 
 pub fn cache_limit() -> Result<u64> {

@@ -31,7 +31,7 @@ impl Crate<'_> {
         let compiler = Compiler {
             options: self.plan.options.clone(),
             lto,
-            cache: self.build.cache(),
+            cache: if self.plan.is_local { self.build.cache() } else { None },
             jobs: self.jobs,
             describe: &|module| self.describe(module),
             fallback: fallback.as_ref().map(|fallback| fallback as _),

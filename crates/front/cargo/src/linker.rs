@@ -29,7 +29,7 @@ pub fn run(build: &Build, words: Vec<OsString>, render: Render) -> Result<ExitSt
     let jobs = Jobs::from_environment();
     let options: Vec<_> =
         lines(build::required(OPTIONS)?.as_bytes()).map(|line| OsStr::from_bytes(line).into()).collect();
-    let plan = Plan::for_link(&Arguments::parse(&options)?, &build.host)?;
+    let plan = Plan::for_link(&Arguments::parse(&options)?)?;
     let report = Report { path: build::required(REPORT)?.into() };
     let this = Crate { build, plan: &plan, jobs: &jobs, report: &report, render };
     link(&this, words).inspect_err(|error| report.add_error(error, render))

@@ -19,7 +19,7 @@ pub fn run(build: &Build, words: Vec<OsString>) -> Result<ExitStatus> {
     if !arguments.has("--test") {
         return process::replace_by(rustdoc.args(words));
     }
-    let plan = match Plan::new(&arguments, &build.host) {
+    let plan = match Plan::new(&arguments) {
         Ok(plan) => plan,
         Err(refusal) if build.fallback.is_some() => {
             _ = writeln!(io::stderr(), "warning: LLVM compiles the doc tests: {}", refusal.diagnostics[0].main.text);

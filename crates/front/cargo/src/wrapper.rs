@@ -13,7 +13,7 @@ use bezoar_driver::{Diagnostic, Error, ErrorKind, Result, Severity};
 use crate::build::{self, Build};
 use crate::compile::{self, Crate};
 use crate::report::{Render, Report};
-use crate::rustc::{Arguments, Plan};
+use crate::rustc::{Arguments, Plan, Version};
 use crate::{linker, process, tools};
 
 /// As `wait` tells it. Cargo takes any other status for a crash.
@@ -40,6 +40,11 @@ pub fn run(build: &Build, words: Vec<OsString>, render: Render) -> Result<ExitSt
     let [program, rest @ ..] = &words[..] else {
         return Err(Error::new(ErrorKind::BadInput, "the first argument must name rustc"));
     };
+    if rest.last().is_some_and(|last| last == "-vV") && build::is_child_of_cargo() {
+        let Version(text) = Version::ask(rustc(build, program).args(rest), &build.folder)?;
+        _ = io::stdout().write_all(text.as_bytes());
+        return Ok(ExitStatus::default());
+    }
     let arguments = Arguments::parse(rest)?;
     let Some(mut unit) = Unit::new(build, program, arguments, render) else {
         return process::replace_by(rustc(build, program).args(rest));
@@ -76,7 +81,7 @@ impl<'a> Unit<'a> {
     }
 
     fn make(&mut self, jobs: &Jobs) -> Result<ExitStatus> {
-        let status = match Plan::new(&self.arguments, &self.build.host) {
+        let status = match Plan::new(&self.arguments) {
             Ok(plan) => self.make_by(&plan, jobs)?,
             Err(refusal) if self.build.fallback.is_some() => self.leave_to_llvm(&refusal)?,
             Err(refusal) => return Err(compile::with_fallback_help(refusal)),

@@ -8,6 +8,7 @@ use std::os::unix::fs::PermissionsExt;
 use support::{case, run, shell, trial};
 
 const GREETING: &str = "HELLO {\"a\": 1, \"b\": 2} 14\n";
+const NEWER_RUSTC: &str = r#"rustc "$@" | sed 's/^LLVM version: .*/LLVM version: 99.1.0/'"#;
 
 macro_rules! trials {
     ($($test:ident $tools:expr,)*) => { [$(trial(stringify!($test), &$tools, $test)),*] };
@@ -24,6 +25,7 @@ fn main() {
         a_crate_that_rustc_gives_to_llvm_is_reported ["cc"],
         a_static_library_is_ours_and_is_never_stripped ["cc"],
         a_hopeless_build_does_not_start [],
+        a_change_of_rustc_is_noticed [],
         another_bezoar_builds_everything_again ["cc"],
         programs_are_installed ["cc"],
     ])
@@ -165,7 +167,7 @@ fn llvm_compiles_only_on_request() {
 fn a_crate_that_rustc_gives_to_llvm_is_reported() {
     let project = Project::new();
     assert_eq!(project.succeeds("cargo bezoar build -q"), "");
-    project.succeeds("sed -i '1i #![no_builtins]' counter/src/lib.rs app/src/main.rs");
+    project.succeeds("cargo bezoar clean; sed -i '1i #![no_builtins]' counter/src/lib.rs app/src/main.rs");
     let said = project.succeeds("cargo bezoar build");
     assert_says(&said, &["LLVM compiles the crate `counter`", "LLVM compiles the crate `app`", "no_builtins"]);
 }
@@ -181,7 +183,7 @@ fn a_static_library_is_ours_and_is_never_stripped() {
 
 fn a_hopeless_build_does_not_start() {
     let project = Project::new();
-    project.script("rustc", r#"rustc "$@" | sed 's/^LLVM version: .*/LLVM version: 99.1.0/'"#);
+    project.script("rustc", NEWER_RUSTC);
     for (line, cause) in [
         ("RUSTC=./rustc cargo bezoar build", "LLVM 99"),
         ("cargo bezoar build --target wasm32-unknown-unknown", "wasm32-unknown-unknown"),
@@ -192,6 +194,17 @@ fn a_hopeless_build_does_not_start() {
         let said = project.fails(line);
         assert!(said.contains(cause) && said.matches("error").count() == 1 && !said.contains("Compiling"), "{said}");
     }
+}
+
+fn a_change_of_rustc_is_noticed() {
+    let project = Project::new();
+    project.script("rustc", NEWER_RUSTC);
+    project.succeeds("cargo bezoar build -p derive");
+    for _ in 0..2 {
+        let said = project.fails("RUSTC=./rustc cargo bezoar build");
+        assert!(said.contains("LLVM 99") && !said.contains("Compiling"), "{said}");
+    }
+    project.succeeds("cargo bezoar build -p derive");
 }
 
 fn another_bezoar_builds_everything_again() {

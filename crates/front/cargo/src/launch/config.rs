@@ -40,14 +40,18 @@ impl Config {
             }
         }
         let start = start.map(|start| config.current.join(start));
-        let home = env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
         let folders = start.iter().flat_map(|start| start.ancestors()).map(|folder| folder.join(".cargo"));
-        for folder in folders.chain(home.map(|home| config.current.join(home))) {
+        for folder in folders.chain(config.home()) {
             if let Some(path) = ["config", "config.toml"].map(|name| folder.join(name)).iter().find(|it| it.is_file()) {
                 read_file(path, 0, &mut config.files)?;
             }
         }
         Ok(config)
+    }
+
+    pub fn home(&self) -> Option<PathBuf> {
+        let home = env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
+        home.map(|home| self.current.join(home))
     }
 
     /// The value of `TABLE.KEY`, and what it is relative to.
@@ -69,8 +73,12 @@ impl Config {
     }
 
     pub fn path(&self, table: &str, key: &str) -> Option<PathBuf> {
+        self.path_from_template(table, key, str::to_owned)
+    }
+
+    pub fn path_from_template(&self, table: &str, key: &str, fill: impl Fn(&str) -> String) -> Option<PathBuf> {
         let (value, root) = self.get(table, key)?;
-        Some(root.join(value.as_str()?))
+        Some(root.join(fill(value.as_str()?)))
     }
 
     /// A program such as `rustc-wrapper`, which has a variable of its own too. An empty name stands for none.

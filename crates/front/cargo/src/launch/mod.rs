@@ -14,6 +14,7 @@ use bezoar_driver::{Error, ErrorKind, Result};
 use command_line::CommandLine;
 use config::Config;
 use folders::Folders;
+use tempfile::TempDir;
 use toolchain::Toolchain;
 
 use crate::build::{self, Build};
@@ -42,26 +43,53 @@ pub fn launch(words: Vec<OsString>) -> Result<ExitStatus> {
     if line.has("--interpret") {
         return Err(Error::new(ErrorKind::Unsupported, "`cargo bezoar` cannot interpret programs yet"));
     }
+    if line.has("-C") {
+        return Err(Error::new(
+            ErrorKind::Unsupported,
+            "`cargo bezoar` does not support `-C`: change to that folder first",
+        ));
+    }
     let wants_fallback = line.has("--fallback");
     line.remove("--fallback");
     let config = Config::load(line.values("--config"), config_start(&line))?;
     let toolchain = Toolchain::new(line.toolchain.clone(), config.program("rustc"));
     let mut cargo = toolchain.cargo();
-    if line.subcommand.is_none() || is_among(&line, UNRELATED) || line.has("-h") || line.has("--help") {
+    let is_unrelated = line.subcommand.is_none() || is_among(&line, UNRELATED) || line.has("-h") || line.has("--help");
+    // Where there is no manifest, cargo says so.
+    let Some(root) = (if is_unrelated { None } else { root(&line)? }) else {
         return process::replace_by(cargo.args(line.into_words()));
-    }
-    let host = toolchain.check()?;
-    check_targets(&line, &config, &host)?;
-    let (folders, temporary) = folders(&line, &config, &toolchain)?;
-    folders.make()?;
+    };
+    check_targets(&line, &config)?;
+    let folders = folders(&line, &config, root.path());
+    toolchain.check(folders.intermediate())?;
     let fallback = wants_fallback.then(|| toolchain.lld()).transpose()?;
-    let build = settings(&config, folders.build.clone(), host, fallback)?;
+    let build = settings(&config, folders.intermediate().into(), fallback)?;
+    folders.make()?;
     build.pass_to(&mut cargo);
     cargo.env("RUSTC_WRAPPER", tools::rustc_wrapper(&build.folder)?);
     cargo.env("RUSTDOC", tools::rustdoc_wrapper(&build.folder)?);
-    redirect(&mut line, &mut cargo, &folders, config.path("build", "build-dir").is_some());
+    redirect(&mut line, &mut cargo, &folders);
     cargo.args(line.into_words());
-    if temporary.is_some() { process::run(&mut cargo) } else { process::replace_by(&mut cargo) }
+    match root {
+        Root::Workspace(_) => process::replace_by(&mut cargo),
+        Root::Temporary(_) => process::run(&mut cargo),
+    }
+}
+
+/// The folder that holds `target`, unless the user puts that elsewhere.
+enum Root {
+    Workspace(PathBuf),
+    /// For a crate that is installed from elsewhere.
+    Temporary(TempDir),
+}
+
+impl Root {
+    fn path(&self) -> &Path {
+        match self {
+            Self::Workspace(folder) => folder,
+            Self::Temporary(folder) => folder.path(),
+        }
+    }
 }
 
 fn is_among(line: &CommandLine, commands: &[&str]) -> bool {
@@ -87,8 +115,7 @@ fn config_start(line: &CommandLine) -> Option<&Path> {
     if is_among(line, &["install"]) { line.values("--path").next().map(Path::new) } else { Some(".".as_ref()) }
 }
 
-fn check_targets(line: &CommandLine, config: &Config, host: &str) -> Result<()> {
-    rustc::check_target(host)?;
+fn check_targets(line: &CommandLine, config: &Config) -> Result<()> {
     if is_among(line, CHECKING) {
         return Ok(());
     }
@@ -100,22 +127,25 @@ fn check_targets(line: &CommandLine, config: &Config, host: &str) -> Result<()> 
     others.try_for_each(|target| rustc::check_target(&target.to_string_lossy()))
 }
 
-/// A crate that is installed from elsewhere has no workspace, and may be built in a temporary folder.
-fn folders(line: &CommandLine, config: &Config, toolchain: &Toolchain) -> Result<(Folders, Option<tempfile::TempDir>)> {
-    let installed = line.values("--path").next().map(|path| Path::new(path).join("Cargo.toml"));
-    if !is_among(line, &["install"]) || installed.is_some() {
-        let manifest = line.values("--manifest-path").next().map(Path::new).or(installed.as_deref());
-        return Ok((Folders::of_workspace(toolchain.cargo(), line, manifest)?, None));
+fn root(line: &CommandLine) -> Result<Option<Root>> {
+    let mut manifest = line.values("--manifest-path").next().map(PathBuf::from);
+    if is_among(line, &["install"]) {
+        let Some(package) = line.values("--path").next() else {
+            let folder = TempDir::new().map_err(|cause| Error::of_file("write in", &env::temp_dir(), &cause))?;
+            return Ok(Some(Root::Temporary(folder)));
+        };
+        manifest = Some(Path::new(package).join(folders::MANIFEST));
     }
-    let given = line.values("--target-dir").next().map(Into::into).or_else(|| env::var_os("CARGO_TARGET_DIR"));
-    if let Some(folder) = given.map(PathBuf::from).or_else(|| config.path("build", "target-dir")) {
-        return Ok((Folders::inside(&folder, &folder), None));
-    }
-    let temporary = tempfile::tempdir().map_err(|cause| Error::of_file("write in", &env::temp_dir(), &cause))?;
-    Ok((Folders::inside(temporary.path(), temporary.path()), Some(temporary)))
+    Ok(folders::workspace_root(manifest.as_deref()).map(Root::Workspace))
 }
 
-fn settings(config: &Config, folder: PathBuf, host: String, fallback: Option<PathBuf>) -> Result<Build> {
+fn folders(line: &CommandLine, config: &Config, root: &Path) -> Folders {
+    let given = line.values("--target-dir").next().map(Into::into).or_else(|| env::var_os("CARGO_TARGET_DIR"));
+    let target = given.map(PathBuf::from).or_else(|| config.path("build", "target-dir"));
+    Folders::new(&target.unwrap_or_else(|| root.join("target")), root, config)
+}
+
+fn settings(config: &Config, folder: PathBuf, fallback: Option<PathBuf>) -> Result<Build> {
     let (mut wrapper, mut rustdoc) = (config.program("rustc-wrapper"), config.program("rustdoc"));
     // A program that `cargo bezoar` runs may run it again, and then finds our wrappers in place of the user's.
     let is_ours = |program: &Option<OsString>| program.iter().any(|path| Role::of_program(path.as_ref()).is_some());
@@ -124,20 +154,20 @@ fn settings(config: &Config, folder: PathBuf, host: String, fallback: Option<Pat
         rustdoc = if is_ours(&rustdoc) { Some(outer.rustdoc) } else { rustdoc };
     }
     let rustdoc = rustdoc.unwrap_or_else(|| "rustdoc".into());
-    Ok(Build { folder, wrapper, rustdoc, host, fallback, cache_limit: build::cache_limit()? })
+    Ok(Build { folder, wrapper, rustdoc, fallback, cache_limit: build::cache_limit()? })
 }
 
 /// Options are better than variables, which a cargo that some test or build script runs would obey as well.
-fn redirect(line: &mut CommandLine, cargo: &mut Command, Folders { target, build }: &Folders, has_build_dir: bool) {
+fn redirect(line: &mut CommandLine, cargo: &mut Command, Folders { target, build }: &Folders) {
     line.replace("--target-dir", target.as_os_str());
     if !is_among(line, BUILDING) && !is_among(line, CHECKING) {
-        cargo.env("CARGO_TARGET_DIR", target).envs(has_build_dir.then_some(("CARGO_BUILD_BUILD_DIR", build)));
+        cargo.env("CARGO_TARGET_DIR", target).envs(build.iter().map(|build| ("CARGO_BUILD_BUILD_DIR", build)));
         return;
     }
     if !line.has("--target-dir") {
         line.add("--target-dir", target.as_os_str());
     }
-    if has_build_dir {
+    if let Some(build) = build {
         // A string of JSON is one of TOML too.
         let build = serde_json::Value::from(build.to_string_lossy());
         line.add("--config", format!("build.build-dir={build}").as_ref());

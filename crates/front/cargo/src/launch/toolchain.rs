@@ -5,9 +5,10 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use bezoar_driver::{Error, ErrorKind, LLVM_RELEASES, Result};
+use bezoar_driver::{Error, ErrorKind, Result};
 
 use crate::process;
+use crate::rustc::Version;
 
 pub struct Toolchain {
     /// What followed a `+` on the command line.
@@ -32,23 +33,11 @@ impl Toolchain {
         self.command(own.as_deref().unwrap_or("cargo".as_ref()))
     }
 
-    /// Checks that we can read this rustc's bitcode, and gives the target that it runs on.
-    pub fn check(&self) -> Result<String> {
-        let version = process::answer(self.command(&self.rustc).arg("-vV"))?;
-        let field = |name| version.lines().find_map(|line| line.strip_prefix(name));
-        let name = format!("rustc {}", field("release: ").unwrap_or("?"));
-        let llvm = field("LLVM version: ").and_then(|number| number.split('.').next()?.parse::<u32>().ok());
-        let (Some(llvm), Some(host)) = (llvm, field("host: ")) else {
-            return Err(Error::new(ErrorKind::Unsupported, format!("{name} does not say which LLVM it uses")));
-        };
-        let (oldest, newest) = (*LLVM_RELEASES.start(), *LLVM_RELEASES.end());
-        let help = match llvm {
-            _ if llvm > newest => "update bezoar, or pick an older toolchain, as in `cargo +1.95 bezoar build`",
-            _ if llvm < oldest => "pick a newer toolchain, as in `cargo +1.95 bezoar build`",
-            _ => return Ok(host.into()),
-        };
-        let message = format!("{name} writes the bitcode of LLVM {llvm}, but bezoar reads LLVM {oldest} to {newest}");
-        Err(Error::new(ErrorKind::Unsupported, message).with_help(help))
+    pub fn check(&self, folder: &Path) -> Result<()> {
+        if !Version::is_known_to_suit(folder) {
+            Version::ask(self.command(&self.rustc).arg("-vV"), folder)?;
+        }
+        Ok(())
     }
 
     /// The linker that comes with rustc.

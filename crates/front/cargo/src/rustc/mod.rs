@@ -2,6 +2,8 @@
 
 mod arguments;
 mod plan;
+mod version;
 
 pub use arguments::Arguments;
 pub use plan::{Plan, check_target};
+pub use version::Version;

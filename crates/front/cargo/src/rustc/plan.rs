@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use bezoar_build::Lto;
-use bezoar_driver::{Error, ErrorKind, Level, Options, Relocation, Result};
+use bezoar_driver::{DEFAULT_TRIPLE, Error, ErrorKind, Level, Options, Relocation, Result};
 
 use super::Arguments;
 
@@ -28,18 +28,20 @@ pub struct Plan {
     /// For an rlib. `None` if it keeps its bitcode, which a later link optimises as a whole.
     pub rlib_lto: Option<Lto>,
     pub linker: OsString,
+    /// Whether the user may edit it. The modules of a crate from a registry would only fill the cache.
+    pub is_local: bool,
 }
 
 impl Plan {
     /// Whether an option is among those that [`Plan::new`] needs.
     pub fn reads(name: &str) -> bool {
         let is_setting = name.starts_with("-C") || name.starts_with("-Z");
-        (is_setting && !name.starts_with("-Clink-arg")) || matches!(name, "--crate-name" | "--target")
+        (is_setting && !name.starts_with("-Clink-arg")) || matches!(name, "--cap-lints" | "--crate-name" | "--target")
     }
 
-    pub fn new(arguments: &Arguments, host: &str) -> Result<Self> {
+    pub fn new(arguments: &Arguments) -> Result<Self> {
         let name = arguments.value("--crate-name").unwrap_or_default();
-        let target = arguments.value("--target").unwrap_or(host);
+        let target = arguments.value("--target").unwrap_or(DEFAULT_TRIPLE);
         check_target(target)?;
         let refusal = |option: &str| {
             let message = format!("cannot compile the crate `{name}`: bezoar does not support `{option}`");
@@ -64,8 +66,8 @@ impl Plan {
             data_sections: has_own_sections,
             ..Options::default()
         };
-        let is_local = options.level != Level::O0 && arguments.switch("-Clto") != Some(false);
-        let local = if is_local { Lto::Local } else { Lto::Off };
+        let joins_units = options.level != Level::O0 && arguments.switch("-Clto") != Some(false);
+        let local = if joins_units { Lto::Local } else { Lto::Off };
         let lto = match arguments.value("-Clto") {
             Some("thin") => Lto::Thin,
             _ if arguments.switch("-Clto") == Some(true) => Lto::Fat,
@@ -75,12 +77,14 @@ impl Plan {
         // Cargo says so whenever no link will want the bitcode.
         let rlib_lto = (arguments.switch("-Cembed-bitcode") == Some(false)).then_some(local);
         let linker = arguments.value("-Clinker").unwrap_or_else(|| default_linker(arguments, target));
-        Ok(Self { name: name.into(), options, lto, rlib_lto, linker: linker.into() })
+        // Cargo caps the lints of other people's crates.
+        let is_local = !arguments.has("--cap-lints") || arguments.has("-Cincremental");
+        Ok(Self { name: name.into(), options, lto, rlib_lto, linker: linker.into(), is_local })
     }
 
     /// `-Cstrip` acts only on what rustc links. An rlib or a static library keeps its debug information.
-    pub fn for_link(arguments: &Arguments, host: &str) -> Result<Self> {
-        let mut plan = Self::new(arguments, host)?;
+    pub fn for_link(arguments: &Arguments) -> Result<Self> {
+        let mut plan = Self::new(arguments)?;
         plan.options.debug_information = arguments.value("-Cstrip").is_none_or(|strip| strip == "none");
         Ok(plan)
     }
@@ -98,8 +102,13 @@ impl Plan {
         if self.options.level != Level::O0 && !arguments.has("-Cincremental") && !arguments.has("-Ccodegen-units") {
             arguments.set("-Ccodegen-units", "1");
         }
-        if let Some(shim) = shim {
-            arguments.set("-Clinker", shim);
+        match shim {
+            Some(shim) => arguments.set("-Clinker", shim),
+            // rustc then writes no summary for ThinLTO, which takes it a fifth of the time that it spends in LLVM.
+            None if arguments.list("--crate-type").all(|it| it == "lib" || it == "rlib") => {
+                arguments.set("-Clto", "fat")
+            }
+            None => {}
         }
     }
 }
