@@ -15,8 +15,12 @@ use jobserver::{Acquired, Client, FromEnvErrorKind, HelperThread};
 use rayon::ThreadBuilder;
 use rayon::prelude::*;
 
+use crate::pages::SmallPages;
+
 /// Less bitcode than this is not worth another thread.
 const BYTES_PER_THREAD: usize = 64 << 10;
+/// And less than this is not worth huge pages.
+const BYTES_FOR_HUGE_PAGES: usize = 1 << 20;
 
 #[derive(Default)]
 pub struct Jobs {
@@ -50,6 +54,7 @@ impl Jobs {
         if bezoar_driver::is_worker_thread() {
             return work();
         }
+        let _pages = if bytes < BYTES_FOR_HUGE_PAGES { SmallPages::new() } else { None };
         let count = match bytes / BYTES_PER_THREAD {
             0 | 1 => 1,
             useful => useful.min(self.limit.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from)),

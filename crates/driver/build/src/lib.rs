@@ -14,6 +14,7 @@ mod link;
 mod lto;
 mod messages;
 mod outputs;
+mod pages;
 pub mod reproducer;
 
 pub use cache::Cache;
