@@ -32,10 +32,15 @@ pub struct SlotData {
 
 /// The most bytes that a frame's slots may take, which leaves room for the rest in a signed 32-bit offset.
 const MAX_SLOT_BYTES: u64 = (1 << 31) - (1 << 24);
+/// A whole word, so that an array of bytes above it is still aligned for copies.
+const BORDER_BYTES: u64 = 8;
 
 #[derive(Default)]
 pub struct Frame {
     pub slots: Table<Slot, SlotData>,
+    /// Whether the slots start at the stack pointer of a call. No variable does, then: unwinders give that address as the
+    /// border to the callee's frame, and programs that walk the stack expect a function's variables to lie beyond it.
+    pub starts_at_callee: bool,
 }
 
 impl Frame {
@@ -63,7 +68,9 @@ impl Frame {
         let mut end = 0;
         for slot in order {
             let slot = &mut self.slots[slot];
-            let start = slot.align.round_up(end);
+            let is_variable = !matches!(slot.kind, SlotKind::Spill | SlotKind::Guard);
+            let lowest = if self.starts_at_callee && is_variable { BORDER_BYTES } else { 0 };
+            let start = slot.align.round_up(end.max(lowest));
             end = start.saturating_add(slot.size);
             if end > MAX_SLOT_BYTES {
                 return Err(Error::unsupported(format!("the stack frame exceeds the limit of {MAX_SLOT_BYTES} bytes")));
@@ -114,6 +121,18 @@ mod tests {
             );
             let most: u64 = slots.iter().map(|slot| slot.size + slot.align.bytes() - 1).sum();
             assert!(u64::from(size) <= most, "seed {seed}: more padding than alignment needs");
+        }
+    }
+
+    #[test]
+    fn no_variable_lies_at_the_border_to_a_callee() {
+        for seed in 0..500 {
+            let mut frame = Frame { starts_at_callee: true, ..random_frame(&mut Rng::with_seed(seed)) };
+            frame.lay_out().unwrap();
+            assert!(
+                frame.slots.values().iter().all(|it| matches!(it.kind, Spill | Guard) || it.offset > 0),
+                "seed {seed}"
+            );
         }
     }
 

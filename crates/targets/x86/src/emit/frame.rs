@@ -76,6 +76,7 @@ impl Layout {
         let saved_vectors = (saved & VECTOR).iter().map(save).collect();
         let pushed = saved & GENERAL;
         let pushed_depth = linkage::size(needs) + 8 * pushed.iter().count() as i32;
+        frame.starts_at_callee = needs.call_align.is_some() && needs.outgoing == 0;
         let slot_bytes = frame.lay_out()?;
         let outgoing = STACK_ALIGN.round_up(needs.outgoing) as i32;
         let slots_depth = STACK_ALIGN.round_up(u64::from(slot_bytes) + pushed_depth as u64) as i32;
