@@ -136,11 +136,11 @@ impl<'a> Unit<'a> {
     }
 
     fn makes(&self, types: &[&str]) -> bool {
-        !self.arguments.has("--test") && self.arguments.list("--crate-type").any(|it| types.contains(&it))
+        self.arguments.crate_types().iter().any(|it| types.contains(it))
     }
 
     fn links(&self) -> bool {
-        self.arguments.has("--test") || self.makes(&["bin", "cdylib", "dylib", "proc-macro"])
+        self.makes(&["bin", "cdylib", "dylib", "proc-macro"])
     }
 
     fn run_rustc(&self, mut command: Command) -> Result<ExitStatus> {

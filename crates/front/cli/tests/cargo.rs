@@ -95,6 +95,9 @@ fn every_type_of_crate_works_in_each_profile() {
         let said = project.succeeds(&format!("cargo bezoar test -p counter --profile={profile}"));
         assert_eq!(said.matches("test result: ok. 1 passed").count(), 2, "{said}");
     }
+    for command in ["test --bench=plain", "bench --bench=plain"] {
+        assert_says(&project.succeeds(&format!("cargo bezoar {command} -p counter")), &["compiled by bezoar"]);
+    }
     assert_says(&project.succeeds("RUSTFLAGS=-Cprefer-dynamic cargo bezoar test -p shared --test=user"), &["1 passed"]);
 }
 

@@ -66,6 +66,12 @@ impl Arguments {
         values.flat_map(|value| value.split(','))
     }
 
+    /// What is made of the crate. Cargo names no type for a test or a benchmark, with a harness or without.
+    pub fn crate_types(&self) -> Vec<&str> {
+        let types: Vec<_> = self.list("--crate-type").collect();
+        if types.is_empty() || self.has("--test") { vec!["bin"] } else { types }
+    }
+
     pub fn remove(&mut self, name: &str) {
         self.items.retain(|item| item.name != name);
     }

@@ -105,7 +105,7 @@ impl Plan {
         match shim {
             Some(shim) => arguments.set("-Clinker", shim),
             // rustc then writes no summary for ThinLTO, which takes it a fifth of the time that it spends in LLVM.
-            None if arguments.list("--crate-type").all(|it| it == "lib" || it == "rlib") => {
+            None if arguments.crate_types().iter().all(|&it| it == "lib" || it == "rlib") => {
                 arguments.set("-Clto", "fat")
             }
             None => {}
