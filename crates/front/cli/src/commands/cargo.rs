@@ -9,8 +9,8 @@ use bezoar_driver::{Options, Result, Session};
 use bezoar_ir::Stage;
 
 use crate::failure::{FAILED, Failure, Outcome};
-use crate::message::{Format, human};
-use crate::{panics, signals};
+use crate::message::{self, Format, human};
+use crate::signals;
 
 /// Run cargo, with bezoar's optimiser and code generator in place of LLVM's
 ///
@@ -49,10 +49,6 @@ fn end_as(work: impl FnOnce() -> Result<ExitStatus>) -> ExitCode {
             Some(signal) => signals::end_by(signal),
             None => status.code().map_or(FAILED, |code| code as u8).into(),
         },
-        Err(error) => {
-            let Failure { status, error } = error.into();
-            Format::Human.print_error(&panics::with_location(error));
-            status.into()
-        }
+        Err(error) => message::fail(error).into(),
     }
 }

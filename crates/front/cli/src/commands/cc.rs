@@ -11,9 +11,9 @@ use bezoar_driver::{Diagnostic, Error, Options, Result, Session};
 use bezoar_ir::Stage;
 
 use crate::failure::{Failure, Outcome};
-use crate::message::Format;
+use crate::message::{self, Format};
+use crate::output;
 use crate::signals::RemovalOnSignal;
-use crate::{output, panics};
 
 /// Leaves out the options that all other commands have.
 const HELP: &str = "{about-with-newline}\n{usage-heading} {usage}{after-help}";
@@ -67,9 +67,7 @@ impl Host for Terminal {
     }
 
     fn fail(&self, error: Error) -> u8 {
-        let Failure { status, error } = error.into();
-        Format::Human.print_error(&panics::with_location(error));
-        status
+        message::fail(error)
     }
 
     fn relay(&self, text: &[u8]) {

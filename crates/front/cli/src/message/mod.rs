@@ -9,7 +9,8 @@ use std::io::Write;
 
 use bezoar_driver::{Diagnostic, Error, ErrorKind};
 
-use crate::failure::WRONG_USAGE;
+use crate::failure::{Failure, WRONG_USAGE};
+use crate::panics;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -42,6 +43,13 @@ impl Format {
         };
         _ = writeln!(anstream::stderr(), "{text}");
     }
+}
+
+/// Shows the error of a command that has no `--message-format`, and gives its exit status.
+pub fn fail(error: Error) -> u8 {
+    let Failure { status, error } = error.into();
+    Format::Human.print_error(&panics::with_location(error));
+    status
 }
 
 /// Ends the process with clap's complaint, or with the help that was asked for.
