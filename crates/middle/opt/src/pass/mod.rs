@@ -36,4 +36,5 @@ pub mod sink;
 pub mod sjlj;
 pub mod sroa;
 pub mod tailcallelim;
+pub mod vectorise;
 pub mod verify;

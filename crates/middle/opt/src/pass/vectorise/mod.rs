@@ -1,0 +1,4 @@
+//! The vectorisers, and what they share.
+
+pub mod lanewise;
+pub mod reduction;
