@@ -1,7 +1,7 @@
 //! Whether a type, a constant or an operation can go to the selector as it is.
 
 use bezoar_ir::*;
-use bezoar_target::LegalTypes;
+use bezoar_target::{LegalTypes, uniform_int};
 
 use crate::{Action, Capabilities, Operation};
 
@@ -188,16 +188,6 @@ impl<'a> Legality<'a> {
         self.for_speed
             && matches!(operation.action, Action::Op(Op::Binary(op)) if op.is_division())
             && uniform_int(self.context, operation.operands[1]).is_some_and(|divisor| !divisor.is_zero())
-    }
-}
-
-/// The integer that `value` is, or has in every lane.
-pub fn uniform_int(context: &Context, value: Value) -> Option<Int> {
-    match context.constant_kind(value.as_constant()?) {
-        ConstantKind::Int(int) => Some(int),
-        ConstantKind::Splat(lane) => context.as_int(lane),
-        ConstantKind::Zero => context.as_int(context.element(value.as_constant()?, 0)?),
-        _ => None,
     }
 }
 

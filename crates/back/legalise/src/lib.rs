@@ -26,12 +26,11 @@ mod vector;
 mod walk;
 
 use bezoar_ir::{AttributeList, Body, Context, Global, Result, Type};
-pub use bezoar_target::{Action, Operation};
+pub use bezoar_target::{Action, Operation, mask_index, uniform_int};
 pub use capabilities::{Capabilities, Routine};
 pub use expander::{CustomExpansions, Expander, Term};
-pub use legality::uniform_int;
 pub use shape::MAX_PARTS;
-pub use vector::{Slice, mask_index};
+pub use vector::Slice;
 
 use self::legality::Legality;
 

@@ -6,10 +6,12 @@ use std::time::Duration;
 use bezoar_check::{Function, Options, Verdict};
 use bezoar_ir::{BinaryOp, Context, Convention, Op, Type};
 use bezoar_legalise::{Action, Capabilities, CustomExpansions, Operation, Routine};
-use bezoar_target::{LegalOperations, LegalTypes};
+use bezoar_target::{CostTable, LegalOperations, LegalTypes};
 
 /// With the width of its words.
 struct Bare(u32);
+
+impl CostTable for Bare {}
 
 impl LegalOperations for Bare {
     fn legal_types(&self) -> LegalTypes {

@@ -43,6 +43,8 @@ pub struct Description {
     pub vector_widths: &'static [(&'static str, u32)],
     /// The width that a function keeps to although it has wider registers, if there is one.
     pub vector_limit: fn(&FeatureSet, &Tuning<'_>) -> Option<u32>,
+    /// The widest vectors that suit the processor, if the function does not say.
+    pub tuned_vector_bits: fn(&Tuning<'_>) -> Option<u32>,
     /// The legal types and operations of a subtarget, or why the back end cannot compile for it.
     pub legal_operations: MakeLegalOperations,
     pub costs: Costs,
@@ -107,6 +109,7 @@ impl Description {
         lists_every_extension: false,
         vector_widths: &[],
         vector_limit: |_, _| None,
+        tuned_vector_bits: |_| None,
         legal_operations: |triple, _, _, _| {
             Err(Error::unsupported(format!("there is no code generator for `{triple}`")))
         },

@@ -4,12 +4,14 @@ use std::any::Any;
 
 use bezoar_ir::{Align, Body, Context, Flags, FloatKind, Inst, Intrinsic, Op, Type, Value};
 
+use crate::CostTable;
+
 /// What a subtarget has beyond the core that every target has. On legal scalar types, that core is:
 ///
 /// - branches, `switch`, `phi`, `select`, `freeze`, calls, `alloca`, `getelementptr` and plain loads and stores;
 /// - integer arithmetic but for division (on `i1` only `and`, `or` and `xor`), `icmp`, and casts among integers
 ///   and pointers.
-pub trait LegalOperations: Any + Send + Sync {
+pub trait LegalOperations: CostTable + Any + Send + Sync {
     fn legal_types(&self) -> LegalTypes;
 
     /// Whether the selector takes an operation outside the core. All of its types are legal.

@@ -3,9 +3,12 @@
 //! This crate knows no one target. Each crate under `targets/` fills in a [`Description`]: its processors, its features,
 //! its vector widths and its costs. A [`Target`] joins a description with a triple, `-mcpu` and `-mattr`. From that and a
 //! function's `target-cpu` and `target-features` it resolves a [`Subtarget`], which says what that function may use.
+//! The [`CostModel`] says what that costs.
 
+mod cost;
 mod description;
 mod features;
+mod idiom;
 mod legality;
 mod subtarget;
 mod suggest;
@@ -13,8 +16,13 @@ mod target;
 #[cfg(test)]
 mod tests;
 
+pub use cost::{
+    AddressMode, Cost, CostModel, CostTable, Direction, Fused, Lanes, Masked, Operand, Preferences, ShuffleKind,
+    Unrolling,
+};
 pub use description::{Baseline, Costs, Description, Tuning};
 pub use features::{Feature, FeatureSet, Processor};
+pub use idiom::{Bounds, Idiom, Match, Matcher, mask_index, uniform_int};
 pub use legality::{Action, LegalOperations, LegalTypes, Operation};
 pub use subtarget::Subtarget;
 pub use target::Target;

@@ -10,6 +10,7 @@ use crate::{Baseline, Description, FeatureSet, LegalOperations, Processor, Tunin
 pub struct Subtarget {
     features: FeatureSet,
     vector_bits: u32,
+    preferred_vector_bits: u32,
     /// The items that named no feature, each with its `+` or `-`.
     unknown_features: Vec<String>,
     /// The optimiser also works on functions that the back end would refuse, so a refusal waits until it is asked for.
@@ -49,7 +50,9 @@ impl Subtarget {
             }
             None => (description.legal_operations)(triple, processor, &features, vector_bits),
         };
-        Ok(Self { features, vector_bits, unknown_features, operations })
+        let preferred = tuning.preferred_vector_bits.or_else(|| (description.tuned_vector_bits)(tuning));
+        let preferred_vector_bits = preferred.map_or(vector_bits, |bits| vector_bits.min(1 << bits.ilog2()));
+        Ok(Self { features, vector_bits, preferred_vector_bits, unknown_features, operations })
     }
 
     pub fn features(&self) -> &FeatureSet {
@@ -59,6 +62,11 @@ impl Subtarget {
     /// The width of the widest vector register that the function uses, or 0. It decides how vectors are passed.
     pub fn vector_register_bits(&self) -> u32 {
         self.vector_bits
+    }
+
+    /// The width that vectorised code should keep to.
+    pub(crate) fn preferred_vector_bits(&self) -> u32 {
+        self.preferred_vector_bits
     }
 
     /// The items that named no feature, and were ignored.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use bezoar_ir::{AttributeKind, Body, Context, Error, Function, Global, Module};
-use bezoar_target::Target;
+use bezoar_target::{CostModel, Target};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::{Analyses, Analysis, FunctionRef};
@@ -118,6 +118,11 @@ impl<'a> PassContext<'a> {
     /// Whether the function has this attribute.
     pub fn has_attribute(&self, kind: AttributeKind) -> bool {
         self.context.function_attributes(self.properties.attributes).has(kind)
+    }
+
+    /// What operations cost in this function. The answer borrows nothing from the pass; ask once and keep it.
+    pub fn costs(&self) -> CostModel<'a> {
+        CostModel::new(self.context, self.target, self.context.function_attributes(self.properties.attributes))
     }
 
     pub fn prefers_size(&self) -> bool {

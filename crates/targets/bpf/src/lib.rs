@@ -10,6 +10,7 @@ mod capabilities;
 mod co_re;
 mod constraints;
 mod convention;
+mod costs;
 mod cpu;
 mod debug_types;
 mod description;

@@ -6,6 +6,7 @@ mod backend;
 mod capabilities;
 mod constraints;
 mod convention;
+mod costs;
 mod cpu;
 mod description;
 mod emit;

@@ -18,6 +18,7 @@ pub static DESCRIPTION: Description = Description {
     lists_every_extension: true,
     vector_widths: &[("sse", 128), ("avx", 256), ("avx512f", 512)],
     vector_limit,
+    tuned_vector_bits,
     legal_operations: |_, _, features, vector_bits| Ok(Box::new(Features::of(features, vector_bits))),
     lower_intrinsics: crate::intrinsics::state_effects,
     ..Description::GENERIC
@@ -32,14 +33,19 @@ fn baseline(triple: &str) -> Option<Baseline> {
 /// As in LLVM, a function keeps to 256 bits if it prefers those, needs no more, and has AVX-512's instructions at that
 /// width. It then passes a vector of 512 bits in two registers.
 fn vector_limit(features: &FeatureSet, tuning: &Tuning<'_>) -> Option<u32> {
-    let stated = |name: &str| tuning.items.iter().rfind(|item| item.ends_with(name)).map(|item| !item.starts_with('-'));
-    let is_tuned = || PREFER_256_BITS.split_whitespace().any(|name| Some(name) == tuning.processor);
-    let prefers_less = match tuning.preferred_vector_bits {
-        Some(bits) => bits < 512,
-        None => stated("prefer-128-bit") == Some(true) || stated("prefer-256-bit").unwrap_or_else(is_tuned),
-    };
+    let prefers_less =
+        tuning.preferred_vector_bits.or_else(|| tuned_vector_bits(tuning)).is_some_and(|bits| bits < 512);
     let needs_less = tuning.required_vector_bits.is_some_and(|bits| bits <= 256);
     (prefers_less && needs_less && features.has("avx512vl")).then_some(256)
+}
+
+fn tuned_vector_bits(tuning: &Tuning<'_>) -> Option<u32> {
+    let stated = |name: &str| tuning.items.iter().rfind(|item| item.ends_with(name)).map(|item| !item.starts_with('-'));
+    let is_tuned = || PREFER_256_BITS.split_whitespace().any(|name| Some(name) == tuning.processor);
+    if stated("prefer-128-bit") == Some(true) {
+        return Some(128);
+    }
+    stated("prefer-256-bit").unwrap_or_else(is_tuned).then_some(256)
 }
 
 const PREFER_256_BITS: &str = "\
@@ -51,7 +57,7 @@ const FIRST_X86_64: &str = "cmov cx8 fxsr mmx sse2 x87";
 
 /// Tunings, which only choose between instructions that give the same result. Those from `3dnow` on are names that
 /// earlier versions of LLVM knew: their front ends list them for `-march=native`, and no code needs them. Only
-/// [`vector_limit`] looks at two of them.
+/// [`tuned_vector_bits`] looks at two of them.
 const HINTS: &str = "\
     allow-light-256-bit branch-hint branchfusion ermsb evex512 false-deps-getmant false-deps-lzcnt-tzcnt \
     false-deps-mulc false-deps-mullq false-deps-perm false-deps-popcnt false-deps-range fast-11bytenop \

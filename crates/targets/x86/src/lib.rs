@@ -6,6 +6,7 @@ mod capabilities;
 mod code_model;
 mod constraints;
 mod convention;
+mod costs;
 mod cpu;
 mod description;
 mod emit;

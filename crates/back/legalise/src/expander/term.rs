@@ -3,9 +3,9 @@
 //! `>>` shifts in zeros. Where a number stands for an operand, it takes the type of the other one.
 
 use bezoar_ir::Value;
+use bezoar_target::uniform_int;
 use smallvec::SmallVec;
 
-use crate::legality::uniform_int;
 use crate::prelude::*;
 
 #[derive(Clone, Copy)]

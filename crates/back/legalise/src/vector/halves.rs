@@ -3,7 +3,8 @@
 //! Each undoes the other without an instruction. So a row of operations that a target lacks at one width runs in
 //! narrower registers from its start to its end.
 
-use bezoar_ir::{Constant, ConstantKind, Value};
+use bezoar_ir::{Constant, Value};
+use bezoar_target::mask_index;
 use smallvec::{SmallVec, smallvec};
 
 use crate::prelude::*;
@@ -140,12 +141,4 @@ impl<'e> Expander<'e> {
         let mask = context.aggregate(context.vector_type(Type::I32, count), &indices);
         self.pattern(Op::ShuffleVector, ty, &[sources[0], sources[1], self.term(mask)])
     }
-}
-
-/// The index in a lane of a shuffle's mask, unless that is poison.
-pub fn mask_index(context: &bezoar_ir::Context, mask: Value, lane: u32) -> Option<u32> {
-    let element = context.element(mask.as_constant()?, lane.into())?;
-    matches!(context.constant_kind(element), ConstantKind::Int(_))
-        .then(|| context.as_u64(element))?
-        .map(|index| index as u32)
 }

@@ -1,8 +1,9 @@
 //! Taking lanes out of vectors, putting them in, and shuffling them.
 
+use bezoar_target::mask_index;
 use smallvec::SmallVec;
 
-use super::{Slice, mask_index};
+use super::Slice;
 use crate::prelude::*;
 
 impl<'e> Expander<'e> {

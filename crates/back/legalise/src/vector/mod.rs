@@ -13,7 +13,7 @@ mod resize;
 use bezoar_ir::Value;
 use smallvec::{SmallVec, smallvec};
 
-pub use self::halves::{Slice, mask_index};
+pub use self::halves::Slice;
 use crate::prelude::*;
 
 impl<'e> Expander<'e> {

@@ -50,6 +50,7 @@ use rustc_hash::FxHashMap;
 pub use self::address::segment;
 pub use self::blocks::MAX_UNROLLED_BYTES;
 use self::stack::StackAlignment;
+pub use self::vector::shuffle_steps;
 use crate::Features;
 use crate::machine_op::{Base, Literal, MachineOp, Needs, Selected};
 use crate::settings::{STACK_ALIGN, Settings};

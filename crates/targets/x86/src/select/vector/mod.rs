@@ -16,6 +16,7 @@ mod shuffle;
 
 use bezoar_ir::Intrinsic;
 
+pub use self::planner::shuffle_steps;
 use super::prelude::*;
 use crate::packed;
 
