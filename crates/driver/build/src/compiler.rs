@@ -20,6 +20,8 @@ pub enum Lto {
     Off,
     /// As `Thin`, but only among the direct objects, and among the members of one archive.
     Local,
+    /// As `Local`, but first the codegen units of each Rust crate become one module.
+    Units,
     /// Each module imports small functions from the others, and is compiled on its own.
     Thin,
     /// All modules become one.
@@ -71,8 +73,8 @@ impl Compiler<'_> {
         let missing = self.restore(members, tasks);
         self.run_tasks(members, &missing, |&Task { unit, key, .. }| {
             let load = |session: &mut Session| {
-                let module = unit.read(session)?;
-                self.without_unwanted_debug_information(session, module)
+                let input = session.add_input(&unit.name, unit.bytes.clone())?;
+                self.read(session, &input)
             };
             self.generate(key, &load).or_else(|error| self.fall_back(error, || Ok(unit.bytes.clone())))
         })
@@ -122,6 +124,10 @@ impl Compiler<'_> {
     /// A session whose warnings another one gives too.
     pub(crate) fn quiet_session(&self) -> Session {
         Session::new(self.options.clone(), drop)
+    }
+
+    pub(crate) fn read(&self, session: &Session, input: &Input) -> Result<Module> {
+        self.without_unwanted_debug_information(session, session.read_input(input)?)
     }
 
     /// Reads a module that has a summary, and so needs no verifying.

@@ -68,11 +68,7 @@ impl Unit {
 
     pub fn read(&self, session: &mut Session) -> Result<Module> {
         let input = session.add_input(&self.name, self.bytes.clone())?;
-        let module = session.read_unverified(&input)?;
-        if session.options.verifies_input {
-            session.verify(&module)?;
-        }
-        Ok(module)
+        session.read_input(&input)
     }
 }
 

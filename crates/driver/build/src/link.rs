@@ -41,6 +41,7 @@ impl Compiler<'_> {
         match self.lto {
             Lto::Off => {}
             Lto::Local => groups(files).into_iter().try_for_each(|group| lto::local(self, members, group))?,
+            Lto::Units => groups(files).into_iter().try_for_each(|group| lto::units(self, members, group))?,
             Lto::Thin => lto::thin(self, members)?,
             Lto::Fat => lto::fat(self, members, exports)?,
         }

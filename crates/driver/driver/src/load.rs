@@ -46,9 +46,16 @@ impl Session {
         })
     }
 
-    /// Links valid modules into one.
-    pub fn merge(&self, modules: Vec<Module>) -> Result<Module> {
-        self.finish_loading(|| self.link_inputs(modules.into_iter().map(|it| Ok(Contents::Module(it.into()))), &[]))
+    /// Like [`Session::read_unverified`], but verifies the module if the options say so.
+    pub fn read_input(&self, input: &Input) -> Result<Module> {
+        let module = self.read_unverified(input)?;
+        self.verify_input(&module)?;
+        Ok(module)
+    }
+
+    /// Links valid modules into one. Each is used up before the next is asked for.
+    pub fn merge(&self, modules: impl Iterator<Item = Result<Module>> + Send) -> Result<Module> {
+        self.finish_loading(|| self.link_inputs(modules.map(|module| Ok(Contents::Module(module?.into()))), &[]))
     }
 
     /// Loads files and links them. An archive that comes first is taken whole, and of the others only what is needed.
@@ -143,10 +150,12 @@ impl Session {
     fn read_module(&self, source: &Source, bytes: &[u8], name: String, offset: usize) -> Result<Module> {
         let module = self.decode(source, bytes, name, offset)?;
         source.release();
-        if self.options.verifies_input {
-            self.verify(&module)?;
-        }
+        self.verify_input(&module)?;
         Ok(module)
+    }
+
+    fn verify_input(&self, module: &Module) -> Result<()> {
+        if self.options.verifies_input { self.verify(module) } else { Ok(()) }
     }
 
     /// `bytes` start at `offset` in `source`.
@@ -170,7 +179,7 @@ impl Session {
         }
         linker.add_needed(optional, wanted).map_err(conflict)?;
         let module = linker.finish().map_err(conflict)?;
-        self.verify(&module)?;
+        self.verify_input(&module)?;
         Ok(module)
     }
 }

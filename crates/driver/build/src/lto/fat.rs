@@ -92,7 +92,7 @@ fn merge(compiler: &Compiler<'_>, members: &[Member], modules: &[Summarised], ex
             session.guard(Stage::on_module("extract"), || part.extract(&module, unit))
         };
         let live = compiler.jobs.map(&inputs, |(_, unit, _)| unit.bytes.len(), read)?;
-        let mut module = session.merge(live.into_iter().collect::<Result<_>>()?)?;
+        let mut module = session.merge(live.into_iter())?;
         plan.hide(&mut module.context);
         Ok(module)
     };

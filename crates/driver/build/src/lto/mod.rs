@@ -10,6 +10,7 @@ mod linkage;
 mod resolution;
 mod summary;
 mod thin;
+mod units;
 
 use bezoar_driver::{Level, Result};
 
@@ -17,6 +18,12 @@ use self::resolution::Symbols;
 use self::summary::{Summarised, SummaryFlags};
 use crate::compiler::{Compiler, Exports};
 use crate::inputs::{self, Member, Unit};
+
+/// Joins the units of each Rust crate in `group`, and imports among the modules that are left.
+pub fn units(compiler: &Compiler<'_>, members: &mut [Member], group: Vec<usize>) -> Result<()> {
+    units::join(compiler, members, &group)?;
+    local(compiler, members, group)
+}
 
 /// Imports among the modules of `group`. They stay where they are.
 pub fn local(compiler: &Compiler<'_>, members: &mut [Member], mut group: Vec<usize>) -> Result<()> {
@@ -75,7 +82,7 @@ fn take_part(compiler: &Compiler<'_>, members: &mut [Member], group: Vec<usize>)
 
 fn stays_alone(Summarised { unit, summary }: &Summarised) -> bool {
     // A `no_builtins` crate implements what the code generator calls.
-    let is_runtime = summary.flags.contains(SummaryFlags::NO_BUILTINS) && unit.name.ends_with(".rcgu.o");
+    let is_runtime = summary.flags.contains(SummaryFlags::NO_BUILTINS) && units::crate_of(&unit.name).is_some();
     is_runtime || summary.flags.contains(SummaryFlags::TIED_TO_ASSEMBLY)
 }
 

@@ -78,7 +78,7 @@ fn compile_one(compiler: &Compiler<'_>, task: &Task<'_, Plan>, exporters: &Expor
         let has_debug_information = debug::is_current(&own.context);
         let copy = |(number, import)| exporters[number].copy(import, has_debug_information);
         let copies: Vec<_> = session.guard(Stage::on_module("import"), || plan.imports.iter().map(copy).collect())?;
-        session.merge([own].into_iter().chain(copies).collect())
+        session.merge([own].into_iter().chain(copies).map(Ok))
     };
     if !plan.imports.is_empty() {
         match compiler.generate(task.key, &load_with_imports) {

@@ -7,3 +7,4 @@ mod fat;
 mod jobs;
 mod project;
 mod thin;
+mod units;

@@ -11,7 +11,7 @@ use bezoar_build::{Cache, Compiler, Jobs, Lto};
 use bezoar_driver::{Diagnostic, Options, Relocation, Result};
 use tempfile::TempDir;
 
-pub const ALL_KINDS: [Lto; 4] = [Lto::Off, Lto::Local, Lto::Thin, Lto::Fat];
+pub const ALL_KINDS: [Lto; 5] = [Lto::Off, Lto::Local, Lto::Units, Lto::Thin, Lto::Fat];
 
 /// A function that is valid, and that no target of ours can compile.
 pub const UNSUPPORTED: &str = "define spir_func void @_ZN5outer3odd17h0123456789abcdefE() noinline { ret void }\n";

@@ -66,8 +66,12 @@ impl Plan {
             data_sections: has_own_sections,
             ..Options::default()
         };
-        let joins_units = options.level != Level::O0 && arguments.switch("-Clto") != Some(false);
-        let local = if joins_units { Lto::Local } else { Lto::Off };
+        let local = match options.level {
+            Level::O0 => Lto::Off,
+            _ if !asks_for_units(arguments) => Lto::Units,
+            _ if arguments.switch("-Clto") == Some(false) => Lto::Off,
+            _ => Lto::Local,
+        };
         let lto = match arguments.value("-Clto") {
             Some("thin") => Lto::Thin,
             _ if arguments.switch("-Clto") == Some(true) => Lto::Fat,
@@ -97,9 +101,9 @@ impl Plan {
         arguments.set_flag("-Cno-prepopulate-passes");
         // Only where the debug information is stored changes: it stays in the objects.
         arguments.remove("-Csplit-debuginfo");
-        // rustc splits a crate to keep LLVM's threads busy, and pays with a copy of each inline function in every unit.
-        // Our threads share one module.
-        if self.options.level != Level::O0 && !arguments.has("-Cincremental") && !arguments.has("-Ccodegen-units") {
+        // Each unit has its own copy of the inline functions that it calls. Without LTO we join the units again; with it,
+        // all copies would reach the link.
+        if matches!(self.lto, Lto::Thin | Lto::Fat) && self.options.level != Level::O0 && !asks_for_units(arguments) {
             arguments.set("-Ccodegen-units", "1");
         }
         match shim {
@@ -130,6 +134,11 @@ fn refused_option(arguments: &Arguments) -> Option<String> {
     let mut emitted = arguments.list("--emit").map(|kind| kind.split_once('=').map_or(kind, |(kind, _path)| kind));
     let emitted = emitted.find(|kind| !EMITTED_BY_RUSTC.contains(kind)).map(|kind| format!("--emit={kind}"));
     REFUSED.iter().find(is_on).map(|&name| name.into()).or(emitted)
+}
+
+/// Whether the crate is to stay in pieces. Another default visibility would hide which symbols other crates need.
+fn asks_for_units(arguments: &Arguments) -> bool {
+    ["-Ccodegen-units", "-Cincremental", "-Zdefault-visibility"].iter().any(|name| arguments.has(name))
 }
 
 fn level(arguments: &Arguments) -> Level {
