@@ -26,7 +26,7 @@ pub use bezoar_codegen::{Output, Relocation};
 pub use bezoar_interp as interp;
 pub use bezoar_ir::{CodeModel, ErrorKind, Module};
 pub use bezoar_jit::Image;
-pub use bezoar_opt::Level;
+pub use bezoar_opt::{Level, Tuning};
 pub use check::{Decision, check_step, defined_function};
 pub use diagnostic::{Diagnostic, Label, Severity};
 pub use error::{Error, Result};

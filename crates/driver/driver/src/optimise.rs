@@ -20,7 +20,12 @@ pub struct Instrumentation<'a> {
 impl Session {
     /// Runs the standard pipeline of the session's level. After an error, the module is only fit to be dropped.
     pub fn optimise(&self, module: &mut Module) -> Result<()> {
-        self.run_passes(module, &Pipeline::of_level(self.options.level), Instrumentation::default()).map(drop)
+        self.run_passes(
+            module,
+            &Pipeline::of_level(self.options.level, self.options.tuning),
+            Instrumentation::default(),
+        )
+        .map(drop)
     }
 
     pub fn run_passes(&self, module: &mut Module, pipeline: &Pipeline, wanted: Instrumentation<'_>) -> Result<Report> {

@@ -2,7 +2,7 @@
 
 use bezoar_codegen::{ExceptionModel, Output, Relocation};
 use bezoar_ir::CodeModel;
-use bezoar_opt::Level;
+use bezoar_opt::{Level, Tuning};
 use bezoar_text::ReadOptions;
 
 #[derive(Clone, Debug)]
@@ -17,6 +17,8 @@ pub struct Options {
     pub verifies_input: bool,
     /// Chooses the optimiser's pipeline. The code generator only tells `O0` from the rest.
     pub level: Level,
+    /// Changes to that pipeline.
+    pub tuning: Tuning,
     /// Whether to verify the result of each pass, and of register allocation.
     pub verify_each: bool,
     pub output: Output,
@@ -57,6 +59,7 @@ impl Default for Options {
             infers_data_layout: true,
             verifies_input: true,
             level: Level::O2,
+            tuning: Tuning::default(),
             verify_each: false,
             output: Output::Object,
             relocation: Relocation::Static,

@@ -1,7 +1,7 @@
 //! The options of `opt` that say what a pass did and did not do, and why.
 
 use bezoar_driver::{Module, Session, Severity};
-use bezoar_opt::Remark;
+use bezoar_opt::{Remark, RemarkKind};
 use regex_lite::Regex;
 
 #[derive(clap::Args)]
@@ -21,13 +21,15 @@ impl Remarks {
 
     pub fn print(&self, mut remarks: Vec<Remark>, module: &Module, session: &Session) {
         remarks.retain(|remark| {
-            let pattern = if remark.is_missed { &self.pass_remarks_missed } else { &self.pass_remarks };
+            let pattern =
+                if remark.kind == RemarkKind::Passed { &self.pass_remarks } else { &self.pass_remarks_missed };
             pattern.as_ref().is_some_and(|pattern| pattern.is_match(remark.pass))
         });
         // A call may be judged more than once.
-        remarks.sort_by(|a, b| (a.message.position, &a.message.message).cmp(&(b.message.position, &b.message.message)));
-        remarks.dedup_by(|a, b| a.message == b.message);
-        let messages: Vec<_> = remarks.into_iter().map(|remark| remark.message).collect();
+        remarks.sort_by(|a, b| (a.place.position, &a.text).cmp(&(b.place.position, &b.text)));
+        remarks.dedup_by(|a, b| (a.place.position, &a.text) == (b.place.position, &b.text));
+        let messages: Vec<_> =
+            remarks.into_iter().map(|it| bezoar_ir::Error::new(it.place.position, it.text)).collect();
         session.report(Severity::Remark, module, &messages);
     }
 }

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::{Analyses, Analysis, FunctionRef};
 use crate::call_graph::Callees;
+use crate::remarks::Remarks;
 
 /// What stood between a pass's angle brackets, as in `simplifycfg<no-sink-common-insts;bonus-inst-threshold=2>`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -47,14 +48,6 @@ impl Counters {
     }
 }
 
-/// Something that a pass did or did not do, for a user who asks.
-#[derive(Clone, Debug)]
-pub struct Remark {
-    pub pass: &'static str,
-    pub is_missed: bool,
-    pub message: Error,
-}
-
 /// The function that a pass works on, with all that the pass may use.
 ///
 /// A pass may leave unreachable blocks behind, and must expect them. It may also leave debug records that name removed
@@ -71,8 +64,7 @@ pub struct PassContext<'a> {
     pub counters: Counters,
     /// The other functions, in a bottom-up walk.
     pub callees: Option<Callees<'a>>,
-    /// `None` unless they are asked for.
-    pub remarks: Option<Vec<Remark>>,
+    pub remarks: Remarks,
     /// If the inliner left indirect calls, the callees of the direct calls that it has already considered.
     pub considered_callees: Option<FxHashSet<Global>>,
     /// How many instructions were optimised in callees before they were inlined here, counted once for each time.
@@ -95,7 +87,7 @@ impl<'a> PassContext<'a> {
             target,
             counters: Counters::default(),
             callees: None,
-            remarks: None,
+            remarks: Remarks::default(),
             considered_callees: None,
             reoptimised_insts: 0,
             has_postponed_calls: false,
@@ -138,8 +130,7 @@ pub struct ModulePassContext<'a> {
     pub counters: Counters,
     /// Names and contents of files for the caller to write.
     pub files: &'a mut Vec<(String, String)>,
-    /// `None` unless they are asked for.
-    pub remarks: Option<Vec<Remark>>,
+    pub remarks: Remarks,
     /// Any error ends the run.
     pub errors: Vec<Error>,
 }

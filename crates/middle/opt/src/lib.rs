@@ -1,19 +1,20 @@
 //! Internal to bezoar: analyses, passes, rewrite rules and pipelines.
 //!
-//! The modules form layers, and each uses only those before it: `analysis`, `utility`, `call_graph`, `context`, `pass`
-//! and `manager`.
+//! The modules form layers, and each uses only those before it: `analysis`, `utility`, `call_graph`, `remarks`,
+//! `context`, `pass` and `manager`.
 
-mod analysis;
+pub mod analysis;
 mod call_graph;
 mod context;
 mod manager;
 mod pass;
-
-mod utility;
+mod remarks;
+pub mod utility;
 
 pub use analysis::ReferenceWalker;
-pub use context::{Counters, Remark};
+pub use context::Counters;
 pub use manager::*;
 pub use pass::coroutines::occur_in as has_coroutines;
 pub use pass::vectorise::{lanewise, reduction};
+pub use remarks::{Remark, RemarkKind};
 pub use utility::names::settle as settle_names;

@@ -13,7 +13,7 @@ mod run;
 #[cfg(test)]
 mod tests;
 
-pub use levels::{LOWER_COROUTINES, Level};
+pub use levels::{LOWER_COROUTINES, Level, Tuning};
 pub use observer::*;
 pub use parse::ParseError;
 pub use pipeline::Pipeline;

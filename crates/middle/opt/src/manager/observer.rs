@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use bezoar_ir::{Body, Context, Global, Module, Result};
 
-use crate::context::{Counters, Remark};
+use crate::context::Counters;
+use crate::remarks::Remark;
 
 /// One function pass, just run on one function.
 pub struct FunctionStep<'a> {
@@ -82,7 +83,7 @@ pub struct Report {
     pub passes: Vec<PassReport>,
     /// Names and contents of the files that passes want written.
     pub files: Vec<(String, String)>,
-    /// Empty unless [`crate::Settings::remarks`] is set.
+    /// Only warnings, unless [`crate::Settings::remarks`] is set.
     pub remarks: Vec<Remark>,
 }
 

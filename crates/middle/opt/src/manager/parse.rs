@@ -1,8 +1,9 @@
 //! The syntax of `-passes`: `name<option;option>` and `adaptor(list)`, joined by commas.
 
 use std::fmt;
+use std::ops::Range;
 
-use super::levels::Level;
+use super::levels::{Level, Tuning};
 use super::pipeline::{Group, MAX_VISITS, Pipeline, Step};
 use super::registry::{self, Pass, Work};
 use crate::context::PassOptions;
@@ -32,14 +33,18 @@ macro_rules! refuse {
 
 impl Pipeline {
     pub fn parse(text: &str) -> Result<Self, ParseError> {
-        let mut parser =
-            Parser { rest: text, groups: Vec::new(), steps: 0, needs_coroutines: false, warnings: Vec::new() };
+        Self::parse_tuned(text, Tuning::default())
+    }
+
+    /// `tuning` applies to the standard pipelines that the list names.
+    pub fn parse_tuned(text: &str, tuning: Tuning) -> Result<Self, ParseError> {
+        let mut parser = Parser { rest: text, tuning, ..Parser::default() };
         parser.whole_list(Scope::Module, 0)?;
         Ok(Self { groups: parser.groups, warnings: parser.warnings })
     }
 
-    pub fn of_level(level: Level) -> Self {
-        Self::parse(&level.passes()).expect("the standard pipelines are well formed")
+    pub fn of_level(level: Level, tuning: Tuning) -> Self {
+        Self::parse(&level.passes(tuning)).expect("the standard pipelines are well formed")
     }
 }
 
@@ -52,12 +57,18 @@ enum Scope {
     FunctionInCallGraph,
 }
 
+#[derive(Default)]
 struct Parser<'a> {
     rest: &'a str,
+    tuning: Tuning,
     groups: Vec<Group>,
     steps: usize,
     /// Whether the parser is within `coro-cond(...)`.
     needs_coroutines: bool,
+    /// The numbers of the steps that the last item stood for.
+    previous: Range<usize>,
+    /// Within `if-changed(...)`, those of the item before it.
+    needs_change_by: Option<Range<usize>>,
     warnings: Vec<String>,
 }
 
@@ -76,8 +87,11 @@ impl<'a> Parser<'a> {
         }
         self.rest = self.rest.trim_start();
         let mut more = !self.rest.is_empty() && !self.rest.starts_with(')');
+        self.previous = Range::default();
         while more {
+            let first = self.steps;
             self.item(scope, depth)?;
+            self.previous = first..self.steps;
             more = self.eat(',');
         }
         Ok(())
@@ -120,22 +134,27 @@ impl<'a> Parser<'a> {
                 let Some(level) = Level::from_name(options) else {
                     refuse!("`{name}` takes one of O0, O1, O2, O3, Os and Oz, as in `{name}<O2>`");
                 };
-                if name != "default" {
+                let is_before_link = name.ends_with("-pre-link");
+                if name != "default" && !is_before_link {
                     self.warn(format!("`{name}<{options}>` is run as `default<{options}>`"));
                 }
-                let mut groups = Pipeline::of_level(level).groups;
-                let steps = groups.iter_mut().flat_map(Group::steps_mut);
-                steps.for_each(|step| step.needs_coroutines |= self.needs_coroutines);
-                self.groups.extend(groups);
-                Ok(())
+                self.standard(level, Tuning { is_before_link, ..self.tuning })
             }
             _ => {
-                let mut step = step(name, options)?;
-                step.needs_coroutines |= self.needs_coroutines;
+                let step = step(name, options)?;
                 self.warn_of(&step);
                 self.push(step, scope)
             }
         }
+    }
+
+    fn standard(&mut self, level: Level, tuning: Tuning) -> Result<(), ParseError> {
+        let (passes, steps, needs_coroutines) = (level.passes(tuning), self.steps, self.needs_coroutines);
+        let mut inner = Parser { rest: &passes, steps, needs_coroutines, ..Parser::default() };
+        inner.whole_list(Scope::Module, 0)?;
+        self.steps = inner.steps;
+        self.groups.extend(inner.groups);
+        Ok(())
     }
 
     fn warn(&mut self, warning: String) {
@@ -164,6 +183,7 @@ impl<'a> Parser<'a> {
             ("function" | "loop" | "loop-mssa", _) => Scope::FunctionInCallGraph,
             ("repeat", _) => return self.repeat(options, outer, depth),
             ("coro-cond", _) => return self.if_coroutines(outer, depth),
+            ("if-changed", _) => return self.if_changed(outer, depth),
             ("module" | "cgscc" | "devirt", _) => refuse!("`{name}(...)` cannot stand inside a narrower adaptor"),
             _ => refuse!("`{name}` takes no list of passes; `module`, `cgscc`, `function` and `loop` do"),
         };
@@ -197,6 +217,16 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    fn if_changed(&mut self, scope: Scope, depth: usize) -> Result<(), ParseError> {
+        if self.previous.is_empty() || matches!(scope, Scope::Module | Scope::CallGraph) {
+            refuse!("`if-changed(...)` must follow another pass inside `function(...)`");
+        }
+        let outer = self.needs_change_by.replace(self.previous.clone());
+        self.list(scope, depth)?;
+        self.needs_change_by = outer;
+        Ok(())
+    }
+
     fn count_step(&mut self) -> Result<(), ParseError> {
         self.steps += 1;
         if self.steps > MAX_STEPS {
@@ -205,7 +235,9 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn push(&mut self, step: Step, scope: Scope) -> Result<(), ParseError> {
+    fn push(&mut self, mut step: Step, scope: Scope) -> Result<(), ParseError> {
+        step.needs_coroutines |= self.needs_coroutines;
+        (step.number, step.needs_change_by) = (self.steps, self.needs_change_by.clone());
         self.count_step()?;
         let Pass { name, work, .. } = *step.pass;
         match (work, scope, self.groups.last_mut()) {
@@ -297,14 +329,14 @@ mod tests {
     #[test]
     fn every_level_parses() {
         for name in ["O0", "O1", "O2", "O3", "Os", "Oz"] {
-            assert!(Pipeline::of_level(Level::from_name(name).unwrap()).warnings.is_empty());
+            assert!(Pipeline::of_level(Level::from_name(name).unwrap(), Tuning::default()).warnings.is_empty());
         }
     }
 
     #[test]
     fn what_is_not_done_is_named_once() {
         let warnings = |text| Pipeline::parse(text).unwrap().warnings;
-        assert_eq!(warnings("gvn<no-pre;load-pre>,loop-unroll<runtime;no-runtime>"), [""; 0]);
+        assert_eq!(warnings("gvn<no-pre;load-pre>,ipsccp<func-spec;no-func-spec>"), [""; 0]);
         assert_eq!(warnings("repeat<2>(gvn<pre>)"), ["`gvn` does not implement its option `pre`, and runs without it"]);
         assert_eq!(warnings("lto<O2>"), ["`lto<O2>` is run as `default<O2>`"]);
     }

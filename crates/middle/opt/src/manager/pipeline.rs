@@ -1,5 +1,7 @@
 //! A list of passes, grouped by how they walk the module.
 
+use std::ops::Range;
+
 use super::registry::Pass;
 use crate::context::PassOptions;
 
@@ -13,11 +15,15 @@ pub(super) struct Step {
     pub options: PassOptions,
     /// Whether it is left out for a module that has no coroutines.
     pub needs_coroutines: bool,
+    /// Its place in the whole list.
+    pub number: usize,
+    /// If given, it only runs on a function that one of the steps with these numbers has changed.
+    pub needs_change_by: Option<Range<usize>>,
 }
 
 impl Step {
     pub fn new(pass: &'static Pass, options: PassOptions) -> Self {
-        Self { pass, options, needs_coroutines: pass.is_for_coroutines }
+        Self { pass, options, needs_coroutines: pass.is_for_coroutines, number: 0, needs_change_by: None }
     }
 }
 
@@ -27,15 +33,6 @@ pub(super) enum Group {
     Functions(Vec<Step>),
     /// The same, but callees go before their callers.
     BottomUp(Vec<Step>),
-}
-
-impl Group {
-    pub fn steps_mut(&mut self) -> &mut [Step] {
-        match self {
-            Self::Module(step) => std::slice::from_mut(step),
-            Self::Functions(steps) | Self::BottomUp(steps) => steps,
-        }
-    }
 }
 
 /// Passes in the order to run them.

@@ -11,8 +11,9 @@ use super::observer::{FunctionStep, Observer, Report};
 use super::pipeline::{Group, MAX_VISITS, Pipeline, Step};
 use super::registry::{FunctionPass, Work};
 use crate::call_graph::{CallGraph, FunctionUpdate};
-use crate::context::{Counters, ModulePassContext, PassContext, Remark};
+use crate::context::{Counters, ModulePassContext, PassContext};
 use crate::pass::{coroutines, inline, verify};
+use crate::remarks::{Remark, Remarks};
 use crate::utility::{clone, debug, names};
 
 #[derive(Clone, Default)]
@@ -23,7 +24,7 @@ pub struct Settings<'a> {
     pub verify_each: bool,
     /// Whether to fill in [`Report::passes`].
     pub measure: bool,
-    /// Whether to fill in [`Report::remarks`].
+    /// Whether [`Report::remarks`] gets more than warnings.
     pub remarks: bool,
 }
 
@@ -86,7 +87,7 @@ impl Runner<'_> {
             target: &self.settings.target,
             counters: Counters::default(),
             files,
-            remarks: self.settings.remarks.then(Vec::new),
+            remarks: Remarks::new(self.settings.remarks),
             errors: Vec::new(),
         }
     }
@@ -110,7 +111,7 @@ impl Runner<'_> {
         if !pass.errors.is_empty() {
             return Err(pass.errors);
         }
-        self.report().remarks.extend(pass.remarks.into_iter().flatten());
+        self.report().remarks.extend(pass.remarks.list);
         self.after_module_pass(module, name, changed).map_err(|error| vec![error])
     }
 
@@ -223,7 +224,7 @@ impl Runner<'_> {
             let mut pass = PassContext::new(&module.context, *function, body, &self.settings.target);
             pass.callees = graph.map(|graph| graph.callees(&module.bodies));
             pass.module_has_type_tags = self.has_type_tags;
-            pass.remarks = self.settings.remarks.then(Vec::new);
+            pass.remarks = Remarks::new(self.settings.remarks);
             // This guard is for the work between and after the passes. Each pass has one of its own.
             Stage::on_function("function", &module.context, *function).guard(|| self.function_passes(pass, steps))?
         };
@@ -262,7 +263,7 @@ impl Runner<'_> {
         }
         let PassContext { reoptimised_insts, has_postponed_calls, .. } = pass;
         let update = FunctionUpdate { reoptimised_insts, has_postponed_calls, references };
-        Ok(Finished { properties: pass.properties, update, remarks: pass.remarks.unwrap_or_default() })
+        Ok(Finished { properties: pass.properties, update, remarks: pass.remarks.list })
     }
 
     /// Runs each step once, and says whether any changed the function.
@@ -270,9 +271,13 @@ impl Runner<'_> {
         let is_left_alone = pass.has_attribute(AttributeKind::OptNone) || pass.has_attribute(AttributeKind::Naked);
         // The passes that have nothing to do in the body as it now is.
         let mut idle: Vec<&Step> = Vec::new();
-        let mut ever_changed = false;
+        // The numbers of the steps that have changed it.
+        let mut changes: Vec<usize> = Vec::new();
         for step in steps.iter().filter(|step| step.pass.is_required || !is_left_alone) {
             let (Work::Function(run) | Work::BottomUp(run)) = step.pass.work else { continue };
+            if step.needs_change_by.as_ref().is_some_and(|range| !changes.iter().any(|it| range.contains(it))) {
+                continue;
+            }
             let repeats = |other: &&Step| std::ptr::eq(other.pass, step.pass) && other.options == step.options;
             if self.settings.observer.is_none() && idle.iter().any(repeats) {
                 continue;
@@ -281,13 +286,13 @@ impl Runner<'_> {
             let changed = self.observed_pass(pass, step, run)?;
             if changed {
                 idle.clear();
-                ever_changed = true;
+                changes.push(step.number);
             }
             if !changed || step.pass.reaches_fixed_point {
                 idle.push(step);
             }
         }
-        Ok(ever_changed)
+        Ok(!changes.is_empty())
     }
 
     fn observed_pass(&self, pass: &mut PassContext<'_>, step: &Step, run: FunctionPass) -> Result<bool> {

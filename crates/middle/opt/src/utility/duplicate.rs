@@ -1,6 +1,6 @@
 //! Tail duplication: gives some predecessors of a block their own copy of it, and repairs SSA form afterwards.
 
-use bezoar_ir::{Block, Body, Context, Inst, Lists, Op, Replacements, SideTable, Value};
+use bezoar_ir::{Block, Body, Context, Inst, Lists, Op, Record, Replacements, SideTable, Value};
 use rustc_hash::FxHashSet;
 
 use super::clone::{self, ValueMap};
@@ -8,13 +8,41 @@ use super::edges;
 use super::ssa::SsaUpdater;
 use crate::analysis::{Analyses, Use};
 
-/// Instructions with their copies. Until [`Copies::repair`], uses elsewhere still name the originals.
+/// Instructions with their other versions. Until [`Copies::repair`], uses elsewhere still name the originals.
 #[derive(Default)]
-pub struct Copies(Vec<(Inst, Inst)>);
+pub struct Copies {
+    versions: Vec<(Inst, Version)>,
+    /// For a block that was copied together with others, the first of them.
+    regions: SideTable<Block, Option<Block>>,
+}
+
+#[derive(Clone, Copy)]
+enum Version {
+    Copy(Inst),
+    AtEnd(Block, Value),
+}
+
+/// A place that names an original outside its region: an operand by its index, and the block that needs the value.
+#[derive(Clone, Copy)]
+enum Mention {
+    Operand(Inst, usize, Block),
+    Record(Record, usize, Block),
+}
 
 impl Copies {
     pub fn note(&mut self, original: Inst, copy: Inst) {
-        self.0.push((original, copy));
+        self.versions.push((original, Version::Copy(copy)));
+    }
+
+    /// Says that `value` stands for `original` from the end of `block` on, as a vector loop's result does for that of
+    /// the scalar loop which it skips. No other noted instruction may be given as `value`.
+    pub fn note_at_end(&mut self, original: Inst, block: Block, value: Value) {
+        self.versions.push((original, Version::AtEnd(block, value)));
+    }
+
+    /// Says that no other version runs between a definition and a use that both lie in `blocks`. That saves work.
+    pub fn note_region(&mut self, blocks: &[Block]) {
+        blocks.iter().for_each(|&block| self.regions[block] = Some(blocks[0]));
     }
 
     /// Leads `predecessors` to a copy of `block`, which goes on to the same successors. No block may be its own.
@@ -44,55 +72,70 @@ impl Copies {
         new
     }
 
-    /// Makes each use outside an instruction's block name whichever of it and its copies ran last.
+    /// Makes each use outside an instruction's block name whichever of its versions ran last. The analyses must be
+    /// current. A debug record does the same where that takes no phi of its own, and else loses its value.
     pub fn repair(mut self, context: &Context, body: &mut Body, analyses: &Analyses<'_>) {
-        self.0.retain(|&(original, copy)| body.parent(original).and(body.parent(copy)).is_some());
-        let mut is_copied = SideTable::<Inst, bool>::default();
-        self.0.iter().for_each(|&(original, _)| is_copied[original] = true);
-        let mut uses = Vec::new();
-        for user in body.all_insts() {
-            for (index, operand) in (0..).zip(body.operands(user)) {
-                if let Some(used) = operand.as_inst()
-                    && is_copied[used]
-                {
-                    let block = Use { user, index }.block(body);
-                    if block != body.block_of(used) {
-                        uses.push((used, (user, index as usize, block)));
+        self.versions.retain(|&(original, version)| body.parent(original).is_some() && version.place(body).is_some());
+        let versions = Lists::group(body.inst_id_count(), &self.versions);
+        let mut mentions = self.mentions(body, &versions);
+        mentions.sort_by_key(|&(original, _)| original);
+        let mut ssa = SsaUpdater::new(context, analyses, body);
+        for group in mentions.chunk_by(|first, second| first.0 == second.0) {
+            let (original, ty) = (group[0].0, body[group[0].0].ty);
+            let all = versions[original].iter().copied().chain([Version::Copy(original)]);
+            let poison = context.poison(ty).into();
+            ssa.begin(ty, poison, all.filter_map(|version| version.place(body)));
+            for &(_, mention) in group {
+                match mention {
+                    Mention::Operand(user, index, block) => {
+                        let is_phi = body.op(user) == Op::Phi;
+                        let value = if is_phi { ssa.at_end(body, block) } else { ssa.at_start(body, block) };
+                        body.operands_mut(user)[index] = value;
+                    }
+                    Mention::Record(record, index, block) => {
+                        body.record_operands_mut(record)[index] = ssa.existing_at_start(body, block).unwrap_or(poison);
                     }
                 }
-            }
-        }
-        let uses = Lists::group(body.inst_id_count(), &uses);
-        let copies = Lists::group(body.inst_id_count(), &self.0);
-        let mut ssa = SsaUpdater::new(context, analyses, body);
-        for &(original, _) in
-            self.0.iter().filter(|&&(original, copy)| copies[original][0] == copy && !uses[original].is_empty())
-        {
-            let (ty, versions) = (body[original].ty, copies[original].iter().chain([&original]));
-            ssa.begin(ty, context.poison(ty).into(), versions.map(|&version| (body.block_of(version), version.into())));
-            for &(user, index, block) in &uses[original] {
-                let value: Value =
-                    if body.op(user) == Op::Phi { ssa.at_end(body, block) } else { ssa.at_start(body, block) };
-                body.operands_mut(user)[index] = value;
             }
         }
         let mut replacements = Replacements::default();
         ssa.finish(body, &mut replacements);
         replacements.apply(body);
-        blank_records(context, body, &is_copied);
+    }
+
+    /// Those in instructions come first, so that records find the phis that were made for them.
+    fn mentions(&self, body: &Body, versions: &Lists<Inst, Version>) -> Vec<(Inst, Mention)> {
+        let region = |block: Block| self.regions[block].unwrap_or(block);
+        let copied = |operand: Value| operand.as_inst().filter(|&used| !versions[used].is_empty());
+        let mut mentions = Vec::new();
+        for user in body.all_insts() {
+            for (index, &operand) in body.operands(user).iter().enumerate() {
+                let Some(used) = copied(operand) else { continue };
+                let block = Use { user, index: index as u32 }.block(body);
+                if region(block) != region(body.block_of(used)) {
+                    mentions.push((used, Mention::Operand(user, index, block)));
+                }
+            }
+        }
+        for (holder, record) in super::debug::all_records(body) {
+            for (index, &operand) in body.record_operands(record).iter().enumerate() {
+                let Some(used) = copied(operand) else { continue };
+                let block = body.block_of(holder);
+                if region(block) != region(body.block_of(used)) {
+                    mentions.push((used, Mention::Record(record, index, block)));
+                }
+            }
+        }
+        mentions
     }
 }
 
-/// A debug record outside the block can no longer count on the original's having run.
-fn blank_records(context: &Context, body: &mut Body, is_copied: &SideTable<Inst, bool>) {
-    for (inst, record) in super::debug::all_records(body) {
-        for index in 0..body.record_operands(record).len() {
-            if let Some(used) = body.record_operands(record)[index].as_inst()
-                && is_copied[used]
-                && body.parent(used) != body.parent(inst)
-            {
-                body.record_operands_mut(record)[index] = context.poison(body[used].ty).into();
-            }
+impl Version {
+    /// The block at whose end it holds, and its value; `None` if it has been removed.
+    fn place(self, body: &Body) -> Option<(Block, Value)> {
+        match self {
+            Self::Copy(copy) => Some((body.parent(copy)?, copy.into())),
+            Self::AtEnd(block, value) => Some((block, value)),
         }
     }
 }

@@ -9,6 +9,8 @@ pub mod duplicate;
 pub mod edges;
 pub mod globals;
 pub mod joins;
+pub mod loop_copy;
+pub mod loop_id;
 pub mod merge;
 pub mod names;
 pub mod scopes;

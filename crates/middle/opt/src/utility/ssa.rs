@@ -135,13 +135,32 @@ impl<'a> SsaUpdater<'a> {
         }
     }
 
+    /// The same as [`Self::at_start`], unless that would take a new phi.
+    pub fn existing_at_start(&mut self, body: &Body, block: Block) -> Option<Value> {
+        if !self.cfg.is_reachable(block) {
+            return None;
+        }
+        if self.spans.is_empty() {
+            self.place_phis(body);
+        }
+        if self.marks[block].variable == self.variable && self.marks[block].is_join {
+            return self.marks[block].phi.map(Value::from);
+        }
+        let mark = self.marks[self.nearest_marked(body, self.dominators(body).immediate(block)?)?];
+        mark.last_assigned.or(mark.phi.map(Value::from))
+    }
+
+    fn nearest_marked(&self, body: &Body, block: Block) -> Option<Block> {
+        let number = self.dominators(body).preorder_number(block);
+        self.spans[self.spans.partition_point(|&(start, _)| start <= number) - 1].1
+    }
+
     /// The value at the end of a block, perhaps a phi that is still empty.
     fn look_up(&mut self, body: &mut Body, block: Block) -> Value {
         if !self.cfg.is_reachable(block) {
             return self.context.poison(self.ty).into();
         }
-        let number = self.dominators(body).preorder_number(block);
-        let (_, nearest) = self.spans[self.spans.partition_point(|&(start, _)| start <= number) - 1];
+        let nearest = self.nearest_marked(body, block);
         nearest.map_or(self.initial, |block| self.marks[block].last_assigned.unwrap_or_else(|| self.phi(body, block)))
     }
 

@@ -11,7 +11,8 @@ use super::obstacle::Obstacle;
 use super::{Inliner, Mode, is_inline_only};
 use crate::analysis::ReferenceWalker;
 use crate::call_graph::CallGraph;
-use crate::context::{ModulePassContext, PassContext, Remark};
+use crate::context::{ModulePassContext, PassContext};
+use crate::remarks::Remark;
 use crate::utility::{debug, globals};
 
 /// What has become of a function with required calls.
@@ -93,7 +94,7 @@ fn expand(outer: &ModulePassContext<'_>, graph: &CallGraph, global: Global) -> E
     let mut body = bodies[global].clone().expect("the function is defined");
     let mut pass = PassContext::new(context, global, &mut body, outer.target);
     pass.callees = Some(graph.callees(bodies));
-    pass.remarks = outer.remarks.as_ref().map(|_| Vec::new());
+    pass.remarks.are_wanted = outer.remarks.are_wanted;
     let mut inliner = Inliner::new(&mut pass, Mode::Required);
     let changed = inliner.run();
     let failures = inliner.failures;
@@ -101,7 +102,7 @@ fn expand(outer: &ModulePassContext<'_>, graph: &CallGraph, global: Global) -> E
     let failures = failures.into_iter().rev().map(|(call, callee, why)| (body[call].position, callee, why)).collect();
     debug::repair_records(context, &mut body);
     let count = counters.0.iter().map(|counter| counter.1).sum();
-    Expansion { global, properties, body, changed, count, remarks: remarks.unwrap_or_default(), failures }
+    Expansion { global, properties, body, changed, count, remarks: remarks.list, failures }
 }
 
 fn commit(pass: &mut ModulePassContext<'_>, expansion: Expansion) {
@@ -109,9 +110,7 @@ fn commit(pass: &mut ModulePassContext<'_>, expansion: Expansion) {
         report(pass, position, expansion.global, callee, obstacle);
     }
     pass.counters.add("calls inlined", expansion.count as usize);
-    if let Some(remarks) = &mut pass.remarks {
-        remarks.extend(expansion.remarks);
-    }
+    pass.remarks.list.extend(expansion.remarks);
     pass.module.context.globals[expansion.global].kind = GlobalKind::Function(expansion.properties);
     pass.module.bodies[expansion.global] = Some(expansion.body);
 }

@@ -20,15 +20,16 @@ mod obstacle;
 mod strict;
 mod unwind;
 
-use bezoar_ir::{Attributes, Body, Call, Context, Error, Global, Inst, Op, Replacements, Value};
+use bezoar_ir::{Attributes, Body, Call, Context, Global, Inst, Op, Replacements, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use self::call_analysis::CallAnalysis;
 use self::obstacle::Obstacle;
-use crate::analysis::{Cfg, FunctionRef, PreservedAnalyses, Temperature, temperatures};
+use crate::analysis::{Cfg, FunctionRef, PreservedAnalyses, SourcePlace, Temperature, temperatures};
 use crate::call_graph::{Callees, Summary};
-use crate::context::{PassContext, Remark};
+use crate::context::PassContext;
+use crate::remarks::RemarkKind;
 use crate::utility::joins;
 
 /// How many times over a call that inlining has brought in may be inlined in its turn, unless it has to be.
@@ -273,14 +274,15 @@ impl<'s, 'a> Inliner<'s, 'a> {
 
     fn remark(&mut self, inst: Inst, callee: Global, obstacle: Option<Obstacle>) {
         let pass = &mut *self.pass;
-        let Some(remarks) = &mut pass.remarks else { return };
+        if !pass.remarks.are_wanted {
+            return;
+        }
         let [callee, caller] = [callee, pass.global].map(|global| pass.context.globals[global].display_name());
-        let text = match obstacle {
-            Some(obstacle) => format!("{callee} is not inlined into {caller}: {obstacle}"),
-            None => format!("{callee} is inlined into {caller}"),
+        let (kind, text) = match obstacle {
+            Some(obstacle) => (RemarkKind::Missed, format!("{callee} is not inlined into {caller}: {obstacle}")),
+            None => (RemarkKind::Passed, format!("{callee} is inlined into {caller}")),
         };
-        let message = Error::new(pass.body[inst].position, text);
-        remarks.push(Remark { pass: "inline", is_missed: obstacle.is_some(), message });
+        pass.remarks.add("inline", kind, SourcePlace::of(pass.body, inst), text);
     }
 }
 
