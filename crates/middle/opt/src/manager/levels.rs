@@ -11,8 +11,7 @@ const SIMPLIFY: &str = "sroa,coro-cond(simplifycfg<no-speculate-blocks>,jump-thr
 simplifycfg<assume-reachable>,early-cse,jump-threading,instcombine,simplifycfg<assume-reachable>,\
 coro-annotation-elide,coro-elide";
 /// Simplifies loops, before their function is considered for inlining.
-const LOOPS: &str =
-    "tailcallelim<no-mark-calls>,loop-rotate,licm,simple-loop-unswitch,indvars,loop-idiom,loop-deletion";
+const LOOPS: &str = "tailcallelim<no-mark-calls>,inline-recursion,loop-rotate,licm,simple-loop-unswitch,indvars,loop-idiom,loop-deletion";
 const MEMORY: &str = "sroa,gvn,memcpyopt,dse,instcombine,constraint-elimination,jump-threading,dce,\
 simplifycfg<hoist-common-insts;sink-common-insts>";
 /// Inlines the last required calls, and removes what was only there to be inlined.

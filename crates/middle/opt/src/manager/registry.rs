@@ -130,6 +130,7 @@ static PASSES: &[Pass] = &[
     function("indvars", loops::indvars::run),
     module("inferattrs", globals::infer_attributes),
     bottom_up("inline", inline::run).options(&["threshold=N"]),
+    function("inline-recursion", inline::recursion::run),
     function("instcombine", instcombine::run).options(&["max-iterations=N"]).unimplemented(&["verify-fixpoint"]),
     function("instsimplify", instcombine::simplify),
     module("internalize", globals::internalise).options(&["preserve-gv="]),

@@ -17,6 +17,7 @@ mod coroutine;
 mod cost;
 mod debug;
 mod obstacle;
+pub mod recursion;
 mod strict;
 mod unwind;
 

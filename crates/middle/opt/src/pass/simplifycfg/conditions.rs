@@ -26,6 +26,8 @@ impl Simplifier<'_> {
                 op if op.is_terminator() => return Some(total),
                 Op::Call(..) if self.is_assumption(inst) => 0,
                 op if op == Op::Phi || !effects::is_speculatable(self.context, self.body, inst) => return None,
+                Op::Binary(BinaryOp::SDiv) if self.constant_operand(inst).is_some_and(u64::is_power_of_two) => 2,
+                Op::Binary(BinaryOp::Mul) if self.constant_operand(inst).is_some_and(|factor| factor < 10) => 1,
                 Op::Binary(op) if op.is_division() || op == BinaryOp::FDiv || op == BinaryOp::FRem => return None,
                 Op::Call(..) if !self.body[inst].ty.is_int() => return None,
                 Op::Cast(CastOp::Trunc | CastOp::PtrToInt | CastOp::IntToPtr)
@@ -38,6 +40,10 @@ impl Simplifier<'_> {
             next = self.body.next_inst(inst);
         }
         None
+    }
+
+    fn constant_operand(&self, binary: Inst) -> Option<u64> {
+        self.context.as_u64(self.body.operands(binary)[1])
     }
 
     fn is_assumption(&self, inst: Inst) -> bool {
@@ -103,7 +109,7 @@ impl Simplifier<'_> {
         }
         let Some(cost) = arms().map(|arm| self.speculation_cost(arm)).sum::<Option<u32>>() else { return false };
         let Some(differences) = self.differences(join, sources) else { return false };
-        // The machine has no conditional move for floats.
+        // Floats are chosen by a mask, or by a branch after all.
         let price =
             |&(phi, _): &(Inst, _)| if self.body[phi].ty.is_int() || self.body[phi].ty.is_pointer() { 1 } else { 3 };
         let cost = cost + differences.iter().map(price).sum::<u32>();
