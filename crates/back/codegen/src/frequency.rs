@@ -8,6 +8,7 @@ use bezoar_ir::analysis::{Dominators, Flow, Loops};
 use bezoar_ir::{self as ir, AttachmentKind, AttributeKind, Body, Context, Id, IntPredicate, Op, Table};
 
 use crate::machine::{Block, Exit, Function};
+use crate::tight_loops;
 
 /// The weight of an edge to code that ends in failure, beside an ordinary edge's 1.
 const COLD: f32 = 1.0 / 4096.0;
@@ -24,12 +25,13 @@ const MAX_TRIPS: f32 = 256.0;
 /// Each round makes one more level of nested loops exact.
 const MAX_ROUNDS: u32 = 6;
 
-/// Sets the frequency of each block of `function`, which was made from `body`.
+/// Sets the frequency of each block of `function`, which was made from `body`, and finds its tight loops.
 pub(crate) fn estimate(context: &Context, body: &Body, flow: &Flow, function: &mut Function) {
     if function.blocks.len() == 1 {
         return;
     }
-    let loops = Loops::new(flow, &Dominators::new(flow));
+    let dominators = Dominators::new(flow);
+    let loops = Loops::new(flow, &dominators);
     let estimator = Estimator { context, body, cold: cold_blocks(context, body, flow), loops };
     for (block, _) in function.blocks.iter().filter(|(_, data)| estimator.cold[data.origin]).rev() {
         function.is_cold[block] = true;
@@ -39,6 +41,9 @@ pub(crate) fn estimate(context: &Context, body: &Body, flow: &Flow, function: &m
     let mut trips = Table::filled(1.0, function.blocks.len());
     for _ in 0..=depth.min(MAX_ROUNDS) {
         propagate(function, &probabilities, &mut trips);
+    }
+    if depth > 0 {
+        tight_loops::find(context, body, &dominators, &estimator.loops, function);
     }
 }
 

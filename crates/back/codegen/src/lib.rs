@@ -12,6 +12,7 @@ pub mod emit;
 pub mod exceptions;
 pub mod frame;
 pub mod frequency;
+pub mod hoist;
 pub mod inline_asm;
 pub mod machine;
 mod module;
@@ -26,6 +27,7 @@ mod source;
 mod split_edges;
 pub mod stack_map;
 pub mod support;
+mod tight_loops;
 
 pub use assembler_errors::{from_assembler, from_inline_assembly};
 pub use module_info::{ModuleInfo, Offset, constant_bytes};

@@ -145,6 +145,14 @@ impl BlockData {
     }
 }
 
+/// A loop that seldom calls.
+#[derive(Clone, Copy, PartialEq)]
+pub struct TightLoop {
+    pub header: Block,
+    /// A block outside that dominates the header, and that ends in a jump or a branch.
+    pub before: Block,
+}
+
 /// What selection has made of the value in a debug record.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum DebugValue {
@@ -165,6 +173,8 @@ pub struct Function {
     pub predecessors: Lists<Block, Block>,
     /// The blocks from which every path ends in failure or makes a cold call. Only optimised code has any.
     pub is_cold: SideTable<Block, bool>,
+    /// For each block that is on no edge, its innermost loop, if that is tight. Only optimised code has any.
+    pub tight_loops: SideTable<Block, Option<TightLoop>>,
     pub instructions: Vec<Instruction>,
     pub operands: Vec<Operand>,
     /// The parameters and the arguments of all blocks.

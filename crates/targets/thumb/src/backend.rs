@@ -89,6 +89,7 @@ impl<const APPLE: bool> Backend for ThumbBackend<APPLE> {
 
     fn before_selection(&self, job: &Job, body: &mut Body) {
         if job.optimise {
+            prepare::sink_counter_steps(body);
             prepare::share_edges(body);
             prepare::share_constants(job.context, body, &|constant| is_costly(job.context, constant));
         }

@@ -11,7 +11,7 @@ use bezoar_codegen::placement::Placement;
 use bezoar_codegen::prepare::{self, Abilities};
 use bezoar_codegen::registers::{Physical, RegisterFile, RegisterSet};
 use bezoar_codegen::{ModuleInfo, Options};
-use bezoar_ir::{Body, Error, Module, Result};
+use bezoar_ir::{AttributeKind, Body, Error, Module, Result};
 
 use crate::asm::{Size, X86};
 use crate::constraints::Constraints;
@@ -49,6 +49,7 @@ impl Backend for X86Backend {
     fn prepare(&self, job: &Job, body: &mut Body) -> Result<()> {
         if job.optimise {
             expand::tests_for_zero(job.context, body, job.cpu);
+            prepare::share_divisions(job.context, body);
         }
         // An unknown convention is refused before the legaliser asks about it.
         convention(job).map(drop)
@@ -65,6 +66,10 @@ impl Backend for X86Backend {
     fn before_selection(&self, job: &Job, body: &mut Body) {
         if job.optimise {
             prepare::merge_stores(job.context, body);
+            if !job.attributes.has(AttributeKind::OptSize) {
+                prepare::branch_on_loaded_conditions(job.context, body);
+            }
+            prepare::sink_counter_steps(body);
         }
     }
 

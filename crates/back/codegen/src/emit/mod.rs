@@ -18,7 +18,13 @@ use crate::debug_info::{DebugInfo, Recorder};
 use crate::exceptions::Style;
 use crate::frame::{Frame, Slot};
 use crate::machine::{Block, Exit, Function, SIZE_WEIGHT};
-use crate::placement::{FrameState, Piece, PieceData, Placement, may_duplicate};
+use crate::placement::{Alignment, FrameState, Piece, PieceData, Placement, may_duplicate};
+
+/// About the most bytes that the instructions of a loop take on average.
+const BYTES_PER_STEP: u32 = 5;
+/// A test in a loop of up to so many steps takes the place of a jump to it that runs so often for each call.
+const MAX_COPIED_TEST: u32 = 4;
+const HOT_JUMP: f32 = 4.0;
 
 /// A target's emitter.
 pub trait Emit<'a, 'u: 'a>: DerefMut<Target = Emission<'a, 'u, Self::Isa>> {
@@ -28,6 +34,8 @@ pub trait Emit<'a, 'u: 'a>: DerefMut<Target = Emission<'a, 'u, Self::Isa>> {
     const CODE_ALIGN: u64;
     /// The alignment that every instruction needs. A function that is cold, or is to be small, gets no more.
     const INSTRUCTION_ALIGN: u64 = Self::CODE_ALIGN;
+    /// The bytes of code that the processor fetches at once, within which a short loop should lie.
+    const FETCH_ALIGN: u64 = Self::CODE_ALIGN;
     /// Whether small code matters more than a jump saved.
     const FAVOURS_SIZE: bool = false;
 
@@ -247,13 +255,17 @@ impl<'a, 'u, I: Isa> Emission<'a, 'u, I> {
     /// Whether a copy of `piece` is better than a jump to it from the current one.
     fn should_duplicate(&self, piece: Piece, epilogue_length: u32) -> bool {
         let PieceData { block, start, end, next: None, frame, .. } = self.placement.pieces[piece] else { return false };
+        let steps = (end.instructions - start.instructions) + (end.moves - start.moves);
+        let frequency = self.placement.pieces[self.piece].frequency;
         let is_gain = match self.function.blocks[block].exit {
             // Each copy is predicted on its own.
             Exit::Indirect => true,
+            Exit::Branch => {
+                steps <= MAX_COPIED_TEST && frequency >= HOT_JUMP && self.function.tight_loops[block].is_some()
+            }
             Exit::Leave => {
-                let steps = (end.instructions - start.instructions) + (end.moves - start.moves);
                 let length = steps + if frame == FrameState::Absent { 0 } else { epilogue_length };
-                self.placement.pieces[self.piece].frequency > (length - 1) as f32 * SIZE_WEIGHT
+                frequency > (length - 1) as f32 * SIZE_WEIGHT
             }
             _ => false,
         };
@@ -266,9 +278,10 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<DebugI
     let (module_info, global) = (emitter.module_info, emitter.global);
     let (data, function) = (&module_info.context.globals[global], module_info.context.function(global));
     let attributes = module_info.context.function_attributes(function.attributes);
-    let is_small = attributes.has(AttributeKind::OptSize);
-    let is_packed = is_small || attributes.has(AttributeKind::Cold);
-    let least_align = if is_packed { E::INSTRUCTION_ALIGN } else { E::CODE_ALIGN };
+    let is_packed = attributes.has(AttributeKind::OptSize) || attributes.has(AttributeKind::Cold);
+    // With the strictest alignment at its start, a function has the same padding wherever it lies.
+    let fast_align = if emitter.placement.has_short_loop() { E::FETCH_ALIGN } else { E::CODE_ALIGN };
+    let least_align = if is_packed { E::INSTRUCTION_ALIGN } else { fast_align };
     emitter.unit.align(data.align.map_or(1, ir::Align::bytes).max(least_align));
     if let Some(prefix) = function.prefix {
         module_info.write_constant(prefix, emitter.unit)?;
@@ -291,7 +304,7 @@ pub fn run<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E) -> Result<Option<DebugI
         module_info.write_constant(prologue, emitter.unit)?;
     }
     emitter.prologue();
-    emit_blocks(emitter, is_small, &mut recorder)?;
+    emit_blocks(emitter, is_packed, &mut recorder)?;
     emitter.finish_code();
     emitter.unit.bind(end);
     if has_frame_information {
@@ -336,15 +349,15 @@ fn warn_of_large_frame(context: &ir::Context, function: Global, frame: &Frame) {
 
 fn emit_blocks<'a, 'u: 'a, E: Emit<'a, 'u>>(
     emitter: &mut E,
-    is_small: bool,
+    is_packed: bool,
     recorder: &mut Option<Recorder>,
 ) -> Result<()> {
     for index in 0..emitter.placement.order.len() {
         let piece = emitter.placement.order[index];
-        let PieceData { block, is_aligned, .. } = emitter.placement.pieces[piece];
+        let PieceData { block, alignment, .. } = emitter.placement.pieces[piece];
         emitter.next = emitter.placement.order.get(index + 1).copied();
-        if is_aligned && !is_small && !E::FAVOURS_SIZE {
-            emitter.unit.align(E::CODE_ALIGN);
+        if alignment != Alignment::None && !is_packed && !E::FAVOURS_SIZE {
+            align_loop(emitter, alignment);
         }
         let label = emitter.piece_label(piece);
         emitter.unit.bind(label);
@@ -365,6 +378,17 @@ fn emit_blocks<'a, 'u: 'a, E: Emit<'a, 'u>>(
         }
     }
     Ok(())
+}
+
+fn align_loop<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E, alignment: Alignment) {
+    emitter.unit.align(E::CODE_ALIGN);
+    if let Alignment::ShortLoop(steps) = alignment
+        && let bytes = steps * BYTES_PER_STEP
+        && E::CODE_ALIGN < E::FETCH_ALIGN.min(bytes.into())
+    {
+        // If more than that is left of the line, the loop fits.
+        emitter.unit.align_with(E::FETCH_ALIGN, None, Some(bytes.min(E::FETCH_ALIGN as u32) - 1));
+    }
 }
 
 /// Emits a piece, but for any jump to the next.

@@ -2,8 +2,10 @@
 //!
 //! By then it is known which split edges got no moves, and jumps are threaded through those empty blocks. For a target
 //! that can describe its [machine ops](MachineOps), [`wrapping`] finds the blocks that need no frame, and [`tails`]
-//! merges blocks that end alike. That cuts the blocks into *pieces*, which [`order`] lines up.
+//! merges blocks that end alike. That cuts the blocks into *pieces*, which [`order`] lines up. Last,
+//! [`alignment`] marks the tops of loops.
 
+mod alignment;
 mod order;
 mod steps;
 mod tails;
@@ -57,7 +59,15 @@ pub(crate) struct PieceData {
     pub frame: FrameState,
     /// Whether it stands for the code of other blocks too.
     pub is_shared: bool,
-    pub is_aligned: bool,
+    pub alignment: Alignment,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Alignment {
+    None,
+    Loop,
+    /// The top of a loop of so few steps that its speed depends on how many lines of code are fetched for it.
+    ShortLoop(u32),
 }
 
 pub struct Placement {
@@ -70,6 +80,10 @@ pub struct Placement {
 }
 
 impl Placement {
+    pub(crate) fn has_short_loop(&self) -> bool {
+        self.pieces.values().iter().any(|piece| matches!(piece.alignment, Alignment::ShortLoop(_)))
+    }
+
     /// Keeps each block whole, and the prologue at the entry.
     pub fn new(function: &Function, allocation: &Allocation, optimise: bool) -> Self {
         let code = Code::new(function, allocation);
@@ -106,7 +120,8 @@ impl Placement {
         placement.ambiguous = tails.ambiguous;
         placement.order = placement.pieces.ids().collect();
         if optimise && placement.order.len() > 2 {
-            order::run(&mut placement, code.function);
+            let edges = order::run(&mut placement, code.function);
+            alignment::run(&mut placement, code.function, &edges);
         }
         placement
     }
@@ -176,7 +191,7 @@ impl Placement {
 
 fn whole(code: &Code, block: Block, frame: FrameState) -> PieceData {
     let (start, end, frequency) = (code.start(block), code.end(block), code.function.blocks[block].frequency);
-    PieceData { block, start, end, next: None, frequency, frame, is_shared: false, is_aligned: false }
+    PieceData { block, start, end, next: None, frequency, frame, is_shared: false, alignment: Alignment::None }
 }
 
 /// Whether a block is short and makes no call. Inline assembly, which may define labels, counts as one.

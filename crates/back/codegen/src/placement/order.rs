@@ -10,22 +10,21 @@ use crate::machine::{Exit, Function, SIZE_WEIGHT};
 
 /// Below this frequency a chain goes to the end of the function.
 const COLD: f32 = 1.0 / 256.0;
-/// From this frequency on, a piece that is mostly reached by jumping back is aligned.
-const HOT: f32 = 4.0;
 
-struct Edge {
-    from: Piece,
-    to: Piece,
-    frequency: f32,
+pub(super) struct Edge {
+    pub from: Piece,
+    pub to: Piece,
+    pub frequency: f32,
     /// What falling through saves.
     gain: f32,
 }
 
-pub(super) fn run(placement: &mut Placement, function: &Function) {
+/// Returns the edges that could have fallen through.
+pub(super) fn run(placement: &mut Placement, function: &Function) -> Vec<Edge> {
     let mut edges = edges(placement, function);
     edges.sort_by(|left, right| right.gain.total_cmp(&left.gain));
     placement.order = chain(placement, function, &edges);
-    align_loops(placement, &edges);
+    edges
 }
 
 /// The edges that could fall through.
@@ -76,13 +75,4 @@ fn chain(placement: &Placement, function: &Function, edges: &[Edge]) -> Vec<Piec
     // The entry stays first.
     heads[1..].sort_by_cached_key(|&head| chain(head).all(is_cold));
     heads.into_iter().flat_map(chain).collect()
-}
-
-fn align_loops(placement: &mut Placement, edges: &[Edge]) {
-    let mut positions = Table::<Piece, usize>::filled(0, placement.pieces.len());
-    placement.order.iter().enumerate().for_each(|(position, &piece)| positions[piece] = position);
-    for edge in edges.iter().filter(|edge| positions[edge.to] <= positions[edge.from]) {
-        let target = &mut placement.pieces[edge.to];
-        target.is_aligned |= edge.frequency >= HOT.max(target.frequency * 0.6);
-    }
 }

@@ -2,12 +2,15 @@
 
 mod conditions;
 mod constants;
+mod counters;
 mod declarations;
 mod edges;
 mod indirect;
 mod misaligned;
 mod protector;
+mod remainders;
 mod returns;
+mod selects;
 mod stores;
 mod switches;
 
@@ -16,9 +19,12 @@ use bezoar_ir::{Attributes, Body, Context, Op};
 use crate::split_edges::SplitEdges;
 
 pub use self::constants::share_constants;
+pub use self::counters::sink_counter_steps;
 pub use self::edges::share_edges;
 pub use self::indirect::merge_indirect_branches;
 pub(crate) use self::protector::protected_kind;
+pub use self::remainders::share_divisions;
+pub use self::selects::branch_on_loaded_conditions;
 pub use self::stores::merge_stores;
 
 /// What a machine may lack.

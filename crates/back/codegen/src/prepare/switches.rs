@@ -10,8 +10,8 @@ use crate::split_edges::SplitEdges;
 
 /// A jump table has to replace at least this many comparisons.
 const MIN_TABLE_RANGES: usize = 4;
-/// Likewise for a bit test.
-const MIN_BIT_TEST_RANGES: usize = 3;
+/// A bit test has to replace at least this many values.
+const MIN_BIT_TEST_VALUES: u64 = 3;
 /// A jump table may have this many entries for each range of cases in it.
 const MAX_TABLE_ENTRIES_PER_RANGE: u64 = 10;
 /// How many ranges are tested one after the other, and not by binary search.
@@ -83,7 +83,9 @@ fn clusters(mut rest: &[Range], word_bits: u64, has_tables: bool) -> Vec<Cluster
     while !rest.is_empty() {
         let table = if has_tables { table_length(rest) } else { 1 };
         let bits = bit_test_length(rest, word_bits);
-        let (length, method) = if bits >= table.max(MIN_BIT_TEST_RANGES) {
+        let values: u64 = rest[..bits].iter().map(|range| range.high.abs_diff(range.low) + 1).sum();
+        let is_one_test = bits == 2 && rest[0].target == rest[1].target && values >= MIN_BIT_TEST_VALUES;
+        let (length, method) = if bits >= table && (bits as u64 >= MIN_BIT_TEST_VALUES || is_one_test) {
             (bits, Method::TestBits)
         } else if table >= MIN_TABLE_RANGES {
             (table, Method::Table)
@@ -185,7 +187,11 @@ impl Search<'_> {
             return;
         }
         // A few more entries save the subtraction, unless they would hide an earlier or later cluster.
-        if (1..=4).contains(&first) && last < 32 && otherwise.is_none_or(|otherwise| otherwise == self.default) {
+        let has_room = match cluster.method {
+            Method::Table => first <= 4 && last < 32,
+            _ => self.word.int_width().is_some_and(|bits| last < bits.into()),
+        };
+        if first > 0 && has_room && otherwise.is_none_or(|otherwise| otherwise == self.default) {
             first = 0;
         }
         let index = self.index(first);

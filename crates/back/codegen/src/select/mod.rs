@@ -245,6 +245,17 @@ impl<P> Selection<'_, P> {
     }
 
     #[inline]
+    pub fn is_in_tight_loop(&self) -> bool {
+        self.function.tight_loops[self.block].is_some()
+    }
+
+    /// Whether the current instruction gives `phi` its value for the next iteration of a loop.
+    #[inline]
+    pub fn is_carried(&self, phi: Inst) -> bool {
+        matches!(*self.body.operands(phi), [first, _, second, _] if [first, second].map(Value::as_inst).contains(&self.current))
+    }
+
+    #[inline]
     pub fn slot(&self, inst: Inst) -> Option<Slot> {
         self.facts[inst].slot
     }

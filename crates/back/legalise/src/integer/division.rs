@@ -134,6 +134,7 @@ fn signed_quotient<'e>(dividend: Term<'e>, divisor: &Int) -> Term<'e> {
     let (width, magnitude) = (divisor.width(), divisor.abs());
     let quotient = match magnitude.trailing_zeros() {
         0 if magnitude.is_power_of_two() => dividend,
+        1 if magnitude.is_power_of_two() => (dividend + (dividend >> (width - 1))).ashr(1),
         twos if magnitude.is_power_of_two() => (dividend + (dividend.sign() >> (width - twos))).ashr(twos),
         _ => {
             let (multiplier, shift) = reciprocal(&magnitude, width - 1);

@@ -104,6 +104,7 @@ impl<'a, 'u: 'a> Emit<'a, 'u> for Emitter<'a, 'u> {
 
     const CODE_ALIGN: u64 = 16;
     const INSTRUCTION_ALIGN: u64 = 1;
+    const FETCH_ALIGN: u64 = 64;
 
     fn before_entry(&mut self) {
         self.patchable_prefix();

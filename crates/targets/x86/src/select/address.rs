@@ -84,7 +84,7 @@ impl Selector<'_> {
             [] => self.is_only_an_address(inst) || self.is_cheap_offset(inst) || is_in_frame(),
             _ if !self.is_only_an_address(inst) || self.is_hoisted(inst) => false,
             [(index, 1 | 2 | 4 | 8)] if above.terms.is_empty() && self.size(index) == Qword => {
-                is_sole_use || self.body.operands(inst)[0].as_constant().is_none()
+                is_sole_use || self.body.operands(inst)[0].as_constant().is_none() || self.keeps_constants()
             }
             _ => is_sole_use && self.is_local(inst),
         }
@@ -116,6 +116,12 @@ impl Selector<'_> {
 
     /// A register and a scale whose product is `index * stride`.
     fn scaled(&mut self, index: Value, stride: u64) -> (Virtual, u8) {
+        if stride > 8
+            && stride.is_power_of_two()
+            && let Some(field) = self.shifted_field(index, stride.ilog2())
+        {
+            return (field, 1);
+        }
         let index =
             if self.size(index) == Qword { self.register(index) } else { self.sign_extended(index, Qword, false) };
         match stride {
@@ -126,6 +132,25 @@ impl Selector<'_> {
             }
             _ => (self.times(index, stride as i64, Qword), 1),
         }
+    }
+
+    /// `index << shift`, if `index` is a field of a 32-bit word that a shorter shift can leave in that place.
+    fn shifted_field(&mut self, index: Value, shift: u32) -> Option<Virtual> {
+        let (extension, Op::Cast(CastOp::ZExt)) = self.exclusive(index)? else { return None };
+        let with_constant = |value, wanted| {
+            let (inst, _) = self.exclusive(value).filter(|&(_, op)| op == Op::Binary(wanted))?;
+            let [inner, constant] = self.body.first_operands(inst);
+            Some((inner, self.bits(constant)? as u32))
+        };
+        let field = self.body.operands(extension)[0];
+        let (shifted, mask) = with_constant(field, BinaryOp::And).unwrap_or((field, u32::MAX));
+        let (word, position) = with_constant(shifted, BinaryOp::LShr)?;
+        if self.size(index) != Qword || self.size(word) != Dword || !(shift + 1..32).contains(&position) {
+            return None;
+        }
+        let word = self.register(word);
+        let placed = self.combine(Mnemonic::Shr, Dword, word, Immediate((position - shift).into()));
+        Some(self.combine(Mnemonic::And, Dword, placed, Immediate(((mask << shift) as i32).into())))
     }
 
     fn indexed(&mut self, address: Address, index: Virtual, scale: u8) -> Address {

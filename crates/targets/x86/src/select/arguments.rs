@@ -257,6 +257,7 @@ impl Selector<'_> {
         let preference = |value: Value| match self.definition(value) {
             None if value.as_constant().is_some() => 0,
             _ if self.foldable_load(self.unwrapped(value)).is_some() => 1,
+            Some((inst, Op::Phi)) if self.is_carried(inst) => 5,
             Some((inst, Op::Phi)) if self.has_one_use(inst) => 4,
             Some((inst, _)) if self.has_one_use(inst) && self.is_local(inst) => 3,
             _ => 2,

@@ -47,6 +47,19 @@ impl Selector<'_> {
             {
                 result
             }
+            (BinaryOp::Add | BinaryOp::Sub, None)
+                if self.optimise
+                    && let Some(result) = self.add_carry(op, left, right, size) =>
+            {
+                result
+            }
+            (BinaryOp::Add, None)
+                if self.optimise
+                    && let Some(result) = self.add_carry(op, right, left, size) =>
+            {
+                result
+            }
+            (BinaryOp::LShr, Some(amount)) if let Some(result) = self.shift_upper_half(left, amount) => result,
             _ if op.is_division() => self.divide(op, left, right),
             _ if op.is_shift() => self.shift(op, left, right),
             _ if self.is_addition(inst) && self.foldable_load(right).is_none() => self.add(left, right, size),
@@ -168,6 +181,20 @@ impl Selector<'_> {
                 self.combine(mnemonic, size, value, count)
             }
         }
+    }
+
+    /// One shift for two, if `value` is the upper half of a quadword, as in a division by a constant.
+    fn shift_upper_half(&mut self, value: Value, amount: i64) -> Option<Virtual> {
+        let (narrowing, Op::Cast(CastOp::Trunc)) = self.exclusive(value)? else { return None };
+        let (first, Op::Binary(BinaryOp::LShr)) = self.exclusive(self.body.operands(narrowing)[0])? else {
+            return None;
+        };
+        let [whole, half] = self.body.first_operands(first);
+        if (self.size(value), self.size(whole), self.bits(half)) != (Dword, Qword, Some(32)) {
+            return None;
+        }
+        let whole = self.register(whole);
+        Some(self.combine(Mnemonic::Shr, Qword, whole, Immediate(32 + (amount & 31))))
     }
 
     /// The count of an instruction that takes it modulo the bits of `size`.

@@ -19,6 +19,16 @@ impl Selector<'_> {
             CastOp::FpExt | CastOp::FpTrunc | CastOp::FpToSi | CastOp::SiToFp | CastOp::FpToUi | CastOp::UiToFp => {
                 self.float_cast(op, value, ty)
             }
+            CastOp::ZExt | CastOp::SExt
+                if from == Type::I1
+                    && let Some(bit) = self.truth_as_number(value) =>
+            {
+                if op == CastOp::SExt {
+                    self.change(Mnemonic::Neg, widened(size_of(ty)), bit)
+                } else {
+                    bit
+                }
+            }
             CastOp::SExt => self.sign_extended(value, widened(size_of(ty)), true),
             CastOp::ZExt if size_of(ty) == Byte => self.register(value),
             CastOp::ZExt | CastOp::IntToPtr if size_of(from) != Qword => self.zero_extended(value, true),

@@ -42,7 +42,7 @@ impl Selector<'_> {
         }
     }
 
-    fn compare_integers(
+    pub(super) fn compare_integers(
         &mut self,
         mut predicate: IntPredicate,
         mut left: Value,
@@ -174,6 +174,9 @@ impl Selector<'_> {
         let [condition, if_true, if_false] = self.body.first_operands(select);
         if let Some(min_max) = self.float_min_max(condition, if_true, if_false) {
             return min_max;
+        }
+        if let Some(blended) = self.select_by_mask(condition, if_true, if_false) {
+            return blended;
         }
         if self.type_of(if_true) == Type::I1
             && let Some(logical) = self.logical(condition, if_true, if_false)

@@ -64,9 +64,13 @@ impl Selector<'_> {
         self.produce(mnemonic, Class::Float, size, Memory(literal, size))
     }
 
-    /// Aligned memory that holds `size` bytes of `bits`, which repeat after 16.
-    pub(super) fn literal(&mut self, bits: u128, size: Size) -> Address {
-        self.literal_bytes(&repeated(bits, size))
+    /// An operand of `size` bytes of `bits`, which repeat after 16.
+    pub(super) fn vector_operand(&mut self, bits: u128, size: Size) -> Argument {
+        if self.keeps_constants() {
+            Anywhere(self.vector_number(bits, size), size)
+        } else {
+            Memory(self.literal_bytes(&repeated(bits, size)), size)
+        }
     }
 
     pub(super) fn literal_bytes(&mut self, bytes: &[u8]) -> Address {
@@ -78,9 +82,10 @@ impl Selector<'_> {
         Base::Literal(*number).into()
     }
 
-    /// A literal for a constant that belongs in a vector register, unless it is quicker to make.
+    /// A literal for a constant that belongs in a vector register, unless it is quicker to make or to keep.
     pub(super) fn float_literal(&mut self, constant: Constant, size: Size) -> Option<Address> {
-        if Class::of(self.context.constant_type(constant)) != Class::Float || size.bytes() < 4 {
+        if Class::of(self.context.constant_type(constant)) != Class::Float || size.bytes() < 4 || self.keeps_constants()
+        {
             return None;
         }
         let mut bytes = self.constant_bytes(constant).filter(|bytes| bytes.iter().any(|&byte| byte != 0))?;

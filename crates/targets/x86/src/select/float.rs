@@ -36,9 +36,9 @@ impl Selector<'_> {
     }
 
     fn with_sign_mask(&mut self, mnemonic: Mnemonic, value: Value, mask: fn(u128) -> u128) -> Virtual {
-        let mask = self.literal(mask(1 << (8 * self.size(value).bytes() - 1)), Xmmword);
+        let mask = self.vector_operand(mask(1 << (8 * self.size(value).bytes() - 1)), Xmmword);
         let value = self.register(value);
-        self.combine(mnemonic, Xmmword, value, Memory(mask, Xmmword))
+        self.combine(mnemonic, Xmmword, value, mask)
     }
 
     pub(super) fn square_root(&mut self, value: Value) -> Virtual {

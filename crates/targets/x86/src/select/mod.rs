@@ -20,6 +20,7 @@ mod control;
 mod float;
 mod fused;
 mod intrinsic;
+mod invariants;
 mod linkage;
 mod manipulation;
 mod memory;
@@ -29,6 +30,7 @@ mod stack_map;
 mod symbol;
 mod target_intrinsic;
 mod trampoline;
+mod truth;
 mod variadic;
 mod vector;
 mod vex;
@@ -36,14 +38,16 @@ mod x87;
 
 use std::ops::{Deref, DerefMut};
 
-use bezoar_codegen::ModuleInfo;
 use bezoar_codegen::call::{CallState, after_call, lower_entry, lower_return};
 use bezoar_codegen::frame::Slot;
 use bezoar_codegen::inline_asm::assembly;
 use bezoar_codegen::machine::Virtual;
 use bezoar_codegen::registers::RegisterSet;
 use bezoar_codegen::select::{Select, Selection, wants_frame_pointer};
-use bezoar_ir::{Align, Attributes, Body, CastOp, Constant, Error, Flags, Global, Inst, Op, Result, Type};
+use bezoar_codegen::{ModuleInfo, hoist};
+use bezoar_ir::{
+    Align, AttributeKind, Attributes, Body, CastOp, Constant, Error, Flags, Global, Inst, Op, Result, Type,
+};
 use bezoar_legalise::Legalised;
 use rustc_hash::FxHashMap;
 
@@ -76,6 +80,8 @@ struct Selector<'a> {
     carry_restores: Vec<u32>,
     /// How many of the postponed arguments belong to calls that have been selected.
     claimed_arguments: usize,
+    /// Whether invariant instructions will be moved out of tight loops.
+    hoists: bool,
 }
 
 pub fn run(
@@ -120,6 +126,7 @@ pub fn run(
         stack_at_call: None,
         carry_restores: Vec::new(),
         claimed_arguments: 0,
+        hoists: !attributes.has(AttributeKind::OptSize) && !attributes.has(AttributeKind::StrictFp),
     };
     if stack.is_forced {
         selector.note_call(Align::ONE);
@@ -131,9 +138,12 @@ pub fn run(
     if features.contains(Features::AVX) {
         selector.clobber_wide_registers();
     }
-    let Selector { mut selection, mut needs, scratch, carry_restores, .. } = selector;
+    let Selector { mut selection, mut needs, scratch, carry_restores, hoists, .. } = selector;
     if !carry_restores.is_empty() {
         target_intrinsic::keep_in_flags(&mut selection.function, &mut selection.ops, &carry_restores);
+    }
+    if hoists {
+        hoist::run(&mut selection.function, |op, result| invariants::movable(&selection.ops[op], result));
     }
     needs.uses_x87 = scratch.is_some();
     needs.has_fixed_size = !needs.moves_stack;

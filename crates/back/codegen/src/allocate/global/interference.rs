@@ -43,6 +43,10 @@ impl Interference {
         interference
     }
 
+    pub fn in_block(&self, block: Block) -> RegisterSet {
+        self.somewhere[block]
+    }
+
     #[inline]
     pub fn during(&self, segment: &SegmentData) -> RegisterSet {
         if segment.is_live_through() || self.somewhere[segment.block].is_empty() {

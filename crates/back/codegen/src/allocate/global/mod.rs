@@ -9,6 +9,7 @@
 //! 1. [`liveness`] computes each value's live range, as a segment in each block where it is live.
 //! 2. [`coalesce`] merges copy-related live ranges that do not interfere into *bundles*. A bundle has one spill slot.
 //! 3. [`assign`] gives each bundle a register in the blocks where that pays, using [`interference`].
+//!    Then [`fast_paths`] takes the callee-saved registers out of the early exits.
 //! 4. [`rewrite`] gives each operand its location, and inserts reloads, candidate spills and [`parallel_move`]s.
 //! 5. [`spill`] keeps the cheapest of the candidate spills, and allocates the spill slots. In between, [`dead_moves`]
 //!    removes the moves whose results are never read.
@@ -17,6 +18,7 @@ mod assign;
 mod coalesce;
 mod dead_moves;
 mod draft;
+mod fast_paths;
 mod interference;
 mod liveness;
 mod parallel_move;
@@ -39,8 +41,10 @@ pub(super) fn run(
     frame: &mut Frame,
 ) -> Result<Allocation> {
     let bundles = Bundles::new(function, &liveness);
-    let assignment = assign::run(function, file, &mut liveness, &bundles);
-    let mut draft = rewrite::run(function, file, &liveness, &bundles, assignment)?;
+    let mut assignment = assign::run(function, file, &mut liveness, &bundles);
+    let is_fast = fast_paths::find(function);
+    fast_paths::avoid_saved_registers(function, file, &is_fast, &mut liveness, &mut assignment);
+    let mut draft = rewrite::run(function, file, &liveness, &bundles, assignment, is_fast)?;
     spill::keep_cheapest_spills(&mut draft, &bundles);
     dead_moves::remove(&mut draft, function);
     let slots = spill::allocate_slots(&draft, function, &liveness, &bundles, file, frame);

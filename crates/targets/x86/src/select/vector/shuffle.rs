@@ -218,7 +218,7 @@ impl Selector<'_> {
             || progress.steps.iter().flat_map(|step| &step.inputs).filter(|&own| own == input).count() == 1;
         let address = match *input {
             _ if !step.may_read_memory() => return Read(self.input(progress, input, size), size),
-            Plan::Constant(ref bytes) => Some(self.literal_bytes(bytes)),
+            Plan::Constant(ref bytes) if !self.keeps_constants() => Some(self.literal_bytes(bytes)),
             Plan::Source(index)
                 if let Source::Value(value) = progress.sources[index]
                     && is_only_use() =>

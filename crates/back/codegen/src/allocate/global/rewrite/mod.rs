@@ -21,9 +21,6 @@ use super::parallel_move::{self, ParallelMove, Transfer};
 use crate::machine::{Block, Exit, Function, Span, Virtual};
 use crate::registers::{Physical, RegisterFile, RegisterSet};
 
-/// A path that runs less often than this is not worth keeping free of a frame.
-const MIN_FAST_PATH_FREQUENCY: f32 = 0.1;
-
 #[derive(Clone, Copy)]
 struct ValueState {
     /// Its segment in the current block, if it is live there.
@@ -66,6 +63,7 @@ pub fn run(
     liveness: &Liveness,
     bundles: &Bundles,
     assignment: Assignment,
+    is_on_fast_path: Table<Block, bool>,
 ) -> Result<Draft> {
     let mut rewriter = Rewriter {
         function,
@@ -82,7 +80,7 @@ pub fn run(
         dirty_at_join: Table::filled(RegisterSet::EMPTY, function.blocks.len()),
         exits: Table::filled(ExitState::default(), function.blocks.len()),
         exit_contents: Vec::new(),
-        is_on_fast_path: fast_paths(function),
+        is_on_fast_path,
     };
     for (block, data) in function.blocks.iter() {
         rewriter.enter_block(block);
@@ -99,22 +97,6 @@ pub fn run(
     }
     rewriter.draft.sort_moves();
     Ok(rewriter.draft)
-}
-
-/// The blocks that lie on a likely path from the entry to an exit without a call or a loop. Such a path may need no frame.
-fn fast_paths(function: &Function) -> Table<Block, bool> {
-    let mut is_fast = Table::filled(false, function.blocks.len());
-    for (block, data) in function.blocks.iter() {
-        let calls = || function.instructions[data.instructions.range()].iter().any(|it| !it.clobbers.is_empty());
-        let sources = &function.predecessors[block];
-        let is_reached = sources.is_empty() || sources.iter().any(|&from| is_fast[from]);
-        let is_loop = sources.iter().any(|&from| from >= block);
-        is_fast[block] = is_reached && !is_loop && data.frequency >= MIN_FAST_PATH_FREQUENCY && !calls();
-    }
-    for (block, data) in function.blocks.iter().rev() {
-        is_fast[block] &= data.exit == Exit::Leave || function.successors[block].iter().any(|&next| is_fast[next]);
-    }
-    is_fast
 }
 
 impl Rewriter<'_> {
