@@ -6,6 +6,7 @@ use bezoar_ir::{AttributeKind, Body, Context, Error, Function, Global, Module};
 use bezoar_target::{CostModel, Target};
 use rustc_hash::FxHashSet;
 
+use crate::analysis::evolution::ScalarEvolution;
 use crate::analysis::{Analyses, Analysis, FunctionRef};
 use crate::call_graph::Callees;
 use crate::remarks::Remarks;
@@ -105,6 +106,11 @@ impl<'a> PassContext<'a> {
     /// must first call [`Analyses::invalidate`] or [`Analyses::clear`].
     pub fn analysis<A: Analysis>(&self) -> Rc<A> {
         self.analyses.get(self.body)
+    }
+
+    /// A new scalar evolution for the body as it is now.
+    pub fn scalar_evolution(&self) -> ScalarEvolution<'a> {
+        ScalarEvolution::new(self.context, self.global, self.body, &self.analyses)
     }
 
     /// Whether the function has this attribute.

@@ -5,12 +5,14 @@
 
 pub mod alias;
 mod cache;
+mod conditions;
 mod constant_memory;
 mod control_flow;
 mod cycles;
 mod defined;
 mod dereferenceable;
 pub mod effects;
+pub mod evolution;
 mod function;
 pub mod known_bits;
 mod loop_hints;
@@ -21,6 +23,7 @@ mod temperature;
 mod uses;
 
 pub use cache::*;
+pub use conditions::*;
 pub use constant_memory::*;
 pub use control_flow::*;
 pub use cycles::*;

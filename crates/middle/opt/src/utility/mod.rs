@@ -7,6 +7,7 @@ pub mod debug;
 pub mod demote;
 pub mod duplicate;
 pub mod edges;
+pub mod expander;
 pub mod globals;
 pub mod joins;
 pub mod loop_copy;

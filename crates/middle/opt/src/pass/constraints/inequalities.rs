@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::known_bits::low_mask;
-use crate::analysis::{Cfg, Dominators, FunctionRef};
+use crate::analysis::{Cfg, Dominators, FunctionRef, logical_parts};
 use crate::utility::edges;
 
 /// How deeply a condition, or one side of it, is taken apart.
@@ -119,22 +119,6 @@ pub(super) fn on_edge(function: FunctionRef<'_>, from: Block, to: Block) -> Foun
     let mut reader = Reader { function, found: Found::new() };
     reader.edge(from, to);
     reader.found
-}
-
-/// The operands of an `and` or an `or` of conditions, also in the form of a `select`, and whether it is an `and`.
-pub(super) fn logical_parts(body: &Body, inst: Inst) -> Option<(bool, [Value; 2])> {
-    match (body.op(inst), body.operands(inst)) {
-        (Op::Binary(op @ (BinaryOp::And | BinaryOp::Or)), &[first, second]) => {
-            Some((op == BinaryOp::And, [first, second]))
-        }
-        (Op::Select, &[first, second, otherwise]) if otherwise == Constant::FALSE.into() => {
-            Some((true, [first, second]))
-        }
-        (Op::Select, &[first, otherwise, second]) if otherwise == Constant::TRUE.into() => {
-            Some((false, [first, second]))
-        }
-        _ => None,
-    }
 }
 
 /// A value as another plus a constant, and whether the sum cannot wrap.

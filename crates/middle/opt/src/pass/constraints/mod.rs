@@ -11,10 +11,10 @@ mod prover;
 
 use bezoar_ir::*;
 
-use self::inequalities::{Inequalities, logical_parts};
+use self::inequalities::Inequalities;
 use self::prover::Prover;
 use crate::analysis::known_bits::Facts;
-use crate::analysis::{Cfg, Dominators, PreservedAnalyses};
+use crate::analysis::{Cfg, Dominators, PreservedAnalyses, logical_parts};
 use crate::context::PassContext;
 use crate::utility::edges;
 
