@@ -10,6 +10,7 @@ mod constant_memory;
 mod control_flow;
 mod cycles;
 mod defined;
+pub mod dependence;
 mod dereferenceable;
 pub mod effects;
 pub mod evolution;
