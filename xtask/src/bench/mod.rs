@@ -2,6 +2,7 @@
 
 mod bpf;
 mod jobs;
+mod loops;
 mod programs;
 mod rows;
 
@@ -23,13 +24,17 @@ const ENOUGH: Duration = Duration::from_secs(4);
 
 /// The names of the rows and of the programs.
 pub fn names() -> Vec<&'static str> {
-    ROWS.iter().map(|row| row.name).chain(PROGRAMS.iter().map(|program| program.name)).collect()
+    row_names().chain(PROGRAMS.iter().map(|program| program.name)).collect()
 }
 
-/// The items that are named, or else all.
-fn chosen<'a, T>(items: &'a [T], name: fn(&T) -> &str, words: &[String]) -> Vec<&'a T> {
-    let named: Vec<&T> = items.iter().filter(|item| words.iter().any(|word| word == name(item))).collect();
-    if named.is_empty() { items.iter().collect() } else { named }
+fn row_names() -> impl Iterator<Item = &'static str> {
+    ROWS.iter().map(|row| row.name).chain(loops::ROWS.iter().map(|row| row.0))
+}
+
+/// Those of the names that are among the words, or else all.
+fn chosen(names: impl Iterator<Item = &'static str>, words: &[String]) -> Vec<&'static str> {
+    let (named, others): (Vec<_>, Vec<_>) = names.partition(|name| words.iter().any(|word| word == name));
+    if named.is_empty() { others } else { named }
 }
 
 pub fn run(words: &[String]) -> Result<()> {
@@ -37,14 +42,19 @@ pub fn run(words: &[String]) -> Result<()> {
     shell.change_dir(crate::ROOT);
     crate::build_release()?;
     shell.create_dir(programs::FOLDER)?;
-    for row in chosen(ROWS, |row| row.name, words) {
+    let (rows, programs) = (chosen(row_names(), words), chosen(PROGRAMS.iter().map(|program| program.name), words));
+    for row in ROWS.iter().filter(|row| rows.contains(&row.name)) {
         let mut results = Vec::new();
-        for program in chosen(PROGRAMS, |program| program.name, words) {
+        for program in PROGRAMS.iter().filter(|program| programs.contains(&program.name)) {
             if let Some(jobs) = (row.jobs)(&shell, program)? {
-                results.push((program.name, compare(&shell, jobs)?));
+                results.push((program.name.into(), compare(&shell, jobs)?));
             }
         }
         print_row(row.name, &results);
+    }
+    for (name, cpu) in loops::ROWS.iter().filter(|row| rows.contains(&row.0)) {
+        let timed = loops::kernels(&shell, cpu)?.into_iter().map(|(kernel, jobs)| Ok((kernel, compare(&shell, jobs)?)));
+        print_row(name, &timed.collect::<Result<Vec<_>>>()?);
     }
     Ok(())
 }
@@ -71,7 +81,7 @@ fn compare(shell: &Shell, [ours, theirs]: [Job; 2]) -> Result<Comparison> {
     Ok(Comparison { speed: speed(ours), speed_on_one_thread: best.get(2).map(speed), details })
 }
 
-fn print_row(name: &str, results: &[(&str, Comparison)]) {
+fn print_row(name: &str, results: &[(String, Comparison)]) {
     if results.is_empty() {
         return;
     }
@@ -81,9 +91,10 @@ fn print_row(name: &str, results: &[(&str, Comparison)]) {
         Some(speeds) => println!(", {:.2}x on one thread", mean(speeds)),
         None => println!(),
     }
+    let width = results.iter().map(|(label, _)| label.len()).fold(8, usize::max);
     for (program, Comparison { speed, details, .. }) in results {
         let label = if results.len() > 1 { program } else { "" };
-        println!("  {label:8} {speed:6.2}x  {details}");
+        println!("  {label:width$} {speed:6.2}x  {details}");
     }
 }
 
