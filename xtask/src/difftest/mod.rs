@@ -19,7 +19,7 @@ use clap::builder::PossibleValuesParser;
 
 use self::generate::Program;
 use self::targets::{TARGETS, Target};
-use self::trial::{Failure, Tester};
+use self::trial::{Failure, Statistics, Tester};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -32,6 +32,9 @@ pub struct Options {
     /// Try so many seeds, however long it takes
     #[arg(long, conflicts_with = "seconds")]
     count: Option<u64>,
+    /// Generate only loop kernels, and count what the loop passes do to them
+    #[arg(long)]
+    loops: bool,
     /// How many programs are tried at once [default: one for each core]
     #[arg(long)]
     jobs: Option<NonZero<usize>>,
@@ -100,7 +103,7 @@ impl Campaign<'_> {
 
     fn work(&self, targets: &[&Target]) -> Result<()> {
         while let Some(seed) = self.next_seed() {
-            let program = Program::generate(seed);
+            let program = if self.options.loops { Program::generate_loops(seed) } else { Program::generate(seed) };
             for &target in targets.iter().filter(|target| program.dialect <= target.dialect) {
                 let failure = self.tester.test(&program, target)?;
                 let mut tallies = self.tallies.lock().expect("no worker panics");
@@ -138,6 +141,11 @@ impl Campaign<'_> {
                 Some(obstacle) => println!("{}: not run, as {obstacle}", target.name),
                 None => println!("{}: {passed} passed, {failed} failed", target.name),
             }
+        }
+        if self.options.loops {
+            let Statistics { kernels, counters } = self.tester.into_loop_statistics();
+            println!("in {kernels} kernels at -O2:");
+            counters.iter().for_each(|(name, count)| println!("{count:9} {name}"));
         }
         ensure!(tallies.iter().all(|tally| tally.failed == 0), "some programs failed");
         ensure!(tallies.iter().any(|tally| tally.passed > 0), "no program was run");

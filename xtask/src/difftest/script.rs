@@ -15,13 +15,15 @@ pub struct Script {
     folder: TempDir,
     /// As a shell takes them.
     pub commands: Vec<String>,
+    /// What the last command wrote to standard error.
+    pub messages: String,
 }
 
 impl Script {
     pub fn new(inputs: &[(&str, String)]) -> Result<Self> {
         let folder = tempfile::tempdir()?;
         inputs.iter().try_for_each(|(name, text)| fs::write(folder.path().join(name), text))?;
-        Ok(Self { folder, commands: Vec::new() })
+        Ok(Self { folder, commands: Vec::new(), messages: String::new() })
     }
 
     /// What the program prints, if it succeeds. No argument holds a space.
@@ -37,8 +39,8 @@ impl Script {
             child.wait()?;
             bail!("no end after {} seconds", TIME_LIMIT.as_secs());
         };
-        let messages = String::from_utf8_lossy(&fs::read(messages)?).into_owned();
-        let shown: Vec<&str> = messages.lines().take(MAX_MESSAGE_LINES).collect();
+        self.messages = String::from_utf8_lossy(&fs::read(messages)?).into_owned();
+        let shown: Vec<&str> = self.messages.lines().take(MAX_MESSAGE_LINES).collect();
         ensure!(status.success(), "{status}\n{}", shown.join("\n"));
         Ok(String::from_utf8_lossy(&fs::read(printed)?).into_owned())
     }

@@ -92,6 +92,12 @@ impl<'a> Builder<'a> {
         self.blocks[self.current.0].code += &format!("  {}\n", instruction.as_ref());
     }
 
+    /// Adds metadata to the last instruction.
+    pub fn attach(&mut self, attachment: &str) {
+        let code = &mut self.blocks[self.current.0].code;
+        code.insert_str(code.len() - 1, &format!(", {attachment}"));
+    }
+
     /// Emits an instruction whose result is no [`Value`], and returns its name.
     pub fn define(&mut self, instruction: impl AsRef<str>) -> String {
         let name = self.new_name();

@@ -5,6 +5,7 @@
 //! scope is undef, poison or a signalling NaN, and every attribute and piece of metadata is true by construction.
 //!
 //! To add a kind of code, write a statement in the file of its subject and list it in [`statements`].
+//! Some programs consist of the parts that [`loops`] makes instead.
 
 mod atomics;
 mod builder;
@@ -15,6 +16,7 @@ mod exceptions;
 mod floats;
 mod functions;
 mod integers;
+mod loops;
 mod memory;
 mod objects;
 mod part;
@@ -42,6 +44,8 @@ const MEMORY_SIZE: usize = 64;
 pub struct Program {
     pub seed: u64,
     pub dialect: Dialect,
+    /// Whether its parts are loop kernels.
+    pub is_loops: bool,
     /// Each with its number.
     parts: Vec<(usize, String)>,
 }
@@ -73,6 +77,9 @@ fn generate_part(random: &Random, dialect: Dialect, number: usize) -> String {
 
 impl Program {
     pub fn generate(seed: u64) -> Self {
+        if seed % 8 == 6 {
+            return Self::generate_loops(seed);
+        }
         let random = Random::new(seed);
         // Enough parts that starting processes and linking take the lesser share of the time.
         let (dialect, count) = match seed % 4 {
@@ -81,7 +88,17 @@ impl Program {
             _ => (Dialect::Kernel, 64),
         };
         let parts = (0..count).map(|number| (number, generate_part(&random, dialect, number))).collect();
-        Self { seed, dialect, parts }
+        Self { seed, dialect, is_loops: false, parts }
+    }
+
+    pub fn generate_loops(seed: u64) -> Self {
+        let random = Random::new(seed);
+        let part = |number| (number, loops::generate_part(&random, number, &format!("@{PART_PREFIX}{number}")));
+        Self { seed, dialect: Dialect::Portable, is_loops: true, parts: (0..48).map(part).collect() }
+    }
+
+    pub fn part_count(&self) -> usize {
+        self.parts.len()
     }
 
     pub fn halves(&self) -> Option<[Self; 2]> {
@@ -94,6 +111,9 @@ impl Program {
         pieces.extend(self.parts.iter().map(|part| part.1.clone()));
         if target.is_hosted() {
             pieces.extend([self.main(), exceptions::runtime(target.size_type)]);
+        }
+        if self.is_loops {
+            pieces.push(loops::runtime(target.size_type));
         }
         let (cpu, features) = target.processor(self.seed);
         pieces.push(format!(r#"attributes #0 = {{ "target-cpu"="{cpu}" "target-features"="{features}" }}"#));

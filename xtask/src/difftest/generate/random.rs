@@ -10,6 +10,14 @@ impl Random {
         Self(fastrand::Rng::with_seed(seed).into())
     }
 
+    /// Within `choose`, the choices depend on `seed` alone.
+    pub fn replaying<T>(&self, seed: u64, choose: impl FnOnce() -> T) -> T {
+        let own = self.0.replace(fastrand::Rng::with_seed(seed));
+        let chosen = choose();
+        self.0.replace(own);
+        chosen
+    }
+
     pub fn within(&self, range: RangeInclusive<u32>) -> u32 {
         self.0.borrow_mut().u32(range)
     }

@@ -23,7 +23,7 @@ pub struct Region {
     pub scope: Option<u32>,
 }
 
-/// The nodes that [`Region::metadata`] names.
+/// The nodes that [`aliasing_attachments`] names.
 pub fn aliasing_metadata() -> String {
     let mut text = String::from("!0 = !{!\"types\"}\n!1 = !{!\"char\", !0, i64 0}\n!2 = !{!1, !1, i64 0}\n");
     for tag in 0..TAGS {
@@ -56,15 +56,20 @@ impl Region {
 
     /// What may follow a load or a store.
     pub fn metadata(&self, random: &Random) -> String {
-        let mut text = match (self.tag, random.below(4)) {
-            (Some(tag), 0 | 1) => format!(", !tbaa !2{tag}"),
-            (_, 2) => ", !tbaa !2".into(),
-            _ => String::new(),
-        };
-        if let Some(scope) = self.scope {
-            text += random.maybe(&format!(", !alias.scope !4{scope}"));
-            text += random.maybe(&format!(", !noalias !5{scope}"));
-        }
-        text
+        aliasing_attachments(random, self.tag, self.scope)
     }
+}
+
+/// What may follow an access to an object with this type and this scope.
+pub fn aliasing_attachments(random: &Random, tag: Option<u32>, scope: Option<u32>) -> String {
+    let mut text = match (tag, random.below(4)) {
+        (Some(tag), 0 | 1) => format!(", !tbaa !2{tag}"),
+        (_, 2) => ", !tbaa !2".into(),
+        _ => String::new(),
+    };
+    if let Some(scope) = scope {
+        text += random.maybe(&format!(", !alias.scope !4{scope}"));
+        text += random.maybe(&format!(", !noalias !5{scope}"));
+    }
+    text
 }

@@ -1,4 +1,4 @@
-//! The types of the values in scope: scalars and vectors. Pointers are kept apart, as regions.
+//! The types of the values in scope: scalars and vectors. Pointers are never in scope, but a loop may step one.
 
 use std::fmt;
 
@@ -9,6 +9,7 @@ pub enum Lane {
     Integer(u32),
     /// With its keyword.
     Float(u32, &'static str),
+    Pointer,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -25,8 +26,10 @@ const EXOTIC_FLOATS: [Lane; 3] = [Lane::Float(16, "bfloat"), Lane::Float(80, "x8
 
 pub const I1: Type = Type::integer(1);
 pub const I8: Type = Type::integer(8);
+pub const I16: Type = Type::integer(16);
 pub const I32: Type = Type::integer(32);
 pub const I64: Type = Type::integer(64);
+pub const POINTER: Type = Type::scalar(Lane::Pointer);
 
 impl Type {
     pub const fn scalar(lane: Lane) -> Self {
@@ -65,8 +68,10 @@ impl Type {
 
     /// Of one lane.
     pub fn width(self) -> u32 {
-        let (Lane::Integer(width) | Lane::Float(width, _)) = self.lane;
-        width
+        match self.lane {
+            Lane::Integer(width) | Lane::Float(width, _) => width,
+            Lane::Pointer => unreachable!("the width of a pointer depends on the target"),
+        }
     }
 
     pub fn lanes(self) -> u32 {
@@ -110,6 +115,7 @@ impl fmt::Display for Type {
             (Some(length), _) => write!(f, "<{length} x {}>", self.element()),
             (None, Lane::Integer(width)) => write!(f, "i{width}"),
             (None, Lane::Float(_, keyword)) => f.write_str(keyword),
+            (None, Lane::Pointer) => f.write_str("ptr"),
         }
     }
 }
