@@ -3,8 +3,8 @@
 //! Groups with the same stride stay equally far apart, so one subtraction and one comparison show that they are not too
 //! close. That needs no trip count, and lets a loop work in place. Other groups have their whole ranges compared.
 //!
-//! Addresses are only subtracted, and never ordered, so a range may wrap. An expression is poison only if one of the two
-//! addresses is. That access then never runs, and either outcome of the check is right.
+//! Addresses are only subtracted, and never ordered, so a range may wrap. An expression is poison only if one of the
+//! two addresses is. That access then never runs, and either outcome of the check is right.
 
 use std::collections::BTreeMap;
 
@@ -39,8 +39,8 @@ impl Interval {
 /// Each check is filed under its two groups, the lower index first.
 pub struct Checks<'a> {
     groups: &'a [Group],
-    /// What the second group's address minus the first one's must not be. The intervals that lie above zero are filed apart
-    /// from the others, so that merging them does not forbid equal addresses.
+    /// What the second group's address minus the first one's must not be. The intervals that lie above zero are filed
+    /// apart from the others, so that merging them does not forbid equal addresses.
     differences: BTreeMap<([usize; 2], bool), Interval>,
     /// The offsets within each group that are concerned.
     ranges: BTreeMap<[usize; 2], [Interval; 2]>,

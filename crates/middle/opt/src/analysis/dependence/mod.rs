@@ -1,11 +1,12 @@
-//! Dependence analysis for an innermost loop: how many of its iterations may run at once, and under which run-time checks.
+//! Dependence analysis for an innermost loop: how many of its iterations may run at once, and under which run-time
+//! checks.
 //!
-//! Iterations run *in lock step* if each access, in reverse postorder, is done for all of them before the next access is
-//! done for any. The lanes of one store are written in order. That is what a vector loop does, and it swaps two accesses
-//! only where the one that is earlier in the body belongs to a later iteration: a *backward* dependence.
+//! Iterations run *in lock step* if each access, in reverse postorder, is done for all of them before the next access
+//! is done for any. The lanes of one store are written in order. That is what a vector loop does, and it swaps two
+//! accesses only where the one that is earlier in the body belongs to a later iteration: a *backward* dependence.
 //!
-//! Pairs of accesses go through the subscript tests of Goff, Kennedy and Tseng, "Practical Dependence Testing" (1991), on
-//! bytes in place of elements. Where those and alias analysis do not decide, a check before the loop can.
+//! Pairs of accesses go through the subscript tests of Goff, Kennedy and Tseng, "Practical Dependence Testing" (1991),
+//! on bytes in place of elements. Where those and alias analysis do not decide, a check before the loop can.
 //!
 //! Addresses may wrap, and an access may be skipped in some iterations. No answer relies on the contrary.
 
@@ -42,14 +43,14 @@ pub struct Dependences<'a> {
     demands: BTreeMap<Pair, Demand>,
     /// How many iterations may run in lock step, given the checks. It is at least two, and need not be a power of two.
     pub max_width: u32,
-    /// With more lanes in a vector, a load would need parts of two recent stores, which processors cannot forward. This is
-    /// a matter of cost alone. It is a power of two, and may be one.
+    /// With more lanes in a vector, a load would need parts of two recent stores, which processors cannot forward. This
+    /// is a matter of cost alone. It is a power of two, and may be one.
     pub stall_free_lanes: u32,
 }
 
 impl<'a> Dependences<'a> {
-    /// The caller answers for each `exempt` pair itself, as when a load and a store of one address become a reduction. Each
-    /// of the two is still held against all others.
+    /// The caller answers for each `exempt` pair itself, as when a load and a store of one address become a reduction.
+    /// Each of the two is still held against all others.
     pub fn of(
         evolution: &ScalarEvolution<'_>,
         aliases: &AliasAnalysis,
@@ -107,9 +108,9 @@ impl<'a> Dependences<'a> {
         Ok(())
     }
 
-    /// Whether two accesses may be done in either order, within `width` iterations that follow each other. That says more
-    /// than that they may run in lock step. If one has an invariant address, the answer for [`MAX_WIDTH`] holds for the whole
-    /// loop.
+    /// Whether two accesses may be done in either order, within `width` iterations that follow each other. That says
+    /// more than that they may run in lock step. If one has an invariant address, the answer for [`MAX_WIDTH`] holds
+    /// for the whole loop.
     pub fn are_independent(&self, first: Inst, second: Inst, width: u32) -> bool {
         let pair = self.pair(first, second);
         match self.relations.get(&pair) {
@@ -141,9 +142,9 @@ impl<'a> Dependences<'a> {
         Checks::new(self.accesses, &self.demands, MAX_WIDTH).comparison_count()
     }
 
-    /// What has to hold before the loop, beside the assumptions that [`LoopAccesses::of`] made, for `width` iterations to run
-    /// in lock step. No iteration after `last_iteration`, counted from zero, may run so. That is an unsigned invariant of any
-    /// type, and may be far too large. `None` if the checks are known to fail.
+    /// What has to hold before the loop, beside the assumptions that [`LoopAccesses::of`] made, for `width` iterations
+    /// to run in lock step. No iteration after `last_iteration`, counted from zero, may run so. That is an unsigned
+    /// invariant of any type, and may be far too large. `None` if the checks are known to fail.
     pub fn conditions(
         &self,
         evolution: &ScalarEvolution<'_>,

@@ -63,8 +63,8 @@ pub fn relations(
     relations
 }
 
-/// The ZIV and strong SIV tests. In any one iteration, the later access starts `gap` bytes after the earlier. Returns the
-/// distances, of at most `reach` iterations either way, at which they overlap.
+/// The ZIV and strong SIV tests. In any one iteration, the later access starts `gap` bytes after the earlier. Returns
+/// the distances, of at most `reach` iterations either way, at which they overlap.
 fn distances(stride: i64, gap: i64, [earlier_size, later_size]: [u32; 2], reach: i64) -> Option<RangeInclusive<i64>> {
     // They overlap if the earlier one has moved by this many bytes.
     let (low, high) = (gap - i64::from(earlier_size) + 1, gap + i64::from(later_size) - 1);
