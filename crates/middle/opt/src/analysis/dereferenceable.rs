@@ -29,7 +29,8 @@ pub fn dereferenceable_bytes(function: FunctionRef<'_>, object: Value) -> Option
     }
 }
 
-pub fn is_safe_to_load(function: FunctionRef<'_>, pointer: Value, ty: Type, align: Align) -> bool {
+/// Whether a load of this type does no harm where the program has none, provided that the memory is there.
+pub fn may_speculate_loads(function: FunctionRef<'_>, ty: Type) -> bool {
     // A sanitiser would report the load, though the program never asked for it.
     let sanitisers = [AttributeKind::SanitizeAddress, AttributeKind::SanitizeHwAddress, AttributeKind::SanitizeThread];
     if sanitisers.into_iter().any(|kind| function.attributes().has(kind)) {
@@ -37,14 +38,15 @@ pub fn is_safe_to_load(function: FunctionRef<'_>, pointer: Value, ty: Type, alig
     }
     // The bytes may be no pointer, and a collector would follow them all the same.
     let space = function.context.lane_type(ty).address_space();
-    if space.is_some_and(|space| function.context.data_layout().non_integral_address_spaces.contains(&space)) {
-        return false;
-    }
+    space.is_none_or(|space| !function.context.data_layout().non_integral_address_spaces.contains(&space))
+}
+
+pub fn is_safe_to_load(function: FunctionRef<'_>, pointer: Value, ty: Type, align: Align) -> bool {
     let (object, offset) = function.split_offset(pointer);
     let (Some((size, known)), Ok(offset), Some(wanted)) =
         (dereferenceable_bytes(function, object), u64::try_from(offset), function.fixed_size(ty))
     else {
         return false;
     };
-    offset.saturating_add(wanted) <= size && known.at_offset(offset) >= align
+    offset.saturating_add(wanted) <= size && known.at_offset(offset) >= align && may_speculate_loads(function, ty)
 }

@@ -5,6 +5,7 @@
 //! independent of the number of threads. LLVM visits strongly connected components instead; here a cycle is cut at one
 //! of its edges.
 
+mod aliasing;
 mod recursion;
 mod summary;
 
@@ -13,6 +14,7 @@ use std::sync::OnceLock;
 use bezoar_ir::{AttributeKind, Body, Context, Global, Module, SideTable, Table};
 use rayon::prelude::*;
 
+pub use self::aliasing::{ExclusiveParameters, NamedScopes, ParameterSet};
 use self::recursion::{Calls, Recursion};
 pub use self::summary::{NotInlinable, Summary, widest_passed_vector, widest_vector};
 use crate::analysis::ReferenceWalker;

@@ -6,7 +6,8 @@ use bezoar_ir::*;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use crate::analysis::{Cfg, Temperature, effects, temperatures};
+use super::aliasing::{ExclusiveParameters, NamedScopes};
+use crate::analysis::{Cfg, FunctionRef, Temperature, effects, temperatures};
 
 /// Why a body only works in a stack frame of its own.
 #[derive(Clone, Copy)]
@@ -37,6 +38,8 @@ pub struct Summary {
     pub widest_passed_vector: u64,
     pub not_inlinable: Option<NotInlinable>,
     temperatures: OnceLock<Table<Block, Temperature>>,
+    named_scopes: OnceLock<NamedScopes>,
+    exclusive_parameters: OnceLock<ExclusiveParameters>,
 }
 
 impl Summary {
@@ -58,6 +61,8 @@ impl Summary {
             widest_passed_vector: 0,
             not_inlinable: None,
             temperatures: OnceLock::new(),
+            named_scopes: OnceLock::new(),
+            exclusive_parameters: OnceLock::new(),
         };
         insts.into_iter().for_each(|inst| summary.visit(context, function, body, inst));
         summary
@@ -70,6 +75,14 @@ impl Summary {
 
     pub fn temperature(&self, context: &Context, body: &Body, block: Block) -> Temperature {
         self.temperatures.get_or_init(|| temperatures(context, body, &self.cfg))[block]
+    }
+
+    pub fn named_scopes(&self, function: FunctionRef<'_>) -> &NamedScopes {
+        self.named_scopes.get_or_init(|| NamedScopes::of(function))
+    }
+
+    pub fn exclusive_parameters(&self, function: FunctionRef<'_>) -> &ExclusiveParameters {
+        self.exclusive_parameters.get_or_init(|| ExclusiveParameters::of(function, &self.cfg))
     }
 
     fn visit(&mut self, context: &Context, function: Global, body: &Body, inst: Inst) {

@@ -11,7 +11,8 @@ const SIMPLIFY: &str = "sroa,coro-cond(simplifycfg<no-speculate-blocks>,jump-thr
 simplifycfg<assume-reachable>,early-cse,jump-threading,instcombine,simplifycfg<assume-reachable>,\
 coro-annotation-elide,coro-elide";
 /// Simplifies loops, before their function is considered for inlining.
-const LOOPS: &str = "tailcallelim<no-mark-calls>,inline-recursion,loop-rotate,licm,simple-loop-unswitch,indvars,loop-idiom,loop-deletion";
+const LOOPS: &str = "tailcallelim<no-mark-calls>,inline-recursion,loop-rotate,licm<no-reassociate;no-sink>,\
+simple-loop-unswitch,indvars,loop-idiom,loop-deletion";
 const MEMORY: &str = "sroa,gvn,memcpyopt,dse,instcombine,constraint-elimination,jump-threading,dce,\
 simplifycfg<hoist-common-insts;sink-common-insts>";
 /// Inlines the last required calls, and removes what was only there to be inlined.
@@ -112,7 +113,7 @@ impl Level {
         let reduce = registered("loop-reduce");
         let prepare = if vectorise == "no-op-function" { "no-op-function" } else { "loop-rotate" };
         format!(
-            "{prepare},{vectorise},if-changed({CLEAN_UP}),function({slp},{combine}),if-changed({CLEAN_UP},licm),\
+            "{prepare},{vectorise},if-changed({CLEAN_UP}),function({slp},{combine}),if-changed({CLEAN_UP}),licm,\
             sink,{reduce}"
         )
     }

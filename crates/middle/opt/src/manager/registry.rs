@@ -137,7 +137,7 @@ static PASSES: &[Pass] = &[
     module("ipsccp", sccp::run_on_module).options(&["on-demand", "rounds=N"]).unimplemented(&["func-spec"]),
     function("jump-threading", jump_threading::run),
     function("lcssa", loops::lcssa::run),
-    function("licm", loops::licm::run).options(&["allowspeculation"]),
+    function("licm", loops::licm::run).options(loops::licm::OPTIONS),
     function("loop-deletion", loops::deletion::run),
     function("loop-idiom", loops::idiom::run),
     function("loop-rotate", loops::rotate::run).options(&["header-duplication"]).unimplemented(&["prepare-for-lto"]),

@@ -31,7 +31,9 @@ pub struct Settings<'a> {
 impl Pipeline {
     /// Runs the passes on a valid module. After an error the module is only good for dropping.
     pub fn run(&self, module: &mut Module, settings: &Settings<'_>) -> Result<Report, Vec<Error>> {
-        let has_tags = |body: &Body| body.may_have_attachment(|it| it.kind == AttachmentKind::TBAA);
+        let has_tags = |body: &Body| {
+            body.may_have_attachment(|it| matches!(it.kind, AttachmentKind::TBAA | AttachmentKind::TBAA_STRUCT))
+        };
         let has_type_tags =
             module.context.globals.in_order().iter().any(|&it| module.bodies[it].as_ref().is_some_and(has_tags));
         let runner = Runner { settings, has_type_tags, report: Mutex::default() };

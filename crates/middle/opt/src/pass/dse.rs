@@ -12,8 +12,8 @@ use smallvec::SmallVec;
 use crate::analysis::alias::{AliasAnalysis, ByteMasks, Location, MemoryOp, MemoryOps, ObjectKind};
 use crate::analysis::{Cfg, Dominators, FunctionRef, PreservedAnalyses, effects};
 use crate::context::PassContext;
-use crate::utility::edges;
 use crate::utility::transfer::{self, AlignedPointer};
+use crate::utility::{aliasing, edges};
 
 /// How many accesses and blocks the search for one write may look at: if it is dead on unwinding, and if not.
 const MAX_PRIVATE_STEPS: u32 = 256;
@@ -63,13 +63,14 @@ fn build_part(builder: &mut Builder<'_>, call: Inst, part: &Range<u64>) {
     let (context, [_, _, source, size]) = (builder.context, builder.body.first_operands(call));
     let size = builder.int_like(size, (part.end - part.start) as i64);
     let to = AlignedPointer::argument(context, builder.body, call, 0).offset(builder, part.start);
-    match builder.body.intrinsic(context, call) {
+    let shorter = match builder.body.intrinsic(context, call) {
         Some(intrinsic @ (Intrinsic::Memcpy | Intrinsic::Memmove)) => {
             let from = AlignedPointer::argument(context, builder.body, call, 1).offset(builder, part.start);
             transfer::copy(builder, intrinsic, to, from, size)
         }
         _ => transfer::fill(builder, to, source, size),
     };
+    aliasing::inherit_part(context, builder.body, shorter, call, part.clone());
 }
 
 /// The lifetime markers that are all that keeps their slots in the frame.
@@ -190,9 +191,12 @@ impl Finder<'_> {
 
     /// Round a cycle the address may be another, and the caller's memory may be watched while the cycle spins.
     fn can_follow(&self, search: &Search<'_>, from: Block, to: Block) -> bool {
-        let is_made_there = |value: Value| value.as_inst().is_some_and(|it| self.function.body.parent(it) == Some(to));
-        !is_made_there(search.location.base)
-            && !is_made_there(search.location.object)
+        let may_be_made_anew = |value: Value| {
+            let block = value.as_inst().and_then(|inst| self.function.body.parent(inst));
+            block.is_some_and(|block| self.dominators.dominates(to, block))
+        };
+        !may_be_made_anew(search.location.base)
+            && !may_be_made_anew(search.location.object)
             && (search.is_dead_on_return || !self.dominators.dominates(to, from))
     }
 

@@ -110,7 +110,7 @@ fn tokens(body: &Body, block: Block, indices: &Table<Inst, u32>) -> Vec<Token> {
 /// Leaves on `kept` only the metadata and debug information that are also true of `other`.
 fn stand_for(context: &Context, body: &mut Body, kept: Block, other: Block) {
     for (kept, other) in body.insts(kept).zip(body.insts(other)).collect::<Vec<_>>() {
-        merge::intersect_metadata(body, kept, other);
+        merge::intersect_metadata(context, body, kept, other);
         let locations = body.location(kept).zip(body.location(other));
         if let Some(location) = locations.and_then(|(kept, other)| common_location(context, kept, other)) {
             body.set_location(kept, Some(location));

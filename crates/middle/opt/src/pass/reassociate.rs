@@ -40,7 +40,7 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
 }
 
 /// The operation of the trees that `inst` may be a node of.
-fn operation(body: &Body, inst: Inst) -> Option<BinaryOp> {
+pub(super) fn operation(body: &Body, inst: Inst) -> Option<BinaryOp> {
     match body.op(inst) {
         Op::Binary(BinaryOp::Sub) => Some(BinaryOp::Add),
         Op::Binary(op @ (BinaryOp::FAdd | BinaryOp::FMul)) => {

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::{Cfg, PreservedAnalyses, effects};
 use crate::context::PassContext;
-use crate::utility::edges;
+use crate::utility::{aliasing, edges};
 
 /// A returned phi with more edges is not looked into.
 const MAX_EDGES: usize = 256;
@@ -39,7 +39,8 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
     if !has_loop {
         return PreservedAnalyses::only::<Cfg>().if_changed(has_marks);
     }
-    // `noalias` held for one call at a time.
+    // `noalias` held for one call at a time, and so may an alias scope.
+    body.all_insts().collect::<Vec<_>>().into_iter().for_each(|inst| aliasing::forget_scopes(body, inst));
     let list = context.attribute_list_data(pass.properties.attributes);
     let weakened = list.parameters.iter().map(|&set| {
         let mut attributes = context.attributes(set).clone();

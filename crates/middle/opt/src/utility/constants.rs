@@ -34,29 +34,16 @@ fn computes(op: Op) -> bool {
     matches!(op, Op::Binary(_) | Op::FCmp(_) | Op::Call(..)) || matches!(op, Op::Cast(cast) if cast != CastOp::BitCast)
 }
 
-/// A mask as `llvm.is.fpclass` takes it.
-#[derive(Clone, Copy)]
-pub struct FloatClasses(i64);
-
-impl FloatClasses {
-    const ALL: i64 = 0x3ff;
-    pub const NAN: Self = Self(0x3);
-    pub const MINUS_INFINITY: Self = Self(0x4);
-    pub const AT_MOST_ZERO: Self = Self(0x7c);
-    pub const PLUS_INFINITY: Self = Self(0x200);
-    const NOT_SUBNORMAL: Self = Self(Self::ALL & !0x90);
-}
-
-/// Whether each lane of a constant is sure to be in one of the classes.
-pub fn is_of_class(context: &Context, constant: Constant, classes: FloatClasses) -> bool {
-    let lanes = context.with_lane_type(context.constant_type(constant), Type::I1);
-    let others = [constant, context.int(Type::I32, FloatClasses::ALL & !classes.0)];
-    fold::intrinsic(context, Intrinsic::IsFpclass, Flags::empty(), lanes, &others).is_some_and(|it| context.is_zero(it))
-}
-
 fn is_subnormal(context: &Context, constant: Constant) -> bool {
-    context.lane_type(context.constant_type(constant)).is_float()
-        && !is_of_class(context, constant, FloatClasses::NOT_SUBNORMAL)
+    /// A mask as `llvm.is.fpclass` takes it.
+    const SUBNORMAL: i64 = 0x90;
+    let ty = context.constant_type(constant);
+    if !context.lane_type(ty).is_float() {
+        return false;
+    }
+    let (lanes, operands) = (context.with_lane_type(ty, Type::I1), [constant, context.int(Type::I32, SUBNORMAL)]);
+    fold::intrinsic(context, Intrinsic::IsFpclass, Flags::empty(), lanes, &operands)
+        .is_none_or(|it| !context.is_zero(it))
 }
 
 /// Whether the machine may treat a subnormal number as zero while the function runs.

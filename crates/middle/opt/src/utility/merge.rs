@@ -7,6 +7,8 @@ use bezoar_ir::{
 };
 use smallvec::SmallVec;
 
+use super::aliasing::common_node;
+
 /// Attributes and metadata whose breach gives poison.
 const POISON_ATTRIBUTES: [AttributeKind; 4] =
     [AttributeKind::NonNull, AttributeKind::Range, AttributeKind::Align, AttributeKind::NoFpClass];
@@ -28,13 +30,15 @@ pub fn intersect(context: &Context, body: &mut Body, kept: Inst, other: Inst) {
     if let Some(op) = common_op(context, body.op(kept), body.op(other)) {
         body[kept].op = op;
     }
-    intersect_metadata(body, kept, other);
+    intersect_metadata(context, body, kept, other);
 }
 
-pub fn intersect_metadata(body: &mut Body, kept: Inst, other: Inst) {
+pub fn intersect_metadata(context: &Context, body: &mut Body, kept: Inst, other: Inst) {
     if body.attachments(kept) != body.attachments(other) {
-        let shared = body.attachments(kept).iter().filter(|attachment| body.attachments(other).contains(attachment));
-        let shared: SmallVec<[Attachment; 4]> = shared.copied().collect();
+        let common = |&Attachment { kind, node }: &Attachment| {
+            Some(Attachment { kind, node: common_node(context, kind, node, body.attachment(other, kind)?)? })
+        };
+        let shared: SmallVec<[Attachment; 4]> = body.attachments(kept).iter().filter_map(common).collect();
         body.set_attachments(kept, &shared);
     }
 }

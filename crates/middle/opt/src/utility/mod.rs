@@ -1,5 +1,6 @@
 //! Transformations that several passes share.
 
+pub mod aliasing;
 pub mod clone;
 pub mod constants;
 pub mod convert;

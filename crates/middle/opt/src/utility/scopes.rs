@@ -1,27 +1,20 @@
 //! Gives duplicated code its own `noalias` scopes.
 
-use bezoar_ir::{Attachment, AttachmentKind, Body, Context, Inst, Intrinsic, Metadata, MetadataKind};
+use bezoar_ir::{Attachment, AttachmentKind, Body, Builder, Context, Inst, Intrinsic, Metadata, MetadataKind, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::analysis::alias::{declared_scopes, domain_of, scopes_in};
+
 /// Gives copied code alias scopes of its own in place of those that it declares: a scope's promise holds only within
-/// one execution of its declaration.
+/// one execution of its declaration. The new scopes keep their domains, by which alias analysis relates them to the old.
 pub fn renew_declared_scopes(context: &Context, body: &mut Body, copies: &[Inst]) {
     let lists = copies.iter().filter_map(|&inst| declared_scopes(context, body, inst));
-    let scopes: Vec<Metadata> = lists.flat_map(|list| scopes_in(context, list)).collect();
-    renew_scopes(context, body, copies, scopes);
-}
-
-/// The list of scopes in a call of `llvm.experimental.noalias.scope.decl`.
-pub fn declared_scopes(context: &Context, body: &Body, inst: Inst) -> Option<Metadata> {
-    match body.intrinsic(context, inst)? {
-        Intrinsic::ExperimentalNoaliasScopeDecl => body.operands(inst)[1].as_metadata(),
-        _ => None,
+    let renew = |scope| (scope, new_scope(context, domain_of(context, scope)));
+    let renewed: FxHashMap<_, _> = lists.flat_map(|list| scopes_in(context, list)).map(renew).collect();
+    if !renewed.is_empty() {
+        rename_scopes(context, body, copies.iter().copied(), &renewed);
     }
-}
-
-pub fn scopes_in(context: &Context, list: Metadata) -> impl Iterator<Item = Metadata> {
-    context.metadata.as_tuple(list).unwrap_or_default().iter().flatten().copied()
 }
 
 /// A scope that equals no other, or a domain if no `domain` is given.
@@ -32,24 +25,27 @@ pub fn new_scope(context: &Context, domain: Option<Metadata>) -> Metadata {
     scope
 }
 
-/// Replaces `scopes` with new ones of the same domains, wherever `insts` name them.
-pub fn renew_scopes(context: &Context, body: &mut Body, insts: &[Inst], scopes: impl IntoIterator<Item = Metadata>) {
-    let table = &context.metadata;
-    let mut renewed = FxHashMap::default();
-    for scope in scopes {
-        renewed.entry(scope).or_insert_with(|| new_scope(context, table.operand(scope, 1)));
-    }
-    if renewed.is_empty() {
-        return;
-    }
+/// Makes a scope begin anew here.
+pub fn declare(builder: &mut Builder<'_>, scope: Metadata) {
+    let list = builder.context.metadata.tuple(&[Some(scope)]);
+    builder.intrinsic(Intrinsic::ExperimentalNoaliasScopeDecl, Type::VOID, &[list.into()]);
+}
+
+/// Replaces scopes wherever `insts` name them.
+pub fn rename_scopes(
+    context: &Context,
+    body: &mut Body,
+    insts: impl Iterator<Item = Inst>,
+    renamed: &FxHashMap<Metadata, Metadata>,
+) {
     let mut lists = FxHashMap::default();
     let mut map_list = |list: Metadata| {
         *lists.entry(list).or_insert_with(|| {
-            let scopes = scopes_in(context, list).map(|scope| Some(*renewed.get(&scope).unwrap_or(&scope)));
-            table.tuple(&scopes.collect::<SmallVec<[_; 8]>>())
+            let scopes = scopes_in(context, list).map(|scope| Some(*renamed.get(&scope).unwrap_or(&scope)));
+            context.metadata.tuple(&scopes.collect::<SmallVec<[_; 8]>>())
         })
     };
-    for &inst in insts {
+    for inst in insts {
         if let Some(list) = declared_scopes(context, body, inst) {
             body.operands_mut(inst)[1] = map_list(list).into();
         }

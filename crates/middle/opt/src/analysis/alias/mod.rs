@@ -1,23 +1,29 @@
 //! Alias analysis: whether two memory accesses may overlap.
 //!
-//! Like LLVM's basic alias analysis, it tells accesses apart by their underlying objects, by constant offsets, and by
-//! whether an object has escaped yet. It then consults `!tbaa`. A value that appears on both sides of a query stands
-//! for the same dynamic instance, so a caller that walks around a cycle must stop where a [`Location::base`] is
-//! defined.
+//! Like LLVM's basic alias analysis, it tells accesses apart by their underlying objects, by the arithmetic in their
+//! addresses, and by whether an object has escaped yet. It then consults `!tbaa` and alias scopes.
+//!
+//! A value that both sides of a query depend on stands for the same dynamic instance. So a caller that walks backwards
+//! around a cycle must stop where a [`Location::base`] is defined, and one that walks forwards must stop at any block
+//! that dominates that definition. [`AliasAnalysis::may_ever_overlap`] compares different iterations.
 
 mod byte_masks;
 mod mod_ref;
 mod objects;
+mod offsets;
+mod scopes;
 mod tbaa;
 
-use bezoar_ir::{AttachmentKind, Body, CastOp, Flags, Inst, Metadata, Op, Step, Value};
+use bezoar_ir::{AttachmentKind, Block, Body, Inst, Metadata, Op, Value};
 
 pub use self::byte_masks::ByteMasks;
 pub use self::mod_ref::*;
 use self::objects::UnderlyingObjects;
 pub use self::objects::{Capture, ObjectKind, is_provenance_uncaptured};
+use self::offsets::min_offset_from;
+pub use self::scopes::{declared_scopes, domain_of, scopes_in};
 use self::tbaa::TypeTags;
-use super::{Analysis, Cfg, FunctionRef, Inputs, MAX_OFFSET, MAX_POINTER_STEPS};
+use super::{Analysis, Cfg, FunctionRef, Inputs, MAX_OFFSET};
 
 /// Some bytes of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +41,8 @@ pub struct Location {
     /// If known, the bytes start no earlier than this far into `object`.
     min_offset: Option<i32>,
     tag: Option<Metadata>,
+    /// The access, if it has `!alias.scope` or `!noalias`.
+    pub scoped_access: Option<Inst>,
     /// A time by which the pointer was made. It cannot lead to an object that escapes later.
     time: u32,
 }
@@ -65,8 +73,26 @@ impl Location {
         Self { tag: None, ..self }
     }
 
-    pub fn has_same_type_as(&self, other: &Self) -> bool {
-        self.tag == other.tag
+    /// The same bytes, whether or not the access is made.
+    pub fn without_promises(self) -> Self {
+        Self { tag: None, scoped_access: None, ..self }
+    }
+
+    /// The same bytes, with only the promises that the access of `other` makes too.
+    pub fn with_promises_of(self, other: &Self, body: &Body) -> Self {
+        let lists = |access: Option<Inst>| {
+            [AttachmentKind::ALIAS_SCOPE, AttachmentKind::NOALIAS].map(|kind| body.attachment(access?, kind))
+        };
+        let has_same_scopes = lists(self.scoped_access) == lists(other.scoped_access);
+        Self {
+            tag: if self.tag == other.tag { self.tag } else { None },
+            scoped_access: if has_same_scopes { self.scoped_access } else { None },
+            ..self
+        }
+    }
+
+    pub fn has_same_promises_as(&self, other: &Self) -> bool {
+        (self.tag, self.scoped_access, self.is_invariant) == (other.tag, other.scoped_access, other.is_invariant)
     }
 
     #[inline]
@@ -117,11 +143,13 @@ impl AliasAnalysis {
             is_invariant: matches!(kind, ObjectKind::Constant | ObjectKind::ReadOnlyParameter),
             min_offset,
             tag: None,
+            scoped_access: None,
             time: self.birth(inst, object),
         };
         for attachment in function.body.attachments(inst) {
             match attachment.kind {
                 AttachmentKind::TBAA => location.tag = Some(attachment.node),
+                AttachmentKind::ALIAS_SCOPE | AttachmentKind::NOALIAS => location.scoped_access = Some(inst),
                 AttachmentKind::INVARIANT_LOAD => {
                     location.is_invariant |= matches!(function.body.op(inst), Op::Load(_))
                 }
@@ -190,12 +218,69 @@ impl AliasAnalysis {
         if first.base == second.base {
             return !first.ends_by(second.offset) && !second.ends_by(first.offset);
         }
-        let may_share_bytes = if first.object == second.object {
-            !first.lies_below(second) && !second.lies_below(first)
-        } else {
-            self.may_be_one_object(first, second)
-        };
-        may_share_bytes && self.tags.may_alias(function.context, first.tag, second.tag)
+        if first.object != second.object {
+            return self.may_be_one_object(first, second) && self.promises_allow_overlap(function, first, second);
+        }
+        !first.lies_below(second)
+            && !second.lies_below(first)
+            && self.promises_allow_overlap(function, first, second)
+            && !offsets::are_apart(function, first, second)
+    }
+
+    /// Whether two accesses may overlap in any two iterations of one run of a loop, which has these `blocks`.
+    pub fn may_ever_overlap(
+        &self,
+        function: FunctionRef<'_>,
+        first: &Location,
+        second: &Location,
+        blocks: &[Block],
+    ) -> bool {
+        let are_apart = |(first, second)| self.are_scoped_apart(function, [first, second], blocks);
+        (first.object == second.object || self.may_be_one_object(first, second))
+            && self.tags.may_alias(function.context, first.tag, second.tag)
+            && !first.scoped_access.zip(second.scoped_access).is_some_and(are_apart)
+    }
+
+    /// Whether what `inst` accesses at `location` may be reached through a pointer that is based on `object`.
+    pub fn may_lie_in(&self, function: FunctionRef<'_>, inst: Inst, location: &Location, object: Value) -> bool {
+        location.object == object
+            || self.may_be_one_object(location, &self.whole_object(function, inst, object, location))
+    }
+
+    #[inline]
+    fn promises_allow_overlap(&self, function: FunctionRef<'_>, first: &Location, second: &Location) -> bool {
+        self.tags.may_alias(function.context, first.tag, second.tag)
+            && second.scoped_access.is_none_or(|access| !self.is_always_scoped_apart(function, access, first))
+    }
+
+    /// Whether alias scopes keep `inst` from `location`, whenever each of them is accessed.
+    #[inline]
+    fn is_always_scoped_apart(&self, function: FunctionRef<'_>, inst: Inst, location: &Location) -> bool {
+        location.scoped_access.is_some_and(|own| {
+            let span = self.objects.span_with_cycles([own, inst].map(|access| self.objects.time(access)));
+            self.objects.declarations.separate(function, [own, inst], &span)
+        })
+    }
+
+    /// Whether alias scopes keep two accesses apart, if only `blocks`, which are in reverse postorder, run between them.
+    pub fn are_scoped_apart(&self, function: FunctionRef<'_>, accesses: [Inst; 2], blocks: &[Block]) -> bool {
+        self.objects.declarations.separate(function, accesses, &self.objects.span_of_blocks(blocks))
+    }
+
+    /// The same for two accesses of one block, as one run through it makes them.
+    pub fn are_scoped_apart_in_block(&self, function: FunctionRef<'_>, accesses: [Inst; 2]) -> bool {
+        let span = self.objects.span(accesses.map(|access| self.objects.time(access)));
+        self.objects.declarations.separate(function, accesses, &span)
+    }
+
+    /// Whether an alias scope may begin in `blocks`, which are in reverse postorder.
+    pub fn declares_scopes(&self, blocks: &[Block]) -> bool {
+        self.objects.declarations.has_any(&self.objects.span_of_blocks(blocks))
+    }
+
+    /// False if a block is sure to run at most once in each call of the function.
+    pub fn may_repeat(&self, block: Block) -> bool {
+        self.objects.cycle_at(*self.objects.span_of_blocks(&[block]).start()).is_some()
     }
 
     /// For locations whose `object`s are different values.
@@ -206,34 +291,4 @@ impl AliasAnalysis {
         };
         !(first.kind.is_identified() && second.kind.is_identified() || hides(first, second) || hides(second, first))
     }
-}
-
-/// A lower bound on how far `pointer` lies past `object`.
-fn min_offset_from(function: FunctionRef<'_>, mut pointer: Value, object: Value) -> Option<i64> {
-    let mut minimum = 0i64;
-    for _ in 0..MAX_POINTER_STEPS {
-        if pointer == object {
-            return (minimum.unsigned_abs() < MAX_OFFSET).then_some(minimum);
-        }
-        let inst = pointer.as_inst()?;
-        let (data, operands) = (&function.body[inst], function.body.operands(inst));
-        let Op::GetElementPtr { source } = data.op else { return None };
-        if !data.flags.contains(Flags::NUSW) || function.is_scalable(source) {
-            return None;
-        }
-        let is_extended =
-            |index: Value| index.as_inst().is_some_and(|it| function.body.op(it) == Op::Cast(CastOp::ZExt));
-        for step in function.context.steps(source, operands[1..].iter().copied()) {
-            minimum = minimum.checked_add(match step {
-                Step::Field { offset } => offset.try_into().ok()?,
-                Step::Element { index, stride } => match function.context.as_i64(index) {
-                    Some(index) => index.checked_mul(stride.try_into().ok()?)?,
-                    None if data.flags.contains(Flags::NUW) || is_extended(index) => 0,
-                    None => return None,
-                },
-            })?;
-        }
-        pointer = operands[0];
-    }
-    None
 }

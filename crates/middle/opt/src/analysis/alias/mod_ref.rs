@@ -51,6 +51,15 @@ impl MemoryOp {
         }
     }
 
+    #[inline]
+    pub fn writes(&self) -> bool {
+        match self {
+            Self::Load(_) => false,
+            Self::Call { arguments, others, .. } => arguments.writes() || others.writes(),
+            _ => true,
+        }
+    }
+
     /// Whether the next instruction is sure to be reached.
     #[inline]
     pub fn continues(&self) -> bool {
@@ -150,6 +159,7 @@ impl AliasAnalysis {
                 let object = self.whole_object(function, inst, *slot, location);
                 object.object == location.object || self.may_be_one_object(location, &object)
             }
+            MemoryOp::Call { .. } if self.is_always_scoped_apart(function, inst, location) => false,
             MemoryOp::Call { arguments, others, .. } => {
                 let is_exposed = || !self.is_protected_until(location, self.objects.time(inst));
                 others.writes() && is_exposed() && !spares_slots(function, inst, location)
@@ -171,6 +181,7 @@ impl AliasAnalysis {
         match memory_op {
             MemoryOp::Load(from) | MemoryOp::Copy { from, .. } => self.may_overlap(function, from, location),
             MemoryOp::Store(_) | MemoryOp::Fill(_) | MemoryOp::Lifetime { .. } => false,
+            MemoryOp::Call { .. } if self.is_always_scoped_apart(function, inst, location) => false,
             MemoryOp::Call { arguments, others, .. } => {
                 others.reads() && !self.is_unescaped_at(location, inst) && !spares_slots(function, inst, location)
                     || arguments.reads() && self.is_passed(function, inst, location, MemoryAccess::Read)
@@ -203,7 +214,13 @@ impl AliasAnalysis {
 
     /// A stand-in for the object that `inst` has a pointer into, to compare with the object of `like`.
     #[inline]
-    fn whole_object(&self, function: FunctionRef<'_>, inst: Inst, pointer: Value, like: &Location) -> Location {
+    pub(super) fn whole_object(
+        &self,
+        function: FunctionRef<'_>,
+        inst: Inst,
+        pointer: Value,
+        like: &Location,
+    ) -> Location {
         let object = self.objects.of(function, pointer);
         Location { object, kind: ObjectKind::of(function, object), time: self.birth(inst, object), ..*like }
     }

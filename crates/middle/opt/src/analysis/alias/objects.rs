@@ -5,11 +5,12 @@
 //! cycle, so no instruction with an earlier time can run after it. An object may escape for reading only, as it does
 //! when Rust passes a shared reference to it.
 
-use bezoar_ir::{
-    AttributeKind, Block, Call, Constant, ConstantKind, Context, Id, Inst, Op, Table, Type, Value, ValueKind,
-};
+use std::ops::RangeInclusive;
+
+use bezoar_ir::{AttributeKind, Block, Call, Constant, ConstantKind, Context, Id, Inst, Op, Type, Value, ValueKind};
 use smallvec::{SmallVec, smallvec};
 
+use super::scopes::{Declarations, declared_scopes};
 use crate::analysis::effects::{argument_has, result_has};
 use crate::analysis::{Cfg, FunctionRef, MAX_POINTER_STEPS, effects};
 
@@ -80,6 +81,7 @@ impl ObjectKind {
 
 /// The time of an instruction that is unreachable, or newer than the analysis.
 const NEVER: u32 = u32::MAX - 1;
+const UNKNOWN_TIMES: [u32; 2] = [NEVER; 2];
 
 /// From what time on an object may be read, and written, through pointers that are not plainly derived from it.
 #[derive(Clone, Copy, PartialEq)]
@@ -109,6 +111,11 @@ struct Entry {
 pub(super) struct UnderlyingObjects {
     insts: Vec<Entry>,
     parameter_escapes: Vec<Escape>,
+    /// For each block, the times of its first and its last instruction.
+    block_times: Vec<[u32; 2]>,
+    /// The stretches of time within which control may go backwards, latest first.
+    cycles: Vec<RangeInclusive<u32>>,
+    pub declarations: Declarations,
     pub calls_setjmp: bool,
 }
 
@@ -118,36 +125,75 @@ impl UnderlyingObjects {
         let mut objects = Self {
             insts: vec![Entry { object: None, time: NEVER, escape: Escape::NONE }; body.inst_id_count()],
             parameter_escapes: vec![Escape::NONE; body.parameters.len()],
+            block_times: vec![UNKNOWN_TIMES; body.block_id_count()],
+            cycles: Vec::new(),
+            declarations: Declarations::default(),
             calls_setjmp: false,
         };
-        let order = cfg.reverse_postorder();
-        let mut starts = Table::filled(0, body.block_id_count());
         let mut time = 0;
-        for &block in order {
-            starts[block] = time;
+        for &block in cfg.reverse_postorder() {
+            let start = time;
             for inst in body.insts(block) {
-                objects.insts[inst.index()] =
-                    Entry { object: objects.derive(function, inst), time, escape: Escape::NONE };
-                objects.calls_setjmp |=
-                    function.call(inst).is_some_and(|call| effects::returns_twice(function.context, &call));
+                objects.visit(function, inst, time);
                 time += 1;
             }
+            objects.block_times[block.index()] = [start, time - 1];
         }
+        objects.find_escapes(function, cfg);
+        objects
+    }
+
+    #[inline]
+    fn visit(&mut self, function: FunctionRef<'_>, inst: Inst, time: u32) {
+        self.insts[inst.index()] = Entry { object: self.derive(function, inst), time, escape: Escape::NONE };
+        let Some(call) = function.call(inst) else { return };
+        self.calls_setjmp |= effects::returns_twice(function.context, &call);
+        if let Some(list) = declared_scopes(function.context, function.body, inst) {
+            self.declarations.add(function.context, list, time);
+        }
+    }
+
+    fn find_escapes(&mut self, function: FunctionRef<'_>, cfg: &Cfg) {
         // The earliest time that a jump from this block or a later one leads back to, directly or not. A `longjmp`
         // may lead anywhere.
-        let (mut cycle_start, mut cycle) = (if objects.calls_setjmp { 0 } else { NEVER }, Vec::<Block>::new());
-        for &block in order.iter().rev() {
-            cycle_start = cfg.successors(block).iter().map(|&next| starts[next]).fold(cycle_start, u32::min);
-            if cycle_start > starts[block] {
-                objects.note_escapes(function, block, NEVER);
+        let (mut cycle_start, mut cycle) = (if self.calls_setjmp { 0 } else { NEVER }, Vec::<Block>::new());
+        for &block in cfg.reverse_postorder().iter().rev() {
+            let start_of = |block: &Block| self.block_times[block.index()][0];
+            let start = start_of(&block);
+            cycle_start = cfg.successors(block).iter().map(start_of).fold(cycle_start, u32::min);
+            if cycle_start > start {
+                self.note_escapes(function, block, NEVER);
             } else {
                 cycle.push(block);
             }
-            if cycle_start == starts[block] {
-                cycle.drain(..).for_each(|member| objects.note_escapes(function, member, cycle_start));
+            if cycle_start == start {
+                self.cycles.push(start..=self.block_times[cycle[0].index()][1]);
+                cycle.drain(..).for_each(|member| self.note_escapes(function, member, cycle_start));
             }
         }
-        objects
+    }
+
+    pub fn cycle_at(&self, time: u32) -> Option<&RangeInclusive<u32>> {
+        self.cycles.get(self.cycles.partition_point(|cycle| *cycle.start() > time)).filter(|it| it.contains(&time))
+    }
+
+    /// The times from one instruction to another. Of a new one nothing is known.
+    pub fn span(&self, [first, second]: [u32; 2]) -> RangeInclusive<u32> {
+        if first.max(second) == NEVER { 0..=NEVER } else { first.min(second)..=first.max(second) }
+    }
+
+    /// The times of all that may run between two instructions, in either order.
+    pub fn span_with_cycles(&self, times: [u32; 2]) -> RangeInclusive<u32> {
+        let (start, end) = self.span(times).into_inner();
+        self.cycle_at(start).map_or(start, |cycle| *cycle.start())
+            ..=self.cycle_at(end).map_or(end, |cycle| *cycle.end())
+    }
+
+    /// For blocks in reverse postorder.
+    pub fn span_of_blocks(&self, blocks: &[Block]) -> RangeInclusive<u32> {
+        let times =
+            |block: Option<&Block>| *block.and_then(|it| self.block_times.get(it.index())).unwrap_or(&UNKNOWN_TIMES);
+        self.span([times(blocks.first())[0], times(blocks.last())[1]])
     }
 
     #[inline]

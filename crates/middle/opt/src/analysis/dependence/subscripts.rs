@@ -42,8 +42,7 @@ pub fn relations(
     let last_iteration = evolution.constant_max_backedge_count(body, loop_.id).unwrap_or(u64::MAX);
     let reach = last_iteration.min((MAX_WIDTH - 1).into()) as i64;
     let may_alias = |first: &LoopAccess, second: &LoopAccess| {
-        let (first, second) = (&first.location, &second.location);
-        first.object == second.object || aliases.may_overlap(function, first, second)
+        aliases.may_ever_overlap(function, &first.location, &second.location, loop_.blocks)
     };
     let is_unwritten = |access: &LoopAccess| !access.is_store && access.location.is_invariant;
     for (second, later) in accesses.all.iter().enumerate() {

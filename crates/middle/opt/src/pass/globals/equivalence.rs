@@ -10,6 +10,8 @@ use bezoar_ir::*;
 use rustc_hash::FxHasher;
 
 use crate::analysis::FunctionRef;
+use crate::analysis::alias::declared_scopes;
+use crate::utility::aliasing;
 use crate::utility::merge::{common_attribute_list, common_op};
 
 /// What a function looks like apart from the globals that it names.
@@ -37,6 +39,7 @@ impl Shape {
                 match operand.as_global() {
                     Some(global) if global == function.global && data.is_dso_local() => {}
                     Some(global) => references.push(global),
+                    None if declared_scopes(context, body, inst).is_some() => {}
                     None => operand.hash(&mut hasher),
                 }
             }
@@ -77,13 +80,18 @@ pub(super) fn are_equivalent([first, second]: [FunctionRef<'_>; 2], referent: im
         let [own, other] = [first, second].map(|function| function.body.operands(inst));
         first.body[inst].ty == second.body[inst].ty
             && own.len() == other.len()
-            && own.iter().zip(other).all(is_same_value)
+            && (own.iter().zip(other).all(is_same_value) || declare_scopes([first, second], inst))
             && is_same_operation([first, second], inst)
     };
     let [own, other] = [first, second].map(|function| context.function(function.global).attributes);
     header(first) == header(second)
         && first.body.all_insts().all(is_same_inst)
         && common_attribute_list(context, own, other).is_some()
+}
+
+/// Which scopes they declare is only a promise.
+fn declare_scopes(functions: [FunctionRef<'_>; 2], inst: Inst) -> bool {
+    functions.iter().all(|function| declared_scopes(function.context, function.body, inst).is_some())
 }
 
 fn is_same_operation([first, second]: [FunctionRef<'_>; 2], inst: Inst) -> bool {
@@ -105,7 +113,12 @@ pub(super) fn stand_for(module: &mut Module, kept: Global, other: Global) {
     else {
         unreachable!("both have bodies")
     };
+    let has_same_scopes =
+        source.all_insts().all(|inst| declared_scopes(context, body, inst) == declared_scopes(context, source, inst));
     for inst in source.all_insts() {
+        if !has_same_scopes {
+            aliasing::forget_scopes(body, inst);
+        }
         body[inst].flags &= source[inst].flags;
         body[inst].op = common_op(context, body.op(inst), source.op(inst)).unwrap_or(body.op(inst));
         if body.attachments(inst) != source.attachments(inst) {

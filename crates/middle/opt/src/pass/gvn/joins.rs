@@ -10,7 +10,7 @@ use super::loads::{Dependence, MAX_STEPS, Search, Source};
 use super::{Gvn, LoadReach};
 use crate::analysis::alias::{Location, MemoryOp};
 use crate::analysis::is_safe_to_load;
-use crate::utility::{edges, merge};
+use crate::utility::{aliasing, edges, merge};
 
 const MAX_PREDECESSORS: usize = 24;
 
@@ -113,6 +113,9 @@ impl Gvn<'_> {
         self.body.set_attachments(load, &attachments);
         if !is_anticipated {
             merge::prepare_to_speculate(self.context, self.body, load);
+        }
+        if self.aliases.declares_scopes(self.cfg.reverse_postorder()) {
+            aliasing::forget_scopes(self.body, load);
         }
         self.weaken_promises(load, None);
         // The history of the walk's own block ends at `like`, well before the new load.

@@ -2,20 +2,23 @@
 
 use bezoar_ir::*;
 
-use super::{Gvn, LoadReach};
+use super::{Gvn, LoadReach, coercion};
 use crate::analysis::alias::{Location, MemoryOp};
-use crate::analysis::{constant_contents, read_constant};
-use crate::utility::convert::extract_bytes;
+use crate::analysis::{constant_contents, effects, read_constant};
 
 /// How many accesses and blocks the search for one load may look at.
 pub(super) const MAX_STEPS: u32 = 160;
 const MAX_EARLY_STEPS: u32 = 48;
+/// How many instructions may lie between the load and the store of a value that is only copied.
+const MAX_COPY_DISTANCE: usize = 8;
 
 /// Where the bytes come from.
 #[derive(Clone, Copy)]
 pub(super) enum Source {
     /// They lie this far into what a load or a phi gave, or a store wrote.
     Access(Inst, u32),
+    /// A `memset` wrote them.
+    Fill(Inst),
     Constant(Constant),
 }
 
@@ -52,8 +55,7 @@ impl Gvn<'_> {
         match memory_op {
             MemoryOp::Load(location) => {
                 let is_phi = location.base.as_inst().is_some_and(|base| self.body.op(base) == Op::Phi);
-                let is_new_address = self.seen.insert((location.base, Some(location.offset)));
-                let was_accessed = !is_new_address || self.seen.contains(&(location.object, None));
+                let was_accessed = self.seen.note(&location) || self.seen.is_filled(&location);
                 let is_worth_a_search = was_accessed || (is_phi && self.reach >= LoadReach::ThroughJoins);
                 if is_worth_a_search && let Some(value) = self.find(&mut search, block, location) {
                     return self.replace(inst, Some(value));
@@ -65,15 +67,12 @@ impl Gvn<'_> {
             MemoryOp::Store(location) => {
                 let [value, _] = self.body.first_operands(inst);
                 search.ty = self.function().type_of(value);
-                let was_accessed = !self.seen.insert((location.base, Some(location.offset)));
+                let was_accessed = self.seen.note(&location);
                 if was_accessed && self.is_redundant_store(&mut search, value, location) {
                     return self.replace(inst, None);
                 }
-                if location.size > Some(4) {
-                    self.seen.insert((location.base, Some(location.offset + 4)));
-                }
             }
-            MemoryOp::Fill(to) | MemoryOp::Copy { to, .. } => _ = self.seen.insert((to.object, None)),
+            MemoryOp::Fill(to) | MemoryOp::Copy { to, .. } => self.seen.note_fill(&to),
             _ => {}
         }
         self.history.push(block, inst, memory_op);
@@ -164,10 +163,7 @@ impl Gvn<'_> {
         dependences.find(|dependence| !matches!(dependence, Dependence::Independent)).unwrap_or_else(|| {
             // The phi rests on what its own load promised about aliasing.
             let holds_it = |(phi, at): &&(Inst, Location)| {
-                at.is_same_as(location)
-                    && at.has_same_type_as(location)
-                    && at.is_invariant == location.is_invariant
-                    && self.body[*phi].ty == search.ty
+                at.is_same_as(location) && at.has_same_promises_as(location) && self.body[*phi].ty == search.ty
             };
             let phi = self.memory_phis[block].iter().rev().take(MAX_STEPS as usize).find(holds_it);
             phi.map_or(Dependence::Independent, |&(phi, _)| Dependence::Source(Source::Access(phi, 0)))
@@ -193,16 +189,15 @@ impl Gvn<'_> {
             }
             MemoryOp::Store(to)
                 if let Some(offset) = to.offset_of(location)
-                    && self.can_coerce(function.type_of(operand(0)), search.ty) =>
+                    && coercion::can_extract(function, function.type_of(operand(0)), offset.into(), search.ty) =>
             {
                 Some(Source::Access(inst, offset))
             }
+            MemoryOp::Store(_) if self.stores_it_back(search, inst, location) => return Dependence::Independent,
             MemoryOp::Fill(to)
-                if to.offset_of(location).is_some()
-                    && context.is_zero(operand(2))
-                    && self.can_coerce(search.ty, Type::I8) =>
+                if to.offset_of(location).is_some() && coercion::can_repeat(function, operand(2), search.ty) =>
             {
-                Some(Source::Constant(context.zero(search.ty)))
+                Some(Source::Fill(inst))
             }
             MemoryOp::Copy { to, .. } => to.offset_of(location).and_then(|offset| {
                 let (contents, start) = constant_contents(function, operand(2))?;
@@ -220,19 +215,32 @@ impl Gvn<'_> {
         }
     }
 
-    /// Whether the one can be made from the other's bits.
-    fn can_coerce(&self, from: Type, to: Type) -> bool {
-        let is_bits =
-            |ty: Type| (ty.is_int() || ty.is_float() || ty == Type::PTR) && self.context.bit_size(ty).is_multiple_of(8);
-        from == to
-            || (is_bits(from)
-                && is_bits(to)
-                && (!to.is_pointer() || self.context.bit_size(from) == self.context.bit_size(to)))
+    /// Whether a store writes what has just been loaded from `location`. If the two addresses are aligned to the size of
+    /// that, they are either equal or apart, and `location` keeps its value both ways.
+    fn stores_it_back(&self, search: &Search, store: Inst, location: &Location) -> bool {
+        let (function, body) = (self.function(), &*self.body);
+        let Some(load) = body.operands(store)[0].as_inst() else { return false };
+        let (Op::Load(read), Op::Store(written)) = (body.op(load), body.op(store)) else { return false };
+        let size = function.fixed_size(body[load].ty);
+        let earlier = std::iter::successors(body.previous_inst(store), |&inst| body.previous_inst(inst));
+        size == location.size.map(u64::from)
+            && function.split_offset(body.operands(load)[0]) == (location.base, location.offset.into())
+            && size.is_some_and(|size| read.align.min(written.align).bytes() >= size)
+            && read.is_plain()
+            && body[load].ty == search.ty
+            && matches!(body.op(search.load), Op::Load(_))
+            && (earlier.take(MAX_COPY_DISTANCE))
+                .find(|&inst| inst == load || effects::may_write(self.context, body, inst))
+                == Some(load)
     }
 
     pub(super) fn materialise(&mut self, source: Source, search: &Search) -> Value {
         let (access, offset) = match source {
             Source::Constant(constant) => return constant.into(),
+            Source::Fill(fill) => {
+                let byte = self.replacements.resolve(self.body.operands(fill)[2]);
+                return coercion::repeat(&mut Builder::before(self.context, self.body, fill), byte, search.ty);
+            }
             Source::Access(access, offset) => (access, offset),
         };
         let value = self.value_of(access);
@@ -241,7 +249,7 @@ impl Gvn<'_> {
             return value;
         }
         let mut builder = Builder::before(self.context, self.body, access);
-        extract_bytes(&mut builder, value, offset.into(), search.ty)
+        coercion::extract(&mut builder, value, offset.into(), search.ty)
     }
 
     /// Leaves a load only those promises about its value that cannot make it poison for the users of a `later` load.

@@ -6,15 +6,16 @@
 //!
 //! Needs the dominator tree and alias analysis. Preserves the control-flow graph.
 
+mod coercion;
 mod history;
 mod joins;
 mod loads;
 
 use bezoar_ir::*;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use self::history::History;
+use self::history::{History, Seen};
 use crate::analysis::alias::{AliasAnalysis, Location};
 use crate::analysis::{Cfg, DominatorTree, Dominators, FunctionRef, PreservedAnalyses, Visit, effects};
 use crate::context::PassContext;
@@ -65,8 +66,7 @@ struct Gvn<'a> {
     history: History,
     /// For each join, the phis that were made to hold what some location does there.
     memory_phis: SideTable<Block, Vec<(Inst, Location)>>,
-    /// The addresses that were accessed so far, and without an offset the objects that were filled or begun.
-    seen: FxHashSet<(Value, Option<i32>)>,
+    seen: Seen,
     reach: LoadReach,
     /// Whether this is a coroutine, which any thread may resume.
     may_change_thread: bool,
@@ -95,7 +95,7 @@ fn number(pass: &mut PassContext<'_>, reach: LoadReach) -> PreservedAnalyses {
         computed: FxHashMap::with_capacity_and_hasher(expected, FxBuildHasher),
         history: History::new(cfg.block_id_count(), expected),
         memory_phis: SideTable::default(),
-        seen: FxHashSet::with_capacity_and_hasher(expected / 2, FxBuildHasher),
+        seen: Seen::with_capacity(expected / 2),
         reach,
         removed: 0,
     };

@@ -2,6 +2,7 @@
 
 use bezoar_ir::*;
 
+use super::aliasing::Scopes;
 use super::call_analysis::CallAnalysis;
 use super::debug::Locations;
 use super::{InlineSite, coroutine, strict, unwind};
@@ -17,6 +18,7 @@ struct Copier<'a> {
     /// Builds before the call.
     builder: Builder<'a>,
     locations: Locations<'a>,
+    scopes: Scopes<'a>,
     arguments: Vec<Value>,
     insts: Table<Inst, Option<Inst>>,
     blocks: Table<Block, Option<Block>>,
@@ -49,6 +51,7 @@ pub(super) fn inline(
     pass: &mut PassContext<'_>,
     site: &InlineSite<'_>,
     analysis: &CallAnalysis<'_>,
+    keeps_scopes: bool,
     replacements: &mut Replacements,
 ) -> Vec<(Inst, Inst)> {
     let context = pass.context;
@@ -61,11 +64,13 @@ pub(super) fn inline(
         pass.has_attribute(AttributeKind::StrictFp) && !site.attributes.has(AttributeKind::StrictFp);
     let is_in_coroutine = pass.has_attribute(AttributeKind::PresplitCoroutine);
     let landing = unwind::UnwindTarget::of(context, pass.body, call);
+    let scopes = Scopes::declare(&mut Builder::before(context, pass.body, call), pass.global, site, keeps_scopes);
     let mut copier = Copier {
         context,
         source: site.body,
         analysis,
         locations: Locations::new(context, pass.global, site.callee, pass.body.location(call)),
+        scopes,
         builder: Builder::before(context, pass.body, call),
         arguments: site.arguments.to_vec(),
         insts: Table::filled(None, site.body.inst_id_count()),
@@ -80,6 +85,7 @@ pub(super) fn inline(
         site.summary.grows_stack.then(|| copier.builder.intrinsic(Intrinsic::Stacksave, copier.slot_type(), &[]));
     let order: Vec<Block> = site.summary.order().iter().copied().filter(|&block| analysis.is_reached(block)).collect();
     let (copies, result) = copier.copy_blocks(&order, call);
+    copier.scopes.apply(context, copier.builder.body, site, &copier.insts);
     let Copier { mut builder, mut slots, marked_slots, .. } = copier;
     if is_in_coroutine {
         slots.extend(marked_slots);
@@ -205,8 +211,7 @@ impl Copier<'_> {
 
     fn copy_inst(&mut self, inst: Inst, cursor: Cursor) -> Option<Inst> {
         let (source, body) = (self.source, &mut *self.builder.body);
-        let is_dropped = self.analysis.constant(inst.into()).is_some()
-            || source.intrinsic(self.context, inst) == Some(Intrinsic::ExperimentalNoaliasScopeDecl);
+        let is_dropped = self.analysis.constant(inst.into()).is_some() || self.scopes.drops(self.context, source, inst);
         if is_dropped || self.insts[inst].is_some() {
             return None;
         }

@@ -64,16 +64,8 @@ impl<'a> Locations<'a> {
             _ => self.call,
         };
         body.set_location(inst, location);
-        let is_bound = |kind| {
-            matches!(
-                kind,
-                AttachmentKind::ALIAS_SCOPE
-                    | AttachmentKind::NOALIAS
-                    | AttachmentKind::ASSIGN_ID
-                    | AttachmentKind::CALLSITE
-                    | AttachmentKind::MEMPROF
-            )
-        };
+        let is_bound =
+            |kind| matches!(kind, AttachmentKind::ASSIGN_ID | AttachmentKind::CALLSITE | AttachmentKind::MEMPROF);
         if body.attachments(inst).iter().any(|it| is_bound(it.kind) || it.kind == AttachmentKind::LOOP) {
             let kept = body.attachments(inst).iter().filter(|it| !is_bound(it.kind));
             let renewed: Vec<_> = kept

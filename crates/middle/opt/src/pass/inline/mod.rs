@@ -9,6 +9,7 @@
 //!
 //! Needs the call graph and a summary of each callee. Preserves nothing.
 
+mod aliasing;
 pub mod always;
 mod attributes;
 mod call_analysis;
@@ -229,7 +230,7 @@ impl<'s, 'a> Inliner<'s, 'a> {
         }
         attributes::inherit(pass, site);
         let is_elide_safe = coroutine::is_elide_safe(pass, site);
-        let copies = copy::inline(pass, site, analysis, &mut self.replacements);
+        let copies = copy::inline(pass, site, analysis, self.mode == Mode::ByCost, &mut self.replacements);
         if is_elide_safe {
             coroutine::mark_elide_safe(pass.context, pass.body, site.callee, &copies);
         }

@@ -73,7 +73,7 @@ fn inline(pass: &mut PassContext<'_>, call: Inst, original: &Body, summary: &Sum
     obstacle::check(pass, &site, Mode::ByCost).ok()?;
     let analysis = CallAnalysis::within(i32::MAX, pass, &site)?;
     let mut replacements = Replacements::default();
-    let copies = copy::inline(pass, &site, &analysis, &mut replacements);
+    let copies = copy::inline(pass, &site, &analysis, false, &mut replacements);
     replacements.apply(pass.body);
     let is_own = |&copy: &Inst| is_call(pass.body, copy) && pass.body.operands(copy)[0] == pass.global.into();
     Some(copies.into_iter().map(|(_, copy)| copy).filter(is_own).collect())

@@ -50,8 +50,30 @@ impl Combiner<'_> {
                 let (first, second) = (self.find_field(first, index).ok()?, self.find_field(second, index).ok()?);
                 Some(self.make(Op::Select, ty, &[condition, first, second]))
             }
-            Err(_) => self.part_of_checked(operands[0].as_inst()?, index == 1),
+            Err(_) => match operands[0].as_inst()? {
+                insert if self.body.op(insert) == Op::InsertValue => self.through_nested(insert, &operands[1..], ty),
+                call => self.part_of_checked(call, index == 1),
+            },
         }
+    }
+
+    /// What lies at `path` after an insertion into an inner aggregate.
+    fn through_nested(&mut self, insert: Inst, path: &[Value], ty: Type) -> Option<Value> {
+        self.replacements.apply_to(self.body, insert);
+        let operands = SmallVec::<[Value; 6]>::from(self.body.operands(insert));
+        let [rest, field, ref own @ ..] = operands[..] else { return None };
+        let extract = |combiner: &mut Self, aggregate, path: &[Value]| match path {
+            [] => combiner.share(aggregate),
+            _ => combiner.make(Op::ExtractValue, ty, &[&[aggregate], path].concat()),
+        };
+        Some(match (path.strip_prefix(own), own.strip_prefix(path)) {
+            (Some(inner), _) => extract(self, field, inner),
+            (None, Some(inner)) => {
+                let operands = [extract(self, rest, path), self.share(field)];
+                self.build(Op::InsertValue, Flags::empty(), ty, &[&operands, inner].concat())
+            }
+            (None, None) => extract(self, rest, path),
+        })
     }
 
     /// The value or the overflow of checked arithmetic, where there is a plain way to it.

@@ -5,6 +5,7 @@ use bezoar_ir::*;
 use smallvec::SmallVec;
 
 use super::Combiner;
+use crate::utility::aliasing;
 
 const MAX_BYTES: usize = 8;
 /// How many operations a byte is traced through.
@@ -128,6 +129,9 @@ impl Combiner<'_> {
             return None;
         }
         let word = self.make(Op::Load(access), ty, &[pointer]);
+        if let Some(load) = word.as_inst().filter(|&inst| self.body.op(inst) == Op::Load(access)) {
+            aliasing::inherit_common(self.context, self.body, load, &loads);
+        }
         Some(if is_descending == is_big_endian { word } else { self.call(Intrinsic::Bswap, ty, &[word]) })
     }
 

@@ -4,8 +4,8 @@
 use bezoar_ir::*;
 
 use super::Combiner;
+use crate::analysis::FloatRange;
 use crate::analysis::known_bits::Orders;
-use crate::utility::constants::{FloatClasses, is_of_class};
 
 /// The outcomes of comparing floats, as the number of a [`FloatPredicate`] lists them.
 const EQUAL: usize = 1;
@@ -13,31 +13,38 @@ const GREATER: usize = 2;
 const LESS: usize = 4;
 const UNORDERED: usize = 8;
 
+/// How a float compares with each of two bounds if it lies below them, at the lower, between them, at the upper or above
+/// them, or is a NaN.
+const AGAINST_LOWER: [usize; 6] = [LESS, EQUAL, GREATER, GREATER, GREATER, UNORDERED];
+const AGAINST_UPPER: [usize; 6] = [LESS, LESS, LESS, EQUAL, GREATER, UNORDERED];
+
+/// The set of those cases in which a predicate holds.
+fn cases(predicate: FloatPredicate, against: [usize; 6]) -> u8 {
+    against.iter().fold(0, |set, outcome| set << 1 | u8::from(predicate as usize & outcome != 0))
+}
+
+/// The outcomes that comparing two floats can have.
+fn outcomes([left, right]: [FloatRange; 2]) -> usize {
+    let has_numbers = left.has_numbers() && right.has_numbers();
+    let possible = [
+        (EQUAL, has_numbers && left.low <= right.high && right.low <= left.high),
+        (GREATER, has_numbers && left.high > right.low),
+        (LESS, has_numbers && left.low < right.high),
+        (UNORDERED, left.may_be_nan || right.may_be_nan),
+    ];
+    possible.into_iter().filter(|it| it.1).map(|it| it.0).sum()
+}
+
 impl Combiner<'_> {
     /// A comparison of floats that holds for all the outcomes that it can have, or for none.
     pub(super) fn decided_float_comparison(&self, inst: Inst, predicate: FloatPredicate) -> Option<Value> {
         let [left, right] = self.body.first_operands(inst);
-        let is = |classes| right.as_constant().is_some_and(|it| is_of_class(self.context, it, classes));
-        let mut possible = EQUAL | GREATER | LESS | UNORDERED;
-        if is(FloatClasses::NAN) {
-            possible = UNORDERED;
-        }
-        if left == right || is(FloatClasses::PLUS_INFINITY) {
-            possible &= !GREATER;
-        }
-        let is_floor = self.is_never_negative(left) && is(FloatClasses::AT_MOST_ZERO);
-        if left == right || is(FloatClasses::MINUS_INFINITY) || is_floor {
-            possible &= !LESS;
+        let mut possible = outcomes([left, right].map(|side| FloatRange::of(self.function(), side)));
+        if left == right {
+            possible &= EQUAL | UNORDERED;
         }
         let holding = predicate as usize & possible;
         (holding == 0 || holding == possible).then(|| self.truth(inst, holding != 0))
-    }
-
-    fn is_never_negative(&self, value: Value) -> bool {
-        value.as_inst().is_some_and(|inst| {
-            self.body.op(inst) == Op::Cast(CastOp::UiToFp)
-                || matches!(self.function().intrinsic(inst), Some(Intrinsic::Fabs | Intrinsic::Sqrt))
-        })
     }
 
     fn truth(&self, inst: Inst, holds: bool) -> Value {
@@ -52,7 +59,35 @@ impl Combiner<'_> {
             (Op::Select, &[first, otherwise, second]) if otherwise == Constant::TRUE.into() => (false, first, second),
             _ => return None,
         };
-        self.of_same_values(inst, [first, second], is_and).or_else(|| self.implied(inst, [first, second], is_and))
+        self.of_same_values(inst, [first, second], is_and)
+            .or_else(|| self.implied(inst, [first, second], is_and))
+            .or_else(|| self.of_two_bounds(inst, [first, second], is_and))
+    }
+
+    /// Two tests of one float against different constants, of which one is enough, or none.
+    fn of_two_bounds(&mut self, inst: Inst, [first, second]: [Value; 2], is_and: bool) -> Option<Value> {
+        let (Op::FCmp(first), [value, first_bound]) = self.comparison(first)? else { return None };
+        let (Op::FCmp(second), [other, second_bound]) = self.comparison(second)? else { return None };
+        if value != other || first_bound.as_constant().and(second_bound.as_constant()).is_none() {
+            return None;
+        }
+        let tests = [(first, first_bound), (second, second_bound)];
+        let [lower, upper] = match outcomes(tests.map(|test| FloatRange::of(self.function(), test.1))) {
+            LESS => tests,
+            GREATER => [tests[1], tests[0]],
+            _ => return None,
+        };
+        let sets = [cases(lower.0, AGAINST_LOWER), cases(upper.0, AGAINST_UPPER)];
+        let (predicate, bound) = match if is_and { sets[0] & sets[1] } else { sets[0] | sets[1] } {
+            0 => return Some(self.truth(inst, false)),
+            joined if joined == cases(FloatPredicate::True, AGAINST_LOWER) => return Some(self.truth(inst, true)),
+            joined => {
+                [(lower.1, AGAINST_LOWER), (upper.1, AGAINST_UPPER)].into_iter().find_map(|(bound, against)| {
+                    Some((*FloatPredicate::ALL.iter().find(|&&it| cases(it, against) == joined)?, bound))
+                })?
+            }
+        };
+        self.may_build().then(|| self.make(Op::FCmp(predicate), self.body[inst].ty, &[value, bound]))
     }
 
     /// Two tests of one integer, where the second only matters when the first has decided it.

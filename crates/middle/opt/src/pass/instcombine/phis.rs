@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Combiner;
 use crate::analysis::{FunctionRef, cannot_be_poison, effects, is_safe_to_load};
-use crate::utility::{constants, edges};
+use crate::utility::{aliasing, constants, edges};
 
 /// The most edges of a phi that anything is moved through.
 const MAX_EDGES: usize = 32;
@@ -148,7 +148,12 @@ impl Combiner<'_> {
         let loaded: Incoming = (pointers.into_iter().map(|(pointer, from)| {
             let (next, pointer) =
                 (if is_select { load } else { edges::terminator(self.body, from) }, self.share(pointer));
-            (self.insert(next, Op::Load(access), ty, &[pointer]).into(), from)
+            let own = self.insert(next, Op::Load(access), ty, &[pointer]);
+            // Only one arm of a `select` would have been loaded from.
+            if !is_select {
+                aliasing::inherit_common(self.context, self.body, own, &[load]);
+            }
+            (own.into(), from)
         }))
         .collect();
         if !is_select {

@@ -11,6 +11,7 @@ use crate::analysis::alias::{AliasAnalysis, Capture, Location, MemoryOp, MemoryO
 use crate::analysis::effects::argument_has;
 use crate::analysis::{Cfg, FunctionRef, dereferenceable_bytes};
 use crate::context::PassContext;
+use crate::utility::aliasing;
 use crate::utility::transfer::{self, AlignedPointer};
 
 /// How many accesses and blocks the search for one copy's source looks back through.
@@ -19,7 +20,8 @@ const MAX_STEPS: usize = 128;
 /// Where bytes can be had instead.
 #[derive(Clone, Copy)]
 enum Origin {
-    Memory(Location, Align),
+    /// With the copy that read them there.
+    Memory(Location, Align, Inst),
     /// Each of them has this value.
     Fill(Value),
     Uninitialised,
@@ -46,13 +48,13 @@ pub(super) fn run(pass: &mut PassContext<'_>) -> usize {
                 if let Some(origin) = search.origin(index, &from) {
                     search.forwarded.insert(inst, origin);
                     let may_overlap =
-                        matches!(origin, Origin::Memory(at, _) if aliases.may_overlap(function, &at, &to));
+                        matches!(origin, Origin::Memory(at, ..) if aliases.may_overlap(function, &at, &to));
                     copies.push((inst, to, origin, may_overlap));
                 } else if function.intrinsic(inst) == Some(Intrinsic::Memmove)
                     && !aliases.may_overlap(function, &from, &to)
                 {
                     let align = AlignedPointer::argument(context, function.body, inst, 1).align;
-                    copies.push((inst, to, Origin::Memory(from, align), false));
+                    copies.push((inst, to, Origin::Memory(from, align, inst), false));
                 }
                 search.filled.insert(to.base);
             }
@@ -64,6 +66,7 @@ pub(super) fn run(pass: &mut PassContext<'_>) -> usize {
     for &(call, index, source) in &arguments {
         let pointer = Builder::before(context, pass.body, call).offset(source.base, source.offset.into());
         pass.body.operands_mut(call)[1 + index] = pointer;
+        aliasing::forget(pass.body, call);
     }
     for &(copy, to, origin, may_overlap) in &copies {
         redirect(&mut Builder::before(context, pass.body, copy), copy, &to, origin, may_overlap);
@@ -76,11 +79,20 @@ pub(super) fn run(pass: &mut PassContext<'_>) -> usize {
 fn redirect(builder: &mut Builder<'_>, copy: Inst, destination: &Location, origin: Origin, may_overlap: bool) {
     let (to, size) = (AlignedPointer::argument(builder.context, builder.body, copy, 0), builder.body.operands(copy)[3]);
     match origin {
-        Origin::Memory(source, align) if !source.is_same_as(destination) => {
+        Origin::Memory(source, align, reader) if !source.is_same_as(destination) => {
             let from = AlignedPointer { pointer: builder.offset(source.base, source.offset.into()), align };
-            transfer::copy(builder, if may_overlap { Intrinsic::Memmove } else { Intrinsic::Memcpy }, to, from, size);
+            let intrinsic = if may_overlap { Intrinsic::Memmove } else { Intrinsic::Memcpy };
+            let new = transfer::copy(builder, intrinsic, to, from, size);
+            aliasing::inherit_common(builder.context, builder.body, new, &[copy, reader]);
+            // The read has moved, perhaps past a declaration.
+            if reader != copy {
+                aliasing::forget_scopes(builder.body, new);
+            }
         }
-        Origin::Fill(byte) => _ = transfer::fill(builder, to, byte, size),
+        Origin::Fill(byte) => {
+            let new = transfer::fill(builder, to, byte, size);
+            aliasing::inherit_common(builder.context, builder.body, new, &[copy]);
+        }
         Origin::Memory(..) | Origin::Uninitialised => {}
     }
 }
@@ -168,16 +180,18 @@ impl Search<'_> {
         let (context, body) = (self.function.context, self.function.body);
         let stated = match memory_op {
             MemoryOp::Fill(_) => Origin::Fill(body.operands(inst)[2]),
-            MemoryOp::Copy { from, .. } => Origin::Memory(from, AlignedPointer::argument(context, body, inst, 1).align),
+            MemoryOp::Copy { from, .. } => {
+                Origin::Memory(from, AlignedPointer::argument(context, body, inst, 1).align, inst)
+            }
             _ => return None,
         };
         let still_valid = |origin: Origin, is_apart: bool| {
-            let Origin::Memory(source, align) = origin else { return Some(origin) };
-            let source = source.of_any_type().part(offset, wanted.size?);
+            let Origin::Memory(source, align, reader) = origin else { return Some(origin) };
+            let source = source.without_promises().part(offset, wanted.size?);
             let is_overwritten = (!is_apart && self.may_write(writer, &source))
                 || passed.iter().any(|&index| self.may_write(index as usize, &source));
             (!is_overwritten && source.base != wanted.base)
-                .then(|| Origin::Memory(source, align.at_offset(offset.into())))
+                .then(|| Origin::Memory(source, align.at_offset(offset.into()), reader))
         };
         let forwarded = self.forwarded.get(&inst).and_then(|&origin| still_valid(origin, false));
         forwarded.or_else(|| still_valid(stated, self.function.intrinsic(inst) == Some(Intrinsic::Memcpy)))
@@ -205,7 +219,7 @@ impl Search<'_> {
         }
         let (size, needed) = dereferenceable_bytes(function, argument)?;
         let slot = self.aliases.location(function, self.memory_ops.all[index].0, argument, Some(size));
-        let Origin::Memory(source, align) = self.origin(index, &slot.of_any_type())? else { return None };
+        let Origin::Memory(source, align, _) = self.origin(index, &slot.without_promises())? else { return None };
         let is_as_good = align >= needed && function.type_of(source.base) == function.type_of(argument);
         // A `byval` argument is copied before the callee can write to the source.
         (is_as_good && (has(AttributeKind::ByVal) || !self.may_write(index, &source))).then_some(source)

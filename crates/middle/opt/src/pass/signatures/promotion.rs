@@ -65,10 +65,11 @@ fn parts(function: FunctionRef<'_>, uses: &Uses, is_early: &SideTable<Inst, bool
         if !is_scalar || !may_move {
             return None;
         }
+        let tag = body.attachments(load).iter().copied().find(|it| it.kind == AttachmentKind::TBAA && is_early[load]);
         match parts.iter().position(|part| (part.offset, part.ty) == (offset, ty)) {
             Some(known) => parts[known].loads.push(load),
             None if parts.len() == MAX_PARTS => return None,
-            None => parts.push(Part { offset, ty, align, loads: vec![load] }),
+            None => parts.push(Part { offset, ty, align, tag, loads: vec![load] }),
         }
     }
     parts.sort_by_key(|part| part.offset);

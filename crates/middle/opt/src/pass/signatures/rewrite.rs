@@ -13,6 +13,8 @@ pub(super) struct Part {
     pub offset: i64,
     pub ty: Type,
     pub align: Align,
+    /// The `!tbaa` of a load that each call makes.
+    pub tag: Option<Attachment>,
     /// The callee's loads that it replaces.
     pub loads: Vec<Inst>,
 }
@@ -116,7 +118,9 @@ impl Change {
         let arguments = self.map_parameters(|index, part| {
             let Some(part) = part else { return old[1 + index] };
             let address = builder.offset(old[1 + index], part.offset);
-            builder.load(part.ty, address, Access::plain(part.align))
+            let load = builder.inst(Op::Load(Access::plain(part.align)), part.ty, &[address]);
+            builder.body.set_attachments(load, part.tag.as_slice());
+            load.into()
         });
         body.set_operands(call, &[&old[..1], &arguments, &old[1 + self.parameters.len()..]].concat());
         let site = context.call_site_data(body.op(call).call_site().expect("a call has a site"));

@@ -4,6 +4,7 @@ use bezoar_ir::*;
 
 use super::partitions::{self, Partition};
 use super::{Slice, SliceKind, Slot, SlotData, Splitter};
+use crate::utility::aliasing;
 use crate::utility::convert::{Lanes, extract_bytes, insert_bytes, reinterpret};
 use crate::utility::transfer::{self, AlignedPointer};
 
@@ -102,6 +103,7 @@ impl Splitter<'_> {
                     let field = builder.value(Op::ExtractValue, leaf, &[&[whole], &path[..]].concat());
                     builder.store(field, pointer, Access::plain(Align::ONE))
                 };
+                aliasing::inherit_part(context, self.body, inst, slice.inst, offset..offset + context.store_size(leaf));
                 let kind = if is_load { SliceKind::Load(leaf) } else { SliceKind::Store(leaf) };
                 let offset = start + offset;
                 slices.push(Slice { inst, offset, size: context.store_size(leaf), kind });
@@ -215,6 +217,7 @@ impl Splitter<'_> {
                 (call, mirrored)
             }
         };
+        aliasing::inherit_part(context, self.body, made, inst, start - slice.offset..start - slice.offset + size);
         self.add_slice(other, made, size, kind);
     }
 }

@@ -3,6 +3,7 @@
 
 use bezoar_ir::*;
 
+use crate::utility::aliasing;
 use crate::utility::transfer::AlignedPointer;
 
 /// Says whether anything changed.
@@ -17,8 +18,11 @@ pub(super) fn simplify(context: &Context, body: &mut Body) -> bool {
         if let Some(ty) = scalar_type(context, body, inst) {
             let [to, from] = [0, 1].map(|index| AlignedPointer::argument(context, body, inst, index));
             let mut builder = Builder::before(context, body, inst);
-            let value = builder.load(ty, from.pointer, Access::plain(from.align));
-            builder.store(value, to.pointer, Access::plain(to.align));
+            let load = builder.inst(Op::Load(Access::plain(from.align)), ty, &[from.pointer]);
+            let store = builder.store(load.into(), to.pointer, Access::plain(to.align));
+            for access in [load, store] {
+                aliasing::inherit_part(context, body, access, inst, 0..context.store_size(ty));
+            }
         }
         body.remove_inst(inst);
     }

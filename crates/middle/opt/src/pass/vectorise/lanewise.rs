@@ -3,7 +3,7 @@
 use bezoar_ir::*;
 use smallvec::SmallVec;
 
-use crate::utility::scopes::scopes_in;
+use crate::utility::aliasing::common_node;
 
 /// Whether the vectorisers make vectors of this type.
 pub fn is_lane_type(ty: Type) -> bool {
@@ -115,27 +115,11 @@ pub fn merge_metadata(context: &Context, body: &mut Body, vector: Inst, scalars:
 fn merged_node(context: &Context, kind: AttachmentKind, first: Metadata, second: Metadata) -> Option<Metadata> {
     use AttachmentKind as Kind;
     match kind {
-        Kind::NOALIAS if first != second => {
-            let is_shared = |&scope: &Metadata| scopes_in(context, second).any(|other| other == scope);
-            let shared: SmallVec<[_; 8]> = scopes_in(context, first).filter(is_shared).map(Some).collect();
-            (!shared.is_empty()).then(|| context.metadata.tuple(&shared))
-        }
-        Kind::TBAA if first != second => scalar_tag(context, first, second),
         Kind::TBAA | Kind::NOALIAS | Kind::ALIAS_SCOPE | Kind::INVARIANT_LOAD | Kind::ACCESS_GROUP | Kind::FPMATH => {
-            (first == second).then_some(first)
+            common_node(context, kind, first, second)
         }
         _ => None,
     }
-}
-
-/// The `!tbaa` tag of the scalar type that two tags access, which may alias all that either of them may.
-fn scalar_tag(context: &Context, first: Metadata, second: Metadata) -> Option<Metadata> {
-    let table = &context.metadata;
-    let (&[_, Some(accessed), _], &[_, other, _]) = (table.as_tuple(first)?, table.as_tuple(second)?) else {
-        return None;
-    };
-    let offset = table.constant(context.int(Type::I64, 0));
-    (Some(accessed) == other).then(|| table.tuple(&[Some(accessed), Some(accessed), Some(offset)]))
 }
 
 /// A vector that has `scalar` in each of its lanes.

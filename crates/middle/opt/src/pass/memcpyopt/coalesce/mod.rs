@@ -49,7 +49,12 @@ pub(super) fn run(pass: &mut PassContext<'_>, copies: &[Inst]) -> usize {
             use AttachmentKind as Kind;
             !matches!(
                 it.kind,
-                Kind::TBAA | Kind::NOALIAS | Kind::ALIAS_SCOPE | Kind::INVARIANT_LOAD | Kind::INVARIANT_GROUP
+                Kind::TBAA
+                    | Kind::TBAA_STRUCT
+                    | Kind::NOALIAS
+                    | Kind::ALIAS_SCOPE
+                    | Kind::INVARIANT_LOAD
+                    | Kind::INVARIANT_GROUP
             )
         });
     }
