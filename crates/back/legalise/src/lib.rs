@@ -21,6 +21,7 @@ mod parts;
 mod runtime;
 mod shape;
 mod simplify;
+mod sums;
 mod sweep;
 mod vector;
 mod walk;
@@ -66,13 +67,16 @@ pub fn legalise(
     {
         return Ok(signature);
     }
+    if optimise && legality.registers.vector != 0 {
+        sums::narrow(legality, body);
+    }
     let original_count = body.inst_id_count();
     let expander = Expander::new(legality, target, std::mem::take(body));
     let signature = walk::rewrite(&expander, function);
     let may_have_dead_code = expander.may_leave_dead_code.get() && signature.is_ok();
     *body = expander.into_body();
     if may_have_dead_code {
-        sweep::remove_unused(body, original_count);
+        sweep::remove_unused(context, body, original_count);
     }
     signature
 }

@@ -3,9 +3,13 @@
 use bezoar_ir::Step;
 
 use crate::prelude::*;
+use crate::sweep::is_pure;
 
 /// From this many bytes on, zeros are stored by `llvm.memset`.
 const MIN_CLEARED_BYTES: u64 = 64;
+
+/// How far back a load may be that is repeated.
+const MAX_RELOAD_DISTANCE: usize = 128;
 
 /// Some bytes of a value that one legal integer covers.
 #[derive(Clone, Copy)]
@@ -92,6 +96,19 @@ impl<'e> Expander<'e> {
             }
             _ => return None,
         })
+    }
+
+    /// Loads `count` lanes of a register once more, from the lane `start` on. It has to come from a load a little way back,
+    /// with no write since.
+    pub fn reloaded(&'e self, register: Term<'e>, start: u32, count: u32) -> Option<Term<'e>> {
+        let (context, load) = (self.context(), register.value.as_inst()?);
+        let (Op::Load(access), base) = self.definition(register)? else { return None };
+        let body = self.body();
+        let recent = body.insts_backwards(self.block.get()).take(MAX_RELOAD_DISTANCE);
+        recent.take_while(|&inst| is_pure(context, &body, inst)).find(|&inst| inst == load)?;
+        drop(body);
+        let address = Address { base, offset: (start * register.width() / 8).into(), access };
+        Some(self.load(address, context.vector_type(register.lane_type(), count)))
     }
 
     /// Whether `value` is stored without being taken apart.

@@ -83,6 +83,14 @@ fn identity<'e>(op: BinaryOp, [left, right]: [Term<'e>; 2]) -> Option<Term<'e>> 
     if op.is_shift() && left.as_u64() == Some(0) {
         return Some(left);
     }
+    let has_lanes = left.ty.is_composite();
+    if op == Add
+        && has_lanes
+        && let Some([zero, negated]) = right.made_by(Op::Binary(Sub))
+        && zero.as_u64() == Some(0)
+    {
+        return Some(left - negated);
+    }
     let constant = right.uniform()?;
     match op {
         Add | Sub | Or | Xor | Shl | LShr | AShr if constant.is_zero() => Some(left),
@@ -90,6 +98,10 @@ fn identity<'e>(op: BinaryOp, [left, right]: [Term<'e>; 2]) -> Option<Term<'e>> 
         Mul | UDiv if constant.to_u64() == Some(1) => Some(left),
         And if constant.is_all_ones() => Some(left),
         Or if constant.is_all_ones() => Some(right),
+        And | Xor if has_lanes => {
+            let [inner, earlier] = left.made_by(Op::Binary(op))?;
+            earlier.uniform().is_some().then(|| inner.binary(op, earlier.binary(op, right)))
+        }
         _ => None,
     }
 }

@@ -74,13 +74,21 @@ impl<'e> Walk<'e> {
                 return self.rest_of_block(block, inst);
             }
             let ty = self.expander.body()[inst].ty;
-            let merge = self.on_behalf_of(inst, || {
-                self.expander.legality.check_type(ty).map(|()| self.expander.merge(block, ty))
-            })?;
-            self.replacements.insert(inst, merge.term.value);
+            let merge =
+                self.on_behalf_of(inst, || self.expander.legality.check_type(ty).map(|()| self.merge(block, inst)))?;
+            let whole = if merge.term.ty == ty { merge.term } else { self.expander.whole(ty, &[merge.term]) };
+            self.replacements.insert(inst, whole.value);
             self.merges.push((inst, merge));
         }
         Ok(())
+    }
+
+    /// A mask passes through a phi as lanes as wide as those that were compared to give it.
+    fn merge(&self, block: Block, phi: Inst) -> Merge<'e> {
+        let (expander, term) = (self.expander, self.expander.term(phi));
+        let is_mask = matches!(term.shape(), Shape::Mask(_));
+        let width = if is_mask { expander.compared_width(term) } else { None };
+        expander.merge(block, width.map_or(term.ty, |width| term.with_width(width)))
     }
 
     /// Brings the operands of `inst` up to date, and says whether it can stay.
@@ -266,7 +274,10 @@ impl<'e> Walk<'e> {
             merge.feed_pieces(done.entry(from).or_insert_with(|| {
                 let mut pieces = Terms::new();
                 expander.body_mut().unlink(terminator);
-                expander.flatten(self.simple(value), &mut pieces);
+                let term = self.simple(value);
+                let carried =
+                    if term.ty == merge.term.ty { term } else { expander.mask_lanes(term, merge.term.width()) };
+                expander.flatten(carried, &mut pieces);
                 expander.body_mut().append_inst(from, terminator);
                 pieces
             }));

@@ -173,6 +173,10 @@ impl CustomExpansions for Features {
         self.has_evex(size_in(context, register), context.bit_size(context.lane_type(register)) as u32)
     }
 
+    fn resize_mask<'e>(&self, lanes: Term<'e>, width: u32) -> Option<Term<'e>> {
+        expand::resize_mask(*self, lanes, width)
+    }
+
     fn has_sign_bits(&self, context: &Context, register: Type) -> bool {
         match (size_in(context, register), context.bit_size(context.lane_type(register))) {
             (Size::Xmmword, _) | (Size::Ymmword, 32 | 64) => true,

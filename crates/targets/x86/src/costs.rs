@@ -7,6 +7,7 @@ use bezoar_target::{
 };
 
 use crate::asm::Size;
+use crate::expand::two_powers;
 use crate::select::shuffle_steps;
 use crate::{Features, packed};
 
@@ -126,8 +127,8 @@ impl CostTable for Features {
             Direction::Store if factor.is_power_of_two() => factor.ilog2(),
             _ if register.width == 64 || (register.width, factor) == (32, 2) => 1,
             Direction::Store if register.width == 32 => 2,
-            Direction::Store => looked_up.min(12),
-            Direction::Load if factor == 2 => 3,
+            Direction::Store => looked_up.min(30),
+            Direction::Load if factor == 2 || (factor == 4 && rounds > 3 && self.contains(Self::SSSE3)) => 3,
             Direction::Load if factor.is_multiple_of(2) => rounds,
             Direction::Load if register.width == 32 => 3,
             Direction::Load => looked_up.min(2 * rounds),
@@ -153,14 +154,17 @@ impl CostTable for Features {
     fn idiom(&self, idiom: Idiom, narrow: Lanes, wide: Lanes) -> Option<Cost> {
         let registers = self.integer_registers(narrow);
         Some(Cost::of(match (idiom, narrow.width, wide.width) {
-            (Idiom::Average, 8 | 16, _) | (Idiom::HighProduct { .. }, 16, _) => registers,
+            (Idiom::Average { rounds_up: true } | Idiom::Saturating(_), 8 | 16, _) => registers,
+            (Idiom::Average { .. } | Idiom::Distance, ..) => 4 * registers,
+            (Idiom::HighProduct { .. }, 16, _) => registers,
+            (Idiom::HighProduct { .. }, ..) => 7 * registers,
             (Idiom::Saturation { is_signed: false }, 16, 32) if !self.contains(Self::SSE41) => 8 * registers,
             (Idiom::Saturation { .. }, 8 | 16, 16 | 32) => self.packs(wide, narrow),
             _ if narrow.bits() < 64 => return None,
             (Idiom::SumOfProducts, _, 32) | (Idiom::Sum { is_signed: true }, 16, 32) => 2 * registers,
             (Idiom::SumOfDistances, ..) | (Idiom::Sum { is_signed: false }, 8, _) => 2 * registers,
-            (Idiom::Count, 8, 16..) | (Idiom::Count, 16, 32..) => 3 * registers,
             (Idiom::Count, ..) if narrow.width == wide.width => registers,
+            (Idiom::Count, _, 16..) => registers + 2,
             (Idiom::Sum { is_signed: true }, 8, _) => 4 * registers,
             (Idiom::Sum { is_signed: false }, 16, 32) | (Idiom::Sum { is_signed: false }, 32, 64) => 4 * registers,
             _ => return None,
@@ -197,11 +201,13 @@ impl Features {
 
     fn product(self, lanes: Lanes, factors: [Operand; 2]) -> u32 {
         let fit = |width, is_signed| factors.map(|factor| factor.bounds().fits(width, is_signed));
+        let is_two_shifts = matches!(factors[1], Operand::Constant(factor) if two_powers(factor as u64).is_some());
         match lanes.width {
             _ if factors[1].is_power_of_two() => 1 + u32::from(lanes.width == 8),
-            8 => 6,
             16 => 1,
             32 if self.contains(Self::SSE41) => 1,
+            _ if is_two_shifts => 3,
+            8 => 6,
             32 if fit(16, true) == [true; 2] || fit(16, false) == [true; 2] => 2,
             32 => 6,
             _ if fit(32, false) == [true; 2] || (fit(32, true) == [true; 2] && self.contains(Self::SSE41)) => 1,
@@ -245,7 +251,9 @@ impl Features {
             (Ctpop, 8) if shuffles_bytes => 6,
             (Ctpop, 64) if shuffles_bytes => 7,
             (Ctpop, _) if shuffles_bytes => 6 + lanes.width / 16,
+            (Ctpop, _) => 10 + lanes.width / 16,
             (Bswap, _) if shuffles_bytes => 1,
+            (Bswap, _) => 5,
             _ => return None,
         })
     }

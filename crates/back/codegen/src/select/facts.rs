@@ -144,9 +144,13 @@ fn has_effect(context: &Context, body: &Body, inst: ir::Inst) -> bool {
 /// For a target's intrinsic. The fields of a struct are asked for one by one, and so cannot keep their call alive.
 fn only_gives_a_value(context: &Context, body: &Body, call: Inst) -> bool {
     let callee = body.operands(call)[0].as_global().expect("an intrinsic is called directly");
-    let attributes = context.function_attributes(context.function(callee).attributes);
+    let site = context.call_site_data(body.op(call).call_site().expect("it is a call"));
+    let only_reads = |list| {
+        let attributes = context.function_attributes(list);
+        attributes.has(AttributeKind::WillReturn) && !attributes.memory().may_write()
+    };
     let has_value = body[call].ty != ir::Type::VOID && context.as_struct(body[call].ty).is_none();
-    has_value && attributes.has(AttributeKind::WillReturn) && !attributes.memory().may_write()
+    has_value && (only_reads(context.function(callee).attributes) || only_reads(site.attributes))
 }
 
 /// The frequent intrinsics that make no difference unless their result is used.

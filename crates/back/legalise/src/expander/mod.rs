@@ -35,6 +35,11 @@ pub trait CustomExpansions: Capabilities {
     fn has_sign_bits(&self, _: &Context, _register: Type) -> bool {
         false
     }
+
+    /// Gives lanes of 0 and -1 another width, if there is a quicker way than for any lanes.
+    fn resize_mask<'e>(&self, _lanes: Term<'e>, _width: u32) -> Option<Term<'e>> {
+        None
+    }
 }
 
 pub struct Expander<'e> {
@@ -46,6 +51,8 @@ pub struct Expander<'e> {
     origin: Cell<(Position, Option<Metadata>)>,
     /// The lanes of the vectors that were put together from them.
     pub(crate) known_lanes: RefCell<FxHashMap<Value, Vec<Value>>>,
+    /// The shuffles that each block has so far, by their operands. Those of one wide vector have many steps in common.
+    pub(crate) shuffles: RefCell<FxHashMap<(Block, [Value; 3]), Value>>,
     /// Whether an instruction was added that a later expansion may have looked through, and left without a use.
     pub(crate) may_leave_dead_code: Cell<bool>,
     /// The instructions that vectors have replaced.
@@ -65,6 +72,7 @@ impl<'e> Expander<'e> {
             body: body.into(),
             origin: Cell::default(),
             known_lanes: RefCell::default(),
+            shuffles: RefCell::default(),
             may_leave_dead_code: Cell::new(false),
             origins: RefCell::default(),
             scratch: RefCell::default(),

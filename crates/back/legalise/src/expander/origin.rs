@@ -1,6 +1,7 @@
 //! What gave a vector before it was expanded. A target looks there for idioms, whose steps may have any types.
 
 use bezoar_ir::{Id, Inst, Value};
+use bezoar_target::{Bounds, Matcher};
 
 use crate::prelude::*;
 
@@ -11,6 +12,25 @@ impl Expander<'_> {
         if result.ty.is_composite() && result.value.as_inst().is_some_and(|own| own.index() >= first_new) {
             self.origins.borrow_mut().insert(result.value, inst);
         }
+    }
+
+    /// The width of the lanes that were compared to give `mask`. What leads to it need not have been expanded yet.
+    pub(crate) fn compared_width(&self, mask: Term<'_>) -> Option<u32> {
+        let definition = |value| Term { value, ..mask }.origin();
+        Matcher::with_definitions(self.context(), &self.body(), &definition).mask_width(mask.value)
+    }
+
+    /// Asks a matcher that sees the vectors as they were before they were expanded.
+    pub fn matching<T>(&self, ask: impl FnOnce(Matcher<'_>) -> T) -> T {
+        let (context, body, origins) = (self.context(), self.body(), self.origins.borrow());
+        let is_whole = |&inst: &Inst| {
+            // Within a pattern, a value of an illegal type has no parts.
+            let is_in_pattern = |operand: Inst| body.parent(operand).is_some() && !self.is_legal(body[operand].ty);
+            !body.operands(inst).iter().filter_map(|it| it.as_inst()).any(is_in_pattern)
+        };
+        let definition = |value: Value| origins.get(&value).copied().or_else(|| value.as_inst().filter(is_whole));
+        self.may_leave_dead_code.set(true);
+        ask(Matcher::with_definitions(context, &body, &definition))
     }
 }
 
@@ -46,8 +66,8 @@ impl<'e> Term<'e> {
         (zero.as_u64() == Some(0) && self.expander.legality.register_type(tested.ty).is_some()).then_some(tested)
     }
 
-    /// Whether this register has the lanes of 0 and -1 that a comparison gave.
-    pub fn is_comparison(self) -> bool {
-        matches!(self.expander.definition(self), Some((Op::Cast(CastOp::SExt), mask)) if mask.width() == 1)
+    /// What the integers in its lanes lie between.
+    pub fn bounds(self) -> Bounds {
+        self.expander.matching(|matcher| matcher.bounds(self.value))
     }
 }

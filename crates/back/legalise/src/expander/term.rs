@@ -108,22 +108,6 @@ impl<'e> Term<'e> {
         uniform_int(self.expander.context(), self.value)
     }
 
-    /// Whether no lane is seen to have `bit`, or a higher one, set.
-    pub fn is_below_bit(self, bit: u32) -> bool {
-        let fits = |int: Int| int.width() - int.leading_zeros() <= bit;
-        let body = self.expander.body();
-        let Some(inst) = self.value.as_inst() else { return self.uniform().is_some_and(fits) };
-        let right = || self.expander.term(body.operands(inst)[1]).uniform();
-        match body.op(inst) {
-            Op::Binary(BinaryOp::And) => right().is_some_and(fits),
-            Op::Binary(BinaryOp::LShr) => {
-                right().is_some_and(|amount| amount.low_bits() + u128::from(bit) >= self.width().into())
-            }
-            Op::Cast(CastOp::ZExt) => self.expander.term(body.operands(inst)[0]).width() <= bit,
-            _ => false,
-        }
-    }
-
     pub fn as_u64(self) -> Option<u64> {
         self.uniform()?.to_u64()
     }

@@ -58,6 +58,9 @@ impl<'e> Expander<'e> {
 fn extreme<'e>(intrinsic: Intrinsic, flags: Flags, left: Term<'e>, right: Term<'e>) -> Term<'e> {
     let is_least = matches!(intrinsic, Intrinsic::Minnum | Intrinsic::Minimum | Intrinsic::Minimumnum);
     let better = if is_least { FloatPredicate::Olt } else { FloatPredicate::Ogt };
+    if !matches!(intrinsic, Intrinsic::Minimum | Intrinsic::Maximum) && wins_ties(right, is_least, flags) {
+        return left.compare_floats(better, right).select(left, right);
+    }
     // If either is NaN, this is `left`.
     let is_better = right.compare_floats(better, left);
     // A choice between the floats themselves may become an instruction that signals on a quiet NaN.
@@ -65,7 +68,17 @@ fn extreme<'e>(intrinsic: Intrinsic, flags: Flags, left: Term<'e>, right: Term<'
         true => is_better.select(right.bits(), left.bits()).read_as(left.ty),
         false => is_better.select(right, left),
     };
-    if !flags.contains(Flags::NSZ) {
+    if !flags.contains(Flags::NSZ) && left.ty.is_composite() {
+        // Equal operands differ at most in their signs, and a choice between lanes and a constant needs no blend.
+        let bits = match is_least {
+            true => result.bits() | left.compare_floats(FloatPredicate::Oeq, right).select(right.bits(), 0),
+            false => {
+                let differs = left.compare_floats(FloatPredicate::Une, right);
+                result.bits() & differs.select(right.bits().number(-1), right.bits())
+            }
+        };
+        result = bits.read_as(left.ty);
+    } else if !flags.contains(Flags::NSZ) {
         let signs = left.bits().binary(if is_least { BinaryOp::Or } else { BinaryOp::And }, right.bits());
         result = left.compare_floats(FloatPredicate::Oeq, right).select(signs.read_as(left.ty), result);
     }
@@ -74,4 +87,17 @@ fn extreme<'e>(intrinsic: Intrinsic, flags: Flags, left: Term<'e>, right: Term<'
     }
     let decisive = if matches!(intrinsic, Intrinsic::Minimum | Intrinsic::Maximum) { right } else { left };
     decisive.compare_floats(FloatPredicate::Uno, decisive).select(right, result)
+}
+
+/// Whether `limit` is a constant number that may be the result wherever the other operand is equal to it.
+fn wins_ties(limit: Term<'_>, is_least: bool, flags: Flags) -> bool {
+    let is_plain = matches!(limit.lane_type(), Type::FLOAT | Type::DOUBLE) && !limit.expander.is_strict();
+    if !is_plain || limit.value.as_constant().is_none() {
+        return false;
+    }
+    limit.bits().uniform().is_some_and(|bits| {
+        let magnitude = bits.and(&Int::signed_max(bits.width()));
+        let is_number = magnitude.compare_unsigned(&Format::of(limit).infinity()).is_le();
+        is_number && (!magnitude.is_zero() || flags.contains(Flags::NSZ) || bits.is_negative() == is_least)
+    })
 }

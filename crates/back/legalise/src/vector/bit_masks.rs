@@ -29,7 +29,7 @@ impl<'e> Expander<'e> {
     /// The lanes of a mask as integers, the lowest first, each with the number of its bits that may be set.
     pub(crate) fn mask_bits(&'e self, mask: Term<'e>) -> Option<Vec<(Term<'e>, u32)>> {
         let Shape::Mask(_) = mask.shape() else { return None };
-        let lanes = || mask.tested_signs().unwrap_or_else(|| self.part(mask));
+        let lanes = || mask.tested_signs().unwrap_or_else(|| self.compacted(self.part(mask)));
         let pieces = self.bit_pieces(mask).or_else(|| self.sign_bits(lanes()))?;
         let mut left = mask.lane_count();
         let used = |piece: Term<'e>| {
@@ -38,6 +38,28 @@ impl<'e> Expander<'e> {
             (piece.fit(count), count)
         };
         Some(pieces.into_iter().map(used).collect())
+    }
+
+    /// Narrows lanes of 0 and -1 that take several registers, which is quicker than joining the bits of each.
+    fn compacted(&'e self, lanes: Term<'e>) -> Term<'e> {
+        let count = lanes.lane_count().next_power_of_two();
+        let width = if count >= 16 { 8 } else { self.legality.registers.widest_vector / count };
+        self.resized_mask(lanes, width.min(lanes.width()))
+    }
+
+    /// A mask with as few lanes as it takes to say whether any (`or`) or all (`and`) of those of `mask` are set.
+    pub(super) fn merged_registers(&'e self, op: BinaryOp, mask: Term<'e>) -> Term<'e> {
+        if self.bit_pieces(mask).is_some() {
+            return mask;
+        }
+        let (count, registers) = (mask.lane_count(), self.registers(self.part(mask)));
+        if !count.is_multiple_of(registers[0].lane_count()) {
+            return mask;
+        }
+        let merged = registers[1..].iter().fold(registers[0], |merged, &register| merged.binary(op, register));
+        let bytes = self.context().vector_type(Type::I8, merged.lane_count() * merged.width() / 8);
+        let lanes = if merged.width() == 16 { merged.bitcast(bytes) } else { merged };
+        self.whole(lanes.with_width(1), &[lanes])
     }
 
     /// The signs of a vector's lanes, from the widest registers that give them.

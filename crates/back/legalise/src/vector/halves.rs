@@ -139,6 +139,7 @@ impl<'e> Expander<'e> {
         }
         let indices: Vec<_> = (start..start + count).map(|index| context.int(Type::I32, index.into())).collect();
         let mask = context.aggregate(context.vector_type(Type::I32, count), &indices);
-        self.pattern(Op::ShuffleVector, ty, &[sources[0], sources[1], self.term(mask)])
+        let operands = [sources[0], sources[1], self.term(mask)];
+        self.shared_shuffle(operands, || self.pattern(Op::ShuffleVector, ty, &operands))
     }
 }

@@ -168,7 +168,7 @@ impl<'e> Expander<'e> {
     }
 
     /// A lane without an index is poison.
-    pub(crate) fn shuffle(
+    pub fn shuffle(
         &'e self,
         first: Term<'e>,
         second: Term<'e>,
@@ -179,7 +179,20 @@ impl<'e> Expander<'e> {
             .map(|index| index.map_or(context.poison(Type::I32), |index| context.int(Type::I32, index.into())))
             .collect();
         let [ty, mask_type] = [first.lane_type(), Type::I32].map(|lane| context.vector_type(lane, lanes.len() as u32));
-        self.emit(Op::ShuffleVector, ty, &[first, second, self.term(context.aggregate(mask_type, &lanes))])
+        let operands = [first, second, self.term(context.aggregate(mask_type, &lanes))];
+        self.shared_shuffle(operands, || self.emit(Op::ShuffleVector, ty, &operands))
+    }
+
+    /// The shuffle of these operands that the block has already, or else the one that `make` adds.
+    pub(super) fn shared_shuffle(&'e self, operands: [Term<'e>; 3], make: impl FnOnce() -> Term<'e>) -> Term<'e> {
+        let key = (self.block.get(), operands.map(|operand| operand.value));
+        if let Some(&known) = self.shuffles.borrow().get(&key) {
+            return self.term(known);
+        }
+        let result = make();
+        self.shuffles.borrow_mut().insert(key, result.value);
+        self.may_leave_dead_code.set(true);
+        result
     }
 
     pub(super) fn shuffle_vector(&'e self, ty: Type, [first, second, mask]: [Term<'e>; 3]) -> Term<'e> {

@@ -15,10 +15,22 @@ impl<'e> Expander<'e> {
         if self.bit_pieces(mask).is_some() {
             return self.spread_bits(mask, ty);
         }
-        let Some(constant) = mask.value.as_constant() else { return self.part(mask).resize(width, true) };
+        let Some(constant) = mask.value.as_constant() else { return self.resized_mask(self.part(mask), width) };
         let lane = |lane| context.int(Type::int(width), context.as_i64(lane).unwrap_or(0));
         let lanes: Vec<_> = (0..).map_while(|index| context.element(constant, index)).map(lane).collect();
         self.term(context.aggregate(ty, &lanes))
+    }
+
+    /// The same, in the width that takes the least work.
+    pub fn own_mask_lanes(&'e self, mask: Term<'e>) -> Term<'e> {
+        if self.bit_pieces(mask).is_some() { self.mask_lanes(mask, 8) } else { self.part(mask) }
+    }
+
+    pub(super) fn resized_mask(&'e self, lanes: Term<'e>, width: u32) -> Term<'e> {
+        if lanes.width() == width {
+            return lanes;
+        }
+        self.custom.resize_mask(lanes, width).unwrap_or_else(|| lanes.resize(width, true))
     }
 
     /// Both masks with lanes of one width.
@@ -67,8 +79,10 @@ impl<'e> Expander<'e> {
             self.bit_conditions(mask, chosen[0].lane_count())
         } else {
             let lanes = self.mask_lanes(mask, if_true.width());
-            if [if_true, if_false].iter().any(|side| self.context().is_zero(side.value)) {
-                return ((lanes & if_true.bits()) | (!lanes & if_false.bits())).read_as(ty);
+            if !self.is_extreme(self.registers(lanes)[0], [chosen[0], other[0]])
+                && let Some(result) = without_blending(lanes, if_true, if_false)
+            {
+                return result;
             }
             let condition = |lanes: Term<'e>| self.pattern(Op::Cast(CastOp::Trunc), lanes.with_width(1), &[lanes]);
             self.registers(lanes).into_iter().map(condition).collect()
@@ -76,6 +90,17 @@ impl<'e> Expander<'e> {
         let select =
             |index: usize| self.pattern(Op::Select, chosen[0].ty, &[conditions[index], chosen[index], other[index]]);
         self.join_registers(ty, &(0..chosen.len()).map(select).collect::<Terms>())
+    }
+
+    /// Whether a choice by these `lanes` takes the smaller or the larger of two floats, which may be one instruction.
+    fn is_extreme(&'e self, lanes: Term<'e>, [first, second]: [Term<'e>; 2]) -> bool {
+        use FloatPredicate::*;
+        let Some((Op::Cast(CastOp::SExt), mask)) = self.definition(lanes) else { return false };
+        let (body, orders) = (self.body(), [[first.value, second.value], [second.value, first.value]]);
+        mask.value.as_inst().is_some_and(|comparison| {
+            matches!(body.op(comparison), Op::FCmp(Olt | Ogt | Ule | Uge))
+                && orders.contains(&body.first_operands(comparison))
+        })
     }
 
     fn compare_lanes(&'e self, op: Op, left: Term<'e>, right: Term<'e>) -> Option<Term<'e>> {
@@ -87,6 +112,15 @@ impl<'e> Expander<'e> {
                 self.whole(ty, &pairs.map(|(left, right)| self.compare_to_bits(op, left, right)).collect::<Terms>()),
             );
         }
+        let op = match op {
+            Op::ICmp(predicate)
+                if let Some(signed) = signed(predicate)
+                    && [left, right].iter().all(|side| side.bounds().least >= 0) =>
+            {
+                Op::ICmp(signed)
+            }
+            _ => op,
+        };
         let registers: Terms =
             pairs.map(|(left, right)| self.compare_registers(op, left, right)).collect::<Option<_>>()?;
         Some(self.whole(ty, &[self.join_registers(left.with_width(left.width()), &registers)]))
@@ -121,15 +155,68 @@ impl<'e> Expander<'e> {
             direct(Op::ICmp(predicate), left, right).or_else(|| direct(Op::ICmp(predicate.swapped()), right, left))
         };
         let any_way = |predicate: IntPredicate, left, right| {
-            either_way(predicate, left, right).or_else(|| Some(!either_way(predicate.negated(), left, right)?))
+            let shifted =
+                || other_strictness(predicate, right).and_then(|(other, right)| either_way(other, left, right));
+            (either_way(predicate, left, right).or_else(shifted))
+                .or_else(|| Some(!either_way(predicate.negated(), left, right)?))
         };
         any_way(predicate, left, right).or_else(|| {
-            let signed = IntPredicate::ALL.iter().find(|other| other.is_signed() && other.unsigned() == predicate)?;
+            let signed = signed(predicate)?;
             if !self.can_compare(Op::ICmp(IntPredicate::Sgt), left, right) {
                 return None;
             }
             let [left, right] = [left, right].map(|side| side ^ Int::signed_min(side.width()));
-            any_way(*signed, left, right)
+            any_way(signed, left, right)
         })
+    }
+}
+
+/// The signed predicate for an unsigned one.
+fn signed(unsigned: IntPredicate) -> Option<IntPredicate> {
+    IntPredicate::ALL.iter().copied().find(|other| other.is_signed() && other.unsigned() == unsigned)
+}
+
+/// Turns `< c` into `<= c - 1`, and the like.
+fn other_strictness(predicate: IntPredicate, constant: Term<'_>) -> Option<(IntPredicate, Term<'_>)> {
+    use IntPredicate::*;
+    let (number, width) = (constant.uniform()?, constant.width());
+    let (other, step, end) = match predicate {
+        Ult => (Ule, -1, Int::zero(width)),
+        Ugt => (Uge, 1, Int::all_ones(width)),
+        Sle => (Slt, 1, Int::signed_max(width)),
+        Sge => (Sgt, -1, Int::signed_min(width)),
+        _ => return None,
+    };
+    (number != end).then(|| (other, constant + step))
+}
+
+/// A choice by `lanes` of 0 and -1 that takes at most two operations.
+fn without_blending<'e>(lanes: Term<'e>, if_true: Term<'e>, if_false: Term<'e>) -> Option<Term<'e>> {
+    let (context, ty) = (lanes.expander.context(), if_true.ty);
+    let is_all_ones = |side: Term<'e>| side.uniform().is_some_and(|number| number.is_all_ones());
+    let bits = if [if_true, if_false].iter().any(|side| context.is_zero(side.value)) {
+        (lanes & if_true.bits()) | (!lanes & if_false.bits())
+    } else if is_all_ones(if_true) {
+        lanes | if_false
+    } else if [if_true, if_false].iter().all(|side| side.value.as_constant().is_some()) {
+        (lanes & (if_true.bits() ^ if_false.bits())) ^ if_false.bits()
+    } else if let Some((op, change)) = difference(if_true, if_false) {
+        if_false.binary(op, lanes & change)
+    } else {
+        let (op, change) = difference(if_false, if_true)?;
+        if_true.binary(op, !lanes & change)
+    };
+    Some(bits.read_as(ty))
+}
+
+/// The operation and the operand that gave `changed` from `original`, if an operand of zero would change nothing.
+fn difference<'e>(changed: Term<'e>, original: Term<'e>) -> Option<(BinaryOp, Term<'e>)> {
+    let Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Or | BinaryOp::Xor)) = changed.maker()? else {
+        return None;
+    };
+    match changed.made_by(Op::Binary(op))? {
+        [left, right] if left.value == original.value => Some((op, right)),
+        [left, right] if right.value == original.value && op.is_commutative() => Some((op, left)),
+        _ => None,
     }
 }

@@ -65,7 +65,7 @@ impl<'e> Expander<'e> {
             let values: SmallVec<[Value; 4]> =
                 operands.iter().map(|pieces| pieces[index.min(pieces.len() - 1)].value).collect();
             let piece = operation.with_operands(context, &self.body(), register, &values);
-            self.natively(&piece)
+            self.simplified(&piece).or_else(|| self.natively(&piece))
         };
         let count = context.element_count(operation.ty).div_ceil(lanes.into()) as usize;
         Some(self.join_registers(operation.ty, &(0..count).map(piece).collect::<Option<Terms>>()?))

@@ -55,7 +55,8 @@ impl<'e> Expander<'e> {
                 matches.reduce(|found, more| found | more)? & mask
             }
             (VectorPartialReduceAdd, &[sum, more]) if more.lane_count().is_multiple_of(count) => {
-                (0..more.lane_count()).step_by(count as usize).fold(sum, |sum, start| sum + slice(more, more, start))
+                let pieces = (0..more.lane_count()).step_by(count as usize).map(|start| slice(more, more, start));
+                sum + pieces.reduce(|total, piece| total + piece)?
             }
             _ if intrinsic.name().starts_with("llvm.vector.interleave") => {
                 let sources: Vec<Terms> = operands.iter().map(|&source| self.lanes(source)).collect();

@@ -27,9 +27,15 @@ impl<'e> Expander<'e> {
             _ => return None,
         };
         let (&(mut vector), start) = operands.split_last()?;
-        let combine = |left: Term<'e>, right| self.emit(step, left.ty, &[left, right]);
+        let combine = |left: Term<'e>, right: Term<'e>| {
+            let operands = [left.value, right.value];
+            let plain = Operation::new(self.context(), &self.body(), step, left.ty, &operands);
+            self.perform(&Operation { flags: flags & Flags::FAST, ..plain })
+        };
         if let (Shape::Mask(_), VectorReduceAnd | VectorReduceOr) = (vector.shape(), intrinsic) {
-            let bits = vector.bitcast(Type::int(vector.lane_count()));
+            let mask =
+                self.merged_registers(if intrinsic == VectorReduceOr { BinaryOp::Or } else { BinaryOp::And }, vector);
+            let bits = mask.bitcast(Type::int(mask.lane_count()));
             return Some(if intrinsic == VectorReduceOr { bits.differs(0) } else { bits.equals(-1) });
         }
         // Only the reductions that have a start value have an order.

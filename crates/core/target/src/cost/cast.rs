@@ -62,9 +62,9 @@ impl CostModel<'_> {
             Trunc | PtrToInt | PtrToAddr | IntToPtr | AddrSpaceCast => Cost::FREE,
             ZExt => Cost::HALF * self.words(to),
             SExt | BitCast => Cost::of(self.words(to)),
-            _ if is_soft(from) || is_soft(to) => self.call * 4,
-            UiToFp if from.width == self.types.word => Cost::of(6),
-            FpToUi if to.width == self.types.word => Cost::of(6),
+            _ if is_soft(from) || is_soft(to) => self.call * 6 * self.words(from).max(self.words(to)),
+            UiToFp if from.width == self.types.word => Cost::of(9),
+            FpToUi if to.width == self.types.word => Cost::of(9),
             _ => Cost::of(2),
         }
     }

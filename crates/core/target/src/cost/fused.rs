@@ -26,8 +26,8 @@ impl CostModel<'_> {
         self.fused(body, found, body.type_of(self.context, addend), lanes)
     }
 
-    /// The scalar `trunc` instruction `inst` in `lanes` lanes, if it ends a rounded average, the high half of a product, or
-    /// a clamp to the narrow range. `inst` is listed too.
+    /// The scalar `trunc` instruction `inst` in `lanes` lanes, if it ends an average, an absolute difference, the high
+    /// half of a product, or a clamp to the narrow range. `inst` is listed too.
     pub fn narrowing(&self, body: &Body, inst: Inst, lanes: u32) -> Option<Fused> {
         let wide = *body.operands(inst).first()?;
         let mut found = Matcher::new(self.context, body).truncated(wide, body[inst].ty.int_width()?)?;

@@ -5,9 +5,6 @@ use bezoar_ir::{BinaryOp, Body, CastOp, Flags, FloatPredicate, Inst, Intrinsic, 
 use super::{Cost, CostModel, Lanes, Masked, Operand};
 use crate::{Action, Matcher, mask_index};
 
-/// How much logic is looked through for the comparison that a mask came from.
-const MAX_MASK_DEPTH: usize = 4;
-
 impl CostModel<'_> {
     /// Any instruction as it is, on scalars or on vectors.
     pub fn instruction(&self, body: &Body, inst: Inst) -> Cost {
@@ -91,18 +88,8 @@ impl CostModel<'_> {
     }
 
     /// The bits of the lanes that were compared to give the `i1` or mask `condition`. 8 if that is not known.
-    pub fn mask_width(&self, body: &Body, mut condition: Value) -> u32 {
-        for _ in 0..MAX_MASK_DEPTH {
-            let Some(inst) = condition.as_inst() else { break };
-            match body.op(inst) {
-                Op::ICmp(_) | Op::FCmp(_) | Op::Cast(CastOp::Trunc) => {
-                    return self.lanes(body.type_of(self.context, body.operands(inst)[0])).width.max(8);
-                }
-                Op::Binary(_) | Op::Select | Op::Freeze => condition = body.operands(inst)[0],
-                _ => break,
-            }
-        }
-        8
+    pub fn mask_width(&self, body: &Body, condition: Value) -> u32 {
+        Matcher::new(self.context, body).mask_width(condition).unwrap_or(8)
     }
 
     fn is_number(&self, ty: Type) -> bool {

@@ -10,14 +10,21 @@ use bezoar_ir::{BinaryOp, Body, CastOp, ConstantKind, Context, Inst, Int, Intrin
 pub use self::bounds::Bounds;
 use crate::Action;
 
+/// How many values are looked at in search of the comparison that a mask came from.
+const MAX_MASK_VISITS: usize = 12;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Idiom {
-    /// `(a + b + 1) >> 1`, of unsigned integers.
-    Average,
+    /// `(a + b) >> 1` or `(a + b + 1) >> 1`, of unsigned integers.
+    Average { rounds_up: bool },
+    /// The absolute difference of unsigned integers.
+    Distance,
     /// The upper half of a product.
     HighProduct { is_signed: bool },
     /// A signed integer, clamped to the signed or the unsigned narrow range.
     Saturation { is_signed: bool },
+    /// A sum or a difference of narrow integers, clamped to their range.
+    Saturating(Intrinsic),
     /// A sum of the products of signed integers.
     SumOfProducts,
     /// A sum of the absolute differences of unsigned integers.
@@ -63,7 +70,7 @@ impl<'a> Matcher<'a> {
 
     /// The idiom that `value` makes when it is added to a sum.
     pub fn addend(self, value: Value) -> Option<Match> {
-        self.product(value).or_else(|| self.distance(value)).or_else(|| {
+        self.product(value).or_else(|| self.summed_distance(value)).or_else(|| {
             let (inst, action, &[narrow]) = self.operation(value)? else { return None };
             let Action::Op(Op::Cast(op @ (CastOp::ZExt | CastOp::SExt))) = action else { return None };
             let idiom = match (self.width(narrow), op) {
@@ -80,46 +87,71 @@ impl<'a> Matcher<'a> {
         if !(8..=32).contains(&width) || self.width(value) <= width {
             return None;
         }
-        self.average(value, width).or_else(|| self.high_product(value, width)).or_else(|| self.saturation(value, width))
+        (self.average(value, width).or_else(|| self.high_product(value, width)))
+            .or_else(|| self.distance(value, width))
+            .or_else(|| Some(self.with_arithmetic(self.saturation(value, width)?)))
+    }
+
+    /// The bits of the lanes that were compared to give an `i1` or a mask, by way of logic and phis.
+    pub fn mask_width(self, mask: Value) -> Option<u32> {
+        let mut queue = vec![mask];
+        for index in 0..MAX_MASK_VISITS {
+            let Some((_, Action::Op(op), operands)) = self.operation(*queue.get(index)?) else { continue };
+            match op {
+                Op::ICmp(_) | Op::FCmp(_) | Op::Cast(CastOp::Trunc) => {
+                    let lane = self.context.lane_type(self.body.type_of(self.context, operands[0]));
+                    return Some((self.context.bit_size(lane) as u32).next_power_of_two().clamp(8, 64));
+                }
+                Op::Binary(_) | Op::Select | Op::Freeze | Op::Phi => {
+                    let defined = operands.iter().take(MAX_MASK_VISITS).filter(|operand| operand.as_inst().is_some());
+                    queue.extend(defined);
+                }
+                _ => {}
+            }
+        }
+        None
     }
 
     fn product(self, value: Value) -> Option<Match> {
         let (inst, factors) = self.binary(value, BinaryOp::Mul)?;
-        let fits = self.width(value) > 16 && factors.iter().all(|&factor| self.bounds(factor).fits(16, true));
+        let fits = self.width(value) > 16 && self.fit(factors, 16, true);
         fits.then(|| self.found(Idiom::SumOfProducts, 16, factors, vec![inst]))
     }
 
-    fn distance(self, mut value: Value) -> Option<Match> {
-        let mut covered = Vec::new();
-        if let Some((extension, [narrow])) = self.made_by(value, Op::Cast(CastOp::ZExt)) {
-            covered.push(extension);
-            value = narrow;
-        }
+    fn summed_distance(self, value: Value) -> Option<Match> {
+        let extension = self.made_by(value, Op::Cast(CastOp::ZExt));
+        let mut found = self.distance(extension.map_or(value, |(_, [narrow])| narrow), 8)?;
+        found.covered.extend(extension.map(|(inst, _)| inst));
+        Some(Match { idiom: Idiom::SumOfDistances, ..found })
+    }
+
+    fn distance(self, value: Value, width: u32) -> Option<Match> {
         let (absolute, [difference, _]) = self.made_by(value, Intrinsic::Abs)?;
         let (subtraction, sides) = self.binary(difference, BinaryOp::Sub)?;
-        covered.extend([absolute, subtraction]);
-        let fits = self.width(value) > 8 && sides.iter().all(|&side| self.bounds(side).fits(8, false));
-        fits.then(|| self.found(Idiom::SumOfDistances, 8, sides, covered))
+        (self.width(value) > width && self.fit(sides, width, false))
+            .then(|| self.found(Idiom::Distance, width, sides, vec![absolute, subtraction]))
     }
 
     /// The sum may be in any order.
     fn average(self, value: Value, width: u32) -> Option<Match> {
         let (shift, sum) = self.shifted(value, 1)?;
         let (outer, [first, second]) = self.binary(sum, BinaryOp::Add)?;
-        [[first, second], [second, first]].into_iter().find_map(|[nested, other]| {
+        let found = |rounds_up, terms, covered| {
+            self.fit(terms, width, false).then(|| self.found(Idiom::Average { rounds_up }, width, terms, covered))
+        };
+        let rounded = [[first, second], [second, first]].into_iter().find_map(|[nested, other]| {
             let (inner, [left, right]) = self.binary(nested, BinaryOp::Add)?;
             let orders = [[left, right, other], [left, other, right], [right, other, left]];
             let [left, right, _] = orders.into_iter().find(|terms| self.number(terms[2]) == Some(1))?;
-            let fits = [left, right].into_iter().all(|term| self.bounds(term).fits(width, false));
-            fits.then(|| self.found(Idiom::Average, width, [left, right], vec![shift, outer, inner]))
-        })
+            found(true, [left, right], vec![shift, outer, inner])
+        });
+        rounded.or_else(|| found(false, [first, second], vec![shift, outer]))
     }
 
     fn high_product(self, value: Value, width: u32) -> Option<Match> {
         let (shift, product) = self.shifted(value, width)?;
         let (multiplication, factors) = self.binary(product, BinaryOp::Mul)?;
-        let bounds = factors.map(|factor| self.bounds(factor));
-        let is_signed = [false, true].into_iter().find(|&signed| bounds.iter().all(|it| it.fits(width, signed)))?;
+        let is_signed = [false, true].into_iter().find(|&is_signed| self.fit(factors, width, is_signed))?;
         (self.width(value) >= 2 * width)
             .then(|| self.found(Idiom::HighProduct { is_signed }, width, factors, vec![shift, multiplication]))
     }
@@ -127,8 +159,7 @@ impl<'a> Matcher<'a> {
     /// Either limit may be missing, if the value cannot pass it.
     fn saturation(self, value: Value, width: u32) -> Option<Match> {
         [true, false].into_iter().find_map(|is_signed| {
-            let Bounds { least, most } = Bounds::of_width(width, is_signed);
-            let (mut inner, mut covered, mut needed) = (value, Vec::new(), Bounds { least, most });
+            let (mut inner, mut covered, mut needed) = (value, Vec::new(), Bounds::of_width(width, is_signed));
             while let Some((inst, Action::Intrinsic(extreme), &[rest, limit])) = self.operation(inner) {
                 match (extreme, self.number(limit).map(i128::from)) {
                     (Intrinsic::Smax, Some(limit)) if limit == needed.least => needed.least = i128::MIN,
@@ -149,6 +180,31 @@ impl<'a> Matcher<'a> {
                 covered,
             })
         })
+    }
+
+    /// Takes in the sum or the difference that a saturation clamps, if its operands are narrow.
+    fn with_arithmetic(self, mut clamp: Match) -> Match {
+        let is_signed = clamp.idiom == Idiom::Saturation { is_signed: true };
+        let Some((inst, Action::Op(Op::Binary(op)), &[left, right])) = self.operation(clamp.operands[0]) else {
+            return clamp;
+        };
+        let intrinsic = match (op, is_signed) {
+            // The wide result must not wrap.
+            _ if self.width(left) < clamp.width + 2 || !self.fit([left, right], clamp.width, is_signed) => {
+                return clamp;
+            }
+            (BinaryOp::Add, true) => Intrinsic::SaddSat,
+            (BinaryOp::Add, false) => Intrinsic::UaddSat,
+            (BinaryOp::Sub, true) => Intrinsic::SsubSat,
+            (BinaryOp::Sub, false) => Intrinsic::UsubSat,
+            _ => return clamp,
+        };
+        clamp.covered.push(inst);
+        self.found(Idiom::Saturating(intrinsic), clamp.width, [left, right], clamp.covered)
+    }
+
+    fn fit(self, values: [Value; 2], width: u32, is_signed: bool) -> bool {
+        values.into_iter().all(|value| self.bounds(value).fits(width, is_signed))
     }
 
     /// Also covers the extensions of the operands from `width` bits.

@@ -10,21 +10,21 @@ pub const GROUPS: [Group; 5] = [
     ("bit_manipulation", bit_manipulation),
 ];
 
-fn vectors(types: &'static [&'static str]) -> impl Iterator<Item = &'static str> {
+pub fn vectors(types: &'static [&'static str]) -> impl Iterator<Item = &'static str> {
     types.iter().copied().filter(|ty| ty.starts_with('<') && !ty.ends_with("i1>"))
 }
 
-fn lane(ty: &str) -> &str {
+pub fn lane(ty: &str) -> &str {
     ty.trim_end_matches('>').rsplit(' ').next().unwrap()
 }
 
-fn indices(count: u32, index: impl FnMut(u32) -> u32) -> String {
+pub fn indices(count: u32, index: impl FnMut(u32) -> u32) -> String {
     let lanes: Vec<_> = (0..count).map(index).map(|index| format!("i32 {index}")).collect();
     format!("<{count} x i32> <{}>", lanes.join(", "))
 }
 
 /// In `code`, `T` is the type of the operands and `E` that of a lane.
-fn case(ty: &str, result: &str, code: &str) -> Operation {
+pub fn case(ty: &str, result: &str, code: &str) -> Operation {
     (ty.into(), result.into(), code.replace('T', ty).replace('E', lane(ty)))
 }
 

@@ -3,11 +3,13 @@
 
 mod bpf;
 mod case;
+mod costs;
 mod host;
 mod idioms;
 mod kernel;
 mod lanes;
 mod levels;
+mod loops;
 mod thumb;
 
 use std::sync::{Arc, LazyLock};
@@ -123,7 +125,7 @@ fn main() {
             trials.push(Trial::ignorable_test(format!("{group}::{machine}"), move || Ok(hold(&cases))));
         }
     }
-    let groups = GROUPS.into_iter().chain(lanes::GROUPS).chain(idioms::GROUPS);
+    let groups = GROUPS.into_iter().chain(lanes::GROUPS).chain(idioms::GROUPS).chain(loops::GROUPS);
     for (group, operations) in groups.filter(|(_, operations)| !operations(WIDE).is_empty()) {
         // Flags change nothing in the code for vectors.
         let has_flag = |operation: &Operation| FLAGS.iter().any(|flag| operation.2.contains(flag));
@@ -133,6 +135,10 @@ fn main() {
             let cases = Arc::clone(&cases);
             trials.push(Trial::ignorable_test(format!("{group}::x86_{}", level.name), move || Ok(level.hold(&cases))));
         }
+    }
+    for processor in costs::PROCESSORS {
+        let operations = || GROUPS.into_iter().flat_map(|(_, operations)| operations(costs::TYPES)).collect();
+        trials.push(Trial::test(format!("costs::{processor}"), move || costs::hold(processor, operations())));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

@@ -4,7 +4,6 @@ mod atomic;
 mod environment;
 mod float;
 mod intrinsics;
-mod lanewise;
 mod variadic;
 mod vector;
 mod zero_tests;
@@ -12,6 +11,7 @@ mod zero_tests;
 use bezoar_ir::{Convention, Intrinsic, Op, Type};
 use bezoar_legalise::{Action, Expander, Operation, Term};
 
+pub use self::vector::{resize_mask, two_powers};
 pub use self::zero_tests::tests_for_zero;
 use crate::Features;
 
@@ -33,8 +33,7 @@ pub fn operation<'e>(features: Features, expander: &'e Expander<'e>, operation: 
         {
             atomic::access(features, expander, operation, (op, access))
         }
-        _ => vector::operation(features, expander, operation)
-            .or_else(|| lanewise::operation(features, expander, operation)),
+        _ => vector::operation(features, expander, operation),
     }
 }
 

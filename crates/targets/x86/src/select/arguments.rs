@@ -232,10 +232,16 @@ impl Selector<'_> {
         if let Some(constant) = value.as_constant() {
             return self.float_literal(constant, size);
         }
+        let load = self.operand_load(value, size)?;
+        Some(self.address(self.body.operands(load)[0]))
+    }
+
+    /// The load that gives `value`, if an operand of `size` in memory can stand for it.
+    #[inline]
+    fn operand_load(&self, value: Value, size: Size) -> Option<Inst> {
         let (load, access) = self.foldable_load(self.unwrapped(value))?;
         let is_aligned = size != Xmmword || access.align.bytes() >= 16 || self.features.contains(Features::AVX);
-        (is_aligned && size.bytes() <= self.size(value).bytes() && self.size(value) != Tbyte)
-            .then(|| self.address(self.body.operands(load)[0]))
+        (is_aligned && size.bytes() <= self.size(value).bytes() && self.size(value) != Tbyte).then_some(load)
     }
 
     /// Looks through the bitcasts and freezes of a vector that only the current instruction needs. They take no code.
@@ -256,7 +262,7 @@ impl Selector<'_> {
     pub(super) fn commuted(&self, left: Value, right: Value) -> (Value, Value) {
         let preference = |value: Value| match self.definition(value) {
             None if value.as_constant().is_some() => 0,
-            _ if self.foldable_load(self.unwrapped(value)).is_some() => 1,
+            _ if self.operand_load(value, self.size(value)).is_some() => 1,
             Some((inst, Op::Phi)) if self.is_carried(inst) => 5,
             Some((inst, Op::Phi)) if self.has_one_use(inst) => 4,
             Some((inst, _)) if self.has_one_use(inst) && self.is_local(inst) => 3,

@@ -1,7 +1,7 @@
 //! `llvm.masked.*`, cut into the accesses that one instruction does. The selector takes each as a pattern.
 
 use bezoar_ir::Intrinsic::{self, *};
-use bezoar_ir::{CastOp, IntPredicate, Op, Type};
+use bezoar_ir::{AttributeList, CastOp, IntPredicate, Op, Type};
 use bezoar_legalise::Term;
 
 use super::pieces::{self, is_in_registers};
@@ -113,8 +113,9 @@ impl<'e> Access<'e> {
         let (Self { intrinsic, pointer, mask, data }, expander) = (self, self.data.expander);
         let (ty, arguments) =
             if self.is_load() { (data.ty, [pointer, mask, data]) } else { (Type::VOID, [data, pointer, mask]) };
-        let (callee, site) =
-            pieces::declared(expander, ty, &arguments, |ty| expander.context().declare_intrinsic(intrinsic, ty));
+        let (callee, site) = pieces::declared(expander, ty, &arguments, AttributeList::EMPTY, |ty| {
+            expander.context().declare_intrinsic(intrinsic, ty)
+        });
         expander.pattern(site, ty, &[&[callee], &arguments[..]].concat())
     }
 }

@@ -1,16 +1,20 @@
-//! Vector operations that do not work lane by lane on one type, and the idioms that stand for one instruction.
+//! Vector operations that take a few instructions, and the idioms that stand for one.
 
 mod convert;
+mod interleave;
+mod lanewise;
 mod masked;
 mod pieces;
+mod product;
 mod reduce;
+mod shift;
 mod truncate;
 
 use bezoar_ir::{BinaryOp, CastOp, IntPredicate, Intrinsic, Op, Type};
 use bezoar_legalise::{Action, Expander, Operation, Term};
 
-pub use self::pieces::in_lanes;
-use self::pieces::is_in_registers;
+use self::pieces::{in_lanes, is_in_registers};
+pub use self::product::two_powers;
 use crate::registers::size_in;
 use crate::{Features, packed};
 
@@ -22,13 +26,21 @@ pub fn operation<'e>(features: Features, expander: &'e Expander<'e>, operation: 
         return None;
     }
     match (operation.action, &expander.all_operands(operation)[..]) {
-        (Action::Op(Op::Cast(CastOp::Trunc)), &[value]) => truncate::lanes(features, value, ty),
-        (Action::Op(Op::Cast(op)), &[value]) => convert::cast(features, op, value, ty),
+        (Action::Op(Op::Cast(CastOp::Trunc)), &[value]) => truncate::lanes(features, value, ty, operation.flags),
+        (Action::Op(Op::Cast(op)), &[value]) => convert::cast(features, op, value, ty, operation.flags),
         _ if !has_vectors => None,
         (Action::Op(Op::Binary(op)), &[left, right]) if left.lane_type() == Type::HALF => {
             convert::half_arithmetic(features, op, left, right)
         }
-        (Action::Op(Op::Binary(BinaryOp::Mul)), &[left, right]) => signed_products(features, left, right),
+        (Action::Op(Op::Binary(BinaryOp::Mul)), &[left, right]) => product::low(features, left, right),
+        (Action::Intrinsic(intrinsic @ (UmulHigh | SmulHigh)), &[left, right]) => {
+            product::high(features, left, right, intrinsic == SmulHigh)
+        }
+        (Action::Op(Op::Binary(op)), &[value, amount]) if op.is_shift() => shift::lanes(features, op, value, amount),
+        (Action::Op(Op::ShuffleVector), &[first, second, mask]) => interleave::shuffle(features, first, second, mask),
+        (Action::Intrinsic(intrinsic @ (FptosiSat | FptouiSat)), &[value]) => {
+            convert::saturating(value, ty, intrinsic == FptosiSat)
+        }
         (Action::Op(Op::Select), &[mask, if_true, if_false]) if mask.ty.is_composite() => {
             (constant_blend(mask, if_true, if_false).or_else(|| blend_by_signs(features, mask, if_true, if_false)))
                 .or_else(|| guarded_shift(features, mask, if_true, if_false))
@@ -41,8 +53,25 @@ pub fn operation<'e>(features: Features, expander: &'e Expander<'e>, operation: 
             Action::Intrinsic(intrinsic @ (MaskedStore | MaskedScatter | MaskedCompressstore)),
             &[data, pointer, mask],
         ) => masked::Access { intrinsic, pointer, mask, data }.expand(features),
-        (Action::Intrinsic(intrinsic), &[vector]) => reduce::reduction(features, intrinsic, vector),
+        (Action::Intrinsic(VectorPartialReduceAdd), &[sum, more]) => reduce::partial_sum(features, sum, more),
+        (Action::Intrinsic(intrinsic), &[vector]) if !ty.is_composite() => {
+            reduce::reduction(features, intrinsic, vector)
+        }
+        (Action::Intrinsic(intrinsic), operands) if ty == operation.input => {
+            lanewise::intrinsic(features, intrinsic, operands)
+        }
         _ => None,
+    }
+}
+
+/// Lanes of 0 and -1 are narrowed by packing, and widened by repeating them.
+pub fn resize_mask(features: Features, lanes: Term<'_>, width: u32) -> Option<Term<'_>> {
+    if !is_in_registers(lanes.expander.context(), lanes.with_width(width)) {
+        None
+    } else if width < lanes.width() {
+        Some(truncate::fitting(features, lanes, width, true))
+    } else {
+        (!features.contains(Features::SSE41)).then(|| convert::repeated(lanes, width))
     }
 }
 
@@ -78,37 +107,6 @@ fn guarded_shift<'e>(features: Features, mask: Term<'e>, shifted: Term<'e>, zero
     let is_guard = limit.as_u64() == Some(shifted.width().into()) && count.value.as_constant().is_none();
     let fits = is_guard && expander.is_legal(shifted.ty) && expander.context().is_zero(zero.value);
     (fits && [BinaryOp::Shl, BinaryOp::LShr].into_iter().any(is_shift)).then_some(shifted)
-}
-
-/// The products of quadwords that are extended from their low halves. The selector takes this pattern as `pmuldq`.
-fn signed_products<'e>(features: Features, left: Term<'e>, right: Term<'e>) -> Option<Term<'e>> {
-    let (expander, ty) = (left.expander, left.ty);
-    let low_half = |side: Term<'e>| {
-        if let Some([narrow]) = side.made_by(Op::Cast(CastOp::SExt)) {
-            let whole =
-                narrow.made_by(Op::Cast(CastOp::Trunc)).filter(|[whole]| whole.ty == ty && narrow.width() == 32);
-            return (narrow.width() <= 32).then_some(whole.map_or(side, |[whole]| whole));
-        } else if let Some(number) = side.uniform() {
-            return i32::try_from(number.to_i64()?).is_ok().then_some(side);
-        }
-        let [raised, down] = side.made_by(Op::Binary(BinaryOp::AShr))?;
-        let whole = raised.made_by(Op::Binary(BinaryOp::Shl)).filter(|[_, up]| up.as_u64() == Some(32));
-        match (down.as_u64()?, whole) {
-            (32, Some([whole, _])) => Some(whole),
-            (distance, _) => (distance >= 32).then_some(side),
-        }
-    };
-    if left.width() != 64 || !features.contains(Features::SSE41) {
-        return None;
-    }
-    let extended = |half: Term<'e>| {
-        let by = |op, value| expander.pattern(Op::Binary(op), half.ty, &[value, half.number(32)]);
-        by(BinaryOp::AShr, by(BinaryOp::Shl, half))
-    };
-    let product = |[left, right]: [Term<'e>; 2]| {
-        expander.pattern(Op::Binary(BinaryOp::Mul), left.ty, &[extended(left), extended(right)])
-    };
-    Some(expander.join_registers(ty, &pieces::each_pair(features, [low_half(left)?, low_half(right)?], product)))
 }
 
 /// Without SSE4.1, replaces the word that holds the byte. Its other byte may have been inserted just before.

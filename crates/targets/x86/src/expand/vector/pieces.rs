@@ -2,7 +2,10 @@
 //!
 //! A piece may be narrower than a register. It then exists only within a pattern, as the start of a register.
 
-use bezoar_ir::{CallSiteData, Context, Op, TailKind, Type};
+use bezoar_ir::{
+    AttributeKind, AttributeList, AttributeSet, AttributeValue, Attributes, BinaryOp, CallSiteData, CastOp, Context,
+    MemoryEffects, Op, TailKind, Type,
+};
 use bezoar_legalise::{Expander, MAX_PARTS, Term};
 
 use crate::Features;
@@ -21,6 +24,33 @@ pub fn is_in_registers(context: &Context, ty: Type) -> bool {
 pub fn in_lanes(vector: Term<'_>, width: u32) -> Term<'_> {
     let lanes = vector.lane_count() * vector.width() / width;
     vector.bitcast(vector.expander.context().vector_type(Type::int(width), lanes))
+}
+
+/// The low `width` bits of each lane of two vectors, which may be the same.
+pub fn narrowed([left, right]: [Term<'_>; 2], width: u32) -> [Term<'_>; 2] {
+    let first = low_bits(left, width);
+    [first, if left.value == right.value { first } else { low_bits(right, width) }]
+}
+
+/// Looks through extensions, and through a sum or a difference of them.
+fn low_bits(wide: Term<'_>, width: u32) -> Term<'_> {
+    let direct = |wide| unextended(wide).map(|(narrow, is_signed): (Term<'_>, _)| narrow.resize(width, is_signed));
+    let of_parts = |op| {
+        let sides = wide.made_by::<2>(Op::Binary(op))?;
+        let [left, right] =
+            sides.map(|side| direct(side).or(side.value.as_constant().is_some().then(|| side.fit(width))));
+        Some(left?.binary(op, right?))
+    };
+    direct(wide)
+        .or_else(|| of_parts(BinaryOp::Sub))
+        .or_else(|| of_parts(BinaryOp::Add))
+        .unwrap_or_else(|| wide.fit(width))
+}
+
+/// The vector that `wide` is the extension of, and whether that was by the sign.
+pub fn unextended(wide: Term<'_>) -> Option<(Term<'_>, bool)> {
+    let by = |op| wide.made_by(Op::Cast(op)).map(|[narrow]| (narrow, op == CastOp::SExt));
+    by(CastOp::ZExt).or_else(|| by(CastOp::SExt))
 }
 
 /// How many lanes of `width` bits to take at a time, out of `count`. It is those of the widest register that has the
@@ -47,6 +77,11 @@ pub fn each_pair<'e>(
     lefts.into_iter().zip(rights).map(|(left, right)| work([left, right])).collect()
 }
 
+/// The same, for work that gives registers of a vector of the same type.
+pub fn pairwise<'e>(features: Features, pair: [Term<'e>; 2], work: impl Fn([Term<'e>; 2]) -> Term<'e>) -> Term<'e> {
+    join(pair[0].ty, each_pair(features, pair, work))
+}
+
 /// A shuffle of any size, which the selector takes as it is. A lane without an index may be anything.
 pub fn shuffle<'e>([first, second]: [Term<'e>; 2], indices: impl Iterator<Item = Option<u32>>) -> Term<'e> {
     let (expander, context) = (first.expander, first.expander.context());
@@ -70,6 +105,19 @@ pub fn cut(vector: Term<'_>, lanes: u32) -> Vec<Term<'_>> {
     (0..vector.lane_count()).step_by(lanes as usize).map(piece).collect()
 }
 
+/// The same for an instruction that can read its piece from memory. What was just loaded is loaded again, piece by piece.
+pub fn cut_or_reload(vector: Term<'_>, lanes: u32) -> Vec<Term<'_>> {
+    let (expander, registers) = (vector.expander, vector.expander.registers(vector));
+    let each = registers[0].lane_count();
+    let reloaded = |start: u32| {
+        let piece = expander.reloaded(registers[(start / each) as usize], start % each, lanes)?;
+        Some(cut(piece, lanes)[0])
+    };
+    let starts = (0..vector.lane_count()).step_by(lanes as usize);
+    let pieces = if lanes < each { starts.map(reloaded).collect() } else { None };
+    pieces.unwrap_or_else(|| cut(vector, lanes))
+}
+
 /// The reverse of [`cut`].
 pub fn join<'e>(ty: Type, mut pieces: Vec<Term<'e>>) -> Term<'e> {
     let expander = pieces[0].expander;
@@ -89,9 +137,22 @@ pub fn instruction<'e>(names: &[&str], width: u32, arguments: &[Term<'e>]) -> Te
     let (expander, bits) = (arguments[0].expander, arguments[0].lane_count() * arguments[0].width());
     let context = expander.context();
     let (ty, name) = (context.vector_type(Type::int(width), bits / width), names[bits.ilog2() as usize - 7]);
-    let (callee, site) =
-        declared(expander, ty, arguments, |ty| context.declare_function(&format!("llvm.x86.{name}"), ty));
+    let mut pure = Attributes::of(&[AttributeKind::WillReturn]);
+    pure.set(AttributeKind::Memory, AttributeValue::Number(MemoryEffects::NONE.0));
+    let attributes = context.attribute_list(context.attribute_set(&pure), AttributeSet::EMPTY, &[]);
+    let declare = |ty| context.declare_function(&format!("llvm.x86.{name}"), ty);
+    let (callee, site) = declared(expander, ty, arguments, attributes, declare);
     expander.emit(site, ty, &[&[callee], arguments].concat())
+}
+
+/// `pmaddwd`: the sums of the products of neighbouring words.
+pub fn word_products(pair: [Term<'_>; 2]) -> Term<'_> {
+    instruction(&["sse2.pmadd.wd", "avx2.pmadd.wd", "avx512.pmaddw.d.512"], 32, &pair)
+}
+
+/// `psadbw`: for each quadword, the sum of the distances between the bytes.
+pub fn byte_distances(pair: [Term<'_>; 2]) -> Term<'_> {
+    instruction(&["sse2.psad.bw", "avx2.psad.bw", "avx512.psad.bw.512"], 64, &pair)
 }
 
 /// The callee and the operation for a call of the function that `declare` gives for a type.
@@ -99,9 +160,13 @@ pub fn declared<'e>(
     expander: &'e Expander<'e>,
     result: Type,
     arguments: &[Term<'e>],
+    attributes: AttributeList,
     declare: impl FnOnce(Type) -> bezoar_ir::Global,
 ) -> (Term<'e>, Op) {
     let (context, parameters) = (expander.context(), arguments.iter().map(|argument| argument.ty).collect::<Vec<_>>());
     let ty = context.function_type(result, &parameters, false);
-    (expander.term(declare(ty)), Op::Call(context.call_site(CallSiteData::plain(ty)), TailKind::None))
+    (
+        expander.term(declare(ty)),
+        Op::Call(context.call_site(CallSiteData { attributes, ..CallSiteData::plain(ty) }), TailKind::None),
+    )
 }

@@ -1,20 +1,23 @@
 //! The reductions that have a quicker way than halving the vector again and again.
 
 use bezoar_ir::Intrinsic::{self, *};
-use bezoar_ir::{BinaryOp, CastOp, Int, Op, Type};
+use bezoar_ir::{CastOp, Int, Op, Type};
 use bezoar_legalise::Term;
+use bezoar_target::Idiom;
 
-use super::pieces::{self, in_lanes, instruction};
-use super::truncate::unextended;
+use super::pieces::{self, byte_distances, in_lanes, instruction, is_in_registers, narrowed, word_products};
 use crate::Features;
+
+/// The most lanes of a mask that can be counted without a byte's overflowing.
+const MAX_COUNTED_LANES: u32 = 256;
 
 pub fn reduction(features: Features, intrinsic: Intrinsic, vector: Term<'_>) -> Option<Term<'_>> {
     let (count, width) = (vector.lane_count(), vector.width());
     let has_sse41 = features.contains(Features::SSE41) && count.is_power_of_two();
     match intrinsic {
-        VectorReduceAdd => {
-            count_of_mask(vector).or_else(|| byte_sum(features, vector)).or_else(|| dot_product(features, vector))
-        }
+        VectorReduceAdd if width == 8 && count >= 8 => count_of_mask(vector)
+            .or_else(|| Some(reduce(intrinsic, total(features, [vector, vector.number(0)], byte_distances)).fit(8))),
+        VectorReduceAdd => count_of_mask(vector).or_else(|| Some(reduce(intrinsic, summands(features, vector)?))),
         // The selector takes the narrower ones.
         VectorReduceOr if has_sse41 && count * width > 128 => {
             let [low, high] = halves(vector);
@@ -29,6 +32,19 @@ pub fn reduction(features: Features, intrinsic: Intrinsic, vector: Term<'_>) -> 
     }
 }
 
+/// `llvm.vector.partial.reduce.add`.
+pub fn partial_sum<'e>(features: Features, sum: Term<'e>, more: Term<'e>) -> Option<Term<'e>> {
+    if !sum.lane_count().is_power_of_two() {
+        return None;
+    }
+    let mut more = padded(summands(features, more)?, sum.lane_count());
+    while more.lane_count() > sum.lane_count() {
+        let [low, high] = halves(more);
+        more = low + high;
+    }
+    Some(sum + more)
+}
+
 fn reduce(intrinsic: Intrinsic, vector: Term<'_>) -> Term<'_> {
     vector.expander.emit(intrinsic, vector.lane_type(), &[vector])
 }
@@ -38,15 +54,16 @@ fn halves(vector: Term<'_>) -> [Term<'_>; 2] {
     [0, half].map(|start| vector.shuffle(vector, start..start + half))
 }
 
-fn total<'e>(registers: Vec<Term<'e>>, width: u32) -> Option<Term<'e>> {
-    Some(reduce(VectorReduceAdd, registers.into_iter().reduce(|sum, next| sum + next)?).fit(width))
+/// The sum of what `work` gives for each register of two vectors. Lanes to spare are zero in both.
+fn total<'e>(features: Features, pair: [Term<'e>; 2], work: impl Fn([Term<'e>; 2]) -> Term<'e>) -> Term<'e> {
+    let pair = pair.map(|side| padded(side, side.lane_count().next_power_of_two().max(128 / side.width())));
+    pieces::each_pair(features, pair, work).into_iter().reduce(|sum, next| sum + next).expect("a vector has a register")
 }
 
-/// Fills whole registers, so that no lane to spare is added.
-fn with_zeros(vector: Term<'_>) -> Term<'_> {
-    let (count, least) = (vector.lane_count(), 128 / vector.width());
-    let lanes = count.next_power_of_two().max(least);
-    if lanes == count { vector } else { vector.shuffle(vector.number(0), (0..lanes).map(|lane| lane.min(count))) }
+/// Appends zeros, up to so many `lanes`.
+fn padded(vector: Term<'_>, lanes: u32) -> Term<'_> {
+    let count = vector.lane_count();
+    if lanes <= count { vector } else { vector.shuffle(vector.number(0), (0..lanes).map(|lane| lane.min(count))) }
 }
 
 fn count_of_mask(vector: Term<'_>) -> Option<Term<'_>> {
@@ -54,31 +71,47 @@ fn count_of_mask(vector: Term<'_>) -> Option<Term<'_>> {
     Some(mask.bitcast(Type::int(mask.lane_count())).apply(Ctpop, []).fit(vector.width()))
 }
 
-/// A sum of bytes, or of the distances between bytes.
-fn byte_sum(features: Features, vector: Term<'_>) -> Option<Term<'_>> {
-    let bytes = |wide| unextended(wide, CastOp::ZExt, vector.with_width(8));
-    let pair = match vector.made_by(Abs) {
-        _ if vector.lane_count() < 8 => return None,
-        _ if vector.width() == 8 => [vector, vector.number(0)],
-        Some([difference, _]) => {
-            let [left, right] = difference.made_by(Op::Binary(BinaryOp::Sub))?;
-            [bytes(left)?, bytes(right)?]
-        }
-        None => [bytes(vector)?, bytes(vector.number(0))?],
-    };
-    let sums = |pair: [_; 2]| instruction(&["sse2.psad.bw", "avx2.psad.bw", "avx512.psad.bw.512"], 64, &pair);
-    total(pieces::each_pair(features, pair.map(with_zeros), sums), vector.width())
-}
-
-/// A sum of the products of signed words.
-fn dot_product(features: Features, vector: Term<'_>) -> Option<Term<'_>> {
-    let [left, right] = vector.made_by(Op::Binary(BinaryOp::Mul))?;
-    if vector.width() != 32 {
+/// If `vector` is an idiom: one register, whose lanes have the same width and the same sum.
+fn summands(features: Features, vector: Term<'_>) -> Option<Term<'_>> {
+    let (expander, width) = (vector.expander, vector.width());
+    if !is_in_registers(expander.context(), vector.ty) {
         return None;
     }
-    let words = |wide| unextended(wide, CastOp::SExt, vector.with_width(16)).map(with_zeros);
-    let sums = |pair: [_; 2]| instruction(&["sse2.pmadd.wd", "avx2.pmadd.wd", "avx512.pmaddw.d.512"], 32, &pair);
-    total(pieces::each_pair(features, [words(left)?, words(right)?], sums), 32)
+    let found = expander.matching(|matcher| matcher.addend(vector.value))?;
+    let operands = found.operands.map(|operand| expander.term(operand));
+    let [narrow, _] = operands;
+    let of_bytes = |pair| in_lanes(byte_distances(pair), width);
+    Some(match (found.idiom, found.width, width) {
+        (Idiom::SumOfProducts, _, 32) => total(features, narrowed(operands, 16), word_products),
+        (Idiom::Sum { is_signed: true }, 16, 32) => {
+            total(features, [narrow; 2], |[words, _]| word_products([words, words.number(1)]))
+        }
+        (Idiom::SumOfDistances, ..) => total(features, narrowed(operands, 8), of_bytes),
+        (Idiom::Sum { is_signed }, 8, _) => total(features, [narrow; 2], |[bytes, _]| {
+            let bias = if is_signed { 128 } else { 0 };
+            of_bytes([bytes ^ bias, bytes.number(0)]) - bias * width / 8
+        }),
+        (Idiom::Sum { is_signed: false }, half @ (16 | 32), _) if 2 * half == width => {
+            total(features, [narrow; 2], |[halves, _]| {
+                let pairs = in_lanes(halves, width);
+                (pairs >> half) + (pairs & (u64::MAX >> (64 - half)))
+            })
+        }
+        (Idiom::Count, ..) if vector.lane_count() <= MAX_COUNTED_LANES => {
+            let lanes = expander.own_mask_lanes(narrow);
+            let counts = -total(features, [lanes; 2], |[register, _]| register);
+            let bytes = in_lanes(counts, 8);
+            // A sum of bytes may carry into the next byte.
+            if counts.width() == width {
+                counts
+            } else if width == 8 {
+                return None;
+            } else {
+                of_bytes([bytes, bytes.number(0)])
+            }
+        }
+        _ => return None,
+    })
 }
 
 /// `phminposuw` finds the least unsigned word. Flipping some bits turns the other orders into that one.

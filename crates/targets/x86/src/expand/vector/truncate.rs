@@ -1,138 +1,158 @@
 //! Truncating lanes. Often that ends an idiom, which computes in wide lanes what one instruction does in narrow ones.
 
-use bezoar_ir::{BinaryOp, CastOp, Int, Intrinsic, Op, Type};
+use bezoar_ir::{BinaryOp, Flags, Intrinsic, Op, Type};
 use bezoar_legalise::Term;
+use bezoar_target::Idiom;
 
-use super::pieces::{self, in_lanes, instruction, is_in_registers};
+use super::pieces::{self, in_lanes, instruction, is_in_registers, narrowed};
 use crate::Features;
 
-/// How much logic on comparisons is looked through.
-const MAX_DEPTH: u32 = 3;
-
-pub fn lanes(features: Features, value: Term<'_>, ty: Type) -> Option<Term<'_>> {
+pub fn lanes(features: Features, value: Term<'_>, ty: Type, flags: Flags) -> Option<Term<'_>> {
     let context = value.expander.context();
     if !is_in_registers(context, value.ty) || !is_in_registers(context, ty) {
         return None;
     }
-    (average(features, value, ty).or_else(|| high_product(value, ty)))
-        .or_else(|| saturated(features, value, ty))
-        .or_else(|| shuffled(features, value, ty))
-}
-
-/// The vector of type `ty` that `wide` is the extension of.
-pub fn unextended(wide: Term<'_>, op: CastOp, ty: Type) -> Option<Term<'_>> {
-    let Some(number) = wide.uniform() else {
-        return wide.made_by(Op::Cast(op)).map(|[narrow]| narrow).filter(|narrow| narrow.ty == ty);
-    };
-    let narrow = wide.expander.zero(ty).number(number.clone());
-    (narrow.cast(op, wide.ty).uniform()? == number).then_some(narrow)
-}
-
-/// `(a + b + 1) >> 1`, with the sum in any order.
-fn average(features: Features, value: Term<'_>, ty: Type) -> Option<Term<'_>> {
-    let [sum, distance] = value.made_by(Op::Binary(BinaryOp::LShr))?;
-    let [first, second] = sum.made_by(Op::Binary(BinaryOp::Add))?;
-    let mut terms = [[first, second], [second, first]].into_iter().find_map(|[inner, other]| {
-        inner.made_by(Op::Binary(BinaryOp::Add)).map(|[left, right]| vec![left, right, other])
-    })?;
-    terms.remove(terms.iter().position(|term| term.as_u64() == Some(1))?);
-    let pair = [unextended(terms[0], CastOp::ZExt, ty)?, unextended(terms[1], CastOp::ZExt, ty)?];
-    let names = match (distance.as_u64()?, pair[0].width()) {
-        (1, 8) => ["sse2.pavg.b", "avx2.pavg.b", "avx512.pavg.b.512"],
-        (1, 16) => ["sse2.pavg.w", "avx2.pavg.w", "avx512.pavg.w.512"],
-        _ => return None,
-    };
-    Some(pieces::join(ty, pieces::each_pair(features, pair, |pair| instruction(&names, pair[0].width(), &pair))))
-}
-
-/// The upper half of the product of two words.
-fn high_product(value: Term<'_>, ty: Type) -> Option<Term<'_>> {
-    let [product, distance] =
-        [BinaryOp::LShr, BinaryOp::AShr].into_iter().find_map(|op| value.made_by(Op::Binary(op)))?;
-    let [left, right] = product.made_by(Op::Binary(BinaryOp::Mul))?;
-    if distance.as_u64()? != 16 || value.expander.context().lane_type(ty) != Type::I16 {
-        return None;
+    let to = context.lane_type(ty).int_width()?;
+    if let Some(result) = idiom(features, value, to) {
+        return Some(result);
+    } else if to == 32 || prefers_shuffles(features, value) {
+        return shuffled(features, value, to);
     }
-    [(CastOp::ZExt, Intrinsic::UmulHigh), (CastOp::SExt, Intrinsic::SmulHigh)]
-        .into_iter()
-        .find_map(|(op, intrinsic)| Some(unextended(left, op, ty)?.apply(intrinsic, [unextended(right, op, ty)?])))
+    let bounds = value.bounds();
+    Some(if flags.contains(Flags::NSW) || bounds.fits(to, true) {
+        fitting(features, value, to, true)
+    } else if flags.contains(Flags::NUW) || bounds.fits(to, false) {
+        fitting(features, value, to, false)
+    } else {
+        wrapping(features, value, to)
+    })
 }
 
-/// Packing saturates. That suits a value that is clamped to the narrow range, or that lies in it anyway.
-fn saturated(features: Features, value: Term<'_>, ty: Type) -> Option<Term<'_>> {
-    let (width, to) = (value.width(), value.expander.zero(ty).width());
-    let bounds = |least: i64, most: i64| [least, most].map(|bound| Int::from_signed(width, bound.into()));
-    let (mut value, is_signed) = match clamped(value) {
-        _ if width > 32 => return None,
-        Some((inner, own)) if own == bounds(-1 << (to - 1), (1 << (to - 1)) - 1) => (inner, true),
-        Some((inner, own)) if own == bounds(0, (1 << to) - 1) => (inner, false),
-        _ if features.contains(Features::AVX512) => return None,
-        _ if value.expander.registers(value).into_iter().all(|register| is_mask(register, MAX_DEPTH)) => (value, true),
-        _ if is_below_bit(value, to) => (value, false),
-        _ => return None,
-    };
-    if !is_signed && to == 16 && !features.contains(Features::SSE41) {
-        return None;
-    } else if width > 2 * to {
-        value = packed(features, value, true);
+/// One shuffle does for one register, and AVX-512 has instructions that truncate.
+fn prefers_shuffles(features: Features, value: Term<'_>) -> bool {
+    let is_one_register = pieces::integers_at_once(features, value, 32) >= value.lane_count();
+    features.contains(Features::AVX512) || (features.contains(Features::SSSE3) && is_one_register)
+}
+
+fn has_pack(features: Features, to: u32, is_signed: bool) -> bool {
+    to == 8 || (to == 16 && (is_signed || features.contains(Features::SSE41)))
+}
+
+fn idiom(features: Features, value: Term<'_>, to: u32) -> Option<Term<'_>> {
+    let expander = value.expander;
+    let found = expander.matching(|matcher| matcher.truncated(value.value, to))?;
+    let operands = found.operands.map(|operand| expander.term(operand));
+    if let Idiom::Saturation { is_signed } = found.idiom {
+        let exists = value.width() <= 32 && has_pack(features, to, is_signed);
+        return exists.then(|| packed(features, operands[0], to, is_signed));
     }
-    Some(packed(features, value, is_signed))
+    let [left, right] = narrowed(operands, to);
+    Some(match found.idiom {
+        Idiom::Average { rounds_up: false } if to > 8 => (left & right) + ((left ^ right) >> 1),
+        Idiom::Average { rounds_up: false } => average(features, [left, right]) - ((left ^ right) & 1),
+        Idiom::Average { .. } if to == 32 => (left | right) - ((left ^ right) >> 1),
+        Idiom::Average { .. } => average(features, [left, right]),
+        Idiom::Distance if to == 32 => left.apply(Intrinsic::Umax, [right]) - left.apply(Intrinsic::Umin, [right]),
+        Idiom::Distance => left.apply(Intrinsic::UsubSat, [right]) | right.apply(Intrinsic::UsubSat, [left]),
+        Idiom::HighProduct { is_signed: true } => left.apply(Intrinsic::SmulHigh, [right]),
+        Idiom::HighProduct { is_signed: false } => left.apply(Intrinsic::UmulHigh, [right]),
+        Idiom::Saturating(intrinsic) => left.apply(intrinsic, [right]),
+        _ => return None,
+    })
 }
 
-/// A value, and the signed bounds that it is held between.
-fn clamped(value: Term<'_>) -> Option<(Term<'_>, [Int; 2])> {
-    let nested = |outer: Intrinsic, inner: Intrinsic| {
-        let [rest, last] = value.made_by(outer)?;
-        let [value, first] = rest.made_by(inner)?;
-        Some((value, first.uniform()?, last.uniform()?))
+/// `(a + b + 1) >> 1`, of bytes or words.
+fn average<'e>(features: Features, pair: [Term<'e>; 2]) -> Term<'e> {
+    let names = match pair[0].width() {
+        8 => ["sse2.pavg.b", "avx2.pavg.b", "avx512.pavg.b.512"],
+        _ => ["sse2.pavg.w", "avx2.pavg.w", "avx512.pavg.w.512"],
     };
-    (nested(Intrinsic::Smin, Intrinsic::Smax).map(|(value, least, most)| (value, [least, most])))
-        .or_else(|| nested(Intrinsic::Smax, Intrinsic::Smin).map(|(value, most, least)| (value, [least, most])))
+    pieces::pairwise(features, pair, |pair| instruction(&names, pair[0].width(), &pair))
 }
 
-fn is_below_bit(value: Term<'_>, bit: u32) -> bool {
-    let constant = |action| value.made_by::<2>(action)?[1].as_u64();
-    constant(Op::Binary(BinaryOp::LShr).into()).is_some_and(|distance| distance >= (value.width() - bit).into())
-        || [Op::Binary(BinaryOp::And).into(), Intrinsic::Umin.into()]
-            .into_iter()
-            .any(|action: bezoar_legalise::Action| constant(action).is_some_and(|most| most >> bit == 0))
+/// Truncates lanes whose values lie in the signed or the unsigned range of `to` bits.
+pub fn fitting(features: Features, value: Term<'_>, to: u32, is_signed: bool) -> Term<'_> {
+    if to == 32 || features.contains(Features::AVX512) {
+        value.fit(to)
+    } else if has_pack(features, to, is_signed) {
+        packed(features, value.fit(value.width().min(32)), to, is_signed)
+    } else {
+        wrapping(features, value, to)
+    }
 }
 
-/// Whether each lane of a register is 0 or -1.
-fn is_mask(register: Term<'_>, depth: u32) -> bool {
-    let joins_masks = |op| {
-        register
-            .made_by::<2>(Op::Binary(op))
-            .is_some_and(|sides| sides.into_iter().all(|side| is_mask(side, depth - 1)))
+/// Truncates any lanes to bytes or words, by first bringing them into the range that a pack leaves alone.
+fn wrapping(features: Features, value: Term<'_>, to: u32) -> Term<'_> {
+    let value = value.fit(value.width().min(32));
+    if has_pack(features, to, false) {
+        return packed(features, value & ((1u32 << to) - 1), to, false);
+    }
+    let shifted = |op| value.made_by(Op::Binary(op)).filter(|[_, amount]| amount.as_u64().is_some_and(|it| it <= 16));
+    let raised = match shifted(BinaryOp::LShr).or_else(|| shifted(BinaryOp::AShr)) {
+        Some([inner, amount]) => inner << (amount.number(16) - amount),
+        None => value << 16,
     };
-    register.is_comparison()
-        || register.uniform().is_some_and(|number| number.is_all_ones())
-        || (depth > 0 && [BinaryOp::And, BinaryOp::Or, BinaryOp::Xor].into_iter().any(joins_masks))
+    packed(features, raised.ashr(16), to, true)
 }
 
-/// Halves the width of signed lanes, and saturates them to the signed or the unsigned range.
-fn packed(features: Features, value: Term<'_>, is_signed: bool) -> Term<'_> {
-    let (expander, to) = (value.expander, value.width() / 2);
-    let names = match (to, is_signed) {
-        (8, true) => ["sse2.packsswb.128", "avx2.packsswb"],
-        (8, false) => ["sse2.packuswb.128", "avx2.packuswb"],
-        (_, true) => ["sse2.packssdw.128", "avx2.packssdw"],
-        (_, false) => ["sse41.packusdw", "avx2.packusdw"],
-    };
-    let is_wide = features.contains(Features::AVX2) && value.lane_count() * to >= 256;
-    let registers = expander.registers_of(value, if is_wide { 256 } else { 128 });
-    let results = registers.chunks(2).map(|pair| {
-        let result = instruction(&names, to, &[pair[0], pair[pair.len() - 1]]);
-        // The instruction packs each half of its registers alone.
-        let quadwords = in_lanes(result, 64);
-        if is_wide { quadwords.shuffle(quadwords, [0, 2, 1, 3]).bitcast(result.ty) } else { result }
-    });
-    expander.join_registers(value.with_width(to), &results.collect::<Vec<_>>())
+/// A register, and which lane of a vector each of its own lanes holds.
+struct Part<'e> {
+    register: Term<'e>,
+    lanes: Vec<u32>,
 }
 
-/// Leaves the choice of instructions to the shuffle planner. Without `pshufb`, halving step by step is better.
-fn shuffled(features: Features, value: Term<'_>, ty: Type) -> Option<Term<'_>> {
-    let (expander, to) = (value.expander, value.expander.zero(ty).width());
+impl<'e> Part<'e> {
+    fn halves(&self) -> [Self; 2] {
+        let (registers, half) = (self.register.expander.halves(self.register), self.lanes.len() / 2);
+        [0, 1].map(|index| Self { register: registers[index], lanes: self.lanes[index * half..][..half].to_vec() })
+    }
+
+    /// The instruction packs each block of 128 bits alone.
+    fn packed_with(&self, other: &Self, is_signed: bool) -> Self {
+        let width = self.register.width();
+        let names = match (width, is_signed) {
+            (16, true) => ["sse2.packsswb.128", "avx2.packsswb"],
+            (16, false) => ["sse2.packuswb.128", "avx2.packuswb"],
+            (_, true) => ["sse2.packssdw.128", "avx2.packssdw"],
+            (_, false) => ["sse41.packusdw", "avx2.packusdw"],
+        };
+        let [own_blocks, other_blocks] = [self, other].map(|part| part.lanes.chunks(128 / width as usize));
+        Self {
+            register: instruction(&names, width / 2, &[self.register, other.register]),
+            lanes: own_blocks.zip(other_blocks).flat_map(|(own, other)| [own, other].concat()).collect(),
+        }
+    }
+
+    /// The register with its lanes in order, as far as they are among the vector's `count`.
+    fn ordered(&self, count: u32) -> Term<'e> {
+        let (register, start) = (self.register, self.lanes[0]);
+        let place = |wanted| Some(self.lanes.iter().position(|&lane| lane == wanted && lane < count)? as u32);
+        let indices = (start..start + register.lane_count()).map(place);
+        register.expander.shuffle(register, register.expander.poison(register.ty), indices)
+    }
+}
+
+/// Narrows signed words or doublewords, and saturates them to the signed or the unsigned range of `to` bits.
+fn packed(features: Features, value: Term<'_>, to: u32, is_signed: bool) -> Term<'_> {
+    let (expander, count) = (value.expander, value.lane_count());
+    let bits = if features.contains(Features::AVX2) && count * value.width() > 128 { 256 } else { 128 };
+    let each = bits / value.width();
+    let part = |(index, register)| Part { register, lanes: (index * each..(index + 1) * each).collect() };
+    let mut parts: Vec<Part<'_>> = (0..).zip(expander.registers_of(value, bits)).map(part).collect();
+    while parts[0].register.width() > to {
+        let register = parts[0].register;
+        if parts.len() == 1 && register.lane_count() * register.width() > 128 {
+            parts = parts[0].halves().into();
+        }
+        let is_signed = is_signed || register.width() > 2 * to;
+        parts = parts.chunks(2).map(|pair| pair[0].packed_with(&pair[pair.len() - 1], is_signed)).collect();
+    }
+    expander.join_registers(value.with_width(to), &parts.iter().map(|part| part.ordered(count)).collect::<Vec<_>>())
+}
+
+/// Leaves the choice of instructions to the shuffle planner. Without `pshufb`, the shared expansion does the same.
+fn shuffled(features: Features, value: Term<'_>, to: u32) -> Option<Term<'_>> {
+    let expander = value.expander;
     if !features.contains(Features::SSSE3) {
         return None;
     }
@@ -143,12 +163,11 @@ fn shuffled(features: Features, value: Term<'_>, ty: Type) -> Option<Term<'_>> {
             let (narrow, stride) = (in_lanes(register, to), value.width() / to);
             pieces::shuffle([narrow, expander.poison(narrow.ty)], (0..lanes).map(|lane| Some(stride * lane)))
         };
-        return Some(pieces::join(ty, registers.into_iter().map(kept).collect()));
+        return Some(pieces::join(value.with_width(to), registers.into_iter().map(kept).collect()));
     }
-    let half = value.width() / 2;
     let halved = registers.chunks(2).map(|pair| {
-        let [first, second] = [pair[0], pair[pair.len() - 1]].map(|register| in_lanes(register, half));
+        let [first, second] = [pair[0], pair[pair.len() - 1]].map(|register| in_lanes(register, to));
         first.shuffle(second, (0..2 * lanes).map(|lane| 2 * lane))
     });
-    Some(pieces::join(value.with_width(half), halved.collect()).fit(to))
+    Some(pieces::join(value.with_width(to), halved.collect()))
 }

@@ -68,8 +68,9 @@ impl Selector<'_> {
             }
             Sources::ByImmediate(value, count) => smallvec![Read(self.register(value), size), Immediate(count.into())],
             Sources::ByCount(value, count) => {
-                let count = self.zero_extended(count, false);
-                smallvec![Read(self.register(value), size), Read(self.cross(count, Qword), Xmmword)]
+                let is_narrow = self.size(count).bytes() < 4;
+                let count = if is_narrow { self.zero_extended(count, false) } else { self.register(count) };
+                smallvec![Read(self.register(value), size), Read(self.cross(count, Dword), Xmmword)]
             }
         }
     }
@@ -86,8 +87,7 @@ impl Selector<'_> {
                 return Some(self.quadword_product(operands[0], operands[1]));
             }
             (op @ Op::Binary(binary), _) if binary.is_commutative() => {
-                let (left, right) = self.commuted(operands[0], operands[1]);
-                (op.into(), Sources::Two(left, right))
+                (op.into(), self.in_either_order(operands[0], operands[1]))
             }
             (op @ Op::Binary(_), _) => (op.into(), Sources::Two(operands[0], operands[1])),
             (_, Some(intrinsic @ (Abs | Sqrt | Ctpop | Ctlz))) => (intrinsic.into(), Sources::One(operands[1])),
@@ -95,13 +95,23 @@ impl Selector<'_> {
                 return self.rotation_recipe(intrinsic, operands[1], operands[3]);
             }
             (_, Some(intrinsic @ (Smin | Smax | Umin | Umax | SaddSat | UaddSat | SmulHigh | UmulHigh))) => {
-                let (left, right) = self.commuted(operands[1], operands[2]);
-                (intrinsic.into(), Sources::Two(left, right))
+                (intrinsic.into(), self.in_either_order(operands[1], operands[2]))
             }
             (_, Some(intrinsic @ (SsubSat | UsubSat))) => (intrinsic.into(), Sources::Two(operands[1], operands[2])),
             _ => return None,
         };
         Some(Recipe { mnemonic: instruction(action)?, sources })
+    }
+
+    /// With three operands, a constant goes first if that lets a load be folded. A loop can then keep it in a register.
+    fn in_either_order(&self, left: Value, right: Value) -> Sources {
+        let (first, second) = self.commuted(left, right);
+        let folds_first = self.features.contains(Features::AVX) && self.foldable_load(self.unwrapped(first)).is_some();
+        if folds_first && second.as_constant().is_some() {
+            Sources::Two(second, first)
+        } else {
+            Sources::Two(first, second)
+        }
     }
 
     /// Not for a conversion to `half`, which also takes a rounding mode.

@@ -11,6 +11,9 @@ use crate::select::prelude::*;
 /// The truth table of `first ? second : third`.
 const CHOICE: u8 = 0xca;
 
+const MINIMA: [Mnemonic; 2] = [Mnemonic::Minps, Mnemonic::Minpd];
+const MAXIMA: [Mnemonic; 2] = [Mnemonic::Maxps, Mnemonic::Maxpd];
+
 impl Selector<'_> {
     pub(super) fn select_lanes(&mut self, inst: Inst) -> Virtual {
         let [condition, if_true, if_false] = self.body.first_operands(inst);
@@ -35,12 +38,15 @@ impl Selector<'_> {
             compared if compared == [if_false, if_true] => predicate.swapped(),
             _ => return None,
         };
-        let choices = match predicate {
-            FloatPredicate::Olt => [Mnemonic::Minps, Mnemonic::Minpd],
-            FloatPredicate::Ogt => [Mnemonic::Maxps, Mnemonic::Maxpd],
+        // An unordered comparison is the negation of an ordered one, which chooses the other way round.
+        let (choices, first, second) = match predicate {
+            FloatPredicate::Olt => (MINIMA, if_true, if_false),
+            FloatPredicate::Ogt => (MAXIMA, if_true, if_false),
+            FloatPredicate::Ule => (MINIMA, if_false, if_true),
+            FloatPredicate::Uge => (MAXIMA, if_false, if_true),
             _ => return None,
         };
-        Some(self.packed(choices[usize::from(self.lane_bits(if_true) == 64)], if_true, if_false))
+        Some(self.packed(choices[usize::from(self.lane_bits(if_true) == 64)], first, second))
     }
 
     fn select_by_bits(&mut self, bits: Value, if_true: Value, if_false: Value) -> Virtual {
