@@ -1,4 +1,4 @@
-; PASSES: default<O2>
+; PASSES: lto-pre-link<O2>
 ; Inlined, the loop would become the call that it forbids.
 
 define internal void @fill(ptr %p, i64 %n) "no-builtin-memset" {

@@ -1,4 +1,4 @@
-; RUN: opt -disable-output -passes=loop-unroll<O3;runtime;no-partial>,adce
+; RUN: opt -disable-output -passes=loop-unroll<O3;profile-peeling;no-partial>,adce
 
 define void @f() {
   ret void

@@ -43,7 +43,7 @@ pub struct Compiler<'a> {
     pub describe: &'a (dyn Fn(&str) -> String + Sync),
     /// Without one, an unsupported module is an error. Its use is reported, and its objects are never cached.
     pub fallback: Option<&'a Fallback<'a>>,
-    /// Is given each warning, in the order of the inputs.
+    /// Is given each warning and remark, in the order of the inputs.
     pub report: &'a (dyn Fn(Diagnostic) + Sync),
 }
 

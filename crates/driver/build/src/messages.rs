@@ -23,9 +23,11 @@ fn place(global: Option<&str>, module: &str) -> String {
     }
 }
 
-/// A warning in the form that the cache keeps: without the name of its module, which the next build may call otherwise.
+/// A warning or a remark in the form that the cache keeps: without the name of its module, which the next build may call
+/// otherwise.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Warning {
+    is_remark: bool,
     text: String,
     global: Option<String>,
     notes: Vec<String>,
@@ -33,8 +35,10 @@ pub struct Warning {
 }
 
 impl Warning {
-    pub fn new(Diagnostic { main, notes, help, .. }: Diagnostic) -> Self {
-        Self { text: main.text, global: main.origin.global, notes: notes.into_iter().map(|it| it.text).collect(), help }
+    pub fn new(Diagnostic { severity, main, notes, help }: Diagnostic) -> Self {
+        let source = main.origin.source.map(|at| format!("from {}:{}:{}", at.file, at.line, at.column));
+        let notes = source.into_iter().chain(notes.into_iter().map(|it| it.text)).collect();
+        Self { is_remark: severity == Severity::Remark, text: main.text, global: main.origin.global, notes, help }
     }
 
     /// Says what was done about an error instead.
@@ -46,19 +50,20 @@ impl Warning {
     pub fn into_diagnostic(self, module: &str) -> Diagnostic {
         let text = format!("{}: {}", place(self.global.as_deref(), module), self.text);
         let notes = self.notes.into_iter().map(Label::new).collect();
-        Diagnostic { notes, help: self.help, ..Diagnostic::new(Severity::Warning, text) }
+        let severity = if self.is_remark { Severity::Remark } else { Severity::Warning };
+        Diagnostic { notes, help: self.help, ..Diagnostic::new(severity, text) }
     }
 }
 
 impl BorshSerialize for Warning {
     fn serialize<W: io::Write>(&self, writer: &mut W) -> io::Result<()> {
-        (&self.text, &self.global, &self.notes, &self.help).serialize(writer)
+        (self.is_remark, &self.text, &self.global, &self.notes, &self.help).serialize(writer)
     }
 }
 
 impl BorshDeserialize for Warning {
     fn deserialize_reader<R: io::Read>(reader: &mut R) -> io::Result<Self> {
-        let (text, global, notes, help) = BorshDeserialize::deserialize_reader(reader)?;
-        Ok(Self { text, global, notes, help })
+        let (is_remark, text, global, notes, help) = BorshDeserialize::deserialize_reader(reader)?;
+        Ok(Self { is_remark, text, global, notes, help })
     }
 }

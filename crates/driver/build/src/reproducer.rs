@@ -10,8 +10,10 @@ pub fn of_compiling(error: Error, options: &Options, module: &[u8]) -> Error {
     let path = Path::new("module.bc");
     let opt = ["opt".into(), format!("-{:?}", options.level), path.display().to_string()];
     let llc = ["llc", if options.level == Level::O0 { "-O0" } else { "-O2" }, "-o", "-"].map(String::from);
-    let commands =
-        [[&opt[..], &for_both(options)].concat(), [&llc[..], &for_both(options), &for_llc(options)].concat()];
+    let commands = [
+        [&opt[..], &for_both(options), &for_opt(options)].concat(),
+        [&llc[..], &for_both(options), &for_llc(options)].concat(),
+    ];
     let commands = commands.map(|words| words.into_iter().map(OsString::from).collect());
     error.with_reproducer(&[SavedInput { path: Some(path), bytes: module }], &commands)
 }
@@ -30,6 +32,15 @@ fn for_both(options: &Options) -> Vec<String> {
     let values = [("mcpu", &options.cpu), ("mattr", &options.features)];
     words.extend(values.iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| format!("--{name}={value}")));
     words
+}
+
+fn for_opt(Options { tuning, .. }: &Options) -> Vec<String> {
+    let choices = [
+        ("vectorize-loops", tuning.vectorise_loops),
+        ("vectorize-slp", tuning.vectorise_slp),
+        ("unroll-loops", tuning.unroll_loops),
+    ];
+    choices.iter().filter_map(|&(name, choice)| Some(format!("--{name}={}", choice?))).collect()
 }
 
 fn for_llc(options: &Options) -> Vec<String> {

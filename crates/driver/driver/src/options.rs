@@ -5,6 +5,8 @@ use bezoar_ir::CodeModel;
 use bezoar_opt::{Level, Tuning};
 use bezoar_text::ReadOptions;
 
+use crate::remarks::RemarkFilter;
+
 #[derive(Clone, Debug)]
 pub struct Options {
     /// A triple that takes the place of each module's own.
@@ -19,6 +21,7 @@ pub struct Options {
     pub level: Level,
     /// Changes to that pipeline.
     pub tuning: Tuning,
+    pub remarks: RemarkFilter,
     /// Whether to verify the result of each pass, and of register allocation.
     pub verify_each: bool,
     pub output: Output,
@@ -60,6 +63,7 @@ impl Default for Options {
             verifies_input: true,
             level: Level::O2,
             tuning: Tuning::default(),
+            remarks: RemarkFilter::default(),
             verify_each: false,
             output: Output::Object,
             relocation: Relocation::Static,

@@ -64,7 +64,7 @@ pub(crate) fn name_vanished(origins: &mut HashMap<Position, Origin>, sources: &S
     }
 }
 
-fn source_line(context: &Context, location: Metadata) -> Option<SourceLine> {
+pub(crate) fn source_line(context: &Context, location: Metadata) -> Option<SourceLine> {
     let location = context.metadata.as_debug(location)?;
     let file = location.node(Field::Scope)?.node(Field::File)?.string(Field::Filename);
     let (line, column) = (location.number(Field::Line), location.number(Field::Column));

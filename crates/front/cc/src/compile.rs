@@ -149,6 +149,9 @@ fn generate(session: &mut Session, settings: &Settings, name: &str, bitcode: Vec
     if settings.has_intel_syntax && !module.context.assembly.is_empty() {
         module.context.assembly.splice(..0, *b".intel_syntax noprefix\n");
     }
+    if settings.wants_lto && settings.is_linked_as_elf() && settings.product != Product::Assembly {
+        return fat::compile(session, &mut module, settings.runs_passes);
+    }
     if settings.runs_passes {
         session.optimise(&mut module)?;
     }
@@ -157,7 +160,6 @@ fn generate(session: &mut Session, settings: &Settings, name: &str, bitcode: Vec
         Product::Assembly if settings.is_linked_as_elf() => {
             Ok([&session.compile(&mut module)?, IDENT.as_bytes()].concat())
         }
-        _ if settings.wants_lto && settings.is_linked_as_elf() => fat::compile(session, &mut module),
         _ => session.compile(&mut module),
     }
 }

@@ -15,13 +15,17 @@ use object::{File, Object, ObjectSection, ObjectSymbol, SectionKind};
 const SECTION: &str = ".bezoar.lto";
 const FINGERPRINT_SIZE: usize = size_of::<u64>();
 
-/// Compiles an optimised module. One that might mean something else when merged with others gets no valid bitcode.
-pub fn compile(session: &Session, module: &mut Module) -> Result<Vec<u8>> {
-    if !may_merge(&module.context, &session.options) {
-        return session.compile(module);
+/// Optimises and compiles a module. One that might mean something else when merged with others gets no valid bitcode.
+pub fn compile(session: &Session, module: &mut Module, runs_passes: bool) -> Result<Vec<u8>> {
+    if runs_passes {
+        session.optimise_before_link(module)?;
     }
-    let contents = [&[0; FINGERPRINT_SIZE][..], &session.to_bitcode(module)?].concat();
-    embed(&mut module.context, &contents);
+    let bitcode = may_merge(&module.context, &session.options).then(|| session.to_bitcode(module)).transpose()?;
+    if runs_passes {
+        session.finish_optimising(module)?;
+    }
+    let Some(bitcode) = bitcode else { return session.compile(module) };
+    embed(&mut module.context, &[&[0; FINGERPRINT_SIZE][..], &bitcode].concat());
     let mut object = session.compile(module)?;
     if let Some((offset, fingerprint)) = seal(&object, &module.context) {
         object[offset..][..FINGERPRINT_SIZE].copy_from_slice(&fingerprint);

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::ops::Range;
 use std::path::Path;
 
-use bezoar_driver::{Level, Options, Relocation};
+use bezoar_driver::{Level, Options, Relocation, Tuning};
 
 use crate::job::Job;
 use crate::warnings::Warnings;
@@ -42,10 +42,16 @@ pub struct Settings {
 impl Default for Settings {
     /// As for a job without arguments.
     fn default() -> Self {
+        let tuning = Tuning { vectorise_loops: Some(false), vectorise_slp: Some(false), ..Tuning::default() };
         Self {
             product: Product::Other,
             action: 0,
-            options: Options { level: Level::O0, relocation: Relocation::PositionIndependent, ..Options::default() },
+            options: Options {
+                level: Level::O0,
+                tuning,
+                relocation: Relocation::PositionIndependent,
+                ..Options::default()
+            },
             triple: String::new(),
             features: Vec::new(),
             runs_passes: true,

@@ -2,7 +2,7 @@
 //!
 //! An option that is not listed is the front end's own. What it puts into the IR is checked by the code generator.
 
-use bezoar_driver::{CodeModel, ExceptionModel, Level, Output, Relocation};
+use bezoar_driver::{CodeModel, ExceptionModel, Level, Output, Regex, Relocation, RemarkFilter};
 
 use self::Treatment::{Action, Checked, Hint, Honoured, Refused, Withheld};
 use crate::job::Job;
@@ -47,16 +47,23 @@ const TABLE: &[(&[&str], Treatment)] = &[
     (&["-O*"], Honoured(|it, _| it.options.level = Level::O3)),
     (&["-disable-llvm-passes", "-disable-llvm-optzns"], Honoured(|it, _| it.runs_passes = false)),
     (&["-llvm-verify-each"], Honoured(|it, _| it.options.verify_each = true)),
-    (&["-vectorize-*", "-f*unroll-loops", "-freroll-loops", "-f*loop-interchange", "-fexperimental-loop-fusion",
+    (&["-vectorize-loops"], Honoured(|it, _| it.options.tuning.vectorise_loops = Some(true))),
+    (&["-vectorize-slp"], Honoured(|it, _| it.options.tuning.vectorise_slp = Some(true))),
+    (&["-funroll-loops"], Honoured(|it, _| it.options.tuning.unroll_loops = Some(true))),
+    (&["-fno-unroll-loops"], Honoured(|it, _| it.options.tuning.unroll_loops = Some(false))),
+    (&["-freroll-loops", "-f*loop-interchange", "-fexperimental-loop-fusion",
        "-fmerge-functions", "-m*global-merge", "-m*outline", "-falign-loops=*", "-fsplit-machine-functions",
        "-fpartition-static-data-sections", "-fprofile-instrument-use*", "-fprofile-sample-*", "-fmemory-profile-use=*",
        "-fsanitize-skip-hot-cutoff=*", "-fallow-runtime-check-skip-hot-cutoff=*", "-mrelax-all",
        "-mllvm -enable-machine-outliner*", "-mllvm -x86-branches-within-32B-boundaries", "-mllvm -x86-align-branch*",
        "-mllvm -x86-pad-max-prefix-size=*", "-mllvm -arm-global-merge=*", "-mllvm -inline-threshold=*"],
         Hint("it only steers optimisation")),
-    (&["-ffp-contract=*", "-fveclib=*", "-mlimit-float-precision *", "-mthread-model *", "-mtls-size=*", "-faddrsig",
+    (&["-ffp-contract=*", "-mlimit-float-precision *", "-mthread-model *", "-mtls-size=*", "-faddrsig",
        "-fbinutils-version=*", "--crel"], Hint("it allows what need not be done")),
-    (&["-Rpass*", "-fdebug-pass-manager", "-mdebug-pass *", "-mllvm -treat-scalable-fixed-error-as-warning"],
+    (&["-fveclib=*"], Hint("a loop that calls the scalar functions computes the same")),
+    (&["-Rno-*"], Honoured(silence_remarks)),
+    (&["-R*"], Checked(ask_for_remarks)),
+    (&["-fdebug-pass-manager", "-mdebug-pass *", "-mllvm -treat-scalable-fixed-error-as-warning"],
         Hint("it is about the messages of LLVM's passes, none of which run")),
     (&["-fpass-plugin=*"], Refused("a plugin needs LLVM")),
 
@@ -193,6 +200,25 @@ fn keep_intermediate_bitcode(settings: &mut Settings, _: &str) {
     if settings.product == Product::Bitcode {
         settings.product = Product::Other;
     }
+}
+
+/// `option` is a group of remarks, and perhaps `=` and a pattern for the names of passes.
+fn ask_for_remarks(settings: &mut Settings, option: &str) -> Result<(), &'static str> {
+    let (group, pattern) = option.split_once('=').unwrap_or((option, ""));
+    for filter in remark_filters(&mut settings.options.remarks, group) {
+        *filter = Some(Regex::new(pattern).map_err(|_| "bezoar cannot read the regular expression")?);
+    }
+    Ok(())
+}
+
+fn silence_remarks(settings: &mut Settings, group: &str) {
+    remark_filters(&mut settings.options.remarks, group).for_each(|filter| *filter = None);
+}
+
+/// The filters that one of clang's groups of remarks stands for. Its other groups are the front end's.
+pub fn remark_filters<'a>(all: &'a mut RemarkFilter, group: &str) -> impl Iterator<Item = &'a mut Option<Regex>> {
+    let named = [("pass", &mut all.passed), ("pass-missed", &mut all.missed), ("pass-analysis", &mut all.analysis)];
+    named.into_iter().filter(move |(name, _)| group == *name || group == "everything").map(|(_, filter)| filter)
 }
 
 /// Of our targets, only ARM has a choice.

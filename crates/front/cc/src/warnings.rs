@@ -3,11 +3,14 @@
 use bezoar_driver::{Diagnostic, Severity};
 
 /// clang's name for each group that we have too, and what tells our message.
-const GROUPS: [(&str, &str); 3] = [
+const GROUPS: [(&str, &str); 4] = [
     ("frame-larger-than", "the stack frame size of "),
     ("attribute-warning", "\"dontcall-warn\""),
     ("inline-asm", "the assembly says: "),
+    (PASS_FAILED, "although a hint asks for it"),
 ];
+/// clang may well follow a hint that we cannot, so a plain `-Werror` spares this group.
+const PASS_FAILED: &str = "pass-failed";
 
 #[derive(Default)]
 pub struct Warnings {
@@ -20,6 +23,9 @@ impl Warnings {
     /// The warning as it is to be shown, if at all. One that clang lacks never becomes an error, since a project that
     /// builds with clang cannot have prepared for it.
     pub fn apply(&self, mut warning: Diagnostic) -> Option<Diagnostic> {
+        if warning.severity == Severity::Remark {
+            return Some(warning);
+        }
         if self.are_silenced {
             return None;
         }
@@ -34,7 +40,7 @@ impl Warnings {
         let (mut is_enabled, mut is_error, mut all_are_errors) = (true, None, false);
         for flag in &self.flags {
             match (flag.as_str(), flag.split_once(group).map(|(prefix, _)| prefix)) {
-                ("error", _) => all_are_errors = true,
+                ("error", _) => all_are_errors = group != PASS_FAILED,
                 ("no-error", _) => all_are_errors = false,
                 ("no-everything", _) | (_, Some("no-")) => is_enabled = false,
                 ("everything", _) | (_, Some("")) => is_enabled = true,

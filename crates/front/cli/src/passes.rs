@@ -4,6 +4,7 @@ use bezoar_driver::{Diagnostic, Level, Session, Severity};
 use bezoar_opt::Pipeline;
 
 use crate::failure::{Failure, Outcome};
+use crate::loops::Loops;
 use crate::spellings::PASS_OPTION;
 
 #[derive(clap::Args)]
@@ -16,6 +17,8 @@ pub struct Passes {
     passes: Option<String>,
     #[arg(long = PASS_OPTION, hide = true, value_name = "NAME")]
     flags: Vec<String>,
+    #[command(flatten)]
+    loops: Loops,
 }
 
 impl Passes {
@@ -23,7 +26,8 @@ impl Passes {
         let level = self.level.map(|level| format!("default<{level:?}>"));
         let list = self.passes.clone().unwrap_or_else(|| [level.as_slice(), &self.flags].concat().join(","));
         // Every input is verified as it is read.
-        let pipeline = Pipeline::parse(if list == "verify" { "" } else { &list }).map_err(Failure::usage)?;
+        let list = if list == "verify" { "" } else { &list };
+        let pipeline = Pipeline::parse_tuned(list, self.loops.tuning()).map_err(Failure::usage)?;
         for warning in &pipeline.warnings {
             session.emit(Diagnostic::new(Severity::Warning, warning));
         }

@@ -21,6 +21,7 @@ fn main() {
         an_edit_compiles_only_what_changed ["cc"],
         plain_cargo_is_left_alone ["cc"],
         the_users_wrapper_linker_and_flags_are_used ["cc"],
+        remarks_are_given_also_from_the_cache ["cc"],
         llvm_compiles_only_on_request ["cc"],
         a_crate_that_rustc_gives_to_llvm_is_reported ["cc"],
         a_static_library_is_ours_and_is_never_stripped ["cc"],
@@ -151,6 +152,16 @@ fn the_users_wrapper_linker_and_flags_are_used() {
     assert_says(&project.succeeds("cat wrapper.log"), &["--crate-name counter", "--crate-name app"]);
     assert_says(&project.succeeds("cat linker.log"), &["-no-pie"]);
     assert!(project.is_ours("target/bezoar/x86_64-unknown-linux-gnu/release/app"));
+}
+
+fn remarks_are_given_also_from_the_cache() {
+    let project = Project::new();
+    let source = "#[unsafe(no_mangle)] pub fn fill(p: &mut [u32; 4]) {\n for i in 0..4 { p[i] ^= i as u32; } }";
+    project.succeeds(&format!("echo '{source}' > counter/src/lib.rs"));
+    let build = "cargo bezoar rustc -p counter --release -- -Cdebuginfo=1 -Cremark=loop-unroll";
+    let wanted = ["remark: `fill` in the crate `counter`: the loop is unrolled fully", "from "];
+    assert_says(&project.succeeds(build), &wanted);
+    assert_says(&project.succeeds(&format!("touch counter/src/lib.rs; {build}")), &wanted);
 }
 
 fn llvm_compiles_only_on_request() {

@@ -72,6 +72,8 @@ pub struct PassContext<'a> {
     pub reoptimised_insts: u64,
     /// Whether the inliner has left calls for the function's caller to consider.
     pub has_postponed_calls: bool,
+    /// Whether the pass is part of `-Os` or `-Oz`.
+    pub is_for_size: bool,
     /// Whether any function may have `!tbaa`.
     pub module_has_type_tags: bool,
 }
@@ -92,6 +94,7 @@ impl<'a> PassContext<'a> {
             considered_callees: None,
             reoptimised_insts: 0,
             has_postponed_calls: false,
+            is_for_size: false,
             module_has_type_tags: true,
         }
     }
@@ -124,7 +127,7 @@ impl<'a> PassContext<'a> {
     }
 
     pub fn prefers_size(&self) -> bool {
-        self.has_attribute(AttributeKind::OptSize) || self.has_attribute(AttributeKind::MinSize)
+        self.is_for_size || self.has_attribute(AttributeKind::OptSize) || self.has_attribute(AttributeKind::MinSize)
     }
 }
 

@@ -168,8 +168,9 @@ const ATTACHMENTS: &[Row] = &[
     hint(ELSEWHERE, &["implicit.ref"]),
     refused(&["kcfi_type", "pcsections"]),
     hint(ADVICE, &[
-        "prof", "unpredictable", "nontemporal", "irr_loop", "llvm.loop", "llvm.licm.disable", "memprof", "callsite",
+        "prof", "unpredictable", "nontemporal", "irr_loop", "llvm.licm.disable", "memprof", "callsite",
     ]),
+    hint("the optimiser follows it, or warns that it did not", &["llvm.loop"]),
     hint(PERMISSION, &["fpmath", "make.implicit", "mmra"]),
     hint(PROMISE, &[
         "tbaa", "tbaa.struct", "alias.scope", "noalias", "noalias.addrspace", "range", "nonnull", "noundef", "align",

@@ -4,7 +4,9 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use bezoar_build::Lto;
-use bezoar_driver::{DEFAULT_TRIPLE, Error, ErrorKind, Level, Options, Relocation, Result};
+use bezoar_driver::{
+    DEFAULT_TRIPLE, Error, ErrorKind, Level, Options, Regex, Relocation, RemarkFilter, Result, Tuning,
+};
 
 use super::Arguments;
 
@@ -59,6 +61,8 @@ impl Plan {
         let has_own_sections = arguments.switch("-Zfunction-sections").unwrap_or(true);
         let options = Options {
             level: level(arguments),
+            tuning: tuning(arguments),
+            remarks: remarks(arguments),
             // rustc does not verify what it makes either.
             verifies_input: false,
             relocation,
@@ -147,6 +151,25 @@ fn level(arguments: &Arguments) -> Level {
     }
     // rustc itself complains of any other value.
     arguments.value("-Copt-level").and_then(|level| Level::from_name(&format!("O{level}"))).unwrap_or(Level::O0)
+}
+
+fn tuning(arguments: &Arguments) -> Tuning {
+    Tuning {
+        vectorise_loops: arguments.has("-Cno-vectorize-loops").then_some(false),
+        vectorise_slp: arguments.has("-Cno-vectorize-slp").then_some(false),
+        ..Tuning::default()
+    }
+}
+
+/// `-Cremark` takes the names of passes, or `all`. A word that could be no pass's name matches none.
+fn remarks(arguments: &Arguments) -> RemarkFilter {
+    let is_name = |word: &&str| word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+    let names = arguments.list("-Cremark").flat_map(str::split_whitespace).filter(is_name);
+    let choices: Vec<&str> = names.map(|name| if name == "all" { ".*" } else { name }).collect();
+    if choices.is_empty() {
+        return RemarkFilter::default();
+    }
+    Regex::new(&format!("^({})$", choices.join("|"))).map(RemarkFilter::of_all_kinds).unwrap_or_default()
 }
 
 fn is_bare_arm(target: &str) -> bool {

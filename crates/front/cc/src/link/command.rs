@@ -4,17 +4,17 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use bezoar_driver::{Error, ErrorKind, Level, Options, Relocation, Result};
+use bezoar_driver::{Error, ErrorKind, Level, Options, Regex, Relocation, Result};
 
 use crate::job::Job;
-use crate::table::matches;
+use crate::table::{matches, remark_filters};
 
 /// What LLVM's plugin may be told that only steers its work, or that is a hint for a compiler's job too.
 #[rustfmt::skip]
-const PLUGIN_HINTS: [&str; 22] = [
+const PLUGIN_HINTS: [&str; 21] = [
     "jobs=*", "cache-*", "fat-lto-objects", "unified-lto*", "new-pass-manager", "dwo_dir=*", "sample-profile=*",
     "cs-profile-path=*", "-*-sections=0", "-emulated-tls=0", "-enable-tlsdesc", "-debugger-tune=*", "-crel",
-    "-generate-arange-section", "-split-machine-functions", "-pass-remarks*", "-vector-library=*", "-align-loops=*",
+    "-generate-arange-section", "-split-machine-functions", "-vector-library=*", "-align-loops=*",
     "-enable-machine-outliner*", "-x86-branches-within-32B-boundaries", "-x86-align-branch*", "-x86-pad-max-prefix-size=*",
 ];
 
@@ -59,6 +59,11 @@ impl LinkCommand {
             self.options.level = level;
         } else if let Some(cpu) = option.strip_prefix("mcpu=") {
             self.options.cpu = cpu.into();
+        } else if let Some((kind, pattern)) = option.strip_prefix("-pass-remarks").and_then(|it| it.split_once('=')) {
+            let pattern = Regex::new(pattern)
+                .map_err(|cause| Error::new(ErrorKind::BadInput, format!("cannot link with `{option}`: {cause}")))?;
+            let group = format!("pass{kind}");
+            remark_filters(&mut self.options.remarks, &group).for_each(|filter| *filter = Some(pattern.clone()));
         } else if option == "thinlto" {
             self.is_thin = true;
         } else if option.starts_with("-function-sections") {

@@ -14,7 +14,7 @@ mod trace;
 use std::ffi::OsString;
 
 use bezoar_build::{Compiler, Fallback, Lto};
-use bezoar_driver::{Diagnostic, ErrorKind, Label, Severity};
+use bezoar_driver::{Diagnostic, ErrorKind, Label, Severity, Tuning};
 
 use self::command::LinkCommand;
 use self::merge::Merge;
@@ -33,6 +33,7 @@ pub fn involves_bitcode(job: &Job) -> bool {
 
 pub fn run(invocation: &Invocation, job: &Job, scratch: &Scratch) -> Outcome {
     let mut command = LinkCommand::read(job)?;
+    command.options.tuning = tuning(invocation);
     let (clang, relocation) = (&invocation.clang, command.options.relocation);
     let fallback = |bitcode: &[u8]| foreign::compile_with_clang(clang, relocation, bitcode);
     let host = invocation.host;
@@ -49,7 +50,12 @@ pub fn run(invocation: &Invocation, job: &Job, scratch: &Scratch) -> Outcome {
     // The fat objects gave their warnings when they were compiled.
     let is_thin = command.is_thin || invocation.has_word("-flto=thin");
     let lto = if is_thin { Lto::Thin } else { Lto::Fat };
-    match merge::link(&Compiler { lto, fallback: None, report: &|_| {}, ..compiler }, &command, scratch) {
+    let report = |message: Diagnostic| {
+        if message.severity == Severity::Remark {
+            host.report(&message);
+        }
+    };
+    match merge::link(&Compiler { lto, fallback: None, report: &report, ..compiler }, &command, scratch) {
         Ok(Merge::Linked(messages)) => {
             invocation.host.relay(&messages);
             return Ok(());
@@ -62,6 +68,20 @@ pub fn run(invocation: &Invocation, job: &Job, scratch: &Scratch) -> Outcome {
         Err(mut error) => tell(invocation, Severity::Warning, error.diagnostics.swap_remove(0).main),
     }
     command.job.run(Streams::default(), scratch).map(drop)
+}
+
+/// clang does not hand these flags on to a link.
+fn tuning(invocation: &Invocation) -> Tuning {
+    let choice = |names: &[&str]| {
+        let is_given = |prefix| names.iter().any(|name| invocation.has_word(&format!("{prefix}{name}")));
+        if is_given("-fno-") { Some(false) } else { is_given("-f").then_some(true) }
+    };
+    Tuning {
+        vectorise_loops: choice(&["vectorize", "tree-vectorize"]),
+        vectorise_slp: choice(&["slp-vectorize", "tree-slp-vectorize"]),
+        unroll_loops: choice(&["unroll-loops"]),
+        ..Tuning::default()
+    }
 }
 
 fn tell(invocation: &Invocation, severity: Severity, reason: Label) {

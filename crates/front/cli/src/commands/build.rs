@@ -8,9 +8,11 @@ use std::process::{Command, ExitCode};
 use bezoar_driver::{Diagnostic, Error, ErrorKind, Label, Level, Module, Options, Relocation, Session, Severity};
 
 use crate::failure::Outcome;
+use crate::loops::Loops;
 use crate::machine::Machine;
 use crate::message::Format;
 use crate::output::{Pending, Temporary};
+use crate::remarks::Remarks;
 
 /// Optimise, compile and link modules into an executable
 ///
@@ -34,15 +36,20 @@ pub struct Arguments {
     verify_each: bool,
     #[command(flatten)]
     machine: Machine,
+    #[command(flatten)]
+    loops: Loops,
+    #[command(flatten)]
+    remarks: Remarks,
     /// More arguments for the linker
     #[arg(last = true, value_name = "LINKER-ARGS")]
     linker_arguments: Vec<OsString>,
 }
 
 pub fn run(arguments: Arguments, session: &mut Session, _: Format) -> Outcome {
-    let Arguments { files, output, level, verify_each, machine, mut linker_arguments } = arguments;
+    let Arguments { files, output, level, verify_each, machine, loops, remarks, mut linker_arguments } = arguments;
     let unwritable = |cause| Error::of_file("write", &output, &cause);
-    session.options = Options { level, verify_each, ..machine.into_options() };
+    let (tuning, remarks) = (loops.tuning(), remarks.into_filter());
+    session.options = Options { level, tuning, remarks, verify_each, ..machine.into_options() };
     let module = super::keep(session.link(&files)?);
     session.optimise(module)?;
     session.options.relocation = relocation_model(module, &linker_arguments);

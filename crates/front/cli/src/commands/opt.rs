@@ -57,7 +57,8 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, session: &mut Session, format: Format) -> Outcome {
     let pipeline = arguments.passes.pipeline(session)?;
-    session.options = Options { verify_each: arguments.verify_each, ..arguments.target.into_options() };
+    let remarks = arguments.remarks.into_filter();
+    session.options = Options { verify_each: arguments.verify_each, remarks, ..arguments.target.into_options() };
     let module = super::keep(session.load(&arguments.file)?);
     session.record_target_options(module)?;
     let mut observers: Vec<&dyn Observer> = Vec::new();
@@ -70,12 +71,10 @@ pub fn run(arguments: Arguments, session: &mut Session, format: Format) -> Outco
     let instrumentation = Instrumentation {
         observer: if observers.is_empty() { None } else { Some(&observers) },
         statistics: arguments.watch.measures(),
-        remarks: arguments.remarks.are_wanted(),
     };
     let outcome = session.run_passes(module, &pipeline, instrumentation);
     arguments.proofs.sum_up(module, session, format)?;
     let report = outcome?;
-    arguments.remarks.print(report.remarks, module, session);
     arguments.watch.sum_up(report.passes, format);
     for (name, contents) in &report.files {
         output::write_bytes(Path::new(name), contents.as_bytes())?;

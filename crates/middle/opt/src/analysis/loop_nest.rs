@@ -94,6 +94,11 @@ impl LoopNest {
         nodes.all(|node| node == Some(first)).then_some(first)
     }
 
+    /// As [`CanonicalLoop::place`], for any loop.
+    pub fn place(&self, context: &Context, body: &Body, id: Loop) -> SourcePlace {
+        place_of(body, LoopHints::new(context, self.loop_id(body, id)), self.latches(id).next(), self.blocks.of(id))
+    }
+
     /// A test for loops that are hardly ever entered, and so deserve no more code. Making it walks the function.
     pub fn coldness(&self, function: FunctionRef<'_>) -> impl Fn(&CanonicalLoop<'_>) -> bool + use<> {
         let is_all_cold = function.attributes().has(AttributeKind::Cold);
@@ -232,15 +237,18 @@ impl CanonicalLoop<'_> {
 
     /// Where the loop starts in the source, by its hints or else its instructions, and its back edge in the IR file.
     pub fn place(&self, context: &Context, body: &Body) -> SourcePlace {
-        let back_edge = self.latch.and_then(|latch| body.terminator(latch));
-        let insts = || back_edge.into_iter().chain(self.insts(body));
-        let has_line = |location: &Metadata| {
-            context.metadata.as_debug(*location).is_some_and(|node| node.number(bezoar_ir::Field::Line) != 0)
-        };
-        let mut locations = self.hints(context, body).locations().chain(insts().filter_map(|it| body.location(it)));
-        SourcePlace {
-            position: insts().map(|inst| body[inst].position).find(|&it| it != Position::UNKNOWN).unwrap_or_default(),
-            location: locations.find(has_line),
-        }
+        place_of(body, self.hints(context, body), self.latch, self.blocks)
+    }
+}
+
+fn place_of(body: &Body, hints: LoopHints<'_>, latch: Option<Block>, blocks: &[Block]) -> SourcePlace {
+    let back_edge = latch.and_then(|latch| body.terminator(latch));
+    let insts = || back_edge.into_iter().chain(blocks.iter().flat_map(|&block| body.insts(block)));
+    let has_line = |location: &Metadata| {
+        hints.context.metadata.as_debug(*location).is_some_and(|node| node.number(bezoar_ir::Field::Line) != 0)
+    };
+    SourcePlace {
+        position: insts().map(|inst| body[inst].position).find(|&it| it != Position::UNKNOWN).unwrap_or_default(),
+        location: hints.locations().chain(insts().filter_map(|inst| body.location(inst))).find(has_line),
     }
 }

@@ -20,6 +20,8 @@ const CLEAR: &str = "coro-cleanup,always-inline,elim-avail-extern,globalopt,glob
 /// Now hints can go, and code can take the shape that suits the machine.
 const FINISH: &str = "switch-to-lookup,\
 function(lower-constant-intrinsics,drop-unnecessary-assumes,instcombine,simplifycfg<sink-common-insts>,dce)";
+/// Makes use of what each version of an unswitched loop knows.
+const SPECIALISE: &str = "instcombine,simplifycfg,licm<no-reassociate;no-sink>,indvars,loop-idiom,loop-deletion";
 /// Follows the passes that copy or widen code.
 const CLEAN_UP: &str = "early-cse,instcombine,simplifycfg";
 
@@ -55,6 +57,18 @@ pub struct Tuning {
     pub unroll_count: Option<u32>,
 }
 
+impl Tuning {
+    /// What it adds to the options of a pass, also in a list that the user wrote.
+    pub(super) fn options_for(self, pass: &str) -> Vec<String> {
+        let numbers = match pass {
+            "loop-vectorize" => &[("force-width", self.vector_width), ("force-interleave", self.interleave_count)][..],
+            "loop-unroll" | "loop-unroll-full" => &[("count", self.unroll_count)],
+            _ => &[],
+        };
+        numbers.iter().filter_map(|&(name, number)| Some(format!("{name}={}", number?))).collect()
+    }
+}
+
 impl Level {
     /// The level spelled as in `default<O2>`.
     pub fn from_name(name: &str) -> Option<Self> {
@@ -69,54 +83,80 @@ impl Level {
         })
     }
 
+    pub(super) fn is_for_size(self) -> bool {
+        matches!(self, Self::Os | Self::Oz)
+    }
+
     /// The passes, as `-passes` would list them.
-    pub fn passes(self, tuning: Tuning) -> String {
-        let late = self.late_passes(tuning);
-        let (threshold, unroll) = match self {
+    pub(super) fn passes(self, tuning: Tuning) -> String {
+        let late = if tuning.is_before_link { "function(sink)".into() } else { self.late_passes(tuning) };
+        let threshold = match self {
             // Required inlining may bring suspend points into a coroutine, and splitting makes more such calls.
             Self::O0 => {
                 return format!("ee-instrument,coro-cond(coro-early,always-inline),{LOWER_COROUTINES},always-inline");
             }
             Self::O1 => {
                 let callees_first = format!("inline<threshold=75>,function({SIMPLIFY}),function-attrs,coro-split");
-                return format!("{PREPARE},cgscc({callees_first}),{CLEAR},{FINISH},function({late})");
+                return format!("{PREPARE},cgscc({callees_first}),{CLEAR},{FINISH},{late}");
             }
-            Self::O2 => (225, "loop-unroll<O2>"),
-            Self::O3 => (250, "loop-unroll<O3>"),
-            Self::Os => (50, "no-op-function"),
-            Self::Oz => (5, "no-op-function"),
+            Self::O2 => 225,
+            Self::O3 => 250,
+            Self::Os => 50,
+            Self::Oz => 5,
         };
         let inline = format!("inline<threshold={threshold}>");
+        let defer = only_if(self.vectorises_loops(tuning), "defer");
+        let unroll = format!("loop-unroll-full<{defer};{}>,if-changed(dce,simplifycfg)", self.unroll_options(tuning));
         let each = format!("{SIMPLIFY},{LOOPS},{unroll},{MEMORY},coro-elide");
         let callees_first = format!("{inline},function({each}),elide-allocations,function-attrs,coro-split");
-        format!("{PREPARE},cgscc({callees_first}),{CLEAR},{SIGNATURES},{FINISH},function({late}),{SHARE}")
+        format!("{PREPARE},cgscc({callees_first}),{CLEAR},{SIGNATURES},{FINISH},{late},{SHARE}")
     }
 
     /// Fits loops and straight-line code to the machine. That hides what they do, so it comes after all inlining.
-    fn late_passes(self, tuning: Tuning) -> String {
-        if tuning.is_before_link {
-            return "sink".into();
-        }
-        let vectorises = matches!(self, Self::O2 | Self::O3 | Self::Os);
-        let mut options = Vec::new();
-        if !tuning.vectorise_loops.unwrap_or(vectorises) {
-            options.push("vectorize-forced-only".into());
-        }
-        if !tuning.unroll_loops.unwrap_or(vectorises) {
-            options.push("interleave-forced-only".into());
-        }
-        options.extend(tuning.vector_width.map(|width| format!("force-width={width}")));
-        options.extend(tuning.interleave_count.map(|count| format!("force-interleave={count}")));
-        let vectorise = registered(&format!("loop-vectorize<{}>", options.join(";")));
-        let slp = registered(if tuning.vectorise_slp.unwrap_or(vectorises) { "slp-vectorizer" } else { "" });
+    pub(super) fn late_passes(self, tuning: Tuning) -> String {
+        let prepare = match self {
+            Self::O0 => return String::new(),
+            Self::O1 => "loop-rotate,".into(),
+            Self::O2 => format!("loop-rotate,simple-loop-unswitch<nontrivial;frugal>,if-changed({SPECIALISE}),"),
+            Self::O3 => format!("loop-rotate,simple-loop-unswitch<nontrivial>,if-changed({SPECIALISE}),"),
+            // This only adds the preheaders, which would otherwise count as a change by the next pass.
+            Self::Os | Self::Oz => "loop-rotate<no-header-duplication>,".into(),
+        };
+        let unroll = self.unroll_options(tuning);
+        let widen = only_if(!self.vectorises_loops(tuning), "vectorize-forced-only");
+        let interleave = only_if(!self.unrolls(tuning), "interleave-forced-only");
+        let vectorise = registered(&format!("loop-vectorize<{widen};{interleave}>"));
+        let slp = registered(only_if(tuning.vectorise_slp.unwrap_or(self.vectorises()), "slp-vectorizer"));
         let combine = registered("vector-combine");
         let reduce = registered("loop-reduce");
-        let prepare = if vectorise == "no-op-function" { "no-op-function" } else { "loop-rotate" };
         format!(
-            "{prepare},{vectorise},if-changed({CLEAN_UP}),function({slp},{combine}),if-changed({CLEAN_UP}),licm,\
-            sink,{reduce}"
+            "function({prepare}\
+            function({vectorise},loop-unroll-full<no-peeling;{unroll}>),if-changed(dce,sroa,{CLEAN_UP}),\
+            {slp},{combine},if-changed({CLEAN_UP}),\
+            licm,loop-unroll<no-peeling;{unroll}>,if-changed({CLEAN_UP}),\
+            transform-warning,sink,{reduce})"
         )
     }
+
+    fn vectorises(self) -> bool {
+        matches!(self, Self::O2 | Self::O3 | Self::Os)
+    }
+
+    fn vectorises_loops(self, tuning: Tuning) -> bool {
+        tuning.vectorise_loops.unwrap_or(self.vectorises())
+    }
+
+    fn unrolls(self, tuning: Tuning) -> bool {
+        tuning.unroll_loops.unwrap_or(self != Self::O1)
+    }
+
+    fn unroll_options(self, tuning: Tuning) -> &'static str {
+        if self.unrolls(tuning) { only_if(self == Self::O3, "O3") } else { "forced-only" }
+    }
+}
+
+fn only_if(is_wanted: bool, word: &str) -> &str {
+    if is_wanted { word } else { "" }
 }
 
 /// A pass takes its place in the pipeline as soon as the registry lists it.

@@ -36,7 +36,7 @@ impl Pipeline {
         Self::parse_tuned(text, Tuning::default())
     }
 
-    /// `tuning` applies to the standard pipelines that the list names.
+    /// `tuning` changes the standard pipelines that the list names, and gives its numbers to the passes that take them.
     pub fn parse_tuned(text: &str, tuning: Tuning) -> Result<Self, ParseError> {
         let mut parser = Parser { rest: text, tuning, ..Parser::default() };
         parser.whole_list(Scope::Module, 0)?;
@@ -44,7 +44,18 @@ impl Pipeline {
     }
 
     pub fn of_level(level: Level, tuning: Tuning) -> Self {
-        Self::parse(&level.passes(tuning)).expect("the standard pipelines are well formed")
+        Self::standard(level, &level.passes(tuning), tuning)
+    }
+
+    /// What [`Tuning::is_before_link`] leaves out of a level.
+    pub fn of_late_passes(level: Level, tuning: Tuning) -> Self {
+        Self::standard(level, &level.late_passes(tuning), tuning)
+    }
+
+    fn standard(level: Level, passes: &str, tuning: Tuning) -> Self {
+        let mut parser = Parser { tuning, ..Parser::default() };
+        parser.standard(level, passes).expect("the standard pipelines are well formed");
+        Self { groups: parser.groups, warnings: parser.warnings }
     }
 }
 
@@ -65,6 +76,8 @@ struct Parser<'a> {
     steps: usize,
     /// Whether the parser is within `coro-cond(...)`.
     needs_coroutines: bool,
+    /// Whether it is within the pipeline of `-Os` or `-Oz`.
+    is_for_size: bool,
     /// The numbers of the steps that the last item stood for.
     previous: Range<usize>,
     /// Within `if-changed(...)`, those of the item before it.
@@ -138,7 +151,7 @@ impl<'a> Parser<'a> {
                 if name != "default" && !is_before_link {
                     self.warn(format!("`{name}<{options}>` is run as `default<{options}>`"));
                 }
-                self.standard(level, Tuning { is_before_link, ..self.tuning })
+                self.standard(level, &level.passes(Tuning { is_before_link, ..self.tuning }))
             }
             _ => {
                 let step = step(name, options)?;
@@ -148,12 +161,14 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn standard(&mut self, level: Level, tuning: Tuning) -> Result<(), ParseError> {
-        let (passes, steps, needs_coroutines) = (level.passes(tuning), self.steps, self.needs_coroutines);
-        let mut inner = Parser { rest: &passes, steps, needs_coroutines, ..Parser::default() };
+    fn standard(&mut self, level: Level, rest: &str) -> Result<(), ParseError> {
+        let Self { tuning, steps, needs_coroutines, .. } = *self;
+        let is_for_size = level.is_for_size();
+        let mut inner = Parser { rest, tuning, steps, needs_coroutines, is_for_size, ..Parser::default() };
         inner.whole_list(Scope::Module, 0)?;
         self.steps = inner.steps;
         self.groups.extend(inner.groups);
+        self.warnings.extend(inner.warnings);
         Ok(())
     }
 
@@ -237,6 +252,9 @@ impl<'a> Parser<'a> {
 
     fn push(&mut self, mut step: Step, scope: Scope) -> Result<(), ParseError> {
         step.needs_coroutines |= self.needs_coroutines;
+        // The inliner has a threshold of its own for each level.
+        step.is_for_size = self.is_for_size && matches!(step.pass.work, Work::Function(_));
+        step.options.0.splice(..0, self.tuning.options_for(step.pass.name));
         (step.number, step.needs_change_by) = (self.steps, self.needs_change_by.clone());
         self.count_step()?;
         let Pass { name, work, .. } = *step.pass;
@@ -324,6 +342,13 @@ mod tests {
         assert_eq!(outline("dce<hard>"), "`dce` takes no options");
         assert!(outline("function(no-op-cgscc)").contains("cannot stand inside"));
         assert!(outline("repeat<9999>(repeat<9999>())").contains("more than the limit"));
+    }
+
+    #[test]
+    fn a_condition_needs_a_pass_before_it() {
+        assert_eq!(outline("function(dce,if-changed(sroa,dce))"), "each(dce sroa dce)");
+        assert!(outline("function(dce,function(if-changed(sroa)))").contains("must follow another pass"));
+        assert!(outline("dce,if-changed(sroa)").contains("must follow another pass"));
     }
 
     #[test]

@@ -15,6 +15,8 @@ pub(super) struct Step {
     pub options: PassOptions,
     /// Whether it is left out for a module that has no coroutines.
     pub needs_coroutines: bool,
+    /// Whether it takes every function to prefer size to speed.
+    pub is_for_size: bool,
     /// Its place in the whole list.
     pub number: usize,
     /// If given, it only runs on a function that one of the steps with these numbers has changed.
@@ -23,7 +25,14 @@ pub(super) struct Step {
 
 impl Step {
     pub fn new(pass: &'static Pass, options: PassOptions) -> Self {
-        Self { pass, options, needs_coroutines: pass.is_for_coroutines, number: 0, needs_change_by: None }
+        Self {
+            pass,
+            options,
+            needs_coroutines: pass.is_for_coroutines,
+            is_for_size: false,
+            number: 0,
+            needs_change_by: None,
+        }
     }
 }
 

@@ -142,14 +142,27 @@ static PASSES: &[Pass] = &[
     function("loop-idiom", loops::idiom::run),
     function("loop-rotate", loops::rotate::run).options(&["header-duplication"]).unimplemented(&["prepare-for-lto"]),
     function("loop-simplify", loops::simplify),
-    function("loop-unroll", loops::unroll::run).options(&["O1", "O2", "O3", "full-unroll-max=N"]).unimplemented(&[
-        "partial",
+    function("loop-unroll", loops::unroll::run)
+        .options(&[
+            "O1",
+            "O2",
+            "O3",
+            "count=N",
+            "forced-only",
+            "full-unroll-max=N",
+            "partial",
+            "peeling",
+            "runtime",
+            "upperbound",
+        ])
+        .unimplemented(&["profile-peeling"]),
+    function("loop-unroll-full", loops::unroll::run_full).options(&[
+        "O3",
+        "count=N",
+        "defer",
+        "forced-only",
         "peeling",
-        "profile-peeling",
-        "runtime",
-        "upperbound",
     ]),
-    function("loop-unroll-full", loops::unroll::run),
     function("lower-constant-intrinsics", constant_intrinsics::run).required(),
     function("lower-expect", hints::lower_expectations),
     module("lower-guard-intrinsic", gc::guards::run).required(),
@@ -169,7 +182,7 @@ static PASSES: &[Pass] = &[
     module("rewrite-statepoints-for-gc", gc::rewrite::run).required(),
     function("sccp", sccp::run),
     module("shadow-stack-gc-lowering", gc::shadow_stack::run).required(),
-    function("simple-loop-unswitch", loops::unswitch::run).options(&["trivial"]).unimplemented(&["nontrivial"]),
+    function("simple-loop-unswitch", loops::unswitch::run).options(&["frugal", "nontrivial", "trivial"]),
     function("simplifycfg", simplifycfg::run)
         .options(simplifycfg::OPTIONS)
         .unimplemented(simplifycfg::UNIMPLEMENTED)
@@ -180,6 +193,7 @@ static PASSES: &[Pass] = &[
     function("sroa", sroa::run).options(&["modify-cfg", "preserve-cfg"]).reaching_fixed_point(),
     module("switch-to-lookup", simplifycfg::make_lookup_tables),
     function("tailcallelim", tailcallelim::run).options(&["mark-calls"]),
+    function("transform-warning", loops::warnings::run),
     function("trigger-crash-function", crash::in_function),
     module("trigger-crash-module", crash::in_module),
     module("verify", verify::run).required(),

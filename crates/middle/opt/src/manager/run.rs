@@ -284,7 +284,7 @@ impl Runner<'_> {
             if self.settings.observer.is_none() && idle.iter().any(repeats) {
                 continue;
             }
-            pass.options = &step.options;
+            (pass.options, pass.is_for_size) = (&step.options, step.is_for_size);
             let changed = self.observed_pass(pass, step, run)?;
             if changed {
                 idle.clear();

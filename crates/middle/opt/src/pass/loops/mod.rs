@@ -9,9 +9,12 @@ pub mod indvars;
 pub mod lcssa;
 pub mod licm;
 pub mod rotate;
+mod round;
+mod size;
 mod strides;
 pub mod unroll;
 pub mod unswitch;
+pub mod warnings;
 
 use bezoar_ir::{Block, Body, Context, Id, Op};
 
