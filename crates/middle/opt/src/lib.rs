@@ -15,6 +15,5 @@ pub use analysis::ReferenceWalker;
 pub use context::Counters;
 pub use manager::*;
 pub use pass::coroutines::occur_in as has_coroutines;
-pub use pass::vectorise::{lanewise, reduction};
 pub use remarks::{Remark, RemarkKind};
 pub use utility::names::settle as settle_names;

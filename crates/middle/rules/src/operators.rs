@@ -85,6 +85,8 @@ operators! {
     "smax"/2: Integer, Intrinsic("Intrinsic(Intrinsic::Smax)");
     "usub.sat"/2: Integer, Intrinsic("Intrinsic(Intrinsic::UsubSat)");
     "uadd.sat"/2: Integer, Intrinsic("Intrinsic(Intrinsic::UaddSat)");
+    "ssub.sat"/2: Integer, Intrinsic("Intrinsic(Intrinsic::SsubSat)");
+    "sadd.sat"/2: Integer, Intrinsic("Intrinsic(Intrinsic::SaddSat)");
     "fshl"/3: Integer, Intrinsic("Intrinsic(Intrinsic::Fshl)");
     "fshr"/3: Integer, Intrinsic("Intrinsic(Intrinsic::Fshr)");
     "ucmp"/2: Order, Intrinsic("Intrinsic(Intrinsic::Ucmp)");
@@ -112,6 +114,8 @@ operators! {
     "is_integer"/1: Test, Query;
     // Of a type that the machine computes in. No proof relies on it.
     "is_native"/1: Test, Query;
+    // Nor on this, which tells where a rule pays.
+    "is_vector"/1: Test, Query;
 }
 
 /// Infix spellings from the loosest binding to the tightest, each with an operator or a predicate.

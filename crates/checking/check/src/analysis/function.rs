@@ -277,4 +277,5 @@ fn forbids_only_wrapping(flags: Flags) -> bool {
 fn is_access(intrinsic: Intrinsic) -> bool {
     use Intrinsic::*;
     matches!(intrinsic, Memcpy | MemcpyInline | Memmove | Memset | MemsetInline | LifetimeStart | LifetimeEnd)
+        || matches!(intrinsic, MaskedLoad | MaskedStore | MaskedGather | MaskedScatter)
 }

@@ -94,6 +94,10 @@ impl<'t> Encoder<'t> {
                 self.copy_block([0, 1, 2].map(lane), [0, 1].map(align), intrinsic == Memmove)?
             }
             Memset | MemsetInline => self.fill_block([0, 1, 2].map(lane), align(0)),
+            MaskedLoad | MaskedGather => {
+                return self.masked_load([0, 1, 2].map(|it| &arguments[it]), align(0)).map(Some);
+            }
+            MaskedStore | MaskedScatter => self.masked_store([0, 1, 2].map(|it| &arguments[it]), align(1))?,
             LifetimeStart | LifetimeEnd => self.mark_lifetime(lane(0), intrinsic == LifetimeStart)?,
             Assume => self.assume(call, lane(0).bits)?,
             Donothing => {}

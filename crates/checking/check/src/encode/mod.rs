@@ -20,6 +20,7 @@ mod groups;
 mod instruction;
 mod library;
 mod loops;
+mod masked;
 mod memory;
 mod objects;
 mod separation;

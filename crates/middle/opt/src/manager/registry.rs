@@ -189,6 +189,7 @@ static PASSES: &[Pass] = &[
         .reaching_fixed_point(),
     function("sink", sink::run),
     function("sjlj-eh-prepare", sjlj::run).required(),
+    function("slp-vectorizer", vectorise::slp::run),
     // It never changes the control flow, which both options allow.
     function("sroa", sroa::run).options(&["modify-cfg", "preserve-cfg"]).reaching_fixed_point(),
     module("switch-to-lookup", simplifycfg::make_lookup_tables),
@@ -196,6 +197,7 @@ static PASSES: &[Pass] = &[
     function("transform-warning", loops::warnings::run),
     function("trigger-crash-function", crash::in_function),
     module("trigger-crash-module", crash::in_module),
+    function("vector-combine", vectorise::combine::run),
     module("verify", verify::run).required(),
 ];
 

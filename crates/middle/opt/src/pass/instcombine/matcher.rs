@@ -1,6 +1,7 @@
 //! Includes the matcher that is generated from the rules, and gives it the instructions in the form that it expects.
 
 use bezoar_ir::*;
+use bezoar_target::{Bounds, Matcher};
 
 use super::Combiner;
 use super::number::Number;
@@ -141,6 +142,7 @@ impl Combiner<'_> {
     }
 
     fn is_float(&self, value: Value, wanted: f64) -> bool {
+        let value = self.uniform_lane(value).map_or(value, Value::from);
         let Some(ConstantKind::Float(bits)) = value.as_constant().map(|constant| self.context.constant_kind(constant))
         else {
             return false;
@@ -177,8 +179,8 @@ impl Combiner<'_> {
     fn known_of_lanes(&self, vector: Value) -> KnownBits {
         let lane = self.context.lane_type(self.function().type_of(vector));
         let width = lane.int_width().expect("a rule asks only about integers that it can compute with");
-        let uniform = self.uniform_lane(vector).and_then(|lane| self.facts.of(self.function(), lane.into()));
-        uniform.unwrap_or(KnownBits::unknown(width))
+        let Bounds { least, most } = Matcher::new(self.context, self.body).bounds(vector);
+        KnownBits::range(width, least as u64, (most as u64).wrapping_add(1))
     }
 
     fn query_zeros(&self, value: Value) -> Number {
@@ -207,6 +209,10 @@ impl Combiner<'_> {
 
     fn query_is_defined(&self, value: Value) -> Number {
         is_defined(self.function(), value).into()
+    }
+
+    fn query_is_vector(&self, value: Value) -> Number {
+        self.function().type_of(value).is_composite().into()
     }
 
     fn query_is_native(&self, value: Value) -> Number {

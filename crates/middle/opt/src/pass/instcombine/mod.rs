@@ -20,6 +20,7 @@ mod phis;
 mod pointers;
 mod selects;
 mod switches;
+mod truncations;
 mod vectors;
 
 use bezoar_ir::*;
@@ -321,6 +322,8 @@ impl Combiner<'_> {
                 .or_else(|| self.through_bytes(inst))
                 .or_else(|| self.through_pointers(inst))
                 .or_else(|| self.through_bitcasts(inst))
+                .or_else(|| self.through_truncation(inst))
+                .or_else(|| self.of_splats(inst))
                 .or_else(|| self.through_merge(inst)),
             Op::FCmp(predicate) => self.decided_float_comparison(inst, predicate),
             Op::Call(..) => self.apply_rules(inst).or_else(|| self.any_call(inst)),

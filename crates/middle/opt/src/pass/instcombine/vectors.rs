@@ -166,6 +166,37 @@ impl Combiner<'_> {
         self.build(Op::ShuffleVector, Flags::empty(), ty, &operands)
     }
 
+    /// The scalar that a vector has in every lane.
+    fn splatted(&self, vector: Value) -> Option<Value> {
+        if let Some(constant) = vector.as_constant() {
+            let is_uniform =
+                matches!(self.context.constant_kind(constant), ConstantKind::Splat(_) | ConstantKind::Zero);
+            return if is_uniform { self.context.element(constant, 0).map(Value::from) } else { None };
+        }
+        let [first, _, mask] = self.operands_of(vector, Op::ShuffleVector)?;
+        let [_, scalar, index] = self.operands_of(first, Op::InsertElement)?;
+        (self.context.is_zero(mask) && self.context.is_zero(index)).then_some(scalar)
+    }
+
+    /// Does arithmetic on splats once, on their scalars.
+    pub(super) fn of_splats(&mut self, inst: Inst) -> Option<Value> {
+        let InstData { op, ty, flags, .. } = self.body[inst];
+        if !ty.is_composite() || !matches!(op, Op::Binary(_) | Op::Cast(_) | Op::FNeg) || !self.may_build() {
+            return None;
+        }
+        let (lane, operands) = (self.context.lane_type(ty), self.body.operands(inst));
+        let keeps_lanes = self.lane_count(inst.into())? == self.lane_count(operands[0])?;
+        if !keeps_lanes || lane == Type::I1 || !operands.iter().any(|&operand| self.has_one_use(operand)) {
+            return None;
+        }
+        let scalars: SmallVec<[Value; 2]> = operands.iter().map(|&it| self.splatted(it)).collect::<Option<_>>()?;
+        scalars.iter().for_each(|&scalar| _ = self.share(scalar));
+        let scalar = self.build(op, flags, lane, &scalars);
+        let splat = self.splat(ty, scalar);
+        self.release(scalar);
+        Some(splat)
+    }
+
     /// Joins bitcasts, and does logic on the masks of comparisons before they are widened to lanes.
     pub(super) fn through_bitcasts(&mut self, inst: Inst) -> Option<Value> {
         let (op, ty) = (self.body.op(inst), self.body[inst].ty);

@@ -1,4 +1,7 @@
 //! The vectorisers, and what they share.
 
+pub mod combine;
 pub mod lanewise;
+pub mod narrowing;
 pub mod reduction;
+pub mod slp;

@@ -1,0 +1,136 @@
+//! Seeds of stores to consecutive addresses.
+
+use bezoar_ir::{AttachmentKind, Inst};
+use bezoar_target::Cost;
+use rustc_hash::FxHashMap;
+
+use super::grow::Grower;
+use super::motion::SunkStores;
+use super::state::{MemoryAccess, Scalars, Vectoriser};
+use crate::pass::vectorise::lanewise::is_memory_lane_type;
+use crate::remarks::RemarkKind;
+
+/// The most stores to one object that are sorted together.
+const MAX_GROUP: usize = 128;
+/// The most vector stores of one graph.
+const MAX_ROOTS: usize = 16;
+
+/// Why stores stay as they are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Obstacle {
+    Unlike,
+    Cost,
+    /// The cost, partly since other code uses the same values.
+    Shared,
+    Dependence,
+}
+
+impl Obstacle {
+    fn reason(self) -> &'static str {
+        match self {
+            Self::Unlike => "their values are computed in different ways",
+            Self::Cost => "vectors would cost as much",
+            Self::Shared => "too many of the scalars are needed elsewhere",
+            Self::Dependence => "an instruction between them may use the same memory, or may not return",
+        }
+    }
+}
+
+impl Vectoriser<'_, '_> {
+    /// `stores` are in one block, and in order.
+    pub fn vectorise_stores(&mut self, stores: &[Inst]) {
+        let runs = self.runs(stores);
+        runs.iter().for_each(|run| self.merge_constants_and_pieces(run));
+        let mut obstacles = vec![None; runs.len()];
+        let widest = runs.iter().map(|run| run.iter().map(|store| 8 * store.size).sum::<i64>()).max().unwrap_or(0);
+        let widths = (4..=self.costs.vector_bits().ilog2()).rev().map(|power| 1 << power);
+        for bits in widths.filter(|&bits| bits <= widest) {
+            let mut shared = Vec::new();
+            for (run, obstacle) in runs.iter().zip(&mut obstacles) {
+                for same in run.chunk_by(|first, second| first.ty == second.ty) {
+                    *obstacle =
+                        obstacle.or(self.vectorise_run(same, (bits / (8 * same[0].size)) as usize, &mut shared));
+                }
+            }
+            shared.retain(|group| group.stores.iter().all(|&store| self.is_live(store)));
+            shared.chunks(MAX_ROOTS).filter(|groups| groups.len() > 1).for_each(|groups| _ = self.try_stores(groups));
+        }
+        for (run, obstacle) in runs.iter().zip(obstacles) {
+            self.merge_copies(run);
+            if let Some(obstacle) = obstacle
+                && run.iter().all(|store| self.is_live(store.inst))
+            {
+                let text = format_args!("{} consecutive stores are not vectorised: {}", run.len(), obstacle.reason());
+                self.remark(RemarkKind::Missed, run[0].inst, text);
+            }
+        }
+    }
+
+    /// The rows of two or more stores that each start where the one before ends.
+    fn runs(&self, stores: &[Inst]) -> Vec<Vec<MemoryAccess>> {
+        let (mut groups, mut open) = (Vec::<Vec<MemoryAccess>>::new(), FxHashMap::<_, usize>::default());
+        let is_wanted = |store: &MemoryAccess| {
+            is_memory_lane_type(self.context, store.ty)
+                && self.is_live(store.inst)
+                && self.body().attachment(store.inst, AttachmentKind::NONTEMPORAL).is_none()
+        };
+        for store in stores.iter().filter_map(|&store| self.access(store)).filter(is_wanted) {
+            // A second store to an address belongs to the next round of updates.
+            let has_room = |group: &Vec<MemoryAccess>| {
+                group.len() < MAX_GROUP && group.iter().all(|it| it.address != store.address)
+            };
+            match open.get(&store.address.origin) {
+                Some(&index) if groups.get(index).is_some_and(has_room) => groups[index].push(store),
+                _ => {
+                    open.insert(store.address.origin, groups.len());
+                    groups.push(vec![store]);
+                }
+            }
+        }
+        groups.iter_mut().for_each(|group| group.sort_by_key(|store| store.address.offset));
+        let runs = groups.iter().flat_map(|group| group.chunk_by(|first, second| first.end() == second.address));
+        runs.filter(|run| run.len() > 1).map(<[_]>::to_vec).collect()
+    }
+
+    /// Slides a window of `lanes` stores over a run of one type. Adds to `shared` the windows that may pay together.
+    fn vectorise_run(&mut self, run: &[MemoryAccess], lanes: usize, shared: &mut Vec<SunkStores>) -> Option<Obstacle> {
+        let (mut start, mut first_obstacle) = (0, None);
+        while let Some(window) = run.get(start..start + lanes).filter(|window| window.len() > 1) {
+            let mut step = 1;
+            if let Some(group) = self.sunk(window) {
+                match self.try_stores(std::slice::from_ref(&group)) {
+                    Ok(()) => step = lanes,
+                    Err(obstacle) => {
+                        first_obstacle.get_or_insert(obstacle);
+                        if obstacle == Obstacle::Shared && start.is_multiple_of(lanes) {
+                            shared.push(group);
+                        }
+                    }
+                }
+            }
+            start += step;
+        }
+        first_obstacle
+    }
+
+    fn try_stores(&mut self, groups: &[SunkStores]) -> Result<(), Obstacle> {
+        let values =
+            |group: &SunkStores| group.stores.iter().map(|&it| self.body().operands(it)[0]).collect::<Scalars>();
+        if !groups.iter().all(|group| self.is_promising(&values(group))) {
+            return Err(Obstacle::Unlike);
+        }
+        let mut grower = Grower::new(self);
+        grower.add_stores(groups);
+        let plan = self.plan(grower.graph, Cost::FREE).ok_or(Obstacle::Cost)?;
+        if !plan.is_profitable() {
+            return Err(if plan.is_shared() { Obstacle::Shared } else { Obstacle::Cost });
+        } else if !groups.iter().all(|group| self.can_sink_stores(group)) {
+            return Err(Obstacle::Dependence);
+        }
+        for group in groups {
+            self.remark(RemarkKind::Passed, group.stores[0], format_args!("vectorised {} stores", group.stores.len()));
+        }
+        self.carry_out(&plan, |_, _| {});
+        Ok(())
+    }
+}

@@ -1,0 +1,168 @@
+; PASSES: slp-vectorizer
+; Operands are lined up, and only the flags of all lanes stay.
+target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
+target triple = "x86_64-unknown-linux-gnu"
+
+define void @commuted(ptr noalias %a, ptr %b, ptr %c) {
+  %b0 = load i32, ptr %b
+  %c0 = load i32, ptr %c
+  %s0 = add nuw nsw i32 %b0, %c0
+  store i32 %s0, ptr %a
+  %b.1 = getelementptr inbounds i32, ptr %b, i64 1
+  %b1 = load i32, ptr %b.1
+  %c.1 = getelementptr inbounds i32, ptr %c, i64 1
+  %c1 = load i32, ptr %c.1
+  %s1 = add nuw nsw i32 %b1, %c1
+  %a.1 = getelementptr inbounds i32, ptr %a, i64 1
+  store i32 %s1, ptr %a.1
+  %b.2 = getelementptr inbounds i32, ptr %b, i64 2
+  %b2 = load i32, ptr %b.2
+  %c.2 = getelementptr inbounds i32, ptr %c, i64 2
+  %c2 = load i32, ptr %c.2
+  %s2 = add nuw nsw i32 %b2, %c2
+  %a.2 = getelementptr inbounds i32, ptr %a, i64 2
+  store i32 %s2, ptr %a.2
+  %b.3 = getelementptr inbounds i32, ptr %b, i64 3
+  %b3 = load i32, ptr %b.3
+  %c.3 = getelementptr inbounds i32, ptr %c, i64 3
+  %c3 = load i32, ptr %c.3
+  %s3 = add nsw i32 %c3, %b3
+  %a.3 = getelementptr inbounds i32, ptr %a, i64 3
+  store i32 %s3, ptr %a.3
+  ret void
+}
+
+define void @reversed_and_missing(ptr noalias %a, ptr %b) {
+  %b.3 = getelementptr inbounds i32, ptr %b, i64 3
+  %b0 = load i32, ptr %b.3
+  %s0 = add nsw i32 %b0, 1
+  store i32 %s0, ptr %a
+  %b.2 = getelementptr inbounds i32, ptr %b, i64 2
+  %b1 = load i32, ptr %b.2
+  %s1 = add nsw i32 %b1, 2
+  %a.1 = getelementptr inbounds i32, ptr %a, i64 1
+  store i32 %s1, ptr %a.1
+  %b.1 = getelementptr inbounds i32, ptr %b, i64 1
+  %b2 = load i32, ptr %b.1
+  %s2 = add nsw i32 %b2, 3
+  %a.2 = getelementptr inbounds i32, ptr %a, i64 2
+  store i32 %s2, ptr %a.2
+  %b3 = load i32, ptr %b
+  %a.3 = getelementptr inbounds i32, ptr %a, i64 3
+  store i32 %b3, ptr %a.3
+  ret void
+}
+
+; Adding zero could change a NaN, so the last lane is blended in.
+define void @missing_float(ptr noalias %a, ptr %b) {
+  %b0 = load float, ptr %b
+  %s0 = fadd float %b0, 1.0
+  store float %s0, ptr %a
+  %b.1 = getelementptr inbounds float, ptr %b, i64 1
+  %b1 = load float, ptr %b.1
+  %s1 = fadd float %b1, 1.0
+  %a.1 = getelementptr inbounds float, ptr %a, i64 1
+  store float %s1, ptr %a.1
+  %b.2 = getelementptr inbounds float, ptr %b, i64 2
+  %b2 = load float, ptr %b.2
+  %s2 = fadd float %b2, 1.0
+  %a.2 = getelementptr inbounds float, ptr %a, i64 2
+  store float %s2, ptr %a.2
+  %b.3 = getelementptr inbounds float, ptr %b, i64 3
+  %b3 = load float, ptr %b.3
+  %a.3 = getelementptr inbounds float, ptr %a, i64 3
+  store float %b3, ptr %a.3
+  ret void
+}
+
+define void @complex_product(ptr noalias %a, ptr %z, double %re, double %im) {
+  %z0 = load double, ptr %z
+  %r0 = fmul double %z0, %re
+  %i0 = fmul double %z0, %im
+  %z.1 = getelementptr inbounds double, ptr %z, i64 1
+  %z1 = load double, ptr %z.1
+  %r1 = fmul double %z1, %re
+  %i1 = fmul double %z1, %im
+  %s0 = fsub double %r0, %i1
+  %s1 = fadd double %i0, %r1
+  %q0 = fdiv double %s0, 3.0
+  store double %q0, ptr %a
+  %q1 = fdiv double %s1, 3.0
+  %a.1 = getelementptr inbounds double, ptr %a, i64 1
+  store double %q1, ptr %a.1
+  ret void
+}
+
+define void @narrowed(ptr noalias %a, ptr %b) {
+  %b0 = load i8, ptr %b
+  %w0 = zext i8 %b0 to i32
+  %m0 = mul nuw nsw i32 %w0, 77
+  %s0 = lshr i32 %m0, 8
+  %t0 = trunc i32 %s0 to i8
+  store i8 %t0, ptr %a
+  %b.1 = getelementptr inbounds i8, ptr %b, i64 1
+  %b1 = load i8, ptr %b.1
+  %w1 = zext i8 %b1 to i32
+  %m1 = mul nuw nsw i32 %w1, 77
+  %s1 = lshr i32 %m1, 8
+  %t1 = trunc i32 %s1 to i8
+  %a.1 = getelementptr inbounds i8, ptr %a, i64 1
+  store i8 %t1, ptr %a.1
+  %b.2 = getelementptr inbounds i8, ptr %b, i64 2
+  %b2 = load i8, ptr %b.2
+  %w2 = zext i8 %b2 to i32
+  %m2 = mul nuw nsw i32 %w2, 77
+  %s2 = lshr i32 %m2, 8
+  %t2 = trunc i32 %s2 to i8
+  %a.2 = getelementptr inbounds i8, ptr %a, i64 2
+  store i8 %t2, ptr %a.2
+  %b.3 = getelementptr inbounds i8, ptr %b, i64 3
+  %b3 = load i8, ptr %b.3
+  %w3 = zext i8 %b3 to i32
+  %m3 = mul nuw nsw i32 %w3, 77
+  %s3 = lshr i32 %m3, 8
+  %t3 = trunc i32 %s3 to i8
+  %a.3 = getelementptr inbounds i8, ptr %a, i64 3
+  store i8 %t3, ptr %a.3
+  ret void
+}
+
+define void @variable_index(ptr %a, i32 %i) {
+  %i0 = add nsw i32 %i, 0
+  %w0 = sext i32 %i0 to i64
+  %p0 = getelementptr inbounds double, ptr %a, i64 %w0
+  %x0 = load double, ptr %p0
+  %y0 = call double @llvm.sqrt.f64(double %x0)
+  store double %y0, ptr %p0
+  %i1 = add nsw i32 %i, 1
+  %w1 = sext i32 %i1 to i64
+  %p1 = getelementptr inbounds double, ptr %a, i64 %w1
+  %x1 = load double, ptr %p1
+  %y1 = call double @llvm.sqrt.f64(double %x1)
+  store double %y1, ptr %p1
+  ret void
+}
+
+; The second lane is extracted. The first is needed before the vector, and is computed twice.
+define float @used_elsewhere(ptr noalias %a, ptr %b, ptr noalias %early) {
+  %b0 = load float, ptr %b
+  %q0 = fdiv float 1.0, %b0
+  store float %q0, ptr %early
+  %b.1 = getelementptr inbounds float, ptr %b, i64 1
+  %b1 = load float, ptr %b.1
+  %q1 = fdiv float 1.0, %b1
+  %b.2 = getelementptr inbounds float, ptr %b, i64 2
+  %b2 = load float, ptr %b.2
+  %q2 = fdiv float 1.0, %b2
+  %b.3 = getelementptr inbounds float, ptr %b, i64 3
+  %b3 = load float, ptr %b.3
+  %q3 = fdiv float 1.0, %b3
+  store float %q0, ptr %a
+  %a.1 = getelementptr inbounds float, ptr %a, i64 1
+  store float %q1, ptr %a.1
+  %a.2 = getelementptr inbounds float, ptr %a, i64 2
+  store float %q2, ptr %a.2
+  %a.3 = getelementptr inbounds float, ptr %a, i64 3
+  store float %q3, ptr %a.3
+  ret float %q1
+}
