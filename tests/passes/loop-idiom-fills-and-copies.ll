@@ -1,4 +1,4 @@
-; PASSES: loop-idiom,instcombine,simplifycfg
+; PASSES: loop-idiom,indvars,loop-deletion,instcombine,simplifycfg
 ; EXPECT: exit 26
 
 @from = constant [4 x i16] [i16 1, i16 2, i16 3, i16 4]

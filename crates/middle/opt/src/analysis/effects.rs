@@ -139,6 +139,12 @@ pub fn has_side_effects(context: &Context, body: &Body, inst: Inst) -> bool {
     may_write(context, body, inst) || !always_continues(context, body, inst)
 }
 
+/// Whether nothing could tell if an instruction did not run, as long as its result is not used. A hint counts as such.
+pub fn is_unobservable(context: &Context, body: &Body, inst: Inst) -> bool {
+    !has_side_effects(context, body, inst)
+        || matches!(body.intrinsic(context, inst), Some(Intrinsic::Assume | Intrinsic::ExperimentalNoaliasScopeDecl))
+}
+
 /// Whether the result depends on the operands alone, and nothing else happens but perhaps undefined behaviour.
 /// Calls are not considered. Two equal `freeze` instructions may differ, but either may stand for both.
 #[inline]

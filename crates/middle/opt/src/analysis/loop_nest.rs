@@ -5,9 +5,7 @@
 
 use std::rc::Rc;
 
-use bezoar_ir::{
-    AttachmentKind, AttributeKind, BinaryOp, Block, Body, Context, Id, Inst, Metadata, Op, Position, Value,
-};
+use bezoar_ir::{AttachmentKind, AttributeKind, Block, Body, Context, Id, Inst, Metadata, Position, Value};
 
 use super::{
     Analyses, Cfg, Dominators, FunctionRef, Inputs, Loop, LoopBlocks, LoopHints, Loops, PreservedAnalyses, Temperature,
@@ -202,20 +200,6 @@ impl CanonicalLoop<'_> {
 
     pub fn insts<'b>(&'b self, body: &'b Body) -> impl Iterator<Item = Inst> {
         self.blocks.iter().flat_map(|&block| body.insts(block))
-    }
-
-    /// For a basic induction variable: its start value, the addition that steps it, and the constant step.
-    pub fn counter(&self, context: &Context, body: &Body, phi: Inst) -> Option<(Value, Inst, i64)> {
-        if body.op(phi) != Op::Phi || body.parent(phi) != Some(self.header) {
-            return None;
-        }
-        let incoming = |block| body.incoming(phi).find(|entry| entry.1 == block).map(|entry| entry.0);
-        let next = incoming(self.latch?)?.as_inst()?;
-        let (Op::Binary(BinaryOp::Add), &[from, step]) = (body.op(next), body.operands(next)) else { return None };
-        if from != phi.into() {
-            return None;
-        }
-        Some((incoming(self.preheader)?, next, context.as_i64(step)?))
     }
 
     /// A loop with several latches has none.

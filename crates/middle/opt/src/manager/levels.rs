@@ -12,7 +12,7 @@ simplifycfg<assume-reachable>,early-cse,jump-threading,instcombine,simplifycfg<a
 coro-annotation-elide,coro-elide";
 /// Simplifies loops, before their function is considered for inlining.
 const LOOPS: &str = "tailcallelim<no-mark-calls>,inline-recursion,loop-rotate,licm<no-reassociate;no-sink>,\
-simple-loop-unswitch,indvars,loop-idiom,loop-deletion";
+simple-loop-unswitch,indvars,loop-idiom,if-changed(indvars),loop-deletion";
 const MEMORY: &str = "sroa,gvn,memcpyopt,dse,instcombine,constraint-elimination,jump-threading,dce,\
 simplifycfg<hoist-common-insts;sink-common-insts>";
 /// Inlines the last required calls, and removes what was only there to be inlined.
@@ -20,6 +20,8 @@ const CLEAR: &str = "coro-cleanup,always-inline,elim-avail-extern,globalopt,glob
 /// Now hints can go, and code can take the shape that suits the machine.
 const FINISH: &str = "switch-to-lookup,\
 function(lower-constant-intrinsics,drop-unnecessary-assumes,instcombine,simplifycfg<sink-common-insts>,dce)";
+/// Counts the loops whose tests only became plain after the passes on loops had run.
+const RECOUNT: &str = "loop-rotate,indvars,if-changed(loop-deletion,early-cse,instcombine,simplifycfg)";
 /// Makes use of what each version of an unswitched loop knows.
 const SPECIALISE: &str = "instcombine,simplifycfg,licm<no-reassociate;no-sink>,indvars,loop-idiom,loop-deletion";
 /// Follows the passes that copy or widen code.
@@ -117,8 +119,8 @@ impl Level {
         let prepare = match self {
             Self::O0 => return String::new(),
             Self::O1 => "loop-rotate,".into(),
-            Self::O2 => format!("loop-rotate,simple-loop-unswitch<nontrivial;frugal>,if-changed({SPECIALISE}),"),
-            Self::O3 => format!("loop-rotate,simple-loop-unswitch<nontrivial>,if-changed({SPECIALISE}),"),
+            Self::O2 => format!("{RECOUNT},simple-loop-unswitch<nontrivial;frugal>,if-changed({SPECIALISE}),"),
+            Self::O3 => format!("{RECOUNT},simple-loop-unswitch<nontrivial>,if-changed({SPECIALISE}),"),
             // This only adds the preheaders, which would otherwise count as a change by the next pass.
             Self::Os | Self::Oz => "loop-rotate<no-header-duplication>,".into(),
         };

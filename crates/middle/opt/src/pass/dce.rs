@@ -16,7 +16,7 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
 }
 
 /// Returns how many instructions went.
-fn sweep(context: &Context, body: &mut Body) -> usize {
+pub fn sweep(context: &Context, body: &mut Body) -> usize {
     let mut is_live = Table::<Inst, bool>::filled(false, body.inst_id_count());
     let mut is_visited = is_live.clone();
     let mut pending = Vec::new();

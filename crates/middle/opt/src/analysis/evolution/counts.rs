@@ -127,7 +127,7 @@ impl ScalarEvolution<'_> {
     pub fn must_end(&self, body: &Body, id: Loop) -> bool {
         let is_unobservable = |inst: Inst| match body.op(inst) {
             Op::Store(access) => access.is_plain(),
-            _ => !effects::has_side_effects(self.context, body, inst),
+            _ => effects::is_unobservable(self.context, body, inst),
         };
         self.must_progress(body, id)
             && self.blocks.of(id).iter().flat_map(|&block| body.insts(block)).all(is_unobservable)

@@ -299,6 +299,7 @@ impl ExitTest<'_> {
         let speed = evolution.sub(left.step, right.step);
         match (self.moves(left), self.moves(right)) {
             (false, false) => return None,
+            (true, true) if left.step == right.step => return self.while_ahead(left, right, sign),
             (true, false) => self.require_direction(left.step, IntPredicate::Sgt)?,
             (false, true) => self.require_direction(right.step, IntPredicate::Slt)?,
             (true, true) if evolution.as_constant(left.step)? > 0 && evolution.as_constant(right.step)? < 0 => {}
@@ -321,6 +322,14 @@ impl ExitTest<'_> {
             }
         }
         Some(self.count_of_strict(approach, reason))
+    }
+
+    /// One side keeps a constant ahead of the other, so the test is a check for overflow.
+    fn while_ahead(&mut self, left: Side, right: Side, sign: Sign) -> Option<Expr> {
+        let evolution = self.evolution;
+        let lead = evolution.constant_difference(right.start, left.start).filter(|&lead| lead > 0)?;
+        let start = evolution.add_constant(self.limits(left.start, sign).1, -lead);
+        self.while_less(left, Side { value: None, start, step: evolution.constant_like(start, 0) }, sign, false)
     }
 
     fn reason(&mut self, approach: Approach) -> Option<Reason> {

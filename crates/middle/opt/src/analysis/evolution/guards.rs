@@ -12,7 +12,7 @@ use smallvec::{SmallVec, smallvec};
 use super::expr::{Expr, Sign, Subjects, subject_of_loop, subject_of_value};
 use super::linear::Linear;
 use super::{Memo, ScalarEvolution};
-use crate::analysis::logical_parts;
+use crate::analysis::{Loop, logical_parts};
 
 /// How many of the nearest guards a proof looks at.
 const MAX_GUARDS: usize = 40;
@@ -52,6 +52,7 @@ pub(super) struct Guards {
     all: RefCell<Table<Guard, GuardData>>,
     at_start: Memo<Block, Place>,
     at_end: Memo<Block, Place>,
+    on_backedge: Memo<Loop, Place>,
     knowledge: Memo<Guard, Option<Rc<Knowledge>>>,
 }
 
@@ -74,6 +75,26 @@ impl ScalarEvolution<'_> {
             self.guards.at_start.set(block, self.add_edge(body, block, before));
         }
         self.guards.at_start.get(block).flatten()
+    }
+
+    /// The edge from a loop's latch to its header.
+    pub(super) fn place_on_backedge(&self, body: &Body, id: Loop) -> Place {
+        let shape = self.shape(body, id).filter(|shape| self.loops.innermost(shape.latch) == Some(id))?;
+        self.guards.on_backedge.answer(id, || {
+            self.place(body, shape.latch);
+            self.add_branch(body, shape.latch, shape.header, self.place_at_end(body, shape.latch))
+        })
+    }
+
+    /// Whether a loop only goes back to its header if this `i1` is true.
+    pub(super) fn is_true_on_backedge(&self, body: &Body, id: Loop, condition: Value) -> bool {
+        let Some(shape) = self.shape(body, id) else { return false };
+        let Some(last) = body.terminator(shape.latch).filter(|&last| body.op(last) == Op::CondBr) else { return false };
+        let [tested, if_true, if_false] = body.first_operands(last);
+        let is_part = || {
+            tested.as_inst().and_then(|it| logical_parts(body, it)).is_some_and(|it| it.0 && it.1.contains(&condition))
+        };
+        if_true == shape.header.into() && if_false != if_true && (tested == condition || is_part())
     }
 
     /// The nearest dominator that is in no finished loop. What such a loop tests may change when it is transformed.
@@ -102,7 +123,11 @@ impl ScalarEvolution<'_> {
             [_, _] if self.loops.is_header(block) => self.dominators.immediate(block),
             _ => None,
         };
-        let Some(from) = from.filter(|&from| !self.is_in_finished_loop(from, block)) else { return place };
+        from.filter(|&from| !self.is_in_finished_loop(from, block))
+            .map_or(place, |from| self.add_branch(body, from, block, place))
+    }
+
+    fn add_branch(&self, body: &Body, from: Block, block: Block, place: Place) -> Place {
         let Some(last) = body.terminator(from) else { return place };
         match (body.op(last), body.operands(last)) {
             (Op::CondBr, &[condition, if_true, if_false])
@@ -157,6 +182,7 @@ impl ScalarEvolution<'_> {
         let operands = match body.op(inst) {
             _ if depth == 0 => &[][..],
             Op::Binary(_) | Op::Cast(_) | Op::GetElementPtr { .. } | Op::ExtractValue => body.operands(inst),
+            Op::Phi if body.operands(inst).len() == 2 => &body.operands(inst)[..1],
             Op::Call(..) if body.intrinsic(self.context, inst).is_some() => &body.operands(inst)[1..],
             _ => &[],
         };

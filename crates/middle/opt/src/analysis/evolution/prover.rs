@@ -4,6 +4,7 @@
 //! form by combining the form with one inequality about that atom. The inequalities come from guards, from trip counts, and
 //! from the meaning of operations such as minima and quotients.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 
 use bezoar_ir::{BinaryOp, Block, Body, IntPredicate, Value};
@@ -14,6 +15,7 @@ use super::guards::Place;
 use super::linear::{Atom, Linear, MAX_ITERATION};
 use super::values::as_arithmetic;
 use super::{Memo, ScalarEvolution};
+use crate::analysis::Loop;
 use crate::analysis::known_bits::KnownBits;
 
 /// How many forms one search may try, and how many inequalities it may combine.
@@ -36,24 +38,31 @@ impl ScalarEvolution<'_> {
 
     /// Whether a comparison can be proved.
     pub fn holds(&self, body: &Body, comparison: Comparison, block: Block) -> bool {
-        let Comparison { predicate, left, right } = comparison;
-        self.obvious_outcome(comparison).unwrap_or_else(|| {
-            let place = self.place(body, block);
-            let gap = |sign| self.exact(body, right, sign, place).minus(&self.exact(body, left, sign, place));
-            self.proves(body, predicate, &gap, place)
-                || (predicate == IntPredicate::Ne && self.is_guarded_unequal(body, left, right, place))
-        })
+        self.obvious_outcome(comparison).unwrap_or_else(|| self.holds_at(body, comparison, self.place(body, block)))
+    }
+
+    /// Whether it holds at the end of each iteration that goes back to the header.
+    pub fn holds_on_backedge(&self, body: &Body, comparison: Comparison, id: Loop) -> bool {
+        self.obvious_outcome(comparison)
+            .unwrap_or_else(|| self.holds_at(body, comparison, self.place_on_backedge(body, id)))
+    }
+
+    fn holds_at(&self, body: &Body, Comparison { predicate, left, right }: Comparison, place: Place) -> bool {
+        let gap = |sign| self.exact(body, right, sign, place).minus(&self.exact(body, left, sign, place));
+        self.proves(body, predicate, &gap, place)
+            || (predicate == IntPredicate::Ne && self.is_guarded_unequal(body, left, right, place))
     }
 
     /// The outcome of an `icmp` in `block`. It knows more than [`Self::decide`], as it may rely on the values' flags.
     pub fn decide_values(&self, body: &Body, predicate: IntPredicate, sides: [Value; 2], block: Block) -> Option<bool> {
         let [left, right] = sides.map(|side| self.of_use(body, side, block));
         self.obvious_outcome(Comparison::new(left?, predicate, right?)).or_else(|| {
-            let place = self.place(body, block);
-            let gap = |sign| {
+            let (place, gaps) = (self.place(body, block), [OnceCell::new(), OnceCell::new()]);
+            let find_gap = |sign| {
                 let [left, right] = sides.map(|side| self.exact_value(body, side, sign, block, place));
                 right?.minus(&left?)
             };
+            let gap = |sign: Sign| gaps[sign as usize].get_or_init(|| find_gap(sign)).clone();
             [true, false]
                 .into_iter()
                 .find(|&truth| self.proves(body, if truth { predicate } else { predicate.negated() }, &gap, place))
@@ -70,9 +79,6 @@ impl ScalarEvolution<'_> {
             BinaryOp::Add => left.plus(&right, 1),
             BinaryOp::Sub => left.minus(&right),
             BinaryOp::Mul if right.terms.is_empty() => left.times(right.constant),
-            BinaryOp::Shl if right.terms.is_empty() && (0..64).contains(&right.constant) => {
-                left.times(1 << right.constant)
-            }
             _ => None,
         };
         let width = self.context.bit_size(body.type_of(self.context, operands[0])) as u32;

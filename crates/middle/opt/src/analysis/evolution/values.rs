@@ -398,7 +398,14 @@ impl Cycle<'_> {
 
     fn distance_through(&mut self, op: BinaryOp, [left, right]: [Value; 2], block: Block) -> Option<Expr> {
         let Self { evolution, body, view, .. } = *self;
-        let addend = |value| evolution.viewed(body, value, view, block);
+        let id = self.id;
+        let addend = |value: Value| {
+            let expr = evolution.viewed(body, value, view, block)?;
+            // An inclusive range in Rust adds the condition under which it goes on.
+            let extension = value.as_inst().filter(|&inst| body.op(inst) == Op::Cast(CastOp::ZExt));
+            let is_one = extension.is_some_and(|inst| evolution.is_true_on_backedge(body, id, body.operands(inst)[0]));
+            Some(if is_one { evolution.constant_like(expr, 1) } else { expr })
+        };
         match op {
             BinaryOp::Add => match self.distance_to(left) {
                 Some(distance) => Some(evolution.add(distance, addend(right)?)),

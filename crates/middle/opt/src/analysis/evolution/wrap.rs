@@ -33,6 +33,22 @@ impl ScalarEvolution<'_> {
         self.is_promised_not_to_wrap(body, recurrence, sign) || is_linear()
     }
 
+    /// Whether a recurrence with a constant step does not wrap, even in the step that ends the last iteration.
+    pub fn can_step_once_more(&self, body: &Body, recurrence: Expr, sign: Sign) -> bool {
+        let Kind::Recurrence(id) = self.kind(recurrence) else { return false };
+        let (Some(step), place) = (self.constant_step(recurrence, id), self.place(body, self.header(id))) else {
+            return false;
+        };
+        self.cannot_wrap(body, recurrence, sign)
+            && self.fits(
+                body,
+                &self.exact(body, recurrence, sign, place).offset(step.into()),
+                sign,
+                self.width(recurrence),
+                place,
+            )
+    }
+
     /// Whether the affine recurrence of a value does not wrap for as long as the value has been computed in every
     /// iteration, and has never been poison. That is so for a value that each iteration branches on or accesses.
     pub fn value_cannot_wrap(&self, body: &Body, value: Value, id: Loop, sign: Sign) -> bool {

@@ -11,7 +11,6 @@ pub mod licm;
 pub mod rotate;
 mod round;
 mod size;
-mod strides;
 pub mod unroll;
 pub mod unswitch;
 pub mod warnings;

@@ -3,13 +3,13 @@
 //!
 //! Needs the loops. Preserves nothing.
 
-use bezoar_ir::{AttachmentKind, Block, Body, Context, Op, Replacements};
+use bezoar_ir::{AttachmentKind, Block, Body, Context, Op, Replacements, Value};
 
 use super::{CanonicalLoop, LoopNest};
 use crate::analysis::{Cfg, PreservedAnalyses, Uses, effects};
 use crate::context::PassContext;
 use crate::utility::duplicate::Copies;
-use crate::utility::{clone, edges};
+use crate::utility::{clone, constants, edges};
 
 /// The most instructions of a header that are copied, apart from its phis.
 const MAX_COPIED: usize = 16;
@@ -28,12 +28,14 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
     loops.iter().for_each(|loop_| sink_past_test(pass.body, &uses, loop_));
     let chosen: Vec<_> = loops.iter().map(|loop_| (loop_.header, loop_.preheader)).collect();
     let mut copies = Copies::default();
-    chosen.iter().for_each(|&(header, preheader)| _ = copies.duplicate(context, pass.body, header, &[preheader]));
+    let guards: Vec<Block> =
+        chosen.iter().map(|&(header, preheader)| copies.duplicate(context, pass.body, header, &[preheader])).collect();
     pass.analyses.clear();
     let cfg = pass.analysis::<Cfg>();
     copies.repair(context, pass.body, &pass.analyses);
     let mut replacements = Replacements::default();
     chosen.iter().for_each(|&(test, _)| join_to_latch(pass.body, &cfg, test, &mut replacements));
+    guards.into_iter().for_each(|guard| simplify_guard(pass, guard, &mut replacements));
     replacements.apply(pass.body);
     pass.counters.add("loops rotated", chosen.len());
     PreservedAnalyses::none()
@@ -70,6 +72,24 @@ fn join_to_latch(body: &mut Body, cfg: &Cfg, test: Block, replacements: &mut Rep
         let others = body.attachments(branch).iter().filter(|it| it.kind != AttachmentKind::LOOP);
         body.set_attachments(branch, &others.chain(hints).copied().collect::<Vec<_>>());
         edges::merge_into_predecessor(body, test, latch);
+    }
+}
+
+/// The copy of a header sees the start values, which are often constants.
+fn simplify_guard(pass: &mut PassContext<'_>, guard: Block, replacements: &mut Replacements) {
+    for inst in pass.body.insts(guard).collect::<Vec<_>>() {
+        replacements.apply_to(pass.body, inst);
+        let simpler = match (pass.body.op(inst), pass.body.operands(inst)) {
+            (Op::Phi, &[only, _]) => Some(only),
+            _ => constants::folded(pass.function(), inst, Value::as_constant).map(Value::from),
+        };
+        if let Some(value) = simpler {
+            replacements.insert(inst, value);
+            pass.body.remove_inst(inst);
+        }
+    }
+    if let Some(target) = edges::constant_target(pass.context, pass.body, edges::terminator(pass.body, guard)) {
+        edges::make_branch(pass.body, guard, target);
     }
 }
 
