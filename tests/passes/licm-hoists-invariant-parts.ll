@@ -48,7 +48,7 @@ exit:
   ret i32 %all
 }
 
-; Only the product with `reassoc` changes.
+; Only the product with `reassoc` and the quotient with `arcp` change.
 define void @floats(ptr %p, float %a, float %b, i1 %again) {
 entry:
   br label %loop
@@ -58,7 +58,9 @@ loop:
   %faster = fmul fast float %fast, %b
   %exact = fadd float %faster, %a
   %exacter = fadd float %exact, %b
-  store volatile float %exacter, ptr %p
+  %quotient = fdiv arcp float %exacter, %a
+  %last = fdiv float %quotient, %b
+  store volatile float %last, ptr %p
   br i1 %again, label %loop, label %exit
 exit:
   ret void

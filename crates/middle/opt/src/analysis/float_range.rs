@@ -32,6 +32,11 @@ impl FloatRange {
         self.low <= self.high
     }
 
+    /// The one value, if it is finite, not zero and never flushed.
+    pub fn as_normal(self) -> Option<f64> {
+        (self.low == self.high && self.low.is_normal() && !self.may_be_nan).then_some(self.low)
+    }
+
     fn at_depth(function: FunctionRef<'_>, value: Value, depth: u32) -> Self {
         match (value.as_inst(), value.as_parameter(), value.as_constant()) {
             (Some(inst), _, _) if depth < MAX_DEPTH => {

@@ -34,6 +34,12 @@ fn computes(op: Op) -> bool {
     matches!(op, Op::Binary(_) | Op::FCmp(_) | Op::Call(..)) || matches!(op, Op::Cast(cast) if cast != CastOp::BitCast)
 }
 
+/// The number 1 in a float type, or in each lane of a vector of one.
+pub fn float_one(context: &Context, ty: Type) -> Option<Constant> {
+    let one = context.int(context.with_lane_type(ty, Type::I8), 1);
+    fold::operation(context, Op::Cast(CastOp::UiToFp), Flags::empty(), ty, &[one])
+}
+
 fn is_subnormal(context: &Context, constant: Constant) -> bool {
     /// A mask as `llvm.is.fpclass` takes it.
     const SUBNORMAL: i64 = 0x90;

@@ -1,4 +1,4 @@
-//! Folds of structs and arrays that are built only to be taken apart.
+//! Folds of structs and arrays that are built only to be taken apart, and of their loads and stores.
 
 use bezoar_ir::*;
 use smallvec::SmallVec;
@@ -7,7 +7,7 @@ use super::Combiner;
 use super::phis::Incoming;
 use crate::analysis::cannot_be_undef;
 use crate::analysis::known_bits::KnownBits;
-use crate::utility::edges;
+use crate::utility::{aliasing, edges};
 
 /// How many insertions are looked through.
 const MAX_CHAIN: usize = 16;
@@ -134,6 +134,59 @@ impl Combiner<'_> {
             original = Some(whole);
         }
         original.filter(|&whole| self.function().type_of(whole) == ty).map(|whole| self.share(whole))
+    }
+
+    /// The index, type and offset of each field of a small aggregate of scalars without padding, such as a complex number.
+    fn dense_fields(&self, ty: Type) -> Option<SmallVec<[(Value, Type, u64); MAX_FIELDS]>> {
+        let context = self.context;
+        if !context.is_aggregate(ty) || !(1..=MAX_FIELDS as u64).contains(&context.element_count(ty)) {
+            return None;
+        }
+        let (mut fields, mut end) = (SmallVec::new(), 0);
+        for index in 0..context.element_count(ty) {
+            let field = context.element_type(ty, index).filter(|field| !field.is_composite())?;
+            fields.push((context.int(Type::I32, index as i64).into(), field, end));
+            end += context.store_size(field);
+        }
+        (end == context.alloc_size(ty)).then_some(fields)
+    }
+
+    /// Builds the access of one field of what `whole` loads, or else stores.
+    fn access_field(&mut self, whole: Inst, access: Access, ty: Type, offset: u64, stored: Option<Value>) -> Inst {
+        let pointer = *self.body.operands(whole).last().expect("an access has an address");
+        let pointer_type = self.function().type_of(pointer);
+        let step = [self.share(pointer), self.context.int(self.index_type(pointer_type), offset as i64).into()];
+        let flags = Flags::INBOUNDS | Flags::NUSW | Flags::NUW;
+        let address = self.build(Op::GetElementPtr { source: Type::I8 }, flags, pointer_type, &step);
+        let access = Access { align: access.align.at_offset(offset), ..access };
+        let part = match stored {
+            Some(value) => self.insert(self.cursor, Op::Store(access), Type::VOID, &[value, address]),
+            None => self.insert(self.cursor, Op::Load(access), ty, &[address]),
+        };
+        aliasing::inherit_part(self.context, self.body, part, whole, offset..offset + self.context.store_size(ty));
+        part
+    }
+
+    /// Loads each field by itself, as the passes on memory and the vectorisers need it.
+    pub(super) fn load_of_fields(&mut self, load: Inst, access: Access) -> Option<Value> {
+        let ty = self.body[load].ty;
+        let fields = self.dense_fields(ty)?;
+        let mut whole = self.context.poison(ty).into();
+        for (index, field, offset) in fields {
+            let part = self.access_field(load, access, field, offset, None).into();
+            whole = self.build(Op::InsertValue, Flags::empty(), ty, &[whole, part, index]);
+        }
+        Some(whole)
+    }
+
+    /// The same for a store, which the caller then deletes.
+    pub(super) fn store_fields(&mut self, store: Inst) -> Option<()> {
+        let (Op::Store(access), [whole]) = (self.body.op(store), self.body.first_operands(store)) else { return None };
+        for (index, field, offset) in self.dense_fields(self.function().type_of(whole))? {
+            let value = self.make(Op::ExtractValue, field, &[whole, index]);
+            self.access_field(store, access, field, offset, Some(value));
+        }
+        Some(())
     }
 
     /// A phi for each field, where the structs that meet were just put together.

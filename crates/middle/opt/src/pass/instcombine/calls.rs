@@ -29,6 +29,7 @@ impl Combiner<'_> {
             }
             (Memset, &[_, _, size, volatile]) => context.is_zero(volatile) && context.is_zero(size),
             (Objectsize, _) => return object_size::exact(self.function(), inst).map(Value::from),
+            (Pow | Powi, _) => return self.power(inst),
             (Abs, &[value, _]) => return (self.facts.entry(value)?.smin >= 0).then(|| self.share(value)),
             (Ctlz | Cttz, &[value, zero_is_poison]) => {
                 if context.is_zero(zero_is_poison) && self.may_build() && self.facts.entry(value)?.umin > 0 {

@@ -1,4 +1,4 @@
-//! Folds of calls of the C library's string and memory functions.
+//! Folds of calls of the C library's string, memory and mathematical functions.
 
 use bezoar_ir::*;
 
@@ -20,7 +20,18 @@ impl Combiner<'_> {
         let is_pointer = |value| function.type_of(value) == Type::PTR;
         let is_size = |value| function.type_of(value) == context.pointer_int_type(Type::PTR);
         let is_builtin = || self.is_builtin(&call, callee.name());
+        let is_plain_math = |wanted: Type| {
+            ty == wanted
+                && call.arguments.iter().all(|&argument| function.type_of(argument) == ty)
+                && matches!(self.body.op(inst), Op::Call(..))
+                && !call.has(context, AttributeKind::StrictFp)
+                && is_builtin()
+        };
         let result = match (callee.name(), call.arguments) {
+            (b"sqrt", &[argument]) if is_plain_math(Type::DOUBLE) => self.root_of_natural(inst, argument)?,
+            (b"sqrtf", &[argument]) if is_plain_math(Type::FLOAT) => self.root_of_natural(inst, argument)?,
+            (b"pow", [_, _]) if is_plain_math(Type::DOUBLE) => self.power(inst)?,
+            (b"powf", [_, _]) if is_plain_math(Type::FLOAT) => self.power(inst)?,
             (b"free", &[pointer]) if ty == Type::VOID && pointer == Constant::NULL.into() && is_builtin() => {
                 if matches!(self.body.op(inst), Op::Call(..)) {
                     self.delete(inst);

@@ -13,6 +13,7 @@ mod bytes;
 mod calls;
 mod comparisons;
 mod edges;
+mod floats;
 mod library;
 mod matcher;
 mod number;
@@ -281,6 +282,10 @@ impl Combiner<'_> {
     }
 
     fn call(&mut self, intrinsic: Intrinsic, ty: Type, arguments: &[Value]) -> Value {
+        self.call_with_flags(intrinsic, Flags::empty(), ty, arguments)
+    }
+
+    fn call_with_flags(&mut self, intrinsic: Intrinsic, flags: Flags, ty: Type, arguments: &[Value]) -> Value {
         let types: SmallVec<[Type; 4]> = arguments.iter().map(|&argument| self.function().type_of(argument)).collect();
         let signature = self.context.function_type(ty, &types, false);
         let operands: SmallVec<[Value; 5]> = [self.context.declare_intrinsic(intrinsic, signature).into()]
@@ -289,7 +294,7 @@ impl Combiner<'_> {
             .collect();
         self.build(
             Op::Call(self.context.call_site(CallSiteData::plain(signature)), TailKind::None),
-            Flags::empty(),
+            flags,
             ty,
             &operands,
         )
@@ -321,11 +326,12 @@ impl Combiner<'_> {
                 .or_else(|| self.through_select(inst))
                 .or_else(|| self.through_bytes(inst))
                 .or_else(|| self.through_pointers(inst))
+                .or_else(|| self.through_floats(inst))
                 .or_else(|| self.through_bitcasts(inst))
                 .or_else(|| self.through_truncation(inst))
                 .or_else(|| self.of_splats(inst))
                 .or_else(|| self.through_merge(inst)),
-            Op::FCmp(predicate) => self.decided_float_comparison(inst, predicate),
+            Op::FCmp(predicate) => self.decided_float_comparison(inst, predicate).or_else(|| self.through_floats(inst)),
             Op::Call(..) => self.apply_rules(inst).or_else(|| self.any_call(inst)),
             Op::GetElementPtr { source } => self.element_pointer(inst, source),
             Op::Load(access) => self.load(inst, access),

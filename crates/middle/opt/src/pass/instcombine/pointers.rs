@@ -15,7 +15,7 @@ struct Distance {
 }
 
 impl Combiner<'_> {
-    fn index_type(&self, pointer: Type) -> Type {
+    pub(super) fn index_type(&self, pointer: Type) -> Type {
         Type::int(self.context.index_width(pointer))
     }
 
@@ -176,7 +176,7 @@ impl Combiner<'_> {
         }
         match load_constant(self.function(), ty, pointer) {
             Some(constant) => Some(constant.into()),
-            None if self.may_build() => self.load_of_merge(inst, access),
+            None if self.may_build() => self.load_of_merge(inst, access).or_else(|| self.load_of_fields(inst, access)),
             None => None,
         }
     }
@@ -184,6 +184,9 @@ impl Combiner<'_> {
     pub(super) fn store(&mut self, inst: Inst) {
         let [value, _] = self.body.first_operands(inst);
         if value.as_constant().is_some_and(|constant| self.context.constant_kind(constant) == ConstantKind::Poison) {
+            return self.delete(inst);
+        }
+        if self.store_fields(inst).is_some() {
             return self.delete(inst);
         }
         let Some([original]) = self.operands_of(value, Op::Cast(CastOp::BitCast)) else { return };

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::Licm;
 use super::entry::Entry;
 use crate::analysis::alias::{Location, MemoryOp, ObjectKind};
-use crate::analysis::{CanonicalLoop, LoopNest, is_safe_to_load};
+use crate::analysis::{CanonicalLoop, Cfg, LoopNest, is_safe_to_load};
 use crate::context::PassContext;
 use crate::pass::loops::dedicate_exits;
 use crate::utility::ssa::SsaUpdater;
@@ -22,7 +22,8 @@ const MAX_LOCATIONS: usize = 32;
 const MAX_FLAGS: usize = 3;
 const MAX_FLAGGED_SIZE: usize = 64;
 const MAX_FLAGGED_EXITS: usize = 4;
-/// How many exits may get a store, if the loop holds others.
+/// A loop that holds others gains little, so it must be small and have few exits.
+const MAX_OUTER_SIZE: usize = 128;
 const MAX_OUTER_EXITS: usize = 2;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,6 +48,12 @@ struct Group {
     location: Location,
     is_loaded: bool,
     stores: Stores,
+}
+
+impl Group {
+    fn needs_initial_value(&self) -> bool {
+        self.is_loaded || self.stores == Stores::MoveSpeculatively
+    }
 }
 
 /// A location's accesses in a loop, with a store in each exit that has yet to get its value.
@@ -94,7 +101,9 @@ impl Licm<'_> {
         let (function, body) = (self.function(), &*self.body);
         let is_invariant_store =
             |inst| matches!(body.op(inst), Op::Store(_)) && loop_.is_invariant(body, body.operands(inst)[1]);
-        if !loop_.insts(body).any(is_invariant_store) {
+        let is_small =
+            || loop_.exits().nth(MAX_OUTER_EXITS).is_none() && loop_.insts(body).nth(MAX_OUTER_SIZE).is_none();
+        if !(loop_.is_innermost() || is_small()) || !loop_.insts(body).any(is_invariant_store) {
             return None;
         }
         let aliases = self.aliases();
@@ -104,7 +113,7 @@ impl Licm<'_> {
 
     /// `taken` holds the accesses that the loops around this one have promoted.
     fn groups(&self, candidate: &Candidate<'_>, taken: &mut FxHashSet<Inst>) -> Vec<Group> {
-        let (body, is_innermost) = (&*self.body, candidate.loop_.is_innermost());
+        let body = &*self.body;
         let (mut tried, mut groups) = (Vec::<Location>::new(), Vec::<Group>::new());
         for &(store, memory_op) in &candidate.memory_ops {
             let MemoryOp::Store(location) = memory_op else { continue };
@@ -118,11 +127,7 @@ impl Licm<'_> {
             if group.stores == Stores::MoveUnderFlag && (flags == MAX_FLAGS || !self.can_afford_flags(candidate)) {
                 group.stores = Stores::Stay;
             }
-            let is_gain = match group.stores {
-                Stores::Stay => is_innermost && group.is_loaded,
-                _ => is_innermost || candidate.exits.len() <= MAX_OUTER_EXITS,
-            };
-            if is_gain {
+            if group.stores != Stores::Stay || self.saves_loads(candidate, &group) {
                 taken.extend(&group.accesses);
                 groups.push(group);
             }
@@ -175,6 +180,15 @@ impl Licm<'_> {
         Some(Group { stores: self.place_of_stores(candidate, &group, &others), ..group })
     }
 
+    /// Whether promotion pays although the stores stay.
+    fn saves_loads(&self, candidate: &Candidate<'_>, group: &Group) -> bool {
+        let is_cheap = || {
+            group.accesses.iter().any(|&inst| candidate.entry.guarantees(inst))
+                || is_safe_to_load(self.function(), group.pointer, group.ty, group.access.align)
+        };
+        group.is_loaded && candidate.loop_.is_innermost() && is_cheap()
+    }
+
     fn may_write(&self, candidate: &Candidate<'_>, (inst, memory_op): &(Inst, MemoryOp), location: &Location) -> bool {
         self.aliases().may_write(self.function(), *inst, memory_op, location)
             && (matches!(memory_op, MemoryOp::Barrier) || !self.is_scoped_apart(candidate, *inst, location))
@@ -224,6 +238,9 @@ impl Licm<'_> {
 
     /// What the location holds when the loop is entered, if a store shows it.
     fn stored_before(&mut self, loop_: &CanonicalLoop<'_>, group: &Group) -> Option<Value> {
+        if !group.needs_initial_value() {
+            return None;
+        }
         let (walker, function, aliases) = self.walker();
         let location = group.location.without_promises();
         let clobbers = |inst, memory_op: &MemoryOp| aliases.may_write(function, inst, memory_op, &location);
@@ -235,7 +252,8 @@ impl Licm<'_> {
 
     /// Adds the load before the loop, unless the value is `known`, and the stores in its `exits`.
     fn begin(&mut self, candidate: &Candidate<'_>, group: Group, known: Option<Value>, exits: &[Block]) -> Promotion {
-        let Group { accesses, pointer, ty, access, is_loaded, stores, .. } = group;
+        let needs_load = known.is_none() && group.needs_initial_value();
+        let Group { accesses, pointer, ty, access, stores, .. } = group;
         let (context, preheader) = (self.context, candidate.loop_.preheader);
         let keeps_scopes = !self.aliases().declares_scopes(candidate.loop_.blocks);
         let body = &mut *self.body;
@@ -246,7 +264,7 @@ impl Licm<'_> {
             }
         };
         let mut initial = known.unwrap_or(context.poison(ty).into());
-        if known.is_none() && (is_loaded || stores == Stores::MoveSpeculatively) {
+        if needs_load {
             let last = edges::terminator(body, preheader);
             let load = Builder::before(context, body, last).inst(Op::Load(access), ty, &[pointer]);
             // Only a load says what type memory has.
@@ -270,7 +288,9 @@ impl Licm<'_> {
 
 /// Puts the promoted locations into SSA form.
 pub(super) fn finish(pass: &mut PassContext<'_>, promotions: Vec<Promotion>) {
-    pass.analyses.clear();
+    if pass.analysis::<Cfg>().block_id_count() != pass.body.block_id_count() {
+        pass.analyses.clear();
+    }
     let (context, body) = (pass.context, &mut *pass.body);
     let mut ssa = SsaUpdater::new(context, &pass.analyses, body);
     let mut replacements = Replacements::default();

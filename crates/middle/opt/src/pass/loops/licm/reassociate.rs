@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::{CanonicalLoop, FunctionRef, LoopNest, count_uses, effects};
 use crate::pass::reassociate::operation;
-use crate::utility::{debug, edges};
+use crate::utility::{constants, debug, edges};
 
 /// How deep a tree is taken apart.
 const MAX_DEPTH: u32 = 6;
@@ -36,7 +36,8 @@ pub(super) fn run(
         for &inst in insts.iter().rev() {
             if runs_always(state.body, inst) {
                 let is_split = splits_addresses && state.split_address(loop_, inst).is_some();
-                count += usize::from(is_split || state.regroup(loop_, inst).is_some());
+                let is_done = is_split || state.hoist_reciprocal(loop_, inst).is_some();
+                count += usize::from(is_done || state.regroup(loop_, inst).is_some());
             }
         }
     }
@@ -291,6 +292,20 @@ impl Reassociator<'_> {
         }
         let (op, operands, _) = tree.combine(rest, total);
         self.rewrite(root, op, tree.flags, operands);
+        Some(())
+    }
+
+    fn hoist_reciprocal(&mut self, loop_: &CanonicalLoop<'_>, quotient: Inst) -> Option<()> {
+        let InstData { op, ty, flags, .. } = self.body[quotient];
+        let (Op::Binary(BinaryOp::FDiv), &[dividend, divisor]) = (op, self.body.operands(quotient)) else {
+            return None;
+        };
+        if !flags.contains(Flags::ARCP) || divisor.as_constant().is_some() || !loop_.is_invariant(self.body, divisor) {
+            return None;
+        }
+        let (one, flags) = (constants::float_one(self.context, ty)?.into(), flags - Flags::NNAN - Flags::NINF);
+        let reciprocal = self.hoist(loop_, quotient, op, flags, &[one, divisor]);
+        self.rewrite(quotient, Op::Binary(BinaryOp::FMul), flags, [dividend, reciprocal]);
         Some(())
     }
 
