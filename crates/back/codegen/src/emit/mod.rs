@@ -1,6 +1,7 @@
 //! Emission: writes an allocated function's blocks in their final order, with its symbols and tables.
 //!
-//! The allocator's moves are merged in on the way. The only change to the code is tail duplication of small blocks.
+//! The allocator's moves are merged in on the way. The only changes to the code are tail duplication of small blocks, and
+//! the padding before loops.
 
 mod invokes;
 mod stack_maps;
@@ -356,7 +357,7 @@ fn emit_blocks<'a, 'u: 'a, E: Emit<'a, 'u>>(
         let piece = emitter.placement.order[index];
         let PieceData { block, alignment, .. } = emitter.placement.pieces[piece];
         emitter.next = emitter.placement.order.get(index + 1).copied();
-        if alignment != Alignment::None && !is_packed && !E::FAVOURS_SIZE {
+        if !is_packed && !E::FAVOURS_SIZE {
             align_loop(emitter, alignment);
         }
         let label = emitter.piece_label(piece);
@@ -381,13 +382,14 @@ fn emit_blocks<'a, 'u: 'a, E: Emit<'a, 'u>>(
 }
 
 fn align_loop<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E, alignment: Alignment) {
-    emitter.unit.align(E::CODE_ALIGN);
-    if let Alignment::ShortLoop(steps) = alignment
-        && let bytes = steps * BYTES_PER_STEP
-        && E::CODE_ALIGN < E::FETCH_ALIGN.min(bytes.into())
-    {
-        // If more than that is left of the line, the loop fits.
-        emitter.unit.align_with(E::FETCH_ALIGN, None, Some(bytes.min(E::FETCH_ALIGN as u32) - 1));
+    match alignment {
+        Alignment::None => {}
+        Alignment::Loop => emitter.unit.align(E::CODE_ALIGN),
+        // If more than its length is left of the line, the loop fits.
+        Alignment::ShortLoop(steps) => {
+            let bytes = (steps * BYTES_PER_STEP).min(E::FETCH_ALIGN as u32);
+            emitter.unit.align_with(E::FETCH_ALIGN, None, Some(bytes - 1));
+        }
     }
 }
 

@@ -6,6 +6,7 @@ mod counters;
 mod declarations;
 mod edges;
 mod indirect;
+mod membership;
 mod misaligned;
 mod protector;
 mod remainders;
@@ -31,6 +32,8 @@ pub use self::stores::merge_stores;
 #[derive(Clone, Copy)]
 pub struct Abilities {
     pub jump_tables: bool,
+    /// Whether a bit test may stand for comparisons. A verifier learns less from it.
+    pub bit_tests: bool,
     pub tail_calls: bool,
     /// Whether a load or store may be less aligned than its size.
     pub misaligned_access: bool,
@@ -38,7 +41,8 @@ pub struct Abilities {
 }
 
 impl Abilities {
-    pub const ALL: Self = Self { jump_tables: true, tail_calls: true, misaligned_access: true, stack_protector: true };
+    pub const ALL: Self =
+        Self { jump_tables: true, bit_tests: true, tail_calls: true, misaligned_access: true, stack_protector: true };
 }
 
 /// Prepares a legal body.
@@ -56,6 +60,9 @@ pub fn run(context: &Context, body: &mut Body, attributes: &Attributes, abilitie
     let mut edges = SplitEdges::default();
     let terminators: Vec<_> = body.blocks().filter_map(|block| body.terminator(block)).collect();
     for &terminator in &terminators {
+        if optimise && abilities.bit_tests && body.op(terminator) == Op::CondBr {
+            membership::make_switch(context, body, terminator);
+        }
         match body.op(terminator) {
             Op::Switch => switches::lower(context, body, terminator, jump_tables, &mut edges),
             Op::CondBr if body.operands(terminator)[0].as_constant().is_some() => {

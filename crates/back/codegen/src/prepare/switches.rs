@@ -84,7 +84,7 @@ fn clusters(mut rest: &[Range], word_bits: u64, has_tables: bool) -> Vec<Cluster
         let table = if has_tables { table_length(rest) } else { 1 };
         let bits = bit_test_length(rest, word_bits);
         let values: u64 = rest[..bits].iter().map(|range| range.high.abs_diff(range.low) + 1).sum();
-        let is_one_test = bits == 2 && rest[0].target == rest[1].target && values >= MIN_BIT_TEST_VALUES;
+        let is_one_test = has_tables && bits == 2 && rest[0].target == rest[1].target && values >= MIN_BIT_TEST_VALUES;
         let (length, method) = if bits >= table && (bits as u64 >= MIN_BIT_TEST_VALUES || is_one_test) {
             (bits, Method::TestBits)
         } else if table >= MIN_TABLE_RANGES {
