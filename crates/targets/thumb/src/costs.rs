@@ -9,7 +9,7 @@ use crate::cpu::{Cpu, Precision};
 impl CostTable for Cpu {
     fn preferences(&self) -> Preferences {
         let vector_registers = if self.precision == Precision::None { 0 } else { 16 };
-        Preferences { integer_registers: 12, vector_registers, ..Preferences::PLAIN }
+        Preferences { integer_registers: 12, vector_registers, reduces_strength: true, ..Preferences::PLAIN }
     }
 
     fn is_legal_address(&self, mode: AddressMode, accessed: Lanes) -> bool {

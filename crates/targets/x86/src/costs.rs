@@ -27,6 +27,7 @@ impl CostTable for Features {
             vector_registers: 16,
             max_interleave: 4,
             unrolling: Unrolling { is_partial: true, is_runtime: true, budget: Cost::of(32), max_count: 8 },
+            reduces_strength: true,
         }
     }
 

@@ -49,6 +49,8 @@ pub struct Preferences {
     /// The most copies of a vector loop's body that are worth running side by side.
     pub max_interleave: u32,
     pub unrolling: Unrolling,
+    /// Whether counters are chosen to suit the address modes. A verifier of loops would lose track of them.
+    pub reduces_strength: bool,
 }
 
 /// How to unroll a loop that is not unrolled fully.
@@ -70,6 +72,7 @@ impl Preferences {
         vector_registers: 8,
         max_interleave: 1,
         unrolling: Unrolling { is_partial: false, is_runtime: false, budget: Cost::FREE, max_count: 1 },
+        reduces_strength: false,
     };
 }
 

@@ -133,7 +133,7 @@ impl Level {
         let reduce = registered("loop-reduce");
         format!(
             "function({prepare}\
-            function({vectorise},loop-unroll-full<no-peeling;{unroll}>),if-changed(dce,sroa,{CLEAN_UP}),\
+            function({vectorise},loop-load-elim,loop-unroll-full<no-peeling;{unroll}>),if-changed(dce,sroa,{CLEAN_UP}),\
             {slp},{combine},if-changed({CLEAN_UP}),\
             licm,loop-unroll<no-peeling;{unroll}>,if-changed({CLEAN_UP}),\
             transform-warning,sink,{reduce})"

@@ -140,6 +140,8 @@ static PASSES: &[Pass] = &[
     function("licm", loops::licm::run).options(loops::licm::OPTIONS),
     function("loop-deletion", loops::deletion::run),
     function("loop-idiom", loops::idiom::run),
+    function("loop-load-elim", loops::load_elim::run),
+    function("loop-reduce", loops::reduce::run),
     function("loop-rotate", loops::rotate::run).options(&["header-duplication"]).unimplemented(&["prepare-for-lto"]),
     function("loop-simplify", loops::simplify),
     function("loop-unroll", loops::unroll::run)

@@ -1,10 +1,13 @@
 //! Salvages debug records that name removed instructions, by rewriting them as DWARF expressions of what is left.
 
-use bezoar_ir::{BinaryOp, Body, CastOp, Context, Inst, Metadata, Op, Record, RecordData, RecordKind, Step, Value};
+use bezoar_ir::{
+    BinaryOp, Body, CastOp, Context, Inst, Metadata, Op, Record, RecordData, RecordKind, Step, Type, Value,
+};
 use smallvec::{SmallVec, smallvec};
 
 const CONSTU: u64 = 0x10;
 const AND: u64 = 0x1a;
+const DIV: u64 = 0x1b;
 const MINUS: u64 = 0x1c;
 const MUL: u64 = 0x1e;
 pub const PLUS_UCONST: u64 = 0x23;
@@ -114,6 +117,12 @@ fn derivation(context: &Context, body: &Body, inst: Inst) -> Option<SmallVec<[u6
         (Op::Binary(BinaryOp::Add), &[_, amount]) => context.as_i64(amount).map(plus),
         (Op::Binary(BinaryOp::Sub), &[_, amount]) => context.as_i64(amount)?.checked_neg().map(plus),
         (Op::Binary(BinaryOp::Mul), &[_, factor]) => Some(smallvec![CONSTU, context.as_u64(factor)?, MUL]),
+        // A debugger divides whole words, with their signs.
+        (Op::Binary(BinaryOp::SDiv), &[_, divisor])
+            if context.bit_size(body[inst].ty) == context.bit_size(Type::PTR) =>
+        {
+            Some(smallvec![CONSTU, u64::try_from(context.as_i64(divisor)?).ok()?, DIV])
+        }
         (Op::Binary(BinaryOp::And), &[_, mask]) => Some(smallvec![CONSTU, context.as_u64(mask)?, AND]),
         (Op::GetElementPtr { source }, [_, indices @ ..]) => {
             let mut steps = context.steps(source, indices.iter().copied());

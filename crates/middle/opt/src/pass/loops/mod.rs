@@ -8,6 +8,8 @@ pub mod idiom;
 pub mod indvars;
 pub mod lcssa;
 pub mod licm;
+pub mod load_elim;
+pub mod reduce;
 pub mod rotate;
 mod round;
 mod size;
