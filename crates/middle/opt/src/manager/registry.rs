@@ -165,6 +165,12 @@ static PASSES: &[Pass] = &[
         "forced-only",
         "peeling",
     ]),
+    function("loop-vectorize", vectorise::loops::run).options(&[
+        "force-interleave=N",
+        "force-width=N",
+        "interleave-forced-only",
+        "vectorize-forced-only",
+    ]),
     function("lower-constant-intrinsics", constant_intrinsics::run).required(),
     function("lower-expect", hints::lower_expectations),
     module("lower-guard-intrinsic", gc::guards::run).required(),

@@ -2,6 +2,7 @@
 
 pub mod combine;
 pub mod lanewise;
+pub mod loops;
 pub mod narrowing;
 pub mod reduction;
 pub mod slp;
