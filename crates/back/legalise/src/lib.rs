@@ -19,6 +19,7 @@ mod legality;
 mod memory;
 mod parts;
 mod runtime;
+mod schedule;
 mod shape;
 mod simplify;
 mod sums;
@@ -74,9 +75,13 @@ pub fn legalise(
     let expander = Expander::new(legality, target, std::mem::take(body));
     let signature = walk::rewrite(&expander, function);
     let may_have_dead_code = expander.may_leave_dead_code.get() && signature.is_ok();
+    let has_split_vectors = expander.has_split_vectors.get() && signature.is_ok();
     *body = expander.into_body();
     if may_have_dead_code {
         sweep::remove_unused(context, body, original_count);
+    }
+    if has_split_vectors && optimise && !legality.is_strict {
+        schedule::run(context, body, target.preferences().vector_registers);
     }
     signature
 }

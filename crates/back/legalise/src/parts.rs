@@ -10,6 +10,9 @@ use crate::prelude::*;
 impl<'e> Expander<'e> {
     /// The value of type `ty` that has these parts.
     pub fn whole(&'e self, ty: Type, parts: &[Term<'e>]) -> Term<'e> {
+        if parts.len() > 1 && self.context().as_vector(parts[0].ty).is_some() {
+            self.has_split_vectors.set(true);
+        }
         let parts: SmallVec<[Value; 4]> = parts.iter().map(|part| part.value).collect();
         let value = self.body_mut().new_inst(Op::Freeze, ty, &parts).into();
         Term { value, ty, expander: self }

@@ -5,10 +5,7 @@ use bezoar_ir::{AttributeKind, Body, Context, Id, Inst, MemoryEffects, Op, SideT
 
 /// The instructions from the id `first_new` on are the new ones.
 pub(crate) fn remove_unused(context: &Context, body: &mut Body, first_new: usize) {
-    let mut uses = SideTable::<Inst, u32>::default();
-    for operand in body.all_insts().flat_map(|inst| body.operands(inst)).filter_map(|operand| operand.as_inst()) {
-        uses[operand] += 1;
-    }
+    let mut uses = count_uses(body);
     let mut unused: Vec<Inst> = body.all_insts().filter(|&inst| uses[inst] == 0).collect();
     while let Some(inst) = unused.pop() {
         let is_candidate = inst.index() >= first_new || context.as_vector(body[inst].ty).is_some();
@@ -23,6 +20,14 @@ pub(crate) fn remove_unused(context: &Context, body: &mut Body, first_new: usize
         }
         body.remove_inst(inst);
     }
+}
+
+pub(crate) fn count_uses(body: &Body) -> SideTable<Inst, u32> {
+    let mut uses = SideTable::default();
+    for operand in body.all_insts().flat_map(|inst| body.operands(inst)).filter_map(|operand| operand.as_inst()) {
+        uses[operand] += 1;
+    }
+    uses
 }
 
 /// Whether `inst` only gives a value.

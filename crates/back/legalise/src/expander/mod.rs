@@ -55,6 +55,8 @@ pub struct Expander<'e> {
     pub(crate) shuffles: RefCell<FxHashMap<(Block, [Value; 3]), Value>>,
     /// Whether an instruction was added that a later expansion may have looked through, and left without a use.
     pub(crate) may_leave_dead_code: Cell<bool>,
+    /// Whether some value has several vector registers as its parts.
+    pub(crate) has_split_vectors: Cell<bool>,
     /// The instructions that vectors have replaced.
     origins: RefCell<FxHashMap<Value, Inst>>,
     /// Stack slots that are free between operations, by their size.
@@ -74,6 +76,7 @@ impl<'e> Expander<'e> {
             known_lanes: RefCell::default(),
             shuffles: RefCell::default(),
             may_leave_dead_code: Cell::new(false),
+            has_split_vectors: Cell::new(false),
             origins: RefCell::default(),
             scratch: RefCell::default(),
             steps: Cell::new(0),

@@ -133,6 +133,9 @@ fn masks(types: Types) -> Vec<Operation> {
             "%s = sub T %c, %b; select M %m, T %s, T %c",
             "%s = sub T %b, %c; select M %m, T %s, T %c",
             "%s = add T %b, %c; select M %m, T %c, T %s",
+            "%s = sub T %a, %b; %t = sub T %b, %a; select M %m, T %t, T %s",
+            "%s = sub T %a, %b; %t = sub T %b, %a; select M %m, T %s, T %t",
+            "%s = sub T %a, %b; %t = sub T %b, %a; %n = icmp ugt T %a, %b; select M %n, T %s, T %t",
         ];
         all.extend(choices.map(|code| widened(ty, 8, ty, &format!("%m = icmp sle T %a, %b; {code}"))));
         for (predicate, op) in [("eq", "or"), ("ne", "and")] {

@@ -36,6 +36,15 @@ pub fn intrinsic<'e>(features: Features, intrinsic: Intrinsic, operands: &[Term<
     }
 }
 
+/// The absolute difference.
+pub fn distance<'e>(left: Term<'e>, right: Term<'e>, is_signed: bool) -> Term<'e> {
+    match is_signed {
+        true => left.apply(Smax, [right]) - left.apply(Smin, [right]),
+        false if left.width() <= 16 => left.apply(UsubSat, [right]) | right.apply(UsubSat, [left]),
+        false => left.apply(Umax, [right]) - left.apply(Umin, [right]),
+    }
+}
+
 /// SSE2 has the minimum and the maximum only of unsigned bytes and of signed words.
 fn without_sse41<'e>(intrinsic: Intrinsic, left: Term<'e>, right: Term<'e>) -> Option<Term<'e>> {
     let fit = |width, is_signed| [left, right].iter().all(|side| side.bounds().fits(width, is_signed));

@@ -4,6 +4,7 @@ use bezoar_ir::{BinaryOp, Flags, Intrinsic, Op, Type};
 use bezoar_legalise::Term;
 use bezoar_target::Idiom;
 
+use super::lanewise::distance;
 use super::pieces::{self, in_lanes, instruction, is_in_registers, narrowed};
 use crate::Features;
 
@@ -52,8 +53,7 @@ fn idiom(features: Features, value: Term<'_>, to: u32) -> Option<Term<'_>> {
         Idiom::Average { rounds_up: false } => average(features, [left, right]) - ((left ^ right) & 1),
         Idiom::Average { .. } if to == 32 => (left | right) - ((left ^ right) >> 1),
         Idiom::Average { .. } => average(features, [left, right]),
-        Idiom::Distance if to == 32 => left.apply(Intrinsic::Umax, [right]) - left.apply(Intrinsic::Umin, [right]),
-        Idiom::Distance => left.apply(Intrinsic::UsubSat, [right]) | right.apply(Intrinsic::UsubSat, [left]),
+        Idiom::Distance => distance(left, right, false),
         Idiom::HighProduct { is_signed: true } => left.apply(Intrinsic::SmulHigh, [right]),
         Idiom::HighProduct { is_signed: false } => left.apply(Intrinsic::UmulHigh, [right]),
         Idiom::Saturating(intrinsic) => left.apply(intrinsic, [right]),
