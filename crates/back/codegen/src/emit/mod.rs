@@ -21,8 +21,9 @@ use crate::frame::{Frame, Slot};
 use crate::machine::{Block, Exit, Function, SIZE_WEIGHT};
 use crate::placement::{Alignment, FrameState, Piece, PieceData, Placement, may_duplicate};
 
-/// About the most bytes that the instructions of a loop take on average.
-const BYTES_PER_STEP: u32 = 5;
+/// A loop seldom takes more than so many bytes for each step, and so many more.
+const BYTES_PER_STEP: u32 = 4;
+const SPARE_BYTES: u32 = 8;
 /// A test in a loop of up to so many steps takes the place of a jump to it that runs so often for each call.
 const MAX_COPIED_TEST: u32 = 4;
 const HOT_JUMP: f32 = 4.0;
@@ -387,7 +388,7 @@ fn align_loop<'a, 'u: 'a, E: Emit<'a, 'u>>(emitter: &mut E, alignment: Alignment
         Alignment::Loop => emitter.unit.align(E::CODE_ALIGN),
         // If more than its length is left of the line, the loop fits.
         Alignment::ShortLoop(steps) => {
-            let bytes = (steps * BYTES_PER_STEP).min(E::FETCH_ALIGN as u32);
+            let bytes = (steps * BYTES_PER_STEP + SPARE_BYTES).min(E::FETCH_ALIGN as u32);
             emitter.unit.align_with(E::FETCH_ALIGN, None, Some(bytes - 1));
         }
     }

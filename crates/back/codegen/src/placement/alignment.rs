@@ -15,7 +15,7 @@ const HOT: f32 = 4.0;
 const WARM: f32 = 0.1;
 /// The most steps of a short loop, of that kind and of any other. Padding longer ones costs more room than it saves time.
 const MAX_VECTOR_STEPS: u32 = 20;
-const MAX_SCALAR_STEPS: u32 = 10;
+const MAX_SCALAR_STEPS: u32 = 14;
 
 pub(super) fn run(placement: &mut Placement, function: &Function, edges: &[Edge]) {
     let mut positions = Table::<Piece, usize>::filled(0, placement.pieces.len());

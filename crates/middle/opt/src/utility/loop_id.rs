@@ -95,6 +95,11 @@ impl<'a> LoopId<'a> {
         self
     }
 
+    /// Tells later passes about how often the loop runs.
+    pub fn with_trip_count(self, estimate: u32) -> Self {
+        self.with_number(ESTIMATE, estimate)
+    }
+
     /// Makes this the id of the loop that `latch` closes.
     pub fn attach(self, body: &mut Body, latch: Block) {
         let id = self.context.metadata.reserve(1);

@@ -104,7 +104,9 @@ impl Plan {
         let (first, last_latch) = (&bodies[0], bodies[self.count - 1].map.block(latch));
         let new_latch = match self.ending {
             Ending::Remainder(remainder) => {
-                LoopId::of_followup(hints, Followup::Remainder).attach(body, latch);
+                LoopId::of_followup(hints, Followup::Remainder)
+                    .with_trip_count(self.count.div_ceil(2) as u32)
+                    .attach(body, latch);
                 remainder.connect(context, body, loop_, &bodies)
             }
             Ending::Multiple(_) | Ending::Tested => {
