@@ -48,10 +48,13 @@ pub fn lower_expectations(pass: &mut PassContext<'_>) -> PreservedAnalyses {
     replace_calls(pass, |function, inst| is_hint(function.body, inst).then(|| function.body.operands(inst)[1]))
 }
 
-/// `drop-unnecessary-assumes`: once the passes have learnt from them, they only keep values alive.
+/// `drop-unnecessary-assumes`: once the passes have learnt from them, they only keep values alive. Those that
+/// say how many bytes may be read stay for the loop vectoriser.
 pub fn drop_assumptions(pass: &mut PassContext<'_>) -> PreservedAnalyses {
     replace_calls(pass, |function, inst| {
-        matches!(function.intrinsic(inst)?, Intrinsic::Assume).then_some(Constant::NULL.into())
+        let gives_extent =
+            || function.call(inst).is_some_and(|it| it.bundle(function.context, b"dereferenceable").is_some());
+        (function.intrinsic(inst)? == Intrinsic::Assume && !gives_extent()).then_some(Constant::NULL.into())
     })
 }
 

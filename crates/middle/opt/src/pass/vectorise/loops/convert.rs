@@ -158,7 +158,7 @@ impl Converter<'_, '_> {
                 continue;
             }
             let value = match self.cells.iter().position(|cell| cell.store == index) {
-                Some(cell) => self.plan.last(self.cell_phi(cell)).into(),
+                Some(cell) => self.last_of(self.plan.operands(self.cell_phi(cell))[1]),
                 None => {
                     let in_slot = |slot| step.members.iter().filter(move |member| member.1 == slot).map(|it| it.0);
                     let slots = (0..step.factor()).map(|slot| self.stored(None, in_slot(slot)));
@@ -183,6 +183,11 @@ impl Converter<'_, '_> {
             return Ok(self.plan.induction_at(induction, last));
         }
         let value = self.value(inst.into())?;
+        Ok(self.last_of(value))
+    }
+
+    /// A phi that carries the value already may turn out to be a reduction, whose result it then is.
+    fn last_of(&mut self, value: Value) -> Value {
         let carrier =
             self.carried.iter().copied().find(|&phi| self.plan.next(phi) == Some(value)).unwrap_or_else(|| {
                 let carrier =
@@ -190,7 +195,7 @@ impl Converter<'_, '_> {
                 self.plan.carry(carrier, value);
                 carrier
             });
-        Ok(self.plan.last(carrier).into())
+        self.plan.last(carrier).into()
     }
 }
 

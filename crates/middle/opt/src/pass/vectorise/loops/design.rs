@@ -4,7 +4,8 @@ use bezoar_ir::{Block, Context, IntPredicate, Intrinsic, Op, Type};
 use bezoar_target::CostModel;
 
 use super::candidate::Candidate;
-use super::iterations::{Extent, Iterations};
+use super::extent::Extent;
+use super::iterations::Iterations;
 use super::memory::{Guard, Memory, Shape};
 use super::obstacle::Obstacle;
 use super::plan::Plan;
@@ -67,7 +68,7 @@ impl Designer<'_> {
         let schedule = Schedule::new(&plan, &memory)?;
         self.check_lane_types(&plan, &schedule)?;
         let extents = self.extents(&plan, &schedule)?;
-        let mut conditions: Vec<Comparison> = extents.iter().filter_map(|extent| extent.condition).collect();
+        let mut conditions: Vec<Comparison> = extents.iter().flat_map(|extent| &extent.conditions).copied().collect();
         extents.iter().filter_map(|extent| extent.count).for_each(|count| iterations.limit(candidate, count));
         if plan.counts_in_32_bits {
             iterations.limit(candidate, evolution.constant(iterations.ty, i32::MAX.into()));

@@ -4,12 +4,11 @@
 //! limits their number, and is then never taken. An *early exit* has no count, and is tested in all lanes. In both cases
 //! the scalar loop does the iteration that leaves.
 
-use bezoar_ir::{Align, Block, IntPredicate, Op, Type};
+use bezoar_ir::{Block, IntPredicate, Op, Type};
 
 use super::candidate::Candidate;
 use super::obstacle::Obstacle;
-use crate::analysis::evolution::{Assumptions, Comparison, Expr, Kind, Sign};
-use crate::analysis::{dereferenceable_bytes, is_defined, is_safe_to_load};
+use crate::analysis::evolution::{Assumptions, Comparison, Expr, Sign};
 use crate::utility::edges;
 
 #[derive(Clone)]
@@ -74,39 +73,4 @@ impl Iterations {
 pub fn exit_targets(candidate: &Candidate<'_>, from: Block) -> impl Iterator<Item = Block> {
     let is_exit = |&to: &Block| !candidate.loop_.contains(to) && !edges::is_unreachable(candidate.body, to);
     candidate.loop_.cfg.successors(from).iter().copied().filter(is_exit)
-}
-
-/// The iterations in which a load stays inside an object of known size, whether or not the program would do it.
-#[derive(Clone, Copy)]
-pub struct Extent {
-    /// That the first one does, unless that is known.
-    pub condition: Option<Comparison>,
-    /// `None` if the address does not move.
-    pub count: Option<Expr>,
-}
-
-impl Extent {
-    /// For `size` bytes of lanes of type `ty`, which start at `start` and move by `stride`.
-    pub fn of(candidate: &Candidate<'_>, ty: Type, start: Expr, stride: i64, size: u64) -> Option<Self> {
-        let Candidate { evolution, body, loop_, .. } = *candidate;
-        let function = evolution.function(body);
-        let (object, base_offset) = function.split_offset(evolution.pointer_base(start)?);
-        let room = i64::try_from(dereferenceable_bytes(function, object)?.0.checked_sub(size)?).ok()?;
-        let offset = evolution.add_constant(evolution.pointer_offset(start), base_offset);
-        // The program may never use the address, so it may be poison.
-        let is_suspect = |part| matches!(evolution.kind(part), Kind::Unknown(value) if !is_defined(function, value));
-        if !is_safe_to_load(function, object, ty, Align::ONE) || evolution.any_part(offset, &is_suspect) {
-            return None;
-        }
-        let room = evolution.constant_like(offset, room);
-        let is_inside = Comparison::new(offset, IntPredicate::Ule, room);
-        let condition = match evolution.decide(body, is_inside, loop_.header) {
-            Some(false) => return None,
-            Some(true) => None,
-            None => Some(is_inside),
-        };
-        let ahead = if stride < 0 { offset } else { evolution.sub(room, offset) };
-        let steps = || evolution.udiv(ahead, evolution.constant_like(offset, stride.abs()));
-        Some(Self { condition, count: (stride != 0).then(|| evolution.add_constant(steps(), 1)) })
-    }
 }

@@ -8,7 +8,7 @@ use bezoar_ir::{Align, Inst, Op};
 use bezoar_target::{CostModel, Masked};
 
 use super::candidate::Candidate;
-use super::iterations::Extent;
+use super::extent::Extent;
 use super::obstacle::Obstacle;
 use crate::analysis::alias::AliasAnalysis;
 use crate::analysis::dependence::{self, Dependences, LoopAccess, LoopAccesses, MAX_WIDTH, Stride};
@@ -69,7 +69,7 @@ impl Step {
 
     pub fn extent(&self, candidate: &Candidate<'_>) -> Option<Extent> {
         let LoopAccess { ty, start, stride, size, .. } = self.first;
-        Extent::of(candidate, ty, start?, stride.bytes()?, u64::from(size * self.factor()))
+        Extent::of(candidate, ty, start?, stride.bytes()?, size * self.factor())
     }
 }
 

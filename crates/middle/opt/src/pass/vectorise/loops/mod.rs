@@ -12,6 +12,7 @@ mod convert;
 mod cost;
 mod cycle;
 mod design;
+mod extent;
 mod iterations;
 mod memory;
 mod narrow;
