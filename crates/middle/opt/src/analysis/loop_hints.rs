@@ -136,11 +136,6 @@ impl LoopHints<'_> {
     pub fn allows_licm(self) -> bool {
         !self.has("llvm.licm.disable")
     }
-
-    /// Whether the loop may be copied behind a run-time check, so that `licm` can hoist more.
-    pub fn allows_licm_versioning(self) -> bool {
-        !self.has("llvm.loop.licm_versioning.disable") && !self.allows_only_forced()
-    }
 }
 
 /// Facts and promises.

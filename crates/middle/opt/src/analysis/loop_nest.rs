@@ -8,7 +8,7 @@ use std::rc::Rc;
 use bezoar_ir::{AttachmentKind, AttributeKind, Block, Body, Context, Id, Inst, Metadata, Position, Value};
 
 use super::{
-    Analyses, Cfg, Dominators, FunctionRef, Inputs, Loop, LoopBlocks, LoopHints, Loops, PreservedAnalyses, Temperature,
+    Analyses, Cfg, Dominators, FunctionRef, Loop, LoopBlocks, LoopHints, Loops, PreservedAnalyses, Temperature,
     branch_weights, temperatures,
 };
 
@@ -30,23 +30,12 @@ impl LoopNest {
     /// The loops as they are. `None` if there are none, or if they are nested too deeply.
     pub fn of(analyses: &Analyses<'_>, body: &Body) -> Option<Self> {
         let loops = analyses.get::<Loops>(body);
-        is_workable(&loops).then(|| Self {
+        let is_workable = !loops.loops.is_empty() && loops.loops.values().iter().all(|data| data.depth <= MAX_DEPTH);
+        is_workable.then(|| Self {
             cfg: analyses.get(body),
             dominators: analyses.get(body),
             loops,
             blocks: analyses.get(body),
-            has_new_blocks: false,
-        })
-    }
-
-    /// The same, for a cached analysis to be computed from.
-    pub fn of_inputs(inputs: &mut Inputs<'_>) -> Option<Self> {
-        let loops = inputs.get::<Loops>();
-        is_workable(&loops).then(|| Self {
-            cfg: inputs.get(),
-            dominators: inputs.get(),
-            loops,
-            blocks: inputs.get(),
             has_new_blocks: false,
         })
     }
@@ -108,10 +97,6 @@ impl LoopNest {
     pub fn preserve_cfg(&self, changed: bool) -> PreservedAnalyses {
         PreservedAnalyses::only::<Cfg>().if_changed(changed || self.has_new_blocks)
     }
-}
-
-fn is_workable(loops: &Loops) -> bool {
-    !loops.loops.is_empty() && loops.loops.values().iter().all(|data| data.depth <= MAX_DEPTH)
 }
 
 fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {

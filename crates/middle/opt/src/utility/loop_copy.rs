@@ -23,14 +23,6 @@ pub struct LoopCopy {
     pub map: ValueMap,
 }
 
-/// A loop and its copy behind one test, which ends the old preheader.
-pub struct Versions {
-    /// Runs if the condition is true.
-    pub copy: LoopCopy,
-    pub copy_preheader: Block,
-    pub original_preheader: Block,
-}
-
 /// Whether there may be two of a loop where there was one.
 pub fn can_copy(context: &Context, body: &Body, loop_: &CanonicalLoop<'_>) -> bool {
     let may_copy = |inst| {
@@ -71,7 +63,7 @@ pub fn version(
     loop_: &CanonicalLoop<'_>,
     condition: Value,
     copies: &mut Copies,
-) -> Versions {
+) -> LoopCopy {
     let guard = loop_.preheader;
     let copy = copy(context, body, loop_, guard, copies);
     let copy_preheader = add_entry(context, body, guard, guard, copy.header);
@@ -79,7 +71,7 @@ pub fn version(
     let original_preheader = add_entry(context, body, guard, last, loop_.header);
     let operands = [condition, copy_preheader.into(), original_preheader.into()];
     edges::set_terminator(body, edges::terminator(body, guard), Op::CondBr, &operands);
-    Versions { copy, copy_preheader, original_preheader }
+    copy
 }
 
 /// A new block after `after` that branches to `header`, and takes the place of `old` in its phis.

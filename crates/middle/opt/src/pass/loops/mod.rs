@@ -17,7 +17,7 @@ pub mod unroll;
 pub mod unswitch;
 pub mod warnings;
 
-use bezoar_ir::{Block, Body, Context, Id, Op};
+use bezoar_ir::{AttachmentKind, Block, Body, Context, Id, Op};
 
 use crate::analysis::{CanonicalLoop, Loop, LoopNest, PreservedAnalyses};
 use crate::context::PassContext;
@@ -35,6 +35,7 @@ impl LoopNest {
         for id in nest.loops.loops.ids() {
             nest.add_preheader(pass.context, pass.body, id);
             nest.merge_latches(pass.context, pass.body, id);
+            nest.separate_latch(pass.context, pass.body, id);
         }
         if pass.body.block_id_count() == count {
             return Some(nest);
@@ -61,6 +62,23 @@ impl LoopNest {
         if hints.is_some() {
             latches.iter().for_each(|&latch| loop_id::set(body, latch, None));
             loop_id::set(body, merged, hints);
+        }
+    }
+
+    /// Gives a loop a latch of its own if an inner loop leaves straight to its header. The hints on that branch are the
+    /// inner loop's only if it closes that loop too.
+    fn separate_latch(&self, context: &Context, body: &mut Body, id: Loop) {
+        let mut latches = self.latches(id);
+        let (Some(latch), None) = (latches.next(), latches.next()) else { return };
+        if self.loops.innermost(latch) == Some(id) {
+            return;
+        }
+        let header = self.loops.loops[id].header;
+        let Some(own) = edges::split_edge(context, body, latch, header) else { return };
+        let is_other_back_edge = |&to: &Block| to != header && self.dominators.dominates(to, latch);
+        if !self.cfg.successors(latch).iter().any(is_other_back_edge) {
+            loop_id::set(body, own, body.attachment(edges::terminator(body, latch), AttachmentKind::LOOP));
+            loop_id::set(body, latch, None);
         }
     }
 }

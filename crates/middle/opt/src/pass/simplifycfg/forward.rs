@@ -47,6 +47,9 @@ impl Simplifier<'_> {
         if is_at_loop_header && !phis.is_empty() && (sources.len() > 1 || self.keeps_loops) {
             return false; // the block serves as a preheader or a latch
         }
+        if self.would_mix_loops(block, target, &sources) {
+            return false;
+        }
         if (sources.len() - 1) * phis.len() > MAX_NEW_ENTRIES {
             return false;
         }
@@ -85,6 +88,14 @@ impl Simplifier<'_> {
         }
         self.lead_past(block, target, &sources, jump);
         true
+    }
+
+    /// Whether two loops would come to share a header or a latch, and so lose the hints of one.
+    fn would_mix_loops(&self, block: Block, target: Block, sources: &[Block]) -> bool {
+        let id_of = |block| self.body.attachment(edges::terminator(self.body, block), AttachmentKind::LOOP);
+        let has_another = |own| sources.iter().any(|&from| id_of(from).is_some_and(|other| other != own));
+        let is_hinted_header = self.is_header[block] && sources.iter().any(|&from| id_of(from).is_some());
+        (is_hinted_header && self.is_header[target]) || id_of(block).is_some_and(has_another)
     }
 
     fn lead_past(&mut self, block: Block, target: Block, sources: &[Block], jump: Inst) {

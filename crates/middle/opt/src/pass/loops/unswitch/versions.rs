@@ -12,7 +12,7 @@ pub fn make(context: &Context, body: &mut Body, loop_: &CanonicalLoop<'_>, plan:
     let (condition, guard) = (plan.condition, edges::terminator(body, loop_.preheader));
     let (weights, test) = (weights_of(context, body, loop_, condition), test(context, body, loop_, plan));
     let part = CanonicalLoop { blocks: &plan.copied_blocks, ..*loop_ };
-    let copy = loop_copy::version(context, body, &part, test, copies).copy;
+    let copy = loop_copy::version(context, body, &part, test, copies);
     copies.note_region(loop_.blocks);
     if !plan.copied_outcome {
         body.operands_mut(guard).swap(1, 2);
