@@ -1,4 +1,4 @@
-; PASSES: loop-unroll-full,simplifycfg
+; PASSES: loop-unroll-full<peeling>,simplifycfg
 
 define void @first_differs(ptr %p, i64 noundef %n) {
 entry:

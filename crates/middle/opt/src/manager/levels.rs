@@ -22,6 +22,8 @@ const FINISH: &str = "switch-to-lookup,\
 function(lower-constant-intrinsics,drop-unnecessary-assumes,instcombine,simplifycfg<sink-common-insts>,dce)";
 /// Counts the loops whose tests only became plain after the passes on loops had run.
 const RECOUNT: &str = "loop-rotate,indvars,if-changed(loop-deletion,early-cse,instcombine,simplifycfg)";
+/// The loop around one that is written out often has new invariants.
+const UNROLLED: &str = "dce,simplifycfg,licm<no-reassociate;no-sink>";
 /// Makes use of what each version of an unswitched loop knows.
 const SPECIALISE: &str = "instcombine,simplifycfg,licm<no-reassociate;no-sink>,indvars,loop-idiom,loop-deletion";
 /// Follows the passes that copy or widen code.
@@ -108,7 +110,7 @@ impl Level {
         };
         let inline = format!("inline<threshold={threshold}>");
         let defer = only_if(self.vectorises_loops(tuning), "defer");
-        let unroll = format!("loop-unroll-full<{defer};{}>,if-changed(dce,simplifycfg)", self.unroll_options(tuning));
+        let unroll = format!("loop-unroll-full<{defer};{}>,if-changed({UNROLLED})", self.unroll_options(tuning));
         let each = format!("{SIMPLIFY},{LOOPS},{unroll},{MEMORY},coro-elide");
         let callees_first = format!("{inline},function({each}),elide-allocations,function-attrs,coro-split");
         format!("{PREPARE},cgscc({callees_first}),{CLEAR},{SIGNATURES},{FINISH},{late},{SHARE}")

@@ -148,15 +148,15 @@ fn check_gain(candidate: &Candidate<'_>, estimate: &Estimate) -> Result<(), Obst
     if policy.defers && estimate.trips >= MIN_DEFERRED_TRIPS && walks_memory {
         return Err(Obstacle::LeftToVectoriser);
     }
+    // A slot that goes into registers gains as much, however the loop may end.
+    let gains_less = promoted == 0 && (estimate.has_open_exit || candidate.is_vectorised() || policy.is_frugal);
     let limit = match estimate.is_counted {
         false if candidate.is_vectorised() => return Err(Obstacle::Vectorised),
         false if !policy.uses_upper_bounds => return Err(Obstacle::NoConstantCount),
         false => SMALL_SIZE,
-        true if candidate.has_calls || estimate.has_open_exit || candidate.is_vectorised() => MODEST_SIZE,
+        true if gains_less || candidate.has_calls => MODEST_SIZE,
         true => SIZE,
     };
-    // A slot that goes into registers gains as much, however the loop may end.
-    let limit = if promoted > 0 && estimate.is_counted && !candidate.has_calls { SIZE } else { limit };
     if estimate.size - promoted > limit * policy.scale {
         return Err(Obstacle::TooLarge);
     }

@@ -29,6 +29,8 @@ pub struct Policy<'a> {
     /// What the limits on size are multiplied by.
     pub scale: usize,
     pub prefers_size: bool,
+    /// Whether the target gains too little by unrolling to spend much code on it.
+    pub is_frugal: bool,
     pub is_forced_only: bool,
     pub peels: bool,
     pub uses_upper_bounds: bool,
@@ -43,7 +45,8 @@ impl<'a> Policy<'a> {
     pub fn new(pass: &PassContext<'a>, repeats_bodies: bool) -> Self {
         let (costs, options) = (pass.costs(), pass.options);
         let mut unrolling = costs.preferences().unrolling;
-        if unrolling.max_count < 2 {
+        let is_frugal = unrolling.max_count < 2;
+        if is_frugal {
             (unrolling.budget, unrolling.max_count) = ASKED_FOR;
         }
         let uses_upper_bounds = repeats_bodies && options.flag("upperbound").unwrap_or(unrolling.is_partial);
@@ -54,8 +57,9 @@ impl<'a> Policy<'a> {
             repeats_bodies,
             scale: if options.flag("O3") == Some(true) { 2 } else { 1 },
             prefers_size: pass.prefers_size(),
+            is_frugal,
             is_forced_only: options.flag("forced-only") == Some(true),
-            peels: options.flag("peeling") != Some(false),
+            peels: options.flag("peeling").unwrap_or(!is_frugal),
             uses_upper_bounds,
             defers: options.flag("defer") == Some(true) && costs.vector_bits() > 0,
             max_full_trips: options.number("full-unroll-max").map_or(usize::MAX, |most| most.max(0) as usize),
