@@ -9,7 +9,7 @@ mod context;
 mod manager;
 mod pass;
 mod remarks;
-pub mod utility;
+mod utility;
 
 pub use analysis::ReferenceWalker;
 pub use context::Counters;

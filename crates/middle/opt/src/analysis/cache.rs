@@ -58,6 +58,7 @@ impl<'a> Inputs<'a> {
 #[must_use]
 pub struct PreservedAnalyses {
     is_changed: bool,
+    is_preparation: bool,
     preserved: AnalysisIds,
 }
 
@@ -65,12 +66,12 @@ impl PreservedAnalyses {
     /// For a pass that did not change the body.
     #[inline]
     pub fn all() -> Self {
-        Self { is_changed: false, preserved: AnalysisIds::new() }
+        Self { is_changed: false, is_preparation: false, preserved: AnalysisIds::new() }
     }
 
     #[inline]
     pub fn none() -> Self {
-        Self { is_changed: true, preserved: AnalysisIds::new() }
+        Self { is_changed: true, is_preparation: false, preserved: AnalysisIds::new() }
     }
 
     /// Preserves `A`, and with it the analyses that read nothing but `A`.
@@ -94,6 +95,18 @@ impl PreservedAnalyses {
     #[inline]
     pub fn is_changed(&self) -> bool {
         self.is_changed
+    }
+
+    /// For a pass that has only put the body into the form that it works on.
+    #[inline]
+    pub fn after_preparation(self) -> Self {
+        Self { is_preparation: true, ..self }
+    }
+
+    /// Whether the change may have given other passes something to do.
+    #[inline]
+    pub fn invites_clean_up(&self) -> bool {
+        self.is_changed && !self.is_preparation
     }
 }
 

@@ -95,7 +95,8 @@ impl LoopNest {
 
     /// What a pass returns if the cached control-flow graph is current. Building the nest may itself be a change.
     pub fn preserve_cfg(&self, changed: bool) -> PreservedAnalyses {
-        PreservedAnalyses::only::<Cfg>().if_changed(changed || self.has_new_blocks)
+        let preserved = PreservedAnalyses::only::<Cfg>();
+        if changed { preserved } else { preserved.after_preparation().if_changed(self.has_new_blocks) }
     }
 }
 

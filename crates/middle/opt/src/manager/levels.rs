@@ -123,22 +123,20 @@ impl Level {
             Self::O1 => "loop-rotate,".into(),
             Self::O2 => format!("{RECOUNT},simple-loop-unswitch<nontrivial;frugal>,if-changed({SPECIALISE}),"),
             Self::O3 => format!("{RECOUNT},simple-loop-unswitch<nontrivial>,if-changed({SPECIALISE}),"),
-            // This only adds the preheaders, which would otherwise count as a change by the next pass.
-            Self::Os | Self::Oz => "loop-rotate<no-header-duplication>,".into(),
+            Self::Os | Self::Oz => String::new(),
         };
         let unroll = self.unroll_options(tuning);
         let widen = only_if(!self.vectorises_loops(tuning), "vectorize-forced-only");
         let interleave = only_if(!self.unrolls(tuning), "interleave-forced-only");
-        let vectorise = registered(&format!("loop-vectorize<{widen};{interleave}>"));
-        let slp = registered(only_if(tuning.vectorise_slp.unwrap_or(self.vectorises()), "slp-vectorizer"));
-        let combine = registered("vector-combine");
-        let reduce = registered("loop-reduce");
+        let slp = only_if(tuning.vectorise_slp.unwrap_or(self.vectorises()), "slp-vectorizer,");
+        let hoist = only_if(!self.is_for_size(), "licm,");
         format!(
             "function({prepare}\
-            function({vectorise},loop-load-elim,loop-unroll-full<no-peeling;{unroll}>),if-changed(dce,sroa,{CLEAN_UP}),\
-            {slp},{combine},if-changed({CLEAN_UP}),\
-            licm,loop-unroll<no-peeling;{unroll}>,if-changed({CLEAN_UP}),\
-            transform-warning,sink,{reduce})"
+            function(loop-vectorize<{widen};{interleave}>,loop-load-elim,loop-unroll-full<no-peeling;{unroll}>),\
+            if-changed(dce,sroa,{CLEAN_UP}),\
+            {slp}vector-combine,if-changed({CLEAN_UP}),\
+            {hoist}loop-unroll<no-peeling;{unroll}>,if-changed({CLEAN_UP}),\
+            transform-warning,sink,loop-reduce)"
         )
     }
 
@@ -161,10 +159,4 @@ impl Level {
 
 fn only_if(is_wanted: bool, word: &str) -> &str {
     if is_wanted { word } else { "" }
-}
-
-/// A pass takes its place in the pipeline as soon as the registry lists it.
-fn registered(pass: &str) -> String {
-    let name = pass.split('<').next().unwrap_or_default();
-    if super::registry::is_pass(name) { pass } else { "no-op-function" }.into()
 }

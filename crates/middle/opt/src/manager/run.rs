@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::observer::{FunctionStep, Observer, Report};
 use super::pipeline::{Group, MAX_VISITS, Pipeline, Step};
 use super::registry::{FunctionPass, Work};
+use crate::analysis::PreservedAnalyses;
 use crate::call_graph::{CallGraph, FunctionUpdate};
 use crate::context::{Counters, ModulePassContext, PassContext};
 use crate::pass::{coroutines, inline, verify};
@@ -273,8 +274,9 @@ impl Runner<'_> {
         let is_left_alone = pass.has_attribute(AttributeKind::OptNone) || pass.has_attribute(AttributeKind::Naked);
         // The passes that have nothing to do in the body as it now is.
         let mut idle: Vec<&Step> = Vec::new();
-        // The numbers of the steps that have changed it.
+        // The numbers of the steps whose changes may need cleaning up.
         let mut changes: Vec<usize> = Vec::new();
+        let mut ever_changed = false;
         for step in steps.iter().filter(|step| step.pass.is_required || !is_left_alone) {
             let (Work::Function(run) | Work::BottomUp(run)) = step.pass.work else { continue };
             if step.needs_change_by.as_ref().is_some_and(|range| !changes.iter().any(|it| range.contains(it))) {
@@ -285,25 +287,30 @@ impl Runner<'_> {
                 continue;
             }
             (pass.options, pass.is_for_size) = (&step.options, step.is_for_size);
-            let changed = self.observed_pass(pass, step, run)?;
+            let outcome = self.observed_pass(pass, step, run)?;
+            let changed = outcome.is_changed();
             if changed {
                 idle.clear();
+                ever_changed = true;
+            }
+            if outcome.invites_clean_up() {
                 changes.push(step.number);
             }
             if !changed || step.pass.reaches_fixed_point {
                 idle.push(step);
             }
         }
-        Ok(!changes.is_empty())
+        Ok(ever_changed)
     }
 
-    fn observed_pass(&self, pass: &mut PassContext<'_>, step: &Step, run: FunctionPass) -> Result<bool> {
+    fn observed_pass(&self, pass: &mut PassContext<'_>, step: &Step, run: FunctionPass) -> Result<PreservedAnalyses> {
         let Some(observer) = self.settings.observer else { return self.function_pass(pass, step, run) };
         if !step.pass.is_required && !observer.should_run(step.pass.name, pass.context, Some(pass.global)) {
-            return Ok(false);
+            return Ok(PreservedAnalyses::all());
         }
         let before = observer.wants_before().then(|| pass.body.clone());
-        let changed = self.function_pass(pass, step, run)?;
+        let outcome = self.function_pass(pass, step, run)?;
+        let changed = outcome.is_changed();
         debug::repair_records(pass.context, pass.body);
         if changed && observer.wants_lasting_names() {
             names::settle(pass.body);
@@ -317,10 +324,10 @@ impl Runner<'_> {
             changed,
             is_interprocedural: matches!(step.pass.work, Work::BottomUp(_)),
         })?;
-        Ok(changed)
+        Ok(outcome)
     }
 
-    fn function_pass(&self, pass: &mut PassContext<'_>, step: &Step, run: FunctionPass) -> Result<bool> {
+    fn function_pass(&self, pass: &mut PassContext<'_>, step: &Step, run: FunctionPass) -> Result<PreservedAnalyses> {
         let stage = Stage::on_function(step.pass.name, pass.context, pass.global);
         let start = self.settings.measure.then(Instant::now);
         let preserved = stage.guard(|| run(pass))?;
@@ -331,6 +338,6 @@ impl Runner<'_> {
         if self.settings.verify_each {
             verify::function_after(stage, pass, changed)?;
         }
-        Ok(changed)
+        Ok(preserved)
     }
 }
