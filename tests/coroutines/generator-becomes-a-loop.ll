@@ -1,5 +1,5 @@
-; RUN: opt -S -O2 -verify-each
-; RUN: opt -O2 --check -disable-output
+; RUN: opt -S -O2 -vectorize-loops=false -unroll-loops=false -verify-each
+; RUN: opt -O2 -vectorize-loops=false -unroll-loops=false --check -disable-output
 ; RUN: view -O2 -o /dev/null
 declare ptr @malloc(i64) nounwind
 declare void @free(ptr) nounwind
