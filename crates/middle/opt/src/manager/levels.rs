@@ -12,7 +12,7 @@ simplifycfg<assume-reachable>,early-cse,jump-threading,instcombine,simplifycfg<a
 coro-annotation-elide,coro-elide";
 /// Simplifies loops, before their function is considered for inlining.
 const LOOPS: &str = "tailcallelim<no-mark-calls>,inline-recursion,loop-rotate,licm<no-reassociate;no-sink>,\
-simple-loop-unswitch,indvars,loop-idiom,if-changed(indvars),loop-deletion";
+simple-loop-unswitch,indvars,loop-idiom,if-changed(indvars,loop-deletion,loop-idiom),loop-deletion";
 const MEMORY: &str = "sroa,gvn,memcpyopt,dse,instcombine,constraint-elimination,jump-threading,dce,\
 simplifycfg<hoist-common-insts;sink-common-insts>";
 /// Inlines the last required calls, and removes what was only there to be inlined.

@@ -125,7 +125,10 @@ impl Claims {
 impl Assumed {
     fn new(evolution: &ScalarEvolution<'_>, body: &Body, id: Loop) -> Option<Self> {
         let mut assumptions = Assumptions::default();
-        let count = evolution.backedge_count_assuming(body, id, &mut assumptions)?;
+        let exits = evolution.exit_counts(body, id);
+        let counts = exits.iter().map(|exit| evolution.exit_count_assuming(body, id, exit.from, &mut assumptions));
+        let counts: Vec<Expr> = counts.collect::<Option<_>>()?;
+        let count = counts.into_iter().reduce(|first, second| evolution.sequential_min(first, second))?;
         let own = body.all_insts().filter(|&inst| evolution.loops.innermost(body.block_of(inst)) == Some(id));
         let recurrence =
             |inst| Some((inst, evolution.affine_assuming(evolution.of(body, inst)?, id, &mut assumptions)?));

@@ -16,11 +16,20 @@ pub(super) const MAX_DEGREE: u32 = 3;
 /// Sums. All operands are equally wide, and at most one is a pointer.
 impl ScalarEvolution<'_> {
     pub fn add(&self, left: Expr, right: Expr) -> Expr {
-        self.sum(&[left, right])
+        match (self.kind(left), self.kind(right)) {
+            (_, Kind::Constant(0)) => left,
+            (Kind::Constant(0), _) => right,
+            (Kind::Constant(first), Kind::Constant(second)) => self.constant_like(left, first.wrapping_add(second)),
+            (Kind::Recurrence(id), Kind::Constant(_)) => {
+                let [start, step] = self.first_operands(left);
+                self.recurrence(id, self.add(start, right), step)
+            }
+            _ => self.sum(&[left, right]),
+        }
     }
 
     pub fn add_constant(&self, expr: Expr, addend: i64) -> Expr {
-        self.add(expr, self.constant_like(expr, addend))
+        if addend == 0 { expr } else { self.add(expr, self.constant_like(expr, addend)) }
     }
 
     /// `right` is an integer. For two pointers, see [`Self::difference`].
@@ -34,8 +43,10 @@ impl ScalarEvolution<'_> {
 
     /// There must be an addend.
     pub fn sum(&self, addends: &[Expr]) -> Expr {
-        if let &[only] = addends {
-            return only;
+        match *addends {
+            [only] => return only,
+            [first, second] if self.as_constant(first) == Some(0) => return second,
+            _ => {}
         }
         let mut constant = 0i64;
         let mut terms = SmallVec::<[(Expr, i64); 8]>::new();
@@ -380,6 +391,9 @@ impl ScalarEvolution<'_> {
 
     /// `left - right`, if that is a constant. It is signed, and the subtraction may wrap.
     pub fn constant_difference(&self, left: Expr, right: Expr) -> Option<i64> {
+        if self.subjects(left) != self.subjects(right) {
+            return None;
+        }
         let ((left, added), (right, subtracted)) = (self.split_constant(left), self.split_constant(right));
         if left != right {
             return None;

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::assumptions::Assumptions;
 use super::exit_test::{ExitCount, ExitTest};
-use super::expr::{Expr, Sign};
+use super::expr::{Expr, Kind, Sign};
 use super::{Memo, ScalarEvolution};
 use crate::analysis::{Loop, LoopHints, effects};
 
@@ -71,16 +71,6 @@ impl ScalarEvolution<'_> {
         counts?.into_iter().reduce(|first, second| self.sequential_min(first, second))
     }
 
-    /// The same, if need be under more assumptions.
-    pub fn backedge_count_assuming(&self, body: &Body, id: Loop, assumptions: &mut Assumptions) -> Option<Expr> {
-        let (exits, mut more) = (self.exit_counts(body, id), assumptions.clone());
-        let counts: Option<Vec<Expr>> =
-            exits.iter().map(|exit| self.exit_count_assuming(body, id, exit.from, &mut more)).collect();
-        let count = counts?.into_iter().reduce(|first, second| self.sequential_min(first, second))?;
-        *assumptions = more;
-        Some(count)
-    }
-
     /// The least of the exits' maxima.
     pub fn max_backedge_count(&self, body: &Body, id: Loop) -> Option<Expr> {
         let exits = self.exit_counts(body, id);
@@ -92,11 +82,6 @@ impl ScalarEvolution<'_> {
             let greatest = |count| self.bounds(body, count, Sign::Unsigned, self.header(id)).1 as u64;
             self.exit_counts(body, id).iter().filter_map(|exit| exit.maximum).map(greatest).min()
         })
-    }
-
-    /// How often the header runs, if that is a constant.
-    pub fn constant_trip_count(&self, body: &Body, id: Loop) -> Option<u64> {
-        self.as_unsigned(self.backedge_count(body, id)?)?.checked_add(1)
     }
 
     /// `count + 1` in another type. It wraps to zero only if that is no wider than the count's.
@@ -112,7 +97,11 @@ impl ScalarEvolution<'_> {
 
     /// What a value of the loop is when the loop is left from this block.
     pub fn exit_value(&self, body: &Body, value: Value, id: Loop, from: Block) -> Option<Expr> {
-        let (expr, count) = (self.of_use(body, value, from)?, self.exit_count(body, id, from)?);
+        let expr = self.of_use(body, value, from)?;
+        if self.any_part(expr, &|part| matches!(self.kind(part), Kind::Unknown(_)) && !self.is_invariant(part, id)) {
+            return None; // the count is not worth working out
+        }
+        let count = self.exit_count(body, id, from)?;
         let width = self.width(expr).max(self.width(count));
         self.at_iteration(expr, id, self.extend(body, count, Sign::Unsigned, Type::int(width), self.header(id)))
     }

@@ -14,6 +14,7 @@ use super::linear::{Atom, Linear};
 use super::values::as_arithmetic;
 use super::{Memo, ScalarEvolution};
 use crate::analysis::Loop;
+use crate::analysis::known_bits::sign_extend;
 
 /// How many instructions in a row are followed by their flags.
 const MAX_FLAGGED_DEPTH: u32 = 4;
@@ -63,6 +64,7 @@ impl ScalarEvolution<'_> {
             Kind::Extend(inner) if inner == sign || inner == Sign::Unsigned => return operand(inner),
             Kind::Address => return operand(sign),
             Kind::Sum | Kind::Product | Kind::Recurrence(_) | Kind::Truncate | Kind::Extend(_) => {
+                let place = self.last_place_about(expr, place);
                 self.nested(|| self.forms.answer((expr, sign, place), || self.find_exact(body, expr, sign, place)))
             }
             _ => None,
@@ -81,13 +83,14 @@ impl ScalarEvolution<'_> {
             return second;
         }
         // A guard may have compared sums that do wrap, and whose difference is close to this one.
+        let (terms, constant) = self.split_constant(expr);
         self.knowledge(body, place, self.subjects(expr)).find_map(|knowledge| {
-            let (difference, gap) = knowledge.gap.as_ref()?;
-            let form = match self.constant_difference(expr, *difference) {
-                Some(excess) => gap.clone().offset(excess.into()),
-                None => gap.clone().negated().offset(self.constant_difference(expr, self.negate(*difference))?.into()),
-            };
-            Some(form).filter(|form| Some(form) != first.as_ref() && fits(form))
+            let gap = knowledge.gaps.iter().find(|gap| gap.terms == terms)?;
+            let form = gap
+                .exact
+                .clone()
+                .offset(sign_extend(constant.wrapping_sub(gap.constant) as u64, self.width(expr)).into());
+            Some(form).filter(|form| Some(form) != first.as_ref() && Some(form) != second.as_ref() && fits(form))
         })
     }
 

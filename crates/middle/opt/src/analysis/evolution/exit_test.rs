@@ -346,8 +346,7 @@ impl ExitTest<'_> {
                 _ => (is_strict && have_flags()).then_some(Reason::Flags),
             };
         }
-        let (overshoot, (floor, ceiling)) =
-            (evolution.add_constant(speed, -i64::from(is_strict)), self.limits(speed, sign));
+        let (overshoot, (floor, ceiling)) = (self.overshoot(approach), self.limits(speed, sign));
         let room = match self.moves(left) {
             true => Comparison::new(right.start, sign.less(false), evolution.sub(ceiling, overshoot)),
             false => Comparison::new(evolution.add(floor, overshoot), sign.less(false), left.start),
@@ -363,6 +362,17 @@ impl ExitTest<'_> {
         } else {
             self.assume(room).map(|()| Reason::Room)
         }
+    }
+
+    /// How far the bound must be from the end of the range, for the side that moves to get past it without wrapping.
+    fn overshoot(&self, Approach { left, right, is_strict, speed, .. }: Approach) -> Expr {
+        let evolution = self.evolution;
+        let known = evolution.known_bits(if self.moves(left) { left.start } else { right.start });
+        // A step that is a power of two leaves the low bits as they are.
+        let mask = evolution.as_unsigned(speed).filter(|speed| speed.is_power_of_two()).map(|speed| speed - 1);
+        let Some(mask) = mask else { return evolution.add_constant(speed, -i64::from(is_strict)) };
+        let unreached = mask & if self.moves(left) { !known.ones } else { !known.zeros };
+        evolution.constant_like(speed, (unreached + u64::from(!is_strict)) as i64)
     }
 
     /// A rotated loop is only entered if its test held of the values one step before the first.

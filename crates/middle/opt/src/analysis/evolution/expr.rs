@@ -143,7 +143,6 @@ struct Node {
     known: KnownBits,
     scope: Scope,
     subjects: Subjects,
-    /// The innermost loop of which it holds a recurrence.
     loop_: Option<Loop>,
     /// The number of nodes, if none were shared.
     size: u32,
@@ -152,7 +151,8 @@ struct Node {
 #[derive(Default)]
 pub(super) struct Nodes {
     all: Table<Expr, Node>,
-    ids: FxHashMap<(Kind, Type, Operands), Expr>,
+    leaves: FxHashMap<(Kind, Type), Expr>,
+    others: FxHashMap<(Kind, Type, Operands), Expr>,
 }
 
 /// Taking expressions apart.
@@ -257,6 +257,11 @@ impl ScalarEvolution<'_> {
         self.nodes.borrow().all[expr].subjects
     }
 
+    /// The innermost loop of which an expression holds a recurrence.
+    pub fn innermost_loop(&self, expr: Expr) -> Option<Loop> {
+        self.nodes.borrow().all[expr].loop_
+    }
+
     pub(super) fn size(&self, expr: Expr) -> u32 {
         self.nodes.borrow().all[expr].size
     }
@@ -281,39 +286,46 @@ impl ScalarEvolution<'_> {
     }
 
     pub(super) fn leaf(&self, kind: Kind, ty: Type, describe: impl FnOnce() -> (KnownBits, Scope, Subjects)) -> Expr {
-        self.intern_with(kind, ty, &[], || {
-            let (known, scope, subjects) = describe();
-            Node { kind, ty, operands: Operands::new(), known, scope, subjects, loop_: None, size: 1 }
-        })
+        if let Some(&expr) = self.nodes.borrow().leaves.get(&(kind, ty)) {
+            return expr;
+        }
+        let (known, scope, subjects) = describe();
+        let mut nodes = self.nodes.borrow_mut();
+        let expr =
+            nodes.all.push(Node { kind, ty, operands: Operands::new(), known, scope, subjects, loop_: None, size: 1 });
+        nodes.leaves.insert((kind, ty), expr);
+        expr
     }
 
     /// Makes exactly this node, which must be canonical already.
     pub(super) fn intern(&self, kind: Kind, ty: Type, operands: &[Expr]) -> Expr {
-        self.intern_with(kind, ty, operands, || {
-            let (mut scope, mut subjects, mut size) = (Scope::Everywhere, 0, 1u32);
-            let mut loop_ = operands.iter().filter_map(|&operand| self.nodes.borrow().all[operand].loop_).min();
-            if let Kind::Recurrence(id) = kind {
-                (scope, subjects, loop_) = (self.scope_of(self.header(id)), subject_of_loop(id), Some(id));
-            }
-            for &operand in operands {
-                scope = scope.max(self.scope(operand));
-                subjects |= self.subjects(operand);
-                size = size.saturating_add(self.size(operand));
-            }
-            let known = self.transfer(kind, ty, operands);
-            Node { kind, ty, operands: operands.into(), known, scope, subjects, loop_, size }
-        })
-    }
-
-    fn intern_with(&self, kind: Kind, ty: Type, operands: &[Expr], make: impl FnOnce() -> Node) -> Expr {
         let key = (kind, ty, Operands::from_slice(operands));
-        if let Some(&expr) = self.nodes.borrow().ids.get(&key) {
+        if let Some(&expr) = self.nodes.borrow().others.get(&key) {
             return expr;
         }
-        let node = make();
+        let known = self.transfer(kind, ty, operands);
+        let mut node = Node {
+            kind,
+            ty,
+            operands: key.2.clone(),
+            known,
+            scope: Scope::Everywhere,
+            subjects: 0,
+            loop_: None,
+            size: 1,
+        };
+        if let Kind::Recurrence(id) = kind {
+            (node.scope, node.subjects, node.loop_) = (self.scope_of(self.header(id)), subject_of_loop(id), Some(id));
+        }
         let mut nodes = self.nodes.borrow_mut();
+        for part in operands.iter().map(|&operand| &nodes.all[operand]) {
+            node.scope = node.scope.max(part.scope);
+            node.subjects |= part.subjects;
+            node.loop_ = node.loop_.into_iter().chain(part.loop_).min();
+            node.size = node.size.saturating_add(part.size);
+        }
         let expr = nodes.all.push(node);
-        nodes.ids.insert(key, expr);
+        nodes.others.insert(key, expr);
         expr
     }
 

@@ -37,13 +37,20 @@ struct GuardData {
     subjects: Subjects,
 }
 
+/// A difference, as the expression `terms + constant` and without wrapping.
+pub(super) struct Gap {
+    pub terms: Expr,
+    pub constant: i64,
+    pub exact: Linear,
+}
+
 /// What a guard says.
 #[derive(Default)]
 pub(super) struct Knowledge {
     /// Forms that are not negative.
     pub inequalities: SmallVec<[Linear; 2]>,
-    /// The difference of the sides, both as an expression and without wrapping.
-    pub gap: Option<(Expr, Linear)>,
+    /// The difference of the sides, both ways round.
+    pub gaps: SmallVec<[Gap; 2]>,
     pub is_unequal: bool,
 }
 
@@ -175,7 +182,7 @@ impl ScalarEvolution<'_> {
     }
 
     /// What the expression of a value is likely to be about.
-    fn subjects_of_value(&self, body: &Body, value: Value, depth: u32) -> Subjects {
+    pub(super) fn subjects_of_value(&self, body: &Body, value: Value, depth: u32) -> Subjects {
         let Some(inst) = value.as_inst() else {
             return if self.context.as_i64(value).is_some() { 0 } else { subject_of_value(value) };
         };
@@ -199,6 +206,16 @@ impl ScalarEvolution<'_> {
     fn guards_of(&self, place: Place) -> impl Iterator<Item = (Guard, GuardData)> {
         let with_data = |guard: Guard| (guard, self.guards.all.borrow()[guard]);
         std::iter::successors(place.map(with_data), move |(_, data)| data.outer.map(with_data)).take(MAX_GUARDS)
+    }
+
+    /// Goes back over the guards that are not about an expression, so that many places share one proof. Those before a
+    /// recurrence's loop stay, as they bound its count.
+    pub(super) fn last_place_about(&self, expr: Expr, place: Place) -> Place {
+        let (subjects, loop_) = (self.subjects(expr), self.innermost_loop(expr));
+        let matters = |data: &GuardData| {
+            data.subjects & subjects != 0 || loop_.is_some_and(|id| !self.loops.contains(id, data.block))
+        };
+        self.guards_of(place).find(|(_, data)| matters(data)).map(|(guard, _)| guard)
     }
 
     /// What the guards of a place say, as far as they may be about these subjects. The nearest comes first.
@@ -230,8 +247,13 @@ impl ScalarEvolution<'_> {
             for side in [first, second].into_iter().filter(|side| !matches!(side.terms[..], [] | [(_, 1)])) {
                 knowledge.inequalities.extend([side.clone().offset(-floor), side.negated().offset(ceiling)]);
             }
-            if is_settled || knowledge.gap.is_none() {
-                knowledge.gap = self.difference(right, left).map(|difference| (difference, gap));
+            if (is_settled || knowledge.gaps.is_empty())
+                && let Some(difference) = self.difference(right, left)
+            {
+                let (terms, constant) = self.split_constant(difference);
+                let opposite =
+                    Gap { terms: self.negate(terms), constant: constant.wrapping_neg(), exact: gap.clone().negated() };
+                knowledge.gaps = smallvec![Gap { terms, constant, exact: gap }, opposite];
             }
             if is_settled {
                 break;

@@ -22,6 +22,16 @@ pub(super) enum Atom {
     Iteration(Reverse<Loop>),
 }
 
+impl Atom {
+    /// Whether two atoms are the same but perhaps for their sign.
+    pub fn is_like(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Value(first, _), Self::Value(second, _)) => first == second,
+            _ => self == other,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Linear {
     pub constant: i128,
@@ -59,7 +69,7 @@ impl Linear {
     }
 
     pub fn times(&self, factor: i128) -> Option<Self> {
-        Self::default().plus(self, factor)
+        if factor == 1 { Some(self.clone()) } else { Self::default().plus(self, factor) }
     }
 
     pub fn minus(self, other: &Self) -> Option<Self> {
@@ -70,13 +80,15 @@ impl Linear {
     pub fn plus(mut self, other: &Self, factor: i128) -> Option<Self> {
         self.constant = self.constant.checked_add(other.constant.checked_mul(factor)?)?;
         for &(atom, coefficient) in &other.terms {
-            let sum = self.coefficient(atom).checked_add(factor.checked_mul(coefficient.into())?)?;
-            if sum.unsigned_abs() > MAX_COEFFICIENT {
-                return None;
-            }
-            self.terms.retain(|term| term.0 != atom);
-            if sum != 0 {
-                self.terms.insert(self.terms.partition_point(|term| term.0 < atom), (atom, sum as i64));
+            let index = self.terms.partition_point(|term| term.0 < atom);
+            let old = self.terms.get(index).filter(|term| term.0 == atom).map(|term| i128::from(term.1));
+            let sum = factor.checked_mul(coefficient.into())?.checked_add(old.unwrap_or(0))?;
+            match (old, sum) {
+                _ if sum.unsigned_abs() > MAX_COEFFICIENT => return None,
+                (None, 0) => {}
+                (None, _) => self.terms.insert(index, (atom, sum as i64)),
+                (Some(_), 0) => _ = self.terms.remove(index),
+                (Some(_), _) => self.terms[index].1 = sum as i64,
             }
         }
         (self.terms.len() <= MAX_TERMS && self.constant.unsigned_abs() <= MAX_CONSTANT).then_some(self)

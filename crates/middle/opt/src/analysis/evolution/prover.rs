@@ -19,8 +19,10 @@ use crate::analysis::Loop;
 use crate::analysis::known_bits::KnownBits;
 
 /// How many forms one search may try, and how many inequalities it may combine.
-const MAX_STEPS: u32 = 32;
+const MAX_STEPS: u32 = 20;
 const MAX_CHAIN: usize = 5;
+/// How many of a loop's last exits limit its iterations.
+const MAX_COUNTS: usize = 4;
 
 /// Whether an expression is the same number by either sign.
 pub(super) type Proofs = Memo<(Expr, Place), bool>;
@@ -63,9 +65,10 @@ impl ScalarEvolution<'_> {
                 right?.minus(&left?)
             };
             let gap = |sign: Sign| gaps[sign as usize].get_or_init(|| find_gap(sign)).clone();
-            [true, false]
-                .into_iter()
-                .find(|&truth| self.proves(body, if truth { predicate } else { predicate.negated() }, &gap, place))
+            // Values that are always equal nearly always have the same expression.
+            let tests = [(true, predicate), (false, predicate.negated())];
+            let mut tests = tests.into_iter().filter(|test| test.1 != IntPredicate::Eq);
+            tests.find(|test| self.proves(body, test.1, &gap, place)).map(|test| test.0)
         })
     }
 
@@ -133,9 +136,9 @@ impl ScalarEvolution<'_> {
     }
 
     fn is_guarded_unequal(&self, body: &Body, left: Expr, right: Expr, place: Place) -> bool {
-        let differences = [self.difference(left, right), self.difference(right, left)];
+        let difference = self.difference(left, right).map(|difference| self.split_constant(difference));
         self.knowledge(body, place, self.subjects(left) | self.subjects(right)).any(|knowledge| {
-            knowledge.is_unequal && knowledge.gap.as_ref().is_some_and(|gap| differences.contains(&Some(gap.0)))
+            knowledge.is_unequal && knowledge.gaps.iter().any(|gap| difference == Some((gap.terms, gap.constant)))
         })
     }
 
@@ -147,12 +150,12 @@ impl ScalarEvolution<'_> {
     }
 
     pub(super) fn is_non_negative(&self, body: &Body, form: &Linear, place: Place) -> bool {
-        self.plain_bounds(form).1 >= 0 && self.least(body, form, 0, place) >= 0
+        Search::new(self, body, place, true).least(form, 0) >= 0
     }
 
     /// A lower bound. The search ends once it has found one that is `enough`.
     fn least(&self, body: &Body, form: &Linear, enough: i128, place: Place) -> i128 {
-        Search { evolution: self, body, place, eliminated: SmallVec::new(), steps_left: MAX_STEPS }.least(form, enough)
+        Search::new(self, body, place, false).least(form, enough)
     }
 
     /// The bounds that follow from those of each atom.
@@ -177,6 +180,7 @@ impl ScalarEvolution<'_> {
         if known.smin >= 0 || self.type_of(expr).is_pointer() {
             return known.smin >= 0;
         }
+        let place = self.last_place_about(expr, place);
         let prove = || {
             let room =
                 Linear::from(Atom::Value(expr, Sign::Unsigned)).negated().offset(Sign::Signed.limits(known.width).1);
@@ -186,34 +190,42 @@ impl ScalarEvolution<'_> {
         self.nested(|| Some(self.proofs.answer((expr, place), prove))) == Some(true)
     }
 
-    /// The inequalities that may be about an atom.
-    fn inequalities(&self, body: &Body, atom: Atom, place: Place) -> Inequalities {
+    /// The inequalities that give an atom, by either sign, a coefficient with the same sign as `direction`.
+    fn inequalities(&self, body: &Body, atom: Atom, direction: i64, place: Place) -> Inequalities {
+        let limits_it =
+            |form: &Linear| form.terms.iter().any(|term| term.0.is_like(atom) && (term.1 > 0) == (direction > 0));
         let mut all = Inequalities::new();
         let subjects = match atom {
             Atom::Value(expr, _) => {
-                all.extend(self.defining_inequalities(body, expr, place).into_iter().flatten());
+                all.extend(
+                    self.defining_inequalities(body, expr, direction, place).into_iter().flatten().filter(limits_it),
+                );
                 self.subjects(expr)
             }
+            Atom::Iteration(Reverse(id)) if direction > 0 => subject_of_loop(id),
             Atom::Iteration(Reverse(id)) => {
                 let entry = self.place(body, self.header(id));
                 let counts = self.exit_counts(body, id);
-                let limits =
-                    counts.iter().filter_map(|exit| exit.maximum).map(|it| self.exact(body, it, Sign::Unsigned, entry));
-                all.extend(limits.filter_map(|limit| limit.minus(&atom.into())));
+                let limits = counts.iter().rev().filter_map(|exit| exit.maximum).take(MAX_COUNTS);
+                all.extend(
+                    limits.filter_map(|count| self.exact(body, count, Sign::Unsigned, entry).minus(&atom.into())),
+                );
                 subject_of_loop(id)
             }
         };
         for knowledge in self.knowledge(body, place, subjects) {
-            all.extend(knowledge.inequalities.iter().cloned());
+            all.extend(knowledge.inequalities.iter().filter(|form| limits_it(form)).cloned());
         }
         all
     }
 
     /// How an atom stands to its operands.
-    fn defining_inequalities(&self, body: &Body, expr: Expr, place: Place) -> [Option<Linear>; 2] {
+    fn defining_inequalities(&self, body: &Body, expr: Expr, direction: i64, place: Place) -> [Option<Linear>; 2] {
         let exact = |operand, sign| self.exact(body, operand, sign, place);
         let own = |sign| Linear::from(Atom::Value(expr, sign));
         match self.kind(expr) {
+            Kind::Min(_) | Kind::SequentialMin if direction > 0 => [None, None],
+            Kind::Max(_) | Kind::Recurrence(_) if direction < 0 => [None, None],
             Kind::Min(sign) => self.first_operands(expr).map(|it| exact(it, sign).minus(&own(sign))),
             Kind::SequentialMin => {
                 self.first_operands(expr).map(|it| exact(it, Sign::Unsigned).minus(&own(Sign::Unsigned)))
@@ -296,25 +308,32 @@ struct Search<'a> {
     /// The atoms that inequalities have taken out of the form. No other may bring them back.
     eliminated: SmallVec<[Atom; MAX_CHAIN]>,
     steps_left: u32,
+    /// Whether a bound that is not enough is of no use.
+    is_all_or_nothing: bool,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(evolution: &'a ScalarEvolution<'a>, body: &'a Body, place: Place, is_all_or_nothing: bool) -> Self {
+        Self { evolution, body, place, eliminated: SmallVec::new(), steps_left: MAX_STEPS, is_all_or_nothing }
+    }
+
     fn least(&mut self, form: &Linear, enough: i128) -> i128 {
         let Self { evolution, body, place, .. } = *self;
-        let plain = evolution.plain_bounds(form).0;
-        let Some(&(atom, _)) = form.terms.last() else { return plain };
-        if plain >= enough || self.steps_left == 0 {
+        let (plain, greatest) = evolution.plain_bounds(form);
+        let Some(&(atom, direction)) = form.terms.last() else { return plain };
+        if plain >= enough || self.steps_left == 0 || (self.is_all_or_nothing && greatest < enough) {
             return plain;
         }
         self.steps_left -= 1;
-        let mut inequalities = evolution.inequalities(body, atom, place);
+        let mut inequalities = evolution.inequalities(body, atom, direction, place);
         let Atom::Value(expr, sign) = atom else {
             return plain.max(self.eliminate(form, atom, evolution.bounds_of_atom(atom), &inequalities, enough));
         };
         let (twin, mut bounds) = (Atom::Value(expr, sign.other()), evolution.bounds_of_atom(atom));
         let mut form = form.clone();
         let has_twin = inequalities.iter().chain([&form]).any(|it| it.coefficient(twin) != 0);
-        if has_twin && evolution.has_clear_sign(body, expr, place) {
+        let would_gain = (direction > 0) == (sign == Sign::Signed);
+        if (has_twin || would_gain) && evolution.has_clear_sign(body, expr, place) {
             for mixed in inequalities.iter_mut().chain([&mut form]) {
                 *mixed = mixed.substituted(twin, &atom.into()).unwrap_or_else(|| mixed.clone());
             }

@@ -15,6 +15,8 @@ use crate::analysis::known_bits::{Facts, KnownBits};
 const MAX_SIZE: u32 = 48;
 /// How many instructions are searched for the way from a phi to its next value.
 const MAX_CYCLE_VISITS: u32 = 24;
+/// How many instructions may lie between a phi and the one that it follows.
+const MAX_LAG_DEPTH: usize = 4;
 /// How deeply the operands of an unknown value are looked at for its known bits.
 const MAX_KNOWN_BITS_DEPTH: u32 = 3;
 /// How many values with one expression are remembered.
@@ -92,7 +94,11 @@ impl ScalarEvolution<'_> {
                     Some(inst) => self.home(body, inst).map_or(Scope::Nowhere, |block| self.scope_of(block)),
                     None => Scope::Everywhere,
                 };
-                (self.known_bits_of_value(body, value, ty), scope, subject_of_value(value))
+                // The prover knows how a quotient or a mask stands to its operands.
+                let is_arithmetic = value.as_inst().is_some_and(|inst| matches!(body.op(inst), Op::Binary(_)));
+                let subjects =
+                    if is_arithmetic { self.subjects_of_value(body, value, 1) } else { subject_of_value(value) };
+                (self.known_bits_of_value(body, value, ty), scope, subjects)
             })
         })
     }
@@ -314,6 +320,16 @@ impl ScalarEvolution<'_> {
             return if is_polynomial { Some(self.recurrence(id, start()?, step)) } else { None };
         }
         // The phi may follow another recurrence, one iteration behind it.
+        let first_operand = |&inst: &Inst| match body.op(inst) {
+            Op::Binary(BinaryOp::Add | BinaryOp::Or) | Op::Cast(_) | Op::GetElementPtr { .. } => {
+                body.operands(inst)[0].as_inst()
+            }
+            _ => None,
+        };
+        let origin = std::iter::successors(next.as_inst(), first_operand).take(MAX_LAG_DEPTH).last()?;
+        if origin == phi || body.op(origin) != Op::Phi || body.parent(origin) != Some(block) {
+            return None;
+        }
         let ahead = self.affine(self.viewed(body, next, view, self.shape(body, id)?.latch)?, id)?;
         let start = start()?;
         (self.add(start, ahead.step) == ahead.start).then(|| self.recurrence(id, start, ahead.step))

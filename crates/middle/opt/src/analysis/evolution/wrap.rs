@@ -49,13 +49,6 @@ impl ScalarEvolution<'_> {
             )
     }
 
-    /// Whether the affine recurrence of a value does not wrap for as long as the value has been computed in every
-    /// iteration, and has never been poison. That is so for a value that each iteration branches on or accesses.
-    pub fn value_cannot_wrap(&self, body: &Body, value: Value, id: Loop, sign: Sign) -> bool {
-        let Some(expr) = self.of(body, value).filter(|&expr| self.affine(expr, id).is_some()) else { return false };
-        self.has_flags_against_wrapping(body, value, id, sign, MAX_DEPTH) || self.cannot_wrap(body, expr, sign)
-    }
-
     /// Whether a loop's phi is poison only if it starts so.
     pub fn stays_defined(&self, body: &Body, phi: Inst) -> bool {
         let Some((id, _, next)) = self.start_and_next(body, phi) else { return false };
@@ -96,6 +89,8 @@ impl ScalarEvolution<'_> {
         }
     }
 
+    /// Whether the affine recurrence of a value does not wrap for as long as the value has been computed in every
+    /// iteration, and has never been poison. That is so for a value that each iteration branches on.
     pub(super) fn has_flags_against_wrapping(
         &self,
         body: &Body,

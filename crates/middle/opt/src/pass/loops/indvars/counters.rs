@@ -60,19 +60,22 @@ impl Rewriter<'_> {
         let tested = self.body.operands(compare)[0];
         let old =
             counters.swap_remove(counters.iter().position(|it| [it.phi.into(), it.next.into()].contains(&tested))?);
-        let count = evolution
-            .exit_count(self.body, loop_.id, latch)
-            .filter(|&count| evolution.as_constant(count) != Some(0))?;
-        let mut others = counters.iter().chain(&self.wide_counters[loop_.id]).copied();
-        let new = others.find(|&counter| self.can_end_loop(counter, evolution.width(count)))?;
-
+        counters.extend(&self.wide_counters[loop_.id]);
+        counters.retain(|&counter| self.can_end_loop(counter));
+        if counters.is_empty() || self.is_replaced(condition) {
+            return None;
+        }
         let uses = use_counts.get_or_init(|| count_uses(self.body));
-        let is_idle = uses[compare] == 1 && uses[old.phi] + uses[old.next] == 3;
+        if uses[compare] != 1 || uses[old.phi] + uses[old.next] != 3 {
+            return None;
+        }
+        let count = evolution.exit_count(self.body, loop_.id, latch)?;
+        let new =
+            counters.into_iter().find(|counter| evolution.width(counter.affine.step) >= evolution.width(count))?;
         let stepped = evolution.recurrence(loop_.id, evolution.add(new.affine.start, new.affine.step), new.affine.step);
         let wide_count = evolution.extend(self.body, count, Sign::Unsigned, evolution.type_of(stepped), loop_.header);
         let last = evolution.at_iteration(stepped, loop_.id, wide_count)?;
-        let is_cheap = self.expander.cost(self.body, &[last], loop_.preheader) <= BUDGET;
-        if !is_idle || !is_cheap || self.is_replaced(condition) {
+        if self.expander.cost(self.body, &[last], loop_.preheader) > BUDGET {
             return None;
         }
         // Poison in the counter's last value has been harmless so far.
@@ -91,11 +94,10 @@ impl Rewriter<'_> {
         Some(())
     }
 
-    /// Whether a counter takes no value twice while a count of this width runs, and starts as a number.
-    fn can_end_loop(&self, Counter { phi, next, affine }: Counter, width: u32) -> bool {
+    /// Whether a counter starts as a number, and takes each value of its type before it takes one again.
+    fn can_end_loop(&self, Counter { phi, next, affine }: Counter) -> bool {
         let is_number = |value: Value| self.context.as_i64(value).is_some();
-        self.body[phi].ty.int_width() >= Some(width)
-            && self.body.op(next) == Op::Binary(BinaryOp::Add)
+        self.body.op(next) == Op::Binary(BinaryOp::Add)
             && matches!(*self.body.operands(next), [from, step] if from == phi.into() && is_number(step))
             && matches!(self.evolution.as_constant(affine.step), Some(1 | -1))
             && self.body.incoming(phi).any(|(start, _)| is_number(start))

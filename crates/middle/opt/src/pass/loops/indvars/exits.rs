@@ -4,7 +4,7 @@
 use bezoar_ir::*;
 
 use super::Rewriter;
-use crate::analysis::evolution::{Comparison, ExitCount, Expr};
+use crate::analysis::evolution::{Comparison, Expr};
 use crate::analysis::{CanonicalLoop, LiveOuts, Use, effects};
 use crate::utility::edges;
 
@@ -28,15 +28,20 @@ struct LiveOut {
 
 impl Rewriter<'_> {
     pub(super) fn rewrite_exits(&mut self, loop_: &CanonicalLoop<'_>, live_outs: &LiveOuts) {
-        let exits = self.evolution.exit_counts(self.body, loop_.id);
-        if exits.len() > MAX_EXITS {
+        let edges: Vec<(Block, Block)> = loop_.exits().take(MAX_EXITS + 1).collect();
+        if edges.len() > MAX_EXITS {
             return;
         }
-        let edges: Vec<(Block, Block)> = loop_.exits().collect();
         let mut uses: Vec<LiveOut> = live_outs.of(loop_.id).map(|site| self.live_out(loop_, &edges, site)).collect();
         let is_pure = loop_.insts(self.body).all(|inst| effects::is_unobservable(self.context, self.body, inst));
-        let open: Vec<bool> = exits.iter().map(|exit| !self.settle_test(loop_, exit, exits.len())).collect();
-        let predicated = if is_pure { self.predicate(loop_, &exits, &open, &uses) } else { Vec::new() };
+        let mut predicated = Vec::new();
+        if edges.len() > 1 {
+            let settled: Vec<Block> =
+                edges.iter().map(|edge| edge.0).filter(|&from| self.settle_test(loop_, from)).collect();
+            if is_pure && !self.prefers_size {
+                predicated = self.predicate(loop_, &settled, &uses);
+            }
+        }
 
         let remaining = uses.iter().filter(|it| it.from.is_none_or(|from| !predicated.contains(&from)));
         let closed_forms: Option<Vec<Expr>> = remaining.map(|it| it.closed_form).collect();
@@ -89,18 +94,13 @@ impl Rewriter<'_> {
         self.statistics.add("exit values computed", 1);
     }
 
-    /// Makes a test constant or invariant, if only the first iteration can fail it. Says whether it is so now.
-    fn settle_test(&mut self, loop_: &CanonicalLoop<'_>, exit: &ExitCount, exit_count: usize) -> bool {
-        let Some((branch, condition, stays_if)) = self.exit_branch(loop_, exit.from) else { return false };
+    /// Makes a test invariant, if only the first iteration can fail it. Says whether it is invariant now.
+    fn settle_test(&mut self, loop_: &CanonicalLoop<'_>, from: Block) -> bool {
+        let Some((branch, condition, stays_if)) = self.exit_branch(loop_, from) else { return false };
         if self.is_replaced(condition) {
             return true;
         }
-        let invariant = match exit.maximum.and_then(|count| self.evolution.as_constant(count)) {
-            Some(0) => Some(Constant::from(!stays_if).into()),
-            _ if exit_count > 1 => self.first_outcome(loop_, exit.from, condition, stays_if),
-            _ => None,
-        };
-        let Some(invariant) = invariant else { return false };
+        let Some(invariant) = self.first_outcome(loop_, from, condition, stays_if) else { return false };
         self.edits.set_condition(branch, invariant);
         self.statistics.add("exit tests made invariant", 1);
         true
@@ -142,25 +142,17 @@ impl Rewriter<'_> {
 
     /// Loop predication. If a loop has no effects and is going to leave by some exit, it may as well do so at once.
     /// Returns the exiting blocks that now leave in the first iteration or never, and so need closed forms.
-    fn predicate(
-        &mut self,
-        loop_: &CanonicalLoop<'_>,
-        exits: &[ExitCount],
-        open: &[bool],
-        uses: &[LiveOut],
-    ) -> Vec<Block> {
+    fn predicate(&mut self, loop_: &CanonicalLoop<'_>, settled: &[Block], uses: &[LiveOut]) -> Vec<Block> {
         let (evolution, mut predicated) = (self.evolution, Vec::new());
-        let counts: Option<Vec<Expr>> = exits.iter().map(|exit| exit.exact).collect();
-        let (Some(counts), Some(last)) = (counts, open.iter().rposition(|&is_open| is_open)) else { return predicated };
-        if last == 0
-            || self.prefers_size
-            || uses.iter().any(|it| it.from.is_none())
-            || !evolution.always_advances(self.body, loop_.id)
-        {
+        if uses.iter().any(|it| it.from.is_none()) || !evolution.always_advances(self.body, loop_.id) {
             return predicated;
         }
+        let exits = evolution.exit_counts(self.body, loop_.id);
+        let is_open = |index: &usize| !settled.contains(&exits[*index].from);
+        let counts: Option<Vec<Expr>> = exits.iter().map(|exit| exit.exact).collect();
+        let (Some(counts), Some(last)) = (counts, (0..exits.len()).rfind(is_open)) else { return predicated };
         // If two exits have one count, the earlier is taken. So none can be left out before one that is predicated.
-        for index in (0..last).filter(|&index| open[index]) {
+        for index in (0..last).filter(is_open) {
             let from = exits[index].from;
             let later =
                 counts[index + 1..].iter().copied().reduce(|first, second| evolution.sequential_min(first, second));

@@ -152,7 +152,7 @@ impl Rewriter<'_> {
     }
 
     fn holds_recurrence(&self, expr: Expr) -> bool {
-        self.evolution.any_part(expr, &|part| matches!(self.evolution.kind(part), Kind::Recurrence(_)))
+        self.evolution.innermost_loop(expr).is_some()
     }
 
     fn builder(&mut self, before: Inst) -> Builder<'_> {

@@ -3,14 +3,14 @@
 use bezoar_ir::*;
 
 use super::Rewriter;
-use crate::analysis::evolution::Sign;
+use crate::analysis::evolution::{Kind, Sign};
 use crate::analysis::{CanonicalLoop, Use};
 use crate::utility::edges;
 
 impl Rewriter<'_> {
     pub(super) fn simplify(&mut self, inst: Inst) {
         let simpler = match self.body.op(inst) {
-            Op::ICmp(predicate) if !self.is_all_that_ends_its_loop(inst) => {
+            Op::ICmp(predicate) if !self.is_tested_by_latch(inst) => {
                 self.decide(inst, predicate, self.body.first_operands(inst)).map(|holds| Constant::from(holds).into())
             }
             Op::Binary(op @ (BinaryOp::URem | BinaryOp::SRem | BinaryOp::SDiv)) => self.simpler_division(inst, op),
@@ -23,21 +23,29 @@ impl Rewriter<'_> {
         }
     }
 
-    /// Such a test comes out both ways, and is not worth a search.
-    fn is_all_that_ends_its_loop(&self, compare: Inst) -> bool {
-        let block = self.body.block_of(compare);
+    /// The latch's test nearly always comes out both ways, and is not worth a search.
+    fn is_tested_by_latch(&self, compare: Inst) -> bool {
+        let (loops, block) = (&self.evolution.loops, self.body.block_of(compare));
         let is_tested = self.body.operands(edges::terminator(self.body, block)).first() == Some(&compare.into());
         is_tested
-            && self.evolution.loops.innermost(block).is_some_and(|id| {
-                let exits = self.evolution.exit_counts(self.body, id);
-                let mut counted = exits.iter().filter(|exit| exit.maximum.is_some());
-                counted.next().is_some_and(|exit| exit.from == block) && counted.next().is_none()
-            })
+            && loops
+                .innermost(block)
+                .is_some_and(|id| self.body.successors(block).any(|to| to == loops.loops[id].header))
     }
 
+    /// Whether one operand holds a recurrence, and neither is data of which nothing is known.
     fn depends_on_counter(&self, user: Inst, operands: [Value; 2]) -> bool {
-        let exprs = operands.map(|operand| self.evolution.of_use(self.body, operand, self.body.block_of(user)));
-        exprs.into_iter().flatten().any(|expr| self.holds_recurrence(expr))
+        let (evolution, block) = (self.evolution, self.body.block_of(user));
+        let is_data = |part| {
+            matches!(evolution.kind(part), Kind::Unknown(_))
+                && evolution.loops.innermost(block).is_some_and(|id| !evolution.is_invariant(part, id))
+                && evolution.known_bits(part).is_unknown()
+        };
+        let [Some(left), Some(right)] = operands.map(|operand| evolution.of_use(self.body, operand, block)) else {
+            return false;
+        };
+        [left, right].into_iter().any(|expr| self.holds_recurrence(expr))
+            && ![left, right].into_iter().any(|expr| evolution.any_part(expr, &is_data))
     }
 
     fn decide(&self, user: Inst, predicate: IntPredicate, sides: [Value; 2]) -> Option<bool> {
@@ -100,7 +108,7 @@ impl Rewriter<'_> {
         Some(result.into())
     }
 
-    /// Gives each counter a plain addition for its step, with the flags that the trip count allows.
+    /// Gives each counter a plain addition for its step, with the flags that the trip count allows if it has none.
     pub(super) fn simplify_increments(&mut self, loop_: &CanonicalLoop<'_>) {
         let evolution = self.evolution;
         for counter in self.counters(loop_) {
@@ -117,7 +125,9 @@ impl Rewriter<'_> {
                 self.body[next].flags = flags;
                 let index = if self.body.operands(counter.phi)[1] == latch.into() { 0 } else { 2 };
                 self.edits.operands.push((Use { user: counter.phi, index }, next.into()));
-            } else if self.body.op(counter.next) == Op::Binary(BinaryOp::Add) {
+            } else if self.body.op(counter.next) == Op::Binary(BinaryOp::Add)
+                && self.body[counter.next].flags.is_empty()
+            {
                 signs.for_each(|sign| self.add_flag_if_true(counter.next, sign));
             }
         }
@@ -125,9 +135,7 @@ impl Rewriter<'_> {
 
     fn add_flag_if_true(&mut self, sum: Inst, sign: Sign) {
         let (operands, block) = (self.body.first_operands(sum), self.body.block_of(sum));
-        if !self.body[sum].flags.contains(sign.flag())
-            && self.evolution.has_room(self.body, BinaryOp::Add, sign, operands, block)
-        {
+        if self.evolution.has_room(self.body, BinaryOp::Add, sign, operands, block) {
             self.body[sum].flags |= sign.flag();
             self.edits.has_new_flags = true;
         }

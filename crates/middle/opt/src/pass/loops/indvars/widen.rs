@@ -89,7 +89,11 @@ impl Rewriter<'_> {
         let is_small = invariant.is_none()
             && [factor, constant].into_iter().all(|it| i16::try_from(it).is_ok())
             && ty == Type::I64;
-        let flags = if is_small { self.body[counter.next].flags } else { Flags::empty() };
+        let flags = if is_small || (factor == 1 && rest == counter.affine.step) {
+            self.body[counter.next].flags
+        } else {
+            Flags::empty()
+        };
         let int = |value: i64| Value::from(self.context.int(ty, value));
         let operations = [
             (factor != 1).then(|| (BinaryOp::Mul, int(factor))),
