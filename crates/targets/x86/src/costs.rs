@@ -255,6 +255,7 @@ impl Features {
             (Ctpop, _) => 10 + lanes.width / 16,
             (Bswap, _) if shuffles_bytes => 1,
             (Bswap, _) => 5,
+            (Ctlz, 32) => 6,
             _ => return None,
         })
     }

@@ -52,6 +52,7 @@ fn truncations(_: Types) -> Vec<Operation> {
             "%s = add W %x, splat (D 1); %t = add W %y, %s; %w = ashr W %t, splat (D 1)".into(),
             "%s = sub W %x, %y; %w = call W @llvm.abs(W %s, i1 false)".into(),
             format!("%s = mul W %x, %y; %w = ashr W %s, splat (D {bits})"),
+            format!("%s = mul W %x, %y; %w = ashr W %s, splat (D {})", bits - 3),
             format!("%s = mul W %x, %y; %w = lshr W %s, splat (D {})", bits - 1),
             "%w = call W @llvm.umin(W %x, W %y)".into(),
             "%w = call W @llvm.smax(W %x, W %y)".into(),

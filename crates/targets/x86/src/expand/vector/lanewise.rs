@@ -1,7 +1,7 @@
 //! The lane-wise intrinsics on integers that have a shorter expansion than the shared one.
 
 use bezoar_ir::Intrinsic::{self, *};
-use bezoar_ir::{Int, Type};
+use bezoar_ir::{CastOp, Int, Type};
 use bezoar_legalise::Term;
 
 use super::pieces::{byte_distances, in_lanes, instruction, word_products};
@@ -23,6 +23,7 @@ pub fn intrinsic<'e>(features: Features, intrinsic: Intrinsic, operands: &[Term<
         _ if !features.has_integers(size, 8) => None,
         (Ctpop, _) if width > 8 => Some(sum_of_bytes(features, in_lanes(value, 8).apply(Ctpop, []), width)),
         (Ctpop, _) if shuffles_bytes => Some(count_ones(value)),
+        (Ctlz, _) if width == 32 && !expander.is_strict() => Some(leading_zeros(value)),
         (Abs, _) if width == 8 => Some(value.apply(Umin, [-value])),
         (Abs, _) if width == 16 => Some(value.apply(Smax, [-value])),
         (Bswap, _) => Some(moved_bytes(value, |byte| width / 8 - 1 - byte)),
@@ -76,6 +77,17 @@ fn moved_bytes(value: Term<'_>, source: impl Fn(u32) -> u32) -> Term<'_> {
     let (bytes, size) = (in_lanes(value, 8), value.width() / 8);
     let indices = (0..bytes.lane_count()).map(|byte| byte - byte % size + source(byte % size));
     bytes.shuffle(value.expander.poison(bytes.ty), indices).bitcast(value.ty)
+}
+
+/// Reads the count off the exponent of a float. With the bit below the highest cleared, rounding cannot raise that.
+fn leading_zeros(value: Term<'_>) -> Term<'_> {
+    const EXPONENT_OF_BIT_31: u32 = 127 + 31;
+    let floats = value.expander.context().with_lane_type(value.ty, Type::FLOAT);
+    let exponent = (value & !(value >> 1)).cast(CastOp::SiToFp, floats).bits() >> 23;
+    // A sign is above the exponent, and so gives 0. Zero gives more than the width.
+    let [highest, exponent, width] =
+        [value.number(EXPONENT_OF_BIT_31), exponent, value.number(32)].map(|it| in_lanes(it, 16));
+    highest.apply(UsubSat, [exponent]).apply(Smin, [width]).bitcast(value.ty)
 }
 
 /// Looks up each nibble with `pshufb`.

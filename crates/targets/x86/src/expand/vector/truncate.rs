@@ -16,6 +16,12 @@ pub fn lanes(features: Features, value: Term<'_>, ty: Type, flags: Flags) -> Opt
     let to = context.lane_type(ty).int_width()?;
     if let Some(result) = idiom(features, value, to) {
         return Some(result);
+    } else if let Some([inner, amount]) = value.made_by(Op::Binary(BinaryOp::AShr))
+        && value.width() == 64
+        && amount.as_u64().is_some_and(|amount| amount <= (64 - to).into())
+    {
+        // No copy of the sign is kept, and shifting quadwords without it is quicker.
+        return Some((inner >> amount).fit(to));
     } else if to == 32 || prefers_shuffles(features, value) {
         return shuffled(features, value, to);
     }
