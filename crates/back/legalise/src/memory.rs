@@ -98,8 +98,8 @@ impl<'e> Expander<'e> {
         })
     }
 
-    /// Loads `count` lanes of a register once more, from the lane `start` on. It has to come from a load a little way back,
-    /// with no write since.
+    /// Loads `count` lanes of a register once more, from the lane `start` on. It has to come from a load a little way
+    /// back, with no write since.
     pub fn reloaded(&'e self, register: Term<'e>, start: u32, count: u32) -> Option<Term<'e>> {
         let (context, load) = (self.context(), register.value.as_inst()?);
         let (Op::Load(access), base) = self.definition(register)? else { return None };

@@ -1,7 +1,7 @@
 //! Orders the parts of split vectors so that fewer are alive at once.
 //!
-//! Splitting does each operation to all parts before it starts the next. Between two instructions with effects, this puts
-//! the vector instructions in depth-first order instead, if that needs fewer registers. Scalars keep their order.
+//! Splitting does each operation to all parts before it starts the next. Between two instructions with effects, this
+//! puts the vector instructions in depth-first order instead, if that needs fewer registers. Scalars keep their order.
 
 use bezoar_ir::{Block, Body, Context, Inst, Op, SideTable};
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -1,9 +1,9 @@
 //! Internal to bezoar: the description of a target, which the optimiser and the back end share.
 //!
-//! This crate knows no one target. Each crate under `targets/` fills in a [`Description`]: its processors, its features,
-//! its vector widths and its costs. A [`Target`] joins a description with a triple, `-mcpu` and `-mattr`. From that and a
-//! function's `target-cpu` and `target-features` it resolves a [`Subtarget`], which says what that function may use.
-//! The [`CostModel`] says what that costs.
+//! This crate knows no one target. Each crate under `targets/` fills in a [`Description`]: its processors, its
+//! features, its vector widths and its costs. A [`Target`] joins a description with a triple, `-mcpu` and `-mattr`.
+//! From that and a function's `target-cpu` and `target-features` it resolves a [`Subtarget`], which says what that
+//! function may use. The [`CostModel`] says what that costs.
 
 mod cost;
 mod description;

@@ -54,17 +54,12 @@ impl Operand {
 }
 
 impl CostModel<'_> {
-    /// A binary operation, `fneg`, comparison, `select` or lane-wise intrinsic. `ty` is the type that it works on: that of
-    /// the values compared, or chosen between. `operands` may leave out those at the end that nothing is known of.
+    /// A binary operation, `fneg`, comparison, `select` or lane-wise intrinsic. `ty` is the type that it works on: that
+    /// of the values compared, or chosen between. `operands` may leave out those at the end that nothing is known of.
     ///
     /// A mask is taken to have lanes as wide as those of `ty`; [`Self::mask_resize`] adds what it costs if not.
     pub fn operation(&self, action: impl Into<Action>, ty: Type, operands: &[Operand]) -> Cost {
         self.lanewise(action.into(), self.lanes(ty), operands, Flags::empty())
-    }
-
-    /// Whether such an operation on a vector is done in vector registers, and not lane by lane.
-    pub fn has_vector_form(&self, action: impl Into<Action>, ty: Type, operands: &[Operand]) -> bool {
-        self.by_registers(action.into(), self.lanes(ty), operands, Flags::empty()).is_some()
     }
 
     pub(super) fn lanewise(&self, action: Action, lanes: Lanes, operands: &[Operand], flags: Flags) -> Cost {

@@ -16,11 +16,6 @@ impl CostModel<'_> {
         self.loaded_cast(op, self.lanes(from), self.lanes(to))
     }
 
-    /// What a cast adds to a store that alone uses it.
-    pub fn cast_for_store(&self, op: CastOp, from: Type, to: Type) -> Cost {
-        if op == BitCast { Cost::FREE } else { self.cast(op, from, to) }
-    }
-
     /// Using a mask of `lanes` lanes with values of `to` bits, when it came from comparing values of `from` bits.
     pub fn mask_resize(&self, lanes: u32, from: u32, to: u32) -> Cost {
         let [from, to] = [from, to].map(|width| Lanes { lane: Type::int(width), width, count: lanes });

@@ -19,8 +19,8 @@ impl CostModel<'_> {
     /// between them, one of them extended, or an extended comparison. The cost includes the `add`, which is not listed.
     ///
     /// The vector sum must only be added to, pass through phis, and end in `llvm.vector.reduce.add`. The back end then
-    /// keeps it in a single register, however wide its type is. So it pays to take as many lanes as fill a register with
-    /// the *narrow* integers.
+    /// keeps it in a single register, however wide its type is. So it pays to take as many lanes as fill a register
+    /// with the *narrow* integers.
     pub fn accumulation(&self, body: &Body, addend: Value, lanes: u32) -> Option<Fused> {
         let found = Matcher::new(self.context, body).addend(addend)?;
         self.fused(body, found, body.type_of(self.context, addend), lanes)

@@ -51,15 +51,11 @@ impl CostModel<'_> {
         access + each * (registers * shares * filled) / (2 * register.count)
     }
 
-    /// Whether a masked access of a vector of type `ty` needs no branches.
-    pub fn has_masked(&self, kind: Masked, ty: Type) -> bool {
-        self.native_masked(kind, self.lanes(ty)).is_some()
-    }
-
     /// A masked access, without computing its mask or its addresses. It branches for each lane if it has to.
     pub fn masked(&self, kind: Masked, ty: Type) -> Cost {
         let lanes = self.lanes(ty);
-        self.native_masked(kind, lanes).unwrap_or_else(|| {
+        let native = self.split(lanes).and_then(|(register, count)| Some(self.table().masked(kind, register)? * count));
+        native.unwrap_or_else(|| {
             let is_load = matches!(kind, Masked::Load | Masked::Gather);
             let data = if is_load { self.all_inserted(lanes) } else { self.all_extracted(lanes) };
             let has_addresses = matches!(kind, Masked::Gather | Masked::Scatter);
@@ -67,10 +63,5 @@ impl CostModel<'_> {
                 if has_addresses { self.all_extracted(lanes.of_integers(self.types.word)) } else { Cost::FREE };
             (GUARD + self.plain_access(lanes.with_count(1))) * lanes.count + data + addresses
         })
-    }
-
-    fn native_masked(&self, kind: Masked, lanes: Lanes) -> Option<Cost> {
-        let (register, registers) = self.split(lanes)?;
-        Some(self.table().masked(kind, register)? * registers)
     }
 }

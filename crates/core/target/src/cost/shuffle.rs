@@ -11,8 +11,6 @@ pub enum ShuffleKind {
     /// One lane, to all.
     Broadcast,
     Reverse,
-    /// Each lane stays in its place, and comes from either source.
-    Blend,
     /// The last lane of one source, and then the first lanes of the other.
     Splice,
 }
@@ -24,7 +22,6 @@ impl CostModel<'_> {
         let index = |lane: u32| match kind {
             ShuffleKind::Broadcast => 0,
             ShuffleKind::Reverse => count - 1 - lane,
-            ShuffleKind::Blend => lane + lane % 2 * register.count,
             ShuffleKind::Splice if lane == 0 => count - 1,
             ShuffleKind::Splice => register.count + lane - 1,
         };

@@ -1,7 +1,7 @@
 //! Idioms: code that is written in wide integers, and that vector units do at once in narrow ones.
 //!
-//! The cost model looks for them in scalar code, and a back end in the vector code that it became. Both use this matcher,
-//! so what one promises the other finds.
+//! The cost model looks for them in scalar code, and a back end in the vector code that it became. Both use this
+//! matcher, so what one promises the other finds.
 
 mod bounds;
 
@@ -39,8 +39,8 @@ pub struct Match {
     pub idiom: Idiom,
     /// The bits of the narrow integers.
     pub width: u32,
-    /// An idiom with one operand has it twice. Except for a saturation, each fits in the narrow integers, though its type
-    /// may be wider.
+    /// An idiom with one operand has it twice. Except for a saturation, each fits in the narrow integers, though its
+    /// type may be wider.
     pub operands: [Value; 2],
     /// The instructions that compute the idiom from the narrow integers.
     pub covered: Vec<Inst>,

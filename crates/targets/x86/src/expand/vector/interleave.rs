@@ -1,8 +1,9 @@
 //! The shuffles that interleave several vectors, or that take one of them out of the others.
 //!
-//! Each register of the result draws on as many registers as there are members, so making it alone would repeat much work.
-//! These networks make a whole group of registers at once. The expander shares their steps among the members of a load.
-//! Most work within blocks of 128 bits, after or before the blocks have been dealt out so that each half is a group.
+//! Each register of the result draws on as many registers as there are members, so making it alone would repeat much
+//! work. These networks make a whole group of registers at once. The expander shares their steps among the members of a
+//! load. Most work within blocks of 128 bits, after or before the blocks have been dealt out so that each half is a
+//! group.
 
 use bezoar_legalise::{Term, mask_index};
 
@@ -163,8 +164,9 @@ impl<'e> Group<'e> {
         })
     }
 
-    /// A perfect shuffle of runs of `run` lanes: those of the group's first half and of its second, by turns. That doubles
-    /// each run's position, modulo one less than their number. So repeating it multiplies or divides positions by the factor.
+    /// A perfect shuffle of runs of `run` lanes: those of the group's first half and of its second, by turns. That
+    /// doubles each run's position, modulo one less than their number. So repeating it multiplies or divides positions
+    /// by the factor.
     fn riffled(&self, run: u32) -> Self {
         let half = self.block() / 2;
         self.map(|index| {

@@ -96,7 +96,8 @@ fn blend_by_signs<'e>(features: Features, mask: Term<'e>, if_true: Term<'e>, if_
     )
 }
 
-/// A shift whose result is zero where the count is too large. The instructions with a count for each lane give just that.
+/// A shift whose result is zero where the count is too large. The instructions with a count for each lane give just
+/// that.
 fn guarded_shift<'e>(features: Features, mask: Term<'e>, shifted: Term<'e>, zero: Term<'e>) -> Option<Term<'e>> {
     let (expander, [count, limit]) = (mask.expander, mask.made_by(Op::ICmp(IntPredicate::Ult))?);
     let exists =

@@ -105,7 +105,8 @@ pub fn cut(vector: Term<'_>, lanes: u32) -> Vec<Term<'_>> {
     (0..vector.lane_count()).step_by(lanes as usize).map(piece).collect()
 }
 
-/// The same for an instruction that can read its piece from memory. What was just loaded is loaded again, piece by piece.
+/// The same for an instruction that can read its piece from memory. What was just loaded is loaded again, piece by
+/// piece.
 pub fn cut_or_reload(vector: Term<'_>, lanes: u32) -> Vec<Term<'_>> {
     let (expander, registers) = (vector.expander, vector.expander.registers(vector));
     let each = registers[0].lane_count();
@@ -131,8 +132,8 @@ pub fn join<'e>(ty: Type, mut pieces: Vec<Term<'e>>) -> Term<'e> {
     expander.join_registers(ty, &pieces)
 }
 
-/// Calls the `llvm.x86.*` intrinsic among `names` that suits the size of its first argument, from 128 bits up. The result
-/// has that size, in lanes of `width` bits.
+/// Calls the `llvm.x86.*` intrinsic among `names` that suits the size of its first argument, from 128 bits up. The
+/// result has that size, in lanes of `width` bits.
 pub fn instruction<'e>(names: &[&str], width: u32, arguments: &[Term<'e>]) -> Term<'e> {
     let (expander, bits) = (arguments[0].expander, arguments[0].lane_count() * arguments[0].width());
     let context = expander.context();

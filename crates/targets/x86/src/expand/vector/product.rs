@@ -1,7 +1,7 @@
 //! The products of lanes that no one instruction multiplies. Factors that are known to be narrow take fewer steps.
 //!
-//! The selector takes a `mul` of quadwords as a pattern: `pmuldq` if both are extended by `shl` and `ashr`, and otherwise
-//! `pmuludq`.
+//! The selector takes a `mul` of quadwords as a pattern: `pmuldq` if both are extended by `shl` and `ashr`, and
+//! otherwise `pmuludq`.
 
 use bezoar_ir::{BinaryOp, CastOp, Intrinsic, Op};
 use bezoar_legalise::Term;

@@ -101,13 +101,11 @@ fn summands(features: Features, vector: Term<'_>) -> Option<Term<'_>> {
             let lanes = expander.own_mask_lanes(narrow);
             let counts = -total(features, [lanes; 2], |[register, _]| register);
             let bytes = in_lanes(counts, 8);
-            // A sum of bytes may carry into the next byte.
-            if counts.width() == width {
-                counts
-            } else if width == 8 {
-                return None;
-            } else {
-                of_bytes([bytes, bytes.number(0)])
+            match width {
+                _ if width == counts.width() => counts,
+                // A sum of bytes may not fit in one.
+                8 => return None,
+                _ => of_bytes([bytes, bytes.number(0)]),
             }
         }
         _ => return None,
