@@ -6,23 +6,24 @@
 //! function may use. The [`CostModel`] says what that costs.
 
 mod cost;
+mod cost_table;
 mod description;
 mod features;
 mod idiom;
 mod legality;
+mod operation;
 mod subtarget;
 mod suggest;
 mod target;
 #[cfg(test)]
 mod tests;
 
-pub use cost::{
-    AddressMode, Cost, CostModel, CostTable, Direction, Fused, Lanes, Masked, Operand, Preferences, ShuffleKind,
-    Unrolling,
-};
+pub use cost::{CostModel, Fused, ShuffleKind};
+pub use cost_table::{AddressMode, Cost, CostTable, Direction, Lanes, Masked, Operand, Preferences, Unrolling};
 pub use description::{Baseline, Costs, Description, Tuning};
 pub use features::{Feature, FeatureSet, Processor};
 pub use idiom::{Bounds, Idiom, Match, Matcher, mask_index, uniform_int};
-pub use legality::{Action, LegalOperations, LegalTypes, Operation};
+pub use legality::{LegalOperations, LegalTypes};
+pub use operation::{Action, Operation};
 pub use subtarget::Subtarget;
 pub use target::Target;

@@ -2,56 +2,15 @@
 
 use bezoar_ir::BinaryOp::*;
 use bezoar_ir::Intrinsic::*;
-use bezoar_ir::{Align, Context, Flags, FloatPredicate, IntPredicate, Intrinsic, Op, Type, Value};
+use bezoar_ir::{Align, Flags, FloatPredicate, IntPredicate, Intrinsic, Op, Type, Value};
 
-use super::{Cost, CostModel, Lanes};
-use crate::{Action, Bounds, Operation};
+use super::CostModel;
+use crate::{Action, Cost, Lanes, Operand, Operation};
 
 const DIVISION: Cost = Cost::of(20);
 const FLOAT_DIVISION: Cost = Cost::of(10);
 /// What a routine of the library does, apart from being called.
 const ROUTINE: Cost = Cost::of(20);
-
-/// What is known of an operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operand {
-    Any,
-    /// The same in each lane.
-    Uniform,
-    /// This integer in each lane.
-    Constant(i64),
-    /// Another constant.
-    Constants,
-    /// Integers within these bounds. That matters for the factors of a product.
-    Within(Bounds),
-}
-
-impl Operand {
-    /// What `value` is known to be from being a constant.
-    pub fn of(context: &Context, value: Value) -> Self {
-        match crate::uniform_int(context, value).and_then(|int| int.to_i64()) {
-            Some(number) => Self::Constant(number),
-            None if value.as_constant().is_some() => Self::Constants,
-            None => Self::Any,
-        }
-    }
-
-    pub fn is_uniform(self) -> bool {
-        matches!(self, Self::Uniform | Self::Constant(_))
-    }
-
-    pub fn is_power_of_two(self) -> bool {
-        matches!(self, Self::Constant(number) if number.unsigned_abs().is_power_of_two())
-    }
-
-    pub fn bounds(self) -> Bounds {
-        match self {
-            Self::Constant(number) => Bounds::only(number.into()),
-            Self::Within(bounds) => bounds,
-            _ => Bounds::ANY,
-        }
-    }
-}
 
 impl CostModel<'_> {
     /// A binary operation, `fneg`, comparison, `select` or lane-wise intrinsic. `ty` is the type that it works on: that

@@ -3,7 +3,8 @@
 use bezoar_ir::CastOp::{self, *};
 use bezoar_ir::Type;
 
-use super::{Cost, CostModel, Lanes};
+use super::CostModel;
+use crate::{Cost, Lanes};
 
 impl CostModel<'_> {
     /// A mask is taken to have lanes as wide as those on the other side.

@@ -4,8 +4,8 @@
 
 use bezoar_ir::{Body, Inst, Type, Value};
 
-use super::{Cost, CostModel};
-use crate::{Match, Matcher};
+use super::CostModel;
+use crate::{Cost, Match, Matcher};
 
 /// Instructions that are done as one.
 pub struct Fused {

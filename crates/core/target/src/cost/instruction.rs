@@ -2,8 +2,8 @@
 
 use bezoar_ir::{BinaryOp, Body, CastOp, Flags, FloatPredicate, Inst, Intrinsic, Op, Type, Value};
 
-use super::{Cost, CostModel, Lanes, Masked, Operand};
-use crate::{Action, Matcher, mask_index};
+use super::CostModel;
+use crate::{Action, Cost, Lanes, Masked, Matcher, Operand, mask_index};
 
 impl CostModel<'_> {
     /// Any instruction as it is, on scalars or on vectors.

@@ -2,25 +2,11 @@
 
 use bezoar_ir::Type;
 
-use super::{Cost, CostModel, Lanes};
+use super::CostModel;
+use crate::{Cost, Direction, Lanes, Masked};
 
 /// A test and a branch for each lane of an emulated masked access.
 const GUARD: Cost = Cost::of(3);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
-    Load,
-    Store,
-}
-
-/// One of `llvm.masked.*`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Masked {
-    Load,
-    Store,
-    Gather,
-    Scatter,
-}
 
 impl CostModel<'_> {
     /// A plain load or store, at any alignment.

@@ -12,20 +12,16 @@ mod fused;
 mod instruction;
 mod memory;
 mod shuffle;
-mod table;
-mod unit;
 
 use std::sync::Arc;
 
 use bezoar_ir::{Attributes, Context, FloatKind, Op, Type};
 
-pub use self::arithmetic::Operand;
 pub use self::fused::Fused;
-pub use self::memory::{Direction, Masked};
 pub use self::shuffle::ShuffleKind;
-pub use self::table::{AddressMode, CostTable, Lanes, Preferences, Unrolling};
-pub use self::unit::Cost;
-use crate::{LegalOperations, LegalTypes, Operation, Subtarget, Target};
+use crate::{
+    AddressMode, Cost, CostTable, Lanes, LegalOperations, LegalTypes, Operation, Preferences, Subtarget, Target,
+};
 
 /// The costs for one function.
 #[derive(Clone)]

@@ -2,8 +2,8 @@
 
 use bezoar_ir::{BinaryOp, Flags, Op, Type};
 
-use super::{Cost, CostModel, Direction, Lanes};
-use crate::Action;
+use super::CostModel;
+use crate::{Action, Cost, Direction, Lanes};
 
 /// A shuffle whose result has the type of its sources.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,8 +1,12 @@
 //! What a target adds to the generic cost model.
 
+mod operand;
+mod unit;
+
 use bezoar_ir::{CastOp, Op, Type};
 
-use super::{Cost, Direction, Masked, Operand};
+pub use self::operand::Operand;
+pub use self::unit::Cost;
 use crate::{Action, Idiom};
 
 /// A vector type, or with one lane a scalar type. Unlike a [`Type`], it needs no context.
@@ -27,6 +31,21 @@ impl Lanes {
     pub fn of_integers(self, width: u32) -> Self {
         Self { lane: Type::int(width), width, count: self.count }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Load,
+    Store,
+}
+
+/// One of `llvm.masked.*`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Masked {
+    Load,
+    Store,
+    Gather,
+    Scatter,
 }
 
 /// The address `global + base + offset + scale * index`.
