@@ -129,6 +129,13 @@ impl Kernel<'_> {
         self.builder.without_nan(&loaded)
     }
 
+    /// Nothing is computed, so even a NaN keeps its bits.
+    pub fn copy(&mut self, to: &Place, from: &Place) {
+        let (element, source, target) = (self.arrays[from.array].element, self.access(from), self.access(to));
+        let loaded = self.builder.compute(element, format!("load {element}, {source}"));
+        self.builder.emit(format!("store {loaded}, {target}"));
+    }
+
     pub fn store(&mut self, place: &Place, value: &Value) {
         let (value, access) = (self.builder.without_nan(value), self.access(place));
         self.builder.emit(format!("store {value}, {access}"));

@@ -57,8 +57,12 @@ impl Kernel<'_> {
         for _ in 0..random.pick(&[0, 0, 0, 0, 0, 0, 0, 1, 1, 2]) {
             self.early_exit();
         }
-        if random.one_in(6) {
-            return self.group(random.pick(&[2, 2, 3, 4, 4, 8]));
+        match random.below(24) {
+            0..=3 => return self.group(random.pick(&[2, 2, 3, 4, 4, 8])),
+            4 | 5 => return (0..random.pick(&[1, 1, 1, 2])).for_each(|_| self.fill_or_copy()),
+            // The variables may then have closed forms.
+            6 | 7 if has_variables => return (0..random.below(3)).for_each(|_| self.builder.arithmetic()),
+            _ => {}
         }
         (0..random.within(1..=3)).for_each(|_| self.read());
         for _ in 0..random.within(0..=3) {
@@ -116,6 +120,25 @@ impl Kernel<'_> {
     fn write_to(&mut self, place: &Place) {
         let value = self.result(self.arrays[place.array].element);
         self.store(place, &value);
+    }
+
+    /// What may become a call of `memset`, `memcpy` or `memmove`.
+    fn fill_or_copy(&mut self) {
+        let to = self.element(self.choose_array(true));
+        let ty = self.arrays[to.array].element;
+        let sources = (0..self.arrays.len()).filter(|&array| self.arrays[array].element == ty);
+        let source = self.random.pick_any(sources).expect("the array itself is one");
+        match self.random.below(4) {
+            0 => self.store(&to, &Value::zero(ty)),
+            1 => {
+                let value = self.builder.operand(ty);
+                self.store(&to, &value);
+            }
+            _ => {
+                let from = self.element(source);
+                self.copy(&to, &from);
+            }
+        }
     }
 
     /// Often on one element, which makes it a reduction in memory.
@@ -253,7 +276,7 @@ impl Kernel<'_> {
             members.reverse();
         }
         let (seed, turn) = (random.bits() as u64, random.pick(&[0, 0, 0, 1, size - 1]));
-        let (loads_first, is_reduced) = (random.one_in(2), random.one_in(4));
+        let (loads_first, is_reduced) = (!random.one_in(3), random.one_in(5));
         let mut results = Vec::new();
         for member in members {
             let places = [(&sources[0], member), (&sources[1], (member + turn) % size)];
