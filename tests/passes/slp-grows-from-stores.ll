@@ -127,6 +127,69 @@ define void @narrowed(ptr noalias %a, ptr %b) {
   ret void
 }
 
+; The stores only pay together, since they share the sums.
+define void @butterflies(ptr noalias %a, ptr %b) {
+  %x0 = load i16, ptr %b
+  %b.4 = getelementptr inbounds i16, ptr %b, i64 4
+  %y0 = load i16, ptr %b.4
+  %s0 = add i16 %x0, %y0
+  %t0 = xor i16 %s0, %x0
+  store i16 %s0, ptr %a
+  %a.8 = getelementptr inbounds i16, ptr %a, i64 8
+  store i16 %t0, ptr %a.8
+  %b.1 = getelementptr inbounds i16, ptr %b, i64 1
+  %x1 = load i16, ptr %b.1
+  %b.5 = getelementptr inbounds i16, ptr %b, i64 5
+  %y1 = load i16, ptr %b.5
+  %s1 = add i16 %x1, %y1
+  %t1 = xor i16 %s1, %x1
+  %a.1 = getelementptr inbounds i16, ptr %a, i64 1
+  store i16 %s1, ptr %a.1
+  %a.9 = getelementptr inbounds i16, ptr %a, i64 9
+  store i16 %t1, ptr %a.9
+  %b.2 = getelementptr inbounds i16, ptr %b, i64 2
+  %x2 = load i16, ptr %b.2
+  %b.6 = getelementptr inbounds i16, ptr %b, i64 6
+  %y2 = load i16, ptr %b.6
+  %s2 = add i16 %x2, %y2
+  %t2 = xor i16 %s2, %x2
+  %a.2 = getelementptr inbounds i16, ptr %a, i64 2
+  store i16 %s2, ptr %a.2
+  %a.10 = getelementptr inbounds i16, ptr %a, i64 10
+  store i16 %t2, ptr %a.10
+  %b.3 = getelementptr inbounds i16, ptr %b, i64 3
+  %x3 = load i16, ptr %b.3
+  %b.7 = getelementptr inbounds i16, ptr %b, i64 7
+  %y3 = load i16, ptr %b.7
+  %s3 = add i16 %x3, %y3
+  %t3 = xor i16 %s3, %x3
+  %a.3 = getelementptr inbounds i16, ptr %a, i64 3
+  store i16 %s3, ptr %a.3
+  %a.11 = getelementptr inbounds i16, ptr %a, i64 11
+  store i16 %t3, ptr %a.11
+  ret void
+}
+
+; The second load of the speed moves up, since the first cannot move down.
+define void @in_place(ptr %p) {
+  %x0 = load double, ptr %p
+  %p.4 = getelementptr inbounds double, ptr %p, i64 4
+  %v0 = load double, ptr %p.4
+  %y0 = fadd double %x0, %v0
+  store double %y0, ptr %p
+  %w0 = fmul double %v0, 0.5
+  store double %w0, ptr %p.4
+  %p.1 = getelementptr inbounds double, ptr %p, i64 1
+  %x1 = load double, ptr %p.1
+  %p.5 = getelementptr inbounds double, ptr %p, i64 5
+  %v1 = load double, ptr %p.5
+  %y1 = fadd double %x1, %v1
+  store double %y1, ptr %p.1
+  %w1 = fmul double %v1, 0.5
+  store double %w1, ptr %p.5
+  ret void
+}
+
 define void @variable_index(ptr %a, i32 %i) {
   %i0 = add nsw i32 %i, 0
   %w0 = sext i32 %i0 to i64

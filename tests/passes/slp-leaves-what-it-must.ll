@@ -18,49 +18,49 @@ define void @may_overlap(ptr %a, ptr %b) {
 define void @index_may_wrap(ptr %a, i32 %i) {
   %i0 = add i32 %i, 0
   %w0 = sext i32 %i0 to i64
-  %p0 = getelementptr inbounds i32, ptr %a, i64 %w0
-  store i32 7, ptr %p0
+  %p0 = getelementptr inbounds double, ptr %a, i64 %w0
+  store double 7.0, ptr %p0
   %i1 = add i32 %i, 1
   %w1 = sext i32 %i1 to i64
-  %p1 = getelementptr inbounds i32, ptr %a, i64 %w1
-  store i32 7, ptr %p1
+  %p1 = getelementptr inbounds double, ptr %a, i64 %w1
+  store double 7.0, ptr %p1
   ret void
 }
 
 define void @may_not_return(ptr noalias %a) {
-  store i32 1, ptr %a
+  store double 1.0, ptr %a
   call void @llvm.debugtrap()
-  %a.1 = getelementptr inbounds i32, ptr %a, i64 1
-  store i32 2, ptr %a.1
+  %a.1 = getelementptr inbounds double, ptr %a, i64 1
+  store double 2.0, ptr %a.1
   ret void
 }
 
 define void @publishes(ptr %a) {
-  store i32 1, ptr %a
+  store double 1.0, ptr %a
   fence release
-  %a.1 = getelementptr inbounds i32, ptr %a, i64 1
-  store i32 2, ptr %a.1
+  %a.1 = getelementptr inbounds double, ptr %a, i64 1
+  store double 2.0, ptr %a.1
   ret void
 }
 
 define void @is_volatile(ptr %a) {
-  store volatile i32 1, ptr %a
-  %a.1 = getelementptr inbounds i32, ptr %a, i64 1
-  store volatile i32 1, ptr %a.1
+  store volatile double 1.0, ptr %a
+  %a.1 = getelementptr inbounds double, ptr %a, i64 1
+  store volatile double 1.0, ptr %a.1
   ret void
 }
 
 define void @has_padding(ptr %a) {
-  store i1 true, ptr %a
-  %a.1 = getelementptr inbounds i1, ptr %a, i64 1
-  store i1 true, ptr %a.1
+  store x86_fp80 0xK3FFF8000000000000000, ptr %a
+  %a.1 = getelementptr inbounds x86_fp80, ptr %a, i64 1
+  store x86_fp80 0xK3FFF8000000000000000, ptr %a.1
   ret void
 }
 
 define void @has_no_floats(ptr %a) noimplicitfloat {
-  store i64 0, ptr %a
-  %a.1 = getelementptr inbounds i64, ptr %a, i64 1
-  store i64 0, ptr %a.1
+  store double 0.0, ptr %a
+  %a.1 = getelementptr inbounds double, ptr %a, i64 1
+  store double 0.0, ptr %a.1
   ret void
 }
 
@@ -80,6 +80,47 @@ loop:
   br i1 %more, label %loop, label %done
 
 done:
+  ret void
+}
+
+; Each round would wait for the slower product of vectors.
+define void @hashes(ptr noalias %out, ptr %a, ptr %end) "target-cpu"="x86-64-v3" {
+entry:
+  br label %loop
+
+loop:
+  %p = phi ptr [ %a, %entry ], [ %next, %loop ]
+  %s0 = phi i32 [ 0, %entry ], [ %t0, %loop ]
+  %s1 = phi i32 [ 1, %entry ], [ %t1, %loop ]
+  %s2 = phi i32 [ 2, %entry ], [ %t2, %loop ]
+  %s3 = phi i32 [ 3, %entry ], [ %t3, %loop ]
+  %x0 = load i32, ptr %p
+  %m0 = xor i32 %s0, %x0
+  %t0 = mul i32 %m0, 16777619
+  %p.1 = getelementptr inbounds i32, ptr %p, i64 1
+  %x1 = load i32, ptr %p.1
+  %m1 = xor i32 %s1, %x1
+  %t1 = mul i32 %m1, 16777619
+  %p.2 = getelementptr inbounds i32, ptr %p, i64 2
+  %x2 = load i32, ptr %p.2
+  %m2 = xor i32 %s2, %x2
+  %t2 = mul i32 %m2, 16777619
+  %p.3 = getelementptr inbounds i32, ptr %p, i64 3
+  %x3 = load i32, ptr %p.3
+  %m3 = xor i32 %s3, %x3
+  %t3 = mul i32 %m3, 16777619
+  %next = getelementptr i32, ptr %p, i64 4
+  %more = icmp ne ptr %next, %end
+  br i1 %more, label %loop, label %done
+
+done:
+  store i32 %t0, ptr %out
+  %out.1 = getelementptr inbounds i32, ptr %out, i64 1
+  store i32 %t1, ptr %out.1
+  %out.2 = getelementptr inbounds i32, ptr %out, i64 2
+  store i32 %t2, ptr %out.2
+  %out.3 = getelementptr inbounds i32, ptr %out, i64 3
+  store i32 %t3, ptr %out.3
   ret void
 }
 

@@ -2,18 +2,18 @@
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-unknown-linux-gnu"
 
-define void @constants(ptr %a) {
-  store ptr null, ptr %a
-  %a.8 = getelementptr inbounds i8, ptr %a, i64 8
-  store i64 0, ptr %a.8
-  %a.16 = getelementptr inbounds i8, ptr %a, i64 16
-  store i32 1, ptr %a.16
-  %a.20 = getelementptr inbounds i8, ptr %a, i64 20
-  store i16 2, ptr %a.20
-  %a.22 = getelementptr inbounds i8, ptr %a, i64 22
-  store i8 3, ptr %a.22
-  %a.23 = getelementptr inbounds i8, ptr %a, i64 23
-  store i8 4, ptr %a.23
+; The code generator fills the zeros.
+define void @constants(ptr %a, ptr %b) {
+  store i32 0, ptr %a
+  %a.1 = getelementptr inbounds i32, ptr %a, i64 1
+  store i32 1, ptr %a.1
+  %a.2 = getelementptr inbounds i32, ptr %a, i64 2
+  store i32 2, ptr %a.2
+  %a.3 = getelementptr inbounds i32, ptr %a, i64 3
+  store i32 3, ptr %a.3
+  store i64 0, ptr %b
+  %b.1 = getelementptr inbounds i64, ptr %b, i64 1
+  store i64 0, ptr %b.1
   ret void
 }
 

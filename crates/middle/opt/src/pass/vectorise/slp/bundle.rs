@@ -249,13 +249,16 @@ impl Vectoriser<'_, '_> {
 
     /// A quick test that spares most seeds a graph: a vector of them must be more than its insertions.
     pub fn is_promising(&self, scalars: &[Value]) -> bool {
-        let is_like = |pair: &[Value]| self.score(pair[0], pair[1], 0) >= RELATED;
-        let is_computed = |scalar: &Value| scalar.as_inst().is_some();
-        let has_operations = || scalars.iter().all(|&scalar| self.operation_of(scalar).is_some());
-        let alike = scalars.windows(2).filter(|pair| is_like(pair)).count();
-        (alike + 1 == scalars.len() && (scalars.len() > 2 || scalars.iter().all(is_computed)))
-            || (scalars.len() > 2 && 2 * alike + 2 >= scalars.len() && scalars.iter().any(is_computed))
-            || (self.type_of(scalars[0]).is_float() && has_operations())
+        let alike = scalars.windows(2).filter(|pair| self.score(pair[0], pair[1], 0) >= RELATED).count();
+        let all = |test: fn(&Self, Value) -> bool| scalars.iter().all(|&scalar| test(self, scalar));
+        match scalars.len() {
+            2 if self.type_of(scalars[0]).is_float() => {
+                alike == 1 || all(|slp, scalar| slp.operation_of(scalar).is_some())
+            }
+            2 => alike == 1 && all(|_, scalar| scalar.as_inst().is_some()),
+            // One odd lane spoils two pairs.
+            lanes => 2 * (alike + 1) >= lanes,
+        }
     }
 
     pub fn signature(&self, value: Value) -> Signature {

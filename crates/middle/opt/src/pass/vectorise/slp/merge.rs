@@ -1,6 +1,8 @@
-//! Merges consecutive stores that need no graph, and may differ in type: constants, the pieces of one integer, and copies.
+//! Merges consecutive stores that need no graph, and may differ in type: the pieces of one integer, and copies.
+//!
+//! Integer constants are merged by the code generator.
 
-use bezoar_ir::{Access, BinaryOp, Builder, CastOp, Constant, ConstantKind, Inst, Intrinsic, Op, Type, Value};
+use bezoar_ir::{Access, BinaryOp, CastOp, Inst, Intrinsic, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::motion::SunkStores;
@@ -13,8 +15,7 @@ use crate::utility::transfer::{self, AlignedPointer};
 type Merge<V> = fn(&mut V, &[MemoryAccess], i64) -> Option<()>;
 
 impl Vectoriser<'_, '_> {
-    pub fn merge_constants_and_pieces(&mut self, run: &[MemoryAccess]) {
-        self.merge_windows(run, self.costs.vector_bits(), Self::constants);
+    pub fn merge_pieces(&mut self, run: &[MemoryAccess]) {
         self.merge_windows(run, self.costs.legal_types().word, Self::pieces);
     }
 
@@ -38,42 +39,6 @@ impl Vectoriser<'_, '_> {
         self.body().operands(store.inst)[0]
     }
 
-    fn constants(&mut self, window: &[MemoryAccess], size: i64) -> Option<()> {
-        let (context, is_big_endian) = (self.context, self.context.data_layout().big_endian);
-        let mut bytes = SmallVec::<[u8; 32]>::new();
-        for store in window {
-            let bits = match context.constant_kind(self.stored(store).as_constant()?) {
-                ConstantKind::Int(int) => int.low_bits(),
-                ConstantKind::Float(bits) => bits,
-                ConstantKind::Zero if store.ty == Type::PTR => 0,
-                _ => return None,
-            };
-            let significance = |index| if is_big_endian { store.size - 1 - index } else { index };
-            bytes.extend((0..store.size).map(|index| (bits >> (8 * significance(index))) as u8));
-        }
-        let word = i64::from(self.costs.legal_types().word / 8).min(size);
-        let is_blank = [0, 0xff].into_iter().any(|blank| bytes.iter().all(|&byte| byte == blank));
-        // Any other vector is loaded from the constant pool.
-        let is_worth_loading =
-            !self.prefers_size && (window.len() > 2 || window.iter().all(|store| store.ty.is_float()));
-        if size > word && !is_blank && !is_worth_loading {
-            return None;
-        }
-        let ty = Type::int(8 * word as u32);
-        let constant = |bytes: &[u8]| {
-            let append = |number: i64, &byte: &u8| number << 8 | i64::from(byte);
-            context
-                .int(ty, if is_big_endian { bytes.iter().fold(0, append) } else { bytes.iter().rev().fold(0, append) })
-        };
-        let words: SmallVec<[Constant; 4]> = bytes.chunks(word as usize).map(constant).collect();
-        let whole = if size == word {
-            words[0]
-        } else {
-            context.aggregate(context.vector_type(ty, words.len() as u32), &words)
-        };
-        self.store_instead(window, "constants", |_| whole.into())
-    }
-
     /// The bytes of one integer, in either order.
     fn pieces(&mut self, window: &[MemoryAccess], size: i64) -> Option<()> {
         let pieces: SmallVec<[(Value, i64); 8]> =
@@ -90,12 +55,17 @@ impl Vectoriser<'_, '_> {
         if is_swapped && !(window.len() as i64 == size && is_laid_out(!is_big_endian)) {
             return None;
         }
-        self.store_instead(window, "pieces of an integer", |builder| {
+        let group = self.sunk(window).filter(|group| self.can_sink_stores(group))?;
+        let (to, ty) = (self.pointer_of(window[0].inst), Type::int(8 * size as u32));
+        self.insert(group.last, |builder| {
             let shifted = if lowest == 0 { whole } else { builder.binary_int(BinaryOp::LShr, whole, lowest) };
-            let ty = Type::int(8 * size as u32);
             let narrow = builder.resize(shifted, ty, false);
-            if is_swapped { builder.intrinsic(Intrinsic::Bswap, ty, &[narrow]) } else { narrow }
-        })
+            let value = if is_swapped { builder.intrinsic(Intrinsic::Bswap, ty, &[narrow]) } else { narrow };
+            let store = builder.store(value, to.pointer, Access::plain(to.align));
+            merge_metadata(builder.context, builder.body, store, &group.stores);
+        });
+        self.finish(&group, "pieces of an integer");
+        Some(())
     }
 
     /// The integer that a store writes some bits of, and the lowest of those.
@@ -113,23 +83,6 @@ impl Vectoriser<'_, '_> {
             }
             _ => Some((wide, 0)),
         }
-    }
-
-    fn store_instead(
-        &mut self,
-        window: &[MemoryAccess],
-        what: &str,
-        value: impl FnOnce(&mut Builder<'_>) -> Value,
-    ) -> Option<()> {
-        let group = self.sunk(window).filter(|group| self.can_sink_stores(group))?;
-        let to = self.pointer_of(window[0].inst);
-        self.insert(group.last, |builder| {
-            let value = value(builder);
-            let store = builder.store(value, to.pointer, Access::plain(to.align));
-            merge_metadata(builder.context, builder.body, store, &group.stores);
-        });
-        self.finish(&group, what);
-        Some(())
     }
 
     /// A wider integer would spread poison from one field to the next, and would lose the provenance of pointers.

@@ -1,17 +1,20 @@
 //! Decides what becomes of the members that are used outside a graph, and from that what the graph gains.
 
-use bezoar_ir::{Inst, Op, Value};
+use bezoar_ir::{BinaryOp, Inst, Op, Value};
 use bezoar_target::Cost;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Graph, Kind, Node};
 use super::state::{Insts, Vectoriser};
+use crate::pass::vectorise::lanewise::Lanewise;
 
 /// A load that has to wait for earlier stores.
 const STALL: Cost = Cost::of(6);
 /// What a pair of integers must gain besides. Scalar instructions take memory and constants as operands, and more of them
 /// run at once.
 const INTEGER_PAIR: Cost = Cost::of(2);
+/// The next iteration has to wait for a product of integer vectors, which takes several times as long as a scalar one.
+const CARRIED_PRODUCT: Cost = Cost::of(24);
 
 pub struct Plan {
     pub graph: Graph,
@@ -36,7 +39,7 @@ impl Plan {
 impl Vectoriser<'_, '_> {
     /// `seed_gain` is what replacing the consumed instructions gains. `None` if even the best case gains nothing.
     pub fn plan(&self, graph: Graph, seed_gain: Cost) -> Option<Plan> {
-        let gain = seed_gain + graph.gain_from(0) - self.bias(&graph);
+        let gain = seed_gain + graph.gain_from(0) - self.bias(&graph) - self.latency(&graph);
         if gain < Cost::ONE {
             return None;
         }
@@ -60,6 +63,27 @@ impl Vectoriser<'_, '_> {
                 && self.context.lane_type(node.ty).is_int()
         };
         graph.nodes.iter().find(is_integer_pair).map_or(Cost::FREE, |node| self.weighed(INTEGER_PAIR, node.anchor))
+    }
+
+    /// The products that depend on a phi of a loop, as in the rounds of a hash.
+    fn latency(&self, graph: &Graph) -> Cost {
+        let (mut is_carried, mut cost) = (Vec::with_capacity(graph.nodes.len()), Cost::FREE);
+        for node in &graph.nodes {
+            // Only a phi comes before its operands.
+            let carried = match node.kind {
+                Kind::Phi => self.loops.is_header(self.body().block_of(node.anchor)),
+                _ => node.operands.iter().any(|&operand| is_carried[operand]),
+            };
+            is_carried.push(carried);
+            if let Kind::Operation(operation) = &node.kind
+                && operation.main.0 == Lanewise::Op(Op::Binary(BinaryOp::Mul))
+                && carried
+                && self.depth(node.anchor) > 0
+            {
+                cost += self.weighed(CARRIED_PRODUCT, node.anchor);
+            }
+        }
+        cost
     }
 
     /// A member that is needed before its vector is made has to be kept, and then its operands are needed too.

@@ -1,6 +1,6 @@
 //! Seeds of stores to consecutive addresses.
 
-use bezoar_ir::{AttachmentKind, Inst};
+use bezoar_ir::{AttachmentKind, Constant, Inst, Value};
 use bezoar_target::Cost;
 use rustc_hash::FxHashMap;
 
@@ -40,7 +40,7 @@ impl Vectoriser<'_, '_> {
     /// `stores` are in one block, and in order.
     pub fn vectorise_stores(&mut self, stores: &[Inst]) {
         let runs = self.runs(stores);
-        runs.iter().for_each(|run| self.merge_constants_and_pieces(run));
+        runs.iter().for_each(|run| self.merge_pieces(run));
         let mut obstacles = vec![None; runs.len()];
         let widest = runs.iter().map(|run| run.iter().map(|store| 8 * store.size).sum::<i64>()).max().unwrap_or(0);
         let widths = (4..=self.costs.vector_bits().ilog2()).rev().map(|power| 1 << power);
@@ -97,7 +97,9 @@ impl Vectoriser<'_, '_> {
         let (mut start, mut first_obstacle) = (0, None);
         while let Some(window) = run.get(start..start + lanes).filter(|window| window.len() > 1) {
             let mut step = 1;
-            if let Some(group) = self.sunk(window) {
+            if !self.is_merged_later(window)
+                && let Some(group) = self.sunk(window)
+            {
                 match self.try_stores(std::slice::from_ref(&group)) {
                     Ok(()) => step = lanes,
                     Err(obstacle) => {
@@ -111,6 +113,15 @@ impl Vectoriser<'_, '_> {
             start += step;
         }
         first_obstacle
+    }
+
+    /// Whether the stores write constants that fit a word, or that the code generator turns into a fill.
+    fn is_merged_later(&self, window: &[MemoryAccess]) -> bool {
+        let values: Scalars = window.iter().map(|store| self.body().operands(store.inst)[0]).collect();
+        let fits_word = 8 * window[0].size * window.len() as i64 <= self.costs.legal_types().word.into();
+        let is_blank =
+            |&value: &Value| value == Constant::NULL.into() || matches!(self.context.as_i64(value), Some(0 | -1));
+        values.iter().all(|value| value.as_constant().is_some()) && (fits_word || values.iter().all(is_blank))
     }
 
     fn try_stores(&mut self, groups: &[SunkStores]) -> Result<(), Obstacle> {

@@ -45,7 +45,8 @@ impl Grower<'_, '_, '_> {
     pub(super) fn scattered_loads(&mut self, request: Request<'_>) -> Option<NodeId> {
         let wanted = self.loads(request)?;
         let (lanes, nearby) = (wanted.len(), self.with_neighbours(&wanted));
-        let shapes = [(lanes, 1), (lanes / 2, 2), (lanes, 2)];
+        // The last is a column of a square matrix, or one field of four.
+        let shapes = [(lanes, 1), (lanes / 2, 2), (lanes, 2), (4 * lanes, 1)];
         let windows = shapes.into_iter().find_map(|(width, most)| windows(&wanted, &nearby, width, most))?;
         let mut picks = SmallVec::<[(NodeId, u32); 8]>::from_elem((0, 0), lanes);
         for window in windows {
