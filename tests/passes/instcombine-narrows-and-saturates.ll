@@ -39,6 +39,14 @@ define <2 x i16> @known_lanes(<2 x i8> %x) {
   ret <2 x i16> %result
 }
 
+define i8 @two_sums(<2 x i8> %x, <2 x i8> %y, i8 %start) {
+  %first = call i8 @llvm.vector.reduce.add.v2i8(<2 x i8> %x)
+  %partial = add nsw i8 %start, %first
+  %second = call i8 @llvm.vector.reduce.add.v2i8(<2 x i8> %y)
+  %result = add nsw i8 %partial, %second
+  ret i8 %result
+}
+
 define <2 x i8> @of_splats(i8 noundef %x) {
   %first = insertelement <2 x i8> poison, i8 %x, i64 0
   %splat = shufflevector <2 x i8> %first, <2 x i8> poison, <2 x i32> zeroinitializer

@@ -97,14 +97,14 @@ define void @narrowed(ptr noalias %a, ptr %b) {
   %b0 = load i8, ptr %b
   %w0 = zext i8 %b0 to i32
   %m0 = mul nuw nsw i32 %w0, 77
-  %s0 = lshr i32 %m0, 8
+  %s0 = lshr i32 %m0, 7
   %t0 = trunc i32 %s0 to i8
   store i8 %t0, ptr %a
   %b.1 = getelementptr inbounds i8, ptr %b, i64 1
   %b1 = load i8, ptr %b.1
   %w1 = zext i8 %b1 to i32
   %m1 = mul nuw nsw i32 %w1, 77
-  %s1 = lshr i32 %m1, 8
+  %s1 = lshr i32 %m1, 7
   %t1 = trunc i32 %s1 to i8
   %a.1 = getelementptr inbounds i8, ptr %a, i64 1
   store i8 %t1, ptr %a.1
@@ -112,7 +112,7 @@ define void @narrowed(ptr noalias %a, ptr %b) {
   %b2 = load i8, ptr %b.2
   %w2 = zext i8 %b2 to i32
   %m2 = mul nuw nsw i32 %w2, 77
-  %s2 = lshr i32 %m2, 8
+  %s2 = lshr i32 %m2, 7
   %t2 = trunc i32 %s2 to i8
   %a.2 = getelementptr inbounds i8, ptr %a, i64 2
   store i8 %t2, ptr %a.2
@@ -120,7 +120,7 @@ define void @narrowed(ptr noalias %a, ptr %b) {
   %b3 = load i8, ptr %b.3
   %w3 = zext i8 %b3 to i32
   %m3 = mul nuw nsw i32 %w3, 77
-  %s3 = lshr i32 %m3, 8
+  %s3 = lshr i32 %m3, 7
   %t3 = trunc i32 %s3 to i8
   %a.3 = getelementptr inbounds i8, ptr %a, i64 3
   store i8 %t3, ptr %a.3
@@ -187,6 +187,72 @@ define void @in_place(ptr %p) {
   store double %y1, ptr %p.1
   %w1 = fmul double %v1, 0.5
   store double %w1, ptr %p.5
+  ret void
+}
+
+define void @transposed(ptr noalias %a, ptr %b) {
+  %x0 = load float, ptr %b
+  store float %x0, ptr %a
+  %b.4 = getelementptr inbounds float, ptr %b, i64 4
+  %x1 = load float, ptr %b.4
+  %a.1 = getelementptr inbounds float, ptr %a, i64 1
+  store float %x1, ptr %a.1
+  %b.8 = getelementptr inbounds float, ptr %b, i64 8
+  %x2 = load float, ptr %b.8
+  %a.2 = getelementptr inbounds float, ptr %a, i64 2
+  store float %x2, ptr %a.2
+  %b.12 = getelementptr inbounds float, ptr %b, i64 12
+  %x3 = load float, ptr %b.12
+  %a.3 = getelementptr inbounds float, ptr %a, i64 3
+  store float %x3, ptr %a.3
+  %b.1 = getelementptr inbounds float, ptr %b, i64 1
+  %x4 = load float, ptr %b.1
+  %a.4 = getelementptr inbounds float, ptr %a, i64 4
+  store float %x4, ptr %a.4
+  %b.5 = getelementptr inbounds float, ptr %b, i64 5
+  %x5 = load float, ptr %b.5
+  %a.5 = getelementptr inbounds float, ptr %a, i64 5
+  store float %x5, ptr %a.5
+  %b.9 = getelementptr inbounds float, ptr %b, i64 9
+  %x6 = load float, ptr %b.9
+  %a.6 = getelementptr inbounds float, ptr %a, i64 6
+  store float %x6, ptr %a.6
+  %b.13 = getelementptr inbounds float, ptr %b, i64 13
+  %x7 = load float, ptr %b.13
+  %a.7 = getelementptr inbounds float, ptr %a, i64 7
+  store float %x7, ptr %a.7
+  %b.2 = getelementptr inbounds float, ptr %b, i64 2
+  %x8 = load float, ptr %b.2
+  %a.8 = getelementptr inbounds float, ptr %a, i64 8
+  store float %x8, ptr %a.8
+  %b.6 = getelementptr inbounds float, ptr %b, i64 6
+  %x9 = load float, ptr %b.6
+  %a.9 = getelementptr inbounds float, ptr %a, i64 9
+  store float %x9, ptr %a.9
+  %b.10 = getelementptr inbounds float, ptr %b, i64 10
+  %x10 = load float, ptr %b.10
+  %a.10 = getelementptr inbounds float, ptr %a, i64 10
+  store float %x10, ptr %a.10
+  %b.14 = getelementptr inbounds float, ptr %b, i64 14
+  %x11 = load float, ptr %b.14
+  %a.11 = getelementptr inbounds float, ptr %a, i64 11
+  store float %x11, ptr %a.11
+  %b.3 = getelementptr inbounds float, ptr %b, i64 3
+  %x12 = load float, ptr %b.3
+  %a.12 = getelementptr inbounds float, ptr %a, i64 12
+  store float %x12, ptr %a.12
+  %b.7 = getelementptr inbounds float, ptr %b, i64 7
+  %x13 = load float, ptr %b.7
+  %a.13 = getelementptr inbounds float, ptr %a, i64 13
+  store float %x13, ptr %a.13
+  %b.11 = getelementptr inbounds float, ptr %b, i64 11
+  %x14 = load float, ptr %b.11
+  %a.14 = getelementptr inbounds float, ptr %a, i64 14
+  store float %x14, ptr %a.14
+  %b.15 = getelementptr inbounds float, ptr %b, i64 15
+  %x15 = load float, ptr %b.15
+  %a.15 = getelementptr inbounds float, ptr %a, i64 15
+  store float %x15, ptr %a.15
   ret void
 }
 

@@ -330,6 +330,7 @@ impl Combiner<'_> {
                 .or_else(|| self.through_bitcasts(inst))
                 .or_else(|| self.through_truncation(inst))
                 .or_else(|| self.of_splats(inst))
+                .or_else(|| self.joined_reductions(inst))
                 .or_else(|| self.through_merge(inst)),
             Op::FCmp(predicate) => self.decided_float_comparison(inst, predicate).or_else(|| self.through_floats(inst)),
             Op::Call(..) => self.apply_rules(inst).or_else(|| self.any_call(inst)),

@@ -6,6 +6,7 @@ use bezoar_ir::*;
 use smallvec::SmallVec;
 
 use super::Combiner;
+use crate::pass::vectorise::reduction::ReductionKind;
 
 /// The most lanes of a vector that is looked at, and so the most insertions that are looked through.
 const MAX_LANES: u64 = 64;
@@ -195,6 +196,43 @@ impl Combiner<'_> {
         let splat = self.splat(ty, scalar);
         self.release(scalar);
         Some(splat)
+    }
+
+    /// Combines two vectors of integers before they are reduced, as after unrolling a loop that reduces each row.
+    pub(super) fn joined_reductions(&mut self, inst: Inst) -> Option<Value> {
+        let (op, ty) = (self.body.op(inst), self.body[inst].ty);
+        let (Op::Binary(_), &[left, right]) = (op, self.body.operands(inst)) else { return None };
+        let is_call = |value: Value| value.as_inst().is_some_and(|own| matches!(self.body.op(own), Op::Call(..)));
+        if !ty.is_int() || !(is_call(left) || is_call(right)) || !self.may_build() {
+            return None;
+        }
+        let intrinsic = ReductionKind::of(self.context, self.body, inst)?.intrinsic();
+        let own = |value: Value| {
+            value.as_inst().filter(|&it| self.uses[it] == 1 && self.body.parent(it) == self.body.parent(inst))
+        };
+        let reduced = |value| {
+            own(value)
+                .filter(|&it| self.function().intrinsic(it) == Some(intrinsic))
+                .map(|it| self.body.operands(it)[1])
+        };
+        let with_start = |value: Value| {
+            let [first, second] = self.operands_of(own(value)?.into(), op)?;
+            [[first, second], [second, first]]
+                .into_iter()
+                .find_map(|[total, start]| Some((reduced(total)?, Some(start))))
+        };
+        let (first, (second, start)) = [[left, right], [right, left]].into_iter().find_map(|[first, second]| {
+            Some((reduced(first)?, reduced(second).map(|vector| (vector, None)).or_else(|| with_start(second))?))
+        })?;
+        let vector_type = self.function().type_of(first);
+        if vector_type != self.function().type_of(second) {
+            return None;
+        }
+        let joined = self.make(op, vector_type, &[first, second]);
+        let total = self.call(intrinsic, ty, &[joined]);
+        let Some(start) = start else { return Some(total) };
+        let start = self.share(start);
+        Some(self.build(op, Flags::empty(), ty, &[total, start]))
     }
 
     /// Joins bitcasts, and does logic on the masks of comparisons before they are widened to lanes.

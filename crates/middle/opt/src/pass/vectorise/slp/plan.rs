@@ -13,8 +13,12 @@ const STALL: Cost = Cost::of(6);
 /// What a pair of integers must gain besides. Scalar instructions take memory and constants as operands, and more of them
 /// run at once.
 const INTEGER_PAIR: Cost = Cost::of(2);
-/// The next iteration has to wait for a product of integer vectors, which takes several times as long as a scalar one.
-const CARRIED_PRODUCT: Cost = Cost::of(24);
+/// How many independent scalar instructions run in the time of one dependent vector instruction.
+const PARALLELISM: u32 = 3;
+/// What a product of integer vectors takes longer than its cost says.
+const PRODUCT_LATENCY: Cost = Cost::of(5);
+/// A chain of up to this length overlaps with the code around it, unless the next iteration waits for it.
+const HIDDEN_LATENCY: Cost = Cost::of(16);
 
 pub struct Plan {
     pub graph: Graph,
@@ -65,25 +69,40 @@ impl Vectoriser<'_, '_> {
         graph.nodes.iter().find(is_integer_pair).map_or(Cost::FREE, |node| self.weighed(INTEGER_PAIR, node.anchor))
     }
 
-    /// The products that depend on a phi of a loop, as in the rounds of a hash.
+    /// What a graph of integers takes beyond its cost, since its vectors wait for each other where the scalars of
+    /// different lanes would not. That is so in the rounds of a hash. Floats are as slow either way.
     fn latency(&self, graph: &Graph) -> Cost {
-        let (mut is_carried, mut cost) = (Vec::with_capacity(graph.nodes.len()), Cost::FREE);
-        for node in &graph.nodes {
+        let nodes = &graph.nodes;
+        let is_header =
+            |node: &Node| matches!(node.kind, Kind::Phi) && self.loops.is_header(self.body().block_of(node.anchor));
+        // The longest chain that ends in each node, and the longest that starts at a loop's phi.
+        let mut chains = Vec::<(Cost, Option<Cost>)>::with_capacity(nodes.len());
+        for node in nodes {
             // Only a phi comes before its operands.
-            let carried = match node.kind {
-                Kind::Phi => self.loops.is_header(self.body().block_of(node.anchor)),
-                _ => node.operands.iter().any(|&operand| is_carried[operand]),
-            };
-            is_carried.push(carried);
-            if let Kind::Operation(operation) = &node.kind
-                && operation.main.0 == Lanewise::Op(Op::Binary(BinaryOp::Mul))
-                && carried
-                && self.depth(node.anchor) > 0
-            {
-                cost += self.weighed(CARRIED_PRODUCT, node.anchor);
-            }
+            let operands = node.operands.iter().filter_map(|&operand| chains.get(operand));
+            let (any, carried) = operands.fold((Cost::FREE, None), |most, own| (own.0.max(most.0), own.1.max(most.1)));
+            let own = self.own_latency(node);
+            chains
+                .push((any + own, if is_header(node) { Some(Cost::FREE) } else { carried.map(|before| before + own) }));
         }
-        cost
+        let back_edges = nodes.iter().filter(|node| is_header(node)).flat_map(|phi| &phi.operands);
+        let exposed =
+            nodes.iter().zip(&chains).map(|(node, chain)| chain.0 - self.weighed(HIDDEN_LATENCY, node.anchor));
+        let longest = back_edges.filter_map(|&id| chains[id].1).chain(exposed).max().unwrap_or_default();
+        (longest * PARALLELISM - nodes.iter().map(|node| node.cost).sum()).max(Cost::FREE)
+    }
+
+    fn own_latency(&self, node: &Node) -> Cost {
+        // The registers of a wide vector are worked on side by side.
+        let cost = node.cost / self.costs.registers(node.ty);
+        match &node.kind {
+            _ if !self.context.lane_type(node.ty).is_int() => Cost::FREE,
+            Kind::Operation(operation) if operation.main.0 == Lanewise::Op(Op::Binary(BinaryOp::Mul)) => {
+                cost + self.weighed(PRODUCT_LATENCY, node.anchor)
+            }
+            Kind::Operation(_) | Kind::Resize { .. } | Kind::Shuffle(_) => cost,
+            _ => Cost::FREE,
+        }
     }
 
     /// A member that is needed before its vector is made has to be kept, and then its operands are needed too.

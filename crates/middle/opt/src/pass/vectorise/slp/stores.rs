@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::grow::Grower;
 use super::motion::SunkStores;
+use super::plan::Plan;
 use super::state::{MemoryAccess, Scalars, Vectoriser};
 use crate::pass::vectorise::lanewise::is_memory_lane_type;
 use crate::remarks::RemarkKind;
@@ -16,7 +17,7 @@ const MAX_GROUP: usize = 128;
 const MAX_ROOTS: usize = 16;
 
 /// Why stores stay as they are.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 enum Obstacle {
     Unlike,
     Cost,
@@ -45,15 +46,13 @@ impl Vectoriser<'_, '_> {
         let widest = runs.iter().map(|run| run.iter().map(|store| 8 * store.size).sum::<i64>()).max().unwrap_or(0);
         let widths = (4..=self.costs.vector_bits().ilog2()).rev().map(|power| 1 << power);
         for bits in widths.filter(|&bits| bits <= widest) {
-            let mut shared = Vec::new();
+            let rows = runs.iter().flat_map(|run| rows_of_one_type(run, bits));
+            self.vectorise_together(&rows.flat_map(|(row, lanes)| row.chunks_exact(lanes)).collect::<Vec<_>>());
             for (run, obstacle) in runs.iter().zip(&mut obstacles) {
-                for same in run.chunk_by(|first, second| first.ty == second.ty) {
-                    *obstacle =
-                        obstacle.or(self.vectorise_run(same, (bits / (8 * same[0].size)) as usize, &mut shared));
+                for (row, lanes) in rows_of_one_type(run, bits) {
+                    *obstacle = obstacle.or(self.slide_window(row, lanes));
                 }
             }
-            shared.retain(|group| group.stores.iter().all(|&store| self.is_live(store)));
-            shared.chunks(MAX_ROOTS).filter(|groups| groups.len() > 1).for_each(|groups| _ = self.try_stores(groups));
         }
         for (run, obstacle) in runs.iter().zip(obstacles) {
             self.merge_copies(run);
@@ -92,27 +91,31 @@ impl Vectoriser<'_, '_> {
         runs.filter(|run| run.len() > 1).map(<[_]>::to_vec).collect()
     }
 
-    /// Slides a window of `lanes` stores over a run of one type. Adds to `shared` the windows that may pay together.
-    fn vectorise_run(&mut self, run: &[MemoryAccess], lanes: usize, shared: &mut Vec<SunkStores>) -> Option<Obstacle> {
-        let (mut start, mut first_obstacle) = (0, None);
-        while let Some(window) = run.get(start..start + lanes).filter(|window| window.len() > 1) {
-            let mut step = 1;
-            if !self.is_merged_later(window)
-                && let Some(group) = self.sunk(window)
-            {
-                match self.try_stores(std::slice::from_ref(&group)) {
-                    Ok(()) => step = lanes,
-                    Err(obstacle) => {
-                        first_obstacle.get_or_insert(obstacle);
-                        if obstacle == Obstacle::Shared && start.is_multiple_of(lanes) {
-                            shared.push(group);
-                        }
-                    }
-                }
+    /// Gives one graph to the windows whose scalars are used elsewhere, as they may be by each other.
+    fn vectorise_together(&mut self, windows: &[&[MemoryAccess]]) {
+        if windows.len() < 2 {
+            return;
+        }
+        let is_shared =
+            |group: &SunkStores| self.plan_stores(std::slice::from_ref(group)).is_ok_and(|plan| plan.is_shared());
+        let shared: Vec<SunkStores> =
+            windows.iter().filter_map(|window| self.group(window)).filter(is_shared).collect();
+        shared.chunks(MAX_ROOTS).filter(|groups| groups.len() > 1).for_each(|groups| _ = self.try_stores(groups));
+    }
+
+    /// Tries each window of `lanes` stores by itself, and says what stopped the first that failed.
+    fn slide_window(&mut self, row: &[MemoryAccess], lanes: usize) -> Option<Obstacle> {
+        let mut first_obstacle = None;
+        for window in row.windows(lanes) {
+            if let Some(group) = self.group(window) {
+                first_obstacle = first_obstacle.or(self.try_stores(&[group]).err());
             }
-            start += step;
         }
         first_obstacle
+    }
+
+    fn group(&self, window: &[MemoryAccess]) -> Option<SunkStores> {
+        if self.is_merged_later(window) { None } else { self.sunk(window) }
     }
 
     /// Whether the stores write constants that fit a word, or that the code generator turns into a fill.
@@ -124,7 +127,7 @@ impl Vectoriser<'_, '_> {
         values.iter().all(|value| value.as_constant().is_some()) && (fits_word || values.iter().all(is_blank))
     }
 
-    fn try_stores(&mut self, groups: &[SunkStores]) -> Result<(), Obstacle> {
+    fn plan_stores(&self, groups: &[SunkStores]) -> Result<Plan, Obstacle> {
         let values =
             |group: &SunkStores| group.stores.iter().map(|&it| self.body().operands(it)[0]).collect::<Scalars>();
         if !groups.iter().all(|group| self.is_promising(&values(group))) {
@@ -132,7 +135,11 @@ impl Vectoriser<'_, '_> {
         }
         let mut grower = Grower::new(self);
         grower.add_stores(groups);
-        let plan = self.plan(grower.graph, Cost::FREE).ok_or(Obstacle::Cost)?;
+        self.plan(grower.graph, Cost::FREE).ok_or(Obstacle::Cost)
+    }
+
+    fn try_stores(&mut self, groups: &[SunkStores]) -> Result<(), Obstacle> {
+        let plan = self.plan_stores(groups)?;
         if !plan.is_profitable() {
             return Err(if plan.is_shared() { Obstacle::Shared } else { Obstacle::Cost });
         } else if !groups.iter().all(|group| self.can_sink_stores(group)) {
@@ -144,4 +151,10 @@ impl Vectoriser<'_, '_> {
         self.carry_out(&plan, |_, _| {});
         Ok(())
     }
+}
+
+/// The parts of a run whose stores have one type, each with how many of them make a vector of `bits`.
+fn rows_of_one_type(run: &[MemoryAccess], bits: i64) -> impl Iterator<Item = (&[MemoryAccess], usize)> {
+    let rows = run.chunk_by(|first, second| first.ty == second.ty);
+    rows.map(move |row| (row, (bits / (8 * row[0].size)) as usize)).filter(|&(_, lanes)| lanes > 1)
 }

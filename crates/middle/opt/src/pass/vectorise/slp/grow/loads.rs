@@ -45,8 +45,7 @@ impl Grower<'_, '_, '_> {
     pub(super) fn scattered_loads(&mut self, request: Request<'_>) -> Option<NodeId> {
         let wanted = self.loads(request)?;
         let (lanes, nearby) = (wanted.len(), self.with_neighbours(&wanted));
-        // The last is a column of a square matrix, or one field of four.
-        let shapes = [(lanes, 1), (lanes / 2, 2), (lanes, 2), (4 * lanes, 1)];
+        let shapes = [(lanes, 1), (lanes / 2, 2), (lanes, 2)];
         let windows = shapes.into_iter().find_map(|(width, most)| windows(&wanted, &nearby, width, most))?;
         let mut picks = SmallVec::<[(NodeId, u32); 8]>::from_elem((0, 0), lanes);
         for window in windows {
@@ -58,6 +57,27 @@ impl Grower<'_, '_, '_> {
         }
         let (sources, mask) = self.two_sources(&picks, |id| self.graph.nodes[id].ty)?;
         Some(self.push_shuffle(request, sources, mask, Insts::new()))
+    }
+
+    /// A column of four rows. As in a transposition, two rows at a time are interleaved first, which the column next to it
+    /// can use too.
+    pub(super) fn column(&mut self, request: Request<'_>) -> Option<NodeId> {
+        let wanted = self.loads(request).filter(|wanted| wanted.len() == 4)?;
+        let (nearby, size) = (self.with_neighbours(&wanted), wanted[0].size);
+        let is_odd = (wanted[0].address.offset / size) % 2 != 0;
+        let mut halves = SmallVec::new();
+        for rows in wanted.chunks(2) {
+            let beside = |row: &MemoryAccess| {
+                nearby.iter().find(|load| load.address == row.address.plus(if is_odd { -size } else { size }))
+            };
+            let (own, other) = ([rows[0].inst, rows[1].inst], [beside(&rows[0])?.inst, beside(&rows[1])?.inst]);
+            let scalars: Scalars =
+                if is_odd { [other, own] } else { [own, other] }.as_flattened().iter().map(|&it| it.into()).collect();
+            let half = Request { scalars: &scalars, ..request };
+            halves.push(self.reuse(half).or_else(|| self.scattered_loads(half))?);
+        }
+        let mask = [0, 1, 4, 5].map(|lane| Some(lane + 2 * u32::from(is_odd)));
+        Some(self.push_shuffle(request, halves, mask.into_iter().collect(), Insts::new()))
     }
 
     /// The loads themselves, and then those around them that could fill the gaps.

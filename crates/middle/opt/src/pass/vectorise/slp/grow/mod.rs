@@ -191,6 +191,7 @@ impl<'s, 'p, 'a> Grower<'s, 'p, 'a> {
             Self::consecutive_loads,
             Self::shuffled,
             Self::scattered_loads,
+            Self::column,
             Self::repeated,
             Self::phis,
             Self::computed,
