@@ -173,14 +173,14 @@ impl Folder<'_> {
         if !sources.iter().all(|source| *source == leader || is_like(source)) {
             return None;
         }
-        let mut operand = |index: usize| {
+        let operand = |index: usize| {
             if operation.is_scalar_operand(index) {
                 return Some(Recipe::Existing(model[index]));
             }
             let own = |(&source, pick): (&Inst, &Pick)| (operation.operands(self.body, source)[index], pick.1);
             self.recipe(&sources.iter().zip(picks).map(own).collect::<Picks>(), root, budget)
         };
-        let operands = (0..model.len()).map(&mut operand).collect::<Option<_>>()?;
+        let operands = (0..model.len()).map(operand).collect::<Option<_>>()?;
         let old = self.body[leader].ty;
         let ty = self.context.vector_type(self.context.lane_type(old), picks.len() as u32);
         let times = picks.len().div_ceil(self.context.element_count(old) as usize) as u32;

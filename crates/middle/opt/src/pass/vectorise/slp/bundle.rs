@@ -105,9 +105,9 @@ impl Vectoriser<'_, '_> {
                 leaders.push((inst, operation));
             }
         }
-        let bundles = leaders.iter().filter_map(|&(leader, main)| self.bundle_like(scalars, leader, main));
+        let mut bundles = leaders.iter().filter_map(|&(leader, main)| self.bundle_like(scalars, leader, main));
         let mut bundle = match leaders.len() {
-            1 => bundles.last()?,
+            1 => bundles.next()?,
             _ => bundles.max_by_key(|bundle| {
                 (bundle.members().len(), bundle.alternate.is_none(), self.fit(&bundle.operand(0)))
             })?,
@@ -249,6 +249,9 @@ impl Vectoriser<'_, '_> {
 
     /// A quick test that spares most seeds a graph: a vector of them must be more than its insertions.
     pub fn is_promising(&self, scalars: &[Value]) -> bool {
+        if !self.spend(scalars.len()) {
+            return false;
+        }
         let alike = scalars.windows(2).filter(|pair| self.score(pair[0], pair[1], 0) >= RELATED).count();
         let all = |test: fn(&Self, Value) -> bool| scalars.iter().all(|&scalar| test(self, scalar));
         match scalars.len() {

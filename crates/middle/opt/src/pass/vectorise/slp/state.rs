@@ -16,8 +16,9 @@ use crate::analysis::{Cfg, Dominators, FunctionRef, Loops, SourcePlace, Use, Use
 use crate::context::PassContext;
 use crate::remarks::RemarkKind;
 
-/// The steps that all searches together may take, for each instruction of the function.
-const FUEL_FOR_EACH_INST: usize = 100;
+/// The steps that all searches in a function may take together, and how many more for each of its instructions.
+const FUEL: usize = 20_000;
+const FUEL_FOR_EACH_INST: usize = 12;
 /// A value with more uses than this stays as it is.
 const MAX_USES: usize = 64;
 /// How often a loop is taken to repeat.
@@ -80,7 +81,7 @@ impl<'p, 'a> Vectoriser<'p, 'a> {
             stores,
             stores_by_origin: OnceCell::new(),
             uses: OnceCell::new(),
-            fuel: Cell::new(FUEL_FOR_EACH_INST * pass.body.inst_id_count()),
+            fuel: Cell::new(FUEL + FUEL_FOR_EACH_INST * pass.body.inst_id_count()),
             pass,
         }
     }
