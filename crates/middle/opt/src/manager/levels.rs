@@ -136,7 +136,7 @@ impl Level {
             if-changed(dce,sroa,{CLEAN_UP}),\
             {slp}vector-combine,if-changed({CLEAN_UP}),\
             {hoist}loop-unroll<no-peeling;{unroll}>,if-changed({CLEAN_UP}),\
-            transform-warning,sink,loop-reduce)"
+            transform-warning,partially-inline-libcalls,sink,loop-reduce)"
         )
     }
 

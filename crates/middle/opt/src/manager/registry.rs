@@ -183,6 +183,7 @@ static PASSES: &[Pass] = &[
     bottom_up("no-op-cgscc", |_| PreservedAnalyses::all()),
     function("no-op-function", |_| PreservedAnalyses::all()),
     module("no-op-module", |_| false),
+    function("partially-inline-libcalls", square_roots::run),
     module("place-safepoints", gc::polls::run).required(),
     module("prune-eh", prune_eh::run),
     function("reassociate", reassociate::run),

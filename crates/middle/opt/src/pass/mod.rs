@@ -34,6 +34,7 @@ pub mod signatures;
 pub mod simplifycfg;
 pub mod sink;
 pub mod sjlj;
+pub mod square_roots;
 pub mod sroa;
 pub mod tailcallelim;
 pub mod vectorise;

@@ -1,7 +1,7 @@
 //! `vector-combine`: the folds of shuffles and extractions that only pay at some costs.
 //!
-//! A shuffle is traced lane by lane, through other shuffles and through lane-wise operations. Often the lanes then turn out
-//! to be in order, as when a loop reverses what it loads and again what it stores.
+//! A shuffle is traced lane by lane, through other shuffles and through lane-wise operations. Often the lanes then turn
+//! out to be in order, as when a loop reverses what it loads and again what it stores.
 //!
 //! Preserves the control-flow graph.
 

@@ -1,7 +1,7 @@
 //! Finds the one operation, or the two, that a bundle of scalars is computed by, and lines up their operands.
 //!
-//! Commutative operands are ordered as in look-ahead SLP (Porpodas, Rocha and Góes, 2018): by how well the instructions a
-//! few levels further up would match.
+//! Commutative operands are ordered as in look-ahead SLP (Porpodas, Rocha and Góes, 2018): by how well the instructions
+//! a few levels further up would match.
 
 use std::hash::BuildHasher;
 

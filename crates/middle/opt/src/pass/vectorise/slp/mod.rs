@@ -1,9 +1,9 @@
 //! `slp-vectorizer`: turns like scalar operations in straight-line code into vector ones.
 //!
-//! This is bottom-up SLP (Rosen, Nuzman and Zaks, 2007), after the superword-level parallelism of Larsen and Amarasinghe
-//! (2000). A seed is a bundle of scalars that would make a vector: consecutive stores, the leaves of a reduction, the
-//! elements of a vector or an aggregate, or phis. A graph grows from it through the operands, and replaces the scalars if
-//! the target's costs say so.
+//! This is bottom-up SLP (Rosen, Nuzman and Zaks, 2007), after the superword-level parallelism of Larsen and
+//! Amarasinghe (2000). A seed is a bundle of scalars that would make a vector: consecutive stores, the leaves of a
+//! reduction, the elements of a vector or an aggregate, or phis. A graph grows from it through the operands, and
+//! replaces the scalars if the target's costs say so.
 //!
 //! There is no scheduler. Each vector stands where the last of its scalars did, so only loads and stores move past
 //! anything that matters, and a scalar that is needed before then stays as it is.

@@ -126,8 +126,8 @@ impl Vectoriser<'_, '_> {
         named.any(|scope| scopes_in(context, declared).any(|own| own == scope))
     }
 
-    /// Whether `size` bytes from the address of `load` on may just have been written by narrower stores. A processor cannot
-    /// forward those to one load, which then waits until they have reached the cache.
+    /// Whether `size` bytes from the address of `load` on may just have been written by narrower stores. A processor
+    /// cannot forward those to one load, which then waits until they have reached the cache.
     pub fn may_stall(&self, load: &MemoryAccess, size: i64, sunk: &[SunkStores]) -> bool {
         let innermost = |inst| self.loops.innermost(self.body().block_of(inst));
         let stride = self.stride(load);

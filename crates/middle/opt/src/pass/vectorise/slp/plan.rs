@@ -10,8 +10,8 @@ use crate::pass::vectorise::lanewise::Lanewise;
 
 /// A load that has to wait for earlier stores.
 const STALL: Cost = Cost::of(6);
-/// What a pair of integers must gain besides. Scalar instructions take memory and constants as operands, and more of them
-/// run at once.
+/// What a pair of integers must gain besides. Scalar instructions take memory and constants as operands, and more of
+/// them run at once.
 const INTEGER_PAIR: Cost = Cost::of(2);
 /// How many independent scalar instructions run in the time of one dependent vector instruction.
 const PARALLELISM: u32 = 3;

@@ -59,8 +59,8 @@ impl Grower<'_, '_, '_> {
         Some(self.push_shuffle(request, sources, mask, Insts::new()))
     }
 
-    /// A column of four rows. As in a transposition, two rows at a time are interleaved first, which the column next to it
-    /// can use too.
+    /// A column of four rows. As in a transposition, two rows at a time are interleaved first, which the column next to
+    /// it can use too.
     pub(super) fn column(&mut self, request: Request<'_>) -> Option<NodeId> {
         let wanted = self.loads(request).filter(|wanted| wanted.len() == 4)?;
         let (nearby, size) = (self.with_neighbours(&wanted), wanted[0].size);
