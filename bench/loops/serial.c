@@ -114,7 +114,7 @@ static int kernel(int which, const char **name, int *rounds, int n, int m) {
   ROW(quicksort, 2100, memcpy(data.i[0], data.i[1], sizeof data.i[0]); quicksort(data.i[0], 0, n - 1))
   ROW(edit_distance, 3000, data.result += edit_distance(data.i[0], data.b[0], data.b[1], 2 * m))
   ROW(add_long_numbers, 18000, data.result += add_long_numbers(data.u[0], data.u[1], data.u[2], n))
-  ROW(sum_of_squares, 15000000, data.result += sum_of_squares(m))
+  ROW(sum_of_squares, 400000, for (int j = 0; j < m; j++) data.result += sum_of_squares(m + j))
   ROW(binomial, 1200, data.result += binomial(m - 28, 8))
   ROW(queens, 5400, data.result += queens(m + 211, 0, 0, 0))
   return 0;

@@ -21,7 +21,7 @@ pub enum Stride {
     /// In bytes, and not zero.
     Constant(i64),
     /// An invariant number of bytes that is unknown, or very large.
-    Symbolic(Expr),
+    Symbolic,
     Unknown,
 }
 
@@ -30,17 +30,9 @@ impl Stride {
         match self {
             Self::Invariant => Some(0),
             Self::Constant(bytes) => Some(bytes),
-            Self::Symbolic(_) | Self::Unknown => None,
+            Self::Symbolic | Self::Unknown => None,
         }
     }
-}
-
-/// What to do about symbolic strides.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Strides {
-    /// Assume that they are one element, unless the loop looks as if it walks down a column.
-    AssumeUnit,
-    AsTheyAre,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -55,7 +47,8 @@ pub struct LoopAccess {
     pub stride: Stride,
     /// The address in the first iteration, unless the stride is unknown.
     pub start: Option<Expr>,
-    /// An index into [`LoopAccesses::groups`], unless the stride is unknown.
+    /// Accesses of one group have the same stride, and addresses that differ by constants. `None` for an unknown
+    /// stride.
     pub group: Option<usize>,
     /// The bytes from the group's address. It may be negative.
     pub offset: i64,
@@ -64,7 +57,7 @@ pub struct LoopAccess {
 
 /// Accesses with the same stride, whose addresses differ by constants.
 #[derive(Clone, Copy, Debug)]
-pub struct Group {
+pub(super) struct Group {
     /// That of its first member.
     pub address: Affine,
     pub stride: Stride,
@@ -73,17 +66,17 @@ pub struct Group {
 pub struct LoopAccesses {
     /// In reverse postorder.
     pub all: Vec<LoopAccess>,
-    pub groups: Vec<Group>,
+    pub(super) groups: Vec<Group>,
 }
 
 impl LoopAccesses {
-    /// The loop must be an innermost one. The strides hold under `assumptions`, to which more may be added.
+    /// The loop must be an innermost one. The strides hold under `assumptions`, to which more may be added: a
+    /// symbolic stride is assumed to be one element, unless the loop seems to walk down a column.
     pub fn of(
         evolution: &ScalarEvolution<'_>,
         aliases: &AliasAnalysis,
         body: &Body,
         loop_: &CanonicalLoop<'_>,
-        strides: Strides,
         assumptions: &mut Assumptions,
     ) -> Result<Self, Obstacle> {
         let mut accesses = Self { all: plain_accesses(evolution, aliases, body, loop_)?, groups: Vec::new() };
@@ -94,16 +87,14 @@ impl LoopAccesses {
             }
             evolution.affine_assuming(expr, loop_.id, assumptions)
         };
-        if strides == Strides::AssumeUnit {
-            for access in &accesses.all {
-                // What only the symbolic stride needs must not stay assumed.
-                if let Some(address) = address(access, &mut assumptions.clone())
-                    && evolution.as_constant(address.step).is_none()
-                    && !walks_down_column(evolution, body, loop_, address)
-                {
-                    let unit = evolution.split_coefficient(address.step).0.max(access.size.into());
-                    evolution.assume_step(address.step, unit, assumptions);
-                }
+        for access in &accesses.all {
+            // What only the symbolic stride needs must not stay assumed.
+            if let Some(address) = address(access, &mut assumptions.clone())
+                && evolution.as_constant(address.step).is_none()
+                && !walks_down_column(evolution, body, loop_, address)
+            {
+                let unit = evolution.split_coefficient(address.step).0.max(access.size.into());
+                evolution.assume_step(address.step, unit, assumptions);
             }
         }
         for index in 0..accesses.all.len() {
@@ -116,11 +107,7 @@ impl LoopAccesses {
         Ok(accesses)
     }
 
-    pub fn get(&self, inst: Inst) -> Option<&LoopAccess> {
-        self.index_of(inst).map(|index| &self.all[index])
-    }
-
-    pub fn index_of(&self, inst: Inst) -> Option<usize> {
+    pub(super) fn index_of(&self, inst: Inst) -> Option<usize> {
         self.all.iter().position(|access| access.inst == inst)
     }
 
@@ -139,7 +126,7 @@ impl LoopAccesses {
         let stride = match evolution.as_constant(address.step) {
             Some(0) => Stride::Invariant,
             Some(bytes) if bytes.unsigned_abs() <= MAX_CONSTANT_STRIDE => Stride::Constant(bytes),
-            _ => Stride::Symbolic(address.step),
+            _ => Stride::Symbolic,
         };
         self.groups.push(Group { address, stride });
         (self.groups.len() - 1, 0)

@@ -37,7 +37,7 @@ impl Interval {
 }
 
 /// Each check is filed under its two groups, the lower index first.
-pub struct Checks<'a> {
+pub(super) struct Checks<'a> {
     groups: &'a [Group],
     /// What the second group's address minus the first one's must not be. The intervals that lie above zero are filed
     /// apart from the others, so that merging them does not forbid equal addresses.

@@ -20,7 +20,7 @@ use std::ops::RangeInclusive;
 
 use bezoar_ir::{Body, Inst};
 
-pub use self::accesses::{Group, LoopAccess, LoopAccesses, Stride, Strides};
+pub use self::accesses::{LoopAccess, LoopAccesses, Stride};
 use self::checks::{Checks, Demand};
 pub use self::obstacle::Obstacle;
 pub use self::subscripts::MAX_WIDTH;

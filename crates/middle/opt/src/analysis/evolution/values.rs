@@ -218,8 +218,7 @@ impl ScalarEvolution<'_> {
             let part = self.resize(self.of_use(body, value, block)?, sign, Type::int(bits));
             Some(self.extend(body, part, sign, ty, block))
         };
-        let divided =
-            |divisor: u64| Some(self.udiv(self.of_use(body, left, block)?, self.constant(ty, divisor as i64)));
+        let divided = |divisor: u64| Some(self.quotient(body, self.of_use(body, left, block)?, divisor));
         match (op, constant) {
             (BinaryOp::UDiv, Some(divisor @ 1..)) => divided(divisor),
             (BinaryOp::LShr, Some(amount)) if amount < width.into() => divided(1 << amount),
@@ -235,6 +234,20 @@ impl ScalarEvolution<'_> {
             }
             _ => self.apply(body, op, [left, right], view, block),
         }
+    }
+
+    /// A recurrence that does not wrap, and whose step the divisor divides, gives another, as in `out[i / 2]`.
+    fn quotient(&self, body: &Body, dividend: Expr, divisor: u64) -> Expr {
+        let divided = |expr| self.udiv(expr, self.constant_like(expr, divisor as i64));
+        if let Kind::Recurrence(id) = self.kind(dividend)
+            && let (Some(step), Ok(divisor)) = (self.constant_step(dividend, id), i64::try_from(divisor))
+            && step % divisor == 0
+            && self.cannot_wrap(body, dividend, Sign::Unsigned)
+        {
+            let [start] = self.first_operands(dividend);
+            return self.recurrence(id, divided(start), self.constant_like(start, step / divisor));
+        }
+        divided(dividend)
     }
 
     fn apply(&self, body: &Body, op: BinaryOp, [left, right]: [Value; 2], view: View, block: Block) -> Option<Expr> {

@@ -14,7 +14,7 @@ use super::schedule::Schedule;
 use super::strategy::{Circumstances, Strategy, Trips};
 use super::{convert, cost, narrow, reductions, slots};
 use crate::analysis::alias::AliasAnalysis;
-use crate::analysis::dependence::{LoopAccesses, Strides};
+use crate::analysis::dependence::LoopAccesses;
 use crate::analysis::evolution::{Assumptions, Comparison, Expr, Sign};
 use crate::analysis::{Analyses, Uses};
 
@@ -54,7 +54,7 @@ impl Designer<'_> {
         let mut iterations = Iterations::of(candidate, &mut assumptions)?;
         self.screen(&iterations)?;
         let aliases = analyses.get::<AliasAnalysis>(body);
-        let accesses = LoopAccesses::of(evolution, &aliases, body, loop_, Strides::AssumeUnit, &mut assumptions)?;
+        let accesses = LoopAccesses::of(evolution, &aliases, body, loop_, &mut assumptions)?;
         let mut memory =
             Memory::new(candidate, &aliases, &accesses, !iterations.early_exits.is_empty(), wishes.lane_limit())?;
         memory.choose_indexed(costs);
