@@ -6,6 +6,7 @@
 ; STDOUT: f3d6d8a4b1efc877
 ; STDOUT: 3fc207e0de958903
 ; STDOUT: df37c3ca8db6e8b6
+; STDOUT: 3fc207e0de958903
 ; STDOUT: 9d7aee959e3631d3
 ; STDOUT: 6403c7f418cfc1f1
 ; STDOUT: d8969d251a3c2656
@@ -119,6 +120,27 @@ loop:
 done:
   %result = zext i16 %new to i64
   ret i64 %result
+}
+
+; The index of the store is half of a counter that steps by two.
+define i64 @halved(ptr noundef %a, ptr noundef %b, i64 noundef %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %counter = phi i64 [ 1, %entry ], [ %on, %loop ]
+  %twice = shl i64 %i, 1
+  %x.at = getelementptr inbounds i16, ptr %a, i64 %twice
+  %x = load i16, ptr %x.at
+  %half = lshr i64 %counter, 1
+  %x.to = getelementptr inbounds i16, ptr %b, i64 %half
+  store i16 %x, ptr %x.to
+  %on = add i64 %counter, 2
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret i64 0
 }
 
 ; Each field is computed in another way.
@@ -302,6 +324,7 @@ define i32 @main() {
   call void @try(ptr @mirrored, i64 4, i64 0)
   call void @try(ptr @gap, i64 4, i64 2)
   call void @try(ptr @gap_backwards, i64 4, i64 2)
+  call void @try(ptr @halved, i64 4, i64 2)
   call void @try(ptr @three_fields, i64 12, i64 0)
   call void @try(ptr @complex, i64 4, i64 0)
   call void @try(ptr @by_lane, i64 40, i64 39)

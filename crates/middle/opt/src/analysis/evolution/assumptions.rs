@@ -34,7 +34,7 @@ impl Assumptions {
 }
 
 impl ScalarEvolution<'_> {
-    /// Like [`Self::affine`], but assumes that the recurrences which the expression extends do not wrap.
+    /// Like [`Self::affine`], but assumes that the recurrences which the expression extends or divides do not wrap.
     pub fn affine_assuming(&self, expr: Expr, id: Loop, assumptions: &mut Assumptions) -> Option<Affine> {
         let before = assumptions.unwrapped.len();
         let affine = self.affine(self.simplify_assuming(expr, id, assumptions), id);
@@ -114,6 +114,21 @@ impl ScalarEvolution<'_> {
                 id,
                 self.resize(narrow.start, sign, ty),
                 self.resize(narrow.step, Sign::Signed, ty),
+            );
+        }
+        if self.kind(expr) == Kind::Quotient
+            && let Some(dividend) = self.affine(operands[0], id)
+            && let (Some(step @ 1..), Some(divisor @ 1..)) =
+                (self.as_constant(dividend.step), self.as_constant(operands[1]))
+            && step % divisor == 0
+        {
+            if !assumptions.unwrapped.contains(&(dividend, Sign::Unsigned)) {
+                assumptions.unwrapped.push((dividend, Sign::Unsigned));
+            }
+            return self.recurrence(
+                id,
+                self.udiv(dividend.start, operands[1]),
+                self.constant_like(expr, step / divisor),
             );
         }
         if operands == old { expr } else { self.with_operands(expr, &operands) }

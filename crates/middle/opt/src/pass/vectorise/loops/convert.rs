@@ -12,7 +12,7 @@ use super::candidate::Candidate;
 use super::iterations::{Iterations, exit_targets};
 use super::memory::{Cell, Guard, Memory, Shape};
 use super::obstacle::Obstacle;
-use super::plan::{Input, Operands, Output, Plan, Recipe};
+use super::plan::{Input, Operands, Plan, Recipe};
 use crate::analysis::evolution::{Affine, Expr};
 use crate::analysis::{Use, Uses, effects};
 use crate::pass::vectorise::lanewise::{Lanewise, is_lane_type};
@@ -42,8 +42,11 @@ pub fn convert<'a>(
     converter.stores()?;
     if iterations.end.is_some() {
         for inst in candidate.loop_.insts(candidate.body).filter(|&inst| is_needed_after(candidate, uses, inst)) {
-            outputs.push(converter.final_value(inst)?);
-            converter.plan.outputs.push(Output::Final(inst));
+            let value = converter.final_value(inst)?;
+            if !outputs.contains(&value) {
+                outputs.push(value);
+            }
+            converter.plan.finals.extend(outputs.iter().position(|&output| output == value).map(|index| (inst, index)));
         }
     }
     let mut plan = converter.plan;
@@ -81,7 +84,7 @@ impl Converter<'_, '_> {
         let Candidate { body, loop_, .. } = *self.candidate;
         let mut outputs = Vec::new();
         for (index, phi) in body.phis(loop_.header).enumerate() {
-            self.plan.outputs.push(Output::Resumed { start: self.candidate.start_and_next(phi)[0] });
+            self.plan.starts.push(self.candidate.start_and_next(phi)[0]);
             self.move_to(phi);
             if let Some(affine) = self.candidate.affine(phi) {
                 let (induction, completed) = (self.start_and_step(affine), self.plan.completed());

@@ -143,7 +143,7 @@ impl Pricer<'_> {
             Shape::Contiguous { is_reversed, .. } => {
                 let reversals = if is_reversed == self.schedule.is_mirrored { 0 } else { 1 + u32::from(is_masked) };
                 let access = if is_masked { masked(Masked::Load, Masked::Store) } else { costs.access(vector) };
-                access + costs.shuffle_of_kind(ShuffleKind::Reverse, vector) * reversals
+                access + (0..reversals).map(|_| costs.shuffle_of_kind(ShuffleKind::Reverse, vector)).sum()
             }
             Shape::Indexed => masked(Masked::Gather, Masked::Scatter),
             _ => costs.access(step.first.ty) * lanes + if is_store { Cost::FREE } else { costs.insert_all(vector) },

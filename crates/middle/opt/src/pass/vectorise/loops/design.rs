@@ -4,7 +4,7 @@ use bezoar_ir::{Block, Context, IntPredicate, Intrinsic, Op, Type};
 use bezoar_target::CostModel;
 
 use super::candidate::Candidate;
-use super::extent::Extent;
+use super::extent::{self, Extent};
 use super::iterations::Iterations;
 use super::memory::{Guard, Memory, Shape};
 use super::obstacle::Obstacle;
@@ -32,7 +32,7 @@ pub struct Design<'a> {
     pub end: Option<(Expr, Block)>,
     /// What has to hold for any vector loop to run.
     pub conditions: Vec<Comparison>,
-    /// What has to hold besides for the epilogue to overlap.
+    /// What has to hold besides for the last vector to overlap the one before it.
     pub overlap_conditions: Vec<Comparison>,
     /// Whether the loop declares alias scopes, which then hold for one iteration only.
     pub declares_scopes: bool,
@@ -50,6 +50,9 @@ impl Designer<'_> {
     pub fn design<'p>(&self, context: &'p Context) -> Result<Design<'p>, Obstacle> {
         let (Self { candidate, analyses, costs, wishes }, Candidate { evolution, body, loop_, .. }) =
             (*self, self.candidate);
+        if extent::searches_unknown_object(candidate) {
+            return Err(Obstacle::ReadPastExit);
+        }
         let mut assumptions = Assumptions::default();
         let mut iterations = Iterations::of(candidate, &mut assumptions)?;
         self.screen(&iterations)?;
@@ -94,8 +97,8 @@ impl Designer<'_> {
     /// Rejects what it can before memory is analysed.
     fn screen(&self, iterations: &Iterations) -> Result<(), Obstacle> {
         let Candidate { evolution, body, loop_, .. } = *self.candidate;
-        let is_extensible = |inst| matches!(body.op(inst), Op::Load(_));
-        if iterations.whole.is_none() && !loop_.insts(body).any(is_extensible) {
+        // Without a load, no object can bound the count either.
+        if iterations.whole.is_none() && !loop_.insts(body).any(|inst| matches!(body.op(inst), Op::Load(_))) {
             return Err(Obstacle::Uncounted);
         } else if self.wishes.is_forced() {
             return Ok(());
@@ -203,7 +206,7 @@ impl Designer<'_> {
         best
     }
 
-    /// The checks that an overlapping epilogue needs beyond those that are `made`. If they must fail, it stops overlapping.
+    /// The checks that an overlapping stage needs beyond those that are `made`. If they must fail, it stops overlapping.
     fn overlap_conditions(
         &self,
         memory: &Memory<'_>,
@@ -212,10 +215,14 @@ impl Designer<'_> {
         made: &[Comparison],
     ) -> Vec<Comparison> {
         let Candidate { evolution, body, loop_, .. } = self.candidate;
-        let Some(epilogue) = strategy.epilogue.as_mut().filter(|epilogue| epilogue.overlaps) else { return Vec::new() };
-        let apart = memory.with_loads_apart(strategy.main.lanes);
-        let conditions = apart.and_then(|apart| apart.conditions(evolution, body, loop_, strategy.main.lanes, last));
-        epilogue.overlaps = conditions.is_some();
+        let lanes = strategy.main.lanes;
+        let stage = strategy.epilogue.as_mut().unwrap_or(&mut strategy.main);
+        if !stage.overlaps {
+            return Vec::new();
+        }
+        let apart = memory.with_loads_apart(lanes);
+        let conditions = apart.and_then(|apart| apart.conditions(evolution, body, loop_, lanes, last));
+        stage.overlaps = conditions.is_some();
         strategy.epilogue.take_if(|epilogue| !epilogue.overlaps && epilogue.step() == strategy.main.step());
         conditions.into_iter().flatten().filter(|condition| !made.contains(condition)).collect()
     }

@@ -4,7 +4,8 @@ use bezoar_ir::{Body, Context, Inst, IntPredicate, Intrinsic, Op, Type, Value};
 
 use super::candidate::Candidate;
 use crate::analysis::evolution::{Comparison, Expr, Kind, Sign};
-use crate::analysis::{dereferenceable_bytes, effects, is_defined, may_speculate_loads};
+use crate::analysis::{MAX_POINTER_STEPS, dereferenceable_bytes, effects, is_defined, may_speculate_loads};
+use crate::utility::edges;
 
 /// How many instructions before a loop are searched for an assumption.
 const MAX_SCANNED: usize = 64;
@@ -54,26 +55,52 @@ fn in_object(candidate: &Candidate<'_>, address: Expr) -> Option<[Expr; 2]> {
     Some([evolution.add_constant(evolution.pointer_offset(address), base_offset), length])
 }
 
-/// The same for the bytes that an assumption calls dereferenceable, if nothing can have freed them since.
+/// The same for the bytes that an assumption calls dereferenceable.
 fn in_assumed_bytes(candidate: &Candidate<'_>, address: Expr) -> Option<[Expr; 2]> {
-    let Candidate { context, evolution, body, loop_, .. } = *candidate;
-    let only_predecessor = |&block: &_| if let [only] = *loop_.cfg.predecessors(block) { Some(only) } else { None };
-    let blocks = std::iter::successors(Some(loop_.preheader), only_predecessor);
-    let is_assumption = |inst| body.intrinsic(context, inst) == Some(Intrinsic::Assume);
-    let earlier = blocks.flat_map(|block| body.insts_backwards(block)).take(MAX_SCANNED);
-    let harmless = earlier.take_while(|&inst| is_assumption(inst) || !may_free(context, body, inst));
-    let place = |[pointer, length]: [Value; 2]| {
-        let [pointer, length] = [pointer, length].map(|value| evolution.of_use(body, value, loop_.header));
+    let Candidate { evolution, body, loop_, .. } = *candidate;
+    assumed_bytes(candidate).find_map(|promise| {
+        let [pointer, length] = promise.map(|value| evolution.of_use(body, value, loop_.header));
         let pointer = pointer.filter(|&pointer| evolution.pointer_base(pointer) == evolution.pointer_base(address))?;
-        Some([
-            evolution.difference(address, pointer)?,
-            evolution.resize(length?, Sign::Unsigned, evolution.int_type(address)),
-        ])
+        let length = evolution.resize(length?, Sign::Unsigned, evolution.int_type(address));
+        Some([evolution.difference(address, pointer)?, length])
+    })
+}
+
+/// The pointers and lengths that are assumed to be dereferenceable before the loop, and that nothing can have freed since.
+fn assumed_bytes(candidate: &Candidate<'_>) -> impl Iterator<Item = [Value; 2]> {
+    let Candidate { context, body, loop_, .. } = *candidate;
+    let only_predecessor =
+        move |&block: &_| if let [only] = *loop_.cfg.predecessors(block) { Some(only) } else { None };
+    let blocks = std::iter::successors(Some(loop_.preheader), only_predecessor);
+    let is_assumption = move |&inst: &Inst| body.intrinsic(context, inst) == Some(Intrinsic::Assume);
+    let earlier = blocks.flat_map(move |block| body.insts_backwards(block)).take(MAX_SCANNED);
+    let harmless = earlier.take_while(move |inst| is_assumption(inst) || !may_free(context, body, *inst));
+    let bundles =
+        harmless.filter(is_assumption).filter_map(move |it| body.as_call(context, it)).flat_map(|it| it.bundles());
+    bundles.filter(move |bundle| context.text(bundle.0) == b"dereferenceable").filter_map(|it| it.1.try_into().ok())
+}
+
+/// Whether an exit plainly tests what is loaded from an object of unknown size. Most loops that cannot be counted are like
+/// that, and this finds out before counting is tried.
+pub fn searches_unknown_object(candidate: &Candidate<'_>) -> bool {
+    let Candidate { evolution, body, loop_, .. } = *candidate;
+    let origin = |value: &Value| {
+        let inst = value.as_inst()?;
+        match body.op(inst) {
+            Op::Phi if body.block_of(inst) == loop_.header => Some(candidate.start_and_next(inst)[0]),
+            Op::Load(_) | Op::Call(..) | Op::Invoke(_) | Op::Alloca { .. } => None,
+            _ => body.operands(inst).first().copied(),
+        }
     };
-    let bundles = harmless.filter(|&inst| is_assumption(inst)).filter_map(|inst| body.as_call(context, inst));
-    let mut promises =
-        bundles.flat_map(|call| call.bundles()).filter(|bundle| context.text(bundle.0) == b"dereferenceable");
-    promises.find_map(|(_, operands)| place(operands.try_into().ok()?))
+    let source = |value| std::iter::successors(Some(value), origin).take(MAX_POINTER_STEPS).last().unwrap_or(value);
+    let is_unknown = |pointer| {
+        let (object, _) = evolution.function(body).split_offset(source(pointer));
+        dereferenceable_bytes(evolution.function(body), object).is_none()
+    };
+    let tested = loop_.exits().filter(|&(_, to)| !edges::is_unreachable(body, to));
+    let mut sources = tested.filter_map(|(from, _)| source(body.operands(edges::terminator(body, from))[0]).as_inst());
+    let is_load = |inst: Inst| matches!(body.op(inst), Op::Load(_)) && loop_.contains(body.block_of(inst));
+    sources.any(|inst| is_load(inst) && is_unknown(body.operands(inst)[0])) && assumed_bytes(candidate).next().is_none()
 }
 
 /// A call may, and so may another thread once an atomic operation has let it.

@@ -29,7 +29,7 @@ mod widen;
 use std::cell::OnceCell;
 use std::fmt::{self, Display};
 
-use bezoar_ir::{AttributeKind, Block};
+use bezoar_ir::{AttributeKind, Block, Body};
 use bezoar_target::CostModel;
 
 use self::candidate::Candidate;
@@ -42,6 +42,10 @@ use crate::context::PassContext;
 use crate::remarks::RemarkKind;
 use crate::utility::duplicate::Copies;
 use crate::utility::loop_id::{Followup, LoopId};
+
+/// In instructions.
+const LARGE_LOOP: usize = 250;
+const LARGE_FUNCTION: usize = 600;
 
 pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
     let Some(nest) = LoopNest::new(pass) else { return PreservedAnalyses::all() };
@@ -57,6 +61,7 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
             if !wishes.is_forced() && coldness.get_or_init(|| nest.coldness(pass.function()))(&loop_) {
                 return Err(Obstacle::Cold);
             }
+            let wishes = Wishes { is_frugal: !wishes.is_forced() && is_small_part(pass.body, &nest, &loop_), ..wishes };
             let candidate = &Candidate::new(&evolution, pass.body, loop_, latch);
             let design = Designer { candidate, analyses: &pass.analyses, costs: &costs, wishes }.design(context)?;
             Ok((loop_, latch, design))
@@ -91,6 +96,13 @@ fn screen(
         return Err(Obstacle::NoVectors);
     }
     candidate::screen(pass.context, pass.body, loop_)
+}
+
+/// Whether a loop lies in a large function, or in a large loop. Then it is less likely to be where the time goes.
+fn is_small_part(body: &Body, nest: &LoopNest, loop_: &CanonicalLoop<'_>) -> bool {
+    let parent = nest.loops.loops[loop_.id].parent;
+    let around = parent.into_iter().flat_map(|parent| nest.blocks.of(parent)).flat_map(|&block| body.insts(block));
+    around.take(LARGE_LOOP).count() == LARGE_LOOP || body.all_insts().nth(LARGE_FUNCTION).is_some()
 }
 
 /// Interleaving with one lane is unrolling, so the request is handed on. Says whether there was one.

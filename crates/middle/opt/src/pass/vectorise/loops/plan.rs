@@ -21,17 +21,8 @@ pub type Slots = SmallVec<[u32; 4]>;
 pub enum Input {
     Value(Value),
     Expr(Expr),
-    /// What the [`Output`] with this index is when a vector loop starts.
+    /// What the output with this index is when a vector loop starts.
     Carried(usize),
-}
-
-/// A value that the vector loops hand on.
-#[derive(Clone, Copy)]
-pub enum Output {
-    /// A phi of the header, for the iteration after the last one that was done.
-    Resumed { start: Value },
-    /// An instruction that is used after the loop, as of the last iteration.
-    Final(Inst),
 }
 
 /// Each variant's comment lists the operands.
@@ -64,7 +55,7 @@ pub enum Recipe {
     /// `[accumulator, time?, key?]`: its lane with the best key, by this comparison of a new key with an old one. Without
     /// keys, the lane that was set last.
     Winner(Option<Op>),
-    /// `[value*]`, one for each [`Output`].
+    /// `[value*]`: what a vector loop hands on. First come the phis of the header, for the iteration after its last.
     Outputs,
 }
 
@@ -81,7 +72,10 @@ pub struct Plan<'a> {
     pub context: &'a Context,
     pub body: Body,
     pub inputs: Vec<Input>,
-    pub outputs: Vec<Output>,
+    /// What the phis of the header start as.
+    pub starts: Vec<Value>,
+    /// The instructions that are used after the loop, each with the index of the output that has its last value.
+    pub finals: Vec<(Inst, usize)>,
     pub steps: Vec<Step>,
     /// The exit test, the stores in their order, and the outputs.
     pub roots: Vec<Inst>,
@@ -107,7 +101,8 @@ impl<'a> Plan<'a> {
             context,
             body,
             inputs: Vec::new(),
-            outputs: Vec::new(),
+            starts: Vec::new(),
+            finals: Vec::new(),
             steps,
             roots: Vec::new(),
             ranges: FxHashMap::default(),
@@ -158,6 +153,10 @@ impl<'a> Plan<'a> {
     pub fn next(&self, inst: Inst) -> Option<Value> {
         let is_carried = matches!(self.recipe(inst), Recipe::Recurrence | Recipe::Accumulator | Recipe::Ordered(_));
         is_carried.then(|| self.operands(inst)[1])
+    }
+
+    pub fn outputs(&self) -> &[Value] {
+        self.operands(*self.roots.last().expect("the outputs are a root"))
     }
 
     pub fn exit_test(&self) -> Option<Inst> {
@@ -309,6 +308,13 @@ impl Plan<'_> {
             [Some(0), Some(1)] => {
                 let opposite = self.not(condition);
                 self.resize(opposite, ty, false)
+            }
+            [_, Some(0)]
+                if let Some([inner]) = self.made_by(if_true, Op::Cast(CastOp::ZExt))
+                    && self.type_of(inner) == Type::I1 =>
+            {
+                let both = self.both(condition, inner);
+                self.resize(both, ty, false)
             }
             _ => self.op(Op::Select, ty, &[condition, if_true, if_false]),
         }

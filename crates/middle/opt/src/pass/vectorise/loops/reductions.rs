@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::choices;
 use super::cycle::Cycle;
 use super::obstacle::Obstacle;
-use super::plan::{Input, Output, Plan, Recipe};
+use super::plan::{Input, Plan, Recipe};
 use crate::pass::vectorise::lanewise::Lanewise;
 use crate::pass::vectorise::reduction::ReductionKind;
 
@@ -43,13 +43,13 @@ fn float_induction(plan: &mut Plan<'_>, cycle: &Cycle, replacements: &mut Replac
     let (own, step) = if cycle.contains(left) { (left, right) } else { (right, left) };
     let flags = plan.body[cycle.next.as_inst()?].flags;
     let Input::Carried(output) = plan.inputs[cycle.initial.as_parameter()? as usize] else { return None };
-    let Output::Resumed { start } = plan.outputs[output] else { return None };
+
     // Zero times the step has to change nothing.
     if own != cycle.phi.into() || !plan.is_invariant(step) || !flags.contains(Flags::REASSOC | Flags::NINF | Flags::NSZ)
     {
         return None;
     }
-    let (start, completed) = (plan.input(Input::Value(start), ty), plan.completed());
+    let (start, completed) = (plan.input(Input::Value(plan.starts[output]), ty), plan.completed());
     let [current, last] = [plan.iteration_number(0), plan.resize(completed, Type::I32, false)].map(|number| {
         let number = plan.op(Op::Cast(CastOp::SiToFp), ty, &[number]);
         let distance = plan.plain(Lanewise::Op(Op::Binary(BinaryOp::FMul)), flags, ty, &[number, step]);

@@ -13,6 +13,8 @@ pub struct Wishes {
     /// The interleave count.
     pub parts: Option<u32>,
     pub prefers_size: bool,
+    /// Whether the loop is a small part of much code, and so deserves fewer copies of its body.
+    pub is_frugal: bool,
 }
 
 impl Wishes {
@@ -27,7 +29,7 @@ impl Wishes {
             request => request,
         };
         let parts = parts.or(is_set("interleave-forced-only").then_some(1));
-        Self { request, lanes, parts, prefers_size: pass.prefers_size() }
+        Self { request, lanes, parts, prefers_size: pass.prefers_size(), is_frugal: false }
     }
 
     pub fn is_forced(self) -> bool {

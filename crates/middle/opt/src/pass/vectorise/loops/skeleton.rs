@@ -14,7 +14,7 @@
 use bezoar_ir::*;
 
 use super::design::Design;
-use super::plan::{Input, Output};
+use super::plan::Input;
 use super::strategy::Stage;
 use super::widen::{Moment, Widener};
 use crate::analysis::CanonicalLoop;
@@ -122,11 +122,9 @@ impl Skeleton<'_> {
         let Design { plan, strategy, .. } = self.design;
         let (count, scalar_entry) = (self.values.count, self.builder.body.new_block());
         let entry = self.start_block("vector.entry");
-        let initial = |&output: &Output| match output {
-            Output::Resumed { start } => start,
-            Output::Final(inst) => plan.context.poison(self.builder.body[inst].ty).into(),
-        };
-        let mut outputs: Vec<Value> = plan.outputs.iter().map(initial).collect();
+        let unset = |&output: &Value| Value::from(plan.context.poison(plan.type_of(output)));
+        let mut outputs = plan.starts.clone();
+        outputs.extend(plan.outputs()[plan.starts.len()..].iter().map(unset));
         let is_long = self.compare(IntPredicate::Uge, count, self.builder.int_like(count, strategy.least_count.into()));
         for condition in [is_long, self.values.is_safe] {
             let skipping = self.go_on_if(condition, scalar_entry, &outputs);
@@ -137,11 +135,7 @@ impl Skeleton<'_> {
             (index, outputs) = self.stage(stage, index, outputs, scalar_entry);
         }
         let bypass = self.finish(index, &outputs, scalar_entry);
-        let finals = plan.outputs.iter().zip(&outputs).filter_map(|(output, &value)| match *output {
-            Output::Final(inst) => Some((inst, value)),
-            Output::Resumed { .. } => None,
-        });
-        let finals = finals.collect();
+        let finals = plan.finals.iter().map(|&(inst, output)| (inst, outputs[output])).collect();
         self.enter(scalar_entry, "scalar.entry");
         let phis: Vec<Inst> = self.builder.body.phis(loop_.header).collect();
         let arrivals = std::mem::take(&mut self.to_scalar);
@@ -203,24 +197,21 @@ impl Skeleton<'_> {
         if let Some(leaves) = widener.build_test() {
             widener.builder.cond_br(leaves, leaving, after_test);
             enter(widener.builder, leaving);
-            let resumed = design.plan.outputs.iter().filter(|output| matches!(output, Output::Resumed { .. })).count();
+            let resumed = design.plan.starts.len();
             self.to_scalar.push((leaving, widener.outputs(Moment { completed: index, is_early: true }, resumed)));
             widener.builder.br(scalar_entry);
             enter(widener.builder, after_test);
         }
         widener.build_rest();
-        let (latch, builder) = (widener.builder.block(), &mut *widener.builder);
-        builder.location = self.location;
-        let next = builder.add(index, step);
-        builder.body[next.as_inst().expect("a sum is an instruction")].flags = Flags::NUW;
-        builder.body.push_operands(counter, &[next, latch.into()]);
-        let is_over = if is_one_round { Constant::TRUE.into() } else { builder.icmp(IntPredicate::Eq, next, end) };
-        let branch = builder.cond_br(is_over, exit, header);
-        if let Some(trips) = self.estimate.take() {
-            weights::set(context, builder.body, branch, Some([1, (trips / u64::from(stage.step())).saturating_sub(1)]));
+        let latch = widener.builder.block();
+        widener.builder.location = self.location;
+        let is_over = count_on(widener.builder, counter, step, end, last_start);
+        let branch = widener.builder.cond_br(if is_one_round { Constant::TRUE.into() } else { is_over }, exit, header);
+        if let Some(rounds) = self.estimate.take().map(|trips| trips / u64::from(stage.step())) {
+            weights::set(context, widener.builder.body, branch, Some([1, rounds.saturating_sub(1)]));
         }
-        self.id.clone().attach(builder.body, latch);
-        enter(builder, exit);
+        self.id.clone().attach(widener.builder.body, latch);
+        enter(widener.builder, exit);
         widener.outputs(Moment { completed: end, is_early: false }, carried.len())
     }
 
@@ -228,7 +219,7 @@ impl Skeleton<'_> {
         let (context, main) = (self.builder.context, self.design.strategy.main);
         match (context.as_u64(first), context.as_u64(end)) {
             (Some(first), Some(end)) => end.saturating_sub(first) <= stage.step().into(),
-            _ => stage.overlaps && stage.step() == main.step(),
+            _ => stage.overlaps && !main.overlaps && stage.step() == main.step(),
         }
     }
 
@@ -308,6 +299,20 @@ impl Skeleton<'_> {
                 let rest = builder.binary_int(BinaryOp::URem, count, step.into());
                 builder.sub(count, rest)
             }
+        }
+    }
+}
+
+/// Steps the counter at the end of the latch, and gives whether the loop is over. No round starts after `last_start`.
+fn count_on(builder: &mut Builder<'_>, counter: Inst, step: Value, end: Value, last_start: Option<Value>) -> Value {
+    let next = builder.inst(Op::Binary(BinaryOp::Add), builder.type_of(step), &[counter.into(), step]);
+    let latch = builder.block();
+    builder.body.push_operands(counter, &[next.into(), latch.into()]);
+    match last_start {
+        Some(last_start) => builder.icmp(IntPredicate::Uge, counter.into(), last_start),
+        None => {
+            builder.body[next].flags = Flags::NUW;
+            builder.icmp(IntPredicate::Eq, next.into(), end)
         }
     }
 }

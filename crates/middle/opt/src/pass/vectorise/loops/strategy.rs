@@ -17,6 +17,7 @@ const MIN_BOUNDED_TRIPS: u64 = 16;
 /// Copies of the body are added while all of them cost no more than this, and do no more iterations.
 const INTERLEAVED_COST: Cost = Cost::of(32);
 const MAX_INTERLEAVED_STEP: u32 = 128;
+const MAX_FRUGAL_STEP: u32 = 8;
 /// Entering one vector loop, and going round it once.
 const ENTRY: Cost = Cost::of(4);
 const BACK_EDGE: Cost = Cost::of(2);
@@ -153,8 +154,11 @@ struct Chooser<'a> {
 impl Chooser<'_> {
     fn strategy(&self, estimate: &Estimate) -> Strategy {
         let Circumstances { trips, scalar, check_count, wishes, .. } = *self.circumstances;
-        let main = Stage { lanes: estimate.lanes, parts: self.parts(estimate), overlaps: false };
-        let (epilogue, rest) = self.epilogue(main);
+        let mut main = Stage { lanes: estimate.lanes, parts: self.parts(estimate), overlaps: false };
+        let (mut epilogue, rest) = self.epilogue(main);
+        if wishes.is_frugal && main.parts == 1 {
+            main.overlaps = epilogue.take_if(|epilogue| epilogue.overlaps).is_some();
+        }
         let round = estimate.iteration * main.parts + BACK_EDGE;
         let rounds = match trips {
             Trips::Exactly(count) => round * (count / main.step()),
@@ -189,6 +193,7 @@ impl Chooser<'_> {
         let waits =
             self.has(|inst| *self.plan.recipe(inst) == Recipe::Accumulator && self.plan.body[inst].ty.is_float());
         let longest_step = match trips {
+            _ if wishes.is_frugal => trips.count().min(MAX_FRUGAL_STEP),
             Trips::Exactly(count) => count,
             Trips::About(count) => count / 2,
         };
@@ -198,7 +203,8 @@ impl Chooser<'_> {
                 && estimate.lanes * parts <= longest_step.min(MAX_INTERLEAVED_STEP)
                 && estimate.registers + more <= preferences.vector_registers
         };
-        (1..=preferences.max_interleave.ilog2()).map(|power| 1 << power).take_while(fits).last().unwrap_or(1)
+        let most = if wishes.is_frugal { preferences.max_interleave.min(2) } else { preferences.max_interleave };
+        (1..=most.ilog2()).map(|power| 1 << power).take_while(fits).last().unwrap_or(1)
     }
 
     /// The best way to do the iterations that the main loop leaves, and its cost.

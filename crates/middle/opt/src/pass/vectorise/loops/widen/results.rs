@@ -21,11 +21,10 @@ impl Widener<'_, '_> {
     /// The first `count` of the plan's outputs.
     pub fn outputs(&mut self, moment: Moment, count: usize) -> Vec<Value> {
         let (plan, mut known) = (self.plan, FxHashMap::default());
-        let (&outputs, others) = plan.roots.split_last().expect("the outputs are a root");
-        for &store in others.iter().filter(|&&root| plan.phase(root) == Phase::After) {
+        for &store in plan.roots.iter().filter(|&&root| plan.phase(root) == Phase::After && plan.step(root).is_some()) {
             self.result(store.into(), moment, &mut known);
         }
-        plan.operands(outputs)[..count].iter().map(|&output| self.result(output, moment, &mut known)).collect()
+        plan.outputs()[..count].iter().map(|&output| self.result(output, moment, &mut known)).collect()
     }
 
     fn result(&mut self, value: Value, moment: Moment, known: &mut FxHashMap<Inst, Value>) -> Value {
