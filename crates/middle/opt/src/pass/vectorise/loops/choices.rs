@@ -1,7 +1,7 @@
 //! Reductions that choose one iteration: the last in which a condition holds, or the one with the best key.
 //!
-//! Each lane makes its own choice, and notes the *time* of it, which is one more than the number of the iteration. After the
-//! loop the times settle ties, so the result is exactly the scalar loop's, even among floats.
+//! Each lane makes its own choice, and notes the *time* of it, which is one more than the number of the iteration.
+//! After the loop the times settle ties, so the result is exactly the scalar loop's, even among floats.
 
 use bezoar_ir::*;
 use rustc_hash::FxHashMap;

@@ -1,9 +1,9 @@
-//! Turns a loop into a plan, by if-conversion (Allen, Kennedy, Porterfield and Warren, "Conversion of Control Dependence to
-//! Data Dependence", 1983).
+//! Turns a loop into a plan, by if-conversion (Allen, Kennedy, Porterfield and Warren, "Conversion of Control
+//! Dependence to Data Dependence", 1983).
 //!
-//! The work starts from the exit test, the stores and the values that leave the loop, and converts only what those need. So
-//! the arithmetic of addresses and of counted exits is never looked at. An instruction runs in all lanes and keeps its flags:
-//! where its block would not have run it may give poison, which a `select` or a mask then discards.
+//! The work starts from the exit test, the stores and the values that leave the loop, and converts only what those
+//! need. So the arithmetic of addresses and of counted exits is never looked at. An instruction runs in all lanes and
+//! keeps its flags: where its block would not have run it may give poison, which a `select` or a mask then discards.
 
 use bezoar_ir::*;
 use rustc_hash::FxHashMap;

@@ -139,8 +139,8 @@ impl Designer<'_> {
         Ok(extents)
     }
 
-    /// The check, if one is needed, that an object has room for one round. The count does not show that, as it may be poison
-    /// if the first iteration leaves early.
+    /// The check, if one is needed, that an object has room for one round. The count does not show that, as it may be
+    /// poison if the first iteration leaves early.
     fn has_first_round(&self, extent: &Extent, step: u32) -> Option<Comparison> {
         let (&Candidate { evolution, body, loop_, .. }, count) = (self.candidate, extent.count?);
         let has_room = Comparison::new(count, IntPredicate::Uge, evolution.constant_like(count, step.into()));
@@ -206,7 +206,8 @@ impl Designer<'_> {
         best
     }
 
-    /// The checks that an overlapping stage needs beyond those that are `made`. If they must fail, it stops overlapping.
+    /// The checks that an overlapping stage needs beyond those that are `made`. If they must fail, it stops
+    /// overlapping.
     fn overlap_conditions(
         &self,
         memory: &Memory<'_>,

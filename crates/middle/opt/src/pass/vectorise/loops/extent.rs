@@ -66,7 +66,8 @@ fn in_assumed_bytes(candidate: &Candidate<'_>, address: Expr) -> Option<[Expr; 2
     })
 }
 
-/// The pointers and lengths that are assumed to be dereferenceable before the loop, and that nothing can have freed since.
+/// The pointers and lengths that are assumed to be dereferenceable before the loop, and that nothing can have freed
+/// since.
 fn assumed_bytes(candidate: &Candidate<'_>) -> impl Iterator<Item = [Value; 2]> {
     let Candidate { context, body, loop_, .. } = *candidate;
     let only_predecessor =
@@ -80,8 +81,8 @@ fn assumed_bytes(candidate: &Candidate<'_>) -> impl Iterator<Item = [Value; 2]> 
     bundles.filter(move |bundle| context.text(bundle.0) == b"dereferenceable").filter_map(|it| it.1.try_into().ok())
 }
 
-/// Whether an exit plainly tests what is loaded from an object of unknown size. Most loops that cannot be counted are like
-/// that, and this finds out before counting is tried.
+/// Whether an exit plainly tests what is loaded from an object of unknown size. Most loops that cannot be counted are
+/// like that, and this finds out before counting is tried.
 pub fn searches_unknown_object(candidate: &Candidate<'_>) -> bool {
     let Candidate { evolution, body, loop_, .. } = *candidate;
     let origin = |value: &Value| {

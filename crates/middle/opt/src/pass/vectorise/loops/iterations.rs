@@ -1,8 +1,8 @@
 //! How many iterations the vector loop may run.
 //!
-//! It runs only *whole* iterations: those that get to the end of the latch. An exit with a count, such as a bounds check,
-//! limits their number, and is then never taken. An *early exit* has no count, and is tested in all lanes. In both cases
-//! the scalar loop does the iteration that leaves.
+//! It runs only *whole* iterations: those that get to the end of the latch. An exit with a count, such as a bounds
+//! check, limits their number, and is then never taken. An *early exit* has no count, and is tested in all lanes. In
+//! both cases the scalar loop does the iteration that leaves.
 
 use bezoar_ir::{Block, IntPredicate, Op, Type};
 

@@ -1,8 +1,8 @@
 //! Decides how each load and store is done for several iterations.
 //!
-//! The accesses become a list of *steps*, at first one each. Stores to one address on different paths are then merged, and
-//! strided accesses are joined into interleave groups (Nuzman, Rosen and Zaks, "Auto-Vectorization of Interleaved Data for
-//! SIMD", 2006). Loads move up to the first of them, and stores down to the last.
+//! The accesses become a list of *steps*, at first one each. Stores to one address on different paths are then merged,
+//! and strided accesses are joined into interleave groups (Nuzman, Rosen and Zaks, "Auto-Vectorization of Interleaved
+//! Data for SIMD", 2006). Loads move up to the first of them, and stores down to the last.
 
 use bezoar_ir::{Align, Inst, Op};
 use bezoar_target::{CostModel, Masked};
@@ -73,7 +73,8 @@ impl Step {
     }
 }
 
-/// An invariant address that each iteration stores to. It is kept in a register, so its accesses are no steps of the loop.
+/// An invariant address that each iteration stores to. It is kept in a register, so its accesses are no steps of the
+/// loop.
 pub struct Cell {
     /// In the program's order.
     pub accesses: Vec<LoopAccess>,

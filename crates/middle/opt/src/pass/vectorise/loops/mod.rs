@@ -1,8 +1,9 @@
 //! `loop-vectorize`: runs several iterations of an innermost loop at once, in the lanes of vectors.
 //!
-//! A loop's exits ([`iterations`]) and its accesses ([`memory`]) are analysed first. [`convert`] then turns it into a [`plan`],
-//! whose cycles [`reductions`] rewrites. The plan is costed for each number of lanes ([`strategy`]), and [`skeleton`] builds
-//! the winner in front of the scalar loop, which stays to do whatever is left. [`design`] leads through these steps.
+//! A loop's exits ([`iterations`]) and its accesses ([`memory`]) are analysed first. [`convert`] then turns it into a
+//! [`plan`], whose cycles [`reductions`] rewrites. The plan is costed for each number of lanes ([`strategy`]), and
+//! [`skeleton`] builds the winner in front of the scalar loop, which stays to do whatever is left. [`design`] leads
+//! through these steps.
 //!
 //! Needs the loops, scalar evolution and alias analysis. Preserves nothing.
 

@@ -1,7 +1,7 @@
 //! Computes integers in narrower lanes, where their ranges or the bits that are demanded of them allow.
 //!
-//! The narrow form of a value, once extended, agrees with it in all the low bits that are demanded. A value is widened as
-//! late as possible, and truncated no sooner than the program does, so that no cast is added only to be undone.
+//! The narrow form of a value, once extended, agrees with it in all the low bits that are demanded. A value is widened
+//! as late as possible, and truncated no sooner than the program does, so that no cast is added only to be undone.
 
 use bezoar_ir::*;
 use bezoar_target::CostModel;

@@ -1,7 +1,8 @@
 //! The plan: one iteration as straight-line scalar code, in which each instruction has a recipe for its vector form.
 //!
 //! A plan has a body of its own, so that the cost model and the IR's tools work on it. Its parameters stand for what is
-//! known before the loop. Its instructions have no order until they are scheduled, and those that no root needs are dead.
+//! known before the loop. Its instructions have no order until they are scheduled, and those that no root needs are
+//! dead.
 
 use bezoar_ir::*;
 use rustc_hash::FxHashMap;
@@ -38,7 +39,8 @@ pub enum Recipe {
     Accumulator,
     /// `[initial, operand]`: one scalar, with which all lanes are combined in their order.
     Ordered(ReductionKind),
-    /// `[address, mask]` or `[value, address, mask]`, for the step with this index. A contiguous one has its first address.
+    /// `[address, mask]` or `[value, address, mask]`, for the step with this index. A contiguous one has its first
+    /// address.
     Access(usize),
     /// `[group]`: some of the slots of each iteration.
     Pick(Slots),
@@ -52,8 +54,8 @@ pub enum Recipe {
     Last,
     /// `[accumulator]`: all its lanes, combined.
     Reduce(ReductionKind),
-    /// `[accumulator, time?, key?]`: its lane with the best key, by this comparison of a new key with an old one. Without
-    /// keys, the lane that was set last.
+    /// `[accumulator, time?, key?]`: its lane with the best key, by this comparison of a new key with an old one.
+    /// Without keys, the lane that was set last.
     Winner(Option<Op>),
     /// `[value*]`: what a vector loop hands on. First come the phis of the header, for the iteration after its last.
     Outputs,

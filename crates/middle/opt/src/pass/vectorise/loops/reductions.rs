@@ -1,7 +1,8 @@
 //! Finds what a plan's cycles compute, and rewrites each so that the lanes need nothing from each other.
 //!
-//! A *fold* combines each iteration's operand with a total. Its steps are regrouped, so that the iteration first works out
-//! what it contributes, and then takes one step. [`super::choices`] deals with the phis that are only ever overwritten.
+//! A *fold* combines each iteration's operand with a total. Its steps are regrouped, so that the iteration first works
+//! out what it contributes, and then takes one step. [`super::choices`] deals with the phis that are only ever
+//! overwritten.
 
 use bezoar_ir::*;
 use bezoar_target::CostModel;

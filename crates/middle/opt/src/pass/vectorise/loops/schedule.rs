@@ -1,8 +1,8 @@
 //! Puts the instructions of a plan's loop in an order, and decides which of them stay scalars.
 //!
-//! The order is that of a depth-first walk from the roots, which keeps few values live. Besides its operands, an instruction
-//! waits for the earlier steps that it conflicts with. A recurrence waits for the value that it carries, and all that the exit
-//! test does not need waits for that test.
+//! The order is that of a depth-first walk from the roots, which keeps few values live. Besides its operands, an
+//! instruction waits for the earlier steps that it conflicts with. A recurrence waits for the value that it carries,
+//! and all that the exit test does not need waits for that test.
 
 use bezoar_ir::{BinaryOp, CastOp, Constant, Inst, Op, Table, Value};
 
@@ -15,7 +15,8 @@ pub struct Schedule {
     pub order: Vec<Inst>,
     /// What runs before it and after it.
     pub outside: Vec<Inst>,
-    /// How many instructions run up to and including the exit test. They also run in lanes that the program never gets to.
+    /// How many instructions run up to and including the exit test. They also run in lanes that the program never gets
+    /// to.
     pub speculated: usize,
     /// Whether the first lane has the last iteration, so that reversed accesses need no shuffles.
     pub is_mirrored: bool,

@@ -146,7 +146,8 @@ impl Skeleton<'_> {
         Junction { loop_, latch, entry, scalar_entry, starts, bypass, finals }
     }
 
-    /// Runs a vector loop from the iteration `first`, if it has anything to do. Gives the next iteration and the outputs.
+    /// Runs a vector loop from the iteration `first`, if it has anything to do. Gives the next iteration and the
+    /// outputs.
     fn stage(&mut self, stage: Stage, first: Value, outputs: Vec<Value>, scalar_entry: Block) -> (Value, Vec<Value>) {
         let (count, done) = (self.values.count, self.builder.body.new_block());
         let end = match self.values.may_overlap {

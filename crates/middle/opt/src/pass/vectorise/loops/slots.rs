@@ -1,8 +1,8 @@
 //! Works on interleaved data as it lies in memory, where all slots of a stored group are computed alike.
 //!
-//! Taking a group apart and putting it together again costs many shuffles. If each slot is the same operation, one vector can
-//! hold all slots of all iterations, and the interleaving moves up to the operands, where it often meets a load and vanishes.
-//! This is loop-aware SLP (Rosen, Nuzman and Zaks, 2007).
+//! Taking a group apart and putting it together again costs many shuffles. If each slot is the same operation, one
+//! vector can hold all slots of all iterations, and the interleaving moves up to the operands, where it often meets a
+//! load and vanishes. This is loop-aware SLP (Rosen, Nuzman and Zaks, 2007).
 
 use bezoar_ir::*;
 use rustc_hash::FxHashMap;

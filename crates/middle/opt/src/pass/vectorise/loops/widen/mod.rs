@@ -1,7 +1,7 @@
 //! Follows a plan's recipes, to build the instructions of one vector loop.
 //!
-//! The copies of an interleaved body, its *parts*, follow each other whole. So only the lanes of one vector have to be able
-//! to run in lock step, and no part keeps another's registers.
+//! The copies of an interleaved body, its *parts*, follow each other whole. So only the lanes of one vector have to be
+//! able to run in lock step, and no part keeps another's registers.
 
 mod access;
 mod results;
