@@ -7,6 +7,7 @@
 ; STDOUT: 3fc207e0de958903
 ; STDOUT: df37c3ca8db6e8b6
 ; STDOUT: 3fc207e0de958903
+; STDOUT: ed35fec5e9f616d2
 ; STDOUT: 9d7aee959e3631d3
 ; STDOUT: 6403c7f418cfc1f1
 ; STDOUT: d8969d251a3c2656
@@ -136,6 +137,31 @@ loop:
   %x.to = getelementptr inbounds i16, ptr %b, i64 %half
   store i16 %x, ptr %x.to
   %on = add i64 %counter, 2
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret i64 0
+}
+
+; For the greater counts the counter wraps, and a check leaves those to the scalar loop.
+define i64 @halved_wrapping(ptr noundef %a, ptr noundef %b, i64 noundef %n) {
+entry:
+  %back = and i64 %n, 1
+  %table = call ptr @malloc(i64 129)
+  call void @fill(ptr %table, i64 129)
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %counter = phi i8 [ 180, %entry ], [ %on, %loop ]
+  %half = lshr i8 %counter, 1
+  %low = zext i8 %half to i64
+  %index = add i64 %low, %back
+  %x.at = getelementptr inbounds i8, ptr %table, i64 %index
+  %x = load i8, ptr %x.at
+  %x.to = getelementptr inbounds i8, ptr %b, i64 %i
+  store i8 %x, ptr %x.to
+  %on = add i8 %counter, 2
   %next = add nuw nsw i64 %i, 1
   %more = icmp ult i64 %next, %n
   br i1 %more, label %loop, label %done
@@ -325,6 +351,7 @@ define i32 @main() {
   call void @try(ptr @gap, i64 4, i64 2)
   call void @try(ptr @gap_backwards, i64 4, i64 2)
   call void @try(ptr @halved, i64 4, i64 2)
+  call void @try(ptr @halved_wrapping, i64 2, i64 0)
   call void @try(ptr @three_fields, i64 12, i64 0)
   call void @try(ptr @complex, i64 4, i64 0)
   call void @try(ptr @by_lane, i64 40, i64 39)

@@ -156,7 +156,7 @@ done:
   ret void
 }
 
-; a[(i + n) / 2] = b[i], where the sum may wrap: refused.
+; a[(i + n) / 2] = b[i], where the sum may wrap: a check shows that it does not.
 define void @halved_after_wrapping(ptr %a, ptr %b, i64 %n) {
 entry:
   br label %halved_after_wrapping
