@@ -87,7 +87,7 @@ impl Kernel<'_> {
         }
     }
 
-    /// An element that the optimiser cannot locate.
+    /// An element that depends on data. Its subscript is not traced, so nothing may advance from it.
     fn looked_up(&mut self, array: usize) -> Place {
         let (base, length) = (self.base(array), self.random.pick(&[4, 16]));
         self.reserve(&base, length.into());

@@ -152,9 +152,10 @@ impl Kernel<'_> {
 
     /// Calls a function with `noalias` parameters. Once it is inlined, that promise holds only within one iteration.
     fn restricted_copy(&mut self) {
-        let to = self.element(self.choose_array(true));
+        let array = self.choose_array(true);
+        let to = self.subscripted(array, &self.arrays[array].scale.clone());
         let distance = self.random_parameter(I64, &[-1, -1, -2, -3, -8, 1, 4]);
-        let (from, array) = (self.advance(&to, &distance), to.array);
+        let from = self.advance(&to, &distance);
         [&to, &from].into_iter().for_each(|place| self.reserve(place, 1));
         let bits = 8 * self.arrays[array].element_size();
         self.builder.emit(format!("call void @copy.i{bits}({}, {})", to.pointer, from.pointer));
