@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::{Cfg, PreservedAnalyses, effects};
 use crate::context::PassContext;
-use crate::utility::{aliasing, edges};
+use crate::utility::{aliasing, edges, merge};
 
 /// A returned phi with more edges is not looked into.
 const MAX_EDGES: usize = 256;
@@ -148,8 +148,7 @@ fn follow(context: &Context, body: &Body, call: Inst) -> Option<Recursion> {
     use BinaryOp::*;
     let (mut results, mut chain) = (SmallVec::<[Value; 4]>::from_slice(&[call.into()]), SmallVec::new());
     let (block, mut latest) = (body.block_of(call), call);
-    let followers = std::iter::successors(body.next_inst(call), |&inst| body.next_inst(inst));
-    for inst in followers.take_while(|&inst| !body.op(inst).is_terminator()) {
+    for inst in followers(body, call) {
         let is_independent = |operand: &Value| !results.contains(operand);
         match (body.op(inst), body.operands(inst)) {
             (_, operands) if operands.iter().all(is_independent) && effects::is_speculatable(context, body, inst) => {}
@@ -164,6 +163,11 @@ fn follow(context: &Context, body: &Body, call: Inst) -> Option<Recursion> {
         }
     }
     returns(body, block, latest).then_some(Recursion { call, chain })
+}
+
+fn followers(body: &Body, call: Inst) -> impl Iterator<Item = Inst> {
+    let rest = std::iter::successors(body.next_inst(call), |&inst| body.next_inst(inst));
+    rest.take_while(|&inst| !body.op(inst).is_terminator())
 }
 
 fn accumulation(body: &Body, recursions: &[Recursion]) -> Option<BinaryOp> {
@@ -187,6 +191,10 @@ fn make_loop(context: &Context, body: &mut Body, recursions: &[Recursion]) {
     let mut replacements = Replacements::default();
     for &Recursion { call, ref chain } in recursions {
         let block = body.block_of(call);
+        // They now run even if the call would not have returned.
+        for inst in followers(body, call).collect::<Vec<_>>() {
+            merge::prepare_to_speculate(context, body, inst);
+        }
         for (index, &phi) in phis.iter().enumerate() {
             body.push_operands(phi, &[body.operands(call)[1 + index], block.into()]);
         }

@@ -83,6 +83,12 @@ pub fn incoming_value(body: &Body, phi: Inst, from: Block) -> Value {
     body.incoming(phi).find(|&(_, block)| block == from).expect("a phi has an entry for each predecessor").0
 }
 
+/// Sets what a phi takes on all the edges from `from`.
+pub fn set_incoming(body: &mut Body, phi: Inst, from: Block, value: Value) {
+    let entries = body.operands_mut(phi).as_chunks_mut::<2>().0;
+    entries.iter_mut().filter(|entry| entry[1] == from.into()).for_each(|entry| entry[0] = value);
+}
+
 /// Gives the phis of `block` an entry for one more edge, from `new`, with the values that come from `like`.
 pub fn add_incoming_like(body: &mut Body, block: Block, new: Block, like: Block) {
     for_each_phi(body, block, |body, phi| body.push_operands(phi, &[incoming_value(body, phi, like), new.into()]));

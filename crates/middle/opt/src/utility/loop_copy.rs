@@ -5,7 +5,7 @@
 //! instructions, and so may any code that the pass adds there. At the end the pass clears its analyses and calls
 //! [`Copies::repair`], which gives each such use the version that ran last, in one walk for all the loops.
 
-use bezoar_ir::{Block, Body, Builder, Context, Inst, Intrinsic, Op, Value};
+use bezoar_ir::{Block, Body, Builder, Context, Intrinsic, Op, Value};
 use smallvec::SmallVec;
 
 use super::clone::{self, ValueMap};
@@ -80,10 +80,4 @@ fn add_entry(context: &Context, body: &mut Body, old: Block, after: Block, heade
     Builder { location, ..Builder::at_end(context, body, block) }.br(header);
     body.rename_predecessor(header, old, block);
     block
-}
-
-/// Makes `phi`, in a loop's header, start as `value` when the loop is entered from `from`.
-pub fn set_start(body: &mut Body, phi: Inst, from: Block, value: Value) {
-    let entries = body.operands_mut(phi).as_chunks_mut::<2>().0;
-    entries.iter_mut().filter(|entry| entry[1] == from.into()).for_each(|entry| entry[0] = value);
 }

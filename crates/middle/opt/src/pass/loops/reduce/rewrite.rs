@@ -85,7 +85,7 @@ impl Rewriter<'_, '_> {
     }
 
     fn serve(&mut self, site: &Site, formula: Formula) {
-        let Use { user, index } = site.operand;
+        let user = site.operand.user;
         let body = &*self.builder.body;
         let is_at_end = body.op(user) == Op::Phi || body.block_of(user) != site.block;
         let is_exact = formula.is_bare() && self.builder.type_of(self.counters[formula.counter].next) == formula.ty;
@@ -103,7 +103,7 @@ impl Rewriter<'_, '_> {
         if is_at_end || site.weight > 0 {
             self.computed.insert(key, value);
         }
-        self.builder.body.operands_mut(user)[index as usize] = value;
+        set_operand(self.builder.body, site.operand, value);
     }
 
     /// A block outside the loop for the value that a phi takes from inside, if the edge can be given one.
@@ -172,5 +172,15 @@ impl Rewriter<'_, '_> {
         }
         self.builder.body.remove_inst(comparison);
         self.builder.body.insert_before(branch, comparison);
+    }
+}
+
+/// The entries of a phi for one block have to agree, although the plan may have given each another formula.
+fn set_operand(body: &mut Body, operand: Use, value: Value) {
+    if body.op(operand.user) == Op::Phi {
+        let from = operand.block(body);
+        edges::set_incoming(body, operand.user, from, value);
+    } else {
+        body.operands_mut(operand.user)[operand.index as usize] = value;
     }
 }

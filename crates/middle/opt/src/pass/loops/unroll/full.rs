@@ -98,7 +98,7 @@ fn may_be_short(candidate: &Candidate<'_>) -> bool {
 }
 
 fn max_trips(candidate: &Candidate<'_>) -> usize {
-    let most = if candidate.is_forced { MAX_FORCED_TRIPS.min(MAX_FORCED_WORK / candidate.size) } else { MAX_TRIPS };
+    let most = if candidate.is_forced { MAX_FORCED_TRIPS.min(MAX_FORCED_WORK / candidate.bulk) } else { MAX_TRIPS };
     most.min(candidate.stated_count.unwrap_or(usize::MAX)).min(candidate.policy.max_full_trips)
 }
 

@@ -129,7 +129,7 @@ impl Plan {
 fn forced_count(candidate: &Candidate<'_>) -> Result<usize, Obstacle> {
     let count =
         candidate.stated_count.unwrap_or_else(|| power_of_two(ENABLED_SIZE / candidate.size).clamp(2, ENABLED_COUNT));
-    if count.saturating_mul(candidate.size) <= FORCED_SIZE { Ok(count) } else { Err(Obstacle::TooLarge) }
+    if count.saturating_mul(candidate.bulk) <= FORCED_SIZE { Ok(count) } else { Err(Obstacle::TooLarge) }
 }
 
 fn worthwhile_count(candidate: &Candidate<'_>) -> Result<usize, Obstacle> {

@@ -78,6 +78,8 @@ pub struct Candidate<'a> {
     pub hints: LoopHints<'a>,
     pub latch: Block,
     pub size: usize,
+    /// What it takes to copy the loop. Branches, phis and hints add nothing to `size`, but a nest multiplies them too.
+    pub bulk: usize,
     pub has_calls: bool,
     pub is_forced: bool,
     /// The number of copies that was asked for.
@@ -109,14 +111,28 @@ impl<'a> Candidate<'a> {
         };
         let latch = loop_.latch.filter(is_own_branch).ok_or(Obstacle::Shape)?;
         let size = size::of_blocks(context, body, loop_.blocks).max(1);
-        if size > if is_forced { FORCED_SIZE } else { MAX_SIZE } {
+        let bulk = size.max(loop_.insts(body).count() / 2);
+        if bulk > if is_forced { FORCED_SIZE } else { MAX_SIZE } {
             return Err(Obstacle::TooLarge);
         }
         if !loop_copy::can_copy(context, body, loop_) {
             return Err(Obstacle::CannotCopy);
         }
         let (has_calls, stated_count) = (size::has_calls(context, body, loop_), stated_count.map(|it| it as usize));
-        Ok(Self { function, loop_, evolution, policy, hints, latch, size, has_calls, is_forced, stated_count, weigh })
+        Ok(Self {
+            function,
+            loop_,
+            evolution,
+            policy,
+            hints,
+            latch,
+            size,
+            bulk,
+            has_calls,
+            is_forced,
+            stated_count,
+            weigh,
+        })
     }
 
     /// How much speed is worth here. The first call walks the function.

@@ -22,7 +22,7 @@ use crate::analysis::evolution::ScalarEvolution;
 use crate::utility::duplicate::Copies;
 use crate::utility::expander::Expander;
 use crate::utility::loop_id::{Followup, LoopId};
-use crate::utility::{edges, loop_copy, weights};
+use crate::utility::{edges, weights};
 
 /// What is left to do once all loops have been analysed.
 pub struct Junction<'a> {
@@ -62,7 +62,7 @@ impl<'a> Junction<'a> {
         LoopId::of_followup(loop_.hints(context, body), Followup::Epilogue).attach(body, latch);
         edges::retarget(body, loop_.preheader, loop_.header, self.entry);
         body.rename_predecessor(loop_.header, loop_.preheader, self.scalar_entry);
-        self.starts.iter().for_each(|&(phi, start)| loop_copy::set_start(body, phi, self.scalar_entry, start));
+        self.starts.iter().for_each(|&(phi, start)| edges::set_incoming(body, phi, self.scalar_entry, start));
         let Some((from, exit)) = self.bypass else { return };
         edges::add_incoming_like(body, exit, from, latch);
         copies.note_region(loop_.blocks);
