@@ -259,8 +259,13 @@ impl Converter<'_, '_> {
         }
     }
 
+    /// The step is frozen, since the first iteration does not depend on it and zero times poison is poison.
     fn start_and_step(&mut self, affine: Affine) -> [Value; 2] {
-        [affine.start, affine.step].map(|expr| self.expression(expr))
+        let [start, step] = [affine.start, affine.step].map(|expr| self.expression(expr));
+        match step.as_constant() {
+            Some(_) => [start, step],
+            None => [start, self.plan.op(Op::Freeze, self.plan.type_of(step), &[step])],
+        }
     }
 
     fn induction(&mut self, affine: Affine) -> Value {

@@ -319,9 +319,10 @@ fn pairs(first: &[LoopAccess], second: &[LoopAccess]) -> impl Iterator<Item = [I
     first.iter().flat_map(move |one| second.iter().map(move |other| [one.inst, other.inst]))
 }
 
+/// Without a constant stride an access uses its own pointer, which may be poison where another to that address is not.
 fn has_same_address(first: &LoopAccess, second: &LoopAccess) -> bool {
     first.pointer == second.pointer
-        || (first.group.is_some() && (first.group, first.offset) == (second.group, second.offset))
+        || (first.stride.bytes().is_some() && (first.group, first.offset) == (second.group, second.offset))
 }
 
 /// Whether no two iterations touch the same byte.

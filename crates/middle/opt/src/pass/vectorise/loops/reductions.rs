@@ -44,12 +44,12 @@ fn float_induction(plan: &mut Plan<'_>, cycle: &Cycle, replacements: &mut Replac
     let (own, step) = if cycle.contains(left) { (left, right) } else { (right, left) };
     let flags = plan.body[cycle.next.as_inst()?].flags;
     let Input::Carried(output) = plan.inputs[cycle.initial.as_parameter()? as usize] else { return None };
-
-    // Zero times the step has to change nothing.
-    if own != cycle.phi.into() || !plan.is_invariant(step) || !flags.contains(Flags::REASSOC | Flags::NINF | Flags::NSZ)
-    {
+    let needed = Flags::REASSOC | Flags::NNAN | Flags::NINF | Flags::NSZ;
+    if own != cycle.phi.into() || !plan.is_invariant(step) || !flags.contains(needed) {
         return None;
     }
+    // The flags promise nothing of the first iteration, in which zero times the step has to change nothing.
+    let (step, flags) = (finite_or_zero(plan, step), flags & (Flags::REASSOC | Flags::CONTRACT | Flags::NSZ));
     let (start, completed) = (plan.input(Input::Value(plan.starts[output]), ty), plan.completed());
     let [current, last] = [plan.iteration_number(0), plan.resize(completed, Type::I32, false)].map(|number| {
         let number = plan.op(Op::Cast(CastOp::SiToFp), ty, &[number]);
@@ -58,6 +58,18 @@ fn float_induction(plan: &mut Plan<'_>, cycle: &Cycle, replacements: &mut Replac
     });
     replacements.insert(cycle.phi, current);
     Some(last)
+}
+
+fn finite_or_zero(plan: &mut Plan<'_>, value: Value) -> Value {
+    let ty = plan.type_of(value);
+    let value = plan.op(Op::Freeze, ty, &[value]);
+    let difference = plan.binary(BinaryOp::FSub, value, value);
+    let is_unfit = is_nan(plan, difference);
+    plan.select(is_unfit, plan.context.float(ty, 0).into(), value)
+}
+
+fn is_nan(plan: &mut Plan<'_>, value: Value) -> Value {
+    plan.op(Op::FCmp(FloatPredicate::Uno), Type::I1, &[value, value])
 }
 
 struct Fold<'c> {
@@ -128,6 +140,11 @@ impl<'c> Fold<'c> {
             let joined = plan.plain(kind.operation(), flags, plan.type_of(initial), &[own, initial]);
             total = joined.as_inst().expect("an operation is an instruction");
         }
+        if !kind.may_reorder(flags) {
+            // Only a NaN stays one, and it keeps its bits if no step was taken.
+            let is_unchanged = is_nan(plan, total.into());
+            return plan.select(is_unchanged, self.cycle.initial, total.into());
+        }
         if ty.is_int() { plan.resize(total.into(), ty, false) } else { total.into() }
     }
 
@@ -159,8 +176,7 @@ fn low_bits(plan: &Plan<'_>, value: Value) -> Option<(Value, Type)> {
 
 /// A signalling NaN as a quiet one, which `minnum` and `maxnum` skip in any order.
 fn quieted(plan: &mut Plan<'_>, value: Value) -> Value {
-    let ty = plan.type_of(value);
-    let is_nan = plan.op(Op::FCmp(FloatPredicate::Uno), Type::I1, &[value, value]);
+    let (ty, is_nan) = (plan.type_of(value), is_nan(plan, value));
     let quiet = if ty == Type::FLOAT { f32::NAN.to_bits().into() } else { f64::NAN.to_bits().into() };
     plan.select(is_nan, plan.context.float(ty, quiet).into(), value)
 }

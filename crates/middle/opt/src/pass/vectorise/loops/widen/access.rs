@@ -93,9 +93,11 @@ impl Widener<'_, '_> {
     pub(super) fn annotate(&mut self, access: Inst, step: &Step) {
         let Builder { context, body, .. } = self.builder;
         merge_metadata(context, body, access, &step.insts().collect::<Vec<_>>());
-        // The vector loop is another loop than the one that an access group is parallel in.
         let holds = |attachment: &Attachment| match attachment.kind {
+            // The vector loop is another loop than the one that an access group is parallel in.
             AttachmentKind::ACCESS_GROUP => false,
+            // It may read gaps, and what the program would not have read. Those bytes may change.
+            AttachmentKind::INVARIANT_LOAD => false,
             AttachmentKind::ALIAS_SCOPE | AttachmentKind::NOALIAS => !self.declares_scopes,
             _ => true,
         };
