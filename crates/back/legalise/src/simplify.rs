@@ -99,8 +99,11 @@ fn identity<'e>(op: BinaryOp, [left, right]: [Term<'e>; 2]) -> Option<Term<'e>> 
         And if constant.is_all_ones() => Some(left),
         Or if constant.is_all_ones() => Some(right),
         And | Xor if has_lanes => {
-            let [inner, earlier] = left.made_by(Op::Binary(op))?;
-            earlier.uniform().is_some().then(|| inner.binary(op, earlier.binary(op, right)))
+            let with_constant =
+                |term: Term<'e>| term.made_by(Op::Binary(op)).filter(|[_, second]| second.uniform().is_some());
+            let [inner, earlier] = with_constant(left)?;
+            // Otherwise each link of a chain would recurse through all before it.
+            with_constant(inner).is_none().then(|| inner.binary(op, earlier.binary(op, right)))
         }
         _ => None,
     }

@@ -1,4 +1,4 @@
-//! What the optimiser should know of Thumb-2's addresses and immediates. Its loops stay as they are.
+//! What the optimiser should know of Thumb-2's addresses and immediates. Its loops are not unrolled.
 
 use bezoar_ir::{BinaryOp, Op};
 use bezoar_target::{AddressMode, CostTable, Lanes, Preferences};

@@ -21,6 +21,9 @@ pub(super) fn run(placement: &mut Placement, function: &Function, edges: &[Edge]
     let mut positions = Table::<Piece, usize>::filled(0, placement.pieces.len());
     placement.order.iter().enumerate().for_each(|(position, &piece)| positions[piece] = position);
     let back_edges = || edges.iter().filter(|edge| positions[edge.to] <= positions[edge.from]);
+    if back_edges().next().is_none() {
+        return;
+    }
     let mut returning = Table::<Piece, f32>::filled(0.0, placement.pieces.len());
     back_edges().for_each(|edge| returning[edge.to] += edge.frequency);
     // The hottest edge comes last, and decides.

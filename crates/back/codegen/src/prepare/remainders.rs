@@ -6,6 +6,9 @@ use rustc_hash::FxHashMap;
 pub fn share_divisions(context: &Context, body: &mut Body) {
     let is_division = |inst: &Inst| matches!(body.op(*inst), Op::Binary(op) if op.is_division());
     let divisions: Vec<Inst> = body.all_insts().filter(is_division).collect();
+    if divisions.len() < 2 {
+        return;
+    }
     let mut unpaired = FxHashMap::default();
     for inst in divisions {
         let operands: [Value; 2] = body.first_operands(inst);

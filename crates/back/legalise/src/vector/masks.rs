@@ -1,8 +1,8 @@
 //! Vectors of `i1`. A mask keeps the form in which it was made, until a user wants another: lanes of 0 and -1 of some
 //! width, or [bits](super::bit_masks).
 //!
-//! The selector gets such lanes from the pattern `sext (cmp a, b)`, and chooses by them in `select (trunc lanes), a,
-//! b`.
+//! The selector gets such lanes from the pattern `sext (cmp a, b)`, and chooses by them in
+//! `select (trunc lanes), a, b`.
 
 use bezoar_ir::Value;
 

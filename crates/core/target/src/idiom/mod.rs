@@ -94,17 +94,19 @@ impl<'a> Matcher<'a> {
 
     /// The bits of the lanes that were compared to give an `i1` or a mask, by way of logic and phis.
     pub fn mask_width(self, mask: Value) -> Option<u32> {
+        let type_of = |value| self.body.type_of(self.context, value);
+        // The scalar condition of a choice between masks says nothing of their lanes.
+        let is_mask = |&&value: &&Value| value.as_inst().is_some() && type_of(value) == type_of(mask);
         let mut queue = vec![mask];
         for index in 0..MAX_MASK_VISITS {
             let Some((_, Action::Op(op), operands)) = self.operation(*queue.get(index)?) else { continue };
             match op {
                 Op::ICmp(_) | Op::FCmp(_) | Op::Cast(CastOp::Trunc) => {
-                    let lane = self.context.lane_type(self.body.type_of(self.context, operands[0]));
+                    let lane = self.context.lane_type(type_of(operands[0]));
                     return Some((self.context.bit_size(lane) as u32).next_power_of_two().clamp(8, 64));
                 }
                 Op::Binary(_) | Op::Select | Op::Freeze | Op::Phi => {
-                    let defined = operands.iter().take(MAX_MASK_VISITS).filter(|operand| operand.as_inst().is_some());
-                    queue.extend(defined);
+                    queue.extend(operands.iter().take(MAX_MASK_VISITS).filter(is_mask));
                 }
                 _ => {}
             }
