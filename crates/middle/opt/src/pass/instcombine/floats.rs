@@ -124,7 +124,8 @@ impl Combiner<'_> {
     /// The reciprocal of a power of two is exact. Any other needs `arcp`.
     fn product_with_reciprocal(&mut self, quotient: Inst) -> Option<Value> {
         let ([dividend, divisor], data) = (self.body.first_operands(quotient), self.body[quotient]);
-        let operands = [float_one(self.context, data.ty)?, divisor.as_constant()?];
+        let constant = divisor.as_constant()?;
+        let operands = [float_one(self.context, data.ty)?, constant];
         let reciprocal = fold::operation(self.context, data.op, Flags::empty(), data.ty, &operands)?.into();
         let [Some(number), Some(_)] = [divisor, reciprocal].map(|it| FloatRange::of(self.function(), it).as_normal())
         else {

@@ -5,7 +5,7 @@ use std::iter::successors;
 use bezoar_ir::{AttachmentKind, BinaryOp, Inst, Op, Value};
 
 use super::state::{Insts, MemoryAccess, Vectoriser};
-use crate::analysis::alias::{AliasAnalysis, MemoryOp, declared_scopes, scopes_in};
+use crate::analysis::alias::{AliasAnalysis, MemoryOp, ObjectKind, declared_scopes, scopes_in};
 use crate::analysis::effects::{always_continues, is_arithmetic};
 
 /// How many instructions an access may be moved past.
@@ -107,9 +107,11 @@ impl Vectoriser<'_, '_> {
         if !matches!(operation, MemoryOp::Barrier) && alias.are_scoped_apart_in_block(function, [inst, moved.inst]) {
             return false;
         }
-        let Some(MemoryOp::Load(bytes) | MemoryOp::Store(bytes)) = alias.memory_op(function, moved.inst) else {
+        let Some(MemoryOp::Load(mut bytes) | MemoryOp::Store(mut bytes)) = alias.memory_op(function, moved.inst) else {
             return true;
         };
+        // Bytes that never change may still be freed.
+        bytes.is_invariant &= operation.destination().is_some() || bytes.kind == ObjectKind::Constant;
         match hazard {
             Hazard::Read => alias.may_read(function, inst, &operation, &bytes),
             Hazard::EarlierWrite => alias.may_write(function, inst, &operation, &bytes),

@@ -128,15 +128,17 @@ impl<'s, 'p, 'a> Grower<'s, 'p, 'a> {
         deadline
     }
 
-    /// A node that meets the request. A gather moves up to the earliest of its users.
+    /// A node that meets the request. A gather moves up to the earliest of its users, but not past its scalars: a row of
+    /// loads may be asked for although some of them come later.
     fn reuse(&mut self, Request { scalars, demand, deadline }: Request<'_>) -> Option<NodeId> {
         let (slp, body) = (self.slp, self.slp.body());
         let is_equal = |node: &Node| *node.scalars == *scalars && node.demand == demand;
+        let are_ready = || scalars.iter().filter_map(|it| it.as_inst()).all(|inst| slp.precedes(inst, deadline));
         for (id, node) in self.graph.nodes.iter_mut().enumerate().filter(|(_, node)| is_equal(node)) {
             match node.kind {
                 Kind::Store => {}
                 _ if node.anchor == deadline || slp.precedes(node.anchor, deadline) => return Some(id),
-                Kind::Gather if body.parent(node.anchor) == body.parent(deadline) => {
+                Kind::Gather if body.parent(node.anchor) == body.parent(deadline) && are_ready() => {
                     node.anchor = deadline;
                     return Some(id);
                 }
