@@ -13,10 +13,12 @@ use super::assumptions::Assumptions;
 use super::exit_test::{ExitCount, ExitTest};
 use super::expr::{Expr, Kind, Sign};
 use super::{Memo, ScalarEvolution};
-use crate::analysis::{Loop, LoopHints, effects};
+use crate::analysis::{Loop, LoopHints, cannot_be_poison, effects};
 
 /// A loop with more exits is counted by its last ones alone.
 const MAX_COUNTED_EXITS: usize = 32;
+/// How many instructions in a row poison is followed through.
+const MAX_POISON_DEPTH: u32 = 4;
 
 #[derive(Default)]
 pub(super) struct Counts {
@@ -102,8 +104,24 @@ impl ScalarEvolution<'_> {
             return None; // the count is not worth working out
         }
         let count = self.exit_count(body, id, from)?;
+        if self.known_bits(count).umin == 0 && self.may_have_poison_step(body, value, expr, id) {
+            return None;
+        }
         let width = self.width(expr).max(self.width(count));
         self.at_iteration(expr, id, self.extend(body, count, Sign::Unsigned, Type::int(width), self.header(id)))
+    }
+
+    /// Whether a step of a value's expression may be poison while the value, in the first iteration, is not. A closed
+    /// form would then be poison too, although it multiplies that step by zero.
+    pub fn may_have_poison_step(&self, body: &Body, value: Value, expr: Expr, id: Loop) -> bool {
+        let first = self.at_iteration(expr, id, self.constant_like(expr, 0));
+        self.any_part(expr, &|part| {
+            let Kind::Unknown(source) = self.kind(part) else { return false };
+            !first.is_some_and(|first| self.any_part(first, &|it| it == part))
+                && !passes_poison_on(body, source, value, MAX_POISON_DEPTH)
+                && !self.is_compared_before(body, source, self.header(id))
+                && !cannot_be_poison(self.function(body), source)
+        })
     }
 
     /// Whether the loop goes back to its header only a finite number of times. A cycle inside it may still never end.
@@ -153,4 +171,13 @@ impl ScalarEvolution<'_> {
             .take_while(move |&it| self.loops.contains(id, it))
             .filter(move |&it| self.loops.innermost(it) == Some(id))
     }
+}
+
+/// Whether `value` is poison whenever `source` is.
+fn passes_poison_on(body: &Body, source: Value, value: Value, depth: u32) -> bool {
+    let follows = |inst: Inst| {
+        matches!(body.op(inst), Op::Binary(_) | Op::Cast(_) | Op::GetElementPtr { .. })
+            && body.operands(inst).iter().any(|&operand| passes_poison_on(body, source, operand, depth - 1))
+    };
+    value == source || (depth > 0 && value.as_inst().is_some_and(follows))
 }

@@ -63,7 +63,8 @@ pub(super) struct ExitTest<'a> {
     body: &'a Body,
     id: Loop,
     from: Block,
-    /// Whether no other exit, and no other part of this one's condition, can end the loop.
+    /// Whether nothing else can end the loop: no other exit, no other part of this one's condition, and no wrapping that
+    /// has been assumed away.
     is_only_exit: bool,
     assumptions: Option<&'a mut Assumptions>,
 }
@@ -177,10 +178,13 @@ impl<'a> ExitTest<'a> {
     fn side(&mut self, value: Value) -> Option<Side> {
         let Self { evolution, body, id, from, .. } = *self;
         let expr = evolution.of_use(body, value, from)?;
+        let proved = evolution.affine(expr, id);
         let Affine { start, step } = match &mut self.assumptions {
             Some(assumptions) => evolution.affine_assuming(expr, id, assumptions)?,
-            None => evolution.affine(expr, id)?,
+            None => proved?,
         };
+        // Assumptions are only checked up to the count, so it must not rest on what would happen after that.
+        self.is_only_exit &= proved.is_some();
         Some(Side { value: Some(value), start, step })
     }
 

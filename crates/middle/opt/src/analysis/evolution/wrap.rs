@@ -57,8 +57,10 @@ impl ScalarEvolution<'_> {
     }
 
     pub(super) fn is_promised_not_to_wrap(&self, body: &Body, recurrence: Expr, sign: Sign) -> bool {
-        self.holders(recurrence)
-            .any(|phi| self.steps_without_wrapping(body, phi, sign) && self.stays_defined(body, phi))
+        let Kind::Recurrence(id) = self.kind(recurrence) else { return false };
+        // The phi of an inner loop holds the recurrence too if its own step is zero.
+        let mut phis = self.holders(recurrence).filter(|&phi| body.parent(phi) == Some(self.header(id)));
+        phis.any(|phi| self.steps_without_wrapping(body, phi, sign) && self.stays_defined(body, phi))
     }
 
     /// Whether a phi is an affine recurrence, and its next value is poison if the step wraps.

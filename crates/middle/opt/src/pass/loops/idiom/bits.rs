@@ -30,35 +30,39 @@ pub(super) fn count_loops(pass: &mut PassContext<'_>, nest: &LoopNest) -> usize 
     }
     let (evolution, live_outs) = (pass.scalar_evolution(), LiveOuts::new(pass.body, nest));
     let mut expander = Expander::new(&evolution);
-    let (mut edits, mut count) = (Vec::new(), 0);
+    // Unlike a list of uses, these also reach the closed forms of a later loop.
+    let (mut replacements, mut headers) = (Replacements::default(), Vec::new());
     for it in found {
         let (id, header) = (it.loop_.id, it.loop_.header);
-        let recurrence = |site: Use| match pass.body.operands(site.user)[site.index as usize] {
-            value if value == it.next.into() => Some((site, evolution.constant(pass.body[it.next].ty, 0))),
-            value => Some((
-                site,
-                evolution.of_use(pass.body, value, header).filter(|&expr| evolution.affine(expr, id).is_some())?,
-            )),
+        let recurrence = |site: Use| {
+            let value = pass.body.operands(site.user)[site.index as usize];
+            if value == it.next.into() {
+                return Some((it.next, evolution.constant(pass.body[it.next].ty, 0)));
+            }
+            let expr = evolution.of_use(pass.body, value, header)?;
+            let has_closed_form =
+                evolution.affine(expr, id).is_some() && !evolution.may_have_poison_step(pass.body, value, expr, id);
+            has_closed_form.then_some((value.as_inst()?, expr))
         };
-        let Some(uses) = live_outs.of(id).map(recurrence).collect::<Option<Vec<(Use, Expr)>>>() else { continue };
+        let Some(results) = live_outs.of(id).map(recurrence).collect::<Option<Vec<(Inst, Expr)>>>() else { continue };
         let builder = &mut Builder::before(pass.context, pass.body, edges::terminator(pass.body, it.loop_.preheader));
         let trips = it.trips(builder);
         let trips = evolution.unknown(builder.body, trips).expect("the counted value is narrow");
         // The test follows the first step, even for a start of zero.
         let last = evolution.add_constant(evolution.max(Sign::Unsigned, trips, evolution.constant_like(trips, 1)), -1);
-        for (site, expr) in uses {
+        for (inst, expr) in results {
             let value = evolution.at_iteration(expr, id, last).expect("the value is affine");
-            edits.push((site, expander.expand(builder, value)));
+            replacements.insert(inst, expander.expand(builder, value));
         }
-        let branch = edges::terminator(pass.body, header);
-        edits.push((
-            Use { user: branch, index: 0 },
-            Constant::from(pass.body.operands(branch)[1] != header.into()).into(),
-        ));
-        count += 1;
+        headers.push(header);
     }
-    edits.into_iter().for_each(|(site, value)| pass.body.operands_mut(site.user)[site.index as usize] = value);
-    count
+    for &header in &headers {
+        let branch = edges::terminator(pass.body, header);
+        let leaves_if = pass.body.operands(branch)[1] != header.into();
+        pass.body.operands_mut(branch)[0] = Constant::from(leaves_if).into();
+    }
+    replacements.apply(pass.body);
+    headers.len()
 }
 
 impl<'a> BitLoop<'a> {
@@ -72,7 +76,11 @@ impl<'a> BitLoop<'a> {
         let compare = condition.as_inst()?;
         let (Op::ICmp(predicate), &[tested, bound]) = (body.op(compare), body.operands(compare)) else { return None };
         let stays_if = if if_true == header.into() { predicate } else { predicate.negated() };
-        let is_pure = |inst| effects::is_arithmetic(body.op(inst)) || matches!(body.op(inst), Op::Phi | Op::CondBr);
+        // The one iteration that is left sees some of the last one's values, so nothing in it may trap.
+        let is_pure = |inst| match body.op(inst) {
+            Op::Binary(op) => !op.is_division(),
+            op => effects::is_arithmetic(op) || matches!(op, Op::Phi | Op::CondBr),
+        };
         if if_true == if_false || body.insts(header).nth(MAX_INSTRUCTIONS).is_some() || !body.insts(header).all(is_pure)
         {
             return None;
