@@ -1,7 +1,9 @@
-//! Gives duplicated code its own `noalias` scopes.
+//! Keeps `noalias` scopes true when code is duplicated or skipped.
 
-use bezoar_ir::{Attachment, AttachmentKind, Body, Builder, Context, Inst, Intrinsic, Metadata, MetadataKind, Type};
-use rustc_hash::FxHashMap;
+use bezoar_ir::{
+    Attachment, AttachmentKind, Block, Body, Builder, Context, Inst, Intrinsic, Metadata, MetadataKind, Type,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::analysis::alias::{declared_scopes, domain_of, scopes_in};
@@ -29,6 +31,17 @@ pub fn new_scope(context: &Context, domain: Option<Metadata>) -> Metadata {
 pub fn declare(builder: &mut Builder<'_>, scope: Metadata) {
     let list = builder.context.metadata.tuple(&[Some(scope)]);
     builder.intrinsic(Intrinsic::ExperimentalNoaliasScopeDecl, Type::VOID, &[list.into()]);
+}
+
+/// Repeats the declarations of some blocks before `next`, from where control may come to skip them. Later accesses may
+/// name their scopes, and a scope that is never declared would hold for the whole function.
+pub fn declare_skipped(context: &Context, body: &mut Body, skipped: &[Block], next: Inst) {
+    let lists =
+        skipped.iter().flat_map(|&block| body.insts(block)).filter_map(|inst| declared_scopes(context, body, inst));
+    let mut seen = FxHashSet::default();
+    let scopes: Vec<Metadata> = lists.flat_map(|list| scopes_in(context, list)).filter(|&it| seen.insert(it)).collect();
+    let mut builder = Builder::before(context, body, next);
+    scopes.into_iter().for_each(|scope| declare(&mut builder, scope));
 }
 
 /// Replaces scopes wherever `insts` name them.

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use crate::analysis::evolution::ScalarEvolution;
 use crate::analysis::{CanonicalLoop, Cfg, LiveOuts, Loop, LoopNest, PreservedAnalyses, effects};
 use crate::context::PassContext;
-use crate::utility::edges;
+use crate::utility::{edges, scopes};
 
 pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
     let Some(nest) = LoopNest::new(pass) else { return PreservedAnalyses::all() };
@@ -27,6 +27,8 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
         return nest.preserve_cfg(false);
     }
     for &(loop_, (from, exit)) in &candidates {
+        let entry = edges::terminator(pass.body, loop_.preheader);
+        scopes::declare_skipped(context, pass.body, loop_.blocks, entry);
         edges::add_incoming_like(pass.body, exit, loop_.preheader, from);
         edges::retarget(pass.body, loop_.preheader, loop_.header, exit);
     }

@@ -1,8 +1,9 @@
 //! Scalar promotion: holds a location in a register while a loop runs, if nothing else in the loop writes it.
 //!
 //! Its stores move to the exits if nothing could tell, and otherwise stay. A store that the program would not have made
-//! could race with another thread, or fault. So where an exit may be reached without a store, and the memory is not the
-//! function's own, a flag says whether there was one. A location goes to the outermost loop that needs no such flag.
+//! could race with another thread, or fault. Even a stack slot may be outside its lifetime, or hold bytes that the type
+//! cannot carry. So where an exit may be reached without a store, a flag says whether there was one. A location goes to
+//! the outermost loop that needs no such flag.
 
 use bezoar_ir::*;
 use rustc_hash::FxHashSet;
@@ -31,8 +32,6 @@ enum Stores {
     Stay,
     /// They move to the exits, each of which is only reached after one of them.
     Move,
-    /// They move to the exits, though none may have run. No other code can see the memory.
-    MoveSpeculatively,
     MoveUnderFlag,
 }
 
@@ -48,12 +47,6 @@ struct Group {
     location: Location,
     is_loaded: bool,
     stores: Stores,
-}
-
-impl Group {
-    fn needs_initial_value(&self) -> bool {
-        self.is_loaded || self.stores == Stores::MoveSpeculatively
-    }
 }
 
 /// A location's accesses in a loop, with a store in each exit that has yet to get its value.
@@ -210,14 +203,9 @@ impl Licm<'_> {
                 && exits.iter().all(|exit| loop_.dominators.dominates(body.block_of(inst), exit.0))
         };
         let last_store = group.accesses.iter().rev().take(MAX_LOCATIONS).find(precedes_exits).copied();
-        let is_private = group.location.kind == ObjectKind::Stack
-            && aliases.is_unescaped_at(&group.location, group.accesses[0])
-            && is_safe_to_load(function, group.pointer, group.ty, group.access.align);
-        let (stores, written) = match last_store {
-            Some(_) => (Stores::Move, group.location.of_any_type()),
-            None if is_private => (Stores::MoveSpeculatively, group.location.without_promises()),
-            None => (Stores::MoveUnderFlag, group.location.of_any_type()),
-        };
+        let stores = if last_store.is_some() { Stores::Move } else { Stores::MoveUnderFlag };
+        let is_private =
+            group.location.kind == ObjectKind::Stack && aliases.is_unescaped_at(&group.location, group.accesses[0]);
         // A store of another type may be to the same address, and must then be the one that memory is left with. That
         // cannot be if `last_store` follows it in each iteration.
         let overwritten = match last_store {
@@ -231,6 +219,7 @@ impl Licm<'_> {
             let reads = aliases.may_read(function, inst, memory_op, &group.location);
             !(is_private || memory_op.continues()) || (reads && !self.is_scoped_apart(candidate, inst, &group.location))
         };
+        let written = group.location.of_any_type();
         let is_blocked = others.iter().any(could_tell)
             || others[overwritten..].iter().any(|other| self.may_write(candidate, other, &written));
         if is_blocked { Stores::Stay } else { stores }
@@ -238,7 +227,7 @@ impl Licm<'_> {
 
     /// What the location holds when the loop is entered, if a store shows it.
     fn stored_before(&mut self, loop_: &CanonicalLoop<'_>, group: &Group) -> Option<Value> {
-        if !group.needs_initial_value() {
+        if !group.is_loaded {
             return None;
         }
         let (walker, function, aliases) = self.walker();
@@ -252,7 +241,7 @@ impl Licm<'_> {
 
     /// Adds the load before the loop, unless the value is `known`, and the stores in its `exits`.
     fn begin(&mut self, candidate: &Candidate<'_>, group: Group, known: Option<Value>, exits: &[Block]) -> Promotion {
-        let needs_load = known.is_none() && group.needs_initial_value();
+        let needs_load = known.is_none() && group.is_loaded;
         let Group { accesses, pointer, ty, access, stores, .. } = group;
         let (context, preheader) = (self.context, candidate.loop_.preheader);
         let keeps_scopes = !self.aliases().declares_scopes(candidate.loop_.blocks);
@@ -277,9 +266,7 @@ impl Licm<'_> {
         for &exit in if stores == Stores::Stay { &[] } else { exits } {
             let first = edges::insertion_point(body, exit).expect("an exit is no pad");
             let store = Builder::before(context, body, first).store(context.poison(ty).into(), pointer, access);
-            if stores != Stores::MoveSpeculatively {
-                inherit(body, store);
-            }
+            inherit(body, store);
             exit_stores.push(store);
         }
         Promotion { accesses, preheader, initial, stores, exit_stores }

@@ -283,13 +283,7 @@ impl Reassociator<'_> {
             let (op, operands, is_negated) = tree.combine(total, term);
             total = Term { value: self.hoist(loop_, root, op, tree.flags, &operands), is_negated };
         }
-        if total.is_negated && rest.is_negated {
-            let operands = [self.context.int(self.body[root].ty, 0).into(), total.value];
-            total = Term {
-                value: self.hoist(loop_, root, Op::Binary(BinaryOp::Sub), tree.flags, &operands),
-                is_negated: false,
-            };
-        }
+        // The leftmost leaf is not negated, so neither is the side that has it.
         let (op, operands, _) = tree.combine(rest, total);
         self.rewrite(root, op, tree.flags, operands);
         Some(())

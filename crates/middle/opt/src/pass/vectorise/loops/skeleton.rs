@@ -22,7 +22,7 @@ use crate::analysis::evolution::ScalarEvolution;
 use crate::utility::duplicate::Copies;
 use crate::utility::expander::Expander;
 use crate::utility::loop_id::{Followup, LoopId};
-use crate::utility::{edges, weights};
+use crate::utility::{edges, scopes, weights};
 
 /// What is left to do once all loops have been analysed.
 pub struct Junction<'a> {
@@ -64,6 +64,7 @@ impl<'a> Junction<'a> {
         body.rename_predecessor(loop_.header, loop_.preheader, self.scalar_entry);
         self.starts.iter().for_each(|&(phi, start)| edges::set_incoming(body, phi, self.scalar_entry, start));
         let Some((from, exit)) = self.bypass else { return };
+        scopes::declare_skipped(context, body, loop_.blocks, edges::terminator(body, loop_.preheader));
         edges::add_incoming_like(body, exit, from, latch);
         copies.note_region(loop_.blocks);
         // The others may still be named by debug records.
