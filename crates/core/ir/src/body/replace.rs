@@ -23,6 +23,10 @@ impl Replacements {
     /// What `value` has become.
     #[inline]
     pub fn resolve(&mut self, value: Value) -> Value {
+        if value.as_inst().is_some_and(|inst| self.0[inst].is_some()) { self.follow(value) } else { value }
+    }
+
+    fn follow(&mut self, value: Value) -> Value {
         let mut current = value;
         while let Some(next) = current.as_inst().and_then(|inst| self.0[inst]) {
             current = next;

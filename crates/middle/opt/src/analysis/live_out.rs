@@ -18,7 +18,8 @@ impl LiveOuts {
         for &block in nest.cfg.reverse_postorder() {
             for user in body.insts(block) {
                 for (index, &operand) in (0..).zip(body.operands(user)) {
-                    let around = std::iter::successors(loop_of(operand), |&id| loops.loops[id].parent);
+                    let Some(home) = loop_of(operand) else { continue };
+                    let around = std::iter::successors(Some(home), |&id| loops.loops[id].parent);
                     pairs.extend(around.take_while(|&id| !loops.contains(id, block)).map(|id| (id, (user, index))));
                 }
             }

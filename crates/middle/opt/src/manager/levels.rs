@@ -7,9 +7,8 @@ const PREPARE: &str = "ee-instrument,coro-early,lower-target-intrinsics,inferatt
 function(lower-expect,sroa,simplifycfg<assume-reachable>),globalopt,ipsccp<on-demand;rounds=3>,globaldce";
 /// Makes use of what inlining has brought together. The test of whether an inlined coroutine is done has to be threaded
 /// before its state turns into selects.
-const SIMPLIFY: &str = "sroa,coro-cond(simplifycfg<no-speculate-blocks>,jump-threading),instcombine,\
-simplifycfg<assume-reachable>,early-cse,jump-threading,instcombine,simplifycfg<assume-reachable>,\
-coro-annotation-elide,coro-elide";
+const SIMPLIFY: &str = "sroa,coro-cond(simplifycfg<no-speculate-blocks>,jump-threading,instcombine,simplifycfg),early-cse,\
+instcombine,simplifycfg<assume-reachable>,jump-threading,simplifycfg<assume-reachable>,coro-annotation-elide,coro-elide";
 /// Simplifies loops, before their function is considered for inlining.
 const LOOPS: &str = "tailcallelim<no-mark-calls>,inline-recursion,loop-rotate,licm<no-reassociate;no-sink>,\
 simple-loop-unswitch,indvars,loop-idiom,if-changed(indvars,loop-deletion,loop-idiom),loop-deletion";
@@ -21,7 +20,7 @@ const CLEAR: &str = "coro-cleanup,always-inline,elim-avail-extern,globalopt,glob
 const FINISH: &str = "switch-to-lookup,\
 function(lower-constant-intrinsics,drop-unnecessary-assumes,instcombine,simplifycfg<sink-common-insts>,dce)";
 /// Counts the loops whose tests only became plain after the passes on loops had run.
-const RECOUNT: &str = "loop-rotate,indvars,if-changed(loop-deletion,early-cse,instcombine,simplifycfg)";
+const RECOUNT: &str = "loop-rotate,if-changed(indvars,loop-deletion,early-cse,instcombine,simplifycfg)";
 /// The loop around one that is written out often has new invariants.
 const UNROLLED: &str = "dce,simplifycfg,licm<no-reassociate;no-sink>";
 /// Makes use of what each version of an unswitched loop knows.
@@ -100,7 +99,8 @@ impl Level {
                 return format!("ee-instrument,coro-cond(coro-early,always-inline),{LOWER_COROUTINES},always-inline");
             }
             Self::O1 => {
-                let callees_first = format!("inline<threshold=75>,function({SIMPLIFY}),function-attrs,coro-split");
+                let callees_first =
+                    format!("inline<threshold=75>,function({SIMPLIFY},instcombine),function-attrs,coro-split");
                 return format!("{PREPARE},cgscc({callees_first}),{CLEAR},{FINISH},{late}");
             }
             Self::O2 => 225,
@@ -134,7 +134,7 @@ impl Level {
             "function({prepare}\
             function(loop-vectorize<{widen};{interleave}>,loop-load-elim,loop-unroll-full<no-peeling;{unroll}>),\
             if-changed(dce,sroa,{CLEAN_UP}),\
-            {slp}vector-combine,if-changed({CLEAN_UP}),\
+            {slp}vector-combine,if-changed(instcombine),\
             {hoist}loop-unroll<no-peeling;{unroll}>,if-changed({CLEAN_UP}),\
             transform-warning,partially-inline-libcalls,sink,loop-reduce)"
         )

@@ -32,11 +32,18 @@ impl Atom {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub(super) struct Linear {
     pub constant: i128,
     /// In the order of the atoms. No coefficient is zero.
     pub terms: SmallVec<[(Atom, i64); 3]>,
+}
+
+/// A derived clone would copy the terms one by one.
+impl Clone for Linear {
+    fn clone(&self) -> Self {
+        Self { constant: self.constant, terms: SmallVec::from_slice(&self.terms) }
+    }
 }
 
 impl From<i128> for Linear {
@@ -97,6 +104,8 @@ impl Linear {
     /// Puts `value` in the place of `atom`.
     pub fn substituted(&self, atom: Atom, value: &Self) -> Option<Self> {
         let coefficient = self.coefficient(atom);
-        self.clone().plus(&atom.into(), -coefficient)?.plus(value, coefficient)
+        let mut rest = self.clone();
+        rest.terms.retain(|term| term.0 != atom);
+        rest.plus(value, coefficient)
     }
 }

@@ -44,6 +44,9 @@ pub(super) fn run(
     count
 }
 
+/// An instruction in a preheader, by all that makes it equal to another.
+type Hoisted = (Block, Op, Flags, SmallVec<[Value; 2]>);
+
 struct Reassociator<'a> {
     context: &'a Context,
     global: Global,
@@ -55,7 +58,7 @@ struct Reassociator<'a> {
     /// Whether a value is extended to a wider one, for which later passes need its flags.
     is_extended: SideTable<Inst, bool>,
     /// The instructions that were put into preheaders.
-    hoisted: FxHashMap<(Block, Op, Flags, SmallVec<[Value; 2]>), Value>,
+    hoisted: FxHashMap<Hoisted, Value>,
 }
 
 /// An operand of a tree or of an index.
