@@ -5,7 +5,7 @@ use bezoar_ir::{BinaryOp, Block, Body, Constant, Flags, Inst, IntPredicate, Op, 
 use super::ScalarEvolution;
 use super::algebra::inverse;
 use super::assumptions::Assumptions;
-use super::expr::{Affine, Comparison, Expr, Operands, Sign};
+use super::expr::{Affine, Comparison, Expr, Kind, Operands, Sign};
 use crate::analysis::known_bits::low_mask;
 use crate::analysis::{Loop, logical_parts};
 
@@ -382,9 +382,18 @@ impl ExitTest<'_> {
     /// A rotated loop is only entered if its test held of the values one step before the first.
     fn count_after_guard(&self, Approach { left, right, sign, is_strict, speed }: Approach) -> Option<Expr> {
         let evolution = self.evolution;
-        let [left, right] = [left, right].map(|side| evolution.sub(side.start, side.step));
+        let (left, right) = (self.before_start(left)?, self.before_start(right)?);
         let distance = evolution.add_constant(evolution.sub(right, left), -i64::from(is_strict));
         self.holds(left, sign.less(is_strict), right).then(|| self.divide(distance, speed))
+    }
+
+    /// `None` if that needs a value which the start does not, as a step that is never taken may be poison.
+    fn before_start(&self, Side { start, step, .. }: Side) -> Option<Expr> {
+        let evolution = self.evolution;
+        let before = evolution.sub(start, step);
+        let is_new =
+            |part| matches!(evolution.kind(part), Kind::Unknown(_)) && !evolution.any_part(start, &|it| it == part);
+        (!evolution.any_part(before, &is_new)).then_some(before)
     }
 
     fn count_of_strict(&self, Approach { left, right, sign, speed, .. }: Approach, reason: Reason) -> Expr {
@@ -396,10 +405,10 @@ impl ExitTest<'_> {
         } else {
             evolution.sub(right.start, evolution.min(sign, left.start, right.start))
         };
-        if reason == Reason::Room || evolution.as_unsigned(speed) == Some(1) {
+        if evolution.as_unsigned(speed).is_some_and(|speed| speed == 1 || reason == Reason::Room) {
             return self.divide(evolution.add_constant(evolution.add(distance, speed), -1), speed);
         }
-        // Rounds up without an addition that could wrap.
+        // Rounds up without an addition that could wrap, or bring in a step that is poison.
         let first = evolution.min(Sign::Unsigned, distance, evolution.constant_like(distance, 1));
         evolution.add(first, self.divide(evolution.sub(distance, first), speed))
     }

@@ -15,8 +15,8 @@ use super::guards::Place;
 use super::linear::{Atom, Linear, MAX_ITERATION};
 use super::values::as_arithmetic;
 use super::{Memo, ScalarEvolution};
-use crate::analysis::Loop;
 use crate::analysis::known_bits::KnownBits;
+use crate::analysis::{Loop, cannot_be_poison};
 
 /// How many forms one search may try, and how many inequalities it may combine.
 const MAX_STEPS: u32 = 20;
@@ -24,8 +24,12 @@ const MAX_CHAIN: usize = 5;
 /// How many of a loop's last exits limit its iterations.
 const MAX_COUNTS: usize = 4;
 
-/// Whether an expression is the same number by either sign.
-pub(super) type Proofs = Memo<(Expr, Place), bool>;
+#[derive(Default)]
+pub(super) struct Proofs {
+    /// Whether an expression is the same number by either sign.
+    clear_signs: Memo<(Expr, Place), bool>,
+    safe_limits: Memo<(Loop, Expr), bool>,
+}
 
 type Inequalities = SmallVec<[Linear; 4]>;
 
@@ -187,7 +191,7 @@ impl ScalarEvolution<'_> {
             self.is_non_negative(body, &Atom::Value(expr, Sign::Signed).into(), place)
                 || self.is_non_negative(body, &room, place)
         };
-        self.nested(|| Some(self.proofs.answer((expr, place), prove))) == Some(true)
+        self.nested(|| Some(self.proofs.clear_signs.answer((expr, place), prove))) == Some(true)
     }
 
     /// The inequalities that give an atom, by either sign, a coefficient with the same sign as `direction`.
@@ -207,6 +211,7 @@ impl ScalarEvolution<'_> {
                 let entry = self.place(body, self.header(id));
                 let counts = self.exit_counts(body, id);
                 let limits = counts.iter().rev().filter_map(|exit| exit.maximum).take(MAX_COUNTS);
+                let limits = limits.filter(|&count| self.is_safe_limit(body, id, count));
                 all.extend(
                     limits.filter_map(|count| self.exact(body, count, Sign::Unsigned, entry).minus(&atom.into())),
                 );
@@ -217,6 +222,20 @@ impl ScalarEvolution<'_> {
             all.extend(knowledge.inequalities.iter().filter(|form| limits_it(form)).cloned());
         }
         all
+    }
+
+    /// Whether a proof about other values may go through a count, which is poison if the loop ends before its test. Its
+    /// known bits may then rest on a flag that failed, and must not be passed on to the expression that it rounds.
+    fn is_safe_limit(&self, body: &Body, id: Loop, count: Expr) -> bool {
+        let is_opaque = |expr| matches!(self.kind(expr), Kind::Unknown(_)) && self.as_rounding(body, expr).is_none();
+        let may_mislead = |part| {
+            let Kind::Unknown(value) = self.kind(part) else { return false };
+            self.as_rounding(body, part).is_some_and(|rounding| !is_opaque(rounding.whole))
+                && !self.is_compared_before(body, value, self.header(id))
+                && !cannot_be_poison(self.function(body), value)
+        };
+        let is_surely_tested = || self.exit_counts(body, id).len() == 1 && self.always_advances(body, id);
+        self.proofs.safe_limits.answer((id, count), || !self.any_part(count, &may_mislead) || is_surely_tested())
     }
 
     /// How an atom stands to its operands.
