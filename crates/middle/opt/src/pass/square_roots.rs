@@ -4,7 +4,7 @@
 use bezoar_ir::*;
 use bezoar_target::Cost;
 
-use crate::analysis::{FunctionRef, PreservedAnalyses, is_defined};
+use crate::analysis::{FunctionRef, PreservedAnalyses, effects, is_defined};
 use crate::context::PassContext;
 use crate::utility::weights;
 
@@ -20,6 +20,9 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
     }
     let mut calls: Vec<Inst> = pass.body.all_insts().filter(|&inst| is_root(pass.function(), inst)).collect();
     calls.retain(|&call| pass.costs().operation(Intrinsic::Sqrt, pass.body[call].ty, &[]) <= MAX_COST);
+    if let Some(&first) = calls.first().filter(|&&call| pass.body.block_of(call) == pass.body.entry()) {
+        move_slots_before(pass.body, first);
+    }
     // From the last one on, so that splitting a block moves each instruction once.
     let merges: Vec<(Inst, Inst)> = calls.iter().rev().map(|&call| (call, guard(pass, call))).collect();
     let mut replacements = Replacements::default();
@@ -43,6 +46,15 @@ fn is_root(function: FunctionRef<'_>, inst: Inst) -> bool {
         && call.site.bundles.is_empty()
         && !call.has(context, AttributeKind::NoBuiltin)
         && function.allows_builtin(callee.name())
+}
+
+/// Keeps the slots of a fixed size in the entry block, which is to be split at `call`.
+fn move_slots_before(body: &mut Body, call: Inst) {
+    let later = std::iter::successors(Some(call), |&inst| body.next_inst(inst));
+    for slot in later.filter(|&inst| effects::is_static_alloca(body, inst)).collect::<Vec<_>>() {
+        body.remove_inst(slot);
+        body.insert_before(call, slot);
+    }
 }
 
 /// Moves the call into a block of its own. Returns the phi that merges the results, with the call's first.

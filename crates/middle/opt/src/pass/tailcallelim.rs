@@ -39,8 +39,11 @@ pub fn run(pass: &mut PassContext<'_>) -> PreservedAnalyses {
     if !has_loop {
         return PreservedAnalyses::only::<Cfg>().if_changed(has_marks);
     }
-    // `noalias` held for one call at a time, and so may an alias scope.
-    body.all_insts().collect::<Vec<_>>().into_iter().for_each(|inst| aliasing::forget_scopes(body, inst));
+    // `noalias` held for one call at a time, and so may an alias scope or a tag.
+    for inst in body.all_insts().collect::<Vec<_>>() {
+        aliasing::forget_scopes(body, inst);
+        aliasing::weaken_tag_beyond_call(context, body, inst);
+    }
     let list = context.attribute_list_data(pass.properties.attributes);
     let weakened = list.parameters.iter().map(|&set| {
         let mut attributes = context.attributes(set).clone();

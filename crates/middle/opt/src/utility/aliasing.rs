@@ -25,6 +25,27 @@ pub fn forget_scopes(body: &mut Body, access: Inst) {
     body.retain_attachments(access, |it| !matches!(it.kind, Kind::ALIAS_SCOPE | Kind::NOALIAS));
 }
 
+/// A `!tbaa` tag as it holds beyond one call of its function. Flang gives each dummy argument a type of its own, though
+/// the next call may pass the same memory as another. Such a tag becomes that of all data.
+pub fn tag_beyond_call(context: &Context, tag: Metadata) -> Metadata {
+    let table = &context.metadata;
+    let name = |ty| table.as_string(table.operand(ty, 0)?);
+    let ancestors = std::iter::successors(table.operand(tag, 1), |&ty| table.operand(ty, 1));
+    let dummies = ancestors.take(MAX_ANCESTORS).find(|&ty| name(ty) == Some(b"dummy arg data".as_slice()));
+    dummies.and_then(|ty| table.operand(ty, 1)).map_or(tag, |data| scalar_tag(context, data))
+}
+
+/// Weakens the `!tbaa` of an access that comes to share a function with those of other calls.
+pub fn weaken_tag_beyond_call(context: &Context, body: &mut Body, access: Inst) {
+    let Some(tag) = body.attachment(access, Kind::TBAA) else { return };
+    let weaker = tag_beyond_call(context, tag);
+    if weaker != tag {
+        let mut attachments: SmallVec<[Attachment; 4]> = body.attachments(access).into();
+        attachments.iter_mut().filter(|it| it.kind == Kind::TBAA).for_each(|it| it.node = weaker);
+        body.set_attachments(access, &attachments);
+    }
+}
+
 /// Gives `part`, which accesses some `bytes` of what `whole` does, the metadata that holds for them.
 pub fn inherit_part(context: &Context, body: &mut Body, part: Inst, whole: Inst, bytes: Range<u64>) {
     let mut kept: SmallVec<[Attachment; 4]> =
@@ -120,5 +141,10 @@ fn common_tag(context: &Context, first: Metadata, second: Metadata) -> Option<Me
     }
     let common = ancestors(first).find(|&ty| ancestors(second).any(|other| other == ty))?;
     parent(common)?; // no access has the root for its type
-    Some(table.tuple(&[Some(common), Some(common), Some(table.constant(context.int(Type::I64, 0)))]))
+    Some(scalar_tag(context, common))
+}
+
+fn scalar_tag(context: &Context, ty: Metadata) -> Metadata {
+    let table = &context.metadata;
+    table.tuple(&[Some(ty), Some(ty), Some(table.constant(context.int(Type::I64, 0)))])
 }

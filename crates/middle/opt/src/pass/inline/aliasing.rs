@@ -83,6 +83,7 @@ impl<'a> Scopes<'a> {
         copy_of: &Table<Inst, Option<Inst>>,
     ) {
         let copies = || copy_of.values().iter().flatten().copied();
+        copies().for_each(|copy| aliasing::weaken_tag_beyond_call(context, body, copy));
         if !self.renewed.is_empty() {
             scopes::rename_scopes(context, body, copies(), &self.renewed);
         } else if !self.named.all.is_empty() {

@@ -8,6 +8,7 @@ use super::changeable_functions;
 use super::rewrite::{self, Change, Part, Passing};
 use crate::analysis::{FunctionRef, Uses, effects, is_safe_to_load};
 use crate::context::ModulePassContext;
+use crate::utility::aliasing;
 
 /// How many scalars may take the place of one pointer.
 const MAX_PARTS: usize = 2;
@@ -66,6 +67,7 @@ fn parts(function: FunctionRef<'_>, uses: &Uses, is_early: &SideTable<Inst, bool
             return None;
         }
         let tag = body.attachments(load).iter().copied().find(|it| it.kind == AttachmentKind::TBAA && is_early[load]);
+        let tag = tag.map(|it| Attachment { node: aliasing::tag_beyond_call(function.context, it.node), ..it });
         match parts.iter().position(|part| (part.offset, part.ty) == (offset, ty)) {
             Some(known) => parts[known].loads.push(load),
             None if parts.len() == MAX_PARTS => return None,

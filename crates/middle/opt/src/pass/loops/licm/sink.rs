@@ -1,6 +1,6 @@
 //! Sinking: moves what an innermost loop computes only for the code after it to its one exit.
 
-use bezoar_ir::{Block, Body, Context, Inst, Op, SideTable};
+use bezoar_ir::{Block, Body, Context, Inst, Op, Record, SideTable};
 
 use crate::analysis::{CanonicalLoop, LoopNest, effects};
 use crate::utility::{aliasing, edges};
@@ -21,9 +21,24 @@ pub(super) fn run(context: &Context, body: &mut Body, nest: &LoopNest) -> usize 
             body.insert_before(edges::terminator(body, exit), inst);
             aliasing::forget_scopes(body, inst);
         }
+        blank_records(context, body, loop_, exit);
         count += sunk.len();
     }
     count
+}
+
+/// Takes the values that are now computed in `exit` from the debug records in the loop.
+fn blank_records(context: &Context, body: &mut Body, loop_: &CanonicalLoop<'_>, exit: Block) {
+    let records: Vec<Record> = loop_.insts(body).flat_map(|inst| body.records(inst)).collect();
+    for record in records {
+        for index in 0..body.record_operands(record).len() {
+            if let Some(used) = body.record_operands(record)[index].as_inst()
+                && body.parent(used) == Some(exit)
+            {
+                body.record_operands_mut(record)[index] = context.poison(body[used].ty).into();
+            }
+        }
+    }
 }
 
 /// The instructions that the loop itself has no use for, and that would give the same after `exiting`, last first.

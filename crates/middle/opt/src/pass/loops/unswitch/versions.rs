@@ -1,6 +1,7 @@
 //! Makes the two versions of an unswitched loop.
 
 use bezoar_ir::{AttachmentKind, Block, Body, Builder, Context, IntPredicate, Op, Value};
+use rustc_hash::FxHashSet;
 
 use super::Plan;
 use super::condition::Condition;
@@ -40,17 +41,20 @@ fn weights_of(context: &Context, body: &Body, loop_: &CanonicalLoop<'_>, conditi
     weights::of(context, body, branch)
 }
 
-/// Tells a version of the loop, whose header is the first of `blocks`, the outcome that it runs under.
+/// Tells a version of the loop, whose `blocks` are in reverse postorder, the outcome that it runs under.
 fn specialise(body: &mut Body, blocks: &[Block], condition: Condition, outcome: bool) {
-    let goes_back = |body: &Body, block| body.successors(block).any(|to| to == blocks[0]);
+    let mut visited = FxHashSet::default();
     for &block in blocks {
-        let (terminator, was_latch) = (edges::terminator(body, block), goes_back(body, block));
+        visited.insert(block);
+        // To the loop's own header, or to that of a loop inside it.
+        let goes_back = |body: &Body| body.successors(block).any(|to| visited.contains(&to));
+        let (terminator, was_latch) = (edges::terminator(body, block), goes_back(body));
         if let Some(target) = condition.target(body, terminator, outcome) {
             edges::make_branch(body, block, target);
         } else if let Some(index) = condition.excluded_case(body, terminator) {
             remove_case(body, block, index);
         }
-        if was_latch && !goes_back(body, block) {
+        if was_latch && !goes_back(body) {
             loop_id::set(body, block, None);
         }
     }

@@ -5,7 +5,7 @@ use std::iter::successors;
 use bezoar_ir::{AttachmentKind, BinaryOp, Inst, Op, Value};
 
 use super::state::{Insts, MemoryAccess, Vectoriser};
-use crate::analysis::alias::{AliasAnalysis, MemoryOp, ObjectKind, declared_scopes, scopes_in};
+use crate::analysis::alias::{AliasAnalysis, MemoryOp, ObjectKind, declared_scopes, domain_of, scopes_in};
 use crate::analysis::effects::{always_continues, is_arithmetic};
 
 /// How many instructions an access may be moved past.
@@ -119,13 +119,13 @@ impl Vectoriser<'_, '_> {
         }
     }
 
-    /// Whether `inst` declares an alias scope that `access` names, and so would change what that promises.
+    /// Whether `inst` declares an alias scope of a domain that `access` names, and so would change what that promises.
     fn begins_scope(&self, inst: Inst, access: Inst) -> bool {
         let (context, body) = (self.context, self.body());
         let Some(declared) = declared_scopes(context, body, inst) else { return false };
         let lists = [AttachmentKind::ALIAS_SCOPE, AttachmentKind::NOALIAS].map(|kind| body.attachment(access, kind));
         let mut named = lists.into_iter().flatten().flat_map(|list| scopes_in(context, list));
-        named.any(|scope| scopes_in(context, declared).any(|own| own == scope))
+        named.any(|scope| scopes_in(context, declared).any(|own| domain_of(context, own) == domain_of(context, scope)))
     }
 
     /// Whether `size` bytes from the address of `load` on may just have been written by narrower stores. A processor
