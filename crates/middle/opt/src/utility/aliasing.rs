@@ -11,7 +11,7 @@ use crate::analysis::alias::scopes_in;
 const MAX_ANCESTORS: usize = 16;
 
 /// Whether a kind of metadata holds for any part of an access, at any type.
-fn holds_for_parts(kind: Kind) -> bool {
+pub fn holds_for_parts(kind: Kind) -> bool {
     matches!(kind, Kind::TBAA | Kind::ALIAS_SCOPE | Kind::NOALIAS | Kind::ACCESS_GROUP)
 }
 
@@ -94,13 +94,24 @@ fn is_plain_tag(context: &Context, tag: Metadata) -> bool {
 
 /// Gives `merged`, which accesses only what some of the `originals` do, the metadata that holds for them all.
 pub fn inherit_common(context: &Context, body: &mut Body, merged: Inst, originals: &[Inst]) {
+    inherit_common_kinds(context, body, merged, originals, holds_for_parts);
+}
+
+/// The same for the kinds of metadata that the caller knows to carry over.
+pub fn inherit_common_kinds(
+    context: &Context,
+    body: &mut Body,
+    merged: Inst,
+    originals: &[Inst],
+    holds: impl Fn(Kind) -> bool,
+) {
     let Some((&first, others)) = originals.split_first() else { return };
     let common = |&Attachment { kind, node }: &Attachment| {
         let with = |node, &other: &Inst| common_node(context, kind, node, body.attachment(other, kind)?);
         Some(Attachment { kind, node: others.iter().try_fold(node, with)? })
     };
     let kept: SmallVec<[Attachment; 4]> =
-        body.attachments(first).iter().filter(|it| holds_for_parts(it.kind)).filter_map(common).collect();
+        body.attachments(first).iter().filter(|it| holds(it.kind)).filter_map(common).collect();
     body.set_attachments(merged, &kept);
 }
 

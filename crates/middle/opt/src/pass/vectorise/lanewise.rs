@@ -3,7 +3,7 @@
 use bezoar_ir::*;
 use smallvec::SmallVec;
 
-use crate::utility::aliasing::common_node;
+use crate::utility::aliasing::{holds_for_parts, inherit_common_kinds};
 
 /// Whether the vectorisers make vectors of this type.
 pub fn is_lane_type(ty: Type) -> bool {
@@ -102,24 +102,8 @@ pub fn common_flags(body: &Body, scalars: &[Inst]) -> Flags {
 /// Gives `vector` the metadata that holds for all the `scalars` that it stands for. What is promised of a loaded value
 /// is dropped, as the vector may have lanes that no scalar loaded.
 pub fn merge_metadata(context: &Context, body: &mut Body, vector: Inst, scalars: &[Inst]) {
-    let Some((&first, others)) = scalars.split_first() else { return };
-    let merge = |&Attachment { kind, node }: &Attachment| {
-        let with = |node, &other: &Inst| merged_node(context, kind, node, body.attachment(other, kind)?);
-        let node = others.iter().try_fold(merged_node(context, kind, node, node)?, with)?;
-        Some(Attachment { kind, node })
-    };
-    let merged: SmallVec<[Attachment; 4]> = body.attachments(first).iter().filter_map(merge).collect();
-    body.set_attachments(vector, &merged);
-}
-
-fn merged_node(context: &Context, kind: AttachmentKind, first: Metadata, second: Metadata) -> Option<Metadata> {
-    use AttachmentKind as Kind;
-    match kind {
-        Kind::TBAA | Kind::NOALIAS | Kind::ALIAS_SCOPE | Kind::INVARIANT_LOAD | Kind::ACCESS_GROUP | Kind::FPMATH => {
-            common_node(context, kind, first, second)
-        }
-        _ => None,
-    }
+    let holds = |kind| holds_for_parts(kind) || matches!(kind, AttachmentKind::INVARIANT_LOAD | AttachmentKind::FPMATH);
+    inherit_common_kinds(context, body, vector, scalars, holds);
 }
 
 /// A vector that has `scalar` in each of its lanes.

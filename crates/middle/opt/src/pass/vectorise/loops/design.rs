@@ -1,6 +1,6 @@
 //! Takes a loop through legality, planning and costing, to all that is needed to build its vector loops.
 
-use bezoar_ir::{Block, Context, IntPredicate, Intrinsic, Op, Type};
+use bezoar_ir::{Block, Body, Context, Inst, IntPredicate, Intrinsic, Op, Type};
 use bezoar_target::CostModel;
 
 use super::candidate::Candidate;
@@ -8,15 +8,15 @@ use super::extent::{self, Extent};
 use super::iterations::Iterations;
 use super::memory::{Guard, Memory, Shape};
 use super::obstacle::Obstacle;
-use super::plan::Plan;
+use super::plan::{Input, Plan};
 use super::request::Wishes;
 use super::schedule::Schedule;
 use super::strategy::{Circumstances, Strategy, Trips};
 use super::{convert, cost, narrow, reductions, slots};
 use crate::analysis::alias::AliasAnalysis;
 use crate::analysis::dependence::LoopAccesses;
-use crate::analysis::evolution::{Assumptions, Comparison, Expr, Sign};
-use crate::analysis::{Analyses, Uses};
+use crate::analysis::evolution::{Assumptions, Comparison, Expr, Kind, Sign};
+use crate::analysis::{Analyses, CanonicalLoop, Uses};
 
 /// The most comparisons before a loop: one that is vectorised on request, and another.
 const MAX_FORCED_CHECKS: usize = 256;
@@ -36,6 +36,18 @@ pub struct Design<'a> {
     pub overlap_conditions: Vec<Comparison>,
     /// Whether the loop declares alias scopes, which then hold for one iteration only.
     pub declares_scopes: bool,
+}
+
+impl Design<'_> {
+    /// All that is computed before the loop.
+    fn exprs(&self) -> impl Iterator<Item = Expr> {
+        let inputs = self.plan.inputs.iter().filter_map(|input| match *input {
+            Input::Expr(expr) => Some(expr),
+            Input::Value(_) | Input::Carried(_) => None,
+        });
+        let sides = self.conditions.iter().chain(&self.overlap_conditions).flat_map(|it| [it.left, it.right]);
+        inputs.chain(sides).chain([self.count]).chain(self.end.map(|(trips, _)| trips))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -66,7 +78,8 @@ impl Designer<'_> {
             iterations.end = None;
         }
 
-        let mut plan = convert::convert(context, candidate, &iterations, &memory, &analyses.get::<Uses>(body))?;
+        let uses = analyses.get::<Uses>(body);
+        let mut plan = convert::convert(context, candidate, &iterations, &memory, &uses)?;
         reductions::rewrite(&mut plan, costs)?;
         let schedule = Schedule::new(&plan, &memory)?;
         self.check_lane_types(&plan, &schedule)?;
@@ -91,7 +104,20 @@ impl Designer<'_> {
         let overlap_conditions = self.overlap_conditions(&memory, &mut strategy, last, &conditions);
         let declares = |inst| body.intrinsic(context, inst) == Some(Intrinsic::ExperimentalNoaliasScopeDecl);
         let (end, declares_scopes) = (iterations.end, loop_.insts(body).any(declares));
-        Ok(Design { plan, schedule, strategy, count, end, conditions, overlap_conditions, declares_scopes })
+        let design = Design { plan, schedule, strategy, count, end, conditions, overlap_conditions, declares_scopes };
+        self.check_earlier_loops(&design, &uses)?;
+        Ok(design)
+    }
+
+    /// An earlier loop may be vectorised too, and then hands on only what the program uses after it. An expression may
+    /// name an operand of such a value.
+    fn check_earlier_loops(&self, design: &Design<'_>, uses: &Uses) -> Result<(), Obstacle> {
+        let Candidate { evolution, body, loop_, .. } = *self.candidate;
+        let is_lost = |part: Expr| match evolution.kind(part) {
+            Kind::Unknown(value) => value.as_inst().is_some_and(|inst| !is_handed_on(body, &loop_, uses, inst)),
+            _ => false,
+        };
+        if design.exprs().any(|expr| evolution.any_part(expr, &is_lost)) { Err(Obstacle::EarlierLoop) } else { Ok(()) }
     }
 
     /// Rejects what it can before memory is analysed.
@@ -227,4 +253,15 @@ impl Designer<'_> {
         strategy.epilogue.take_if(|epilogue| !epilogue.overlaps && epilogue.step() == strategy.main.step());
         conditions.into_iter().flatten().filter(|condition| !made.contains(condition)).collect()
     }
+}
+
+/// Whether an instruction is in no loop that ends before `later`, or is used on the way to that or in a loop around it.
+fn is_handed_on(body: &Body, later: &CanonicalLoop<'_>, uses: &Uses, inst: Inst) -> bool {
+    let (CanonicalLoop { loops, dominators, header, .. }, home) = (*later, body.block_of(inst));
+    let Some(earlier) = loops.innermost(home).filter(|&id| !loops.contains(id, header)) else { return true };
+    let is_around = |id| loops.contains(id, header) && !loops.contains(id, home);
+    uses.of(inst).map(|site| site.block(body)).any(|block| {
+        !loops.contains(earlier, block)
+            && (dominators.dominates(block, header) || loops.innermost(block).is_some_and(is_around))
+    })
 }
