@@ -86,11 +86,15 @@ impl LoopNest {
         place_of(body, LoopHints::new(context, self.loop_id(body, id)), self.latches(id).next(), self.blocks.of(id))
     }
 
-    /// A test for loops that are hardly ever entered, and so deserve no more code. Making it walks the function.
+    /// A test for loops that deserve no more code, as they are part of a failure. An unlikely edge is not enough: a Rust
+    /// `Vec` is often filled just after it has grown. Making the test walks the function.
     pub fn coldness(&self, function: FunctionRef<'_>) -> impl Fn(&CanonicalLoop<'_>) -> bool + use<> {
         let is_all_cold = function.attributes().has(AttributeKind::Cold);
         let temperatures = temperatures(function.context, function.body, &self.cfg);
-        move |loop_| is_all_cold || temperatures[loop_.preheader] == Temperature::Cold
+        move |loop_| {
+            let is_cold = |block| temperatures[block] == Temperature::Cold;
+            is_all_cold || (is_cold(loop_.preheader) && loop_.exits().all(|(_, to)| is_cold(to)))
+        }
     }
 
     /// What a pass returns if the cached control-flow graph is current. Building the nest may itself be a change.

@@ -6,9 +6,10 @@ pub const LOWER_COROUTINES: &str = "coro-early,coro-split,coro-cleanup";
 const PREPARE: &str = "ee-instrument,coro-early,lower-target-intrinsics,inferattrs,prune-eh,\
 function(lower-expect,sroa,simplifycfg<assume-reachable>),globalopt,ipsccp<on-demand;rounds=3>,globaldce";
 /// Makes use of what inlining has brought together. The test of whether an inlined coroutine is done has to be threaded
-/// before its state turns into selects.
-const SIMPLIFY: &str = "sroa,coro-cond(simplifycfg<no-speculate-blocks>,jump-threading,instcombine,simplifycfg),early-cse,\
-instcombine,simplifycfg<assume-reachable>,jump-threading,simplifycfg<assume-reachable>,coro-annotation-elide,coro-elide";
+/// before its state turns into selects. The selects of an iterator's end have to be folded before its loop is rotated.
+const SIMPLIFY: &str = "sroa,coro-cond(simplifycfg<no-speculate-blocks>,jump-threading),instcombine,\
+simplifycfg<assume-reachable>,early-cse,jump-threading,instcombine,simplifycfg<assume-reachable>,\
+coro-annotation-elide,coro-elide";
 /// Simplifies loops, before their function is considered for inlining.
 const LOOPS: &str = "tailcallelim<no-mark-calls>,inline-recursion,loop-rotate,licm<no-reassociate;no-sink>,\
 simple-loop-unswitch,indvars,loop-idiom,if-changed(indvars,loop-deletion,loop-idiom),loop-deletion";
@@ -99,8 +100,7 @@ impl Level {
                 return format!("ee-instrument,coro-cond(coro-early,always-inline),{LOWER_COROUTINES},always-inline");
             }
             Self::O1 => {
-                let callees_first =
-                    format!("inline<threshold=75>,function({SIMPLIFY},instcombine),function-attrs,coro-split");
+                let callees_first = format!("inline<threshold=75>,function({SIMPLIFY}),function-attrs,coro-split");
                 return format!("{PREPARE},cgscc({callees_first}),{CLEAR},{FINISH},{late}");
             }
             Self::O2 => 225,

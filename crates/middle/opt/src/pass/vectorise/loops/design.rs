@@ -81,6 +81,9 @@ impl Designer<'_> {
         let uses = analyses.get::<Uses>(body);
         let mut plan = convert::convert(context, candidate, &iterations, &memory, &uses)?;
         reductions::rewrite(&mut plan, costs)?;
+        if !wishes.is_forced() && slots::has_total_for_each(&plan) {
+            return Err(Obstacle::TotalsSideBySide);
+        }
         let schedule = Schedule::new(&plan, &memory)?;
         self.check_lane_types(&plan, &schedule)?;
         let extents = self.extents(&plan, &schedule)?;

@@ -26,6 +26,7 @@ pub enum Obstacle {
     TooManyChecks,
     Short,
     Stalls,
+    TotalsSideBySide,
     Unprofitable,
     Size,
 }
@@ -58,6 +59,9 @@ impl fmt::Display for Obstacle {
             Self::TooManyChecks => "it would need too many run-time checks",
             Self::Short => "it has too few iterations",
             Self::Stalls => "each vector load would have to wait for recent stores",
+            Self::TotalsSideBySide => {
+                "it has a total for each of several neighbours, which suits `slp-vectorizer` better"
+            }
             Self::Unprofitable => "vectors would be no faster",
             Self::Size => "the code would grow, and the function is optimised for size",
         })

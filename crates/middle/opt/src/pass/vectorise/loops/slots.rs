@@ -7,11 +7,13 @@
 use bezoar_ir::*;
 use rustc_hash::FxHashMap;
 
+use super::memory::Step;
 use super::plan::{Operands, Phase, Plan, Recipe, Slots};
 use crate::pass::vectorise::lanewise::{Lanewise, common_flags};
 
 /// How many tuples of values are looked at in one plan.
 const MAX_TUPLES: usize = 256;
+const NARROWEST_VECTOR_BYTES: u32 = 16;
 
 /// `None` if no group is computed alike.
 pub fn joined<'a>(plan: &Plan<'a>) -> Option<Plan<'a>> {
@@ -27,6 +29,16 @@ pub fn joined<'a>(plan: &Plan<'a>) -> Option<Plan<'a>> {
     let is_changed = !replacements.is_empty();
     replacements.apply(&mut joiner.plan.body);
     is_changed.then_some(joiner.plan)
+}
+
+/// Whether a loop only keeps like totals, one for each slot of a group that fills a vector, as `sums[k] += chunk[k]` does.
+/// One iteration is then a vector as it stands.
+pub fn has_total_for_each(plan: &Plan<'_>) -> bool {
+    let fills_vector = |step: &&Step| step.factor() >= 4 && step.first.size * step.factor() >= NARROWEST_VECTOR_BYTES;
+    let Some(group) = plan.steps.iter().find(fills_vector) else { return false };
+    let totals = plan.live().into_iter().filter(|&inst| *plan.recipe(inst) == Recipe::Accumulator);
+    let updates: Vec<_> = totals.filter_map(|total| Some(plan.operation(plan.next(total)?.as_inst()?))).collect();
+    plan.roots.len() == 1 && updates.len() == group.factor() as usize && updates.iter().all(|&it| it == updates[0])
 }
 
 struct Joiner<'a> {
