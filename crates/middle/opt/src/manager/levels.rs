@@ -132,10 +132,11 @@ impl Level {
         let hoist = only_if(!self.is_for_size(), "licm,");
         format!(
             "function({prepare}\
-            function(loop-vectorize<{widen};{interleave}>,loop-load-elim,loop-unroll-full<no-peeling;{unroll}>),\
+            loop-load-elim,if-changed(instcombine),\
+            function(loop-vectorize<{widen};{interleave}>,loop-unroll-full<no-peeling;{unroll}>),\
             if-changed(dce,sroa,{CLEAN_UP}),\
             {slp}vector-combine,if-changed(instcombine),\
-            {hoist}loop-unroll<no-peeling;{unroll}>,if-changed({CLEAN_UP}),\
+            {hoist}loop-unroll<no-peeling;{unroll}>,if-changed({CLEAN_UP},shorten-recurrences),\
             transform-warning,partially-inline-libcalls,sink,loop-reduce)"
         )
     }

@@ -191,6 +191,7 @@ static PASSES: &[Pass] = &[
     module("rewrite-statepoints-for-gc", gc::rewrite::run).required(),
     function("sccp", sccp::run),
     module("shadow-stack-gc-lowering", gc::shadow_stack::run).required(),
+    function("shorten-recurrences", loops::recurrences::run),
     function("simple-loop-unswitch", loops::unswitch::run).options(&["frugal", "nontrivial", "trivial"]),
     function("simplifycfg", simplifycfg::run)
         .options(simplifycfg::OPTIONS)

@@ -9,6 +9,7 @@ pub mod indvars;
 pub mod lcssa;
 pub mod licm;
 pub mod load_elim;
+pub mod recurrences;
 pub mod reduce;
 pub mod rotate;
 mod round;
