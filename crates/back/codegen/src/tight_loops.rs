@@ -29,7 +29,8 @@ pub(crate) fn find(context: &Context, body: &Body, dominators: &Dominators, loop
         let header = blocks[data.header].expect("a loop is reachable");
         if calls[id] <= MAX_CALLING_SHARE * function.blocks[header].frequency {
             let dominator = dominators.immediate(data.header).and_then(|it| blocks[it]);
-            tight[id] = block_before(function, header, dominator).map(|before| TightLoop { header, before });
+            let is_inside = |block| loops.contains(id, source_of(function, block));
+            tight[id] = block_before(function, header, dominator, is_inside).map(|before| TightLoop { header, before });
         }
     }
     for (block, data) in function.blocks.iter().filter(|(_, data)| !data.is_edge) {
@@ -39,9 +40,21 @@ pub(crate) fn find(context: &Context, body: &Body, dominators: &Dominators, loop
     }
 }
 
+/// The block of the IR that a block was made from, or that an edge leaves.
+fn source_of(function: &Function, block: Block) -> ir::Block {
+    let block = if function.blocks[block].is_edge { function.predecessors[block][0] } else { block };
+    function.blocks[block].origin
+}
+
 /// The only block that enters a loop, or else the `dominator` of its header, if code can be added at the end of that.
-fn block_before(function: &Function, header: Block, dominator: Option<Block>) -> Option<Block> {
-    let mut entering = function.predecessors[header].iter().filter(|&&from| from < header);
+/// Within an irreducible cycle, a loop may also be entered from a block that comes after it.
+fn block_before(
+    function: &Function,
+    header: Block,
+    dominator: Option<Block>,
+    is_inside: impl Fn(Block) -> bool,
+) -> Option<Block> {
+    let mut entering = function.predecessors[header].iter().filter(|&&from| !is_inside(from));
     match (entering.next(), entering.next()) {
         (Some(&only), None) => Some(only),
         _ => dominator.filter(|&block| function.blocks[block].exit == Exit::Branch),
